@@ -1,0 +1,5 @@
+//! Dotwork's job scheduler.
+
+mod simd;
+
+pub use simd::Simd;
