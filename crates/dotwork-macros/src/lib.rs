@@ -4,3 +4,6 @@
 //! renames the dependency says so with `#[dotwork(crate = new_name)]` on the item.
 
 #![forbid(unsafe_code)]
+
+#[allow(dead_code)]
+mod crate_path;
