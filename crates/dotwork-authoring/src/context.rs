@@ -1,0 +1,216 @@
+//! Reading on behalf of loaders and bakers.
+//!
+//! Every file that is read or looked for is recorded, also when that fails and when the result
+//! comes from the cache, because a change to any of them may change the outcome.
+
+use std::any::{Any, TypeId, type_name};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::{fmt, io, mem};
+
+use crate::loader::Shared;
+use crate::{AssetRef, DirectoryEntry, Error, ErrorKind, FilePath, Loader, Position, Source, name};
+
+/// Reads files, sources and assets, and records which files that took.
+pub struct LoadContext {
+    loader: Loader,
+    read: BTreeSet<FilePath>,
+    cache: HashMap<(TypeId, AssetRef), Cached>,
+    loading_prefab: bool,
+}
+
+struct Cached {
+    value: Shared,
+    read: BTreeSet<FilePath>,
+}
+
+impl LoadContext {
+    pub(crate) fn new(loader: Loader) -> Self {
+        Self { loader, read: BTreeSet::new(), cache: HashMap::new(), loading_prefab: false }
+    }
+
+    /// The set-up that this context loads with.
+    pub fn loader(&self) -> &Loader {
+        &self.loader
+    }
+
+    /// Whether the source being loaded is wanted as a prefab, and so must have exactly one root.
+    /// A loader of models can then put one above the file's own roots.
+    pub fn is_loading_prefab(&self) -> bool {
+        self.loading_prefab
+    }
+
+    /// The files read or looked for so far, in order of path.
+    pub fn files_read(&self) -> impl Iterator<Item = &FilePath> {
+        self.read.iter()
+    }
+
+    /// Returns [`files_read`](Self::files_read) and starts a new record.
+    pub fn take_files_read(&mut self) -> Vec<FilePath> {
+        mem::take(&mut self.read).into_iter().collect()
+    }
+
+    /// Whether `file` exists.
+    pub fn exists(&mut self, file: &FilePath) -> bool {
+        self.read.insert(file.clone());
+        self.loader.files.exists(file)
+    }
+
+    /// What `directory` holds, in order of path. Listings are not recorded.
+    pub fn list(&self, directory: &FilePath) -> Result<Vec<DirectoryEntry>, Error> {
+        let mut entries = self.loader.files.list(directory).map_err(|error| {
+            Error::new(ErrorKind::Io, format!("cannot list `{directory}`: {error}"))
+                .with_remedy("check the path and its permissions")
+        })?;
+        entries.sort();
+        Ok(entries)
+    }
+
+    /// The bytes of `file`.
+    pub fn read(&mut self, file: &FilePath) -> Result<Vec<u8>, Error> {
+        self.read_at_most(file, self.loader.limits().file_bytes)
+    }
+
+    /// The text of `file`: UTF-8, or UTF-16 with a byte-order mark. The mark is dropped.
+    pub fn read_text(&mut self, file: &FilePath) -> Result<String, Error> {
+        decode(self.read(file)?).map_err(|error| error.in_file(file))
+    }
+
+    pub(crate) fn read_at_most(&mut self, file: &FilePath, limit: u64) -> Result<Vec<u8>, Error> {
+        self.read.insert(file.clone());
+        self.loader.files.read(file, limit).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => self.missing_file(file),
+            io::ErrorKind::FileTooLarge => {
+                let cause = format!("`{file}` is larger than the limit of {limit} bytes");
+                Error::new(ErrorKind::Limit, cause).with_remedy("split it, or raise the limit")
+            }
+            _ => Error::new(ErrorKind::Io, format!("cannot read `{file}`: {error}"))
+                .with_remedy("check the path and its permissions"),
+        })
+    }
+
+    pub(crate) fn missing_file(&self, file: &FilePath) -> Error {
+        let neighbours = self.list(&file.directory()).unwrap_or_default();
+        Error::new(ErrorKind::Io, format!("the file {} does not exist", name::quote(file.as_str())))
+            .suggesting(file.file_name(), neighbours.iter().map(|entry| entry.path.file_name()))
+            .with_remedy("check the path; one written in a file starts at that file's directory")
+    }
+
+    /// The source model of `file`, from the format registered for its extension.
+    pub fn source(&mut self, file: &FilePath) -> Result<Source, Error> {
+        self.source_as(file, false)
+    }
+
+    pub(crate) fn source_as(&mut self, file: &FilePath, prefab: bool) -> Result<Source, Error> {
+        let formats = self.loader.formats.clone();
+        let Some(format) = formats.get(&file.extension()) else {
+            return Err(unknown_format(file, "a scene", formats.keys()));
+        };
+        let outer = mem::replace(&mut self.loading_prefab, prefab);
+        let source = format.load(file, self);
+        self.loading_prefab = outer;
+        source.map_err(|error| blame(error, file))
+    }
+
+    /// The asset that `asset` refers to, from the format given to [`Loader::with_asset_format`].
+    /// It is [`cached`](Self::cached).
+    pub fn asset<A: Any + Send + Sync>(&mut self, asset: &AssetRef) -> Result<Arc<A>, Error> {
+        let what = format!("a `{}`", type_name::<A>());
+        let Some(file) = asset.file() else {
+            let cause = format!("the reference to {what} is empty");
+            return Err(Error::new(ErrorKind::DanglingReference, cause).with_remedy("name a file"));
+        };
+        let formats = self.loader.assets.get(&TypeId::of::<A>());
+        let Some(load) = formats.and_then(|formats| formats.get(&file.extension())).cloned() else {
+            return Err(unknown_format(file, &what, formats.into_iter().flat_map(|f| f.keys())));
+        };
+        self.shared(asset, |context| load(asset, context).map_err(|error| blame(error, file)))
+    }
+
+    /// What `make` gave the first time that a `T` was asked for under `file`, such as a parsed
+    /// model that many assets come from. It is kept until a file it read is
+    /// [forgotten](Self::forget). Errors are not kept.
+    pub fn cached<T: Any + Send + Sync>(
+        &mut self,
+        file: &FilePath,
+        make: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<Arc<T>, Error> {
+        self.shared(&AssetRef::new(file), |context| Ok(Arc::new(make(context)?)))
+    }
+
+    fn shared<T: Any + Send + Sync>(
+        &mut self,
+        asset: &AssetRef,
+        make: impl FnOnce(&mut Self) -> Result<Shared, Error>,
+    ) -> Result<Arc<T>, Error> {
+        let key = (TypeId::of::<T>(), asset.clone());
+        if !self.cache.contains_key(&key) {
+            let outer = mem::take(&mut self.read);
+            let made = make(self);
+            let read = mem::replace(&mut self.read, outer);
+            let value = made.inspect_err(|_| self.read.extend(read.iter().cloned()))?;
+            self.cache.insert(key.clone(), Cached { value, read });
+        }
+        let cached = &self.cache[&key];
+        self.read.extend(cached.read.iter().cloned());
+        Ok(cached.value.clone().downcast().expect("the cache is keyed by type"))
+    }
+
+    /// Drops whatever was cached from `file`. Call it when the file changes.
+    pub fn forget(&mut self, file: &FilePath) {
+        self.cache.retain(|_, cached| !cached.read.contains(file));
+    }
+}
+
+impl fmt::Debug for LoadContext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LoadContext").field("read", &self.read).finish_non_exhaustive()
+    }
+}
+
+/// Places a loader's error in its file. A failure to read the file at all is left unplaced, for
+/// whatever referred to the file to claim.
+fn blame(error: Error, file: &FilePath) -> Error {
+    let unplaced = error.location().position == Position::default();
+    if error.kind() == ErrorKind::Io && unplaced { error } else { error.in_file(file) }
+}
+
+fn unknown_format<'a>(
+    file: &FilePath,
+    what: &str,
+    known: impl Iterator<Item = &'a String>,
+) -> Error {
+    let known = name::list(known.map(String::as_str));
+    Error::new(ErrorKind::Unsupported, format!("no loader reads {what} from `{file}`"))
+        .with_remedy(format!("add one for its extension, or use one of these: {known}"))
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte-order mark.
+pub(crate) fn decode(mut bytes: Vec<u8>) -> Result<String, Error> {
+    let invalid = |encoding: &str, valid: &str| {
+        let line = valid.matches('\n').count() + 1;
+        let column = valid.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+        Error::new(ErrorKind::Syntax, format!("the file is not {encoding} text"))
+            .with_remedy("save it as text in the UTF-8 encoding")
+            .at(Position::new(line as u32, column as u32))
+    };
+    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        _ => {
+            if bytes.starts_with("\u{feff}".as_bytes()) {
+                bytes.drain(..3);
+            }
+            return String::from_utf8(bytes).map_err(|error| {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                invalid("UTF-8", &String::from_utf8_lossy(valid))
+            });
+        }
+    };
+    let (pairs, odd_byte) = bytes[2..].as_chunks();
+    let mut text = String::with_capacity(pairs.len());
+    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
+        text.push(decoded.map_err(|_| invalid("UTF-16", &text))?);
+    }
+    if odd_byte.is_empty() { Ok(text) } else { Err(invalid("UTF-16", &text)) }
+}

@@ -1,0 +1,103 @@
+//! The set-up for loading: where files are, which formats can be read and which types exist.
+//!
+//! The counterpart of Unity's asset database and its scripted importers.
+
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::sync::Arc;
+
+use crate::{AssetRef, Error, FilePath, Files, Limits, LoadContext, Source};
+
+/// Reads one file format into the source model.
+pub trait SourceLoader: Send + Sync + 'static {
+    /// The extensions of the format, without the dot.
+    fn extensions(&self) -> &[&str];
+
+    /// Reads `file`. All reading must go through `context`, so that it is limited and watched.
+    /// An error with a position and no file is given `file`.
+    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, Error>;
+}
+
+pub(crate) type Shared = Arc<dyn Any + Send + Sync>;
+type AssetLoader = Arc<dyn Fn(&AssetRef, &mut LoadContext) -> Result<Shared, Error> + Send + Sync>;
+
+/// Loads scenes and assets from a tree of files. Clones are cheap.
+#[derive(Clone)]
+pub struct Loader {
+    pub(crate) files: Arc<dyn Files>,
+    pub(crate) formats: Arc<BTreeMap<String, Arc<dyn SourceLoader>>>,
+    pub(crate) assets: Arc<HashMap<TypeId, BTreeMap<String, AssetLoader>>>,
+    limits: Limits,
+}
+
+impl Loader {
+    /// A loader that reads scene text from `files` and knows no component types yet.
+    pub fn new(files: impl Files) -> Self {
+        Self {
+            files: Arc::new(files),
+            formats: Arc::default(),
+            assets: Arc::default(),
+            limits: Limits::default(),
+        }
+    }
+
+    /// The same set-up over other files.
+    #[must_use]
+    pub fn with_files(self, files: impl Files) -> Self {
+        Self { files: Arc::new(files), ..self }
+    }
+
+    /// Replaces the limits.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Adds a source format. It replaces an earlier one with the same extension.
+    #[must_use]
+    pub fn with_format(mut self, format: impl SourceLoader) -> Self {
+        let format: Arc<dyn SourceLoader> = Arc::new(format);
+        for extension in format.extensions() {
+            Arc::make_mut(&mut self.formats).insert(extension.to_lowercase(), format.clone());
+        }
+        self
+    }
+
+    /// Says how [`LoadContext::asset`] gets an `A` from files with these extensions.
+    #[must_use]
+    pub fn with_asset_format<A: Any + Send + Sync>(
+        mut self,
+        extensions: &[&str],
+        load: impl Fn(&AssetRef, &mut LoadContext) -> Result<A, Error> + Send + Sync + 'static,
+    ) -> Self {
+        let load: AssetLoader = Arc::new(move |asset, context| Ok(Arc::new(load(asset, context)?)));
+        let formats = Arc::make_mut(&mut self.assets).entry(TypeId::of::<A>()).or_default();
+        formats.extend(extensions.iter().map(|extension| (extension.to_lowercase(), load.clone())));
+        self
+    }
+
+    /// The limits in force.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// Whether a source format is registered for the extension of `file`.
+    pub fn can_load(&self, file: &FilePath) -> bool {
+        self.formats.contains_key(&file.extension())
+    }
+
+    /// A context for loading, which records the files it reads.
+    pub fn context(&self) -> LoadContext {
+        LoadContext::new(self.clone())
+    }
+}
+
+impl fmt::Debug for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loader")
+            .field("formats", &self.formats.keys())
+            .field("limits", &self.limits)
+            .finish_non_exhaustive()
+    }
+}
