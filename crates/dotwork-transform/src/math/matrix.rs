@@ -1,0 +1,52 @@
+//! Building, multiplying and inverting transform matrices.
+//!
+//! Products are spelled out, because glam fuses them when a build targets a processor with FMA.
+
+use glam::{Mat3, Mat4, Vec3, Vec4, Vec4Swizzles};
+
+use super::lanes::Lanes;
+
+/// The matrix that applies `inner` and then `outer`: the product `outer × inner`.
+#[inline]
+pub fn mul_matrices(outer: &Mat4, inner: &Mat4) -> Mat4 {
+    let column = |column: Vec4| mul_direction(outer, column) + outer.w_axis * column.wwww();
+    Mat4::from_cols(
+        column(inner.x_axis),
+        column(inner.y_axis),
+        column(inner.z_axis),
+        column(inner.w_axis),
+    )
+}
+
+/// The inverse of a matrix whose bottom row is (0, 0, 0, 1), or `None` if it flattens space, as
+/// a scale of zero does.
+pub fn affine_inverse(matrix: &Mat4) -> Option<Mat4> {
+    let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(Vec4::truncate);
+    let determinant = z.dot(x.cross(y));
+    let rows = [y.cross(z), z.cross(x), x.cross(y)].map(|row| row / determinant);
+    let translation = Vec3::from_array(rows.map(|row| -row.dot(matrix.w_axis.truncate())));
+    let linear = Mat3::from_cols(rows[0], rows[1], rows[2]).transpose();
+    Some(Mat4::from_mat3_translation(linear, translation)).filter(Mat4::is_finite)
+}
+
+/// `matrix × vector`, taking the vector's w as zero.
+#[inline(always)]
+pub(crate) fn mul_direction(matrix: &Mat4, vector: Vec4) -> Vec4 {
+    matrix.x_axis * vector.xxxx() + matrix.y_axis * vector.yyyy() + matrix.z_axis * vector.zzzz()
+}
+
+/// The first three columns of the matrix that scales by `scale` and turns by a quaternion.
+#[inline(always)]
+pub(crate) fn scaled_axes<L: Lanes>([x, y, z, w]: [L; 4], scale: L) -> [[L; 4]; 3] {
+    let twice = scale + scale;
+    let (sx, sy, sz) = (x * twice, y * twice, z * twice);
+    let (xx, yy, zz) = (x * sx, y * sy, z * sz);
+    let (xy, xz, yz) = (x * sy, x * sz, y * sz);
+    let (wx, wy, wz) = (w * sx, w * sy, w * sz);
+    let zero = L::splat(0.0);
+    [
+        [scale - (yy + zz), xy + wz, xz - wy, zero],
+        [xy - wz, scale - (xx + zz), yz + wx, zero],
+        [xz + wy, yz - wx, scale - (xx + yy), zero],
+    ]
+}
