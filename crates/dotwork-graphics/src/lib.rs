@@ -1,0 +1,19 @@
+//! What a renderer needs to know, as plain data: meshes, materials, bounds and cameras. Nothing
+//! here draws. Unity's counterpart is the component side of Entities Graphics.
+//!
+//! Space is left-handed with +Y up, and a triangle's front is the side from which its corners
+//! run clockwise.
+
+#![forbid(unsafe_code)]
+
+mod bounds;
+mod camera;
+mod material;
+mod mesh;
+mod shapes;
+
+pub use bounds::Bounds;
+pub use camera::{Camera, Frustum, Ray};
+pub use material::{Material, linear_to_srgb, srgb_to_linear};
+pub use mesh::{Mesh, MeshBuilder, MeshError};
+pub use shapes::Shape;
