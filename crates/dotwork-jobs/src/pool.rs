@@ -1,0 +1,233 @@
+//! The queues of ready jobs, and the threads that serve them.
+//!
+//! New jobs enter a shared queue. Jobs that a worker unblocks enter its own, near the data they
+//! will read, and idle threads steal from there. Background tasks have a queue that only workers
+//! look at, when there is nothing else.
+//!
+//! # Closing
+//!
+//! Closing sets `closed`, fences and empties the queues; queueing pushes, fences and reads `closed`.
+//! So a job that becomes ready late is either seen by the closer, or run by the thread that queued
+//! it. No entry stays behind, which matters because a job keeps its pool alive.
+
+use std::sync::Arc;
+
+use crossbeam_deque::Steal;
+use crossbeam_utils::CachePadded;
+
+use crate::batches::End;
+use crate::executor::{Executor, ExecutorTask};
+use crate::job::Job;
+use crate::nesting;
+use crate::panic::JobPanic;
+use crate::sleep::{Published, Signal, Sleepers, spin_until};
+use crate::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use crate::sync::{Injector, Mutex, Stealer, Worker, lock};
+
+/// How many jobs waiters run between two sweeps for their entries.
+const SWEEP_INTERVAL: usize = 256;
+
+pub(crate) struct Pool {
+    shared: Injector<Arc<Job>>,
+    background: Injector<Arc<Job>>,
+    stealers: Vec<Stealer<Arc<Job>>>,
+    workers: usize,
+    /// The host's threads, where there are none of ours. Emptied on closing.
+    executor: Option<Mutex<Option<Arc<dyn Executor>>>>,
+    closed: AtomicBool,
+    idle_workers: Sleepers,
+    /// Waiters that would run any job. Waking them is a gain in speed; nothing depends on it.
+    idle_helpers: Sleepers,
+    stale_jobs: CachePadded<AtomicUsize>,
+}
+
+/// A worker's own queue.
+pub(crate) struct LocalQueue {
+    pool: Arc<Pool>,
+    jobs: Worker<Arc<Job>>,
+}
+
+impl Pool {
+    /// A pool, and a queue for each thread that is to [`serve`](LocalQueue::serve) it.
+    pub(crate) fn with_workers(workers: usize) -> (Arc<Self>, Vec<LocalQueue>) {
+        let queues: Vec<Worker<Arc<Job>>> = (0..workers).map(|_| Worker::new_fifo()).collect();
+        let pool = Self::new(workers, queues.iter().map(Worker::stealer).collect(), None);
+        let local = |jobs| LocalQueue { pool: Arc::clone(&pool), jobs };
+        let queues = queues.into_iter().map(local).collect();
+        (pool, queues)
+    }
+
+    pub(crate) fn with_executor(workers: usize, executor: Arc<dyn Executor>) -> Arc<Self> {
+        Self::new(workers, Vec::new(), Some(executor))
+    }
+
+    fn new(
+        workers: usize,
+        stealers: Vec<Stealer<Arc<Job>>>,
+        executor: Option<Arc<dyn Executor>>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            shared: Injector::new(),
+            background: Injector::new(),
+            stealers,
+            workers,
+            executor: executor.map(|executor| Mutex::new(Some(executor))),
+            closed: AtomicBool::new(false),
+            idle_workers: Sleepers::new(),
+            idle_helpers: Sleepers::new(),
+            stale_jobs: CachePadded::new(AtomicUsize::new(0)),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn workers(&self) -> usize {
+        self.workers
+    }
+
+    /// Invites up to `threads` threads to a ready job, with one queue entry each.
+    pub(crate) fn offer(
+        self: &Arc<Self>,
+        job: &Arc<Job>,
+        threads: u32,
+        local: Option<&LocalQueue>,
+    ) {
+        let entries = self.workers.min(threads as usize);
+        let local = local.filter(|local| Arc::ptr_eq(&local.pool, self));
+        for _ in 0..entries {
+            match local {
+                Some(local) => local.jobs.push(Arc::clone(job)),
+                None => self.shared.push(Arc::clone(job)),
+            }
+        }
+        self.announce(entries);
+    }
+
+    pub(crate) fn offer_background(self: &Arc<Self>, job: &Arc<Job>) {
+        self.background.push(Arc::clone(job));
+        self.idle_workers.wake(1, &Published::fence());
+        self.ask_executor(1, || ExecutorTask::background(job));
+    }
+
+    fn announce(self: &Arc<Self>, entries: usize) {
+        let published = Published::fence();
+        let woken = self.idle_workers.wake(entries, &published);
+        self.idle_helpers.wake(entries - woken, &published);
+        if self.closed.load(Ordering::Relaxed) {
+            nesting::drain_when_free(self);
+        } else {
+            self.ask_executor(entries, || ExecutorTask::jobs(self));
+        }
+    }
+
+    fn ask_executor(&self, tasks: usize, task: impl Fn() -> ExecutorTask) {
+        let Some(executor) = self.executor.as_ref().and_then(|slot| lock(slot).clone()) else {
+            return;
+        };
+        // To the protocol, an executor that panics has only dropped a task.
+        let _ = JobPanic::catch(move || (0..tasks).for_each(|_| executor.execute(task())));
+    }
+
+    /// Takes any entry but a background task's.
+    pub(crate) fn steal(&self) -> Option<Arc<Job>> {
+        take_from(&self.shared).or_else(|| {
+            let mut busy = self.stealers.iter().filter(|stealer| !stealer.is_empty());
+            busy.find_map(|stealer| retry(|| stealer.steal()))
+        })
+    }
+
+    pub(crate) fn has_jobs(&self) -> bool {
+        !self.shared.is_empty() || self.stealers.iter().any(|stealer| !stealer.is_empty())
+    }
+
+    /// Sleeps until `signal` is raised, which queueing a job may now do too.
+    pub(crate) fn sleep_as_helper(&self, signal: &Arc<Signal>) {
+        self.idle_helpers.sleep(signal, || self.has_jobs());
+    }
+
+    /// Notes that a waiter ran a job whose entries are still queued. Workers discard those, but they
+    /// may all be held up for long, or an executor may lend none. So waiters sweep now and then.
+    pub(crate) fn note_stale_entries(self: &Arc<Self>) {
+        if self.stale_jobs.fetch_add(1, Ordering::Relaxed) % SWEEP_INTERVAL == SWEEP_INTERVAL - 1 {
+            self.sweep();
+        }
+    }
+
+    #[cold]
+    fn sweep(self: &Arc<Self>) {
+        // Twice what can have gone stale since the last sweep: enough to catch up, at a fixed cost.
+        let limit = (2 * SWEEP_INTERVAL).saturating_mul(self.workers);
+        let keep_ready = |queue: &Injector<Arc<Job>>| {
+            let entries = std::iter::from_fn(|| take_from(queue)).take(limit);
+            let ready: Vec<Arc<Job>> = entries.filter(|job| job.is_ready()).collect();
+            let kept = ready.len();
+            ready.into_iter().for_each(|job| queue.push(job));
+            kept
+        };
+        // Another thread may have found the queues empty meanwhile, and gone to sleep or left.
+        let kept = keep_ready(&self.shared) + keep_ready(&self.background);
+        if kept > 0 {
+            self.announce(kept.min(self.workers));
+        }
+    }
+
+    /// Tells the workers to leave once the queues are empty.
+    pub(crate) fn close(&self) {
+        self.closed.store(true, Ordering::Relaxed);
+        self.idle_workers.wake(usize::MAX, &Published::fence());
+    }
+
+    /// After closing, runs what an executor has left queued, and lets go of the executor.
+    pub(crate) fn dismiss_executor(self: &Arc<Self>) {
+        let Some(slot) = &self.executor else { return };
+        let executor = lock(slot).take();
+        nesting::drain_when_free(self);
+        while let Some(job) = take_from(&self.background) {
+            ExecutorTask::background(&job).run();
+        }
+        drop(executor);
+    }
+}
+
+impl LocalQueue {
+    /// A worker's life.
+    pub(crate) fn serve(self) {
+        let pool = &*self.pool;
+        let signal = Signal::new();
+        let is_closed = || pool.closed.load(Ordering::Relaxed);
+        let has_work = || pool.has_jobs() || !pool.background.is_empty();
+        let has_news = || has_work() || is_closed();
+        loop {
+            let next =
+                self.jobs.pop().or_else(|| pool.steal()).or_else(|| take_from(&pool.background));
+            if let Some(job) = next {
+                // The entry is dropped inside too: a panic's payload may own the last scheduler.
+                nesting::enter(|_| {
+                    job.participate(End::Back, Some(&self));
+                    drop(job);
+                });
+            } else if is_closed() {
+                // Whoever queued a job and did not see `closed` did so before this fence.
+                Published::fence();
+                if !has_work() {
+                    return;
+                }
+            } else if !spin_until(has_news) {
+                pool.idle_workers.sleep(&signal, has_news);
+            }
+        }
+    }
+}
+
+fn take_from(queue: &Injector<Arc<Job>>) -> Option<Arc<Job>> {
+    retry(|| queue.steal())
+}
+
+fn retry(steal: impl Fn() -> Steal<Arc<Job>>) -> Option<Arc<Job>> {
+    loop {
+        match steal() {
+            Steal::Success(job) => return Some(job),
+            Steal::Empty => return None,
+            Steal::Retry => std::hint::spin_loop(),
+        }
+    }
+}

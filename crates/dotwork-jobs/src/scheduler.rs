@@ -1,0 +1,220 @@
+//! The scheduler, and jobs that own their data. Unity's counterparts are `IJob.Schedule` and
+//! `IJobParallelForBatch.ScheduleBatch`.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::batches::Batches;
+use crate::executor::Executor;
+use crate::handle::JobHandle;
+use crate::job::Job;
+use crate::nesting;
+use crate::panic::JobPanic;
+use crate::pool::Pool;
+use crate::record::{JobRecord, Recorder};
+use crate::sync::thread::{self, JoinHandle};
+use crate::wait::wait_for;
+use crate::work::{Loop, Once, Work};
+
+/// Runs jobs on its own threads, on a host's, or on the caller's alone. Clones share everything.
+///
+/// The default has no workers: it starts no thread, and runs each job as it is scheduled.
+///
+/// Dropping the last clone finishes the queued jobs and background tasks, and joins the threads.
+/// Inside a job, which those threads might be waiting for, it leaves them to finish and stop on their
+/// own.
+#[derive(Clone, Default)]
+pub struct Scheduler(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    /// `None` with no workers.
+    pool: Option<Arc<Pool>>,
+    threads: Vec<JoinHandle<()>>,
+    recorder: Recorder,
+}
+
+impl Scheduler {
+    /// Starts `workers` threads. The caller works too while it waits, so one fewer than the number of
+    /// cores fills a machine.
+    ///
+    /// # Panics
+    /// If the system cannot start that many threads.
+    #[track_caller]
+    pub fn with_workers(workers: usize) -> Self {
+        let mut shared = Shared::default();
+        if workers > 0 {
+            let (pool, queues) = Pool::with_workers(workers);
+            shared.pool = Some(pool);
+            for (number, queue) in (1..).zip(queues) {
+                let builder = thread::Builder::new().name(format!("dotwork-{number}"));
+                match builder.spawn(move || queue.serve()) {
+                    Ok(thread) => shared.threads.push(thread),
+                    Err(error) => panic!(
+                        "cannot start worker {number} of {workers}: {error}; ask for fewer workers"
+                    ),
+                }
+            }
+        }
+        Self(Arc::new(shared))
+    }
+
+    /// Starts no thread, and borrows those of `executor`.
+    pub fn with_executor(executor: impl Executor) -> Self {
+        let mut shared = Shared::default();
+        let workers = executor.workers();
+        shared.pool = (workers > 0).then(|| Pool::with_executor(workers, Arc::new(executor)));
+        Self(Arc::new(shared))
+    }
+
+    /// How many threads run jobs beside the caller.
+    #[inline]
+    pub fn workers(&self) -> usize {
+        self.0.pool.as_ref().map_or(0, |pool| pool.workers())
+    }
+
+    /// Runs `job` once all of `after` are complete. If one of them failed, `job` is dropped without
+    /// running and its handle has the same failure.
+    ///
+    /// With no workers it runs before this returns, unless it must wait for a job of another
+    /// scheduler. Then it runs on that scheduler's threads.
+    #[inline]
+    pub fn schedule(&self, after: &[JobHandle], job: impl FnOnce() + Send + 'static) -> JobHandle {
+        self.labelled("").schedule(after, job)
+    }
+
+    /// Like [`schedule`](Self::schedule), but calls `body` in parallel with `0..batch`,
+    /// `batch..2 * batch` and so on up to `len`. The ranges are the same for any number of workers.
+    ///
+    /// If batches panic, the handle has the panic of the earliest. Later batches may not run.
+    ///
+    /// # Panics
+    /// If `batch` is 0 and `len` is not.
+    #[inline]
+    #[track_caller]
+    pub fn schedule_for(
+        &self,
+        after: &[JobHandle],
+        len: usize,
+        batch: usize,
+        body: impl Fn(Range<usize>) + Send + Sync + 'static,
+    ) -> JobHandle {
+        self.labelled("").schedule_for(after, len, batch, body)
+    }
+
+    /// Names the next job for the recording. The label is only copied while recording is on.
+    #[inline]
+    pub fn labelled<'a>(&'a self, label: &'a str) -> Labelled<'a> {
+        Labelled { scheduler: self, label }
+    }
+
+    /// Turns recording on or off for the jobs scheduled from now on. It starts off. Recording reads
+    /// the clock, which `wasm32-unknown-unknown` does not have.
+    pub fn set_recording(&self, on: bool) {
+        self.0.recorder.set(on);
+    }
+
+    /// Whether jobs scheduled now are recorded.
+    #[inline]
+    pub fn is_recording(&self) -> bool {
+        self.0.recorder.is_on()
+    }
+
+    /// Removes and returns the records of the jobs that have completed, ordered by id.
+    pub fn take_records(&self) -> Vec<JobRecord> {
+        self.0.recorder.take()
+    }
+}
+
+impl fmt::Debug for Scheduler {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Scheduler")
+            .field("workers", &self.workers())
+            .field("recording", &self.is_recording())
+            .finish()
+    }
+}
+
+// A panic in a job leaves the scheduler as usable as before.
+impl std::panic::UnwindSafe for Scheduler {}
+impl std::panic::RefUnwindSafe for Scheduler {}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        let Some(pool) = &self.pool else { return };
+        pool.close();
+        pool.dismiss_executor();
+        if !nesting::is_inside_job() {
+            for thread in self.threads.drain(..) {
+                // Workers catch the panics of jobs, so there is no error to pass on.
+                let _ = thread.join();
+            }
+        }
+    }
+}
+
+/// A scheduler and the label for a job, from [`Scheduler::labelled`].
+#[derive(Clone, Copy, Debug)]
+#[must_use = "a label does nothing until a job is scheduled with it"]
+pub struct Labelled<'a> {
+    pub(crate) scheduler: &'a Scheduler,
+    label: &'a str,
+}
+
+impl Labelled<'_> {
+    /// [`Scheduler::schedule`], with the label.
+    #[inline]
+    pub fn schedule(self, after: &[JobHandle], job: impl FnOnce() + Send + 'static) -> JobHandle {
+        if self.can_run_in_place(after) {
+            return JobHandle::finished(JobPanic::catch(job));
+        }
+        Self::start(self.job(after, Once::new(job)), after)
+    }
+
+    /// [`Scheduler::schedule_for`], with the label.
+    #[inline]
+    #[track_caller]
+    pub fn schedule_for(
+        self,
+        after: &[JobHandle],
+        len: usize,
+        batch: usize,
+        body: impl Fn(Range<usize>) + Send + Sync + 'static,
+    ) -> JobHandle {
+        let batches = Batches::new(len, batch);
+        if self.can_run_in_place(after) {
+            return JobHandle::finished(JobPanic::catch(|| batches.all().for_each(body)));
+        }
+        Self::start(self.job(after, Loop::new(batches, body)), after)
+    }
+
+    /// Whether a closure can simply be called, with no job made for it.
+    #[inline]
+    fn can_run_in_place(self, after: &[JobHandle]) -> bool {
+        self.scheduler.0.pool.is_none()
+            && !self.scheduler.is_recording()
+            && after.iter().filter_map(JobHandle::job).all(|job| job.has_succeeded())
+    }
+
+    pub(crate) fn job<'work>(
+        self,
+        after: &[JobHandle],
+        work: impl Work + 'work,
+    ) -> Arc<Job<dyn Work + 'work>> {
+        let shared = &*self.scheduler.0;
+        Job::new(shared.pool.as_ref(), after, shared.recorder.trace(self.label, after), work)
+    }
+
+    /// Lets a job that was made with the same `after` go.
+    pub(crate) fn start(job: Arc<Job>, after: &[JobHandle]) -> JobHandle {
+        if job.register(after) {
+            match job.pool() {
+                Some(pool) => pool.offer(&job, job.units(), None),
+                None => wait_for(&job),
+            }
+        }
+        JobHandle::new(job)
+    }
+}

@@ -1,0 +1,110 @@
+//! Spinning briefly, then sleeping until there is work.
+//!
+//! # Why no wake-up is lost
+//!
+//! | Sleeper | Waker |
+//! |---|---|
+//! | 1. joins the list and stores `count` | 1. queues a job, or closes the pool |
+//! | 2. `SeqCst` fence | 2. `SeqCst` fence |
+//! | 3. looks for work, and sleeps if there is none | 3. loads `count`, and wakes if it is not 0 |
+//!
+//! One of the two fences comes first. If the sleeper's does, the waker sees the count. If the
+//! waker's does, the sleeper sees the work. A [`Signal`] stays raised until it is waited for, so it
+//! does not matter whether the sleeper has reached its wait. A sleeper leaves the list before it
+//! takes a job, so no wake-up is spent on a busy thread.
+
+use std::sync::{Arc, PoisonError};
+
+use crate::sync::atomic::{AtomicUsize, Ordering, fence};
+use crate::sync::{Condvar, Mutex, lock};
+
+/// Polls before sleeping: some tens of microseconds, a little more than a wake-up costs. Spinning
+/// changes no state, so the models leave it out.
+const SPINS: usize = if cfg!(loom) { 0 } else { 2048 };
+
+/// Polls for a short while, and returns whether `condition` came true.
+#[inline]
+pub(crate) fn spin_until(condition: impl Fn() -> bool) -> bool {
+    std::iter::repeat_n((), SPINS).any(|()| {
+        std::hint::spin_loop();
+        condition()
+    })
+}
+
+/// What one thread sleeps on. It leaves the thread's own park token to the host.
+pub(crate) struct Signal {
+    raised: Mutex<bool>,
+    changed: Condvar,
+}
+
+impl Signal {
+    pub(crate) fn new() -> Arc<Self> {
+        Arc::new(Self { raised: Mutex::new(false), changed: Condvar::new() })
+    }
+
+    pub(crate) fn raise(&self) {
+        *lock(&self.raised) = true;
+        self.changed.notify_one();
+    }
+
+    /// Sleeps until the signal is raised, and lowers it. It may have been raised for an earlier
+    /// reason, so callers check again.
+    pub(crate) fn wait(&self) {
+        let mut raised = lock(&self.raised);
+        while !*raised {
+            raised = self.changed.wait(raised).unwrap_or_else(PoisonError::into_inner);
+        }
+        *raised = false;
+    }
+}
+
+/// Threads that sleep until a job is queued.
+pub(crate) struct Sleepers {
+    /// The length of `signals`, so that queueing takes no lock while all are awake.
+    count: AtomicUsize,
+    signals: Mutex<Vec<Arc<Signal>>>,
+}
+
+impl Sleepers {
+    pub(crate) fn new() -> Self {
+        Self { count: AtomicUsize::new(0), signals: Mutex::new(Vec::new()) }
+    }
+
+    /// Sleeps on `signal` unless `has_work`.
+    pub(crate) fn sleep(&self, signal: &Arc<Signal>, has_work: impl FnOnce() -> bool) {
+        self.edit(|signals| signals.push(Arc::clone(signal)));
+        fence(Ordering::SeqCst);
+        if !has_work() {
+            signal.wait();
+        }
+        self.edit(|signals| signals.retain(|other| !Arc::ptr_eq(other, signal)));
+    }
+
+    /// Wakes up to `wanted` threads, those with the warmest caches first, and returns how many.
+    pub(crate) fn wake(&self, wanted: usize, _after: &Published) -> usize {
+        let mut woken: usize = 0;
+        while woken < wanted && self.count.load(Ordering::Relaxed) > 0 {
+            let Some(signal) = self.edit(Vec::pop) else { break };
+            signal.raise();
+            woken += 1;
+        }
+        woken
+    }
+
+    fn edit<R>(&self, change: impl FnOnce(&mut Vec<Arc<Signal>>) -> R) -> R {
+        let mut signals = lock(&self.signals);
+        let result = change(&mut signals);
+        self.count.store(signals.len(), Ordering::Relaxed);
+        result
+    }
+}
+
+/// Shows that the waker has passed its fence. One fence serves for several lists.
+pub(crate) struct Published(());
+
+impl Published {
+    pub(crate) fn fence() -> Self {
+        fence(Ordering::SeqCst);
+        Self(())
+    }
+}

@@ -1,0 +1,90 @@
+//! The primitives that the protocol is built from: the real ones, or loom's under `--cfg loom`.
+
+use std::sync::PoisonError;
+
+#[cfg(not(loom))]
+pub(crate) use {
+    crossbeam_deque::{Injector, Stealer, Worker},
+    real::UnsafeCell,
+    std::sync::{Condvar, Mutex, MutexGuard, atomic},
+    std::thread,
+};
+#[cfg(loom)]
+pub(crate) use {
+    loom::cell::UnsafeCell,
+    loom::sync::{Condvar, Mutex, MutexGuard, atomic},
+    loom::thread,
+    model::{Queue as Injector, Queue as Stealer, Queue as Worker},
+};
+
+/// Locks `mutex`. No user code runs under this crate's locks, so poison means nothing.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(not(loom))]
+mod real {
+    /// The standard cell with loom's interface, which marks where each access starts and ends.
+    pub(crate) struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
+
+    impl<T> UnsafeCell<T> {
+        pub(crate) fn new(value: T) -> Self {
+            Self(std::cell::UnsafeCell::new(value))
+        }
+
+        pub(crate) fn with<R>(&self, read: impl FnOnce(*const T) -> R) -> R {
+            read(self.0.get())
+        }
+
+        pub(crate) fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R {
+            write(self.0.get())
+        }
+    }
+}
+
+#[cfg(loom)]
+mod model {
+    use std::collections::VecDeque;
+    use std::sync::{Arc, Mutex};
+
+    use crossbeam_deque::Steal;
+    use loom::sync::atomic::{AtomicUsize, Ordering};
+
+    /// Stands in for crossbeam's queues. loom sees only the length, so the queue gives release and
+    /// acquire ordering and nothing stronger that could hide a missing fence.
+    pub(crate) struct Queue<T>(Arc<(AtomicUsize, Mutex<VecDeque<T>>)>);
+
+    impl<T> Queue<T> {
+        pub(crate) fn new() -> Self {
+            Self(Arc::new((AtomicUsize::new(0), Mutex::default())))
+        }
+
+        pub(crate) fn new_fifo() -> Self {
+            Self::new()
+        }
+
+        pub(crate) fn stealer(&self) -> Self {
+            Self(Arc::clone(&self.0))
+        }
+
+        pub(crate) fn is_empty(&self) -> bool {
+            self.0.0.load(Ordering::Acquire) == 0
+        }
+
+        pub(crate) fn push(&self, item: T) {
+            self.0.1.lock().unwrap().push_back(item);
+            self.0.0.fetch_add(1, Ordering::Release);
+        }
+
+        pub(crate) fn pop(&self) -> Option<T> {
+            let (len, items) = &*self.0;
+            len.fetch_update(Ordering::Acquire, Ordering::Acquire, |len| len.checked_sub(1))
+                .ok()?;
+            items.lock().unwrap().pop_front()
+        }
+
+        pub(crate) fn steal(&self) -> Steal<T> {
+            self.pop().map_or(Steal::Empty, Steal::Success)
+        }
+    }
+}
