@@ -20,7 +20,7 @@ use crate::executor::{Executor, ExecutorTask};
 use crate::job::Job;
 use crate::nesting;
 use crate::panic::JobPanic;
-use crate::sleep::{Published, Signal, Sleepers, spin_until};
+use crate::sleep::{Published, Signal, Sleepers, idle_until};
 use crate::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use crate::sync::{Injector, Mutex, Stealer, Worker, lock};
 
@@ -211,7 +211,7 @@ impl LocalQueue {
                 if !has_work() {
                     return;
                 }
-            } else if !spin_until(has_news) {
+            } else if !idle_until(has_news) {
                 pool.idle_workers.sleep(&signal, has_news);
             }
         }

@@ -18,17 +18,37 @@ use std::sync::{Arc, PoisonError};
 use crate::sync::atomic::{AtomicUsize, Ordering, fence};
 use crate::sync::{Condvar, Mutex, lock};
 
-/// Polls before sleeping: some tens of microseconds, a little more than a wake-up costs. Spinning
-/// changes no state, so the models leave it out.
-const SPINS: usize = if cfg!(loom) { 0 } else { 2048 };
+/// Rounds of polling before a thread sleeps. Together they last some tens of microseconds, a little
+/// more than a wake-up costs. Polling changes no state, so the models leave it out.
+const ROUNDS: usize = if cfg!(loom) { 0 } else { 24 };
+const POLLS_PER_ROUND: usize = 96;
 
-/// Polls for a short while, and returns whether `condition` came true.
+/// Polls for a short while, and returns whether `condition` came true. This is for a waiter, which
+/// keeps its core: yielding to another process could cost the frame a whole time slice.
 #[inline]
 pub(crate) fn spin_until(condition: impl Fn() -> bool) -> bool {
-    std::iter::repeat_n((), SPINS).any(|()| {
-        std::hint::spin_loop();
-        condition()
-    })
+    poll(condition, || {})
+}
+
+/// Like [`spin_until`], for an idle worker. The system may have put it on the core of the thread
+/// that schedules, so it offers that core back after each round.
+#[inline]
+pub(crate) fn idle_until(condition: impl Fn() -> bool) -> bool {
+    poll(condition, std::thread::yield_now)
+}
+
+#[inline]
+fn poll(condition: impl Fn() -> bool, after_round: impl Fn()) -> bool {
+    for () in std::iter::repeat_n((), ROUNDS) {
+        for _ in 0..POLLS_PER_ROUND {
+            if condition() {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        after_round();
+    }
+    false
 }
 
 /// What one thread sleeps on. It leaves the thread's own park token to the host.

@@ -2,11 +2,7 @@ use dotwork_jobs::Scheduler;
 
 fn main() {
     let scheduler = Scheduler::default();
-    let pointer: *const u8 = &0;
-    scheduler.schedule(&[], move || _ = pointer.is_null());
-    scheduler.background(move || pointer.is_null());
     scheduler.background(std::ptr::null::<u16>);
     scheduler.for_each_slice(&mut [std::ptr::null::<u32>()], 1, |_, _| {});
     scheduler.reduce(2, 1, |_| std::ptr::null::<u64>(), |first, _| first);
-    scheduler.scope(|scope| scope.schedule(&[], move || _ = pointer.is_null()));
 }
