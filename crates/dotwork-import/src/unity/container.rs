@@ -1,0 +1,158 @@
+//! Splits a Unity text asset into its objects.
+//!
+//! The file as a whole is not valid YAML: its tag is declared for the first document only, and a
+//! header may end in `stripped`. So headers are read here and only bodies go to the YAML parser.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use dotwork_authoring::{Error, ErrorKind};
+
+use super::node::{Content, Fault, FileId, Node, Place, parse_file_id};
+use super::yaml::{self, REPAIR, Words};
+
+/// Unity's numbers for the classes that the importer understands.
+pub(super) mod class {
+    pub const GAME_OBJECT: u32 = 1;
+    pub const TRANSFORM: u32 = 4;
+    pub const CAMERA: u32 = 20;
+    pub const MATERIAL: u32 = 21;
+    pub const MESH_RENDERER: u32 = 23;
+    pub const MESH_FILTER: u32 = 33;
+    pub const RIGIDBODY: u32 = 54;
+    pub const BOX_COLLIDER: u32 = 65;
+    pub const MONO_BEHAVIOUR: u32 = 114;
+    pub const SPHERE_COLLIDER: u32 = 135;
+    pub const CAPSULE_COLLIDER: u32 = 136;
+    pub const SKINNED_MESH_RENDERER: u32 = 137;
+    pub const RECT_TRANSFORM: u32 = 224;
+    pub const PREFAB_INSTANCE: u32 = 1001;
+    pub const SCENE_ROOTS: u32 = 1_660_057_539;
+
+    pub fn is_transform(class: u32) -> bool {
+        matches!(class, TRANSFORM | RECT_TRANSFORM)
+    }
+
+    pub fn is_understood(class: u32) -> bool {
+        is_transform(class)
+            || matches!(
+                class,
+                GAME_OBJECT
+                    | CAMERA
+                    | MATERIAL
+                    | MESH_RENDERER
+                    | MESH_FILTER
+                    | RIGIDBODY
+                    | BOX_COLLIDER
+                    | MONO_BEHAVIOUR
+                    | SPHERE_COLLIDER
+                    | CAPSULE_COLLIDER
+                    | SKINNED_MESH_RENDERER
+                    | PREFAB_INSTANCE
+                    | SCENE_ROOTS
+            )
+    }
+}
+
+/// One object of a file.
+pub(super) struct Document {
+    pub class: u32,
+    pub id: FileId,
+    /// Whether this only stands for an object inside a prefab instance.
+    pub stripped: bool,
+    pub type_name: Rc<str>,
+    /// A map, placed at the header. For a class that is not understood it has only `m_GameObject`.
+    pub body: Node,
+}
+
+/// Reads every object of `text`, which is file number `file` of this import.
+pub(super) fn read(text: &str, file: u32, words: &mut Words) -> Result<Vec<Document>, Fault> {
+    let place = |line: u32| Place { file, line, column: 1 };
+    let mut headers: Vec<(Place, &str, std::ops::Range<usize>)> = Vec::new();
+    let mut offset = 0;
+    for (line, number) in text.split_inclusive('\n').zip(1..) {
+        let end = offset + line.len();
+        if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|mark| line.starts_with(mark)) {
+            let cause = "the file has merge-conflict markers";
+            return Err(place(number).fault(ErrorKind::Syntax, cause, "finish the merge"));
+        } else if line.starts_with("---") {
+            headers.push((place(number), line, end..end));
+        } else if let Some((_, _, body)) = headers.last_mut() {
+            body.end = end;
+        }
+        offset = end;
+    }
+
+    let mut seen = HashSet::with_capacity(headers.len());
+    let mut documents = Vec::with_capacity(headers.len());
+    for (place, header, body) in headers {
+        let (class, id, stripped) = parse_header(header).ok_or_else(|| {
+            place.fault(ErrorKind::Syntax, "this is not a header like `--- !u!1 &12345`", REPAIR)
+        })?;
+        if !seen.insert(id) {
+            let cause = format!("a second object has the id {id}, as after a bad merge");
+            return Err(place.fault(ErrorKind::Duplicate, cause, "delete or renumber one of them"));
+        }
+        let (type_name, body) = if class::is_understood(class) {
+            parse_body(&text[body], place, words)?
+        } else {
+            skim_body(&text[body], place, words)?
+        };
+        documents.push(Document { class, id, stripped, type_name, body });
+    }
+    Ok(documents)
+}
+
+/// Refuses anything but a Unity text asset, and says what it is instead.
+pub(super) fn check_format(bytes: &[u8]) -> Result<(), Error> {
+    let head = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+    let head = &head[..head.len().min(1024)];
+    let starts_with = |start: &str| head.starts_with(start.as_bytes());
+    let (cause, remedy) = if ["%YAML", "%TAG", "--- !u!", "<<<<<<<"].into_iter().any(starts_with) {
+        return Ok(());
+    } else if starts_with("version https://git-lfs") {
+        ("this is a Git LFS pointer, not the file itself", "run `git lfs pull`")
+    } else if head.is_empty() {
+        ("the file is empty", "restore it, or save it again from Unity")
+    } else if head.contains(&0) {
+        (
+            "this is a binary file, and only Unity's text format can be read",
+            "in Unity, set Project Settings > Editor > Asset Serialization to Force Text",
+        )
+    } else {
+        ("this is not a Unity text asset, which starts with `%YAML 1.1`", "check the file's name")
+    };
+    Err(Error::new(ErrorKind::Unsupported, cause).with_remedy(remedy))
+}
+
+fn parse_header(line: &str) -> Option<(u32, FileId, bool)> {
+    let mut words = line.strip_prefix("---")?.split_ascii_whitespace();
+    let class = words.next()?.strip_prefix("!u!")?.parse().ok()?;
+    let id = parse_file_id(words.next()?.strip_prefix('&')?)?;
+    Some((class, id, words.next() == Some("stripped")))
+}
+
+fn parse_body(text: &str, header: Place, words: &mut Words) -> Result<(Rc<str>, Node), Fault> {
+    let root = yaml::parse(text, Place { line: header.line + 1, ..header }, words)?;
+    if let Content::Map(mut root) = root.content
+        && root.len() == 1
+        && let Some((type_name, body)) = root.pop()
+        && body.fields().is_some()
+    {
+        return Ok((type_name, Node::new(header, body.content)));
+    }
+    let cause = "this object is cut short or wrongly indented: it is not a type name with fields";
+    Err(header.fault(ErrorKind::Syntax, cause, REPAIR))
+}
+
+/// Takes only the type name and the owner. Particle systems and embedded meshes are often most of
+/// a file, and nothing else in them is needed.
+fn skim_body(text: &str, header: Place, words: &mut Words) -> Result<(Rc<str>, Node), Fault> {
+    let type_name = text.split(':').next().unwrap_or_default().trim();
+    let mut lines = text.lines().zip(header.line + 1..);
+    let content = match lines.find(|(line, _)| line.trim_start().starts_with("m_GameObject:")) {
+        Some((owner, line)) => yaml::parse(owner, Place { line, ..header }, words)?.content,
+        None => Content::Map(Box::default()),
+    };
+    Ok((type_name.into(), Node::new(header, content)))
+}

@@ -1,0 +1,147 @@
+//! Turns an expanded [`Graph`] into an authoring source, depth first in sibling order.
+//!
+//! An object's id is `&` and its `fileID`, so it keeps its identity when renamed or moved.
+
+use std::collections::{HashMap, HashSet};
+
+use dotwork_authoring::{Error, FilePath, Located, Policy, Position, Source, SourceObject};
+
+use super::container::class;
+use super::graph::{Graph, Item, Origin};
+use super::library::{Library, stem};
+use super::material::Materials;
+use super::node::{Fault, Guid, Place};
+use super::notes::Loss;
+use super::script::Identity;
+use super::transform::{self, Rect};
+
+/// The model formats that are handed to another loader, if one is registered.
+const MODEL_EXTENSIONS: [&str; 2] = ["glb", "gltf"];
+
+pub(super) struct Converter<'graph, 'context> {
+    pub graph: &'graph Graph,
+    pub library: Library<'context>,
+    pub materials: Materials,
+    /// The id of each game object that is in the output.
+    pub keys: HashMap<usize, String>,
+    pub identities: HashMap<usize, Identity>,
+    /// By game object, its mesh filter.
+    pub mesh_filters: HashMap<usize, usize>,
+    /// The file of each model met so far, or what to say of it if it cannot be read.
+    models: HashMap<Guid, Result<FilePath, String>>,
+}
+
+pub(super) fn to_source(graph: &Graph, library: Library) -> Result<Source, Error> {
+    let (materials, keys, identities, mesh_filters, models) = Default::default();
+    let mut converter =
+        Converter { graph, library, materials, keys, identities, mesh_filters, models };
+    let objects = converter.objects().map_err(|fault| converter.library.error(fault))?;
+    let mut source = Source::new(Policy::Lenient);
+    source.objects = objects;
+    source.warnings = converter.library.notes.into_warnings(&converter.library.files);
+    Ok(source)
+}
+
+/// Where to say that something of `item`, written at `place`, is in the file being imported.
+pub(super) fn position(item: &Item, place: Place) -> Position {
+    if place.file == item.anchor.file { place.position() } else { item.anchor.position() }
+}
+
+/// The game objects that remain, each with its transform, depth first.
+fn depth_first(graph: &Graph) -> Vec<(usize, usize)> {
+    let mut order = Vec::new();
+    let mut pending: Vec<usize> = graph.roots.iter().rev().copied().collect();
+    while let Some(transform) = pending.pop() {
+        let Some(object) = graph.items[transform].owner else { continue };
+        let is_bare = graph.members(object).chain(graph.members(transform)).next().is_none();
+        if !(graph.is_removed(object) || is_bare && graph.items[object].origin == Origin::StandIn) {
+            order.push((object, transform));
+            pending.extend(graph.members(transform).rev());
+        }
+    }
+    order
+}
+
+impl Converter<'_, '_> {
+    fn objects(&mut self) -> Result<Vec<SourceObject>, Fault> {
+        let graph = self.graph;
+        let order = depth_first(graph);
+        let mut taken = HashSet::with_capacity(order.len());
+        for &(object, _) in &order {
+            // The ids of nested objects are computed, and small ones can collide.
+            let id = graph.items[object].id;
+            let key = if taken.insert(id) { format!("&{id}") } else { format!("&{id}+{object}") };
+            self.keys.insert(object, key);
+            self.identify_components(object);
+        }
+
+        let mut rects: HashMap<usize, Rect> = HashMap::new();
+        let mut objects = Vec::with_capacity(order.len());
+        for (index, transform) in order {
+            let mut object = self.object(index)?;
+            let father = graph.items[transform].father;
+            let parent = father.and_then(|father| self.keys.get(&graph.object_of(father)?));
+            object.parent = parent.map(Located::new);
+            let around = father.and_then(|father| rects.get(&father)).copied().unwrap_or_default();
+            let notes = &mut self.library.notes;
+            rects.insert(
+                transform,
+                transform::place(&mut object, &graph.items[transform], around, notes),
+            );
+            objects.push(object);
+        }
+        Ok(objects)
+    }
+
+    fn object(&mut self, index: usize) -> Result<SourceObject, Fault> {
+        let graph = self.graph;
+        let item = &graph.items[index];
+        let name = match (item.body.text_of("m_Name"), item.origin) {
+            (Some(name), _) => name.to_owned(),
+            (None, Origin::Placeholder(source)) => {
+                self.library.path(source).as_ref().map_or("Missing Prefab", stem).to_owned()
+            }
+            (None, Origin::StandIn) => "Missing Part".to_owned(),
+            (None, Origin::Written) => String::new(),
+        };
+        let mut object = SourceObject::new(name).with_id(&self.keys[&index]);
+        object.at = item.anchor.position();
+        object.active = item.body.flag_of("m_IsActive");
+        if let Origin::Placeholder(source) = item.origin {
+            match self.model(source) {
+                Ok(value) => object.prefab = Some(Located { value, at: object.at }),
+                Err(label) => {
+                    let is_model =
+                        self.library.path(source).is_some_and(|it| it.extension() != "prefab");
+                    let loss = if is_model { Loss::UnreadableModel } else { Loss::MissingPrefab };
+                    self.library.notes.add(loss, label, item.anchor);
+                }
+            }
+        }
+        for component in graph.members(index) {
+            match graph.items[component].class {
+                class::MONO_BEHAVIOUR => self.add_script(&mut object, component)?,
+                _ => self.add_built_in(&mut object, component),
+            }
+        }
+        Ok(object)
+    }
+
+    /// The file of a model that another loader can read, or else what to call it in a warning.
+    pub fn model(&mut self, guid: Guid) -> Result<FilePath, String> {
+        let library = &mut self.library;
+        let model = self.models.entry(guid).or_insert_with(|| {
+            let loader = library.context.loader().clone();
+            let readable = |file: &FilePath| {
+                MODEL_EXTENSIONS.contains(&&*file.extension()) && loader.can_load(file)
+            };
+            let file =
+                library.existing(guid).filter(readable).ok_or_else(|| library.label(guid))?;
+            match library.context.source(&file) {
+                Ok(_) => Ok(file),
+                Err(error) => Err(format!("{}: {}", file.file_name(), error.cause())),
+            }
+        });
+        model.clone()
+    }
+}

@@ -1,0 +1,127 @@
+//! The files of one import: each prefab and material is read once, however often it is used.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext, MAX_FILE_DEPTH};
+
+use super::container::{self, Document};
+use super::expand::{self, Documents};
+use super::graph::Graph;
+use super::limits::Budget;
+use super::node::{Fault, Guid, Place};
+use super::notes::Notes;
+use super::project::Project;
+use super::yaml::Words;
+
+pub(super) struct Library<'context> {
+    pub context: &'context mut LoadContext,
+    pub budget: Budget,
+    pub notes: Notes,
+    /// The files read so far, by [`Place::file`]. The first is the one being imported.
+    pub files: Vec<FilePath>,
+    project: Project,
+    words: Words,
+    prefabs: HashMap<Guid, Option<Rc<Graph>>>,
+    /// The files being expanded, outermost first.
+    open: Vec<FilePath>,
+}
+
+impl<'context> Library<'context> {
+    pub fn new(project: Project, context: &'context mut LoadContext) -> Self {
+        let (budget, notes, files, words, prefabs, open) = Default::default();
+        Self { context, budget, notes, files, project, words, prefabs, open }
+    }
+
+    /// The path of the asset with `guid`, whether or not the file is there.
+    pub fn path(&mut self, guid: Guid) -> Option<FilePath> {
+        self.project.find(guid, self.context)
+    }
+
+    /// The path of the asset with `guid`, if the file is there.
+    pub fn existing(&mut self, guid: Guid) -> Option<FilePath> {
+        self.path(guid).filter(|path| self.context.exists(path))
+    }
+
+    /// What to call the asset with `guid` in a message.
+    pub fn label(&mut self, guid: Guid) -> String {
+        self.path(guid).map_or_else(|| format!("guid {guid}"), |path| path.file_name().to_owned())
+    }
+
+    pub fn error(&self, Fault { place, error }: Fault) -> Error {
+        error.at(place.position()).in_file(&self.files[place.file as usize])
+    }
+
+    pub fn documents(&mut self, file: &FilePath) -> Result<Vec<Document>, Error> {
+        let text = read_text(file, self.context)?;
+        self.parse(file, &text)
+    }
+
+    pub fn parse(&mut self, file: &FilePath, text: &str) -> Result<Vec<Document>, Error> {
+        let number = self.files.len() as u32;
+        self.files.push(file.clone());
+        container::read(text, number, &mut self.words).map_err(|fault| self.error(fault))
+    }
+
+    /// Expands `documents`, which are those of `file`.
+    pub fn expand(&mut self, file: &FilePath, documents: Vec<Document>) -> Result<Graph, Error> {
+        let documents = Documents::sort(documents);
+        self.open.push(file.clone());
+        let sources = documents.sources().map(|(guid, place)| self.prefab(guid, place));
+        let sources = sources.collect::<Result<_, _>>()?;
+        self.open.pop();
+        let graph = expand::expand(documents, sources, &mut self.budget, &mut self.notes);
+        graph.map_err(|fault| self.error(fault))
+    }
+
+    /// The expanded prefab that an instance at `place` names; `None` for a model or missing file.
+    fn prefab(&mut self, guid: Guid, place: Place) -> Result<Option<Rc<Graph>>, Error> {
+        if let Some(graph) = self.prefabs.get(&guid) {
+            return Ok(graph.clone());
+        }
+        let mut graph = None;
+        if let Some(file) = self.existing(guid).filter(|file| file.extension() == "prefab") {
+            self.check_nesting(&file, place).map_err(|fault| self.error(fault))?;
+            let documents = self.documents(&file)?;
+            graph = Some(Rc::new(self.expand(&file, documents)?));
+        }
+        self.prefabs.insert(guid, graph.clone());
+        Ok(graph)
+    }
+
+    fn check_nesting(&self, file: &FilePath, place: Place) -> Result<(), Fault> {
+        if let Some(start) = self.open.iter().position(|open| open == file) {
+            let names: Vec<&str> =
+                self.open[start..].iter().chain([file]).map(FilePath::file_name).collect();
+            let cause = format!("prefabs contain each other in a cycle: {}", names.join(" -> "));
+            return Err(place.fault(ErrorKind::Cycle, cause, "remove one of these instances"));
+        }
+        if self.open.len() > MAX_FILE_DEPTH {
+            let cause = format!("prefabs nest deeper than the limit of {MAX_FILE_DEPTH} levels");
+            return Err(place.fault(ErrorKind::Limit, cause, "unpack some of them"));
+        }
+        Ok(())
+    }
+}
+
+/// The text of a Unity asset, with every line ending in `\n`.
+pub(super) fn read_text(file: &FilePath, context: &mut LoadContext) -> Result<String, Error> {
+    let check = |bytes: &[u8]| container::check_format(bytes).map_err(|error| error.in_file(file));
+    let text = match context.read_text(file) {
+        Ok(text) => text,
+        Err(error) => {
+            // Binary scenes fail as bad UTF-8, which is true but no help.
+            if error.kind() == ErrorKind::Syntax {
+                check(&context.read(file)?)?;
+            }
+            return Err(error);
+        }
+    };
+    check(text.as_bytes())?;
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+}
+
+/// A file's name without its extension.
+pub(super) fn stem(file: &FilePath) -> &str {
+    file.file_name().rsplit_once('.').map_or(file.file_name(), |(stem, _)| stem)
+}

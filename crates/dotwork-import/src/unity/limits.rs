@@ -1,0 +1,43 @@
+//! The sizes past which a Unity file is refused. Below them, cost is linear.
+
+use dotwork_authoring::ErrorKind;
+
+use super::node::{Fault, Place};
+
+/// Levels of maps and lists within one object, and steps in one override's path.
+pub(super) const MAX_FIELD_DEPTH: usize = 48;
+
+/// The weight of all prefab instances, at every level of nesting.
+const MAX_INSTANCE_BYTES: usize = 2 << 30;
+
+/// The weight of list elements that overrides add, and of managed objects used more than once.
+const MAX_REPEATED_BYTES: usize = 128 << 20;
+
+/// What one import has used of its limits on data that no file's size accounts for.
+#[derive(Default)]
+pub(super) struct Budget {
+    instances: usize,
+    repeats: usize,
+}
+
+impl Budget {
+    pub fn spend_on_instance(&mut self, weight: usize, place: Place) -> Result<(), Fault> {
+        let remedy = "split the scene into subscenes, or spawn the instances at run time";
+        spend(&mut self.instances, weight, MAX_INSTANCE_BYTES).map_err(|limit| {
+            place.fault(ErrorKind::Limit, format!("prefabs expand {limit}"), remedy)
+        })
+    }
+
+    pub fn spend_on_repeats(&mut self, weight: usize, place: Place) -> Result<(), Fault> {
+        spend(&mut self.repeats, weight, MAX_REPEATED_BYTES).map_err(|limit| {
+            let cause =
+                format!("resized lists and shared `[SerializeReference]` objects grow {limit}");
+            place.fault(ErrorKind::Limit, cause, "check this value, or move the data to an asset")
+        })
+    }
+}
+
+fn spend(used: &mut usize, weight: usize, limit: usize) -> Result<(), String> {
+    *used = used.saturating_add(weight);
+    if *used <= limit { Ok(()) } else { Err(format!("past the limit of {} MiB", limit >> 20)) }
+}

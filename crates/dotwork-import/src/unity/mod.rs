@@ -1,0 +1,73 @@
+//! Unity's text scenes and prefabs.
+//!
+//! A file passes through three stages: [`container`] and [`yaml`] read its documents, [`expand`]
+//! turns them into a [`graph`] with every prefab instance expanded, and [`convert`] turns that into
+//! an authoring source. What cannot be carried over is counted in [`notes`] and never stops it.
+
+mod built_in;
+mod container;
+mod convert;
+mod expand;
+mod graph;
+mod hierarchy;
+mod library;
+mod limits;
+mod material;
+mod node;
+mod notes;
+mod overrides;
+mod placeholder;
+mod project;
+mod script;
+mod transform;
+mod yaml;
+
+use dotwork_authoring::{Error, FilePath, LoadContext, Source, SourceLoader};
+
+use library::Library;
+use project::Project;
+
+/// Loads `.unity` and `.prefab` files, along with the prefabs and materials they use.
+///
+/// ```no_run
+/// use dotwork_authoring::{DiskFiles, Loader};
+/// use dotwork_import::UnityFormat;
+///
+/// let loader = Loader::new(DiskFiles).with_format(UnityFormat::new());
+/// let source = loader.context().source(&"Game/Assets/Level.unity".into())?;
+/// # Ok::<(), dotwork_authoring::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct UnityFormat {
+    project: Option<FilePath>,
+}
+
+impl UnityFormat {
+    /// Looks for each file's project in the folders above it.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Looks for assets in `folder`: a Unity project, or any folder with `.meta` files below it.
+    #[must_use]
+    pub fn with_project(self, folder: impl Into<FilePath>) -> Self {
+        Self { project: Some(folder.into()) }
+    }
+}
+
+impl SourceLoader for UnityFormat {
+    fn extensions(&self) -> &[&str] {
+        &["unity", "prefab"]
+    }
+
+    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, Error> {
+        // Read first, so that a wrong file is refused before its project is searched.
+        let text = library::read_text(file, context)?;
+        let project = Project::open(file, self.project.as_ref(), context)?;
+        let mut library = Library::new(project, context);
+        let documents = library.parse(file, &text)?;
+        drop(text);
+        let graph = library.expand(file, documents)?;
+        convert::to_source(&graph, library)
+    }
+}

@@ -1,0 +1,4 @@
+//! The importers, through their public interface.
+
+#[cfg(feature = "unity")]
+mod unity;

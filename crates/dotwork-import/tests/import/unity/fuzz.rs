@@ -1,0 +1,120 @@
+//! Seeded mutations of a small project. `DOTWORK_FUZZ_CASES` lengthens the run.
+
+use rand_core::Rng;
+use rand_pcg::Pcg32;
+
+use super::components::{material, rendered, subscene};
+use super::prefabs::carts;
+use super::support::*;
+
+const FRAGMENTS: [&str; 24] = [
+    "{",
+    "}",
+    "[",
+    "]",
+    "'",
+    "\"",
+    ": ",
+    "- ",
+    "\n",
+    "  ",
+    "\t",
+    "\\u",
+    "é",
+    "\0",
+    "&a ",
+    "*a",
+    "|",
+    "-1",
+    "NaN",
+    "1e38",
+    "18446744073709551615",
+    ".Array.size",
+    ".Array.data[0]",
+    " stripped",
+];
+
+/// Files that between them use every part of the importer.
+fn originals() -> [(u32, &'static str, String); 4] {
+    let managed = "plan: {rid: 1}\nreferences:\n  version: 2\n  RefIds:\n\
+        \x20 - {rid: 1, type: {class: Then}, data: {next: {rid: 2}}}\n\
+        \x20 - {rid: 2, type: {class: Wait}, data: {seconds: 1}}";
+    let changes = [
+        (12, "stops.Array.size", "2"),
+        (12, "stops.Array.data[1].x", "1"),
+        (12, "gears.Array.data[1]", "2"),
+        (12, "target", "{fileID: 10}"),
+    ];
+    let mut train = rendered(&external(5, 1), &external(3, 2_100_000)).to_vec();
+    train.extend([script(14, 10, 9, managed), instance(64, 1, 11, &changes, "")]);
+    let restructured = format!(
+        "m_RemovedGameObjects:\n- {}\nm_AddedGameObjects:\n- insertIndex: 0\n  addedObject: {{fileID: 31}}",
+        external(2, nested(64, 20))
+    );
+    let changes = [(14, "plan.next.seconds", "2"), (14, "managedReferences[2]", "Game Stop")];
+    let scene = [
+        object(10, "Root", 0, "m_LocalPosition: {x: 1, y: 2, z: 3}\nm_Children:\n- {fileID: 21}"),
+        subscene(12, 10, 4),
+        component(54, 13, "Rigidbody", 10, "m_Mass: 2\nm_Constraints: 2"),
+        instance(128, 2, 11, &changes, &restructured),
+        stripped(4, 21, 128, 2, 11),
+        object(30, "Added", 21, "m_AnchorMax: {x: 1, y: 1}").replace("!u!4 ", "!u!224 "),
+        instance(256, 5, 0, &[(400_000, "m_LocalPosition.x", "1")], ""),
+        document(1_660_057_539, 9, "SceneRoots", "m_Roots:\n- {fileID: 256}\n- {fileID: 11}"),
+    ];
+    [
+        (2, "Train.prefab", file(&train)),
+        (3, "Paint.mat", file(&[material("m_Parent: {fileID: 0}", "- _Color: {r: 1, g: 0}")])),
+        (4, "Inner.unity", file(&[])),
+        (6, SCENE, file(&scene)),
+    ]
+}
+
+fn mutate(text: &str, random: &mut Pcg32) -> String {
+    let mut below = |limit: usize| random.next_u32() as usize % limit.max(1);
+    let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+    let numbers: Vec<&str> = text
+        .split(|c: char| !c.is_ascii_hexdigit())
+        .filter(|word| word.starts_with(|c: char| c.is_ascii_digit()))
+        .collect();
+    for _ in 0..=below(4) {
+        let (line, other) = (below(lines.len()), below(lines.len()));
+        let cut = lines[line].floor_char_boundary(below(lines[line].len() + 1));
+        match below(12) {
+            0 => lines.swap(line, other),
+            1 => lines[line] = lines[other].clone(),
+            2 => lines[line].truncate(cut),
+            3 => lines.truncate(line + 1),
+            4 | 5 => lines[line].insert_str(cut, FRAGMENTS[below(FRAGMENTS.len())]),
+            // Exchanging ids and guids keeps the YAML valid, so these reach the later stages.
+            _ => {
+                let (old, new) = (numbers[below(numbers.len())], numbers[below(numbers.len())]);
+                if let Some(line) = lines[line..].iter_mut().find(|line| line.contains(old)) {
+                    *line = line.replacen(old, new, 1);
+                }
+            }
+        }
+    }
+    lines.join("\n")
+}
+
+#[test]
+fn mutated_files_load_or_are_refused_with_a_place() {
+    let cases: u64 = std::env::var("DOTWORK_FUZZ_CASES").map_or(400, |it| it.parse().unwrap());
+    let originals = originals();
+    let mut loaded = 0;
+    for case in 0..cases {
+        let mut random = Pcg32::new(case, 7);
+        let victim = [0, 0, 1, 3, 3, 3][random.next_u32() as usize % 6];
+        let mut project = carts();
+        for (index, (asset, path, text)) in originals.iter().enumerate() {
+            let text = if index == victim { mutate(text, &mut random) } else { text.clone() };
+            project = project.with(*asset, path, text);
+        }
+        match project.loader.context().source(&SCENE.into()) {
+            Ok(_) => loaded += 1,
+            Err(error) => assert!(error.location().file.is_some(), "case {case}: {error}"),
+        }
+    }
+    assert!((cases / 4..cases).contains(&loaded), "{loaded} of {cases} loaded");
+}
