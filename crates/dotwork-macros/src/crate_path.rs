@@ -17,3 +17,8 @@ pub(crate) fn crate_path(attributes: &[Attribute]) -> syn::Result<Path> {
     }
     Ok(path)
 }
+
+/// The module that the ECS derives expand to.
+pub(crate) fn ecs_path(attributes: &[Attribute]) -> syn::Result<proc_macro2::TokenStream> {
+    crate_path(attributes).map(|root| quote::quote!(#root::__ecs))
+}

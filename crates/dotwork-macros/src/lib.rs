@@ -5,5 +5,41 @@
 
 #![forbid(unsafe_code)]
 
-#[allow(dead_code)]
+mod component;
 mod crate_path;
+mod data;
+
+use proc_macro::TokenStream;
+use syn::DeriveInput;
+
+fn expand(
+    item: TokenStream,
+    derive: fn(&DeriveInput) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    let expanded = syn::parse(item).and_then(|input| derive(&input));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a type a component, with a schema unless it is `#[component(opaque)]`.
+#[proc_macro_derive(Component, attributes(component, data, dotwork))]
+pub fn derive_component(item: TokenStream) -> TokenStream {
+    expand(item, component::derive_component)
+}
+
+/// Makes `Buffer<Self>` a component.
+#[proc_macro_derive(BufferElement, attributes(buffer, data, dotwork))]
+pub fn derive_buffer_element(item: TokenStream) -> TokenStream {
+    expand(item, component::derive_buffer_element)
+}
+
+/// Makes a type an event, with a schema unless it is `#[event(opaque)]`.
+#[proc_macro_derive(Event, attributes(event, data, dotwork))]
+pub fn derive_event(item: TokenStream) -> TokenStream {
+    expand(item, component::derive_event)
+}
+
+/// Gives a schema to a type that is a field of a component or the content of a blob.
+#[proc_macro_derive(Data, attributes(data, dotwork))]
+pub fn derive_data(item: TokenStream) -> TokenStream {
+    expand(item, data::derive)
+}

@@ -1,0 +1,188 @@
+//! `#[derive(Component)]`, `#[derive(BufferElement)]` and `#[derive(Event)]`: a descriptor built
+//! from the item's options, and a schema unless it is opaque.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::{DeriveInput, Expr, Ident, LitStr, Path, parse_quote};
+
+use crate::crate_path::ecs_path;
+use crate::data;
+
+const COMPONENT_FLAGS: &[&str] =
+    &["enableable", "cleanup", "shared", "chunk", "opaque", "transient", "read_only"];
+const BUFFER_FLAGS: &[&str] = &["enableable", "cleanup", "opaque", "transient"];
+const EVENT_FLAGS: &[&str] = &["opaque", "transient"];
+
+/// Pairs of flags that cannot go together, and why.
+const CONFLICTS: &[(&str, &str, &str)] = &[
+    ("shared", "chunk", "a value is either shared or per chunk"),
+    ("shared", "enableable", "only a per-entity component has an enable bit"),
+    ("chunk", "enableable", "only a per-entity component has an enable bit"),
+    ("shared", "opaque", "shared values are compared by their fields"),
+];
+
+#[derive(Default)]
+struct Options {
+    flags: Vec<Ident>,
+    name: Option<LitStr>,
+    former_names: Vec<LitStr>,
+    migrate: Option<Path>,
+    inline: Option<Expr>,
+}
+
+impl Options {
+    fn parse(input: &DeriveInput, attribute_name: &str, flags: &[&str]) -> syn::Result<Self> {
+        if let Some(lifetime) = input.generics.lifetimes().next() {
+            let message = "a world owns its data, so this type cannot borrow; store an owned value";
+            return Err(syn::Error::new_spanned(lifetime, message));
+        }
+        let is_buffer = attribute_name == "buffer";
+        let mut options = Self::default();
+        for attribute in input.attrs.iter().filter(|a| a.path().is_ident(attribute_name)) {
+            attribute.parse_nested_meta(|option| {
+                let word = option.path.require_ident()?;
+                match word.to_string().as_str() {
+                    "name" => options.name = Some(option.value()?.parse()?),
+                    "former_name" => options.former_names.push(option.value()?.parse()?),
+                    "migrate" => options.migrate = Some(option.value()?.parse()?),
+                    "inline" if is_buffer => options.inline = Some(option.value()?.parse()?),
+                    flag if flags.contains(&flag) => options.flags.push(word.clone()),
+                    _ => {
+                        let inline = if is_buffer { "`inline`, " } else { "" };
+                        return Err(option.error(format!(
+                            "unknown option; expected `{}`, {inline}`name`, `former_name` or `migrate`",
+                            flags.join("`, `")
+                        )));
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        for (first, second, why) in CONFLICTS.iter().filter(|(first, ..)| options.has(first)) {
+            if let Some(flag) = options.flags.iter().find(|flag| flag == second) {
+                let message = format!("`{first}` and `{second}` cannot be combined: {why}");
+                return Err(syn::Error::new_spanned(flag, message));
+            }
+        }
+        Ok(options)
+    }
+
+    fn has(&self, flag: &str) -> bool {
+        self.flags.iter().any(|known| known == flag)
+    }
+
+    /// The body of `fn descriptor`, for the type `subject`. It is named by `default_name` unless it
+    /// is generic.
+    fn descriptor(
+        &self,
+        input: &DeriveInput,
+        ecs: &TokenStream,
+        subject: TokenStream,
+        default_name: String,
+    ) -> TokenStream {
+        let name = match &self.name {
+            Some(name) => quote!(#name),
+            None if input.generics.params.is_empty() => quote!(#default_name),
+            None => quote!(#ecs::short_type_name::<#subject>()),
+        };
+        let former_names = &self.former_names;
+        let migrate = self.migrate.iter();
+        let schema = (!self.has("opaque")).then(|| quote!(.with_schema()));
+        let default = self.has("chunk").then(|| quote!(.with_default()));
+        let passed_on = ["enableable", "cleanup", "transient"];
+        let flags = self.flags.iter().filter(|flag| passed_on.iter().any(|name| flag == name));
+        quote! {
+            use #ecs::Unsupported as _;
+            let descriptor = #ecs::Descriptor::<#subject>::new(#name).formerly(&[#(#former_names),*])
+                #schema #default #(.#flags())* #(.migrated_by(#migrate))*;
+            #ecs::Probe::<#subject>(::core::marker::PhantomData).offer_clone(descriptor)
+        }
+    }
+
+    /// The item's `Data` impl, and a way to write the head of each other impl.
+    fn common(
+        &self,
+        input: &DeriveInput,
+        ecs: &TokenStream,
+    ) -> syn::Result<(TokenStream, impl Fn(TokenStream) -> TokenStream + use<>)> {
+        let (data, mut generics) = match self.has("opaque") {
+            true => (TokenStream::new(), input.generics.clone()),
+            false => (data::derive(input)?, data::bounded_generics(input, ecs)),
+        };
+        for param in generics.type_params_mut() {
+            param.bounds.push(parse_quote!(::core::marker::Send));
+            param.bounds.push(parse_quote!(::core::marker::Sync));
+            param.bounds.push(parse_quote!('static));
+        }
+        let name = input.ident.clone();
+        let head = move |trait_path: TokenStream| {
+            let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+            quote!(#[automatically_derived] impl #impl_generics #trait_path for #name #type_generics #where_clause)
+        };
+        Ok((data, head))
+    }
+}
+
+pub(crate) fn derive_component(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let (ecs, options) =
+        (ecs_path(&input.attrs)?, Options::parse(input, "component", COMPONENT_FLAGS)?);
+    if options.has("shared") && data::skips_fields(input)? {
+        let message = "shared values are compared by their fields, so none can be skipped";
+        return Err(syn::Error::new_spanned(&input.ident, message));
+    }
+    let (role, kind) = match (options.has("shared"), options.has("chunk")) {
+        (true, _) => (quote!(Shared), quote!(SharedComponent)),
+        (_, true) => (quote!(PerChunk), quote!(ChunkComponent)),
+        _ => (quote!(PerEntity), quote!(Component)),
+    };
+    let (data, head) = options.common(input, &ecs)?;
+    let descriptor = options.descriptor(input, &ecs, quote!(Self), input.ident.unraw().to_string());
+    let (component_type, kind) = (head(quote!(#ecs::ComponentType)), head(quote!(#ecs::#kind)));
+    let enableable = options.has("enableable").then(|| head(quote!(#ecs::Enableable))).into_iter();
+    let read_only = options.has("read_only");
+    Ok(quote! {
+        #data
+        #component_type {
+            type Role = #ecs::role::#role;
+            const READ_ONLY: bool = #read_only;
+
+            fn descriptor() -> #ecs::Descriptor<Self> { #descriptor }
+        }
+        #kind {}
+        #(#enableable {})*
+    })
+}
+
+pub(crate) fn derive_buffer_element(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let (ecs, options) = (ecs_path(&input.attrs)?, Options::parse(input, "buffer", BUFFER_FLAGS)?);
+    let (data, head) = options.common(input, &ecs)?;
+    let name = format!("Buffer<{}>", input.ident.unraw());
+    let descriptor = options.descriptor(input, &ecs, quote!(#ecs::Buffer<Self>), name);
+    let inline = options.inline.clone().unwrap_or(parse_quote!(8));
+    let element = head(quote!(#ecs::BufferElement));
+    let enableable =
+        options.has("enableable").then(|| head(quote!(#ecs::EnableableElement))).into_iter();
+    Ok(quote! {
+        #data
+        #element {
+            type Inline = [Self; #inline];
+
+            fn descriptor() -> #ecs::Descriptor<#ecs::Buffer<Self>> { #descriptor }
+        }
+        #(#enableable {})*
+    })
+}
+
+pub(crate) fn derive_event(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let (ecs, options) = (ecs_path(&input.attrs)?, Options::parse(input, "event", EVENT_FLAGS)?);
+    let (data, head) = options.common(input, &ecs)?;
+    let descriptor = options.descriptor(input, &ecs, quote!(Self), input.ident.unraw().to_string());
+    let event = head(quote!(#ecs::Event));
+    Ok(quote! {
+        #data
+        #event {
+            fn descriptor() -> #ecs::Descriptor<Self> { #descriptor }
+        }
+    })
+}

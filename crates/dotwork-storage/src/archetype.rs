@@ -1,0 +1,133 @@
+//! An archetype: a set of component types, its chunks, and cached edges to its neighbours.
+
+use std::collections::BTreeSet;
+
+use crate::types::Registry;
+use crate::{Change, ChunkId, ComponentId, FastMap, Role};
+
+/// The most rows in a chunk. Columns this long stream from memory as fast as flat arrays.
+pub(crate) const MAX_CHUNK_ROWS: usize = 16_384;
+
+/// Wide rows get fewer to a chunk, which bounds what one growth step copies.
+const MAX_CHUNK_BYTES: usize = 2 << 20;
+
+/// Names an archetype within its store. Archetypes are never removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ArchetypeId(pub(crate) u32);
+
+impl ArchetypeId {
+    /// The archetype with no components.
+    pub const EMPTY: Self = Self(0);
+
+    /// Counts up from zero in the order of creation.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A set of component types, and the chunks of the entities that have exactly those.
+#[derive(Debug)]
+pub struct Archetype {
+    id: ArchetypeId,
+    /// Sorted by name, since ids depend on the order of first use.
+    types: Box<[ComponentId]>,
+    /// A bit per component id.
+    members: Box<[u64]>,
+    pub(crate) row_types: Box<[ComponentId]>,
+    pub(crate) chunk_types: Box<[ComponentId]>,
+    pub(crate) has_cleanup: bool,
+    /// A chunk this long takes no more entities.
+    pub(crate) max_rows: usize,
+    pub(crate) chunks: Vec<ChunkId>,
+    /// The shared-set key and position of each chunk with room. New rows go to the first, so the
+    /// choice follows from the chunks alone and a loaded save makes the same one.
+    open: BTreeSet<(u128, u32)>,
+    /// The first chunk with room and no shared values: the common case, without a search.
+    first_open: Option<ChunkId>,
+    /// Where each change leads; `None` is the end of the entity.
+    pub(crate) edges: FastMap<Change, Option<ArchetypeId>>,
+}
+
+impl Archetype {
+    /// An archetype with no chunks.
+    pub(crate) fn new(id: ArchetypeId, types: &[ComponentId], registry: &Registry) -> Self {
+        let mut types: Box<[ComponentId]> = types.into();
+        types.sort_by(|&a, &b| registry.info(a).name().cmp(registry.info(b).name()));
+        let words = types.iter().map(|id| id.index() / 64 + 1).max().unwrap_or(0);
+        let mut members: Box<[u64]> = vec![0; words].into();
+        types.iter().for_each(|id| members[id.index() / 64] |= 1 << (id.index() % 64));
+
+        let with_role = |role: Role| -> Box<[ComponentId]> {
+            types.iter().copied().filter(|&id| registry.info(id).role() == role).collect()
+        };
+        let row_types = with_role(Role::PerEntity);
+        let sizes = row_types.iter().map(|&id| registry.info(id).nominal_size());
+        let row_bytes = sizes.fold(0, usize::saturating_add).max(1);
+        Self {
+            id,
+            members,
+            row_types,
+            chunk_types: with_role(Role::PerChunk),
+            has_cleanup: types.iter().any(|&id| registry.info(id).is_cleanup()),
+            max_rows: 1 << (MAX_CHUNK_BYTES / row_bytes).clamp(1, MAX_CHUNK_ROWS).ilog2(),
+            types,
+            chunks: Vec::new(),
+            open: BTreeSet::new(),
+            first_open: None,
+            edges: FastMap::default(),
+        }
+    }
+
+    /// Its id.
+    #[inline]
+    pub fn id(&self) -> ArchetypeId {
+        self.id
+    }
+
+    /// Its component types, sorted by name.
+    #[inline]
+    pub fn types(&self) -> &[ComponentId] {
+        &self.types
+    }
+
+    /// Whether it has the type.
+    #[inline]
+    pub fn contains(&self, component: ComponentId) -> bool {
+        let word = self.members.get(component.index() / 64);
+        word.is_some_and(|word| word >> (component.index() % 64) & 1 == 1)
+    }
+
+    /// Its chunks, in the order in which queries visit them.
+    #[inline]
+    pub fn chunks(&self) -> &[ChunkId] {
+        &self.chunks
+    }
+
+    /// The first chunk with room among those whose shared values have this key.
+    #[inline]
+    pub(crate) fn open_chunk(&self, key: u128) -> Option<ChunkId> {
+        if key == 0 { self.first_open } else { self.search_open(key) }
+    }
+
+    fn search_open(&self, key: u128) -> Option<ChunkId> {
+        let &(_, position) = self.open.range((key, 0)..=(key, u32::MAX)).next()?;
+        Some(self.chunks[position as usize])
+    }
+
+    /// Says whether the chunk at `position` has room.
+    pub(crate) fn set_open(&mut self, key: u128, position: u32, open: bool) {
+        if open {
+            self.open.insert((key, position));
+        } else {
+            self.open.remove(&(key, position));
+        }
+        if key == 0 {
+            self.first_open = self.search_open(0);
+        }
+    }
+
+    pub(crate) fn open_positions(&self) -> impl Iterator<Item = (u128, u32)> {
+        self.open.iter().copied()
+    }
+}

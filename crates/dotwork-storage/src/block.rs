@@ -1,0 +1,261 @@
+//! Column blocks and their pool. A block is one column of one chunk:
+//!
+//! ```text
+//! [ padding | span n | … | span 1 | span 0 ][ row 0 | row 1 | … ]
+//!                                           ^ `Block` points here, 64-byte aligned
+//! ```
+//!
+//! So one pointer reaches both the values and their stamps and enable masks.
+
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::FastMap;
+
+/// Rows in a span: the unit of change stamps, enable masks and parallel work.
+pub const SPAN_ROWS: usize = 128;
+
+const CACHE_LINE: usize = 64;
+
+/// A moment in a world's history of writes. Unity calls it a version.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Tick(pub(crate) u64);
+
+impl Tick {
+    /// Earlier than every write.
+    pub const NEVER: Self = Self(0);
+
+    /// The tick as a number, for files.
+    pub const fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits).
+    pub const fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+}
+
+/// The change stamp and enable mask of 128 rows of one column. All zero is "never written, all
+/// enabled".
+///
+/// Job dependencies give each span one writer at a time. The fields are atomic so that soundness
+/// does not rest on that; relaxed loads and stores compile to ordinary moves.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Span {
+    changed: AtomicU64,
+    disabled: [AtomicU64; 2],
+}
+
+impl Span {
+    /// When write access was last given.
+    #[inline]
+    pub fn changed(&self) -> Tick {
+        Tick(self.changed.load(Relaxed))
+    }
+
+    /// Records write access.
+    #[inline]
+    pub fn stamp(&self, now: Tick) {
+        self.changed.store(now.0, Relaxed);
+    }
+
+    /// A set bit for each row whose component is disabled.
+    #[inline]
+    pub fn disabled_rows(&self) -> u128 {
+        u128::from(self.disabled[0].load(Relaxed))
+            | u128::from(self.disabled[1].load(Relaxed)) << 64
+    }
+
+    /// Replaces the whole mask.
+    #[inline]
+    pub fn set_disabled_rows(&self, rows: u128) {
+        self.disabled[0].store(rows as u64, Relaxed);
+        self.disabled[1].store((rows >> 64) as u64, Relaxed);
+    }
+
+    /// Whether the component is enabled at `row`, which counts from the start of the chunk.
+    #[inline]
+    pub fn is_enabled(&self, row: usize) -> bool {
+        self.disabled[row / 64 % 2].load(Relaxed) >> (row % 64) & 1 == 0
+    }
+
+    /// Sets the bit of `row`, which counts from the start of the chunk.
+    #[inline]
+    pub fn set_enabled(&self, row: usize, enabled: bool) {
+        let word = &self.disabled[row / 64 % 2];
+        let bit = row % 64;
+        word.store(word.load(Relaxed) & !(1 << bit) | u64::from(!enabled) << bit, Relaxed);
+    }
+}
+
+/// A pointer to one column of one chunk. It is valid until the next structural change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Block(NonNull<u8>);
+
+// SAFETY: a block is only an address. Every access through it is `unsafe`, and the values behind
+// it are `Send + Sync` (TYPES).
+unsafe impl Send for Block {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Block {}
+
+impl Block {
+    /// The first value. The pointer is aligned for the column's type.
+    #[inline]
+    pub fn values<T>(self) -> *mut T {
+        self.0.as_ptr().cast()
+    }
+
+    /// The address of `row`, for values of `size` bytes.
+    #[inline]
+    pub(crate) fn row(self, row: usize, size: usize) -> *mut u8 {
+        self.0.as_ptr().wrapping_add(row * size)
+    }
+
+    /// The stamp and mask of span number `span`.
+    ///
+    /// # Safety
+    ///
+    /// The block must stay allocated for `'a`, and the span's first row must be within its capacity.
+    #[inline]
+    pub unsafe fn span<'a>(self, span: usize) -> &'a Span {
+        // SAFETY: the header before the values has an initialized `Span` for each 128 rows.
+        unsafe { self.0.cast::<Span>().sub(span + 1).as_ref() }
+    }
+
+    /// The span that holds `row`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`span`](Self::span).
+    #[inline]
+    pub unsafe fn span_of<'a>(self, row: usize) -> &'a Span {
+        // SAFETY: passed on to the caller.
+        unsafe { self.span(row / SPAN_ROWS) }
+    }
+
+    /// Copies the stamps and masks of the first `rows` rows from `source`.
+    ///
+    /// # Safety
+    ///
+    /// Both blocks must be allocated, with capacity for `rows`.
+    pub(crate) unsafe fn copy_spans_from(self, source: Self, rows: usize) {
+        for index in 0..rows.div_ceil(SPAN_ROWS) {
+            // SAFETY: passed on to the caller.
+            let (from, to) = unsafe { (source.span(index), self.span(index)) };
+            to.stamp(from.changed());
+            to.set_disabled_rows(from.disabled_rows());
+        }
+    }
+}
+
+/// The allocation behind a block of some type and capacity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BlockLayout {
+    pub whole: Layout,
+    header: usize,
+    spans: usize,
+}
+
+impl BlockLayout {
+    pub fn new(value: Layout, capacity: usize) -> Self {
+        let align = value.align().max(CACHE_LINE);
+        let spans = capacity.div_ceil(SPAN_ROWS).max(1);
+        let header = (spans * size_of::<Span>()).next_multiple_of(align);
+        let size = value.size().checked_mul(capacity).and_then(|rows| rows.checked_add(header));
+        match size.and_then(|size| Layout::from_size_align(size, align).ok()) {
+            Some(whole) => Self { whole, header, spans },
+            // More than the address space: out of memory, which must not unwind (NO-UNWIND).
+            None => alloc::handle_alloc_error(value),
+        }
+    }
+}
+
+/// Keeps freed blocks for reuse, since fresh pages cost far more than the rows written to them.
+#[derive(Debug, Default)]
+pub(crate) struct Pool {
+    free: FastMap<Layout, Vec<NonNull<u8>>>,
+}
+
+impl Pool {
+    /// A block with zeroed spans and uninitialized rows.
+    pub fn take(&mut self, layout: BlockLayout) -> Block {
+        let start = self.free.get_mut(&layout.whole).and_then(Vec::pop).unwrap_or_else(|| {
+            // SAFETY: the header makes the size non-zero.
+            NonNull::new(unsafe { alloc::alloc(layout.whole) })
+                .unwrap_or_else(|| alloc::handle_alloc_error(layout.whole))
+        });
+        // SAFETY: the header lies inside the allocation and ends with room for `spans` spans.
+        unsafe {
+            let values = start.add(layout.header);
+            ptr::write_bytes(values.cast::<Span>().sub(layout.spans).as_ptr(), 0, layout.spans);
+            Block(values)
+        }
+    }
+
+    /// Takes a block back without dropping anything in it.
+    ///
+    /// # Safety
+    ///
+    /// The block must have come from some pool with this `layout`, and must not be used again.
+    pub unsafe fn give_back(&mut self, block: Block, layout: BlockLayout) {
+        // SAFETY: undoes the offset that `take` added.
+        let start = unsafe { block.0.sub(layout.header) };
+        if cfg!(dotwork_sanitize) {
+            // A sanitizer can only see a use after free if the block is really freed.
+            // SAFETY: allocated in `take` with this layout.
+            unsafe { alloc::dealloc(start.as_ptr(), layout.whole) };
+        } else {
+            self.free.entry(layout.whole).or_default().push(start);
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.free.iter().map(|(layout, blocks)| layout.size() * blocks.len()).sum()
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        for (layout, blocks) in &self.free {
+            for start in blocks {
+                // SAFETY: each list holds unused allocations of its key's layout.
+                unsafe { alloc::dealloc(start.as_ptr(), *layout) };
+            }
+        }
+    }
+}
+
+/// Copies one value. Most are small, and a call to `memcpy` would cost more than the copy.
+///
+/// # Safety
+///
+/// As for [`ptr::copy_nonoverlapping`].
+#[inline(always)]
+pub(crate) unsafe fn copy_value(source: *const u8, target: *mut u8, size: usize) {
+    /// Covers `N..=2 * N` bytes with two moves that may overlap each other.
+    #[inline(always)]
+    unsafe fn both_ends<const N: usize>(source: *const u8, target: *mut u8, size: usize) {
+        // SAFETY: `N <= size`, so both moves stay inside the value.
+        unsafe {
+            ptr::copy_nonoverlapping(source, target, N);
+            ptr::copy_nonoverlapping(source.add(size - N), target.add(size - N), N);
+        }
+    }
+    // SAFETY: each arm copies exactly `size` bytes; the rest is passed on to the caller.
+    unsafe {
+        match size {
+            8..=16 => both_ends::<8>(source, target, size),
+            17..=32 => both_ends::<16>(source, target, size),
+            33..=64 => both_ends::<32>(source, target, size),
+            4..=7 => both_ends::<4>(source, target, size),
+            0 => {}
+            _ => ptr::copy_nonoverlapping(source, target, size),
+        }
+    }
+}

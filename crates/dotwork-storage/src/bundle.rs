@@ -1,0 +1,117 @@
+//! Bundles: a component, or a tuple of bundles, added or removed in one move.
+
+#![allow(unsafe_code)]
+
+use crate::{Block, Component, TypeKey};
+
+/// A [`Component`], or a tuple of up to 16 bundles. No type may appear twice.
+///
+/// # Safety
+///
+/// Every method must visit the same types in the same order. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component or a tuple of components",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to each type; shared and chunk components have their own \
+            methods, such as `set_shared`"
+)]
+pub unsafe trait Bundle: sealed::Sealed + Send + Sync + Sized + 'static {
+    /// A typed pointer to the first row of each type's column.
+    #[doc(hidden)]
+    type Columns: Copy;
+
+    #[doc(hidden)]
+    fn types(visit: &mut impl FnMut(TypeKey));
+
+    /// Takes one block for each type.
+    #[doc(hidden)]
+    fn columns(next: &mut impl FnMut() -> Block) -> Self::Columns;
+
+    /// Moves the values into `row`, dropping nothing.
+    #[doc(hidden)]
+    unsafe fn write(self, columns: Self::Columns, row: usize);
+
+    /// Gives the address of each component inside the bundle at `this`.
+    #[doc(hidden)]
+    unsafe fn addresses(this: *mut Self, visit: &mut impl FnMut(*mut u8));
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl<T: Component> sealed::Sealed for T {}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: each method visits `T` once.
+unsafe impl<T: Component> Bundle for T {
+    type Columns = *mut T;
+
+    fn types(visit: &mut impl FnMut(TypeKey)) {
+        visit(TypeKey::of::<T>());
+    }
+
+    #[inline(always)]
+    fn columns(next: &mut impl FnMut() -> Block) -> *mut T {
+        next().values()
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, column: *mut T, row: usize) {
+        // SAFETY: the caller passes a column of `T` with room for `row`.
+        unsafe { column.add(row).write(self) }
+    }
+
+    unsafe fn addresses(this: *mut Self, visit: &mut impl FnMut(*mut u8)) {
+        visit(this.cast());
+    }
+}
+
+macro_rules! tuple_bundle {
+    ($($part:ident $index:tt)*) => {
+        impl<$($part: Bundle),*> sealed::Sealed for ($($part,)*) {}
+
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        // SAFETY: each method visits the parts from left to right.
+        unsafe impl<$($part: Bundle),*> Bundle for ($($part,)*) {
+            type Columns = ($($part::Columns,)*);
+
+            fn types(visit: &mut impl FnMut(TypeKey)) {
+                $($part::types(visit);)*
+            }
+
+            #[inline(always)]
+            fn columns(next: &mut impl FnMut() -> Block) -> Self::Columns {
+                ($($part::columns(next),)*)
+            }
+
+            #[inline(always)]
+            unsafe fn write(self, columns: Self::Columns, row: usize) {
+                // SAFETY: each part gets its own columns.
+                unsafe { $(self.$index.write(columns.$index, row);)* }
+            }
+
+            unsafe fn addresses(this: *mut Self, visit: &mut impl FnMut(*mut u8)) {
+                // SAFETY: the caller passes a pointer to a whole tuple.
+                unsafe { $($part::addresses(&raw mut (*this).$index, visit);)* }
+            }
+        }
+    };
+}
+
+crate::for_each_tuple!(tuple_bundle);
+
+/// Calls a macro once for each tuple length from 0 to 16, with a name and an index per element.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! for_each_tuple {
+    ($callback:ident) => {
+        $crate::for_each_tuple!($callback [] T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7
+            T8 8 T9 9 T10 10 T11 11 T12 12 T13 13 T14 14 T15 15);
+    };
+    ($callback:ident [$($done:tt)*]) => { $callback!($($done)*); };
+    ($callback:ident [$($done:tt)*] $part:ident $index:tt $($rest:tt)*) => {
+        $callback!($($done)*);
+        $crate::for_each_tuple!($callback [$($done)* $part $index] $($rest)*);
+    };
+}

@@ -1,0 +1,123 @@
+//! A chunk: a run of rows of one archetype with one set of shared values.
+//!
+//! Unity's chunk is a fixed 16 KiB. This one doubles as it fills, and its columns are separate
+//! blocks, found through each type's table by the chunk's id.
+
+use std::ops::Range;
+
+use crate::shared::SharedSet;
+use crate::{ArchetypeId, ComponentId, Entity, SPAN_ROWS, SharedValue, Tick};
+
+/// Names a chunk until the next structural change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ChunkId(pub(crate) u32);
+
+impl ChunkId {
+    /// Past the end of every table.
+    pub(crate) const NONE: Self = Self(u32::MAX);
+
+    /// The chunk's place in a type's table of blocks.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// When entities last came to or left a span.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// An entity came, which counts as a write to every column.
+    pub entered: Tick,
+    /// An entity came, left or changed rows.
+    pub reordered: Tick,
+}
+
+/// The part of a chunk that is not a column.
+#[derive(Debug)]
+pub struct Chunk {
+    /// One per row, so this also gives the chunk's length.
+    pub(crate) entities: Vec<Entity>,
+    /// One per span of the capacity.
+    pub(crate) traffic: Vec<Traffic>,
+    /// Rows that each block has room for; zero while the id is not in use.
+    pub(crate) capacity: usize,
+    pub(crate) archetype: ArchetypeId,
+    /// Index in the archetype's list of chunks.
+    pub(crate) position: u32,
+    pub(crate) shared: SharedSet,
+}
+
+impl Chunk {
+    pub(crate) fn unused() -> Self {
+        Self {
+            entities: Vec::new(),
+            traffic: Vec::new(),
+            capacity: 0,
+            archetype: ArchetypeId::EMPTY,
+            position: 0,
+            shared: SharedSet::default(),
+        }
+    }
+
+    /// The entity of each row. There is at least one.
+    #[inline]
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// How many rows are in use.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.entities.len()
+    }
+
+    /// A set bit for each row of span number `span` that is in use. The span must have one.
+    #[inline]
+    pub fn rows_of_span(&self, span: usize) -> u128 {
+        u128::MAX >> SPAN_ROWS.saturating_sub(self.rows() - span * SPAN_ROWS)
+    }
+
+    /// The archetype.
+    #[inline]
+    pub fn archetype(&self) -> ArchetypeId {
+        self.archetype
+    }
+
+    /// The structural history of span number `span`.
+    #[inline]
+    pub fn traffic(&self, span: usize) -> Traffic {
+        self.traffic[span]
+    }
+
+    /// The chunk's value of a shared component.
+    #[inline]
+    pub fn shared(&self, component: ComponentId) -> Option<&SharedValue> {
+        self.shared.get(component)
+    }
+
+    pub(crate) fn set_capacity(&mut self, capacity: usize) {
+        self.capacity = capacity;
+        self.entities.reserve_exact(capacity - self.entities.len());
+        self.traffic.resize(capacity.div_ceil(SPAN_ROWS), Traffic::default());
+    }
+
+    #[inline]
+    pub(crate) fn note_entry(&mut self, row: usize, now: Tick) {
+        self.traffic[row / SPAN_ROWS] = Traffic { entered: now, reordered: now };
+    }
+
+    pub(crate) fn note_entries(&mut self, rows: Range<usize>, now: Tick) {
+        self.traffic[spans_of(rows)].fill(Traffic { entered: now, reordered: now });
+    }
+
+    pub(crate) fn note_exits(&mut self, rows: Range<usize>, now: Tick) {
+        self.traffic[spans_of(rows)].iter_mut().for_each(|span| span.reordered = now);
+    }
+}
+
+/// The numbers of the spans that hold `rows`.
+#[inline]
+pub(crate) fn spans_of(rows: Range<usize>) -> Range<usize> {
+    if rows.is_empty() { 0..0 } else { rows.start / SPAN_ROWS..rows.end.div_ceil(SPAN_ROWS) }
+}

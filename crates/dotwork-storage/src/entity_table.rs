@@ -1,0 +1,150 @@
+//! The table from entity handles to rows (RECORDS), with the free list threaded through it.
+
+use crate::{ChunkId, Entity, Tick};
+
+/// Records per change stamp, so that a snapshot copies only the pages that changed.
+pub(crate) const PAGE_RECORDS: usize = 128;
+
+/// Ends the free list.
+const NO_SLOT: u32 = u32::MAX;
+
+/// Where an entity's components are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// Its chunk.
+    pub chunk: ChunkId,
+    /// Its row in that chunk.
+    pub row: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Record {
+    /// Of the tenant, or of the next one if the slot is vacant.
+    pub generation: u32,
+    /// [`ChunkId::NONE`] if the slot is vacant.
+    pub chunk: ChunkId,
+    /// In a vacant slot, the next free one.
+    pub row: u32,
+}
+
+/// Resolves entity handles.
+#[derive(Debug)]
+pub struct EntityTable {
+    pub(crate) records: Vec<Record>,
+    pub(crate) page_stamps: Vec<Tick>,
+    pub(crate) first_free: u32,
+    pub(crate) live: usize,
+}
+
+impl EntityTable {
+    pub(crate) fn new() -> Self {
+        Self { records: Vec::new(), page_stamps: Vec::new(), first_free: NO_SLOT, live: 0 }
+    }
+
+    /// Where `entity` is, if it is alive.
+    #[inline]
+    pub fn locate(&self, entity: Entity) -> Option<Location> {
+        let record = self.records.get(entity.index() as usize)?;
+        (record.generation == entity.generation() && record.chunk != ChunkId::NONE)
+            .then_some(Location { chunk: record.chunk, row: record.row as usize })
+    }
+
+    /// Makes an entity that lives at `at`.
+    #[inline]
+    pub(crate) fn create(&mut self, at: Location, now: Tick) -> Entity {
+        if self.first_free == NO_SLOT {
+            self.add_slot();
+        }
+        let index = self.first_free;
+        let record = &mut self.records[index as usize];
+        self.first_free = record.row;
+        (record.chunk, record.row) = (at.chunk, at.row as u32);
+        self.page_stamps[index as usize / PAGE_RECORDS] = now;
+        self.live += 1;
+        Entity::new(index, record.generation)
+    }
+
+    /// Makes `count` entities for the next rows of `chunk`, whose entity column is `column`.
+    pub(crate) fn create_many(
+        &mut self,
+        chunk: ChunkId,
+        column: &mut Vec<Entity>,
+        count: usize,
+        now: Tick,
+    ) {
+        let end = column.len() + count;
+        let (mut index, mut page) = (self.first_free, usize::MAX);
+        while index != NO_SLOT && column.len() < end {
+            let record = &mut self.records[index as usize];
+            let next = record.row;
+            (record.chunk, record.row) = (chunk, column.len() as u32);
+            column.push(Entity::new(index, record.generation));
+            if page != index as usize / PAGE_RECORDS {
+                page = index as usize / PAGE_RECORDS;
+                self.page_stamps[page] = now;
+            }
+            index = next;
+        }
+        self.first_free = index;
+
+        let (first, rows) = (self.records.len(), column.len() as u32..end as u32);
+        let last = checked_slot_count(first + rows.len());
+        if !rows.is_empty() {
+            self.records.extend(rows.map(|row| Record { generation: 1, chunk, row }));
+            column.extend((first as u32..last).map(|index| Entity::new(index, 1)));
+            self.page_stamps.truncate(first / PAGE_RECORDS);
+            self.page_stamps.resize(self.records.len().div_ceil(PAGE_RECORDS), now);
+        }
+        self.live += count;
+    }
+
+    /// Gives the empty free list one new slot.
+    #[inline]
+    fn add_slot(&mut self) {
+        self.first_free = checked_slot_count(self.records.len() + 1) - 1;
+        if self.records.len().is_multiple_of(PAGE_RECORDS) {
+            self.page_stamps.push(Tick::NEVER);
+        }
+        self.records.push(Record { generation: 1, chunk: ChunkId::NONE, row: NO_SLOT });
+    }
+
+    /// Notes that the live `entity` has moved.
+    #[inline]
+    pub(crate) fn relocate(&mut self, entity: Entity, to: Location, now: Tick) {
+        let index = entity.index() as usize;
+        let record = &mut self.records[index];
+        (record.chunk, record.row) = (to.chunk, to.row as u32);
+        self.page_stamps[index / PAGE_RECORDS] = now;
+    }
+
+    /// Ends the live `entity`. A slot that has used its last generation is never offered again.
+    #[inline]
+    pub(crate) fn release(&mut self, entity: Entity, now: Tick) {
+        let index = entity.index() as usize;
+        let record = &mut self.records[index];
+        record.chunk = ChunkId::NONE;
+        record.generation += 1;
+        record.row = NO_SLOT;
+        if record.generation <= Entity::LAST_GENERATION {
+            record.row = self.first_free;
+            self.first_free = entity.index();
+        }
+        self.page_stamps[index / PAGE_RECORDS] = now;
+        self.live -= 1;
+    }
+
+    /// The vacant slots, in the order in which they will be used.
+    pub(crate) fn free_slots(&self) -> impl Iterator<Item = u32> {
+        let slot = |index: u32| (index != NO_SLOT).then_some(index);
+        std::iter::successors(slot(self.first_free), move |&at| slot(self.records[at as usize].row))
+    }
+}
+
+#[inline]
+fn checked_slot_count(slots: usize) -> u32 {
+    if slots >= NO_SLOT as usize {
+        // Rows are already written when their entities are made, so this must not unwind.
+        std::process::abort();
+    }
+    slots as u32
+}

@@ -1,0 +1,158 @@
+//! Binds a loaded type to the program's on first typed use: its values are checked, migrated and
+//! moved into columns of the real type, all or none.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::sync::{Arc, MutexGuard, PoisonError};
+
+use super::Store;
+use crate::block::BlockLayout;
+use crate::chunk::spans_of;
+use crate::{
+    Archetype, ChunkId, ComponentId, ComponentType, Encoder, Error, FastMap, Location, Role,
+    TypeInfo, TypeKey, Values,
+};
+
+/// Decoded copies of loaded values, for reads that have only `&Store` and so cannot bind.
+///
+/// They are keyed by their encoding, so they are never stale, and removed only through
+/// `&mut Store`, so references to them can be handed out.
+#[derive(Default)]
+pub(super) struct Previews {
+    types: FastMap<TypeId, Arc<TypeInfo>>,
+    values: HashMap<(TypeId, ComponentId, Vec<u8>), Values>,
+}
+
+impl Store {
+    /// Replaces the loaded type `component` with `info`, whose name is free or the same.
+    pub(super) fn bind(
+        &mut self,
+        component: ComponentId,
+        info: &Arc<TypeInfo>,
+    ) -> Result<(), Error> {
+        let (mut columns, mut shared) = (Vec::new(), Vec::new());
+        for chunk in self.chunks_with(component) {
+            let mut stored = Encoder::new();
+            let count = self.encode_column(chunk, component, &mut stored)?;
+            let values = self.convert(component, stored, count, info)?;
+            match info.role() {
+                Role::Shared => shared.push((chunk, self.shared.intern(component, values))),
+                _ => columns.push((chunk, values)),
+            }
+        }
+        // No user code runs from here on (NO-UNWIND).
+        for (chunk, value) in shared {
+            let chunk = &mut self.chunks[chunk.index()];
+            chunk.shared = chunk.shared.with(&value);
+        }
+        for (chunk, values) in columns {
+            self.replace_column(chunk, component, values);
+        }
+        self.retype(component, info.clone());
+        Ok(())
+    }
+
+    /// Keeps values that cannot be bound, under a name that is out of the way.
+    pub(super) fn set_aside(&mut self, component: ComponentId, why: Error) {
+        let info = self.info(component);
+        let mut name = format!("{} (unreadable)", info.name());
+        while self.registry.by_name(&name).is_some() {
+            name.push('*');
+        }
+        self.retype(component, Arc::new(info.renamed(&name)));
+        self.unreadable.push(why);
+    }
+
+    fn chunks_with(&self, component: ComponentId) -> Vec<ChunkId> {
+        let archetypes = self.archetypes.iter().filter(|archetype| archetype.contains(component));
+        archetypes.flat_map(Archetype::chunks).copied().collect()
+    }
+
+    fn convert(
+        &self,
+        loaded: ComponentId,
+        stored: Encoder,
+        count: usize,
+        info: &Arc<TypeInfo>,
+    ) -> Result<Values, Error> {
+        let loaded = self.info(loaded);
+        if loaded.role() != info.role() {
+            let (then, now) = (loaded.role(), info.role());
+            return Err(info.bad_type(format!("was stored as {then:?} and cannot become {now:?}")));
+        }
+        Values::decode_from(info, loaded.require_shape()?, count, &mut stored.finish().decoder())
+    }
+
+    /// Swaps a loaded column for one of `values`. BLOCKS is broken until `retype` follows.
+    fn replace_column(&mut self, chunk: ChunkId, component: ComponentId, values: Values) {
+        let (table, capacity) = (self.registry.table(component), self.chunk(chunk).capacity);
+        let (info, count) = (values.info().clone(), values.count());
+        let block = self.pool.take(BlockLayout::new(info.layout(), table.values_in(capacity)));
+        // SAFETY: the new block has the old one's capacity and the type of `values`, which has a
+        // value for each row (BLOCKS, ROWS).
+        unsafe {
+            block.copy_spans_from(table.block(chunk), count);
+            if !info.is_enableable() {
+                spans_of(0..count).for_each(|span| block.span(span).set_disabled_rows(0));
+            }
+            values.move_to(block.values());
+        }
+        self.drop_column(chunk, component);
+        self.registry.table_mut(component).replace(chunk, Some(block));
+    }
+
+    /// Installs a loaded type's new description, and rebuilds what was derived from the old one.
+    fn retype(&mut self, component: ComponentId, info: Arc<TypeInfo>) {
+        self.registry.replace_loaded(component, info);
+        for index in 0..self.archetypes.len() {
+            let archetype = &mut self.archetypes[index];
+            archetype.edges.clear();
+            if archetype.contains(component) {
+                let rebuilt = Archetype::new(archetype.id(), archetype.types(), &self.registry);
+                for chunk in std::mem::replace(archetype, rebuilt).chunks {
+                    self.list_chunk(chunk);
+                }
+            }
+        }
+        self.type_epoch += 1;
+    }
+
+    fn previews(&self) -> MutexGuard<'_, Previews> {
+        self.previews.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The loaded type that `key` would bind, and `key`'s description.
+    #[inline]
+    pub(super) fn find_loaded(&self, key: TypeKey) -> Option<(ComponentId, Arc<TypeInfo>)> {
+        (self.registry.loaded > 0).then(|| self.search_loaded(key))?
+    }
+
+    #[cold]
+    fn search_loaded(&self, key: TypeKey) -> Option<(ComponentId, Arc<TypeInfo>)> {
+        let describe = || Arc::new(key.describe());
+        let info = self.previews().types.entry(key.type_id).or_insert_with(describe).clone();
+        Some((self.registry.loaded_as(&info)?, info))
+    }
+
+    /// The value at `at` of a type that is not registered, if it was loaded.
+    #[cold]
+    pub(super) fn preview<T: ComponentType>(&self, at: Location) -> Result<Option<&T>, Error> {
+        let Some((loaded, info)) = self.find_loaded(TypeKey::of::<T>()) else { return Ok(None) };
+        let mut stored = Encoder::new();
+        if !self.encode_at(at, loaded, &mut stored)? {
+            return Ok(None);
+        }
+        let key = (TypeId::of::<T>(), loaded, stored.bytes().to_vec());
+        let known = self.previews().values.get(&key).map(|values| values.address(0));
+        let address = match known {
+            Some(address) => address,
+            None => {
+                let values = self.convert(loaded, stored, 1, &info)?;
+                self.previews().values.entry(key).or_insert(values).address(0)
+            }
+        };
+        // SAFETY: the value is a `T` (TYPES) in an allocation of its own, which stays put and
+        // unwritten until the previews are dropped through `&mut self`.
+        Ok(Some(unsafe { &*address.cast::<T>() }))
+    }
+}

@@ -1,0 +1,246 @@
+//! The life of a chunk: made for its first row, doubled as it fills, freed with its last row.
+
+use std::{mem, ptr};
+
+use super::Store;
+use crate::shared::SharedSet;
+use crate::{ArchetypeId, Block, Chunk, ChunkId, ComponentId, Entity, Values};
+
+/// Rows in an archetype's first chunk, unless more are asked for at once.
+const FIRST_CAPACITY: usize = 4;
+
+impl Store {
+    /// A chunk with a vacant row, grown towards `wanted` vacant rows. It may be new and empty, so
+    /// the caller must add rows or call [`rows_changed`](Self::rows_changed).
+    ///
+    /// This runs user code (the defaults of chunk components), before it changes anything.
+    #[inline]
+    pub(super) fn open_chunk(
+        &mut self,
+        archetype: ArchetypeId,
+        shared: &SharedSet,
+        wanted: usize,
+    ) -> ChunkId {
+        match self.archetype(archetype).open_chunk(shared.key()) {
+            Some(id) if wanted <= self.chunk(id).capacity - self.chunk(id).rows() => id,
+            open => self.grow_or_add_chunk(open, archetype, shared, wanted),
+        }
+    }
+
+    #[inline(never)]
+    fn grow_or_add_chunk(
+        &mut self,
+        open: Option<ChunkId>,
+        archetype: ArchetypeId,
+        shared: &SharedSet,
+        wanted: usize,
+    ) -> ChunkId {
+        let Some(id) = open else {
+            // After a full chunk, more are likely to follow; each shared value starts small.
+            let outgrown = shared.is_empty() && !self.archetype(archetype).chunks.is_empty();
+            let rows = if outgrown { usize::MAX } else { wanted.max(FIRST_CAPACITY) };
+            return self.add_chunk(archetype, shared, rows.min(self.archetype(archetype).max_rows));
+        };
+        let rows = self.chunk(id).rows().saturating_add(wanted);
+        let capacity = rows.min(self.archetype(archetype).max_rows).next_power_of_two();
+        self.resize_chunk(id, capacity.max(self.chunk(id).capacity));
+        id
+    }
+
+    /// A new, empty chunk with room for `rows`.
+    pub(super) fn add_chunk(
+        &mut self,
+        archetype: ArchetypeId,
+        shared: &SharedSet,
+        rows: usize,
+    ) -> ChunkId {
+        let defaults = self.chunk_defaults(ArchetypeId::EMPTY, archetype);
+        let capacity = rows.next_power_of_two();
+        let id = self.claim_chunk(archetype, shared.clone(), capacity);
+        for &component in &self.archetypes[archetype.index()].row_types {
+            let table = self.registry.table_mut(component);
+            table.replace(id, Some(self.pool.take(table.block_layout(capacity))));
+        }
+        self.install_chunk_values(id, defaults);
+        self.list_chunk(id);
+        id
+    }
+
+    /// An id and a header for a chunk that has no blocks and is not listed yet.
+    pub(super) fn claim_chunk(
+        &mut self,
+        archetype: ArchetypeId,
+        shared: SharedSet,
+        capacity: usize,
+    ) -> ChunkId {
+        let id = self.unused_chunks.pop().unwrap_or_else(|| {
+            self.chunks.push(Chunk::unused());
+            ChunkId(self.chunks.len() as u32 - 1)
+        });
+        let chunk = &mut self.chunks[id.index()];
+        (chunk.archetype, chunk.shared) = (archetype, shared);
+        chunk.set_capacity(capacity);
+        id
+    }
+
+    /// The default of each chunk component that `to` has and `from` lacks.
+    pub(super) fn chunk_defaults(
+        &self,
+        from: ArchetypeId,
+        to: ArchetypeId,
+    ) -> Vec<(ComponentId, Values)> {
+        let gained = self.archetype(to).chunk_types.iter().copied();
+        let default = |id| Values::default_of(self.info(id)).expect("registration checks for one");
+        gained
+            .filter(|&id| !self.archetype(from).contains(id))
+            .map(|id| (id, default(id)))
+            .collect()
+    }
+
+    /// Gives a chunk a block for each of these chunk components, which it must lack.
+    pub(super) fn install_chunk_values(
+        &mut self,
+        chunk: ChunkId,
+        values: Vec<(ComponentId, Values)>,
+    ) {
+        for (component, value) in values {
+            let table = self.registry.table_mut(component);
+            let block = self.pool.take(table.block_layout(1));
+            // SAFETY: the new block has one vacant row of the value's type.
+            unsafe { value.move_to(block.values()) };
+            table.replace(chunk, Some(block));
+        }
+    }
+
+    /// How many rows can be added to an open chunk as it is.
+    #[inline]
+    pub(super) fn room(&self, chunk: ChunkId) -> usize {
+        let chunk = self.chunk(chunk);
+        chunk.capacity.min(self.archetype(chunk.archetype).max_rows) - chunk.rows()
+    }
+
+    /// Moves a chunk's rows to blocks of another capacity, which must hold them.
+    pub(super) fn resize_chunk(&mut self, id: ChunkId, capacity: usize) {
+        let chunk = &mut self.chunks[id.index()];
+        if capacity == chunk.capacity {
+            return;
+        }
+        for &component in &self.archetypes[chunk.archetype.index()].row_types {
+            let table = self.registry.table_mut(component);
+            let (old, new) = (table.block(id), self.pool.take(table.block_layout(capacity)));
+            // SAFETY: both blocks hold the chunk's rows, and the old one was laid out for the old
+            // capacity (BLOCKS). Its values move, so they are not dropped.
+            unsafe {
+                ptr::copy_nonoverlapping(
+                    old.values::<u8>(),
+                    new.values(),
+                    chunk.rows() * table.size,
+                );
+                new.copy_spans_from(old, chunk.rows());
+                self.pool.give_back(old, table.block_layout(chunk.capacity));
+            }
+            table.replace(id, Some(new));
+        }
+        chunk.set_capacity(capacity);
+    }
+
+    /// Makes entities for the next `count` rows of a chunk, whose values have been written.
+    pub(super) fn commit_rows(&mut self, id: ChunkId, count: usize, created: &mut Vec<Entity>) {
+        let now = self.now();
+        let chunk = &mut self.chunks[id.index()];
+        let start = chunk.rows();
+        self.entities.create_many(id, &mut chunk.entities, count, now);
+        chunk.note_entries(start..start + count, now);
+        created.extend_from_slice(&chunk.entities[start..]);
+        self.rows_changed(id, start);
+    }
+
+    /// Keeps the archetype's lists right after a chunk of `rows_before` rows gained or lost some.
+    #[inline]
+    pub(super) fn rows_changed(&mut self, id: ChunkId, rows_before: usize) {
+        let chunk = &self.chunks[id.index()];
+        let archetype = &mut self.archetypes[chunk.archetype.index()];
+        let has_room = chunk.rows() < archetype.max_rows;
+        if chunk.rows() == 0 {
+            self.drop_rows(id);
+        } else if has_room != (rows_before < archetype.max_rows) {
+            archetype.set_open(chunk.shared.key(), chunk.position, has_room);
+        }
+    }
+
+    /// Puts a chunk last in its archetype.
+    pub(super) fn list_chunk(&mut self, id: ChunkId) {
+        let chunk = &mut self.chunks[id.index()];
+        let archetype = &mut self.archetypes[chunk.archetype.index()];
+        chunk.position = archetype.chunks.len() as u32;
+        archetype.chunks.push(id);
+        archetype.set_open(chunk.shared.key(), chunk.position, chunk.rows() < archetype.max_rows);
+    }
+
+    /// Takes a chunk out of its archetype; the last chunk takes its place.
+    pub(super) fn unlist_chunk(&mut self, id: ChunkId) {
+        let chunk = &self.chunks[id.index()];
+        let (archetype, position) = (&mut self.archetypes[chunk.archetype.index()], chunk.position);
+        archetype.set_open(chunk.shared.key(), position, false);
+        let last_id = archetype.chunks[archetype.chunks.len() - 1];
+        let last = &mut self.chunks[last_id.index()];
+        archetype.set_open(last.shared.key(), last.position, false);
+        archetype.chunks.swap_remove(position as usize);
+        if last_id != id {
+            last.position = position;
+            archetype.set_open(last.shared.key(), position, last.rows() < archetype.max_rows);
+        }
+    }
+
+    /// Drops all of a chunk's values and frees it. The caller sees to its entities' records.
+    #[inline(never)]
+    pub(super) fn drop_rows(&mut self, id: ChunkId) {
+        let archetype = self.chunk(id).archetype;
+        for index in 0..self.archetype(archetype).types().len() {
+            self.drop_column(id, self.archetype(archetype).types()[index]);
+        }
+        self.retire_chunk(id);
+    }
+
+    /// Frees the id of a chunk whose blocks are gone.
+    pub(super) fn retire_chunk(&mut self, id: ChunkId) {
+        self.unlist_chunk(id);
+        let chunk = &mut self.chunks[id.index()];
+        chunk.entities.clear();
+        chunk.traffic.clear();
+        chunk.capacity = 0;
+        let shared = mem::take(&mut chunk.shared);
+        self.panic.guard(|| drop(shared));
+        self.unused_chunks.push(id);
+    }
+
+    /// Drops a chunk's values of one type and frees their block, if it has one.
+    pub(super) fn drop_column(&mut self, id: ChunkId, component: ComponentId) {
+        let table = self.registry.table_mut(component);
+        if let Some(block) = table.blocks.get_mut(id.index()).and_then(Option::take) {
+            let (rows, capacity) = (self.chunk(id).rows(), self.chunk(id).capacity);
+            // SAFETY: the block was the chunk's (BLOCKS, ROWS), and the table has let go of it.
+            unsafe { self.drop_block(component, block, rows, capacity) };
+        }
+    }
+
+    /// Drops the values in a block and frees it.
+    ///
+    /// # Safety
+    ///
+    /// The caller must own `block`, which holds `component` for a chunk of this length and capacity.
+    pub(super) unsafe fn drop_block(
+        &mut self,
+        component: ComponentId,
+        block: Block,
+        rows: usize,
+        capacity: usize,
+    ) {
+        let table = self.registry.table(component);
+        // SAFETY: passed on to the caller.
+        unsafe {
+            table.drop_values(block.values(), table.values_in(rows), &mut self.panic);
+            self.pool.give_back(block, table.block_layout(capacity));
+        }
+    }
+}

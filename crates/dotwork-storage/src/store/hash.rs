@@ -1,0 +1,67 @@
+//! The world hash: one number for every entity's handle, types, values and enable bits, in the
+//! order in which queries visit them.
+//!
+//! It reads encodings, so padding, addresses, component ids, change stamps and where chunks are cut
+//! make no difference. An opaque type adds only its name, and a transient one nothing.
+
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+use super::Store;
+use crate::{Archetype, ChunkId, ComponentId, Encoder, Role};
+
+impl Store {
+    /// A digest of all the entities, equal for worlds that were given the same calls.
+    pub fn hash(&self) -> u64 {
+        let mut sink = Sink { hasher: Xxh3Default::new(), encoder: Encoder::new() };
+        for archetype in self.occupied_archetypes() {
+            self.hash_archetype(archetype, &mut sink);
+        }
+        sink.hasher.digest()
+    }
+
+    fn hash_archetype(&self, archetype: &Archetype, sink: &mut Sink) {
+        let entities: usize = archetype.chunks.iter().map(|&chunk| self.chunk(chunk).rows()).sum();
+        sink.feed(|out| out.write(&entities));
+        for &chunk in &archetype.chunks {
+            sink.feed(|out| out.write_all(self.chunk(chunk).entities()));
+        }
+        for &component in archetype.types().iter().filter(|&&id| !self.info(id).is_transient()) {
+            let info = self.info(component);
+            sink.feed(|out| out.write_str(info.name()));
+            for &chunk in archetype.chunks.iter().filter(|_| info.shape().is_some()) {
+                sink.feed(|out| self.write_values(chunk, component, out));
+            }
+            for &chunk in archetype.chunks.iter().filter(|_| info.is_enableable()) {
+                let block = self.registry.table(component).block(chunk);
+                // SAFETY: the row is in use, so it is within the block (BLOCKS).
+                let enabled = |row| unsafe { block.span_of(row) }.is_enabled(row);
+                sink.feed(|out| {
+                    (0..self.chunk(chunk).rows()).for_each(|row| out.write(&enabled(row)))
+                });
+            }
+        }
+    }
+
+    /// Writes something for each row, so that the cuts between chunks leave no trace.
+    fn write_values(&self, chunk: ChunkId, component: ComponentId, out: &mut Encoder) {
+        self.encode_column(chunk, component, out).expect("the caller checked for a schema");
+        if self.info(component).role() != Role::PerEntity {
+            let digest = xxh3_64(out.bytes());
+            out.clear();
+            (0..self.chunk(chunk).rows()).for_each(|_| out.write(&digest));
+        }
+    }
+}
+
+struct Sink {
+    hasher: Xxh3Default,
+    encoder: Encoder,
+}
+
+impl Sink {
+    fn feed(&mut self, write: impl FnOnce(&mut Encoder)) {
+        self.encoder.clear();
+        write(&mut self.encoder);
+        self.hasher.update(self.encoder.bytes());
+    }
+}

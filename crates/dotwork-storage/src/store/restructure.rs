@@ -1,0 +1,184 @@
+//! Structural changes to one entity. Each costs at most one move.
+
+use super::{Change, Store, TypeSet};
+use crate::shared::SharedSet;
+use crate::{
+    ArchetypeId, Bundle, ChunkComponent, ComponentId, Entity, Error, Location, Role,
+    SharedComponent, SharedValue, Values,
+};
+
+impl Store {
+    /// Adds the bundle's components, overwriting those that the entity has. An overwritten one
+    /// stays enabled or disabled as it was.
+    #[inline]
+    #[track_caller]
+    pub fn add<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
+        let set = self.bundle_set::<B>();
+        let at = self.make_room(entity, set)?;
+        // SAFETY: the entity's chunk has the bundle's types, and `make_room` left them vacant.
+        unsafe { bundle.write(self.columns::<B>(set, at.chunk), at.row) };
+        self.panic.release();
+        Ok(())
+    }
+
+    /// Gives the entity a vacant slot for each per-entity type of `set`, which the caller must fill.
+    #[inline(never)]
+    fn make_room(&mut self, entity: Entity, set: TypeSet) -> Result<Location, Error> {
+        let from = self.locate(entity)?;
+        let source = self.chunk(from.chunk).archetype;
+        let target = self.archetype_adding(source, set);
+        let at = if target == source { from } else { self.move_to(from, target) };
+        let now = self.now();
+        for &component in self.graph.types_of(set) {
+            if self.archetypes[source.index()].contains(component) {
+                let table = self.registry.table(component);
+                let block = table.block(at.chunk);
+                // SAFETY: the entity had this type, so its row holds a value (ROWS).
+                unsafe {
+                    table.drop_values(block.row(at.row, table.size), 1, &mut self.panic);
+                    block.span_of(at.row).stamp(now);
+                }
+            }
+        }
+        Ok(at)
+    }
+
+    /// Adds or overwrites one component of any role, given as a single untyped value.
+    pub fn add_value(&mut self, entity: Entity, value: Values) -> Result<(), Error> {
+        self.locate(entity)?;
+        let component = self.component_of(&value, 1)?;
+        match value.info().role() {
+            Role::Shared => {
+                let value = self.shared.intern(component, value);
+                self.set_shared(entity, &value)?;
+            }
+            Role::PerChunk => {
+                let at = self.add_chunk_type(entity, component)?;
+                self.overwrite(Location { chunk: at.chunk, row: 0 }, component, value);
+            }
+            Role::PerEntity => {
+                let set = self.type_set(&[component]);
+                let at = self.make_room(entity, set)?;
+                let table = self.registry.table(component);
+                // SAFETY: `make_room` left this row vacant, and it has the value's type.
+                unsafe { value.move_to(table.block(at.chunk).row(at.row, table.size)) };
+            }
+        }
+        self.panic.release();
+        Ok(())
+    }
+
+    /// Replaces a value that is in use with `value`, a single one of the same type.
+    pub(super) fn overwrite(&mut self, at: Location, component: ComponentId, value: Values) {
+        let (table, now) = (self.registry.table(component), self.now());
+        let block = table.block(at.chunk);
+        // SAFETY: the row holds a value of this type (ROWS), and is refilled as soon as it is dropped.
+        unsafe {
+            table.drop_values(block.row(at.row, table.size), 1, &mut self.panic);
+            value.move_to(block.row(at.row, table.size));
+            block.span_of(at.row).stamp(now);
+        }
+    }
+
+    /// Removes those of the types that the entity has. Gives whether there were any.
+    #[inline]
+    pub fn remove(&mut self, entity: Entity, types: TypeSet) -> bool {
+        self.take_away(entity, Change::Remove(types))
+    }
+
+    /// Destroys the entity, or strips it to its cleanup components. Gives whether it did either.
+    #[inline]
+    pub fn destroy(&mut self, entity: Entity) -> bool {
+        match self.entities.locate(entity) {
+            Some(at) if !self.archetype(self.chunk(at.chunk).archetype).has_cleanup => {
+                self.delete(entity, at);
+                self.panic.release();
+                true
+            }
+            _ => self.take_away(entity, Change::Destroy),
+        }
+    }
+
+    /// Applies a change that gains no values, except the empty `Destroyed`.
+    #[inline(never)]
+    fn take_away(&mut self, entity: Entity, change: Change) -> bool {
+        let Some(at) = self.entities.locate(entity) else { return false };
+        let source = self.chunk(at.chunk).archetype;
+        match self.transition(source, change) {
+            Some(target) if target == source => return false,
+            Some(target) => _ = self.move_to(at, target),
+            None => self.delete(entity, at),
+        }
+        self.panic.release();
+        true
+    }
+
+    /// Moves an entity to another archetype, with the shared values that apply there.
+    #[inline]
+    fn move_to(&mut self, from: Location, target: ArchetypeId) -> Location {
+        if self.chunk(from.chunk).shared.is_empty() {
+            return self.relocate(from, target, &SharedSet::default());
+        }
+        // The target's chunk holds all these values too, so dropping the set runs no user code.
+        let shared = self.shared_in(from.chunk, target);
+        self.relocate(from, target, &shared)
+    }
+
+    /// The store's one copy of a shared value.
+    pub fn share<T: SharedComponent>(&mut self, value: T) -> SharedValue {
+        let component = self.register::<T>();
+        let value = Values::from_vec(self.info(component), vec![value]);
+        self.shared.intern(component, value.expect("the id was found by this type (TYPES)"))
+    }
+
+    /// As [`share`](Self::share), for a single untyped value.
+    pub fn share_value(&mut self, value: Values) -> Result<SharedValue, Error> {
+        let component = self.component_of(&value, 1)?;
+        if value.info().role() != Role::Shared {
+            return Err(value.info().bad_type("is not a shared component"));
+        }
+        Ok(self.shared.intern(component, value))
+    }
+
+    /// Moves the entity to a chunk with this shared value, adding the type if need be.
+    pub fn set_shared(&mut self, entity: Entity, value: &SharedValue) -> Result<(), Error> {
+        let from = self.locate(entity)?;
+        let set = self.shared_type(value)?;
+        let chunk = self.chunk(from.chunk);
+        if chunk.shared(value.component()) != Some(value) {
+            let shared = chunk.shared.with(value);
+            let target = self.archetype_adding(chunk.archetype, set);
+            self.relocate(from, target, &shared);
+            self.panic.release();
+        }
+        Ok(())
+    }
+
+    /// The type of a shared value, checking that this store could have interned it.
+    pub(super) fn shared_type(&mut self, value: &SharedValue) -> Result<TypeSet, Error> {
+        let info = value.value().info();
+        match self.registry.tables.get(value.component().index()) {
+            Some(table) if table.info.is_same_type(info) => Ok(self.type_set(&[value.component()])),
+            _ => Err(info.bad_type("has a shared value from another world; share it in this one")),
+        }
+    }
+
+    /// Moves the entity to a chunk that has the chunk component `T`, if it is not in one.
+    pub fn add_chunk_component<T: ChunkComponent>(&mut self, entity: Entity) -> Result<(), Error> {
+        let component = self.register::<T>();
+        self.add_chunk_type(entity, component)?;
+        self.panic.release();
+        Ok(())
+    }
+
+    fn add_chunk_type(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+    ) -> Result<Location, Error> {
+        let (from, set) = (self.locate(entity)?, self.type_set(&[component]));
+        let source = self.chunk(from.chunk).archetype;
+        let target = self.archetype_adding(source, set);
+        Ok(if target == source { from } else { self.move_to(from, target) })
+    }
+}

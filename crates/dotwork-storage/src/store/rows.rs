@@ -1,0 +1,164 @@
+//! Moves rows between chunks, with their enable bits, stamps and records.
+
+use std::ptr;
+
+use super::Store;
+use crate::block::copy_value;
+use crate::panics::HeldPanic;
+use crate::shared::SharedSet;
+use crate::types::Table;
+use crate::{ArchetypeId, Block, ChunkId, Entity, Location, SPAN_ROWS};
+
+impl Table {
+    /// Drops `count` values, if the type has a destructor.
+    ///
+    /// # Safety
+    ///
+    /// They must be valid values of this type, which count as vacant afterwards.
+    #[inline]
+    pub(super) unsafe fn drop_values(&self, first: *mut u8, count: usize, panic: &mut HeldPanic) {
+        if self.needs_drop
+            && let Some(drop) = self.info.ops.drop
+        {
+            // SAFETY: passed on to the caller.
+            unsafe { drop(first, count, panic) }
+        }
+    }
+
+    /// Moves one row's value and enable bit, leaving the source vacant.
+    ///
+    /// # Safety
+    ///
+    /// Both must be rows of blocks of this type: the source in use, the target another and vacant.
+    #[inline(always)]
+    unsafe fn move_row(&self, (source, from): (Block, usize), (target, to): (Block, usize)) {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            copy_value(source.row(from, self.size), target.row(to, self.size), self.size);
+            if self.enableable {
+                move_enable_bit((source, from), (target, to));
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// Both rows must be within their blocks, and the target's bit must be "enabled".
+#[inline]
+unsafe fn move_enable_bit((source, from): (Block, usize), (target, to): (Block, usize)) {
+    // SAFETY: passed on to the caller.
+    let (source, target) = unsafe { (source.span_of(from), target.span_of(to)) };
+    if !source.is_enabled(from) {
+        source.set_enabled(from, true);
+        target.set_enabled(to, false);
+    }
+}
+
+impl Store {
+    /// Moves an entity to a chunk of `archetype` with `shared` values, which must not be where it
+    /// is. Types that it loses are dropped; the caller must write those that it gains (ROWS).
+    #[inline]
+    pub(super) fn relocate(
+        &mut self,
+        from: Location,
+        archetype: ArchetypeId,
+        shared: &SharedSet,
+    ) -> Location {
+        let target = self.open_chunk(archetype, shared, 1);
+        self.move_entity(from, target)
+    }
+
+    /// As [`relocate`](Self::relocate), to another chunk that has a vacant row.
+    #[inline]
+    pub(super) fn move_entity(&mut self, from: Location, target: ChunkId) -> Location {
+        let (entity, now) = (self.chunk(from.chunk).entities[from.row], self.now());
+        let to = Location { chunk: target, row: self.chunk(target).rows() };
+        let chunk = &mut self.chunks[target.index()];
+        chunk.entities.push(entity);
+        chunk.note_entry(to.row, now);
+        self.entities.relocate(entity, to, now);
+        self.rows_changed(target, to.row);
+        self.vacate(from, Some(to));
+        to
+    }
+
+    /// Ends the entity at `at`.
+    #[inline]
+    pub(super) fn delete(&mut self, entity: Entity, at: Location) {
+        self.entities.release(entity, self.now());
+        self.vacate(at, None);
+    }
+
+    /// Takes a row out of its chunk. Its values go to `to` where that chunk has their type, and are
+    /// dropped otherwise. The chunk's last row fills the hole.
+    #[inline(always)]
+    fn vacate(&mut self, from: Location, to: Option<Location>) {
+        let now = self.now();
+        let chunk = &mut self.chunks[from.chunk.index()];
+        let last = chunk.rows() - 1;
+        for &component in &self.archetypes[chunk.archetype.index()].row_types {
+            let table = self.registry.table(component);
+            let block = table.block(from.chunk);
+            // SAFETY: `from.row` and `last` are in use (RECORDS, ROWS), and `to` is a vacant row of
+            // another chunk. The first step leaves `from.row` vacant for the second.
+            unsafe {
+                match to.and_then(|to| Some((table.get(to.chunk)?, to.row))) {
+                    Some(target) => table.move_row((block, from.row), target),
+                    None => {
+                        table.drop_values(block.row(from.row, table.size), 1, &mut self.panic);
+                        if table.enableable {
+                            block.span_of(from.row).set_enabled(from.row, true);
+                        }
+                    }
+                }
+                if from.row != last {
+                    table.move_row((block, last), (block, from.row));
+                }
+            }
+        }
+        chunk.entities.swap_remove(from.row);
+        chunk.traffic[last / SPAN_ROWS].reordered = now;
+        if from.row != last {
+            self.entities.relocate(chunk.entities[from.row], from, now);
+            if from.row / SPAN_ROWS != last / SPAN_ROWS {
+                chunk.note_entry(from.row, now);
+            }
+        }
+        self.rows_changed(from.chunk, last + 1);
+    }
+
+    /// Moves as many of `source`'s last rows as fit to `target`, an open chunk of its archetype.
+    pub(super) fn pour(&mut self, source: ChunkId, target: ChunkId) {
+        let (had, start, now) = (self.chunk(source).rows(), self.chunk(target).rows(), self.now());
+        let archetype = self.chunk(source).archetype;
+        let count = had.min(self.archetype(archetype).max_rows - start);
+        self.resize_chunk(
+            target,
+            (start + count).next_power_of_two().max(self.chunk(target).capacity),
+        );
+        let kept = had - count;
+        for &component in &self.archetype(archetype).row_types {
+            let table = self.registry.table(component);
+            let (from, to, size) = (table.block(source), table.block(target), table.size);
+            // SAFETY: rows in use move to vacant rows of another block of their type, which has
+            // just been given the capacity (BLOCKS, ROWS).
+            unsafe {
+                ptr::copy_nonoverlapping(from.row(kept, size), to.row(start, size), count * size);
+                if table.enableable {
+                    (0..count).for_each(|at| move_enable_bit((from, kept + at), (to, start + at)));
+                }
+            }
+        }
+        let [from, to] = (self.chunks.get_disjoint_mut([source.index(), target.index()]))
+            .expect("a chunk is never poured into itself");
+        for entity in from.entities.drain(kept..) {
+            self.entities.relocate(entity, Location { chunk: target, row: to.rows() }, now);
+            to.entities.push(entity);
+        }
+        from.note_exits(kept..had, now);
+        to.note_entries(start..start + count, now);
+        self.rows_changed(target, start);
+        self.rows_changed(source, had);
+    }
+}

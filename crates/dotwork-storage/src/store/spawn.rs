@@ -1,0 +1,163 @@
+//! Creates entities, from bundles or from untyped columns.
+
+use std::ptr;
+
+use super::graph::first_repeat;
+use super::{Store, TypeSet};
+use crate::shared::SharedSet;
+use crate::{Bundle, ChunkId, ComponentId, Entity, Error, Location, Role, Values};
+
+impl Store {
+    /// Creates an entity with the bundle's components. Panics if it has a type twice.
+    #[inline]
+    #[track_caller]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let (set, archetype) = self.bundle::<B>();
+        let id = self.open_chunk(archetype, &SharedSet::default(), 1);
+        let (row, now) = (self.chunk(id).rows(), self.now());
+        // SAFETY: the chunk has exactly the bundle's types, and `row` is vacant.
+        unsafe { bundle.write(self.columns::<B>(set, id), row) };
+        let entity = self.entities.create(Location { chunk: id, row }, now);
+        let chunk = &mut self.chunks[id.index()];
+        chunk.entities.push(entity);
+        chunk.note_entry(row, now);
+        self.rows_changed(id, row);
+        entity
+    }
+
+    /// Creates an entity for each bundle. If the iterator panics, those it gave are kept.
+    #[track_caller]
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+        let (set, archetype) = self.bundle::<B>();
+        let mut bundles = bundles.into_iter().fuse();
+        let mut created = Vec::with_capacity(bundles.size_hint().0);
+        while let Some(first) = bundles.next() {
+            let wanted = bundles.size_hint().0.saturating_add(1);
+            let chunk = self.open_chunk(archetype, &SharedSet::default(), wanted);
+            let (start, room) = (self.chunk(chunk).rows(), self.room(chunk));
+            let columns = self.columns::<B>(set, chunk);
+            let mut written = 0;
+            self.panic.guard(|| {
+                let mut rows = Progress { next: start, report: &mut written };
+                let mut write = |bundle: B| {
+                    // SAFETY: the chunk has exactly the bundle's types, and at most `room` vacant
+                    // rows are written, each once.
+                    unsafe { bundle.write(columns, rows.next) };
+                    rows.next += 1;
+                };
+                write(first);
+                bundles.by_ref().take(room - 1).for_each(write);
+            });
+            self.commit_rows(chunk, written - start, &mut created);
+            self.panic.release();
+        }
+        created
+    }
+
+    /// Creates `count` entities from untyped columns: `count` values of each per-entity type, and
+    /// one value of each shared or chunk component.
+    pub fn spawn_values(
+        &mut self,
+        count: usize,
+        columns: Vec<Values>,
+    ) -> Result<Vec<Entity>, Error> {
+        let types: Vec<ComponentId> = columns
+            .iter()
+            .map(|column| self.component_of(column, count))
+            .collect::<Result<_, _>>()?;
+        if let Some(twice) = first_repeat(&types) {
+            return Err(self.info(twice).bad_type("is listed twice for one entity"));
+        }
+        let archetype = self.archetype_with(types.clone());
+        let (mut per_entity, mut per_chunk, mut shared) = (Vec::new(), Vec::new(), Vec::new());
+        for (component, column) in types.into_iter().zip(columns) {
+            match column.info().role() {
+                Role::PerEntity => per_entity.push((component, column)),
+                Role::Shared => shared.push(self.shared.intern(component, column)),
+                Role::PerChunk if column.info().is_cloneable() => {
+                    per_chunk.push((component, column))
+                }
+                Role::PerChunk => {
+                    return Err(Error::NotCloneable { component: column.info().name().clone() });
+                }
+            }
+        }
+        let shared = SharedSet::new(shared);
+        // From here a panic in a chunk component's `Default` or `Clone` leaks the rest.
+        per_entity.iter_mut().for_each(|(_, column)| column.disown());
+
+        let mut created = Vec::with_capacity(count);
+        while created.len() < count {
+            let (done, left) = (created.len(), count - created.len());
+            let chunk_values: Vec<Values> =
+                per_chunk.iter().map(|(_, value)| value.try_clone()).collect::<Result<_, _>>()?;
+            let chunk = match per_chunk.is_empty() {
+                true => self.open_chunk(archetype, &shared, left),
+                // Other entities' chunk values are not ours to overwrite.
+                false => {
+                    self.add_chunk(archetype, &shared, left.min(self.archetype(archetype).max_rows))
+                }
+            };
+            let (start, rows) = (self.chunk(chunk).rows(), self.room(chunk).min(left));
+            for (component, column) in &per_entity {
+                let table = self.registry.table(*component);
+                let target = table.block(chunk).row(start, table.size);
+                // SAFETY: the column has the table's type and has given up its `count` values; each
+                // moves once, to a vacant row.
+                unsafe {
+                    ptr::copy_nonoverlapping(column.address(done), target, rows * table.size)
+                };
+            }
+            self.commit_rows(chunk, rows, &mut created);
+            for ((component, _), value) in per_chunk.iter().zip(chunk_values) {
+                self.overwrite(Location { chunk, row: 0 }, *component, value);
+            }
+            self.panic.release();
+        }
+        Ok(created)
+    }
+
+    /// The id of the type of `values`, checking that they are enough for `rows` entities.
+    pub(super) fn component_of(
+        &mut self,
+        values: &Values,
+        rows: usize,
+    ) -> Result<ComponentId, Error> {
+        let info = values.info();
+        let component = self.register_info(info)?;
+        // A Rust type's id is found by `TypeId` alone, and a detached description has no true role.
+        if !self.info(component).is_same_type(info) {
+            return Err(info.bad_type("is registered in another role"));
+        }
+        let needed = if info.role() == Role::PerEntity { rows } else { 1 };
+        if values.count() != needed {
+            return Err(
+                info.bad_type(format!("needs {needed} values here, not {}", values.count()))
+            );
+        }
+        Ok(component)
+    }
+
+    /// The columns of a bundle in a chunk that has all its types. `set` is the bundle's.
+    #[inline(always)]
+    pub(super) fn columns<B: Bundle>(&self, set: TypeSet, chunk: ChunkId) -> B::Columns {
+        let mut types = self.graph.types_of(set).iter();
+        B::columns(&mut || {
+            let component = types.next().expect("a bundle's set has an id for each of its types");
+            self.registry.table(*component).block(chunk)
+        })
+    }
+}
+
+/// A row counter that lives in a register, and is reported even if the loop around it panics.
+pub(super) struct Progress<'a> {
+    pub next: usize,
+    pub report: &'a mut usize,
+}
+
+impl Drop for Progress<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        *self.report = self.next;
+    }
+}

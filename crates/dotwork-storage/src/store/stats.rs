@@ -1,0 +1,52 @@
+//! How full the chunks are and where the memory goes, as plain data.
+
+use std::sync::Arc;
+
+use super::Store;
+use crate::{Archetype, Chunk, ChunkId, Entity, Traffic};
+
+/// One archetype's share of a world.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ArchetypeStats {
+    /// The names of its types, sorted.
+    pub components: Vec<Arc<str>>,
+    /// How many entities it has.
+    pub entities: usize,
+    /// The rows in use and the capacity of each chunk.
+    pub chunks: Vec<(usize, usize)>,
+    /// The memory of its chunks, without what values own on the heap.
+    pub bytes: usize,
+}
+
+impl Store {
+    /// Each archetype that has entities, in the order in which queries visit them.
+    pub fn archetype_stats(&self) -> Vec<ArchetypeStats> {
+        self.occupied_archetypes().into_iter().map(|archetype| self.stats_of(archetype)).collect()
+    }
+
+    /// The memory of freed blocks that wait for reuse. [`trim`](Self::trim) returns it.
+    pub fn pooled_bytes(&self) -> usize {
+        self.pool.bytes()
+    }
+
+    fn stats_of(&self, archetype: &Archetype) -> ArchetypeStats {
+        let chunks = archetype.chunks.iter().map(|&id| self.chunk(id));
+        ArchetypeStats {
+            components: archetype.types().iter().map(|&id| self.info(id).name().clone()).collect(),
+            entities: chunks.clone().map(Chunk::rows).sum(),
+            chunks: chunks.map(|chunk| (chunk.rows(), chunk.capacity)).collect(),
+            bytes: archetype.chunks.iter().map(|&id| self.bytes_of(archetype, id)).sum(),
+        }
+    }
+
+    fn bytes_of(&self, archetype: &Archetype, id: ChunkId) -> usize {
+        let chunk = self.chunk(id);
+        let columns = archetype.row_types.iter().chain(&archetype.chunk_types);
+        let blocks =
+            columns.map(|&ty| self.registry.table(ty).block_layout(chunk.capacity).whole.size());
+        blocks.sum::<usize>()
+            + chunk.entities.capacity() * size_of::<Entity>()
+            + chunk.traffic.capacity() * size_of::<Traffic>()
+    }
+}

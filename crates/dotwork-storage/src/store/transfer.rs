@@ -1,0 +1,178 @@
+//! Moves entities between stores by handing over their chunks' blocks. No component is copied.
+
+use std::collections::BTreeMap;
+
+use super::Store;
+use crate::chunk::spans_of;
+use crate::shared::SharedSet;
+use crate::{ArchetypeId, ChunkId, ComponentId, Entity, EntityMap, Error, FastMap};
+
+impl Store {
+    /// Moves every entity of `source` here. After an error, both stores have the entities they had.
+    pub fn move_all_from(&mut self, source: &mut Self) -> Result<EntityMap, Error> {
+        let chunks = source.chunks_in_order();
+        let types = self.adopt_types(source, &chunks)?;
+        self.take_chunks(source, &chunks, &types)
+    }
+
+    /// Moves those of `entities` that are alive in `source` here. References from them to entities
+    /// left behind become null.
+    pub fn move_from(
+        &mut self,
+        source: &mut Self,
+        entities: &[Entity],
+    ) -> Result<EntityMap, Error> {
+        let mut selected: FastMap<ChunkId, BTreeMap<usize, Entity>> = FastMap::default();
+        for &entity in entities {
+            if let Some(at) = source.entities.locate(entity) {
+                selected.entry(at.chunk).or_default().insert(at.row, entity);
+            }
+        }
+        let mut chunks = source.chunks_in_order();
+        chunks.retain(|chunk| selected.contains_key(chunk));
+        let types = self.adopt_types(source, &chunks)?;
+        for chunk in &mut chunks {
+            if selected[chunk].len() < source.chunk(*chunk).rows() {
+                *chunk = source.split_off(*chunk, &selected[chunk]);
+            }
+        }
+        self.take_chunks(source, &chunks, &types)
+    }
+
+    /// Moves some of a chunk's entities to a new chunk of their own.
+    fn split_off(&mut self, chunk: ChunkId, entities: &BTreeMap<usize, Entity>) -> ChunkId {
+        let shared = self.chunk(chunk).shared.clone();
+        let split = self.add_chunk(self.chunk(chunk).archetype, &shared, entities.len());
+        for &entity in entities.values() {
+            self.move_entity(self.locate(entity).expect("it was selected alive"), split);
+        }
+        split
+    }
+
+    /// This store's id for each type in `source`'s `chunks`. Where one store has bound a type and
+    /// the other has not, the other does so now.
+    fn adopt_types(&mut self, source: &mut Self, chunks: &[ChunkId]) -> Result<TypeMap, Error> {
+        let mut types = TypeMap::default();
+        for &chunk in chunks {
+            for theirs in source.archetype(source.chunk(chunk).archetype).types().to_vec() {
+                if types.contains_key(&theirs) {
+                    continue;
+                }
+                if source.info(theirs).is_loaded()
+                    && let Some(ours) = self.find_named(source.info(theirs).name())
+                    && !self.info(ours).is_loaded()
+                {
+                    source.register_info(self.info(ours))?;
+                }
+                let info = source.info(theirs);
+                let ours = self.register_info(info)?;
+                if !self.info(ours).is_same_type(info) || types.values().any(|&id| id == ours) {
+                    return Err(info.bad_type("means different types in the two worlds"));
+                }
+                types.insert(theirs, ours);
+            }
+        }
+        // Binding a later type must not have changed an earlier one.
+        match types.iter().all(|(&theirs, &ours)| self.info(ours).is_same_type(source.info(theirs)))
+        {
+            true => Ok(types),
+            false => self.adopt_types(source, chunks),
+        }
+    }
+
+    fn take_chunks(
+        &mut self,
+        source: &mut Self,
+        chunks: &[ChunkId],
+        types: &TypeMap,
+    ) -> Result<EntityMap, Error> {
+        let homes: Vec<(ArchetypeId, SharedSet)> = chunks
+            .iter()
+            .map(|&chunk| self.home_for(source, chunk, types))
+            .collect::<Result<_, _>>()?;
+        // No user code can unwind from here on (NO-UNWIND).
+        let mut map = EntityMap::default();
+        let mut arrived = Vec::with_capacity(chunks.len());
+        for (&theirs, (archetype, shared)) in chunks.iter().zip(homes) {
+            let ours = self.claim_chunk(archetype, shared, source.chunk(theirs).capacity);
+            self.take_chunk(source, theirs, ours, types, &mut map);
+            arrived.push(ours);
+        }
+        for &chunk in &arrived {
+            self.map_entities_in(chunk, &mut |entity| map.get(entity));
+        }
+        arrived.into_iter().for_each(|chunk| self.settle(chunk));
+        self.panic.guard(|| source.panic.release());
+        self.panic.release();
+        Ok(map)
+    }
+
+    /// The archetype and shared values that a chunk of `source` has here.
+    fn home_for(
+        &mut self,
+        source: &Self,
+        chunk: ChunkId,
+        types: &TypeMap,
+    ) -> Result<(ArchetypeId, SharedSet), Error> {
+        let chunk = source.chunk(chunk);
+        let mut shared = Vec::new();
+        for value in chunk.shared.values() {
+            shared.push(self.shared.intern(types[&value.component()], value.value().try_clone()?));
+        }
+        let members = source.archetype(chunk.archetype).types().iter().map(|id| types[id]);
+        Ok((self.archetype_with(members.collect()), SharedSet::new(shared)))
+    }
+
+    fn take_chunk(
+        &mut self,
+        source: &mut Self,
+        theirs: ChunkId,
+        ours: ChunkId,
+        types: &TypeMap,
+        map: &mut EntityMap,
+    ) {
+        let (rows, now, their_now) = (source.chunk(theirs).rows(), self.now(), source.now());
+        for component in source.archetypes[source.chunk(theirs).archetype.index()].types() {
+            let Some(block) = source.registry.table_mut(*component).replace(theirs, None) else {
+                continue;
+            };
+            let table = self.registry.table_mut(types[component]);
+            table.replace(ours, Some(block));
+            for index in spans_of(0..table.values_in(rows)) {
+                // SAFETY: the span holds rows of the chunk (BLOCKS).
+                let span = unsafe { block.span(index) };
+                // The other store's clock means nothing here.
+                span.stamp(now);
+                if !table.enableable {
+                    span.set_disabled_rows(0);
+                }
+            }
+        }
+        let chunk = &mut self.chunks[ours.index()];
+        self.entities.create_many(ours, &mut chunk.entities, rows, now);
+        chunk.note_entries(0..rows, now);
+        for (&old, &new) in source.chunks[theirs.index()].entities.iter().zip(&chunk.entities) {
+            map.insert(old, new);
+            source.entities.release(old, their_now);
+        }
+        source.retire_chunk(theirs);
+        self.list_chunk(ours);
+    }
+
+    /// Replaces each entity reference in a chunk's values. A panic is held for the caller.
+    fn map_entities_in(&mut self, chunk: ChunkId, map: &mut dyn FnMut(Entity) -> Entity) {
+        let rows = self.chunk(chunk).rows();
+        for &component in self.archetypes[self.chunk(chunk).archetype.index()].types() {
+            let table = self.registry.table(component);
+            if let Some((map_entities, block)) = table.info.ops.map_entities.zip(table.get(chunk)) {
+                let count = table.values_in(rows);
+                // SAFETY: the rows are in use (ROWS), and `&mut self` excludes other views.
+                self.panic
+                    .guard(|| unsafe { map_entities(&table.info, block.values(), count, map) });
+            }
+        }
+    }
+}
+
+/// From the source's component ids to ours. Only probed, or searched without regard to order.
+type TypeMap = FastMap<ComponentId, ComponentId>;

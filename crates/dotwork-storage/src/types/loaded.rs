@@ -1,0 +1,136 @@
+//! Types that a file names and the program has not used yet. Their values stay encoded, so they can
+//! be moved, copied, remapped, hashed and saved again until the first typed use binds them.
+
+#![allow(unsafe_code)]
+
+use std::alloc::Layout;
+use std::slice;
+use std::sync::Arc;
+
+use super::info::Origin;
+use super::ops::{self, MapEntity, Ops};
+use super::{Role, TypeInfo, Values};
+use crate::data::Reference;
+use crate::{DataError, Decoder, Encoded, Encoder, Entity, Error, Migration, Shape};
+
+/// What a file has to hold about a type.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TypeRecord {
+    /// The stable name.
+    pub name: Arc<str>,
+    /// Where values live.
+    pub role: Role,
+    /// Whether it can be switched off per entity.
+    pub enableable: bool,
+    /// Whether it outlives its entity's destruction.
+    pub cleanup: bool,
+    /// The size of a value in the writer's memory, which decides how many rows a chunk takes.
+    pub size: usize,
+    /// The schema.
+    pub shape: Shape,
+    /// What a new chunk starts with, for a chunk component.
+    pub default: Option<Encoded>,
+}
+
+impl TypeInfo {
+    /// What a file has to hold about the type.
+    pub fn record(self: &Arc<Self>) -> Result<TypeRecord, Error> {
+        let default = (self.role == Role::PerChunk).then(|| Values::default_of(self)).flatten();
+        Ok(TypeRecord {
+            name: self.name.clone(),
+            role: self.role,
+            enableable: self.enableable,
+            cleanup: self.cleanup,
+            size: self.nominal_size,
+            shape: self.require_shape()?.clone(),
+            default: default.map(|value| value.to_encoded()).transpose()?,
+        })
+    }
+
+    /// The type that a file describes, with its values kept encoded.
+    pub fn loaded(record: TypeRecord) -> Result<Self, Error> {
+        let TypeRecord { name, role, enableable, cleanup, size, shape, default } = record;
+        let ops = Ops {
+            drop: Some(ops::drop::<Encoded>),
+            clone: Some(ops::clone::<Encoded>),
+            default: default.is_some().then_some(write_default),
+            encode: Some(encode),
+            decode: Some(decode),
+            map_entities: shape.has_entities().then_some(map_entities),
+        };
+        let checked = default.map(|default| shape.read_encoded(&mut default.decoder())).transpose();
+        let default = checked.map_err(|cause| Error::BadData { component: name.clone(), cause })?;
+        let base = Self::new(name, Origin::Loaded { default }, Layout::new::<Encoded>());
+        let shape = Some(shape);
+        let info = Self { role, enableable, cleanup, nominal_size: size, shape, ops, ..base };
+        info.validate().map(|()| info)
+    }
+
+    fn loaded_shape(&self) -> &Shape {
+        self.shape().expect("a loaded type has the schema from its file")
+    }
+}
+
+impl Values {
+    /// Reads `count` values that were written as `stored`, migrating them if `info` has changed.
+    pub fn decode_from(
+        info: &Arc<TypeInfo>,
+        stored: &Shape,
+        count: usize,
+        input: &mut Decoder<'_>,
+    ) -> Result<Self, Error> {
+        let current = info.require_shape()?;
+        if stored == current {
+            return Self::decode(info, count, input);
+        }
+        let mut migration = Migration::new(stored, current, info.migration_hook());
+        let mut migrated = Encoder::new();
+        for _ in 0..count {
+            migration.convert(input, &mut migrated).map_err(|cause| info.bad_data(cause))?;
+        }
+        Self::decode(info, count, &mut migrated.finish().decoder())
+    }
+}
+
+unsafe fn write_default(info: &TypeInfo, target: *mut u8) {
+    let Origin::Loaded { default: Some(default) } = &info.origin else {
+        unreachable!("only a loaded type with a default has this operation");
+    };
+    // SAFETY: the contract of `ops`; a loaded type's values are `Encoded`.
+    unsafe { target.cast::<Encoded>().write(default.clone()) }
+}
+
+unsafe fn encode(_: &TypeInfo, first: *const u8, count: usize, output: &mut Encoder) {
+    // SAFETY: the contract of `ops`; a loaded type's values are `Encoded`.
+    let values = unsafe { slice::from_raw_parts(first.cast::<Encoded>(), count) };
+    values.iter().for_each(|value| output.write_encoded(value));
+}
+
+unsafe fn decode(
+    info: &TypeInfo,
+    input: &mut Decoder<'_>,
+    target: *mut u8,
+    count: usize,
+) -> Result<(), DataError> {
+    // SAFETY: the contract of `ops`; a loaded type's values are `Encoded`.
+    unsafe { ops::fill(target, count, |_| info.loaded_shape().read_encoded(input)) }
+}
+
+unsafe fn map_entities(info: &TypeInfo, first: *mut u8, count: usize, map: MapEntity<'_>) {
+    // SAFETY: the contract of `ops`; a loaded type's values are `Encoded`.
+    let values = unsafe { slice::from_raw_parts_mut(first.cast::<Encoded>(), count) };
+    let mut offsets = Vec::new();
+    for value in values {
+        let scanned = info.loaded_shape().scan(&mut value.decoder(), &mut |reference| {
+            if let Reference::Entity { from_end } = reference {
+                offsets.push(value.bytes.len() - from_end);
+            }
+        });
+        scanned.expect("the value was checked when it was read");
+        for offset in offsets.drain(..) {
+            let bits: &mut [u8; 8] =
+                value.bytes[offset..].first_chunk_mut().expect("the scan read these bytes");
+            *bits = map(Entity::from_bits(u64::from_le_bytes(*bits))).to_bits().to_le_bytes();
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Component types: the traits that Rust types implement, and the untyped description under them.
+
+mod descriptor;
+mod info;
+mod loaded;
+pub(crate) mod ops;
+pub(crate) mod probe;
+mod registry;
+mod runtime;
+mod values;
+
+use std::any::TypeId;
+
+pub use descriptor::Descriptor;
+pub use info::{Role, TypeInfo};
+pub use loaded::TypeRecord;
+pub(crate) use registry::{Registry, Table};
+pub use runtime::RuntimeComponent;
+pub use values::Values;
+
+/// Names a component type within one world. Ids are given on first use, so they differ between
+/// worlds and between runs; only names are stable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ComponentId(pub(crate) u32);
+
+impl ComponentId {
+    /// Counts up from zero in the order of registration.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Any type that can be part of an archetype: a [`Component`], a [`SharedComponent`] or a
+/// [`ChunkComponent`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to the type"
+)]
+pub trait ComponentType: Send + Sync + Sized + 'static {
+    /// Where its values live.
+    type Role: role::Marker;
+
+    /// Whether `&mut` access is refused when the program is built, because the type's own crate
+    /// keeps it consistent with other data.
+    const READ_ONLY: bool = false;
+
+    /// The type's name and abilities.
+    fn descriptor() -> Descriptor<Self>;
+}
+
+/// A type with one value per entity, as Unity's `IComponentData`. Derive it.
+///
+/// A type with no fields is a tag, and takes no bytes. The derive's options, in `#[component(..)]`:
+///
+/// | Option | Effect |
+/// |---|---|
+/// | `enableable` | It can be switched off without a structural change. |
+/// | `cleanup` | It outlives its entity's destruction, and is not instantiated. |
+/// | `shared` | It is a [`SharedComponent`] instead. |
+/// | `chunk` | It is a [`ChunkComponent`] instead. |
+/// | `opaque` | It has no schema: any fields will do, but it cannot be saved or inspected. |
+/// | `transient` | Baked scenes, saves and the world hash leave it out. |
+/// | `read_only` | Programs cannot ask for `&mut` access. |
+/// | `name = ".."` | Its name in files, which is otherwise the type's name without its path. |
+/// | `former_name = ".."` | A name under which old files may have it. |
+/// | `migrate = path` | A [`MigrationHook`](crate::MigrationHook) for values in old files. |
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a per-entity component",
+    label = "not a per-entity component",
+    note = "add `#[derive(Component)]` to the type; a buffer is named as `Buffer<Element>`, a \
+            shared component as `Shared<T>` and a chunk component as `ChunkRef<T>`"
+)]
+pub trait Component: ComponentType<Role = role::PerEntity> {}
+
+/// A type whose equal values are stored once, and whose different values keep entities in different
+/// chunks. Derive it with `#[component(shared)]`.
+///
+/// Two values are equal when all their fields have the same bits. They cannot hold entities.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a shared component",
+    note = "add `#[derive(Component)]` and `#[component(shared)]` to the type"
+)]
+pub trait SharedComponent: ComponentType<Role = role::Shared> {}
+
+/// A type with one value per chunk, which starts as the default. Derive it with
+/// `#[component(chunk)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a chunk component",
+    note = "add `#[derive(Component, Default)]` and `#[component(chunk)]` to the type"
+)]
+pub trait ChunkComponent: ComponentType<Role = role::PerChunk> + Default {}
+
+/// A component that can be switched off for one entity without a structural change.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be enabled or disabled",
+    note = "add `#[component(enableable)]` to the type, or `#[buffer(enableable)]` to the element"
+)]
+pub trait Enableable: Component {}
+
+/// The types that stand for each [`Role`] in [`ComponentType::Role`].
+pub mod role {
+    use super::Role;
+
+    mod sealed {
+        pub trait Sealed {
+            const ROLE: super::Role;
+        }
+    }
+
+    /// One of the three types in this module.
+    pub trait Marker: sealed::Sealed {}
+
+    /// The role of `T`.
+    pub const fn of<T: super::ComponentType>() -> Role {
+        <T::Role as sealed::Sealed>::ROLE
+    }
+
+    macro_rules! markers {
+        ($($name:ident),*) => {$(
+            #[doc = concat!("See [`Role::", stringify!($name), "`].")]
+            #[derive(Debug)]
+            pub enum $name {}
+
+            impl sealed::Sealed for $name {
+                const ROLE: Role = Role::$name;
+            }
+
+            impl Marker for $name {}
+        )*};
+    }
+
+    markers!(PerEntity, Shared, PerChunk);
+}
+
+/// A Rust component type as a value, from which any world can find or register it.
+#[derive(Clone, Copy, Debug)]
+pub struct TypeKey {
+    pub(crate) type_id: TypeId,
+    describe: fn() -> TypeInfo,
+}
+
+impl TypeKey {
+    /// The key of `T`.
+    #[inline]
+    pub fn of<T: ComponentType>() -> Self {
+        fn describe<T: ComponentType>() -> TypeInfo {
+            T::descriptor().into_info(role::of::<T>())
+        }
+        Self { type_id: TypeId::of::<T>(), describe: describe::<T> }
+    }
+
+    /// Builds the type's description.
+    pub fn describe(self) -> TypeInfo {
+        (self.describe)()
+    }
+}

@@ -1,0 +1,150 @@
+//! What the untyped store can do with values, as function pointers, and their form for Rust types.
+//!
+//! All share one contract: the info is the one that the operation came from, each pointer is aligned
+//! for its type and has room for `count` values, values that are read are valid, and values that are
+//! written, changed or dropped are not borrowed elsewhere.
+
+#![allow(unsafe_code)]
+
+use std::{ptr, slice};
+
+use super::TypeInfo;
+use crate::panics::HeldPanic;
+use crate::{Data, DataError, Decoder, Encoded, Encoder, Entity};
+
+/// Where the originals of a copy are.
+#[derive(Clone, Copy)]
+pub(crate) enum Originals {
+    /// One value, copied to every row.
+    Repeat(*const u8),
+    /// A value for each row.
+    Each(*const u8),
+}
+
+pub(crate) type MapEntity<'a> = &'a mut dyn FnMut(Entity) -> Entity;
+
+/// An absent operation is one that the type lacks or does not need.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Ops {
+    /// Drops every value, whichever of them panic.
+    pub drop: Option<unsafe fn(*mut u8, usize, &mut HeldPanic)>,
+    /// Fills vacant rows. A panic leaves them all vacant.
+    pub clone: Option<unsafe fn(&TypeInfo, Originals, *mut u8, usize)>,
+    /// Fills one vacant row.
+    pub default: Option<unsafe fn(&TypeInfo, *mut u8)>,
+    pub encode: Option<unsafe fn(&TypeInfo, *const u8, usize, &mut Encoder)>,
+    /// Fills vacant rows. An error or a panic leaves them all vacant.
+    pub decode:
+        Option<unsafe fn(&TypeInfo, &mut Decoder<'_>, *mut u8, usize) -> Result<(), DataError>>,
+    pub map_entities: Option<unsafe fn(&TypeInfo, *mut u8, usize, MapEntity<'_>)>,
+}
+
+/// Writes `make(row)` to each row, and drops what it wrote if it cannot finish.
+///
+/// # Safety
+///
+/// `target` must be `count` vacant rows of `T`.
+#[inline]
+pub(super) unsafe fn fill<T>(
+    target: *mut u8,
+    count: usize,
+    mut make: impl FnMut(usize) -> Result<T, DataError>,
+) -> Result<(), DataError> {
+    struct Written<T>(*mut T, usize);
+
+    impl<T> Drop for Written<T> {
+        fn drop(&mut self) {
+            // SAFETY: these rows were filled below, and the caller still counts them as vacant.
+            unsafe { ptr::slice_from_raw_parts_mut(self.0, self.1).drop_in_place() }
+        }
+    }
+
+    let mut written = Written(target.cast::<T>(), 0);
+    while written.1 < count {
+        let value = make(written.1)?;
+        // SAFETY: a vacant row, by the caller's promise.
+        unsafe { written.0.add(written.1).write(value) };
+        written.1 += 1;
+    }
+    std::mem::forget(written);
+    Ok(())
+}
+
+pub(super) unsafe fn drop<T>(first: *mut u8, count: usize, panic: &mut HeldPanic) {
+    for row in 0..count {
+        // SAFETY: the module's contract; each value is dropped once.
+        panic.guard(|| unsafe { first.cast::<T>().add(row).drop_in_place() });
+    }
+}
+
+#[inline]
+unsafe fn copy_with<T>(from: Originals, target: *mut u8, count: usize, copy: impl Fn(&T) -> T) {
+    // SAFETY: the module's contract. Copying reports no errors, so there is none to lose.
+    let _ = unsafe {
+        match from {
+            Originals::Repeat(original) => {
+                let original = &*original.cast::<T>();
+                fill(target, count, |_| Ok(copy(original)))
+            }
+            Originals::Each(first) => {
+                fill(target, count, |row| Ok(copy(&*first.cast::<T>().add(row))))
+            }
+        }
+    };
+}
+
+pub(super) unsafe fn clone<T: Clone>(_: &TypeInfo, from: Originals, target: *mut u8, count: usize) {
+    // SAFETY: the module's contract.
+    unsafe { copy_with(from, target, count, T::clone) }
+}
+
+/// Copies a type that has a schema but no `Clone`, as a save and a load would.
+pub(super) unsafe fn recode<T: Data>(_: &TypeInfo, from: Originals, target: *mut u8, count: usize) {
+    let copy = |original: &T| {
+        Encoded::of(original).decoder().read().expect("a `Data` impl must read what it writes")
+    };
+    // SAFETY: the module's contract.
+    unsafe { copy_with(from, target, count, copy) }
+}
+
+pub(super) unsafe fn default<T: Default>(_: &TypeInfo, target: *mut u8) {
+    // SAFETY: the module's contract.
+    unsafe { target.cast::<T>().write(T::default()) }
+}
+
+pub(super) unsafe fn encode<T: Data>(
+    _: &TypeInfo,
+    first: *const u8,
+    count: usize,
+    out: &mut Encoder,
+) {
+    // SAFETY: the module's contract.
+    out.write_all(unsafe { slice::from_raw_parts(first.cast::<T>(), count) });
+}
+
+pub(super) unsafe fn decode<T: Data>(
+    _: &TypeInfo,
+    input: &mut Decoder<'_>,
+    target: *mut u8,
+    count: usize,
+) -> Result<(), DataError> {
+    if const { T::PLAIN.is_some() } {
+        let bytes = input.read_bytes(count * size_of::<T>())?;
+        // SAFETY: the module's contract, and any bytes are valid values (PLAIN).
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), target, bytes.len()) };
+        return Ok(());
+    }
+    // SAFETY: the module's contract.
+    unsafe { fill(target, count, |_| input.read::<T>()) }
+}
+
+pub(super) unsafe fn map_entities<T: Data>(
+    _: &TypeInfo,
+    first: *mut u8,
+    count: usize,
+    map: MapEntity<'_>,
+) {
+    // SAFETY: the module's contract.
+    let values = unsafe { slice::from_raw_parts_mut(first.cast::<T>(), count) };
+    values.iter_mut().for_each(|value| value.map_entities(map));
+}

@@ -1,0 +1,51 @@
+//! Lets a derive use `Clone` and `Default` where a type has them.
+//!
+//! An inherent method wins over a trait's when its bounds hold, and is skipped when they do not.
+
+use std::marker::PhantomData;
+
+use super::Descriptor;
+
+/// Asks which traits `T` has.
+pub struct Probe<T>(pub PhantomData<T>);
+
+impl<T: Clone + Send + Sync + 'static> Probe<T> {
+    /// Grants `Clone`.
+    pub fn offer_clone(self, descriptor: Descriptor<T>) -> Descriptor<T> {
+        descriptor.with_clone()
+    }
+}
+
+impl<T: Default> Probe<T> {
+    /// The default value.
+    pub fn default_value(self) -> Option<T> {
+        Some(T::default())
+    }
+}
+
+/// The answers for a type that lacks the trait.
+pub trait Unsupported<T>: Sized {
+    /// Grants nothing.
+    fn offer_clone(self, descriptor: Descriptor<T>) -> Descriptor<T> {
+        descriptor
+    }
+
+    /// There is none.
+    fn default_value(self) -> Option<T> {
+        None
+    }
+}
+
+impl<T> Unsupported<T> for Probe<T> {}
+
+/// `T`'s name with every module path removed, as in `Buffer<Waypoint>`.
+pub fn short_type_name<T: ?Sized>() -> String {
+    let mut short = String::new();
+    let mut parts = std::any::type_name::<T>().split("::").peekable();
+    while let Some(part) = parts.next() {
+        let is_path = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let followed = parts.peek().is_some();
+        short.push_str(if followed { part.trim_end_matches(is_path) } else { part });
+    }
+    short
+}

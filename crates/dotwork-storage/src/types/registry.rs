@@ -1,0 +1,126 @@
+//! The store's types, each with its table from chunk to column block (BLOCKS).
+//!
+//! Columns are found by type and then by chunk, so a lookup goes from an entity's record to its
+//! value in one step, and giving a chunk a new type is one store into one table.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{ComponentId, Role, TypeInfo};
+use crate::block::BlockLayout;
+use crate::{Block, ChunkId, FastMap};
+
+/// One type and its columns.
+#[derive(Debug)]
+pub(crate) struct Table {
+    /// By chunk id; as long as the highest chunk that has had the type.
+    pub blocks: Vec<Option<Block>>,
+    /// Copied from `info` for the loops that move rows.
+    pub size: usize,
+    pub enableable: bool,
+    pub needs_drop: bool,
+    pub per_chunk: bool,
+    pub info: Arc<TypeInfo>,
+}
+
+impl Table {
+    fn new(info: Arc<TypeInfo>, blocks: Vec<Option<Block>>) -> Self {
+        let (size, needs_drop) = (info.layout.size(), info.ops.drop.is_some());
+        let (enableable, per_chunk) = (info.enableable, info.role == Role::PerChunk);
+        Self { blocks, size, enableable, needs_drop, per_chunk, info }
+    }
+
+    #[inline]
+    pub fn get(&self, chunk: ChunkId) -> Option<Block> {
+        *self.blocks.get(chunk.index())?
+    }
+
+    /// The block of a chunk that has this type.
+    #[inline]
+    pub fn block(&self, chunk: ChunkId) -> Block {
+        self.get(chunk).expect("a chunk has a block for each of its types (BLOCKS)")
+    }
+
+    /// Installs `block`, and gives back the one it replaces.
+    pub fn replace(&mut self, chunk: ChunkId, block: Option<Block>) -> Option<Block> {
+        if self.blocks.len() <= chunk.index() {
+            self.blocks.resize(chunk.index() + 1, None);
+        }
+        std::mem::replace(&mut self.blocks[chunk.index()], block)
+    }
+
+    /// How many values the block of a chunk of `rows` rows holds.
+    #[inline]
+    pub fn values_in(&self, rows: usize) -> usize {
+        if self.per_chunk { 1 } else { rows }
+    }
+
+    pub fn block_layout(&self, chunk_capacity: usize) -> BlockLayout {
+        BlockLayout::new(self.info.layout, self.values_in(chunk_capacity))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Registry {
+    pub tables: Vec<Table>,
+    by_type: FastMap<TypeId, ComponentId>,
+    by_name: HashMap<Arc<str>, ComponentId>,
+    /// How many types are still loaded and unbound.
+    pub loaded: usize,
+}
+
+impl Registry {
+    #[inline]
+    pub fn table(&self, component: ComponentId) -> &Table {
+        &self.tables[component.index()]
+    }
+
+    #[inline]
+    pub fn table_mut(&mut self, component: ComponentId) -> &mut Table {
+        &mut self.tables[component.index()]
+    }
+
+    #[inline]
+    pub fn info(&self, component: ComponentId) -> &Arc<TypeInfo> {
+        &self.table(component).info
+    }
+
+    #[inline]
+    pub fn by_type(&self, type_id: TypeId) -> Option<ComponentId> {
+        self.by_type.get(&type_id).copied()
+    }
+
+    pub fn by_name(&self, name: &str) -> Option<ComponentId> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The loaded type whose values belong to `info`.
+    pub fn loaded_as(&self, info: &TypeInfo) -> Option<ComponentId> {
+        let names = [&*info.name].into_iter().chain(info.former_names.iter().copied());
+        names.filter_map(|name| self.by_name(name)).find(|&id| self.info(id).is_loaded())
+    }
+
+    /// Adds a type whose name is free.
+    pub fn add(&mut self, info: Arc<TypeInfo>) -> ComponentId {
+        let component = ComponentId(self.tables.len() as u32);
+        self.index(component, &info);
+        self.tables.push(Table::new(info, Vec::new()));
+        component
+    }
+
+    /// Puts `info`, whose name is free or the same, in place of a loaded type.
+    pub fn replace_loaded(&mut self, component: ComponentId, info: Arc<TypeInfo>) {
+        self.by_name.remove(&self.tables[component.index()].info.name);
+        self.loaded -= 1;
+        self.index(component, &info);
+        let table = self.table_mut(component);
+        *table = Table::new(info, std::mem::take(&mut table.blocks));
+    }
+
+    fn index(&mut self, component: ComponentId, info: &TypeInfo) {
+        self.by_name.insert(info.name.clone(), component);
+        self.by_type.extend(info.rust_type().map(|type_id| (type_id, component)));
+        self.loaded += usize::from(info.is_loaded());
+    }
+}

@@ -1,0 +1,220 @@
+//! Components defined while the program runs, from a layout and a list of fields.
+//!
+//! Invariant **BYTES**: every byte of such a value is initialized, and any bytes are valid. So its
+//! columns can be lent as `[u8]`.
+
+#![allow(unsafe_code)]
+
+use std::alloc::Layout;
+use std::sync::Arc;
+use std::{ptr, slice};
+
+use super::TypeInfo;
+use super::info::Origin;
+use super::ops::{MapEntity, Ops, Originals};
+use crate::{DataError, Decoder, Encoder, Entity, Error, Field, Role, Shape};
+
+/// The definition of a component that has no Rust type, such as one from a script or a C host.
+///
+/// ```
+/// use dotwork_storage::{RuntimeComponent, Shape};
+///
+/// let health = RuntimeComponent::new("Health", std::alloc::Layout::new::<[f32; 2]>())
+///     .field("now", 0, Shape::F32)
+///     .field("most", 4, Shape::F32);
+/// assert_eq!(health.into_info()?.shape().unwrap().to_string(), "{ now: f32, most: f32 }");
+/// # Ok::<(), dotwork_storage::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RuntimeComponent {
+    info: TypeInfo,
+    fields: Vec<(Arc<str>, usize, Shape)>,
+}
+
+/// A run of numbers, booleans or entities inside a value.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Scalar {
+    offset: usize,
+    size: usize,
+    count: usize,
+    shape: Shape,
+}
+
+impl RuntimeComponent {
+    /// A per-entity type with no fields yet. Bytes that no field covers are not saved or hashed.
+    pub fn new(name: &str, layout: Layout) -> Self {
+        let info = TypeInfo::new(name.into(), Origin::Runtime(Vec::new()), layout.pad_to_align());
+        Self { info, fields: Vec::new() }
+    }
+
+    /// Adds a field at a byte offset: a number, a boolean, an entity or an array of one of those,
+    /// in the machine's byte order. An entity is a `u32` index and then a `u32` generation.
+    pub fn field(mut self, name: &str, offset: usize, shape: Shape) -> Self {
+        self.fields.push((name.into(), offset, shape));
+        self
+    }
+
+    /// Sets where its values live.
+    pub fn role(mut self, role: Role) -> Self {
+        self.info.role = role;
+        self
+    }
+
+    /// Lets it be switched off per entity.
+    pub fn enableable(mut self) -> Self {
+        self.info.enableable = true;
+        self
+    }
+
+    /// Makes it outlive its entity's destruction.
+    pub fn cleanup(mut self) -> Self {
+        self.info.cleanup = true;
+        self
+    }
+
+    /// Checks the fields against the layout.
+    pub fn into_info(self) -> Result<TypeInfo, Error> {
+        let Self { mut info, fields } = self;
+        let mut scalars: Vec<Scalar> = Vec::new();
+        for (index, (name, offset, shape)) in fields.iter().enumerate() {
+            let refuse = |why: &str| info.bad_type(format!("has a field `{name}` that {why}"));
+            let (element, count) = match shape {
+                Shape::Array(element, len @ 1..) => (&**element, *len as usize),
+                single => (single, 1),
+            };
+            let size = (element.scalar_size())
+                .ok_or_else(|| refuse("is not a number, boolean, entity or array of those"))?;
+            let end = size.saturating_mul(count).saturating_add(*offset);
+            if end > info.layout.size() {
+                return Err(refuse(&format!("ends at byte {end} of {}", info.layout.size())));
+            }
+            if scalars.iter().any(|run| run.offset < end && *offset < run.end()) {
+                return Err(refuse("overlaps another"));
+            }
+            if fields[..index].iter().any(|(earlier, ..)| earlier == name) {
+                return Err(refuse("has the name of another"));
+            }
+            scalars.push(Scalar { offset: *offset, size, count, shape: element.clone() });
+        }
+        let fields = fields.into_iter().map(|(name, _, shape)| Field::new(name, shape));
+        let shape = Shape::Struct(fields.collect());
+        info.ops = Ops {
+            drop: None,
+            clone: Some(clone),
+            default: Some(write_zero),
+            encode: Some(encode),
+            decode: Some(decode),
+            map_entities: shape.has_entities().then_some(map_entities),
+        };
+        (info.origin, info.shape) = (Origin::Runtime(scalars), Some(shape));
+        info.validate().map(|()| info)
+    }
+}
+
+impl Scalar {
+    fn end(&self) -> usize {
+        self.offset + self.size * self.count
+    }
+
+    /// Turns one element from memory order to encoded order, or back.
+    fn swap_order(&self, element: &mut [u8]) {
+        if cfg!(target_endian = "big") {
+            let word = if self.shape == Shape::Entity { 4 } else { self.size };
+            element.chunks_mut(word).for_each(<[u8]>::reverse);
+        }
+    }
+}
+
+/// Each element of `count` values, with its byte range among them.
+fn elements(
+    info: &TypeInfo,
+    count: usize,
+) -> impl Iterator<Item = (&Scalar, std::ops::Range<usize>)> {
+    let Origin::Runtime(scalars) = &info.origin else {
+        unreachable!("only a run-time type has these operations");
+    };
+    (0..count).flat_map(move |row| {
+        scalars.iter().flat_map(move |run| {
+            let first = row * info.layout.size() + run.offset;
+            (0..run.count).map(move |at| (run, first + at * run.size..first + (at + 1) * run.size))
+        })
+    })
+}
+
+fn has_no_fields(info: &TypeInfo) -> bool {
+    elements(info, 1).next().is_none()
+}
+
+unsafe fn clone(info: &TypeInfo, from: Originals, target: *mut u8, count: usize) {
+    let size = info.layout.size();
+    // SAFETY: the contract of `ops`; bytes are all there is to a value (BYTES).
+    unsafe {
+        match from {
+            Originals::Each(first) => ptr::copy_nonoverlapping(first, target, size * count),
+            Originals::Repeat(one) => {
+                (0..count)
+                    .for_each(|row| ptr::copy_nonoverlapping(one, target.add(row * size), size));
+            }
+        }
+    }
+}
+
+unsafe fn write_zero(info: &TypeInfo, target: *mut u8) {
+    // SAFETY: the contract of `ops`; zeros are valid (BYTES).
+    unsafe { target.write_bytes(0, info.layout.size()) }
+}
+
+unsafe fn encode(info: &TypeInfo, first: *const u8, count: usize, output: &mut Encoder) {
+    if has_no_fields(info) {
+        return (0..count).for_each(|_| output.write(&()));
+    }
+    // SAFETY: the contract of `ops`, and BYTES.
+    let bytes = unsafe { slice::from_raw_parts(first, info.layout.size() * count) };
+    for (run, range) in elements(info, count) {
+        let element = &mut [0; 8][..run.size];
+        element.copy_from_slice(&bytes[range]);
+        run.swap_order(element);
+        if run.shape == Shape::Bool {
+            element[0] = element[0].min(1);
+        }
+        output.write_bytes(element);
+    }
+}
+
+unsafe fn decode(
+    info: &TypeInfo,
+    input: &mut Decoder<'_>,
+    target: *mut u8,
+    count: usize,
+) -> Result<(), DataError> {
+    let len = info.layout.size() * count;
+    // SAFETY: the contract of `ops`; zeroing comes first, so the slice is initialized (BYTES).
+    let bytes = unsafe {
+        target.write_bytes(0, len);
+        slice::from_raw_parts_mut(target, len)
+    };
+    if has_no_fields(info) {
+        return (0..count).try_for_each(|_| input.read_unit());
+    }
+    for (run, range) in elements(info, count) {
+        let element = &mut bytes[range];
+        match run.shape {
+            Shape::Bool => element[0] = input.read::<bool>()?.into(),
+            _ => element.copy_from_slice(input.read_bytes(run.size)?),
+        }
+        run.swap_order(element);
+    }
+    Ok(())
+}
+
+unsafe fn map_entities(info: &TypeInfo, first: *mut u8, count: usize, map: MapEntity<'_>) {
+    for (_, range) in elements(info, count).filter(|(run, _)| run.shape == Shape::Entity) {
+        // SAFETY: the contract of `ops`; the field lies inside the value, and any eight
+        // initialized bytes (BYTES) are an `Entity`.
+        unsafe {
+            let field = first.add(range.start).cast::<Entity>();
+            field.write_unaligned(map(field.read_unaligned()));
+        }
+    }
+}
