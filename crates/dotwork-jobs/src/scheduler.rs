@@ -185,7 +185,9 @@ impl Labelled<'_> {
     ) -> JobHandle {
         let batches = Batches::new(len, batch);
         if self.can_run_in_place(after) {
-            return JobHandle::finished(JobPanic::catch(|| batches.all().for_each(body)));
+            // Dropped apart, as in a job: a destructor that panics during unwinding would abort.
+            let outcome = JobPanic::catch(|| batches.all().for_each(&body));
+            return JobHandle::finished(outcome.and(JobPanic::catch(|| drop(body))));
         }
         Self::start(self.job(after, Loop::new(batches, body)), after)
     }

@@ -73,6 +73,13 @@ fn a_panic_in_a_closures_destructor_fails_the_job() {
         let bomb = OnDrop::new(|| fail("second"));
         let skipped = scheduler.schedule(&[job], move || bomb.keep());
         assert_eq!(skipped.wait().unwrap_err().message(), "destructor");
+
+        let bomb = OnDrop::new(|| fail("second"));
+        let twice = scheduler.schedule_for(&[], 9, 1, move |_| {
+            bomb.keep();
+            fail("body")
+        });
+        assert_eq!(twice.wait().unwrap_err().message(), "body");
     });
 }
 
