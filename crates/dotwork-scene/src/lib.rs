@@ -1,0 +1,3 @@
+//! Binary scenes, saves, streaming and snapshots.
+
+#![forbid(unsafe_code)]
