@@ -3,13 +3,19 @@
 use std::collections::BTreeSet;
 
 use crate::types::Registry;
-use crate::{Change, ChunkId, ComponentId, FastMap, Role};
+use crate::{Change, ChunkId, ComponentId, FastMap, Role, TypeInfo};
 
 /// The most rows in a chunk. Columns this long stream from memory as fast as flat arrays.
 pub(crate) const MAX_CHUNK_ROWS: usize = 16_384;
 
 /// Wide rows get fewer to a chunk, which bounds what one growth step copies.
 const MAX_CHUNK_BYTES: usize = 2 << 20;
+
+/// The rows in a full chunk of these per-entity types.
+pub(crate) fn max_rows<'a>(types: impl Iterator<Item = &'a TypeInfo>) -> usize {
+    let row_bytes = types.map(TypeInfo::nominal_size).fold(0, usize::saturating_add).max(1);
+    1 << (MAX_CHUNK_BYTES / row_bytes).clamp(1, MAX_CHUNK_ROWS).ilog2()
+}
 
 /// Names an archetype within its store. Archetypes are never removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,15 +68,13 @@ impl Archetype {
             types.iter().copied().filter(|&id| registry.info(id).role() == role).collect()
         };
         let row_types = with_role(Role::PerEntity);
-        let sizes = row_types.iter().map(|&id| registry.info(id).nominal_size());
-        let row_bytes = sizes.fold(0, usize::saturating_add).max(1);
         Self {
             id,
             members,
+            max_rows: max_rows(row_types.iter().map(|&id| &**registry.info(id))),
             row_types,
             chunk_types: with_role(Role::PerChunk),
             has_cleanup: types.iter().any(|&id| registry.info(id).is_cleanup()),
-            max_rows: 1 << (MAX_CHUNK_BYTES / row_bytes).clamp(1, MAX_CHUNK_ROWS).ilog2(),
             types,
             chunks: Vec::new(),
             open: BTreeSet::new(),

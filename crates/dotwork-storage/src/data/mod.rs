@@ -10,6 +10,7 @@ mod error;
 mod impls;
 mod migrate;
 mod shape;
+mod shape_codec;
 mod value;
 
 pub use blob::{AnyBlob, Blob, BlobId, BlobSet};

@@ -102,7 +102,7 @@ impl Store {
     }
 
     /// Installs a loaded type's new description, and rebuilds what was derived from the old one.
-    fn retype(&mut self, component: ComponentId, info: Arc<TypeInfo>) {
+    pub(super) fn retype(&mut self, component: ComponentId, info: Arc<TypeInfo>) {
         self.registry.replace_loaded(component, info);
         for index in 0..self.archetypes.len() {
             let archetype = &mut self.archetypes[index];

@@ -142,6 +142,7 @@ impl Store {
             Change::Instantiate => {
                 let marks = [ComponentId::PREFAB, ComponentId::DESTROYED];
                 types.retain(|id| !is_cleanup(id) && !marks.contains(id));
+                types.retain(|&id| self.info(id).instantiated);
                 false
             }
         };

@@ -10,6 +10,7 @@
 //! | `spawn`, `instantiate` | Create entities |
 //! | `restructure`, `bulk` | Add, remove and destroy, by entity and by chunk |
 //! | `transfer` | Hands chunks to another store |
+//! | `image`, `exact` | Rebuild a store from a file, handle for handle |
 //! | `access` | Reads and writes values |
 //! | `hash`, `stats`, `check` | Describe the whole |
 
@@ -20,8 +21,10 @@ mod bind;
 mod bulk;
 mod check;
 mod chunks;
+mod exact;
 mod graph;
 mod hash;
+mod image;
 mod instantiate;
 mod register;
 mod restructure;
@@ -36,6 +39,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
 pub use graph::{Change, TypeSet};
+pub use image::{ChunkImage, ColumnImage};
 pub use stats::ArchetypeStats;
 
 use crate::block::Pool;

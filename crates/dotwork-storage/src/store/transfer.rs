@@ -10,9 +10,19 @@ use crate::{ArchetypeId, ChunkId, ComponentId, Entity, EntityMap, Error, FastMap
 impl Store {
     /// Moves every entity of `source` here. After an error, both stores have the entities they had.
     pub fn move_all_from(&mut self, source: &mut Self) -> Result<EntityMap, Error> {
+        self.move_all_linked(source, &|_| Entity::NULL)
+    }
+
+    /// As [`move_all_from`](Self::move_all_from), where a reference to anything but an entity of
+    /// `source` becomes what `outside` gives for it.
+    pub fn move_all_linked(
+        &mut self,
+        source: &mut Self,
+        outside: &dyn Fn(Entity) -> Entity,
+    ) -> Result<EntityMap, Error> {
         let chunks = source.chunks_in_order();
         let types = self.adopt_types(source, &chunks)?;
-        self.take_chunks(source, &chunks, &types)
+        self.take_chunks(source, &chunks, &types, outside)
     }
 
     /// Moves those of `entities` that are alive in `source` here. References from them to entities
@@ -36,7 +46,7 @@ impl Store {
                 *chunk = source.split_off(*chunk, &selected[chunk]);
             }
         }
-        self.take_chunks(source, &chunks, &types)
+        self.take_chunks(source, &chunks, &types, &|_| Entity::NULL)
     }
 
     /// Moves some of a chunk's entities to a new chunk of their own.
@@ -85,6 +95,7 @@ impl Store {
         source: &mut Self,
         chunks: &[ChunkId],
         types: &TypeMap,
+        outside: &dyn Fn(Entity) -> Entity,
     ) -> Result<EntityMap, Error> {
         let homes: Vec<(ArchetypeId, SharedSet)> = chunks
             .iter()
@@ -99,7 +110,10 @@ impl Store {
             arrived.push(ours);
         }
         for &chunk in &arrived {
-            self.map_entities_in(chunk, &mut |entity| map.get(entity));
+            self.map_entities_in(chunk, &mut |entity| match map.get(entity) {
+                Entity::NULL => outside(entity),
+                moved => moved,
+            });
         }
         arrived.into_iter().for_each(|chunk| self.settle(chunk));
         self.panic.guard(|| source.panic.release());

@@ -79,6 +79,14 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         self
     }
 
+    /// Leaves it off copies of its entity. Files do not record this, so it is only for types that
+    /// are registered before any load.
+    #[doc(hidden)]
+    pub fn not_instantiated(mut self) -> Self {
+        self.info.instantiated = false;
+        self
+    }
+
     /// Sets the names under which old files may have it.
     pub fn formerly(mut self, names: &'static [&'static str]) -> Self {
         self.info.former_names = names;

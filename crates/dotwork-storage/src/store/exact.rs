@@ -1,0 +1,269 @@
+//! Takes a store apart and puts it together again exactly: the same handles, free list, chunks,
+//! rows and stamps. Saves stand on this.
+
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::graph::first_repeat;
+use super::{ChunkImage, ColumnImage, Store};
+use crate::block::Pool;
+use crate::chunk::spans_of;
+use crate::entity_table::{PAGE_RECORDS, Record};
+use crate::shared::SharedSet;
+use crate::{
+    ChunkId, ComponentId, DataError, Encoder, Entity, EntityTable, Error, Role, Span, Tick,
+    TypeInfo, Values,
+};
+
+/// No clock gets this far by running, and one that starts below it cannot overflow.
+const LAST_TICK: Tick = Tick(1 << 62);
+
+impl Store {
+    /// The slots that have no entity, each with the generation of its next one: first those on the
+    /// free list, in the order in which they will be used, and then the retired ones.
+    pub fn vacant_slots(&self) -> Vec<Entity> {
+        let records = &self.entities.records;
+        let handle = |slot: u32| Entity::new(slot, records[slot as usize].generation);
+        let mut vacant: Vec<Entity> = self.entities.free_slots().map(handle).collect();
+        if vacant.len() + self.entity_count() < records.len() {
+            let all = (0..records.len() as u32).map(handle);
+            vacant.extend(all.filter(|slot| slot.generation() > Entity::LAST_GENERATION));
+        }
+        vacant
+    }
+
+    /// The stamps and enable masks of a chunk's column. A shared component has none.
+    pub fn spans(&self, chunk: ChunkId, component: ComponentId) -> impl Iterator<Item = &Span> {
+        let table = self.registry.table(component);
+        let spans = spans_of(0..table.values_in(self.chunk(chunk).rows()));
+        // SAFETY: the span holds rows of the chunk (BLOCKS), which stays while `self` is borrowed.
+        spans.filter_map(move |span| table.get(chunk).map(|block| unsafe { block.span(span) }))
+    }
+
+    /// Appends the encoding of some rows of a column. Panics unless the chunk has those rows and
+    /// the type, which must be per-entity.
+    pub fn encode_rows(
+        &self,
+        chunk: ChunkId,
+        component: ComponentId,
+        rows: Range<usize>,
+        output: &mut Encoder,
+    ) -> Result<(), Error> {
+        let table = self.registry.table(component);
+        assert!(!table.per_chunk && rows.end <= self.chunk(chunk).rows(), "no such rows");
+        let first = table.block(chunk).row(rows.start.min(rows.end), table.size);
+        // SAFETY: those rows are in use (ROWS), and nothing writes them while `self` is borrowed.
+        unsafe { table.info.encode(first, rows.len(), output) }
+    }
+
+    /// A store of these chunks, in this order. Their entities and `vacant`, which is as
+    /// [`vacant_slots`](Self::vacant_slots) gives it, must name each slot once.
+    pub fn from_chunks(
+        now: Tick,
+        chunks: Vec<ChunkImage>,
+        vacant: &[Entity],
+    ) -> Result<Self, DataError> {
+        if now == Tick::NEVER || now > LAST_TICK {
+            return Err(DataError::new(format!("{} cannot be a world's stamp", now.0)));
+        }
+        let mut store = Self::new();
+        store.now.store(now.0, Relaxed);
+        let refused = |error: Error| DataError::new(error.to_string());
+        // Registering one of these later could bind a loaded type that has its former name.
+        for info in chunks.iter().flat_map(infos).filter(|info| !info.is_loaded()) {
+            store.register_info(info).map_err(refused)?;
+        }
+        let mut homes = Vec::with_capacity(chunks.len());
+        for chunk in &chunks {
+            check_rows(chunk, now)?;
+            homes.push(store.types_of_image(chunk).map_err(refused)?);
+        }
+        // RECORDS is broken until the last chunk is in. Only `drop` can see that, and needs none.
+        store.entities = entity_table(&chunks, vacant, now)?;
+        for (chunk, types) in chunks.into_iter().zip(homes) {
+            store.install_image(chunk, types);
+        }
+        Ok(store)
+    }
+
+    /// The ids of a chunk's columns and then of its shared values.
+    fn types_of_image(&mut self, chunk: &ChunkImage) -> Result<Vec<ComponentId>, Error> {
+        let mut types = Vec::new();
+        for column in &chunk.columns {
+            let (info, component) = (column.info(), self.register_info(column.info())?);
+            let fits = match info.role() {
+                Role::PerEntity => column.count() == chunk.entities.len(),
+                Role::PerChunk => column.count() == 1,
+                Role::Shared => false,
+            };
+            if !fits || !is_interchangeable(self.info(component), info) {
+                return Err(info.bad_type("has a column that does not fit its chunk"));
+            }
+            types.push(component);
+        }
+        for value in &chunk.shared {
+            if value.info().role() != Role::Shared {
+                return Err(value.info().bad_type("is not a shared component"));
+            }
+            types.push(self.component_of(value, 1)?);
+        }
+        match first_repeat(&types) {
+            Some(twice) => Err(self.info(twice).bad_type("is listed twice for one chunk")),
+            None => Ok(types),
+        }
+    }
+
+    fn install_image(&mut self, image: ChunkImage, types: Vec<ComponentId>) {
+        let ChunkImage { entities, traffic, columns, shared } = image;
+        let shared = types[columns.len()..].iter().zip(shared);
+        let shared = shared.map(|(&component, value)| self.shared.intern(component, value));
+        let shared = SharedSet::new(shared.collect());
+        // No user code runs from here on (NO-UNWIND).
+        let archetype = self.archetype_with(types.clone());
+        let id = self.claim_chunk(archetype, shared, 0);
+        let chunk = &mut self.chunks[id.index()];
+        (chunk.entities, chunk.traffic) = (entities, traffic);
+        chunk.set_capacity(chunk.rows().next_power_of_two());
+        for (component, column) in types.into_iter().zip(columns) {
+            self.registry.table_mut(component).replace(id, Some(column.into_block()));
+        }
+        self.list_chunk(id);
+    }
+
+    /// Drops every entity and takes those of `source`, with their handles, rows and stamps. The
+    /// ids of this store's types and archetypes stay valid. After an error it has what it had.
+    pub fn replace_with(&mut self, mut source: Self) -> Result<(), Error> {
+        let types: Vec<ComponentId> =
+            source.types().map(|(_, info)| self.place_for(info)).collect::<Result<_, _>>()?;
+        if let Some(twice) = first_repeat(&types) {
+            return Err(self.info(twice).bad_type("means different types in the two worlds"));
+        }
+        let mut shared = Vec::with_capacity(source.chunks.len());
+        for chunk in &source.chunks {
+            let mut values = Vec::new();
+            for value in chunk.shared.values() {
+                let component = types[value.component().index()];
+                values.push(self.shared.intern(component, value.value().try_clone()?));
+            }
+            shared.push(SharedSet::new(values));
+        }
+
+        // No user code can unwind from here on (NO-UNWIND).
+        for chunk in self.chunks_in_order() {
+            self.drop_rows(chunk);
+        }
+        self.registry.tables.iter_mut().for_each(|table| table.blocks = Vec::new());
+        for (table, &ours) in source.registry.tables.iter_mut().zip(&types) {
+            if self.info(ours).is_loaded() && !Arc::ptr_eq(self.info(ours), &table.info) {
+                self.retype(ours, table.info.clone());
+            }
+            self.registry.table_mut(ours).blocks = mem::take(&mut table.blocks);
+        }
+        self.now.store(source.now().0, Relaxed);
+        self.entities = mem::replace(&mut source.entities, EntityTable::new());
+        self.chunks = mem::take(&mut source.chunks);
+        self.unused_chunks = mem::take(&mut source.unused_chunks);
+        for archetype in &mut source.archetypes {
+            let members = archetype.types().iter().map(|id| types[id.index()]);
+            let ours = self.archetype_with(members.collect());
+            for id in mem::take(&mut archetype.chunks) {
+                let chunk = &mut self.chunks[id.index()];
+                chunk.archetype = ours;
+                mem::swap(&mut chunk.shared, &mut shared[id.index()]);
+                self.list_chunk(id);
+            }
+        }
+        self.release_spare_blocks();
+        let previews = mem::take(&mut self.previews);
+        self.panic.guard(|| drop((previews, shared, source)));
+        self.panic.release();
+        Ok(())
+    }
+
+    /// The id that values of `info` will have once this store is empty.
+    fn place_for(&mut self, info: &Arc<TypeInfo>) -> Result<ComponentId, Error> {
+        let by_type = info.rust_type().and_then(|rust| self.registry.by_type(rust));
+        match by_type.or_else(|| self.registry.by_name(info.name())) {
+            None => Ok(self.registry.add(info.clone())),
+            Some(ours) if self.info(ours).is_loaded() => Ok(ours),
+            Some(ours) if is_interchangeable(self.info(ours), info) => Ok(ours),
+            Some(_) => Err(info.bad_type("means different types in the two worlds")),
+        }
+    }
+
+    /// Frees the pool. Chunks that come from another store bring their own blocks, so without this
+    /// each round of loading and unloading would add to it.
+    pub fn release_spare_blocks(&mut self) {
+        self.pool = Pool::default();
+    }
+}
+
+fn infos(chunk: &ChunkImage) -> impl Iterator<Item = &Arc<TypeInfo>> {
+    chunk.columns.iter().map(ColumnImage::info).chain(chunk.shared.iter().map(Values::info))
+}
+
+/// Whether a block of one, with its masks, can serve as a block of the other.
+fn is_interchangeable(a: &TypeInfo, b: &TypeInfo) -> bool {
+    a.is_same_type(b) && a.is_enableable() == b.is_enableable()
+}
+
+fn check_rows(chunk: &ChunkImage, now: Tick) -> Result<(), DataError> {
+    let rows = chunk.entities.len();
+    if !(1..=ChunkImage::MAX_ROWS).contains(&rows) {
+        return Err(DataError::new(format!("a chunk cannot have {rows} rows")));
+    }
+    let traffic = chunk.traffic.iter().flat_map(|span| [span.entered, span.reordered]);
+    match traffic.chain(chunk.columns.iter().map(ColumnImage::latest_stamp)).max() {
+        Some(latest) if latest > now => Err(DataError::new("a change stamp lies in the future")),
+        _ => Ok(()),
+    }
+}
+
+/// The table in which chunk number `n` has the id `n`.
+fn entity_table(
+    chunks: &[ChunkImage],
+    vacant: &[Entity],
+    now: Tick,
+) -> Result<EntityTable, DataError> {
+    let mut table = EntityTable::new();
+    table.live = chunks.iter().map(|chunk| chunk.entities.len()).sum();
+    let slots = table.live + vacant.len();
+    if slots >= u32::MAX as usize {
+        return Err(DataError::new("there are more entities than a world can hold"));
+    }
+    let end_of_list = table.first_free;
+    table.records = vec![Record { generation: 0, chunk: ChunkId::NONE, row: 0 }; slots];
+    table.page_stamps = vec![now; slots.div_ceil(PAGE_RECORDS)];
+    let mut claim = |entity: Entity, last_generation: u32, chunk: ChunkId, row: u32| {
+        let generation = entity.generation();
+        match table.records.get_mut(entity.index() as usize) {
+            Some(slot) if slot.generation == 0 && (1..=last_generation).contains(&generation) => {
+                *slot = Record { generation, chunk, row };
+                Ok(())
+            }
+            slot => Err(bad_handle(entity, slot.is_some_and(|slot| slot.generation != 0))),
+        }
+    };
+    for (chunk, id) in chunks.iter().zip((0..).map(ChunkId)) {
+        for (&entity, row) in chunk.entities.iter().zip(0..) {
+            claim(entity, Entity::LAST_GENERATION, id, row)?;
+        }
+    }
+    for &slot in vacant.iter().rev() {
+        if slot.generation() > Entity::LAST_GENERATION {
+            claim(slot, Entity::LAST_GENERATION + 1, ChunkId::NONE, end_of_list)?;
+        } else {
+            claim(slot, Entity::LAST_GENERATION, ChunkId::NONE, table.first_free)?;
+            table.first_free = slot.index();
+        }
+    }
+    Ok(table)
+}
+
+#[cold]
+fn bad_handle(entity: Entity, is_taken: bool) -> DataError {
+    let problem = if is_taken { "is listed twice" } else { "is not a handle of this world" };
+    DataError::new(format!("entity {}v{} {problem}", entity.index(), entity.generation()))
+}
