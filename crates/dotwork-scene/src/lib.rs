@@ -1,3 +1,25 @@
 //! Binary scenes, saves, streaming and snapshots.
 
 #![forbid(unsafe_code)]
+
+extern crate self as dotwork;
+
+mod atomic;
+#[expect(dead_code, reason = "streaming is yet to come")]
+mod baked;
+mod components;
+mod error;
+#[expect(dead_code, reason = "streaming is yet to come")]
+mod file;
+mod inspect;
+mod limits;
+mod save;
+
+use dotwork_storage::__ecs;
+
+pub use atomic::replace_file;
+pub use baked::{BakedScene, CutReference, SceneWriter};
+pub use components::{Name, SceneMember, Section, Subscene};
+pub use error::{SceneError, SceneErrorKind};
+pub use file::FileKind;
+pub use inspect::{ArchetypeSummary, DwsFile, Summary};

@@ -1,0 +1,139 @@
+//! Matches a file's types to the program's, and reads their values.
+//!
+//! A type with an unchanged shape is decoded straight into its column, which for plain data is one
+//! copy. A changed one is migrated. One that the program has not used yet stays encoded.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use dotwork_storage::{
+    ColumnImage, Decoder, Encoder, Error, Migration, Role, Store, TypeInfo, TypeRecord, Values,
+};
+
+use super::FileReader;
+use crate::{SceneError, SceneErrorKind};
+
+/// The types that a program has registered, in a form that a background task can own.
+#[derive(Clone, Debug)]
+pub(crate) struct KnownTypes(BTreeMap<Arc<str>, Arc<TypeInfo>>);
+
+impl KnownTypes {
+    pub fn of(store: &Store) -> Self {
+        let registered = store.types().map(|(_, info)| info).filter(|info| !info.is_loaded());
+        Self(registered.map(|info| (info.name().clone(), info.clone())).collect())
+    }
+
+    /// The registered types, for a store that is to agree with the program's on their names.
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<TypeInfo>> {
+        self.0.values()
+    }
+
+    /// What each stored type is read as. A former name counts only where the current one is absent.
+    fn bind(&self, stored: &[TypeRecord]) -> Result<Vec<Arc<TypeInfo>>, SceneError> {
+        let names: BTreeSet<&str> = stored.iter().map(|record| &*record.name).collect();
+        let mut heirs = BTreeMap::new();
+        for info in self.iter().filter(|info| !names.contains(&**info.name())) {
+            if let Some(&former) = info.former_names().iter().find(|name| names.contains(*name)) {
+                heirs.entry(former).or_insert(info);
+            }
+        }
+        let bind = |record: &TypeRecord| match self
+            .0
+            .get(&record.name)
+            .or_else(|| heirs.get(&*record.name).copied())
+        {
+            Some(info) if info.role() == record.role => Ok(info.clone()),
+            Some(info) => Err(changed_role(record, info)),
+            None => TypeInfo::loaded(record.clone()).map(Arc::new).map_err(SceneError::damaged),
+        };
+        stored.iter().map(bind).collect()
+    }
+}
+
+fn changed_role(stored: &TypeRecord, info: &TypeInfo) -> SceneError {
+    let (name, then, now) = (&stored.name, stored.role, info.role());
+    let message = format!(
+        "`{name}` was stored as {then:?} and cannot become {now:?}; give the new type another name"
+    );
+    SceneError::new(SceneErrorKind::Incompatible, message)
+}
+
+/// A reader for each of a file's types.
+pub(crate) struct Columns<'a>(Vec<Column<'a>>);
+
+pub(crate) struct Column<'a> {
+    pub stored: &'a TypeRecord,
+    pub info: Arc<TypeInfo>,
+    /// One for the whole file, so that a blob is converted once.
+    migration: Option<Migration<'a>>,
+}
+
+impl<'a> Columns<'a> {
+    /// Runs `read` with the columns of `file`.
+    pub fn with<R>(
+        file: &FileReader<'_>,
+        known: &KnownTypes,
+        read: impl FnOnce(&mut Columns<'_>) -> Result<R, SceneError>,
+    ) -> Result<R, SceneError> {
+        let stored = file.types()?;
+        let infos = known.bind(&stored)?;
+        let mut columns = Vec::new();
+        for (stored, info) in stored.iter().zip(&infos) {
+            let (then, now) = (&stored.shape, info.require_shape()?);
+            let migration = (then != now).then(|| Migration::new(then, now, info.migration_hook()));
+            columns.push(Column { stored, info: info.clone(), migration });
+        }
+        read(&mut Columns(columns))
+    }
+
+    /// Reads a list of types, as numbers that [`column`](Self::column) takes.
+    pub fn read_types(&self, input: &mut Decoder<'_>) -> Result<Vec<u32>, SceneError> {
+        let types: Vec<u32> = input.read_field("types")?;
+        let known = types.last().is_none_or(|&last| (last as usize) < self.0.len());
+        match known && types.is_sorted_by(|a, b| a < b) {
+            true => Ok(types),
+            false => Err(SceneError::damaged("an archetype has an unknown or repeated type")),
+        }
+    }
+
+    pub fn column(&mut self, number: u32) -> &mut Column<'a> {
+        &mut self.0[number as usize]
+    }
+
+    pub fn infos(&self, numbers: &[u32]) -> impl Iterator<Item = &TypeInfo> + Clone {
+        numbers.iter().map(|&number| &*self.0[number as usize].info)
+    }
+}
+
+impl Column<'_> {
+    /// Reads a chunk's values of a per-entity or chunk component.
+    pub fn read(
+        &mut self,
+        rows: usize,
+        input: &mut Decoder<'_>,
+    ) -> Result<ColumnImage, SceneError> {
+        let count = if self.stored.role == Role::PerEntity { rows } else { 1 };
+        self.read_with(count, input, ColumnImage::decode)
+    }
+
+    /// Reads a chunk's value of a shared component.
+    pub fn read_shared(&mut self, input: &mut Decoder<'_>) -> Result<Values, SceneError> {
+        self.read_with(1, input, Values::decode)
+    }
+
+    fn read_with<R>(
+        &mut self,
+        count: usize,
+        input: &mut Decoder<'_>,
+        decode: fn(&Arc<TypeInfo>, usize, &mut Decoder<'_>) -> Result<R, Error>,
+    ) -> Result<R, SceneError> {
+        let Some(migration) = &mut self.migration else {
+            return decode(&self.info, count, input).map_err(SceneError::damaged);
+        };
+        let mut migrated = Encoder::new();
+        (0..count)
+            .try_for_each(|_| migration.convert(input, &mut migrated))
+            .map_err(|cause| Error::BadData { component: self.info.name().clone(), cause })?;
+        Ok(decode(&self.info, count, &mut migrated.finish().decoder())?)
+    }
+}

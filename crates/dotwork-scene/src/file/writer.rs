@@ -1,0 +1,138 @@
+//! Writes a file: its bodies first, and then the blobs and types that they turned out to need.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dotwork_storage::{
+    AnyBlob, BlobId, BlobSet, ComponentId, Encoder, Error, Role, Store, TypeRecord,
+};
+
+use super::catalogue::{BodyEntry, Catalogue, StoredRole, TypeEntry};
+use super::container::{FileKind, PartWriter};
+use crate::SceneError;
+use crate::limits::BLOB_DEPTH;
+
+pub(crate) struct FileWriter {
+    parts: PartWriter,
+    types: Vec<TypeRecord>,
+    /// Each written type's place in the file, by component id.
+    numbers: Vec<Option<u32>>,
+    bodies: Vec<(u32, BlobSet)>,
+}
+
+impl FileWriter {
+    /// Starts a file with these types of `store`, in the memory of `bytes`.
+    pub fn new(
+        store: &Store,
+        types: BTreeSet<ComponentId>,
+        bytes: Vec<u8>,
+    ) -> Result<Self, SceneError> {
+        let mut types: Vec<ComponentId> = types.into_iter().collect();
+        types.sort_by_key(|&component| store.info(component).name());
+        let mut numbers = vec![None; store.types().count()];
+        for (component, number) in types.iter().zip(0..) {
+            numbers[component.index()] = Some(number);
+        }
+        let records = types.iter().map(|&component| store.info(component).record());
+        let types = records.collect::<Result<_, _>>()?;
+        Ok(Self { parts: PartWriter::new(bytes), types, numbers, bodies: Vec::new() })
+    }
+
+    /// Where the current body is written.
+    pub fn output(&mut self) -> &mut Encoder {
+        &mut self.parts.output
+    }
+
+    /// Hashes what has been written, while it is still in the cache.
+    pub fn catch_up(&mut self) {
+        self.parts.catch_up();
+    }
+
+    /// Writes a list of the file's types, which are sorted by name.
+    pub fn write_types(&mut self, types: &[ComponentId]) {
+        self.parts.output.write_len(types.len());
+        for component in types {
+            let number = self.numbers[component.index()].expect("the file was started with it");
+            self.parts.output.write(&number);
+        }
+    }
+
+    /// Ends the body with this number, which is higher than the last.
+    pub fn end_body(&mut self, number: u32) {
+        self.bodies.push((number, self.parts.end_part()));
+    }
+
+    pub fn finish(
+        self,
+        kind: FileKind,
+        embedded: &BTreeMap<String, &[u8]>,
+    ) -> Result<Vec<u8>, SceneError> {
+        let (parts, catalogue) = (self.parts, Catalogue::default());
+        let mut tail = Tail { parts, catalogue, blob_numbers: BTreeMap::new() };
+        for (number, blobs) in &self.bodies {
+            let blobs = tail.write_blobs(blobs, 1)?;
+            tail.catalogue.bodies.push(BodyEntry { number: *number, blobs });
+        }
+        self.types.into_iter().try_for_each(|record| tail.add_type(record))?;
+
+        let Tail { mut parts, mut catalogue, .. } = tail;
+        for (name, bytes) in embedded {
+            parts.output.write_bytes(bytes);
+            parts.end_part();
+            catalogue.embedded.push(name.clone());
+        }
+        // What would be refused when it is read must not replace a good file now.
+        catalogue.check(catalogue.bodies.len() + catalogue.blobs.len() + embedded.len())?;
+        parts.output.write(&catalogue);
+        parts.end_part();
+        parts.finish(kind)
+    }
+}
+
+/// The file after its bodies.
+struct Tail {
+    parts: PartWriter,
+    catalogue: Catalogue,
+    blob_numbers: BTreeMap<BlobId, u32>,
+}
+
+impl Tail {
+    fn write_blobs(&mut self, blobs: &BlobSet, depth: u64) -> Result<Vec<u32>, SceneError> {
+        blobs.iter().map(|blob| self.write_blob(blob, depth)).collect()
+    }
+
+    /// Writes a blob after those that it refers to, unless the file has it. Gives its number.
+    fn write_blob(&mut self, blob: &AnyBlob, depth: u64) -> Result<u32, SceneError> {
+        if let Some(&number) = self.blob_numbers.get(&blob.id()) {
+            return Ok(number);
+        }
+        BLOB_DEPTH.check(depth)?;
+        let content = blob.content();
+        let inner = self.write_blobs(&content.blobs, depth + 1)?;
+        self.parts.output.write_bytes(&content.bytes);
+        self.parts.end_part();
+        let number = self.catalogue.blobs.len() as u32;
+        self.catalogue.blobs.push(inner);
+        self.blob_numbers.insert(blob.id(), number);
+        Ok(number)
+    }
+
+    fn add_type(&mut self, record: TypeRecord) -> Result<(), SceneError> {
+        let TypeRecord { name, role, enableable, cleanup, size, .. } = record;
+        let mut shape = Encoder::new();
+        (record.shape.write_to(&mut shape))
+            .map_err(|cause| Error::BadData { component: name.clone(), cause })?;
+        let role = match role {
+            Role::Shared => StoredRole::Shared,
+            Role::PerChunk => StoredRole::PerChunk,
+            _ => StoredRole::PerEntity,
+        };
+        let default = match record.default {
+            Some(value) => Some((value.bytes, self.write_blobs(&value.blobs, 1)?)),
+            None => None,
+        };
+        let (name, size, shape) = (name.to_string(), size as u64, shape.finish().bytes);
+        let entry = TypeEntry { name, role, enableable, cleanup, size, shape, default };
+        self.catalogue.types.push(entry);
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Looks into any game's files, by the schema that they carry.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use dotwork_storage::{Archetype, Entity, Shape, Store};
+
+use crate::baked::read_sections;
+use crate::file::{FileReader, KnownTypes, Source};
+use crate::{FileKind, Name, SceneError, save};
+
+/// An open baked scene or save, for tools. Games load files through their world instead.
+///
+/// Opening checks the header and the catalogue; the rest is checked as it is read.
+pub struct DwsFile<'a> {
+    reader: FileReader<'a>,
+    name: Option<String>,
+}
+
+/// What is in a file.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Whether it is a baked scene or a save.
+    pub kind: FileKind,
+    /// How many entities it has, not counting those of subscenes.
+    pub entities: usize,
+    /// Its archetypes, sorted by the names of their components.
+    pub archetypes: Vec<ArchetypeSummary>,
+    /// The name and schema of each of its entities' types, sorted by name.
+    pub types: Vec<(Arc<str>, Shape)>,
+    /// The numbers of a scene's sections. A save has none.
+    pub sections: Vec<u32>,
+    /// The names of the scenes embedded in it.
+    pub embedded: Vec<String>,
+}
+
+/// The entities of a file that have one set of types.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ArchetypeSummary {
+    /// The names of the types, sorted.
+    pub components: Vec<Arc<str>>,
+    /// How many entities have exactly those.
+    pub entities: usize,
+}
+
+impl<'a> DwsFile<'a> {
+    /// Opens the file at `path`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
+        let name = path.as_ref().display().to_string();
+        match Source::open(path.as_ref()).and_then(FileReader::open) {
+            Ok(reader) => Ok(Self { reader, name: Some(name) }),
+            Err(error) => Err(error.in_file(name)),
+        }
+    }
+
+    /// Opens a file that is in memory.
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, SceneError> {
+        Ok(Self { reader: FileReader::open(Source::borrowed(bytes))?, name: None })
+    }
+
+    /// Whether it is a baked scene or a save.
+    pub fn kind(&self) -> FileKind {
+        self.reader.kind()
+    }
+
+    /// Reads and checks the whole file, and counts what it has.
+    pub fn summary(&self) -> Result<Summary, SceneError> {
+        let store = self.to_store()?;
+        let archetypes = store.occupied_archetypes();
+        let describe = |archetype: &&Archetype| ArchetypeSummary {
+            components: archetype.types().iter().map(|&id| store.info(id).name().clone()).collect(),
+            entities: archetype.chunks().iter().map(|&chunk| store.chunk(chunk).rows()).sum(),
+        };
+        let types = self.reader.types().map_err(|error| self.blame(error))?;
+        Ok(Summary {
+            kind: self.kind(),
+            entities: store.entity_count(),
+            archetypes: archetypes.iter().map(describe).collect(),
+            types: types.into_iter().map(|record| (record.name, record.shape)).collect(),
+            sections: match self.kind() {
+                FileKind::Scene => self.reader.body_numbers().collect(),
+                FileKind::Save => Vec::new(),
+            },
+            embedded: self.reader.embedded_names().to_vec(),
+        })
+    }
+
+    /// The file's entities in a store of their own: a save's with the handles that they had, and
+    /// a scene's numbered in the file's order. Subscenes are not loaded.
+    pub fn to_store(&self) -> Result<Store, SceneError> {
+        self.read(&mut Store::new()).map(|(store, _)| store)
+    }
+
+    /// Adds copies of the file's entities to `target`, as ordinary entities that belong to no
+    /// scene. Gives their handles in the file's order, which for a scene is that of
+    /// [`BakedScene::entities`](crate::BakedScene::entities).
+    pub fn add_to(&self, target: &mut Store) -> Result<Vec<Entity>, SceneError> {
+        let (mut store, entities) = self.read(target)?;
+        let moved = target.move_all_from(&mut store).map_err(|error| self.blame(error.into()))?;
+        Ok(entities.into_iter().map(|entity| moved.get(entity)).collect())
+    }
+
+    /// Reads the entities as the types of `program`, and lists them in the file's order.
+    fn read(&self, program: &mut Store) -> Result<(Store, Vec<Entity>), SceneError> {
+        program.register::<Name>();
+        let known = KnownTypes::of(program);
+        let read = || {
+            for name in self.reader.embedded_names() {
+                self.reader.embedded(name)?;
+            }
+            if self.kind() == FileKind::Save {
+                let store = save::entities::read(&self.reader, &known)?;
+                let entities = store.entities().collect();
+                return Ok((store, entities));
+            }
+            let (mut store, mut entities, mut anchors) = (Store::new(), Vec::new(), Vec::new());
+            for section in read_sections(&self.reader, self.reader.body_numbers(), &known)? {
+                entities.append(&mut section.merge(&mut store, &mut anchors)?);
+            }
+            Ok((store, entities))
+        };
+        read().map_err(|error| self.blame(error))
+    }
+
+    fn blame(&self, error: SceneError) -> SceneError {
+        match &self.name {
+            Some(name) => error.in_file(name),
+            None => error,
+        }
+    }
+}
+
+impl fmt::Debug for DwsFile<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("DwsFile");
+        out.field("name", &self.name).field("kind", &self.kind()).finish_non_exhaustive()
+    }
+}

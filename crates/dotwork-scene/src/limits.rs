@@ -1,0 +1,29 @@
+//! The bounds on what is read and written. Input beyond one is refused before the work is done.
+
+use crate::{SceneError, SceneErrorKind};
+
+/// The largest of something, and what to call it in an error.
+pub(crate) struct Limit {
+    pub most: u64,
+    of: &'static str,
+}
+
+pub(crate) const FILE_BYTES: Limit = Limit { most: 16 << 30, of: "bytes in a file" };
+
+/// A store has a table entry for each type and chunk, so this bounds what a chunk can cost.
+pub(crate) const TYPES: Limit = Limit { most: 4096, of: "component types in a file" };
+
+pub(crate) const NAME_BYTES: Limit = Limit { most: 1024, of: "bytes in a type's name" };
+
+/// Blobs are dropped recursively.
+pub(crate) const BLOB_DEPTH: Limit = Limit { most: 64, of: "levels of blobs within blobs" };
+
+impl Limit {
+    pub fn check(&self, amount: u64) -> Result<(), SceneError> {
+        if amount <= self.most {
+            return Ok(());
+        }
+        let Self { most, of } = self;
+        Err(SceneError::new(SceneErrorKind::Limit, format!("there are more than {most} {of}")))
+    }
+}
