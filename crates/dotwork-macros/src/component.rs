@@ -92,11 +92,13 @@ impl Options {
         let default = self.has("chunk").then(|| quote!(.with_default()));
         let passed_on = ["enableable", "cleanup", "transient"];
         let flags = self.flags.iter().filter(|flag| passed_on.iter().any(|name| flag == name));
+        let probe = quote!(#ecs::Probe::<#subject>(::core::marker::PhantomData));
         quote! {
             use #ecs::Unsupported as _;
             let descriptor = #ecs::Descriptor::<#subject>::new(#name).formerly(&[#(#former_names),*])
                 #schema #default #(.#flags())* #(.migrated_by(#migrate))*;
-            #ecs::Probe::<#subject>(::core::marker::PhantomData).offer_clone(descriptor)
+            let descriptor = #probe.offer_clone(descriptor);
+            #probe.offer_copy(descriptor)
         }
     }
 

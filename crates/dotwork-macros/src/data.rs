@@ -166,7 +166,9 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     let patterns: Vec<TokenStream> = cases.iter().map(Case::pattern).collect();
     let encode = cases.iter().map(|case| case.for_each(&ecs, quote!(encode), quote!(__output)));
     let map = cases.iter().map(|case| case.for_each(&ecs, quote!(map_entities), quote!(__map)));
-    let types = cases.iter().flat_map(|case| &case.saved).map(|field| field.ty);
+    let types: Vec<&Type> =
+        cases.iter().flat_map(|case| &case.saved).map(|field| field.ty).collect();
+    let skips = skips_fields(input)?;
 
     let (shape, prefixes, decode, plain) = if let syn::Data::Struct(_) = input.data {
         let case = &cases[0];
@@ -199,6 +201,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
         #[automatically_derived]
         impl #impl_generics #ecs::Data for #name #type_generics #where_clause {
             const HAS_ENTITIES: bool = false #(| <#types as #ecs::Data>::HAS_ENTITIES)*;
+            const SKIPS_FIELDS: bool = #skips #(| <#types as #ecs::Data>::SKIPS_FIELDS)*;
             const PLAIN: ::core::option::Option<#ecs::Plain<Self>> = {
                 let holds = #plain;
                 // SAFETY: `holds` says that plain fields fill the struct in their encoded order.

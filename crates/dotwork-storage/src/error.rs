@@ -32,7 +32,7 @@ pub enum Error {
         /// How many entities match.
         count: usize,
     },
-    /// A component has to be copied, and its type has neither `Clone` nor a schema.
+    /// A component has to be copied, and its type has neither `Clone` nor a schema of all its fields.
     NotCloneable {
         /// The name of the type.
         component: Arc<str>,

@@ -199,6 +199,7 @@ glam_structs!(
 
 impl<T: Data, const N: usize> Data for [T; N] {
     const HAS_ENTITIES: bool = T::HAS_ENTITIES;
+    const SKIPS_FIELDS: bool = T::SKIPS_FIELDS;
     // SAFETY: an array is its elements in order, with nothing between them.
     const PLAIN: Option<Plain<Self>> = unsafe { Plain::when(T::PLAIN.is_some()) };
 
@@ -239,6 +240,7 @@ macro_rules! lists {
     ($($list:ty $(where $bound:path)?),*) => {$(
         impl<T: Data $(+ $bound)?> Data for $list {
             const HAS_ENTITIES: bool = T::HAS_ENTITIES;
+            const SKIPS_FIELDS: bool = T::SKIPS_FIELDS;
 
             fn shape() -> Shape {
                 Shape::List(Box::new(T::shape()))
@@ -269,6 +271,7 @@ macro_rules! collections {
        |$output:ident, $entry:pat_param| $encode:expr;)*) => {$(
         impl<$($param: Data $(+ $bound)?),*> Data for $type {
             const HAS_ENTITIES: bool = <$item>::HAS_ENTITIES;
+            const SKIPS_FIELDS: bool = <$item>::SKIPS_FIELDS;
 
             fn shape() -> Shape {
                 <Vec<$item>>::shape()
@@ -307,6 +310,7 @@ collections! {
 
 impl<T: Data> Data for Option<T> {
     const HAS_ENTITIES: bool = T::HAS_ENTITIES;
+    const SKIPS_FIELDS: bool = T::SKIPS_FIELDS;
 
     fn shape() -> Shape {
         Shape::Option(Box::new(T::shape()))
@@ -330,6 +334,7 @@ impl<T: Data> Data for Option<T> {
 
 impl<T: Data> Data for Box<T> {
     const HAS_ENTITIES: bool = T::HAS_ENTITIES;
+    const SKIPS_FIELDS: bool = T::SKIPS_FIELDS;
 
     fn shape() -> Shape {
         T::shape()
@@ -383,6 +388,7 @@ macro_rules! tuple_data {
     ($($part:ident $index:tt)+) => {
         impl<$($part: Data),+> Data for ($($part,)+) {
             const HAS_ENTITIES: bool = $($part::HAS_ENTITIES)|+;
+            const SKIPS_FIELDS: bool = $($part::SKIPS_FIELDS)|+;
 
             fn shape() -> Shape {
                 Shape::Struct(vec![$(Field::of::<$part>(stringify!($index))),+])

@@ -38,6 +38,9 @@ pub trait Data: Sized + 'static {
     /// Whether a value can hold an [`Entity`].
     const HAS_ENTITIES: bool = false;
 
+    /// Whether the encoding leaves part of a value out, so that it cannot serve as a copy.
+    const SKIPS_FIELDS: bool = false;
+
     #[doc(hidden)]
     const PLAIN: Option<Plain<Self>> = None;
 

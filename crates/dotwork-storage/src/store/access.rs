@@ -16,9 +16,9 @@ impl Store {
     pub fn get<T: ComponentType>(&self, entity: Entity) -> Result<&T, Error> {
         let at = self.locate(entity)?;
         let found = match self.registry.by_type(TypeId::of::<T>()) {
-            // SAFETY: the address is a value of `T` in use (TYPES, ROWS), and nothing writes it
-            // while `self` is borrowed.
             Some(component) => {
+                // SAFETY: the address is a value of `T` in use (TYPES, ROWS), and nothing writes it
+                // while `self` is borrowed.
                 self.address(at, component).map(|value| unsafe { &*value.cast::<T>() })
             }
             None => self.preview(at)?,
@@ -54,8 +54,8 @@ impl Store {
     pub fn is_enabled(&self, entity: Entity, component: ComponentId) -> Result<bool, Error> {
         let (at, table) = (self.locate(entity)?, self.registry.table(component));
         match table.get(at.chunk) {
-            // SAFETY: an enableable type is per-entity, so the row is within its block (BLOCKS).
             Some(block) if table.enableable => {
+                // SAFETY: an enableable type is per-entity, so the row is within its block (BLOCKS).
                 Ok(unsafe { block.span_of(at.row) }.is_enabled(at.row))
             }
             _ if self.has(entity, component) => Ok(true),

@@ -3,6 +3,7 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
+use std::mem;
 use std::sync::{Arc, MutexGuard, PoisonError};
 
 use super::Store;
@@ -40,15 +41,18 @@ impl Store {
                 _ => columns.push((chunk, values)),
             }
         }
-        // No user code runs from here on (NO-UNWIND).
+        // Encoded values can own blobs, whose destructors are user code (NO-UNWIND).
         for (chunk, value) in shared {
             let chunk = &mut self.chunks[chunk.index()];
-            chunk.shared = chunk.shared.with(&value);
+            let bound = chunk.shared.with(&value);
+            let loaded = mem::replace(&mut chunk.shared, bound);
+            self.panic.guard(|| drop(loaded));
         }
         for (chunk, values) in columns {
             self.replace_column(chunk, component, values);
         }
         self.retype(component, info.clone());
+        self.panic.release();
         Ok(())
     }
 
@@ -61,6 +65,7 @@ impl Store {
         }
         self.retype(component, Arc::new(info.renamed(&name)));
         self.unreadable.push(why);
+        self.panic.release();
     }
 
     fn chunks_with(&self, component: ComponentId) -> Vec<ChunkId> {
@@ -103,13 +108,15 @@ impl Store {
 
     /// Installs a loaded type's new description, and rebuilds what was derived from the old one.
     pub(super) fn retype(&mut self, component: ComponentId, info: Arc<TypeInfo>) {
-        self.registry.replace_loaded(component, info);
+        // Its default value can own a blob too.
+        let loaded = self.registry.replace_loaded(component, info);
+        self.panic.guard(|| drop(loaded));
         for index in 0..self.archetypes.len() {
             let archetype = &mut self.archetypes[index];
             archetype.edges.clear();
             if archetype.contains(component) {
                 let rebuilt = Archetype::new(archetype.id(), archetype.types(), &self.registry);
-                for chunk in std::mem::replace(archetype, rebuilt).chunks {
+                for chunk in mem::replace(archetype, rebuilt).chunks {
                     self.list_chunk(chunk);
                 }
             }

@@ -26,9 +26,10 @@ impl Store {
             let most =
                 store.archetype(target).max_rows.max(store.chunk(id).rows().next_power_of_two());
             store.resize_chunk(id, store.chunk(id).capacity.min(most));
-            let fresh = store.filled_blocks(id, set, bundle);
-            store.panic.release();
-            store.rehome(id, target, store.chunk(id).shared.clone(), &fresh);
+            match store.filled_blocks(id, set, bundle) {
+                Some(fresh) => store.rehome(id, target, store.chunk(id).shared.clone(), &fresh),
+                None => store.panic.release(),
+            }
         });
     }
 
@@ -38,13 +39,12 @@ impl Store {
         id: ChunkId,
         set: TypeSet,
         bundle: &B,
-    ) -> Vec<(ComponentId, Block)> {
+    ) -> Option<Vec<(ComponentId, Block)>> {
         let (rows, capacity) = (self.chunk(id).rows(), self.chunk(id).capacity);
         let take = |&component: &ComponentId| {
             (component, self.pool.take(self.registry.table(component).block_layout(capacity)))
         };
-        let mut fresh: Vec<(ComponentId, Block)> =
-            self.graph.types_of(set).iter().map(take).collect();
+        let fresh: Vec<(ComponentId, Block)> = self.graph.types_of(set).iter().map(take).collect();
         let mut blocks = fresh.iter().map(|&(_, block)| block);
         let columns = B::columns(&mut || blocks.next().expect("one was taken for each type"));
         let mut written = 0;
@@ -56,13 +56,14 @@ impl Store {
                 progress.next = row + 1;
             }
         });
-        if written < rows {
-            for (component, block) in fresh.drain(..) {
-                // SAFETY: no table has the block, and its first `written` rows were filled above.
-                unsafe { self.drop_block(component, block, written, capacity) };
-            }
+        if written == rows {
+            return Some(fresh);
         }
-        fresh
+        for (component, block) in fresh {
+            // SAFETY: no table has the block, and its first `written` rows were filled above.
+            unsafe { self.drop_block(component, block, written, capacity) };
+        }
+        None
     }
 
     /// Removes the types from every entity of `chunks`. Gives how many entities had any.

@@ -4,34 +4,43 @@
 //! It reads encodings, so padding, addresses, component ids, change stamps and where chunks are cut
 //! make no difference. An opaque type adds only its name, and a transient one nothing.
 
+use std::collections::BTreeMap;
+
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::Store;
-use crate::{Archetype, ChunkId, ComponentId, Encoder, Role};
+use crate::{ChunkId, ComponentId, Encoder, Role};
 
 impl Store {
     /// A digest of all the entities, equal for worlds that were given the same calls.
     pub fn hash(&self) -> u64 {
         let mut sink = Sink { hasher: Xxh3Default::new(), encoder: Encoder::new() };
+        // Archetypes that differ only in transient types are one after a save and a load.
+        let mut groups: BTreeMap<Vec<(&str, ComponentId)>, Vec<ChunkId>> = BTreeMap::new();
         for archetype in self.occupied_archetypes() {
-            self.hash_archetype(archetype, &mut sink);
+            let lasting = archetype.types().iter().filter(|&&id| !self.info(id).is_transient());
+            let types = lasting.map(|&id| (&**self.info(id).name(), id)).collect();
+            groups.entry(types).or_default().extend(archetype.chunks());
+        }
+        for (types, chunks) in &groups {
+            self.hash_group(types, chunks, &mut sink);
         }
         sink.hasher.digest()
     }
 
-    fn hash_archetype(&self, archetype: &Archetype, sink: &mut Sink) {
-        let entities: usize = archetype.chunks.iter().map(|&chunk| self.chunk(chunk).rows()).sum();
+    fn hash_group(&self, types: &[(&str, ComponentId)], chunks: &[ChunkId], sink: &mut Sink) {
+        let entities: usize = chunks.iter().map(|&chunk| self.chunk(chunk).rows()).sum();
         sink.feed(|out| out.write(&entities));
-        for &chunk in &archetype.chunks {
+        for &chunk in chunks {
             sink.feed(|out| out.write_all(self.chunk(chunk).entities()));
         }
-        for &component in archetype.types().iter().filter(|&&id| !self.info(id).is_transient()) {
+        for &(name, component) in types {
             let info = self.info(component);
-            sink.feed(|out| out.write_str(info.name()));
-            for &chunk in archetype.chunks.iter().filter(|_| info.shape().is_some()) {
+            sink.feed(|out| out.write_str(name));
+            for &chunk in chunks.iter().filter(|_| info.shape().is_some()) {
                 sink.feed(|out| self.write_values(chunk, component, out));
             }
-            for &chunk in archetype.chunks.iter().filter(|_| info.is_enableable()) {
+            for &chunk in chunks.iter().filter(|_| info.is_enableable()) {
                 let block = self.registry.table(component).block(chunk);
                 // SAFETY: the row is in use, so it is within the block (BLOCKS).
                 let enabled = |row| unsafe { block.span_of(row) }.is_enabled(row);

@@ -243,7 +243,11 @@ impl Store {
         let generation = Entity::LAST_GENERATION.saturating_sub(generations_left);
         let aged = Entity::new(entity.index(), generation.max(entity.generation()));
         self.entities.records[entity.index() as usize].generation = aged.generation();
-        self.chunks[at.chunk.index()].entities[at.row] = aged;
+        let now = self.now();
+        self.entities.relocate(aged, at, now);
+        let chunk = &mut self.chunks[at.chunk.index()];
+        chunk.entities[at.row] = aged;
+        chunk.note_entry(at.row, now);
         aged
     }
 }

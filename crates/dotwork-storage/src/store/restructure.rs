@@ -119,9 +119,12 @@ impl Store {
         if self.chunk(from.chunk).shared.is_empty() {
             return self.relocate(from, target, &SharedSet::default());
         }
-        // The target's chunk holds all these values too, so dropping the set runs no user code.
         let shared = self.shared_in(from.chunk, target);
-        self.relocate(from, target, &shared)
+        let to = self.relocate(from, target, &shared);
+        // The new chunk may hold equal values that are other copies, leaving these to be dropped
+        // while the caller has yet to write the row (NO-UNWIND).
+        self.panic.guard(|| drop(shared));
+        to
     }
 
     /// The store's one copy of a shared value.

@@ -152,10 +152,10 @@ impl Store {
             };
             let table = self.registry.table_mut(types[component]);
             table.replace(ours, Some(block));
-            for index in spans_of(0..table.values_in(rows)) {
-                // SAFETY: the span holds rows of the chunk (BLOCKS).
+            for index in spans_of(0..table.values_in(self.chunks[ours.index()].capacity)) {
+                // SAFETY: the span is within the chunk's capacity (BLOCKS).
                 let span = unsafe { block.span(index) };
-                // The other store's clock means nothing here.
+                // The other store's clock means nothing here, also in spans that have emptied.
                 span.stamp(now);
                 if !table.enableable {
                     span.set_disabled_rows(0);

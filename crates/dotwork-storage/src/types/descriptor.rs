@@ -38,6 +38,15 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         self
     }
 
+    /// Lets snapshots put values back as bytes, with no step that could fail.
+    pub fn with_copy(mut self) -> Self
+    where
+        T: Copy,
+    {
+        self.info.ops.is_copy = true;
+        self.with_clone()
+    }
+
     /// Lets the store make default values, as a chunk component needs.
     pub fn with_default(mut self) -> Self
     where
@@ -47,7 +56,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         self
     }
 
-    /// Gives it a schema, and with that a way to be copied if it has no `Clone`.
+    /// Gives it a schema. That is also how it is copied if it has no `Clone` and skips no field.
     pub fn with_schema(mut self) -> Self
     where
         T: Data,
@@ -57,7 +66,9 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         table.encode = Some(ops::encode::<T>);
         table.decode = Some(ops::decode::<T>);
         table.map_entities = T::HAS_ENTITIES.then_some(ops::map_entities::<T>);
-        table.clone.get_or_insert(ops::recode::<T>);
+        if !T::SKIPS_FIELDS {
+            table.clone.get_or_insert(ops::recode::<T>);
+        }
         self
     }
 

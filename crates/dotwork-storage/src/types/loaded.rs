@@ -53,6 +53,7 @@ impl TypeInfo {
         let ops = Ops {
             drop: Some(ops::drop::<Encoded>),
             clone: Some(ops::clone::<Encoded>),
+            is_copy: false,
             default: default.is_some().then_some(write_default),
             encode: Some(encode),
             decode: Some(decode),

@@ -30,6 +30,8 @@ pub(crate) struct Ops {
     pub drop: Option<unsafe fn(*mut u8, usize, &mut HeldPanic)>,
     /// Fills vacant rows. A panic leaves them all vacant.
     pub clone: Option<unsafe fn(&TypeInfo, Originals, *mut u8, usize)>,
+    /// Whether a value's bytes are a copy of it.
+    pub is_copy: bool,
     /// Fills one vacant row.
     pub default: Option<unsafe fn(&TypeInfo, *mut u8)>,
     pub encode: Option<unsafe fn(&TypeInfo, *const u8, usize, &mut Encoder)>,

@@ -1,4 +1,4 @@
-//! Lets a derive use `Clone` and `Default` where a type has them.
+//! Lets a derive use `Clone`, `Copy` and `Default` where a type has them.
 //!
 //! An inherent method wins over a trait's when its bounds hold, and is skipped when they do not.
 
@@ -16,6 +16,13 @@ impl<T: Clone + Send + Sync + 'static> Probe<T> {
     }
 }
 
+impl<T: Copy + Send + Sync + 'static> Probe<T> {
+    /// Grants `Copy`.
+    pub fn offer_copy(self, descriptor: Descriptor<T>) -> Descriptor<T> {
+        descriptor.with_copy()
+    }
+}
+
 impl<T: Default> Probe<T> {
     /// The default value.
     pub fn default_value(self) -> Option<T> {
@@ -27,6 +34,11 @@ impl<T: Default> Probe<T> {
 pub trait Unsupported<T>: Sized {
     /// Grants nothing.
     fn offer_clone(self, descriptor: Descriptor<T>) -> Descriptor<T> {
+        descriptor
+    }
+
+    /// Grants nothing.
+    fn offer_copy(self, descriptor: Descriptor<T>) -> Descriptor<T> {
         descriptor
     }
 

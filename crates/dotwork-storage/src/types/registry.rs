@@ -109,13 +109,14 @@ impl Registry {
         component
     }
 
-    /// Puts `info`, whose name is free or the same, in place of a loaded type.
-    pub fn replace_loaded(&mut self, component: ComponentId, info: Arc<TypeInfo>) {
+    /// Puts `info`, whose name is free or the same, in place of a loaded type, which it gives back.
+    pub fn replace_loaded(&mut self, component: ComponentId, info: Arc<TypeInfo>) -> Arc<TypeInfo> {
         self.by_name.remove(&self.tables[component.index()].info.name);
         self.loaded -= 1;
         self.index(component, &info);
         let table = self.table_mut(component);
-        *table = Table::new(info, std::mem::take(&mut table.blocks));
+        let bound = Table::new(info, std::mem::take(&mut table.blocks));
+        std::mem::replace(table, bound).info
     }
 
     fn index(&mut self, component: ComponentId, info: &TypeInfo) {

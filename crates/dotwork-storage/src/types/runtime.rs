@@ -102,6 +102,7 @@ impl RuntimeComponent {
         info.ops = Ops {
             drop: None,
             clone: Some(clone),
+            is_copy: true,
             default: Some(write_zero),
             encode: Some(encode),
             decode: Some(decode),
