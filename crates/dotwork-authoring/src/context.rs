@@ -50,9 +50,14 @@ impl LoadContext {
         mem::take(&mut self.read).into_iter().collect()
     }
 
+    /// Records that the outcome depends on `file`, without reading it.
+    pub fn note(&mut self, file: &FilePath) {
+        self.read.insert(file.clone());
+    }
+
     /// Whether `file` exists.
     pub fn exists(&mut self, file: &FilePath) -> bool {
-        self.read.insert(file.clone());
+        self.note(file);
         self.loader.files.exists(file)
     }
 
@@ -77,7 +82,7 @@ impl LoadContext {
     }
 
     pub(crate) fn read_at_most(&mut self, file: &FilePath, limit: u64) -> Result<Vec<u8>, Error> {
-        self.read.insert(file.clone());
+        self.note(file);
         self.loader.files.read(file, limit).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => self.missing_file(file),
             io::ErrorKind::FileTooLarge => {
@@ -89,11 +94,20 @@ impl LoadContext {
         })
     }
 
-    pub(crate) fn missing_file(&self, file: &FilePath) -> Error {
+    pub(crate) fn require_file(&mut self, file: &FilePath) -> Result<(), Error> {
+        if self.exists(file) { Ok(()) } else { Err(self.missing_file(file)) }
+    }
+
+    fn missing_file(&self, file: &FilePath) -> Error {
+        let remedy = if file.as_str().contains(char::is_control) {
+            "in double quotes a backslash starts an escape, so use `/` or single quotes"
+        } else {
+            "check the path; one written in a file starts at that file's directory"
+        };
         let neighbours = self.list(&file.directory()).unwrap_or_default();
         Error::new(ErrorKind::Io, format!("the file {} does not exist", name::quote(file.as_str())))
             .suggesting(file.file_name(), neighbours.iter().map(|entry| entry.path.file_name()))
-            .with_remedy("check the path; one written in a file starts at that file's directory")
+            .with_remedy(remedy)
     }
 
     /// The source model of `file`, from the format registered for its extension.
@@ -170,7 +184,7 @@ impl fmt::Debug for LoadContext {
 
 /// Places a loader's error in its file. A failure to read the file at all is left unplaced, for
 /// whatever referred to the file to claim.
-fn blame(error: Error, file: &FilePath) -> Error {
+pub(crate) fn blame(error: Error, file: &FilePath) -> Error {
     let unplaced = error.location().position == Position::default();
     if error.kind() == ErrorKind::Io && unplaced { error } else { error.in_file(file) }
 }

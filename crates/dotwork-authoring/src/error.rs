@@ -138,6 +138,15 @@ impl Error {
         self
     }
 
+    /// Sets the position and the file, as far as the error has none.
+    #[must_use]
+    pub fn located(self, location: &Location) -> Self {
+        match (self.at(location.position), &location.file) {
+            (error, Some(file)) => error.in_file(file),
+            (error, None) => error,
+        }
+    }
+
     /// What sort of error it is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -228,8 +237,23 @@ impl Warnings {
         }
     }
 
+    /// A copy in which the warnings that had no file have this one.
+    pub(crate) fn in_file(&self, file: &FilePath) -> Self {
+        let mut placed = self.clone();
+        for warning in &mut placed.list {
+            warning.location.file.get_or_insert_with(|| file.clone());
+        }
+        placed
+    }
+
+    /// Counts an error that the lenient policy passed over.
+    pub(crate) fn tolerated(&mut self, kind: String, error: Error) {
+        let Details { cause: message, location, .. } = *error.0;
+        self.count(kind, Warning { message, count: 1, location });
+    }
+
     /// Counts `warning` under `kind`; the first of a kind speaks for the rest.
-    pub(crate) fn count(&mut self, kind: String, warning: Warning) {
+    fn count(&mut self, kind: String, warning: Warning) {
         let index = *self.by_kind.entry(kind).or_insert(self.list.len());
         match self.list.get_mut(index) {
             Some(first) => first.count += warning.count,

@@ -1,10 +1,21 @@
 //! Authoring scenes: the objects and components that people edit, before they are baked.
+//!
+//! A [`SourceLoader`] reads a file into a [`Source`], which is untyped and unchecked. A [`Loader`]
+//! expands that into a [`Scene`]: prefabs are unfolded, references resolved, and components read
+//! into the types of a [`TypeRegistry`]. A [`Document`] is a scene that takes [`Edit`]s and writes
+//! them back to its text.
 
 #![forbid(unsafe_code)]
-#![allow(dead_code)]
 
+extern crate self as dotwork;
+
+mod change;
 mod context;
+mod edit;
 mod error;
+mod expand;
+mod export;
+mod field;
 mod files;
 mod limits;
 mod loader;
@@ -12,11 +23,25 @@ mod name;
 mod path;
 mod pose;
 mod reference;
+mod registry;
+mod scene;
 mod source;
+mod text;
 mod value;
 
+#[doc(hidden)]
+#[path = "plumbing.rs"]
+pub mod __authoring;
+
+pub use change::{Aspect, Change};
 pub use context::LoadContext;
+pub use dotwork_macros::{Authoring, Fields};
+pub use edit::{Document, Edit};
 pub use error::{Error, ErrorKind, Location, Position, Warning, Warnings};
+pub use field::{
+    AlphaKey, Authoring, Color, ColorKey, Curve, Field, FieldInfo, FieldKind, FieldType, Fields,
+    Gradient, GradientMode, Keyframe, NumberRange, Numeric, Reader, VariantInfo, WrapMode,
+};
 pub use files::{DirectoryEntry, DiskFiles, Files, MemoryFiles};
 pub use limits::{Limits, MAX_COMPONENTS, MAX_FILE_DEPTH, MAX_VALUE_DEPTH};
 pub use loader::{Loader, SourceLoader};
@@ -24,6 +49,8 @@ pub use name::names_match;
 pub use path::FilePath;
 pub use pose::{Pose, euler_from_rotation, rotation_from_euler};
 pub use reference::{AssetRef, ComponentId, ComponentRef, ObjectId, ObjectRef, PrefabRef};
+pub use registry::{ComponentType, TypeRegistry};
+pub use scene::{Component, Object, Scene};
 pub use source::{
     Located, Override, Policy, SceneMode, Source, SourceComponent, SourceObject, Subscene,
 };

@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{AssetRef, Error, FilePath, Files, Limits, LoadContext, Source};
+use crate::text::SceneText;
+use crate::{AssetRef, Error, FilePath, Files, Limits, LoadContext, Scene, Source, TypeRegistry};
 
 /// Reads one file format into the source model.
 pub trait SourceLoader: Send + Sync + 'static {
@@ -28,18 +29,42 @@ pub struct Loader {
     pub(crate) files: Arc<dyn Files>,
     pub(crate) formats: Arc<BTreeMap<String, Arc<dyn SourceLoader>>>,
     pub(crate) assets: Arc<HashMap<TypeId, BTreeMap<String, AssetLoader>>>,
+    types: Arc<TypeRegistry>,
     limits: Limits,
 }
 
 impl Loader {
     /// A loader that reads scene text from `files` and knows no component types yet.
     pub fn new(files: impl Files) -> Self {
-        Self {
+        let loader = Self {
             files: Arc::new(files),
             formats: Arc::default(),
             assets: Arc::default(),
+            types: Arc::default(),
             limits: Limits::default(),
-        }
+        };
+        loader.with_format(SceneText)
+    }
+
+    /// Replaces the component types that scenes may name.
+    #[must_use]
+    pub fn with_types(self, types: TypeRegistry) -> Self {
+        Self { types: Arc::new(types), ..self }
+    }
+
+    /// The component types that scenes may name.
+    pub fn types(&self) -> &TypeRegistry {
+        &self.types
+    }
+
+    /// The component types, for adding to them.
+    pub fn types_mut(&mut self) -> &mut TypeRegistry {
+        Arc::make_mut(&mut self.types)
+    }
+
+    /// Reads the scene in `file` and expands it.
+    pub fn load(&self, file: impl Into<FilePath>) -> Result<Scene, Error> {
+        self.context().scene(&file.into())
     }
 
     /// The same set-up over other files.

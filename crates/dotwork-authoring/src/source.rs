@@ -112,7 +112,8 @@ pub struct SourceObject {
     pub overrides: Vec<Override>,
     /// A separately baked scene that the object stands for.
     pub subscene: Option<Located<Subscene>>,
-    /// The components. In an instance they work as [`Override::components`] on the root.
+    /// The components. In an instance they work as [`Override::components`] on the root, after
+    /// the overrides.
     pub components: Vec<SourceComponent>,
     /// Data of scripts that this program does not have. It is kept and written back, never baked.
     pub unknown: Vec<SourceComponent>,
@@ -249,7 +250,8 @@ pub struct Override {
     pub active: Option<bool>,
     /// A new section.
     pub section: Option<u32>,
-    /// Components to remove first, each as its type's name and its index among that type.
+    /// Components to remove first, one after another, each as its type's name and its index among
+    /// those of that type that are left.
     pub remove_components: Vec<Located<(String, u32)>>,
     /// The nth of a type here changes the object's nth of that type, or is added if there is none.
     /// References in the fields belong to the file that holds the override.

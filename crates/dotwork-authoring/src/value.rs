@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 
 use crate::name::{names_match, quote};
-use crate::{AssetRef, MAX_VALUE_DEPTH, ObjectId, ObjectRef, Position};
+use crate::{AssetRef, Error, ErrorKind, MAX_VALUE_DEPTH, ObjectId, ObjectRef, Position};
 
 /// A value and the place it was written.
 #[derive(Clone, Debug, Default)]
@@ -177,13 +177,18 @@ impl Value {
 
     /// The size that [`Limits::values`](crate::Limits::values) counts, for a value `depth` levels
     /// down, or the position at which it nests too deeply.
-    pub(crate) fn weight(&self, depth: usize) -> Result<u64, Position> {
+    fn weight(&self, depth: usize) -> Result<u64, Position> {
         if depth > MAX_VALUE_DEPTH {
             return Err(self.at);
         }
         let keys = self.as_table().unwrap_or_default().iter().map(|entry| text_weight(&entry.key));
         let own = 1 + self.as_str().map_or(0, text_weight) + keys.sum::<u64>();
         self.children().try_fold(own, |sum, child| Ok(sum + child.weight(depth + 1)?))
+    }
+
+    /// What a field with this value counts toward the limit on values.
+    pub(crate) fn checked_weight(&self) -> Result<u64, Error> {
+        self.weight(1).map_err(|at| too_deep().at(at))
     }
 
     /// What the value is, for a message.
@@ -201,6 +206,11 @@ impl Value {
             Data::Object(_) | Data::Component(..) => "a reference to an object".to_owned(),
         }
     }
+}
+
+pub(crate) fn too_deep() -> Error {
+    Error::new(ErrorKind::Limit, format!("values nest deeper than the limit of {MAX_VALUE_DEPTH}"))
+        .with_remedy("flatten the data")
 }
 
 pub(crate) fn text_weight(text: &str) -> u64 {

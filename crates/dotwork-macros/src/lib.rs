@@ -5,6 +5,9 @@
 
 #![forbid(unsafe_code)]
 
+mod authoring;
+mod authoring_attributes;
+mod authoring_body;
 mod component;
 mod crate_path;
 mod data;
@@ -42,4 +45,16 @@ pub fn derive_event(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Data, attributes(data, dotwork))]
 pub fn derive_data(item: TokenStream) -> TokenStream {
     expand(item, data::derive)
+}
+
+/// Makes a struct an authoring component, which scenes can name and bakers can read.
+#[proc_macro_derive(Authoring, attributes(field, fields, dotwork))]
+pub fn derive_authoring(item: TokenStream) -> TokenStream {
+    expand(item, authoring::derive_authoring)
+}
+
+/// Gives serialized fields to a struct or enum, such as a behaviour or the type of a field.
+#[proc_macro_derive(Fields, attributes(field, fields, dotwork))]
+pub fn derive_fields(item: TokenStream) -> TokenStream {
+    expand(item, authoring::derive_fields)
 }

@@ -1,0 +1,277 @@
+//! A scene that is open for editing.
+
+use std::io::Write;
+use std::path::Path;
+use std::{fs, io, mem};
+
+use super::Edit;
+use super::listing::{Journal, Listing};
+use crate::context::blame;
+use crate::text::{EXTENSION, Original};
+use crate::{Change, Error, ErrorKind, FilePath, LoadContext, Loader, Scene, Source, SourceObject};
+
+/// A scene that takes edits, can undo them, and saves them into its text.
+///
+/// Every method that changes it gives the [`Change`]s to its [`scene`](Self::scene). After an
+/// error it is as it was.
+#[derive(Debug)]
+pub struct Document {
+    pub(super) context: LoadContext,
+    pub(super) listing: Listing,
+    pub(super) scene: Scene,
+    /// The text that edits are merged into, if the file is scene text.
+    original: Option<Original>,
+    /// What [`save`](Self::save) last wrote, so that its echo is not taken for someone's change.
+    saved: Option<Vec<u8>>,
+    /// The files that the listing was read from.
+    own_files: Vec<FilePath>,
+    /// One of those has changed, and has not been read without an error since.
+    is_outdated: bool,
+    /// The same, for any other file.
+    needs_expansion: bool,
+    undo: Vec<Journal>,
+    redo: Vec<Journal>,
+    /// How many steps there were to undo when it matched its file, unless that state is lost.
+    saved_depth: Option<usize>,
+}
+
+impl Document {
+    /// Opens a file of any format that `loader` reads.
+    pub fn open(loader: &Loader, file: impl Into<FilePath>) -> Result<Self, Error> {
+        let (file, mut context) = (file.into(), loader.context());
+        let (original, source) = read(&file, &mut context)?;
+        let own_files = context.files_read().cloned().collect();
+        Ok(Self { original, own_files, ..Self::expanded(context, &file, source)? })
+    }
+
+    /// Opens a source that was built in code, as if it were the content of `file`.
+    pub fn from_source(
+        loader: &Loader,
+        file: impl Into<FilePath>,
+        source: Source,
+    ) -> Result<Self, Error> {
+        Self::expanded(loader.context(), &file.into(), source)
+    }
+
+    fn expanded(mut context: LoadContext, file: &FilePath, source: Source) -> Result<Self, Error> {
+        let mut listing = Listing::new(source);
+        let scene = listing.expand(file, &mut context)?;
+        Ok(Self {
+            context,
+            listing,
+            scene,
+            original: None,
+            saved: None,
+            own_files: Vec::new(),
+            is_outdated: false,
+            needs_expansion: false,
+            undo: Vec::new(),
+            redo: Vec::new(),
+            saved_depth: Some(0),
+        })
+    }
+
+    /// The scene as it now is.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The set-up that it was opened with.
+    pub fn loader(&self) -> &Loader {
+        self.context.loader()
+    }
+
+    /// Every file that has been read or looked for, also by loads that failed.
+    pub fn files(&self) -> impl Iterator<Item = &FilePath> {
+        self.context.files_read()
+    }
+
+    /// Makes an edit, as a new step to undo.
+    pub fn apply(&mut self, edit: Edit) -> Result<Vec<Change>, Error> {
+        let changes = self.perform(edit)?;
+        self.saved_depth = self.saved_depth.filter(|&depth| depth <= self.undo.len());
+        self.undo.push(mem::take(&mut self.listing.journal));
+        Ok(changes)
+    }
+
+    /// Makes an edit as part of the last step, so that a whole drag is undone at once.
+    pub fn amend(&mut self, edit: Edit) -> Result<Vec<Change>, Error> {
+        let Some(steps) = self.undo.len().checked_sub(1) else { return self.apply(edit) };
+        let changes = self.perform(edit)?;
+        self.saved_depth = self.saved_depth.filter(|&depth| depth <= steps);
+        self.undo[steps].append(&mut self.listing.journal);
+        self.undo[steps].dedup_by_key(|(index, _)| *index);
+        Ok(changes)
+    }
+
+    fn perform(&mut self, edit: Edit) -> Result<Vec<Change>, Error> {
+        let expanded =
+            |edited: Result<(), Error>, this: &mut Self| edited.and_then(|()| this.expand());
+        let result = match edit {
+            Edit::SetField(component, path, value) => self.set_field(component, &path, value),
+            Edit::SetEnabled(component, is_enabled) => self.set_enabled(component, is_enabled),
+            Edit::SetPose(object, pose) => self.set_pose(object, pose),
+            Edit::SetActive(object, is_active) => self.set_active(object, is_active),
+            Edit::SetSection(object, section) => self.set_section(object, section),
+            Edit::Rename(object, name) => expanded(self.rename(object, name), self),
+            Edit::SetParent(object, parent) => expanded(self.set_parent(object, parent), self),
+            Edit::AddObject(object, parent) => expanded(self.add_object(*object, parent), self),
+            Edit::RemoveObject(object) => expanded(self.remove_object(object), self),
+            Edit::AddComponent(object, added) => expanded(self.add_component(object, added), self),
+            Edit::RemoveComponent(component) => expanded(self.remove_component(component), self),
+        };
+        if result.is_ok() {
+            self.redo.clear();
+        } else {
+            let journal = mem::take(&mut self.listing.journal);
+            self.listing.revert(journal);
+        }
+        result
+    }
+
+    fn expand(&mut self) -> Result<Vec<Change>, Error> {
+        let scene = self.listing.expand(&self.scene.file, &mut self.context)?;
+        Ok(self.replace_scene(scene))
+    }
+
+    fn replace_scene(&mut self, scene: Scene) -> Vec<Change> {
+        self.needs_expansion = false;
+        let old = mem::replace(&mut self.scene, scene);
+        self.scene.changes_since(Some(&old))
+    }
+
+    /// Whether there is a step to undo.
+    pub fn can_undo(&self) -> bool {
+        !self.undo.is_empty()
+    }
+
+    /// Whether there is a step to redo.
+    pub fn can_redo(&self) -> bool {
+        !self.redo.is_empty()
+    }
+
+    /// Takes back the last step, if there is one.
+    pub fn undo(&mut self) -> Result<Vec<Change>, Error> {
+        self.travel(|this| &mut this.undo, |this| &mut this.redo)
+    }
+
+    /// Makes the last undone step again, if there is one.
+    pub fn redo(&mut self) -> Result<Vec<Change>, Error> {
+        self.travel(|this| &mut this.redo, |this| &mut this.undo)
+    }
+
+    fn travel(
+        &mut self,
+        from: fn(&mut Self) -> &mut Vec<Journal>,
+        to: fn(&mut Self) -> &mut Vec<Journal>,
+    ) -> Result<Vec<Change>, Error> {
+        let Some(step) = from(self).pop() else { return Ok(Vec::new()) };
+        let inverse = self.listing.revert(step);
+        let result = self.expand();
+        if result.is_ok() {
+            to(self).push(inverse);
+        } else {
+            let step = self.listing.revert(inverse);
+            from(self).push(step);
+        }
+        result
+    }
+
+    /// Takes in files that have changed. Edits outlast a change to a prefab. A change to the
+    /// scene's own file replaces them, saved or not, and clears the steps to undo.
+    pub fn reload(&mut self, changed: &[FilePath]) -> Result<Vec<Change>, Error> {
+        for file in changed {
+            self.context.forget(file);
+            if self.own_files.contains(file) {
+                self.is_outdated = true;
+            } else {
+                self.needs_expansion |= self.context.files_read().any(|read| read == file);
+            }
+        }
+        if self.is_outdated && !self.matches_file() {
+            return self.read_again();
+        }
+        self.is_outdated = false;
+        if self.needs_expansion { self.expand() } else { Ok(Vec::new()) }
+    }
+
+    /// Whether the scene text is what was last read or saved.
+    fn matches_file(&mut self) -> bool {
+        let known = self.saved.as_ref().or(self.original.as_ref().map(|original| &original.bytes));
+        known.is_some_and(|known| {
+            self.context.read_toml(&self.scene.file).is_ok_and(|it| it == *known)
+        })
+    }
+
+    fn read_again(&mut self) -> Result<Vec<Change>, Error> {
+        let mut own = self.loader().context();
+        let read = read(&self.scene.file, &mut own);
+        self.own_files = own.take_files_read();
+        self.own_files.iter().for_each(|file| self.context.note(file));
+        let (original, source) = read?;
+        let mut listing = Listing::new(source);
+        let scene = listing.expand(&self.scene.file, &mut self.context)?;
+        (self.listing, self.original, self.saved) = (listing, original, None);
+        (self.undo, self.redo, self.saved_depth) = (Vec::new(), Vec::new(), Some(0));
+        self.is_outdated = false;
+        Ok(self.replace_scene(scene))
+    }
+
+    /// Whether it has edits that are not saved.
+    pub fn is_modified(&self) -> bool {
+        self.saved_depth != Some(self.undo.len())
+    }
+
+    /// The scene text with the edits in it. What they did not touch is as it was written.
+    pub fn text(&self) -> Result<String, Error> {
+        let Some(original) = &self.original else { return self.scene.to_text(&self.scene.file) };
+        let slots =
+            self.listing.slots.iter().map(|slot| slot.as_ref().map(|listed| &listed.object));
+        original.with_objects(&slots.collect::<Vec<Option<&SourceObject>>>(), &self.scene.file)
+    }
+
+    /// Writes [`text`](Self::text) to the scene's file on disk, in the encoding that it had. A
+    /// crash leaves the old file. It is refused if someone else has changed the file meanwhile.
+    pub fn save(&mut self) -> Result<(), Error> {
+        let file = self.scene.file.clone();
+        if file.extension() != EXTENSION {
+            return Err(Error::new(ErrorKind::Unsupported, format!("`{file}` is not scene text"))
+                .with_remedy("import it as scene text, and edit that"));
+        }
+        if self.original.is_some() && self.context.exists(&file) && !self.matches_file() {
+            return Err(Error::new(
+                ErrorKind::Io,
+                format!("`{file}` has changed since it was read"),
+            )
+            .with_remedy("reload it, or write the text to another file"));
+        }
+        let text = self.text()?;
+        let bytes = self.original.as_ref().map_or(text.clone().into(), |it| it.encode(&text));
+        replace_file(file.as_ref(), &bytes).map_err(|error| {
+            Error::new(ErrorKind::Io, format!("cannot write `{file}`: {error}"))
+                .with_remedy("check the path, its permissions and the free space")
+        })?;
+        (self.saved, self.saved_depth) = (Some(bytes), Some(self.undo.len()));
+        Ok(())
+    }
+}
+
+fn read(file: &FilePath, context: &mut LoadContext) -> Result<(Option<Original>, Source), Error> {
+    if file.extension() != EXTENSION {
+        return Ok((None, context.source(file)?));
+    }
+    let bytes = context.read_toml(file).map_err(|error| blame(error, file))?;
+    Original::read(bytes, file).map(|(original, source)| (Some(original), source))
+}
+
+/// Replaces a file in one step. A link stays a link, and permissions stay as they were.
+fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    draft.write_all(bytes)?;
+    if let Ok(metadata) = fs::metadata(&path) {
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(&path).map(drop).map_err(|error| error.error)
+}

@@ -1,0 +1,210 @@
+//! The objects that a document's own file lists, with a journal of changes to them.
+//!
+//! A removed object leaves a gap, so an index means one object for as long as the file is open.
+
+use std::sync::Arc;
+
+use crate::expand::{Plan, expand};
+use crate::export::with_named_references;
+use crate::field::field_index;
+use crate::{
+    ComponentId, Entry, Error, FilePath, LoadContext, Object, ObjectId, Override, Scene, Source,
+    SourceComponent, SourceObject, TypeRegistry, Value,
+};
+
+#[derive(Clone, Debug)]
+pub(super) struct Listed {
+    pub(super) object: SourceObject,
+    /// Remembered, so that removing one of several objects with one name leaves the rest alone.
+    pub(super) key: Option<Arc<str>>,
+}
+
+/// What was at each index before it was changed, in the order changed.
+pub(super) type Journal = Vec<(usize, Option<Listed>)>;
+
+#[derive(Debug)]
+pub(super) struct Listing {
+    /// The file's settings, without its objects.
+    pub(super) settings: Source,
+    pub(super) slots: Vec<Option<Listed>>,
+    pub(super) journal: Journal,
+}
+
+impl Listing {
+    pub(super) fn new(mut settings: Source) -> Self {
+        let slots =
+            settings.objects.drain(..).map(|object| Some(Listed { object, key: None })).collect();
+        Self { settings, slots, journal: Journal::new() }
+    }
+
+    pub(super) fn objects(&self) -> impl Iterator<Item = (usize, &SourceObject)> {
+        self.slots.iter().enumerate().filter_map(|(at, slot)| Some((at, &slot.as_ref()?.object)))
+    }
+
+    pub(super) fn expand(
+        &mut self,
+        file: &FilePath,
+        context: &mut LoadContext,
+    ) -> Result<Scene, Error> {
+        let (indices, objects): (Vec<usize>, Vec<&SourceObject>) = self.objects().unzip();
+        let mut plan = Plan::new(file, &self.settings, &objects, &mut Vec::new(), context)?;
+        for (key, listed) in plan.lookup.keys.iter_mut().zip(self.slots.iter().flatten()) {
+            *key = listed.key.as_ref().unwrap_or(key).clone();
+        }
+        let mut scene = expand(&plan, &objects, context)?;
+        for object in &mut scene.objects {
+            object.origin.listed = indices[object.origin.listed];
+            if let (Some(listed), None) =
+                (&mut self.slots[object.origin.listed], &object.origin.inner)
+            {
+                listed.key = Some(object.key.clone());
+            }
+        }
+        Ok(scene)
+    }
+
+    pub(super) fn get(&self, index: usize) -> &Listed {
+        self.slots[index].as_ref().expect("the scene's objects come from listed ones")
+    }
+
+    pub(super) fn get_mut(&mut self, index: usize) -> &mut SourceObject {
+        if self.journal.last().is_none_or(|&(last, _)| last != index) {
+            self.journal.push((index, self.slots[index].clone()));
+        }
+        &mut self.slots[index].as_mut().expect("the scene's objects come from listed ones").object
+    }
+
+    pub(super) fn push(&mut self, object: SourceObject) {
+        self.journal.push((self.slots.len(), None));
+        self.slots.push(Some(Listed { object, key: None }));
+    }
+
+    pub(super) fn remove(&mut self, index: usize) {
+        self.journal.push((index, self.slots[index].take()));
+    }
+
+    /// Takes back the changes in `journal`, and gives the journal that makes them again.
+    pub(super) fn revert(&mut self, journal: Journal) -> Journal {
+        let swap = |(index, old): (usize, Option<Listed>)| {
+            (index, std::mem::replace(&mut self.slots[index], old))
+        };
+        journal.into_iter().rev().map(swap).collect()
+    }
+
+    /// Writes a listed object's key as its id, so that references and identity do not rest on its name.
+    pub(super) fn pin(&mut self, index: usize) {
+        if let Listed { object: SourceObject { id: None, .. }, key: Some(key) } = self.get(index) {
+            self.get_mut(index).id = Some(key.to_string());
+        }
+    }
+
+    /// Whether a listed object other than `except` has `text` as its name or id. An instance with
+    /// no name of its own might.
+    pub(super) fn is_taken(&self, text: &str, except: Option<usize>) -> bool {
+        self.slots.iter().enumerate().filter(|&(at, _)| Some(at) != except).any(|(_, slot)| {
+            slot.as_ref().is_some_and(|Listed { object, key }| {
+                let base =
+                    key.as_deref().map(|key| key.rsplit_once('#').map_or(key, |(base, _)| base));
+                object.name == text
+                    || key.as_deref() == Some(text)
+                    || object.name.is_empty() && base == Some(text)
+            })
+        })
+    }
+
+    /// The text by which the file can refer to `object`. It gets an id if it needs one.
+    pub(super) fn name_of(&mut self, object: &Object) -> String {
+        let index = object.origin.listed;
+        let SourceObject { name, id, .. } = &self.get(index).object;
+        if id.is_none() && (name.is_empty() || self.is_taken(name, Some(index))) {
+            self.pin(index);
+        }
+        let SourceObject { name, id, .. } = &self.get(index).object;
+        let outer = id.as_ref().unwrap_or(name);
+        object.origin.inner.as_ref().map_or(outer.clone(), |inner| format!("{outer}/{inner}"))
+    }
+
+    /// `value` with its resolved references turned into text.
+    pub(super) fn written(&mut self, value: &Value, scene: &Scene) -> Result<Value, Error> {
+        value.checked_weight()?;
+        let mut result = Ok(());
+        let written = with_named_references(value, &mut |id: ObjectId| match scene.require(id) {
+            Ok(index) => self.name_of(&scene.objects[index]),
+            Err(error) => {
+                result = Err(error);
+                String::new()
+            }
+        });
+        result.map(|()| written)
+    }
+
+    /// The override that has the last word on `object`, which is added if there is none.
+    pub(super) fn override_of(&mut self, object: &Object) -> &mut Override {
+        let target = object.origin.inner.as_deref().unwrap_or_default();
+        let overrides = &mut self.get_mut(object.origin.listed).overrides;
+        let by_address = overrides.iter().rposition(|change| change.target.value == target);
+        let index = by_address.max(object.origin.last_override).unwrap_or_else(|| {
+            overrides.push(Override::new(target));
+            overrides.len() - 1
+        });
+        &mut overrides[index]
+    }
+
+    /// The list that has the last word on the components of `object`.
+    pub(super) fn components_of(&mut self, object: &Object) -> &mut Vec<SourceComponent> {
+        match object.origin.inner {
+            Some(_) => &mut self.override_of(object).components,
+            None => &mut self.get_mut(object.origin.listed).components,
+        }
+    }
+
+    /// Where edits to a component go. In an instance, empty overrides stand for the earlier ones
+    /// of its type.
+    pub(super) fn component(
+        &mut self,
+        object: &Object,
+        id: ComponentId,
+        types: &TypeRegistry,
+    ) -> &mut SourceComponent {
+        let components = self.components_of(object);
+        loop {
+            let places = places_of(components, id.type_name, types);
+            if let Some(&place) = places.get(id.index as usize) {
+                return &mut components[place];
+            }
+            // One spelling keeps the components of a type in one list in the text.
+            let name = places.first().map_or(id.type_name, |&first| &components[first].type_name);
+            components.push(SourceComponent::new(name));
+        }
+    }
+
+    /// Writes the whole of one field, under the spelling that it already has.
+    pub(super) fn write_field(
+        &mut self,
+        scene: &Scene,
+        types: &TypeRegistry,
+        id: ComponentId,
+        field: &Entry,
+    ) -> Result<(), Error> {
+        let value = self.written(&field.value, scene)?;
+        let (fields, policy) = (types.require(id.type_name)?.fields(), self.settings.policy);
+        let index_of = |entry: &Entry| field_index(&entry.key, fields, policy);
+        let component = self.component(&scene.objects[scene.require(id.object)?], id, types);
+        match component.fields.iter_mut().find(|entry| index_of(entry) == index_of(field)) {
+            Some(entry) => entry.value = value.at(entry.value.at),
+            None => component.fields.push(Entry::new(field.key.clone(), value)),
+        }
+        Ok(())
+    }
+}
+
+/// The places in `components` of those whose type is registered as `type_name`.
+pub(super) fn places_of(
+    components: &[SourceComponent],
+    type_name: &str,
+    types: &TypeRegistry,
+) -> Vec<usize> {
+    let is_of_type =
+        |it: &SourceComponent| types.get(&it.type_name).is_some_and(|it| it.name() == type_name);
+    (0..components.len()).filter(|&place| is_of_type(&components[place])).collect()
+}

@@ -1,0 +1,54 @@
+//! Editing a scene in memory, with undo, and saving it as the text it came from.
+//!
+//! An edit changes the objects that the scene's own file lists, and the expanded scene follows. An
+//! edit of a value changes it in place; one of structure, and any undo, expands the file again.
+
+mod document;
+mod listing;
+mod structure;
+mod values;
+
+pub use document::Document;
+
+use crate::{ComponentId, ObjectId, Pose, SourceComponent, SourceObject, Value};
+
+/// A change to a [`Document`]. Inside a prefab instance it becomes an override.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Edit {
+    /// Sets the field at a dotted path, such as `speed`, `size.x` or `waypoints.2`. The value may
+    /// have any form that scene text allows, or hold resolved references.
+    SetField(ComponentId, String, Value),
+    /// Switches a component on or off.
+    SetEnabled(ComponentId, bool),
+    /// Sets an object's local transform.
+    SetPose(ObjectId, Pose),
+    /// Sets an object's own active flag.
+    SetActive(ObjectId, bool),
+    /// Puts an object and its descendants in a section.
+    SetSection(ObjectId, u32),
+    /// Renames an object. It keeps its identity, and references to it hold.
+    Rename(ObjectId, String),
+    /// Gives an object another parent or none. It keeps its local transform.
+    SetParent(ObjectId, Option<ObjectId>),
+    /// Adds an object, under the parent if one is given.
+    AddObject(Box<SourceObject>, Option<ObjectId>),
+    /// Removes an object and its descendants. References to them become empty.
+    RemoveObject(ObjectId),
+    /// Adds a component.
+    AddComponent(ObjectId, SourceComponent),
+    /// Removes a component. References to it become empty.
+    RemoveComponent(ComponentId),
+}
+
+impl Edit {
+    /// Makes a [`SetField`](Self::SetField).
+    pub fn set_field(component: ComponentId, path: &str, value: impl Into<Value>) -> Self {
+        Self::SetField(component, path.to_owned(), value.into())
+    }
+
+    /// Makes an [`AddObject`](Self::AddObject).
+    pub fn add_object(object: SourceObject, parent: Option<ObjectId>) -> Self {
+        Self::AddObject(Box::new(object), parent)
+    }
+}

@@ -1,0 +1,55 @@
+//! From a [`Source`] to a [`Scene`].
+//!
+//! First each file gets a [`Plan`], which knows the size of its expansion, so that limits are
+//! checked before anything is unfolded. Then instances are unfolded and overridden, the tree is put
+//! in order, and last each component is read, layer upon layer, into its type.
+
+mod assemble;
+mod hierarchy;
+mod lookup;
+mod plan;
+mod unfold;
+
+use std::sync::Arc;
+
+pub(crate) use plan::Plan;
+
+use crate::{Error, FilePath, LoadContext, Scene, Source, SourceObject};
+
+impl LoadContext {
+    /// Reads the scene in `file` and expands it.
+    pub fn scene(&mut self, file: &FilePath) -> Result<Scene, Error> {
+        let source = self.source(file)?;
+        self.expand(file, &source)
+    }
+
+    /// Reads the prefab in `file` and expands it. Its first object is its one root. The result is
+    /// [`cached`](Self::cached).
+    pub fn prefab(&mut self, file: &FilePath) -> Result<Arc<Scene>, Error> {
+        self.cached(file, |context| {
+            let prefab = plan::prefab(file, &mut Vec::new(), context)?;
+            let objects: Vec<&SourceObject> = prefab.source.objects.iter().collect();
+            expand(&prefab.plan, &objects, context)
+        })
+    }
+
+    /// Expands `source` as if it were the content of `file`.
+    pub fn expand(&mut self, file: &FilePath, source: &Source) -> Result<Scene, Error> {
+        let objects: Vec<&SourceObject> = source.objects.iter().collect();
+        let plan = Plan::new(file, source, &objects, &mut Vec::new(), self)?;
+        expand(&plan, &objects, self)
+    }
+}
+
+/// Expands the `objects` that `plan` was made for.
+pub(crate) fn expand(
+    plan: &Plan,
+    objects: &[&SourceObject],
+    context: &mut LoadContext,
+) -> Result<Scene, Error> {
+    let loader = context.loader().clone();
+    let mut tree = unfold::Tree::new(loader.types());
+    tree.unfold(plan, objects, 0, None)?;
+    let order = tree.depth_first()?;
+    assemble::scene(tree, &order, context)
+}

@@ -1,0 +1,100 @@
+//! Serialized fields: typed values that can be read from a [`Value`] and written to one.
+//!
+//! The counterpart of Unity's script serialization. For every field type, reading what
+//! [`Field::to_value`] wrote gives the same value back, whatever it is read over.
+
+mod collection;
+mod color;
+mod curve;
+mod gradient;
+mod info;
+mod reader;
+mod reference;
+mod scalar;
+mod vector;
+
+pub use color::Color;
+pub use curve::{Curve, Keyframe, WrapMode};
+pub use gradient::{AlphaKey, ColorKey, Gradient, GradientMode};
+pub use info::{FieldInfo, FieldKind, FieldType, NumberRange, Numeric, VariantInfo};
+pub use reader::Reader;
+pub(crate) use reader::{FilesOnly, Targets, Unchecked, field_index};
+
+use crate::{Data, Error, SourceComponent, Value};
+
+/// A type that a serialized field can have.
+///
+/// `#[derive(Fields)]` implements it for structs and enums. To give a type a text form of its own,
+/// implement it by hand in terms of the types that already have it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a serialized field",
+    label = "this type has no serialized form",
+    note = "add `#[derive(Fields)]` to the type, or `#[field(skip)]` to the field"
+)]
+pub trait Field: Sized + 'static {
+    /// How an inspector should show it.
+    fn kind() -> FieldKind;
+
+    /// The value it has when a file does not give it.
+    fn initial() -> Self;
+
+    /// Reads `value` over `self`. What a table does not mention keeps its present value, which is
+    /// how defaults and prefab overrides work.
+    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error>;
+
+    /// Writes all of it, with references resolved.
+    fn to_value(&self) -> Value;
+
+    /// Makes one from a value that [`to_value`](Self::to_value) or a scene gave, perhaps after
+    /// [`Value::map_references`]. It is a copy: ranges and targets are not checked again.
+    fn from_value(value: &Value) -> Result<Self, Error> {
+        let mut made = Self::initial();
+        Reader::copying(|reader| made.read(value, reader))?;
+        Ok(made)
+    }
+}
+
+/// A struct with named serialized fields. It need not be `Clone` or `Send`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a struct with serialized fields",
+    note = "add `#[derive(Fields)]` or `#[derive(Authoring)]` to it"
+)]
+pub trait Fields: Field {
+    /// The name by which files know the type.
+    const NAME: &'static str;
+    /// Names that older files may use for it.
+    const FORMER_NAMES: &'static [&'static str] = &[];
+    /// Its serialized fields, in the order declared.
+    const FIELDS: &'static [FieldInfo];
+}
+
+/// An authoring component: data on a scene object, for bakers to read. Unity's authoring
+/// `MonoBehaviour`.
+///
+/// Derive it. Every field is serialized, private ones too, and takes these options in `#[field(..)]`:
+///
+/// | Option | Effect |
+/// |---|---|
+/// | `default = 1.5` | Its value when a file does not give it. |
+/// | `range = 0.0..=1.0` | The numbers that it, or each of its elements, may hold. |
+/// | `header = ".."`, `tooltip = ".."`, `text_area`, `hidden` | How an inspector shows it. |
+/// | `former_name = ".."` | A name that older files may use for it. |
+/// | `skip` | It is not serialized. |
+///
+/// The type takes `#[fields(name = "..", former_name = "..", default)]`; the last makes it start
+/// from its `Default`. `#[derive(Fields)]` has the same options.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an authoring component",
+    note = "add `#[derive(Authoring)]` to it"
+)]
+pub trait Authoring: Fields + Send + Sync {}
+
+impl<T: Fields> From<&T> for SourceComponent {
+    fn from(component: &T) -> Self {
+        let mut source = Self::new(T::NAME);
+        if let Data::Table(fields) = component.to_value().data {
+            source.fields = fields;
+        }
+        source
+    }
+}

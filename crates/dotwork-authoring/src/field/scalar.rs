@@ -1,0 +1,149 @@
+//! Booleans, numbers and text as fields, with the conversions that the lenient policy allows.
+
+use super::Numeric;
+use crate::{Data, Error, Field, FieldKind, NumberRange, Reader, Value};
+
+impl Reader<'_> {
+    /// The whole number that `value` stands for.
+    pub(super) fn integer(&self, value: &Value) -> Option<i128> {
+        match &value.data {
+            Data::Integer(number) => Some(*number),
+            Data::Bool(flag) if self.is_lenient() => Some((*flag).into()),
+            // TOML's integers end at 2⁶³, so larger ones are written as text.
+            Data::Text(text) => (text.trim().parse().ok())
+                .filter(|&number| self.is_lenient() || number > i128::from(i64::MAX)),
+            // Only floats small enough to tell neighbouring integers apart.
+            _ => value.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < 9e15).map(|n| n as i128),
+        }
+    }
+
+    /// Refuses NaN and, unless the policy is lenient, a number out of range.
+    fn check(&mut self, number: f64, in_range: bool, value: &Value) -> Result<(), Error> {
+        if self.is_copying || in_range {
+            return Ok(());
+        }
+        let error = self.mismatch(value, &format!("a number {}", self.range_in_force()));
+        if number.is_nan() { Err(error) } else { self.tolerate(error) }
+    }
+
+    fn range_in_force(&self) -> NumberRange {
+        self.range.unwrap_or(NumberRange::new::<f64>(None, None, true))
+    }
+
+    fn loose_text<'v>(&self, value: &'v Value) -> Option<&'v str> {
+        value.as_str().filter(|_| self.is_lenient()).map(str::trim)
+    }
+}
+
+impl Field for bool {
+    fn kind() -> FieldKind {
+        FieldKind::Bool
+    }
+
+    fn initial() -> Self {
+        false
+    }
+
+    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+        let number = || reader.integer(value).filter(|_| reader.is_lenient()).map(|n| n != 0);
+        let word = || reader.loose_text(value)?.to_ascii_lowercase().parse().ok();
+        *self = (value.as_bool().or_else(number).or_else(word))
+            .ok_or_else(|| reader.mismatch(value, "`true` or `false`, without quotes"))?;
+        Ok(())
+    }
+
+    fn to_value(&self) -> Value {
+        (*self).into()
+    }
+}
+
+macro_rules! integers {
+    ($($integer:ty),*) => {$(
+        impl Numeric for $integer {}
+
+        impl Field for $integer {
+            fn kind() -> FieldKind {
+                FieldKind::Integer { min: Self::MIN as i128, max: Self::MAX as i128 }
+            }
+
+            fn initial() -> Self {
+                0
+            }
+
+            fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+                let Some(number) = reader.integer(value).and_then(|n| Self::try_from(n).ok()) else {
+                    let range = reader.range.map(|range| range.to_string());
+                    let range = range.unwrap_or(format!("from {} to {}", Self::MIN, Self::MAX));
+                    return Err(reader.mismatch(value, &format!("a whole number {range}")));
+                };
+                let in_range = reader.range_in_force().contains(number as f64);
+                reader.check(number as f64, in_range, value)?;
+                *self = number;
+                Ok(())
+            }
+
+            fn to_value(&self) -> Value {
+                Data::Integer(*self as i128).into()
+            }
+        }
+    )*};
+}
+integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+
+macro_rules! floats {
+    ($($float:ty: $round_range:expr),*) => {$(
+        impl Numeric for $float {}
+
+        impl Field for $float {
+            fn kind() -> FieldKind {
+                FieldKind::Float
+            }
+
+            fn initial() -> Self {
+                0.0
+            }
+
+            fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+                let number = (value.as_f64().map(|number| number as Self))
+                    .or_else(|| reader.loose_text(value)?.parse().ok())
+                    .ok_or_else(|| reader.mismatch(value, "a number, such as 1.5, without quotes"))?;
+                let in_range = $round_range(reader.range_in_force()).contains(number.into());
+                reader.check(number.into(), in_range, value)?;
+                *self = number;
+                Ok(())
+            }
+
+            fn to_value(&self) -> Value {
+                (*self).into()
+            }
+        }
+    )*};
+}
+floats!(f32: NumberRange::in_single_precision, f64: std::convert::identity);
+
+impl Field for String {
+    fn kind() -> FieldKind {
+        FieldKind::Text
+    }
+
+    fn initial() -> Self {
+        Self::new()
+    }
+
+    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+        *self = match (&value.data, reader.is_lenient()) {
+            (Data::Text(text), _) => text.clone(),
+            (Data::None, true) => Self::new(),
+            (Data::Bool(flag), true) => flag.to_string(),
+            (Data::Integer(number), true) => number.to_string(),
+            (Data::Float32(number), true) => number.to_string(),
+            (Data::Float(number), true) => number.to_string(),
+            _ => return Err(reader.mismatch(value, "text in quotes")),
+        };
+        Ok(())
+    }
+
+    fn to_value(&self) -> Value {
+        self.as_str().into()
+    }
+}

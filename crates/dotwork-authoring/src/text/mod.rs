@@ -1,0 +1,62 @@
+//! Scene text: the TOML form of a [`Source`].
+
+mod merge;
+mod parse;
+mod read;
+mod write;
+
+pub(crate) use merge::Original;
+
+use crate::context::{blame, decode};
+use crate::field::FilesOnly;
+use crate::{Error, Field, FilePath, LoadContext, Policy, Reader, Source, SourceLoader};
+
+/// The version of the format that is read and written.
+const FORMAT: u32 = 1;
+
+pub(crate) const EXTENSION: &str = "toml";
+
+pub(crate) struct SceneText;
+
+impl SourceLoader for SceneText {
+    fn extensions(&self) -> &[&str] {
+        &[EXTENSION]
+    }
+
+    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, Error> {
+        Source::from_text(&decode(context.read_toml(file)?)?, file)
+    }
+}
+
+impl Source {
+    /// Reads scene text. Paths in it start at `file`, which need not exist.
+    pub fn from_text(text: &str, file: &FilePath) -> Result<Self, Error> {
+        let source = parse::parse(text).and_then(|entries| read::source(entries, file));
+        source.map_err(|error| error.in_file(file))
+    }
+
+    /// Writes scene text, with paths as they must be written in `file`.
+    pub fn to_text(&self, file: &FilePath) -> Result<String, Error> {
+        write::document(self, file)
+    }
+}
+
+impl LoadContext {
+    /// Reads a TOML file into a type with serialized fields, with the checks and messages that
+    /// scenes get. Its fields can refer to files, but not to objects.
+    pub fn read_fields<T: Field>(&mut self, file: &FilePath) -> Result<T, Error> {
+        let mut read = || {
+            let value = crate::Data::Table(parse::parse(&decode(self.read_toml(file)?)?)?).into();
+            let mut fields = T::initial();
+            fields
+                .read(&value, &mut Reader::new("", file, Policy::Strict, &mut FilesOnly(self)))?;
+            Ok(fields)
+        };
+        read().map_err(|error| blame(error, file))
+    }
+
+    pub(crate) fn read_toml(&mut self, file: &FilePath) -> Result<Vec<u8>, Error> {
+        let limits = self.loader().limits();
+        self.read_at_most(file, limits.toml_bytes.min(limits.file_bytes))
+    }
+}

@@ -1,0 +1,186 @@
+//! `#[derive(Fields)]` and `#[derive(Authoring)]`: serialized fields, as Unity's `[Serializable]`
+//! and `[SerializeField]` give them.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::{Data, DataEnum, DeriveInput, parse_quote};
+
+use crate::authoring_attributes::{TypeOptions, VariantOptions};
+use crate::authoring_body::{Body, fold, option};
+use crate::crate_path::crate_path;
+
+/// The bodies of the methods of `Field`.
+struct Methods {
+    kind: TokenStream,
+    initial: TokenStream,
+    read: TokenStream,
+    write: TokenStream,
+}
+
+fn api_path(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let dotwork = crate_path(&input.attrs)?;
+    Ok(quote!(#dotwork::__authoring))
+}
+
+/// Implements `Authoring`, and with it `Field` and `Fields`.
+pub(crate) fn derive_authoring(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let (api, ident) = (api_path(input)?, &input.ident);
+    let fields = match &input.data {
+        Data::Struct(data) if !matches!(data.fields, syn::Fields::Unnamed(_)) => &data.fields,
+        _ => {
+            let message = "an authoring component is a struct with named fields; for the type of \
+                           one of its fields, use `#[derive(Fields)]`";
+            return Err(syn::Error::new_spanned(ident, message));
+        }
+    };
+    if !input.generics.params.is_empty() {
+        let message = "an authoring component cannot be generic, since files know it by name alone";
+        return Err(syn::Error::new_spanned(&input.generics, message));
+    }
+    if let Some(field) = Body::parse(fields, &api)?.find("enabled") {
+        let message = "every component already has an `enabled` switch; rename this field";
+        return Err(syn::Error::new_spanned(field, message));
+    }
+    let fields = derive_fields(input)?;
+    Ok(quote! {
+        #fields
+        #[automatically_derived]
+        impl #api::Authoring for #ident {}
+        #api::discover!(#ident);
+    })
+}
+
+/// Implements `Field` and, for a struct with named fields, `Fields`.
+pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let (api, ident) = (api_path(input)?, &input.ident);
+    let options = TypeOptions::parse(&input.attrs)?;
+    let mut generics = input.generics.clone();
+    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(#api::Field)));
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+
+    let mut fields_impl = None;
+    let mut methods = match &input.data {
+        Data::Struct(data) => {
+            let body = Body::parse(&data.fields, &api)?;
+            if let Some(default) = body.first_default().filter(|_| options.uses_default) {
+                let message = "the type has `#[fields(default)]`, so give this in its `Default`";
+                return Err(syn::Error::new_spanned(default, message));
+            }
+            let infos = body.infos();
+            if body.is_wrapper {
+                struct_methods(&body, &quote!(const { #infos }))
+            } else {
+                let name = options.name.as_ref().map_or(ident.unraw().to_string(), |n| n.value());
+                let former_names = &options.former_names;
+                fields_impl = Some(quote! {
+                    #[automatically_derived]
+                    impl #parameters #api::Fields for #ident #arguments #bounds {
+                        const NAME: &'static str = #name;
+                        const FORMER_NAMES: &'static [&'static str] = &[#(#former_names),*];
+                        const FIELDS: &'static [#api::FieldInfo] = #infos;
+                    }
+                });
+                struct_methods(&body, &quote!(<Self as #api::Fields>::FIELDS))
+            }
+        }
+        Data::Enum(data) if !data.variants.is_empty() => enum_methods(data, &api)?,
+        _ => {
+            let message = "only a struct, or an enum with a variant, can have serialized fields";
+            return Err(syn::Error::new_spanned(ident, message));
+        }
+    };
+    if options.uses_default {
+        methods.initial = quote!(<Self as ::core::default::Default>::default());
+    }
+    let Methods { kind, initial, read, write } = methods;
+    Ok(quote! {
+        #fields_impl
+        #[automatically_derived]
+        #[allow(irrefutable_let_patterns)]
+        impl #parameters #api::Field for #ident #arguments #bounds {
+            fn kind() -> #api::FieldKind { #kind }
+            fn initial() -> Self { #initial }
+            fn read(
+                &mut self,
+                __value: &#api::Value,
+                __reader: &mut #api::Reader<'_>,
+            ) -> ::core::result::Result<(), #api::Error> { #read }
+            fn to_value(&self) -> #api::Value { #write }
+        }
+    })
+}
+
+fn struct_methods(body: &Body<'_>, infos: &TokenStream) -> Methods {
+    let (initial, pattern) = (body.initial(), body.pattern());
+    let (read, write) = (body.read(infos), body.write());
+    Methods {
+        kind: body.kind(infos),
+        initial: quote!(Self #initial),
+        read: quote!(let Self #pattern = self; #read),
+        write: quote!(let Self #pattern = self; #write),
+    }
+}
+
+fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
+    let (mut infos, mut reads, mut writes) = (Vec::new(), Vec::new(), Vec::new());
+    let mut names: Vec<String> = Vec::new();
+    let mut default = TokenStream::new();
+    // Discriminants count up from the last one given, as the compiler's do.
+    let (mut base, mut base_index) = (quote!(0), 0);
+    for (index, variant) in data.variants.iter().enumerate() {
+        let (ident, name) = (&variant.ident, variant.ident.unraw().to_string());
+        if names.contains(&fold(&name)) {
+            let message = "files cannot tell this variant from an earlier one, since case and \
+                           underscores do not count; rename one";
+            return Err(syn::Error::new_spanned(ident, message));
+        }
+        names.push(fold(&name));
+        let VariantOptions { is_default, tooltip, former_names } =
+            VariantOptions::parse(&variant.attrs)?;
+        let body = Body::parse(&variant.fields, api)?;
+        let (initial, pattern, fields) = (body.initial(), body.pattern(), body.infos());
+        if index == 0 || is_default {
+            default = quote!(Self::#ident #initial);
+        }
+        if let Some((_, discriminant)) = &variant.discriminant {
+            (base, base_index) = (quote!((#discriminant) as i128), index);
+        }
+        let (offset, tooltip) = ((index - base_index) as i128, option(&tooltip));
+        infos.push(quote!({
+            let mut __variant = #api::VariantInfo::new(#name, #base + #offset);
+            __variant.former_names = &[#(#former_names),*];
+            __variant.tooltip = #tooltip;
+            __variant.fields = const { #fields };
+            __variant
+        }));
+        let read = body.read(&quote!(__variants[#index].fields));
+        reads.push(quote!(#index => {
+            if !::core::matches!(self, Self::#ident { .. }) {
+                *self = Self::#ident #initial;
+            }
+            if let (Self::#ident #pattern, ::core::option::Option::Some(__value)) = (self, __data) {
+                return #read;
+            }
+        }));
+        let write = body.write();
+        writes.push(if body.is_empty() {
+            quote!(Self::#ident { .. } => ::core::convert::From::from(#name))
+        } else {
+            quote!(Self::#ident #pattern => #api::table([(#name, #write)]))
+        });
+    }
+    Ok(Methods {
+        kind: quote!(#api::FieldKind::Enum(const { &[#(#infos),*] })),
+        initial: default,
+        read: quote! {
+            let #api::FieldKind::Enum(__variants) = <Self as #api::Field>::kind() else {
+                ::core::unreachable!()
+            };
+            let (__index, __data) = __reader.variant(__value, __variants)?;
+            match __index { #(#reads)* _ => {} }
+            ::core::result::Result::Ok(())
+        },
+        write: quote!(match self { #(#writes),* }),
+    })
+}

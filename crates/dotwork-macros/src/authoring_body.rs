@@ -1,0 +1,227 @@
+//! The code that the authoring derives generate for the fields of one struct or variant.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Expr, ExprLit, Ident, Lit, Member, RangeLimits, Type};
+
+use crate::authoring_attributes::FieldOptions;
+
+/// The fields of a struct or variant.
+pub(crate) struct Body<'a> {
+    /// The path of the `__authoring` module.
+    api: &'a TokenStream,
+    fields: Vec<BodyField<'a>>,
+    /// It is a tuple of one field, which stands for the whole.
+    pub(crate) is_wrapper: bool,
+}
+
+struct BodyField<'a> {
+    member: Member,
+    /// The name in files; empty in a wrapper.
+    name: String,
+    /// What patterns bind the field to.
+    binding: Ident,
+    ty: &'a Type,
+    options: FieldOptions,
+}
+
+impl<'a> Body<'a> {
+    pub(crate) fn parse(fields: &'a syn::Fields, api: &'a TokenStream) -> syn::Result<Self> {
+        let is_wrapper = matches!(fields, syn::Fields::Unnamed(_));
+        let mut body = Self { api, fields: Vec::new(), is_wrapper };
+        for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
+            let name = field.ident.as_ref().map(|ident| ident.unraw().to_string());
+            let field = BodyField {
+                member,
+                name: name.unwrap_or_default(),
+                binding: format_ident!("__field_{index}"),
+                ty: &field.ty,
+                options: FieldOptions::parse(&field.attrs)?,
+            };
+            if !is_wrapper
+                && !field.options.skip
+                && let Some(other) = body.find(&field.name)
+            {
+                let other = other.to_token_stream();
+                let message = format!(
+                    "files cannot tell this field from `{other}`, since case and underscores do \
+                     not count; rename one"
+                );
+                return Err(syn::Error::new_spanned(field.member, message));
+            }
+            body.fields.push(field);
+        }
+        if is_wrapper && (fields.len() != 1 || body.serialized().count() != 1) {
+            let message = "files know fields by name; name these, or keep exactly one";
+            return Err(syn::Error::new_spanned(fields, message));
+        }
+        Ok(body)
+    }
+
+    fn serialized(&self) -> impl Iterator<Item = &BodyField<'a>> {
+        self.fields.iter().filter(|field| !field.options.skip)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.serialized().next().is_none()
+    }
+
+    /// The serialized field that files would take `name` for.
+    pub(crate) fn find(&self, name: &str) -> Option<&Member> {
+        let field = self.serialized().find(|field| fold(&field.name) == fold(name))?;
+        Some(&field.member)
+    }
+
+    /// Where a field's default is given, if any is.
+    pub(crate) fn first_default(&self) -> Option<&Expr> {
+        self.fields.iter().find_map(|field| field.options.default.as_ref())
+    }
+
+    /// `{ a: default, .. }`, to follow the name of the struct or variant.
+    pub(crate) fn initial(&self) -> TokenStream {
+        let fields = self.fields.iter().map(|field| {
+            let (member, ty) = (&field.member, field.ty);
+            let value = match &field.options.default {
+                Some(default) => default_value(default, ty),
+                None if field.options.skip => {
+                    quote_spanned!(ty.span()=> <#ty as ::core::default::Default>::default())
+                }
+                None => self.call(ty, quote!(initial())),
+            };
+            quote!(#member: #value)
+        });
+        quote!({ #(#fields),* })
+    }
+
+    /// `{ a: binding, .. }`, which [`read`](Self::read) and [`write`](Self::write) need in scope.
+    pub(crate) fn pattern(&self) -> TokenStream {
+        let members = self.serialized().map(|field| &field.member);
+        let bindings = self.serialized().map(|field| &field.binding);
+        quote!({ #(#members: #bindings,)* .. })
+    }
+
+    /// A constant slice of `FieldInfo`.
+    pub(crate) fn infos(&self) -> TokenStream {
+        let api = self.api;
+        let infos = self.serialized().map(|BodyField { name, ty, options, .. }| {
+            let FieldOptions { former_names, text_area, hidden, .. } = options;
+            let (header, tooltip) = (option(&options.header), option(&options.tooltip));
+            let range = option(&options.range.as_ref().map(|range| {
+                let end = |end: &Option<Box<Expr>>| option(&end.as_ref().map(|e| to_f64(e)));
+                let (min, max) = (end(&range.start), end(&range.end));
+                let includes_max = matches!(range.limits, RangeLimits::Closed(_));
+                quote!(#api::NumberRange::new::<#ty>(#min, #max, #includes_max))
+            }));
+            quote!({
+                let mut __info = #api::FieldInfo::new::<#ty>(#name);
+                __info.former_names = &[#(#former_names),*];
+                __info.header = #header;
+                __info.tooltip = #tooltip;
+                __info.range = #range;
+                __info.text_area = #text_area;
+                __info.hidden = #hidden;
+                __info
+            })
+        });
+        quote!(&[#(#infos),*])
+    }
+
+    /// The `FieldKind` of a struct whose `FieldInfo`s are `infos`.
+    pub(crate) fn kind(&self, infos: &TokenStream) -> TokenStream {
+        let api = self.api;
+        if self.is_wrapper {
+            self.call(self.fields[0].ty, quote!(kind()))
+        } else {
+            quote!(#api::FieldKind::Struct(#infos))
+        }
+    }
+
+    /// Reads `__value` with `__reader`.
+    pub(crate) fn read(&self, infos: &TokenStream) -> TokenStream {
+        let reads = self.serialized().map(|BodyField { ty, binding, .. }| {
+            self.call(ty, quote!(read(#binding, __value, __reader)))
+        });
+        if self.is_wrapper {
+            return quote!(__reader.field(&(#infos)[0], |__reader| #(#reads)*));
+        }
+        let indices = 0..self.serialized().count();
+        quote!(__reader.fields(__value, #infos, &mut |__index, __value, __reader| match __index {
+            #(#indices => #reads,)*
+            _ => ::core::result::Result::Ok(()),
+        }))
+    }
+
+    /// The `Value` of the fields.
+    pub(crate) fn write(&self) -> TokenStream {
+        let api = self.api;
+        let values = (self.serialized())
+            .map(|BodyField { ty, binding, .. }| self.call(ty, quote!(to_value(#binding))));
+        if self.is_wrapper {
+            return quote!(#(#values)*);
+        }
+        let names = self.serialized().map(|field| &field.name);
+        quote!(#api::table([#((#names, #values)),*]))
+    }
+
+    /// A call of a `Field` method, written so that a missing impl is reported at the type.
+    fn call(&self, ty: &Type, call: TokenStream) -> TokenStream {
+        let api = self.api;
+        quote!(<#ty as #api::Field>::#call)
+    }
+}
+
+/// The spelling that names share when files cannot tell them apart.
+pub(crate) fn fold(name: &str) -> String {
+    name.replace('_', "").to_lowercase()
+}
+
+pub(crate) fn option(value: &Option<impl ToTokens>) -> TokenStream {
+    match value {
+        Some(value) => quote!(::core::option::Option::Some(#value)),
+        None => quote!(::core::option::Option::None),
+    }
+}
+
+/// The integer literal that `expression` is, apart from a sign, with that sign.
+fn whole_number(expression: &Expr) -> Option<(TokenStream, &syn::LitInt)> {
+    match expression {
+        Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) => Some((quote!(), number)),
+        Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Neg(_)) => {
+            whole_number(&unary.expr).map(|(sign, number)| (quote!(-#sign), number))
+        }
+        _ => None,
+    }
+}
+
+/// `expression`, with a whole-number literal respelled as a float.
+fn as_float(expression: &Expr) -> TokenStream {
+    let Some((sign, number)) = whole_number(expression) else { return quote!(#expression) };
+    let float = syn::LitFloat::new(&format!("{}.0", number.base10_digits()), Span::call_site());
+    quote!(#sign #float)
+}
+
+fn to_f64(expression: &Expr) -> TokenStream {
+    let float = as_float(expression);
+    quote!({ let __end = #float; __end as f64 })
+}
+
+/// Lets defaults be written as scene text has them: `3` for a float, `"cube"` for a `String` and
+/// `[1, 1, 1]` for a vector.
+fn default_value(default: &Expr, ty: &Type) -> TokenStream {
+    let last_segment = if let Type::Path(ty) = ty { ty.path.segments.last() } else { None };
+    let is_one_of =
+        |names: &[&str]| last_segment.is_some_and(|s| names.iter().any(|n| s.ident == n));
+    match default {
+        Expr::Array(array) if is_one_of(&["Vec2", "Vec3", "Vec4", "Color"]) => {
+            let parts = array.elems.iter().map(as_float);
+            quote_spanned!(default.span()=> ::core::convert::From::from([#(#parts),*]))
+        }
+        Expr::Array(_) | Expr::Lit(ExprLit { lit: Lit::Str(_), .. }) if last_segment.is_some() => {
+            quote_spanned!(default.span()=> ::core::convert::From::from(#default))
+        }
+        _ if is_one_of(&["f32", "f64"]) => as_float(default),
+        _ => quote!(#default),
+    }
+}
