@@ -4,8 +4,8 @@
 pub use inventory;
 
 pub use crate::{
-    __discover_authoring as discover, Authoring, ComponentType, Data, Entry, Error, Field,
-    FieldInfo, FieldKind, Fields, NumberRange, Reader, Value, VariantInfo,
+    __discover_authoring as discover, __submit as submit, Authoring, ComponentType, Data, Entry,
+    Error, Field, FieldInfo, FieldKind, Fields, NumberRange, Reader, Value, VariantInfo,
 };
 
 /// A table of `entries`, with no generic parameters to infer when there are none.
@@ -13,18 +13,30 @@ pub fn table<const N: usize>(entries: [(&'static str, Value); N]) -> Value {
     Value::table(entries)
 }
 
-#[cfg(feature = "discover")]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __discover_authoring {
     ($component:ty) => {
-        $crate::__authoring::inventory::submit! { $crate::ComponentType::authoring::<$component>() }
+        $crate::__authoring::submit!($crate::ComponentType::authoring::<$component>());
+    };
+}
+
+#[cfg(feature = "discover")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __submit {
+    ($found:expr) => {
+        // `inventory` names targets that older compilers do not know.
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            $crate::__authoring::inventory::submit! { $found }
+        };
     };
 }
 
 #[cfg(not(feature = "discover"))]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __discover_authoring {
-    ($component:ty) => {};
+macro_rules! __submit {
+    ($found:expr) => {};
 }
