@@ -149,7 +149,16 @@ impl LoadContext {
         file: &FilePath,
         make: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<Arc<T>, Error> {
-        self.shared(&AssetRef::new(file), |context| Ok(Arc::new(make(context)?)))
+        self.cached_part(&AssetRef::new(file), make)
+    }
+
+    /// As [`cached`](Self::cached), for a part of a file.
+    pub fn cached_part<T: Any + Send + Sync>(
+        &mut self,
+        asset: &AssetRef,
+        make: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<Arc<T>, Error> {
+        self.shared(asset, |context| Ok(Arc::new(make(context)?)))
     }
 
     fn shared<T: Any + Send + Sync>(

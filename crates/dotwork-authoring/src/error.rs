@@ -147,6 +147,13 @@ impl Error {
         }
     }
 
+    /// Puts what was being done in front of the cause.
+    #[must_use]
+    pub fn in_context(mut self, doing: &str) -> Self {
+        self.0.cause = format!("{doing}: {}", self.0.cause);
+        self
+    }
+
     /// What sort of error it is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

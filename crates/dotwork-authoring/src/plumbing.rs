@@ -26,11 +26,7 @@ macro_rules! __discover_authoring {
 #[macro_export]
 macro_rules! __submit {
     ($found:expr) => {
-        // `inventory` names targets that older compilers do not know.
-        #[allow(unexpected_cfgs)]
-        const _: () = {
-            $crate::__authoring::inventory::submit! { $found }
-        };
+        $crate::__authoring::inventory::submit! { $found }
     };
 }
 

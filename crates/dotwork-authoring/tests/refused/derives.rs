@@ -1,6 +1,6 @@
 extern crate self as dotwork;
 
-use dotwork_authoring::{__authoring, Authoring};
+pub use dotwork_authoring::{__authoring, Authoring};
 
 #[derive(Authoring)]
 struct Tuple(f32);
