@@ -131,6 +131,13 @@ impl Archetype {
         }
     }
 
+    /// Empties the list of chunks, so that they can be listed again in another order.
+    pub(crate) fn forget_chunks(&mut self) {
+        self.chunks.clear();
+        self.open.clear();
+        self.first_open = None;
+    }
+
     pub(crate) fn open_positions(&self) -> impl Iterator<Item = (u128, u32)> {
         self.open.iter().copied()
     }

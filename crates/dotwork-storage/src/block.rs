@@ -58,6 +58,12 @@ impl Span {
         Tick(self.changed.load(Relaxed))
     }
 
+    /// A span that says the same, and through which the column cannot be changed.
+    pub(crate) fn copy(&self) -> Self {
+        let copy = |word: &AtomicU64| AtomicU64::new(word.load(Relaxed));
+        Self { changed: copy(&self.changed), disabled: self.disabled.each_ref().map(copy) }
+    }
+
     /// Records write access.
     #[inline]
     pub fn stamp(&self, now: Tick) {

@@ -49,6 +49,8 @@ pub enum Error {
         /// What is wrong and what to do about it.
         reason: Arc<str>,
     },
+    /// A snapshot was offered to a world other than the one it was taken from.
+    ForeignSnapshot,
     /// Stored data does not fit a component's type.
     BadData {
         /// The name of the type.
@@ -82,6 +84,9 @@ impl fmt::Display for Error {
                 f,
                 "`{component}` is opaque, so its fields cannot be read or saved; remove `opaque` \
                  from its derive, or mark it `transient` to leave it out of saves"
+            ),
+            Self::ForeignSnapshot => f.write_str(
+                "the snapshot is of another world; to copy a world, save it and load the save",
             ),
             Self::BadType { component, reason } => write!(f, "`{component}` {reason}"),
             Self::BadData { component, cause } => write!(f, "in `{component}`: {cause}"),

@@ -58,7 +58,9 @@ pub use entity_table::{EntityTable, Location};
 pub use error::Error;
 pub use fast_map::FastMap;
 pub use shared::SharedValue;
-pub use store::{ArchetypeStats, Change, ChunkImage, ColumnImage, Store, StoreId, TypeSet};
+pub use store::{
+    ArchetypeStats, Change, ChunkImage, ColumnImage, Store, StoreId, StoreSnapshot, TypeSet,
+};
 pub use types::{
     ChunkComponent, Component, ComponentId, ComponentType, Descriptor, Enableable, Role,
     RuntimeComponent, SharedComponent, TypeInfo, TypeKey, TypeRecord, Values, role,

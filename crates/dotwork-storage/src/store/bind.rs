@@ -81,10 +81,7 @@ impl Store {
         info: &Arc<TypeInfo>,
     ) -> Result<Values, Error> {
         let loaded = self.info(loaded);
-        if loaded.role() != info.role() {
-            let (then, now) = (loaded.role(), info.role());
-            return Err(info.bad_type(format!("was stored as {then:?} and cannot become {now:?}")));
-        }
+        require_role(loaded, info)?;
         Values::decode_from(info, loaded.require_shape()?, count, &mut stored.finish().decoder())
     }
 
@@ -161,5 +158,15 @@ impl Store {
         // SAFETY: the value is a `T` (TYPES) in an allocation of its own, which stays put and
         // unwritten until the previews are dropped through `&mut self`.
         Ok(Some(unsafe { &*address.cast::<T>() }))
+    }
+}
+
+/// Checks that values that were stored as one type can live where those of `info` do.
+pub(super) fn require_role(stored: &TypeInfo, info: &TypeInfo) -> Result<(), Error> {
+    match (stored.role(), info.role()) {
+        (then, now) if then == now => Ok(()),
+        (then, now) => {
+            Err(info.bad_type(format!("was stored as {then:?} and cannot become {now:?}")))
+        }
     }
 }

@@ -34,12 +34,14 @@ impl Store {
         vacant
     }
 
-    /// The stamps and enable masks of a chunk's column. A shared component has none.
-    pub fn spans(&self, chunk: ChunkId, component: ComponentId) -> impl Iterator<Item = &Span> {
+    /// Copies of the stamps and enable masks of a chunk's column. A shared component has none.
+    pub fn spans(&self, chunk: ChunkId, component: ComponentId) -> impl Iterator<Item = Span> {
         let table = self.registry.table(component);
         let spans = spans_of(0..table.values_in(self.chunk(chunk).rows()));
-        // SAFETY: the span holds rows of the chunk (BLOCKS), which stays while `self` is borrowed.
-        spans.filter_map(move |span| table.get(chunk).map(|block| unsafe { block.span(span) }))
+        spans.filter_map(move |span| {
+            // SAFETY: the span holds rows of the chunk (BLOCKS).
+            table.get(chunk).map(|block| unsafe { block.span(span) }.copy())
+        })
     }
 
     /// Appends the encoding of some rows of a column. Panics unless the chunk has those rows and
@@ -162,6 +164,7 @@ impl Store {
             self.registry.table_mut(ours).blocks = mem::take(&mut table.blocks);
         }
         self.now.store(source.now().0, Relaxed);
+        self.history.start_era();
         self.entities = mem::replace(&mut source.entities, EntityTable::new());
         self.chunks = mem::take(&mut source.chunks);
         self.unused_chunks = mem::take(&mut source.unused_chunks);

@@ -11,6 +11,7 @@
 //! | `restructure`, `bulk` | Add, remove and destroy, by entity and by chunk |
 //! | `transfer` | Hands chunks to another store |
 //! | `image`, `exact` | Rebuild a store from a file, handle for handle |
+//! | `snapshot` | Copies what changed, and puts it back |
 //! | `access` | Reads and writes values |
 //! | `hash`, `stats`, `check` | Describe the whole |
 
@@ -29,6 +30,7 @@ mod instantiate;
 mod register;
 mod restructure;
 mod rows;
+mod snapshot;
 mod spawn;
 mod stats;
 mod transfer;
@@ -40,6 +42,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 pub use graph::{Change, TypeSet};
 pub use image::{ChunkImage, ColumnImage};
+pub use snapshot::StoreSnapshot;
 pub use stats::ArchetypeStats;
 
 use crate::block::Pool;
@@ -83,6 +86,7 @@ pub struct Store {
     type_epoch: u64,
     unreadable: Vec<Error>,
     previews: Mutex<bind::Previews>,
+    history: snapshot::History,
     panic: HeldPanic,
 }
 
@@ -110,6 +114,7 @@ impl Store {
             type_epoch: 0,
             unreadable: Vec::new(),
             previews: Mutex::default(),
+            history: snapshot::History::default(),
             panic: HeldPanic::default(),
         };
         store.archetype_with(Vec::new());

@@ -1,0 +1,131 @@
+//! Snapshots: copies of a store that share every span that has not changed.
+//!
+//! A snapshot keeps each span of each column, and each page of the entity table, with the stamps
+//! that it had. Taking the next one copies only those whose stamps differ, and so does restoring.
+//!
+//! Invariant **VERSIONS**: when a snapshot is taken or restored, a span or page whose stamps are
+//! those in a snapshot of the same era also has that snapshot's entities and records, and its
+//! values unless they were written without a stamp. It holds because every change stamps what it
+//! touches, taking a snapshot advances the clock, a restore brings back chunk ids and stamps along
+//! with the content, and the clock never goes back within an era, not even for a restore.
+
+mod restore;
+mod take;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, Weak};
+
+use super::{Store, StoreId};
+use crate::entity_table::Record;
+use crate::shared::SharedSet;
+use crate::{
+    ArchetypeId, Block, Chunk, Component, ComponentId, Entity, FastMap, SPAN_ROWS, Tick, Traffic,
+    TypeInfo, Values,
+};
+
+/// All of a store's entities at one moment. Cloning it copies nothing.
+#[derive(Clone)]
+pub struct StoreSnapshot(Arc<State>);
+
+struct State {
+    store: StoreId,
+    era: u64,
+    taken: Tick,
+    pages: Parts<Tick, [Record]>,
+    slots: usize,
+    first_free: u32,
+    live: usize,
+    /// By chunk id.
+    chunks: Vec<Option<Arc<ChunkCopy>>>,
+}
+
+struct ChunkCopy {
+    archetype: ArchetypeId,
+    position: u32,
+    shared: SharedSet,
+    rows: usize,
+    entities: Parts<Traffic, [Entity]>,
+    columns: Vec<ColumnCopy>,
+}
+
+struct ColumnCopy {
+    component: ComponentId,
+    /// The type as it was then. One that was still encoded may have been bound since.
+    info: Arc<TypeInfo>,
+    spans: Parts<Version, SpanCopy>,
+}
+
+struct SpanCopy {
+    disabled_rows: u128,
+    /// `None` if the type is excluded.
+    values: Option<Values>,
+}
+
+/// Consecutive pieces of something, each with its stamps. Snapshots share the list if no piece
+/// changed, and otherwise the pieces that did not.
+type Parts<Stamps, Content> = Arc<[(Stamps, Arc<Content>)]>;
+
+/// The stamps that tell one content of a column's span from another (VERSIONS).
+#[derive(Clone, Copy, PartialEq)]
+struct Version {
+    changed: Tick,
+    reordered: Tick,
+}
+
+impl Version {
+    /// # Safety
+    ///
+    /// `block` must be one of `chunk`'s, and have a value in span number `span`.
+    #[inline]
+    unsafe fn of(chunk: &Chunk, block: Block, span: usize) -> Self {
+        // SAFETY: passed on to the caller.
+        let changed = unsafe { block.span(span) }.changed();
+        Self { changed, reordered: chunk.traffic[span].reordered }
+    }
+}
+
+/// Those of the first `rows` rows that lie in span number `span`.
+#[inline]
+fn rows_in(span: usize, rows: usize) -> Range<usize> {
+    (span * SPAN_ROWS).min(rows)..((span + 1) * SPAN_ROWS).min(rows)
+}
+
+/// What a store remembers for the sake of its snapshots.
+#[derive(Default)]
+pub(super) struct History {
+    /// Stamps from different eras say nothing about each other.
+    era: u64,
+    /// The snapshot that was taken or restored last, with which the next one shares.
+    latest: Weak<State>,
+    /// For each excluded type, what makes a number of default values.
+    excluded: FastMap<ComponentId, fn(&Arc<TypeInfo>, usize) -> Values>,
+}
+
+impl History {
+    /// To be called when the store takes stamps from another clock.
+    pub fn start_era(&mut self) {
+        self.era += 1;
+        self.latest = Weak::new();
+    }
+}
+
+impl Store {
+    /// Leaves `T`'s values out of snapshots, so it need not be `Clone`.
+    ///
+    /// A restore still decides which entities have a `T` and whether it is enabled. Each keeps the
+    /// value that it has at that moment, or gets the default if it has none.
+    pub fn exclude_from_snapshots<T: Component + Default>(&mut self) {
+        let component = self.register::<T>();
+        self.history.excluded.insert(component, |info, count| {
+            let defaults = std::iter::repeat_with(T::default).take(count).collect();
+            Values::from_vec(info, defaults).expect("the id was found by this type (TYPES)")
+        });
+    }
+}
+
+impl fmt::Debug for StoreSnapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StoreSnapshot").field("entities", &self.0.live).finish_non_exhaustive()
+    }
+}
