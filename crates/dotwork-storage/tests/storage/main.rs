@@ -1,0 +1,19 @@
+//! Tests of the store through its public API.
+
+extern crate self as dotwork;
+use dotwork_storage::__ecs;
+
+mod buffers;
+mod chunks;
+mod codec;
+mod handles;
+mod hash;
+mod ledger;
+mod loaded;
+mod migration;
+mod model;
+mod panics;
+mod random;
+mod samples;
+mod snapshots;
+mod types;
