@@ -1,12 +1,15 @@
 //! Axis-aligned boxes. Unity's counterpart is `AABB`.
 
+use dotwork_macros::Component;
 use dotwork_transform::LocalToWorld;
 use glam::Vec3;
 
 use crate::Ray;
 
 /// A box whose sides follow the axes.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+///
+/// As a component it is in the entity's local space, and stands in for the bounds of its mesh.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
     /// The middle of the box.
     pub center: Vec3,

@@ -5,6 +5,7 @@
 
 use std::f32::consts::FRAC_PI_3;
 
+use dotwork_macros::Component;
 use dotwork_transform::{LocalToWorld, LocalTransform, math};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
@@ -13,7 +14,7 @@ use crate::Bounds;
 /// A lens. The entity's [`LocalToWorld`] places it, and any scale in that is ignored.
 ///
 /// Methods take `aspect`, the picture's width divided by its height, which only the host knows.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {
     /// Whether lines of sight are parallel, so that distance does not make things smaller.

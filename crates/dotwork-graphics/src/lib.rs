@@ -1,19 +1,27 @@
 //! What a renderer needs to know, as plain data: meshes, materials, bounds and cameras. Nothing
 //! here draws. Unity's counterpart is the component side of Entities Graphics.
 //!
+//! An entity is drawn if it has a [`RenderMesh`], a [`Material`] and a `LocalToWorld`.
+//!
 //! Space is left-handed with +Y up, and a triangle's front is the side from which its corners
 //! run clockwise.
 
 #![forbid(unsafe_code)]
 
+extern crate self as dotwork;
+
 mod bounds;
 mod camera;
 mod material;
 mod mesh;
+mod render_mesh;
 mod shapes;
+
+use dotwork_storage::__ecs;
 
 pub use bounds::Bounds;
 pub use camera::{Camera, Frustum, Ray};
 pub use material::{Material, linear_to_srgb, srgb_to_linear};
 pub use mesh::{Mesh, MeshBuilder, MeshError};
+pub use render_mesh::RenderMesh;
 pub use shapes::Shape;

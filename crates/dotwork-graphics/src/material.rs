@@ -2,10 +2,11 @@
 //!
 //! Colours are stored in sRGB, as people pick them. Convert them before lighting with them.
 
+use dotwork_macros::Component;
 use glam::{Vec3, Vec4};
 
 /// The look of a surface.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
     /// The sRGB colour and the opacity, each in 0..=1.

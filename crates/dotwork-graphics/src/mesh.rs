@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use dotwork_storage::{Data, DataError, Decoder, Encoder, Field, Shape};
 use glam::{Vec2, Vec3, Vec4};
 
 use crate::Bounds;
@@ -93,6 +94,40 @@ impl Mesh {
     /// The smallest box around the vertices.
     pub fn bounds(&self) -> Bounds {
         self.bounds
+    }
+}
+
+/// A mesh from a file is checked like any other, and its bounds are worked out again.
+impl Data for Mesh {
+    fn shape() -> Shape {
+        Shape::Struct(vec![
+            Field::of::<Vec<Vec3>>("positions"),
+            Field::of::<Vec<u32>>("indices"),
+            Field::of::<Vec<Vec3>>("normals"),
+            Field::of::<Vec<Vec2>>("uvs"),
+            Field::of::<Vec<Vec4>>("colors"),
+            Field::of::<Vec<[u16; 4]>>("joints"),
+            Field::of::<Vec<Vec4>>("weights"),
+        ])
+    }
+
+    fn encode(&self, output: &mut Encoder) {
+        output.write(&self.positions);
+        output.write(&self.indices);
+        output.write(&self.normals);
+        output.write(&self.uvs);
+        output.write(&self.colors);
+        output.write(&self.joints);
+        output.write(&self.weights);
+    }
+
+    fn decode(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        let builder = Self::builder(input.read()?, input.read()?);
+        let mut builder = builder.normals(input.read()?).uvs(input.read()?);
+        builder.colors = Some(input.read()?).filter(|colors: &Vec<Vec4>| !colors.is_empty());
+        let (joints, weights): (Vec<[u16; 4]>, Vec<Vec4>) = (input.read()?, input.read()?);
+        builder.skin = (!joints.is_empty() || !weights.is_empty()).then_some((joints, weights));
+        builder.build().map_err(|error| DataError::new(error.to_string()))
     }
 }
 

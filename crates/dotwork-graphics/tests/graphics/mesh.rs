@@ -56,3 +56,18 @@ fn rebuilding_a_mesh_changes_no_bit() {
 fn a_mesh_may_be_empty() {
     assert_eq!(Mesh::builder(vec![], vec![]).build(), Ok(Mesh::default()));
 }
+
+#[test]
+fn a_stored_mesh_comes_back_equal_and_a_damaged_one_is_refused() {
+    let skinned = Mesh::builder(vec![Vec3::ZERO, Vec3::Z, Vec3::X], vec![0, 1, 2])
+        .colors(vec![Vec4::ONE; 3])
+        .skin(vec![[0, 1, 2, 3]; 3], vec![Vec4::ONE; 3]);
+    for mesh in [Shape::Sphere.mesh(), skinned.build().unwrap()] {
+        let mut encoded = dotwork_storage::Encoded::of(&mesh);
+        assert_eq!(encoded.decoder().read::<Mesh>().unwrap(), mesh);
+        let first_index = 4 + 12 * mesh.vertex_count() + 4;
+        encoded.bytes[first_index + 3] = 1;
+        let error = encoded.decoder().read::<Mesh>().unwrap_err();
+        assert!(error.to_string().contains("16777"), "{error}");
+    }
+}
