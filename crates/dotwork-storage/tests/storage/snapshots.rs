@@ -169,3 +169,30 @@ fn a_snapshot_survives_a_load_that_sets_the_clock_back() {
         assert_eq!(store.hash(), hash);
     }
 }
+
+#[test]
+fn chunks_that_only_changed_places_go_back_to_their_order() {
+    let mut store = Store::new();
+    let entities = store.spawn_batch((0..2 * HUGE_ROWS as u32).map(Huge::new));
+    let (snapshot, first) = (store.snapshot().unwrap(), [store.chunks_in_order()[0]]);
+    store.add_to_chunks(&first, &Tag);
+    let tag = store.bundle_set::<Tag>();
+    store.remove_from_chunks(&first, tag);
+    assert_eq!(store.entities().next(), Some(entities[HUGE_ROWS]));
+    store.restore(&snapshot).unwrap();
+    check(&store);
+    assert!(store.entities().eq(entities));
+}
+
+#[test]
+fn rows_that_were_poured_into_another_chunk_come_back() {
+    let mut store = Store::new();
+    let entities = store.spawn_batch((0..HUGE_ROWS as u32 + 10).map(Huge::new));
+    store.destroy(entities[0]);
+    let snapshot = store.snapshot().unwrap();
+    store.compact();
+    assert_eq!(chunk_rows(&store), [HUGE_ROWS, 9]);
+    store.restore(&snapshot).unwrap();
+    check(&store);
+    assert_eq!(chunk_rows(&store), [HUGE_ROWS - 1, 10]);
+}
