@@ -1,0 +1,80 @@
+//! Fields that remember where they were written, for faults that show only after reading.
+
+use dotwork_authoring::{Entry, Error, Field, FieldKind, Position, Reader, Value};
+
+pub(super) struct Placed<T> {
+    pub value: T,
+    pub at: Position,
+}
+
+impl<T> Placed<T> {
+    /// Places `error` here, unless it has a place.
+    pub fn blame(&self, error: impl Into<Error>) -> Error {
+        error.into().at(self.at)
+    }
+}
+
+impl<T: Field> Field for Placed<T> {
+    fn kind() -> FieldKind {
+        T::kind()
+    }
+
+    fn initial() -> Self {
+        Self { value: T::initial(), at: Position::default() }
+    }
+
+    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+        self.at = value.at;
+        self.value.read(value, reader)
+    }
+
+    fn to_value(&self) -> Value {
+        self.value.to_value()
+    }
+}
+
+/// A table whose keys the user chooses.
+pub(super) struct Table(pub Vec<Entry>);
+
+impl Field for Table {
+    fn kind() -> FieldKind {
+        String::kind()
+    }
+
+    fn initial() -> Self {
+        Self(Vec::new())
+    }
+
+    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+        self.0 = value.as_table().ok_or_else(|| reader.mismatch(value, "a table"))?.to_vec();
+        Ok(())
+    }
+
+    fn to_value(&self) -> Value {
+        dotwork_authoring::Data::Table(self.0.clone()).into()
+    }
+}
+
+/// A list, which needs no brackets if it has one element.
+pub(super) struct OneOrMore<T>(pub Vec<Placed<T>>);
+
+impl<T: Field> Field for OneOrMore<T> {
+    fn kind() -> FieldKind {
+        Vec::<T>::kind()
+    }
+
+    fn initial() -> Self {
+        Self(Vec::new())
+    }
+
+    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+        match value.as_list() {
+            Some(_) => self.0.read(value, reader),
+            None => self.0.read(&Value::list([value.clone()]), reader),
+        }
+    }
+
+    fn to_value(&self) -> Value {
+        self.0.to_value()
+    }
+}

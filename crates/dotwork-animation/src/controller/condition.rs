@@ -1,0 +1,106 @@
+//! Parameters, and the conditions on them that transitions wait for.
+
+use dotwork_macros::Data;
+
+use crate::AnimationError;
+
+/// The type and value of one of a controller's parameters.
+#[derive(Data, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Parameter {
+    /// A number, whole or not.
+    Number(f32),
+    /// A switch.
+    Bool(bool),
+    /// A switch that the transition which uses it turns off again.
+    Trigger(bool),
+}
+
+impl Parameter {
+    pub(crate) fn kind(self) -> &'static str {
+        match self {
+            Self::Number(_) => "a number",
+            Self::Bool(_) => "a boolean",
+            Self::Trigger(_) => "a trigger",
+        }
+    }
+
+    fn as_number(self) -> f32 {
+        match self {
+            Self::Number(number) => number,
+            Self::Bool(on) | Self::Trigger(on) => f32::from(on),
+        }
+    }
+}
+
+#[derive(Data, Clone, Copy, Debug, PartialEq, Eq)]
+enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+/// Longer signs come first, so that `<=` is not read as `<`.
+const SIGNS: [(&str, Comparison); 6] = [
+    ("==", Comparison::Equal),
+    ("!=", Comparison::NotEqual),
+    ("<=", Comparison::AtMost),
+    (">=", Comparison::AtLeast),
+    ("<", Comparison::Less),
+    (">", Comparison::Greater),
+];
+
+#[derive(Data, Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Condition {
+    pub parameter: u32,
+    comparison: Comparison,
+    threshold: f32,
+}
+
+impl Condition {
+    /// Reads `name`, `!name` or `name < value`. `find` gives a parameter's index and type.
+    pub fn parse(
+        text: &str,
+        find: impl Fn(&str) -> Result<(usize, Parameter), AnimationError>,
+    ) -> Result<Self, AnimationError> {
+        let compared = SIGNS.into_iter().find_map(|(sign, comparison)| {
+            text.split_once(sign).map(|(name, value)| (name, comparison, value.trim()))
+        });
+        let (name, comparison, value) = compared.unwrap_or(match text.trim().strip_prefix('!') {
+            Some(name) => (name, Comparison::Equal, "false"),
+            None => (text, Comparison::Equal, "true"),
+        });
+        let (index, parameter) = find(name.trim())?;
+        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let (threshold, remedy) = match parameter {
+            Parameter::Number(_) => (
+                value.parse().ok().filter(|number: &f32| number.is_finite()),
+                "compare it with one number, as in `speed > 0.5`",
+            ),
+            _ => (
+                value.parse::<bool>().ok().filter(|_| is_equality).map(f32::from),
+                "write its name alone, or with `!` before it",
+            ),
+        };
+        let unfit = || {
+            let cause = format!("the condition `{text}` does not suit {}", parameter.kind());
+            AnimationError::new(cause, remedy)
+        };
+        Ok(Self { parameter: index as u32, comparison, threshold: threshold.ok_or_else(unfit)? })
+    }
+
+    pub fn holds(&self, parameters: &[Parameter]) -> bool {
+        let value = parameters[self.parameter as usize].as_number();
+        match self.comparison {
+            Comparison::Equal => value == self.threshold,
+            Comparison::NotEqual => value != self.threshold,
+            Comparison::Less => value < self.threshold,
+            Comparison::AtMost => value <= self.threshold,
+            Comparison::Greater => value > self.threshold,
+            Comparison::AtLeast => value >= self.threshold,
+        }
+    }
+}

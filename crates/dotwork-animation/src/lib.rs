@@ -1,0 +1,38 @@
+//! Skeletal animation. Unity's counterpart is Mecanim.
+//!
+//! A [`Clip`] moves the joints of a [`Skeleton`], which gives a pose: one [`JointPose`] for each
+//! joint. A [`Retargeter`] carries a pose from one humanoid [`Avatar`] to another. An
+//! [`AnimationPlayer`] chooses and blends clips as a [`Controller`] tells it, and a [`Skin`] turns
+//! the result into the matrices that bend a mesh.
+//!
+//! Every result has the same bits on every platform.
+
+#![forbid(unsafe_code)]
+
+extern crate self as dotwork;
+#[cfg(feature = "bake")]
+use dotwork_authoring::__authoring;
+use dotwork_storage::__ecs;
+
+#[cfg(feature = "bake")]
+mod assets;
+mod checked;
+mod clip;
+mod controller;
+mod error;
+mod humanoid;
+mod player;
+mod pose;
+mod skeleton;
+mod skin;
+
+#[cfg(feature = "bake")]
+pub use assets::{Model, ModelPart};
+pub use clip::{Clip, Interpolation, Track};
+pub use controller::{Controller, Motion, Parameter, State, Transition};
+pub use error::AnimationError;
+pub use humanoid::{Avatar, BoneMap, HumanBone, Retargeter};
+pub use player::AnimationPlayer;
+pub use pose::{JointMatrix, JointPose};
+pub use skeleton::{Joint, Skeleton};
+pub use skin::{Skin, SkinMatrix};
