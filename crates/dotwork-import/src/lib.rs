@@ -1,11 +1,18 @@
 //! Reads other tools' files into Dotwork's authoring scenes.
 //!
-//! Each format is a [`SourceLoader`](dotwork_authoring::SourceLoader) behind a feature of its name.
+//! [`UnityFormat`] reads Unity's scenes and prefabs, and [`with_model_formats`] adds glTF and BVH.
+//! They are behind the features `unity` and `models`. [`to_scene_text`] converts any of them.
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "models")]
+mod models;
+mod text;
 #[cfg(feature = "unity")]
 mod unity;
 
+#[cfg(feature = "models")]
+pub use models::{BonePair, RetargetReport, retarget, with_model_formats};
+pub use text::{SceneText, to_scene_text};
 #[cfg(feature = "unity")]
 pub use unity::UnityFormat;

@@ -79,11 +79,14 @@ impl Converter<'_, '_> {
                 Reference::Asset(guid, id) => match primitive_mesh(guid, id) {
                     Some(name) => (name.into(), None),
                     None => {
-                        let file = self.library.path(guid);
-                        (
-                            file.map_or(Value::NONE, |file| AssetRef::new(file).into()),
-                            self.model(guid).err(),
-                        )
+                        let model = self.models.get(guid, &mut self.library);
+                        match model.and_then(|model| model.mesh(&object.name)) {
+                            Ok(mesh) => (mesh.into(), None),
+                            Err(label) => {
+                                let file = self.library.path(guid).map(AssetRef::new);
+                                (file.map_or(Value::NONE, Value::from), Some(label))
+                            }
+                        }
                     }
                 },
                 Reference::Local(_) | Reference::Linked(_) => {
@@ -94,7 +97,8 @@ impl Converter<'_, '_> {
         let first_material = item.body.list_of("m_Materials").first();
         let material = match first_material.map_or(Reference::Null, Node::reference) {
             Reference::Linked(offset) => {
-                Material::read(&graph.items[index.wrapping_add_signed(offset)].body)
+                let saved = index.wrapping_add_signed(offset);
+                self.materials.in_scene(saved, &graph.items[saved].body)
             }
             reference => Material::behind(reference),
         };

@@ -4,19 +4,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use dotwork_authoring::{Error, FilePath, Located, Policy, Position, Source, SourceObject};
+use dotwork_authoring::{Error, Located, Policy, Position, Source, SourceObject};
 
 use super::container::class;
 use super::graph::{Graph, Item, Origin};
 use super::library::{Library, stem};
 use super::material::Materials;
-use super::node::{Fault, Guid, Place};
+use super::model::Models;
+use super::node::{Fault, Place};
 use super::notes::Loss;
 use super::script::Identity;
 use super::transform::{self, Rect};
-
-/// The model formats that are handed to another loader, if one is registered.
-const MODEL_EXTENSIONS: [&str; 2] = ["glb", "gltf"];
 
 pub(super) struct Converter<'graph, 'context> {
     pub graph: &'graph Graph,
@@ -27,8 +25,7 @@ pub(super) struct Converter<'graph, 'context> {
     pub identities: HashMap<usize, Identity>,
     /// By game object, its mesh filter.
     pub mesh_filters: HashMap<usize, usize>,
-    /// The file of each model met so far, or what to say of it if it cannot be read.
-    models: HashMap<Guid, Result<FilePath, String>>,
+    pub models: Models,
 }
 
 pub(super) fn to_source(graph: &Graph, library: Library) -> Result<Source, Error> {
@@ -108,8 +105,10 @@ impl Converter<'_, '_> {
         object.at = item.anchor.position();
         object.active = item.body.flag_of("m_IsActive");
         if let Origin::Placeholder(source) = item.origin {
-            match self.model(source) {
-                Ok(value) => object.prefab = Some(Located { value, at: object.at }),
+            match self.models.get(source, &mut self.library) {
+                Ok(model) => {
+                    object.prefab = Some(Located { value: model.file.clone(), at: object.at })
+                }
                 Err(label) => {
                     let is_model =
                         self.library.path(source).is_some_and(|it| it.extension() != "prefab");
@@ -125,23 +124,5 @@ impl Converter<'_, '_> {
             }
         }
         Ok(object)
-    }
-
-    /// The file of a model that another loader can read, or else what to call it in a warning.
-    pub fn model(&mut self, guid: Guid) -> Result<FilePath, String> {
-        let library = &mut self.library;
-        let model = self.models.entry(guid).or_insert_with(|| {
-            let loader = library.context.loader().clone();
-            let readable = |file: &FilePath| {
-                MODEL_EXTENSIONS.contains(&&*file.extension()) && loader.can_load(file)
-            };
-            let file =
-                library.existing(guid).filter(readable).ok_or_else(|| library.label(guid))?;
-            match library.context.source(&file) {
-                Ok(_) => Ok(file),
-                Err(error) => Err(format!("{}: {}", file.file_name(), error.cause())),
-            }
-        });
-        model.clone()
     }
 }

@@ -26,7 +26,7 @@ pub(super) struct Material {
 }
 
 impl Material {
-    pub fn read(body: &Node) -> Self {
+    fn read(body: &Node) -> Self {
         let saved = saved_colors(body);
         let find = |name: &str| saved.iter().find(|(key, _)| *key == name).map(|&(_, color)| color);
         // A material keeps the colours of its earlier shaders, and built-in ones use only `_Color`.
@@ -47,18 +47,26 @@ impl Material {
     }
 }
 
-/// The materials of the asset files read so far.
+/// The materials read so far.
 #[derive(Default)]
-pub(super) struct Materials(HashMap<Guid, HashMap<FileId, Material>>);
+pub(super) struct Materials {
+    by_file: HashMap<Guid, HashMap<FileId, Material>>,
+    by_item: HashMap<usize, Material>,
+}
 
 impl Materials {
+    /// The material that is saved in the scene itself, as the item at `index`.
+    pub fn in_scene(&mut self, index: usize, body: &Node) -> Material {
+        *self.by_item.entry(index).or_insert_with(|| Material::read(body))
+    }
+
     /// The colour of `material`, which a renderer at `place` uses.
     pub fn color(&mut self, mut material: Material, place: Place, library: &mut Library) -> Color {
         for _ in 0..MAX_FILE_DEPTH {
             let (None, Reference::Asset(guid, id)) = (material.color, material.parent) else {
                 break;
             };
-            let in_file = self.0.entry(guid).or_insert_with(|| read_file(guid, library));
+            let in_file = self.by_file.entry(guid).or_insert_with(|| read_file(guid, library));
             let Some(&parent) = in_file.get(&id) else {
                 if !guid.is_built_in() {
                     let label = library.label(guid);

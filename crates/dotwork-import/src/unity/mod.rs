@@ -13,6 +13,7 @@ mod hierarchy;
 mod library;
 mod limits;
 mod material;
+mod model;
 mod node;
 mod notes;
 mod overrides;

@@ -1,4 +1,10 @@
 //! The importers, through their public interface.
 
+extern crate self as dotwork;
+use dotwork_authoring::__authoring;
+
+#[cfg(feature = "models")]
+mod models;
+mod support;
 #[cfg(feature = "unity")]
 mod unity;

@@ -166,3 +166,18 @@ fn a_subscene_is_recognised_without_its_package() {
     assert_eq!(subscene, Subscene::new("/game/Assets/Level/Inner.unity", false));
     assert!(source.warnings.is_empty());
 }
+
+#[cfg(feature = "models")]
+#[test]
+fn a_renderer_takes_the_mesh_of_the_models_node_that_has_its_name() {
+    let mut project = Project::new().with(5, "Arm.glb", crate::models::support::arm().binary());
+    project.loader = dotwork_import::with_model_formats(project.loader);
+    let import = |name: &str| {
+        let mut documents = rendered(&external(5, -77), "{fileID: 0}").to_vec();
+        documents[0] = object(10, name, 0, "");
+        project.import(&documents)
+    };
+    let mesh = dotwork_authoring::AssetRef::new("/game/Assets/Arm.glb").with_part("mesh/1");
+    assert_eq!(field(&import("Torch (3)").objects[0].components[0], "mesh"), &mesh.into());
+    assert_eq!(warned(&import("Lamp").warnings, "no node `Lamp`"), 1);
+}

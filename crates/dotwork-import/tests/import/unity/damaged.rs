@@ -1,10 +1,7 @@
 //! Files that are not what they should be, and files past the limits.
 
 use super::support::*;
-
-fn assert_says(message: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| message.contains(part)), "{parts:?} should be in: {message}");
-}
+use crate::support::assert_says;
 
 #[test]
 fn other_kinds_of_file_are_named_for_what_they_are() {

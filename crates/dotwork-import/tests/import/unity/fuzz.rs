@@ -1,4 +1,4 @@
-//! Seeded mutations of a small project. `DOTWORK_FUZZ_CASES` lengthens the run.
+//! Seeded mutations of a small project.
 
 use rand_core::Rng;
 use rand_pcg::Pcg32;
@@ -100,7 +100,7 @@ fn mutate(text: &str, random: &mut Pcg32) -> String {
 
 #[test]
 fn mutated_files_load_or_are_refused_with_a_place() {
-    let cases: u64 = std::env::var("DOTWORK_FUZZ_CASES").map_or(400, |it| it.parse().unwrap());
+    let cases = crate::support::fuzz_cases();
     let originals = originals();
     let mut loaded = 0;
     for case in 0..cases {

@@ -1,0 +1,166 @@
+//! Reads typed arrays out of a file's buffers.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use dotwork_authoring::{Error, ErrorKind};
+use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentType};
+use gltf::json::validation::{Checked::Valid, USize64};
+use gltf::json::{Accessor, Index, Root, buffer};
+
+use super::container::Buffer;
+use super::{follow, invalid, within};
+
+/// Data can be used many times over, and an accessor of zeros takes no bytes at all. So the numbers
+/// read are limited to this many, plus some for each byte of the file and its buffers.
+const FREE_NUMBERS: usize = 16 << 20;
+const NUMBERS_PER_BYTE: usize = 16;
+
+/// What each use of a mesh's primitive counts as.
+pub(super) const COST_OF_A_PART: usize = 64;
+
+pub(super) struct Data<'file> {
+    root: &'file Root,
+    buffers: Vec<Buffer<'file>>,
+    numbers_left: Cell<usize>,
+}
+
+/// Where elements lie in a buffer view, and how they are stored.
+struct Layout {
+    view: Index<buffer::View>,
+    offset: USize64,
+    count: usize,
+    component: ComponentType,
+    width: usize,
+}
+
+fn size(number: USize64) -> usize {
+    number.0.try_into().unwrap_or(usize::MAX)
+}
+
+impl<'file> Data<'file> {
+    pub fn new(root: &'file Root, buffers: Vec<Buffer<'file>>, file_bytes: usize) -> Self {
+        let mut seen = BTreeSet::new();
+        let distinct = buffers.iter().filter(|buffer| seen.insert(Rc::as_ptr(buffer)));
+        let bytes = file_bytes + distinct.map(|buffer| buffer.len()).sum::<usize>();
+        let numbers = bytes.saturating_mul(NUMBERS_PER_BYTE).saturating_add(FREE_NUMBERS);
+        Self { root, buffers, numbers_left: Cell::new(numbers) }
+    }
+
+    pub fn spend(&self, numbers: usize) -> Result<(), Error> {
+        let left = self.numbers_left.get().checked_sub(numbers).ok_or_else(|| {
+            let cause = format!("the data expands past {NUMBERS_PER_BYTE} numbers for each byte");
+            Error::new(ErrorKind::Limit, cause).with_remedy("export the file again, or split it")
+        })?;
+        self.numbers_left.set(left);
+        Ok(())
+    }
+
+    /// The number of components in each element.
+    pub fn width(&self, index: Index<Accessor>) -> Result<usize, Error> {
+        let accessor = follow(&self.root.accessors, index, "accessors")?;
+        Ok(if let Valid(shape) = accessor.type_ { shape.multiplicity() } else { 0 })
+    }
+
+    /// Elements of `N` numbers, with normalized integers brought into -1..=1.
+    pub fn floats<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>, Error> {
+        self.read(index, |number| Some(number as f32))
+    }
+
+    /// Elements of `N` whole numbers.
+    pub fn integers<T: TryFrom<u32> + Copy + Default, const N: usize>(
+        &self,
+        index: Index<Accessor>,
+    ) -> Result<Vec<[T; N]>, Error> {
+        let whole = |number: f64| Some(number as u32).filter(|&it| f64::from(it) == number);
+        self.read(index, |number| whole(number)?.try_into().ok())
+    }
+
+    fn read<T: Copy + Default, const N: usize>(
+        &self,
+        index: Index<Accessor>,
+        convert: impl Fn(f64) -> Option<T>,
+    ) -> Result<Vec<[T; N]>, Error> {
+        let accessor = follow(&self.root.accessors, index, "accessors")?;
+        let elements = match (accessor.component_type, self.width(index)? == N) {
+            (Valid(GenericComponentType(component)), true) => {
+                let element = |bytes: &[u8]| {
+                    let mut element = [T::default(); N];
+                    for (slot, bytes) in element.iter_mut().zip(bytes.chunks(component.size())) {
+                        let number = convert(decode(bytes, component, accessor.normalized));
+                        *slot = number.ok_or_else(|| invalid("a number cannot be an index"))?;
+                    }
+                    Ok(element)
+                };
+                self.elements(accessor, component, element)
+            }
+            _ => Err(invalid(format!("the elements are not {N} numbers each, as their use needs"))),
+        };
+        elements.map_err(|error| within(format_args!("accessors[{index}]"), &error))
+    }
+
+    fn elements<T: Copy + Default, const N: usize>(
+        &self,
+        accessor: &Accessor,
+        component: ComponentType,
+        element: impl Fn(&[u8]) -> Result<[T; N], Error>,
+    ) -> Result<Vec<[T; N]>, Error> {
+        let (count, offset) = (size(accessor.count), accessor.byte_offset.unwrap_or_default());
+        let layout = |view, offset, count| Layout { view, offset, count, component, width: N };
+        let stored = accessor.buffer_view.map(|view| self.slices(layout(view, offset, count)));
+        let stored = stored.transpose()?;
+        self.spend(count.saturating_mul(N))?;
+        let mut elements = match stored {
+            Some(slices) => slices.map(&element).collect::<Result<_, _>>()?,
+            None => vec![[T::default(); N]; count],
+        };
+        let Some(sparse) = &accessor.sparse else { return Ok(elements) };
+        let (indices, values, count) = (&sparse.indices, &sparse.values, size(sparse.count));
+        let (Valid(IndexComponentType(component)), true) =
+            (indices.component_type, count <= elements.len())
+        else {
+            return Err(invalid("the sparse indices are too many or of no known type"));
+        };
+        let places = layout(indices.buffer_view, indices.byte_offset, count);
+        let places = self.slices(Layout { component, width: 1, ..places })?;
+        let values = self.slices(layout(values.buffer_view, values.byte_offset, count))?;
+        for (place, value) in places.zip(values) {
+            let slot = elements.get_mut(decode(place, component, false) as usize);
+            *slot.ok_or_else(|| invalid("a sparse index is out of range"))? = element(value)?;
+        }
+        Ok(elements)
+    }
+
+    /// The bytes of each element.
+    fn slices(&self, layout: Layout) -> Result<impl Iterator<Item = &[u8]>, Error> {
+        let view = follow(&self.root.buffer_views, layout.view, "bufferViews")?;
+        follow(&self.root.buffers, view.buffer, "buffers")?;
+        let length = layout.component.size() * layout.width;
+        let stride = view.byte_stride.map_or(length, |stride| stride.0.max(length));
+        let needed = match layout.count.checked_sub(1) {
+            Some(gaps) => gaps.saturating_mul(stride).saturating_add(length),
+            None => 0,
+        };
+        let bytes = self.buffers[view.buffer.value()]
+            .get(size(view.byte_offset.unwrap_or_default())..)
+            .and_then(|bytes| bytes.get(..size(view.byte_length))?.get(size(layout.offset)..))
+            .and_then(|bytes| bytes.get(..needed))
+            .ok_or_else(|| invalid("the data runs past the end of its buffer"))?;
+        Ok(bytes.chunks(stride).map(move |element| &element[..length]))
+    }
+}
+
+/// One little-endian number. A double holds every kind exactly.
+fn decode(bytes: &[u8], component: ComponentType, normalized: bool) -> f64 {
+    let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u32::from(byte));
+    let (number, largest): (f64, f64) = match component {
+        ComponentType::F32 => return f32::from_bits(bits).into(),
+        ComponentType::I8 => ((bits as i8).into(), i8::MAX.into()),
+        ComponentType::I16 => ((bits as i16).into(), i16::MAX.into()),
+        ComponentType::U8 => (bits.into(), u8::MAX.into()),
+        ComponentType::U16 => (bits.into(), u16::MAX.into()),
+        ComponentType::U32 => (bits.into(), u32::MAX.into()),
+    };
+    if normalized { (number / largest).max(-1.0) } else { number }
+}

@@ -1,0 +1,142 @@
+//! Opens a file: its JSON, and the buffers inside and beside it.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext, Position};
+use gltf::json::Root;
+use serde_json::Value;
+
+use super::invalid;
+use crate::models::check_is_fetched;
+
+/// The bytes of a binary file's header: its mark, its version and its length.
+const HEADER: usize = 12;
+
+/// Extensions without which geometry cannot be read. Others only lose detail.
+const COMPRESSIONS: [&str; 3] =
+    ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"];
+
+pub(super) type Buffer<'file> = Rc<Cow<'file, [u8]>>;
+
+pub(super) fn open<'file>(
+    bytes: &'file [u8],
+    file: &FilePath,
+    context: &mut LoadContext,
+) -> Result<(Root, Vec<Buffer<'file>>), Error> {
+    check_is_fetched(bytes)?;
+    let (json, mut chunk) = if bytes.starts_with(b"glTF") {
+        let glb = split_binary(bytes)?;
+        (glb.json, glb.bin)
+    } else if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
+        (context.read_text(file)?.into_bytes().into(), None)
+    } else {
+        (bytes.into(), None)
+    };
+    let root = parse(&json)?;
+
+    // Any number of buffers may name one file.
+    let mut files: BTreeMap<FilePath, Buffer> = BTreeMap::new();
+    let mut buffers = Vec::new();
+    for (index, buffer) in root.buffers.iter().enumerate() {
+        let unreadable = |why: &str| invalid(format!("`buffers[{index}]` {why}"));
+        buffers.push(match buffer.uri.as_deref() {
+            None => Rc::new(chunk.take().ok_or_else(|| unreadable("has no data"))?),
+            Some(uri) if uri.starts_with("data:") => {
+                let digits = uri.split_once(";base64,").map(|(_, it)| it.trim_end_matches('='));
+                let bytes = digits.and_then(|digits| STANDARD_NO_PAD.decode(digits).ok());
+                Rc::new(bytes.ok_or_else(|| unreadable("is not proper Base64"))?.into())
+            }
+            Some(uri) if uri.contains("://") => {
+                let error = unreadable("is at a web address, and nothing is downloaded");
+                return Err(error.with_remedy("export the model as one `.glb` file"));
+            }
+            Some(uri) => {
+                let path =
+                    file.sibling(&percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
+                if !files.contains_key(&path) {
+                    let bytes = context.read(&path).map_err(|error| error.in_file(file))?;
+                    check_is_fetched(&bytes).map_err(|error| error.in_file(&path))?;
+                    files.insert(path.clone(), Rc::new(bytes.into()));
+                }
+                files[&path].clone()
+            }
+        });
+    }
+    Ok((root, buffers))
+}
+
+fn split_binary(bytes: &[u8]) -> Result<gltf::Glb<'_>, Error> {
+    let words = bytes.as_chunks().0;
+    let word = |index: usize| words.get(index).map(|&word| u32::from_le_bytes(word) as usize);
+    if word(1) == Some(1) {
+        return Err(wrong_version("1"));
+    }
+    let whole = word(2).filter(|&length| length >= HEADER).and_then(|length| bytes.get(..length));
+    let whole = whole.ok_or_else(|| invalid("the file is cut short, or its header is damaged"))?;
+    gltf::Glb::from_slice(whole).map_err(|error| invalid(format!("the file is damaged: {error}")))
+}
+
+fn wrong_version(version: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, format!("this is glTF {version}, and only 2.0 can be read"))
+        .with_remedy("export it as glTF 2.0")
+}
+
+fn parse(json: &[u8]) -> Result<Root, Error> {
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+    // Some exporters pad the chunk with zeros instead of spaces.
+    let json = &json[..json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    let mut value: Value = serde_json::from_slice(json).map_err(|error| {
+        let at = Position::new(error.line() as u32, error.column() as u32);
+        let line = json.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1));
+        let message = error.to_string();
+        let (cause, remedy) = match line {
+            Some(line) if line.starts_with(b"<<<<<<<") => {
+                ("the file has merge-conflict markers".to_owned(), "finish the merge")
+            }
+            _ => {
+                let reason = message.split(" at line ").next().unwrap_or_default();
+                (format!("this is not glTF: {reason}"), "export the file again as glTF 2.0")
+            }
+        };
+        Error::new(ErrorKind::Syntax, cause).with_remedy(remedy).at(at)
+    })?;
+
+    let version = value["asset"]["version"].as_str().filter(|it| !it.starts_with('2'));
+    if let Some(version) = version {
+        return Err(wrong_version(version));
+    }
+    let required = value["extensionsRequired"].as_array().into_iter().flatten();
+    if let Some(name) = required.filter_map(Value::as_str).find(|it| COMPRESSIONS.contains(it)) {
+        let cause = format!("the geometry is compressed with `{name}`, which cannot be read");
+        return Err(Error::new(ErrorKind::Unsupported, cause)
+            .with_remedy("export the file again without compression"));
+    }
+    fill_optional_parts(&mut value);
+    gltf::json::deserialize::from_value(value)
+        .map_err(|error| invalid(format!("this is not glTF 2.0: {error}")))
+}
+
+/// The format allows an empty scene and a channel with no node, but the parser does not. Textures
+/// and images go, since nothing here reads them and extensions change their form.
+fn fill_optional_parts(root: &mut Value) {
+    fn elements<'a>(of: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+        of.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
+    }
+    for scene in elements(root, "scenes").filter_map(Value::as_object_mut) {
+        scene.entry("nodes").or_insert(Value::Array(Vec::new()));
+    }
+    for channel in elements(root, "animations").flat_map(|it| elements(it, "channels")) {
+        if let Some(Value::Object(target)) = channel.get_mut("target")
+            && !target.contains_key("node")
+        {
+            target.extend([("node".into(), 0.into()), ("path".into(), "pointer".into())]);
+        }
+    }
+    if let Some(root) = root.as_object_mut() {
+        root.retain(|key, _| !matches!(key.as_str(), "textures" | "images" | "samplers"));
+    }
+}

@@ -1,0 +1,91 @@
+//! Turns a model into an authoring source with an object for each of its nodes.
+//!
+//! An object's id is its name, so that a scene can override it or attach things to it. Where names
+//! repeat, later ones get `~2`, `~3` and so on.
+
+use std::collections::{HashMap, HashSet};
+
+use dotwork_animation::ModelPart;
+use dotwork_authoring::{
+    AssetRef, FilePath, Located, Policy, Source, SourceComponent, SourceObject,
+};
+use glam::Quat;
+
+use super::{Imported, stem};
+
+#[derive(Default)]
+struct Objects {
+    list: Vec<SourceObject>,
+    ids: HashSet<String>,
+    repeats: HashMap<String, usize>,
+}
+
+impl Objects {
+    /// Adds an object below the one at index `parent`.
+    fn add(&mut self, name: &str, parent: Option<usize>) -> &mut SourceObject {
+        // A slash in an id would reach into a prefab instance.
+        let plain = name.replace('/', "_");
+        let mut id = plain.clone();
+        while !self.ids.insert(id.clone()) {
+            let count = self.repeats.entry(plain.clone()).or_insert(1);
+            *count += 1;
+            id = format!("{plain}~{count}");
+        }
+        let mut object = SourceObject::new(name).with_id(id);
+        object.parent = parent.and_then(|parent| self.list[parent].id.clone()).map(Located::new);
+        self.list.push(object);
+        self.list.last_mut().expect("an object was just added")
+    }
+}
+
+pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> Source {
+    let Imported { model, cameras, warnings, .. } = imported;
+    let joints = model.skeleton.joints();
+    let is_animated = !model.clips.is_empty() || model.parts.iter().any(|it| it.skin.is_some());
+    let of_model = |type_name: &str, field: &'static str, index: usize| {
+        SourceComponent::new(type_name).with("model", AssetRef::new(file)).with(field, index as u64)
+    };
+
+    let mut objects = Objects::default();
+    for (index, joint) in joints.iter().enumerate() {
+        let (object, rest) = (objects.add(joint.name(), joint.parent()), joint.rest());
+        object.position = Some(rest.position);
+        object.rotation = Some(rest.rotation);
+        object.scale = Some(rest.scale);
+        object.components.extend(is_animated.then(|| of_model("ModelJoint", "joint", index)));
+    }
+    // An object has one renderer, so a mesh's further materials go on children.
+    let mut parts_of = vec![0; joints.len()];
+    for (index, part) in model.parts.iter().enumerate() {
+        parts_of[part.joint] += 1;
+        let object = match parts_of[part.joint] {
+            1 => &mut objects.list[part.joint],
+            nth => objects.add(&format!("{} ({nth})", joints[part.joint].name()), Some(part.joint)),
+        };
+        object.components.push(renderer(part));
+        object.components.extend(part.skin.as_ref().map(|_| of_model("ModelSkin", "part", index)));
+    }
+    for (joint, camera) in cameras {
+        let lens = objects.add(&format!("{} (lens)", joints[*joint].name()), Some(*joint));
+        lens.rotation = Some(Quat::from_xyzw(0.0, 1.0, 0.0, 0.0));
+        lens.components.push(camera.clone());
+    }
+    // Even a lone root gets one above it: an instance replaces its root's transform, and that is
+    // where a file says which way is up.
+    if as_prefab {
+        let root = objects.add(stem(file), None).id.clone().map(Located::new);
+        objects.list.rotate_right(1);
+        for object in objects.list[1..].iter_mut().filter(|object| object.parent.is_none()) {
+            object.parent.clone_from(&root);
+        }
+    }
+    let mut source = Source::new(Policy::Lenient);
+    (source.objects, source.warnings) = (objects.list, warnings.clone());
+    source
+}
+
+fn renderer(part: &ModelPart) -> SourceComponent {
+    SourceComponent::new("MeshRenderer")
+        .with("mesh", part.mesh.clone())
+        .with("color", part.material.color)
+}

@@ -1,0 +1,5 @@
+mod bvh;
+mod corpus;
+mod fuzz;
+mod gltf;
+pub mod support;
