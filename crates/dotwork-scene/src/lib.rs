@@ -8,6 +8,7 @@ mod atomic;
 #[expect(dead_code, reason = "streaming is yet to come")]
 mod baked;
 mod components;
+mod diff;
 mod error;
 #[expect(dead_code, reason = "streaming is yet to come")]
 mod file;
@@ -20,6 +21,7 @@ use dotwork_storage::__ecs;
 pub use atomic::replace_file;
 pub use baked::{BakedScene, CutReference, SceneWriter};
 pub use components::{Name, SceneMember, Section, Subscene};
+pub use diff::{Difference, DifferenceKind, diff_stores};
 pub use error::{SceneError, SceneErrorKind};
 pub use file::FileKind;
 pub use inspect::{ArchetypeSummary, DwsFile, Summary};

@@ -1,0 +1,183 @@
+//! Finds the first entity, component and field in which two worlds differ.
+//!
+//! Types and fields are matched by name and read through their own schemas, so the two sides may
+//! come from files that other programs wrote.
+
+mod fields;
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::sync::Arc;
+
+use dotwork_storage::{Archetype, ArchetypeId, ComponentId, Encoder, Entity, Store};
+
+use fields::{FieldComparer, Mismatch};
+
+/// The first place in which two worlds differ. It prints as one line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// What differs.
+    pub kind: DifferenceKind,
+    /// The entity.
+    pub entity: Entity,
+    /// The name of the component, unless the difference is in the entity as a whole.
+    pub component: Option<Arc<str>>,
+    /// The dotted path to the field, such as `path.2.x`. It is empty for a whole component.
+    pub field: String,
+    /// What the first world has there, for people to read.
+    pub left: String,
+    /// What the second world has there.
+    pub right: String,
+}
+
+/// The sort of a [`Difference`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DifferenceKind {
+    /// The entity is alive in only one world.
+    Entity,
+    /// It has the component in only one.
+    Component,
+    /// The component is enabled in only one.
+    Enabled,
+    /// A field has another value, or exists in only one.
+    Value,
+    /// All the entities are alike, but queries reach this one at another point.
+    Order,
+}
+
+/// The first difference between the entities of two stores, such as those of
+/// [`DwsFile::to_store`](crate::DwsFile::to_store).
+///
+/// Entities are taken by slot, components by name and fields in order. Floats are compared by their
+/// bits. As in the world hash, transient types and the values of opaque ones do not count.
+pub fn diff_stores(left: &Store, right: &Store) -> Option<Difference> {
+    let stores = [left, right];
+    let orders = stores.map(|store| store.entities().collect::<Vec<Entity>>());
+    let mut entities = orders.concat();
+    entities.sort_unstable();
+    entities.dedup();
+    let mut comparer = EntityComparer {
+        stores,
+        pairings: HashMap::new(),
+        encoders: Default::default(),
+        fields: FieldComparer::default(),
+    };
+    let found = entities.into_iter().find_map(|entity| comparer.compare(entity));
+    // Transient types reorder entities too, and the hash knows how to leave that out.
+    found.or_else(|| first_out_of_order(&orders).filter(|_| left.hash() != right.hash()))
+}
+
+fn first_out_of_order([left, right]: &[Vec<Entity>; 2]) -> Option<Difference> {
+    let place = left.iter().zip(right).position(|(left, right)| left != right)?;
+    let places = [place, right.iter().position(|&entity| entity == left[place])?];
+    let sides = places.map(|place| format!("number {} in query order", place + 1));
+    Some(Difference::new(DifferenceKind::Order, left[place], None, Mismatch::new(sides)))
+}
+
+/// A type that at least one of two archetypes has.
+struct Pairing {
+    name: Arc<str>,
+    ids: [Option<ComponentId>; 2],
+    /// Whether equal bytes mean equal values.
+    has_one_shape: bool,
+}
+
+struct EntityComparer<'a> {
+    stores: [&'a Store; 2],
+    pairings: HashMap<[ArchetypeId; 2], Arc<[Pairing]>>,
+    encoders: [Encoder; 2],
+    fields: FieldComparer,
+}
+
+impl EntityComparer<'_> {
+    fn compare(&mut self, entity: Entity) -> Option<Difference> {
+        let archetypes = self.stores.map(|store| store.archetype_of(entity));
+        let [Some(left), Some(right)] = archetypes else {
+            let sides = Mismatch::of_flags(archetypes.map(|it| it.is_some()), "present", "absent");
+            return Some(Difference::new(DifferenceKind::Entity, entity, None, sides));
+        };
+        let pair_up = || pair_types(self.stores, [left, right]);
+        let pairings = self.pairings.entry([left.id(), right.id()]).or_insert_with(pair_up).clone();
+        pairings.iter().find_map(|pairing| {
+            let (kind, mismatch) = self.compare_component(entity, pairing)?;
+            Some(Difference::new(kind, entity, Some(pairing.name.clone()), mismatch))
+        })
+    }
+
+    fn compare_component(
+        &mut self,
+        entity: Entity,
+        pairing: &Pairing,
+    ) -> Option<(DifferenceKind, Mismatch)> {
+        let [Some(left), Some(right)] = pairing.ids else {
+            let present = pairing.ids.map(|id| id.is_some());
+            return Some((
+                DifferenceKind::Component,
+                Mismatch::of_flags(present, "present", "absent"),
+            ));
+        };
+        let sides = [(self.stores[0], left), (self.stores[1], right)];
+        let enabled = sides.map(|(store, id)| store.is_enabled(entity, id) == Ok(true));
+        if enabled[0] != enabled[1] {
+            return Some((
+                DifferenceKind::Enabled,
+                Mismatch::of_flags(enabled, "enabled", "disabled"),
+            ));
+        }
+        for ((store, id), encoder) in sides.into_iter().zip(&mut self.encoders) {
+            encoder.clear();
+            // Only an opaque type cannot be encoded.
+            store.encode(entity, id, encoder).ok()?;
+        }
+        if pairing.has_one_shape && self.encoders[0].bytes() == self.encoders[1].bytes() {
+            return None;
+        }
+        let values = sides.map(|(store, id)| store.value(entity, id));
+        let mismatch = match &values {
+            [Ok(left), Ok(right)] => self.fields.compare(left, right)?,
+            _ => Mismatch::of_flags(values.each_ref().map(Result::is_ok), "readable", "unreadable"),
+        };
+        Some((DifferenceKind::Value, mismatch))
+    }
+}
+
+/// The types of two archetypes that are not transient, by name.
+fn pair_types(stores: [&Store; 2], archetypes: [&Archetype; 2]) -> Arc<[Pairing]> {
+    let mut by_name: BTreeMap<&Arc<str>, [Option<ComponentId>; 2]> = BTreeMap::new();
+    for (side, (store, archetype)) in stores.into_iter().zip(archetypes).enumerate() {
+        for &id in archetype.types().iter().filter(|&&id| !store.info(id).is_transient()) {
+            by_name.entry(store.info(id).name()).or_default()[side] = Some(id);
+        }
+    }
+    let pairing = |(name, ids): (&Arc<str>, [Option<ComponentId>; 2])| {
+        let shape = |side: usize| stores[side].info(ids[side]?).shape();
+        Pairing { name: name.clone(), ids, has_one_shape: shape(0) == shape(1) }
+    };
+    by_name.into_iter().map(pairing).collect()
+}
+
+impl Difference {
+    fn new(
+        kind: DifferenceKind,
+        entity: Entity,
+        component: Option<Arc<str>>,
+        Mismatch { path, sides: [left, right] }: Mismatch,
+    ) -> Self {
+        Self { kind, entity, component, field: path, left, right }
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "entity {}", self.entity)?;
+        if let Some(component) = &self.component {
+            write!(f, ", `{component}`")?;
+        }
+        if !self.field.is_empty() {
+            write!(f, ", field `{}`", self.field)?;
+        }
+        write!(f, ": {} in the first, {} in the second", self.left, self.right)
+    }
+}
