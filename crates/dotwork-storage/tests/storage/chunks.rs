@@ -77,7 +77,7 @@ fn rows_that_join_a_partly_full_archetype_keep_their_values() {
             assert!(chunk_rows(&store).iter().all(|&rows| rows <= capacity as usize));
             assert_eq!(store.destroy_chunks(&store.chunks_in_order()), entities.len());
             check(&store);
-            assert_eq!(chunk_rows(&store), []);
+            assert!(chunk_rows(&store).is_empty());
         }
     }
     run::<{ 20 << 10 }>(HUGE_ROWS as u32);

@@ -6,6 +6,7 @@ use dotwork_storage::__ecs;
 mod buffers;
 mod chunks;
 mod codec;
+mod derives;
 mod handles;
 mod hash;
 mod ledger;
