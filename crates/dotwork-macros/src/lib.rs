@@ -11,6 +11,8 @@ mod authoring_body;
 mod component;
 mod crate_path;
 mod data;
+mod members;
+mod system;
 
 use proc_macro::TokenStream;
 use syn::DeriveInput;
@@ -45,6 +47,31 @@ pub fn derive_event(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Data, attributes(data, dotwork))]
 pub fn derive_data(item: TokenStream) -> TokenStream {
     expand(item, data::derive)
+}
+
+/// Makes a struct of query terms into one term. A struct that borrows has one lifetime parameter.
+///
+/// It also declares the slice form: a struct with the same fields, whose name ends in `Slices`.
+#[proc_macro_derive(QueryData, attributes(dotwork))]
+pub fn derive_query_data(item: TokenStream) -> TokenStream {
+    expand(item, members::derive_query_data)
+}
+
+/// Makes a struct of system parameters into one parameter. A struct that borrows has one lifetime
+/// parameter, for the parameters themselves; the references in their queries are `'static`.
+#[proc_macro_derive(SystemParam, attributes(dotwork))]
+pub fn derive_system_param(item: TokenStream) -> TokenStream {
+    expand(item, members::derive_system_param)
+}
+
+/// Lets `World::add_discovered_systems` find a function, a struct system that has a `Default`, or a
+/// `const` group.
+///
+/// Its options are the methods of `IntoSystem`: `in_group = GROUP`, `before = other`, `after = other`,
+/// `requires = Filter`, `named = ".."`, `first`, `last` and `disabled`.
+#[proc_macro_attribute]
+pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
+    system::expand(options.into(), item.into()).into()
 }
 
 /// Makes a struct an authoring component, which scenes can name and bakers can read.

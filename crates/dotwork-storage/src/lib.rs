@@ -41,6 +41,7 @@ mod fast_map;
 mod panics;
 mod shared;
 mod store;
+mod type_list;
 mod types;
 
 pub use archetype::{Archetype, ArchetypeId};
@@ -61,6 +62,7 @@ pub use shared::SharedValue;
 pub use store::{
     ArchetypeStats, Change, ChunkImage, ColumnImage, Store, StoreId, StoreSnapshot, TypeSet,
 };
+pub use type_list::TypeList;
 pub use types::{
     ChunkComponent, Component, ComponentId, ComponentType, Descriptor, Enableable, Role,
     RuntimeComponent, SharedComponent, TypeInfo, TypeKey, TypeRecord, Values, role,

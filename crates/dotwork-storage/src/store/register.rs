@@ -95,6 +95,11 @@ impl Store {
         registered.or_else(|| self.find_loaded(TypeKey::of::<T>()).map(|(component, _)| component))
     }
 
+    /// The id of a Rust type that has been registered.
+    pub fn find_key(&self, key: TypeKey) -> Option<ComponentId> {
+        self.registry.by_type(key.type_id)
+    }
+
     /// The id of the type that has this name or, failing that, once had it.
     pub fn find_named(&self, name: &str) -> Option<ComponentId> {
         self.registry.by_name(name).or_else(|| {

@@ -245,6 +245,19 @@ impl Values {
 }
 
 impl TypeInfo {
+    /// Appends the encoding of Rust values. It is an error if they are of another type.
+    pub fn encode_slice<T: 'static>(
+        &self,
+        values: &[T],
+        output: &mut Encoder,
+    ) -> Result<(), Error> {
+        if self.rust_type() != Some(TypeId::of::<T>()) {
+            return Err(self.bad_type(format!("is not the type `{}`", std::any::type_name::<T>())));
+        }
+        // SAFETY: the info describes `T` (TYPES), and the values are borrowed.
+        unsafe { self.encode(values.as_ptr().cast(), values.len(), output) }
+    }
+
     /// Appends the encoding of `count` values.
     ///
     /// # Safety

@@ -1,0 +1,54 @@
+//! The points in a frame at which [`Commands`](crate::Commands) are played back. Unity calls them
+//! entity command buffer systems.
+//!
+//! Playing commands finishes all jobs first. A barrier with none waiting costs nothing.
+
+use dotwork_macros::Data;
+
+/// One of the types in this module.
+pub trait Barrier: sealed::At + Send + 'static {}
+
+pub(crate) mod sealed {
+    pub trait At {
+        const POINT: super::Point;
+    }
+}
+
+macro_rules! barriers {
+    ($($(#[$doc:meta])* $name:ident;)*) => {
+        #[doc(hidden)]
+        #[derive(Data, Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Point {
+            $($name,)*
+        }
+
+        $(
+            $(#[$doc])*
+            #[derive(Debug)]
+            pub enum $name {}
+
+            impl Barrier for $name {}
+
+            impl sealed::At for $name {
+                const POINT: Point = Point::$name;
+            }
+        )*
+    };
+}
+
+barriers! {
+    /// The default: the end of the fixed step that the system is in, or else of its root group.
+    GroupEnd;
+    /// As soon as the system returns.
+    AfterSystem;
+    /// The start of the next frame.
+    BeginInitialization;
+    /// The next start of the simulation group.
+    BeginSimulation;
+    /// The start of the next fixed step.
+    BeginFixedStep;
+    /// The next end of the simulation group.
+    EndSimulation;
+    /// The next start of the presentation group.
+    BeginPresentation;
+}

@@ -1,0 +1,230 @@
+//! Waiting commands in a [`WorldState`]. One part lists the commands; each value is a part of its own,
+//! with its schema, and is migrated when the command is played.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use dotwork_macros::Data;
+use dotwork_storage::{
+    ComponentId, DataError, Encoded, Encoder, Entity, Error, Role, Shape, Store, TypeInfo,
+    TypeRecord, Value, Values,
+};
+
+use super::actions::{Action, Outcome, Resolve, Verb};
+use super::barrier::Point;
+use super::buffer::Command;
+use super::{CommandBuffer, Waiting};
+use crate::state::{Apply, StateError, StatePart, WorldState};
+use crate::{BoxError, World};
+
+/// The name of the list, and the start of each value's.
+pub(crate) const PART: &str = "commands";
+
+#[derive(Data)]
+struct StoredBuffer {
+    point: Point,
+    origin: Arc<str>,
+    commands: Vec<StoredCommand>,
+}
+
+#[derive(Data)]
+struct StoredCommand {
+    verb: Verb,
+    target: Entity,
+    made: Entity,
+    types: Vec<StoredType>,
+}
+
+/// What a world that has never met a type must know to hold its values.
+#[derive(Data, Clone, Default)]
+struct StoredType {
+    name: Arc<str>,
+    has_value: bool,
+    shared: bool,
+    enableable: bool,
+    cleanup: bool,
+    size: usize,
+}
+
+/// A type that a command names, with its value if it has one.
+#[derive(Clone)]
+pub(super) struct Operand {
+    of: StoredType,
+    value: Option<(Shape, Encoded)>,
+}
+
+impl Operand {
+    pub fn named(name: Arc<str>) -> Self {
+        Self { of: StoredType { name, ..StoredType::default() }, value: None }
+    }
+
+    pub fn of(value: &Values) -> Result<Self, BoxError> {
+        Self::encoded(value.info(), value.to_encoded()?)
+    }
+
+    /// One for each value, or none if the type is transient.
+    pub fn of_slice<T: 'static>(info: &Arc<TypeInfo>, values: &[T]) -> Result<Vec<Self>, BoxError> {
+        let encode = |value: &[T]| {
+            let mut output = Encoder::new();
+            info.encode_slice(value, &mut output)?;
+            Self::encoded(info, output.finish())
+        };
+        values.chunks(1).filter(|_| !info.is_transient()).map(encode).collect()
+    }
+
+    fn encoded(info: &Arc<TypeInfo>, data: Encoded) -> Result<Self, BoxError> {
+        let TypeRecord { name, role, enableable, cleanup, size, shape, .. } = info.record()?;
+        let shared = role == Role::Shared;
+        let of = StoredType { name, has_value: true, shared, enableable, cleanup, size };
+        Ok(Self { of, value: Some((shape, data)) })
+    }
+
+    /// The value, as the type that the world knows by its name.
+    fn decode(&self, world: &World, verb: Verb) -> Result<Option<Values>, BoxError> {
+        let Some((shape, data)) = &self.value else { return Ok(None) };
+        let StoredType { ref name, shared, enableable, cleanup, size, .. } = self.of;
+        let info = if verb == Verb::Send {
+            let known = world.event_types.iter().find(|event| event.info.name() == name);
+            known
+                .ok_or_else(|| format!("nothing in this world uses the event `{name}`"))?
+                .info
+                .clone()
+        } else if let Some(component) = world.store().find_named(name) {
+            world.store().info(component).clone()
+        } else {
+            let role = if shared { Role::Shared } else { Role::PerEntity };
+            let (name, shape) = (name.clone(), shape.clone());
+            let record = TypeRecord { name, role, enableable, cleanup, size, shape, default: None };
+            Arc::new(TypeInfo::loaded(record)?)
+        };
+        Ok(Some(Values::decode_from(&info, shape, 1, &mut data.decoder())?))
+    }
+}
+
+/// A command from a save.
+struct Restored {
+    verb: Verb,
+    operands: Vec<Operand>,
+    /// Filled just before it is applied.
+    values: Vec<Values>,
+}
+
+impl Action for Restored {
+    fn verb(&self) -> Verb {
+        self.verb
+    }
+
+    fn resolve(&mut self, world: &mut World, resolve: Resolve<'_>) -> Result<(), BoxError> {
+        for operand in &self.operands {
+            self.values.extend(operand.decode(world, self.verb)?);
+        }
+        self.values.iter_mut().for_each(|value| value.map_entities(resolve));
+        Ok(())
+    }
+
+    fn apply(self: Box<Self>, world: &mut World, target: Entity) -> Outcome {
+        let Self { verb, operands, values } = *self;
+        let named = |operand: &Operand| world.store().find_named(&operand.of.name);
+        let types: Vec<ComponentId> = operands.iter().filter_map(named).collect();
+        match verb {
+            Verb::Spawn => return Ok(world.spawn_values(1, values)?[0]),
+            Verb::Instantiate => return Ok(world.instantiate(target)?),
+            Verb::Destroy => _ = world.destroy(target),
+            Verb::Add | Verb::SetShared => world.add_values(target, values)?,
+            Verb::Remove => _ = world.remove_ids(target, &types),
+            Verb::SetEnabled(enabled) => {
+                let &[component] = &types[..] else { return Err("no entity has the type".into()) };
+                world.store_mut().set_enabled(target, component, enabled)?;
+            }
+            Verb::SetEntityEnabled(enabled) => world.set_entity_enabled(target, enabled)?,
+            Verb::Append => {
+                let joined = values.into_iter().map(|tail| appended(world.store(), target, tail));
+                let joined = joined.collect::<Result<_, _>>()?;
+                world.add_values(target, joined)?;
+            }
+            Verb::Send => values.into_iter().for_each(|event| world.send_value(event)),
+            Verb::Run => return Err("a closure cannot come from a save".into()),
+        }
+        Ok(Entity::NULL)
+    }
+
+    fn operands(&self, _: &Store) -> Result<Vec<Operand>, BoxError> {
+        Ok(self.operands.clone())
+    }
+}
+
+/// The entity's buffer with the elements of `tail`, a buffer of the same type, after its own.
+fn appended(store: &Store, entity: Entity, tail: Values) -> Result<Values, BoxError> {
+    let component = store.find_named(tail.info().name()).filter(|&id| store.has(entity, id));
+    let Some(component) = component else { return Ok(tail) };
+    let added = Value::decode(tail.info().require_shape()?, &mut tail.to_encoded()?.decoder())?;
+    match (store.value(entity, component)?, added) {
+        (Value::List(mut elements), Value::List(added)) => {
+            elements.extend(added);
+            Ok(Values::from_value(tail.info(), &Value::List(elements))?)
+        }
+        _ => Err(Error::BadType {
+            component: tail.info().name().clone(),
+            reason: "is not a buffer".into(),
+        }
+        .into()),
+    }
+}
+
+impl World {
+    pub(crate) fn capture_commands(&self, parts: &mut Vec<StatePart>) -> Result<(), StateError> {
+        let (mut buffers, mut values) = (Vec::new(), 0);
+        for Waiting { point, origin, buffer } in self.core.waiting.borrow().iter() {
+            let mut commands = Vec::new();
+            buffer.try_for_each(&mut |&Command { target, made, ref action }| {
+                let verb = action.verb();
+                let operands = action.operands(self.store()).map_err(|cause| {
+                    StateError::new(PART, format!("`{}` from `{origin}`: {cause}", verb.name()))
+                })?;
+                let types = operands.iter().map(|operand| operand.of.clone()).collect();
+                commands.push(StoredCommand { verb, target, made, types });
+                for (shape, data) in operands.into_iter().filter_map(|operand| operand.value) {
+                    parts.push(StatePart { name: format!("{PART}/{values}").into(), shape, data });
+                    values += 1;
+                }
+                Ok(())
+            })?;
+            if !commands.is_empty() {
+                buffers.push(StoredBuffer { point: *point, origin: origin.clone(), commands });
+            }
+        }
+        parts.extend((!buffers.is_empty()).then(|| StatePart::of(PART, &buffers)));
+        Ok(())
+    }
+}
+
+pub(crate) fn prepare_restore(state: &WorldState) -> Result<Apply, StateError> {
+    let waiting = state.part(PART).map_or(Ok(Vec::new()), |list| restored(list, state));
+    let waiting = waiting.map_err(|cause| StateError::new(PART, cause))?;
+    Ok(Box::new(move |world| *world.core.waiting.get_mut() = waiting))
+}
+
+fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<Waiting>, DataError> {
+    let parts: HashMap<&str, &StatePart> =
+        state.parts.iter().map(|part| (&*part.name, part)).collect();
+    let mut value_names = (0_usize..).map(|number| format!("{PART}/{number}"));
+    let mut operand = |of: StoredType| {
+        let name = of.has_value.then(|| value_names.next()).flatten();
+        let value = name.map(|name| match parts.get(&*name) {
+            Some(part) => Ok((part.shape.clone(), part.data.clone())),
+            None => Err(DataError::new(format!("the value `{name}` is missing"))),
+        });
+        Ok(Operand { of, value: value.transpose()? })
+    };
+    let mut waiting = Vec::new();
+    for StoredBuffer { point, origin, commands } in list.read::<Vec<StoredBuffer>>()? {
+        let mut restored = Vec::new();
+        for StoredCommand { verb, target, made, types } in commands {
+            let operands = types.into_iter().map(&mut operand).collect::<Result<_, DataError>>()?;
+            let action = Box::new(Restored { verb, operands, values: Vec::new() });
+            restored.push(Command { target, made, action });
+        }
+        waiting.push(Waiting { point, origin, buffer: CommandBuffer::of(restored) });
+    }
+    Ok(waiting)
+}

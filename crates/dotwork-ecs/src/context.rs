@@ -1,0 +1,154 @@
+//! The part of a world that system parameters share, and the view of it that one system gets.
+
+#![allow(unsafe_code)]
+
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use dotwork_jobs::{Scheduler, Simd};
+use dotwork_storage::{Store, Tick};
+
+use crate::commands::Waiting;
+use crate::job::Tracker;
+use crate::query::Run;
+use crate::resource::Resources;
+use crate::time::Clock;
+
+/// The address of a world's store. Jobs hold a copy.
+#[derive(Clone, Copy)]
+pub(crate) struct StorePointer(NonNull<Store>);
+
+// SAFETY: a store is `Send + Sync`, and every use of the address is `unsafe`.
+unsafe impl Send for StorePointer {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for StorePointer {}
+
+impl StorePointer {
+    /// # Safety
+    ///
+    /// For `'a`, the store must live and must not be borrowed exclusively.
+    #[inline]
+    pub unsafe fn get<'a>(self) -> &'a Store {
+        // SAFETY: passed on to the caller.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+/// Owns the store. A `Box` would claim sole access each time that the world is borrowed mutably,
+/// which the system runner does while jobs read the store.
+struct OwnedStore(StorePointer);
+
+impl Drop for OwnedStore {
+    fn drop(&mut self) {
+        // SAFETY: it came from `Box::leak`, and no job is running (QUIET).
+        drop(unsafe { Box::from_raw(self.0.0.as_ptr()) });
+    }
+}
+
+/// All of a world that a system's parameters can reach.
+pub(crate) struct Core {
+    store: OwnedStore,
+    /// Counts the times that the store was lent for structural changes.
+    loans: u64,
+    pub scheduler: Scheduler,
+    pub simd: Simd,
+    pub tracker: Tracker,
+    pub clock: Clock,
+    pub waiting: RefCell<Vec<Waiting>>,
+    pub next_buffer_id: Cell<u32>,
+    /// Spare memory for a filtered query's runs.
+    pub scratch: Cell<Vec<Run>>,
+    /// Last, so that components' destructors can still use what resources keep alive.
+    pub resources: Resources,
+}
+
+impl Core {
+    pub fn new(scheduler: Scheduler) -> Self {
+        Self {
+            store: OwnedStore(StorePointer(NonNull::from(Box::leak(Box::default())))),
+            loans: 0,
+            scheduler,
+            simd: Simd::detect(),
+            tracker: Tracker::default(),
+            clock: Clock::default(),
+            waiting: RefCell::default(),
+            next_buffer_id: Cell::new(0),
+            scratch: Cell::default(),
+            resources: Resources::default(),
+        }
+    }
+
+    /// Jobs may be writing components, so the store's methods that read values need QUIET.
+    #[inline]
+    pub fn store(&self) -> &Store {
+        // SAFETY: `self` owns the store, and lends it exclusively only through `&mut self`.
+        unsafe { self.store.0.get() }
+    }
+
+    #[inline]
+    pub fn store_pointer(&self) -> StorePointer {
+        self.store.0
+    }
+
+    /// The store, for any change. Queries will look at it afresh (MATCHED).
+    #[inline]
+    pub fn store_mut(&mut self) -> &mut Store {
+        self.loans += 1;
+        self.store_in_place()
+    }
+
+    /// The store, for changes that leave every entity in its row.
+    #[inline]
+    pub fn store_in_place(&mut self) -> &mut Store {
+        debug_assert!(self.tracker.is_idle(), "the store was lent while jobs use it");
+        // SAFETY: `self` owns the store, and no job is running (QUIET).
+        unsafe { self.store.0.0.as_mut() }
+    }
+
+    /// Rises whenever this store's chunks, or their order, may have changed.
+    #[inline]
+    pub fn epoch(&self) -> u64 {
+        self.loans + self.store().type_epoch()
+    }
+
+    /// The first of `count` consecutive ids for command buffers.
+    #[inline]
+    pub fn reserve_buffer_ids(&self, count: usize) -> u32 {
+        self.next_buffer_id.replace(self.next_buffer_id.get().wrapping_add(count as u32))
+    }
+}
+
+/// How a caller's jobs are run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pace {
+    /// They may outlast the system.
+    Deferred,
+    /// They finish before the call that schedules them returns, as QUIET needs outside a system.
+    Blocking,
+    /// They run on the calling thread, because one parameter filters by what another changes, and
+    /// the result would otherwise depend on timing.
+    Serial,
+}
+
+/// Whoever is using the world: a system, or the host.
+pub(crate) struct Caller {
+    pub name: Arc<str>,
+    pub pace: Pace,
+    /// Change filters pass what is newer than this.
+    pub last_run: Tick,
+    pub enabled: Cell<bool>,
+}
+
+impl Caller {
+    pub fn new(name: Arc<str>, pace: Pace) -> Self {
+        Self { name, pace, last_run: Tick::NEVER, enabled: Cell::new(true) }
+    }
+}
+
+/// One caller's view of a world.
+#[derive(Clone, Copy)]
+pub struct Context<'w> {
+    pub(crate) core: &'w Core,
+    pub(crate) caller: &'w Caller,
+}

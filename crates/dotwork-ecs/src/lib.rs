@@ -1,0 +1,78 @@
+//! Dotwork's entity component system: the [`World`], its queries, systems and command buffers.
+//! Unity's counterpart is the Entities package. Programs use it as `dotwork::ecs`.
+//!
+//! # Invariants
+//!
+//! Every `unsafe` block cites these by name, or those of the store.
+//!
+//! - **QUIET**: while anything but the system runner holds a `&World` or a `&mut World`, none of
+//!   that world's jobs is running. The runner finishes them before it lends the world, and before it
+//!   returns or unwinds. So the store outlives each job and has no structural change during one.
+//! - **MATCHED**: a query's runs name rows in use, in chunks whose archetype its plan accepts, each
+//!   row once. They are rebuilt whenever the store may have changed.
+//! - **EXCLUSIVE**: no value is written by one term of a system's parameters and reached by another.
+//!   This is checked before the parameters exist.
+//! - **ORDERED**: before a job or the calling thread touches a component type, every earlier job
+//!   that conflicts with that use is complete.
+
+extern crate self as dotwork;
+
+mod commands;
+mod context;
+mod error;
+mod events;
+mod job;
+mod profile;
+mod query;
+mod random;
+mod resource;
+mod state;
+mod system;
+mod thread_bound;
+mod time;
+mod world;
+
+pub use commands::{CommandBuffer, Commands, SkippedCommand, barrier};
+pub use dotwork_jobs::{JobHandle, Scheduler, Simd};
+#[cfg(feature = "discover")]
+pub use dotwork_macros::system;
+pub use dotwork_macros::{BufferElement, Component, Data, Event, QueryData, SystemParam};
+pub use dotwork_storage::{
+    ArchetypeStats, Blob, Buffer, BufferElement, Bundle, ChunkComponent, Component, ComponentId,
+    ComponentType, Data, Destroyed, Disabled, Enableable, Entity, EntityMap, Error, Linked,
+    LinkedGroup, Prefab, RuntimeComponent, SharedComponent, Tick, TypeList,
+};
+pub use error::{BoxError, Failure, UpdateError};
+pub use events::{Event, EventReader, EventWriter};
+pub use job::{JobArgs, Jobs, ParallelArgs, QueryJob};
+pub use profile::{Profile, SystemSpan};
+pub use query::{
+    Changed, ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, IncludeDisabled,
+    IncludePrefabs, Iter, Lookup, Match, Query, QueryData, QueryFilter, ReadOnlyData, Reordered,
+    Shared, UntypedQuery, UntypedRun, With, WithAbsent, WithAny, WithDisabled, WithPresent,
+    Without,
+};
+pub use random::Random;
+pub use resource::{Res, ResMut};
+pub use state::{Restore, StateError, StatePart, WorldState};
+pub use system::{
+    Group, IntoLabel, IntoSystem, Label, Local, System, SystemConfig, SystemFunction, SystemInfo,
+    SystemOutput, SystemParam, ThisSystem, Update,
+};
+pub use thread_bound::ThreadBound;
+pub use time::Time;
+pub use world::{ComponentReport, HookContext, Matching, Targets, World, matching};
+
+/// What the macros expand to. Not for use by hand.
+#[doc(hidden)]
+pub mod __ecs {
+    pub use dotwork_storage::__ecs::*;
+    #[cfg(feature = "discover")]
+    pub use inventory;
+
+    pub use crate::query::{RawItem, RawSlices};
+    #[cfg(feature = "discover")]
+    pub use crate::system::DiscoveredSystem;
+    pub use crate::system::RawParam;
+    pub use crate::{Event, IntoSystem, QueryData, SystemParam};
+}

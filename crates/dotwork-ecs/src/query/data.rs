@@ -1,0 +1,147 @@
+//! The data of a query as users write it. This layer is safe: it only rearranges what a
+//! [`Fetch`] gives, so the derive needs no `unsafe`.
+
+use dotwork_storage::{ChunkComponent, Component, Enableable, Entity, SharedComponent};
+
+use super::fetch::{
+    Fetch, Optional, Read, ReadBit, ReadChunk, ReadEntity, ReadOnlyFetch, ReadShared, Write,
+    WriteBit, WriteChunk,
+};
+use super::views::{ChunkMut, ChunkRef, Enabled, EnabledMut, Shared};
+#[cfg(doc)]
+use super::views::{EnableBits, EnableBitsMut};
+
+/// What a query gives for each entity.
+///
+/// | Term | Matches | As slices |
+/// |---|---|---|
+/// | `&T`, `&mut T` | `T` present and enabled | `&[T]`, `&mut [T]` |
+/// | [`Entity`] | everything | `&[Entity]` |
+/// | [`Enabled<T>`], [`EnabledMut<T>`] | `T` present | [`EnableBits`], [`EnableBitsMut`] |
+/// | [`Shared<T>`] | `T` present | `&T` |
+/// | [`ChunkRef<T>`], [`ChunkMut<T>`] | `T` present | `&T`, `&mut T` |
+/// | `Option<term>` | everything; `Some` where present, enabled or not | `Option<slices>` |
+/// | a tuple of up to 16 terms | all of them | a tuple |
+///
+/// `#[derive(QueryData)]` makes a struct of terms into one. Its slice form is a struct with the
+/// same fields, whose name ends in `Slices`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not something that a query can give",
+    label = "not a query term",
+    note = "write `&T` or `&mut T` for a component, or `Entity`, `Option<..>`, `Enabled<T>`, \
+            `Shared<T>` or a tuple of those; filters such as `With<T>` go in the second parameter"
+)]
+pub trait QueryData {
+    #[doc(hidden)]
+    type Fetch: Fetch;
+
+    /// The same terms without the lifetimes that a signature elides, for jobs.
+    #[doc(hidden)]
+    type Static: 'static
+        + for<'a> QueryData<
+            Fetch = Self::Fetch,
+            Item<'a> = Self::Item<'a>,
+            Slices<'a> = Self::Slices<'a>,
+        >;
+
+    /// What one entity gives: the term itself, borrowed for `'a`.
+    type Item<'a>;
+
+    /// What a run of consecutive entities gives.
+    type Slices<'a>;
+
+    #[doc(hidden)]
+    fn item<'a>(raw: RawItem<'a, Self>) -> Self::Item<'a>;
+
+    #[doc(hidden)]
+    fn slices<'a>(raw: RawSlices<'a, Self>) -> Self::Slices<'a>;
+}
+
+#[doc(hidden)]
+pub type RawItem<'a, D> = <<D as QueryData>::Fetch as Fetch>::Item<'a>;
+
+#[doc(hidden)]
+pub type RawSlices<'a, D> = <<D as QueryData>::Fetch as Fetch>::Slices<'a>;
+
+/// Query data that writes nothing.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can write, so it needs exclusive access",
+    note = "use the method that ends in `_mut`; a parallel job cannot write through a lookup"
+)]
+pub trait ReadOnlyData: QueryData<Fetch: ReadOnlyFetch> {}
+
+#[diagnostic::do_not_recommend]
+impl<D: QueryData<Fetch: ReadOnlyFetch>> ReadOnlyData for D {}
+
+macro_rules! terms {
+    ($([$($generics:tt)*] $term:ty => $fetch:ty;)*) => {$(
+        impl<$($generics)*> QueryData for $term {
+            type Fetch = $fetch;
+            type Static = <$fetch as Fetch>::Item<'static>;
+            type Item<'a> = <$fetch as Fetch>::Item<'a>;
+            type Slices<'a> = <$fetch as Fetch>::Slices<'a>;
+
+            #[inline(always)]
+            fn item<'a>(raw: RawItem<'a, Self>) -> Self::Item<'a> {
+                raw
+            }
+
+            #[inline(always)]
+            fn slices<'a>(raw: RawSlices<'a, Self>) -> Self::Slices<'a> {
+                raw
+            }
+        }
+    )*};
+}
+
+terms! {
+    [] Entity => ReadEntity;
+    [T: Component] &T => Read<T>;
+    [T: Component] &mut T => Write<T>;
+    [T: Enableable] Enabled<T> => ReadBit<T>;
+    [T: Enableable] EnabledMut<'_, T> => WriteBit<T>;
+    [T: SharedComponent] Shared<'_, T> => ReadShared<T>;
+    [T: ChunkComponent] ChunkRef<'_, T> => ReadChunk<T>;
+    [T: ChunkComponent] ChunkMut<'_, T> => WriteChunk<T>;
+}
+
+impl<D: QueryData> QueryData for Option<D> {
+    type Fetch = Optional<D::Fetch>;
+    type Static = Option<D::Static>;
+    type Item<'a> = Option<D::Item<'a>>;
+    type Slices<'a> = Option<D::Slices<'a>>;
+
+    #[inline(always)]
+    fn item<'a>(raw: RawItem<'a, Self>) -> Self::Item<'a> {
+        Some(D::item(raw?))
+    }
+
+    #[inline(always)]
+    fn slices<'a>(raw: RawSlices<'a, Self>) -> Self::Slices<'a> {
+        Some(D::slices(raw?))
+    }
+}
+
+macro_rules! tuple_data {
+    ($($part:ident $index:tt)*) => {
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($part: QueryData),*> QueryData for ($($part,)*) {
+            type Fetch = ($($part::Fetch,)*);
+            type Static = ($($part::Static,)*);
+            type Item<'a> = ($($part::Item<'a>,)*);
+            type Slices<'a> = ($($part::Slices<'a>,)*);
+
+            #[inline(always)]
+            fn item<'a>(raw: RawItem<'a, Self>) -> Self::Item<'a> {
+                ($($part::item(raw.$index),)*)
+            }
+
+            #[inline(always)]
+            fn slices<'a>(raw: RawSlices<'a, Self>) -> Self::Slices<'a> {
+                ($($part::slices(raw.$index),)*)
+            }
+        }
+    };
+}
+
+dotwork_storage::for_each_tuple!(tuple_data);

@@ -1,0 +1,451 @@
+//! Turns each data term into references, in three steps that each hoist work out of the next: the
+//! store's *tables* for a whole walk, a chunk's *columns*, and a row's *item*.
+
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::slice;
+
+use dotwork_storage::{
+    Block, ChunkComponent, ChunkId, Component, ComponentId, Enableable, Entity, SharedComponent,
+    Span, Store, Tick,
+};
+
+use super::terms::{Terms, Use};
+use super::views::{ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, Shared};
+
+/// The ids of a query's data in one store. It cannot be named outside this crate.
+///
+/// # Safety
+///
+/// `register` must declare all that the items reach.
+pub unsafe trait Fetch: Copy + Send + Sync + 'static {
+    /// What one row gives.
+    type Item<'a>;
+    /// What consecutive rows give.
+    type Slices<'a>;
+    /// Where each chunk's columns are found.
+    type Tables<'w>: Copy + Send + Sync;
+    /// One chunk's columns.
+    type Columns: Copy;
+
+    /// Whether the items of one chunk all write one value.
+    const WRITES_CHUNK: bool = false;
+
+    /// Registers the types and declares their use.
+    fn register(store: &mut Store, terms: &mut Terms) -> Self;
+
+    /// `store` is the one that was given to `register`.
+    fn tables(self, store: &Store) -> Self::Tables<'_>;
+
+    /// `None` if the chunk lacks a type that is not optional.
+    fn open(tables: Self::Tables<'_>, chunk: ChunkId) -> Option<Self::Columns>;
+
+    /// Records write access to span number `span`.
+    ///
+    /// # Safety
+    ///
+    /// The span has a row in use, and the store has had no structural change since `open`.
+    #[inline(always)]
+    unsafe fn stamp(_columns: Self::Columns, _span: usize, _now: Tick) {}
+
+    /// # Safety
+    ///
+    /// The row is in use. For `'a`, the store has no structural change, nothing else writes what the
+    /// item reaches, and nothing else reaches what it writes.
+    unsafe fn item<'a>(columns: Self::Columns, row: usize) -> Self::Item<'a>;
+
+    /// # Safety
+    ///
+    /// As for `item`, for each of the rows.
+    unsafe fn slices<'a>(columns: Self::Columns, rows: Range<usize>) -> Self::Slices<'a>;
+}
+
+/// A [`Fetch`] whose items may be duplicated.
+///
+/// # Safety
+///
+/// It declares no write.
+pub unsafe trait ReadOnlyFetch: Fetch {}
+
+/// The span headers of the rows that a slice covers.
+#[derive(Clone, Copy)]
+pub(super) struct Spans<'a>(Block, PhantomData<&'a Span>);
+
+impl<'a> Spans<'a> {
+    /// `row` is one of the slice's.
+    #[inline]
+    pub fn of(self, row: usize) -> &'a Span {
+        // SAFETY: only `slices` makes these, for rows that stay in use for `'a`, and `EnableBits`
+        // checks each index against those rows.
+        unsafe { self.0.span_of(row) }
+    }
+}
+
+/// Declares a term that is one type's id, and implements `Fetch` for it over that type's blocks.
+macro_rules! block_fetch {
+    ($name:ident<T: $bound:ident> as $usage:ident { $($rest:tt)* }) => {
+        /// See the `QueryData` that names it.
+        pub struct $name<T>(ComponentId, PhantomData<fn(T) -> T>);
+
+        impl<T> Clone for $name<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $name<T> {}
+
+        // SAFETY: it declares its one use of `T`.
+        unsafe impl<T: $bound> Fetch for $name<T> {
+            type Tables<'w> = &'w [Option<Block>];
+            type Columns = Block;
+
+            fn register(store: &mut Store, terms: &mut Terms) -> Self {
+                const {
+                    assert!(
+                        !(T::READ_ONLY && matches!(Use::$usage, Use::Write)),
+                        "this component is read-only; change it through the methods of its crate"
+                    );
+                }
+                let component = store.register::<T>();
+                // A hand-written impl could claim bits that the store does not keep (ROWS).
+                assert!(
+                    !Use::$usage.is_of_bit() || store.info(component).is_enableable(),
+                    "`{}` implements `Enableable`, so its descriptor must be `enableable` too",
+                    store.info(component).name()
+                );
+                Self(terms.access(component, Use::$usage), PhantomData)
+            }
+
+            #[inline(always)]
+            fn tables(self, store: &Store) -> &[Option<Block>] {
+                store.blocks(self.0)
+            }
+
+            #[inline(always)]
+            fn open(blocks: &[Option<Block>], chunk: ChunkId) -> Option<Block> {
+                *blocks.get(chunk.index())?
+            }
+
+            $($rest)*
+        }
+    };
+}
+
+block_fetch!(Read<T: Component> as Read {
+    type Item<'a> = &'a T;
+    type Slices<'a> = &'a [T];
+
+    #[inline(always)]
+    unsafe fn item<'a>(block: Block, row: usize) -> &'a T {
+        // SAFETY: the block holds `T`s (TYPES, ROWS); the rest is the caller's promise.
+        unsafe { &*block.values::<T>().add(row) }
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> &'a [T] {
+        // SAFETY: as for `item`.
+        unsafe { slice::from_raw_parts(block.values::<T>().add(rows.start), rows.len()) }
+    }
+});
+
+block_fetch!(Write<T: Component> as Write {
+    type Item<'a> = &'a mut T;
+    type Slices<'a> = &'a mut [T];
+
+    #[inline(always)]
+    unsafe fn stamp(block: Block, span: usize, now: Tick) {
+        // SAFETY: passed on to the caller.
+        unsafe { block.span(span) }.stamp(now);
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(block: Block, row: usize) -> &'a mut T {
+        // SAFETY: the block holds `T`s (TYPES, ROWS); the rest is the caller's promise.
+        unsafe { &mut *block.values::<T>().add(row) }
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> &'a mut [T] {
+        // SAFETY: as for `item`.
+        unsafe { slice::from_raw_parts_mut(block.values::<T>().add(rows.start), rows.len()) }
+    }
+});
+
+block_fetch!(ReadBit<T: Enableable> as ReadBit {
+    type Item<'a> = Enabled<T>;
+    type Slices<'a> = EnableBits<'a>;
+
+    #[inline(always)]
+    unsafe fn item<'a>(block: Block, row: usize) -> Self::Item<'a> {
+        // SAFETY: passed on to the caller.
+        Enabled(unsafe { block.span_of(row) }.is_enabled(row), PhantomData)
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> Self::Slices<'a> {
+        EnableBits { spans: Spans(block, PhantomData), rows }
+    }
+});
+
+block_fetch!(WriteBit<T: Enableable> as WriteBit {
+    type Item<'a> = EnabledMut<'a, T>;
+    type Slices<'a> = EnableBitsMut<'a>;
+
+    #[inline(always)]
+    unsafe fn stamp(block: Block, span: usize, now: Tick) {
+        // SAFETY: passed on to the caller.
+        unsafe { Write::<T>::stamp(block, span, now) }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(block: Block, row: usize) -> Self::Item<'a> {
+        // SAFETY: passed on to the caller.
+        EnabledMut { span: unsafe { block.span_of(row) }, row, of: PhantomData }
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> Self::Slices<'a> {
+        EnableBitsMut(EnableBits { spans: Spans(block, PhantomData), rows }, PhantomData)
+    }
+});
+
+block_fetch!(ReadChunk<T: ChunkComponent> as Read {
+    type Item<'a> = ChunkRef<'a, T>;
+    type Slices<'a> = &'a T;
+
+    #[inline(always)]
+    unsafe fn item<'a>(block: Block, row: usize) -> Self::Item<'a> {
+        // SAFETY: passed on to the caller.
+        ChunkRef(unsafe { Self::slices(block, row..row + 1) })
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(block: Block, _rows: Range<usize>) -> &'a T {
+        // SAFETY: the block holds one `T` (TYPES, ROWS); the rest is the caller's promise.
+        unsafe { &*block.values() }
+    }
+});
+
+block_fetch!(WriteChunk<T: ChunkComponent> as Write {
+    type Item<'a> = ChunkMut<'a, T>;
+    type Slices<'a> = &'a mut T;
+
+    const WRITES_CHUNK: bool = true;
+
+    #[inline(always)]
+    unsafe fn stamp(block: Block, _span: usize, now: Tick) {
+        // SAFETY: a chunk component's block has one span (BLOCKS).
+        unsafe { block.span(0) }.stamp(now);
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(block: Block, row: usize) -> Self::Item<'a> {
+        // SAFETY: passed on to the caller.
+        ChunkMut(unsafe { Self::slices(block, row..row + 1) })
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(block: Block, _rows: Range<usize>) -> &'a mut T {
+        // SAFETY: the block holds one `T` (TYPES, ROWS); the rest is the caller's promise.
+        unsafe { &mut *block.values() }
+    }
+});
+
+/// The fetch of [`Shared`].
+pub struct ReadShared<T>(ComponentId, PhantomData<fn(T) -> T>);
+
+impl<T> Clone for ReadShared<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for ReadShared<T> {}
+
+// SAFETY: it declares its read of `T`.
+unsafe impl<T: SharedComponent> Fetch for ReadShared<T> {
+    type Item<'a> = Shared<'a, T>;
+    type Slices<'a> = &'a T;
+    type Tables<'w> = (&'w Store, ComponentId);
+    type Columns = *const T;
+
+    fn register(store: &mut Store, terms: &mut Terms) -> Self {
+        Self(terms.access(store.register::<T>(), Use::Read), PhantomData)
+    }
+
+    #[inline(always)]
+    fn tables(self, store: &Store) -> Self::Tables<'_> {
+        (store, self.0)
+    }
+
+    #[inline]
+    fn open((store, component): Self::Tables<'_>, chunk: ChunkId) -> Option<*const T> {
+        Some(store.chunk(chunk).shared(component)?.value().as_slice::<T>()?.first()?)
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(value: *const T, row: usize) -> Self::Item<'a> {
+        // SAFETY: passed on to the caller.
+        Shared(unsafe { Self::slices(value, row..row + 1) })
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(value: *const T, _rows: Range<usize>) -> &'a T {
+        // SAFETY: the chunk keeps its shared values, unchanged, until a structural change.
+        unsafe { &*value }
+    }
+}
+
+/// The fetch of [`Entity`].
+#[derive(Clone, Copy)]
+pub struct ReadEntity;
+
+// SAFETY: only structural changes write a chunk's entities.
+unsafe impl Fetch for ReadEntity {
+    type Item<'a> = Entity;
+    type Slices<'a> = &'a [Entity];
+    type Tables<'w> = &'w Store;
+    type Columns = *const Entity;
+
+    fn register(_: &mut Store, _: &mut Terms) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    fn tables(self, store: &Store) -> &Store {
+        store
+    }
+
+    #[inline(always)]
+    fn open(store: &Store, chunk: ChunkId) -> Option<*const Entity> {
+        Some(store.chunk(chunk).entities().as_ptr())
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(entities: *const Entity, row: usize) -> Self::Item<'a> {
+        // SAFETY: there is an entity for each row in use.
+        unsafe { *entities.add(row) }
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(entities: *const Entity, rows: Range<usize>) -> &'a [Entity] {
+        // SAFETY: as for `item`.
+        unsafe { slice::from_raw_parts(entities.add(rows.start), rows.len()) }
+    }
+}
+
+/// The fetch of `Option`.
+#[derive(Clone, Copy)]
+pub struct Optional<F>(F);
+
+// SAFETY: it declares what `F` does.
+unsafe impl<F: Fetch> Fetch for Optional<F> {
+    type Item<'a> = Option<F::Item<'a>>;
+    type Slices<'a> = Option<F::Slices<'a>>;
+    type Tables<'w> = F::Tables<'w>;
+    type Columns = Option<F::Columns>;
+
+    const WRITES_CHUNK: bool = F::WRITES_CHUNK;
+
+    fn register(store: &mut Store, terms: &mut Terms) -> Self {
+        Self(terms.optional(|terms| F::register(store, terms)))
+    }
+
+    #[inline(always)]
+    fn tables(self, store: &Store) -> Self::Tables<'_> {
+        self.0.tables(store)
+    }
+
+    #[inline(always)]
+    fn open(tables: Self::Tables<'_>, chunk: ChunkId) -> Option<Self::Columns> {
+        Some(F::open(tables, chunk))
+    }
+
+    #[inline(always)]
+    unsafe fn stamp(columns: Self::Columns, span: usize, now: Tick) {
+        if let Some(columns) = columns {
+            // SAFETY: passed on to the caller.
+            unsafe { F::stamp(columns, span, now) }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(columns: Self::Columns, row: usize) -> Self::Item<'a> {
+        // SAFETY: passed on to the caller.
+        Some(unsafe { F::item(columns?, row) })
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(columns: Self::Columns, rows: Range<usize>) -> Self::Slices<'a> {
+        // SAFETY: passed on to the caller.
+        Some(unsafe { F::slices(columns?, rows) })
+    }
+}
+
+// SAFETY: it declares a read.
+unsafe impl<T: Component> ReadOnlyFetch for Read<T> {}
+// SAFETY: it declares a read.
+unsafe impl<T: Enableable> ReadOnlyFetch for ReadBit<T> {}
+// SAFETY: it declares a read.
+unsafe impl<T: ChunkComponent> ReadOnlyFetch for ReadChunk<T> {}
+// SAFETY: it declares a read.
+unsafe impl<T: SharedComponent> ReadOnlyFetch for ReadShared<T> {}
+// SAFETY: it declares nothing.
+unsafe impl ReadOnlyFetch for ReadEntity {}
+// SAFETY: it declares what `F` does.
+unsafe impl<F: ReadOnlyFetch> ReadOnlyFetch for Optional<F> {}
+
+macro_rules! tuple_fetch {
+    ($($part:ident $index:tt)*) => {
+        // SAFETY: it declares what its parts do.
+        unsafe impl<$($part: ReadOnlyFetch),*> ReadOnlyFetch for ($($part,)*) {}
+
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        // SAFETY: it declares what its parts do.
+        unsafe impl<$($part: Fetch),*> Fetch for ($($part,)*) {
+            type Item<'a> = ($($part::Item<'a>,)*);
+            type Slices<'a> = ($($part::Slices<'a>,)*);
+            type Tables<'w> = ($($part::Tables<'w>,)*);
+            type Columns = ($($part::Columns,)*);
+
+            const WRITES_CHUNK: bool = false $(|| $part::WRITES_CHUNK)*;
+
+            fn register(store: &mut Store, terms: &mut Terms) -> Self {
+                ($($part::register(store, terms),)*)
+            }
+
+            #[inline(always)]
+            fn tables(self, store: &Store) -> Self::Tables<'_> {
+                ($(self.$index.tables(store),)*)
+            }
+
+            #[inline(always)]
+            fn open(tables: Self::Tables<'_>, chunk: ChunkId) -> Option<Self::Columns> {
+                Some(($($part::open(tables.$index, chunk)?,)*))
+            }
+
+            #[inline(always)]
+            unsafe fn stamp(columns: Self::Columns, span: usize, now: Tick) {
+                // SAFETY: passed on to the caller.
+                unsafe { $($part::stamp(columns.$index, span, now);)* }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(columns: Self::Columns, row: usize) -> Self::Item<'a> {
+                // SAFETY: passed on to the caller; the parts do not clash (EXCLUSIVE).
+                unsafe { ($($part::item(columns.$index, row),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn slices<'a>(columns: Self::Columns, rows: Range<usize>) -> Self::Slices<'a> {
+                // SAFETY: as for `item`.
+                unsafe { ($($part::slices(columns.$index, rows.clone()),)*) }
+            }
+        }
+    };
+}
+
+dotwork_storage::for_each_tuple!(tuple_fetch);

@@ -1,0 +1,140 @@
+//! Random access by entity, as Unity's `ComponentLookup`: from the entity's record to its value in
+//! one step.
+
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use dotwork_jobs::JobHandle;
+use dotwork_storage::{Entity, Error, SPAN_ROWS, Store, Tick};
+
+use super::terms::Terms;
+use super::typed::plan_query;
+use super::{Fetch, Plan, QueryData, QueryFilter, ReadOnlyData};
+use crate::context::Context;
+
+/// What a lookup remembers about one store.
+pub struct LookupState<D, F> {
+    fetch: D,
+    pub(crate) plan: Arc<Plan>,
+    filter: PhantomData<fn(F) -> F>,
+}
+
+impl<D: Copy, F> Clone for LookupState<D, F> {
+    fn clone(&self) -> Self {
+        Self { fetch: self.fetch, plan: self.plan.clone(), filter: PhantomData }
+    }
+}
+
+impl<D: Fetch, F: QueryFilter> LookupState<D, F> {
+    #[track_caller]
+    pub(crate) fn new(store: &mut Store) -> Self {
+        let terms = Terms {
+            include_prefabs: true,
+            include_disabled: true,
+            ignore_data_bits: true,
+            ..Terms::default()
+        };
+        let (fetch, plan) = plan_query::<D, F>(store, terms);
+        Self { fetch, plan: Arc::new(plan), filter: PhantomData }
+    }
+
+    /// # Safety
+    ///
+    /// As for `QueryState::open`.
+    #[inline]
+    pub(crate) unsafe fn open<'w>(&'w self, context: Context<'w>) -> Grant<'w, D, F> {
+        let store = context.core.store();
+        // Later jobs come from this system's other parameters, which do not conflict (EXCLUSIVE).
+        let conflicts = JobHandle::combine(context.core.tracker.conflicts([&*self.plan]));
+        Grant { state: self, store, since: context.caller.last_run, now: store.now(), conflicts }
+    }
+}
+
+/// The right to use a lookup's data for `'w`, once `conflicts` is complete.
+pub struct Grant<'w, D, F> {
+    pub(crate) state: &'w LookupState<D, F>,
+    pub(crate) store: &'w Store,
+    pub(crate) since: Tick,
+    pub(crate) now: Tick,
+    pub(crate) conflicts: JobHandle,
+}
+
+/// The data `D` of any entity, by handle. It is a system parameter, an argument for jobs, and comes
+/// from [`World::lookup`](crate::World::lookup) too.
+///
+/// Unlike a query it reaches prefabs, disabled entities and disabled components. The filter `F`
+/// applies in full; its main use is to keep the lookup apart from a query that writes the same type.
+pub struct Lookup<'w, D: QueryData, F: QueryFilter = ()> {
+    pub(crate) grant: Grant<'w, D::Fetch, F>,
+    tables: <D::Fetch as Fetch>::Tables<'w>,
+    data: PhantomData<fn(D) -> D>,
+}
+
+impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
+    #[inline]
+    pub(crate) fn new(grant: Grant<'w, D::Fetch, F>) -> Self {
+        Self { tables: grant.state.fetch.tables(grant.store), grant, data: PhantomData }
+    }
+
+    /// Whether the entity is alive, has the data and passes the filter.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.find(entity).is_some()
+    }
+
+    /// The entity's data. The error says what it lacks.
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Result<D::Item<'w>, Error>
+    where
+        D: ReadOnlyData,
+    {
+        self.try_get(entity).ok_or_else(|| self.grant.state.plan.refusal(self.grant.store, entity))
+    }
+
+    /// The entity's data, if it has it.
+    #[inline]
+    pub fn try_get(&self, entity: Entity) -> Option<D::Item<'w>>
+    where
+        D: ReadOnlyData,
+    {
+        let (columns, row) = self.find(entity)?;
+        // SAFETY: `find` gives a row that the grant covers, and the lookup only reads.
+        Some(D::item(unsafe { D::Fetch::item(columns, row) }))
+    }
+
+    /// As [`get`](Self::get), for writing. This counts as a change.
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>, Error> {
+        let (state, store) = (self.grant.state, self.grant.store);
+        self.try_get_mut(entity).ok_or_else(|| state.plan.refusal(store, entity))
+    }
+
+    /// As [`try_get`](Self::try_get), for writing. This counts as a change.
+    #[inline]
+    pub fn try_get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
+        let (columns, row) = self.find(entity)?;
+        // SAFETY: `find` gives a row that the grant covers, and the item borrows `self` exclusively.
+        unsafe {
+            D::Fetch::stamp(columns, row / SPAN_ROWS, self.grant.now);
+            Some(D::item(D::Fetch::item(columns, row)))
+        }
+    }
+
+    /// A row in use (RECORDS) that matches (EXCLUSIVE), after the conflicting jobs (ORDERED).
+    #[inline]
+    fn find(&self, entity: Entity) -> Option<(<D::Fetch as Fetch>::Columns, usize)> {
+        let Grant { state, store, since, ref conflicts, .. } = self.grant;
+        conflicts.complete();
+        let at = store.entity_table().locate(entity)?;
+        let columns = D::Fetch::open(self.tables, at.chunk)?;
+        (F::PASSES_ALL || state.plan.admits(store, at, since)).then_some((columns, at.row))
+    }
+}
+
+impl<D: ReadOnlyData, F: QueryFilter> Clone for Lookup<'_, D, F> {
+    fn clone(&self) -> Self {
+        Self::new(Grant { conflicts: self.grant.conflicts.clone(), ..self.grant })
+    }
+}

@@ -1,0 +1,110 @@
+//! What a query asks for, in untyped form. Typed and untyped queries both reduce to this.
+
+use dotwork_storage::ComponentId;
+
+/// What a query demands of one component type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Match {
+    /// Present and enabled.
+    All,
+    /// Absent or disabled.
+    None,
+    /// Present and disabled.
+    Disabled,
+    /// Present, enabled or not.
+    Present,
+    /// Not in the archetype.
+    Absent,
+}
+
+/// What a query hands to its user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Use {
+    Read,
+    Write,
+    ReadBit,
+    WriteBit,
+}
+
+impl Use {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::WriteBit)
+    }
+
+    pub fn is_of_bit(self) -> bool {
+        matches!(self, Self::ReadBit | Self::WriteBit)
+    }
+
+    /// Whether the two cannot be held at once for one entity.
+    pub fn excludes(self, other: Self) -> bool {
+        self.is_of_bit() == other.is_of_bit() && (self.writes() || other.writes())
+    }
+}
+
+/// One term of a query's data.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Access {
+    pub component: ComponentId,
+    pub usage: Use,
+    pub optional: bool,
+}
+
+/// The terms of one query, as they were written.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    pub(crate) data: Vec<Access>,
+    pub(crate) filters: Vec<(ComponentId, Match)>,
+    /// From each group, at least one type must be present and enabled.
+    pub(crate) any: Vec<Vec<ComponentId>>,
+    pub(crate) changed: Vec<ComponentId>,
+    pub(crate) reordered: bool,
+    pub(crate) include_prefabs: bool,
+    pub(crate) include_disabled: bool,
+    /// Whether data is given even where it is disabled, as a lookup does.
+    pub(crate) ignore_data_bits: bool,
+}
+
+impl Terms {
+    /// Adds a data term, and gives `component` back.
+    pub(crate) fn access(&mut self, component: ComponentId, usage: Use) -> ComponentId {
+        self.data.push(Access { component, usage, optional: false });
+        component
+    }
+
+    /// Makes optional all the data terms that `add` adds.
+    pub(crate) fn optional<R>(&mut self, add: impl FnOnce(&mut Self) -> R) -> R {
+        let first = self.data.len();
+        let result = add(self);
+        self.data[first..].iter_mut().for_each(|access| access.optional = true);
+        result
+    }
+
+    /// The filters, and those that the data implies. A value must be enabled unless a filter says
+    /// otherwise.
+    pub(crate) fn demands(&self) -> impl Iterator<Item = (ComponentId, Match)> {
+        let implied = self.data.iter().filter(|access| !access.optional).map(|access| {
+            let overridden = [Match::Disabled, Match::Present]
+                .iter()
+                .any(|&mode| self.filters.contains(&(access.component, mode)));
+            let either = overridden || self.ignore_data_bits || access.usage.is_of_bit();
+            (access.component, if either { Match::Present } else { Match::All })
+        });
+        implied.chain(self.filters.iter().copied())
+    }
+
+    /// Every type that a term names, in any way.
+    pub(crate) fn mentioned(&self) -> impl Iterator<Item = ComponentId> {
+        (self.data.iter().map(|access| access.component))
+            .chain(self.filters.iter().map(|&(component, _)| component))
+            .chain(self.any.iter().flatten().chain(&self.changed).copied())
+    }
+
+    /// Replaces each id with what `map` gives for it.
+    pub(crate) fn map_ids(&mut self, map: impl Fn(ComponentId) -> ComponentId) {
+        (self.data.iter_mut().map(|access| &mut access.component))
+            .chain(self.filters.iter_mut().map(|(component, _)| component))
+            .chain(self.any.iter_mut().flatten().chain(&mut self.changed))
+            .for_each(|component| *component = map(*component));
+    }
+}

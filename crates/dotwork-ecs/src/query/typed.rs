@@ -1,0 +1,413 @@
+//! The typed query, and its use on the calling thread. Its jobs are in `crate::job`.
+
+#![allow(unsafe_code)]
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use dotwork_jobs::JobHandle;
+use dotwork_storage::__ecs::short_type_name;
+use dotwork_storage::{Entity, Error, SPAN_ROWS, SharedComponent, Store, Tick};
+
+use super::terms::Terms;
+use super::{
+    Each, Fetch, Iter, MatchCache, Matches, Plan, QueryData, QueryFilter, ReadOnlyData, Run,
+    Sliced, Visit, Walk,
+};
+use crate::context::Context;
+
+/// Registers a query's types, and plans it. Panics if its data clashes with itself (EXCLUSIVE).
+#[track_caller]
+pub(super) fn plan_query<D: Fetch, F: QueryFilter>(
+    store: &mut Store,
+    mut terms: Terms,
+) -> (D, Plan) {
+    let fetch = D::register(store, &mut terms);
+    F::register(store, &mut terms);
+    match Plan::new(&terms, store) {
+        Ok(plan) => (fetch, plan),
+        Err(component) => panic!(
+            "a query writes `{}` and asks for it a second time; remove one of the two terms",
+            store.info(component).name()
+        ),
+    }
+}
+
+/// What a query remembers about one store.
+pub struct QueryState<D, F> {
+    fetch: D,
+    pub(crate) cache: MatchCache,
+    filter: PhantomData<fn(F) -> F>,
+}
+
+impl<D: Fetch, F: QueryFilter> QueryState<D, F> {
+    #[track_caller]
+    pub(crate) fn new(store: &mut Store) -> Self {
+        let (fetch, plan) = plan_query::<D, F>(store, Terms::default());
+        Self { fetch, cache: MatchCache::new(plan), filter: PhantomData }
+    }
+
+    /// # Safety
+    ///
+    /// The context's store must be the one given to `new`. For `'w`, nothing on this thread may
+    /// conflict with the query (EXCLUSIVE).
+    #[inline]
+    pub(crate) unsafe fn open<'w>(&'w mut self, context: Context<'w>) -> Opened<'w, D> {
+        Opened {
+            context,
+            fetch: self.fetch,
+            matches: Cow::Borrowed(self.cache.current(context.core)),
+            since: context.caller.last_run,
+            after: JobHandle::default(),
+            grain: None,
+        }
+    }
+}
+
+/// The right to use a query's data for `'w`, once earlier jobs are done with it.
+pub struct Opened<'w, D> {
+    pub(crate) context: Context<'w>,
+    pub(crate) fetch: D,
+    /// Owned once a shared-value filter has narrowed it.
+    pub(crate) matches: Cow<'w, Arc<Matches>>,
+    pub(crate) since: Tick,
+    pub(crate) after: JobHandle,
+    /// Spans in a batch, if the user chose.
+    pub(crate) grain: Option<usize>,
+}
+
+impl<'w, D: Fetch> Opened<'w, D> {
+    /// Finishes the jobs that conflict with the query (ORDERED), and gives the store.
+    #[inline]
+    fn ready(&self) -> &'w Store {
+        self.after.complete();
+        self.context.core.tracker.wait_for(&self.matches.plan);
+        self.context.core.store()
+    }
+
+    /// Describes a pass, without waiting for jobs.
+    #[inline]
+    pub(crate) fn walk(&self) -> Walk<'_, D> {
+        let (core, store) = (self.context.core, self.context.core.store());
+        let (fetch, since, now) = (self.fetch, self.since, store.now());
+        Walk { store, matches: &self.matches, fetch, since, now, simd: core.simd }
+    }
+
+    /// Visits every row on this thread.
+    #[inline]
+    pub(crate) fn visit_here<Q: QueryData<Fetch = D>, L>(
+        &mut self,
+        body: &impl Visit<Q, L>,
+        local: &mut L,
+    ) {
+        self.ready();
+        if !self.matches.plan.filters_rows {
+            // SAFETY: conflicting jobs are done (ORDERED), other parameters do not conflict
+            // (EXCLUSIVE), and `&mut self` excludes this query's other items.
+            return unsafe { self.walk().all(&mut Vec::new(), body, local) };
+        }
+        let mut spare = self.context.core.scratch.take();
+        // SAFETY: as above.
+        unsafe { self.walk().all(&mut spare, body, local) };
+        self.context.core.scratch.set(spare);
+    }
+
+    /// Finishes conflicting jobs, so that threads can share a [`walk`](Self::walk).
+    pub(crate) fn wait(&self) {
+        self.ready();
+    }
+
+    fn runs(&self) -> Cow<'w, [Run]> {
+        let (store, mut runs) = (self.ready(), Vec::new());
+        match self.matches {
+            Cow::Borrowed(matches) if !matches.plan.filters_rows => Cow::Borrowed(&matches.chunks),
+            _ => {
+                let chunks = self.matches.chunks.iter();
+                chunks.for_each(|&chunk| self.matches.sift(store, chunk, self.since, &mut runs));
+                Cow::Owned(runs)
+            }
+        }
+    }
+}
+
+/// The entities that have the data `D` and pass the filter `F`. It is a system parameter, and comes
+/// from [`World::query`](crate::World::query) too.
+///
+/// Entities come in an order that depends only on the calls made to the world. Methods that run on
+/// the calling thread first wait for the jobs that conflict with the query, and for no others.
+pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
+    pub(crate) opened: Opened<'w, D::Fetch>,
+    terms: PhantomData<fn(D, F) -> (D, F)>,
+}
+
+impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
+    #[inline]
+    pub(crate) fn new(opened: Opened<'w, D::Fetch>) -> Self {
+        Self { opened, terms: PhantomData }
+    }
+
+    /// Keeps only the entities whose shared component equals `value`. Several such filters must all
+    /// hold.
+    #[must_use]
+    pub fn with_shared<T: SharedComponent + PartialEq>(mut self, value: &T) -> Self {
+        let store = self.opened.context.core.store();
+        let component = store.find::<T>();
+        let narrowed = self.opened.matches.narrowed(store, |chunk| {
+            let chunk = store.chunk(chunk);
+            // Shared values never change in place, so no job can be writing one.
+            component.is_some_and(|component| chunk.shared(component).is_some())
+                && store.get::<T>(chunk.entities()[0]).is_ok_and(|shared| shared == value)
+        });
+        self.opened.matches = Cow::Owned(Arc::new(narrowed));
+        self
+    }
+
+    /// Makes change and order filters pass what is newer than `tick`, which comes from
+    /// [`World::checkpoint`](crate::World::checkpoint). Outside a system they otherwise pass
+    /// everything.
+    #[must_use]
+    pub fn since(mut self, tick: Tick) -> Self {
+        self.opened.since = tick;
+        self
+    }
+
+    /// Makes the query's work wait for `job` as well.
+    #[must_use]
+    pub fn after(mut self, job: &JobHandle) -> Self {
+        self.opened.after = JobHandle::combine([&self.opened.after, job]);
+        self
+    }
+
+    /// Cuts parallel work into batches of this many rows, rounded up to a multiple of 128. Otherwise
+    /// there are about 32 batches, of 8,192 rows at most.
+    #[must_use]
+    pub fn grain(mut self, rows: usize) -> Self {
+        self.opened.grain = Some(rows.div_ceil(SPAN_ROWS).max(1));
+        self
+    }
+
+    /// A copy for a method that consumes the query, such as [`schedule`](Self::schedule).
+    pub fn reborrow(&mut self) -> Query<'_, D, F> {
+        let Opened { context, fetch, ref matches, since, ref after, grain } = self.opened;
+        let (matches, after) = (matches.clone(), after.clone());
+        Query::new(Opened { context, fetch, matches, since, after, grain })
+    }
+
+    /// How many entities match.
+    pub fn count(&self) -> usize {
+        self.opened.matches.count(self.store_for_filters(), self.opened.since)
+    }
+
+    /// Whether no entity matches.
+    pub fn is_empty(&self) -> bool {
+        let mut masks = self.opened.matches.masks(self.store_for_filters(), self.opened.since);
+        masks.all(|mask| mask == 0)
+    }
+
+    /// Whether `entity` matches.
+    pub fn contains(&self, entity: Entity) -> bool {
+        let (store, matches) = (self.store_for_filters(), &self.opened.matches);
+        store.entity_table().locate(entity).is_some_and(|at| {
+            matches.plan.admits(store, at, self.opened.since)
+                && (matches!(matches, Cow::Borrowed(_))
+                    || matches.chunks.iter().any(|run| run.chunk == at.chunk))
+        })
+    }
+
+    /// The entities that match, in order.
+    pub fn entities(&self) -> Vec<Entity> {
+        let store = self.opened.context.core.store();
+        let runs = self.opened.runs();
+        runs.iter()
+            .flat_map(|run| &store.chunk(run.chunk).entities()[run.rows()])
+            .copied()
+            .collect()
+    }
+
+    /// Jobs cannot change which entities match unless a filter looks at bits or stamps.
+    #[inline]
+    fn store_for_filters(&self) -> &'w Store {
+        match self.opened.matches.plan.filters_rows {
+            true => self.opened.ready(),
+            false => self.opened.context.core.store(),
+        }
+    }
+
+    /// Calls `body` for each entity, on this thread.
+    ///
+    /// The loop uses AVX2 where the processor has it. That reaches as far as the compiler inlines,
+    /// so mark a long closure `#[inline(always)]`.
+    #[inline]
+    pub fn for_each<B: FnMut(D::Item<'_>)>(&mut self, mut body: B) {
+        self.opened.visit_here::<D, B>(&Each(call_with_item::<D, B>), &mut body);
+    }
+
+    /// Calls `body` for each run of consecutive entities, on this thread. The slices of one call
+    /// have one length. Without filters on bits or changes, a run is a whole chunk.
+    #[inline]
+    pub fn for_each_slice<B: FnMut(D::Slices<'_>)>(&mut self, mut body: B) {
+        self.opened.visit_here::<D, B>(&Sliced(call_with_slices::<D, B>), &mut body);
+    }
+
+    /// Iterates over data that may be written.
+    #[inline]
+    pub fn iter_mut(&mut self) -> Iter<'_, D> {
+        self.reborrow().into_iter()
+    }
+
+    /// The data of one entity, for writing.
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>, Error> {
+        // SAFETY: the item borrows the query exclusively.
+        unsafe { self.item_of(entity) }
+    }
+
+    /// The data of the only entity that matches, for writing.
+    pub fn single_mut(&mut self) -> Result<D::Item<'_>, Error> {
+        self.try_single_mut()?.ok_or_else(|| Self::not_singleton(0))
+    }
+
+    /// As [`single_mut`](Self::single_mut), but `None` if no entity matches.
+    pub fn try_single_mut(&mut self) -> Result<Option<D::Item<'_>>, Error> {
+        self.only_entity()?.map(|entity| self.get_mut(entity)).transpose()
+    }
+
+    fn only_entity(&self) -> Result<Option<Entity>, Error> {
+        let store = self.opened.context.core.store();
+        match &*self.opened.runs() {
+            [] => Ok(None),
+            [run] if run.rows().len() == 1 => {
+                Ok(Some(store.chunk(run.chunk).entities()[run.rows().start]))
+            }
+            runs => Err(Self::not_singleton(runs.iter().map(|run| run.rows().len()).sum())),
+        }
+    }
+
+    #[cold]
+    fn not_singleton(count: usize) -> Error {
+        Error::NotSingleton { query: Self::name().into(), count }
+    }
+
+    fn name() -> String {
+        match F::PASSES_ALL {
+            true => format!("Query<{}>", short_type_name::<D>()),
+            false => format!("Query<{}, {}>", short_type_name::<D>(), short_type_name::<F>()),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `'a` must be within `'w`, and this query must give nothing that conflicts during it.
+    #[inline]
+    unsafe fn item_of<'a>(&self, entity: Entity) -> Result<D::Item<'a>, Error> {
+        let store = self.opened.ready();
+        let at = store.locate(entity)?;
+        match D::Fetch::open(self.opened.fetch.tables(store), at.chunk) {
+            // SAFETY: the row is in use (RECORDS) and matches, so other parameters leave it alone
+            // (EXCLUSIVE). Conflicting jobs are done (ORDERED).
+            Some(columns) if self.contains(entity) => unsafe {
+                D::Fetch::stamp(columns, at.row / SPAN_ROWS, store.now());
+                Ok(D::item(D::Fetch::item(columns, at.row)))
+            },
+            _ => Err(self.opened.matches.plan.refusal(store, entity)),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// This query must give nothing that conflicts during `'w`.
+    #[inline]
+    unsafe fn items(&self) -> Iter<'w, D> {
+        let (runs, store) = (self.opened.runs(), self.opened.context.core.store());
+        // SAFETY: `runs` finished the conflicting jobs (ORDERED), and other parameters do not
+        // conflict (EXCLUSIVE).
+        unsafe { Iter::new(self.opened.fetch.tables(store), runs, store.now()) }
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
+    /// Iterates over data that is only read.
+    #[inline]
+    pub fn iter(&self) -> Iter<'w, D>
+    where
+        D: ReadOnlyData,
+    {
+        // SAFETY: the query only reads.
+        unsafe { self.items() }
+    }
+
+    /// The data of one entity. The error says which term excludes it.
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Result<D::Item<'w>, Error>
+    where
+        D: ReadOnlyData,
+    {
+        // SAFETY: the query only reads.
+        unsafe { self.item_of(entity) }
+    }
+
+    /// The data of the only entity that matches. The error gives the count.
+    pub fn single(&self) -> Result<D::Item<'w>, Error>
+    where
+        D: ReadOnlyData,
+    {
+        self.try_single()?.ok_or_else(|| Self::not_singleton(0))
+    }
+
+    /// As [`single`](Self::single), but `None` if no entity matches. Several are still an error.
+    pub fn try_single(&self) -> Result<Option<D::Item<'w>>, Error>
+    where
+        D: ReadOnlyData,
+    {
+        self.only_entity()?.map(|entity| self.get(entity)).transpose()
+    }
+}
+
+#[inline(always)]
+fn call_with_item<D: QueryData, B: FnMut(D::Item<'_>)>(item: D::Item<'_>, body: &mut B) {
+    body(item);
+}
+
+#[inline(always)]
+fn call_with_slices<D: QueryData, B: FnMut(D::Slices<'_>)>(slices: D::Slices<'_>, body: &mut B) {
+    body(slices);
+}
+
+impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = Iter<'w, D>;
+
+    #[inline]
+    fn into_iter(self) -> Iter<'w, D> {
+        // SAFETY: the query is consumed.
+        unsafe { self.items() }
+    }
+}
+
+impl<'w, D: ReadOnlyData, F: QueryFilter> IntoIterator for &Query<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = Iter<'w, D>;
+
+    #[inline]
+    fn into_iter(self) -> Iter<'w, D> {
+        self.iter()
+    }
+}
+
+impl<'q, D: QueryData, F: QueryFilter> IntoIterator for &'q mut Query<'_, D, F> {
+    type Item = D::Item<'q>;
+    type IntoIter = Iter<'q, D>;
+
+    #[inline]
+    fn into_iter(self) -> Iter<'q, D> {
+        self.iter_mut()
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> fmt::Debug for Query<'_, D, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Self::name())
+    }
+}

@@ -1,0 +1,134 @@
+//! The query terms that are more than a reference.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Range};
+
+use dotwork_storage::Span;
+
+use super::fetch::Spans;
+
+/// A query term: whether the entity's `T` is enabled. It matches either state.
+pub struct Enabled<T>(pub(super) bool, pub(super) PhantomData<fn() -> T>);
+
+impl<T> Enabled<T> {
+    /// Whether it is enabled.
+    #[inline]
+    pub fn get(&self) -> bool {
+        self.0
+    }
+}
+
+/// A query term: the switch of the entity's `T`. It matches either state, and counts as a write.
+/// Unity calls it `EnabledRefRW`.
+pub struct EnabledMut<'a, T> {
+    pub(super) span: &'a Span,
+    pub(super) row: usize,
+    /// Rows share a word of bits, so only the thread that has the span may set one.
+    pub(super) of: PhantomData<*const T>,
+}
+
+impl<T> EnabledMut<'_, T> {
+    /// Whether it is enabled.
+    #[inline]
+    pub fn get(&self) -> bool {
+        self.span.is_enabled(self.row)
+    }
+
+    /// Switches it on or off. Queries that have begun keep the rows they had.
+    #[inline]
+    pub fn set(&self, enabled: bool) {
+        self.span.set_enabled(self.row, enabled);
+    }
+}
+
+/// The slice form of [`Enabled`].
+pub struct EnableBits<'a> {
+    pub(super) spans: Spans<'a>,
+    pub(super) rows: Range<usize>,
+}
+
+impl EnableBits<'_> {
+    /// Whether the component is enabled at `index`. Panics if that is outside the slices.
+    #[inline]
+    #[track_caller]
+    pub fn get(&self, index: usize) -> bool {
+        let row = self.row(index);
+        self.spans.of(row).is_enabled(row)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn row(&self, index: usize) -> usize {
+        let len = self.rows.len();
+        assert!(index < len, "index {index} is outside a slice of {len} entities");
+        self.rows.start + index
+    }
+}
+
+/// The slice form of [`EnabledMut`].
+pub struct EnableBitsMut<'a>(pub(super) EnableBits<'a>, pub(super) PhantomData<*const ()>);
+
+impl EnableBitsMut<'_> {
+    /// As [`EnableBits::get`].
+    #[inline]
+    #[track_caller]
+    pub fn get(&self, index: usize) -> bool {
+        self.0.get(index)
+    }
+
+    /// Switches the component at `index`. Panics if that is outside the slices.
+    #[inline]
+    #[track_caller]
+    pub fn set(&self, index: usize, enabled: bool) {
+        let row = self.0.row(index);
+        self.0.spans.of(row).set_enabled(row, enabled);
+    }
+}
+
+/// A query term: the entity's value of the shared component `T`.
+#[derive(Debug)]
+pub struct Shared<'a, T>(pub &'a T);
+
+/// A query term: the chunk component `T` of the entity's chunk.
+#[derive(Debug)]
+pub struct ChunkRef<'a, T>(pub &'a T);
+
+/// As [`ChunkRef`], for writing. Parallel jobs then give each chunk to one thread, and the query
+/// has no iterator, since two entities' items would be the same value.
+#[derive(Debug)]
+pub struct ChunkMut<'a, T>(pub &'a mut T);
+
+macro_rules! dereferences {
+    ($($view:ident),*) => {$(
+        impl<T> Deref for $view<'_, T> {
+            type Target = T;
+
+            #[inline]
+            fn deref(&self) -> &T {
+                self.0
+            }
+        }
+    )*};
+}
+
+dereferences!(Shared, ChunkRef, ChunkMut);
+
+impl<T> DerefMut for ChunkMut<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}
+
+impl<T> fmt::Debug for Enabled<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Enabled").field(&self.get()).finish()
+    }
+}
+
+impl<T> fmt::Debug for EnabledMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("EnabledMut").field(&self.get()).finish()
+    }
+}

@@ -1,0 +1,155 @@
+//! Resources: one value per type that belongs to the world and to no entity. Only the calling thread
+//! reaches them, so they take no part in job dependencies.
+
+#![allow(unsafe_code)]
+
+use std::any::{Any, TypeId};
+use std::cell::UnsafeCell;
+use std::ops::{Deref, DerefMut};
+
+use dotwork_storage::__ecs::short_type_name;
+use dotwork_storage::FastMap;
+
+use crate::World;
+
+#[derive(Default)]
+pub(crate) struct Resources {
+    /// Each value, and when it came. They are dropped newest first.
+    values: FastMap<TypeId, (u64, UnsafeCell<Box<dyn Any + Send>>)>,
+    inserted: u64,
+}
+
+impl Resources {
+    /// # Safety
+    ///
+    /// Nothing may borrow the value exclusively while the result lives.
+    #[inline]
+    pub unsafe fn shared<T: 'static>(&self) -> Option<&T> {
+        // SAFETY: passed on to the caller.
+        unsafe { &*self.values.get(&TypeId::of::<T>())?.1.get() }.downcast_ref()
+    }
+
+    /// # Safety
+    ///
+    /// Nothing else may borrow the value while the result lives.
+    #[inline]
+    #[allow(clippy::mut_from_ref)]
+    pub unsafe fn exclusive<T: 'static>(&self) -> Option<&mut T> {
+        // SAFETY: passed on to the caller.
+        unsafe { &mut *self.values.get(&TypeId::of::<T>())?.1.get() }.downcast_mut()
+    }
+}
+
+impl Drop for Resources {
+    fn drop(&mut self) {
+        let mut values: Vec<_> = self.values.drain().map(|(_, value)| value).collect();
+        values.sort_by_key(|&(inserted, _)| std::cmp::Reverse(inserted));
+    }
+}
+
+/// The message for a resource that is not there.
+#[cold]
+pub(crate) fn missing<T>() -> String {
+    format!("the world has no resource `{}`; call `insert_resource` first", short_type_name::<T>())
+}
+
+impl World {
+    /// Gives the world a resource, and returns the one that it replaces.
+    ///
+    /// Saves and snapshots leave a resource out unless
+    /// [`persist_resource`](Self::persist_resource) names it. For a value that is not `Send`, see
+    /// [`ThreadBound`](crate::ThreadBound).
+    pub fn insert_resource<T: Send + 'static>(&mut self, value: T) -> Option<T> {
+        if let Some(old) = self.try_resource_mut() {
+            return Some(std::mem::replace(old, value));
+        }
+        let resources = &mut self.core.resources;
+        resources.inserted += 1;
+        resources
+            .values
+            .insert(TypeId::of::<T>(), (resources.inserted, UnsafeCell::new(Box::new(value))));
+        None
+    }
+
+    /// Takes a resource out of the world.
+    pub fn remove_resource<T: 'static>(&mut self) -> Option<T> {
+        let (_, cell) = self.core.resources.values.remove(&TypeId::of::<T>())?;
+        cell.into_inner().downcast().ok().map(|value| *value)
+    }
+
+    /// A resource, if the world has it.
+    #[inline]
+    pub fn try_resource<T: 'static>(&self) -> Option<&T> {
+        // SAFETY: only system parameters borrow through `&self`, and none exists while the world is lent.
+        unsafe { self.core.resources.shared() }
+    }
+
+    /// A resource for writing, if the world has it.
+    #[inline]
+    pub fn try_resource_mut<T: 'static>(&mut self) -> Option<&mut T> {
+        // SAFETY: the world is borrowed exclusively.
+        unsafe { self.core.resources.exclusive() }
+    }
+
+    /// A resource. Panics if the world lacks it.
+    #[inline]
+    #[track_caller]
+    pub fn resource<T: 'static>(&self) -> &T {
+        match self.try_resource() {
+            Some(value) => value,
+            None => panic!("{}", missing::<T>()),
+        }
+    }
+
+    /// A resource for writing. Panics if the world lacks it.
+    #[inline]
+    #[track_caller]
+    pub fn resource_mut<T: 'static>(&mut self) -> &mut T {
+        match self.try_resource_mut() {
+            Some(value) => value,
+            None => panic!("{}", missing::<T>()),
+        }
+    }
+
+    /// A resource for writing, inserted with its default if the world lacks it.
+    pub fn resource_or_default<T: Default + Send + 'static>(&mut self) -> &mut T {
+        if self.try_resource::<T>().is_none() {
+            self.insert_resource(T::default());
+        }
+        self.resource_mut()
+    }
+}
+
+/// A system parameter that reads a resource. If the world lacks it, the system fails with an error;
+/// `Option<Res<T>>` gives `None` instead.
+#[derive(Debug)]
+pub struct Res<'w, T>(pub(crate) &'w T);
+
+/// As [`Res`], for writing.
+#[derive(Debug)]
+pub struct ResMut<'w, T>(pub(crate) &'w mut T);
+
+impl<T> Deref for Res<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T> Deref for ResMut<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T> DerefMut for ResMut<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}

@@ -1,0 +1,251 @@
+//! All that a world's future depends on outside its store, as named parts of plain data. Saves and
+//! snapshots are the store plus this.
+
+use std::fmt;
+use std::sync::Arc;
+
+use dotwork_storage::__ecs::short_type_name;
+use dotwork_storage::{Data, DataError, Encoded, Encoder, Migration, Shape};
+
+use crate::time::Clock;
+use crate::{BoxError, Failure, Random, World};
+
+/// A world's state outside its entities: the clock, random streams, each system's flags and last-run
+/// stamp, unread events, waiting commands, and whatever [`World::persist`] added.
+///
+/// It leaves out systems' own fields, [`Local`](crate::Local)s, hooks and other resources.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WorldState {
+    /// Sorted by name.
+    pub parts: Vec<StatePart>,
+}
+
+/// One named value of a [`WorldState`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct StatePart {
+    /// What it is.
+    pub name: Arc<str>,
+    /// Its schema.
+    pub shape: Shape,
+    /// Its encoding.
+    pub data: Encoded,
+}
+
+impl StatePart {
+    pub(crate) fn of<T: Data>(name: &str, value: &T) -> Self {
+        Self { name: name.into(), shape: T::shape(), data: Encoded::of(value) }
+    }
+
+    /// The value, migrated if `T` has changed.
+    pub(crate) fn read<T: Data>(&self) -> Result<T, DataError> {
+        let (current, mut input) = (T::shape(), self.data.decoder());
+        let value = if self.shape == current {
+            input.read()?
+        } else {
+            let mut migrated = Encoder::new();
+            Migration::new(&self.shape, &current, None).convert(&mut input, &mut migrated)?;
+            migrated.finish().decoder().read()?
+        };
+        input.finish().map(|()| value)
+    }
+}
+
+impl WorldState {
+    pub(crate) fn part(&self, name: &str) -> Option<&StatePart> {
+        self.parts.iter().find(|part| *part.name == *name)
+    }
+}
+
+/// Why a part of a world's state cannot be captured or restored.
+#[derive(Debug)]
+pub struct StateError {
+    part: Arc<str>,
+    cause: BoxError,
+}
+
+impl StateError {
+    pub(crate) fn new(part: &str, cause: impl Into<BoxError>) -> Self {
+        Self { part: part.into(), cause: cause.into() }
+    }
+
+    /// The name of the part.
+    pub fn part(&self) -> &str {
+        &self.part
+    }
+}
+
+impl fmt::Display for StateError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "in the world's `{}`: {}", self.part, self.cause)
+    }
+}
+
+impl std::error::Error for StateError {}
+
+/// A change that can no longer fail.
+pub(crate) type Apply = Box<dyn FnOnce(&mut World) + Send>;
+
+/// A [`WorldState`] that has been checked, from [`World::prepare_restore`].
+#[must_use = "nothing changes until it is applied"]
+pub struct Restore(Vec<Apply>);
+
+impl Restore {
+    /// Gives the world that prepared it the state. Do this after restoring its store.
+    pub fn apply(self, world: &mut World) {
+        self.0.into_iter().for_each(|apply| apply(world));
+    }
+}
+
+type Captured = Result<Option<(Shape, Encoder)>, BoxError>;
+
+/// Captures and restores one part.
+pub(crate) struct Keeper {
+    name: Arc<str>,
+    capture: Box<dyn Fn(&World) -> Captured + Send>,
+    prepare: Box<dyn Fn(Option<&StatePart>) -> Result<Apply, BoxError> + Send>,
+}
+
+impl Keeper {
+    pub fn new(
+        name: String,
+        capture: impl Fn(&World) -> Captured + Send + 'static,
+        prepare: impl Fn(Option<&StatePart>) -> Result<Apply, BoxError> + Send + 'static,
+    ) -> Self {
+        Self { name: name.into(), capture: Box::new(capture), prepare: Box::new(prepare) }
+    }
+
+    fn typed<T: Data + Send>(
+        name: String,
+        capture: impl Fn(&World) -> Captured + Send + 'static,
+        restore: fn(&mut World, Option<T>),
+    ) -> Self {
+        Self::new(name, capture, move |part| {
+            let value: Option<T> = part.map(StatePart::read).transpose()?;
+            Ok(Box::new(move |world| restore(world, value)))
+        })
+    }
+}
+
+/// The keepers that have been added, and restored parts that none has claimed yet.
+#[derive(Default)]
+pub(crate) struct Persistence {
+    keepers: Vec<Keeper>,
+    unclaimed: Vec<StatePart>,
+}
+
+const BASICS: &str = "basics";
+
+#[derive(dotwork_macros::Data)]
+struct Basics {
+    clock: Clock,
+    seed: u64,
+    random: Random,
+    next_buffer_id: u32,
+}
+
+fn encoded<T: Data>(value: &T) -> (Shape, Encoder) {
+    let mut output = Encoder::new();
+    output.write(value);
+    (T::shape(), output)
+}
+
+impl World {
+    /// Makes the resource `T` part of saves and snapshots, under its type's name. Restoring replaces
+    /// it, or removes it if the state was captured without it.
+    pub fn persist_resource<T: Data + Send>(&mut self) {
+        self.keep(Keeper::typed::<T>(
+            format!("resources/{}", short_type_name::<T>()),
+            |world| Ok(world.try_resource::<T>().map(encoded)),
+            |world, value| match value {
+                Some(value) => drop(world.insert_resource(value)),
+                None => drop(world.remove_resource::<T>()),
+            },
+        ));
+    }
+
+    /// Adds a part to saves and snapshots, or replaces the one of that name.
+    ///
+    /// `capture` gives the value, `None` if there is nothing to keep, or an error that stops the
+    /// save because something would be lost. `restore` gets the value back, with changed fields
+    /// migrated, after the entities have been restored. If a state that has this part was restored
+    /// earlier, that happens now.
+    pub fn persist<T: Data + Send>(
+        &mut self,
+        name: &str,
+        capture: fn(&World) -> Result<Option<T>, BoxError>,
+        restore: fn(&mut World, Option<T>),
+    ) {
+        let capture = move |world: &World| Ok(capture(world)?.as_ref().map(encoded));
+        self.keep(Keeper::typed(format!("parts/{name}"), capture, restore));
+    }
+
+    pub(crate) fn keep(&mut self, keeper: Keeper) {
+        let Persistence { keepers, unclaimed } = &mut self.persistence;
+        let waiting = unclaimed.extract_if(.., |part| part.name == keeper.name).last();
+        let claim = waiting.map(|part| {
+            (keeper.prepare)(Some(&part)).map_err(|cause| StateError::new(&part.name, cause))
+        });
+        keepers.retain(|old| old.name != keeper.name);
+        keepers.insert(keepers.partition_point(|old| old.name < keeper.name), keeper);
+        match claim {
+            Some(Ok(apply)) => apply(self),
+            Some(Err(error)) => self.report(Failure::of_world(error)),
+            None => {}
+        }
+    }
+
+    /// Captures the state outside the store. The error names what cannot be captured.
+    pub fn capture_state(&self) -> Result<WorldState, StateError> {
+        let basics = Basics {
+            clock: self.core.clock,
+            seed: self.seed(),
+            random: self.random.clone(),
+            next_buffer_id: self.core.next_buffer_id.get(),
+        };
+        let mut parts = vec![StatePart::of(BASICS, &basics)];
+        parts.push(self.capture_systems());
+        self.capture_commands(&mut parts)?;
+        for Keeper { name, capture, .. } in &self.persistence.keepers {
+            let captured = capture(self).map_err(|cause| StateError::new(name, cause))?;
+            parts.extend(captured.map(|(shape, output)| StatePart {
+                name: name.clone(),
+                shape,
+                data: output.finish(),
+            }));
+        }
+        parts.extend(self.persistence.unclaimed.iter().cloned());
+        parts.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(WorldState { parts })
+    }
+
+    /// Checks `state` and decodes it, changing nothing.
+    ///
+    /// Systems, event types and parts that the world does not have yet get their state when they are
+    /// added, and until then it is passed on to later saves.
+    pub fn prepare_restore(&self, state: &WorldState) -> Result<Restore, StateError> {
+        let refuse = |cause: DataError| StateError::new(BASICS, cause);
+        let basics = state.part(BASICS).ok_or_else(|| refuse(DataError::new("it is missing")))?;
+        let Basics { clock, seed, random, next_buffer_id } = basics.read().map_err(refuse)?;
+        if !clock.is_plausible() {
+            return Err(refuse(DataError::new("the clock is out of range")));
+        }
+        let keepers = &self.persistence.keepers;
+        let is_claimed = |part: &&StatePart| {
+            let family = part.name.split('/').next();
+            matches!(family, Some(BASICS | crate::system::PART | crate::commands::PART))
+                || keepers.iter().any(|keeper| keeper.name == part.name)
+        };
+        let unclaimed = state.parts.iter().filter(|part| !is_claimed(part)).cloned().collect();
+        let mut steps: Vec<Apply> = vec![Box::new(move |world| {
+            (world.core.clock, world.seed, world.random) = (clock, seed, random);
+            world.core.next_buffer_id.set(next_buffer_id);
+            world.persistence.unclaimed = unclaimed;
+        })];
+        steps.push(crate::system::prepare_restore(state)?);
+        steps.push(crate::commands::prepare_restore(state)?);
+        for Keeper { name, prepare, .. } in keepers {
+            steps.push(prepare(state.part(name)).map_err(|cause| StateError::new(name, cause))?);
+        }
+        Ok(Restore(steps))
+    }
+}

@@ -1,0 +1,66 @@
+//! Collects what a system's parameters reach, and refuses two that could alias (EXCLUSIVE).
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use dotwork_storage::Store;
+
+use crate::World;
+use crate::context::Pace;
+use crate::query::Plan;
+
+/// One system's parameters, as they are set up for a world.
+pub struct Binder<'a> {
+    pub(super) world: &'a mut World,
+    pub(super) system: &'a str,
+    plans: Vec<Arc<Plan>>,
+    /// Everything else that is borrowed, and whether exclusively.
+    claims: Vec<(TypeId, bool)>,
+    pace: Pace,
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn new(world: &'a mut World, system: &'a str) -> Self {
+        Self { world, system, plans: Vec::new(), claims: Vec::new(), pace: Pace::Deferred }
+    }
+
+    pub(super) fn store(&mut self) -> &mut Store {
+        self.world.core.store_in_place()
+    }
+
+    /// How the system's jobs must be run.
+    pub(super) fn pace(&self) -> Pace {
+        self.pace
+    }
+
+    /// Adds a query or a lookup.
+    pub(super) fn add_plan(&mut self, plan: &Arc<Plan>) {
+        for earlier in &self.plans {
+            if let Some((component, both_write)) = plan.conflict_with(earlier) {
+                let (system, name) = (self.system, self.world.store().info(component).name());
+                let what = if both_write { "both write" } else { "write and read" };
+                panic!(
+                    "system `{system}` has two queries or lookups that can {what} `{name}` on one \
+                     entity; merge them, or keep them apart with `With<T>` on one and \
+                     `Without<T>` (`WithAbsent<T>` if it is enableable) on the other"
+                );
+            }
+            if plan.watches(earlier) || earlier.watches(plan) {
+                self.pace = Pace::Serial;
+            }
+        }
+        self.plans.push(plan.clone());
+    }
+
+    /// Adds a borrow of the thing that `T` stands for.
+    pub(super) fn claim<T: 'static>(&mut self, exclusive: bool, describe: fn() -> String) {
+        let id = TypeId::of::<T>();
+        assert!(
+            !self.claims.iter().any(|&(other, also)| other == id && (exclusive || also)),
+            "system `{}` writes {} and asks for it a second time; remove one of the two parameters",
+            self.system,
+            describe()
+        );
+        self.claims.push((id, exclusive));
+    }
+}

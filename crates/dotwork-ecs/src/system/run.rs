@@ -1,0 +1,242 @@
+//! The frame. The calling thread runs systems in order while their jobs go on beside it; this module
+//! is the runner that keeps QUIET.
+
+#![allow(unsafe_code)]
+
+use std::cell::UnsafeCell;
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::binder::Binder;
+use super::config::function_name;
+use super::function::{Bound, NoReceiver, Notice};
+use super::order::Step;
+use super::sources::Supply;
+use crate::barrier::Point;
+use crate::context::{Caller, Context};
+use crate::profile::Trace;
+use crate::{BoxError, Failure, Group, SystemFunction, UpdateError, World};
+
+impl World {
+    /// Runs one frame that is `delta` real seconds long. All its jobs are done when this returns.
+    ///
+    /// # Errors
+    ///
+    /// If the systems cannot be put in order, nothing runs. If systems return errors, the others
+    /// still run and this gives them all. Loaded data that could not be migrated is reported here too.
+    ///
+    /// # Panics
+    ///
+    /// With the panic of a system, a job or a command, once all jobs have ended. The world stays
+    /// usable. Also if `delta` is negative or not finite, or this is called from a system.
+    #[track_caller]
+    pub fn update(&mut self, delta: f32) -> Result<(), UpdateError> {
+        assert!((0.0..f32::INFINITY).contains(&delta), "a frame cannot last {delta} seconds");
+        assert!(!self.schedule.updating, "a system called `update`; use `update_group` instead");
+        let steps = self.schedule.sorted()?;
+        self.skipped.clear();
+        for index in 0..self.event_types.len() {
+            (self.event_types[index].begin_frame)(self);
+        }
+        self.core.clock.begin_frame(delta);
+        self.schedule.updating = true;
+        self.guarded(
+            |world| world.run_steps(&steps, 0..steps.len()),
+            |world| {
+                world.schedule.updating = false;
+                world.core.clock.leave_fixed_step();
+            },
+        );
+        self.take_failures(0)
+    }
+
+    /// Runs one group's systems and plays their commands, without starting a frame. The fixed-step
+    /// group runs the steps that are due.
+    pub fn update_group(&mut self, group: &Group) -> Result<(), UpdateError> {
+        let (steps, wanted) = (self.schedule.sorted()?, self.schedule.named(group.name()));
+        let range = steps.iter().enumerate().find_map(|(start, step)| match *step {
+            Step::Group { node, end } if Some(node) == wanted => Some(start..end),
+            _ => None,
+        });
+        let Some(range) = range else {
+            let error = "there is no such group; add it with `add_system`".into();
+            return Err(Failure { system: group.name().into(), error }.into());
+        };
+        // The failures of a frame that is under way stay with that frame.
+        let earlier = if self.schedule.updating { self.failures.len() } else { 0 };
+        self.run_steps(&steps, range);
+        self.play_waiting(|point| point == Point::GroupEnd);
+        self.take_failures(earlier)
+    }
+
+    /// Runs a function once as a system, finishes its jobs, plays its commands and gives its result.
+    /// It may borrow. This is the way to use several queries at once outside a frame.
+    ///
+    /// # Panics
+    ///
+    /// If its parameters could alias, or it needs a resource that the world lacks.
+    #[track_caller]
+    pub fn run<Marker, F: SystemFunction<Marker>>(&mut self, mut function: F) -> F::Output {
+        if F::IS_EXCLUSIVE {
+            return function.call_exclusive(&mut NoReceiver, self);
+        }
+        // No system can have this name, so the event cursors that it leaves are its own.
+        let name: Arc<str> = format!("run({})", function_name::<F>()).into();
+        let (mut bound, mut binder) = (Bound::new(function), Binder::new(self, &name));
+        bound.bind_params(&mut binder);
+        let caller = Caller::new(name.clone(), binder.pace());
+        let caller = Caller { last_run: self.host.last_run, ..caller };
+        let (random, earlier) =
+            (UnsafeCell::new(self.random.clone()), self.core.waiting.get_mut().len());
+        let mut recorded = Vec::new();
+        let output = self.guarded(
+            |world| {
+                let context = Context { core: &world.core, caller: &caller };
+                // SAFETY: it was just bound to this store, and the world is borrowed exclusively.
+                let output =
+                    unsafe { bound.call(&mut NoReceiver, Supply { context, random: &random }) };
+                world.core.tracker.finish();
+                output
+            },
+            |world| {
+                _ = world.core.tracker.join();
+                recorded = world.core.waiting.get_mut().split_off(earlier);
+                world.forget_event_reader(&name);
+            },
+        );
+        self.random = random.into_inner();
+        recorded.into_iter().for_each(|waiting| self.play_from(&name, waiting.buffer));
+        match output {
+            Ok(output) => output,
+            Err(error) => panic!("in `{name}`: {error}"),
+        }
+    }
+
+    fn take_failures(&mut self, earlier: usize) -> Result<(), UpdateError> {
+        let unreadable = self.core.store_in_place().take_unreadable();
+        self.failures.extend(unreadable.into_iter().map(Failure::of_world));
+        UpdateError::check(self.failures.drain(earlier.min(self.failures.len())..).collect())
+    }
+
+    /// Runs the steps in `range`, and leaves no job running however it ends (QUIET).
+    fn run_steps(&mut self, steps: &[Step], range: Range<usize>) {
+        self.guarded(
+            |world| {
+                let mut next = range.start;
+                while next < range.end {
+                    next = world.run_step(steps, next);
+                }
+                world.core.tracker.finish();
+            },
+            |world| {
+                if !world.core.tracker.is_idle() {
+                    // A panic is on its way already.
+                    _ = world.core.tracker.join();
+                }
+            },
+        );
+    }
+
+    /// Runs one step, and gives the position of the next.
+    #[inline(always)]
+    fn run_step(&mut self, steps: &[Step], position: usize) -> usize {
+        match steps[position] {
+            Step::System(index) => self.run_system(index),
+            Step::Group { node, end } if !self.should_run(node) => {
+                self.skip(&steps[position..end]);
+                return end;
+            }
+            Step::Group { .. } => {}
+            Step::NextFixed { end } if !self.core.clock.next_fixed_step() => return end,
+            Step::NextFixed { .. } => {}
+            Step::Repeat { start } => return start,
+            Step::Barrier(points) => self.play_waiting(|point| points.contains(&point)),
+        }
+        position + 1
+    }
+
+    /// Stops the systems of a group that does not run. Its fixed steps pass, so that they do not pile up.
+    #[cold]
+    fn skip(&mut self, steps: &[Step]) {
+        for step in steps {
+            match *step {
+                Step::System(index) => self.stop_system(index),
+                Step::NextFixed { .. } => while self.core.clock.next_fixed_step() {},
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether the node is enabled and its requirements are met. If so, it is bound to this store.
+    #[inline(always)]
+    fn should_run(&mut self, index: usize) -> bool {
+        let Some(node) = self.schedule.nodes.get(index) else { return false };
+        if !node.caller.enabled.get() || node.removed {
+            return false;
+        }
+        if node.bound.as_ref() != Some(self.core.store().id()) {
+            self.bind_system(index);
+        }
+        let node = &mut self.schedule.nodes[index];
+        node.required.iter_mut().all(|required| required.current(&self.core).rows > 0)
+    }
+
+    #[inline(always)]
+    fn run_system(&mut self, index: usize) {
+        if !self.should_run(index) {
+            return self.stop_system(index);
+        }
+        if !mem::replace(&mut self.schedule.nodes[index].running, true) {
+            self.notify_system(index, Notice::Start);
+            // The callback had the whole world.
+            if !self.should_run(index) {
+                return;
+            }
+        }
+        let (start, now) = (self.start_span(), self.store().now());
+        let node = &mut self.schedule.nodes[index];
+        let outcome = match &mut node.body {
+            Some(body) if !node.is_exclusive => {
+                let context = Context { core: &self.core, caller: &node.caller };
+                // SAFETY: `should_run` bound it to this store, and the world is borrowed exclusively.
+                let run = || unsafe { body.run(Supply { context, random: &node.random }) };
+                Trace::system(&node.caller.name).run(run)
+            }
+            _ => self.run_exclusive(index),
+        };
+        // Later writes are newer than the system's own.
+        self.store().advance();
+        if let Some(node) = self.schedule.nodes.get_mut(index) {
+            node.caller.last_run = now;
+        }
+        if outcome.is_err() || start.is_some() {
+            self.note_run(index, outcome, start);
+        }
+        self.play_waiting(|point| point == Point::AfterSystem);
+    }
+
+    fn run_exclusive(&mut self, index: usize) -> Result<(), BoxError> {
+        let trace = Trace::system(&self.schedule.nodes[index].caller.name);
+        trace.run(|| {
+            self.with_body(index, |body, world| body.run_exclusive(world)).unwrap_or(Ok(()))
+        })
+    }
+
+    #[cold]
+    fn note_run(
+        &mut self,
+        index: usize,
+        outcome: Result<(), BoxError>,
+        start: Option<std::time::Instant>,
+    ) {
+        let name =
+            self.schedule.nodes.get(index).map_or(&self.host, |node| &node.caller).name.clone();
+        if let Some(start) = start {
+            self.end_span(name.clone(), start);
+        }
+        if let Err(error) = outcome {
+            self.report(Failure { system: name, error });
+        }
+    }
+}

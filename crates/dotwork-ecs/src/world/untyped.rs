@@ -1,0 +1,74 @@
+//! Structural changes and inspection by component id, for types that have no Rust name.
+
+use std::sync::Arc;
+
+use dotwork_storage::{ComponentId, Entity, Error, RuntimeComponent, TypeInfo, Value, Values};
+
+use super::World;
+
+/// One component of an entity, from [`World::inspect`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ComponentReport {
+    /// Its id in this world.
+    pub id: ComponentId,
+    /// Its type.
+    pub info: Arc<TypeInfo>,
+    /// Whether it is enabled. One that is not enableable always is.
+    pub enabled: bool,
+    /// Its fields, unless it is opaque.
+    pub value: Option<Value>,
+}
+
+impl World {
+    /// Registers a type that is defined at run time. Defining the same type again gives the same id.
+    pub fn define(&mut self, component: RuntimeComponent) -> Result<ComponentId, Error> {
+        self.store_mut().register_info(&Arc::new(component.into_info()?))
+    }
+
+    /// Creates `count` entities from untyped columns: `count` values of each per-entity type, and one
+    /// of each shared or chunk component.
+    pub fn spawn_values(
+        &mut self,
+        count: usize,
+        columns: Vec<Values>,
+    ) -> Result<Vec<Entity>, Error> {
+        let entities = self.store_mut().spawn_values(count, columns)?;
+        self.created(&entities);
+        Ok(entities)
+    }
+
+    /// Adds or overwrites components of any role, each given as a single value.
+    pub fn add_values(&mut self, entity: Entity, values: Vec<Values>) -> Result<(), Error> {
+        let store = self.store_mut();
+        store.locate(entity)?;
+        for value in &values {
+            store.register_info(value.info())?;
+            if value.count() != 1 {
+                let reason = format!("needs 1 value here, not {}", value.count()).into();
+                return Err(Error::BadType { component: value.info().name().clone(), reason });
+            }
+        }
+        self.changing(entity, None, |store| {
+            values.into_iter().try_for_each(|value| store.add_value(entity, value))
+        })
+    }
+
+    /// As [`remove`](Self::remove), by id.
+    pub fn remove_ids(&mut self, entity: Entity, components: &[ComponentId]) -> bool {
+        let types = self.store_mut().type_set(components);
+        self.remove_set(entity, types)
+    }
+
+    /// Each of the entity's components with its fields, sorted by name.
+    pub fn inspect(&self, entity: Entity) -> Result<Vec<ComponentReport>, Error> {
+        let store = self.store();
+        let archetype = store.archetype_of(entity).ok_or(Error::NoSuchEntity(entity))?;
+        let report = |&id: &ComponentId| {
+            let info = store.info(id).clone();
+            let value = info.shape().map(|_| store.value(entity, id)).transpose()?;
+            Ok(ComponentReport { id, info, enabled: store.is_enabled(entity, id)?, value })
+        };
+        archetype.types().iter().map(report).collect()
+    }
+}

@@ -1,0 +1,168 @@
+//! `#[derive(QueryData)]` and `#[derive(SystemParam)]`. Both treat a struct as the tuple of its
+//! fields, and expand to safe code that moves the tuple's parts into the struct.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Fields, GenericParam, Generics, Ident, Lifetime, parse_quote};
+
+use crate::crate_path::ecs_path;
+
+/// A struct that stands for the tuple of its fields.
+struct Members<'a> {
+    input: &'a DeriveInput,
+    fields: &'a Fields,
+    /// The lifetime of what the expansion borrows.
+    borrow: Lifetime,
+}
+
+impl<'a> Members<'a> {
+    fn parse(input: &'a DeriveInput, derive: &str) -> syn::Result<Self> {
+        let Data::Struct(data) = &input.data else {
+            let message = format!("only a struct can derive `{derive}`");
+            return Err(syn::Error::new_spanned(&input.ident, message));
+        };
+        if let Some(second) = input.generics.lifetimes().nth(1) {
+            let message = format!("a `{derive}` struct has one lifetime; use the first here too");
+            return Err(syn::Error::new_spanned(second, message));
+        }
+        Ok(Self {
+            input,
+            fields: &data.fields,
+            borrow: Lifetime::new("'__borrow", Span::call_site()),
+        })
+    }
+
+    /// `(a, (b, ()))`, which has no limit on its length.
+    fn nested(parts: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
+        parts.rfold(quote!(()), |rest, part| quote!((#part, #rest)))
+    }
+
+    /// The nested tuple of each field's associated type `name` of `trait_path`. A field that lacks
+    /// the trait gets the error.
+    fn associated(&self, trait_path: &TokenStream, name: &str) -> TokenStream {
+        Self::nested(self.fields.iter().map(|field| {
+            let (ty, name) = (&field.ty, Ident::new(name, field.ty.span()));
+            quote_spanned!(ty.span()=> <#ty as #trait_path>::#name)
+        }))
+    }
+
+    /// An expression that builds `target` from the nested tuple `raw`, passing each part through its
+    /// field type's `method`.
+    fn assembled(&self, target: &Ident, trait_path: &TokenStream, method: &str) -> TokenStream {
+        let parts: Vec<Ident> =
+            (0..self.fields.len()).map(|at| format_ident!("part{at}")).collect();
+        let pattern = Self::nested(parts.iter().map(|part| quote!(#part)));
+        let (members, types) = (self.fields.members(), self.fields.iter().map(|field| &field.ty));
+        let method = Ident::new(method, Span::call_site());
+        quote! {
+            let #pattern = raw;
+            #target { #(#members: <#types as #trait_path>::#method(#parts)),* }
+        }
+    }
+
+    /// The struct's type and const parameters, as arguments.
+    fn arguments(&self) -> Vec<&Ident> {
+        let name = |param: &'a GenericParam| match param {
+            GenericParam::Type(param) => Some(&param.ident),
+            GenericParam::Const(param) => Some(&param.ident),
+            _ => None,
+        };
+        self.input.generics.params.iter().filter_map(name).collect()
+    }
+
+    /// The struct, with its lifetime replaced.
+    fn living_for(&self, lifetime: &Lifetime) -> TokenStream {
+        let (name, arguments) = (&self.input.ident, self.arguments());
+        let lifetime = self.input.generics.lifetimes().map(|_| lifetime);
+        quote!(#name<#(#lifetime,)* #(#arguments),*>)
+    }
+
+    /// The struct's generics, with every type parameter `'static`.
+    fn generics(&self) -> Generics {
+        let mut generics = self.input.generics.clone();
+        generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!('static)));
+        generics
+    }
+
+    /// The declaration of the slice form of a query struct.
+    fn slices_struct(&self, name: &Ident, query_data: &TokenStream) -> TokenStream {
+        let mut generics = self.generics();
+        let own = generics.lifetimes().next().map(|param| param.lifetime.clone());
+        let lifetime = own.unwrap_or_else(|| {
+            let borrow = &self.borrow;
+            generics.params.insert(0, parse_quote!(#borrow));
+            borrow.clone()
+        });
+        let fields = self.fields.iter().map(|field| {
+            let (visibility, name, ty) = (&field.vis, field.ident.iter(), &field.ty);
+            let docs = field.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+            quote_spanned! {ty.span()=>
+                #(#docs)* #visibility #(#name:)* <#ty as #query_data>::Slices<#lifetime>
+            }
+        });
+        let where_clause = &generics.where_clause;
+        let body = match self.fields {
+            Fields::Named(_) => quote!(#where_clause { #(#fields),* }),
+            _ => quote!((#(#fields),*) #where_clause;),
+        };
+        let visibility = &self.input.vis;
+        let doc = format!("The slice form of `{}`.", self.input.ident);
+        quote!(#[doc = #doc] #[allow(dead_code)] #visibility struct #name #generics #body)
+    }
+}
+
+pub(crate) fn derive_query_data(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let (ecs, members) = (ecs_path(&input.attrs)?, Members::parse(input, "QueryData")?);
+    if members.fields.is_empty() {
+        let message = "a query struct needs a field; to fetch nothing, use `()`";
+        return Err(syn::Error::new_spanned(&input.ident, message));
+    }
+    let (name, query_data) = (&input.ident, quote!(#ecs::QueryData));
+    let slices_name = format_ident!("{name}Slices");
+    let slices_struct = members.slices_struct(&slices_name, &query_data);
+    let (fetch, item_type) =
+        (members.associated(&query_data, "Fetch"), members.living_for(&members.borrow));
+    let static_type = members.living_for(&parse_quote!('static));
+    let item = members.assembled(name, &query_data, "item");
+    let slices = members.assembled(&slices_name, &query_data, "slices");
+    let (generics, arguments, borrow) = (members.generics(), members.arguments(), &members.borrow);
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    Ok(quote! {
+        #slices_struct
+
+        #[automatically_derived]
+        impl #impl_generics #query_data for #name #type_generics #where_clause {
+            type Fetch = #fetch;
+            type Static = #static_type;
+            type Item<#borrow> = #item_type;
+            type Slices<#borrow> = #slices_name<#borrow, #(#arguments),*>;
+
+            #[inline(always)]
+            fn item<#borrow>(raw: #ecs::RawItem<#borrow, Self>) -> Self::Item<#borrow> { #item }
+
+            #[inline(always)]
+            fn slices<#borrow>(raw: #ecs::RawSlices<#borrow, Self>) -> Self::Slices<#borrow> { #slices }
+        }
+    })
+}
+
+pub(crate) fn derive_system_param(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let (ecs, members) = (ecs_path(&input.attrs)?, Members::parse(input, "SystemParam")?);
+    let (name, system_param) = (&input.ident, quote!(#ecs::SystemParam));
+    let (source, item_type) =
+        (members.associated(&system_param, "Source"), members.living_for(&members.borrow));
+    let assemble = members.assembled(name, &system_param, "assemble");
+    let (generics, borrow) = (members.generics(), &members.borrow);
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    Ok(quote! {
+        #[automatically_derived]
+        impl #impl_generics #system_param for #name #type_generics #where_clause {
+            type Source = #source;
+            type Item<#borrow> = #item_type;
+
+            #[inline(always)]
+            fn assemble<#borrow>(raw: #ecs::RawParam<#borrow, Self>) -> Self::Item<#borrow> { #assemble }
+        }
+    })
+}

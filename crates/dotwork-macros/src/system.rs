@@ -1,0 +1,63 @@
+//! `#[system]`: leaves the item as it is, and submits it for discovery with its options as method calls.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::parse::Parser;
+use syn::{Expr, Item, Path, Type, parse_quote};
+
+pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
+    let submission =
+        submission(options, item.clone()).unwrap_or_else(syn::Error::into_compile_error);
+    quote!(#item #submission)
+}
+
+fn submission(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+    let (mut root, mut calls): (Path, Vec<TokenStream>) = (parse_quote!(::dotwork), Vec::new());
+    let parser = syn::meta::parser(|option| {
+        let word = option.path.require_ident()?;
+        match word.to_string().as_str() {
+            "crate" => root = Path::parse_mod_style(option.value()?)?,
+            "first" | "last" | "disabled" => calls.push(quote!(.#word())),
+            "in_group" | "before" | "after" | "named" => {
+                let argument: Expr = option.value()?.parse()?;
+                calls.push(quote!(.#word(#argument)));
+            }
+            "requires" => {
+                let filter: Type = option.value()?.parse()?;
+                calls.push(quote!(.#word::<#filter>()));
+            }
+            _ => {
+                return Err(option.error(
+                    "unknown option; expected `in_group`, `before`, `after`, `requires`, `named`, \
+                     `first`, `last` or `disabled`",
+                ));
+            }
+        }
+        Ok(())
+    });
+    parser.parse2(options)?;
+    let item: Item = syn::parse2(item)?;
+    let (name, value) = match &item {
+        Item::Fn(syn::ItemFn { sig: syn::Signature { ident, .. }, .. })
+        | Item::Const(syn::ItemConst { ident, .. }) => (ident, quote!(#ident)),
+        Item::Struct(syn::ItemStruct { ident, .. }) => {
+            (ident, quote!(<#ident as ::core::default::Default>::default()))
+        }
+        other => {
+            let message = "`#[system]` goes on a function, a struct or a `const` group";
+            return Err(syn::Error::new_spanned(other, message));
+        }
+    };
+    Ok(quote! {
+        #root::__ecs::inventory::submit! {
+            #root::__ecs::DiscoveredSystem {
+                name: ::core::stringify!(#name),
+                module: ::core::module_path!(),
+                config: || {
+                    use #root::__ecs::IntoSystem as _;
+                    #root::__ecs::IntoSystem::into_config(#value) #(#calls)*
+                },
+            }
+        }
+    })
+}
