@@ -67,9 +67,8 @@ impl Mapper<'_> {
         let arms = self.meeting_point(LeftUpperArm, RightUpperArm)?;
         let waist = self.tree.fork(self.meeting_point(LeftUpperLeg, RightUpperLeg)?, arms)?;
         // Some rigs hang the legs from the first joint of the spine.
-        let mut above = self.tree.skeleton.lineage(waist).take(3);
-        let named_hips = above.find(|&joint| self.tree.has_role(joint, Role::Hips));
-        drop(above);
+        let is_hips = |&joint: &usize| self.tree.has_role(joint, Role::Hips);
+        let named_hips = self.tree.skeleton.lineage(waist).take(3).find(is_hips);
         self.propose(Hips, named_hips.or(Some(waist)));
         let hips = self.get(Hips)?;
 

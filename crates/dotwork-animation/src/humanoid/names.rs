@@ -31,7 +31,7 @@ const VOCABULARY: &[(Role, &str)] = &[
     (
         Role::Helper,
         "ik pole target ctrl ctl control twist roll end nub tip top slot socket mch org share \
-         helper metacarpal",
+         helper metacarpal assimp",
     ),
     (Role::Toes, "toe toes toebase ball"),
     (Role::Finger(0), "thumb"),

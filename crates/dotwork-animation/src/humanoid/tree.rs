@@ -67,10 +67,11 @@ impl<'skeleton> Tree<'skeleton> {
         found
     }
 
-    /// The joints below `top` down to `bottom`, which is `top` itself or below it.
+    /// The joints below `top` down to `bottom`, which is `top` itself or below it, helpers aside.
     pub fn path(&self, top: usize, bottom: usize) -> Vec<usize> {
         let mut path: Vec<usize> =
             self.skeleton.lineage(bottom).take_while(|&joint| joint != top).collect();
+        path.retain(|&joint| !self.has_role(joint, Role::Helper));
         path.reverse();
         path
     }

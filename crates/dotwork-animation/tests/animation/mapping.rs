@@ -1,8 +1,11 @@
 //! Finding the bones of rigs in many conventions.
 
 use dotwork_animation::HumanBone::{self, *};
-use dotwork_animation::{Avatar, BoneMap, Skeleton};
-use glam::Quat;
+use dotwork_animation::{Avatar, BoneMap, Joint, JointPose, Retargeter, Skeleton};
+use dotwork_storage::Blob;
+use glam::{Quat, Vec3};
+use rand_core::Rng;
+use rand_pcg::Pcg32;
 
 use crate::support::*;
 
@@ -172,4 +175,46 @@ fn a_map_that_makes_no_body_is_refused() {
     assert_says(with(LeftToes, tall().find("rig:HeadTop_End")), &["`left_toes`", "not below"]);
     let flat = skeleton(&TALL.replace("ForeArm = 0.3", "ForeArm = 0"), SIDES);
     assert_says(Avatar::automatic(&flat), &["`left_upper_arm` has no length"]);
+}
+
+#[test]
+fn the_pivots_that_converters_put_above_each_joint_are_passed_over() {
+    let mut joints = Vec::new();
+    for joint in tall().joints() {
+        let (pivot, above) = (format!("{}_$AssimpFbx$_Rotation", joint.name()), joint.parent());
+        joints.push(Joint::new(pivot, above.map(|parent| 2 * parent + 1), joint.rest()));
+        joints.push(Joint::new(joint.name(), Some(joints.len() - 1), JointPose::IDENTITY));
+    }
+    let describe = |rig: &Skeleton| names(rig, &BoneMap::automatic(rig, &[]), HumanBone::ALL);
+    assert_eq!(describe(&Skeleton::new(joints).unwrap()), describe(&tall()));
+}
+
+#[test]
+fn a_scrambled_rig_is_refused_or_takes_a_finite_pose() {
+    let (rig, mut accepted) = (tall(), 0);
+    let source = Avatar::automatic(&rig).unwrap();
+    for case in 0..200 {
+        let mut random = Pcg32::new(case, 3);
+        let mut below = |limit: usize| random.next_u32() as usize % limit;
+        let mut joints = rig.joints().to_vec();
+        for _ in 0..=below(6) {
+            let (at, other) = (1 + below(joints.len() - 1), &rig.joints()[below(joints.len())]);
+            let (mut name, mut parent, mut rest) =
+                (joints[at].name(), joints[at].parent(), joints[at].rest());
+            match below(5) {
+                0 => name = other.name(),
+                1 => name = "",
+                2 => parent = below(at + 1).checked_sub(1),
+                3 => rest.position = Vec3::splat([0.0, 1e-30, 1e30][below(3)]),
+                _ => rest.scale.x = [0.0, -1.0, 1e20][below(3)],
+            }
+            joints[at] = Joint::new(name, parent, rest);
+        }
+        if let Ok(target) = Avatar::automatic(&Blob::new(Skeleton::new(joints).unwrap())) {
+            let pose = Retargeter::new(&source, &target).retarget(source.t_pose());
+            assert!(pose.iter().all(|joint| joint.to_matrix().is_finite()), "case {case}");
+            accepted += 1;
+        }
+    }
+    assert!((40..200).contains(&accepted), "{accepted} were accepted");
 }
