@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
+use dotwork_ecs::World;
 use dotwork_storage::{Archetype, ArchetypeId, ComponentId, Encoder, Entity, Store};
 
 use fields::{FieldComparer, Mismatch};
@@ -47,11 +48,15 @@ pub enum DifferenceKind {
     Order,
 }
 
-/// The first difference between the entities of two stores, such as those of
-/// [`DwsFile::to_store`](crate::DwsFile::to_store).
+/// The first difference between the entities of two worlds.
 ///
 /// Entities are taken by slot, components by name and fields in order. Floats are compared by their
 /// bits. As in the world hash, transient types and the values of opaque ones do not count.
+pub fn diff_worlds(left: &World, right: &World) -> Option<Difference> {
+    diff_stores(left.store(), right.store())
+}
+
+/// As [`diff_worlds`], for stores such as those of [`DwsFile::to_store`](crate::DwsFile::to_store).
 pub fn diff_stores(left: &Store, right: &Store) -> Option<Difference> {
     let stores = [left, right];
     let orders = stores.map(|store| store.entities().collect::<Vec<Entity>>());
