@@ -173,6 +173,13 @@ pub trait IntoSystem<Marker>: Sized {
         self.into_config().edited(|config| config.placement.tier = Tier::First)
     }
 
+    /// Runs it before the first members too. This is for engine systems that are added on first
+    /// use, whose place must not depend on when that is.
+    #[doc(hidden)]
+    fn foremost(self) -> SystemConfig {
+        self.into_config().edited(|config| config.placement.tier = Tier::Initialization)
+    }
+
     /// Runs it after the ordinary members of its group.
     fn last(self) -> SystemConfig {
         self.into_config().edited(|config| config.placement.tier = Tier::Last)

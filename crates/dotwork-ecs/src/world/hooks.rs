@@ -172,6 +172,12 @@ impl World {
         result
     }
 
+    /// Runs the add hooks of entities that were made through [`store_mut`](Self::store_mut).
+    #[doc(hidden)]
+    pub fn run_add_hooks(&mut self, entities: &[Entity]) {
+        self.created(entities);
+    }
+
     /// Runs the hooks of new entities.
     #[inline]
     pub(super) fn created(&mut self, entities: &[Entity]) {

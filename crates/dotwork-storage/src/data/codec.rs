@@ -108,7 +108,8 @@ impl Encoder {
         Encoded { bytes: self.bytes, blobs: self.blobs }
     }
 
-    pub(crate) fn write_encoded(&mut self, encoded: &Encoded) {
+    /// Appends values that are already encoded, and keeps their blobs.
+    pub fn write_encoded(&mut self, encoded: &Encoded) {
         self.write_bytes(&encoded.bytes);
         encoded.blobs.iter().for_each(|blob| self.blobs.insert(blob));
     }

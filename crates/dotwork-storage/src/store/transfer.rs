@@ -49,6 +49,12 @@ impl Store {
         self.take_chunks(source, &chunks, &types, &|_| Entity::NULL)
     }
 
+    /// Registers and binds the types that a move of all of `source` needs. That is the part of a
+    /// move that can be refused, so several can be tried before the first is made.
+    pub fn agree_on_types(&mut self, source: &mut Self) -> Result<(), Error> {
+        self.adopt_types(source, &source.chunks_in_order()).map(drop)
+    }
+
     /// Moves some of a chunk's entities to a new chunk of their own.
     fn split_off(&mut self, chunk: ChunkId, entities: &BTreeMap<usize, Entity>) -> ChunkId {
         let shared = self.chunk(chunk).shared.clone();
