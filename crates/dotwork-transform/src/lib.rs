@@ -1,13 +1,30 @@
-//! Where entities are: local and world transforms, and the maths behind them. Unity's counterpart
-//! is `Unity.Transforms`.
+//! Where entities are: local and world transforms, the hierarchy, and the maths behind them.
+//! Unity's counterpart is `Unity.Transforms`.
 //!
 //! Space is left-handed, with +X right, +Y up and +Z forward. Lengths are metres and angles are
 //! radians. Every result has the same bits on every platform and with or without AVX2.
+//!
+//! Call [`install`] on a world, and bring [`Hierarchy`] into scope to reparent its entities.
+
+extern crate self as dotwork;
 
 pub mod batch;
+mod hierarchy;
 mod local;
 pub mod math;
 mod matrices;
+mod propagate;
 
+use dotwork_ecs::{__ecs, World};
+pub use hierarchy::{
+    Children, Hierarchy, HierarchyCommands, HierarchyError, Parent, validate_hierarchy,
+};
 pub use local::LocalTransform;
 pub use matrices::{LocalToWorld, PostTransformMatrix};
+
+/// Adds the hooks that keep [`Parent`] and [`Children`] in agreement, and the systems of
+/// [`Group::TRANSFORMS`](dotwork_ecs::Group::TRANSFORMS). Calling it again does nothing.
+pub fn install(world: &mut World) {
+    hierarchy::add_hooks(world);
+    propagate::add_systems(world);
+}

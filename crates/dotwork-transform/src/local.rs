@@ -1,6 +1,7 @@
 //! An entity's pose relative to its parent. Unity's counterpart is `LocalTransform`.
 
 use bytemuck::{Pod, Zeroable};
+use dotwork_ecs::Component;
 use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
 
 use crate::PostTransformMatrix;
@@ -14,7 +15,7 @@ use crate::math::{self, mul_rotations, normalize_rotation, rotate_vector};
 /// goes in a [`PostTransformMatrix`]. The `rotate` methods keep the rotation at unit length, so
 /// they can run every frame for ever.
 // Position and scale fill one SIMD register and rotation another, with no padding.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct LocalTransform {
     /// The origin, in metres.

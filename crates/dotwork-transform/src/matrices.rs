@@ -1,6 +1,7 @@
 //! The two matrix components. Unity's counterparts have the same names.
 
 use bytemuck::{Pod, Zeroable};
+use dotwork_ecs::Component;
 use glam::{Mat4, Quat, Vec3};
 
 use crate::LocalTransform;
@@ -9,7 +10,7 @@ use crate::math::rotation::direction;
 use crate::math::{affine_inverse, look_rotation};
 
 /// The matrix from an entity's local space to the world, as of the last transform update.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct LocalToWorld(pub Mat4);
 
@@ -81,7 +82,7 @@ impl From<LocalTransform> for LocalToWorld {
 /// Shear, or a scale that differs by axis, for an entity with a [`LocalTransform`].
 ///
 /// The entity's matrix is its `LocalTransform` times this one. Children inherit it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct PostTransformMatrix(pub Mat4);
 

@@ -214,6 +214,12 @@ impl World {
         now
     }
 
+    /// When the exclusive system that has the world last ran. Outside a system it is
+    /// [`Tick::NEVER`].
+    pub fn last_run(&self) -> Tick {
+        self.host.last_run
+    }
+
     /// A digest of every entity and its components, for comparing runs.
     pub fn hash(&self) -> u64 {
         self.store().hash()

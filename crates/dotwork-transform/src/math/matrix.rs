@@ -18,6 +18,17 @@ pub fn mul_matrices(outer: &Mat4, inner: &Mat4) -> Mat4 {
     )
 }
 
+/// As [`mul_matrices`], taking the bottom row of `inner` as (0, 0, 0, 1).
+#[inline(always)]
+pub(crate) fn mul_affine(outer: &Mat4, inner: &Mat4) -> Mat4 {
+    Mat4::from_cols(
+        mul_direction(outer, inner.x_axis),
+        mul_direction(outer, inner.y_axis),
+        mul_direction(outer, inner.z_axis),
+        mul_direction(outer, inner.w_axis) + outer.w_axis,
+    )
+}
+
 /// The inverse of a matrix whose bottom row is (0, 0, 0, 1), or `None` if it flattens space, as
 /// a scale of zero does.
 pub fn affine_inverse(matrix: &Mat4) -> Option<Mat4> {

@@ -1,0 +1,67 @@
+//! The systems that keep [`LocalToWorld`] current. Unity's counterpart is `LocalToWorldSystem`.
+//!
+//! Entities that stand alone are converted a slice at a time. The rest take two parallel passes:
+//!
+//! 1. `starts` reads change stamps to find each changed entity that has no changed ancestor.
+//! 2. `descend` rewrites those entities and everything below them.
+//!
+//! Nothing is kept between frames, so there is nothing to rebuild after a structural change.
+//!
+//! # Invariants
+//!
+//! - **OWNED**: [`Columns`] borrows the store exclusively, so nothing else uses it meanwhile.
+//! - **ONCE**: the second pass reaches no entity twice, whatever the links say. It steps down only to
+//!   an entity whose own `Parent` names the one that it comes from, and no list has an entity twice
+//!   (DISTINCT), so there is one way into each entity. That way cannot lead to a start, because the
+//!   first pass climbed it and found nothing changed, while every start has changed.
+
+#![allow(unsafe_code)]
+
+mod columns;
+mod descend;
+mod starts;
+
+use dotwork_ecs::{
+    Changed, Group, IncludeDisabled, IncludePrefabs, IntoSystem, Query, Simd, WithAbsent, WithAny,
+    World,
+};
+
+use self::columns::Columns;
+use crate::{Children, LocalToWorld, LocalTransform, Parent, PostTransformMatrix, batch};
+
+/// What takes an entity off the fast path.
+type Complications = (Parent, Children, PostTransformMatrix);
+
+/// A matrix is then right from the moment that its entity is enabled or instantiated.
+type Everything = (IncludeDisabled, IncludePrefabs);
+
+pub(crate) fn add_systems(world: &mut World) {
+    if !world.has_system(update_hierarchies) {
+        let system = update_hierarchies.requires::<(WithAny<Complications>, Everything)>();
+        world.add_system(system.in_group(Group::TRANSFORMS));
+    }
+    // It goes second so that later systems can start while its job runs.
+    if !world.has_system(update_lone_transforms) {
+        world.add_system(update_lone_transforms.in_group(Group::TRANSFORMS));
+    }
+}
+
+fn update_lone_transforms(
+    simd: Simd,
+    changed: Query<
+        (&LocalTransform, &mut LocalToWorld),
+        (WithAbsent<Complications>, Changed<(LocalTransform, LocalToWorld)>, Everything),
+    >,
+) {
+    changed.schedule_parallel_slices(move |(transforms, matrices)| {
+        batch::to_matrices(simd, transforms, matrices);
+    });
+}
+
+fn update_hierarchies(world: &mut World) {
+    let (scheduler, simd, since) = (world.scheduler().clone(), world.simd(), world.last_run());
+    let columns = Columns::new(world, since);
+    let starts = starts::find(&columns, &scheduler);
+    // SAFETY: the starts were just found in these columns.
+    unsafe { descend::rewrite(&columns, &scheduler, simd, starts) };
+}
