@@ -10,7 +10,7 @@ pub const DELTA_TIME: f32 = 1.0 / 60.0;
 /// Declares types as components of every engine.
 macro_rules! components {
     ($($item:item)*) => {$(
-        #[derive(Clone, Debug)]
+        #[derive(Clone, Debug, dotwork::ecs::Component)]
         #[cfg_attr(
             feature = "peers",
             derive(
@@ -159,8 +159,8 @@ impl Pose {
 impl Guard {
     /// Walks for one frame without overshooting, or takes the next waypoint on arrival.
     #[inline]
-    pub fn walk(&mut self, position: &mut Vec3, route: &[Vec3]) {
-        let ahead = route[self.next as usize] - *position;
+    pub fn walk(&mut self, position: &mut Vec3, route: &[impl Copy + Into<Vec3>]) {
+        let ahead = route[self.next as usize].into() - *position;
         let squared_distance = ahead.length_squared();
         if squared_distance < 0.4 {
             self.next = (self.next + 1) % route.len() as u32;

@@ -3,6 +3,7 @@
 #[cfg(feature = "peers")]
 mod bevy;
 mod boxed_traits;
+mod dotwork;
 mod flat;
 #[cfg(feature = "peers")]
 mod flecs;
@@ -20,6 +21,7 @@ use crate::Contender;
 /// Every contender in this build.
 pub fn contenders() -> Vec<Contender> {
     [
+        dotwork::contenders(),
         #[cfg(feature = "peers")]
         bevy::contenders(),
         #[cfg(feature = "peers")]

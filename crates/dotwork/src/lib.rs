@@ -1,0 +1,78 @@
+//! A data-oriented engine core after Unity's DOTS: chunked entity storage, queries, a job scheduler
+//! and a baker, with a MonoBehaviour-style layer on top. It has no renderer and no main loop; those
+//! are the host's.
+//!
+//! ```
+//! use dotwork::prelude::*;
+//!
+//! #[derive(Component, Clone, Copy)]
+//! struct Spin {
+//!     radians_per_second: f32,
+//! }
+//!
+//! fn spin(time: Time, cubes: Query<(&mut LocalTransform, &Spin)>) {
+//!     let dt = time.delta();
+//!     cubes.schedule_parallel(move |(cube, spin)| cube.rotate_y(spin.radians_per_second * dt));
+//! }
+//!
+//! let mut world = World::with_scheduler(Scheduler::with_workers(3));
+//! world.add_system(spin);
+//! let cube = world.spawn((LocalTransform::IDENTITY, Spin { radians_per_second: 1.0 }));
+//! world.update(1.0 / 60.0)?;
+//! assert_ne!(world.get::<LocalTransform>(cube)?.rotation, Quat::IDENTITY);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Features
+//!
+//! With none, a program gets [`ecs`], [`jobs`], [`storage`], [`transform`] and [`scene`]: enough to
+//! load baked scenes and run them.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `bake` (default) | Scene text, authoring components and bakers |
+//! | `watch` | Live baking as files are saved |
+//! | `behaviour` | Game objects, behaviours, coroutines, input and pools |
+//! | `graphics` | Mesh, material, bounds and camera data |
+//! | `physics` | Rigid bodies and colliders, on rapier3d |
+//! | `animation` | Skeletons, clips, controllers and retargeting |
+//! | `hex` | Hex grids and streamed terrain |
+//! | `import` | Unity, glTF and BVH files |
+//! | `discover` | Finding systems and bakers without listing them |
+//! | `tracing` | A `tracing` span for each system and job |
+
+#![forbid(unsafe_code)]
+
+#[cfg(doctest)]
+mod manual;
+pub mod prelude;
+
+#[cfg(feature = "animation")]
+#[doc(inline)]
+pub use dotwork_animation as animation;
+#[cfg(feature = "bake")]
+#[doc(inline)]
+pub use dotwork_authoring as authoring;
+#[cfg(feature = "bake")]
+#[doc(hidden)]
+pub use dotwork_authoring::__authoring;
+#[doc(inline)]
+pub use dotwork_ecs as ecs;
+#[doc(hidden)]
+pub use dotwork_ecs::__ecs;
+#[cfg(feature = "graphics")]
+#[doc(inline)]
+pub use dotwork_graphics as graphics;
+#[cfg(feature = "import")]
+#[doc(inline)]
+pub use dotwork_import as import;
+#[doc(inline)]
+pub use dotwork_jobs as jobs;
+#[doc(inline)]
+pub use dotwork_scene as scene;
+#[doc(inline)]
+pub use dotwork_storage as storage;
+#[doc(inline)]
+pub use dotwork_transform as transform;
+/// The vector maths crate whose types Dotwork uses.
+pub use glam;

@@ -1,0 +1,14 @@
+//! Runs the manual's examples as tests: `cargo test -p dotwork --all-features --doc`.
+
+macro_rules! pages {
+    ($($(#[$needs:meta])* $name:ident $file:literal)*) => {$(
+        $(#[$needs])*
+        #[doc = include_str!(concat!("../../../", $file))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    jobs "docs/jobs.md"
+    #[cfg(feature = "bake")] scene_text "docs/scene-text.md"
+}

@@ -1,0 +1,17 @@
+//! What most files of a game need: `use dotwork::prelude::*;`.
+
+#[cfg(feature = "bake")]
+pub use dotwork_authoring::{AssetRef, Authoring, Color, Fields, ObjectRef, PrefabRef};
+#[cfg(feature = "discover")]
+pub use dotwork_ecs::system;
+pub use dotwork_ecs::{
+    Blob, Buffer, BufferElement, Changed, ChunkMut, ChunkRef, CommandBuffer, Commands, Component,
+    Data, Disabled, Enabled, EnabledMut, Entity, Event, EventReader, EventWriter, Group,
+    IncludeDisabled, IncludePrefabs, IntoSystem, Jobs, Local, Lookup, Prefab, Query, QueryData,
+    Random, Reordered, Res, ResMut, Scheduler, Shared, Simd, System, SystemConfig, SystemParam,
+    ThisSystem, Time, Update, With, WithAbsent, WithAny, WithDisabled, WithPresent, Without, World,
+    matching,
+};
+pub use dotwork_scene::Name;
+pub use dotwork_transform::{LocalToWorld, LocalTransform};
+pub use glam::{Mat4, Quat, Vec2, Vec3, Vec4};
