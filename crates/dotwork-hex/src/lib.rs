@@ -1,0 +1,26 @@
+//! Hexagonal grids, tile meshes, and terrain that is meshed in chunks around a moving focus.
+//!
+//! A [`HexGrid`] places cells, a [`MapRecipe`] says what is in them, and a [`Terrain`] component
+//! joins the two. [`install`] adds the system that gives terrains their meshes.
+
+#![forbid(unsafe_code)]
+
+extern crate self as dotwork;
+
+mod chunk_mesh;
+mod error;
+mod faces;
+mod grid;
+mod map;
+mod stream;
+mod terrain;
+mod tile;
+
+use dotwork_ecs::__ecs;
+
+pub use error::HexError;
+pub use grid::{HexGrid, Orientation};
+pub use map::{Cell, MapRecipe, Region};
+pub use stream::{TerrainChunk, TerrainFocus, TerrainStats, install};
+pub use terrain::Terrain;
+pub use tile::HexTile;

@@ -1,0 +1,6 @@
+//! Grids, tiles, maps and terrain, through the public API.
+
+mod grid;
+mod map;
+mod terrain;
+mod tile;
