@@ -10,6 +10,8 @@
 
 extern crate self as dotwork;
 
+#[cfg(feature = "bake")]
+mod baking;
 mod bounds;
 mod camera;
 mod material;
@@ -17,8 +19,12 @@ mod mesh;
 mod render_mesh;
 mod shapes;
 
+#[cfg(feature = "bake")]
+use dotwork_bake::__authoring;
 use dotwork_storage::__ecs;
 
+#[cfg(feature = "bake")]
+pub use baking::{CameraAuthoring, MeshRenderer, MeshSource, add_bakers};
 pub use bounds::Bounds;
 pub use camera::{Camera, Frustum, Ray};
 pub use material::{Material, linear_to_srgb, srgb_to_linear};

@@ -1,0 +1,182 @@
+//! The set-up for baking: formats, authoring types, bakers and baking systems.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use dotwork_authoring::{Authoring, Component, FilePath, Loader, Scene};
+use dotwork_ecs::{ComponentType, Scheduler, World};
+use dotwork_storage::TypeKey;
+
+use crate::{Bake, BakeError, Baked, Baker};
+
+type BakeFn = dyn Fn(&Component, &mut Baker<'_>) -> Result<(), BakeError> + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) struct Registered {
+    pub(crate) name: &'static str,
+    pub(crate) bake: Arc<BakeFn>,
+}
+
+/// How far a bake has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// The scene, subscene or prefab being worked on.
+    pub file: &'a FilePath,
+    /// What is being done to it.
+    pub step: Step,
+    /// How much of the step is done.
+    pub done: usize,
+    /// How much there is in all, or 0 if that is not known.
+    pub total: usize,
+}
+
+/// A step of a bake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Step {
+    /// Reading the file and expanding its prefabs.
+    Loading,
+    /// Running bakers.
+    Baking,
+    /// Giving entities their components and transforms.
+    Assembling,
+    /// Running baking systems and writing the result.
+    Writing,
+}
+
+/// Everything that baking needs to know. Clones are cheap.
+#[derive(Clone)]
+pub struct Bakery {
+    loader: Loader,
+    /// By the name of the authoring type, each list in order of the bakers' names.
+    bakers: Arc<BTreeMap<&'static str, Vec<Registered>>>,
+    pub(crate) systems: Vec<Arc<dyn Fn(&mut World) + Send + Sync>>,
+    pub(crate) baking_only: Vec<TypeKey>,
+    pub(crate) temporary: Vec<TypeKey>,
+    pub(crate) scheduler: Option<Scheduler>,
+    progress: Option<Arc<dyn Fn(Progress<'_>) + Send + Sync>>,
+}
+
+impl Bakery {
+    /// A bakery with the files, formats and types of `loader`, and no bakers yet.
+    pub fn new(loader: Loader) -> Self {
+        let (bakers, systems, baking_only, temporary, scheduler, progress) = Default::default();
+        Self { loader, bakers, systems, baking_only, temporary, scheduler, progress }
+    }
+
+    /// What it loads scenes with. It knows the types of all the bakers added.
+    pub fn loader(&self) -> &Loader {
+        &self.loader
+    }
+
+    /// The loader, for adding types that have no baker, or for replacing it with one made from it.
+    pub fn loader_mut(&mut self) -> &mut Loader {
+        &mut self.loader
+    }
+
+    /// Adds an authoring type and its baker. It is an error if another type has its name.
+    pub fn add<T: Bake>(&mut self) -> Result<&mut Self, BakeError> {
+        self.add_baker(T::NAME, T::bake)
+    }
+
+    /// Adds an authoring type and one more baker for it. It replaces the type's baker of this name.
+    pub fn add_baker<T: Authoring>(
+        &mut self,
+        name: &'static str,
+        bake: fn(&T, &mut Baker<'_>) -> Result<(), BakeError>,
+    ) -> Result<&mut Self, BakeError> {
+        self.loader.types_mut().add(dotwork_authoring::ComponentType::authoring::<T>())?;
+        let bake: Arc<BakeFn> = Arc::new(move |component, baker| {
+            component.get().map_or(Ok(()), |authoring| bake(authoring, baker))
+        });
+        let bakers = Arc::make_mut(&mut self.bakers).entry(T::NAME).or_default();
+        bakers.retain(|other| other.name != name);
+        bakers.push(Registered { name, bake });
+        bakers.sort_by_key(|baker| baker.name);
+        Ok(self)
+    }
+
+    /// Adds every `#[derive(Authoring)]` type linked into the program, with its [`Bake`] impl if it
+    /// has one.
+    #[cfg(feature = "discover")]
+    pub fn discover(&mut self) -> Result<&mut Self, BakeError> {
+        self.loader.types_mut().discover()?;
+        let mut found: Vec<_> = inventory::iter::<crate::__authoring::Discovered>().collect();
+        found.sort_by_key(|found| found.name);
+        found.into_iter().try_for_each(|found| (found.add)(self))?;
+        Ok(self)
+    }
+
+    /// Adds baking systems: `add` is called once with each baking world, and adds ordinary systems
+    /// to it. They run after the bakers in every pass.
+    ///
+    /// An entity that is not baked again keeps what they did to it in earlier passes. So a system
+    /// should give the same result on its own output, or act only on a
+    /// [temporary](Self::temporary) type.
+    pub fn add_systems(&mut self, add: impl Fn(&mut World) + Send + Sync + 'static) -> &mut Self {
+        self.systems.push(Arc::new(add));
+        self
+    }
+
+    /// Keeps a type in the baking world: baking systems see it, and the output does not have it.
+    pub fn baking_only<T: ComponentType>(&mut self) -> &mut Self {
+        self.baking_only.push(TypeKey::of::<T>());
+        self
+    }
+
+    /// Makes a type baking-only, and removes it at the end of each pass. Baking systems then find
+    /// it only on the entities that were baked in this pass.
+    pub fn temporary<T: ComponentType>(&mut self) -> &mut Self {
+        self.temporary.push(TypeKey::of::<T>());
+        self.baking_only::<T>()
+    }
+
+    /// Gives baking systems threads for their jobs.
+    pub fn set_scheduler(&mut self, scheduler: Scheduler) -> &mut Self {
+        self.scheduler = Some(scheduler);
+        self
+    }
+
+    /// Sets what is told of a bake's progress, at each step and every thousand or so items.
+    pub fn on_progress(
+        &mut self,
+        report: impl Fn(Progress<'_>) + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.progress = Some(Arc::new(report));
+        self
+    }
+
+    /// Loads a scene of any known format and bakes it, with its prefabs and subscenes.
+    pub fn bake(&self, file: impl Into<FilePath>) -> Result<Baked, BakeError> {
+        let file = file.into();
+        self.report(&file, Step::Loading, 0, 0);
+        self.bake_scene(&self.loader.load(file)?)
+    }
+
+    /// Bakes a scene that was loaded with this bakery's [`loader`](Self::loader).
+    pub fn bake_scene(&self, scene: &Scene) -> Result<Baked, BakeError> {
+        Baked::new(self, scene)
+    }
+
+    pub(crate) fn bakers_of(&self, type_name: &str) -> &[Registered] {
+        self.bakers.get(type_name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn report(&self, file: &FilePath, step: Step, done: usize, total: usize) {
+        if let Some(report) = self.progress.as_ref().filter(|_| done % 1024 == 0 || done == total) {
+            report(Progress { file, step, done, total });
+        }
+    }
+}
+
+impl fmt::Debug for Bakery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bakers: Vec<&str> = self.bakers.values().flatten().map(|baker| baker.name).collect();
+        f.debug_struct("Bakery")
+            .field("loader", &self.loader)
+            .field("bakers", &bakers)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,56 @@
+//! The entities of the baking world.
+//!
+//! An entity keeps its handle for as long as the session lasts, so what other bakers have stored of
+//! it stays true. One that nothing asks for is *retired*: empty, disabled and baking-only.
+
+use dotwork_authoring::{FilePath, ObjectId};
+use dotwork_storage::{Disabled, Entity, FastMap, Store};
+
+use crate::BakingOnly;
+use crate::unit::RunId;
+
+/// What an entity stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Owner {
+    /// The prefab that the object is in, or `None` for the scene.
+    pub(crate) prefab: Option<FilePath>,
+    pub(crate) object: ObjectId,
+    /// For an additional entity, the run that made it and how many that made before.
+    pub(crate) additional: Option<(RunId, usize)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Handles {
+    entities: FastMap<Owner, Entity>,
+    owners: FastMap<Entity, Owner>,
+    /// In the order made.
+    pub(crate) all: Vec<Entity>,
+}
+
+impl Handles {
+    pub(crate) fn obtain(&mut self, owner: Owner, store: &mut Store) -> Entity {
+        *self.entities.entry(owner).or_insert_with_key(|owner| {
+            let entity = store.spawn((Disabled, BakingOnly));
+            self.owners.insert(entity, owner.clone());
+            self.all.push(entity);
+            entity
+        })
+    }
+
+    pub(crate) fn primary(
+        &mut self,
+        prefab: Option<&FilePath>,
+        object: ObjectId,
+        store: &mut Store,
+    ) -> Entity {
+        self.obtain(Owner { prefab: prefab.cloned(), object, additional: None }, store)
+    }
+
+    pub(crate) fn find(&self, prefab: Option<&FilePath>, object: ObjectId) -> Option<Entity> {
+        self.entities.get(&Owner { prefab: prefab.cloned(), object, additional: None }).copied()
+    }
+
+    pub(crate) fn owner(&self, entity: Entity) -> Option<&Owner> {
+        self.owners.get(&entity)
+    }
+}

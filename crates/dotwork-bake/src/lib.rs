@@ -1,0 +1,38 @@
+//! Baking: from authoring scenes to entities. Unity's counterpart has the same name.
+//!
+//! A [`Bakery`] knows the file formats, the authoring types and their bakers. It bakes a file once
+//! into a [`Baked`] scene, or opens a [`LiveScene`] that follows edits and patches a running world.
+//!
+//! Both are the same process. Each run of a baker is recorded with what it read and what it wrote,
+//! and a pass reruns the ones whose reads have changed; a clean bake is the first pass.
+
+#![forbid(unsafe_code)]
+#![expect(dead_code, reason = "live baking is yet to come")]
+
+extern crate self as dotwork;
+
+mod assemble;
+mod baked;
+mod baker;
+mod bakery;
+mod error;
+mod handles;
+mod object;
+mod placement;
+mod session;
+mod subscenes;
+mod unit;
+mod usage;
+
+#[doc(hidden)]
+#[path = "plumbing.rs"]
+pub mod __authoring;
+
+use dotwork_ecs::__ecs;
+
+pub use baked::{Baked, Preview};
+pub use baker::{Bake, Baker, BakingOnly};
+pub use bakery::{Bakery, Progress, Step};
+pub use error::BakeError;
+pub use object::SceneObject;
+pub use usage::TransformUsage;

@@ -1,0 +1,318 @@
+//! One scene file's baking world, and the passes over it.
+//!
+//! A pass runs bakers, works out transforms and assembles entities, for the scene and then for each
+//! prefab that is asked for. Then come baking systems and linked groups.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use dotwork_authoring::{
+    Change, ErrorKind, FilePath, LoadContext, Location, Object, ObjectId, Scene, Warnings,
+};
+use dotwork_ecs::World;
+use dotwork_scene::Section;
+use dotwork_storage::{ComponentId, Disabled, Entity, Linked, LinkedGroup, Store};
+
+use crate::handles::Handles;
+use crate::unit::Unit;
+use crate::{BakeError, Bakery, BakingOnly, Step};
+
+/// What all the units of a session work with.
+pub(crate) struct Workshop {
+    pub(crate) bakery: Bakery,
+    pub(crate) world: World,
+    pub(crate) handles: Handles,
+    pub(crate) context: LoadContext,
+    /// The outermost scene, from which subscenes are named.
+    origin: FilePath,
+    /// Every file that a baker has read or looked for.
+    pub(crate) files: BTreeSet<FilePath>,
+    /// The entities that may have changed since this was last emptied.
+    pub(crate) touched: Vec<Entity>,
+    pub(crate) bakers_run: usize,
+    /// What bakers have warned of since this was last emptied.
+    pub(crate) warnings: Warnings,
+}
+
+impl Workshop {
+    pub(crate) fn take_files_read(&mut self) -> Vec<FilePath> {
+        let read = self.context.take_files_read();
+        self.files.extend(read.iter().cloned());
+        read
+    }
+
+    /// What a subscene is called in the baked file. It does not depend on the working directory.
+    pub(crate) fn name_of(&self, subscene: &FilePath) -> String {
+        subscene.relative_to(&self.origin).unwrap_or_else(|| subscene.to_string())
+    }
+
+    /// Takes every component off an entity.
+    pub(crate) fn reset(&mut self, entity: Entity) {
+        let store = self.world.store_mut();
+        let types = store.archetype_of(entity).map(|it| it.types().to_vec()).unwrap_or_default();
+        let types = store.type_set(&types);
+        store.remove(entity, types);
+        self.touched.push(entity);
+    }
+
+    pub(crate) fn retire(&mut self, entity: Entity) -> Result<(), BakeError> {
+        self.reset(entity);
+        Ok(self.world.store_mut().add(entity, (Disabled, BakingOnly))?)
+    }
+}
+
+pub(crate) struct Session {
+    pub(crate) shop: Workshop,
+    scene: Unit,
+    prefabs: BTreeMap<FilePath, BakedPrefab>,
+    baking_only_tag: ComponentId,
+    /// The types that never reach the output.
+    pub(crate) stripped: Vec<ComponentId>,
+    /// A prefab has come, gone or been read again since this was last cleared.
+    pub(crate) has_new_prefabs: bool,
+}
+
+struct BakedPrefab {
+    unit: Unit,
+    scene: Arc<Scene>,
+    needs_linking: bool,
+}
+
+impl Session {
+    /// A session in which all of `scene` is yet to be baked.
+    pub(crate) fn new(bakery: &Bakery, origin: &FilePath, scene: &Scene) -> Self {
+        let mut world = World::new();
+        if let Some(scheduler) = &bakery.scheduler {
+            world.set_scheduler(scheduler.clone());
+        }
+        bakery.systems.iter().for_each(|add| add(&mut world));
+        let store = world.store_mut();
+        let stripped = bakery.baking_only.iter().map(|&key| store.register_key(key)).collect();
+        let baking_only_tag = store.register::<BakingOnly>();
+        let shop = Workshop {
+            bakery: bakery.clone(),
+            world,
+            handles: Handles::default(),
+            context: bakery.loader().context(),
+            origin: origin.clone(),
+            files: BTreeSet::new(),
+            touched: Vec::new(),
+            bakers_run: 0,
+            warnings: Warnings::default(),
+        };
+        let mut session = Self {
+            shop,
+            scene: Unit::default(),
+            prefabs: BTreeMap::new(),
+            baking_only_tag,
+            stripped,
+            has_new_prefabs: false,
+        };
+        session.note_changes(&scene.changes_since(None));
+        session
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        self.shop.world.store()
+    }
+
+    pub(crate) fn note_changes(&mut self, changes: &[Change]) {
+        self.scene.note_changes(changes, &self.shop.bakery);
+    }
+
+    pub(crate) fn note_file(&mut self, file: &FilePath) {
+        self.shop.context.forget(file);
+        self.scene.note_file(file);
+        self.prefabs.values_mut().for_each(|prefab| prefab.unit.note_file(file));
+    }
+
+    /// Brings the baking world up to date with `scene`, whose changes must all have been noted.
+    pub(crate) fn pass(&mut self, scene: &Scene) -> Result<(), BakeError> {
+        bake_unit(&mut self.scene, scene, &mut self.shop)?;
+        self.bake_prefabs(scene.objects().len())?;
+        self.shop.bakery.report(scene.file(), Step::Writing, 0, 0);
+        self.run_systems()
+            .map_err(|error| error.located(&Location::new(scene.file(), Default::default())))?;
+        self.link_prefabs()
+    }
+
+    /// Prefabs may ask for each other, so what is wanted is found afresh from the scene.
+    fn bake_prefabs(&mut self, mut objects: usize) -> Result<(), BakeError> {
+        let mut pending: VecDeque<FilePath> = self.scene.wanted_prefabs.keys().cloned().collect();
+        let mut wanted = BTreeSet::new();
+        while let Some(file) = pending.pop_front() {
+            if !wanted.insert(file.clone()) {
+                continue;
+            }
+            let scene = self.shop.context.prefab(&file);
+            self.shop.take_files_read();
+            let scene = scene?;
+            objects += scene.objects().len();
+            check_size(objects as u64, &file, &self.shop.bakery)?;
+            let old = self.prefabs.get(&file).map(|prefab| prefab.scene.clone());
+            let new = || BakedPrefab {
+                unit: Unit::for_prefab(&file),
+                scene: scene.clone(),
+                needs_linking: true,
+            };
+            let prefab = self.prefabs.entry(file.clone()).or_insert_with(new);
+            if !old.as_ref().is_some_and(|old| Arc::ptr_eq(old, &scene)) {
+                prefab.unit.note_changes(&scene.changes_since(old.as_deref()), &self.shop.bakery);
+                self.shop.warnings.merge(scene.warnings());
+                (prefab.scene, self.has_new_prefabs) = (scene, true);
+            }
+            let touched = self.shop.touched.len();
+            let result = bake_unit(&mut prefab.unit, &prefab.scene, &mut self.shop);
+            prefab.needs_linking |= self.shop.touched.len() > touched;
+            result?;
+            pending.extend(prefab.unit.wanted_prefabs.keys().cloned());
+        }
+        if wanted.len() < self.prefabs.len() {
+            self.has_new_prefabs = true;
+            self.prefabs.retain(|file, _| wanted.contains(file));
+            let handles = &self.shop.handles;
+            let prefab_of = |entity: Entity| handles.owner(entity)?.prefab.as_ref();
+            let is_unwanted =
+                |entity: &Entity| prefab_of(*entity).is_some_and(|file| !wanted.contains(file));
+            let unwanted: Vec<Entity> = handles.all.iter().copied().filter(is_unwanted).collect();
+            unwanted.into_iter().try_for_each(|entity| self.shop.retire(entity))?;
+        }
+        Ok(())
+    }
+
+    fn run_systems(&mut self) -> Result<(), BakeError> {
+        let Workshop { bakery, world, handles, touched, .. } = &mut self.shop;
+        if bakery.systems.is_empty() {
+            return Ok(());
+        }
+        // They may write anywhere.
+        touched.clone_from(&handles.all);
+        self.prefabs.values_mut().for_each(|prefab| prefab.needs_linking = true);
+        world
+            .update(0.0)
+            .map_err(|error| BakeError::new(format!("a baking system failed {error}")))?;
+
+        let store = world.store_mut();
+        if handles.all.iter().any(|&entity| store.locate(entity).is_err()) {
+            let cause = "a baking system destroyed an entity that a baker made".to_owned();
+            return Err(BakeError::of_kind(
+                ErrorKind::Unsupported,
+                cause,
+                "add `BakingOnly` to it instead",
+            ));
+        }
+        let temporary: Vec<ComponentId> =
+            bakery.temporary.iter().map(|&key| store.register_key(key)).collect();
+        let (chunks, temporary) = (store.chunks_in_order(), store.type_set(&temporary));
+        store.remove_from_chunks(&chunks, temporary);
+        Ok(())
+    }
+
+    fn link_prefabs(&mut self) -> Result<(), BakeError> {
+        let unlinked = self.prefabs.iter().filter(|(_, prefab)| prefab.needs_linking);
+        let groups: Vec<(Option<Entity>, LinkedGroup)> = unlinked
+            .map(|(file, prefab)| {
+                let root = self.shop.handles.find(Some(file), prefab.scene.objects()[0].id());
+                (root, self.output_of(&prefab.unit, prefab.scene.objects()).map(Linked).collect())
+            })
+            .collect();
+        for (root, group) in groups.into_iter().filter_map(|(root, group)| Some((root?, group))) {
+            self.shop.world.store_mut().add(root, group)?;
+            self.shop.touched.push(root);
+        }
+        self.prefabs.values_mut().for_each(|prefab| prefab.needs_linking = false);
+        Ok(())
+    }
+
+    /// Whether an entity of the baking world is part of the baked scene.
+    pub(crate) fn is_output(&self, entity: Entity) -> bool {
+        self.shop.handles.owner(entity).is_some() && !self.store().has(entity, self.baking_only_tag)
+    }
+
+    pub(crate) fn section_of(&self, entity: Entity) -> u32 {
+        let store = self.store();
+        let has_one = store.find::<Section>().is_some_and(|section| store.has(entity, section));
+        if has_one { store.get::<Section>(entity).map_or(0, |section| section.0) } else { 0 }
+    }
+
+    fn output_of(&self, unit: &Unit, objects: &[Object]) -> impl Iterator<Item = Entity> {
+        let entities = objects.iter().flat_map(move |object| {
+            let primary = self.shop.handles.find(unit.prefab.as_ref(), object.id());
+            primary.into_iter().chain(unit.additional_of(object.id()).map(|(entity, _)| entity))
+        });
+        entities.filter(|&entity| self.is_output(entity))
+    }
+
+    /// The entity of a scene object, if it is in the output, and its additional entities that are.
+    pub(crate) fn entities_of(
+        &self,
+        object: ObjectId,
+    ) -> (Option<Entity>, impl Iterator<Item = Entity>) {
+        let additional = self.scene.additional_of(object).map(|(entity, _)| entity);
+        let primary = self.shop.handles.find(None, object).filter(|&entity| self.is_output(entity));
+        (primary, additional.filter(|&entity| self.is_output(entity)))
+    }
+
+    /// The scene and then its prefabs, in order of path.
+    fn units<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = (&'a Unit, &'a Scene)> {
+        let prefabs = self.prefabs.values().map(|prefab| (&prefab.unit, &*prefab.scene));
+        [(&self.scene, scene)].into_iter().chain(prefabs)
+    }
+
+    /// The entities of the baked scene, in an order that does not depend on earlier passes.
+    pub(crate) fn output(&self, scene: &Scene) -> Vec<Entity> {
+        self.units(scene).flat_map(|(unit, scene)| self.output_of(unit, scene.objects())).collect()
+    }
+
+    pub(crate) fn objects<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = &'a Object> {
+        self.units(scene).flat_map(|(_, scene)| scene.objects())
+    }
+
+    pub(crate) fn add_warnings(&self, scene: &Scene, warnings: &mut Warnings) {
+        self.units(scene).for_each(|(unit, scene)| unit.add_warnings(scene, warnings));
+    }
+
+    /// Warns that a reference in a component of `entity` will load as null.
+    pub(crate) fn warn_of_cut(
+        &self,
+        scene: &Scene,
+        entity: Entity,
+        component: &str,
+        target: Entity,
+        warnings: &mut Warnings,
+    ) {
+        let owner = self.shop.handles.owner(entity);
+        let object = owner.and_then(|owner| match &owner.prefab {
+            Some(file) => self.prefabs.get(file)?.scene.object(owner.object),
+            None => scene.object(owner.object),
+        });
+        let message = if self.is_output(target) {
+            let (from, to) = (self.section_of(entity), self.section_of(target));
+            format!(
+                "`{component}` refers from section {from} into section {to}, so the reference will \
+                 load as null; move its target to section 0, or put both in one section"
+            )
+        } else {
+            format!(
+                "`{component}` refers to an entity that is not in the baked scene, so the reference will load as null"
+            )
+        };
+        warnings.add(message, object.map(|object| object.location().clone()).unwrap_or_default());
+    }
+}
+
+fn bake_unit(unit: &mut Unit, scene: &Scene, shop: &mut Workshop) -> Result<(), BakeError> {
+    unit.rerun(scene, shop)?;
+    unit.place(scene);
+    unit.assemble(scene, shop)
+}
+
+/// Refuses `file` if it brings the objects of a bake to more than the limit.
+pub(crate) fn check_size(objects: u64, file: &FilePath, bakery: &Bakery) -> Result<(), BakeError> {
+    let limit = bakery.loader().limits().objects;
+    if objects <= limit {
+        return Ok(());
+    }
+    let cause = format!("with `{file}`, the scene passes the limit of {limit} objects");
+    Err(BakeError::of_kind(ErrorKind::Limit, cause, "split the scene, or raise the limit"))
+}

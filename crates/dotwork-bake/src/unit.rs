@@ -1,0 +1,240 @@
+//! The bookkeeping for one scene or prefab: what each run of a baker read and wrote, and what is
+//! out of date.
+//!
+//! Work is crossed off only once it has succeeded, so a pass that fails is finished by a later one.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
+
+use dotwork_authoring::{Aspect, Change, ComponentId, FilePath, ObjectId, Scene, Warnings};
+use dotwork_storage::{Entity, FastMap, Values};
+
+use crate::placement::Placement;
+use crate::session::Workshop;
+use crate::usage::Requests;
+use crate::{BakeError, Baker, Bakery, SceneObject, Step, TransformUsage};
+
+/// One baker on one component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RunId {
+    pub(crate) component: ComponentId,
+    /// Its place among the bakers of the component's type.
+    pub(crate) baker: usize,
+}
+
+pub(crate) struct Output {
+    pub(crate) entity: Entity,
+    pub(crate) value: Values,
+    pub(crate) is_enabled: bool,
+}
+
+/// All that one run of a baker did.
+pub(crate) struct Run {
+    pub(crate) id: RunId,
+    pub(crate) outputs: Vec<Output>,
+    pub(crate) additional: Vec<(Entity, TransformUsage)>,
+    pub(crate) requests: Vec<(ObjectId, TransformUsage)>,
+    pub(crate) prefabs: Vec<FilePath>,
+    pub(crate) warnings: Vec<String>,
+    reads: Vec<Change>,
+    files: Vec<FilePath>,
+}
+
+/// What is known of one object.
+#[derive(Default)]
+pub(crate) struct Record {
+    /// In the order of their ids.
+    pub(crate) runs: Vec<Run>,
+    pub(crate) requests: Requests,
+    /// The requests that `placement` was worked out from.
+    pub(crate) placed_usage: TransformUsage,
+    pub(crate) placement: Placement,
+}
+
+#[derive(Default)]
+pub(crate) struct Unit {
+    /// The prefab's file, or `None` for the scene.
+    pub(crate) prefab: Option<FilePath>,
+    pub(crate) records: FastMap<ObjectId, Record>,
+    readers: Dependents<Change>,
+    file_readers: Dependents<FilePath>,
+    /// How many runs ask for each prefab.
+    pub(crate) wanted_prefabs: BTreeMap<FilePath, usize>,
+    stale: Vec<RunId>,
+    /// Objects whose requests may have changed.
+    pub(crate) requested: Vec<ObjectId>,
+    pub(crate) needs_placing: bool,
+    /// Objects whose entities must be put together again.
+    pub(crate) dirty: Vec<ObjectId>,
+    /// Additional entities of runs that were undone.
+    pub(crate) dropped: Vec<Entity>,
+}
+
+/// The runs that depend on each thing.
+struct Dependents<K>(FastMap<K, BTreeSet<RunId>>);
+
+impl<K> Default for Dependents<K> {
+    fn default() -> Self {
+        Self(FastMap::default())
+    }
+}
+
+impl<K: Clone + Eq + Hash> Dependents<K> {
+    fn add(&mut self, keys: &[K], run: RunId) {
+        for key in keys {
+            self.0.entry(key.clone()).or_default().insert(run);
+        }
+    }
+
+    fn remove(&mut self, keys: &[K], run: RunId) {
+        for key in keys {
+            if self.0.get_mut(key).is_some_and(|runs| runs.remove(&run) && runs.is_empty()) {
+                self.0.remove(key);
+            }
+        }
+    }
+
+    fn of(&self, key: &K) -> impl Iterator<Item = &RunId> {
+        self.0.get(key).into_iter().flatten()
+    }
+}
+
+impl Unit {
+    pub(crate) fn for_prefab(file: &FilePath) -> Self {
+        Self { prefab: Some(file.clone()), ..Self::default() }
+    }
+
+    pub(crate) fn note_changes(&mut self, changes: &[Change], bakery: &Bakery) {
+        for change @ &Change { object, aspect } in changes {
+            self.stale.extend(self.readers.of(change));
+            if let Aspect::Component(type_name, index) = aspect {
+                let component = ComponentId { object, type_name, index };
+                let bakers = 0..bakery.bakers_of(type_name).len();
+                self.stale.extend(bakers.map(|baker| RunId { component, baker }));
+                continue;
+            }
+            self.needs_placing |= matches!(
+                aspect,
+                Aspect::Existence
+                    | Aspect::Parent
+                    | Aspect::Children
+                    | Aspect::Section
+                    | Aspect::Subscene
+            );
+            if self.dirty.last() != Some(&object) {
+                self.dirty.push(object);
+            }
+        }
+    }
+
+    pub(crate) fn note_file(&mut self, file: &FilePath) {
+        self.stale.extend(self.file_readers.of(file));
+    }
+
+    /// Undoes each run that is out of date and, if its component is there and on, makes it again.
+    pub(crate) fn rerun(&mut self, scene: &Scene, shop: &mut Workshop) -> Result<(), BakeError> {
+        // Last in the list is first in the scene, so the error reported is the topmost.
+        self.stale
+            .sort_by_cached_key(|&id| std::cmp::Reverse((scene.index_of(id.component.object), id)));
+        self.stale.dedup();
+        let total = self.stale.len();
+        while let Some(&id) = self.stale.last() {
+            self.undo(id);
+            if let Some(run) = self.run(id, scene, shop)? {
+                self.keep(run);
+            }
+            self.stale.pop();
+            shop.bakery.report(scene.file(), Step::Baking, total - self.stale.len(), total);
+        }
+        Ok(())
+    }
+
+    fn run(&self, id: RunId, scene: &Scene, shop: &mut Workshop) -> Result<Option<Run>, BakeError> {
+        let component = scene.component(id.component).filter(|component| component.is_enabled());
+        let Some((component, index)) = component.zip(scene.index_of(id.component.object)) else {
+            return Ok(None);
+        };
+        let (outputs, additional, requests, prefabs, warnings, reads, files) = Default::default();
+        let mut run = Run { id, outputs, additional, requests, prefabs, warnings, reads, files };
+        let reads = RefCell::default();
+        shop.take_files_read();
+        let mut baker = Baker {
+            object: SceneObject { scene, index, reads: &reads },
+            prefab: self.prefab.as_ref(),
+            store: shop.world.store_mut(),
+            handles: &mut shop.handles,
+            context: &mut shop.context,
+            run: &mut run,
+        };
+        let result =
+            (shop.bakery.bakers_of(id.component.type_name)[id.baker].bake)(component, &mut baker);
+        (run.reads, run.files) = (reads.into_inner(), shop.take_files_read());
+        shop.bakers_run += 1;
+        run.warnings.iter().for_each(|it| shop.warnings.add(it, component.location().clone()));
+        result.map(|()| Some(run)).map_err(|error| {
+            error
+                .while_baking(id.component.type_name, &scene.objects()[index])
+                .located(component.location())
+        })
+    }
+
+    fn keep(&mut self, run: Run) {
+        self.readers.add(&run.reads, run.id);
+        self.file_readers.add(&run.files, run.id);
+        self.count_requests(&run, 1);
+        for file in &run.prefabs {
+            *self.wanted_prefabs.entry(file.clone()).or_default() += 1;
+        }
+        let runs = &mut self.records.entry(run.id.component.object).or_default().runs;
+        runs.reserve_exact(1);
+        runs.insert(runs.partition_point(|other| other.id < run.id), run);
+    }
+
+    fn undo(&mut self, id: RunId) {
+        let Some(Record { runs, .. }) = self.records.get_mut(&id.component.object) else { return };
+        let Ok(place) = runs.binary_search_by_key(&id, |run| run.id) else { return };
+        let run = runs.remove(place);
+        self.readers.remove(&run.reads, id);
+        self.file_readers.remove(&run.files, id);
+        self.count_requests(&run, -1);
+        for file in &run.prefabs {
+            self.wanted_prefabs.entry(file.clone()).and_modify(|count| *count -= 1);
+            if self.wanted_prefabs[file] == 0 {
+                self.wanted_prefabs.remove(file);
+            }
+        }
+        self.dropped.extend(run.additional.iter().map(|&(entity, _)| entity));
+    }
+
+    fn count_requests(&mut self, run: &Run, step: i32) {
+        self.dirty.push(run.id.component.object);
+        for &(object, usage) in &run.requests {
+            self.records.entry(object).or_default().requests.count(usage, step);
+            self.requested.push(object);
+        }
+    }
+
+    pub(crate) fn runs_of(&self, object: ObjectId) -> &[Run] {
+        self.records.get(&object).map_or(&[], |record| &record.runs)
+    }
+
+    /// The additional entities of one object.
+    pub(crate) fn additional_of(
+        &self,
+        object: ObjectId,
+    ) -> impl Iterator<Item = (Entity, TransformUsage)> {
+        self.runs_of(object).iter().flat_map(|run| run.additional.iter().copied())
+    }
+
+    pub(crate) fn add_warnings(&self, scene: &Scene, warnings: &mut Warnings) {
+        warnings.merge(scene.warnings());
+        for run in scene.objects().iter().flat_map(|object| self.runs_of(object.id())) {
+            for (message, component) in
+                run.warnings.iter().zip(scene.component(run.id.component).iter().cycle())
+            {
+                warnings.add(message, component.location().clone());
+            }
+        }
+    }
+}
