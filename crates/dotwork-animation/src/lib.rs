@@ -5,14 +5,17 @@
 //! [`AnimationPlayer`] chooses and blends clips as a [`Controller`] tells it, and a [`Skin`] turns
 //! the result into the matrices that bend a mesh.
 //!
+//! [`add_systems`] does all of that for each entity, in parallel jobs. The feature `bake` adds what
+//! comes from files: models, controllers in TOML and the `Animator` authoring component.
+//!
 //! Every result has the same bits on every platform.
 
 #![forbid(unsafe_code)]
 
 extern crate self as dotwork;
 #[cfg(feature = "bake")]
-use dotwork_authoring::__authoring;
-use dotwork_storage::__ecs;
+use dotwork_bake::__authoring;
+use dotwork_ecs::__ecs;
 
 #[cfg(feature = "bake")]
 mod assets;
@@ -25,9 +28,10 @@ mod player;
 mod pose;
 mod skeleton;
 mod skin;
+mod systems;
 
 #[cfg(feature = "bake")]
-pub use assets::{Model, ModelPart};
+pub use assets::{Animator, AttachToJoint, Model, ModelJoint, ModelPart, ModelSkin, add_bakers};
 pub use clip::{Clip, Interpolation, Track};
 pub use controller::{Controller, Motion, Parameter, State, Transition};
 pub use error::AnimationError;
@@ -36,3 +40,4 @@ pub use player::AnimationPlayer;
 pub use pose::{JointMatrix, JointPose};
 pub use skeleton::{Joint, Skeleton};
 pub use skin::{Skin, SkinMatrix};
+pub use systems::{JointAttachment, POSING, SKINNING, SkinnedMesh, add_systems, animated};

@@ -1,7 +1,8 @@
 //! How joints move a mesh. Unity's counterpart is a skinned mesh's bones and bind poses.
 
+use dotwork_graphics::Bounds;
 use dotwork_macros::{BufferElement, Data};
-use dotwork_transform::math;
+use dotwork_transform::{LocalToWorld, math};
 use glam::{Mat4, Vec3, Vec4};
 
 use crate::JointMatrix;
@@ -53,9 +54,15 @@ impl SkinMatrix {
         Self(share(0) + share(1) + share(2) + share(3))
     }
 
+    /// A box around a mesh with these `bounds` once `matrices` have bent it, for culling.
+    pub fn bounds(matrices: &[Self], bounds: Bounds) -> Bounds {
+        let moved = matrices.iter().map(|matrix| bounds.transformed(&LocalToWorld(matrix.0)));
+        moved.reduce(|all, next| all.union(&next)).unwrap_or(bounds)
+    }
+
     /// Where the matrix takes a vertex's position.
     #[inline]
     pub fn transform_point(&self, point: Vec3) -> Vec3 {
-        dotwork_transform::LocalToWorld(self.0).transform_point(point)
+        LocalToWorld(self.0).transform_point(point)
     }
 }

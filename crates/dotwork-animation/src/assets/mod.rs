@@ -1,5 +1,6 @@
-//! Animation that comes from files: models, avatar overrides and controllers.
+//! Animation that comes from files: models, avatar overrides, controllers and their bakers.
 
+mod bakers;
 mod controller_file;
 mod model;
 mod placed;
@@ -8,6 +9,7 @@ use dotwork_authoring::{Error, ErrorKind};
 
 use crate::AnimationError;
 
+pub use bakers::{Animator, AttachToJoint, ModelJoint, ModelSkin, add_bakers};
 pub use model::{Model, ModelPart};
 
 impl From<AnimationError> for Error {

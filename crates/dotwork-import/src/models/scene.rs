@@ -5,13 +5,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use dotwork_animation::ModelPart;
+use dotwork_animation::{Joint, ModelPart};
 use dotwork_authoring::{
-    AssetRef, FilePath, Located, Policy, Source, SourceComponent, SourceObject,
+    AssetRef, FilePath, Located, Location, Policy, Position, Source, SourceComponent, SourceObject,
 };
 use glam::Quat;
 
 use super::{Imported, stem};
+
+/// Each joint searches its ancestors for its animator when it is baked.
+const MAX_ANIMATED_DEPTH: usize = 256;
 
 #[derive(Default)]
 struct Objects {
@@ -42,6 +45,14 @@ pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> S
     let Imported { model, cameras, warnings, .. } = imported;
     let joints = model.skeleton.joints();
     let is_animated = !model.clips.is_empty() || model.parts.iter().any(|it| it.skin.is_some());
+    let mut warnings = warnings.clone();
+    let is_too_deep = is_animated && depth(joints) > MAX_ANIMATED_DEPTH;
+    if is_too_deep {
+        let cause = format!("nodes nest more than {MAX_ANIMATED_DEPTH} deep");
+        let at = Location::new(file, Position::default());
+        warnings.add(format!("{cause}: an `Animator` cannot move them as objects"), at);
+    }
+    let is_animated = is_animated && !is_too_deep;
     let of_model = |type_name: &str, field: &'static str, index: usize| {
         SourceComponent::new(type_name).with("model", AssetRef::new(file)).with(field, index as u64)
     };
@@ -63,7 +74,7 @@ pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> S
             nth => objects.add(&format!("{} ({nth})", joints[part.joint].name()), Some(part.joint)),
         };
         object.components.push(renderer(part));
-        object.components.extend(part.skin.as_ref().map(|_| of_model("ModelSkin", "part", index)));
+        object.components.extend((is_animated && part.skin.is_some()).then(|| of_model("ModelSkin", "part", index)));
     }
     for (joint, camera) in cameras {
         let lens = objects.add(&format!("{} (lens)", joints[*joint].name()), Some(*joint));
@@ -80,8 +91,14 @@ pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> S
         }
     }
     let mut source = Source::new(Policy::Lenient);
-    (source.objects, source.warnings) = (objects.list, warnings.clone());
+    (source.objects, source.warnings) = (objects.list, warnings);
     source
+}
+
+fn depth(joints: &[Joint]) -> usize {
+    let mut depths: Vec<usize> = Vec::with_capacity(joints.len());
+    joints.iter().for_each(|joint| depths.push(joint.parent().map_or(1, |it| depths[it] + 1)));
+    depths.into_iter().max().unwrap_or(0)
 }
 
 fn renderer(part: &ModelPart) -> SourceComponent {
