@@ -54,8 +54,11 @@ pub use dotwork_animation as animation;
 #[doc(inline)]
 pub use dotwork_authoring as authoring;
 #[cfg(feature = "bake")]
+#[doc(inline)]
+pub use dotwork_bake as bake;
+#[cfg(feature = "bake")]
 #[doc(hidden)]
-pub use dotwork_authoring::__authoring;
+pub use dotwork_bake::__authoring;
 #[doc(inline)]
 pub use dotwork_ecs as ecs;
 #[doc(hidden)]

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "bake")]
 pub use dotwork_authoring::{AssetRef, Authoring, Color, Fields, ObjectRef, PrefabRef};
+#[cfg(feature = "bake")]
+pub use dotwork_bake::{Bake, BakeError, Baker, Bakery, TransformUsage};
 #[cfg(feature = "discover")]
 pub use dotwork_ecs::system;
 pub use dotwork_ecs::{
