@@ -4,13 +4,20 @@ use std::fmt;
 use std::ops::Deref;
 
 use dotwork_macros::{Component, Data};
-use dotwork_storage::{Component, ComponentType, Descriptor, Entity, role};
+use dotwork_storage::{
+    Archetype, Component, ComponentId, ComponentType, Descriptor, Entity, Store, role,
+};
 
 /// The name of the scene object that an entity came from. Instances of a prefab do not get it.
+///
+/// Files and inspectors call this type `ObjectName`.
 #[derive(Data, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name(pub String);
 
 impl Name {
+    /// Many games have a `Name` of their own, and two types cannot share a name in files.
+    pub(crate) const IN_FILES: &str = "ObjectName";
+
     /// A name with this text.
     pub fn new(text: impl Into<String>) -> Self {
         Self(text.into())
@@ -21,7 +28,7 @@ impl ComponentType for Name {
     type Role = role::PerEntity;
 
     fn descriptor() -> Descriptor<Self> {
-        Descriptor::new("Name").with_clone().with_schema().not_instantiated()
+        Descriptor::new(Self::IN_FILES).with_clone().with_schema().not_instantiated()
     }
 }
 
@@ -74,6 +81,10 @@ impl SceneMember {
     }
 }
 
+/// Marks the entity that stands for a scene which was loaded by its name.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SceneRoot;
+
 /// Makes an entity stand for another scene, which is placed where the entity is. The entity is that
 /// scene's scene entity. Unity's `SubScene`.
 #[derive(Component, Clone, Debug, PartialEq, Eq)]
@@ -91,4 +102,17 @@ impl Subscene {
     pub fn new(file: impl Into<String>, auto_load: bool) -> Self {
         Self { file: file.into(), auto_load }
     }
+}
+
+/// The id of `T` itself, and not of encoded values that only have its name.
+pub(crate) fn find_bound<T: ComponentType>(store: &Store) -> Option<ComponentId> {
+    store.find::<T>().filter(|&component| !store.info(component).is_loaded())
+}
+
+/// The entities of `store` that have a `T`, in the order in which queries visit them.
+pub(crate) fn entities_with<T: ComponentType>(store: &Store) -> Vec<Entity> {
+    let Some(component) = find_bound::<T>(store) else { return Vec::new() };
+    let archetypes = store.occupied_archetypes().into_iter();
+    let chunks = archetypes.filter(|found| found.contains(component)).flat_map(Archetype::chunks);
+    chunks.flat_map(|&chunk| store.chunk(chunk).entities()).copied().collect()
 }

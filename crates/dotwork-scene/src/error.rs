@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::{fmt, io};
 
+use dotwork_ecs::StateError;
 use dotwork_storage::{DataError, Error};
 
 /// Why a scene or a save could not be read or written. The world and the file are as they were.
@@ -52,6 +53,16 @@ impl SceneError {
         Self::new(SceneErrorKind::Io(error.kind()), format!("cannot {action} the file: {error}"))
     }
 
+    #[cold]
+    pub(crate) fn no_section(number: u32) -> Self {
+        Self::new(SceneErrorKind::NotFound, format!("there is no section {number}"))
+    }
+
+    /// Adds a line for another failure of the same frame.
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self { message: format!("{}\n{other}", self.message), ..self }
+    }
+
     /// Names the file, unless one further in has been named.
     pub(crate) fn in_file(mut self, file: impl fmt::Display) -> Self {
         self.file.get_or_insert_with(|| file.to_string().into());
@@ -77,6 +88,12 @@ impl From<DataError> for SceneError {
 
 impl From<Error> for SceneError {
     fn from(error: Error) -> Self {
+        Self::new(SceneErrorKind::Incompatible, error.to_string())
+    }
+}
+
+impl From<StateError> for SceneError {
+    fn from(error: StateError) -> Self {
         Self::new(SceneErrorKind::Incompatible, error.to_string())
     }
 }

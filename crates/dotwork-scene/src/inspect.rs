@@ -1,14 +1,16 @@
 //! Looks into any game's files, by the schema that they carry.
 
-use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fmt, mem};
 
+use dotwork_ecs::World;
 use dotwork_storage::{Archetype, Entity, Shape, Store};
+use dotwork_transform::install_hierarchy;
 
 use crate::baked::read_sections;
 use crate::file::{FileReader, KnownTypes, Source};
-use crate::{FileKind, Name, SceneError, save};
+use crate::{FileKind, SceneError, hierarchy, save};
 
 /// An open baked scene or save, for tools. Games load files through their world instead.
 ///
@@ -91,7 +93,7 @@ impl<'a> DwsFile<'a> {
     /// The file's entities in a store of their own: a save's with the handles that they had, and
     /// a scene's numbered in the file's order. Subscenes are not loaded.
     pub fn to_store(&self) -> Result<Store, SceneError> {
-        self.read(&mut Store::new()).map(|(store, _)| store)
+        self.read(&Store::new()).map(|(store, _)| store)
     }
 
     /// Adds copies of the file's entities to `target`, as ordinary entities that belong to no
@@ -104,23 +106,27 @@ impl<'a> DwsFile<'a> {
     }
 
     /// Reads the entities as the types of `program`, and lists them in the file's order.
-    fn read(&self, program: &mut Store) -> Result<(Store, Vec<Entity>), SceneError> {
-        program.register::<Name>();
+    fn read(&self, program: &Store) -> Result<(Store, Vec<Entity>), SceneError> {
         let known = KnownTypes::of(program);
         let read = || {
             for name in self.reader.embedded_names() {
                 self.reader.embedded(name)?;
             }
             if self.kind() == FileKind::Save {
+                save::state::read(&self.reader)?;
                 let store = save::entities::read(&self.reader, &known)?;
                 let entities = store.entities().collect();
                 return Ok((store, entities));
             }
-            let (mut store, mut entities, mut anchors) = (Store::new(), Vec::new(), Vec::new());
+            let (mut world, mut entities, mut anchors) = (World::new(), Vec::new(), Vec::new());
             for section in read_sections(&self.reader, self.reader.body_numbers(), &known)? {
-                entities.append(&mut section.merge(&mut store, &mut anchors)?);
+                entities.append(&mut section.merge(world.store_mut(), &mut anchors)?);
             }
-            Ok((store, entities))
+            if hierarchy::has_links(world.store()) {
+                // This completes the links between sections.
+                install_hierarchy(&mut world);
+            }
+            Ok((mem::take(world.store_mut()), entities))
         };
         read().map_err(|error| self.blame(error))
     }

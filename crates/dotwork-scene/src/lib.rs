@@ -1,29 +1,45 @@
-//! Binary scenes, saves, streaming and snapshots.
+//! Binary scenes, saves, streaming and snapshots. Programs use it as `dotwork::scene`.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Load and unload baked scenes | [`Scenes`], on a world |
+//! | Save a world and go on from there | [`Saves`], on a world |
+//! | Go back a few frames | [`Snapshot`], [`SnapshotRing`] |
+//! | Write a baked scene | [`SceneWriter`], [`replace_file`] |
+//! | Look into a file, or compare two worlds | [`DwsFile`], [`diff_worlds`] |
 
 #![forbid(unsafe_code)]
 
 extern crate self as dotwork;
 
 mod atomic;
-#[expect(dead_code, reason = "streaming is yet to come")]
 mod baked;
 mod components;
 mod diff;
 mod error;
-#[expect(dead_code, reason = "streaming is yet to come")]
 mod file;
+mod hierarchy;
 mod inspect;
 mod limits;
 mod save;
 mod snapshot;
+mod stream;
 
 use dotwork_storage::__ecs;
 
 pub use atomic::replace_file;
 pub use baked::{BakedScene, CutReference, SceneWriter};
-pub use components::{Name, SceneMember, Section, Subscene};
+pub use components::{Name, SceneMember, SceneRoot, Section, Subscene};
 pub use diff::{Difference, DifferenceKind, diff_stores, diff_worlds};
 pub use error::{SceneError, SceneErrorKind};
 pub use file::FileKind;
 pub use inspect::{ArchetypeSummary, DwsFile, Summary};
+pub use save::Saves;
 pub use snapshot::{Snapshot, SnapshotError, SnapshotRing};
+pub use stream::{LoadOptions, SceneStatus, Scenes};
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for dotwork_ecs::World {}
+}

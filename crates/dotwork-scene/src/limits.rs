@@ -18,6 +18,16 @@ pub(crate) const NAME_BYTES: Limit = Limit { most: 1024, of: "bytes in a type's 
 /// Blobs are dropped recursively.
 pub(crate) const BLOB_DEPTH: Limit = Limit { most: 64, of: "levels of blobs within blobs" };
 
+pub(crate) const SUBSCENE_DEPTH: Limit = Limit { most: 32, of: "levels of subscenes" };
+
+pub(crate) const SUBSCENES: Limit = Limit { most: 65_536, of: "subscenes in one load" };
+
+pub(crate) const SUBSCENE_ENTITIES: Limit =
+    Limit { most: 1 << 24, of: "entities in the subscenes of one load" };
+
+pub(crate) const SUBSCENE_BYTES: Limit =
+    Limit { most: 1 << 30, of: "bytes in the subscenes of one load" };
+
 impl Limit {
     pub fn check(&self, amount: u64) -> Result<(), SceneError> {
         if amount <= self.most {

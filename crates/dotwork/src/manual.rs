@@ -10,5 +10,6 @@ macro_rules! pages {
 
 pages! {
     jobs "docs/jobs.md"
+    scenes_and_saves "docs/scenes-and-saves.md"
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"
 }

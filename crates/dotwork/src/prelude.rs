@@ -14,6 +14,6 @@ pub use dotwork_ecs::{
     ThisSystem, Time, Update, With, WithAbsent, WithAny, WithDisabled, WithPresent, Without, World,
     matching,
 };
-pub use dotwork_scene::Name;
+pub use dotwork_scene::{LoadOptions, Name, Saves, Scenes};
 pub use dotwork_transform::{LocalToWorld, LocalTransform};
 pub use glam::{Mat4, Quat, Vec2, Vec3, Vec4};

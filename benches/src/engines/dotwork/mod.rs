@@ -1,6 +1,7 @@
 //! Dotwork, through its safe public API with change tracking on.
 
 mod iteration;
+mod saves;
 mod structure;
 mod systems;
 
@@ -32,6 +33,8 @@ pub fn contenders() -> Vec<Contender> {
                 (Row::Systems100, |size| systems::tiny(size, 1)),
                 (Row::Systems100Parallel, |size| systems::tiny(size, THREADS)),
                 (Row::Systems3Parallel, systems::swapping),
+                (Row::Save, saves::save),
+                (Row::Load, saves::load),
                 (Row::Memory1m, structure::at_rest),
                 (Row::MemoryArchetypes, structure::archetypes),
             ],

@@ -8,7 +8,7 @@ mod write;
 
 use dotwork_storage::{Entity, Role, TypeInfo};
 
-pub(crate) use read::read_sections;
+pub(crate) use read::{StagedSection, read_sections};
 pub use write::{BakedScene, CutReference, SceneWriter};
 
 /// The most entities in a run of these types. Shared and chunk values are stored once for a run and

@@ -1,18 +1,19 @@
 //! Reads each section of a baked scene into a store of its own, from which its chunks move on.
 
 use dotwork_storage::{
-    BlobSet, ChunkImage, ComponentId, Decoder, Entity, Error, Role, SPAN_ROWS, Store, Tick,
+    ChunkImage, ComponentId, Decoder, Entity, Error, Role, SPAN_ROWS, Store, Tick,
 };
 
 use super::{Link, longest_run};
-use crate::SceneError;
 use crate::file::{Columns, FileReader, KnownTypes};
+use crate::{SceneError, hierarchy};
 
 /// A section that has been read and checked, and is in no world yet.
 pub(crate) struct StagedSection {
     pub number: u32,
     pub store: Store,
-    pub blobs: BlobSet,
+    /// The work of reading it again, which leaves out blobs since they are kept.
+    pub bytes_read: u64,
     /// In section 0, the entities that other sections refer to.
     pub anchors: Vec<Entity>,
 }
@@ -76,12 +77,13 @@ fn read_section(
             "section {number} has an anchor that is no entity"
         )));
     }
-    let store = Store::from_chunks(Tick::from_bits(1), chunks, &[])?;
+    let mut store = Store::from_chunks(Tick::from_bits(1), chunks, &[])?;
+    hierarchy::check(&mut store)?;
     if store.occupied_archetypes().iter().any(|found| found.contains(ComponentId::DESTROYED)) {
         return Err(SceneError::damaged(format!("section {number} has a destroyed entity")));
     }
     let anchors = anchors.into_iter().map(|row| Link::Own(row).encode()).collect();
-    Ok(StagedSection { number, store, blobs: body.blobs, anchors })
+    Ok(StagedSection { number, store, bytes_read: file.cost_of(number)?, anchors })
 }
 
 /// Cuts a run into chunks. `rows_so_far` counts the section's entities.

@@ -5,8 +5,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use dotwork_storage::{
-    ChunkId, ComponentId, Encoder, Entity, Error, FastMap, Role, SPAN_ROWS, Store,
+    ChunkId, ComponentId, Encoder, Entity, Error, FastMap, Role, SPAN_ROWS, Store, Values,
 };
+use dotwork_transform::Children;
 
 use super::{Link, longest_run};
 use crate::file::{FileKind, FileWriter};
@@ -223,7 +224,7 @@ impl<'a> Links<'a> {
         for run in sections.range(1..).flat_map(|(_, runs)| runs) {
             for &component in run.types.iter().filter(|&&id| store.info(id).has_entities()) {
                 for &entity in run.holders(store.info(component).role()) {
-                    store.clone_value(entity, component)?.map_entities(&mut |target| {
+                    stored_copy(store, entity, component)?.map_entities(&mut |target| {
                         if let Some(&(0, row)) = places.get(&target) {
                             anchors.insert(row);
                         }
@@ -255,7 +256,7 @@ impl<'a> Links<'a> {
             }
             for &entity in run.holders(info.role()) {
                 if info.has_entities() {
-                    let mut value = store.clone_value(entity, component)?;
+                    let mut value = stored_copy(store, entity, component)?;
                     value.map_entities(&mut |target| self.link(entity, section, component, target));
                     value.encode(output)?;
                 } else {
@@ -279,6 +280,8 @@ impl<'a> Links<'a> {
                 Link::Anchor(self.anchors.partition_point(|&anchor| anchor < row) as u32).encode()
             }
             _ if target.is_null() => target,
+            // A child in another section rejoins through its `Parent`, or is reported for that.
+            _ if self.store.find::<Children>() == Some(within) => Entity::NULL,
             place => {
                 let component = self.store.info(within).name().clone();
                 let target_section = place.map(|(theirs, _)| theirs);
@@ -287,4 +290,11 @@ impl<'a> Links<'a> {
             }
         }
     }
+}
+
+/// The part of a value that files hold. Unlike a clone, every type with a schema has one.
+fn stored_copy(store: &Store, entity: Entity, component: ComponentId) -> Result<Values, Error> {
+    let mut encoded = Encoder::new();
+    store.encode(entity, component, &mut encoded)?;
+    Values::decode(store.info(component), 1, &mut encoded.finish().decoder())
 }

@@ -7,11 +7,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dotwork_storage::{
-    ColumnImage, Decoder, Encoder, Error, Migration, Role, Store, TypeInfo, TypeRecord, Values,
+    ColumnImage, Decoder, Encoder, Error, Migration, Role, Store, TypeInfo, TypeKey, TypeRecord,
+    Values,
 };
 
 use super::FileReader;
-use crate::{SceneError, SceneErrorKind};
+use dotwork_transform::{Children, LocalToWorld, LocalTransform, Parent};
+
+use crate::{Name, SceneError, SceneErrorKind, Subscene};
 
 /// The types that a program has registered, in a form that a background task can own.
 #[derive(Clone, Debug)]
@@ -23,16 +26,11 @@ impl KnownTypes {
         Self(registered.map(|info| (info.name().clone(), info.clone())).collect())
     }
 
-    /// The registered types, for a store that is to agree with the program's on their names.
-    pub fn iter(&self) -> impl Iterator<Item = &Arc<TypeInfo>> {
-        self.0.values()
-    }
-
     /// What each stored type is read as. A former name counts only where the current one is absent.
     fn bind(&self, stored: &[TypeRecord]) -> Result<Vec<Arc<TypeInfo>>, SceneError> {
         let names: BTreeSet<&str> = stored.iter().map(|record| &*record.name).collect();
         let mut heirs = BTreeMap::new();
-        for info in self.iter().filter(|info| !names.contains(&**info.name())) {
+        for info in self.0.values().filter(|info| !names.contains(&**info.name())) {
             if let Some(&former) = info.former_names().iter().find(|name| names.contains(*name)) {
                 heirs.entry(former).or_insert(info);
             }
@@ -44,10 +42,26 @@ impl KnownTypes {
         {
             Some(info) if info.role() == record.role => Ok(info.clone()),
             Some(info) => Err(changed_role(record, info)),
-            None => TypeInfo::loaded(record.clone()).map(Arc::new).map_err(SceneError::damaged),
+            None => unregistered(record).map(Arc::new).map_err(SceneError::damaged),
         };
         stored.iter().map(bind).collect()
     }
+}
+
+/// Loading has to understand a few of the engine's types even if the program has not used them.
+/// A game's own type may have one of their names, so the schema has to match too.
+fn unregistered(stored: &TypeRecord) -> Result<TypeInfo, Error> {
+    let ours = match &*stored.name {
+        "Children" => Some(TypeKey::of::<Children>()),
+        "LocalToWorld" => Some(TypeKey::of::<LocalToWorld>()),
+        "LocalTransform" => Some(TypeKey::of::<LocalTransform>()),
+        Name::IN_FILES => Some(TypeKey::of::<Name>()),
+        "Parent" => Some(TypeKey::of::<Parent>()),
+        "Subscene" => Some(TypeKey::of::<Subscene>()),
+        _ => None,
+    };
+    let fits = |info: &TypeInfo| info.role() == stored.role && info.shape() == Some(&stored.shape);
+    ours.map(TypeKey::describe).filter(fits).map_or_else(|| TypeInfo::loaded(stored.clone()), Ok)
 }
 
 fn changed_role(stored: &TypeRecord, info: &TypeInfo) -> SceneError {

@@ -6,13 +6,14 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::fs::{self, File};
+use std::hash::Hasher;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::mem;
 use std::ops::Range;
 use std::path::Path;
 
 use dotwork_storage::{BlobSet, Decoder, Encoder};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use twox_hash::XxHash3_64;
 
 use crate::limits::FILE_BYTES;
 use crate::{SceneError, SceneErrorKind};
@@ -64,13 +65,13 @@ impl fmt::Display for FileKind {
 }
 
 fn header_checksum(fields: &[u8], table: &[u8]) -> u64 {
-    xxh3_64(&[fields, table].concat())
+    XxHash3_64::oneshot(&[fields, table].concat())
 }
 
 /// Writes parts one after another.
 pub(super) struct PartWriter {
     pub output: Encoder,
-    hasher: Xxh3Default,
+    hasher: XxHash3_64,
     part_start: usize,
     hashed: usize,
     table: Encoder,
@@ -83,7 +84,7 @@ impl PartWriter {
         bytes.resize(HEADER_BYTES, 0);
         Self {
             output: Encoder::appending_to(bytes),
-            hasher: Xxh3Default::new(),
+            hasher: XxHash3_64::new(),
             part_start: HEADER_BYTES,
             hashed: HEADER_BYTES,
             table: Encoder::new(),
@@ -92,15 +93,15 @@ impl PartWriter {
 
     /// Hashes what has been written. Doing so often finds the bytes still in the cache.
     pub fn catch_up(&mut self) {
-        self.hasher.update(&self.output.bytes()[self.hashed..]);
+        self.hasher.write(&self.output.bytes()[self.hashed..]);
         self.hashed = self.output.bytes().len();
     }
 
     /// Ends a part, and gives the blobs that it refers to.
     pub fn end_part(&mut self) -> BlobSet {
         self.catch_up();
-        self.table.write(&(self.hashed - self.part_start, self.hasher.digest()));
-        self.hasher.reset();
+        self.table.write(&(self.hashed - self.part_start, self.hasher.finish()));
+        self.hasher = XxHash3_64::new();
         self.part_start = self.hashed;
         let written = mem::take(&mut self.output).finish();
         self.output = Encoder::appending_to(written.bytes);
@@ -244,7 +245,7 @@ impl<'a> Parts<'a> {
     pub fn read(&self, part: usize) -> Result<Cow<'_, [u8]>, SceneError> {
         let (range, checksum) = &self.entries[part];
         let bytes = self.source.read(range.clone())?;
-        match xxh3_64(&bytes) == *checksum {
+        match XxHash3_64::oneshot(&bytes) == *checksum {
             true => Ok(bytes),
             false => Err(SceneError::damaged(format!("bytes {range:?} fail their checksum"))),
         }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use dotwork_storage::{AnyBlob, BlobSet, Decoder, Encoded, Role, Shape, TypeRecord};
 
@@ -15,13 +16,13 @@ pub(crate) struct FileReader<'a> {
     /// By blob number, so that each is read once.
     blobs: Vec<OnceCell<AnyBlob>>,
     /// Blobs that are in memory already, which are used in place of equal ones.
-    resident: BlobSet,
+    resident: Arc<BlobSet>,
 }
 
 /// The checked bytes of one body, with the blobs that they refer to.
 pub(crate) struct Body<'a> {
     bytes: Cow<'a, [u8]>,
-    pub blobs: BlobSet,
+    blobs: BlobSet,
 }
 
 impl Body<'_> {
@@ -41,7 +42,7 @@ impl<'a> FileReader<'a> {
         input.finish()?;
         catalogue.check(last)?;
         let blobs = vec![OnceCell::new(); catalogue.blobs.len()];
-        Ok(Self { parts, catalogue, blobs, resident: no_blobs })
+        Ok(Self { parts, catalogue, blobs, resident: Arc::default() })
     }
 
     /// Opens a file that has to be of this kind.
@@ -57,8 +58,8 @@ impl<'a> FileReader<'a> {
     }
 
     /// Makes the file's values share these blobs where their content is the same.
-    pub fn sharing(self, resident: BlobSet) -> Self {
-        Self { resident, ..self }
+    pub fn sharing(self, resident: &Arc<BlobSet>) -> Self {
+        Self { resident: resident.clone(), ..self }
     }
 
     pub fn kind(&self) -> FileKind {
@@ -76,13 +77,14 @@ impl<'a> FileReader<'a> {
     }
 
     fn body_part(&self, number: u32) -> Result<usize, SceneError> {
-        self.catalogue.bodies.binary_search_by_key(&number, |body| body.number).map_err(|_| {
-            SceneError::new(SceneErrorKind::NotFound, format!("there is no section {number}"))
-        })
+        let part = self.catalogue.bodies.binary_search_by_key(&number, |body| body.number);
+        part.map_err(|_| SceneError::no_section(number))
     }
 
-    pub fn body_len(&self, number: u32) -> Result<u64, SceneError> {
-        self.body_part(number).map(|part| self.parts.len(part))
+    /// The bytes that are decoded to read a body: its own, and with the first the catalogue's.
+    pub fn cost_of(&self, number: u32) -> Result<u64, SceneError> {
+        let catalogue = if number == 0 { self.parts.len(self.parts.count() - 1) } else { 0 };
+        self.body_part(number).map(|part| self.parts.len(part) + catalogue)
     }
 
     pub fn body(&self, number: u32) -> Result<Body<'_>, SceneError> {

@@ -7,13 +7,13 @@ use dotwork_storage::{
     SPAN_ROWS, Store, Tick, Traffic,
 };
 
-use crate::SceneError;
 use crate::file::{Columns, FileReader, FileWriter, KnownTypes};
+use crate::{SceneError, hierarchy};
 
 const BODY: u32 = 0;
 
 /// How much of a column is written before it is hashed, so that it is hashed from the cache.
-const PIECE_BYTES: usize = 16 << 10;
+const PIECE_BYTES: usize = 64 << 10;
 
 fn saved_types(store: &Store, archetype: &Archetype) -> Vec<ComponentId> {
     archetype.types().iter().copied().filter(|&id| !store.info(id).is_transient()).collect()
@@ -84,6 +84,7 @@ pub(crate) fn read(file: &FileReader<'_>, known: &KnownTypes) -> Result<Store, S
     })?;
     input.finish()?;
     let mut store = Store::from_chunks(now, chunks, &vacant)?;
+    hierarchy::check(&mut store)?;
     // An entity that lingered only for transient cleanup components has nothing left to wait for.
     let lingering = store.occupied_archetypes().into_iter();
     let lingering = lingering.filter(|archetype| archetype.contains(ComponentId::DESTROYED));

@@ -1,4 +1,80 @@
-//! Saves: a whole world, exactly.
+//! Saves: a whole world, exactly. The first body is its store, and the second the rest.
 
-#[expect(dead_code, reason = "the world's side is yet to come")]
 pub(crate) mod entities;
+pub(crate) mod state;
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::Path;
+
+use dotwork_ecs::World;
+use dotwork_transform::install_hierarchy;
+
+use crate::file::{FileReader, KnownTypes, Source};
+use crate::sealed::Sealed;
+use crate::{FileKind, SceneError, hierarchy, replace_file, stream};
+
+/// Saves a [`World`] and loads it again, so that it goes on exactly as it would have.
+///
+/// A save holds the entities with their handles, order and change stamps, and all of
+/// [`World::capture_state`]. Transient components are left out. An opaque one is an error that
+/// names it, and so is a waiting command that runs a closure.
+pub trait Saves: Sealed {
+    /// The bytes of a save. The same world always gives the same bytes.
+    fn save(&self) -> Result<Vec<u8>, SceneError> {
+        let mut bytes = Vec::new();
+        self.save_into(&mut bytes).map(|()| bytes)
+    }
+
+    /// As [`save`](Self::save), reusing the memory of `bytes`. After an error they are empty.
+    fn save_into(&self, bytes: &mut Vec<u8>) -> Result<(), SceneError>;
+
+    /// Saves to a file. Any failure, a crash included, leaves the old file whole.
+    fn save_file(&self, path: impl AsRef<Path>) -> Result<(), SceneError> {
+        replace_file(path, &self.save()?)
+    }
+
+    /// Replaces the world's entities and state with a save's. Its systems and hooks stay, and no
+    /// hook runs. After an error the world is as it was.
+    fn load_save(&mut self, bytes: &[u8]) -> Result<(), SceneError>;
+
+    /// As [`load_save`](Self::load_save), from a file.
+    fn load_save_file(&mut self, path: impl AsRef<Path>) -> Result<(), SceneError>;
+}
+
+impl Saves for World {
+    fn save_into(&self, bytes: &mut Vec<u8>) -> Result<(), SceneError> {
+        let (memory, state) = (mem::take(bytes), self.capture_state()?);
+        let mut file = entities::write(self.store(), memory)?;
+        state::write(&state, &mut file)?;
+        *bytes = file.finish(FileKind::Save, &BTreeMap::new())?;
+        Ok(())
+    }
+
+    fn load_save(&mut self, bytes: &[u8]) -> Result<(), SceneError> {
+        load(self, Source::borrowed(bytes))
+    }
+
+    fn load_save_file(&mut self, path: impl AsRef<Path>) -> Result<(), SceneError> {
+        let path = path.as_ref();
+        let loaded = Source::open(path).and_then(|source| load(self, source));
+        loaded.map_err(|error| error.in_file(path.display()))
+    }
+}
+
+fn load(world: &mut World, source: Source<'_>) -> Result<(), SceneError> {
+    let file = FileReader::open_as(FileKind::Save, source)?;
+    stream::keep_ledger(world);
+    let restore = world.prepare_restore(&state::read(&file)?)?;
+    let mut store = entities::read(&file, &KnownTypes::of(world.store()))?;
+    if hierarchy::has_links(&store) {
+        install_hierarchy(world);
+    }
+    let outcome = catch_unwind(AssertUnwindSafe(|| world.store_mut().replace_with(&mut store)));
+    // An old component's destructor can panic with the new entities in, and the rest must follow.
+    if store.entity_count() == 0 && !matches!(outcome, Ok(Err(_))) {
+        restore.apply(world);
+    }
+    Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic))?)
+}

@@ -161,6 +161,17 @@ impl Shape {
         }
     }
 
+    /// The size of every value, if any bytes of that size are one.
+    pub(crate) fn unchecked_size(&self) -> Option<usize> {
+        match self {
+            Self::Bool => None,
+            Self::Array(element, len @ 1..) => element.unchecked_size()?.checked_mul(*len as usize),
+            Self::Struct(fields) if !fields.is_empty() => (fields.iter())
+                .try_fold(0, |sum, field| field.shape.unchecked_size()?.checked_add(sum)),
+            other => other.scalar_size(),
+        }
+    }
+
     /// Whether a value can hold an entity, not counting the inside of blobs.
     pub fn has_entities(&self) -> bool {
         let any = |fields: &[Field]| fields.iter().any(|field| field.shape.has_entities());

@@ -136,7 +136,9 @@ impl Store {
 
     /// Drops every entity and takes those of `source`, with their handles, rows and stamps. The
     /// ids of this store's types and archetypes stay valid. After an error it has what it had.
-    pub fn replace_with(&mut self, mut source: Self) -> Result<(), Error> {
+    ///
+    /// A destructor's panic is passed on once that is done, and `source` is then empty.
+    pub fn replace_with(&mut self, source: &mut Self) -> Result<(), Error> {
         let types: Vec<ComponentId> =
             source.types().map(|(_, info)| self.place_for(info)).collect::<Result<_, _>>()?;
         if let Some(twice) = first_repeat(&types) {
@@ -165,6 +167,7 @@ impl Store {
         }
         self.now.store(source.now().0, Relaxed);
         self.history.start_era();
+        source.history.start_era();
         self.entities = mem::replace(&mut source.entities, EntityTable::new());
         self.chunks = mem::take(&mut source.chunks);
         self.unused_chunks = mem::take(&mut source.unused_chunks);
@@ -180,7 +183,7 @@ impl Store {
         }
         self.release_spare_blocks();
         let previews = mem::take(&mut self.previews);
-        self.panic.guard(|| drop((previews, shared, source)));
+        self.panic.guard(|| drop((previews, shared)));
         self.panic.release();
         Ok(())
     }

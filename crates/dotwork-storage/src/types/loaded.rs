@@ -113,8 +113,13 @@ unsafe fn decode(
     target: *mut u8,
     count: usize,
 ) -> Result<(), DataError> {
+    let (shape, unchecked_size) = (info.loaded_shape(), info.loaded_shape().unchecked_size());
+    let read = |_| match unchecked_size {
+        Some(size) => Ok(Encoded { bytes: input.read_bytes(size)?.to_vec(), ..Encoded::default() }),
+        None => shape.read_encoded(input),
+    };
     // SAFETY: the contract of `ops`; a loaded type's values are `Encoded`.
-    unsafe { ops::fill(target, count, |_| info.loaded_shape().read_encoded(input)) }
+    unsafe { ops::fill(target, count, read) }
 }
 
 unsafe fn map_entities(info: &TypeInfo, first: *mut u8, count: usize, map: MapEntity<'_>) {

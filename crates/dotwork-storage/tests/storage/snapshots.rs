@@ -160,7 +160,7 @@ fn a_snapshot_survives_a_load_that_sets_the_clock_back() {
     let mut store = filled(0);
     let (early, early_hash) = (store.snapshot().unwrap(), store.hash());
     // Every stamp in the new content equals the one in the snapshot.
-    store.replace_with(filled(1000)).unwrap();
+    store.replace_with(&mut filled(1000)).unwrap();
     assert_eq!(store.now(), Tick::from_bits(1));
     let (late, late_hash) = (store.snapshot().unwrap(), store.hash());
     for (snapshot, hash) in [(&early, early_hash), (&late, late_hash), (&early, early_hash)] {

@@ -1,0 +1,124 @@
+//! Finds scenes by name: among those that the host has provided, inside other scenes, or on disk.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use dotwork_macros::Data;
+use dotwork_storage::BlobSet;
+
+use crate::file::{FileReader, Source};
+use crate::{FileKind, SceneError, SceneErrorKind};
+
+/// Baked scenes in memory, by name.
+pub(super) type Provided = Arc<BTreeMap<String, Arc<[u8]>>>;
+
+/// A file, or a subscene as that file names it.
+#[derive(Data, Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Address {
+    pub file: String,
+    pub subscene: Option<String>,
+}
+
+impl Address {
+    /// The file of this name. Saves hold the name, so it is never made absolute.
+    pub fn named(name: &str) -> Self {
+        Self::tidied(Path::new(name))
+    }
+
+    pub fn of(path: &Path) -> Result<Self, SceneError> {
+        path.to_str().map(Self::named).ok_or_else(|| {
+            let message = "the path is not Unicode; read the file and give it to `provide_scene`";
+            SceneError::new(SceneErrorKind::NotFound, message).in_file(path.display())
+        })
+    }
+
+    /// `path` is Unicode.
+    fn tidied(path: &Path) -> Self {
+        let tidy: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+        Self { file: tidy.to_string_lossy().into_owned(), subscene: None }
+    }
+
+    /// The subscene that this scene calls `name`.
+    pub fn subscene(&self, name: &str) -> Self {
+        Self { file: self.file.clone(), subscene: Some(name.to_owned()) }
+    }
+
+    fn outer(&self) -> Self {
+        Self { file: self.file.clone(), subscene: None }
+    }
+
+    /// The file at a path from this one's folder.
+    fn beside(&self, relative: &str) -> Self {
+        let mut path = Path::new(&self.file).parent().unwrap_or(Path::new("")).to_owned();
+        for part in Path::new(&relative.replace('\\', "/")).components() {
+            match part {
+                Component::ParentDir if path.file_name().is_some() => _ = path.pop(),
+                part => path.push(part),
+            }
+        }
+        Self::tidied(&path)
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.subscene {
+            Some(name) => write!(f, "{name} (in {})", self.file),
+            None => f.write_str(&self.file),
+        }
+    }
+}
+
+/// Opens the scenes of one load.
+pub(super) struct Opener<'a> {
+    provided: &'a Provided,
+    resident: &'a Arc<BlobSet>,
+    /// `None` for a file that has been opened once. Few are needed again, and a process can have
+    /// only so many open.
+    opened: BTreeMap<Address, Option<Rc<FileReader<'a>>>>,
+}
+
+impl<'a> Opener<'a> {
+    pub fn new(provided: &'a Provided, resident: &'a Arc<BlobSet>) -> Self {
+        Self { provided, resident, opened: BTreeMap::new() }
+    }
+
+    /// Where the scene really is: the same address, unless it is a subscene that is not embedded.
+    pub fn resolve(&mut self, address: &Address) -> Result<Address, SceneError> {
+        match &address.subscene {
+            Some(name)
+                if self.open(&address.outer())?.embedded_names().binary_search(name).is_err() =>
+            {
+                Ok(address.beside(name))
+            }
+            _ => Ok(address.clone()),
+        }
+    }
+
+    /// Opens the scene at a resolved address.
+    pub fn open(&mut self, address: &Address) -> Result<Rc<FileReader<'a>>, SceneError> {
+        let is_repeat = match self.opened.get(address) {
+            Some(Some(file)) => return Ok(file.clone()),
+            earlier => earlier.is_some(),
+        };
+        let file = self.open_anew(address).map_err(|error| error.in_file(address))?;
+        let file = Rc::new(file.sharing(self.resident));
+        self.opened.insert(address.clone(), is_repeat.then(|| file.clone()));
+        Ok(file)
+    }
+
+    fn open_anew(&mut self, address: &Address) -> Result<FileReader<'a>, SceneError> {
+        if let Some(name) = &address.subscene {
+            let missing = || SceneError::new(SceneErrorKind::NotFound, "there is no such subscene");
+            return self.open(&address.outer())?.embedded(name)?.ok_or_else(missing);
+        }
+        let source = match self.provided.get(&address.file) {
+            Some(bytes) => Source::borrowed(bytes),
+            None => Source::open(Path::new(&address.file))?,
+        };
+        FileReader::open_as(FileKind::Scene, source)
+    }
+}

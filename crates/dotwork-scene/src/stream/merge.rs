@@ -1,0 +1,98 @@
+//! Hands a staged scene's chunks to a world. All that can fail is tried before the first one moves.
+
+use dotwork_ecs::World;
+use dotwork_storage::{BlobSet, Encoder, Entity, Error, Field, Shape, Store};
+use dotwork_transform::install_hierarchy;
+
+use super::ledger::Instance;
+use super::staging::{StagedScene, changed_file};
+use super::streamer::{Streamer, add_system};
+use crate::{SceneError, SceneMember, SceneRoot, hierarchy};
+
+/// Adds the sections that `instance` lacks, and records it under `scene` or a new scene entity.
+pub(super) fn merge(
+    world: &mut World,
+    scene: Option<Entity>,
+    instance: Instance,
+    mut staged: StagedScene,
+) -> Result<Entity, SceneError> {
+    if !instance.loaded.is_empty() && instance.checksum != staged.checksum {
+        return Err(changed_file(&staged.address));
+    }
+    staged.sections.retain(|(section, _)| !instance.loaded.contains(&section.number));
+    // Binding a type for a later section can make it unfit for an earlier one, so ask twice.
+    (0..2).try_for_each(|_| agree_on_types(world.store_mut(), &mut staged))?;
+    if hierarchy::has_links(world.store()) {
+        install_hierarchy(world);
+    }
+    let mut created = Vec::new();
+    let scene = scene.unwrap_or_else(|| {
+        created.push(world.store_mut().spawn(SceneRoot));
+        created[0]
+    });
+    hand_over(world, scene, instance, staged, &mut created)?;
+    world.store_mut().release_spare_blocks();
+    add_system(world);
+    world.run_add_hooks(&created);
+    Ok(scene)
+}
+
+fn agree_on_types(store: &mut Store, staged: &mut StagedScene) -> Result<(), SceneError> {
+    for (section, subscenes) in &mut staged.sections {
+        (store.agree_on_types(&mut section.store))
+            .map_err(|error| SceneError::from(error).in_file(&staged.address))?;
+        subscenes.iter_mut().try_for_each(|(_, subscene)| agree_on_types(store, subscene))?;
+    }
+    Ok(())
+}
+
+fn hand_over(
+    world: &mut World,
+    scene: Entity,
+    mut instance: Instance,
+    staged: StagedScene,
+    created: &mut Vec<Entity>,
+) -> Result<(), Error> {
+    (instance.address, instance.checksum) = (staged.address, staged.checksum);
+    (instance.all_sections, instance.failure) = (staged.all_sections, None);
+    for (mut section, subscenes) in staged.sections {
+        let member = section.store.share(SceneMember::new(scene, section.number));
+        section.store.set_shared_on_chunks(&section.store.chunks_in_order(), &member)?;
+        instance.loaded.insert(section.number);
+        Streamer::of(world).blobs.insert((scene, section.number), blobs_in(&section.store)?);
+        let entities = section.merge(world.store_mut(), &mut instance.anchors)?;
+        created.extend(&entities);
+        for (holder, subscene) in subscenes {
+            let inner = Instance::new(subscene.address.clone(), subscene.offset, false);
+            // A staged entity's index is its place in the file's order.
+            hand_over(world, entities[holder.index() as usize], inner, subscene, created)?;
+        }
+    }
+    Streamer::of(world).ledger.instances.insert(scene, instance);
+    Ok(())
+}
+
+/// The blobs that a store's values refer to, as those values hold them.
+fn blobs_in(store: &Store) -> Result<BlobSet, Error> {
+    let mut encoded = Encoder::new();
+    for archetype in store.archetypes() {
+        let types = archetype.types().iter().copied();
+        for component in types.filter(|&id| store.info(id).shape().is_some_and(has_blobs)) {
+            for &chunk in archetype.chunks() {
+                store.encode_column(chunk, component, &mut encoded)?;
+            }
+        }
+    }
+    Ok(encoded.finish().blobs)
+}
+
+fn has_blobs(shape: &Shape) -> bool {
+    let any = |fields: &[Field]| fields.iter().map(Field::shape).any(has_blobs);
+    match shape {
+        Shape::Blob(_) => true,
+        Shape::Array(inner, _) | Shape::List(inner) | Shape::Option(inner) => has_blobs(inner),
+        Shape::Struct(fields) => any(fields),
+        Shape::Enum(variants) => variants.iter().any(|variant| any(variant.fields())),
+        _ => false,
+    }
+}

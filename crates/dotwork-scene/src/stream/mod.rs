@@ -1,0 +1,202 @@
+//! Scenes in a running world, as Unity's `SceneSystem`.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `files` | Finds a scene by its name |
+//! | `staging`, `placement` | Read it and move it into place, away from the world |
+//! | `merge`, `unload` | Hand its chunks to the world, and destroy them |
+//! | `ledger` | Records what is loaded and what is asked for |
+//! | `streamer` | Runs the background loads |
+
+mod files;
+mod ledger;
+mod merge;
+mod options;
+mod placement;
+mod staging;
+mod streamer;
+mod unload;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use dotwork_ecs::World;
+use dotwork_storage::Entity;
+use dotwork_transform::LocalTransform;
+
+use files::Address;
+use ledger::Instance;
+pub use ledger::SceneStatus;
+pub use options::LoadOptions;
+use streamer::Streamer;
+pub(crate) use streamer::keep_ledger;
+
+use crate::sealed::Sealed;
+use crate::{SceneError, SceneErrorKind, SceneMember, SceneRoot, Subscene};
+
+/// Loads baked scenes into a [`World`], and unloads them.
+///
+/// A scene is named by the path of its file, or by the name that it was
+/// [provided](Self::provide_scene) under. Each instance of it has a *scene entity*, and its content
+/// has a [`SceneMember`] that names that entity.
+pub trait Scenes: Sealed {
+    /// Makes `bytes` the scene of this name, for a host that has its own assets or no file system.
+    /// Saves hold only the name.
+    fn provide_scene(&mut self, name: &str, bytes: impl Into<Arc<[u8]>>);
+
+    /// Frees a provided scene's bytes, and gives whether there were any. Loaded content stays.
+    fn withdraw_scene(&mut self, name: &str) -> bool;
+
+    /// Starts loading a scene in the background, and gives its scene entity at once. A scene that
+    /// is loaded already is not loaded again.
+    ///
+    /// If the load fails, the update in which it is due reports that, and so does its
+    /// [status](Self::scene_status).
+    fn load_scene(&mut self, file: impl AsRef<Path>) -> Result<Entity, SceneError> {
+        self.load_scene_with(file, LoadOptions::new())
+    }
+
+    /// As [`load_scene`](Self::load_scene), but the content is there when this returns. After an
+    /// error the world has the entities that it had.
+    fn load_scene_now(&mut self, file: impl AsRef<Path>) -> Result<Entity, SceneError> {
+        self.load_scene_with(file, LoadOptions::new().blocking())
+    }
+
+    /// As [`load_scene`](Self::load_scene), with a choice of timing, sections and instance.
+    fn load_scene_with(
+        &mut self,
+        file: impl AsRef<Path>,
+        options: LoadOptions,
+    ) -> Result<Entity, SceneError>;
+
+    /// Loads the sections that a scene lacks, or those of them that `options` names. `scene` is a
+    /// scene entity, or any entity with a [`Subscene`]. It decides the instance and its place.
+    fn load_sections(&mut self, scene: Entity, options: LoadOptions) -> Result<(), SceneError>;
+
+    /// Destroys a section's entities and the instances of its prefabs, and cancels its loading.
+    /// Section 0 goes last, so unloading it unloads them all; the scene entity stays.
+    fn unload_section(&mut self, scene: Entity, section: u32) -> Result<(), SceneError>;
+
+    /// Destroys a scene's content, the instances of its prefabs, its subscenes and its scene
+    /// entity, and gives whether it was a scene. A subscene's entity stays with the outer scene.
+    ///
+    /// Destroying a scene entity has the same effect at the start of the next frame.
+    fn unload_scene(&mut self, scene: Entity) -> bool;
+
+    /// What has become of a scene, if `scene` stands for one that has been asked for.
+    fn scene_status(&self, scene: Entity) -> Option<SceneStatus>;
+
+    /// Whether the scene has content in the world and none on its way.
+    fn is_scene_loaded(&self, scene: Entity) -> bool {
+        self.scene_status(scene)
+            .is_some_and(|now| !now.is_loading && !now.loaded_sections.is_empty())
+    }
+
+    /// The scene entity of every scene and subscene that is loaded or asked for.
+    fn scenes(&self) -> Vec<Entity>;
+}
+
+impl Scenes for World {
+    fn provide_scene(&mut self, name: &str, bytes: impl Into<Arc<[u8]>>) {
+        let provided = Arc::make_mut(&mut Streamer::of(self).provided);
+        provided.insert(Address::named(name).file, bytes.into());
+    }
+
+    fn withdraw_scene(&mut self, name: &str) -> bool {
+        Arc::make_mut(&mut Streamer::of(self).provided).remove(&Address::named(name).file).is_some()
+    }
+
+    fn load_scene_with(
+        &mut self,
+        file: impl AsRef<Path>,
+        options: LoadOptions,
+    ) -> Result<Entity, SceneError> {
+        let address = Address::of(file.as_ref())?;
+        let ledger = &Streamer::of(self).ledger;
+        let primaries: Vec<Entity> = ledger.primaries(&address).collect();
+        let known = primaries.into_iter().find(|&scene| streamer::is_standing(self, scene));
+        match known.filter(|_| !options.new_instance) {
+            Some(scene) => self.load_sections(scene, options).map(|()| scene),
+            None => {
+                let instance = Instance::new(address, options.offset, !options.new_instance);
+                load(self, None, instance, options)
+            }
+        }
+    }
+
+    fn load_sections(&mut self, scene: Entity, options: LoadOptions) -> Result<(), SceneError> {
+        if !streamer::is_standing(self, scene) {
+            return Err(not_a_scene(scene));
+        }
+        let instance = match Streamer::of(self).ledger.instances.get(&scene) {
+            Some(known) => known.clone(),
+            None => subscene_instance(self, scene)?,
+        };
+        load(self, Some(scene), instance, options).map(drop)
+    }
+
+    fn unload_section(&mut self, scene: Entity, section: u32) -> Result<(), SceneError> {
+        let SceneStatus { file, sections, .. } =
+            self.scene_status(scene).ok_or_else(|| not_a_scene(scene))?;
+        if !sections.is_empty() && !sections.contains(&section) {
+            return Err(SceneError::no_section(section).in_file(file));
+        }
+        unload::section(self, scene, section);
+        Ok(())
+    }
+
+    fn unload_scene(&mut self, scene: Entity) -> bool {
+        let is_scene = Streamer::of(self).ledger.instances.contains_key(&scene);
+        if is_scene {
+            unload::scenes(self, vec![scene]);
+        }
+        is_scene
+    }
+
+    fn scene_status(&self, scene: Entity) -> Option<SceneStatus> {
+        self.try_resource::<Streamer>()?.ledger.status(scene)
+    }
+
+    fn scenes(&self) -> Vec<Entity> {
+        let streamer = self.try_resource::<Streamer>().into_iter();
+        streamer.flat_map(|streamer| streamer.ledger.instances.keys()).copied().collect()
+    }
+}
+
+/// Loads what `instance` lacks. Without a scene entity it gets a new one.
+fn load(
+    world: &mut World,
+    scene: Option<Entity>,
+    instance: Instance,
+    options: LoadOptions,
+) -> Result<Entity, SceneError> {
+    let Some(order) = instance.order_for(options.sections) else {
+        return Ok(scene.expect("an instance with content has a scene entity"));
+    };
+    let Some(arrival) = options.arrival else {
+        let staged = order.stage(&streamer::surroundings(world))?;
+        return merge::merge(world, scene, instance, staged);
+    };
+    let scene = scene.unwrap_or_else(|| world.spawn(SceneRoot));
+    Streamer::of(world).ledger.instances.insert(scene, Instance { failure: None, ..instance });
+    streamer::request(world, scene, order, arrival);
+    streamer::add_system(world);
+    Ok(scene)
+}
+
+/// The scene that an entity's [`Subscene`] names, placed where the entity is now.
+fn subscene_instance(world: &World, holder: Entity) -> Result<Instance, SceneError> {
+    let subscene = world.get::<Subscene>(holder).map_err(|_| not_a_scene(holder))?;
+    let instances = &world.resource::<Streamer>().ledger.instances;
+    let outer = world.get::<SceneMember>(holder).ok().and_then(|of| instances.get(&of.scene()));
+    let (address, origin) = match outer {
+        Some(outer) => (outer.address.subscene(&subscene.file), outer.offset),
+        None => (Address::named(&subscene.file), LocalTransform::IDENTITY),
+    };
+    Ok(Instance::new(address, placement::pose_of(world.store(), holder).unwrap_or(origin), false))
+}
+
+fn not_a_scene(entity: Entity) -> SceneError {
+    let message = format!("entity {entity} stands for no scene; use one that `load_scene` gave");
+    SceneError::new(SceneErrorKind::NotFound, message)
+}

@@ -1,0 +1,79 @@
+//! How and when a scene is loaded.
+
+use std::collections::BTreeSet;
+
+use dotwork_macros::Data;
+use dotwork_transform::LocalTransform;
+
+/// The choices for [`load_scene_with`](crate::Scenes::load_scene_with) and
+/// [`load_sections`](crate::Scenes::load_sections).
+///
+/// By default every section is read in the background and arrives at the start of the fourth frame
+/// from now.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct LoadOptions {
+    /// `None` blocks.
+    pub(super) arrival: Option<Arrival>,
+    pub(super) sections: Option<BTreeSet<u32>>,
+    pub(super) new_instance: bool,
+    pub(super) offset: LocalTransform,
+}
+
+/// When a background load is merged.
+#[derive(Data, Clone, Copy, Debug, PartialEq)]
+pub(super) enum Arrival {
+    /// When this many more frames have started.
+    AfterFrames(u32),
+    WhenReady,
+}
+
+impl LoadOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self {
+            arrival: Some(Arrival::AfterFrames(4)),
+            sections: None,
+            new_instance: false,
+            offset: LocalTransform::IDENTITY,
+        }
+    }
+
+    /// Loads on the calling thread, before the call returns.
+    pub fn blocking(self) -> Self {
+        Self { arrival: None, ..self }
+    }
+
+    /// Arrives at the start of that frame from now, which waits for the reading if need be. The
+    /// next frame is 1, and 0 is [`blocking`](Self::blocking).
+    pub fn after_frames(self, frames: u32) -> Self {
+        Self { arrival: (frames > 0).then_some(Arrival::AfterFrames(frames)), ..self }
+    }
+
+    /// Arrives in the first frame that finds it read. No frame waits, but which one it is depends
+    /// on timing, so runs can differ.
+    pub fn when_ready(self) -> Self {
+        Self { arrival: Some(Arrival::WhenReady), ..self }
+    }
+
+    /// Loads only these sections, and section 0.
+    pub fn sections(self, numbers: impl IntoIterator<Item = u32>) -> Self {
+        Self { sections: Some(numbers.into_iter().collect()), ..self }
+    }
+
+    /// Makes an independent copy with a scene entity of its own, even if the scene is loaded.
+    pub fn new_instance(self) -> Self {
+        Self { new_instance: true, ..self }
+    }
+
+    /// Makes a [new instance](Self::new_instance) whose origin is at `offset`.
+    pub fn new_instance_at(self, offset: LocalTransform) -> Self {
+        Self { offset, ..self.new_instance() }
+    }
+}
+
+impl Default for LoadOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,18 @@
+//! Scenes and saves, through the public API.
+
+extern crate self as dotwork;
+
+mod atomic;
+mod baked;
+mod damage;
+mod fixtures;
+mod forge;
+mod game;
+mod hierarchy;
+mod migration;
+mod saves;
+mod streaming;
+mod subscenes;
+mod support;
+
+use dotwork_ecs::__ecs;
