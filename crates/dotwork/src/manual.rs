@@ -10,6 +10,7 @@ macro_rules! pages {
 
 pages! {
     jobs "docs/jobs.md"
+    rollback "docs/rollback.md"
     scenes_and_saves "docs/scenes-and-saves.md"
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"
 }

@@ -1,6 +1,7 @@
 //! Dotwork, through its safe public API with change tracking on.
 
 mod iteration;
+mod rollback;
 mod saves;
 mod structure;
 mod systems;
@@ -37,8 +38,10 @@ pub fn contenders() -> Vec<Contender> {
                 (Row::Load, saves::load),
                 (Row::Memory1m, structure::at_rest),
                 (Row::MemoryArchetypes, structure::archetypes),
+                (Row::Rollback, rollback::changed_spans),
             ],
         ),
+        Contender::new("full-copy", Role::Baseline, &[(Row::Rollback, rollback::full_copy)]),
         Contender::new(
             "dotwork-per-entity",
             Role::Informational,
