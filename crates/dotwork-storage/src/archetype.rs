@@ -131,11 +131,11 @@ impl Archetype {
         }
     }
 
-    /// Empties the list of chunks, so that they can be listed again in another order.
-    pub(crate) fn forget_chunks(&mut self) {
-        self.chunks.clear();
+    /// Gives up all its chunks, so that they can be listed elsewhere or in another order.
+    pub(crate) fn take_chunks(&mut self) -> Vec<ChunkId> {
         self.open.clear();
         self.first_open = None;
+        std::mem::take(&mut self.chunks)
     }
 
     pub(crate) fn open_positions(&self) -> impl Iterator<Item = (u128, u32)> {

@@ -174,7 +174,7 @@ impl Store {
         for archetype in &mut source.archetypes {
             let members = archetype.types().iter().map(|id| types[id.index()]);
             let ours = self.archetype_with(members.collect());
-            for id in mem::take(&mut archetype.chunks) {
+            for id in archetype.take_chunks() {
                 let chunk = &mut self.chunks[id.index()];
                 chunk.archetype = ours;
                 mem::swap(&mut chunk.shared, &mut shared[id.index()]);

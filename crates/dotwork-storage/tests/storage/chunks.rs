@@ -158,3 +158,16 @@ fn a_write_stamps_only_its_own_span_and_column() {
     let written = |component| store.spans(chunk, component).map(|span| span.changed() == now);
     assert!(written(number).eq([false, true, false]) && written(switch).eq([false, false, true]));
 }
+
+#[test]
+fn a_store_whose_content_was_taken_whole_can_be_filled_again() {
+    let (mut source, mut target) = (Store::new(), Store::new());
+    source.spawn(Number(1));
+    target.replace_with(&mut source).unwrap();
+    check(&source);
+    // The first of these gets the chunk id that the other's archetype last knew.
+    source.spawn((Number(2), Owned::default()));
+    source.spawn(Number(3));
+    check(&source);
+    assert_eq!(chunk_rows(&source), [1, 1]);
+}

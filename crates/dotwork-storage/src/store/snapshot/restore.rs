@@ -272,7 +272,7 @@ impl Store {
         }
         for (archetype, _) in self.archetypes.iter_mut().zip(relist).filter(|(_, marked)| **marked)
         {
-            archetype.forget_chunks();
+            archetype.take_chunks();
         }
         let mut listed: Vec<&ChunkPlan<'_>> =
             plans.iter().filter(|plan| relist[plan.saved.archetype.index()]).collect();
