@@ -7,7 +7,6 @@
 //! and a pass reruns the ones whose reads have changed; a clean bake is the first pass.
 
 #![forbid(unsafe_code)]
-#![expect(dead_code, reason = "live baking is yet to come")]
 
 extern crate self as dotwork;
 
@@ -17,6 +16,7 @@ mod baker;
 mod bakery;
 mod error;
 mod handles;
+mod live;
 mod object;
 mod placement;
 mod session;
@@ -34,5 +34,8 @@ pub use baked::{Baked, Preview};
 pub use baker::{Bake, Baker, BakingOnly};
 pub use bakery::{Bakery, Progress, Step};
 pub use error::BakeError;
+#[cfg(feature = "watch")]
+pub use live::Watcher;
+pub use live::{LiveScene, LiveSource, Patch};
 pub use object::SceneObject;
 pub use usage::TransformUsage;
