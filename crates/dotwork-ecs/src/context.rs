@@ -101,7 +101,7 @@ impl Core {
     /// The store, for changes that leave every entity in its row.
     #[inline]
     pub fn store_in_place(&mut self) -> &mut Store {
-        debug_assert!(self.tracker.is_idle(), "the store was lent while jobs use it");
+        assert!(self.tracker.is_idle(), "the store was lent while jobs use it");
         // SAFETY: `self` owns the store, and no job is running (QUIET).
         unsafe { self.store.0.0.as_mut() }
     }

@@ -179,7 +179,8 @@ impl<F: Fetch> Opened<'_, F> {
         let (mut launch, packed) = Launch::new(self.context, Some(&self.matches.plan), args, 1);
         launch.also_after(&self.after);
         let Advice { is_small, take_sample } = self.advice();
-        let work = serial_work::<D, A::Packed, S, V>(packed, state, body, take_sample);
+        // SAFETY: both calls below come after the dependencies, with this query's walk.
+        let work = unsafe { serial_work::<D, A::Packed, S, V>(packed, state, body, take_sample) };
         if launch.stays_here(is_small) {
             work(self.walk());
             return JobHandle::default();
@@ -214,7 +215,8 @@ impl<F: Fetch> Opened<'_, F> {
             unsafe { run_here(self.walk(), batching, &body, &packed) };
             return JobHandle::default();
         }
-        let work = batch_work::<D, A::Packed, V>(self.detach(), batching, body, packed);
+        // SAFETY: it is queued at once, and the scheduler gives each span to one batch.
+        let work = unsafe { batch_work::<D, A::Packed, V>(self.detach(), batching, body, packed) };
         launch.queue(|scheduler, after, trace| {
             scheduler.schedule_for(after, spans, grain, move |spans| trace.run(|| work(spans)))
         })
@@ -229,7 +231,7 @@ impl<F: Fetch> Opened<'_, F> {
         if self.matches.rows == 0 {
             return;
         }
-        self.wait();
+        self.ready();
         let (Context { core, caller }, walk) = (self.context, self.walk());
         let Advice { is_small, take_sample } = self.advice();
         let batching = Batching { grain: self.grain(), take_sample };
@@ -246,9 +248,13 @@ impl<F: Fetch> Opened<'_, F> {
     }
 }
 
-/// The work of a serial job. It must run after the job's dependencies, with the job's walk.
+/// The work of a serial job.
+///
+/// # Safety
+///
+/// The result may be called only after the job's dependencies, with the walk of the job's query.
 #[inline]
-fn serial_work<D: QueryData, P: Packed, S, V: for<'j> Visit<D, (S, P::Local<'j>)>>(
+unsafe fn serial_work<D: QueryData, P: Packed, S, V: for<'j> Visit<D, (S, P::Local<'j>)>>(
     packed: P,
     state: S,
     body: V,
@@ -266,8 +272,13 @@ fn serial_work<D: QueryData, P: Packed, S, V: for<'j> Visit<D, (S, P::Local<'j>)
     }
 }
 
-/// The work of a queued parallel job, to be called once for each batch.
-fn batch_work<D: QueryData, P: Duplicable, V: for<'j> Visit<D, P::Local<'j>>>(
+/// The work of a parallel job.
+///
+/// # Safety
+///
+/// The result may be called only by a job that was queued through [`Launch::queue`], with ranges
+/// that do not overlap.
+unsafe fn batch_work<D: QueryData, P: Duplicable, V: for<'j> Visit<D, P::Local<'j>>>(
     owned: OwnedWalk<D::Fetch>,
     batching: Batching,
     body: V,

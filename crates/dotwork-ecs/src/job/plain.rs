@@ -28,7 +28,8 @@ impl<'w> Jobs<'w> {
     ) -> JobHandle {
         let (mut launch, packed) = Launch::new(self.0, None, args, 1);
         after.iter().for_each(|earlier| launch.also_after(earlier));
-        let work = work(self.0.core.store_pointer(), packed, job);
+        // SAFETY: it is called here after its dependencies, or queued after them.
+        let work = unsafe { work(self.0.core.store_pointer(), packed, job) };
         if launch.stays_here(false) {
             work();
             return JobHandle::default();
@@ -37,8 +38,12 @@ impl<'w> Jobs<'w> {
     }
 }
 
-/// The job's work. It must run after the job's dependencies, and before the frame ends.
-fn work<P: Packed>(
+/// The job's work.
+///
+/// # Safety
+///
+/// The result may be called only after the job's dependencies, and before the world is next lent.
+unsafe fn work<P: Packed>(
     store: StorePointer,
     packed: P,
     job: impl FnOnce(&mut P::Local<'_>) + Send + 'static,

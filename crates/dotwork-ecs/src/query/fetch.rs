@@ -70,16 +70,22 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
 pub unsafe trait ReadOnlyFetch: Fetch {}
 
 /// The span headers of the rows that a slice covers.
-#[derive(Clone, Copy)]
-pub(super) struct Spans<'a>(Block, PhantomData<&'a Span>);
+pub(super) struct Spans<'a> {
+    block: Block,
+    rows: Range<usize>,
+    borrow: PhantomData<&'a Span>,
+}
 
 impl<'a> Spans<'a> {
-    /// `row` is one of the slice's.
+    /// The span and row of the slice's entity number `index`.
     #[inline]
-    pub fn of(self, row: usize) -> &'a Span {
-        // SAFETY: only `slices` makes these, for rows that stay in use for `'a`, and `EnableBits`
-        // checks each index against those rows.
-        unsafe { self.0.span_of(row) }
+    #[track_caller]
+    pub fn at(&self, index: usize) -> (&'a Span, usize) {
+        let len = self.rows.len();
+        assert!(index < len, "index {index} is outside a slice of {len} entities");
+        let row = self.rows.start + index;
+        // SAFETY: only `slices` makes these, for rows that stay in use for `'a`.
+        (unsafe { self.block.span_of(row) }, row)
     }
 }
 
@@ -186,7 +192,7 @@ block_fetch!(ReadBit<T: Enableable> as ReadBit {
 
     #[inline(always)]
     unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> Self::Slices<'a> {
-        EnableBits { spans: Spans(block, PhantomData), rows }
+        EnableBits(Spans { block, rows, borrow: PhantomData })
     }
 });
 
@@ -208,7 +214,7 @@ block_fetch!(WriteBit<T: Enableable> as WriteBit {
 
     #[inline(always)]
     unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> Self::Slices<'a> {
-        EnableBitsMut(EnableBits { spans: Spans(block, PhantomData), rows }, PhantomData)
+        EnableBitsMut(EnableBits(Spans { block, rows, borrow: PhantomData }), PhantomData)
     }
 });
 

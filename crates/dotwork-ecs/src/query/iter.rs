@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 use std::iter::FusedIterator;
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use dotwork_storage::Tick;
@@ -23,6 +24,8 @@ pub struct Iter<'a, D: QueryData> {
     columns: Option<<D::Fetch as Fetch>::Columns>,
     rows: Range<usize>,
     now: Tick,
+    /// It may go to another thread only if its items may.
+    items: PhantomData<D::Item<'a>>,
 }
 
 impl<'a, D: QueryData> Iter<'a, D> {
@@ -41,7 +44,7 @@ impl<'a, D: QueryData> Iter<'a, D> {
                 "a query with `ChunkMut` has no iterator; use `for_each` or `for_each_slice`"
             );
         }
-        Self { tables, runs, next_run: 0, columns: None, rows: 0..0, now }
+        Self { tables, runs, next_run: 0, columns: None, rows: 0..0, now, items: PhantomData }
     }
 
     #[inline]

@@ -81,7 +81,7 @@ pub struct Opened<'w, D> {
 impl<'w, D: Fetch> Opened<'w, D> {
     /// Finishes the jobs that conflict with the query (ORDERED), and gives the store.
     #[inline]
-    fn ready(&self) -> &'w Store {
+    pub(crate) fn ready(&self) -> &'w Store {
         self.after.complete();
         self.context.core.tracker.wait_for(&self.matches.plan);
         self.context.core.store()
@@ -112,11 +112,6 @@ impl<'w, D: Fetch> Opened<'w, D> {
         // SAFETY: as above.
         unsafe { self.walk().all(&mut spare, body, local) };
         self.context.core.scratch.set(spare);
-    }
-
-    /// Finishes conflicting jobs, so that threads can share a [`walk`](Self::walk).
-    pub(crate) fn wait(&self) {
-        self.ready();
     }
 
     fn runs(&self) -> Cow<'w, [Run]> {
@@ -218,8 +213,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// The entities that match, in order.
     pub fn entities(&self) -> Vec<Entity> {
-        let store = self.opened.context.core.store();
-        let runs = self.opened.runs();
+        let (store, runs) = (self.opened.context.core.store(), self.opened.runs());
         runs.iter()
             .flat_map(|run| &store.chunk(run.chunk).entities()[run.rows()])
             .copied()

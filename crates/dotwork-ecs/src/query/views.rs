@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::{Deref, DerefMut};
 
 use dotwork_storage::Span;
 
@@ -43,26 +43,15 @@ impl<T> EnabledMut<'_, T> {
 }
 
 /// The slice form of [`Enabled`].
-pub struct EnableBits<'a> {
-    pub(super) spans: Spans<'a>,
-    pub(super) rows: Range<usize>,
-}
+pub struct EnableBits<'a>(pub(super) Spans<'a>);
 
 impl EnableBits<'_> {
     /// Whether the component is enabled at `index`. Panics if that is outside the slices.
     #[inline]
     #[track_caller]
     pub fn get(&self, index: usize) -> bool {
-        let row = self.row(index);
-        self.spans.of(row).is_enabled(row)
-    }
-
-    #[inline]
-    #[track_caller]
-    fn row(&self, index: usize) -> usize {
-        let len = self.rows.len();
-        assert!(index < len, "index {index} is outside a slice of {len} entities");
-        self.rows.start + index
+        let (span, row) = self.0.at(index);
+        span.is_enabled(row)
     }
 }
 
@@ -81,8 +70,8 @@ impl EnableBitsMut<'_> {
     #[inline]
     #[track_caller]
     pub fn set(&self, index: usize, enabled: bool) {
-        let row = self.0.row(index);
-        self.0.spans.of(row).set_enabled(row, enabled);
+        let (span, row) = self.0.0.at(index);
+        span.set_enabled(row, enabled);
     }
 }
 

@@ -8,6 +8,8 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
+use dotwork_storage::Tick;
+
 use super::binder::Binder;
 use super::config::function_name;
 use super::function::{Bound, NoReceiver, Notice};
@@ -21,6 +23,8 @@ use crate::{BoxError, Failure, Group, SystemFunction, UpdateError, World};
 impl World {
     /// Runs one frame that is `delta` real seconds long. All its jobs are done when this returns.
     ///
+    /// A system that replaces the whole world ends the frame, and is dropped.
+    ///
     /// # Errors
     ///
     /// If the systems cannot be put in order, nothing runs. If systems return errors, the others
@@ -33,26 +37,23 @@ impl World {
     #[track_caller]
     pub fn update(&mut self, delta: f32) -> Result<(), UpdateError> {
         assert!((0.0..f32::INFINITY).contains(&delta), "a frame cannot last {delta} seconds");
-        assert!(!self.schedule.updating, "a system called `update`; use `update_group` instead");
+        assert!(
+            !self.schedule.is_running(),
+            "a system called `update`; use `update_group` instead"
+        );
         let steps = self.schedule.sorted()?;
         self.skipped.clear();
         for index in 0..self.event_types.len() {
             (self.event_types[index].begin_frame)(self);
         }
         self.core.clock.begin_frame(delta);
-        self.schedule.updating = true;
-        self.guarded(
-            |world| world.run_steps(&steps, 0..steps.len()),
-            |world| {
-                world.schedule.updating = false;
-                world.core.clock.leave_fixed_step();
-            },
-        );
+        self.run_steps(&steps, 0..steps.len());
         self.take_failures(0)
     }
 
     /// Runs one group's systems and plays their commands, without starting a frame. The fixed-step
-    /// group runs the steps that are due.
+    /// group runs the steps that are due. From a system, this is also the
+    /// [`GroupEnd`](crate::barrier::GroupEnd) of the commands that the frame has recorded so far.
     pub fn update_group(&mut self, group: &Group) -> Result<(), UpdateError> {
         let (steps, wanted) = (self.schedule.sorted()?, self.schedule.named(group.name()));
         let range = steps.iter().enumerate().find_map(|(start, step)| match *step {
@@ -64,7 +65,7 @@ impl World {
             return Err(Failure { system: group.name().into(), error }.into());
         };
         // The failures of a frame that is under way stay with that frame.
-        let earlier = if self.schedule.updating { self.failures.len() } else { 0 };
+        let earlier = if self.schedule.is_running() { self.failures.len() } else { 0 };
         self.run_steps(&steps, range);
         self.play_waiting(|point| point == Point::GroupEnd);
         self.take_failures(earlier)
@@ -121,10 +122,12 @@ impl World {
 
     /// Runs the steps in `range`, and leaves no job running however it ends (QUIET).
     fn run_steps(&mut self, steps: &[Step], range: Range<usize>) {
+        let (is_nested, runner) = (self.schedule.is_running(), self.schedule.runner.clone());
         self.guarded(
             |world| {
                 let mut next = range.start;
-                while next < range.end {
+                // The steps mean nothing to a world that a system has put in place of this one.
+                while next < range.end && Arc::ptr_eq(&runner, &world.schedule.runner) {
                     next = world.run_step(steps, next);
                 }
                 world.core.tracker.finish();
@@ -133,6 +136,9 @@ impl World {
                 if !world.core.tracker.is_idle() {
                     // A panic is on its way already.
                     _ = world.core.tracker.join();
+                }
+                if !is_nested {
+                    world.core.clock.leave_fixed_step();
                 }
             },
         );
@@ -201,26 +207,28 @@ impl World {
                 let context = Context { core: &self.core, caller: &node.caller };
                 // SAFETY: `should_run` bound it to this store, and the world is borrowed exclusively.
                 let run = || unsafe { body.run(Supply { context, random: &node.random }) };
-                Trace::system(&node.caller.name).run(run)
+                let outcome = Trace::system(&node.caller.name).run(run);
+                node.caller.last_run = now;
+                outcome
             }
-            _ => self.run_exclusive(index),
+            _ => self.run_exclusive(index, now),
         };
         // Later writes are newer than the system's own.
         self.store().advance();
-        if let Some(node) = self.schedule.nodes.get_mut(index) {
-            node.caller.last_run = now;
-        }
         if outcome.is_err() || start.is_some() {
             self.note_run(index, outcome, start);
         }
         self.play_waiting(|point| point == Point::AfterSystem);
     }
 
-    fn run_exclusive(&mut self, index: usize) -> Result<(), BoxError> {
-        let trace = Trace::system(&self.schedule.nodes[index].caller.name);
-        trace.run(|| {
-            self.with_body(index, |body, world| body.run_exclusive(world)).unwrap_or(Ok(()))
-        })
+    fn run_exclusive(&mut self, index: usize, now: Tick) -> Result<(), BoxError> {
+        let (trace, id) =
+            (Trace::system(&self.schedule.nodes[index].caller.name), self.id().clone());
+        let outcome = trace.run(|| self.with_body(index, |body, world| body.run_exclusive(world)));
+        if *self.id() == id {
+            self.schedule.nodes[index].caller.last_run = now;
+        }
+        outcome.unwrap_or(Ok(()))
     }
 
     #[cold]

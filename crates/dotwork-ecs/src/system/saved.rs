@@ -62,7 +62,10 @@ pub(crate) fn prepare_restore(state: &WorldState) -> Result<Apply, StateError> {
         let schedule = &mut world.schedule;
         // A system that the state does not know starts as if it had just been added.
         schedule.reseed(world.seed);
-        schedule.nodes.iter_mut().for_each(|node| node.caller.last_run = Tick::NEVER);
+        for node in &mut schedule.nodes {
+            (node.caller.last_run, node.history) =
+                (Tick::NEVER, Some(world.core.store().id().clone()));
+        }
         schedule.unclaimed.clear();
         for saved in systems {
             match schedule.named(&saved.name) {

@@ -1,11 +1,12 @@
 //! The systems and groups of one world.
 
 use std::any::TypeId;
-use std::cell::UnsafeCell;
+use std::cell::{RefCell, UnsafeCell};
 use std::collections::HashMap;
+use std::mem;
 use std::sync::Arc;
 
-use dotwork_storage::{Store, StoreId};
+use dotwork_storage::{Store, StoreId, Tick};
 
 use super::binder::Binder;
 use super::config::{Key, Placement, SystemConfig, Tier};
@@ -23,11 +24,15 @@ pub(super) struct Node {
     pub body: Option<Box<dyn Body>>,
     /// The store that its parameters and requirements are for.
     pub bound: Option<StoreId>,
+    /// The store whose stamps `caller.last_run` is to be compared with.
+    pub history: Option<StoreId>,
     pub required: Vec<MatchCache>,
     pub is_exclusive: bool,
     /// Whether its latest turn was an update.
     pub running: bool,
     pub removed: bool,
+    /// The callbacks that fell due while it had the world.
+    missed: Vec<Notice>,
     pub random: UnsafeCell<Random>,
     /// `None` for a group.
     pub rust_type: Option<TypeId>,
@@ -47,9 +52,11 @@ impl Node {
             is_exclusive: body.as_ref().is_some_and(|body| body.is_exclusive()),
             body,
             bound: None,
+            history: None,
             required: Vec::new(),
             running: false,
             removed: false,
+            missed: Vec::new(),
             random,
             rust_type,
             placement,
@@ -82,7 +89,9 @@ pub(crate) struct Schedule {
     by_name: HashMap<Arc<str>, usize>,
     /// `None` when it has to be sorted again.
     pub(super) steps: Option<Arc<[Step]>>,
-    pub(super) updating: bool,
+    /// Whoever runs the steps holds a clone. A flag would stay set in a world that a system moved
+    /// out from under the runner.
+    pub(super) runner: Arc<()>,
     /// Restored states of systems that have not been added.
     pub(super) unclaimed: Vec<SavedSystem>,
 }
@@ -93,7 +102,7 @@ impl Default for Schedule {
             nodes: Vec::new(),
             by_name: HashMap::new(),
             steps: None,
-            updating: false,
+            runner: Arc::default(),
             unclaimed: Vec::new(),
         };
         for (group, parent, tier) in BUILT_IN {
@@ -115,6 +124,10 @@ impl Schedule {
         self.nodes.push(Node::new(config, name, seed));
         self.steps = None;
         self.nodes.len() - 1
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        Arc::strong_count(&self.runner) > 1
     }
 
     pub(super) fn named(&self, name: &str) -> Option<usize> {
@@ -210,7 +223,7 @@ impl World {
     }
 
     /// Stops, destroys and drops systems, or removes a group that was added. Gives whether there were
-    /// any. A system that is running is dropped when it returns.
+    /// any. A system that removes itself gets its callbacks when it returns.
     pub fn remove_system<Marker>(&mut self, system: impl IntoLabel<Marker>) -> bool {
         let mut found = self.schedule.find(&system.into_label());
         found.retain(|&index| index >= BUILT_IN.len());
@@ -242,7 +255,7 @@ impl World {
 
     pub(crate) fn destroy_systems(&mut self) {
         // A callback may add systems, or replace the world.
-        while let Some(index) = self.schedule.live().map(|(index, _)| index).last()
+        while let Some(index) = self.schedule.nodes.iter().rposition(|node| !node.removed)
             && index >= BUILT_IN.len()
         {
             self.destroy_system(index);
@@ -276,6 +289,9 @@ impl World {
         node.bound = None;
         node.required = node.requirements.iter().map(|require| require(store)).collect();
         let (name, store) = (node.caller.name.clone(), store.id().clone());
+        if node.history.replace(store.clone()).as_ref() != Some(&store) {
+            node.caller.last_run = Tick::NEVER;
+        }
         let pace = self.with_body(index, |body, world| {
             let mut binder = Binder::new(world, &name);
             body.bind(&mut binder);
@@ -290,17 +306,29 @@ impl World {
 
     #[inline]
     pub(super) fn stop_system(&mut self, index: usize) {
-        if self.schedule.nodes.get_mut(index).is_some_and(|node| std::mem::take(&mut node.running))
-        {
+        if self.schedule.nodes.get_mut(index).is_some_and(|node| mem::take(&mut node.running)) {
             self.notify_system(index, Notice::Stop);
         }
     }
 
     #[cold]
     pub(super) fn notify_system(&mut self, index: usize, notice: Notice) {
-        let body = self.schedule.nodes.get_mut(index).and_then(|node| node.body.as_mut());
-        if body.is_some_and(|body| body.as_struct().is_some()) {
-            self.with_body(index, |body, world| body.notify(notice, world));
+        let node = self.schedule.nodes.get_mut(index);
+        let Some(node) = node.filter(|node| !node.removed && !node.is_group()) else { return };
+        match node.body.as_mut().map(|body| body.as_struct().is_some()) {
+            Some(true) => {
+                self.with_body(index, |body, world| {
+                    body.notify(notice, world);
+                    if let (Notice::Destroy, Some(node)) =
+                        (notice, world.schedule.nodes.get_mut(index))
+                    {
+                        // Nothing follows this one, even if it removed the system again.
+                        node.missed.clear();
+                    }
+                });
+            }
+            Some(false) => {}
+            None => node.missed.push(notice),
         }
     }
 
@@ -312,18 +340,29 @@ impl World {
     ) -> Option<R> {
         self.core.tracker.finish();
         let node = &mut self.schedule.nodes[index];
-        let body = std::cell::RefCell::new(Some(node.body.take()?));
+        let body = RefCell::new(Some(node.body.take()?));
         let outer = (
-            std::mem::replace(&mut self.host.name, node.caller.name.clone()),
-            std::mem::replace(&mut self.host.last_run, node.caller.last_run),
+            mem::replace(&mut self.host.name, node.caller.name.clone()),
+            mem::replace(&mut self.host.last_run, node.caller.last_run),
         );
         let id = self.id().clone();
         self.guarded(
-            |world| Some(work(body.borrow_mut().as_deref_mut()?, world)),
+            |world| {
+                let mut body = body.borrow_mut();
+                let body = body.as_deref_mut()?;
+                let result = work(body, world);
+                while *world.id() == id && !world.schedule.nodes[index].missed.is_empty() {
+                    body.notify(world.schedule.nodes[index].missed.remove(0), world);
+                }
+                Some(result)
+            },
             |world| {
                 if *world.id() == id {
                     (world.host.name, world.host.last_run) = outer;
                     let node = &mut world.schedule.nodes[index];
+                    // After a panic some are left. Binding must not run them: they could replace
+                    // the store that it has just bound to.
+                    node.missed.clear();
                     node.body = body.take().filter(|_| !node.removed);
                 }
             },

@@ -220,7 +220,11 @@ resource_source!(
 resource_source!(
     ReaderSource<E: Event> claims Queue<E>, exclusively: false, as describe_events,
     gives EventReader<'w, E>,
-    setup: |binder| binder.world.event_queue::<E>().subscribe(binder.system),
+    setup: |binder| {
+        // A system has one cursor, so a second reader would take events from the first.
+        binder.claim::<Self>(true, || format!("its place in {}", describe_events::<E>()));
+        binder.world.event_queue::<E>().subscribe(binder.system)
+    },
     fetch: |resources, caller| (resources.shared::<Queue<E>>())
         .and_then(|queue| queue.reader(&caller.name))
         .ok_or_else(|| "its event reader was forgotten".into())

@@ -172,7 +172,8 @@ impl World {
     }
 
     /// The untyped store, for changes that bypass hooks, linked groups and `read_only`. It may be
-    /// replaced as a whole; systems and hooks then find their types in the new one.
+    /// replaced as a whole; systems and hooks then find their types in the new one, and change
+    /// filters pass all of it once.
     #[inline]
     pub fn store_mut(&mut self) -> &mut Store {
         self.core.store_mut()
