@@ -5,7 +5,7 @@
 //! [`AnimationPlayer`] chooses and blends clips as a [`Controller`] tells it, and a [`Skin`] turns
 //! the result into the matrices that bend a mesh.
 //!
-//! [`add_systems`] does all of that for each entity, in parallel jobs. The feature `bake` adds what
+//! [`install`] adds systems that do all of that for each entity, in parallel jobs. The feature `bake` adds what
 //! comes from files: models, controllers in TOML and the `Animator` authoring component.
 //!
 //! Every result has the same bits on every platform.
@@ -40,4 +40,4 @@ pub use player::AnimationPlayer;
 pub use pose::{JointMatrix, JointPose};
 pub use skeleton::{Joint, Skeleton};
 pub use skin::{Skin, SkinMatrix};
-pub use systems::{JointAttachment, POSING, SKINNING, SkinnedMesh, add_systems, animated};
+pub use systems::{JointAttachment, POSING, SKINNING, SkinnedMesh, animated, install};

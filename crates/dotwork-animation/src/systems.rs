@@ -5,8 +5,8 @@
 //! depends on the number of workers.
 
 use dotwork_ecs::{
-    Blob, Buffer, Changed, Component, Entity, Group, IntoSystem, Lookup, Query, Time,
-    WithPresent, World,
+    Blob, Buffer, Changed, Component, Entity, Group, IntoSystem, Lookup, Query, Time, WithPresent,
+    World,
 };
 use dotwork_transform::{LocalTransform, PostTransformMatrix, math};
 use glam::Mat4;
@@ -20,8 +20,12 @@ pub const POSING: Group = Group::new("Posing");
 /// Follows [`POSING`]. It computes joint and skinning matrices, and moves what follows a joint.
 pub const SKINNING: Group = Group::new("Skinning");
 
-/// Adds the animation systems to `world`.
-pub fn add_systems(world: &mut World) {
+/// Adds the animation systems to `world`, and those of transforms. Calling it again does nothing.
+pub fn install(world: &mut World) {
+    dotwork_transform::install(world);
+    if world.has_system(POSING) {
+        return;
+    }
     world.add_system(POSING.last());
     world.add_system(SKINNING.last().after(POSING));
     world.add_system(play_animations.in_group(POSING).first());
@@ -32,7 +36,9 @@ pub fn add_systems(world: &mut World) {
 }
 
 /// The components of an animated entity that plays `player`.
-pub fn animated(player: AnimationPlayer) -> (AnimationPlayer, Buffer<JointPose>, Buffer<JointMatrix>) {
+pub fn animated(
+    player: AnimationPlayer,
+) -> (AnimationPlayer, Buffer<JointPose>, Buffer<JointMatrix>) {
     let pose = player.pose();
     let matrices = player.controller().skeleton().matrices(&pose);
     (player, pose.into_iter().collect(), matrices.into_iter().collect())

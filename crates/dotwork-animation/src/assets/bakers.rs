@@ -70,7 +70,8 @@ impl Bake for Animator {
         let file = self.model(object)?;
         let pairing = AssetRef::new(file).with_part(self.controller.to_string());
         let make = |context: &mut LoadContext| self.controller(file, context).map(Blob::new);
-        let mut player = AnimationPlayer::new(Blob::clone(&*baker.files().cached_part(&pairing, make)?));
+        let mut player =
+            AnimationPlayer::new(Blob::clone(&*baker.files().cached_part(&pairing, make)?));
         player.speed = self.speed;
         let (animator, components) = (baker.entity(Usage::DYNAMIC), animated(player));
         let joints = components.2.clone();
@@ -143,9 +144,14 @@ impl Bake for AttachToJoint {
                 .with_remedy("name one of the model's nodes")
         })?;
         let pose = object.pose();
-        let offset = JointPose { position: pose.position, rotation: pose.rotation, scale: pose.scale };
-        let (animator, entity) = (baker.entity_of(parent.id(), Usage::NONE), baker.entity(moved_by_joint()));
-        baker.add(entity, JointAttachment { animator, joint: joint as u32, offset: offset.to_matrix() })
+        let offset =
+            JointPose { position: pose.position, rotation: pose.rotation, scale: pose.scale };
+        let (animator, entity) =
+            (baker.entity_of(parent.id(), Usage::NONE), baker.entity(moved_by_joint()));
+        baker.add(
+            entity,
+            JointAttachment { animator, joint: joint as u32, offset: offset.to_matrix() },
+        )
     }
 }
 
@@ -163,7 +169,8 @@ pub struct ModelJoint {
 impl Bake for ModelJoint {
     fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
         let Some(driver) = driver(baker.object(), &self.model) else { return Ok(()) };
-        let (animator, entity) = (baker.entity_of(driver.id(), Usage::NONE), baker.entity(moved_by_joint()));
+        let (animator, entity) =
+            (baker.entity_of(driver.id(), Usage::NONE), baker.entity(moved_by_joint()));
         baker.add(entity, DrivenJoint { animator, joint: self.joint })
     }
 }
@@ -183,16 +190,22 @@ impl Bake for ModelSkin {
     fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
         let model: Arc<Model> = baker.asset(&self.model)?;
         let part = model.parts.get(self.part as usize);
-        let (joint, skin) = part.and_then(|it| Some((it.joint, it.skin.clone()?))).ok_or_else(|| {
-            BakeError::new(format!("`{}` has no skinned part {}", self.model, self.part))
-                .with_remedy("import the model again")
-        })?;
+        let (joint, skin) =
+            part.and_then(|it| Some((it.joint, it.skin.clone()?))).ok_or_else(|| {
+                BakeError::new(format!("`{}` has no skinned part {}", self.model, self.part))
+                    .with_remedy("import the model again")
+            })?;
         let at_rest = baker.files().cached_part(&self.model, |context| {
             Ok(context.asset::<Model>(&self.model)?.skeleton.matrices(&[]))
         })?;
         let driver = driver(baker.object(), &self.model);
         let animator = driver.map_or(Entity::NULL, |it| baker.entity_of(it.id(), Usage::NONE));
         let entity = baker.entity(Usage::RENDERABLE);
-        add_skin(baker, entity, SkinnedMesh { animator, skin, at_joint: Some(joint as u32) }, &at_rest)
+        add_skin(
+            baker,
+            entity,
+            SkinnedMesh { animator, skin, at_joint: Some(joint as u32) },
+            &at_rest,
+        )
     }
 }

@@ -4,6 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 
 use dotwork_animation::Interpolation::{Cubic, Linear, Step};
 use dotwork_animation::{Clip, Joint, JointPose, Skeleton, Skin, SkinMatrix, Track};
+use dotwork_graphics::Bounds;
 use dotwork_storage::Encoded;
 use glam::{Mat4, Quat, Vec3, Vec4};
 
@@ -73,6 +74,10 @@ fn a_vertex_follows_its_joints_by_their_weights() {
     pose[1].scale.x = 2.0;
     assert_near(skinned(&pose, Vec4::X), Vec3::new(3.0, 2.0, 0.0));
     assert_near(skinned(&pose, Vec4::new(0.5, 0.5, 0.0, 0.0)), Vec3::new(3.5, 1.0, 0.0));
+
+    let matrices: Vec<SkinMatrix> = skin.matrices(&arm.matrices(&pose)).collect();
+    let bounds = SkinMatrix::bounds(&matrices, Bounds::from_corners(Vec3::X * 3.0, Vec3::X * 4.0));
+    assert_near(bounds.max(), Vec3::new(4.0, 2.0, 0.0));
 }
 
 #[test]

@@ -7,3 +7,4 @@ mod files;
 mod mapping;
 mod retargeting;
 mod support;
+mod systems;

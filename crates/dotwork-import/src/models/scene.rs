@@ -74,7 +74,9 @@ pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> S
             nth => objects.add(&format!("{} ({nth})", joints[part.joint].name()), Some(part.joint)),
         };
         object.components.push(renderer(part));
-        object.components.extend((is_animated && part.skin.is_some()).then(|| of_model("ModelSkin", "part", index)));
+        object.components.extend(
+            (is_animated && part.skin.is_some()).then(|| of_model("ModelSkin", "part", index)),
+        );
     }
     for (joint, camera) in cameras {
         let lens = objects.add(&format!("{} (lens)", joints[*joint].name()), Some(*joint));
@@ -101,8 +103,12 @@ fn depth(joints: &[Joint]) -> usize {
     depths.into_iter().max().unwrap_or(0)
 }
 
-fn renderer(part: &ModelPart) -> SourceComponent {
+fn renderer(ModelPart { mesh, material, .. }: &ModelPart) -> SourceComponent {
     SourceComponent::new("MeshRenderer")
-        .with("mesh", part.mesh.clone())
-        .with("color", part.material.color)
+        .with("mesh", mesh.clone())
+        .with("color", material.color)
+        .with("emission", material.emission.extend(1.0))
+        .with("metallic", material.metallic)
+        .with("smoothness", material.smoothness)
+        .with("double_sided", material.double_sided)
 }

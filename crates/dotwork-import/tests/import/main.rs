@@ -1,7 +1,7 @@
 //! The importers, through their public interface.
 
 extern crate self as dotwork;
-use dotwork_authoring::__authoring;
+use dotwork_bake::__authoring;
 
 #[cfg(feature = "models")]
 mod models;

@@ -5,6 +5,8 @@ use dotwork_authoring::{DiskFiles, FilePath, Loader};
 use dotwork_import::{retarget, with_model_formats};
 use glam::{Mat4, Vec3};
 
+use crate::support::{bakery, check_text_bakes_the_same};
+
 fn path(name: &str) -> FilePath {
     crate::support::corpus("models").join(name).into()
 }
@@ -111,5 +113,16 @@ fn the_walk_goes_forwards_on_the_floor() {
             assert!(left.y.min(right.y).abs() < 0.1, "{model}: {left} and {right}");
         }
         assert!(toes(2.8)[0].z - toes(0.1)[0].z > 2.0 * target.hip_height());
+    }
+}
+
+#[test]
+#[ignore = "needs DOTWORK_CORPUS"]
+fn every_model_bakes_and_so_does_its_scene_text_to_the_same_bytes() {
+    let files = loader().context().list(&path("")).unwrap();
+    let models: Vec<_> = files.iter().filter(|entry| !entry.is_directory).collect();
+    assert_eq!(models.len(), 7);
+    for model in models {
+        check_text_bakes_the_same(&bakery(loader()), model.path.as_ref());
     }
 }

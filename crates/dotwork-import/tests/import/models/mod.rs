@@ -1,3 +1,4 @@
+mod baking;
 mod bvh;
 mod corpus;
 mod fuzz;

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use dotwork_authoring::{
     Authoring, ComponentType, Data, DiskFiles, Fields, Loader, ObjectRef, PrefabRef, Scene, Value,
 };
+use dotwork_bake::{Bake, BakeError, Baker};
 use dotwork_import::{UnityFormat, to_scene_text};
 use glam::Vec3;
 use serde_json::Value as Json;
 
-use crate::support::corpus;
+use crate::support::{bakery, check_text_bakes_the_same, corpus};
 
 /// Each scene and prefab, with what is expected of it.
 fn cases() -> Vec<(PathBuf, Json)> {
@@ -144,4 +145,18 @@ fn scene_text_loads_as_the_same_scene_with_its_unknown_scripts() {
         let again = loader().load(&output).unwrap_or_else(|error| panic!("{file:?}: {error}"));
         assert!(summary(again) == summary(loader().load(&file).unwrap()), "{file:?}");
     }
+}
+
+impl Bake for SpatialQueryTesterAuthoring {
+    fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
+        baker.prefab(&self.bvh_cube_prefab).map(drop)
+    }
+}
+
+#[test]
+#[ignore = "needs DOTWORK_CORPUS"]
+fn every_file_bakes_and_so_does_its_scene_text_to_the_same_bytes() {
+    let mut bakery = bakery(loader());
+    bakery.add::<SpatialQueryTesterAuthoring>().unwrap();
+    cases().iter().for_each(|(file, _)| check_text_bakes_the_same(&bakery, file));
 }
