@@ -1,8 +1,9 @@
 //! What the tests of every format share.
 
+use std::io;
 use std::path::PathBuf;
 
-use dotwork_authoring::Loader;
+use dotwork_authoring::{DirectoryEntry, DiskFiles, FilePath, Files, Loader};
 use dotwork_bake::Bakery;
 
 /// A bakery with the components that the importers write.
@@ -14,14 +15,31 @@ pub fn bakery(loader: Loader) -> Bakery {
     bakery
 }
 
-/// Converts `file` to scene text, and checks that both bake to the same bytes.
-pub fn check_text_bakes_the_same(bakery: &Bakery, file: &std::path::Path) {
-    let folder = tempfile::tempdir().unwrap();
-    let output = folder.path().join("imported.scene.toml");
-    let text = dotwork_import::to_scene_text(bakery.loader(), &file.into(), &(&output).into());
-    std::fs::write(&output, text.unwrap().text).unwrap();
-    let bake = |path| bakery.bake(path).unwrap_or_else(|error| panic!("{file:?}: {error}"));
-    assert!(bake(file).bytes() == bake(&output).bytes(), "{file:?}");
+/// The disk, and one more file.
+struct DiskAnd(FilePath, String);
+
+impl Files for DiskAnd {
+    fn read(&self, path: &FilePath, max_bytes: u64) -> io::Result<Vec<u8>> {
+        if *path == self.0 { Ok(self.1.clone().into()) } else { DiskFiles.read(path, max_bytes) }
+    }
+
+    fn exists(&self, path: &FilePath) -> bool {
+        *path == self.0 || DiskFiles.exists(path)
+    }
+
+    fn list(&self, directory: &FilePath) -> io::Result<Vec<DirectoryEntry>> {
+        DiskFiles.list(directory)
+    }
+}
+
+/// Converts `file` to scene text beside it, and checks that both bake to the same bytes.
+pub fn check_text_bakes_the_same(bakery: &Bakery, file: &FilePath) {
+    let output = file.sibling("imported.scene.toml");
+    let text = dotwork_import::to_scene_text(bakery.loader(), file, &output).unwrap().text;
+    let mut bakery = bakery.clone();
+    *bakery.loader_mut() = bakery.loader().clone().with_files(DiskAnd(output.clone(), text));
+    let bake = |path| bakery.bake(path).unwrap_or_else(|error| panic!("{file}: {error}"));
+    assert!(bake(file).bytes() == bake(&output).bytes(), "{file}");
 }
 
 /// A folder of the collection of other people's files that `DOTWORK_CORPUS` names.

@@ -123,6 +123,6 @@ fn every_model_bakes_and_so_does_its_scene_text_to_the_same_bytes() {
     let models: Vec<_> = files.iter().filter(|entry| !entry.is_directory).collect();
     assert_eq!(models.len(), 7);
     for model in models {
-        check_text_bakes_the_same(&bakery(loader()), model.path.as_ref());
+        check_text_bakes_the_same(&bakery(loader()), &model.path);
     }
 }

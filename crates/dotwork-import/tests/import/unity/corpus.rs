@@ -158,5 +158,5 @@ impl Bake for SpatialQueryTesterAuthoring {
 fn every_file_bakes_and_so_does_its_scene_text_to_the_same_bytes() {
     let mut bakery = bakery(loader());
     bakery.add::<SpatialQueryTesterAuthoring>().unwrap();
-    cases().iter().for_each(|(file, _)| check_text_bakes_the_same(&bakery, file));
+    cases().iter().for_each(|(file, _)| check_text_bakes_the_same(&bakery, &file.into()));
 }
