@@ -13,4 +13,6 @@ pages! {
     rollback "docs/rollback.md"
     scenes_and_saves "docs/scenes-and-saves.md"
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"
+    #[cfg(feature = "animation")] animation "docs/animation.md"
+    #[cfg(feature = "import")] importing "docs/importing.md"
 }

@@ -4,5 +4,6 @@ mod damaged;
 mod fuzz;
 mod prefabs;
 mod project;
+mod scripts;
 mod support;
 mod syntax;
