@@ -6,7 +6,6 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::fs::{self, File};
-use std::hash::Hasher;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::mem;
 use std::ops::Range;
@@ -25,6 +24,7 @@ const VERSION: u16 = 1;
 const FIELD_BYTES: usize = 24;
 const HEADER_BYTES: usize = FIELD_BYTES + 8;
 const ENTRY_BYTES: u64 = 16;
+const BLOCK_BYTES: usize = 64 << 10;
 
 /// What a `.dws` file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,12 +68,36 @@ fn header_checksum(fields: &[u8], table: &[u8]) -> u64 {
     XxHash3_64::oneshot(&[fields, table].concat())
 }
 
+/// A part's checksum: the hash of the hashes of its blocks. A writer can hash each block in one
+/// call while it is still in the cache, which is faster than a streaming hasher.
+#[derive(Default)]
+struct PartChecksum {
+    block_hashes: Vec<u8>,
+    hashed: usize,
+}
+
+impl PartChecksum {
+    /// `part` is all of the part so far.
+    fn catch_up(&mut self, part: &[u8]) {
+        part[self.hashed..].chunks_exact(BLOCK_BYTES).for_each(|block| self.add(block));
+    }
+
+    fn finish(mut self, part: &[u8]) -> u64 {
+        part[self.hashed..].chunks(BLOCK_BYTES).for_each(|block| self.add(block));
+        XxHash3_64::oneshot(&self.block_hashes)
+    }
+
+    fn add(&mut self, block: &[u8]) {
+        self.block_hashes.extend(XxHash3_64::oneshot(block).to_le_bytes());
+        self.hashed += block.len();
+    }
+}
+
 /// Writes parts one after another.
 pub(super) struct PartWriter {
     pub output: Encoder,
-    hasher: XxHash3_64,
+    checksum: PartChecksum,
     part_start: usize,
-    hashed: usize,
     table: Encoder,
 }
 
@@ -84,25 +108,22 @@ impl PartWriter {
         bytes.resize(HEADER_BYTES, 0);
         Self {
             output: Encoder::appending_to(bytes),
-            hasher: XxHash3_64::new(),
+            checksum: PartChecksum::default(),
             part_start: HEADER_BYTES,
-            hashed: HEADER_BYTES,
             table: Encoder::new(),
         }
     }
 
     /// Hashes what has been written. Doing so often finds the bytes still in the cache.
     pub fn catch_up(&mut self) {
-        self.hasher.write(&self.output.bytes()[self.hashed..]);
-        self.hashed = self.output.bytes().len();
+        self.checksum.catch_up(&self.output.bytes()[self.part_start..]);
     }
 
     /// Ends a part, and gives the blobs that it refers to.
     pub fn end_part(&mut self) -> BlobSet {
-        self.catch_up();
-        self.table.write(&(self.hashed - self.part_start, self.hasher.finish()));
-        self.hasher = XxHash3_64::new();
-        self.part_start = self.hashed;
+        let part = &self.output.bytes()[self.part_start..];
+        self.table.write(&(part.len(), mem::take(&mut self.checksum).finish(part)));
+        self.part_start += part.len();
         let written = mem::take(&mut self.output).finish();
         self.output = Encoder::appending_to(written.bytes);
         written.blobs
@@ -245,7 +266,7 @@ impl<'a> Parts<'a> {
     pub fn read(&self, part: usize) -> Result<Cow<'_, [u8]>, SceneError> {
         let (range, checksum) = &self.entries[part];
         let bytes = self.source.read(range.clone())?;
-        match XxHash3_64::oneshot(&bytes) == *checksum {
+        match PartChecksum::default().finish(&bytes) == *checksum {
             true => Ok(bytes),
             false => Err(SceneError::damaged(format!("bytes {range:?} fail their checksum"))),
         }

@@ -23,7 +23,7 @@ impl Forgery {
     }
 
     pub fn seal(&self) -> Vec<u8> {
-        let entry = |part: &Vec<u8>| [part.len() as u64, xxh3_64(part)].map(u64::to_le_bytes);
+        let entry = |part: &Vec<u8>| [part.len() as u64, checksum(part)].map(u64::to_le_bytes);
         let table: Vec<u8> = self.parts.iter().flat_map(entry).flatten().collect();
         let parts = self.parts.concat();
         let count = (self.parts.len() as u32).to_le_bytes();
@@ -53,6 +53,10 @@ impl Forgery {
             }
         }
     }
+}
+
+fn checksum(part: &[u8]) -> u64 {
+    xxh3_64(&part.chunks(65_536).flat_map(|block| xxh3_64(block).to_le_bytes()).collect::<Vec<_>>())
 }
 
 fn find(bytes: &[u8], wanted: &[u8]) -> Vec<usize> {
