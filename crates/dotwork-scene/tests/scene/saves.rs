@@ -1,5 +1,6 @@
 //! Saving a running world and going on from the save.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -207,4 +208,22 @@ fn loading_again_and_again_holds_no_more_memory() {
     load(2);
     let held = allocation_counter::measure(|| load(10)).bytes_current;
     assert!(held < 10_000, "{held} bytes");
+}
+
+#[test]
+fn a_destructor_that_panics_leaves_the_save_wholly_loaded() {
+    #[derive(dotwork_ecs::Component)]
+    struct Bomb;
+
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic!("bang");
+        }
+    }
+    let (original, mut world) = (game::played(5, 6), game::fresh());
+    let save = original.save().unwrap();
+    world.spawn(Bomb);
+    let panic = catch_unwind(AssertUnwindSafe(|| world.load_save(&save))).unwrap_err();
+    assert_eq!(panic.downcast_ref(), Some(&"bang"));
+    assert_same(&original, &world);
 }

@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use dotwork_ecs::{Entity, Group, IntoSystem, Prefab, Query, ResMut, Scheduler, World};
 use dotwork_jobs::{Executor, ExecutorTask};
-use dotwork_scene::{LoadOptions, Name, Saves, SceneErrorKind, SceneMember, Scenes, Section};
+use dotwork_scene::{
+    LoadOptions, Name, Saves, SceneErrorKind, SceneMember, Scenes, Section, Snapshot,
+};
 use dotwork_storage::Store;
 use dotwork_transform::{LocalToWorld, LocalTransform};
 use glam::{Mat4, Vec3};
@@ -343,4 +345,25 @@ fn loading_and_unloading_again_and_again_holds_no_more_memory() {
     cycle(3);
     let held = allocation_counter::measure(|| cycle(10)).bytes_current;
     assert!(held < 10_000, "{held} bytes");
+}
+
+#[test]
+fn a_rollback_undoes_and_redoes_an_arrival_and_an_unload() {
+    let mut world = world_with("town", &town());
+    world.set_scheduler(Scheduler::with_workers(1));
+    let before = Snapshot::take(&mut world).unwrap();
+    let scene = world.load_scene("town").unwrap();
+    run(&mut world, 1);
+    let under_way = Snapshot::take(&mut world).unwrap();
+    run(&mut world, 3);
+    let arrived = world.hash();
+    for frames in [1, 3] {
+        world.unload_scene(scene);
+        under_way.restore(&mut world).unwrap();
+        run(&mut world, frames);
+    }
+    assert_eq!((world.hash(), world.is_scene_loaded(scene)), (arrived, true));
+    before.restore(&mut world).unwrap();
+    run(&mut world, 5);
+    assert_eq!((world.entity_count(), world.scenes()), (0, vec![]));
 }

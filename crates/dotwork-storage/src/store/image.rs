@@ -53,9 +53,8 @@ impl ColumnImage {
         count: usize,
         input: &mut Decoder<'_>,
     ) -> Result<Self, Error> {
-        let decode =
-            info.ops.decode.ok_or_else(|| Error::NoSchema { component: info.name().clone() })?;
-        if !(1..=MAX_CHUNK_ROWS.min(input.remaining().len())).contains(&count) {
+        let decode = info.decode_for(count, input)?;
+        if !(1..=MAX_CHUNK_ROWS).contains(&count) {
             let cause = DataError::new(format!("this cannot be a column of {count} values"));
             return Err(info.bad_data(cause));
         }

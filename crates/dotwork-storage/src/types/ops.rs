@@ -23,6 +23,9 @@ pub(crate) enum Originals {
 
 pub(crate) type MapEntity<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 
+pub(crate) type Decode =
+    unsafe fn(&TypeInfo, &mut Decoder<'_>, *mut u8, usize) -> Result<(), DataError>;
+
 /// An absent operation is one that the type lacks or does not need.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Ops {
@@ -36,8 +39,7 @@ pub(crate) struct Ops {
     pub default: Option<unsafe fn(&TypeInfo, *mut u8)>,
     pub encode: Option<unsafe fn(&TypeInfo, *const u8, usize, &mut Encoder)>,
     /// Fills vacant rows. An error or a panic leaves them all vacant.
-    pub decode:
-        Option<unsafe fn(&TypeInfo, &mut Decoder<'_>, *mut u8, usize) -> Result<(), DataError>>,
+    pub decode: Option<Decode>,
     pub map_entities: Option<unsafe fn(&TypeInfo, *mut u8, usize, MapEntity<'_>)>,
 }
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::{fmt, slice};
 
 use super::TypeInfo;
-use super::ops::Originals;
+use super::ops::{Decode, Originals};
 use crate::panics::HeldPanic;
 use crate::{DataError, Decoder, Encoded, Encoder, Entity, Error, Value};
 
@@ -121,12 +121,7 @@ impl Values {
         count: usize,
         input: &mut Decoder<'_>,
     ) -> Result<Self, Error> {
-        let decode =
-            info.ops.decode.ok_or_else(|| Error::NoSchema { component: info.name.clone() })?;
-        if count > input.remaining().len() {
-            let cause = DataError::new(format!("the data is too short for {count} values"));
-            return Err(info.bad_data(cause));
-        }
+        let decode = info.decode_for(count, input)?;
         // SAFETY: `decode` is this type's, and fills all the rows or none.
         unsafe {
             Self::filled(info, count, |target| {
@@ -245,6 +240,17 @@ impl Values {
 }
 
 impl TypeInfo {
+    /// The operation that reads values, if `input` could hold `count` of them.
+    pub(crate) fn decode_for(&self, count: usize, input: &Decoder<'_>) -> Result<Decode, Error> {
+        let decode =
+            self.ops.decode.ok_or_else(|| Error::NoSchema { component: self.name.clone() })?;
+        if count > input.remaining().len() {
+            let cause = DataError::new(format!("the data is too short for {count} values"));
+            return Err(self.bad_data(cause));
+        }
+        Ok(decode)
+    }
+
     /// Appends the encoding of Rust values. It is an error if they are of another type.
     pub fn encode_slice<T: 'static>(
         &self,
