@@ -61,7 +61,13 @@ pub struct Bakery {
 
 impl Bakery {
     /// A bakery with the files, formats and types of `loader`, and no bakers yet.
-    pub fn new(loader: Loader) -> Self {
+    ///
+    /// Physics components are passed over until their bakers are added, so a scene that has them
+    /// also bakes in a program that leaves physics out.
+    pub fn new(mut loader: Loader) -> Self {
+        ["Rigidbody", "BoxCollider", "SphereCollider", "CapsuleCollider", "PhysicsMaterial"]
+            .into_iter()
+            .for_each(|name| loader.types_mut().ignore(name));
         let (bakers, systems, baking_only, temporary, scheduler, progress) = Default::default();
         Self { loader, bakers, systems, baking_only, temporary, scheduler, progress }
     }
