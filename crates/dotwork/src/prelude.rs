@@ -15,5 +15,7 @@ pub use dotwork_ecs::{
     matching,
 };
 pub use dotwork_scene::{LoadOptions, Name, Saves, Scenes};
-pub use dotwork_transform::{LocalToWorld, LocalTransform};
+pub use dotwork_transform::{
+    Children, Hierarchy, HierarchyCommands, LocalToWorld, LocalTransform, Parent,
+};
 pub use glam::{Mat4, Quat, Vec2, Vec3, Vec4};

@@ -1,5 +1,6 @@
 //! Dotwork, through its safe public API with change tracking on.
 
+mod hierarchy;
 mod iteration;
 mod rollback;
 mod saves;
@@ -34,6 +35,7 @@ pub fn contenders() -> Vec<Contender> {
                 (Row::Systems100, |size| systems::tiny(size, 1)),
                 (Row::Systems100Parallel, |size| systems::tiny(size, THREADS)),
                 (Row::Systems3Parallel, systems::swapping),
+                (Row::Hierarchy, hierarchy::propagate),
                 (Row::Save, saves::save),
                 (Row::Load, saves::load),
                 (Row::Memory1m, structure::at_rest),
