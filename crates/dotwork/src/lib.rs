@@ -71,6 +71,9 @@ pub use dotwork_graphics as graphics;
 pub use dotwork_import as import;
 #[doc(inline)]
 pub use dotwork_jobs as jobs;
+#[cfg(feature = "physics")]
+#[doc(inline)]
+pub use dotwork_physics as physics;
 #[doc(inline)]
 pub use dotwork_scene as scene;
 #[doc(inline)]

@@ -10,6 +10,8 @@ macro_rules! pages {
 
 pages! {
     jobs "docs/jobs.md"
+    #[cfg(feature = "physics")] physics "docs/physics.md"
+    transforms "docs/transforms.md"
     rollback "docs/rollback.md"
     scenes_and_saves "docs/scenes-and-saves.md"
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"

@@ -1,0 +1,118 @@
+//! Turns the pairs that touch after a step into events, by comparing them with the last step's.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use dotwork_ecs::{Entity, World};
+use glam::Vec3;
+use rapier3d::prelude::{ColliderHandle, ContactPair};
+use serde::{Deserialize, Serialize};
+
+use super::convert::Convert;
+use super::{Key, Simulation};
+use crate::{CollisionEvent, Party, Phase, TriggerEvent};
+
+/// Two entities whose colliders touch. A trigger comes first, and otherwise the lower handle. Events
+/// are sent in the order of their pairs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Pair {
+    colliders: [Key; 2],
+    is_trigger: bool,
+}
+
+/// The bodies of a pair's colliders.
+pub(super) type Owners = [Option<Key>; 2];
+
+fn keys(parties: [Party; 2], is_trigger: bool) -> (Pair, Owners) {
+    let pair = Pair { colliders: parties.map(|party| party.collider.to_bits()), is_trigger };
+    (pair, parties.map(|party| party.body.map(Entity::to_bits)))
+}
+
+fn parties(pair: Pair, owners: Owners) -> [Party; 2] {
+    [0, 1].map(|side| Party {
+        collider: Entity::from_bits(pair.colliders[side]),
+        body: owners[side].map(Entity::from_bits),
+    })
+}
+
+/// A collision with nothing measured.
+fn bare(phase: Phase, [this, other]: [Party; 2]) -> CollisionEvent {
+    let [point, normal, impulse, relative_velocity] = [Vec3::ZERO; 4];
+    CollisionEvent { phase, this, other, point, normal, impulse, relative_velocity }
+}
+
+impl Simulation {
+    /// Sends the exits, and then the rest.
+    pub(super) fn send_events(&mut self, world: &mut World) {
+        let (collisions, before) = (self.collisions(), mem::take(&mut self.touching));
+        let solid = collisions.values().map(|event| keys([event.this, event.other], false));
+        self.touching = solid.chain(self.overlaps().map(|sides| keys(sides, true))).collect();
+
+        let ended = before.iter().filter(|(pair, _)| !self.touching.contains_key(pair));
+        let present = self.touching.iter().map(|entry| match before.contains_key(entry.0) {
+            true => (Phase::Stay, entry),
+            false => (Phase::Enter, entry),
+        });
+        for (phase, (&pair, &owners)) in ended.map(|entry| (Phase::Exit, entry)).chain(present) {
+            let sides @ [trigger, other] = parties(pair, owners);
+            match phase {
+                _ if pair.is_trigger => world.send(TriggerEvent { phase, trigger, other }),
+                Phase::Exit => world.send(bare(phase, sides)),
+                Phase::Stay if self.is_asleep(owners) => {}
+                _ => world.send(CollisionEvent { phase, ..collisions[&pair] }),
+            }
+        }
+    }
+
+    fn is_asleep(&self, owners: Owners) -> bool {
+        let bodies =
+            owners.iter().flatten().map(|key| &self.rapier.bodies[self.bodies[key].handle]);
+        bodies.filter(|body| body.is_dynamic()).all(|body| body.is_sleeping())
+    }
+
+    fn collisions(&self) -> BTreeMap<Pair, CollisionEvent> {
+        let mut collisions = BTreeMap::<Pair, CollisionEvent>::new();
+        for event in self.rapier.narrow_phase.contact_pairs().filter_map(|it| self.measure(it)) {
+            // An entity can have a collider of each shape.
+            (collisions.entry(keys([event.this, event.other], false).0))
+                .and_modify(|first| first.impulse += event.impulse)
+                .or_insert(event);
+        }
+        collisions
+    }
+
+    fn measure(&self, pair: &ContactPair) -> Option<CollisionEvent> {
+        let mut manifolds = pair.solver_manifolds().iter().map(|manifold| &manifold.data);
+        let manifold = manifolds.find(|manifold| !manifold.solver_contacts.is_empty())?;
+        let sides @ [this, other] = [self.party(pair.collider1)?, self.party(pair.collider2)?];
+        let points = manifold.solver_contacts.iter().map(|contact| {
+            let (first, second) =
+                manifold.solver_contact_world_points(contact, &self.rapier.bodies);
+            (first + second).convert() / 2.0
+        });
+        let approach = |party: Party| {
+            party.body.map_or(Vec3::ZERO, |body| self.bodies[&body.to_bits()].approach.convert())
+        };
+        let event = CollisionEvent {
+            point: points.sum::<Vec3>() / manifold.solver_contacts.len() as f32,
+            // Rapier's vectors lead from the first collider to the second.
+            normal: -manifold.normal.convert(),
+            impulse: -pair.total_impulse().convert(),
+            relative_velocity: approach(other) - approach(this),
+            ..bare(Phase::Stay, sides)
+        };
+        Some(if this.collider < other.collider { event } else { event.mirrored() })
+    }
+
+    fn overlaps(&self) -> impl Iterator<Item = [Party; 2]> {
+        let side = |handle: ColliderHandle| {
+            Some((!self.rapier.colliders.get(handle)?.is_sensor(), self.party(handle)?))
+        };
+        let pairs = self.rapier.narrow_phase.intersection_pairs();
+        pairs.filter(|&(.., overlaps)| overlaps).filter_map(move |(first, second, _)| {
+            let mut sides = [side(first)?, side(second)?];
+            sides.sort_by_key(|&(is_solid, party)| (is_solid, party.collider));
+            Some(sides.map(|(_, party)| party))
+        })
+    }
+}

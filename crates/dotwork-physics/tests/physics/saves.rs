@@ -1,0 +1,104 @@
+//! Saves and snapshots continue bit for bit.
+
+use dotwork_ecs::{Entity, Random, World, WorldState};
+use dotwork_physics::{
+    BoxCollider, CapsuleCollider, CollisionEvent, ForceMode, Physics, Rigidbody, SphereCollider,
+    install,
+};
+use dotwork_scene::{Saves, Snapshot};
+use dotwork_transform::LocalTransform;
+use glam::Vec3;
+
+use crate::support::*;
+
+/// Bodies of each shape, halfway through tumbling onto each other.
+fn pile() -> (World, Vec<Entity>) {
+    let ((mut world, _), mut random) = (with_ground(), Random::new(7));
+    world.resource_mut::<Physics>().set_gravity(Vec3::Y * -12.0);
+    let mut spawn = |place: usize| {
+        let pose = LocalTransform::from_euler(random.vec3(Vec3::ZERO, Vec3::ONE))
+            .with_position(random.vec3(-Vec3::ONE, Vec3::ONE).with_y(1.0 + place as f32 * 0.6));
+        match place % 3 {
+            0 => world.spawn((pose, Rigidbody::new(2.0), BoxCollider::default())),
+            1 => world.spawn((pose, Rigidbody::new(1.0), SphereCollider::default())),
+            _ => world.spawn((pose, Rigidbody::new(3.0), CapsuleCollider::default())),
+        }
+    };
+    let bodies: Vec<Entity> = (0..12).map(&mut spawn).collect();
+    world.read_events::<CollisionEvent>("test").for_each(drop);
+    steps(&mut world, 45);
+    body(&mut world, bodies[0]).add_force(Vec3::ONE, ForceMode::Impulse);
+    (world, bodies)
+}
+
+fn future(world: &mut World, bodies: &[Entity]) -> (u64, Vec<CollisionEvent>) {
+    steps(world, 20);
+    world.destroy(bodies[1]);
+    dropped(world, 3.0, BoxCollider::default());
+    steps(world, 50);
+    (world.hash(), world.read_events("test").copied().collect())
+}
+
+#[test]
+fn a_loaded_save_has_the_same_future_also_if_physics_is_installed_later() {
+    let (mut world, bodies) = pile();
+    let save = world.save().unwrap();
+    let expected = future(&mut world, &bodies);
+    assert!(expected.1.len() > 500);
+    for mut other in [empty(), World::new()] {
+        other.load_save(&save).unwrap();
+        install(&mut other);
+        assert!(future(&mut other, &bodies) == expected);
+    }
+}
+
+#[test]
+fn a_rollback_has_the_same_future() {
+    let (mut world, bodies) = pile();
+    let snapshot = Snapshot::take(&mut world).unwrap();
+    let expected = future(&mut world, &bodies);
+    snapshot.restore(&mut world).unwrap();
+    assert!(future(&mut world, &bodies) == expected);
+}
+
+#[test]
+fn a_world_can_be_saved_at_every_step_without_changing_its_future() {
+    let ((mut world, _), (mut reloaded, _)) = (pile(), pile());
+    for _ in 0..60 {
+        steps(&mut world, 1);
+        steps(&mut reloaded, 1);
+        reloaded.load_save(&reloaded.save().unwrap()).unwrap();
+    }
+    assert_eq!(reloaded.hash(), world.hash());
+}
+
+fn edited_state(world: &World, edit: impl FnOnce(&mut Vec<u8>)) -> WorldState {
+    let mut state = world.capture_state().unwrap();
+    edit(
+        &mut state.parts.iter_mut().find(|part| &*part.name == "parts/physics").unwrap().data.bytes,
+    );
+    state
+}
+
+#[test]
+fn a_damaged_simulation_is_refused_by_name() {
+    let (world, _) = pile();
+    let state = edited_state(&world, |bytes| bytes[100..].fill(0xff));
+    let message = world.prepare_restore(&state).err().unwrap().to_string();
+    assert!(message.contains("physics") && message.contains("is damaged"), "{message}");
+}
+
+#[test]
+fn the_state_of_another_version_is_rebuilt_from_the_components() {
+    let ((mut world, bodies), (mut exact, _)) = (pile(), pile());
+    let state = edited_state(&world, |bytes| {
+        let name = bytes.windows(6).position(|window| window == b"rapier").unwrap();
+        bytes[name] = b'R';
+        bytes[100..].fill(0xff);
+    });
+    world.prepare_restore(&state).unwrap().apply(&mut world);
+    [&mut world, &mut exact].into_iter().for_each(|world| steps(world, 1));
+    for entity in bodies {
+        assert_near(position(&world, entity), position(&exact, entity), 0.05);
+    }
+}
