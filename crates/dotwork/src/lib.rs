@@ -43,6 +43,8 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "bake")]
+pub mod game;
 #[cfg(doctest)]
 mod manual;
 pub mod prelude;

@@ -1,0 +1,147 @@
+//! The command line's grammar.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
+use dotwork::authoring::FilePath;
+use dotwork::game::{Game, OpenOptions};
+
+use crate::console::Console;
+
+/// Runs, bakes and inspects scenes.
+#[derive(Parser)]
+#[command(version)]
+pub(crate) enum Command {
+    /// Step a sample, a source, a baked scene or a save as fast as possible
+    Run(Run),
+    /// Bake a source into a binary scene
+    Bake {
+        #[command(flatten)]
+        source: Source,
+        /// The .dws file to write
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
+    },
+    /// List a source's objects and what they bake to, or a binary file's archetypes
+    Inspect {
+        #[command(flatten)]
+        source: Source,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Convert a Unity, glTF or BVH file to scene text
+    #[cfg(feature = "import")]
+    Import {
+        #[command(flatten)]
+        source: Source,
+        /// The .scene.toml file to write
+        #[arg(short, long, value_name = "OUT")]
+        output: String,
+    },
+    /// Name the first entity, component and field in which two binary files differ
+    Diff {
+        /// A baked scene or a save
+        #[arg(value_name = "A")]
+        left: PathBuf,
+        /// Another
+        #[arg(value_name = "B")]
+        right: PathBuf,
+    },
+    /// Play one file's clip on another file's humanoid, and report how well it fits
+    #[cfg(feature = "import")]
+    Retarget(Retarget),
+    /// List the built-in scenes
+    Samples,
+}
+
+#[derive(Args)]
+pub(crate) struct Source {
+    /// A sample's name, or a file
+    #[arg(value_name = "SAMPLE|FILE")]
+    pub name: String,
+    /// The Unity project that the file's assets are in [default: found above the file]
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<String>,
+}
+
+impl Source {
+    pub fn options(&self, console: &Console) -> OpenOptions {
+        let mut options = OpenOptions::default();
+        options.project = self.project.as_deref().map(FilePath::new);
+        options.progress = Some(console.progress());
+        options
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    #[command(flatten)]
+    pub source: Source,
+    /// How many frames to run; 0 shows the state as loaded [default: 60, or no end with --watch]
+    #[arg(long, value_name = "N")]
+    pub frames: Option<u64>,
+    /// The length of a frame, as a number or a fraction
+    #[arg(long, value_name = "SECONDS", default_value = "1/60", value_parser = parse_seconds)]
+    pub dt: f32,
+    /// Threads beside the caller [default: one fewer than the cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=256))]
+    pub workers: Option<u16>,
+    /// The size of a sample
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=20_000_000))]
+    pub count: Option<u32>,
+    /// Save the world after the last frame
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Run in real time, and apply edits to the sources as they are saved
+    #[arg(long)]
+    pub watch: bool,
+    /// Write a Chrome trace of systems and jobs
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Use the baseline inner loops, even if the processor has AVX2
+    #[arg(long)]
+    pub no_avx2: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[cfg(feature = "import")]
+#[derive(Args)]
+pub(crate) struct Retarget {
+    /// A glTF or BVH file with an animation
+    pub clip_file: String,
+    /// A glTF or BVH file with a humanoid skeleton
+    pub model: String,
+    /// The clip to play [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub clip: Option<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn parse_seconds(text: &str) -> Result<f32, String> {
+    let (top, bottom) = text.split_once('/').unwrap_or((text, "1"));
+    let seconds = top.trim().parse::<f32>().and_then(|top| Ok(top / bottom.trim().parse::<f32>()?));
+    let usable = seconds.ok().filter(|seconds| (0.0..=3600.0).contains(seconds));
+    usable.ok_or_else(|| "expected from 0 to 3600 seconds, such as 0.02 or 1/60".to_owned())
+}
+
+pub(crate) fn parse(
+    game: &Game,
+    arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+) -> Result<Command, clap::Error> {
+    let mut grammar = Command::command().name(game.name().to_owned());
+    let command = Command::from_arg_matches(&grammar.try_get_matches_from_mut(arguments)?)?;
+    if let Command::Run(Run { source, count: Some(_), .. }) = &command
+        && game.samples().iter().all(|sample| sample.name() != source.name)
+    {
+        let message = "--count sets the size of a sample; for a file, edit the file";
+        return Err(grammar.error(ErrorKind::ArgumentConflict, message));
+    }
+    Ok(command)
+}

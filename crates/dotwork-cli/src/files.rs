@@ -1,0 +1,68 @@
+//! `bake` and `diff`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use dotwork::authoring::FilePath;
+use dotwork::bake::Bakery;
+use dotwork::ecs::BoxError;
+use dotwork::game::{Game, Target};
+use dotwork::scene::{DwsFile, diff_stores, replace_file};
+
+use crate::arguments::Source;
+use crate::console::{Console, counted};
+
+/// The source that a command is to write `output` from.
+pub(crate) fn source_for(
+    game: &Game,
+    source: &Source,
+    output: &Path,
+    console: &Console,
+) -> Result<(Bakery, FilePath), BoxError> {
+    refuse_overwriting(&source.name, output)?;
+    match game.find(&source.name, &source.options(console))? {
+        Target::Source { bakery, file, .. } => Ok((bakery, file)),
+        _ => {
+            // This says what is wrong with any other file.
+            DwsFile::open(&source.name)?;
+            Err(format!("{}: it is already binary; give the source that it came from", source.name)
+                .into())
+        }
+    }
+}
+
+pub(crate) fn refuse_overwriting(source: &str, output: &Path) -> Result<(), BoxError> {
+    match (Path::new(source).canonicalize(), output.canonicalize()) {
+        (Ok(source), Ok(target)) if source == target => Err(format!(
+            "{}: this would overwrite the source; choose another name",
+            output.display()
+        )
+        .into()),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn bake(
+    game: &Game,
+    source: &Source,
+    output: &Path,
+    console: &Console,
+) -> Result<(), BoxError> {
+    let (bakery, file) = source_for(game, source, output, console)?;
+    let baked = bakery.bake(file)?;
+    console.warnings(baked.warnings());
+    let entities =
+        counted(DwsFile::from_bytes(baked.bytes())?.summary()?.entities, "entity", "entities");
+    replace_file(output, baked.bytes())?;
+    let bytes = counted(baked.bytes().len(), "byte", "bytes");
+    Ok(console.line(format_args!("{}: {entities}, {bytes}", output.display()))?)
+}
+
+pub(crate) fn diff(left: &Path, right: &Path, console: &Console) -> Result<ExitCode, BoxError> {
+    let (left, right) = (DwsFile::open(left)?.to_store()?, DwsFile::open(right)?.to_store()?);
+    match diff_stores(&left, &right) {
+        Some(difference) => console.line(difference).map(|()| ExitCode::FAILURE),
+        None => console.line("no difference").map(|()| ExitCode::SUCCESS),
+    }
+    .map_err(Into::into)
+}

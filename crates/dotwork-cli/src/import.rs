@@ -1,0 +1,71 @@
+//! `import` and `retarget`.
+
+use dotwork::authoring::FilePath;
+use dotwork::ecs::BoxError;
+use dotwork::game::Game;
+use dotwork::import::{BonePair, RetargetReport, to_scene_text};
+use dotwork::scene::replace_file;
+use serde_json::{Map, Value, json};
+
+use crate::arguments::{Retarget, Source};
+use crate::console::{Console, counted};
+use crate::files::source_for;
+use crate::summary::number;
+
+pub(crate) fn import(
+    game: &Game,
+    source: &Source,
+    output: &str,
+    console: &Console,
+) -> Result<(), BoxError> {
+    let (bakery, file) = source_for(game, source, output.as_ref(), console)?;
+    let scene = to_scene_text(bakery.loader(), &file, &FilePath::new(output))?;
+    console.warnings(&scene.warnings);
+    replace_file(output, scene.text.as_bytes())?;
+    Ok(console.line(format_args!("{output}: {}", counted(scene.objects, "object", "objects")))?)
+}
+
+pub(crate) fn retarget(
+    game: &Game,
+    arguments: &Retarget,
+    console: &Console,
+) -> Result<(), BoxError> {
+    let (clips, model) = (FilePath::new(&arguments.clip_file), FilePath::new(&arguments.model));
+    let report = dotwork::import::retarget(
+        game.bakery()?.loader(),
+        &clips,
+        &model,
+        arguments.clip.as_deref(),
+    )?;
+    if arguments.json {
+        return Ok(console.json(&to_json(&report))?);
+    }
+    console.line(format_args!(
+        "{}: {:.2} s, measured at {} moments",
+        report.clip, report.duration, report.frames
+    ))?;
+    for BonePair { bone, source, target, .. } in &report.bones {
+        let [source, target] = [source, target].map(|joint| joint.as_deref().unwrap_or("-"));
+        console.line(format_args!("  {:<24}{source:<28}{target}", format!("{bone:?}")))?;
+    }
+    console.line(format_args!(
+        "limbs point within {:.2}° of the source's",
+        report.max_limb_error_degrees
+    ))?;
+    Ok(console
+        .line(format_args!("bone lengths change by at most {:e}", report.max_bone_length_change))?)
+}
+
+fn to_json(report: &RetargetReport) -> Value {
+    let pair = |pair: &BonePair| {
+        (format!("{:?}", pair.bone), json!({ "source": pair.source, "target": pair.target }))
+    };
+    json!({
+        "clip": report.clip,
+        "duration": number(report.duration),
+        "frames": report.frames,
+        "bones": report.bones.iter().map(pair).collect::<Map<String, Value>>(),
+        "max_limb_error_degrees": number(report.max_limb_error_degrees),
+        "max_bone_length_change": number(report.max_bone_length_change),
+    })
+}

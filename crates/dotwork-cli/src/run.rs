@@ -1,0 +1,140 @@
+//! `run`: the frame loop.
+
+use std::collections::BTreeSet;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use dotwork::ecs::{BoxError, Scheduler, Simd};
+use dotwork::game::{Game, Session, Target};
+use dotwork::scene::Saves;
+
+use crate::arguments::Run;
+use crate::console::{Console, counted};
+use crate::files::refuse_overwriting;
+use crate::summary::{Summary, Timings};
+use crate::trace;
+
+const USUAL_FRAMES: u64 = 60;
+
+pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(), BoxError> {
+    let mut options = arguments.source.options(console);
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    options.scheduler = Scheduler::with_workers(arguments.workers.map_or(cores - 1, usize::from));
+    (options.count, options.live) = (arguments.count.map(|count| count as usize), arguments.watch);
+    let name = &arguments.source.name;
+    // A save may replace the save that it continues.
+    let is_source =
+        arguments.save.is_some() && matches!(game.find(name, &options)?, Target::Source { .. });
+    let outputs = arguments.save.iter().filter(|_| is_source).chain(&arguments.trace);
+    outputs.into_iter().try_for_each(|output| refuse_overwriting(name, output))?;
+
+    let opening = Instant::now();
+    let mut session = game.open(name, &options)?;
+    let mut timings = Timings::new(opening.elapsed());
+    console.end_progress();
+    console.warnings(&session.take_warnings());
+    if let Some(live) = session.live() {
+        console.note("watching", counted(live.files().len(), "file", "files"));
+    }
+    if arguments.no_avx2 {
+        session.world_mut().set_simd(Simd::BASELINE);
+    }
+    session.world_mut().set_profiling(arguments.trace.is_some());
+
+    let mut runner =
+        Runner { session, arguments, console, log: Vec::new(), reported: BTreeSet::new() };
+    runner.run_frames(&mut timings)?;
+
+    let Runner { mut session, log, .. } = runner;
+    let world = session.world_mut();
+    if let Some(file) = &arguments.save {
+        world.save_file(file)?;
+    }
+    if let Some(file) = &arguments.trace {
+        trace::write(&world.take_profile(), file)?;
+    }
+    let summary = Summary::of(game, world, timings);
+    Ok(match arguments.json {
+        true => console.json(&summary.to_json(world, log)?),
+        false => summary.print(name, world, console),
+    }?)
+}
+
+struct Runner<'a> {
+    session: Session,
+    arguments: &'a Run,
+    console: &'a Console,
+    /// The game's lines, if they are to go in the JSON.
+    log: Vec<String>,
+    /// Problems that may come up in every frame are shown once.
+    reported: BTreeSet<String>,
+}
+
+impl Runner<'_> {
+    fn run_frames(&mut self, timings: &mut Timings) -> Result<(), BoxError> {
+        let Run { frames, watch, dt, .. } = *self.arguments;
+        let mut due = Instant::now();
+        self.pass_on_log()?;
+        for _ in 0..frames.unwrap_or(if watch { u64::MAX } else { USUAL_FRAMES }) {
+            if watch {
+                // After a stall, go on from now instead of racing to catch up.
+                due = (due + Duration::from_secs_f32(dt)).max(Instant::now());
+                thread::sleep(due.saturating_duration_since(Instant::now()));
+                self.apply_edits();
+            }
+            let start = Instant::now();
+            let outcome = self.session.world_mut().update(dt);
+            timings.add_frame(start.elapsed());
+            self.pass_on_log()?;
+            self.warn_of_skipped_commands();
+            match outcome {
+                // The next edit may mend it.
+                Err(error) if watch => self.note_once("error", error.to_string()),
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
+    fn apply_edits(&mut self) {
+        match self.session.patch() {
+            Ok(patch) => {
+                self.console.warnings(&patch.warnings);
+                if patch.created + patch.changed + patch.destroyed > 0 {
+                    self.reported.clear();
+                    let changed = counted(patch.changed, "entity", "entities");
+                    let (created, destroyed) = (patch.created, patch.destroyed);
+                    let text =
+                        format!("{changed} changed, {created} created, {destroyed} destroyed");
+                    self.console.note("rebaked", text);
+                }
+            }
+            Err(error) => self.note_once("error", format!("{error} (the edit was not applied)")),
+        }
+    }
+
+    fn warn_of_skipped_commands(&mut self) {
+        let skipped = self.session.world().skipped_commands();
+        for command in skipped {
+            if self.reported.insert(format!("{} {}", command.origin, command.command)) {
+                self.console.note("warning", command);
+            }
+        }
+    }
+
+    fn note_once(&mut self, kind: &str, text: String) {
+        if !self.reported.contains(&text) {
+            self.console.note(kind, &text);
+            self.reported.insert(text);
+        }
+    }
+
+    fn pass_on_log(&mut self) -> std::io::Result<()> {
+        let lines = self.session.take_log();
+        if self.arguments.json {
+            self.log.extend(lines);
+            return Ok(());
+        }
+        lines.iter().try_for_each(|line| self.console.line(line))
+    }
+}

@@ -1,0 +1,15 @@
+//! Dotwork's samples. Each module is a short piece of game code on the public API alone, and its
+//! scenes are in `scenes/`.
+
+#![forbid(unsafe_code)]
+
+mod cubes;
+mod guards;
+
+use dotwork::game::Game;
+
+/// A game with every sample's types, systems and scenes.
+pub fn game() -> Game {
+    let samples = [cubes::add_to, guards::add_to];
+    samples.into_iter().fold(Game::new("dotwork"), |game, add_to| add_to(game))
+}

@@ -1,0 +1,6 @@
+//! The samples do what arithmetic says they should, and do it the same way every time.
+
+mod cubes;
+mod determinism;
+mod guards;
+mod support;

@@ -1,0 +1,218 @@
+//! Opens a sample or a file of any kind as a running world.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use dotwork_authoring::{FilePath, Warnings};
+#[cfg(feature = "watch")]
+use dotwork_bake::Watcher;
+use dotwork_bake::{BakeError, Bakery, LiveScene, Patch, Progress};
+use dotwork_ecs::{BoxError, Scheduler, World};
+use dotwork_scene::{DwsFile, FileKind, Saves, Scenes};
+
+use super::{Game, Log};
+
+/// How to open a sample or a file.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct OpenOptions {
+    /// What runs the jobs of the world and of baking.
+    pub scheduler: Scheduler,
+    /// The size of a sample.
+    pub count: Option<usize>,
+    /// The Unity project that a file's assets are in. It is otherwise looked for above the file.
+    pub project: Option<FilePath>,
+    /// Whether to keep the sources open, so that edits reach the running world.
+    pub live: bool,
+    /// What is told of a bake's progress.
+    pub progress: Option<Arc<dyn Fn(Progress<'_>) + Send + Sync>>,
+}
+
+/// What a name stands for, from [`Game::find`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Target {
+    /// A sample or a source file.
+    Source {
+        /// A bakery that can read it.
+        bakery: Bakery,
+        /// Its path among the bakery's files.
+        file: FilePath,
+        /// Whether those are in memory.
+        is_sample: bool,
+    },
+    /// Any other file, which should be a baked scene or a save.
+    Binary(String),
+}
+
+impl Game {
+    /// Finds the sample called `name`, or else the file at that path.
+    pub fn find(&self, name: &str, options: &OpenOptions) -> Result<Target, BoxError> {
+        let mut bakery = self.bakery()?;
+        bakery.set_scheduler(options.scheduler.clone());
+        if let Some(progress) = options.progress.clone() {
+            bakery.on_progress(move |step| progress(step));
+        }
+        #[cfg(feature = "import")]
+        if let Some(project) = &options.project {
+            let unity = dotwork_import::UnityFormat::new().with_project(project);
+            *bakery.loader_mut() = bakery.loader().clone().with_format(unity);
+        }
+        if let Some(sample) = self.samples.iter().find(|sample| sample.name() == name) {
+            *bakery.loader_mut() = bakery.loader().clone().with_files(sample.files(options.count));
+            return Ok(Target::Source { bakery, file: sample.scene(), is_sample: true });
+        }
+        let file = FilePath::new(name);
+        if bakery.loader().can_load(&file) {
+            return Ok(Target::Source { bakery, file, is_sample: false });
+        }
+        if !Path::new(name).exists() && file.extension().is_empty() && !self.samples.is_empty() {
+            let names: Vec<&str> = self.samples.iter().map(|sample| sample.name()).collect();
+            let names = names.join(", ");
+            return Err(
+                format!("there is no sample or file `{name}`; the samples are {names}").into()
+            );
+        }
+        Ok(Target::Binary(name.to_owned()))
+    }
+
+    /// Makes a world and loads a sample, a source file, a baked scene or a save into it. A source is
+    /// baked first.
+    pub fn open(&self, name: &str, options: &OpenOptions) -> Result<Session, BoxError> {
+        let mut session = Session::new(self.world(options.scheduler.clone()));
+        match self.find(name, options)? {
+            Target::Source { bakery, file, is_sample } if options.live => {
+                session.open_live(&bakery, &file, !is_sample)?;
+            }
+            Target::Source { bakery, file, .. } => session.open_source(&bakery, &file)?,
+            Target::Binary(path) => session.open_binary(&path)?,
+        }
+        Ok(session)
+    }
+}
+
+/// A running world and the sources that it came from.
+pub struct Session {
+    world: World,
+    live: Option<LiveScene>,
+    #[cfg(feature = "watch")]
+    watcher: Option<Watcher>,
+    warnings: Warnings,
+}
+
+impl Session {
+    fn new(mut world: World) -> Self {
+        world.resource_or_default::<Log>();
+        Self {
+            world,
+            live: None,
+            #[cfg(feature = "watch")]
+            watcher: None,
+            warnings: Warnings::default(),
+        }
+    }
+
+    fn open_source(&mut self, bakery: &Bakery, file: &FilePath) -> Result<(), BoxError> {
+        let baked = bakery.bake(file)?;
+        self.warnings.merge(baked.warnings());
+        self.world.provide_scene(file.as_str(), baked.into_bytes());
+        self.world.load_scene_now(file)?;
+        Ok(())
+    }
+
+    fn open_live(
+        &mut self,
+        bakery: &Bakery,
+        file: &FilePath,
+        is_on_disk: bool,
+    ) -> Result<(), BoxError> {
+        let live = self.live.insert(LiveScene::open(bakery, file)?);
+        live.load(&mut self.world)?;
+        self.warnings.merge(&live.take_warnings());
+        #[cfg(feature = "watch")]
+        if is_on_disk {
+            self.watcher.insert(Watcher::new()?).watch(&live.files())?;
+        }
+        #[cfg(not(feature = "watch"))]
+        let _ = is_on_disk;
+        Ok(())
+    }
+
+    fn open_binary(&mut self, path: &str) -> Result<(), BoxError> {
+        match DwsFile::open(path)?.kind() {
+            FileKind::Save => self.world.load_save_file(path)?,
+            _ => _ = self.world.load_scene_now(path)?,
+        }
+        Ok(())
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The world, to update it or change it.
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.world
+    }
+
+    /// Closes the sources and keeps the world.
+    pub fn into_world(self) -> World {
+        self.world
+    }
+
+    /// The open sources, if it was opened [`live`](OpenOptions::live) from any.
+    pub fn live(&self) -> Option<&LiveScene> {
+        self.live.as_ref()
+    }
+
+    /// The open sources, for editing. Edits reach the world at the next [`patch`](Self::patch).
+    pub fn live_mut(&mut self) -> Option<&mut LiveScene> {
+        self.live.as_mut()
+    }
+
+    /// Bakes the edits made since the last call into the world: those in memory and, with the `watch`
+    /// feature, those saved to disk. It is cheap enough for every frame. After an error the world is
+    /// as it was.
+    pub fn patch(&mut self) -> Result<Patch, BakeError> {
+        let Some(live) = &mut self.live else { return Ok(Patch::default()) };
+        #[cfg(feature = "watch")]
+        if let Some(watcher) = &mut self.watcher {
+            let changed = watcher.changed()?;
+            live.reload(&changed);
+            let outcome = live.patch(&mut self.world);
+            // Even a bake that failed may have looked for new files.
+            if !changed.is_empty() || !matches!(&outcome, Ok(patch) if patch.bakers_run == 0) {
+                watcher.watch(&live.files())?;
+            }
+            return outcome;
+        }
+        live.patch(&mut self.world)
+    }
+
+    /// Removes and returns what opening passed over.
+    pub fn take_warnings(&mut self) -> Warnings {
+        std::mem::take(&mut self.warnings)
+    }
+
+    /// Removes and returns the lines that the game has written to its [`Log`].
+    pub fn take_log(&mut self) -> Vec<String> {
+        self.world.resource_or_default::<Log>().take()
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("Session");
+        out.field("world", &self.world).field("live", &self.live).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for OpenOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("OpenOptions");
+        out.field("count", &self.count).field("project", &self.project).field("live", &self.live);
+        out.finish_non_exhaustive()
+    }
+}
