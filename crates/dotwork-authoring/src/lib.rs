@@ -41,6 +41,7 @@ pub use error::{Error, ErrorKind, Location, Position, Warning, Warnings};
 pub use field::{
     AlphaKey, Authoring, Color, ColorKey, Curve, Field, FieldInfo, FieldKind, FieldType, Fields,
     Gradient, GradientMode, Keyframe, NumberRange, Numeric, Reader, VariantInfo, WrapMode,
+    edit_fields,
 };
 pub use files::{DirectoryEntry, DiskFiles, Files, MemoryFiles};
 pub use limits::{Limits, MAX_COMPONENTS, MAX_FILE_DEPTH, MAX_VALUE_DEPTH};

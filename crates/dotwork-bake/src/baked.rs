@@ -31,10 +31,19 @@ pub struct Preview {
     pub additional: Vec<Vec<(Arc<str>, Value)>>,
 }
 
+/// Says which object an entity came from, in a scene from [`Bakery::bake_objects`].
+#[doc(hidden)]
+#[derive(dotwork_ecs::Component, Clone, Copy, Debug)]
+pub struct BakedObject {
+    /// The object's place in [`Scene::objects`].
+    pub index: u32,
+    /// Whether the entity is one that a baker made beside the object's own.
+    pub is_additional: bool,
+}
+
 impl Baked {
-    pub(crate) fn new(bakery: &Bakery, scene: &Scene) -> Result<Self, BakeError> {
+    pub(crate) fn new(bakery: &Bakery, session: Session, scene: &Scene) -> Result<Self, BakeError> {
         let mut warnings = Warnings::default();
-        let session = Session::baked(bakery, scene.file(), scene)?;
         let mut embedded = BTreeMap::new();
         subscenes::walk(bakery, scene.file(), &Contents::of(&session, scene), |file| {
             bakery.report(file, Step::Loading, 0, 0);
@@ -75,7 +84,11 @@ impl fmt::Debug for Baked {
 }
 
 impl Session {
-    fn baked(bakery: &Bakery, origin: &FilePath, scene: &Scene) -> Result<Self, BakeError> {
+    pub(crate) fn baked(
+        bakery: &Bakery,
+        origin: &FilePath,
+        scene: &Scene,
+    ) -> Result<Self, BakeError> {
         let mut session = Self::new(bakery, origin, scene);
         session.pass(scene).map(|()| session)
     }

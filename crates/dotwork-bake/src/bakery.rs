@@ -8,6 +8,7 @@ use dotwork_authoring::{Authoring, Component, FilePath, Loader, Scene};
 use dotwork_ecs::{ComponentType, Scheduler, World};
 use dotwork_storage::TypeKey;
 
+use crate::session::Session;
 use crate::{Bake, BakeError, Baked, Baker};
 
 type BakeFn = dyn Fn(&Component, &mut Baker<'_>) -> Result<(), BakeError> + Send + Sync;
@@ -163,7 +164,14 @@ impl Bakery {
 
     /// Bakes a scene that was loaded with this bakery's [`loader`](Self::loader).
     pub fn bake_scene(&self, scene: &Scene) -> Result<Baked, BakeError> {
-        Baked::new(self, scene)
+        Baked::new(self, Session::baked(self, scene.file(), scene)?, scene)
+    }
+
+    /// Bakes a scene that is to be started as game objects. Every object gets a dynamic entity with
+    /// a [`BakedObject`](crate::BakedObject), all in section 0. Its subscenes bake as usual.
+    #[doc(hidden)]
+    pub fn bake_objects(&self, scene: &Scene) -> Result<Baked, BakeError> {
+        Baked::new(self, Session::of_objects(self, scene)?, scene)
     }
 
     pub(crate) fn bakers_of(&self, type_name: &str) -> &[Registered] {

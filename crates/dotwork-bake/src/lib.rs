@@ -30,7 +30,7 @@ pub mod __authoring;
 
 use dotwork_ecs::__ecs;
 
-pub use baked::{Baked, Preview};
+pub use baked::{Baked, BakedObject, Preview};
 pub use baker::{Bake, Baker, BakingOnly};
 pub use bakery::{Bakery, Progress, Step};
 pub use error::BakeError;

@@ -143,7 +143,7 @@ impl Unit {
     fn usage_of(&self, object: &Object) -> Usage {
         let mut usage =
             self.records.get(&object.id()).map_or(Usage::NONE, |it| it.requests.combined());
-        if self.prefab.is_some() && object.parent().is_none() {
+        if self.keeps_all || self.prefab.is_some() && object.parent().is_none() {
             usage |= Usage::DYNAMIC | Usage::REQUESTED;
         }
         if object.subscene().is_some() {

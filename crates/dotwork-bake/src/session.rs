@@ -112,6 +112,22 @@ impl Session {
         session
     }
 
+    /// A session in which `scene` has been baked for [`Bakery::bake_objects`].
+    pub(crate) fn of_objects(bakery: &Bakery, scene: &Scene) -> Result<Self, BakeError> {
+        let mut session = Self::new(bakery, scene.file(), scene);
+        session.scene.keeps_all = true;
+        session.pass(scene)?;
+        for (object, index) in scene.objects().iter().zip(0..) {
+            let (primary, additional) = session.entities_of(object.id());
+            for entity in primary.into_iter().chain(additional).collect::<Vec<Entity>>() {
+                let mark = crate::BakedObject { index, is_additional: Some(entity) != primary };
+                session.shop.world.add(entity, mark)?;
+                session.shop.world.remove::<Section>(entity);
+            }
+        }
+        Ok(session)
+    }
+
     pub(crate) fn store(&self) -> &Store {
         self.shop.world.store()
     }

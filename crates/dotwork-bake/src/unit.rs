@@ -56,6 +56,8 @@ pub(crate) struct Record {
 pub(crate) struct Unit {
     /// The prefab's file, or `None` for the scene.
     pub(crate) prefab: Option<FilePath>,
+    /// Every object gets an entity that can move, whether or not a baker asks.
+    pub(crate) keeps_all: bool,
     pub(crate) records: FastMap<ObjectId, Record>,
     readers: Dependents<Change>,
     file_readers: Dependents<FilePath>,

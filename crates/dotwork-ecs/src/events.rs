@@ -183,7 +183,7 @@ impl World {
         self.keep(Keeper::new(
             format!("events/{}", info.name()),
             |world| capture(world.resource::<Queue<E>>()),
-            move |part| prepare::<E>(part, &info),
+            move |_, part| prepare::<E>(part, &info),
         ));
     }
 }

@@ -102,14 +102,14 @@ type Captured = Result<Option<(Shape, Encoder)>, BoxError>;
 pub(crate) struct Keeper {
     name: Arc<str>,
     capture: Box<dyn Fn(&World) -> Captured + Send>,
-    prepare: Box<dyn Fn(Option<&StatePart>) -> Result<Apply, BoxError> + Send>,
+    prepare: Box<dyn Fn(&World, Option<&StatePart>) -> Result<Apply, BoxError> + Send>,
 }
 
 impl Keeper {
     pub fn new(
         name: String,
         capture: impl Fn(&World) -> Captured + Send + 'static,
-        prepare: impl Fn(Option<&StatePart>) -> Result<Apply, BoxError> + Send + 'static,
+        prepare: impl Fn(&World, Option<&StatePart>) -> Result<Apply, BoxError> + Send + 'static,
     ) -> Self {
         Self { name: name.into(), capture: Box::new(capture), prepare: Box::new(prepare) }
     }
@@ -119,7 +119,7 @@ impl Keeper {
         capture: impl Fn(&World) -> Captured + Send + 'static,
         restore: fn(&mut World, Option<T>),
     ) -> Self {
-        Self::new(name, capture, move |part| {
+        Self::new(name, capture, move |_, part| {
             let value: Option<T> = part.map(StatePart::read).transpose()?;
             Ok(Box::new(move |world| restore(world, value)))
         })
@@ -179,12 +179,29 @@ impl World {
         self.keep(Keeper::typed(format!("parts/{name}"), capture, restore));
     }
 
+    /// As [`persist`](Self::persist), for a part that the world may be unable to take. `check` is
+    /// called before anything is restored, and an error from it refuses the whole state.
+    pub fn persist_checked<T: Data, Checked: Send + 'static>(
+        &mut self,
+        name: &str,
+        capture: fn(&World) -> Result<Option<T>, BoxError>,
+        check: fn(&World, Option<T>) -> Result<Checked, BoxError>,
+        restore: fn(&mut World, Checked),
+    ) {
+        let capture = move |world: &World| Ok(capture(world)?.as_ref().map(encoded));
+        self.keep(Keeper::new(format!("parts/{name}"), capture, move |world, part| {
+            let checked = check(world, part.map(StatePart::read).transpose()?)?;
+            Ok(Box::new(move |world| restore(world, checked)))
+        }));
+    }
+
     pub(crate) fn keep(&mut self, keeper: Keeper) {
-        let Persistence { keepers, unclaimed } = &mut self.persistence;
+        let unclaimed = &mut self.persistence.unclaimed;
         let waiting = unclaimed.extract_if(.., |part| part.name == keeper.name).last();
         let claim = waiting.map(|part| {
-            (keeper.prepare)(Some(&part)).map_err(|cause| StateError::new(&part.name, cause))
+            (keeper.prepare)(self, Some(&part)).map_err(|cause| StateError::new(&part.name, cause))
         });
+        let keepers = &mut self.persistence.keepers;
         keepers.retain(|old| old.name != keeper.name);
         keepers.insert(keepers.partition_point(|old| old.name < keeper.name), keeper);
         match claim {
@@ -244,7 +261,9 @@ impl World {
         steps.push(crate::system::prepare_restore(state)?);
         steps.push(crate::commands::prepare_restore(state)?);
         for Keeper { name, prepare, .. } in keepers {
-            steps.push(prepare(state.part(name)).map_err(|cause| StateError::new(name, cause))?);
+            steps.push(
+                prepare(self, state.part(name)).map_err(|cause| StateError::new(name, cause))?,
+            );
         }
         Ok(Restore(steps))
     }

@@ -16,6 +16,7 @@ struct Methods {
     initial: TokenStream,
     read: TokenStream,
     write: TokenStream,
+    skipped: TokenStream,
 }
 
 fn api_path(input: &DeriveInput) -> syn::Result<TokenStream> {
@@ -93,7 +94,7 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
     if options.uses_default {
         methods.initial = quote!(<Self as ::core::default::Default>::default());
     }
-    let Methods { kind, initial, read, write } = methods;
+    let Methods { kind, initial, read, write, skipped } = methods;
     Ok(quote! {
         #fields_impl
         #[automatically_derived]
@@ -107,24 +108,26 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
                 __reader: &mut #api::Reader<'_>,
             ) -> ::core::result::Result<(), #api::Error> { #read }
             fn to_value(&self) -> #api::Value { #write }
+            fn skipped_field(&self) -> ::core::option::Option<&'static str> { #skipped }
         }
     })
 }
 
 fn struct_methods(body: &Body<'_>, infos: &TokenStream) -> Methods {
     let (initial, pattern) = (body.initial(), body.pattern());
-    let (read, write) = (body.read(infos), body.write());
+    let (read, write, skipped) = (body.read(infos), body.write(), body.skipped());
     Methods {
         kind: body.kind(infos),
         initial: quote!(Self #initial),
         read: quote!(let Self #pattern = self; #read),
         write: quote!(let Self #pattern = self; #write),
+        skipped: quote!(let Self #pattern = self; #skipped),
     }
 }
 
 fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
     let (mut infos, mut reads, mut writes) = (Vec::new(), Vec::new(), Vec::new());
-    let mut names: Vec<String> = Vec::new();
+    let (mut names, mut skips): (Vec<String>, Vec<TokenStream>) = (Vec::new(), Vec::new());
     let mut default = TokenStream::new();
     // Discriminants count up from the last one given, as the compiler's do.
     let (mut base, mut base_index) = (quote!(0), 0);
@@ -163,7 +166,8 @@ fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
                 return #read;
             }
         }));
-        let write = body.write();
+        let (write, skipped) = (body.write(), body.skipped());
+        skips.push(quote!(Self::#ident #pattern => #skipped));
         writes.push(if body.is_empty() {
             quote!(Self::#ident { .. } => ::core::convert::From::from(#name))
         } else {
@@ -182,5 +186,6 @@ fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
             ::core::result::Result::Ok(())
         },
         write: quote!(match self { #(#writes),* }),
+        skipped: quote!(match self { #(#skips),* }),
     })
 }

@@ -165,6 +165,16 @@ impl<'a> Body<'a> {
         quote!(#api::table([#((#names, #values)),*]))
     }
 
+    /// The name of a skipped field, here or in a field's own value.
+    pub(crate) fn skipped(&self) -> TokenStream {
+        if let Some(BodyField { name, .. }) = self.fields.iter().find(|field| field.options.skip) {
+            return quote!(::core::option::Option::Some(#name));
+        }
+        let inner = (self.serialized())
+            .map(|BodyField { ty, binding, .. }| self.call(ty, quote!(skipped_field(#binding))));
+        quote!(::core::option::Option::None #(.or(#inner))*)
+    }
+
     /// A call of a `Field` method, written so that a missing impl is reported at the type.
     fn call(&self, ty: &Type, call: TokenStream) -> TokenStream {
         let api = self.api;

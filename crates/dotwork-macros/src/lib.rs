@@ -8,6 +8,7 @@
 mod authoring;
 mod authoring_attributes;
 mod authoring_body;
+mod behaviour;
 mod component;
 mod crate_path;
 mod data;
@@ -72,6 +73,20 @@ pub fn derive_system_param(item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
     system::expand(options.into(), item.into()).into()
+}
+
+/// Lets `Behaviours::discover` find the type of an `impl Behaviour`, so that scenes and saves can
+/// name it.
+#[proc_macro_attribute]
+pub fn behaviour(options: TokenStream, item: TokenStream) -> TokenStream {
+    behaviour::expand_behaviour(options.into(), item.into()).into()
+}
+
+/// Lets `Behaviours::discover` find a start-up function, which takes `&mut World`. It runs after the
+/// first scene's Awake and OnEnable or, with the option `before_scene`, before that scene loads.
+#[proc_macro_attribute]
+pub fn startup(options: TokenStream, item: TokenStream) -> TokenStream {
+    behaviour::expand_startup(options.into(), item.into()).into()
 }
 
 /// Makes a struct an authoring component, which scenes can name and bakers can read.

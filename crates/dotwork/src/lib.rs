@@ -61,6 +61,9 @@ pub use dotwork_bake as bake;
 #[cfg(feature = "bake")]
 #[doc(hidden)]
 pub use dotwork_bake::__authoring;
+#[cfg(feature = "behaviour")]
+#[doc(inline)]
+pub use dotwork_behaviour as behaviour;
 #[doc(inline)]
 pub use dotwork_ecs as ecs;
 #[doc(hidden)]

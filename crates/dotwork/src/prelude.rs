@@ -4,6 +4,13 @@
 pub use dotwork_authoring::{AssetRef, Authoring, Color, Fields, ObjectRef, PrefabRef};
 #[cfg(feature = "bake")]
 pub use dotwork_bake::{Bake, BakeError, Baker, Bakery, TransformUsage};
+#[cfg(feature = "behaviour")]
+pub use dotwork_behaviour::{
+    Behaviour, Behaviours, Collision, Context, Coroutine, GameObject, Handle, Input, Key,
+    Requirement,
+};
+#[cfg(all(feature = "behaviour", feature = "discover"))]
+pub use dotwork_behaviour::{behaviour, startup};
 #[cfg(feature = "discover")]
 pub use dotwork_ecs::system;
 pub use dotwork_ecs::{

@@ -85,6 +85,10 @@ impl<T: Field> Field for Vec<T> {
     fn to_value(&self) -> Value {
         Value::list(self.iter().map(T::to_value))
     }
+
+    fn skipped_field(&self) -> Option<&'static str> {
+        self.iter().find_map(T::skipped_field)
+    }
 }
 
 impl<T: Numeric, const N: usize> Numeric for [T; N] {}
@@ -107,6 +111,10 @@ impl<T: Field, const N: usize> Field for [T; N] {
 
     fn to_value(&self) -> Value {
         Value::list(self.iter().map(T::to_value))
+    }
+
+    fn skipped_field(&self) -> Option<&'static str> {
+        self.iter().find_map(T::skipped_field)
     }
 }
 
@@ -136,5 +144,9 @@ impl<T: Field> Field for Option<T> {
 
     fn to_value(&self) -> Value {
         self.as_ref().map_or(Value::NONE, T::to_value)
+    }
+
+    fn skipped_field(&self) -> Option<&'static str> {
+        self.iter().find_map(T::skipped_field)
     }
 }

@@ -20,7 +20,7 @@ pub use info::{FieldInfo, FieldKind, FieldType, NumberRange, Numeric, VariantInf
 pub use reader::Reader;
 pub(crate) use reader::{FilesOnly, Targets, Unchecked, field_index};
 
-use crate::{Data, Error, SourceComponent, Value};
+use crate::{Data, Error, FilePath, Policy, SourceComponent, Value};
 
 /// A type that a serialized field can have.
 ///
@@ -45,6 +45,11 @@ pub trait Field: Sized + 'static {
     /// Writes all of it, with references resolved.
     fn to_value(&self) -> Value;
 
+    /// The name of a field inside it that [`to_value`](Self::to_value) leaves out, if there is one.
+    fn skipped_field(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Makes one from a value that [`to_value`](Self::to_value) or a scene gave, perhaps after
     /// [`Value::map_references`]. It is a copy: ranges and targets are not checked again.
     fn from_value(value: &Value) -> Result<Self, Error> {
@@ -52,6 +57,17 @@ pub trait Field: Sized + 'static {
         Reader::copying(|reader| made.read(value, reader))?;
         Ok(made)
     }
+}
+
+/// Reads a table of some fields over a value in a running program, as an inspector's edit. Ranges are
+/// checked, and references may be to live objects. After an error the value is as it was.
+pub fn edit_fields<T: Fields>(target: &mut T, edit: &Value) -> Result<(), Error> {
+    edit.checked_weight()?;
+    let read = |value: &mut T| {
+        let (file, mut targets) = (FilePath::default(), Unchecked);
+        value.read(edit, &mut Reader::new(T::NAME, &file, Policy::Strict, &mut targets))
+    };
+    read(&mut T::from_value(&target.to_value())?).and_then(|()| read(target))
 }
 
 /// A struct with named serialized fields. It need not be `Clone` or `Send`.

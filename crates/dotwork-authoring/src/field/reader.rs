@@ -20,6 +20,10 @@ pub(crate) trait Targets {
         false
     }
 
+    fn allows_live_objects(&self) -> bool {
+        false
+    }
+
     /// The final index of a component, given the one that the referring file knows it by.
     fn find_component(&self, _: ObjectId, _type_name: &str, at: u32) -> Result<Option<u32>, Error> {
         Ok(Some(at))
@@ -41,7 +45,7 @@ impl Targets for FilesOnly<'_> {
 pub(crate) struct Unchecked;
 
 impl Targets for Unchecked {
-    fn has_object(&self, _object: ObjectId) -> bool {
+    fn allows_live_objects(&self) -> bool {
         true
     }
 

@@ -33,7 +33,7 @@ impl Reader<'_> {
             }
             &(Data::Object(object) | Data::Component(object, ..)) => {
                 let exists = object.id().is_some_and(|id| self.targets.has_object(id));
-                if exists || object.is_none() || self.is_copying {
+                if exists || object.is_none() || self.targets.allows_live_objects() {
                     return Ok(object);
                 }
                 let cause = format!("{} refers to an object that is not in the scene", self.name());

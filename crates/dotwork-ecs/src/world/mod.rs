@@ -251,6 +251,12 @@ impl World {
         &self.id
     }
 
+    /// Has the update that is running, or the next one, return `error` under the name `origin`. It
+    /// is for code that has no caller to give an error to.
+    pub fn report_error(&mut self, origin: &str, error: impl Into<crate::BoxError>) {
+        self.report(Failure { system: origin.into(), error: error.into() });
+    }
+
     /// Has the next update, or the one that is running, report `failure`.
     #[cold]
     pub(crate) fn report(&mut self, failure: Failure) {

@@ -1,0 +1,132 @@
+//! The trait that scripts implement.
+
+use std::any::TypeId;
+use std::fmt;
+
+use dotwork_authoring::Fields;
+use dotwork_ecs::{Component, Entity, World};
+
+use crate::runtime::{Kind, Pass};
+use crate::{Collision, Context, GameObject};
+
+/// A script on a game object, as Unity's `MonoBehaviour`. Derive `Fields` for the type, and write
+/// the callbacks that it needs.
+///
+/// An object is *active* when it and all its ancestors are set active. A behaviour is *live* when
+/// it is enabled and its object is active. Any callback may make, disable or destroy anything,
+/// itself included.
+///
+/// A type that leaves out an update callback is never visited in that phase.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a behaviour",
+    note = "add `#[derive(Fields)]` to the type and write `impl Behaviour for {Self}`"
+)]
+#[allow(unused_variables)]
+pub trait Behaviour: Fields + Send {
+    /// Types with a lower number are called earlier in each phase. Ties go by type, in the order
+    /// registered, and then by creation.
+    const EXECUTION_ORDER: i32 = 0;
+
+    /// Whether a second one on the same object is refused.
+    const UNIQUE: bool = false;
+
+    /// What its object must have. Whatever is missing is added first, and none of it can be removed
+    /// while this is there.
+    const REQUIRES: &'static [Requirement] = &[];
+
+    /// Whether its `#[field(skip)]` fields may come back from a save or a snapshot as their
+    /// defaults. Unless they may, a world that has such a behaviour refuses to be captured.
+    const SKIPPED_FIELDS_ARE_TRANSIENT: bool = false;
+
+    /// Called once, when its object is first active, even if it is disabled.
+    fn awake(&mut self, cx: &mut Context<'_, Self>) {}
+
+    /// Called whenever it becomes live.
+    fn on_enable(&mut self, cx: &mut Context<'_, Self>) {}
+
+    /// Called once, while it is live, before its first update of any kind.
+    fn start(&mut self, cx: &mut Context<'_, Self>) {}
+
+    /// Called in each fixed step, before physics.
+    fn fixed_update(&mut self, cx: &mut Context<'_, Self>) {
+        cx.lacks = Some(Pass::FixedUpdate);
+    }
+
+    /// Called in each frame, before the simulation systems.
+    fn update(&mut self, cx: &mut Context<'_, Self>) {
+        cx.lacks = Some(Pass::Update);
+    }
+
+    /// Called in each frame, after the simulation systems.
+    fn late_update(&mut self, cx: &mut Context<'_, Self>) {
+        cx.lacks = Some(Pass::LateUpdate);
+    }
+
+    /// Called whenever it stops being live, also by being destroyed.
+    fn on_disable(&mut self, cx: &mut Context<'_, Self>) {}
+
+    /// Called last, after the phase in which it was destroyed, if it ever awoke.
+    fn on_destroy(&mut self, cx: &mut Context<'_, Self>) {}
+
+    /// Called when its scene starts and when a field is [edited](crate::AnyHandle::set_field). On
+    /// an active object it follows [`awake`](Self::awake).
+    fn on_validate(&mut self, cx: &mut Context<'_, Self>) {}
+
+    /// Called when its object begins to touch another. Like the five below, it is also called on a
+    /// disabled behaviour.
+    fn on_collision_enter(&mut self, cx: &mut Context<'_, Self>, collision: &Collision) {}
+
+    /// Called in each later fixed step in which they touch.
+    fn on_collision_stay(&mut self, cx: &mut Context<'_, Self>, collision: &Collision) {}
+
+    /// Called when they part.
+    fn on_collision_exit(&mut self, cx: &mut Context<'_, Self>, collision: &Collision) {}
+
+    /// Called when its object begins to overlap another, and one of the two is a trigger.
+    fn on_trigger_enter(&mut self, cx: &mut Context<'_, Self>, other: GameObject) {}
+
+    /// Called in each later fixed step in which they overlap.
+    fn on_trigger_stay(&mut self, cx: &mut Context<'_, Self>, other: GameObject) {}
+
+    /// Called when they no longer overlap.
+    fn on_trigger_exit(&mut self, cx: &mut Context<'_, Self>, other: GameObject) {}
+}
+
+/// An entry of [`Behaviour::REQUIRES`]. Unity's `[RequireComponent]`.
+#[derive(Clone, Copy)]
+pub struct Requirement {
+    pub(crate) rust_type: fn() -> TypeId,
+    pub(crate) needed: Needed,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Needed {
+    Behaviour(fn() -> Kind),
+    /// Adds the component unless the entity has it.
+    Component(fn(&mut World, Entity)),
+}
+
+impl Requirement {
+    /// Another behaviour. A missing one is added with its fields at their defaults.
+    pub const fn behaviour<B: Behaviour>() -> Self {
+        Self { rust_type: TypeId::of::<B>, needed: Needed::Behaviour(Kind::of::<B>) }
+    }
+
+    /// A component of the object's entity. A missing one is added as its default.
+    pub const fn component<T: Component + Default>() -> Self {
+        Self { rust_type: TypeId::of::<T>, needed: Needed::Component(add_if_missing::<T>) }
+    }
+}
+
+fn add_if_missing<T: Component + Default>(world: &mut World, entity: Entity) {
+    if !world.has::<T>(entity) {
+        // Only a hook that destroyed the entity can make this fail, and then nothing needs it.
+        _ = world.add(entity, T::default());
+    }
+}
+
+impl fmt::Debug for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Requirement").finish_non_exhaustive()
+    }
+}

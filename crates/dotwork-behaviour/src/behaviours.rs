@@ -1,0 +1,164 @@
+//! A program's behaviour types and start-up functions.
+
+use std::any::TypeId;
+use std::fmt;
+use std::sync::Arc;
+
+use dotwork_authoring::TypeRegistry;
+use dotwork_ecs::World;
+
+use crate::runtime::{Kind, Runtime, frame};
+use crate::{Behaviour, ObjectPool};
+
+/// When a start-up function runs. Unity's `RuntimeInitializeLoadType`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Startup {
+    /// Before the first scene's objects exist.
+    BeforeScene,
+    /// After their Awake and OnEnable, and before their Start.
+    #[default]
+    AfterScene,
+}
+
+#[derive(Clone)]
+struct Function {
+    rust_type: TypeId,
+    moment: Startup,
+    run: Arc<dyn Fn(&mut World) + Send + Sync>,
+}
+
+/// The start-up functions of one world.
+#[derive(Default)]
+pub(crate) struct Startups {
+    functions: Vec<Function>,
+    /// By [`Startup`]: how many of that moment have run.
+    pub done: [u32; 2],
+}
+
+/// Runs the functions of one moment that have not run in this world.
+pub(crate) fn run_startups(world: &mut World, moment: Startup) {
+    loop {
+        let Startups { functions, done } = &mut Runtime::of_mut(world).startups;
+        let done = &mut done[moment as usize];
+        let mut of_moment = functions.iter().filter(|function| function.moment == moment);
+        let Some(function) = of_moment.nth(*done as usize).cloned() else { return };
+        *done += 1;
+        (function.run)(world);
+    }
+}
+
+/// The behaviour types and start-up functions of a program. It starts scenes as game objects.
+///
+/// Code that adds behaviours by hand needs none of this: a type is registered when it is first
+/// used. It must be listed only for scenes and saves to name it. [`ObjectPool`] always is.
+#[derive(Clone)]
+pub struct Behaviours {
+    pub(crate) kinds: Vec<Kind>,
+    startups: Vec<Function>,
+}
+
+impl Behaviours {
+    /// A list with no types of the program's own.
+    pub fn new() -> Self {
+        Self { kinds: vec![Kind::of::<ObjectPool>()], startups: Vec::new() }
+    }
+
+    /// Adds a type. Among types of one execution order, the one added first is called first.
+    pub fn add<B: Behaviour>(&mut self) -> &mut Self {
+        if self.kinds.iter().all(|kind| kind.rust_type != TypeId::of::<B>()) {
+            self.kinds.push(Kind::of::<B>());
+        }
+        self
+    }
+
+    /// Adds a function that runs once in each world: when its first scene starts or, without one,
+    /// in its first frame.
+    pub fn add_startup<F: Fn(&mut World) + Send + Sync + 'static>(
+        &mut self,
+        moment: Startup,
+        function: F,
+    ) -> &mut Self {
+        self.startups.push(Function {
+            rust_type: TypeId::of::<F>(),
+            moment,
+            run: Arc::new(function),
+        });
+        self
+    }
+
+    /// Adds every type marked [`#[behaviour]`](macro@crate::behaviour) and every function marked
+    /// [`#[startup]`](macro@crate::startup), in the order of their names, so that the linker's order
+    /// does not matter.
+    #[cfg(feature = "discover")]
+    pub fn discover(&mut self) -> &mut Self {
+        let mut found: Vec<&Discovered> = inventory::iter::<Discovered>().collect();
+        found.sort_by_key(|found| (found.name, found.module));
+        found.into_iter().for_each(|found| (found.add)(self));
+        self
+    }
+
+    /// Lets the scenes of a loader name these types. It is an error if two types share a name.
+    pub fn add_types_to(&self, types: &mut TypeRegistry) -> Result<(), dotwork_authoring::Error> {
+        self.all_kinds().iter().try_for_each(|kind| types.add((kind.component_type)()))
+    }
+
+    /// Gives a world the types, the start-up functions, an [`Input`](crate::Input), and the systems
+    /// that call behaviours and update transforms. Repeating it is harmless.
+    pub fn install(&self, world: &mut World) {
+        frame::install(world, &self.all_kinds());
+        let functions = &mut Runtime::of_mut(world).startups.functions;
+        // Closures from one place share a type, so each type's are told apart by their count.
+        let mut known: Vec<(TypeId, Startup)> =
+            functions.iter().map(|it| (it.rust_type, it.moment)).collect();
+        for function in &self.startups {
+            match known.iter().position(|&it| it == (function.rust_type, function.moment)) {
+                Some(index) => _ = known.swap_remove(index),
+                None => functions.push(function.clone()),
+            }
+        }
+    }
+
+    /// The listed types, and then those that they require.
+    pub(crate) fn all_kinds(&self) -> Vec<Kind> {
+        let (mut kinds, mut next) = (self.kinds.clone(), 0);
+        while let Some(requires) = kinds.get(next).map(|kind| kind.requires) {
+            for requirement in requires {
+                if let crate::behaviour::Needed::Behaviour(kind) = requirement.needed
+                    && kinds.iter().all(|known| known.rust_type != (requirement.rust_type)())
+                {
+                    kinds.push(kind());
+                }
+            }
+            next += 1;
+        }
+        kinds
+    }
+}
+
+impl Default for Behaviours {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Behaviours {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let types: Vec<&str> = self.kinds.iter().map(|kind| kind.name).collect();
+        f.debug_struct("Behaviours").field("types", &types).finish_non_exhaustive()
+    }
+}
+
+/// What `#[behaviour]` and `#[startup]` submit.
+#[cfg(feature = "discover")]
+pub struct Discovered {
+    /// The item's name.
+    pub name: &'static str,
+    /// The module that it is in.
+    pub module: &'static str,
+    /// Adds it.
+    pub add: fn(&mut Behaviours),
+}
+
+#[cfg(feature = "discover")]
+inventory::collect!(Discovered);

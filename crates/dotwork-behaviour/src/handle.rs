@@ -1,0 +1,200 @@
+//! A reference to a behaviour of a known type.
+
+use std::any::TypeId;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use dotwork_authoring::{ComponentRef, Field, FieldKind, Reader, Value};
+use dotwork_ecs::{Entity, World};
+
+use crate::runtime::column::{self, Column};
+use crate::runtime::{self, Id, Runtime};
+use crate::{
+    AnyHandle, AsWorld, Behaviour, Context, Coroutine, CoroutineId, Error, GameObject, coroutine,
+};
+
+/// Refers to a behaviour of type `B`. It is `Copy`, never dangles, and can be a serialized field.
+/// The default refers to none.
+///
+/// A behaviour that is further up the call stack cannot be read or called through a handle; that
+/// gives a [`Busy`](crate::ErrorKind::Busy) error. It can be enabled, disabled and destroyed.
+pub struct Handle<B>(ComponentRef<B>);
+
+impl<B: Behaviour> Handle<B> {
+    #[inline]
+    pub(crate) fn new(entity: Entity, serial: u32) -> Self {
+        Self(ComponentRef::new(GameObject::from(entity).into(), serial))
+    }
+
+    /// The oldest `B` that is on an active object. Unity's `FindFirstObjectByType`.
+    pub fn find(world: &impl AsWorld) -> Option<Self> {
+        Self::on_active_objects(world.world()).next()
+    }
+
+    /// Every `B` that is on an active object, oldest first.
+    pub fn find_all(world: &impl AsWorld) -> Vec<Self> {
+        Self::on_active_objects(world.world()).collect()
+    }
+
+    fn on_active_objects(world: &World) -> impl Iterator<Item = Self> {
+        let slots = world.try_resource::<Column<B>>().into_iter().flat_map(|it| &it.slots);
+        (slots.map(|(row, _)| Self::new(row.entity, row.serial)))
+            .filter(|handle| handle.is_alive(world) && handle.game_object().is_active(world))
+    }
+
+    /// Its object.
+    #[inline]
+    pub fn game_object(self) -> GameObject {
+        self.0.object().into()
+    }
+
+    /// The same behaviour, for code that does not know its type. `None` if it is gone.
+    pub fn untyped(self, world: &impl AsWorld) -> Option<AnyHandle> {
+        let runtime = Runtime::of(world.world())?;
+        let id = self.id(world.world()).ok().filter(|&id| runtime.find(id).is_some())?;
+        Some(AnyHandle::new(runtime, id))
+    }
+
+    /// Whether it refers to a behaviour that has not been destroyed.
+    pub fn is_alive(self, world: &impl AsWorld) -> bool {
+        self.untyped(world).is_some_and(|any| any.is_alive(world))
+    }
+
+    /// Its own switch.
+    pub fn is_enabled(self, world: &impl AsWorld) -> bool {
+        self.untyped(world).is_some_and(|any| any.is_enabled(world))
+    }
+
+    /// Whether it is enabled and its object is active. Unity's `isActiveAndEnabled`.
+    pub fn is_live(self, world: &impl AsWorld) -> bool {
+        self.untyped(world).is_some_and(|any| any.is_live(world))
+    }
+
+    /// See [`AnyHandle::set_enabled`].
+    pub fn set_enabled(self, world: &mut impl AsWorld, is_enabled: bool) {
+        match self.untyped(world) {
+            Some(any) => any.set_enabled(world, is_enabled),
+            None => runtime::report_skipped(
+                world.world_mut(),
+                "set_enabled",
+                Error::behaviour_destroyed(B::NAME),
+            ),
+        }
+    }
+
+    /// See [`AnyHandle::destroy`].
+    pub fn destroy(self, world: &mut impl AsWorld) -> Result<(), Error> {
+        self.untyped(world).map_or(Ok(()), |any| any.destroy(world))
+    }
+
+    /// Its fields. A destroyed behaviour can be read until the phase is over.
+    pub fn get(self, world: &impl AsWorld) -> Result<&B, Error> {
+        let world = world.world();
+        let row = column::row_of(world, self.id(world)?, B::NAME)?;
+        world.resource::<Column<B>>().slots[row].1.as_ref().ok_or_else(|| Error::busy(B::NAME))
+    }
+
+    /// Its fields, for changing.
+    pub fn get_mut(self, world: &mut impl AsWorld) -> Result<&mut B, Error> {
+        let world = world.world_mut();
+        let row = column::row_of(world, self.id(world)?, B::NAME)?;
+        world.resource_mut::<Column<B>>().slots[row].1.as_mut().ok_or_else(|| Error::busy(B::NAME))
+    }
+
+    /// Calls a method that needs a context of its own, as in `door.call(cx, Door::open)`.
+    pub fn call<R>(
+        self,
+        world: &mut impl AsWorld,
+        method: impl FnOnce(&mut B, &mut Context<'_, B>) -> R,
+    ) -> Result<R, Error> {
+        let id = self.id(world.world())?;
+        column::call(world.world_mut(), id, method)
+    }
+
+    /// Starts a coroutine on the behaviour, and runs it to its first wait: now or, if the behaviour
+    /// is on the call stack, when it returns. It is an error if the object is inactive.
+    pub fn start_coroutine<F: Future<Output = ()> + Send + 'static>(
+        self,
+        world: &mut impl AsWorld,
+        routine: impl FnOnce(Coroutine<B>) -> F,
+    ) -> Result<CoroutineId, Error> {
+        coroutine::start(world.world_mut(), self, routine)
+    }
+
+    /// Ends all the behaviour's coroutines.
+    pub fn stop_all_coroutines(self, world: &mut impl AsWorld) {
+        if let Ok(id) = self.id(world.world()) {
+            coroutine::stop_where(Runtime::of_mut(world.world_mut()), id.entity, |it| it == id);
+        }
+    }
+
+    /// What it is called in `world`, whether or not it is still there.
+    pub(crate) fn id(self, world: &World) -> Result<Id, Error> {
+        let kind = Runtime::of(world).and_then(|runtime| runtime.kind_index(TypeId::of::<B>()));
+        let kind = kind.ok_or_else(|| Error::behaviour_destroyed(B::NAME))?;
+        Ok(Id { entity: self.game_object().entity(), kind, serial: self.0.index() })
+    }
+}
+
+impl<B: Behaviour> Field for Handle<B> {
+    fn kind() -> FieldKind {
+        ComponentRef::<B>::kind()
+    }
+
+    fn initial() -> Self {
+        Self::default()
+    }
+
+    fn read(
+        &mut self,
+        value: &Value,
+        reader: &mut Reader<'_>,
+    ) -> Result<(), dotwork_authoring::Error> {
+        self.0.read(value, reader)
+    }
+
+    fn to_value(&self) -> Value {
+        self.0.to_value()
+    }
+}
+
+impl<B: Behaviour> From<Handle<B>> for Value {
+    fn from(handle: Handle<B>) -> Self {
+        handle.to_value()
+    }
+}
+
+// Written out because the derives would demand the same traits of `B`.
+impl<B> Copy for Handle<B> {}
+
+impl<B> Clone for Handle<B> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<B> Default for Handle<B> {
+    fn default() -> Self {
+        Self(ComponentRef::default())
+    }
+}
+
+impl<B> PartialEq for Handle<B> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<B> Eq for Handle<B> {}
+
+impl<B> Hash for Handle<B> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.0.object(), self.0.index()).hash(state);
+    }
+}
+
+impl<B: Behaviour> fmt::Debug for Handle<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Handle<{}>({}, {})", B::NAME, self.game_object().entity(), self.0.index())
+    }
+}

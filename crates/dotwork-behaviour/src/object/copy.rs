@@ -1,0 +1,245 @@
+//! Instantiating. A copy is made whole and put in place before any of it wakes.
+
+use std::sync::Arc;
+
+use dotwork_authoring::{ObjectRef, PrefabRef, Value};
+use dotwork_ecs::{Entity, Linked, LinkedGroup, World};
+use dotwork_storage::FastMap;
+use dotwork_transform::Hierarchy;
+use glam::{Quat, Vec3};
+
+use crate::runtime::tree::{self, Order};
+use crate::runtime::{self, Id, Object, Runtime, attach, liveness};
+use crate::{AsWorld, Error, ErrorKind, GameObject};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// What can be instantiated: a [`GameObject`], or a `&PrefabRef` that came with a scene.
+pub trait Original: sealed::Sealed {
+    /// The object to copy.
+    fn resolve(self, world: &impl AsWorld) -> Result<GameObject, Error>;
+}
+
+impl sealed::Sealed for GameObject {}
+
+impl Original for GameObject {
+    fn resolve(self, world: &impl AsWorld) -> Result<GameObject, Error> {
+        runtime::check_alive(world.world(), self.entity()).map(|()| self)
+    }
+}
+
+impl sealed::Sealed for &PrefabRef {}
+
+impl Original for &PrefabRef {
+    fn resolve(self, world: &impl AsWorld) -> Result<GameObject, Error> {
+        let missing = |message: String| Error::new(ErrorKind::Missing, message);
+        let file = self
+            .file()
+            .ok_or_else(|| missing("the prefab field is empty; name a file in it".into()))?;
+        let loaded = Runtime::of(world.world()).and_then(|runtime| runtime.prefabs.get(file));
+        let mut newest_first = loaded.into_iter().flatten().rev().map(|&it| GameObject::from(it));
+        newest_first.find(|prefab| prefab.is_alive(world)).ok_or_else(|| {
+            missing(format!(
+                "the prefab `{file}` is not loaded; name it in a field of a scene's behaviour, or \
+                 call `Behaviours::load_prefab`"
+            ))
+        })
+    }
+}
+
+impl GameObject {
+    /// Copies an object or a prefab with its descendants, components and behaviours, as a new root.
+    /// If the original is set active, Awake and OnEnable are called before this returns.
+    ///
+    /// Behaviours are copied by their serialized fields, and skipped fields start as their defaults.
+    /// References within the original lead to the copies. A behaviour that is on the call stack
+    /// cannot be copied; see [`Context::instantiate_self`](crate::Context::instantiate_self).
+    pub fn instantiate(world: &mut impl AsWorld, original: impl Original) -> Result<Self, Error> {
+        let original = original.resolve(world)?.entity();
+        Ok(dormant_copy(world.world_mut(), original, None)?.wake_as_root(world.world_mut()))
+    }
+
+    /// As [`instantiate`](Self::instantiate), and the copy is in place before it wakes.
+    pub fn instantiate_at(
+        world: &mut impl AsWorld,
+        original: impl Original,
+        position: Vec3,
+        rotation: Quat,
+    ) -> Result<Self, Error> {
+        let original = original.resolve(world)?.entity();
+        let world = world.world_mut();
+        let copy = dormant_copy(world, original, None)?;
+        copy.detach(world);
+        Self::from(copy.root).set_pose(world, position, rotation);
+        Ok(copy.wake(world))
+    }
+
+    /// As [`instantiate`](Self::instantiate), as the last child of `parent`. The copy has the
+    /// original's local transform.
+    pub fn instantiate_in(
+        world: &mut impl AsWorld,
+        original: impl Original,
+        parent: Self,
+    ) -> Result<Self, Error> {
+        let (original, parent) =
+            (original.resolve(world)?.entity(), parent.resolve(world)?.entity());
+        let world = world.world_mut();
+        let copy = dormant_copy(world, original, None)?;
+        // Both are alive unless a hook ended one, and a new object is nobody's ancestor.
+        _ = world.set_parent(copy.root, parent);
+        Ok(copy.wake(world))
+    }
+}
+
+/// A copy that counts as inactive, whatever its flag.
+#[must_use]
+pub(crate) struct Dormant {
+    root: Entity,
+    pub is_active_self: bool,
+}
+
+impl Dormant {
+    fn detach(&self, world: &mut World) {
+        // Becoming a root can fail only if a hook has ended it.
+        _ = world.set_parent_keeping_world(self.root, None);
+    }
+
+    pub fn wake_as_root(self, world: &mut World) -> GameObject {
+        self.detach(world);
+        self.wake(world)
+    }
+
+    fn wake(self, world: &mut World) -> GameObject {
+        let runtime = Runtime::of_mut(world);
+        let mut ids = runtime.spare_ids.take();
+        runtime
+            .objects
+            .get_mut(&self.root)
+            .into_iter()
+            .for_each(|it| it.is_active_self = self.is_active_self);
+        if !liveness::refresh_flags(world, self.root, &mut ids) {
+            let entities = tree::subtree(world, self.root, Order::ParentsFirst, |_, _| true);
+            entities.iter().for_each(|&entity| liveness::mark(world, entity));
+            Runtime::of_mut(world).spare_entities.put(entities);
+        }
+        liveness::wake_all(world, ids);
+        self.root.into()
+    }
+}
+
+/// What is copied of one object, apart from its entity.
+struct Likeness {
+    name: Option<Arc<str>>,
+    is_active_self: bool,
+    next_serial: u32,
+    /// Each one's id in the original, its switch and its fields.
+    behaviours: Vec<(Id, bool, Value)>,
+}
+
+/// `running` gives the fields of a behaviour that is out of its slot.
+pub(crate) fn dormant_copy(
+    world: &mut World,
+    original: Entity,
+    running: Option<(Id, Value)>,
+) -> Result<Dormant, Error> {
+    runtime::check_alive(world, original)?;
+    let objects = tree::subtree(world, original, Order::ParentsFirst, runtime::is_alive);
+    let mut likenesses: Vec<Likeness> = objects
+        .iter()
+        .map(|&it| likeness(world, it, running.as_ref()))
+        .collect::<Result<_, _>>()?;
+    likenesses[0].name = Some(format!("{}(Clone)", GameObject::from(original).name(world)).into());
+    let is_active_self = likenesses[0].is_active_self;
+
+    let copies = copy_entities(world, &objects)?;
+    let redirect = |reference: ObjectRef| match copies.get(&GameObject::from(reference).entity()) {
+        Some(&copy) => GameObject::from(copy).into(),
+        None => reference,
+    };
+    let mut behaviours = Vec::new();
+    for (entity, likeness) in objects.iter().map(|it| copies[it]).zip(&mut likenesses) {
+        for (id, is_enabled, values) in &mut likeness.behaviours {
+            values.map_references(redirect);
+            match (Runtime::of_mut(world).kinds[id.kind].from_value)(values) {
+                Ok(value) => behaviours.push((Id { entity, ..*id }, value, *is_enabled)),
+                Err(error) => {
+                    world.destroy_recursive(copies[&original]);
+                    return Err(error.into());
+                }
+            }
+        }
+    }
+    for (entity, Likeness { name, is_active_self, next_serial, .. }) in
+        objects.iter().zip(likenesses)
+    {
+        if let Some(object) = runtime::adopt(world, copies[entity]) {
+            *object = Object { name, next_serial, ..Object::new(is_active_self, false) };
+        }
+    }
+    behaviours
+        .into_iter()
+        .for_each(|(id, value, is_enabled)| attach::place(world, id, value, is_enabled));
+    Runtime::of_mut(world).spare_entities.put(objects);
+    Ok(Dormant { root: copies[&original], is_active_self })
+}
+
+fn likeness(
+    world: &World,
+    entity: Entity,
+    running: Option<&(Id, Value)>,
+) -> Result<Likeness, Error> {
+    let object = runtime::object(world, entity);
+    let attached = object.iter().flat_map(|it| &it.behaviours).filter(|it| !it.progress.is_doomed);
+    let behaviours = attached.map(|attached| {
+        let kind = &world.resource::<Runtime>().kinds[attached.id.kind];
+        let stored = (kind.column)(world).and_then(|column| column.values(attached.row));
+        let given = || running.filter(|(id, _)| *id == attached.id).map(|(_, it)| it.clone());
+        let values = stored.or_else(given).ok_or_else(|| {
+            let cause =
+                format!("the `{}` to be copied is busy further up the call stack", kind.name);
+            Error::new(
+                ErrorKind::Busy,
+                format!("{cause}; use `instantiate_self` there, or a prefab"),
+            )
+        })?;
+        Ok((attached.id, attached.progress.is_enabled, values))
+    });
+    Ok(Likeness {
+        name: Some(GameObject::from(entity).name(world)).filter(|it| !it.is_empty()).map(Arc::from),
+        is_active_self: runtime::is_active_self(world, entity),
+        next_serial: object.map_or(0, |object| object.next_serial),
+        behaviours: behaviours.collect::<Result<_, Error>>()?,
+    })
+}
+
+/// Copies the entities of a subtree and their linked groups, and gives each one's copy.
+///
+/// The store copies a linked group and redirects the references within it, so for the length of the
+/// call the root is given one that lists them all.
+fn copy_entities(world: &mut World, objects: &[Entity]) -> Result<FastMap<Entity, Entity>, Error> {
+    let root = objects[0];
+    let own: Option<LinkedGroup> = world.get(root).ok().cloned();
+    if own.is_none() && objects.len() == 1 {
+        return Ok(FastMap::from_iter([(root, world.instantiate(root).map_err(Error::of_world)?)]));
+    }
+    let members: Vec<Entity> =
+        objects.iter().flat_map(|&it| world.store().linked_group(it)).collect();
+    let regroup = |world: &mut World, entity: Entity, group: Option<LinkedGroup>| match group {
+        Some(group) => _ = world.add(entity, group),
+        None => _ = world.remove::<LinkedGroup>(entity),
+    };
+    regroup(world, root, Some(members.iter().copied().map(Linked).collect()));
+    let copy = world.instantiate(root);
+    regroup(world, root, own.clone());
+    let copy = copy.map_err(Error::of_world)?;
+    let copied = world.get::<LinkedGroup>(copy).map_err(Error::of_world)?;
+    let copies: FastMap<Entity, Entity> =
+        members.into_iter().zip(copied.iter().map(|it| it.0)).collect();
+    let redirected = |own: LinkedGroup| {
+        own.iter().filter_map(|it| copies.get(&it.0).copied()).map(Linked).collect()
+    };
+    regroup(world, copy, own.map(redirected));
+    Ok(copies)
+}

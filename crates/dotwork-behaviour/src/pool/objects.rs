@@ -1,0 +1,323 @@
+//! A pool of game objects.
+//!
+//! Its methods are on its handle. So the pool is never on the call stack while the objects' own
+//! callbacks run, and those may lend and give back too.
+
+use std::{fmt, mem};
+
+use dotwork_authoring::{Field, FieldKind, Fields, PrefabRef, Reader, Value};
+use dotwork_ecs::{Entity, World};
+use dotwork_storage::FastMap;
+use glam::{Quat, Vec3};
+
+use super::ledger::{Ledger, Ticket};
+use super::{AtCap, PoolError, PoolOptions};
+use crate::object::dormant_copy;
+use crate::runtime::Runtime;
+use crate::{AsWorld, Behaviour, Context, Error, GameObject, Handle, Original};
+
+/// A behaviour that keeps inactive copies of a prefab and lends them out, longest idle first. Use it
+/// through its [`Handle`]. Once it has enough, neither lending nor taking back allocates.
+///
+/// It makes its first copies when it awakes, before other behaviours do. When it is destroyed its
+/// idle copies go with it, and lent ones stay.
+#[derive(Fields)]
+pub struct ObjectPool {
+    /// The prefab to copy.
+    pub prefab: PrefabRef,
+    /// The object to copy, if there is no `prefab`.
+    pub original: GameObject,
+    /// How many copies it makes at the start.
+    #[field(default = 10, range = 0..=1_000_000)]
+    pub size: u32,
+    /// How many it makes when it has none to lend, or `None` for `size`. It is at least 1.
+    #[field(range = 0..=1_000_000)]
+    pub batch: Option<u32>,
+    /// The most that it ever holds.
+    pub cap: Option<u32>,
+    /// What it does when that many are lent.
+    pub at_cap: AtCap,
+    #[field(hidden)]
+    stock: Stock,
+}
+
+impl ObjectPool {
+    /// A pool of copies of `original`.
+    pub fn new(original: GameObject, options: PoolOptions) -> Self {
+        let count = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
+        let (size, batch, cap) =
+            (count(options.size), Some(count(options.batch)), options.cap.map(count));
+        Self { original, size, batch, cap, at_cap: options.at_cap, ..Self::initial() }
+    }
+
+    fn options(&self) -> PoolOptions {
+        let (size, cap) = (self.size as usize, self.cap.map(|cap| cap as usize));
+        PoolOptions {
+            size,
+            batch: self.batch.map_or(size, |it| it as usize),
+            cap,
+            at_cap: self.at_cap,
+        }
+    }
+
+    /// Makes the first copies, once. A copy of a pool must not take the original's stock for its own.
+    fn prewarm(&mut self, cx: &mut Context<'_, Self>) -> Result<(), Error> {
+        if self.stock.owner == cx.game_object() {
+            return Ok(());
+        }
+        self.stock = Stock { owner: cx.game_object(), ..Stock::default() };
+        self.grow(cx, self.options().room(0, self.size as usize))
+    }
+
+    fn grow(&mut self, world: &mut World, count: usize) -> Result<(), Error> {
+        for _ in 0..count {
+            let original = match self.prefab.file() {
+                None if self.original != GameObject::NONE => self.original.resolve(world),
+                _ => self.prefab.resolve(world),
+            };
+            let mut copy = dormant_copy(world, original?.entity(), None)?;
+            copy.is_active_self = false;
+            self.stock.add(copy.wake_as_root(world));
+            self.stock.created += 1;
+        }
+        Ok(())
+    }
+
+    /// Opens a loan on an idle object that has not been destroyed, growing if need be.
+    fn take(
+        &mut self,
+        cx: &mut Context<'_, Self>,
+        priority: i32,
+    ) -> Result<Option<GameObject>, Error> {
+        self.prewarm(cx)?;
+        if let Some(object) = self.stock.take_idle(cx, priority) {
+            return Ok(Some(object));
+        }
+        let options = self.options();
+        self.stock
+            .forget_losses(cx, options.growth(self.stock.ledger.len()) < options.batch.max(1));
+        self.grow(cx, options.growth(self.stock.ledger.len()))?;
+        Ok(self.stock.take_idle(cx, priority))
+    }
+}
+
+impl Behaviour for ObjectPool {
+    const EXECUTION_ORDER: i32 = -1000;
+
+    fn awake(&mut self, cx: &mut Context<'_, Self>) {
+        if let Err(error) = self.prewarm(cx) {
+            let pool = cx.game_object().label(cx);
+            cx.report(Error::new(
+                error.kind(),
+                format!("the pool on {pool} cannot be filled: {error}"),
+            ));
+        }
+    }
+
+    fn on_destroy(&mut self, cx: &mut Context<'_, Self>) {
+        self.stock.ledger.idle().for_each(|slot| self.stock.objects[slot].destroy(cx));
+    }
+}
+
+impl Handle<ObjectPool> {
+    /// Lends an object at priority 0. It is put in place first and then activated, so its Awake and
+    /// OnEnable see it there. An object that has been destroyed is never lent.
+    pub fn lend(
+        self,
+        world: &mut impl AsWorld,
+        position: Vec3,
+        rotation: Quat,
+    ) -> Result<GameObject, Error> {
+        self.lend_with_priority(world, position, rotation, 0)
+    }
+
+    /// As [`lend`](Self::lend). A pool that [reclaims](AtCap::Reclaim) ends the loans of low
+    /// priority first, and deactivates that object before it lends it again.
+    pub fn lend_with_priority(
+        self,
+        world: &mut impl AsWorld,
+        position: Vec3,
+        rotation: Quat,
+        priority: i32,
+    ) -> Result<GameObject, Error> {
+        let world = world.world_mut();
+        loop {
+            let mut taken = self.call(world, |pool, cx| pool.take(cx, priority))??;
+            if taken.is_none() && self.get(world)?.at_cap == AtCap::Reclaim {
+                let stock = &mut self.get_mut(world)?.stock;
+                let reclaimed = stock.ledger.reclaim().map(|ticket| stock.objects[ticket.slot]);
+                reclaimed.into_iter().for_each(|object| object.set_active(world, false));
+                taken = self.call(world, |pool, cx| pool.take(cx, priority))??;
+            }
+            let object = taken.ok_or(PoolError::Exhausted)?;
+            // Somebody may have activated it while it was idle, and its OnDisable may destroy it.
+            object.set_active(world, false);
+            if object.is_alive(world) {
+                object.set_pose(world, position, rotation);
+                object.set_active(world, true);
+                return Ok(object);
+            }
+        }
+    }
+
+    /// Takes an object back and deactivates it. It is an error if the pool has it back already, or
+    /// never lent it, or it has been destroyed.
+    pub fn give_back(self, world: &mut impl AsWorld, object: GameObject) -> Result<(), Error> {
+        let object = object.resolve(world)?;
+        let Stock { ledger, slots, .. } = &mut self.get_mut(world)?.stock;
+        let &slot = slots.get(&object.entity()).ok_or(PoolError::Foreign)?;
+        ledger.take_back(ledger.loan_of(slot).ok_or(PoolError::NotLent)?);
+        object.set_active(world, false);
+        Ok(())
+    }
+
+    /// Takes back all that is lent, oldest loan first.
+    pub fn give_back_all(self, world: &mut impl AsWorld) -> Result<(), Error> {
+        let stock = &mut self.get_mut(world)?.stock;
+        let mut loans = mem::take(&mut stock.spare);
+        stock.ledger.open_loans(&mut loans);
+        for &ticket in &loans {
+            let stock = &mut self.get_mut(world)?.stock;
+            // An earlier one's OnDisable may have ended this loan.
+            let object = stock.ledger.take_back(ticket).then(|| stock.objects[ticket.slot]);
+            if let Some(object) = object.filter(|object| object.is_alive(world)) {
+                object.set_active(world, false);
+            }
+        }
+        self.get_mut(world)?.stock.spare = loans;
+        Ok(())
+    }
+
+    /// How many objects it has ever made. This and the next two are 0 if the pool is gone.
+    pub fn created(self, world: &impl AsWorld) -> u64 {
+        self.get(world).map_or(0, |pool| pool.stock.created)
+    }
+
+    /// How many objects are lent, and have not been destroyed.
+    pub fn lent(self, world: &impl AsWorld) -> usize {
+        self.count(world.world(), true)
+    }
+
+    /// How many objects are waiting to be lent.
+    pub fn idle(self, world: &impl AsWorld) -> usize {
+        self.count(world.world(), false)
+    }
+
+    fn count(self, world: &World, is_lent: bool) -> usize {
+        let Ok(ObjectPool { stock, .. }) = self.get(world) else { return 0 };
+        let objects = stock.objects.iter().enumerate().filter(|(_, it)| it.is_alive(world));
+        objects.filter(|&(slot, _)| stock.ledger.loan_of(slot).is_some() == is_lent).count()
+    }
+}
+
+impl fmt::Debug for ObjectPool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ObjectPool").field("options", &self.options()).finish_non_exhaustive()
+    }
+}
+
+#[derive(Default)]
+struct Stock {
+    /// The object of the pool that filled it.
+    owner: GameObject,
+    created: u64,
+    ledger: Ledger,
+    /// By slot.
+    objects: Vec<GameObject>,
+    slots: FastMap<Entity, usize>,
+    /// The world's count of destroyed objects when this was last searched for them, and how many
+    /// objects it held afterwards.
+    searched: Option<(u64, usize)>,
+    spare: Vec<Ticket>,
+}
+
+impl Stock {
+    fn add(&mut self, object: GameObject) {
+        let slot = self.ledger.add();
+        self.objects.resize(self.objects.len().max(slot + 1), GameObject::NONE);
+        self.objects[slot] = object;
+        self.slots.insert(object.entity(), slot);
+        self.spare.reserve(self.objects.len().saturating_sub(self.spare.len()));
+    }
+
+    fn take_idle(&mut self, world: &World, priority: i32) -> Option<GameObject> {
+        loop {
+            let ticket = self.ledger.lend(priority)?;
+            let object = self.objects[ticket.slot];
+            if object.is_alive(world) {
+                return Some(object);
+            }
+            self.slots.remove(&object.entity());
+            self.ledger.write_off(ticket);
+        }
+    }
+
+    /// Frees the slots of destroyed objects. That takes a search, so it is done only if there could be
+    /// any, and they stand in the way or the stock has doubled.
+    fn forget_losses(&mut self, world: &World, is_cramped: bool) {
+        let now = Runtime::of(world).map_or(0, |runtime| runtime.losses);
+        let is_due = |(then, held)| then != now && (is_cramped || self.ledger.len() >= held * 2);
+        if self.searched.is_none_or(is_due) {
+            let Self { ledger, objects, slots, .. } = self;
+            ledger.retain(|slot| {
+                objects[slot].is_alive(world) || slots.remove(&objects[slot].entity()).is_none()
+            });
+            self.searched = Some((now, self.ledger.len()));
+        }
+    }
+}
+
+/// A [`Stock`] as saves hold it.
+#[derive(Fields)]
+struct Inventory {
+    owner: GameObject,
+    created: u64,
+    /// Oldest loan first.
+    lent: Vec<Lent>,
+    idle: Vec<GameObject>,
+}
+
+#[derive(Fields)]
+struct Lent {
+    object: GameObject,
+    priority: i32,
+}
+
+impl Field for Stock {
+    fn kind() -> FieldKind {
+        Inventory::kind()
+    }
+
+    fn initial() -> Self {
+        Self::default()
+    }
+
+    fn read(
+        &mut self,
+        value: &Value,
+        reader: &mut Reader<'_>,
+    ) -> Result<(), dotwork_authoring::Error> {
+        let mut inventory = Inventory::from_value(&self.to_value())?;
+        inventory.read(value, reader)?;
+        let Inventory { owner, created, lent, idle } = inventory;
+        *self = Self { owner, created, ..Self::default() };
+        let lent = lent.into_iter().map(|it| (it.object, Some(it.priority)));
+        for (object, priority) in lent.chain(idle.into_iter().map(|object| (object, None))) {
+            if !self.slots.contains_key(&object.entity()) {
+                self.add(object);
+                priority.and_then(|priority| self.ledger.lend(priority));
+            }
+        }
+        Ok(())
+    }
+
+    fn to_value(&self) -> Value {
+        let mut loans = Vec::new();
+        self.ledger.open_loans(&mut loans);
+        let lent =
+            loans.iter().map(|it| Lent { object: self.objects[it.slot], priority: it.priority });
+        let idle = self.ledger.idle().map(|slot| self.objects[slot]).collect();
+        Inventory { owner: self.owner, created: self.created, lent: lent.collect(), idle }
+            .to_value()
+    }
+}

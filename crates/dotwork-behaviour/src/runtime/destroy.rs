@@ -1,0 +1,182 @@
+//! Teardown, in two steps. Dooming takes effect at once and calls OnDisable. OnDestroy and removal
+//! wait until the phase is over, so whatever is running never loses its object.
+
+use std::mem;
+
+use dotwork_ecs::{Entity, HookContext, World};
+use dotwork_transform::{Hierarchy, LocalTransform};
+
+use super::tree::{self, Order};
+use super::{Doomed, Id, Marker, Notice, Runtime, liveness};
+use crate::coroutine;
+
+/// Dooms an object and its descendants.
+pub(crate) fn doom_tree(world: &mut World, root: Entity) {
+    if !super::is_alive(world, root) {
+        return;
+    }
+    let mut ids = Runtime::of_mut(world).spare_ids.take();
+    let [downward, upward] = [Order::ParentsFirst, Order::ChildrenFirst]
+        .map(|order| tree::subtree(world, root, order, super::is_alive));
+    downward.iter().for_each(|&entity| _ = super::adopt(world, entity));
+    let runtime = Runtime::of_mut(world);
+    runtime.doomed.extend(downward.iter().map(|&entity| Doomed::Object(entity)));
+    upward.iter().for_each(|&entity| doom_object(runtime, entity, &mut ids));
+    [downward, upward].into_iter().for_each(|list| runtime.spare_entities.put(list));
+    disable_all(world, ids);
+}
+
+fn doom_object(runtime: &mut Runtime, entity: Entity, ids: &mut Vec<Id>) {
+    let Some(object) = runtime.objects.get_mut(&entity) else { return };
+    object.is_doomed = true;
+    object.behaviours.iter_mut().for_each(|attached| attached.progress.is_doomed = true);
+    ids.extend(object.ids());
+    runtime.losses += 1;
+    coroutine::stop_where(runtime, entity, |_| true);
+}
+
+fn disable_all(world: &mut World, ids: Vec<Id>) {
+    ids.iter().for_each(|&id| liveness::note(world, id));
+    liveness::settle_all(world, ids);
+}
+
+pub(crate) fn doom_behaviour(world: &mut World, id: Id) {
+    let runtime = Runtime::of_mut(world);
+    if runtime.progress_mut(id).is_some_and(|it| !mem::replace(&mut it.is_doomed, true)) {
+        runtime.doomed.push(Doomed::Behaviour(id));
+        coroutine::stop_where(runtime, id.entity, |owner| owner == id);
+        liveness::note(world, id);
+        liveness::settle(world, id);
+    }
+}
+
+/// Dooms the objects whose delays have run out.
+pub(crate) fn doom_overdue(world: &mut World) {
+    let now = world.time().elapsed();
+    let overdue = Runtime::of_mut(world).delayed.extract_if(.., |&mut (_, due)| due <= now);
+    let overdue: Vec<(Entity, f64)> = overdue.collect();
+    overdue.into_iter().for_each(|(entity, _)| doom_tree(world, entity));
+}
+
+/// The hook for an object's entity that is about to be destroyed, by whatever means.
+pub(crate) fn entity_ending(hook: &mut HookContext<'_>, entity: Entity) {
+    if super::object(hook, entity).is_none() {
+        return;
+    }
+    let pose = LocalTransform::from_matrix(hook.world_matrix(entity).unwrap_or_default());
+    let orphans: Vec<Entity> = hook.children(entity).collect();
+    let object = hook.resource_mut::<Runtime>().objects.get_mut(&entity);
+    object.into_iter().for_each(|object| object.last_transform = pose);
+    hook.commands().run((), move |world, ()| {
+        entity_ended(world, entity, &orphans);
+        Ok(())
+    });
+}
+
+fn entity_ended(world: &mut World, entity: Entity, orphans: &[Entity]) {
+    // A move to another world can fail after its hooks have run.
+    if world.has::<Marker>(entity) {
+        return;
+    }
+    let runtime = Runtime::of_mut(world);
+    if runtime.objects.get(&entity).is_some_and(|object| !object.is_doomed) {
+        let mut ids = runtime.spare_ids.take();
+        runtime.doomed.push(Doomed::Object(entity));
+        doom_object(runtime, entity, &mut ids);
+        disable_all(world, ids);
+    }
+    for &orphan in orphans {
+        if super::object(world, orphan).is_some() {
+            liveness::refresh(world, orphan);
+        }
+    }
+}
+
+/// Calls OnDestroy on all that is doomed, and removes it. No behaviour may be out.
+pub(crate) fn finish(world: &mut World) {
+    while !Runtime::of_mut(world).doomed.is_empty() {
+        // The list stays in the runtime, where it can grow and where a panic does not lose it.
+        let mut index = 0;
+        while let Some(&doomed) = Runtime::of_mut(world).doomed.get(index) {
+            end(world, doomed);
+            index += 1;
+        }
+        remove_doomed(world);
+    }
+}
+
+fn end(world: &mut World, doomed: Doomed) {
+    let runtime = Runtime::of_mut(world);
+    let mut ids = runtime.spare_ids.take();
+    match doomed {
+        Doomed::Object(entity) => {
+            ids.extend(runtime.objects.get(&entity).into_iter().flat_map(|object| object.ids()));
+        }
+        Doomed::Behaviour(id) => ids.push(id),
+    }
+    for &id in &ids {
+        liveness::settle(world, id);
+        let progress = Runtime::of_mut(world).progress_mut(id);
+        if progress.is_some_and(|it| it.has_awoken && !mem::replace(&mut it.has_ended, true)) {
+            liveness::notify(world, id, Notice::Destroy);
+        }
+    }
+    Runtime::of_mut(world).spare_ids.put(ids);
+}
+
+fn remove_doomed(world: &mut World) {
+    let runtime = Runtime::of_mut(world);
+    let (mut entities, mut removed, mut orphans) = (Vec::new(), Vec::new(), Vec::new());
+    for doomed in mem::take(&mut runtime.doomed) {
+        match doomed {
+            Doomed::Object(entity) => {
+                removed.extend(
+                    runtime.objects.remove(&entity).into_iter().flat_map(|it| it.behaviours),
+                );
+                entities.push(entity);
+            }
+            Doomed::Behaviour(id) => {
+                let behaviours = runtime.objects.get_mut(&id.entity).map(|it| &mut it.behaviours);
+                removed
+                    .extend(behaviours.and_then(|all| all.extract_if(.., |it| it.id == id).next()));
+            }
+        }
+    }
+    for attached in &removed {
+        (Runtime::of_mut(world).kinds[attached.id.kind].column_mut)(world).remove(attached.row);
+    }
+    let mut kinds: Vec<usize> = removed.iter().map(|attached| attached.id.kind).collect();
+    kinds.sort_unstable();
+    kinds.dedup();
+    kinds.into_iter().for_each(|kind| compact(world, kind));
+    // Children that came by a plain ECS call after the dooming go with their parents.
+    for &entity in &entities {
+        orphans.extend(world.children(entity).filter(|&child| world.contains(child)));
+    }
+    world.destroy_all(&entities);
+    orphans.into_iter().for_each(|orphan| doom_tree(world, orphan));
+}
+
+fn compact(world: &mut World, kind: usize) {
+    let column = (Runtime::of_mut(world).kinds[kind].column_mut)(world);
+    if !column.compact() {
+        return;
+    }
+    let ids: Vec<Id> = (0..column.len()).map(|row| column.row(row).id(kind)).collect();
+    let objects = &mut Runtime::of_mut(world).objects;
+    for (row, id) in ids.into_iter().enumerate() {
+        let behaviours = objects.get_mut(&id.entity).into_iter().flat_map(|it| &mut it.behaviours);
+        behaviours.filter(|attached| attached.id == id).for_each(|attached| attached.row = row);
+    }
+}
+
+/// Destroys every object, as when a game quits.
+pub(crate) fn everything(world: &mut World) {
+    let Some(entities) = Runtime::of(world).map(Runtime::entities) else { return };
+    let is_root = |&entity: &Entity| {
+        world.parent(entity).is_none_or(|parent| super::object(world, parent).is_none())
+    };
+    let roots: Vec<Entity> = entities.into_iter().filter(is_root).collect();
+    roots.into_iter().for_each(|root| doom_tree(world, root));
+    finish(world);
+}

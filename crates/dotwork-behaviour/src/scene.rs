@@ -1,0 +1,349 @@
+//! Starts an authoring scene as game objects.
+//!
+//! The scene is baked with an entity for every object, which is how cameras, meshes, colliders and
+//! subscenes take effect. That is loaded, and the behaviours are put on it. Each prefab that a
+//! behaviour names goes the same way and becomes a template. All that can be refused is tried before
+//! the first callback.
+
+use std::any::TypeId;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::iter;
+use std::sync::Arc;
+
+use dotwork_authoring::{
+    Component, Data as Form, Error, ErrorKind, FieldKind, FilePath, Object as SceneObject,
+    ObjectRef, Scene, Value, Warnings,
+};
+use dotwork_bake::{BakeError, BakedObject, Bakery};
+use dotwork_ecs::{Entity, IncludeDisabled, IncludePrefabs, Linked, LinkedGroup, Prefab, World};
+use dotwork_scene::{LoadOptions, Name, SceneMember, Scenes};
+use dotwork_transform::{Hierarchy, LocalToWorld};
+
+use crate::behaviours::run_startups;
+use crate::runtime::{self, Id, Kind, Notice, Object, Runtime, Unplaced, attach, liveness};
+use crate::{Behaviours, GameObject, Startup};
+
+/// A scene that has been started as game objects.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StartedScene {
+    /// Its scene entity. Unloading that destroys its objects, its prefabs and their instances.
+    pub entity: Entity,
+    /// The object for each of [`Scene::objects`], or [`GameObject::NONE`] for one that is baking-only.
+    pub objects: Vec<GameObject>,
+    /// What loading and baking passed over.
+    pub warnings: Warnings,
+}
+
+impl Behaviours {
+    /// Loads a scene file with the bakery's loader and these types, and [starts](Self::start_scene) it.
+    pub fn start(
+        &self,
+        world: &mut World,
+        bakery: &Bakery,
+        file: impl Into<FilePath>,
+    ) -> Result<StartedScene, BakeError> {
+        self.start_scene(world, bakery, &self.extend(bakery)?.loader().load(file)?)
+    }
+
+    /// [Installs](Self::install) these types and starts a scene as game objects, whatever its `mode`.
+    /// Its loader must have had [`add_types_to`](Self::add_types_to).
+    ///
+    /// Behaviours get their serialized fields, and components that have bakers take effect on their
+    /// objects' entities. Awake, OnEnable, OnValidate and the start-up functions are called before
+    /// this returns; Start is called in the next frame. After an error, the world has no part of it.
+    pub fn start_scene(
+        &self,
+        world: &mut World,
+        bakery: &Bakery,
+        scene: &Scene,
+    ) -> Result<StartedScene, BakeError> {
+        let mut work = Preparation::new(self, bakery)?;
+        let bytes = work.bake(scene)?;
+        let prefabs = work.bake_prefabs()?;
+        self.install(world);
+        run_startups(world, Startup::BeforeScene);
+        let loaded = Loaded::new(world, scene, bytes, &work.kinds)?;
+        let (entity, objects) =
+            (loaded.entity, loaded.objects.iter().map(|&it| it.into()).collect());
+        install_prefabs(world, prefabs, &work.kinds, Some(entity))
+            .inspect_err(|_| _ = world.unload_scene(entity))?;
+        let ids = loaded.populate(world, scene, false);
+        liveness::wake_all(world, ids.clone());
+        for id in ids {
+            if Runtime::of_mut(world).progress_mut(id).is_some_and(|it| !it.is_doomed) {
+                liveness::notify(world, id, Notice::Validate);
+            }
+        }
+        run_startups(world, Startup::AfterScene);
+        Ok(StartedScene { entity, objects, warnings: work.warnings })
+    }
+
+    /// Loads a prefab file as a template for [`GameObject::instantiate`]. It belongs to no scene.
+    /// The prefabs that a scene's behaviours name are loaded with that scene.
+    pub fn load_prefab(
+        &self,
+        world: &mut World,
+        bakery: &Bakery,
+        file: impl Into<FilePath>,
+    ) -> Result<GameObject, BakeError> {
+        let mut work = Preparation::new(self, bakery)?;
+        work.wanted.push_back(file.into());
+        let prefabs = work.bake_prefabs()?;
+        self.install(world);
+        Ok(install_prefabs(world, prefabs, &work.kinds, None)?[0].into())
+    }
+
+    fn extend(&self, bakery: &Bakery) -> Result<Bakery, Error> {
+        let mut bakery = bakery.clone();
+        self.add_types_to(bakery.loader_mut().types_mut()).map(|()| bakery)
+    }
+}
+
+/// The part that touches no world.
+struct Preparation {
+    bakery: Bakery,
+    kinds: Vec<Kind>,
+    wanted: VecDeque<FilePath>,
+    warnings: Warnings,
+}
+
+impl Preparation {
+    fn new(behaviours: &Behaviours, bakery: &Bakery) -> Result<Self, Error> {
+        let (bakery, kinds) = (behaviours.extend(bakery)?, behaviours.all_kinds());
+        Ok(Self { bakery, kinds, wanted: VecDeque::new(), warnings: Warnings::default() })
+    }
+
+    fn bake(&mut self, scene: &Scene) -> Result<Vec<u8>, BakeError> {
+        for object in scene.objects() {
+            for (kind, component) in behaviours_of(object, &self.kinds) {
+                if kind.is_unique && component.id().index > 0 {
+                    let cause = format!(
+                        "`{}` has a second `{}`, and may have only one",
+                        object.name(),
+                        kind.name
+                    );
+                    let error = Error::new(ErrorKind::Duplicate, cause).with_remedy("remove one");
+                    return Err(error.located(component.location()).into());
+                }
+                find_prefabs(component.values(), (kind.field_kind)(), &mut self.wanted);
+            }
+        }
+        let baked = self.bakery.bake_objects(scene)?;
+        self.warnings.merge(baked.warnings());
+        Ok(baked.into_bytes())
+    }
+
+    /// Prefabs may name each other, and themselves.
+    fn bake_prefabs(&mut self) -> Result<Vec<(Arc<Scene>, Vec<u8>)>, BakeError> {
+        let (mut context, mut seen, mut baked) =
+            (self.bakery.loader().context(), BTreeSet::new(), Vec::new());
+        let mut room = self.bakery.loader().limits().objects;
+        while let Some(file) = self.wanted.pop_front() {
+            if !seen.insert(file.clone()) {
+                continue;
+            }
+            let prefab = context.prefab(&file)?;
+            room = room.checked_sub(prefab.objects().len() as u64).ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Limit,
+                    "with this one, the scene's prefabs pass the limit on objects",
+                )
+                .with_remedy("name fewer, or raise the limit")
+                .in_file(&file)
+            })?;
+            if let Some(holder) = prefab.objects().iter().find(|object| object.subscene().is_some())
+            {
+                let cause = "a prefab that behaviours instantiate cannot hold a subscene";
+                let error =
+                    Error::new(ErrorKind::Unsupported, cause).with_remedy("move it to the scene");
+                return Err(error.located(holder.location()).into());
+            }
+            let bytes = self.bake(&prefab)?;
+            baked.push((prefab, bytes));
+        }
+        Ok(baked)
+    }
+}
+
+fn behaviours_of<'a>(
+    object: &'a SceneObject,
+    kinds: &'a [Kind],
+) -> impl Iterator<Item = (Kind, &'a Component)> {
+    object.components().iter().filter_map(|component| {
+        let rust_type = component.component_type().rust_type();
+        kinds.iter().find(|kind| kind.rust_type == rust_type).map(|&kind| (kind, component))
+    })
+}
+
+/// Lists the files that the value's prefab fields name. Its other files are assets.
+fn find_prefabs(value: &Value, kind: FieldKind, found: &mut VecDeque<FilePath>) {
+    let mut in_fields = |value: &Value, fields: &[dotwork_authoring::FieldInfo]| {
+        for field in fields {
+            // The one field of a tuple variant has no name, and stands for the whole.
+            let inner = if field.name.is_empty() { Some(value) } else { value.get(field.name) };
+            inner.into_iter().for_each(|inner| find_prefabs(inner, field.field_type.kind(), found));
+        }
+    };
+    match (&value.data, kind) {
+        (_, FieldKind::Struct(fields)) => in_fields(value, fields),
+        (_, FieldKind::Enum(variants)) => {
+            variants.iter().for_each(|it| {
+                value.get(it.name).into_iter().for_each(|data| in_fields(data, it.fields))
+            });
+        }
+        (Form::File(asset), FieldKind::Prefab) => found.extend(asset.file().cloned()),
+        (Form::List(items), FieldKind::List(element) | FieldKind::Array(element, _)) => {
+            items.iter().for_each(|item| find_prefabs(item, element.kind(), found));
+        }
+        (Form::None, _) => {}
+        (_, FieldKind::Option(inner)) => find_prefabs(value, inner.kind(), found),
+        _ => {}
+    }
+}
+
+/// A scene whose entities are in the world, and whose behaviours are yet to be put on them.
+struct Loaded {
+    entity: Entity,
+    /// By their places in the scene. That of a baking-only object is null.
+    objects: Vec<Entity>,
+    /// Each object's behaviours, with their switches.
+    behaviours: Vec<Vec<(Kind, u32, Unplaced, bool)>>,
+}
+
+impl Loaded {
+    fn new(
+        world: &mut World,
+        scene: &Scene,
+        bytes: Vec<u8>,
+        kinds: &[Kind],
+    ) -> Result<Self, BakeError> {
+        // It stays provided for the sake of subscenes that load later.
+        let name = format!("{} as objects", scene.file());
+        world.provide_scene(&name, bytes);
+        let entity = world.load_scene_with(&name, LoadOptions::new().blocking().new_instance())?;
+        if scene.objects().iter().all(|object| object.subscene().is_none()) {
+            world.withdraw_scene(&name);
+        }
+        let objects = claim_entities(world, scene.objects().len());
+        let live = |reference: ObjectRef| {
+            let index = reference.id().and_then(|id| scene.index_of(id));
+            index.map_or(GameObject::NONE, |index| objects[index].into()).into()
+        };
+        let read = |(kind, component): (Kind, &Component)| {
+            let mut values = component.values().clone();
+            values.map_references(live);
+            let value =
+                (kind.from_value)(&values).map_err(|it| it.located(component.location()))?;
+            Ok((kind, component.id().index, value, component.is_enabled()))
+        };
+        let behaviours =
+            scene.objects().iter().map(|it| behaviours_of(it, kinds).map(read).collect());
+        let behaviours = behaviours
+            .collect::<Result<_, Error>>()
+            .inspect_err(|_| _ = world.unload_scene(entity))?;
+        Ok(Self { entity, objects, behaviours })
+    }
+
+    /// Makes game objects of the entities. Gives their behaviours, none of which has been called.
+    fn populate(self, world: &mut World, scene: &Scene, is_prefab: bool) -> Vec<Id> {
+        let mut ids = Vec::new();
+        for ((object, &entity), behaviours) in
+            scene.objects().iter().zip(&self.objects).zip(self.behaviours)
+        {
+            let Some(record) = runtime::adopt(world, entity) else { continue };
+            *record = Object {
+                name: is_prefab.then(|| object.name().into()),
+                next_serial: behaviours.len() as u32,
+                ..Object::new(object.is_active_self(), object.is_active() && !is_prefab)
+            };
+            // A baker may have asked for no transform or no parent, but a game object has both.
+            if !world.has::<LocalToWorld>(entity) {
+                _ = world.add(entity, LocalToWorld(object.world_matrix()));
+            }
+            attach::ensure_transform(world, entity);
+            let parent = object.parent_index().map(|index| self.objects[index]);
+            _ = world.set_parent_keeping_world(entity, parent);
+            if is_prefab {
+                for member in world.store().linked_group(entity) {
+                    _ = world.add(member, Prefab);
+                }
+                world.remove::<Name>(entity);
+                liveness::mark(world, entity);
+            }
+            let mut coming: Vec<TypeId> =
+                behaviours.iter().map(|(kind, ..)| kind.rust_type).collect();
+            for (kind, serial, value, is_enabled) in behaviours {
+                attach::add_required(world, entity, kind, &mut coming, &mut ids);
+                let id = Id { entity, kind: Runtime::of_mut(world).register(kind), serial };
+                attach::place(world, id, value, is_enabled);
+                ids.push(id);
+            }
+        }
+        ids
+    }
+}
+
+type Everywhere = (IncludeDisabled, IncludePrefabs);
+
+/// Finds the entity of each object of the scene that was just loaded, and links to it the others
+/// that its bakers made, so that they share its fate.
+fn claim_entities(world: &mut World, count: usize) -> Vec<Entity> {
+    let mut marked: Vec<(Entity, BakedObject)> = Vec::new();
+    world
+        .query_filtered::<(Entity, &BakedObject), Everywhere>()
+        .for_each(|(entity, &mark)| marked.push((entity, mark)));
+    let (mut objects, mut extras) =
+        (vec![Entity::NULL; count], BTreeMap::<usize, Vec<Entity>>::new());
+    for &(entity, mark) in &marked {
+        match mark.is_additional {
+            true => extras.entry(mark.index as usize).or_default().push(entity),
+            false => objects[mark.index as usize] = entity,
+        }
+    }
+    world.remove_all::<BakedObject>(
+        &marked.iter().map(|&(entity, _)| entity).collect::<Vec<Entity>>(),
+    );
+    for (index, extras) in extras {
+        let group: LinkedGroup = iter::once(objects[index]).chain(extras).map(Linked).collect();
+        _ = world.add(objects[index], group);
+    }
+    objects
+}
+
+/// Makes templates of baked prefabs, as members of the scene `owner`. Gives their roots.
+fn install_prefabs(
+    world: &mut World,
+    prefabs: Vec<(Arc<Scene>, Vec<u8>)>,
+    kinds: &[Kind],
+    owner: Option<Entity>,
+) -> Result<Vec<Entity>, BakeError> {
+    let mut loaded: Vec<(Arc<Scene>, Loaded)> = Vec::new();
+    for (prefab, bytes) in prefabs {
+        let undo =
+            |world: &mut World| loaded.iter().for_each(|(_, it)| _ = world.unload_scene(it.entity));
+        let next = Loaded::new(world, &prefab, bytes, kinds).inspect_err(|_| undo(world))?;
+        loaded.push((prefab, next));
+    }
+    let scenes: BTreeSet<Entity> = loaded.iter().map(|(_, it)| it.entity).collect();
+    let is_member = |&entity: &Entity| {
+        world.has::<SceneMember>(entity)
+            && world.get::<SceneMember>(entity).is_ok_and(|it| scenes.contains(&it.scene()))
+    };
+    let members: Vec<Entity> = world.store().entities().filter(is_member).collect();
+    match owner {
+        Some(owner) => world.set_shared_all(&members, SceneMember::new(owner, 0)),
+        None => world.remove_all::<SceneMember>(&members),
+    };
+    let roots = loaded.into_iter().map(|(prefab, loaded)| {
+        let root = loaded.objects[0];
+        world.unload_scene(loaded.entity);
+        loaded.populate(world, &prefab, true);
+        let mut known = Runtime::of_mut(world).prefabs.remove(prefab.file()).unwrap_or_default();
+        known.retain(|&older| runtime::is_alive(world, older));
+        known.push(root);
+        Runtime::of_mut(world).prefabs.insert(prefab.file().clone(), known);
+        root
+    });
+    Ok(roots.collect())
+}
