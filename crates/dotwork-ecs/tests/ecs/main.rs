@@ -4,4 +4,27 @@ extern crate self as dotwork;
 
 use dotwork_ecs::__ecs;
 
+mod changes;
+mod commands;
+mod components;
+mod derives;
+#[cfg(feature = "discover")]
+mod discovery;
+mod entities;
+mod events;
 mod frame;
+mod hooks;
+mod jobs;
+mod model;
+mod ordering;
+mod prefabs;
+mod queries;
+mod random;
+mod random_jobs;
+mod replacement;
+mod resources;
+mod state;
+mod support;
+mod systems;
+mod time;
+mod untyped;
