@@ -9,9 +9,12 @@ macro_rules! pages {
 }
 
 pages! {
+    entities "docs/entities.md"
     jobs "docs/jobs.md"
     #[cfg(feature = "physics")] physics "docs/physics.md"
     transforms "docs/transforms.md"
+    queries "docs/queries.md"
+    systems "docs/systems.md"
     rollback "docs/rollback.md"
     scenes_and_saves "docs/scenes-and-saves.md"
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"
