@@ -255,10 +255,10 @@ impl World {
 
     pub(crate) fn destroy_systems(&mut self) {
         // A callback may add systems, or replace the world.
-        while let Some(index) = self.schedule.nodes.iter().rposition(|node| !node.removed)
-            && index >= BUILT_IN.len()
-        {
-            self.destroy_system(index);
+        while self.schedule.live().nth(BUILT_IN.len()).is_some() {
+            for index in (BUILT_IN.len()..self.schedule.nodes.len()).rev() {
+                self.destroy_system(index);
+            }
         }
     }
 

@@ -59,6 +59,7 @@ fn derives_nest_take_generics_need_no_prelude_and_follow_a_renamed_crate() {
     let entity = world.spawn((Fuel(Amount(1)), Buffer::from([Cargo(5)])));
     world.run(|mut dock: Dock<Fuel>| {
         dock.ships.for_each(|ship| ship.r#type.0.0 += ship.raw.0[0].0);
+        assert_eq!(dock.ships.single_mut().unwrap().raw.1.0, entity);
         dock.ships.for_each_slice(|ShipSlices { r#type, raw }| {
             assert_eq!(raw.1.0, [entity]);
             dock.news.send(Refuelled(r#type[0].0.0));

@@ -72,6 +72,7 @@ fn a_bulk_change_takes_only_the_rows_that_pass_its_filter() {
 fn several_types_cost_one_move() {
     let mut world = World::new();
     let entity = world.spawn(Health(1));
+    world.spawn((Armor(0), Enemy, Shield(0)));
     let before = world.store().archetypes().len();
     world.add(entity, (Armor(2), Enemy, Shield(3))).unwrap();
     assert!(world.remove::<(Health, Armor)>(entity));

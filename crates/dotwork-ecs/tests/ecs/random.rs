@@ -30,7 +30,7 @@ fn a_systems_stream_follows_from_the_seed_and_its_name_alone() {
 #[test]
 fn the_numbers_of_a_seed_never_change() {
     let firsts = [Random::new(0), Random::from_text("forest"), Random::new(1).split(2)];
-    assert_eq!(firsts.map(|mut random| random.u32()), [0, 0, 0]);
+    assert_eq!(firsts.map(|mut random| random.u32()), [3106977353, 3545151416, 3094961480]);
 }
 
 #[test]

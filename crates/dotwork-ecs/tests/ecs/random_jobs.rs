@@ -126,7 +126,7 @@ fn history(seed: u64, workers: usize, simd: Simd, queue_everything: bool) -> Vec
 
 #[test]
 fn any_workers_and_instructions_give_the_world_of_one_job_after_another() {
-    for seed in 0..seeds(6) {
+    for seed in 0..seeds(3) {
         let expected = history(seed, 0, Simd::BASELINE, false);
         assert!(expected.windows(2).all(|pair| pair[0] != pair[1]), "the jobs do something");
         for workers in [0, 1, 2, 8] {

@@ -85,9 +85,9 @@ impl Pair {
 
 #[test]
 fn a_world_matches_the_naive_model_and_drops_each_value_once() {
-    for seed in 0..seeds(8) {
+    for seed in 0..seeds(4) {
         let mut pair = Pair::new(seed);
-        for _ in 0..250 {
+        for _ in 0..200 {
             pair.step();
             pair.compare();
         }

@@ -47,6 +47,9 @@ impl Naive {
     }
 
     pub fn destroy(&mut self, entity: Entity) {
+        if self.entities.get(&entity).is_some_and(|all| all.contains_key(&Kind::Destroyed)) {
+            return;
+        }
         let cleanup = self.entities.remove(&entity).and_then(|mut all| all.remove(&Kind::Cleanup));
         if let Some(cleanup) = cleanup {
             let remains = [(Kind::Cleanup, cleanup), (Kind::Destroyed, (0, true))];
