@@ -4,7 +4,8 @@
 #   scripts/thread-sanitizer.sh [PACKAGE...] [-- TEST_ARGUMENT...]
 #
 # The default packages are dotwork-jobs and dotwork-ecs. RUNS=20 repeats the tests, since a race
-# only shows in a run where the threads meet.
+# only shows in a run where the threads meet. DOTWORK_SEEDS sets how many random schedules of jobs
+# the world's tests try; the default here is 1, since the sanitizer is slow.
 #
 # The sanitizer reports correct locking unless the standard library is rebuilt with it, which needs
 # that library's source. If the toolchain lacks it (`rustup component add rust-src`), micromamba
@@ -44,6 +45,7 @@ if [[ ! -d $sysroot/lib/rustlib/src/rust/library ]]; then
     export PATH=$toolchain/bin:$PATH
 fi
 
+export DOTWORK_SEEDS=${DOTWORK_SEEDS:-1}
 export RUSTC_BOOTSTRAP=1
 export RUSTFLAGS="-Zsanitizer=thread --cfg dotwork_sanitize"
 export TSAN_OPTIONS="halt_on_error=1 suppressions='$PWD/scripts/thread-sanitizer.supp' ${TSAN_OPTIONS:-}"

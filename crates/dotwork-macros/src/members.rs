@@ -4,7 +4,10 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, GenericParam, Generics, Ident, Lifetime, parse_quote};
+use syn::{
+    Data, DeriveInput, Fields, GenericArgument, GenericParam, Generics, Ident, Lifetime,
+    PathArguments, Type, parse_quote,
+};
 
 use crate::crate_path::ecs_path;
 
@@ -85,6 +88,32 @@ impl<'a> Members<'a> {
         generics
     }
 
+    /// Refuses the struct's lifetime in a query's terms. The compiler would blame the expansion.
+    fn refuse_borrowed_terms(&self) -> syn::Result<()> {
+        let Some(own) = self.input.generics.lifetimes().next() else { return Ok(()) };
+        let own = own.lifetime.to_string();
+        for field in self.fields {
+            let Type::Path(path) = &field.ty else { continue };
+            let query =
+                path.path.segments.last().filter(|it| it.ident == "Query" || it.ident == "Lookup");
+            let Some(PathArguments::AngleBracketed(arguments)) = query.map(|it| &it.arguments)
+            else {
+                continue;
+            };
+            let borrows = |terms: &&GenericArgument| {
+                let text = quote!(#terms).to_string();
+                text.split(|c: char| !(c.is_alphanumeric() || "_'".contains(c)))
+                    .any(|word| word == own)
+            };
+            if let Some(terms) = arguments.args.iter().skip(1).find(borrows) {
+                let message =
+                    format!("write `'static` for `{own}` in a query's terms; they only name types");
+                return Err(syn::Error::new_spanned(terms, message));
+            }
+        }
+        Ok(())
+    }
+
     /// The declaration of the slice form of a query struct.
     fn slices_struct(&self, name: &Ident, query_data: &TokenStream) -> TokenStream {
         let mut generics = self.generics();
@@ -149,6 +178,7 @@ pub(crate) fn derive_query_data(input: &DeriveInput) -> syn::Result<TokenStream>
 
 pub(crate) fn derive_system_param(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (ecs, members) = (ecs_path(&input.attrs)?, Members::parse(input, "SystemParam")?);
+    members.refuse_borrowed_terms()?;
     let (name, system_param) = (&input.ident, quote!(#ecs::SystemParam));
     let (source, item_type) =
         (members.associated(&system_param, "Source"), members.living_for(&members.borrow));

@@ -65,8 +65,7 @@ pub type RawSlices<'a, D> = <<D as QueryData>::Fetch as Fetch>::Slices<'a>;
 
 /// Query data that writes nothing.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` can write, so it needs exclusive access",
-    note = "use the method that ends in `_mut`; a parallel job cannot write through a lookup"
+    message = "`{Self}` can write, so use the method that ends in `_mut`"
 )]
 pub trait ReadOnlyData: QueryData<Fetch: ReadOnlyFetch> {}
 

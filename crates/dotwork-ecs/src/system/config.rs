@@ -73,6 +73,10 @@ impl Label {
 }
 
 /// A system's function, a [`Group`], a name, or a [`Label`]. `Marker` is inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not refer to a system",
+    note = "pass its function, its name, a `Group`, or `Label::of::<S>()` for a struct"
+)]
 pub trait IntoLabel<Marker> {
     /// The label.
     fn into_label(self) -> Label;
@@ -96,6 +100,7 @@ impl IntoLabel<()> for &str {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<Marker, F: SystemFunction<Marker> + 'static> IntoLabel<(Marker,)> for F {
     fn into_label(self) -> Label {
         Label(Key::Type(TypeId::of::<F>()))

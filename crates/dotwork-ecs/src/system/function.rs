@@ -24,6 +24,12 @@ pub(super) mod sealed {
     }
 
     /// A function of parameters, or of the whole world. `This` is its receiver, if it has one.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` cannot be run as a system",
+        label = "not a system",
+        note = "each parameter, after a method's `&mut self`, must be a `SystemParam` such as \
+                `Query<&T>`, `Commands` or `Time`; or the only one must be `&mut World`"
+    )]
     pub trait Function<This, Marker> {
         type Source: Source;
         type Output;

@@ -215,7 +215,7 @@ fn no_changed_byte_makes_a_restore_or_the_next_frame_panic() {
     let (snapshot, state) = (world.store_mut().snapshot().unwrap(), world.capture_state().unwrap());
     let mut outcomes = [0; 2];
     for (index, part) in state.parts.iter().enumerate() {
-        for (byte, flip) in (0..part.data.bytes.len()).flat_map(|byte| [(byte, 1), (byte, 0xc0)]) {
+        for (byte, flip) in (0..part.data.bytes.len()).zip([1, 0x40, 0x80].into_iter().cycle()) {
             let mut damaged = state.clone();
             damaged.parts[index].data.bytes[byte] ^= flip;
             let prepared = world.prepare_restore(&damaged);

@@ -29,6 +29,4 @@ fn main() {
     world.run(bare_component);
     world.set_system_enabled(Counter, false);
     world.send(Health(0));
-    let local = std::rc::Rc::new(0);
-    world.add_system(move || assert_eq!(*local, 0));
 }

@@ -35,4 +35,8 @@ fn bound_value_on_another_thread(bound: &ThreadBound<std::cell::Cell<u32>>) {
     send(&**bound);
 }
 
+fn system_with_a_local_value(world: &mut World, local: std::rc::Rc<u32>) {
+    world.add_system(move || assert_eq!(*local, 0));
+}
+
 fn main() {}
