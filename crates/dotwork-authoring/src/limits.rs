@@ -7,7 +7,7 @@ pub const MAX_VALUE_DEPTH: usize = 64;
 pub const MAX_FILE_DEPTH: usize = 64;
 
 /// The most components that one object may have.
-pub const MAX_COMPONENTS: usize = 4096;
+pub const MAX_COMPONENTS: usize = 1024;
 
 /// The sizes past which a load is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use dotwork_transform::{Children, LocalToWorld, Parent};
 
 use crate::placement::{Kind, Placement};
 use crate::session::Workshop;
-use crate::unit::Unit;
+use crate::unit::{RunId, Unit};
 use crate::{BakeError, BakingOnly, Step};
 
 impl Unit {
@@ -172,7 +172,7 @@ impl Assembly<'_> {
                 let mut earlier = outputs.clone().take(place);
                 let rival =
                     earlier.find(|(_, it)| it.value.info().is_same_type(output.value.info()));
-                let name = |run: crate::unit::RunId| {
+                let name = |run: RunId| {
                     self.shop.bakery.bakers_of(run.component.type_name)[run.baker].name
                 };
                 let error = added_twice(

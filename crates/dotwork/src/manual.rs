@@ -20,4 +20,5 @@ pages! {
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"
     #[cfg(feature = "animation")] animation "docs/animation.md"
     #[cfg(feature = "import")] importing "docs/importing.md"
+    #[cfg(feature = "bake")] baking "docs/baking.md"
 }

@@ -2,6 +2,7 @@
 
 mod hierarchy;
 mod iteration;
+mod rebake;
 mod rollback;
 mod saves;
 mod structure;
@@ -38,12 +39,14 @@ pub fn contenders() -> Vec<Contender> {
                 (Row::Hierarchy, hierarchy::propagate),
                 (Row::Save, saves::save),
                 (Row::Load, saves::load),
+                (Row::Rebake, rebake::live),
                 (Row::Memory1m, structure::at_rest),
                 (Row::MemoryArchetypes, structure::archetypes),
                 (Row::Rollback, rollback::changed_spans),
             ],
         ),
         Contender::new("full-copy", Role::Baseline, &[(Row::Rollback, rollback::full_copy)]),
+        Contender::new("clean-bake", Role::Baseline, &[(Row::Rebake, rebake::clean)]),
         Contender::new(
             "dotwork-per-entity",
             Role::Informational,

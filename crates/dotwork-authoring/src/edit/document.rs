@@ -1,14 +1,14 @@
 //! A scene that is open for editing.
 
-use std::io::Write;
-use std::path::Path;
-use std::{fs, io, mem};
+use std::mem;
 
 use super::Edit;
 use super::listing::{Journal, Listing};
 use crate::context::blame;
 use crate::text::{EXTENSION, Original};
-use crate::{Change, Error, ErrorKind, FilePath, LoadContext, Loader, Scene, Source, SourceObject};
+use crate::{
+    Change, Error, ErrorKind, FilePath, LoadContext, Loader, Position, Scene, Source, SourceObject,
+};
 
 /// A scene that takes edits, can undo them, and saves them into its text.
 ///
@@ -209,6 +209,14 @@ impl Document {
         self.own_files = own.take_files_read();
         self.own_files.iter().for_each(|file| self.context.note(file));
         let (original, source) = read?;
+        // Many editors empty a file before they write it, and that must not empty the scene.
+        if original.as_ref().is_some_and(|it| it.bytes.is_empty()) && !self.scene.objects.is_empty()
+        {
+            return Err(Error::new(ErrorKind::Syntax, "the file is empty, as if half saved")
+                .with_remedy("save it again; for a scene with no objects, write `format = 1`")
+                .at(Position::new(1, 1))
+                .in_file(&self.scene.file));
+        }
         let mut listing = Listing::new(source);
         let scene = listing.expand(&self.scene.file, &mut self.context)?;
         (self.listing, self.original, self.saved) = (listing, original, None);
@@ -247,10 +255,8 @@ impl Document {
         }
         let text = self.text()?;
         let bytes = self.original.as_ref().map_or(text.clone().into(), |it| it.encode(&text));
-        replace_file(file.as_ref(), &bytes).map_err(|error| {
-            Error::new(ErrorKind::Io, format!("cannot write `{file}`: {error}"))
-                .with_remedy("check the path, its permissions and the free space")
-        })?;
+        dotwork_scene::replace_file(&file, &bytes)
+            .map_err(|error| Error::new(ErrorKind::Io, error.to_string()))?;
         (self.saved, self.saved_depth) = (Some(bytes), Some(self.undo.len()));
         Ok(())
     }
@@ -262,16 +268,4 @@ fn read(file: &FilePath, context: &mut LoadContext) -> Result<(Option<Original>,
     }
     let bytes = context.read_toml(file).map_err(|error| blame(error, file))?;
     Original::read(bytes, file).map(|(original, source)| (Some(original), source))
-}
-
-/// Replaces a file in one step. A link stays a link, and permissions stay as they were.
-fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    draft.write_all(bytes)?;
-    if let Ok(metadata) = fs::metadata(&path) {
-        draft.as_file().set_permissions(metadata.permissions())?;
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(&path).map(drop).map_err(|error| error.error)
 }

@@ -1,12 +1,14 @@
 //! One copy of a source in the running world: which entity is which, and what each was last given.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use dotwork_authoring::{FilePath, Location};
 use dotwork_ecs::{ComponentType, Disabled, Entity, LinkedGroup, Prefab, World};
 use dotwork_scene::{SceneMember, Scenes, Subscene};
 use dotwork_storage::{Error, FastMap, Value, Values};
-use dotwork_transform::{Children, Hierarchy, LocalToWorld, LocalTransform, Parent};
+use dotwork_transform::{Children, Hierarchy, LocalToWorld, LocalTransform, Parent, math};
+use glam::Mat4;
 
 use super::Patch;
 use super::merge::merge;
@@ -85,8 +87,7 @@ impl Mirror {
         let arrivals = pairs
             .iter()
             .filter_map(|(baked, running)| Some((*baked, *running, provided.get(baked)?)));
-        let sections: std::collections::BTreeSet<u32> =
-            arrivals.clone().map(|(.., it)| it.section).collect();
+        let sections: BTreeSet<u32> = arrivals.clone().map(|(.., it)| it.section).collect();
         // What was in these sections before they were unloaded is gone, and may be made again.
         self.links.retain(|_, link| {
             world.contains(link.running) || !sections.contains(&link.given.snapshot.section)
@@ -292,10 +293,14 @@ impl Placed {
                 Values::from_vec(&part.info, vec![self.offset.compose(local)])
             }
             (_, Some([world])) => {
-                Values::from_vec(&part.info, vec![LocalToWorld(self.offset.to_matrix() * world.0)])
+                Values::from_vec(&part.info, vec![LocalToWorld(self.placed(world.0))])
             }
             _ => Ok(values),
         }
+    }
+
+    fn placed(&self, world: Mat4) -> Mat4 {
+        math::mul_matrices(&self.offset.to_matrix(), &world)
     }
 
     fn tree(&self, part: &Part) -> Result<Value, Error> {
@@ -307,9 +312,7 @@ impl Placed {
     /// Where the subscene that it stands for has its origin.
     fn origin_of_subscene(&self) -> LocalTransform {
         let world = self.snapshot.get::<LocalToWorld>();
-        world.map_or(self.offset, |world| {
-            LocalTransform::from_matrix(self.offset.to_matrix() * world.0)
-        })
+        world.map_or(self.offset, |world| LocalTransform::from_matrix(self.placed(world.0)))
     }
 }
 

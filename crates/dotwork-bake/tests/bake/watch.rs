@@ -1,0 +1,46 @@
+use std::fs;
+use std::time::{Duration, Instant};
+
+use dotwork_authoring::FilePath;
+use dotwork_bake::Watcher;
+
+/// The deadline only turns a hang into a failure.
+fn next_changes(watcher: &mut Watcher) -> Vec<FilePath> {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        let changed = watcher.changed().unwrap();
+        if !changed.is_empty() {
+            return changed;
+        }
+        assert!(Instant::now() < deadline, "no change was seen");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[test]
+fn every_way_of_saving_is_seen() {
+    let directory = tempfile::tempdir().unwrap();
+    let [scene, draft, late] =
+        ["scene.toml", "scene.toml~", "parts/late.toml"].map(|it| directory.path().join(it));
+    let files = [FilePath::from(&scene), FilePath::from(&late)];
+    fs::write(&scene, "first").unwrap();
+    let mut watcher = Watcher::new().unwrap();
+    watcher.watch(&files).unwrap();
+    assert_eq!(next_changes(&mut watcher), files[..1]);
+
+    fs::write(&scene, "in place").unwrap();
+    assert_eq!(next_changes(&mut watcher), files[..1]);
+    for text in ["by rename", "by rename again"] {
+        fs::write(&draft, text).unwrap();
+        fs::rename(&draft, &scene).unwrap();
+        assert_eq!(next_changes(&mut watcher), files[..1]);
+    }
+    fs::remove_file(&scene).unwrap();
+    assert_eq!(next_changes(&mut watcher), files[..1]);
+
+    fs::create_dir(late.parent().unwrap()).unwrap();
+    for text in ["in a new directory", "and again"] {
+        fs::write(&late, text).unwrap();
+        assert_eq!(next_changes(&mut watcher), files[1..]);
+    }
+}
