@@ -5,7 +5,7 @@ use dotwork_ecs::Component;
 use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
 
 use crate::PostTransformMatrix;
-use crate::math::matrix::scaled_axes;
+use crate::math::matrix::scaled_axes_of_one;
 use crate::math::rotation::{X, Y, Z, direction, turn};
 use crate::math::{self, mul_rotations, normalize_rotation, rotate_vector};
 
@@ -296,8 +296,8 @@ impl LocalTransform {
     /// The matrix from local space to the parent's: translation × rotation × scale.
     #[inline]
     pub fn to_matrix(&self) -> Mat4 {
-        let [x, y, z] = scaled_axes(self.rotation.to_array(), self.scale);
-        Mat4::from_cols(Vec4::from(x), Vec4::from(y), Vec4::from(z), self.origin_column())
+        let [x, y, z] = scaled_axes_of_one(self.rotation.into(), self.scale);
+        Mat4::from_cols(x, y, z, self.origin_column())
     }
 
     /// The position with a w of one, read as a whole register.

@@ -61,3 +61,19 @@ pub(crate) fn scaled_axes<L: Lanes>([x, y, z, w]: [L; 4], scale: L) -> [[L; 4]; 
         [xz + wy, yz - wx, scale - (xx + yy), zero],
     ]
 }
+
+/// As [`scaled_axes`] and with the same bits, using a register's lanes for one rotation's terms.
+#[inline(always)]
+pub(crate) fn scaled_axes_of_one(rotation: Vec4, scale: f32) -> [Vec4; 3] {
+    let scale = Vec4::splat(scale);
+    let scaled = rotation * (scale + scale);
+    let squares = rotation * scaled;
+    let diagonal = scale - (squares.yxxw() + squares.zzyw());
+    let (pairs, turns) = (rotation.xxyw() * scaled.yzzw(), rotation.wwww() * scaled.zyxw());
+    let (sum, difference) = (pairs + turns, pairs - turns);
+    [
+        Vec4::new(diagonal.x, sum.x, difference.y, 0.0),
+        Vec4::new(difference.x, diagonal.y, sum.z, 0.0),
+        Vec4::new(sum.y, difference.z, diagonal.z, 0.0),
+    ]
+}

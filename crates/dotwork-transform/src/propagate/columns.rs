@@ -6,6 +6,18 @@ use glam::Mat4;
 
 use crate::{Children, LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
 
+/// Starts to bring an address into the cache, on processors for which stable Rust can.
+#[inline(always)]
+pub(super) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    let _ = address;
+}
+
 /// One per-entity component type's blocks, by chunk.
 struct Column<'a, T> {
     blocks: &'a [Option<Block>],

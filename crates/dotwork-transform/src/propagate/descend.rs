@@ -1,13 +1,18 @@
 //! The second pass: rewrites the matrices of the starts and of everything below them.
 //!
-//! It goes in rounds. A batch walks depth first on a stack of its own until its budget is spent, and
-//! what is left on the stack is shared out in the next round. So one huge tree is spread over the
-//! workers as well as many small ones are. A matrix does not depend on who computes it.
+//! It goes in rounds. A batch works until its budget is spent, and what it leaves is shared out in
+//! the next round. So one huge tree is spread over the workers as well as many small ones are. A
+//! matrix does not depend on who computes it.
+//!
+//! A batch takes one tree at a time, which stays in the cache, and goes through it level by level,
+//! so that no entity waits for the one before it.
+
+use std::mem;
 
 use dotwork_ecs::{Entity, Scheduler, Simd};
 use glam::Mat4;
 
-use super::columns::Columns;
+use super::columns::{Columns, prefetch};
 use crate::hierarchy::place;
 
 /// Entities that a batch visits before it hands the rest back.
@@ -100,32 +105,64 @@ unsafe fn walk<'a>(
 /// As for [`walk`].
 #[inline(always)]
 unsafe fn walk_inline<'a>(columns: &Columns<'a>, stack: &mut Vec<Siblings<'a>>, mut budget: usize) {
+    let (mut level, mut below) = (Vec::new(), Vec::new());
     while budget > 0
-        && let Some(Siblings { above, parent, entities }) = stack.pop()
+        && let Some(mut top) = stack.pop()
     {
-        let (entities, rest) = entities.split_at(entities.len().min(budget));
-        if !rest.is_empty() {
-            stack.push(Siblings { above, parent, entities: rest });
-        }
-        budget -= entities.len();
-        for &entity in entities {
-            let Some(row) = columns.row(entity).filter(|&row| columns.parent(row) == parent) else {
-                continue;
-            };
-            let matrix = match columns.local(row) {
-                Some(local) => {
-                    let matrix = place(above.as_ref(), local, columns.post(row));
-                    // SAFETY: this is the only visit to the entity (ONCE).
-                    unsafe { columns.set_matrix(row, matrix) };
-                    Some(matrix)
+        while budget > 0
+            && let Some(&entity) = top.entities.split_off_first()
+        {
+            budget -= 1;
+            // SAFETY: passed on to the caller.
+            unsafe { visit(columns, entity, &top, &mut below) };
+            while !below.is_empty() {
+                mem::swap(&mut level, &mut below);
+                for family in &level {
+                    let Some(left) = budget.checked_sub(family.entities.len()) else {
+                        stack.push(*family);
+                        continue;
+                    };
+                    budget = left;
+                    for &entity in family.entities {
+                        // SAFETY: passed on to the caller.
+                        unsafe { visit(columns, entity, family, &mut below) };
+                    }
                 }
-                // SAFETY: as above.
-                None => unsafe { columns.matrix(row) }.or(above),
-            };
-            let children = columns.children(row);
-            if !children.is_empty() {
-                stack.push(Siblings { above: matrix, parent: Some(entity), entities: children });
+                level.clear();
             }
         }
+        stack.extend(Some(top).filter(|top| !top.entities.is_empty()));
+    }
+}
+
+/// Writes one entity's matrix, and puts its children on `below`.
+///
+/// # Safety
+///
+/// As for [`walk`].
+#[inline(always)]
+unsafe fn visit<'a>(
+    columns: &Columns<'a>,
+    entity: Entity,
+    Siblings { above, parent, .. }: &Siblings<'a>,
+    below: &mut Vec<Siblings<'a>>,
+) {
+    let Some(row) = columns.row(entity).filter(|&row| columns.parent(row) == *parent) else {
+        return;
+    };
+    let matrix = match columns.local(row) {
+        Some(local) => {
+            let matrix = place(above.as_ref(), local, columns.post(row));
+            // SAFETY: this is the only visit to the entity (ONCE).
+            unsafe { columns.set_matrix(row, matrix) };
+            Some(matrix)
+        }
+        // SAFETY: as above.
+        None => unsafe { columns.matrix(row) }.or(*above),
+    };
+    let children = columns.children(row);
+    if !children.is_empty() {
+        prefetch(children.as_ptr());
+        below.push(Siblings { above: matrix, parent: Some(entity), entities: children });
     }
 }
