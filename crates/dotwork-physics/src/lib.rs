@@ -12,6 +12,8 @@ extern crate self as dotwork;
 #[cfg(feature = "bake")]
 mod baking;
 mod body;
+#[cfg(feature = "behaviour")]
+mod callbacks;
 mod collider;
 mod error;
 mod events;
@@ -42,7 +44,10 @@ pub fn install(world: &mut World) {
     dotwork_transform::install(world);
     world.resource_or_default::<Physics>();
     world.persist("physics", saved::capture, saved::restore);
-    world.add_system(PHYSICS.in_group(Group::FIXED_STEP).last());
+    let group = PHYSICS.in_group(Group::FIXED_STEP).last();
+    #[cfg(feature = "behaviour")]
+    let group = group.before(dotwork_behaviour::phase::CONTACTS);
+    world.add_system(group);
     world.add_system(physics::step_physics.in_group(PHYSICS));
     // Forces that were added while a body was inactive must not act when it comes back.
     world.on_remove::<Disabled>(|context, entity| {

@@ -41,6 +41,18 @@ fn bare(phase: Phase, [this, other]: [Party; 2]) -> CollisionEvent {
     CollisionEvent { phase, this, other, point, normal, impulse, relative_velocity }
 }
 
+fn send_collision(world: &mut World, event: CollisionEvent) {
+    world.send(event);
+    #[cfg(feature = "behaviour")]
+    crate::callbacks::tell_of_collision(world, event);
+}
+
+fn send_trigger(world: &mut World, event: TriggerEvent) {
+    world.send(event);
+    #[cfg(feature = "behaviour")]
+    crate::callbacks::tell_of_trigger(world, event);
+}
+
 impl Simulation {
     /// Sends the exits, and then the rest.
     pub(super) fn send_events(&mut self, world: &mut World) {
@@ -56,10 +68,10 @@ impl Simulation {
         for (phase, (&pair, &owners)) in ended.map(|entry| (Phase::Exit, entry)).chain(present) {
             let sides @ [trigger, other] = parties(pair, owners);
             match phase {
-                _ if pair.is_trigger => world.send(TriggerEvent { phase, trigger, other }),
-                Phase::Exit => world.send(bare(phase, sides)),
+                _ if pair.is_trigger => send_trigger(world, TriggerEvent { phase, trigger, other }),
+                Phase::Exit => send_collision(world, bare(phase, sides)),
                 Phase::Stay if self.is_asleep(owners) => {}
-                _ => world.send(CollisionEvent { phase, ..collisions[&pair] }),
+                _ => send_collision(world, CollisionEvent { phase, ..collisions[&pair] }),
             }
         }
     }

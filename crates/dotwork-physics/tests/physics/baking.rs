@@ -38,7 +38,7 @@ is_trigger = true
 enabled = false
 "#;
 
-pub fn bakery_of(text: &str) -> Bakery {
+fn bakery_of(text: &str) -> Bakery {
     Bakery::new(Loader::new(MemoryFiles::new().with("main.toml", text)))
 }
 
