@@ -71,7 +71,10 @@ fn both_sides_are_called_and_a_body_hears_for_its_colliders() {
         ["floor bears ball", "ball lands on floor"],
         ["floor touches ball", "ball touches floor"],
     ];
-    assert_eq!(*world.resource::<Vec<String>>(), [&expected.concat()[..], &["floor parts from ball"]].concat());
+    assert_eq!(
+        *world.resource::<Vec<String>>(),
+        [&expected.concat()[..], &["floor parts from ball"]].concat()
+    );
 }
 
 #[test]
