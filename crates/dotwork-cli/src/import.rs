@@ -46,7 +46,7 @@ pub(crate) fn retarget(
     ))?;
     for BonePair { bone, source, target, .. } in &report.bones {
         let [source, target] = [source, target].map(|joint| joint.as_deref().unwrap_or("-"));
-        console.line(format_args!("  {:<24}{source:<28}{target}", format!("{bone:?}")))?;
+        console.line(format_args!("  {bone:<24}{source:<28}{target}"))?;
     }
     console.line(format_args!(
         "limbs point within {:.2}° of the source's",
@@ -58,7 +58,7 @@ pub(crate) fn retarget(
 
 fn to_json(report: &RetargetReport) -> Value {
     let pair = |pair: &BonePair| {
-        (format!("{:?}", pair.bone), json!({ "source": pair.source, "target": pair.target }))
+        (pair.bone.to_string(), json!({ "source": pair.source, "target": pair.target }))
     };
     json!({
         "clip": report.clip,

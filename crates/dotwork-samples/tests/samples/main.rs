@@ -3,4 +3,5 @@
 mod cubes;
 mod determinism;
 mod guards;
+mod retarget;
 mod support;
