@@ -20,6 +20,11 @@ pub enum Orientation {
 }
 
 impl Orientation {
+    #[cfg(feature = "bake")]
+    pub(crate) fn flat_if(is_flat: bool) -> Self {
+        if is_flat { Self::FlatTop } else { Self::PointyTop }
+    }
+
     /// Flat-top is pointy-top with its axes swapped.
     fn swap<T>(self, [x, y]: [T; 2]) -> [T; 2] {
         if self == Self::FlatTop { [y, x] } else { [x, y] }

@@ -7,20 +7,30 @@
 
 extern crate self as dotwork;
 
+#[cfg(feature = "bake")]
+mod baking;
 mod chunk_mesh;
 mod error;
 mod faces;
 mod grid;
 mod map;
+#[cfg(feature = "bake")]
+mod renderer;
 mod stream;
 mod terrain;
 mod tile;
 
+#[cfg(feature = "bake")]
+use dotwork_bake::__authoring;
 use dotwork_ecs::__ecs;
 
+#[cfg(feature = "bake")]
+pub use baking::{Biome, HexFocus, HexMap, Seed, add_bakers};
 pub use error::HexError;
 pub use grid::{HexGrid, Orientation};
 pub use map::{Cell, MapRecipe, Region};
+#[cfg(feature = "bake")]
+pub use renderer::HexRenderer;
 pub use stream::{TerrainChunk, TerrainFocus, TerrainStats, install};
 pub use terrain::Terrain;
 pub use tile::HexTile;

@@ -42,6 +42,8 @@ impl Terrain {
     /// The columns and rows of cells in a chunk.
     pub const CHUNK_CELLS: i32 = 16;
 
+    pub(crate) const CHUNKS_PER_FRAME: u32 = 16;
+
     pub(crate) const COLORS: [[Vec4; 2]; 2] = [
         [Vec4::new(0.42, 0.64, 0.3, 1.0), Vec4::new(0.24, 0.46, 0.27, 1.0)],
         [Vec4::new(0.86, 0.77, 0.52, 1.0), Vec4::new(0.7, 0.52, 0.36, 1.0)],
@@ -54,7 +56,7 @@ impl Terrain {
             grid: HexGrid::default(),
             step_height: 1.0,
             colors: Self::COLORS.to_vec(),
-            chunks_per_frame: 16,
+            chunks_per_frame: Self::CHUNKS_PER_FRAME,
             edits: BTreeMap::new(),
         }
     }

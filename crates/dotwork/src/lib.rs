@@ -71,6 +71,9 @@ pub use dotwork_ecs::__ecs;
 #[cfg(feature = "graphics")]
 #[doc(inline)]
 pub use dotwork_graphics as graphics;
+#[cfg(feature = "hex")]
+#[doc(inline)]
+pub use dotwork_hex as hex;
 #[cfg(feature = "import")]
 #[doc(inline)]
 pub use dotwork_import as import;

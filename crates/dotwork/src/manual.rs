@@ -19,6 +19,7 @@ pages! {
     scenes_and_saves "docs/scenes-and-saves.md"
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"
     #[cfg(feature = "animation")] animation "docs/animation.md"
+    #[cfg(feature = "hex")] hex "docs/hex.md"
     #[cfg(feature = "import")] importing "docs/importing.md"
     #[cfg(feature = "bake")] baking "docs/baking.md"
 }

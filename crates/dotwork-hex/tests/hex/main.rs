@@ -1,5 +1,6 @@
 //! Grids, tiles, maps and terrain, through the public API.
 
+mod authoring;
 mod grid;
 mod map;
 mod terrain;

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use dotwork_ecs::{Blob, Entity, Scheduler, Shared, World};
 use dotwork_graphics::{Mesh, RenderMesh};
 use dotwork_hex::{MapRecipe, Terrain, TerrainChunk, TerrainFocus, TerrainStats};
+use dotwork_scene::Saves;
 use dotwork_transform::LocalToWorld;
 use glam::{IVec2, Mat4, UVec2, Vec3, ivec2};
 
@@ -221,4 +222,26 @@ fn the_number_of_workers_changes_nothing() {
         world.hash()
     });
     assert_eq!(hashes, [hashes[0]; 3]);
+}
+
+#[test]
+fn a_save_made_while_chunks_stream_continues_the_same() {
+    let mut land = terrain(64);
+    land.chunks_per_frame = 2;
+    let (mut world, entity) = world_with(land);
+    let focus = world.spawn((TerrainFocus::new(20.0), at(30.0, 30.0)));
+    run(&mut world, 2);
+    world.get_mut::<Terrain>(entity).unwrap().set_height(ivec2(16, 16), 3).unwrap();
+
+    let mut loaded = World::with_scheduler(Scheduler::with_workers(1));
+    dotwork_hex::install(&mut loaded);
+    loaded.load_save(&world.save().unwrap()).unwrap();
+    for frame in 0..6 {
+        for world in [&mut world, &mut loaded] {
+            world.add(focus, at(30.0 + 15.0 * frame as f32, 30.0)).unwrap();
+            run(world, 1);
+        }
+        assert_eq!(loaded.hash(), world.hash(), "frame {frame}");
+    }
+    assert_eq!(meshes(&mut loaded), meshes(&mut world));
 }
