@@ -3,5 +3,6 @@
 mod cubes;
 mod determinism;
 mod guards;
+mod jumper;
 mod retarget;
 mod support;
