@@ -179,7 +179,9 @@ impl Bakery {
     }
 
     pub(crate) fn report(&self, file: &FilePath, step: Step, done: usize, total: usize) {
-        if let Some(report) = self.progress.as_ref().filter(|_| done % 1024 == 0 || done == total) {
+        if let Some(report) =
+            self.progress.as_ref().filter(|_| done.is_multiple_of(1024) || done == total)
+        {
             report(Progress { file, step, done, total });
         }
     }

@@ -74,7 +74,8 @@ macro_rules! integers {
                 let Some(number) = reader.integer(value).and_then(|n| Self::try_from(n).ok()) else {
                     let range = reader.range.map(|range| range.to_string());
                     let range = range.unwrap_or(format!("from {} to {}", Self::MIN, Self::MAX));
-                    return Err(reader.mismatch(value, &format!("a whole number {range}")));
+                    let quotes = value.as_str().map_or("", |_| ", without quotes");
+                    return Err(reader.mismatch(value, &format!("a whole number {range}{quotes}")));
                 };
                 let in_range = reader.range_in_force().contains(number as f64);
                 reader.check(number as f64, in_range, value)?;

@@ -79,6 +79,10 @@ impl<'a> Lines<'a> {
             "the file has merge-conflict markers; resolve the conflict"
         } else if self.text.starts_with("version https://git-lfs") {
             "this is a Git LFS pointer; fetch the file with `git lfs pull`"
+        } else if line.starts_with("```") {
+            "remove the Markdown fence around the text"
+        } else if line.contains('\u{a0}') {
+            "this line has a no-break space; replace it with an ordinary one"
         } else if line.contains(['\u{201c}', '\u{201d}', '\u{2018}', '\u{2019}']) {
             "if the curly quotes on this line enclose text, replace them with straight ones"
         } else if line.contains('\\') && (message.contains("escape") || message.contains("unicode"))

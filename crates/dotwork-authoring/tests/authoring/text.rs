@@ -113,6 +113,9 @@ fn common_accidents_are_named() {
         ("[[object]]\nname = \u{201c}A\u{201d}", "curly quotes"),
         ("[[object]]\nprefab = \"parts\\cube.toml\"", "backslash"),
         ("[[object]]\nprefab = \"parts\\tower.toml\"", "backslash"),
+        ("```toml\n", "Markdown fence"),
+        ("format =\u{a0}1", "no-break space"),
+        ("format = '1'", "without quotes"),
         ("novelty = 1\nformat = 2", "format 2"),
     ] {
         let message = load(text).unwrap_err().to_string();
