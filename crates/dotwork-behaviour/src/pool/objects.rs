@@ -62,10 +62,10 @@ impl ObjectPool {
 
     /// Makes the first copies, once. A copy of a pool must not take the original's stock for its own.
     fn prewarm(&mut self, cx: &mut Context<'_, Self>) -> Result<(), Error> {
-        if self.stock.owner == cx.game_object() {
+        if self.stock.owner == cx.entity().to_bits() {
             return Ok(());
         }
-        self.stock = Stock { owner: cx.game_object(), ..Stock::default() };
+        self.stock = Stock { owner: cx.entity().to_bits(), ..Stock::default() };
         self.grow(cx, self.options().room(0, self.size as usize))
     }
 
@@ -164,6 +164,7 @@ impl Handle<ObjectPool> {
     /// never lent it, or it has been destroyed.
     pub fn give_back(self, world: &mut impl AsWorld, object: GameObject) -> Result<(), Error> {
         let object = object.resolve(world)?;
+        self.call(world, ObjectPool::prewarm)??;
         let Stock { ledger, slots, .. } = &mut self.get_mut(world)?.stock;
         let &slot = slots.get(&object.entity()).ok_or(PoolError::Foreign)?;
         ledger.take_back(ledger.loan_of(slot).ok_or(PoolError::NotLent)?);
@@ -173,6 +174,7 @@ impl Handle<ObjectPool> {
 
     /// Takes back all that is lent, oldest loan first.
     pub fn give_back_all(self, world: &mut impl AsWorld) -> Result<(), Error> {
+        self.call(world, ObjectPool::prewarm)??;
         let stock = &mut self.get_mut(world)?.stock;
         let mut loans = mem::take(&mut stock.spare);
         stock.ledger.open_loans(&mut loans);
@@ -190,7 +192,7 @@ impl Handle<ObjectPool> {
 
     /// How many objects it has ever made. This and the next two are 0 if the pool is gone.
     pub fn created(self, world: &impl AsWorld) -> u64 {
-        self.get(world).map_or(0, |pool| pool.stock.created)
+        self.stock(world.world()).map_or(0, |stock| stock.created)
     }
 
     /// How many objects are lent, and have not been destroyed.
@@ -203,8 +205,13 @@ impl Handle<ObjectPool> {
         self.count(world.world(), false)
     }
 
+    fn stock(self, world: &World) -> Option<&Stock> {
+        let owner = self.game_object().entity().to_bits();
+        self.get(world).ok().map(|pool| &pool.stock).filter(|stock| stock.owner == owner)
+    }
+
     fn count(self, world: &World, is_lent: bool) -> usize {
-        let Ok(ObjectPool { stock, .. }) = self.get(world) else { return 0 };
+        let Some(stock) = self.stock(world) else { return 0 };
         let objects = stock.objects.iter().enumerate().filter(|(_, it)| it.is_alive(world));
         objects.filter(|&(slot, _)| stock.ledger.loan_of(slot).is_some() == is_lent).count()
     }
@@ -218,8 +225,8 @@ impl fmt::Debug for ObjectPool {
 
 #[derive(Default)]
 struct Stock {
-    /// The object of the pool that filled it.
-    owner: GameObject,
+    /// The bits of the entity whose pool filled it. A reference would follow a copy of the pool.
+    owner: u64,
     created: u64,
     ledger: Ledger,
     /// By slot.
@@ -270,7 +277,7 @@ impl Stock {
 /// A [`Stock`] as saves hold it.
 #[derive(Fields)]
 struct Inventory {
-    owner: GameObject,
+    owner: u64,
     created: u64,
     /// Oldest loan first.
     lent: Vec<Lent>,

@@ -20,7 +20,7 @@ pub(crate) fn place(world: &mut World, id: Id, value: Unplaced, is_enabled: bool
         // Most objects have one or two, and a vector would make room for four.
         object.behaviours.reserve_exact(usize::from(object.behaviours.len() < 2));
         let progress = Progress { is_enabled, ..Progress::default() };
-        object.behaviours.push(Attached { id, row, progress });
+        object.behaviours.push(Attached { id, row, progress, is_queued: false });
     }
 }
 

@@ -6,7 +6,7 @@ use dotwork_ecs::{Disabled, Entity, LinkedGroup, Prefab, World};
 use dotwork_transform::Hierarchy;
 
 use super::tree::{self, Order};
-use super::{Id, Notice, Object, Progress, Runtime};
+use super::{Attached, Id, Notice, Object, Progress, Runtime};
 use crate::coroutine;
 
 pub(crate) fn is_live(object: &Object, progress: Progress) -> bool {
@@ -21,10 +21,11 @@ pub(crate) fn note(world: &mut World, id: Id) {
     let (is_live, mut progress) = (is_live(object, attached.progress), attached.progress);
     progress.owes_disable |= progress.is_announced && !is_live;
     let is_up = progress.is_announced && !progress.owes_disable;
-    if is_up && !progress.has_started && runtime.unstarted.last() != Some(&id) {
+    let is_queued = attached.is_queued || is_up && !progress.has_started;
+    if is_queued != attached.is_queued {
         runtime.unstarted.push(id);
     }
-    runtime.progress_mut(id).into_iter().for_each(|stored| *stored = progress);
+    runtime.attached_mut(id).into_iter().for_each(|it| *it = Attached { progress, is_queued, ..attached });
     let column = (runtime.kinds[id.kind].column_mut)(world);
     column.row_mut(attached.row).runs = is_up && progress.has_started;
 }
@@ -42,7 +43,8 @@ fn put_off(world: &mut World, id: Id) -> bool {
 /// Calls the callbacks that a behaviour is owed, and runs its new coroutines to their first waits.
 pub(crate) fn settle(world: &mut World, id: Id) {
     while !put_off(world, id) {
-        if coroutine::begin_next(world, id) {
+        let has_awoken = Runtime::of_mut(world).progress_mut(id).is_some_and(|it| it.has_awoken);
+        if has_awoken && coroutine::begin_next(world, id) {
             continue;
         }
         let runtime = Runtime::of_mut(world);
@@ -174,6 +176,7 @@ pub(crate) fn start_all(world: &mut World) {
     }
     let mut ids = runtime.spare_ids.take();
     ids.append(&mut runtime.unstarted);
+    ids.iter().for_each(|&id| runtime.attached_mut(id).into_iter().for_each(|it| it.is_queued = false));
     ids.sort_unstable_by_key(|&id| {
         runtime.find(id).map(|(_, it)| (runtime.kinds[id.kind].rank, it.row))
     });

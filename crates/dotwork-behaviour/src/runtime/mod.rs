@@ -80,6 +80,8 @@ pub(crate) struct Attached {
     /// Its place in its type's column.
     pub row: usize,
     pub progress: Progress,
+    /// Whether it is in [`Runtime::unstarted`].
+    pub is_queued: bool,
 }
 
 /// All that a game object has beyond its entity. Any entity gets one when it is first treated as a
@@ -139,7 +141,7 @@ pub(crate) struct Runtime {
     /// The kinds in the order of execution.
     pub order: Arc<[usize]>,
     pub objects: FastMap<Entity, Object>,
-    /// Behaviours that may be owed Start. It can hold duplicates and stale ones.
+    /// Behaviours that may be owed Start. Some may be gone, or no longer live.
     pub unstarted: Vec<Id>,
     pub doomed: Vec<Doomed>,
     /// Objects to destroy, and the elapsed time at which to do it.
@@ -225,9 +227,12 @@ impl Runtime {
         Some((object, object.behaviours.iter().find(|attached| attached.id == id)?))
     }
 
+    pub fn attached_mut(&mut self, id: Id) -> Option<&mut Attached> {
+        self.objects.get_mut(&id.entity)?.behaviours.iter_mut().find(|attached| attached.id == id)
+    }
+
     pub fn progress_mut(&mut self, id: Id) -> Option<&mut Progress> {
-        let behaviours = &mut self.objects.get_mut(&id.entity)?.behaviours;
-        behaviours.iter_mut().find(|it| it.id == id).map(|it| &mut it.progress)
+        self.attached_mut(id).map(|attached| &mut attached.progress)
     }
 
     /// Every object, in an order that is the same on every run.

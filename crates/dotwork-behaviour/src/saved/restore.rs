@@ -81,7 +81,7 @@ pub(super) fn apply(world: &mut World, Checked { saved, mut seniority, behaviour
     let mut attached: Vec<(u32, Attached)> = Vec::new();
     for (id, place, progress, value) in behaviours {
         let row = (kinds[id.kind].column_mut)(world).push(id, value);
-        attached.push((place, Attached { id, row, progress }));
+        attached.push((place, Attached { id, row, progress, is_queued: false }));
     }
     attached.sort_by_key(|&(place, _)| place);
     world.insert_resource(saved.input);
