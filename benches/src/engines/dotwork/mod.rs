@@ -1,5 +1,6 @@
 //! Dotwork, through its safe public API with change tracking on.
 
+mod behaviours;
 mod hierarchy;
 mod iteration;
 mod rebake;
@@ -24,6 +25,7 @@ pub fn contenders() -> Vec<Contender> {
                 (Row::IterFragmented, iteration::fragmented),
                 (Row::Rotate1m, |size| iteration::rotate_slices(size, 1)),
                 (Row::Rotate1mParallel, |size| iteration::rotate_slices(size, THREADS)),
+                (Row::Behaviours, behaviours::update),
                 (Row::Patrol, iteration::patrol),
                 (Row::SpawnBatch, structure::spawn_batch),
                 (Row::SpawnSingle, structure::spawn_single),
