@@ -18,6 +18,8 @@ pages! {
     rollback "docs/rollback.md"
     scenes_and_saves "docs/scenes-and-saves.md"
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"
+    #[cfg(feature = "behaviour")] behaviours "docs/behaviours.md"
+    #[cfg(feature = "behaviour")] from_unity "docs/from-unity.md"
     #[cfg(feature = "animation")] animation "docs/animation.md"
     #[cfg(feature = "hex")] hex "docs/hex.md"
     #[cfg(feature = "import")] importing "docs/importing.md"
