@@ -157,9 +157,14 @@ impl Bakery {
 
     /// Loads a scene of any known format and bakes it, with its prefabs and subscenes.
     pub fn bake(&self, file: impl Into<FilePath>) -> Result<Baked, BakeError> {
+        self.bake_scene(&self.load(file)?)
+    }
+
+    /// Loads a scene with the [`loader`](Self::loader), and reports that as progress.
+    pub fn load(&self, file: impl Into<FilePath>) -> Result<Scene, BakeError> {
         let file = file.into();
         self.report(&file, Step::Loading, 0, 0);
-        self.bake_scene(&self.loader.load(file)?)
+        Ok(self.loader.load(file)?)
     }
 
     /// Bakes a scene that was loaded with this bakery's [`loader`](Self::loader).

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use dotwork::authoring::FilePath;
+use dotwork::behaviour::Key;
 use dotwork::game::{Game, OpenOptions};
 
 use crate::console::Console;
@@ -98,6 +99,9 @@ pub(crate) struct Run {
     /// Run in real time, and apply edits to the sources as they are saved
     #[arg(long)]
     pub watch: bool,
+    /// Hold a key for one frame, counted from 1, as in space@10
+    #[arg(long, value_name = "KEY@FRAME", value_parser = parse_press)]
+    pub press: Vec<(Key, u64)>,
     /// Write a Chrome trace of systems and jobs
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
@@ -129,6 +133,13 @@ fn parse_seconds(text: &str) -> Result<f32, String> {
     let seconds = top.trim().parse::<f32>().and_then(|top| Ok(top / bottom.trim().parse::<f32>()?));
     let usable = seconds.ok().filter(|seconds| (0.0..=3600.0).contains(seconds));
     usable.ok_or_else(|| "expected from 0 to 3600 seconds, such as 0.02 or 1/60".to_owned())
+}
+
+fn parse_press(text: &str) -> Result<(Key, u64), String> {
+    let (key, frame) = text.rsplit_once('@').unwrap_or((text, ""));
+    let frame = frame.trim().parse().ok().filter(|&frame| frame > 0);
+    let frame = frame.ok_or("expected a key and a frame from 1 on, such as space@10")?;
+    key.parse().map(|key| (key, frame)).map_err(|error| format!("{error}"))
 }
 
 pub(crate) fn parse(

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use dotwork::authoring::FilePath;
+use dotwork::authoring::{FilePath, SceneMode};
 use dotwork::bake::Bakery;
 use dotwork::ecs::BoxError;
 use dotwork::game::{Game, Target};
@@ -49,7 +49,11 @@ pub(crate) fn bake(
     console: &Console,
 ) -> Result<(), BoxError> {
     let (bakery, file) = source_for(game, source, output, console)?;
-    let baked = bakery.bake(file)?;
+    let scene = bakery.load(file)?;
+    if scene.mode() == SceneMode::Objects {
+        console.note("warning", format!("{}: its mode is \"objects\", and a baked scene has no behaviours; run the source to keep them", scene.file()));
+    }
+    let baked = bakery.bake_scene(&scene)?;
     console.warnings(baked.warnings());
     let entities =
         counted(DwsFile::from_bytes(baked.bytes())?.summary()?.entities, "entity", "entities");

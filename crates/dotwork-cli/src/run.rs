@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use dotwork::behaviour::{Input, Key};
 use dotwork::ecs::{BoxError, Scheduler, Simd};
 use dotwork::game::{Game, Session, Target};
 use dotwork::scene::Saves;
@@ -75,16 +76,18 @@ impl Runner<'_> {
         let Run { frames, watch, dt, .. } = *self.arguments;
         let mut due = Instant::now();
         self.pass_on_log()?;
-        for _ in 0..frames.unwrap_or(if watch { u64::MAX } else { USUAL_FRAMES }) {
+        for frame in 1..=frames.unwrap_or(if watch { u64::MAX } else { USUAL_FRAMES }) {
             if watch {
                 // After a stall, go on from now instead of racing to catch up.
                 due = (due + Duration::from_secs_f32(dt)).max(Instant::now());
                 thread::sleep(due.saturating_duration_since(Instant::now()));
                 self.apply_edits();
             }
+            self.feed_keys(frame, Input::press);
             let start = Instant::now();
             let outcome = self.session.world_mut().update(dt);
             timings.add_frame(start.elapsed());
+            self.feed_keys(frame, Input::release);
             self.pass_on_log()?;
             self.warn_of_skipped_commands();
             match outcome {
@@ -94,6 +97,12 @@ impl Runner<'_> {
             }
         }
         Ok(())
+    }
+
+    fn feed_keys(&mut self, frame: u64, feed: fn(&mut Input, Key)) {
+        for &(key, _) in self.arguments.press.iter().filter(|&&(_, at)| at == frame) {
+            feed(self.session.world_mut().resource_or_default(), key);
+        }
     }
 
     fn apply_edits(&mut self) {

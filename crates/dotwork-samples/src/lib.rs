@@ -6,12 +6,21 @@
 mod cubes;
 mod guards;
 mod jumper;
+mod lifecycle;
+mod pool;
 mod retarget;
 
 use dotwork::game::Game;
 
 /// A game with every sample's types, systems and scenes.
 pub fn game() -> Game {
-    let samples = [cubes::add_to, guards::add_to, jumper::add_to, retarget::add_to];
+    let samples = [
+        cubes::add_to,
+        guards::add_to,
+        lifecycle::add_to,
+        jumper::add_to,
+        pool::add_to,
+        retarget::add_to,
+    ];
     samples.into_iter().fold(Game::new("dotwork"), |game, add_to| add_to(game))
 }

@@ -25,7 +25,10 @@ pub(crate) fn note(world: &mut World, id: Id) {
     if is_queued != attached.is_queued {
         runtime.unstarted.push(id);
     }
-    runtime.attached_mut(id).into_iter().for_each(|it| *it = Attached { progress, is_queued, ..attached });
+    runtime
+        .attached_mut(id)
+        .into_iter()
+        .for_each(|it| *it = Attached { progress, is_queued, ..attached });
     let column = (runtime.kinds[id.kind].column_mut)(world);
     column.row_mut(attached.row).runs = is_up && progress.has_started;
 }
@@ -176,7 +179,8 @@ pub(crate) fn start_all(world: &mut World) {
     }
     let mut ids = runtime.spare_ids.take();
     ids.append(&mut runtime.unstarted);
-    ids.iter().for_each(|&id| runtime.attached_mut(id).into_iter().for_each(|it| it.is_queued = false));
+    ids.iter()
+        .for_each(|&id| runtime.attached_mut(id).into_iter().for_each(|it| it.is_queued = false));
     ids.sort_unstable_by_key(|&id| {
         runtime.find(id).map(|(_, it)| (runtime.kinds[id.kind].rank, it.row))
     });

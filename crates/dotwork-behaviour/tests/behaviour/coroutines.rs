@@ -60,7 +60,10 @@ fn each_wait_lasts_as_long_as_it_says() {
     assert_eq!(frames_for((0.02, 1.0), async |co| co.seconds(1.0).await), 50);
     assert_eq!(frames_for((0.02, 0.5), async |co| co.seconds(1.0).await), 100);
     assert_eq!(frames_for((0.02, 0.0), async |co| co.real_seconds(1.0).await), 50);
-    assert_eq!(frames_for((0.02, 1.0), async |co| co.until(|_, cx| cx.time().frame() == 7).await), 7);
+    assert_eq!(
+        frames_for((0.02, 1.0), async |co| co.until(|_, cx| cx.time().frame() == 7).await),
+        7
+    );
     assert_eq!(frames_for((0.006, 1.0), async |co| co.fixed_step().await), 4);
     assert_eq!(frames_for((0.02, 1.0), async |co| co.end_of_frame().await), 1);
 }
@@ -105,7 +108,12 @@ fn stopping_destroying_and_deactivating_end_a_coroutine_for_good_but_disabling_d
         (|world, host, _| host.stop_all_coroutines(world), "tick"),
         (|world, host, _| host.destroy(world).unwrap(), "tick"),
         (|world, host, _| host.game_object().destroy(world), "tick"),
-        (|world, host, _| [false, true].into_iter().for_each(|it| host.game_object().set_active(world, it)), "tick"),
+        (
+            |world, host, _| {
+                [false, true].into_iter().for_each(|it| host.game_object().set_active(world, it))
+            },
+            "tick",
+        ),
     ];
     for (action, expected) in cases {
         let (mut world, count) = (new_world(), Arc::new(()));

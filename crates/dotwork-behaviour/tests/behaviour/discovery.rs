@@ -27,7 +27,8 @@ fn zeroth(world: &mut World) {
 
 #[test]
 fn marked_items_are_found_in_the_order_of_their_names() {
-    let (mut world, mut behaviours, mut types) = (new_world(), Behaviours::new(), TypeRegistry::new());
+    let (mut world, mut behaviours, mut types) =
+        (new_world(), Behaviours::new(), TypeRegistry::new());
     behaviours.discover().install(&mut world);
     behaviours.add_types_to(&mut types).unwrap();
     assert!(types.get("Found").is_some());

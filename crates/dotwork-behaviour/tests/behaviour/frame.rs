@@ -148,13 +148,18 @@ fn contacts_reach_disabled_behaviours_but_not_inactive_objects() {
     let (mut world, [(a, probe), (b, _)]) = started(["a", "b"]);
     probe.set_enabled(&mut world, false);
     let hit = Collision::new(b);
-    let collisions = [Contact::CollisionEnter, Contact::CollisionStay, Contact::CollisionExit].map(|it| it(hit));
-    let overlaps = [Contact::TriggerEnter, Contact::TriggerStay, Contact::TriggerExit].map(|it| it(b));
+    let collisions =
+        [Contact::CollisionEnter, Contact::CollisionStay, Contact::CollisionExit].map(|it| it(hit));
+    let overlaps =
+        [Contact::TriggerEnter, Contact::TriggerStay, Contact::TriggerExit].map(|it| it(b));
     for contact in collisions.into_iter().chain(overlaps) {
         [a, b].into_iter().for_each(|object| contact.send(&mut world, object.entity()));
     }
     b.set_active(&mut world, false);
-    assert_eq!(frame(&mut world, 0.02), "a.disable b.disable a.hit a.touch a.part a.enter a.stay a.exit");
+    assert_eq!(
+        frame(&mut world, 0.02),
+        "a.disable b.disable a.hit a.touch a.part a.enter a.stay a.exit"
+    );
 }
 
 #[test]
@@ -169,7 +174,10 @@ fn work_for_a_target_that_an_earlier_handler_destroyed_is_skipped_and_reported()
     });
     Contact::CollisionEnter(Collision::new(target)).send(&mut world, object.entity());
     Contact::CollisionEnter(Collision::new(object)).send(&mut world, target.entity());
-    assert!(frame(&mut world, 0.02).contains("first.hit target.disable second.hit target.destroy first.update"));
+    assert!(
+        frame(&mut world, 0.02)
+            .contains("first.hit target.disable second.hit target.destroy first.update")
+    );
     let report = world.update(TICK).unwrap_err().to_string();
     assert!(report.starts_with("in `set_position`: skipped, because the object"), "{report}");
     assert!(trace(&world).ends_with("first.late second.late"));

@@ -9,7 +9,9 @@ use crate::support::*;
 fn space(world: &mut World, feed: fn(&mut Input)) -> [bool; 3] {
     feed(world.resource_mut());
     world.update(TICK).unwrap();
-    world.run(|input: Res<Input>| [Input::key_down, Input::key, Input::key_up].map(|it| it(&input, Key::Space)))
+    world.run(|input: Res<Input>| {
+        [Input::key_down, Input::key, Input::key_up].map(|it| it(&input, Key::Space))
+    })
 }
 
 #[test]
@@ -36,7 +38,15 @@ fn axes_follow_keys_unless_set_and_movements_last_a_frame() {
     (0..2).for_each(|_| input.add_mouse_delta(Vec2::X));
     on(&mut world, "a.update", |cx| {
         let input = cx.input();
-        log(cx, format!("{} {} {}", input.axis("Horizontal"), input.axis("Vertical"), input.mouse_delta()));
+        log(
+            cx,
+            format!(
+                "{} {} {}",
+                input.axis("Horizontal"),
+                input.axis("Vertical"),
+                input.mouse_delta()
+            ),
+        );
     });
     assert_eq!(frame(&mut world, TICK), "a.update -1 0.25 [2, 0] a.late");
     frame(&mut world, TICK);
@@ -46,11 +56,25 @@ fn axes_follow_keys_unless_set_and_movements_last_a_frame() {
 #[test]
 fn keys_are_named_in_any_case() {
     for &key in Key::ALL {
-        assert_eq!([key.name().to_lowercase(), key.name().to_uppercase()].map(|it| it.parse()), [Ok(key), Ok(key)]);
+        assert_eq!(
+            [key.name().to_lowercase(), key.name().to_uppercase()].map(|it| it.parse()),
+            [Ok(key), Ok(key)]
+        );
     }
-    let others = [("left shift", Key::LeftShift), ("ENTER", Key::Return), ("7", Key::Alpha7), ("-", Key::Minus), ("/", Key::Slash)];
+    let others = [
+        ("left shift", Key::LeftShift),
+        ("ENTER", Key::Return),
+        ("7", Key::Alpha7),
+        ("-", Key::Minus),
+        ("/", Key::Slash),
+    ];
     others.into_iter().for_each(|(text, key)| assert_eq!(text.parse(), Ok(key)));
     for text in ["", "spaec", "12", "é"] {
-        assert!(text.parse::<Key>().unwrap_err().to_string().starts_with(&format!("no key is called `{text}`")));
+        assert!(
+            text.parse::<Key>()
+                .unwrap_err()
+                .to_string()
+                .starts_with(&format!("no key is called `{text}`"))
+        );
     }
 }

@@ -23,7 +23,8 @@ fn family() -> (World, [GameObject; 4]) {
 fn a_behaviour_is_live_when_it_is_enabled_and_every_ancestor_is_active() {
     let (mut world, [root, _, leaf, _]) = family();
     let probe = leaf.behaviour::<Probe>(&world).unwrap();
-    for (is_root_active, is_enabled) in [(false, true), (false, false), (true, false), (true, true)] {
+    for (is_root_active, is_enabled) in [(false, true), (false, false), (true, false), (true, true)]
+    {
         root.set_active(&mut world, is_root_active);
         probe.set_enabled(&mut world, is_enabled);
         assert!(leaf.is_active_self(&world));
@@ -109,7 +110,8 @@ fn a_behaviour_made_in_a_phase_misses_that_pass_and_joins_later_ones() {
 
     let (mut world, _) = started(["a"]);
     on(&mut world, "a.fixed", |cx| _ = probe(cx, "b"));
-    let expected = "a.fixed b.awake b.enable b.start a.fixed b.fixed a.update b.update a.late b.late";
+    let expected =
+        "a.fixed b.awake b.enable b.start a.fixed b.fixed a.update b.update a.late b.late";
     assert_eq!(frame(&mut world, 0.04), expected);
 }
 
@@ -186,7 +188,10 @@ fn teardown_disables_children_first_and_then_destroys_parents_first() {
     let (mut world, [root, ..]) = family();
     root.destroy(&mut world);
     assert_eq!(trace(&world), "leaf.disable a.disable b.disable root.disable root2.disable");
-    assert_eq!(frame(&mut world, TICK), "root.destroy root2.destroy a.destroy leaf.destroy b.destroy");
+    assert_eq!(
+        frame(&mut world, TICK),
+        "root.destroy root2.destroy a.destroy leaf.destroy b.destroy"
+    );
     assert_eq!(world.entity_count(), 0);
 }
 
@@ -206,7 +211,10 @@ fn a_plain_ecs_destroy_is_told_too() {
     b.set_position(&mut world, Vec3::Y);
     on(&mut world, "a.update", move |cx| assert!(cx.destroy(b.entity())));
     on(&mut world, "b.destroy", |cx| log(cx, cx.position().to_string()));
-    assert_eq!(frame(&mut world, TICK), "a.update b.disable c.update b.destroy [0, 1, 0] a.late c.late");
+    assert_eq!(
+        frame(&mut world, TICK),
+        "a.update b.disable c.update b.destroy [0, 1, 0] a.late c.late"
+    );
     world.clear();
     assert_eq!(frame(&mut world, TICK), "a.disable c.disable a.destroy c.destroy");
 }
@@ -250,7 +258,10 @@ fn a_panic_loses_no_behaviour_and_no_callback() {
     assert_eq!(trace(&world), "root.update a.update");
     on(&mut world, "a.disable", |_| panic!("in disable"));
     assert!(catch_unwind(AssertUnwindSafe(|| root.set_active(&mut world, false))).is_err());
-    assert_eq!(frame(&mut world, TICK), "leaf.disable a.disable root.disable root2.disable b.disable");
+    assert_eq!(
+        frame(&mut world, TICK),
+        "leaf.disable a.disable root.disable root2.disable b.disable"
+    );
 }
 
 #[test]

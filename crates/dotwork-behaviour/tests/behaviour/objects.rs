@@ -14,7 +14,8 @@ struct Engine {}
 
 impl Behaviour for Engine {
     const UNIQUE: bool = true;
-    const REQUIRES: &[Requirement] = &[Requirement::behaviour::<Probe>(), Requirement::component::<Mass>()];
+    const REQUIRES: &[Requirement] =
+        &[Requirement::behaviour::<Probe>(), Requirement::component::<Mass>()];
 
     fn awake(&mut self, cx: &mut Context<Self>) {
         log(cx, format!("engine:{}", cx.game_object().has_component::<Mass>(cx)));
@@ -64,7 +65,8 @@ fn types_may_require_each_other() {
     let mut world = World::new();
     let nest = GameObject::new(&mut world, "Nest");
     nest.add_behaviour(&mut world, Hen {}).unwrap();
-    let names: Vec<&str> = nest.all_behaviours(&world).into_iter().map(AnyHandle::type_name).collect();
+    let names: Vec<&str> =
+        nest.all_behaviours(&world).into_iter().map(AnyHandle::type_name).collect();
     assert_eq!(names, ["Egg", "Hen"]);
 }
 
@@ -141,23 +143,33 @@ impl Behaviour for Turret {
 #[test]
 fn a_copy_refers_to_its_own_parts_and_is_placed_before_it_wakes() {
     let mut world = new_world();
-    let (prefab, base) = (GameObject::new_prefab(&mut world, "Turret"), GameObject::new(&mut world, "Base"));
+    let (prefab, base) =
+        (GameObject::new_prefab(&mut world, "Turret"), GameObject::new(&mut world, "Base"));
     let barrel = GameObject::new(&mut world, "Barrel");
     barrel.set_parent(&mut world, prefab).unwrap();
     attach(&mut world, barrel, "removed").destroy(&mut world).unwrap();
     let sensor = attach(&mut world, barrel, "sensor");
-    prefab.add_behaviour(&mut world, Turret { barrel, sensor, base, bursts: vec![2], heat: 9 }).unwrap();
+    prefab
+        .add_behaviour(&mut world, Turret { barrel, sensor, base, bursts: vec![2], heat: 9 })
+        .unwrap();
     prefab.add_component(&mut world, Aim(barrel.entity()));
     assert_eq!(trace(&world), "");
 
     let copy = GameObject::instantiate_at(&mut world, prefab, Vec3::Z, Quat::IDENTITY).unwrap();
     assert_eq!(trace(&world), "turret[0, 0, 1] sensor.awake sensor.enable");
-    let (turret, child) = (copy.behaviour::<Turret>(&world).unwrap().get(&world).unwrap(), copy.children(&world)[0]);
-    assert_eq!((turret.barrel, turret.base, &turret.bursts, turret.heat), (child, base, &vec![2], 0));
+    let (turret, child) =
+        (copy.behaviour::<Turret>(&world).unwrap().get(&world).unwrap(), copy.children(&world)[0]);
+    assert_eq!(
+        (turret.barrel, turret.base, &turret.bursts, turret.heat),
+        (child, base, &vec![2], 0)
+    );
     assert_eq!(child.behaviours(&world), [turret.sensor]);
     assert_eq!(copy.component::<Aim>(&world).unwrap().0, child.entity());
     assert_eq!((copy.name(&world), child.name(&world)), ("Turret(Clone)", "Barrel"));
-    assert_eq!((prefab.children(&world), child.has_component::<Disabled>(&world)), (vec![barrel], false));
+    assert_eq!(
+        (prefab.children(&world), child.has_component::<Disabled>(&world)),
+        (vec![barrel], false)
+    );
 }
 
 #[test]
@@ -196,7 +208,8 @@ fn editing_a_field_is_checked_and_then_validated() {
     any.set_field(&mut world, "sensor", probe).unwrap();
     assert_eq!(trace(&world), "turret[0, 0, 0] validate[1, 2] validate[1, 5] validate[1, 5]");
 
-    let mut refusal = |path: &str, value: Value| any.set_field(&mut world, path, value).unwrap_err().to_string();
+    let mut refusal =
+        |path: &str, value: Value| any.set_field(&mut world, path, value).unwrap_err().to_string();
     assert!(refusal("bursts", [3, 10].into()).contains("`Turret.bursts[1]`"));
     assert!(refusal("burst", 1.into()).contains("`bursts`"));
     assert!(refusal("heat", 1.into()).contains("`heat`"));

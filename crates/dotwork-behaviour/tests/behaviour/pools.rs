@@ -43,7 +43,8 @@ fn at_its_cap_a_pool_refuses() {
 
 #[test]
 fn at_its_cap_a_pool_can_take_back_the_oldest_loan_of_lowest_priority() {
-    let (mut pool, mut random) = (numbers(PoolOptions::new(8).with_cap(8, AtCap::Reclaim)), Random::new(1));
+    let (mut pool, mut random) =
+        (numbers(PoolOptions::new(8).with_cap(8, AtCap::Reclaim)), Random::new(1));
     let mut model: Vec<(i32, Loan)> = Vec::new();
     for _ in 0..2000 {
         if !model.is_empty() && random.chance(0.4) {
@@ -106,8 +107,16 @@ fn objects_are_placed_and_then_activated_also_just_after_growing() {
 fn an_object_goes_back_once_and_only_if_it_was_lent() {
     let (mut world, pool) = pool_of(Bullet {}, PoolOptions::new(1));
     let object = lend(&mut world, pool, 0.0);
-    let outcomes = [object, object, pool.game_object()].map(|it| pool.give_back(&mut world, it).map_err(|it| it.kind()));
-    assert_eq!(outcomes, [Ok(()), Err(ErrorKind::Pool(PoolError::NotLent)), Err(ErrorKind::Pool(PoolError::Foreign))]);
+    let outcomes = [object, object, pool.game_object()]
+        .map(|it| pool.give_back(&mut world, it).map_err(|it| it.kind()));
+    assert_eq!(
+        outcomes,
+        [
+            Ok(()),
+            Err(ErrorKind::Pool(PoolError::NotLent)),
+            Err(ErrorKind::Pool(PoolError::Foreign))
+        ]
+    );
 }
 
 #[test]
@@ -119,15 +128,18 @@ fn a_destroyed_object_is_never_lent_and_does_not_count_toward_the_cap() {
     pool.give_back(&mut world, idle).unwrap();
     idle.destroy(&mut world);
     world.destroy(lent.entity());
-    assert!([(); 2].map(|()| lend(&mut world, pool, 0.0)).iter().all(|object| object.is_alive(&world)));
+    assert!(
+        [(); 2].map(|()| lend(&mut world, pool, 0.0)).iter().all(|object| object.is_alive(&world))
+    );
     assert_eq!((pool.created(&world), pool.lent(&world)), (4, 2));
 }
 
 #[test]
 fn a_reclaimed_object_is_deactivated_before_it_is_lent_again() {
     let (mut world, pool) = pool_of(Bullet {}, PoolOptions::new(2).with_cap(2, AtCap::Reclaim));
-    let [_, low, again] = [(1.0, 5), (2.0, 1), (3.0, 9)]
-        .map(|(x, priority)| pool.lend_with_priority(&mut world, Vec3::X * x, Quat::IDENTITY, priority).unwrap());
+    let [_, low, again] = [(1.0, 5), (2.0, 1), (3.0, 9)].map(|(x, priority)| {
+        pool.lend_with_priority(&mut world, Vec3::X * x, Quat::IDENTITY, priority).unwrap()
+    });
     assert_eq!((trace(&world).as_str(), again), ("on@1 on@2 off@2 on@3", low));
 }
 
@@ -165,6 +177,9 @@ fn warm_pools_lend_and_take_back_without_allocating() {
     };
     assert!(allocation_counter::measure(|| round(&mut world)).count_total > 0);
     round(&mut world);
-    assert_eq!(allocation_counter::measure(|| (0..20).for_each(|_| round(&mut world))).count_total, 0);
+    assert_eq!(
+        allocation_counter::measure(|| (0..20).for_each(|_| round(&mut world))).count_total,
+        0
+    );
     assert_eq!(objects.created(&world), 40);
 }

@@ -59,7 +59,9 @@ impl<const ORDER: i32> Imp<ORDER> {
 
 impl<const ORDER: i32> Drop for Imp<ORDER> {
     fn drop(&mut self) {
-        self.record.iter().for_each(|(histories, index)| histories.lock().unwrap()[*index].push(Event::Drop));
+        self.record
+            .iter()
+            .for_each(|(histories, index)| histories.lock().unwrap()[*index].push(Event::Drop));
     }
 }
 
@@ -101,7 +103,8 @@ fn act(world: &mut World, own: GameObject) {
     };
     let (object, other) = (pick(), pick());
     let (choice, flag, index) = (random.below(20), random.chance(0.7), random.below(3) as usize);
-    let (any, typed) = (object.all_behaviours(world).get(index).copied(), object.behaviour::<Imp<0>>(world));
+    let (any, typed) =
+        (object.all_behaviours(world).get(index).copied(), object.behaviour::<Imp<0>>(world));
     match choice {
         0..=2 => {
             let made = GameObject::new(world, "");
@@ -146,8 +149,13 @@ fn run(seed: u64) -> Vec<Vec<Event>> {
         _ = world.update(0.015);
         world.check_invariants().unwrap();
         for object in GameObject::all(&world) {
-            let is_active = object.is_active_self(&world) && object.parent(&world).is_none_or(|it| it.is_active(&world));
-            assert_eq!((object.is_active(&world), object.has_component::<Disabled>(&world)), (is_active, !is_active), "seed {seed}");
+            let is_active = object.is_active_self(&world)
+                && object.parent(&world).is_none_or(|it| it.is_active(&world));
+            assert_eq!(
+                (object.is_active(&world), object.has_component::<Disabled>(&world)),
+                (is_active, !is_active),
+                "seed {seed}"
+            );
         }
     }
     world.resource_mut::<Chaos>().budget = 0;
@@ -177,7 +185,8 @@ fn callbacks_keep_their_order_whatever_they_do() {
     for seed in 0..60 {
         for history in run(seed) {
             assert!(keeps_the_rules(&history), "seed {seed}: {history:?}");
-            enabled_again += usize::from(history.iter().filter(|&&it| it == Event::Enable).count() > 1);
+            enabled_again +=
+                usize::from(history.iter().filter(|&&it| it == Event::Enable).count() > 1);
         }
     }
     assert!(enabled_again > 100, "only {enabled_again} were switched off and on again");

@@ -18,7 +18,8 @@ fn loaded(behaviours: &Behaviours, bytes: &[u8]) -> Result<World, String> {
 fn a_save_and_a_snapshot_go_on_as_the_original_does() {
     let (mut world, scene) = level();
     let [boss, lantern, hidden, street] = scene.objects[..] else { panic!("four objects") };
-    let pool = street.add_behaviour(&mut world, ObjectPool::new(lantern, PoolOptions::new(2))).unwrap();
+    let pool =
+        street.add_behaviour(&mut world, ObjectPool::new(lantern, PoolOptions::new(2))).unwrap();
     let lent = pool.lend(&mut world, Vec3::X, Quat::IDENTITY).unwrap();
     world.resource_mut::<Input>().press(Key::W);
     frame(&mut world, 0.03);
@@ -50,7 +51,13 @@ fn a_save_and_a_snapshot_go_on_as_the_original_does() {
 fn a_running_coroutine_is_refused_by_name() {
     let mut world = new_world();
     silent(&mut world).start_coroutine(&mut world, async |co| co.next_frame().await).unwrap();
-    assert!(world.save().unwrap_err().to_string().contains("`Silent` on `Host` has a coroutine running"));
+    assert!(
+        world
+            .save()
+            .unwrap_err()
+            .to_string()
+            .contains("`Silent` on `Host` has a coroutine running")
+    );
     assert!(Snapshot::take(&mut world).is_err());
     frame(&mut world, TICK);
     world.save().unwrap();
@@ -77,7 +84,11 @@ fn a_field_that_is_not_serialized_is_refused_by_name_unless_it_is_transient() {
         world.save().map_err(|error| error.to_string())
     }
 
-    assert!(save::<false>().unwrap_err().contains("`Route` on `Scout` cannot be captured: its field `_cost`"));
+    assert!(
+        save::<false>()
+            .unwrap_err()
+            .contains("`Route` on `Scout` cannot be captured: its field `_cost`")
+    );
     save::<true>().unwrap();
 }
 
@@ -86,8 +97,15 @@ fn a_world_is_not_captured_or_restored_from_inside_a_callback() {
     let (mut world, [(_, probe)]) = started(["a"]);
     let snapshot = Snapshot::take(&mut world).unwrap();
     let attempt = |_: &mut Probe, cx: &mut Context<Probe>| {
-        assert!(cx.save().unwrap_err().to_string().contains("`Probe` on `a` cannot be captured: it is running"));
-        assert!(snapshot.restore(cx).unwrap_err().to_string().contains("a behaviour's code is running"));
+        assert!(
+            cx.save()
+                .unwrap_err()
+                .to_string()
+                .contains("`Probe` on `a` cannot be captured: it is running")
+        );
+        assert!(
+            snapshot.restore(cx).unwrap_err().to_string().contains("a behaviour's code is running")
+        );
     };
     probe.call(&mut world, attempt).unwrap();
 }
@@ -113,7 +131,11 @@ fn a_save_needs_its_types_and_survives_changes_to_them() {
     let mut world = new_world();
     GameObject::new(&mut world, "").add_behaviour(&mut world, Old { kept: 1, removed: 2 }).unwrap();
     let bytes = world.save().unwrap();
-    assert!(loaded(&Behaviours::new(), &bytes).unwrap_err().contains("the behaviour `Old` is not known"));
+    assert!(
+        loaded(&Behaviours::new(), &bytes)
+            .unwrap_err()
+            .contains("the behaviour `Old` is not known")
+    );
     let world = loaded(Behaviours::new().add::<New>(), &bytes).unwrap();
     let New { added, renamed } = Handle::find(&world).unwrap().get(&world).unwrap();
     assert_eq!((*added, *renamed), (9, 1));

@@ -24,7 +24,10 @@ struct Light {
 
 impl Bake for Lamp {
     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
-        let (entity, glow) = (baker.entity(TransformUsage::WORLD_SPACE | TransformUsage::RENDERABLE), baker.additional_entity(TransformUsage::NONE));
+        let (entity, glow) = (
+            baker.entity(TransformUsage::WORLD_SPACE | TransformUsage::RENDERABLE),
+            baker.additional_entity(TransformUsage::NONE),
+        );
         baker.add(entity, Light { watts: self.watts, glow })
     }
 }
@@ -138,7 +141,10 @@ fn bakery(level: &str) -> Bakery {
         .with("parts/minion.toml", MINION)
         .with("parts/egg.toml", "[[object]]\nname = 'Egg'")
         .with("bad.toml", "[[object]]\nname = 'Bad'\n[object.Boss]\nspeed = 99")
-        .with("street.toml", "[[object]]\nname = 'Post'\n[object.Lamp]\n[[object]]\nname = 'Unused'");
+        .with(
+            "street.toml",
+            "[[object]]\nname = 'Post'\n[object.Lamp]\n[[object]]\nname = 'Unused'",
+        );
     let mut bakery = Bakery::new(Loader::new(files));
     bakery.add::<Lamp>().unwrap();
     bakery
@@ -162,7 +168,9 @@ pub fn spawn_minion(world: &mut World, parent: GameObject) -> GameObject {
 #[test]
 fn loading_wakes_and_validates_everything_between_the_start_up_functions_and_before_any_start() {
     let (mut world, mut behaviours) = (new_world(), behaviours());
-    let count = |world: &mut World| log(world, format!("objects:{}", Handle::<Probe>::find_all(world).len()));
+    let count = |world: &mut World| {
+        log(world, format!("objects:{}", Handle::<Probe>::find_all(world).len()))
+    };
     behaviours.add_startup(Startup::default(), count).add_startup(Startup::BeforeScene, count);
     behaviours.install(&mut world);
     behaviours.start(&mut world, &bakery(LEVEL), "level.toml").unwrap();
@@ -177,7 +185,9 @@ fn loading_wakes_and_validates_everything_between_the_start_up_functions_and_bef
 #[test]
 fn without_a_scene_start_up_functions_run_once_in_the_first_frame() {
     let mut world = new_world();
-    Behaviours::new().add_startup(Startup::AfterScene, |world| _ = probe(world, "a")).install(&mut world);
+    Behaviours::new()
+        .add_startup(Startup::AfterScene, |world| _ = probe(world, "a"))
+        .install(&mut world);
     assert_eq!(frame(&mut world, TICK), "a.awake a.enable a.start a.update a.late");
     assert_eq!(frame(&mut world, TICK), "a.update a.late");
 }
@@ -193,9 +203,16 @@ fn every_kind_of_field_and_attribute_reaches_the_behaviour() {
     assert_eq!((boss.target, boss.ally), (lantern, Some(lantern.behaviours(&world)[1])));
     assert_eq!(boss.music.to_string(), "music.ogg");
 
-    let [required, any] = scene.objects[0].all_behaviours(&world)[..] else { panic!("two behaviours") };
-    let [speed, _, taunt, home, ..] = any.component_type(&world).unwrap().fields() else { panic!("more fields") };
-    assert_eq!((speed.header, speed.tooltip, speed.range.is_some()), (Some("Moving"), Some("Metres a second"), true));
+    let [required, any] = scene.objects[0].all_behaviours(&world)[..] else {
+        panic!("two behaviours")
+    };
+    let [speed, _, taunt, home, ..] = any.component_type(&world).unwrap().fields() else {
+        panic!("more fields")
+    };
+    assert_eq!(
+        (speed.header, speed.tooltip, speed.range.is_some()),
+        (Some("Moving"), Some("Metres a second"), true)
+    );
     assert_eq!((taunt.text_area, home.hidden, required.type_name()), (true, true, "Silent"));
 }
 
@@ -204,7 +221,10 @@ fn baked_components_take_effect_on_objects_that_keep_their_hierarchy() {
     let (mut world, scene) = level();
     let [boss, lantern, hidden, _] = scene.objects[..] else { panic!("four objects") };
     let Light { watts, glow } = *lantern.component(&world).unwrap();
-    assert_eq!((watts, lantern.parent(&world), hidden.is_active(&world)), (60.0, Some(boss), false));
+    assert_eq!(
+        (watts, lantern.parent(&world), hidden.is_active(&world)),
+        (60.0, Some(boss), false)
+    );
     boss.translate(&mut world, Vec3::Y);
     frame(&mut world, TICK);
     assert_near(lantern.component(&world).map(LocalToWorld::position), Vec3::new(1.0, 2.0, 0.0));
@@ -219,7 +239,11 @@ fn baked_components_take_effect_on_objects_that_keep_their_hierarchy() {
 fn a_subscene_is_baked_to_plain_entities() {
     let (mut world, _) = level();
     let query = world.query::<(&Name, &LocalToWorld)>();
-    let named: Vec<_> = query.iter().filter(|(name, _)| ["Post", "Unused"].contains(&name.0.as_str())).map(|(_, at)| at.position()).collect();
+    let named: Vec<_> = query
+        .iter()
+        .filter(|(name, _)| ["Post", "Unused"].contains(&name.0.as_str()))
+        .map(|(_, at)| at.position())
+        .collect();
     assert_eq!((named, GameObject::find(&world, "Post")), (vec![Vec3::Z * 5.0], None));
 }
 
@@ -232,10 +256,16 @@ fn prefabs_that_behaviours_name_can_be_instantiated_and_go_with_the_scene() {
     assert_eq!(trace(&world), "torch.awake torch.enable torch.awake torch.enable");
     let glows = [first, second].map(|minion| {
         let torch = minion.find_child(&world, "Torch").unwrap();
-        assert_eq!((boss(&world, minion).target, torch.has_component::<Name>(&world)), (torch, false));
+        assert_eq!(
+            (boss(&world, minion).target, torch.has_component::<Name>(&world)),
+            (torch, false)
+        );
         torch.component::<Light>(&world).unwrap().glow
     });
-    assert!(glows[0] != glows[1] && glows.iter().all(|&glow| world.contains(glow) && !world.has::<Disabled>(glow)));
+    assert!(
+        glows[0] != glows[1]
+            && glows.iter().all(|&glow| world.contains(glow) && !world.has::<Disabled>(glow))
+    );
     assert_eq!(world.query::<&Light>().count(), 4);
     GameObject::instantiate(&mut world, &PrefabRef::new("parts/egg.toml")).unwrap();
 
@@ -263,9 +293,48 @@ fn a_scene_that_is_refused_leaves_nothing_behind() {
         ("[object.Boss]\ntarget = 'Nobody'", "level.toml:5:", "`Nobody`"),
     ];
     for (component, place, cause) in cases {
-        let (mut world, level) = (new_world(), format!("[[object]]\nname = 'A'\n[object.Probe]\n{component}"));
-        let error = behaviours().start(&mut world, &bakery(&level), "level.toml").unwrap_err().to_string();
+        let (mut world, level) =
+            (new_world(), format!("[[object]]\nname = 'A'\n[object.Probe]\n{component}"));
+        let error =
+            behaviours().start(&mut world, &bakery(&level), "level.toml").unwrap_err().to_string();
         assert!(error.starts_with(place) && error.contains(cause), "{error}");
         assert_eq!((world.entity_count(), trace(&world).as_str()), (0, ""));
     }
+}
+
+#[test]
+fn edits_reach_running_objects_or_else_the_scene_is_replaced() {
+    let (mut world, mut scene) = level();
+    let load = |text: &str| {
+        let mut bakery = bakery(text);
+        behaviours().add_types_to(bakery.loader_mut().types_mut()).unwrap();
+        bakery.loader().load("level.toml").unwrap()
+    };
+    let [object, lantern, hidden, _] = scene.objects[..] else { panic!("four objects") };
+    object.call(&mut world, |boss: &mut Boss, _| boss.speed = 9.0).unwrap();
+    trace(&world);
+    let edits = [
+        ("\"a\"", "'c'"),
+        ("[0, 1, 0]", "[0, 7, 0]"),
+        ("target = \"Lantern\"", "target = 'Hidden'"),
+    ];
+    let text = edits.iter().fold(LEVEL.to_owned(), |text, (old, new)| text.replace(old, new));
+    assert_eq!(scene.follow(&mut world, &load(&text)), Some(3));
+    assert_eq!((boss(&world, object).speed, boss(&world, object).target), (9.0, hidden));
+    assert_eq!(
+        (trace(&world).as_str(), lantern.position(&world)),
+        ("c.validate", Some(Vec3::new(1.0, 7.0, 0.0)))
+    );
+
+    let brighter = load(&text.replace("watts = 60", "watts = 75"));
+    assert_eq!(scene.follow(&mut world, &brighter), None);
+    let count = world.entity_count();
+    let scene = behaviours().replace_scene(&mut world, &bakery(""), &brighter, &scene).unwrap();
+    assert!(
+        trace(&world).starts_with("c.disable b.disable c.destroy off.destroy b.destroy c.awake")
+    );
+    assert_eq!(
+        (scene.objects[1].component::<Light>(&world).unwrap().watts, world.entity_count()),
+        (75.0, count)
+    );
 }

@@ -47,7 +47,11 @@ type Reaction = Box<dyn FnOnce(&mut Context<Probe>) + Send>;
 struct Script(Vec<(&'static str, Reaction)>);
 
 /// Has a probe do something the next time that it logs `line`.
-pub fn on(world: &mut World, line: &'static str, react: impl FnOnce(&mut Context<Probe>) + Send + 'static) {
+pub fn on(
+    world: &mut World,
+    line: &'static str,
+    react: impl FnOnce(&mut Context<Probe>) + Send + 'static,
+) {
     world.resource_or_default::<Script>().0.push((line, Box::new(react)));
 }
 

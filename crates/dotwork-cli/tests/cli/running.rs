@@ -69,3 +69,16 @@ fn a_trace_shows_systems_and_which_job_waited_for_which() {
     let waited_for = find("job", "walk")["args"]["waited_for"].as_array().unwrap();
     assert!(waited_for.contains(&find("job", "idle")["args"]["job"]));
 }
+
+#[test]
+fn pressed_keys_reach_behaviours_and_a_save_keeps_their_state() {
+    let folder = Folder::new();
+    let report = |line: &str| folder.json(line)["report"].clone();
+    assert_eq!(report("run pool --frames 1 --press space@2"), json!({ "created": 10, "lent": 0 }));
+    let twice = "run pool --frames 3 --press SPACE@2 --press Space@3 --save pool.dws";
+    assert_eq!(report(twice), json!({ "created": 20, "lent": 20 }));
+    let resumed = "run pool.dws --frames 2 --press d@1 --press space@2";
+    assert_eq!(report(resumed), json!({ "created": 20, "lent": 10 }));
+    assert!(folder.fail("run pool --press spaec@1", 2).contains("no key is called `spaec`"));
+    assert!(folder.fail("run pool --press space@0", 2).contains("a frame from 1 on"));
+}

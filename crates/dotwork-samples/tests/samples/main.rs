@@ -4,5 +4,7 @@ mod cubes;
 mod determinism;
 mod guards;
 mod jumper;
+mod lifecycle;
+mod pool;
 mod retarget;
 mod support;

@@ -3,6 +3,8 @@
 //!
 //! It is a convenience. A host that wants to can set up a [`Bakery`] and a [`World`] by hand.
 
+#[cfg(feature = "behaviour")]
+mod objects;
 mod report;
 mod sample;
 mod session;
@@ -12,6 +14,8 @@ use std::sync::Arc;
 
 use dotwork_authoring::{DiskFiles, Loader};
 use dotwork_bake::{Bake, BakeError, Bakery};
+#[cfg(feature = "behaviour")]
+use dotwork_behaviour::{Behaviour, Behaviours, Startup};
 use dotwork_ecs::{Scheduler, World};
 pub use report::{Log, Report};
 pub use sample::Sample;
@@ -45,6 +49,8 @@ pub struct Game {
     world_setups: Vec<Arc<WorldSetup>>,
     reporters: Vec<Arc<Reporter>>,
     samples: Vec<Sample>,
+    #[cfg(feature = "behaviour")]
+    behaviours: Behaviours,
 }
 
 impl Game {
@@ -56,6 +62,8 @@ impl Game {
             world_setups: vec![Arc::new(dotwork_transform::install)],
             reporters: Vec::new(),
             samples: Vec::new(),
+            #[cfg(feature = "behaviour")]
+            behaviours: Behaviours::new(),
         };
         #[cfg(feature = "graphics")]
         let game = game.with_bakery(dotwork_graphics::add_bakers);
@@ -73,6 +81,24 @@ impl Game {
         self.with_bakery(|bakery| bakery.add::<T>().map(drop))
     }
 
+    /// Adds a behaviour type, so that scenes and saves can name it.
+    #[cfg(feature = "behaviour")]
+    pub fn with_behaviour<B: Behaviour>(mut self) -> Self {
+        self.behaviours.add::<B>();
+        self
+    }
+
+    /// Adds a function that runs once in each world, before or after its first scene starts.
+    #[cfg(feature = "behaviour")]
+    pub fn with_startup(
+        mut self,
+        moment: Startup,
+        function: impl Fn(&mut World) + Send + Sync + 'static,
+    ) -> Self {
+        self.behaviours.add_startup(moment, function);
+        self
+    }
+
     /// Has `setup` called on each bakery, for formats, baking systems and whatever else it takes.
     pub fn with_bakery(
         mut self,
@@ -88,10 +114,15 @@ impl Game {
         self
     }
 
-    /// Adds every authoring type in the program, and every system that is marked `#[system]`.
+    /// Adds every authoring type in the program, and whatever is marked `#[system]`,
+    /// `#[behaviour]` or `#[startup]`.
     #[cfg(feature = "discover")]
     pub fn with_discovered(self) -> Self {
-        self.with_bakery(|bakery| bakery.discover().map(drop)).with_setup(|world| {
+        #[cfg(feature = "behaviour")]
+        let game = Self { behaviours: self.behaviours.clone().discover().clone(), ..self };
+        #[cfg(not(feature = "behaviour"))]
+        let game = self;
+        game.with_bakery(|bakery| bakery.discover().map(drop)).with_setup(|world| {
             world.add_discovered_systems();
         })
     }
@@ -121,6 +152,12 @@ impl Game {
         &self.samples
     }
 
+    /// Its behaviour types and start-up functions.
+    #[cfg(feature = "behaviour")]
+    pub fn behaviours(&self) -> &Behaviours {
+        &self.behaviours
+    }
+
     /// A bakery that reads from disk, and knows the game's types and every format whose feature is on.
     pub fn bakery(&self) -> Result<Bakery, BakeError> {
         let loader = Loader::new(DiskFiles);
@@ -129,6 +166,8 @@ impl Game {
             loader.with_format(dotwork_import::UnityFormat::new()),
         );
         let mut bakery = Bakery::new(loader);
+        #[cfg(feature = "behaviour")]
+        self.behaviours.add_types_to(bakery.loader_mut().types_mut())?;
         self.bakery_setups.iter().try_for_each(|setup| setup(&mut bakery))?;
         Ok(bakery)
     }
@@ -136,6 +175,8 @@ impl Game {
     /// An empty world with the game's systems.
     pub fn world(&self, scheduler: Scheduler) -> World {
         let mut world = World::with_scheduler(scheduler);
+        #[cfg(feature = "behaviour")]
+        self.behaviours.install(&mut world);
         self.world_setups.iter().for_each(|setup| setup(&mut world));
         world
     }

@@ -4,13 +4,15 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use dotwork_authoring::{FilePath, Warnings};
+use dotwork_authoring::{FilePath, Scene, SceneMode, Warnings};
 #[cfg(feature = "watch")]
 use dotwork_bake::Watcher;
 use dotwork_bake::{BakeError, Bakery, LiveScene, Patch, Progress};
 use dotwork_ecs::{BoxError, Scheduler, World};
 use dotwork_scene::{DwsFile, FileKind, Saves, Scenes};
 
+#[cfg(feature = "behaviour")]
+use super::objects::Objects;
 use super::{Game, Log};
 
 /// How to open a sample or a file.
@@ -78,14 +80,14 @@ impl Game {
     }
 
     /// Makes a world and loads a sample, a source file, a baked scene or a save into it. A source is
-    /// baked first.
+    /// baked first or, if its `mode` says so, started as game objects.
     pub fn open(&self, name: &str, options: &OpenOptions) -> Result<Session, BoxError> {
         let mut session = Session::new(self.world(options.scheduler.clone()));
         match self.find(name, options)? {
             Target::Source { bakery, file, is_sample } if options.live => {
-                session.open_live(&bakery, &file, !is_sample)?;
+                session.open_live(self, &bakery, &file, !is_sample)?;
             }
-            Target::Source { bakery, file, .. } => session.open_source(&bakery, &file)?,
+            Target::Source { bakery, file, .. } => session.open_source(self, &bakery, &file)?,
             Target::Binary(path) => session.open_binary(&path)?,
         }
         Ok(session)
@@ -98,6 +100,8 @@ pub struct Session {
     live: Option<LiveScene>,
     #[cfg(feature = "watch")]
     watcher: Option<Watcher>,
+    #[cfg(feature = "behaviour")]
+    objects: Option<Objects>,
     warnings: Warnings,
 }
 
@@ -109,12 +113,41 @@ impl Session {
             live: None,
             #[cfg(feature = "watch")]
             watcher: None,
+            #[cfg(feature = "behaviour")]
+            objects: None,
             warnings: Warnings::default(),
         }
     }
 
-    fn open_source(&mut self, bakery: &Bakery, file: &FilePath) -> Result<(), BoxError> {
-        let baked = bakery.bake(file)?;
+    #[cfg(feature = "behaviour")]
+    fn start_objects(
+        &mut self,
+        game: &Game,
+        bakery: &Bakery,
+        scene: &Scene,
+    ) -> Result<(), BoxError> {
+        let objects = Objects::start(&mut self.world, game.behaviours(), bakery, scene)?;
+        self.warnings.merge(&self.objects.insert(objects).started.warnings);
+        Ok(())
+    }
+
+    #[cfg(not(feature = "behaviour"))]
+    fn start_objects(&mut self, _: &Game, _: &Bakery, scene: &Scene) -> Result<(), BoxError> {
+        let remedy = "turn on Dotwork's `behaviour` feature, or remove the `mode`";
+        Err(format!("{}: it is to start as game objects; {remedy}", scene.file()).into())
+    }
+
+    fn open_source(
+        &mut self,
+        game: &Game,
+        bakery: &Bakery,
+        file: &FilePath,
+    ) -> Result<(), BoxError> {
+        let scene = bakery.load(file)?;
+        if scene.mode() == SceneMode::Objects {
+            return self.start_objects(game, bakery, &scene);
+        }
+        let baked = bakery.bake_scene(&scene)?;
         self.warnings.merge(baked.warnings());
         self.world.provide_scene(file.as_str(), baked.into_bytes());
         self.world.load_scene_now(file)?;
@@ -123,16 +156,28 @@ impl Session {
 
     fn open_live(
         &mut self,
+        game: &Game,
         bakery: &Bakery,
         file: &FilePath,
         is_on_disk: bool,
     ) -> Result<(), BoxError> {
-        let live = self.live.insert(LiveScene::open(bakery, file)?);
-        live.load(&mut self.world)?;
-        self.warnings.merge(&live.take_warnings());
+        let mut live = LiveScene::open(bakery, file)?;
+        let warnings = live.take_warnings();
+        match live.source().document().scene() {
+            scene if scene.mode() == SceneMode::Objects => {
+                self.start_objects(game, bakery, scene)?
+            }
+            _ => {
+                live.load(&mut self.world)?;
+                self.warnings.merge(&warnings);
+                self.warnings.merge(&live.take_warnings());
+            }
+        }
+        self.live = Some(live);
         #[cfg(feature = "watch")]
         if is_on_disk {
-            self.watcher.insert(Watcher::new()?).watch(&live.files())?;
+            let files = self.files();
+            self.watcher.insert(Watcher::new()?).watch(&files)?;
         }
         #[cfg(not(feature = "watch"))]
         let _ = is_on_disk;
@@ -169,24 +214,53 @@ impl Session {
 
     /// The open sources, for editing. Edits reach the world at the next [`patch`](Self::patch).
     pub fn live_mut(&mut self) -> Option<&mut LiveScene> {
+        #[cfg(feature = "behaviour")]
+        self.objects.iter_mut().for_each(|objects| objects.may_be_edited = true);
         self.live.as_mut()
+    }
+
+    /// The scene, if it was started as game objects.
+    #[cfg(feature = "behaviour")]
+    pub fn started(&self) -> Option<&dotwork_behaviour::StartedScene> {
+        self.objects.as_ref().map(|objects| &objects.started)
+    }
+
+    /// Every file that the open sources have read or looked for.
+    #[cfg(feature = "watch")]
+    fn files(&self) -> Vec<FilePath> {
+        let files = self.live.iter().flat_map(LiveScene::files);
+        #[cfg(feature = "behaviour")]
+        let files = files.chain(self.started().into_iter().flat_map(|it| it.prefabs.clone()));
+        files.collect()
     }
 
     /// Bakes the edits made since the last call into the world: those in memory and, with the `watch`
     /// feature, those saved to disk. It is cheap enough for every frame. After an error the world is
     /// as it was.
+    ///
+    /// Game objects take edits to their fields, names, transforms and flags as they run. Any other
+    /// edit starts their scene again.
     pub fn patch(&mut self) -> Result<Patch, BakeError> {
-        let Some(live) = &mut self.live else { return Ok(Patch::default()) };
         #[cfg(feature = "watch")]
         if let Some(watcher) = &mut self.watcher {
             let changed = watcher.changed()?;
-            live.reload(&changed);
-            let outcome = live.patch(&mut self.world);
+            let outcome = self.patch_after(&changed);
             // Even a bake that failed may have looked for new files.
             if !changed.is_empty() || !matches!(&outcome, Ok(patch) if patch.bakers_run == 0) {
-                watcher.watch(&live.files())?;
+                let files = self.files();
+                self.watcher.iter_mut().try_for_each(|watcher| watcher.watch(&files))?;
             }
             return outcome;
+        }
+        self.patch_after(&[])
+    }
+
+    fn patch_after(&mut self, changed: &[FilePath]) -> Result<Patch, BakeError> {
+        let Some(live) = &mut self.live else { return Ok(Patch::default()) };
+        live.reload(changed);
+        #[cfg(feature = "behaviour")]
+        if let Some(objects) = &mut self.objects {
+            return objects.patch(&mut self.world, live, changed);
         }
         live.patch(&mut self.world)
     }

@@ -5,35 +5,26 @@
 //! behaviour names goes the same way and becomes a template. All that can be refused is tried before
 //! the first callback.
 
+mod started;
+
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::iter;
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    Component, Data as Form, Error, ErrorKind, FieldKind, FilePath, Object as SceneObject,
-    ObjectRef, Scene, Value, Warnings,
+    Component, Data as Form, Error, ErrorKind, FieldKind, FilePath, Object as SceneObject, Scene,
+    Value, Warnings,
 };
 use dotwork_bake::{BakeError, BakedObject, Bakery};
 use dotwork_ecs::{Entity, IncludeDisabled, IncludePrefabs, Linked, LinkedGroup, Prefab, World};
 use dotwork_scene::{LoadOptions, Name, SceneMember, Scenes};
 use dotwork_transform::{Hierarchy, LocalToWorld};
+pub use started::StartedScene;
 
 use crate::behaviours::run_startups;
 use crate::runtime::{self, Id, Kind, Notice, Object, Runtime, Unplaced, attach, liveness};
 use crate::{Behaviours, GameObject, Startup};
-
-/// A scene that has been started as game objects.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct StartedScene {
-    /// Its scene entity. Unloading that destroys its objects, its prefabs and their instances.
-    pub entity: Entity,
-    /// The object for each of [`Scene::objects`], or [`GameObject::NONE`] for one that is baking-only.
-    pub objects: Vec<GameObject>,
-    /// What loading and baking passed over.
-    pub warnings: Warnings,
-}
 
 impl Behaviours {
     /// Loads a scene file with the bakery's loader and these types, and [starts](Self::start_scene) it.
@@ -58,10 +49,36 @@ impl Behaviours {
         bakery: &Bakery,
         scene: &Scene,
     ) -> Result<StartedScene, BakeError> {
+        self.start_in_place_of(world, bakery, scene, None)
+    }
+
+    /// Destroys what is left of `old` and [starts](Self::start_scene) `scene`, as when the level
+    /// changes. If the new one cannot be read or baked, the old one goes on.
+    ///
+    /// Called from a callback, it leaves the old behaviours' OnDestroy until the phase is over.
+    pub fn replace_scene(
+        &self,
+        world: &mut World,
+        bakery: &Bakery,
+        scene: &Scene,
+        old: &StartedScene,
+    ) -> Result<StartedScene, BakeError> {
+        self.start_in_place_of(world, bakery, scene, Some(old))
+    }
+
+    fn start_in_place_of(
+        &self,
+        world: &mut World,
+        bakery: &Bakery,
+        scene: &Scene,
+        old: Option<&StartedScene>,
+    ) -> Result<StartedScene, BakeError> {
         let mut work = Preparation::new(self, bakery)?;
         let bytes = work.bake(scene)?;
         let prefabs = work.bake_prefabs()?;
+        let prefab_files = prefabs.iter().map(|(prefab, _)| prefab.file().clone()).collect();
         self.install(world);
+        old.into_iter().for_each(|old| old.unload(world));
         run_startups(world, Startup::BeforeScene);
         let loaded = Loaded::new(world, scene, bytes, &work.kinds)?;
         let (entity, objects) =
@@ -76,7 +93,8 @@ impl Behaviours {
             }
         }
         run_startups(world, Startup::AfterScene);
-        Ok(StartedScene { entity, objects, warnings: work.warnings })
+        let (warnings, scene) = (work.warnings, Arc::new(scene.clone()));
+        Ok(StartedScene { entity, objects, prefabs: prefab_files, warnings, scene })
     }
 
     /// Loads a prefab file as a template for [`GameObject::instantiate`]. It belongs to no scene.
@@ -226,13 +244,9 @@ impl Loaded {
             world.withdraw_scene(&name);
         }
         let objects = claim_entities(world, scene.objects().len());
-        let live = |reference: ObjectRef| {
-            let index = reference.id().and_then(|id| scene.index_of(id));
-            index.map_or(GameObject::NONE, |index| objects[index].into()).into()
-        };
         let read = |(kind, component): (Kind, &Component)| {
             let mut values = component.values().clone();
-            values.map_references(live);
+            values.map_references(|it| started::resolve(scene, &objects, it).into());
             let value =
                 (kind.from_value)(&values).map_err(|it| it.located(component.location()))?;
             Ok((kind, component.id().index, value, component.is_enabled()))

@@ -1,0 +1,160 @@
+//! A scene after it has started: its objects, edits to it, and its end.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use dotwork_authoring::{
+    Aspect, Change, Component, ComponentId, FilePath, ObjectId, ObjectRef, Scene, Warnings,
+};
+use dotwork_ecs::{Entity, World};
+use dotwork_scene::{SceneMember, Scenes};
+use dotwork_transform::LocalTransform;
+
+use super::find_prefabs;
+use crate::runtime::{Id, Runtime, destroy};
+use crate::{AnyHandle, GameObject};
+
+/// A scene that has been started as game objects.
+#[derive(Clone, Debug)]
+pub struct StartedScene {
+    /// Its scene entity.
+    pub entity: Entity,
+    /// The object for each of [`Scene::objects`], or [`GameObject::NONE`] for one that is baking-only.
+    pub objects: Vec<GameObject>,
+    /// The prefab files that its behaviours name, and those that theirs do.
+    pub prefabs: Vec<FilePath>,
+    /// What loading and baking passed over.
+    pub warnings: Warnings,
+    pub(super) scene: Arc<Scene>,
+}
+
+impl StartedScene {
+    /// The game object that a scene object became.
+    pub fn object(&self, id: ObjectId) -> GameObject {
+        resolve(&self.scene, &self.objects, id.into())
+    }
+
+    /// The scene object that a game object came from.
+    pub fn source_of(&self, object: GameObject) -> Option<ObjectId> {
+        let index = self.objects.iter().position(|&it| it == object && it != GameObject::NONE)?;
+        Some(self.scene.objects().get(index)?.id())
+    }
+
+    /// Destroys its objects, its subscenes, its prefabs and all copies of those. Objects that were
+    /// made with [`GameObject::new`] stay, unless they are children of ones that go.
+    pub fn unload(&self, world: &mut World) {
+        let is_ours = |object: &GameObject| {
+            object.component::<SceneMember>(world).is_some_and(|it| it.scene() == self.entity)
+        };
+        let is_top = |object: &GameObject| {
+            is_ours(object) && !object.parent(world).is_some_and(|it| is_ours(&it))
+        };
+        let tops: Vec<GameObject> = GameObject::all(world).into_iter().filter(is_top).collect();
+        tops.into_iter().for_each(|object| object.destroy(world));
+        if Runtime::of_mut(world).calls == 0 {
+            destroy::finish(world);
+        }
+        world.unload_scene(self.entity);
+    }
+
+    /// Applies the difference between `edited` and the scene as it was to the running objects, and
+    /// gives the number of changes. All else about them stays as it is.
+    ///
+    /// That covers names, transforms, active flags, and behaviours' switches and fields, which are
+    /// [set](AnyHandle::set_field) one by one. If anything else differs it changes nothing and gives
+    /// `None`; the scene must then be [replaced](crate::Behaviours::replace_scene).
+    pub fn follow(&mut self, world: &mut World, edited: &Scene) -> Option<usize> {
+        let mut changes = edited.changes_since(Some(&self.scene));
+        changes.retain(|it| {
+            !matches!(it.aspect, Aspect::WorldMatrix | Aspect::Active | Aspect::Section)
+        });
+        let is_in_order = edited.objects().iter().map(|it| it.id()).eq(self
+            .scene
+            .objects()
+            .iter()
+            .map(|it| it.id()));
+        let can_follow = |change: &Change| match change.aspect {
+            Aspect::Name | Aspect::Pose | Aspect::ActiveSelf => true,
+            _ => self.behaviour_edit(world, edited, change).is_some(),
+        };
+        if !is_in_order || !changes.iter().all(can_follow) {
+            return None;
+        }
+        for change in &changes {
+            let (object, source) = (self.object(change.object), edited.object(change.object)?);
+            match change.aspect {
+                _ if !object.is_alive(world) => {}
+                Aspect::Name => object.set_name(world, source.name()),
+                Aspect::ActiveSelf => object.set_active(world, source.is_active_self()),
+                Aspect::Pose => {
+                    let pose = source.pose();
+                    object.add_component(
+                        world,
+                        LocalTransform::from_position_rotation(pose.position, pose.rotation),
+                    );
+                    object.set_local_scale(world, pose.scale);
+                }
+                _ => {
+                    let (handle, old, new) = self.behaviour_edit(world, edited, change)?;
+                    self.edit_behaviour(world, handle, old, new);
+                }
+            }
+        }
+        if !changes.is_empty() {
+            self.scene = Arc::new(edited.clone());
+        }
+        Some(changes.len())
+    }
+
+    /// The behaviour that a change is to, before and after, if it needs no new prefab.
+    fn behaviour_edit<'a>(
+        &'a self,
+        world: &World,
+        edited: &'a Scene,
+        &Change { object, aspect }: &Change,
+    ) -> Option<(AnyHandle, &'a Component, &'a Component)> {
+        let Aspect::Component(type_name, index) = aspect else { return None };
+        let (id, runtime) = (ComponentId { object, type_name, index }, Runtime::of(world)?);
+        let (old, new) = self.scene.component(id).zip(edited.component(id))?;
+        let kind = runtime.kind_index(new.component_type().rust_type())?;
+        let mut prefabs = VecDeque::new();
+        find_prefabs(new.values(), (runtime.kinds[kind].field_kind)(), &mut prefabs);
+        let handle = AnyHandle::new(
+            runtime,
+            Id { entity: self.object(object).entity(), kind, serial: index },
+        );
+        prefabs.iter().all(|file| self.prefabs.contains(file)).then_some((handle, old, new))
+    }
+
+    fn edit_behaviour(
+        &self,
+        world: &mut World,
+        handle: AnyHandle,
+        old: &Component,
+        new: &Component,
+    ) {
+        let fields = new.values().as_table().unwrap_or_default().iter();
+        for field in fields.filter(|it| old.values().get(&it.key) != Some(&it.value)) {
+            let mut value = field.value.clone();
+            value.map_references(|it| resolve(&self.scene, &self.objects, it).into());
+            if handle.is_alive(world)
+                && let Err(error) = handle.set_field(world, &field.key, value)
+            {
+                world.report_error(handle.type_name(), error);
+            }
+        }
+        if old.is_enabled() != new.is_enabled() && handle.is_alive(world) {
+            handle.set_enabled(world, new.is_enabled());
+        }
+    }
+}
+
+/// The game object for a reference within `scene`, whose objects became `objects`.
+pub(super) fn resolve(
+    scene: &Scene,
+    objects: &[impl Into<GameObject> + Copy],
+    reference: ObjectRef,
+) -> GameObject {
+    let found = reference.id().and_then(|id| objects.get(scene.index_of(id)?));
+    found.map_or(GameObject::NONE, |&object| object.into())
+}
