@@ -1,6 +1,7 @@
-//! Hierarchies that are instantiated, moved between worlds and rolled back.
+//! Hierarchies that are instantiated, moved between worlds, saved and rolled back.
 
 use dotwork_ecs::{Prefab, World};
+use dotwork_scene::Saves;
 use dotwork_transform::{Children, Hierarchy, Parent, install};
 
 use crate::support::*;
@@ -75,4 +76,22 @@ fn a_rollback_restores_links_order_and_pending_changes() {
     restore.apply(&mut world);
     assert_eq!(play(&mut world), first);
     assert_well_formed(&mut world);
+}
+
+#[test]
+fn a_save_keeps_order_and_pending_changes_also_if_transforms_are_installed_later() {
+    let (mut world, entities) = family::<50>();
+    frame(&mut world);
+    world.set_sibling_index(entities[30], 0).unwrap();
+    world.set_parent(entities[9], entities[8]).unwrap();
+    let mut loaded = World::new();
+    loaded.load_save(&world.save().unwrap()).unwrap();
+    install(&mut loaded);
+    for world in [&mut world, &mut loaded] {
+        world.destroy(entities[20]);
+        frame(world);
+    }
+    assert_eq!(listed(&loaded, entities[0]), listed(&world, entities[0]));
+    assert_eq!((x(&loaded, entities[9]), loaded.hash()), (3.0, world.hash()));
+    assert_well_formed(&mut loaded);
 }
