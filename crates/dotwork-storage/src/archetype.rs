@@ -49,8 +49,9 @@ pub struct Archetype {
     /// The shared-set key and position of each chunk with room. New rows go to the first, so the
     /// choice follows from the chunks alone and a loaded save makes the same one.
     open: BTreeSet<(u128, u32)>,
-    /// The first chunk with room and no shared values: the common case, without a search.
-    first_open: Option<ChunkId>,
+    /// The first chunk with room and no shared values, and its position. It is not in `open`, so most
+    /// archetypes never search or allocate that.
+    first_open: Option<(ChunkId, u32)>,
     /// Where each change leads; `None` is the end of the entity.
     pub(crate) edges: FastMap<Change, Option<ArchetypeId>>,
 }
@@ -111,7 +112,7 @@ impl Archetype {
     /// The first chunk with room among those whose shared values have this key.
     #[inline]
     pub(crate) fn open_chunk(&self, key: u128) -> Option<ChunkId> {
-        if key == 0 { self.first_open } else { self.search_open(key) }
+        if key == 0 { self.first_open.map(|(chunk, _)| chunk) } else { self.search_open(key) }
     }
 
     fn search_open(&self, key: u128) -> Option<ChunkId> {
@@ -121,14 +122,27 @@ impl Archetype {
 
     /// Says whether the chunk at `position` has room.
     pub(crate) fn set_open(&mut self, key: u128, position: u32, open: bool) {
-        if open {
-            self.open.insert((key, position));
-        } else {
-            self.open.remove(&(key, position));
-        }
-        if key == 0 {
-            self.first_open = self.search_open(0);
-        }
+        let first = self.first_open.map(|(_, first)| first);
+        let first = match (key, open, first) {
+            (0, true, None) => Some(position),
+            (0, true, Some(first)) => {
+                self.open.extend((first != position).then_some((0, first.max(position))));
+                Some(first.min(position))
+            }
+            (0, false, Some(first)) if first == position => {
+                let next = self.open.first().copied().filter(|&(key, _)| key == 0);
+                next.and_then(|next| self.open.take(&next)).map(|(_, position)| position)
+            }
+            (_, true, _) => {
+                self.open.insert((key, position));
+                return;
+            }
+            (_, false, _) => {
+                self.open.remove(&(key, position));
+                return;
+            }
+        };
+        self.first_open = first.map(|first| (self.chunks[first as usize], first));
     }
 
     /// Gives up all its chunks, so that they can be listed elsewhere or in another order.
@@ -139,6 +153,6 @@ impl Archetype {
     }
 
     pub(crate) fn open_positions(&self) -> impl Iterator<Item = (u128, u32)> {
-        self.open.iter().copied()
+        self.first_open.map(|(_, first)| (0, first)).into_iter().chain(self.open.iter().copied())
     }
 }

@@ -2,10 +2,11 @@
 //!
 //! ```text
 //! [ padding | span n | … | span 1 | span 0 ][ row 0 | row 1 | … ]
-//!                                           ^ `Block` points here, 64-byte aligned
+//!                                           ^ `Block` points here
 //! ```
 //!
-//! So one pointer reaches both the values and their stamps and enable masks.
+//! So one pointer reaches both the values and their stamps and enable masks. The values start on a
+//! cache line, except in blocks of a few rows, where that padding would outweigh them.
 
 #![allow(unsafe_code)]
 
@@ -19,6 +20,9 @@ use crate::FastMap;
 pub const SPAN_ROWS: usize = 128;
 
 const CACHE_LINE: usize = 64;
+
+/// A block with at most this many rows is aligned only for an AVX2 register.
+const FEW_ROWS: usize = 32;
 
 /// A moment in a world's history of writes. Unity calls it a version.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -170,7 +174,8 @@ pub(crate) struct BlockLayout {
 
 impl BlockLayout {
     pub fn new(value: Layout, capacity: usize) -> Self {
-        let align = value.align().max(CACHE_LINE);
+        let align =
+            value.align().max(if capacity > FEW_ROWS { CACHE_LINE } else { CACHE_LINE / 2 });
         let spans = capacity.div_ceil(SPAN_ROWS).max(1);
         let header = (spans * size_of::<Span>()).next_multiple_of(align);
         let size = value.size().checked_mul(capacity).and_then(|rows| rows.checked_add(header));
@@ -237,31 +242,39 @@ impl Drop for Pool {
     }
 }
 
-/// Copies one value. Most are small, and a call to `memcpy` would cost more than the copy.
+/// Copies one value for each pair of addresses, in order. Most values are small, and a call to
+/// `memcpy` would cost more than the copy.
 ///
 /// # Safety
 ///
-/// As for [`ptr::copy_nonoverlapping`].
+/// As for [`ptr::copy_nonoverlapping`], with `size` bytes for each pair of a source and a target.
 #[inline(always)]
-pub(crate) unsafe fn copy_value(source: *const u8, target: *mut u8, size: usize) {
+pub(crate) unsafe fn copy_values<const PAIRS: usize>(
+    size: usize,
+    pairs: [(*mut u8, *mut u8); PAIRS],
+) {
     /// Covers `N..=2 * N` bytes with two moves that may overlap each other.
     #[inline(always)]
-    unsafe fn both_ends<const N: usize>(source: *const u8, target: *mut u8, size: usize) {
-        // SAFETY: `N <= size`, so both moves stay inside the value.
-        unsafe {
-            ptr::copy_nonoverlapping(source, target, N);
-            ptr::copy_nonoverlapping(source.add(size - N), target.add(size - N), N);
+    unsafe fn both_ends<const N: usize>(size: usize, pairs: &[(*mut u8, *mut u8)]) {
+        for &(source, target) in pairs {
+            // SAFETY: `N <= size`, so both moves stay inside the value.
+            unsafe {
+                ptr::copy_nonoverlapping(source, target, N);
+                ptr::copy_nonoverlapping(source.add(size - N), target.add(size - N), N);
+            }
         }
     }
     // SAFETY: each arm copies exactly `size` bytes; the rest is passed on to the caller.
     unsafe {
         match size {
-            8..=16 => both_ends::<8>(source, target, size),
-            17..=32 => both_ends::<16>(source, target, size),
-            33..=64 => both_ends::<32>(source, target, size),
-            4..=7 => both_ends::<4>(source, target, size),
+            8..=16 => both_ends::<8>(size, &pairs),
+            33..=64 => both_ends::<32>(size, &pairs),
+            4..=7 => both_ends::<4>(size, &pairs),
+            17..=32 => both_ends::<16>(size, &pairs),
             0 => {}
-            _ => ptr::copy_nonoverlapping(source, target, size),
+            _ => pairs
+                .iter()
+                .for_each(|&(source, target)| ptr::copy_nonoverlapping(source, target, size)),
         }
     }
 }

@@ -99,7 +99,9 @@ impl Chunk {
     pub(crate) fn set_capacity(&mut self, capacity: usize) {
         self.capacity = capacity;
         self.entities.reserve_exact(capacity - self.entities.len());
-        self.traffic.resize(capacity.div_ceil(SPAN_ROWS), Traffic::default());
+        let spans = capacity.div_ceil(SPAN_ROWS);
+        self.traffic.reserve_exact(spans.saturating_sub(self.traffic.len()));
+        self.traffic.resize(spans, Traffic::default());
     }
 
     #[inline]

@@ -36,6 +36,20 @@ pub struct EntityTable {
     pub(crate) live: usize,
 }
 
+/// A view of an [`EntityTable`].
+#[derive(Clone, Copy, Debug)]
+pub struct Locator<'a>(&'a [Record]);
+
+impl Locator<'_> {
+    /// Where `entity` is, if it is alive.
+    #[inline]
+    pub fn locate(self, entity: Entity) -> Option<Location> {
+        let record = self.0.get(entity.index() as usize)?;
+        (record.generation == entity.generation() && record.chunk != ChunkId::NONE)
+            .then_some(Location { chunk: record.chunk, row: record.row as usize })
+    }
+}
+
 impl EntityTable {
     pub(crate) fn new() -> Self {
         Self { records: Vec::new(), page_stamps: Vec::new(), first_free: NO_SLOT, live: 0 }
@@ -44,18 +58,22 @@ impl EntityTable {
     /// Where `entity` is, if it is alive.
     #[inline]
     pub fn locate(&self, entity: Entity) -> Option<Location> {
-        let record = self.records.get(entity.index() as usize)?;
-        (record.generation == entity.generation() && record.chunk != ChunkId::NONE)
-            .then_some(Location { chunk: record.chunk, row: record.row as usize })
+        self.locator().locate(entity)
+    }
+
+    /// The table in a form that a loop can keep in registers.
+    #[inline]
+    pub fn locator(&self) -> Locator<'_> {
+        Locator(&self.records)
     }
 
     /// Makes an entity that lives at `at`.
     #[inline]
     pub(crate) fn create(&mut self, at: Location, now: Tick) -> Entity {
-        if self.first_free == NO_SLOT {
-            self.add_slot();
-        }
         let index = self.first_free;
+        if index == NO_SLOT {
+            return self.create_in_new_slot(at, now);
+        }
         let record = &mut self.records[index as usize];
         self.first_free = record.row;
         (record.chunk, record.row) = (at.chunk, at.row as u32);
@@ -98,14 +116,16 @@ impl EntityTable {
         self.live += count;
     }
 
-    /// Gives the empty free list one new slot.
     #[inline]
-    fn add_slot(&mut self) {
-        self.first_free = checked_slot_count(self.records.len() + 1) - 1;
-        if self.records.len().is_multiple_of(PAGE_RECORDS) {
-            self.page_stamps.push(Tick::NEVER);
+    fn create_in_new_slot(&mut self, at: Location, now: Tick) -> Entity {
+        let index = checked_slot_count(self.records.len() + 1) - 1;
+        self.records.push(Record { generation: 1, chunk: at.chunk, row: at.row as u32 });
+        match self.page_stamps.get_mut(index as usize / PAGE_RECORDS) {
+            Some(stamp) => *stamp = now,
+            None => self.page_stamps.push(now),
         }
-        self.records.push(Record { generation: 1, chunk: ChunkId::NONE, row: NO_SLOT });
+        self.live += 1;
+        Entity::new(index, 1)
     }
 
     /// Notes that the live `entity` has moved.

@@ -55,7 +55,7 @@ pub use data::{
     MigrationHook, Shape, Value, Variant,
 };
 pub use entity::{Entity, EntityMap};
-pub use entity_table::{EntityTable, Location};
+pub use entity_table::{EntityTable, Location, Locator};
 pub use error::Error;
 pub use fast_map::FastMap;
 pub use shared::SharedValue;

@@ -1,6 +1,7 @@
 //! The rows that create, destroy and restructure entities, and those that weigh them.
 
 use dotwork::prelude::*;
+use dotwork::storage::Values;
 
 use super::{filled, fours, letters};
 use crate::components::*;
@@ -54,7 +55,8 @@ pub fn toggle(size: usize) -> Trial {
     struct Switched(Value);
 
     fn switch((world, entities): &mut Filled, on: bool) {
-        entities.iter().for_each(|&entity| world.set_enabled::<Switched>(entity, on).unwrap());
+        let mut switches = world.lookup::<EnabledMut<Switched>>();
+        entities.iter().for_each(|&entity| switches.try_get_mut(entity).unwrap().set(on));
     }
 
     let (mut world, entities) = filled(size);
@@ -96,16 +98,23 @@ pub fn at_rest(size: usize) -> Trial {
     Trial::at_rest(filled(size).0, fours)
 }
 
+/// One column of an archetype whose types are chosen at run time.
+fn column<T: Component + Clone>(world: &mut World, value: T) -> Values {
+    let component = world.register::<T>();
+    Values::from_vec(world.store().info(component), vec![value; ENTITIES_PER_ARCHETYPE]).unwrap()
+}
+
 pub fn archetypes(size: usize) -> Trial {
     let mut world = World::new();
     for archetype in 0..size {
-        let entities =
-            world.spawn_batch([inputs::archetype_base(archetype); ENTITIES_PER_ARCHETYPE]);
+        let (position, velocity) = inputs::archetype_base(archetype);
+        let mut columns = vec![column(&mut world, position), column(&mut world, velocity)];
         each_letter!(Marker in ..ARCHETYPE_LETTERS => {
             if inputs::has_letter(archetype, Marker::INDEX) {
-                world.add_all(&entities, Marker::INITIAL);
+                columns.push(column(&mut world, Marker::INITIAL));
             }
         });
+        world.spawn_values(ENTITIES_PER_ARCHETYPE, columns).unwrap();
     }
     Trial::at_rest(world, |world| {
         Checksum::of(world.query::<&Position>().iter().map(|at| at.0.to_array())) + letters(world)

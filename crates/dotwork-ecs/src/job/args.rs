@@ -7,7 +7,6 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::Arc;
 
-use dotwork_jobs::JobHandle;
 use dotwork_storage::{Store, Tick};
 
 use crate::commands::{JobCommands, barrier::Barrier};
@@ -107,7 +106,7 @@ impl<D: QueryData + 'static, F: QueryFilter> Packed for PackedLookup<D, F> {
     #[inline]
     unsafe fn open<'j>(&'j self, store: &'j Store, _batch: usize) -> Lookup<'j, D, F> {
         let Self { ref state, since, now, .. } = *self;
-        Lookup::new(Grant { state, store, since, now, conflicts: JobHandle::default() })
+        Lookup::new(Grant { state, store, since, now, conflicts: None })
     }
 }
 

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use dotwork_jobs::JobHandle;
-use dotwork_storage::{Entity, Error, SPAN_ROWS, Store, Tick};
+use dotwork_storage::{Entity, Error, Locator, SPAN_ROWS, Store, Tick};
 
 use super::terms::Terms;
 use super::typed::plan_query;
@@ -18,12 +18,15 @@ use crate::context::Context;
 pub struct LookupState<D, F> {
     fetch: D,
     pub(crate) plan: Arc<Plan>,
+    /// What the latest grant waits for. It is kept here so that a lookup fits in registers.
+    conflicts: JobHandle,
     filter: PhantomData<fn(F) -> F>,
 }
 
 impl<D: Copy, F> Clone for LookupState<D, F> {
     fn clone(&self) -> Self {
-        Self { fetch: self.fetch, plan: self.plan.clone(), filter: PhantomData }
+        let (plan, conflicts) = (self.plan.clone(), JobHandle::default());
+        Self { fetch: self.fetch, plan, conflicts, filter: PhantomData }
     }
 }
 
@@ -37,18 +40,31 @@ impl<D: Fetch, F: QueryFilter> LookupState<D, F> {
             ..Terms::default()
         };
         let (fetch, plan) = plan_query::<D, F>(store, terms);
-        Self { fetch, plan: Arc::new(plan), filter: PhantomData }
+        Self { fetch, plan: Arc::new(plan), conflicts: JobHandle::default(), filter: PhantomData }
     }
 
     /// # Safety
     ///
     /// As for `QueryState::open`.
     #[inline]
-    pub(crate) unsafe fn open<'w>(&'w self, context: Context<'w>) -> Grant<'w, D, F> {
-        let store = context.core.store();
-        // Later jobs come from this system's other parameters, which do not conflict (EXCLUSIVE).
-        let conflicts = JobHandle::combine(context.core.tracker.conflicts([&*self.plan]));
-        Grant { state: self, store, since: context.caller.last_run, now: store.now(), conflicts }
+    pub(crate) unsafe fn open<'w>(&'w mut self, context: Context<'w>) -> Grant<'w, D, F> {
+        let tracker = &context.core.tracker;
+        if !tracker.is_idle() {
+            // Later jobs come from this system's other parameters, which do not conflict (EXCLUSIVE).
+            self.conflicts = JobHandle::combine(tracker.conflicts([&*self.plan]));
+        }
+        let conflicts = (!tracker.is_idle()).then_some(&self.conflicts);
+        // SAFETY: passed on to the caller; the grant waits for the jobs that are running.
+        Grant { conflicts, ..unsafe { self.grant(context) } }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`open`](Self::open), and no job may be running.
+    #[inline]
+    pub(crate) unsafe fn grant<'w>(&'w self, context: Context<'w>) -> Grant<'w, D, F> {
+        let (store, since) = (context.core.store(), context.caller.last_run);
+        Grant { state: self, store, since, now: store.now(), conflicts: None }
     }
 }
 
@@ -58,7 +74,7 @@ pub struct Grant<'w, D, F> {
     pub(crate) store: &'w Store,
     pub(crate) since: Tick,
     pub(crate) now: Tick,
-    pub(crate) conflicts: JobHandle,
+    pub(crate) conflicts: Option<&'w JobHandle>,
 }
 
 /// The data `D` of any entity, by handle. It is a system parameter, an argument for jobs, and comes
@@ -68,6 +84,7 @@ pub struct Grant<'w, D, F> {
 /// applies in full; its main use is to keep the lookup apart from a query that writes the same type.
 pub struct Lookup<'w, D: QueryData, F: QueryFilter = ()> {
     pub(crate) grant: Grant<'w, D::Fetch, F>,
+    entities: Locator<'w>,
     tables: <D::Fetch as Fetch>::Tables<'w>,
     data: PhantomData<fn(D) -> D>,
 }
@@ -75,7 +92,9 @@ pub struct Lookup<'w, D: QueryData, F: QueryFilter = ()> {
 impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     #[inline]
     pub(crate) fn new(grant: Grant<'w, D::Fetch, F>) -> Self {
-        Self { tables: grant.state.fetch.tables(grant.store), grant, data: PhantomData }
+        let (entities, tables) =
+            (grant.store.entity_table().locator(), grant.state.fetch.tables(grant.store));
+        Self { grant, entities, tables, data: PhantomData }
     }
 
     /// Whether the entity is alive, has the data and passes the filter.
@@ -125,9 +144,11 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     /// A row in use (RECORDS) that matches (EXCLUSIVE), after the conflicting jobs (ORDERED).
     #[inline]
     fn find(&self, entity: Entity) -> Option<(<D::Fetch as Fetch>::Columns, usize)> {
-        let Grant { state, store, since, ref conflicts, .. } = self.grant;
-        conflicts.complete();
-        let at = store.entity_table().locate(entity)?;
+        let Grant { state, store, since, conflicts, .. } = self.grant;
+        if let Some(conflicts) = conflicts {
+            conflicts.complete();
+        }
+        let at = self.entities.locate(entity)?;
         let columns = D::Fetch::open(self.tables, at.chunk)?;
         (F::PASSES_ALL || state.plan.admits(store, at, since)).then_some((columns, at.row))
     }
@@ -135,6 +156,6 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
 
 impl<D: ReadOnlyData, F: QueryFilter> Clone for Lookup<'_, D, F> {
     fn clone(&self) -> Self {
-        Self::new(Grant { conflicts: self.grant.conflicts.clone(), ..self.grant })
+        Self::new(Grant { ..self.grant })
     }
 }

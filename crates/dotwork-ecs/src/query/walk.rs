@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use dotwork_jobs::Simd;
-use dotwork_storage::{Store, Tick};
+use dotwork_storage::{SPAN_ROWS, Store, Tick};
 
 use super::{Fetch, Matches, QueryData, Run};
 
@@ -159,9 +159,13 @@ impl<F: Fetch> Walk<'_, F> {
 #[inline(always)]
 pub(super) unsafe fn open_run<F: Fetch>(tables: F::Tables<'_>, run: Run, now: Tick) -> F::Columns {
     let columns = F::open(tables, run.chunk).expect("a matched chunk has the query's types");
-    for span in run.spans() {
-        // SAFETY: the run's rows are in use (MATCHED).
-        unsafe { F::stamp(columns, span, now) };
+    // SAFETY: the run has rows, and they are in use (MATCHED).
+    let stamp = |span: usize| unsafe { F::stamp(columns, span, now) };
+    let (first, last) = (run.rows().start / SPAN_ROWS, (run.rows().end - 1) / SPAN_ROWS);
+    // A short run should not pay to set up a loop.
+    stamp(first);
+    if last != first {
+        (first + 1..last + 1).for_each(stamp);
     }
     columns
 }

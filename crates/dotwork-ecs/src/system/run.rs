@@ -7,6 +7,7 @@ use std::cell::UnsafeCell;
 use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use dotwork_storage::Tick;
 
@@ -14,9 +15,10 @@ use super::binder::Binder;
 use super::config::function_name;
 use super::function::{Bound, NoReceiver, Notice};
 use super::order::Step;
+use super::schedule::Node;
 use super::sources::Supply;
 use crate::barrier::Point;
-use crate::context::{Caller, Context};
+use crate::context::{Caller, Context, Core};
 use crate::profile::Trace;
 use crate::{BoxError, Failure, Group, SystemFunction, UpdateError, World};
 
@@ -148,7 +150,10 @@ impl World {
     #[inline(always)]
     fn run_step(&mut self, steps: &[Step], position: usize) -> usize {
         match steps[position] {
-            Step::System(index) => self.run_system(index),
+            Step::System(index) => match self.run_steady_systems(&steps[position..]) {
+                0 => self.run_system(index),
+                count => return position + count,
+            },
             Step::Group { node, end } if !self.should_run(node) => {
                 self.skip(&steps[position..end]);
                 return end;
@@ -188,7 +193,6 @@ impl World {
         node.required.iter_mut().all(|required| required.current(&self.core).rows > 0)
     }
 
-    #[inline(always)]
     fn run_system(&mut self, index: usize) {
         if !self.should_run(index) {
             return self.stop_system(index);
@@ -202,19 +206,45 @@ impl World {
         }
         let (start, now) = (self.start_span(), self.store().now());
         let node = &mut self.schedule.nodes[index];
-        let outcome = match &mut node.body {
-            Some(body) if !node.is_exclusive => {
-                let context = Context { core: &self.core, caller: &node.caller };
-                // SAFETY: `should_run` bound it to this store, and the world is borrowed exclusively.
-                let run = || unsafe { body.run(Supply { context, random: &node.random }) };
-                let outcome = Trace::system(&node.caller.name).run(run);
-                node.caller.last_run = now;
-                outcome
+        // SAFETY: `should_run` bound it to this store, and the world is borrowed exclusively.
+        let outcome =
+            unsafe { node.run(&self.core) }.unwrap_or_else(|| self.run_exclusive(index, now));
+        self.after_system(index, outcome, start);
+    }
+
+    /// Runs the systems at the start of `steps` that only need calling, as in most frames all do, and
+    /// gives how many there were. They cannot change the schedule, so little is looked up twice.
+    #[inline(never)]
+    fn run_steady_systems(&mut self, steps: &[Step]) -> usize {
+        let (core, nodes) = (&self.core, &mut *self.schedule.nodes);
+        let (store, waiting) = (core.store().id(), core.waiting.borrow().len());
+        for (done, step) in steps.iter().enumerate() {
+            let &Step::System(index) = step else { return done };
+            let node = &mut nodes[index];
+            let is_steady = node.running
+                && node.caller.enabled.get()
+                && node.bound.as_ref() == Some(store)
+                && !self.profiling
+                && node.required.iter_mut().all(|required| required.current(core).rows > 0);
+            // SAFETY: it is bound to this store, and the world is borrowed exclusively.
+            match is_steady.then(|| unsafe { node.run(core) }).flatten() {
+                None => return done,
+                Some(Ok(())) if core.waiting.borrow().len() == waiting => {}
+                Some(outcome) => {
+                    self.after_system(index, outcome, None);
+                    return done + 1;
+                }
             }
-            _ => self.run_exclusive(index, now),
-        };
-        // Later writes are newer than the system's own.
-        self.store().advance();
+        }
+        steps.len()
+    }
+
+    fn after_system(
+        &mut self,
+        index: usize,
+        outcome: Result<(), BoxError>,
+        start: Option<Instant>,
+    ) {
         if outcome.is_err() || start.is_some() {
             self.note_run(index, outcome, start);
         }
@@ -228,16 +258,12 @@ impl World {
         if *self.id() == id {
             self.schedule.nodes[index].caller.last_run = now;
         }
+        self.store().advance();
         outcome.unwrap_or(Ok(()))
     }
 
     #[cold]
-    fn note_run(
-        &mut self,
-        index: usize,
-        outcome: Result<(), BoxError>,
-        start: Option<std::time::Instant>,
-    ) {
+    fn note_run(&mut self, index: usize, outcome: Result<(), BoxError>, start: Option<Instant>) {
         let name =
             self.schedule.nodes.get(index).map_or(&self.host, |node| &node.caller).name.clone();
         if let Some(start) = start {
@@ -246,5 +272,25 @@ impl World {
         if let Err(error) = outcome {
             self.report(Failure { system: name, error });
         }
+    }
+}
+
+impl Node {
+    /// Updates the system, unless it is exclusive or has the world already.
+    ///
+    /// # Safety
+    ///
+    /// It must be bound to the core's store, and nothing else on this thread may borrow from the core.
+    #[inline(always)]
+    unsafe fn run(&mut self, core: &Core) -> Option<Result<(), BoxError>> {
+        let body = self.body.as_mut().filter(|_| !self.is_exclusive)?;
+        let supply =
+            Supply { context: Context { core, caller: &self.caller }, random: &self.random };
+        // SAFETY: passed on to the caller.
+        let outcome = Trace::system(&self.caller.name).run(|| unsafe { body.run(supply) });
+        self.caller.last_run = core.store().now();
+        // Later writes are newer than the system's own.
+        core.store().advance();
+        Some(outcome)
     }
 }

@@ -120,7 +120,7 @@ impl World {
     pub fn lookup<D: QueryData>(&mut self) -> Lookup<'_, D> {
         let state = cached(&mut self.caches, &mut self.core, LookupState::<D::Fetch, ()>::new);
         // SAFETY: the cache holds states of this store alone, and the world is borrowed exclusively.
-        Lookup::new(unsafe { state.open(Context { core: &self.core, caller: &self.host }) })
+        Lookup::new(unsafe { state.grant(Context { core: &self.core, caller: &self.host }) })
     }
 }
 

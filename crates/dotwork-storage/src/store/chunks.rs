@@ -4,10 +4,19 @@ use std::{mem, ptr};
 
 use super::Store;
 use crate::shared::SharedSet;
-use crate::{ArchetypeId, Block, Chunk, ChunkId, ComponentId, Entity, Values};
+use crate::{ArchetypeId, Block, Chunk, ChunkId, ComponentId, Entity, Tick, Values};
 
 /// Rows in an archetype's first chunk, unless more are asked for at once.
 const FIRST_CAPACITY: usize = 4;
+
+/// A chunk doubles until it has this many rows, and then quadruples. That copies a third as much,
+/// and the pages that no row has reached yet cost nothing.
+const DOUBLING_ROWS: usize = 256;
+
+/// `rows` rounded up to three significant bits, so that blocks come in few sizes and pool well.
+fn snug_capacity(rows: usize) -> usize {
+    rows.max(1).next_multiple_of((rows.next_power_of_two() / 8).max(1))
+}
 
 impl Store {
     /// A chunk with a vacant row, grown towards `wanted` vacant rows. It may be new and empty, so
@@ -41,7 +50,9 @@ impl Store {
             let rows = if outgrown { usize::MAX } else { wanted.max(FIRST_CAPACITY) };
             return self.add_chunk(archetype, shared, rows.min(self.archetype(archetype).max_rows));
         };
-        let rows = self.chunk(id).rows().saturating_add(wanted);
+        let had = self.chunk(id).rows();
+        let rows =
+            had.saturating_add(wanted).max(if had < DOUBLING_ROWS { 0 } else { had * 2 + 1 });
         let capacity = rows.min(self.archetype(archetype).max_rows).next_power_of_two();
         self.resize_chunk(id, capacity.max(self.chunk(id).capacity));
         id
@@ -55,7 +66,7 @@ impl Store {
         rows: usize,
     ) -> ChunkId {
         let defaults = self.chunk_defaults(ArchetypeId::EMPTY, archetype);
-        let capacity = rows.next_power_of_two();
+        let capacity = snug_capacity(rows);
         let id = self.claim_chunk(archetype, shared.clone(), capacity);
         for &component in &self.archetypes[archetype.index()].row_types {
             let table = self.registry.table_mut(component);
@@ -155,8 +166,21 @@ impl Store {
         self.rows_changed(id, start);
     }
 
+    /// Gives a chunk's next row to `entity`.
+    #[inline(always)]
+    pub(super) fn push_entity(&mut self, id: ChunkId, entity: Entity, now: Tick) {
+        let chunk = &mut self.chunks[id.index()];
+        let row = chunk.rows();
+        chunk.entities.push(entity);
+        chunk.note_entry(row, now);
+        // The most rows that an archetype allows is a power of two.
+        if (row + 1).is_power_of_two() {
+            self.rows_changed(id, row);
+        }
+    }
+
     /// Keeps the archetype's lists right after a chunk of `rows_before` rows gained or lost some.
-    #[inline]
+    #[inline(never)]
     pub(super) fn rows_changed(&mut self, id: ChunkId, rows_before: usize) {
         let chunk = &self.chunks[id.index()];
         let archetype = &mut self.archetypes[chunk.archetype.index()];

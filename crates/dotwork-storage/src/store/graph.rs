@@ -33,6 +33,8 @@ pub(super) struct Index {
     set_by_types: HashMap<Box<[ComponentId]>, TypeSet>,
     /// Each bundle's types, and the archetype that has exactly those.
     bundles: FastMap<TypeId, (TypeSet, ArchetypeId)>,
+    /// The latest of those to be asked for. Calls come in runs, and a comparison beats a probe.
+    last_bundle: Option<(TypeId, (TypeSet, ArchetypeId))>,
 }
 
 impl Index {
@@ -70,10 +72,18 @@ impl Store {
     #[inline]
     #[track_caller]
     pub(super) fn bundle<B: Bundle>(&mut self) -> (TypeSet, ArchetypeId) {
-        match self.graph.bundles.get(&TypeId::of::<B>()) {
+        let id = TypeId::of::<B>();
+        if let Some((last, known)) = self.graph.last_bundle
+            && last == id
+        {
+            return known;
+        }
+        let known = match self.graph.bundles.get(&id) {
             Some(&known) => known,
             None => self.register_bundle::<B>(),
-        }
+        };
+        self.graph.last_bundle = Some((id, known));
+        known
     }
 
     #[cold]
@@ -96,6 +106,7 @@ impl Store {
     pub(super) fn archetype_with(&mut self, mut types: Vec<ComponentId>) -> ArchetypeId {
         types.sort_unstable();
         types.dedup();
+        types.shrink_to_fit();
         *self.graph.archetypes.entry(types).or_insert_with_key(|types| {
             let id = ArchetypeId(self.archetypes.len() as u32);
             self.archetypes.push(Archetype::new(id, types, &self.registry));

@@ -228,7 +228,8 @@ impl Store {
             match self.chunks[index].rows() {
                 0 => self.chunks[index] = Chunk::unused(),
                 rows => {
-                    self.resize_chunk(ChunkId(index as u32), rows.next_power_of_two());
+                    let capacity = rows.next_power_of_two().min(self.chunks[index].capacity);
+                    self.resize_chunk(ChunkId(index as u32), capacity);
                     let chunk = &mut self.chunks[index];
                     chunk.entities.shrink_to(chunk.capacity);
                 }

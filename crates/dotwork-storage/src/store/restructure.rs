@@ -87,7 +87,7 @@ impl Store {
     }
 
     /// Destroys the entity, or strips it to its cleanup components. Gives whether it did either.
-    #[inline]
+    #[inline(never)]
     pub fn destroy(&mut self, entity: Entity) -> bool {
         match self.entities.locate(entity) {
             Some(at) if !self.archetype(self.chunk(at.chunk).archetype).has_cleanup => {

@@ -3,10 +3,10 @@
 use std::ptr;
 
 use super::Store;
-use crate::block::copy_value;
+use crate::block::copy_values;
 use crate::panics::HeldPanic;
 use crate::shared::SharedSet;
-use crate::types::Table;
+use crate::types::{Registry, Table};
 use crate::{ArchetypeId, Block, ChunkId, Entity, Location, SPAN_ROWS};
 
 impl Table {
@@ -25,18 +25,62 @@ impl Table {
         }
     }
 
-    /// Moves one row's value and enable bit, leaving the source vacant.
+    /// Takes the value and enable bit out of row `hole`, to `target` or else to be dropped, and puts
+    /// those of row `last` in their place.
     ///
     /// # Safety
     ///
-    /// Both must be rows of blocks of this type: the source in use, the target another and vacant.
+    /// Both must be rows in use of `block`, a block of this type, and `last` counts as vacant
+    /// afterwards. `target` must be a vacant row of another such block.
     #[inline(always)]
-    unsafe fn move_row(&self, (source, from): (Block, usize), (target, to): (Block, usize)) {
-        // SAFETY: passed on to the caller.
+    unsafe fn take_row(
+        &self,
+        block: Block,
+        (hole, last): (usize, usize),
+        target: Option<(Block, usize)>,
+        panic: &mut HeldPanic,
+    ) {
+        let size = self.size;
+        let (emptied, filler) = (block.row(hole, size), block.row(last, size));
+        // SAFETY: passed on to the caller. The hole is vacant before it is filled.
         unsafe {
-            copy_value(source.row(from, self.size), target.row(to, self.size), self.size);
+            if self.enableable || self.needs_drop && target.is_none() {
+                self.release_row(block, (hole, last), target, panic);
+            }
+            match (target.map(|(target, row)| target.row(row, size)), hole != last) {
+                (Some(target), true) => copy_values(size, [(emptied, target), (filler, emptied)]),
+                (Some(target), false) => copy_values(size, [(emptied, target)]),
+                (None, true) => copy_values(size, [(filler, emptied)]),
+                (None, false) => {}
+            }
+        }
+    }
+
+    /// The part of [`take_row`](Self::take_row) that plain data does without: bits and destructors.
+    /// Inlined, its arithmetic would be hoisted out of the caller's loop and done for every entity.
+    ///
+    /// # Safety
+    ///
+    /// As for `take_row`. Without a target, the hole is vacant afterwards.
+    #[inline(never)]
+    unsafe fn release_row(
+        &self,
+        block: Block,
+        (hole, last): (usize, usize),
+        target: Option<(Block, usize)>,
+        panic: &mut HeldPanic,
+    ) {
+        // SAFETY: passed on to the caller. If the hole is the last row, its bit is on by the end.
+        unsafe {
             if self.enableable {
-                move_enable_bit((source, from), (target, to));
+                match target {
+                    Some(target) => move_enable_bit((block, hole), target),
+                    None => block.span_of(hole).set_enabled(hole, true),
+                }
+                move_enable_bit((block, last), (block, hole));
+            }
+            if target.is_none() {
+                self.drop_values(block.row(hole, self.size), 1, panic);
             }
         }
     }
@@ -74,11 +118,8 @@ impl Store {
     pub(super) fn move_entity(&mut self, from: Location, target: ChunkId) -> Location {
         let (entity, now) = (self.chunk(from.chunk).entities[from.row], self.now());
         let to = Location { chunk: target, row: self.chunk(target).rows() };
-        let chunk = &mut self.chunks[target.index()];
-        chunk.entities.push(entity);
-        chunk.note_entry(to.row, now);
         self.entities.relocate(entity, to, now);
-        self.rows_changed(target, to.row);
+        self.push_entity(target, entity, now);
         self.vacate(from, Some(to));
         to
     }
@@ -96,36 +137,30 @@ impl Store {
     fn vacate(&mut self, from: Location, to: Option<Location>) {
         let now = self.now();
         let chunk = &mut self.chunks[from.chunk.index()];
+        let (archetype, tables) =
+            (&self.archetypes[chunk.archetype.index()], &*self.registry.tables);
         let last = chunk.rows() - 1;
-        for &component in &self.archetypes[chunk.archetype.index()].row_types {
-            let table = self.registry.table(component);
-            let block = table.block(from.chunk);
-            // SAFETY: `from.row` and `last` are in use (RECORDS, ROWS), and `to` is a vacant row of
-            // another chunk. The first step leaves `from.row` vacant for the second.
-            unsafe {
-                match to.and_then(|to| Some((table.get(to.chunk)?, to.row))) {
-                    Some(target) => table.move_row((block, from.row), target),
-                    None => {
-                        table.drop_values(block.row(from.row, table.size), 1, &mut self.panic);
-                        if table.enableable {
-                            block.span_of(from.row).set_enabled(from.row, true);
-                        }
-                    }
-                }
-                if from.row != last {
-                    table.move_row((block, last), (block, from.row));
-                }
-            }
-        }
+        let filler = chunk.entities[last];
         chunk.entities.swap_remove(from.row);
         chunk.traffic[last / SPAN_ROWS].reordered = now;
         if from.row != last {
-            self.entities.relocate(chunk.entities[from.row], from, now);
+            self.entities.relocate(filler, from, now);
             if from.row / SPAN_ROWS != last / SPAN_ROWS {
                 chunk.note_entry(from.row, now);
             }
         }
-        self.rows_changed(from.chunk, last + 1);
+        for &component in &archetype.row_types {
+            // SAFETY: the chunk has the type. `from.row` and `last` were in use (RECORDS, ROWS), and
+            // `to` is a vacant row of another chunk.
+            unsafe {
+                let (table, block) = Registry::column(tables, component, from.chunk);
+                let target = to.and_then(|to| Some((table.get(to.chunk)?, to.row)));
+                table.take_row(block, (from.row, last), target, &mut self.panic);
+            }
+        }
+        if last == 0 || last + 1 >= archetype.max_rows {
+            self.rows_changed(from.chunk, last + 1);
+        }
     }
 
     /// Moves as many of `source`'s last rows as fit to `target`, an open chunk of its archetype.

@@ -5,11 +5,12 @@ use std::ptr;
 use super::graph::first_repeat;
 use super::{Store, TypeSet};
 use crate::shared::SharedSet;
+use crate::types::Registry;
 use crate::{Bundle, ChunkId, ComponentId, Entity, Error, Location, Role, Values};
 
 impl Store {
     /// Creates an entity with the bundle's components. Panics if it has a type twice.
-    #[inline]
+    #[inline(never)]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         let (set, archetype) = self.bundle::<B>();
@@ -18,10 +19,7 @@ impl Store {
         // SAFETY: the chunk has exactly the bundle's types, and `row` is vacant.
         unsafe { bundle.write(self.columns::<B>(set, id), row) };
         let entity = self.entities.create(Location { chunk: id, row }, now);
-        let chunk = &mut self.chunks[id.index()];
-        chunk.entities.push(entity);
-        chunk.note_entry(row, now);
-        self.rows_changed(id, row);
+        self.push_entity(id, entity, now);
         entity
     }
 
@@ -35,7 +33,8 @@ impl Store {
             let wanted = bundles.size_hint().0.saturating_add(1);
             let chunk = self.open_chunk(archetype, &SharedSet::default(), wanted);
             let (start, room) = (self.chunk(chunk).rows(), self.room(chunk));
-            let columns = self.columns::<B>(set, chunk);
+            // SAFETY: the chunk is of the bundle's archetype.
+            let columns = unsafe { self.columns::<B>(set, chunk) };
             let mut written = 0;
             self.panic.guard(|| {
                 let mut rows = Progress { next: start, report: &mut written };
@@ -138,13 +137,17 @@ impl Store {
         Ok(component)
     }
 
-    /// The columns of a bundle in a chunk that has all its types. `set` is the bundle's.
+    /// The columns of a bundle in a chunk.
+    ///
+    /// # Safety
+    ///
+    /// `set` must be the bundle's, and the chunk must have all its types.
     #[inline(always)]
-    pub(super) fn columns<B: Bundle>(&self, set: TypeSet, chunk: ChunkId) -> B::Columns {
-        let mut types = self.graph.types_of(set).iter();
-        B::columns(&mut || {
-            let component = types.next().expect("a bundle's set has an id for each of its types");
-            self.registry.table(*component).block(chunk)
+    pub(super) unsafe fn columns<B: Bundle>(&self, set: TypeSet, chunk: ChunkId) -> B::Columns {
+        let (mut types, tables) = (self.graph.types_of(set).iter(), &*self.registry.tables);
+        // SAFETY: the set has an id for each of the bundle's types; the rest is the caller's promise.
+        B::columns(&mut || unsafe {
+            Registry::column(tables, *types.next().unwrap_unchecked(), chunk).1
         })
     }
 }

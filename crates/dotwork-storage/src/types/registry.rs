@@ -3,6 +3,8 @@
 //! Columns are found by type and then by chunk, so a lookup goes from an entity's record to its
 //! value in one step, and giving a chunk a new type is one store into one table.
 
+#![allow(unsafe_code)]
+
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -74,6 +76,26 @@ impl Registry {
     #[inline]
     pub fn table(&self, component: ComponentId) -> &Table {
         &self.tables[component.index()]
+    }
+
+    /// A type's table and its block in `chunk`. The checks that this leaves out were half the cost of
+    /// moving an entity.
+    ///
+    /// # Safety
+    ///
+    /// The chunk must be this store's, and have the type, which is not shared.
+    #[inline(always)]
+    pub unsafe fn column(
+        tables: &[Table],
+        component: ComponentId,
+        chunk: ChunkId,
+    ) -> (&Table, Block) {
+        debug_assert!(tables[component.index()].get(chunk).is_some());
+        // SAFETY: the type is registered, and its table has a block for the chunk (BLOCKS).
+        unsafe {
+            let table = tables.get_unchecked(component.index());
+            (table, table.blocks.get_unchecked(chunk.index()).unwrap_unchecked())
+        }
     }
 
     #[inline]
