@@ -9,6 +9,7 @@ macro_rules! pages {
 }
 
 pages! {
+    determinism "docs/determinism.md"
     entities "docs/entities.md"
     jobs "docs/jobs.md"
     #[cfg(feature = "physics")] physics "docs/physics.md"

@@ -29,6 +29,10 @@ struct Arguments {
     #[arg(long, value_name = "ENGINE,..", value_delimiter = ',', value_parser = contender_names())]
     only: Vec<String>,
 
+    /// Replace each row's size, to see how its cost scales
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    size: Option<u32>,
+
     /// How long to sample each row
     #[arg(long, default_value = "1", value_parser = parse_seconds)]
     seconds: Duration,
@@ -56,7 +60,9 @@ fn run(arguments: &Arguments, out: &mut impl Write) -> io::Result<bool> {
     contenders.retain(|contender| is_chosen(&arguments.only, contender.name));
     let mut all_right = true;
     for workload in Workload::ALL.iter().filter(|row| is_chosen(&arguments.rows, row.name)) {
-        match compare(workload, &contenders, arguments.seconds) {
+        let mut workload = *workload;
+        workload.size = arguments.size.map_or(workload.size, |size| size as usize);
+        match compare(&workload, &contenders, arguments.seconds) {
             Ok(comparison) if arguments.json => report::json(&comparison, out)?,
             Ok(comparison) => report::table(&comparison, out)?,
             Err(error) => {
