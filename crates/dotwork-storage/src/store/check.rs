@@ -96,7 +96,8 @@ impl Store {
                     "BLOCKS: {id:?} has a stray `{name}`"
                 );
                 require!(addresses.insert(address), "BLOCKS: a block of `{name}` has two owners");
-                require!(address % info.layout().align().max(64) == 0, "`{name}` is misaligned");
+                let align = table.block_layout(chunk.capacity).whole.align();
+                require!(address % align.max(info.layout().align()) == 0, "`{name}` is misaligned");
                 for index in spans_of(0..table.values_in(chunk.capacity)) {
                     // SAFETY: the span is within the block's capacity (BLOCKS, as just checked).
                     let span = unsafe { block.span(index) };
