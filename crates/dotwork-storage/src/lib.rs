@@ -65,7 +65,7 @@ pub use store::{
 pub use type_list::TypeList;
 pub use types::{
     ChunkComponent, Component, ComponentId, ComponentType, Descriptor, Enableable, Role,
-    RuntimeComponent, SharedComponent, TypeInfo, TypeKey, TypeRecord, Values, role,
+    RuntimeBuffer, RuntimeComponent, SharedComponent, TypeInfo, TypeKey, TypeRecord, Values, role,
 };
 
 /// What the derive macros expand to. Not for use by hand.

@@ -197,7 +197,7 @@ impl Store {
 
     /// The value of `component` that applies to the row `at`, whatever the type's role.
     #[inline]
-    fn address(&self, at: Location, component: ComponentId) -> Option<*const u8> {
+    pub(super) fn address(&self, at: Location, component: ComponentId) -> Option<*const u8> {
         let table = self.registry.table(component);
         match table.slot(at) {
             Some((block, row)) => Some(block.row(row, table.size)),
@@ -206,7 +206,11 @@ impl Store {
     }
 
     #[inline]
-    fn address_for_writing(&mut self, at: Location, component: ComponentId) -> Option<*mut u8> {
+    pub(super) fn address_for_writing(
+        &mut self,
+        at: Location,
+        component: ComponentId,
+    ) -> Option<*mut u8> {
         let table = self.registry.table(component);
         let (block, row) = table.slot(at)?;
         // SAFETY: the row is within the block (BLOCKS).
@@ -225,6 +229,9 @@ impl Store {
     fn runtime_size(&self, component: ComponentId) -> Result<usize, Error> {
         match self.info(component) {
             info if info.is_runtime() => Ok(info.layout().size()),
+            info if info.runtime_element().is_some() => {
+                Err(info.bad_type("is a buffer, so its bytes cannot be lent; use `runtime_buffer`"))
+            }
             info => Err(info.bad_type("was not defined at run time, so its bytes cannot be lent")),
         }
     }

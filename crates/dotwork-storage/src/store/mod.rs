@@ -30,6 +30,7 @@ mod instantiate;
 mod register;
 mod restructure;
 mod rows;
+mod runtime_buffers;
 mod snapshot;
 mod spawn;
 mod stats;

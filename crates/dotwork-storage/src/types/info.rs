@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::ops::Ops;
 use super::runtime::Scalar;
+use super::runtime_buffer::Element;
 use crate::{Encoded, Error, MigrationHook, Shape};
 
 /// Where a type's values live.
@@ -27,6 +28,8 @@ pub(super) enum Origin {
     Rust(TypeId),
     /// Values are initialized bytes, any of which are valid.
     Runtime(Vec<Scalar>),
+    /// Values are [`RuntimeBuffer`](crate::RuntimeBuffer)s.
+    RuntimeBuffer(Element),
     /// Named by a file and not yet by the program. Values are [`Encoded`].
     Loaded {
         default: Option<Encoded>,
@@ -138,7 +141,7 @@ impl TypeInfo {
         matches!(self.origin, Origin::Loaded { .. })
     }
 
-    /// Whether it was defined by a [`RuntimeComponent`](crate::RuntimeComponent).
+    /// Whether it was defined by a [`RuntimeComponent`](crate::RuntimeComponent), and is no buffer.
     #[inline]
     pub fn is_runtime(&self) -> bool {
         matches!(self.origin, Origin::Runtime(_))

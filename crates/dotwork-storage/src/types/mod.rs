@@ -7,6 +7,7 @@ pub(crate) mod ops;
 pub(crate) mod probe;
 mod registry;
 mod runtime;
+mod runtime_buffer;
 mod values;
 
 use std::any::TypeId;
@@ -16,6 +17,7 @@ pub use info::{Role, TypeInfo};
 pub use loaded::TypeRecord;
 pub(crate) use registry::{Registry, Table};
 pub use runtime::RuntimeComponent;
+pub use runtime_buffer::RuntimeBuffer;
 pub use values::Values;
 
 /// Names a component type within one world. Ids are given on first use, so they differ between

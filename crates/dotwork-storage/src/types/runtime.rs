@@ -30,6 +30,7 @@ use crate::{DataError, Decoder, Encoder, Entity, Error, Field, Role, Shape};
 pub struct RuntimeComponent {
     info: TypeInfo,
     fields: Vec<(Arc<str>, usize, Shape)>,
+    is_buffer: bool,
 }
 
 /// A run of numbers, booleans or entities inside a value.
@@ -45,7 +46,7 @@ impl RuntimeComponent {
     /// A per-entity type with no fields yet. Bytes that no field covers are not saved or hashed.
     pub fn new(name: &str, layout: Layout) -> Self {
         let info = TypeInfo::new(name.into(), Origin::Runtime(Vec::new()), layout.pad_to_align());
-        Self { info, fields: Vec::new() }
+        Self { info, fields: Vec::new(), is_buffer: false }
     }
 
     /// Adds a field at a byte offset: a number, a boolean, an entity or an array of one of those,
@@ -73,9 +74,16 @@ impl RuntimeComponent {
         self
     }
 
+    /// Makes it a list of such values, a [`RuntimeBuffer`](crate::RuntimeBuffer). To match a Rust
+    /// buffer of `T` in files, name it `Buffer<T>`.
+    pub fn buffer(mut self) -> Self {
+        self.is_buffer = true;
+        self
+    }
+
     /// Checks the fields against the layout.
     pub fn into_info(self) -> Result<TypeInfo, Error> {
-        let Self { mut info, fields } = self;
+        let Self { mut info, fields, is_buffer } = self;
         let mut scalars: Vec<Scalar> = Vec::new();
         for (index, (name, offset, shape)) in fields.iter().enumerate() {
             let refuse = |why: &str| info.bad_type(format!("has a field `{name}` that {why}"));
@@ -109,7 +117,8 @@ impl RuntimeComponent {
             map_entities: shape.has_entities().then_some(map_entities),
         };
         (info.origin, info.shape) = (Origin::Runtime(scalars), Some(shape));
-        info.validate().map(|()| info)
+        info.validate()?;
+        if is_buffer { info.into_buffer() } else { Ok(info) }
     }
 }
 

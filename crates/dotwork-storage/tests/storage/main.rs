@@ -15,6 +15,7 @@ mod migration;
 mod model;
 mod panics;
 mod random;
+mod runtime_buffers;
 mod samples;
 mod snapshots;
 mod types;
