@@ -1,0 +1,89 @@
+//! Turns the host's pointers into Rust values. Every function here needs POINTERS.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::{self, NonNull};
+use std::slice;
+
+use crate::error::{Refusal, Result, at_most};
+
+/// Where a result goes. It is checked before the work, so that a null one changes nothing.
+pub(crate) struct Out<T>(NonNull<T>);
+
+impl<T> Out<T> {
+    pub(crate) unsafe fn new(target: *mut T, name: &str) -> Result<Self> {
+        NonNull::new(target).map(Self).ok_or_else(|| Refusal::null(name))
+    }
+
+    /// For a result that the host may decline.
+    pub(crate) unsafe fn optional(target: *mut T) -> Option<Self> {
+        NonNull::new(target).map(Self)
+    }
+
+    pub(crate) fn put(self, value: T) {
+        // SAFETY: POINTERS, as promised to the constructor.
+        unsafe { self.0.write(value) }
+    }
+}
+
+pub(crate) unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> Result<&'a [T]> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    if first.is_null() {
+        return Err(Refusal::null(name));
+    }
+    at_most(isize::MAX as usize / size_of::<T>(), count, name)?;
+    // SAFETY: POINTERS.
+    Ok(unsafe { slice::from_raw_parts(first, count) })
+}
+
+pub(crate) unsafe fn text<'a>(first: *const c_char, name: &str) -> Result<&'a str> {
+    if first.is_null() {
+        return Err(Refusal::null(name));
+    }
+    // SAFETY: POINTERS.
+    match unsafe { CStr::from_ptr(first) }.to_str() {
+        Ok("") => Err(Refusal::argument(format_args!("`{name}` is empty"))),
+        Ok(text) => Ok(text),
+        Err(_) => Err(Refusal::argument(format_args!("`{name}` is not UTF-8"))),
+    }
+}
+
+/// Copies a value to the host, by the rules of `dw_entity_get`.
+pub(crate) unsafe fn copy_out(
+    (name, value): (&str, &[u8]),
+    data: *mut c_void,
+    capacity: usize,
+    size: *mut usize,
+) -> Result {
+    let len = value.len();
+    // SAFETY: POINTERS.
+    let fits = match unsafe { Out::optional(size) } {
+        Some(size) => {
+            size.put(len);
+            if data.is_null() && capacity == 0 {
+                return Ok(());
+            }
+            len <= capacity
+        }
+        None => len == capacity,
+    };
+    if !fits {
+        return Err(Refusal::argument(format_args!("`{name}` takes {len} bytes, not {capacity}")));
+    }
+    if len > 0 {
+        let data = NonNull::new(data).ok_or_else(|| Refusal::null("data"))?;
+        // SAFETY: POINTERS; there is room for `len` bytes.
+        unsafe { ptr::copy(value.as_ptr(), data.as_ptr().cast(), len) };
+    }
+    Ok(())
+}
+
+/// A callback's `user` pointer, which the library only hands back.
+#[derive(Clone, Copy)]
+pub(crate) struct User(pub *mut c_void);
+
+// SAFETY: it is never read here, and the header says on which threads callbacks run.
+unsafe impl Send for User {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for User {}

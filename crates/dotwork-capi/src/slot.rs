@@ -1,0 +1,196 @@
+//! Where a world lives. A slot lasts as long as its runtime, so a handle can always be checked, and
+//! its lock is what refuses re-entry.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::ops::{Deref, DerefMut};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
+
+use dotwork::ecs::World;
+use dotwork::scene::Snapshot;
+
+use crate::error::{DW_ERROR_BUSY, DW_ERROR_STALE, Refusal, Result};
+use crate::pass::Query;
+
+/// The library's side of a world handle.
+#[derive(Default)]
+pub struct dw_world_slot {
+    /// Odd while it has a world. It changes only under the lock, and never repeats.
+    serial: AtomicU64,
+    tenant: Mutex<Option<Box<Tenant>>>,
+}
+
+/// A world and what the host has made of it.
+pub(crate) struct Tenant {
+    pub world: World,
+    pub queries: Table<Query>,
+    pub snapshots: Table<Snapshot>,
+    pub phase: Phase,
+    /// Takes the world's place while a frame has it.
+    stand_in: Option<World>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Phase {
+    BetweenFrames,
+    /// The frame has the world.
+    Running,
+    /// The frame has lent the world back, for a system's callback.
+    InSystem,
+}
+
+/// The use of a world, for one call.
+pub(crate) struct Entered<'a> {
+    slot: &'a dw_world_slot,
+    tenant: MutexGuard<'a, Option<Box<Tenant>>>,
+}
+
+fn stale() -> Refusal {
+    Refusal::new(DW_ERROR_STALE, "the world has been destroyed")
+}
+
+fn busy() -> Refusal {
+    let message = "the world is in use by a query's callback or by another thread; from such a \
+                   callback, use the `dw_chunk_` and `dw_defer_` functions";
+    Refusal::new(DW_ERROR_BUSY, message)
+}
+
+impl dw_world_slot {
+    /// The serial of its world, if it has one.
+    pub(crate) fn serial(&self) -> Option<u64> {
+        Some(self.serial.load(Ordering::Acquire)).filter(|serial| serial % 2 == 1)
+    }
+
+    /// Puts a world in a vacant slot, and gives its serial.
+    pub(crate) fn fill(&self, world: World) -> u64 {
+        let mut entered = self.wait();
+        *entered.tenant = Some(Box::new(Tenant {
+            world,
+            queries: Table::new("query"),
+            snapshots: Table::new("snapshot"),
+            phase: Phase::BetweenFrames,
+            stand_in: Some(World::new()),
+        }));
+        self.serial.fetch_add(1, Ordering::Release) + 1
+    }
+
+    pub(crate) fn enter(&self, serial: u64) -> Result<Entered<'_>> {
+        // A stale handle must not make the slot's next world look busy.
+        if self.serial() != Some(serial) {
+            return Err(stale());
+        }
+        let tenant = match self.tenant.try_lock() {
+            Ok(tenant) => tenant,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => return Err(busy()),
+        };
+        match tenant.as_ref().filter(|_| self.serial() == Some(serial)).map(|now| now.phase) {
+            None => Err(stale()),
+            Some(Phase::Running) => Err(busy()),
+            Some(_) => Ok(Entered { slot: self, tenant }),
+        }
+    }
+
+    /// Takes the lock on a thread that does not hold it.
+    fn wait(&self) -> Entered<'_> {
+        Entered { slot: self, tenant: self.tenant.lock().unwrap_or_else(PoisonError::into_inner) }
+    }
+
+    /// From a system of this slot's world: lets the world's handle work while `callback` runs.
+    pub(crate) fn lend<R>(&self, world: &mut World, callback: impl FnOnce() -> R) -> R {
+        self.wait().exchange(world, Phase::InSystem);
+        let result = callback();
+        self.wait().exchange(world, Phase::Running);
+        result
+    }
+}
+
+impl Entered<'_> {
+    /// Refuses what would pull the world from under a frame, or record half of one.
+    pub(crate) fn between_frames(self) -> Result<Self> {
+        let message = "a system cannot do this to its own world; call it between frames";
+        match self.phase {
+            Phase::BetweenFrames => Ok(self),
+            _ => Err(Refusal::new(DW_ERROR_BUSY, message)),
+        }
+    }
+
+    /// Runs `frame` with the world out of its slot and the lock released, so that it can be lent.
+    pub(crate) fn run_frame<R>(self, frame: impl FnOnce(&mut World) -> R) -> Result<R> {
+        let mut entered = self.between_frames()?;
+        let mut world = entered.stand_in.take().expect("no frame is using the stand-in");
+        entered.exchange(&mut world, Phase::Running);
+        let slot = entered.slot;
+        drop(entered);
+
+        let outcome = catch_unwind(AssertUnwindSafe(|| frame(&mut world)));
+        let mut entered = slot.wait();
+        entered.exchange(&mut world, Phase::BetweenFrames);
+        entered.stand_in = Some(world);
+        Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
+    }
+
+    /// Ends the world, which makes every handle to it stale.
+    pub(crate) fn vacate(mut self) {
+        let tenant = self.tenant.take();
+        self.slot.serial.fetch_add(1, Ordering::Release);
+        drop(self);
+        drop(tenant);
+    }
+
+    fn exchange(&mut self, world: &mut World, phase: Phase) {
+        mem::swap(&mut self.world, world);
+        self.phase = phase;
+    }
+}
+
+impl Deref for Entered<'_> {
+    type Target = Tenant;
+
+    fn deref(&self) -> &Tenant {
+        self.tenant.as_ref().expect("an entered slot has a world")
+    }
+}
+
+impl DerefMut for Entered<'_> {
+    fn deref_mut(&mut self) -> &mut Tenant {
+        self.tenant.as_mut().expect("an entered slot has a world")
+    }
+}
+
+/// Things by an id that is never given twice.
+pub(crate) struct Table<T> {
+    noun: &'static str,
+    last_id: u64,
+    items: BTreeMap<u64, T>,
+}
+
+impl<T> Table<T> {
+    fn new(noun: &'static str) -> Self {
+        Self { noun, last_id: 0, items: BTreeMap::new() }
+    }
+
+    pub(crate) fn insert(&mut self, item: T) -> u64 {
+        self.last_id += 1;
+        self.items.insert(self.last_id, item);
+        self.last_id
+    }
+
+    pub(crate) fn get(&mut self, id: u64) -> Result<&mut T> {
+        let stale =
+            || Refusal::new(DW_ERROR_STALE, format_args!("the {} has been destroyed", self.noun));
+        self.items.get_mut(&id).ok_or_else(stale)
+    }
+
+    pub(crate) fn remove(&mut self, id: u64) -> Result {
+        self.get(id)?;
+        self.items.remove(&id);
+        Ok(())
+    }
+
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.items.values_mut()
+    }
+}
