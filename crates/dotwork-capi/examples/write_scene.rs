@@ -8,6 +8,7 @@ use dotwork::scene::{SceneWriter, replace_file};
 #[derive(Component, Clone, Copy)]
 struct Courier {
     speed: f32,
+    load: Vec3,
 }
 
 #[derive(BufferElement, Clone, Copy)]
@@ -25,6 +26,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let west = world.spawn((Name::new("West"), at(-4.0)));
     let east = world.spawn((Name::new("East"), at(4.0)));
     let route = Buffer::from([Stop { depot: east }, Stop { depot: west }]);
-    world.spawn((Name::new("Courier"), Prefab, at(0.0), Courier { speed: 4.0 }, route));
+    world.spawn((
+        Name::new("Courier"),
+        Prefab,
+        at(0.0),
+        Courier { speed: 4.0, load: Vec3::new(1.0, 2.0, 3.0) },
+        route,
+    ));
     Ok(replace_file(path, &SceneWriter::new(world.store()).write()?.bytes)?)
 }

@@ -96,6 +96,7 @@ typedef uint32_t dw_type;
 
 // One member of a component's struct.
 typedef struct dw_field {
+    // Consecutive names with dots, such as `velocity.x` and `velocity.y`, make a nested struct.
     const char *name;
     size_t offset;
     dw_type kind;

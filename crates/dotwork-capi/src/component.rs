@@ -84,6 +84,7 @@ pub const DW_MAX_FIELDS: usize = 1024;
 /// One member of a component's struct.
 #[repr(C)]
 pub struct dw_field {
+    /// Consecutive names with dots, such as `velocity.x` and `velocity.y`, make a nested struct.
     pub name: *const c_char,
     pub offset: usize,
     pub kind: dw_type,

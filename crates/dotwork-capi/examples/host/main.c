@@ -9,7 +9,7 @@
 enum { COURIERS = 2000, FRAMES = 20 };
 
 // The scene's couriers have no `next_stop`, so it loads as zero.
-typedef struct { uint32_t next_stop; float speed; } Courier;
+typedef struct { uint32_t next_stop; float speed; struct { float x, y, z; } load; } Courier;
 typedef struct { dw_entity depot; } Stop;
 typedef struct { dw_entity courier; } Parcel;
 typedef struct { dw_entity parcel; } Receipt;
@@ -65,7 +65,11 @@ static void set_up(Game *game, dw_runtime *runtime, size_t workers) {
     TRY(dw_world_create, runtime, workers, &game->world);
     dw_world world = game->world;
 
-    dw_field courier[] = {FIELD(Courier, next_stop, DW_TYPE_U32), FIELD(Courier, speed, DW_TYPE_F32)};
+    dw_field courier[] = {
+        FIELD(Courier, next_stop, DW_TYPE_U32), FIELD(Courier, speed, DW_TYPE_F32),
+        FIELD(Courier, load.x, DW_TYPE_F32),    FIELD(Courier, load.y, DW_TYPE_F32),
+        FIELD(Courier, load.z, DW_TYPE_F32),
+    };
     dw_field stop[] = {FIELD(Stop, depot, DW_TYPE_ENTITY)};
     dw_field parcel[] = {FIELD(Parcel, courier, DW_TYPE_ENTITY)};
     dw_field receipt[] = {FIELD(Receipt, parcel, DW_TYPE_ENTITY)};
@@ -97,6 +101,7 @@ static dw_entity populate(Game *game, const char *scene_path) {
     for (size_t i = 1; i < COURIERS; i += 2) {
         Courier courier;
         TRY(dw_entity_get, game->world, couriers[i], game->courier, &courier, sizeof courier, NULL);
+        CHECK(courier.next_stop == 0 && courier.load.z == 3);
         courier.speed *= 2;
         TRY(dw_entity_set, game->world, couriers[i], VALUE(game->courier, courier));
     }

@@ -14,6 +14,9 @@ use super::info::Origin;
 use super::ops::{MapEntity, Ops, Originals};
 use crate::{DataError, Decoder, Encoder, Entity, Error, Field, Role, Shape};
 
+/// The most parts in a field's dotted name.
+const MAX_PATH: usize = 8;
+
 /// The definition of a component that has no Rust type, such as one from a script or a C host.
 ///
 /// ```
@@ -51,6 +54,8 @@ impl RuntimeComponent {
 
     /// Adds a field at a byte offset: a number, a boolean, an entity or an array of one of those,
     /// in the machine's byte order. An entity is a `u32` index and then a `u32` generation.
+    ///
+    /// Consecutive names with dots, such as `velocity.x` and `velocity.y`, make a nested struct.
     pub fn field(mut self, name: &str, offset: usize, shape: Shape) -> Self {
         self.fields.push((name.into(), offset, shape));
         self
@@ -85,7 +90,7 @@ impl RuntimeComponent {
     pub fn into_info(self) -> Result<TypeInfo, Error> {
         let Self { mut info, fields, is_buffer } = self;
         let mut scalars: Vec<Scalar> = Vec::new();
-        for (index, (name, offset, shape)) in fields.iter().enumerate() {
+        for (name, offset, shape) in &fields {
             let refuse = |why: &str| info.bad_type(format!("has a field `{name}` that {why}"));
             let (element, count) = match shape {
                 Shape::Array(element, len @ 1..) => (&**element, *len as usize),
@@ -100,13 +105,16 @@ impl RuntimeComponent {
             if scalars.iter().any(|run| run.offset < end && *offset < run.end()) {
                 return Err(refuse("overlaps another"));
             }
-            if fields[..index].iter().any(|(earlier, ..)| earlier == name) {
-                return Err(refuse("has the name of another"));
+            if name.split('.').count() > MAX_PATH {
+                return Err(refuse(&format!("is nested more than {MAX_PATH} deep")));
             }
             scalars.push(Scalar { offset: *offset, size, count, shape: element.clone() });
         }
-        let fields = fields.into_iter().map(|(name, _, shape)| Field::new(name, shape));
-        let shape = Shape::Struct(fields.collect());
+        let paths: Vec<(&str, &Shape)> =
+            fields.iter().map(|(name, _, shape)| (&**name, shape)).collect();
+        let shape = nest(&paths).map_err(|name| {
+            info.bad_type(format!("has a field `{name}` that has the name of another"))
+        })?;
         info.ops = Ops {
             drop: None,
             clone: Some(clone),
@@ -120,6 +128,26 @@ impl RuntimeComponent {
         info.validate()?;
         if is_buffer { info.into_buffer() } else { Ok(info) }
     }
+}
+
+/// The struct of these fields, in the same order, or the name that two of its members would share.
+fn nest<'a>(paths: &[(&'a str, &Shape)]) -> Result<Shape, &'a str> {
+    let outer = |path: &'a str| path.split_once('.').map(|(outer, _)| outer);
+    let mut members: Vec<Field> = Vec::new();
+    for group in paths.chunk_by(|a, b| outer(a.0).is_some() && outer(a.0) == outer(b.0)) {
+        let (name, shape) = match outer(group[0].0) {
+            None => (group[0].0, group[0].1.clone()),
+            Some(name) => {
+                let inner = group.iter().map(|&(path, shape)| (&path[name.len() + 1..], shape));
+                (name, nest(&inner.collect::<Vec<_>>())?)
+            }
+        };
+        if members.iter().any(|earlier| &**earlier.name() == name) {
+            return Err(name);
+        }
+        members.push(Field::new(name, shape));
+    }
+    Ok(Shape::Struct(members))
 }
 
 impl Scalar {

@@ -119,3 +119,20 @@ fn misuse_is_refused() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn dotted_names_nest_an_element() {
+    let shape = |names: &[&str]| {
+        let element = RuntimeComponent::new("Path", Layout::new::<[u8; 4]>()).buffer();
+        let add = |element: RuntimeComponent, (at, name): (usize, &&str)| {
+            element.field(name, at, Shape::U8)
+        };
+        let info = names.iter().enumerate().fold(element, add).into_info();
+        info.map_or_else(|error| error.to_string(), |info| info.shape().unwrap().to_string())
+    };
+    assert_eq!(shape(&["a.x", "a.b.y", "c"]), "[{ a: { x: u8, b: { y: u8 } }, c: u8 }]");
+    for clash in [&["a", "a"][..], &["a", "a.x"], &["a.x", "b", "a.y"], &["b.a", "b.a"]] {
+        assert!(shape(clash).contains("`a` that has the name of another"), "{clash:?}");
+    }
+    assert!(shape(&[&"a.".repeat(100_000)]).ends_with("nested more than 8 deep"));
+}
