@@ -11,6 +11,7 @@ macro_rules! pages {
 pages! {
     determinism "docs/determinism.md"
     entities "docs/entities.md"
+    embedding "docs/embedding.md"
     jobs "docs/jobs.md"
     #[cfg(feature = "physics")] physics "docs/physics.md"
     transforms "docs/transforms.md"
