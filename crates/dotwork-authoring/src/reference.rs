@@ -16,7 +16,7 @@ pub struct ObjectId(u64);
 impl ObjectId {
     /// The identity of the object whose key is `key`.
     pub fn from_key(key: &str) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_64(key.as_bytes()))
+        Self(twox_hash::XxHash3_64::oneshot(key.as_bytes()))
     }
 
     /// The identity that [`to_bits`](Self::to_bits) gave.

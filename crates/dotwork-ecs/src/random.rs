@@ -6,7 +6,7 @@ use dotwork_storage::{Data, DataError, Decoder, Encoder, Shape};
 use glam::Vec3;
 use rand_core::Rng;
 use rand_pcg::Pcg32;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 /// A stream of random numbers that is the same on every platform. It can be a field of a component.
 ///
@@ -29,7 +29,7 @@ struct Position {
 impl Random {
     /// The stream of `seed`. Seeds that are close give unrelated streams.
     pub fn new(seed: u64) -> Self {
-        let mixed = |part: u64| xxh3_64_with_seed(&seed.to_le_bytes(), part);
+        let mixed = |part: u64| XxHash3_64::oneshot_with_seed(part, &seed.to_le_bytes());
         Self { generator: Pcg32::new(mixed(0), mixed(1)), position: Position { seed, draws: 0 } }
     }
 
@@ -39,7 +39,7 @@ impl Random {
     }
 
     pub(crate) fn named(seed: u64, name: &str) -> Self {
-        Self::new(xxh3_64_with_seed(name.as_bytes(), seed))
+        Self::new(XxHash3_64::oneshot_with_seed(seed, name.as_bytes()))
     }
 
     /// A new stream, seeded from this one.
@@ -51,7 +51,7 @@ impl Random {
     /// A stream for each `key`, such as an entity's bits. This one does not move.
     #[must_use]
     pub fn split(&self, key: u64) -> Self {
-        Self::new(xxh3_64_with_seed(&key.to_le_bytes(), self.clone().u64()))
+        Self::new(XxHash3_64::oneshot_with_seed(self.clone().u64(), &key.to_le_bytes()))
     }
 
     /// Any `u32`.

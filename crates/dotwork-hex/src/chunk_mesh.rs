@@ -54,5 +54,5 @@ fn shaded(color: Vec4, factor: f32) -> Vec4 {
 /// A number in 0..=1 that looks unrelated from one cell to the next.
 fn mottle(cell: IVec2) -> f32 {
     let bytes = cell.to_array().map(i32::to_le_bytes);
-    f32::from(xxhash_rust::xxh3::xxh3_64(bytes.as_flattened()) as u8) / 255.0
+    f32::from(twox_hash::XxHash3_64::oneshot(bytes.as_flattened()) as u8) / 255.0
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dotwork_ecs::{Component, Data};
 use dotwork_storage::Encoded;
 use glam::{IVec2, Vec3, Vec4};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use twox_hash::XxHash3_64;
 
 use crate::error::{require, require_height, require_radius};
 use crate::map::Area;
@@ -151,7 +151,7 @@ impl Terrain {
     /// A digest of the settings that every chunk's mesh depends on.
     pub(crate) fn settings_digest(&self) -> u64 {
         let settings = (self.map.clone(), self.grid, self.step_height, self.colors.clone());
-        xxh3_64(&Encoded::of(&settings).bytes)
+        XxHash3_64::oneshot(&Encoded::of(&settings).bytes)
     }
 
     /// A digest of all that one chunk's mesh depends on: the settings, the edits to its own cells,
@@ -167,7 +167,7 @@ impl Terrain {
             }
             let [height, biome] = [height, biome].map(|value| value.map_or(-1, i32::from));
             let words = [cell.x, cell.y, height, biome].map(i32::to_le_bytes);
-            xxh3_64_with_seed(words.as_flattened(), digest)
+            XxHash3_64::oneshot_with_seed(digest, words.as_flattened())
         })
     }
 }

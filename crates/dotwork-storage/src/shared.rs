@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::{Arc, Weak};
 
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_128;
 
 use crate::{ComponentId, Encoder, FastMap, Values};
 
@@ -61,7 +61,7 @@ impl SharedTable {
         let mut encoder = Encoder::new();
         encoder.write(&component.0);
         value.encode(&mut encoder).expect("registration refuses shared types without a schema");
-        let digest = xxhash_rust::xxh3::xxh3_128(encoder.bytes());
+        let digest = XxHash3_128::oneshot(encoder.bytes());
         let known = self.values.get(&digest).and_then(Weak::upgrade);
         // A type that has been bound since keeps its id but not its representation.
         if let Some(known) = known.filter(|known| known.value.info().is_same_type(value.info())) {
@@ -91,9 +91,8 @@ impl SharedSet {
             return Self(None);
         }
         values.sort_by_key(SharedValue::component);
-        let mut key = Xxh3Default::new();
-        values.iter().for_each(|value| key.update(&value.0.digest.to_le_bytes()));
-        Self(Some(Arc::new((key.digest128() | 1, values))))
+        let digests: Vec<[u8; 16]> = values.iter().map(|it| it.0.digest.to_le_bytes()).collect();
+        Self(Some(Arc::new((XxHash3_128::oneshot(digests.as_flattened()) | 1, values))))
     }
 
     /// Equal for equal sets, and zero only for the empty one.

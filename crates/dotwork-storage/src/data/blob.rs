@@ -18,7 +18,7 @@ pub struct BlobId([u8; 16]);
 
 impl BlobId {
     fn of(content: &Encoded) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_128(&content.bytes).to_le_bytes())
+        Self(twox_hash::XxHash3_128::oneshot(&content.bytes).to_le_bytes())
     }
 
     /// The id as it is stored.

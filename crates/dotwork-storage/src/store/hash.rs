@@ -5,8 +5,9 @@
 //! make no difference. An opaque type adds only its name, and a transient one nothing.
 
 use std::collections::BTreeMap;
+use std::hash::Hasher;
 
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use twox_hash::XxHash3_64;
 
 use super::Store;
 use crate::{ChunkId, ComponentId, Encoder, Role};
@@ -14,7 +15,7 @@ use crate::{ChunkId, ComponentId, Encoder, Role};
 impl Store {
     /// A digest of all the entities, equal for worlds that were given the same calls.
     pub fn hash(&self) -> u64 {
-        let mut sink = Sink { hasher: Xxh3Default::new(), encoder: Encoder::new() };
+        let mut sink = Sink { hasher: XxHash3_64::new(), encoder: Encoder::new() };
         // Archetypes that differ only in transient types are one after a save and a load.
         let mut groups: BTreeMap<Vec<(&str, ComponentId)>, Vec<ChunkId>> = BTreeMap::new();
         for archetype in self.occupied_archetypes() {
@@ -25,7 +26,7 @@ impl Store {
         for (types, chunks) in &groups {
             self.hash_group(types, chunks, &mut sink);
         }
-        sink.hasher.digest()
+        sink.hasher.finish()
     }
 
     fn hash_group(&self, types: &[(&str, ComponentId)], chunks: &[ChunkId], sink: &mut Sink) {
@@ -55,7 +56,7 @@ impl Store {
     fn write_values(&self, chunk: ChunkId, component: ComponentId, out: &mut Encoder) {
         self.encode_column(chunk, component, out).expect("the caller checked for a schema");
         if self.info(component).role() != Role::PerEntity {
-            let digest = xxh3_64(out.bytes());
+            let digest = XxHash3_64::oneshot(out.bytes());
             out.clear();
             (0..self.chunk(chunk).rows()).for_each(|_| out.write(&digest));
         }
@@ -63,7 +64,7 @@ impl Store {
 }
 
 struct Sink {
-    hasher: Xxh3Default,
+    hasher: XxHash3_64,
     encoder: Encoder,
 }
 
@@ -71,6 +72,6 @@ impl Sink {
     fn feed(&mut self, write: impl FnOnce(&mut Encoder)) {
         self.encoder.clear();
         write(&mut self.encoder);
-        self.hasher.update(self.encoder.bytes());
+        self.hasher.write(self.encoder.bytes());
     }
 }
