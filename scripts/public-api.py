@@ -74,7 +74,7 @@ def show_binder(owner):
 def show_type(type):
     kind, inner = variant(type)
     if kind in ("generic", "primitive"):
-        return inner
+        return "!" if inner == "never" else inner
     if kind == "resolved_path":
         return show_path(inner)
     if kind == "borrowed_ref":
@@ -174,6 +174,8 @@ def show_fields(shape):
         return ""
     if kind == "tuple":
         types = [items([id]) for id in inner]
+        if inner and not any(types):
+            return " { .. }"
         shown = [show_type(it[0]["inner"]["struct_field"]) if it else "_" for it in types]
         return f"({', '.join(shown)})"
     fields = items(inner["fields"])
