@@ -50,6 +50,7 @@ impl Tick {
 /// does not rest on that; relaxed loads and stores compile to ordinary moves.
 #[derive(Debug)]
 #[repr(C)]
+#[doc(hidden)]
 pub struct Span {
     changed: AtomicU64,
     disabled: [AtomicU64; 2],
@@ -106,6 +107,7 @@ impl Span {
 /// A pointer to one column of one chunk. It is valid until the next structural change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
+#[doc(hidden)]
 pub struct Block(NonNull<u8>);
 
 // SAFETY: a block is only an address. Every access through it is `unsafe`, and the values behind

@@ -26,6 +26,7 @@ impl ChunkId {
 /// When entities last came to or left a span.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Traffic {
     /// An entity came, which counts as a write to every column.
     pub entered: Tick,
@@ -74,6 +75,7 @@ impl Chunk {
 
     /// A set bit for each row of span number `span` that is in use. The span must have one.
     #[inline]
+    #[doc(hidden)]
     pub fn rows_of_span(&self, span: usize) -> u128 {
         u128::MAX >> SPAN_ROWS.saturating_sub(self.rows() - span * SPAN_ROWS)
     }
@@ -86,12 +88,14 @@ impl Chunk {
 
     /// The structural history of span number `span`.
     #[inline]
+    #[doc(hidden)]
     pub fn traffic(&self, span: usize) -> Traffic {
         self.traffic[span]
     }
 
     /// The chunk's value of a shared component.
     #[inline]
+    #[doc(hidden)]
     pub fn shared(&self, component: ComponentId) -> Option<&SharedValue> {
         self.shared.get(component)
     }

@@ -29,6 +29,7 @@ pub(crate) struct Record {
 
 /// Resolves entity handles.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct EntityTable {
     pub(crate) records: Vec<Record>,
     pub(crate) page_stamps: Vec<Tick>,
@@ -38,6 +39,7 @@ pub struct EntityTable {
 
 /// A view of an [`EntityTable`].
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Locator<'a>(&'a [Record]);
 
 impl Locator<'_> {

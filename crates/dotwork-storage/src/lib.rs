@@ -1,10 +1,12 @@
 //! The untyped, chunked entity store under Dotwork's `World`.
 //!
-//! Programs use it through `dotwork::ecs`, which adds queries, systems, hooks and job safety. This
-//! crate is the place to study the layout, and the level at which saves and snapshots work.
+//! Programs use it through `dotwork::ecs`, which adds queries, systems, hooks and job safety. What
+//! is documented here is for tools and for hand-written [`Data`] and [`ComponentType`] impls: schemas,
+//! untyped values, and a view of archetypes and chunks. The rest is hidden, because only Dotwork's own
+//! crates call it and any release may change it. Read the source to study the layout.
 //!
 //! An *archetype* is a set of component types. Its entities live in *chunks*; each column of a
-//! chunk is one pooled [`Block`]. A *span* is 128 rows, with one change stamp and one enable mask
+//! chunk is one pooled block. A *span* is 128 rows, with one change stamp and one enable mask
 //! per column.
 //!
 //! # Invariants

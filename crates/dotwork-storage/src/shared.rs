@@ -12,6 +12,7 @@ use crate::{ComponentId, Encoder, FastMap, Values};
 
 /// One value of a shared component, held once however many chunks have it.
 #[derive(Clone)]
+#[doc(hidden)]
 pub struct SharedValue(Arc<Interned>);
 
 struct Interned {

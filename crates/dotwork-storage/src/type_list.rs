@@ -13,6 +13,7 @@ pub trait TypeList: 'static {
     fn keys(visit: &mut dyn FnMut(TypeKey));
 }
 
+#[doc(hidden)]
 impl Store {
     /// The ids of the list's types, which are registered if need be.
     pub fn register_list<L: TypeList>(&mut self) -> Vec<ComponentId> {

@@ -40,6 +40,7 @@ impl Encoder {
     }
 
     /// An encoder that appends to `bytes`.
+    #[doc(hidden)]
     pub fn appending_to(bytes: Vec<u8>) -> Self {
         Self { bytes, blobs: BlobSet::default() }
     }

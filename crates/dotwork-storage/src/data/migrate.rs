@@ -14,6 +14,7 @@ pub type MigrationHook = fn(&mut Value) -> Result<(), DataError>;
 
 /// Converts encoded values from one shape to another.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Migration<'a> {
     from: &'a Shape,
     to: &'a Shape,

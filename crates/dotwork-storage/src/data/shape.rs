@@ -216,6 +216,7 @@ impl Shape {
     }
 
     /// Checks one value and copies it out, with its blobs.
+    #[doc(hidden)]
     pub fn read_encoded(&self, input: &mut Decoder<'_>) -> Result<Encoded, DataError> {
         let start = input.remaining();
         let mut encoded = Encoded::default();

@@ -33,11 +33,13 @@ impl Shape {
     pub const MAX_DEPTH: usize = 64;
 
     /// Appends the shape itself. Former names and defaults belong to the program and are left out.
+    #[doc(hidden)]
     pub fn write_to(&self, output: &mut Encoder) -> Result<(), DataError> {
         write_shape(self, output, Self::MAX_DEPTH)
     }
 
     /// Reads what [`write_to`](Self::write_to) wrote.
+    #[doc(hidden)]
     pub fn read_from(input: &mut Decoder<'_>) -> Result<Self, DataError> {
         read_shape(input, Self::MAX_DEPTH)
     }

@@ -28,6 +28,7 @@ impl Store {
 
     /// The entity's `T`, or its chunk's, for writing. This counts as a change.
     #[inline]
+    #[doc(hidden)]
     pub fn get_mut<T: ComponentType>(&mut self, entity: Entity) -> Result<&mut T, Error> {
         const {
             assert!(
@@ -97,6 +98,7 @@ impl Store {
     }
 
     /// Appends the encoding of the entity's component.
+    #[doc(hidden)]
     pub fn encode(
         &self,
         entity: Entity,
@@ -111,6 +113,7 @@ impl Store {
 
     /// Appends the encoding of a chunk's values of one type, and gives how many there are: one per
     /// row, one for a shared or chunk component, or none if the chunk lacks the type.
+    #[doc(hidden)]
     pub fn encode_column(
         &self,
         chunk: ChunkId,
@@ -147,6 +150,7 @@ impl Store {
     }
 
     /// Replaces each entity in a bundle's values with what `map` gives for it.
+    #[doc(hidden)]
     pub fn map_bundle_entities<B: Bundle>(
         &mut self,
         bundle: &mut B,
@@ -167,6 +171,7 @@ impl Store {
     }
 
     /// An untyped copy of each of a bundle's values.
+    #[doc(hidden)]
     pub fn clone_bundle<B: Bundle>(&self, bundle: &B) -> Result<Vec<Values>, Error> {
         let mut infos = Vec::new();
         B::types(&mut |key| {
@@ -243,6 +248,7 @@ impl Store {
 
     /// The error for an entity that lacks a registered type.
     #[cold]
+    #[doc(hidden)]
     pub fn missing_id(&self, entity: Entity, component: ComponentId) -> Error {
         Error::MissingComponent { entity, component: self.info(component).name().clone() }
     }

@@ -15,6 +15,7 @@ use crate::{ArchetypeId, Block, Bundle, ChunkComponent, ChunkId, ComponentId, Er
 /// and unmarking a few entities by query would leave a tiny chunk behind every frame.
 const SMALL_CHUNK_ROWS: usize = 1024;
 
+#[doc(hidden)]
 impl Store {
     /// Gives every entity of `chunks` a copy of the bundle, overwriting what it has.
     #[track_caller]

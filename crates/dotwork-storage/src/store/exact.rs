@@ -20,6 +20,7 @@ use crate::{
 /// No clock gets this far by running, and one that starts below it cannot overflow.
 const LAST_TICK: Tick = Tick(1 << 62);
 
+#[doc(hidden)]
 impl Store {
     /// The slots that have no entity, each with the generation of its next one: first those on the
     /// free list, in the order in which they will be used, and then the retired ones.

@@ -9,11 +9,13 @@ use crate::{Archetype, ArchetypeId, Bundle, ChunkId, ComponentId, FastMap};
 
 /// A list of component types that a store has interned, so that an edge is found by one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(hidden)]
 pub struct TypeSet(u32);
 
 /// A structural change, as an edge between archetypes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum Change {
     /// Gains these types.
     Add(TypeSet),
@@ -44,6 +46,7 @@ impl Index {
     }
 }
 
+#[doc(hidden)]
 impl Store {
     /// Interns a list of registered types.
     pub fn type_set(&mut self, types: &[ComponentId]) -> TypeSet {

@@ -18,6 +18,7 @@ use crate::{
 /// One chunk for [`Store::from_chunks`](crate::Store::from_chunks), which checks that its parts
 /// agree.
 #[derive(Debug, Default)]
+#[doc(hidden)]
 pub struct ChunkImage {
     /// The entity of each row.
     pub entities: Vec<Entity>,
@@ -40,6 +41,7 @@ impl ChunkImage {
 }
 
 /// The values, stamps and enable masks of one type in one chunk.
+#[doc(hidden)]
 pub struct ColumnImage {
     info: Arc<TypeInfo>,
     block: Block,

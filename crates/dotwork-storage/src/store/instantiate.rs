@@ -4,6 +4,7 @@ use super::{Change, Store};
 use crate::types::ops::Originals;
 use crate::{ArchetypeId, ChunkId, Entity, Error, FastMap, LinkedGroup, Location};
 
+#[doc(hidden)]
 impl Store {
     /// `entity`, then the other live members of its linked group, each once.
     pub fn linked_group(&self, entity: Entity) -> Vec<Entity> {

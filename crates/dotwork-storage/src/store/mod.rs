@@ -57,6 +57,7 @@ use crate::{
 
 /// Tells one store from every other that is alive or remembered. It never decides an order.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct StoreId(Arc<()>);
 
 impl PartialEq for StoreId {
@@ -128,18 +129,21 @@ impl Store {
 
     /// Its identity, by which cached queries know that they belong to it.
     #[inline]
+    #[doc(hidden)]
     pub fn id(&self) -> &StoreId {
         &self.id
     }
 
     /// The stamp that a write gets.
     #[inline]
+    #[doc(hidden)]
     pub fn now(&self) -> Tick {
         Tick(self.now.load(Relaxed))
     }
 
     /// Makes later writes newer than all so far, and gives their stamp.
     #[inline]
+    #[doc(hidden)]
     pub fn advance(&self) -> Tick {
         let next = self.now().0 + 1;
         self.now.store(next, Relaxed);
@@ -154,6 +158,7 @@ impl Store {
 
     /// The table that resolves handles.
     #[inline]
+    #[doc(hidden)]
     pub fn entity_table(&self) -> &EntityTable {
         &self.entities
     }
@@ -197,6 +202,7 @@ impl Store {
     ///
     /// The store's shared methods assume that nothing is writing through these.
     #[inline]
+    #[doc(hidden)]
     pub fn blocks(&self, component: ComponentId) -> &[Option<Block>] {
         &self.registry.table(component).blocks
     }
@@ -209,6 +215,7 @@ impl Store {
 
     /// A blob of `value`: the one that this method gave before for equal content, if that is still
     /// in use.
+    #[doc(hidden)]
     pub fn blob<T: Data + Send + Sync>(&mut self, value: T) -> Blob<T> {
         let blob = Blob::new(value);
         let key = (TypeId::of::<T>(), blob.id());
@@ -224,6 +231,7 @@ impl Store {
     }
 
     /// Gives spare memory back to the allocator. Entities keep their chunks and rows.
+    #[doc(hidden)]
     pub fn trim(&mut self) {
         for index in 0..self.chunks.len() {
             match self.chunks[index].rows() {

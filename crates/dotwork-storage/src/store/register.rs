@@ -17,6 +17,7 @@ impl Store {
     /// If another type has `T`'s name.
     #[inline]
     #[track_caller]
+    #[doc(hidden)]
     pub fn register<T: ComponentType>(&mut self) -> ComponentId {
         self.register_key(TypeKey::of::<T>())
     }
@@ -24,6 +25,7 @@ impl Store {
     /// As [`register`](Self::register), for a type held as a value.
     #[inline]
     #[track_caller]
+    #[doc(hidden)]
     pub fn register_key(&mut self, key: TypeKey) -> ComponentId {
         match self.registry.by_type(key.type_id) {
             Some(component) => component,
@@ -48,6 +50,7 @@ impl Store {
     }
 
     /// Registers `T` under a name of the caller's choice, for two crates' types that share one.
+    #[doc(hidden)]
     pub fn register_as<T: ComponentType>(&mut self, name: &str) -> Result<ComponentId, Error> {
         let component =
             self.register_info(&Arc::new(TypeKey::of::<T>().describe().renamed(name)))?;
@@ -60,6 +63,7 @@ impl Store {
 
     /// The id of the type that `info` describes, which is registered if need be. After an error
     /// nothing has changed.
+    #[doc(hidden)]
     pub fn register_info(&mut self, info: &Arc<TypeInfo>) -> Result<ComponentId, Error> {
         if let Some(component) = info.rust_type().and_then(|rust| self.registry.by_type(rust)) {
             return Ok(component);
@@ -96,6 +100,7 @@ impl Store {
     }
 
     /// The id of a Rust type that has been registered.
+    #[doc(hidden)]
     pub fn find_key(&self, key: TypeKey) -> Option<ComponentId> {
         self.registry.by_type(key.type_id)
     }
@@ -121,17 +126,20 @@ impl Store {
 
     /// Changes when a loaded type is bound or renamed. What was derived from types is then stale.
     #[inline]
+    #[doc(hidden)]
     pub fn type_epoch(&self) -> u64 {
         self.type_epoch
     }
 
     /// Why loaded values had to be set aside since the last call.
+    #[doc(hidden)]
     pub fn take_unreadable(&mut self) -> Vec<Error> {
         std::mem::take(&mut self.unreadable)
     }
 
     /// The name that `T` has here, or would have.
     #[cold]
+    #[doc(hidden)]
     pub fn name_of<T: ComponentType>(&self) -> Arc<str> {
         match self.registry.by_type(TypeId::of::<T>()) {
             Some(component) => self.info(component).name().clone(),

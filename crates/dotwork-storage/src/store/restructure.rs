@@ -7,6 +7,7 @@ use crate::{
     SharedComponent, SharedValue, Values,
 };
 
+#[doc(hidden)]
 impl Store {
     /// Adds the bundle's components, overwriting those that the entity has. An overwritten one
     /// stays enabled or disabled as it was.

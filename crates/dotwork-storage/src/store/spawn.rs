@@ -8,6 +8,7 @@ use crate::shared::SharedSet;
 use crate::types::Registry;
 use crate::{Bundle, ChunkId, ComponentId, Entity, Error, Location, Role, Values};
 
+#[doc(hidden)]
 impl Store {
     /// Creates an entity with the bundle's components. Panics if it has a type twice.
     #[inline(never)]

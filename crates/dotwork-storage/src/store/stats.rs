@@ -21,6 +21,7 @@ pub struct ArchetypeStats {
 
 impl Store {
     /// Each archetype that has entities, in the order in which queries visit them.
+    #[doc(hidden)]
     pub fn archetype_stats(&self) -> Vec<ArchetypeStats> {
         self.occupied_archetypes().into_iter().map(|archetype| self.stats_of(archetype)).collect()
     }

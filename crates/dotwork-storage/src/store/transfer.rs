@@ -7,6 +7,7 @@ use crate::chunk::spans_of;
 use crate::shared::SharedSet;
 use crate::{ArchetypeId, ChunkId, ComponentId, Entity, EntityMap, Error, FastMap};
 
+#[doc(hidden)]
 impl Store {
     /// Moves every entity of `source` here. After an error, both stores have the entities they had.
     pub fn move_all_from(&mut self, source: &mut Self) -> Result<EntityMap, Error> {

@@ -112,6 +112,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
 
     /// The untyped description, for [`Values`](crate::Values) that never enter a store, such as
     /// events. A store refuses to register it.
+    #[doc(hidden)]
     pub fn into_detached_info(self) -> TypeInfo {
         TypeInfo { detached: true, ..self.info }
     }

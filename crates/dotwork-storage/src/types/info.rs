@@ -157,11 +157,13 @@ impl TypeInfo {
     }
 
     /// What rewrites its values from old files.
+    #[doc(hidden)]
     pub fn migration_hook(&self) -> Option<MigrationHook> {
         self.migration_hook
     }
 
     /// Whether a value of one can be used as a value of the other.
+    #[doc(hidden)]
     pub fn is_same_type(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
             || self.origin == other.origin
@@ -181,6 +183,7 @@ impl TypeInfo {
     }
 
     /// Its schema, or the error that says it has none.
+    #[doc(hidden)]
     pub fn require_shape(&self) -> Result<&Shape, Error> {
         self.shape().ok_or_else(|| Error::NoSchema { component: self.name.clone() })
     }

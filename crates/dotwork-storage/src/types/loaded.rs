@@ -15,6 +15,7 @@ use crate::{DataError, Decoder, Encoded, Encoder, Entity, Error, Migration, Shap
 
 /// What a file has to hold about a type.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct TypeRecord {
     /// The stable name.
     pub name: Arc<str>,
@@ -34,6 +35,7 @@ pub struct TypeRecord {
 
 impl TypeInfo {
     /// What a file has to hold about the type.
+    #[doc(hidden)]
     pub fn record(self: &Arc<Self>) -> Result<TypeRecord, Error> {
         let default = (self.role == Role::PerChunk).then(|| Values::default_of(self)).flatten();
         Ok(TypeRecord {
@@ -48,6 +50,7 @@ impl TypeInfo {
     }
 
     /// The type that a file describes, with its values kept encoded.
+    #[doc(hidden)]
     pub fn loaded(record: TypeRecord) -> Result<Self, Error> {
         let TypeRecord { name, role, enableable, cleanup, size, shape, default } = record;
         let ops = Ops {
@@ -74,6 +77,7 @@ impl TypeInfo {
 
 impl Values {
     /// Reads `count` values that were written as `stored`, migrating them if `info` has changed.
+    #[doc(hidden)]
     pub fn decode_from(
         info: &Arc<TypeInfo>,
         stored: &Shape,

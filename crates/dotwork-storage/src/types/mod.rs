@@ -138,6 +138,7 @@ pub mod role {
 
 /// A Rust component type as a value, from which any world can find or register it.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct TypeKey {
     pub(crate) type_id: TypeId,
     describe: fn() -> TypeInfo,

@@ -87,6 +87,7 @@ impl RuntimeComponent {
     }
 
     /// Checks the fields against the layout.
+    #[doc(hidden)]
     pub fn into_info(self) -> Result<TypeInfo, Error> {
         let Self { mut info, fields, is_buffer } = self;
         let mut scalars: Vec<Scalar> = Vec::new();

@@ -116,6 +116,7 @@ impl Values {
     }
 
     /// Reads `count` values in the type's own shape.
+    #[doc(hidden)]
     pub fn decode(
         info: &Arc<TypeInfo>,
         count: usize,
@@ -197,6 +198,7 @@ impl Values {
     }
 
     /// Appends the values' encoding.
+    #[doc(hidden)]
     pub fn encode(&self, output: &mut Encoder) -> Result<(), Error> {
         // SAFETY: OWNED.
         unsafe { self.info.encode(self.first.as_ptr(), self.len, output) }
@@ -209,6 +211,7 @@ impl Values {
     }
 
     /// Replaces each entity in the values with what `map` gives for it.
+    #[doc(hidden)]
     pub fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         if let Some(map_entities) = self.info.ops.map_entities {
             // SAFETY: OWNED, and `&mut self` excludes other views.
@@ -252,6 +255,7 @@ impl TypeInfo {
     }
 
     /// Appends the encoding of Rust values. It is an error if they are of another type.
+    #[doc(hidden)]
     pub fn encode_slice<T: 'static>(
         &self,
         values: &[T],

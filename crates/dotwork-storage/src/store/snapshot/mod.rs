@@ -26,6 +26,7 @@ use crate::{
 
 /// All of a store's entities at one moment. Cloning it copies nothing.
 #[derive(Clone)]
+#[doc(hidden)]
 pub struct StoreSnapshot(Arc<State>);
 
 struct State {
@@ -110,6 +111,7 @@ impl History {
     }
 }
 
+#[doc(hidden)]
 impl Store {
     /// Leaves `T`'s values out of snapshots, so it need not be `Clone`.
     ///

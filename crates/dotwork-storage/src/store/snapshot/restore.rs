@@ -41,6 +41,7 @@ enum Source<'a> {
     Defaults(Values),
 }
 
+#[doc(hidden)]
 impl Store {
     /// Makes the entities what they were when `snapshot` was taken from this store: handles, free
     /// list, chunks, rows, values, enable bits and stamps. After an error nothing has changed.

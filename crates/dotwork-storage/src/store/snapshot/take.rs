@@ -6,6 +6,7 @@ use super::{ChunkCopy, ColumnCopy, Parts, SpanCopy, State, StoreSnapshot, Versio
 use crate::entity_table::PAGE_RECORDS;
 use crate::{ChunkId, ComponentId, Error, SPAN_ROWS, Store, Values};
 
+#[doc(hidden)]
 impl Store {
     /// Copies every entity, for [`restore`](Self::restore).
     ///
