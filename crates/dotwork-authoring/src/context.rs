@@ -46,11 +46,13 @@ impl LoadContext {
     }
 
     /// Returns [`files_read`](Self::files_read) and starts a new record.
+    #[doc(hidden)]
     pub fn take_files_read(&mut self) -> Vec<FilePath> {
         mem::take(&mut self.read).into_iter().collect()
     }
 
     /// Records that the outcome depends on `file`, without reading it.
+    #[doc(hidden)]
     pub fn note(&mut self, file: &FilePath) {
         self.read.insert(file.clone());
     }
@@ -180,6 +182,7 @@ impl LoadContext {
     }
 
     /// Drops whatever was cached from `file`. Call it when the file changes.
+    #[doc(hidden)]
     pub fn forget(&mut self, file: &FilePath) {
         self.cache.retain(|_, cached| !cached.read.contains(file));
     }

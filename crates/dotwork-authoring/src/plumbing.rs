@@ -8,6 +8,12 @@ pub use crate::{
     Error, Field, FieldInfo, FieldKind, Fields, NumberRange, Reader, Value, VariantInfo,
 };
 
+/// A derived authoring type. The wrapper keeps `inventory`'s trait out of the public API.
+pub struct DiscoveredType(pub ComponentType);
+
+#[cfg(feature = "discover")]
+inventory::collect!(DiscoveredType);
+
 /// A table of `entries`, with no generic parameters to infer when there are none.
 pub fn table<const N: usize>(entries: [(&'static str, Value); N]) -> Value {
     Value::table(entries)
@@ -17,7 +23,9 @@ pub fn table<const N: usize>(entries: [(&'static str, Value); N]) -> Value {
 #[macro_export]
 macro_rules! __discover_authoring {
     ($component:ty) => {
-        $crate::__authoring::submit!($crate::ComponentType::authoring::<$component>());
+        $crate::__authoring::submit!($crate::__authoring::DiscoveredType(
+            $crate::ComponentType::authoring::<$component>()
+        ));
     };
 }
 

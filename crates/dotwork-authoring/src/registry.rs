@@ -29,6 +29,7 @@ impl ComponentType {
 
     /// A type of which scenes hold only the checked values, such as a behaviour. Instances are
     /// made from those with [`Component::instantiate`](crate::Component::instantiate).
+    #[doc(hidden)]
     pub const fn fields_only<T: Fields>() -> Self {
         Self {
             name: T::NAME,
@@ -138,7 +139,8 @@ impl TypeRegistry {
     /// Adds every `#[derive(Authoring)]` type linked into the program.
     #[cfg(feature = "discover")]
     pub fn discover(&mut self) -> Result<(), Error> {
-        let mut found: Vec<ComponentType> = inventory::iter::<ComponentType>().copied().collect();
+        let mut found: Vec<ComponentType> =
+            inventory::iter::<crate::__authoring::DiscoveredType>().map(|found| found.0).collect();
         found.sort_by_key(|found| (found.name, (found.rust_type)().1));
         found.into_iter().try_for_each(|found| self.add(found))
     }
@@ -164,6 +166,3 @@ impl TypeRegistry {
         })
     }
 }
-
-#[cfg(feature = "discover")]
-inventory::collect!(ComponentType);

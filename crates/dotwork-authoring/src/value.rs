@@ -52,6 +52,7 @@ pub enum Data {
 
 /// A named value in a table.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Entry {
     /// The name.
     pub key: Cow<'static, str>,
@@ -140,6 +141,7 @@ impl Value {
 
     /// Replaces the object of each resolved object or component reference in the tree. This is how
     /// a scene's references become entities, and how those of a cloned object follow the clone.
+    #[doc(hidden)]
     pub fn map_references(&mut self, mut map: impl FnMut(ObjectRef) -> ObjectRef) {
         self.for_each_leaf_mut(&mut |leaf| {
             if let Data::Object(object) | Data::Component(object, ..) = leaf
@@ -161,7 +163,7 @@ impl Value {
     }
 
     /// Calls `visit` with each scene object that the tree refers to.
-    pub fn for_each_referenced_object(&self, visit: &mut impl FnMut(ObjectId)) {
+    pub(crate) fn for_each_referenced_object(&self, visit: &mut impl FnMut(ObjectId)) {
         match self.data {
             Data::Object(ObjectRef::Scene(id)) | Data::Component(ObjectRef::Scene(id), ..) => {
                 visit(id);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use dotwork_authoring::{Authoring, Component, FilePath, Loader, Scene};
+use dotwork_authoring::{Authoring, Component, FilePath, Files, Loader, Scene};
 use dotwork_ecs::{ComponentType, Scheduler, World};
 use dotwork_storage::TypeKey;
 
@@ -138,6 +138,12 @@ impl Bakery {
     pub fn temporary<T: ComponentType>(&mut self) -> &mut Self {
         self.temporary.push(TypeKey::of::<T>());
         self.baking_only::<T>()
+    }
+
+    /// Has it read from `files` instead, with the same types and formats.
+    pub fn set_files(&mut self, files: impl Files) -> &mut Self {
+        self.loader = self.loader.clone().with_files(files);
+        self
     }
 
     /// Gives baking systems threads for their jobs.

@@ -41,7 +41,9 @@ impl<T> NoBaker for Probe<T> {}
 #[macro_export]
 macro_rules! __discover_baker {
     ($component:ty) => {
-        $crate::__authoring::submit!($crate::__authoring::ComponentType::authoring::<$component>());
+        $crate::__authoring::submit!($crate::__authoring::DiscoveredType(
+            $crate::__authoring::ComponentType::authoring::<$component>()
+        ));
         $crate::__authoring::submit!($crate::__authoring::Discovered {
             name: <$component as $crate::__authoring::Fields>::NAME,
             add: |bakery| {
@@ -58,6 +60,8 @@ macro_rules! __discover_baker {
 #[macro_export]
 macro_rules! __discover_baker {
     ($component:ty) => {
-        $crate::__authoring::submit!($crate::__authoring::ComponentType::authoring::<$component>());
+        $crate::__authoring::submit!($crate::__authoring::DiscoveredType(
+            $crate::__authoring::ComponentType::authoring::<$component>()
+        ));
     };
 }

@@ -99,6 +99,7 @@ impl Behaviours {
     }
 
     /// Lets the scenes of a loader name these types. It is an error if two types share a name.
+    #[doc(hidden)]
     pub fn add_types_to(&self, types: &mut TypeRegistry) -> Result<(), dotwork_authoring::Error> {
         self.all_kinds().iter().try_for_each(|kind| types.add((kind.component_type)()))
     }

@@ -15,6 +15,7 @@ use crate::{BoxError, Failure, Random, World};
 ///
 /// It leaves out systems' own fields, [`Local`](crate::Local)s, hooks and other resources.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[doc(hidden)]
 pub struct WorldState {
     /// Sorted by name.
     pub parts: Vec<StatePart>,
@@ -22,6 +23,7 @@ pub struct WorldState {
 
 /// One named value of a [`WorldState`].
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct StatePart {
     /// What it is.
     pub name: Arc<str>,
@@ -87,6 +89,7 @@ pub(crate) type Apply = Box<dyn FnOnce(&mut World) + Send>;
 
 /// A [`WorldState`] that has been checked, from [`World::prepare_restore`].
 #[must_use = "nothing changes until it is applied"]
+#[doc(hidden)]
 pub struct Restore(Vec<Apply>);
 
 impl Restore {
@@ -212,6 +215,7 @@ impl World {
     }
 
     /// Captures the state outside the store. The error names what cannot be captured.
+    #[doc(hidden)]
     pub fn capture_state(&self) -> Result<WorldState, StateError> {
         let basics = Basics {
             clock: self.core.clock,
@@ -239,6 +243,7 @@ impl World {
     ///
     /// Systems, event types and parts that the world does not have yet get their state when they are
     /// added, and until then it is passed on to later saves.
+    #[doc(hidden)]
     pub fn prepare_restore(&self, state: &WorldState) -> Result<Restore, StateError> {
         let refuse = |cause: DataError| StateError::new(BASICS, cause);
         let basics = state.part(BASICS).ok_or_else(|| refuse(DataError::new("it is missing")))?;

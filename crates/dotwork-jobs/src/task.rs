@@ -19,7 +19,7 @@ pub struct Task<T> {
 
 impl<T> Task<T> {
     /// Whether the work has returned or panicked, so that waiting would not block.
-    pub fn is_finished(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.handle.is_complete()
     }
 
@@ -40,7 +40,7 @@ impl<T> Task<T> {
 
 impl<T> fmt::Debug for Task<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Task").field("finished", &self.is_finished()).finish()
+        formatter.debug_struct("Task").field("complete", &self.is_complete()).finish()
     }
 }
 

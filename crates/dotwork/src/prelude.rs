@@ -14,8 +14,8 @@ pub use dotwork_behaviour::{behaviour, startup};
 #[cfg(feature = "discover")]
 pub use dotwork_ecs::system;
 pub use dotwork_ecs::{
-    Blob, Buffer, BufferElement, Changed, ChunkMut, ChunkRef, CommandBuffer, Commands, Component,
-    Data, Disabled, Enabled, EnabledMut, Entity, Event, EventReader, EventWriter, Group,
+    Blob, BoxError, Buffer, BufferElement, Changed, ChunkMut, ChunkRef, CommandBuffer, Commands,
+    Component, Data, Disabled, Enabled, EnabledMut, Entity, Event, EventReader, EventWriter, Group,
     IncludeDisabled, IncludePrefabs, IntoSystem, Jobs, Local, Lookup, Prefab, Query, QueryData,
     Random, Reordered, Res, ResMut, Scheduler, Shared, Simd, System, SystemConfig, SystemParam,
     ThisSystem, Time, Update, With, WithAbsent, WithAny, WithDisabled, WithPresent, Without, World,
@@ -26,3 +26,6 @@ pub use dotwork_transform::{
     Children, Hierarchy, HierarchyCommands, LocalToWorld, LocalTransform, Parent,
 };
 pub use glam::{Mat4, Quat, Vec2, Vec3, Vec4};
+
+#[cfg(feature = "bake")]
+pub use crate::game::{Game, OpenOptions, Report};

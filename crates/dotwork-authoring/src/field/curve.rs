@@ -8,6 +8,7 @@ use crate::{Error, Field, FieldKind, Fields, Reader, Value};
 
 /// A point on a [`Curve`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Fields)]
+#[non_exhaustive]
 pub struct Keyframe {
     /// Where on the time axis it is.
     pub time: f32,

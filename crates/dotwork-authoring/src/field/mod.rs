@@ -61,6 +61,7 @@ pub trait Field: Sized + 'static {
 
 /// Reads a table of some fields over a value in a running program, as an inspector's edit. Ranges are
 /// checked, and references may be to live objects. After an error the value is as it was.
+#[doc(hidden)]
 pub fn edit_fields<T: Fields>(target: &mut T, edit: &Value) -> Result<(), Error> {
     edit.checked_weight()?;
     let read = |value: &mut T| {

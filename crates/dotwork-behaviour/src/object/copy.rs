@@ -19,6 +19,7 @@ mod sealed {
 /// What can be instantiated: a [`GameObject`], or a `&PrefabRef` that came with a scene.
 pub trait Original: sealed::Sealed {
     /// The object to copy.
+    #[doc(hidden)]
     fn resolve(self, world: &impl AsWorld) -> Result<GameObject, Error>;
 }
 

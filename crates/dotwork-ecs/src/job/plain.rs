@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+use std::fmt;
+
 use dotwork_jobs::{JobHandle, Scheduler};
 
 use super::args::{JobArgs, Local, Packed};
@@ -10,6 +12,12 @@ use crate::context::{Context, StorePointer};
 
 /// A system parameter for work that is not a pass over a query.
 pub struct Jobs<'w>(pub(crate) Context<'w>);
+
+impl fmt::Debug for Jobs<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Jobs").finish_non_exhaustive()
+    }
+}
 
 impl<'w> Jobs<'w> {
     /// The world's scheduler, for parallel loops and for tasks that own their data. The frame does

@@ -1,5 +1,7 @@
 //! The methods by which a query uses other threads.
 
+use std::fmt;
+
 use dotwork_jobs::JobHandle;
 
 use super::args::{JobArgs, Local, ParallelArgs};
@@ -71,6 +73,12 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 pub struct QueryJob<'w, D: QueryData, F: QueryFilter, A> {
     query: Query<'w, D, F>,
     args: A,
+}
+
+impl<D: QueryData, F: QueryFilter, A> fmt::Debug for QueryJob<'_, D, F, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QueryJob").field("query", &self.query).finish_non_exhaustive()
+    }
 }
 
 impl<D: QueryData, F: QueryFilter, A: JobArgs> QueryJob<'_, D, F, A> {

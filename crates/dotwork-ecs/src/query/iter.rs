@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::borrow::Cow;
+use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -26,6 +27,12 @@ pub struct Iter<'a, D: QueryData> {
     now: Tick,
     /// It may go to another thread only if its items may.
     items: PhantomData<D::Item<'a>>,
+}
+
+impl<D: QueryData> fmt::Debug for Iter<'_, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Iter").field("remaining", &self.len()).finish_non_exhaustive()
+    }
 }
 
 impl<'a, D: QueryData> Iter<'a, D> {

@@ -3,6 +3,7 @@
 
 #![allow(unsafe_code)]
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -87,6 +88,12 @@ pub struct Lookup<'w, D: QueryData, F: QueryFilter = ()> {
     entities: Locator<'w>,
     tables: <D::Fetch as Fetch>::Tables<'w>,
     data: PhantomData<fn(D) -> D>,
+}
+
+impl<D: QueryData, F: QueryFilter> fmt::Debug for Lookup<'_, D, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&dotwork_storage::__ecs::short_type_name::<Self>())
+    }
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {

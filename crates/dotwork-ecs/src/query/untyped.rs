@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::fmt;
 use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
@@ -238,6 +239,12 @@ pub struct UntypedRun<'a> {
     store: &'a Store,
     columns: &'a [Access],
     run: Run,
+}
+
+impl fmt::Debug for UntypedRun<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("UntypedRun").field("entities", &self.entities()).finish_non_exhaustive()
+    }
 }
 
 impl<'a> UntypedRun<'a> {

@@ -45,6 +45,12 @@ impl<T> EnabledMut<'_, T> {
 /// The slice form of [`Enabled`].
 pub struct EnableBits<'a>(pub(super) Spans<'a>);
 
+impl fmt::Debug for EnableBits<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EnableBits").finish_non_exhaustive()
+    }
+}
+
 impl EnableBits<'_> {
     /// Whether the component is enabled at `index`. Panics if that is outside the slices.
     #[inline]
@@ -57,6 +63,12 @@ impl EnableBits<'_> {
 
 /// The slice form of [`EnabledMut`].
 pub struct EnableBitsMut<'a>(pub(super) EnableBits<'a>, pub(super) PhantomData<*const ()>);
+
+impl fmt::Debug for EnableBitsMut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EnableBitsMut").finish_non_exhaustive()
+    }
+}
 
 impl EnableBitsMut<'_> {
     /// As [`EnableBits::get`].

@@ -2,6 +2,7 @@
 
 use std::any::{TypeId, type_name};
 use std::borrow::Cow;
+use std::fmt;
 
 use dotwork_storage::__ecs::short_type_name;
 use dotwork_storage::Store;
@@ -137,6 +138,13 @@ pub struct SystemConfig {
     pub(super) placement: Placement,
     pub(super) requirements: Vec<fn(&mut Store) -> MatchCache>,
     pub(super) enabled: bool,
+}
+
+impl fmt::Debug for SystemConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("SystemConfig");
+        out.field("name", &self.name).field("enabled", &self.enabled).finish_non_exhaustive()
+    }
 }
 
 impl SystemConfig {

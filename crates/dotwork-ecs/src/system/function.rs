@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::any::Any;
+use std::fmt;
 use std::marker::PhantomData;
 
 use super::binder::Binder;
@@ -190,6 +191,12 @@ pub trait System: Send + Sized + 'static {
 
 /// The method that updates a [`System`].
 pub struct Update<S>(Box<dyn Step<S>>);
+
+impl<S> fmt::Debug for Update<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Update").finish_non_exhaustive()
+    }
+}
 
 impl<S: System> Update<S> {
     /// `method` takes `&mut self` and then [`SystemParam`]s, or `&mut World`.

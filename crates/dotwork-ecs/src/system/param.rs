@@ -1,6 +1,7 @@
 //! System parameters as users write them. This layer is safe: it only rearranges what a
 //! [`Source`] gives, so the derive needs no `unsafe`.
 
+use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use dotwork_jobs::Simd;
@@ -77,6 +78,12 @@ impl<T> DerefMut for Local<'_, T> {
 
 /// A system parameter that stands for the system itself.
 pub struct ThisSystem<'w>(Context<'w>);
+
+impl fmt::Debug for ThisSystem<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ThisSystem").field(&self.name()).finish()
+    }
+}
 
 impl ThisSystem<'_> {
     /// Its name.

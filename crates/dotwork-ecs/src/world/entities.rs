@@ -140,14 +140,6 @@ impl World {
         self.take_from(source, &entities, |ours, theirs| ours.move_from(theirs, &entities))
     }
 
-    /// As [`move_all_from`](Self::move_all_from), from a store that belongs to no world, such as one
-    /// that was read from a file on another thread.
-    pub fn move_all_from_store(&mut self, source: &mut Store) -> Result<EntityMap, Error> {
-        let map = self.store_mut().move_all_from(source)?;
-        self.moved_in(&map);
-        Ok(map)
-    }
-
     fn take_from(
         &mut self,
         source: &mut World,

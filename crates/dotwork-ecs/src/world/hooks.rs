@@ -4,6 +4,7 @@
 //! commands, which are played when the operation is done.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -48,6 +49,12 @@ pub(super) struct Hooks {
 pub struct HookContext<'a> {
     world: &'a mut World,
     commands: Option<CommandBuffer>,
+}
+
+impl fmt::Debug for HookContext<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HookContext").field("world", &self.world).finish_non_exhaustive()
+    }
 }
 
 impl Deref for HookContext<'_> {

@@ -37,7 +37,7 @@ pub fn check_text_bakes_the_same(bakery: &Bakery, file: &FilePath) {
     let output = file.sibling("imported.scene.toml");
     let text = dotwork_import::to_scene_text(bakery.loader(), file, &output).unwrap().text;
     let mut bakery = bakery.clone();
-    *bakery.loader_mut() = bakery.loader().clone().with_files(DiskAnd(output.clone(), text));
+    bakery.set_files(DiskAnd(output.clone(), text));
     let bake = |path| bakery.bake(path).unwrap_or_else(|error| panic!("{file}: {error}"));
     assert!(bake(file).bytes() == bake(&output).bytes(), "{file}");
 }

@@ -22,7 +22,7 @@ fn a_task_finishes_without_a_waiter() {
             let scheduler = Scheduler::with_workers(workers);
             let_threads_park();
             let task = scheduler.background(|| 5);
-            poll(|| task.is_finished());
+            poll(|| task.is_complete());
             assert_eq!(task.complete(), 5);
         });
     }
@@ -39,9 +39,9 @@ fn frames_go_on_while_a_task_holds_the_only_worker() {
         // Enough frames for waiters to sweep the queue, which must keep this one.
         let unawaited = scheduler.schedule(&[], || {});
         (0..2000).for_each(|_| scheduler.schedule(&[], frames.adder()).complete());
-        assert_eq!((frames.get(), task.is_finished()), (2000, false));
+        assert_eq!((frames.get(), task.is_complete()), (2000, false));
         gate.add();
-        poll(|| task.is_finished() && unawaited.is_complete());
+        poll(|| task.is_complete() && unawaited.is_complete());
     });
 }
 
@@ -59,7 +59,7 @@ fn a_waiter_with_nothing_to_do_leaves_a_task_alone() {
             });
         });
         slow.complete();
-        poll(|| task.is_finished());
+        poll(|| task.is_complete());
         assert_ne!(task.complete(), thread::current().id());
     });
 }
@@ -72,5 +72,5 @@ fn an_executor_can_tell_a_task_from_a_job() {
         }
     });
     assert!(!scheduler.schedule(&[], || {}).is_complete());
-    assert!(scheduler.background(|| {}).is_finished());
+    assert!(scheduler.background(|| {}).is_complete());
 }

@@ -110,7 +110,7 @@ fn an_idle_worker_uses_no_processor_time() {
     without_hanging("1 worker", || {
         let scheduler = Scheduler::with_workers(1);
         let task = scheduler.background(|| std::fs::canonicalize("/proc/thread-self").unwrap());
-        poll(|| task.is_finished());
+        poll(|| task.is_complete());
         let path = task.complete().join("status");
         let scheduling = || -> Vec<String> {
             let status = std::fs::read_to_string(&path).unwrap();

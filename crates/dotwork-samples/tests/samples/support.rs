@@ -16,7 +16,7 @@ pub fn sample(name: &str, count: Option<usize>, workers: usize) -> World {
 pub fn from_files(files: MemoryFiles) -> Result<World, BoxError> {
     let game = dotwork_samples::game();
     let mut bakery = game.bakery()?;
-    *bakery.loader_mut() = bakery.loader().clone().with_files(files);
+    bakery.set_files(files);
     let mut world = game.world(Scheduler::default());
     world.provide_scene("scene", bakery.bake("scene.toml")?.into_bytes());
     world.load_scene_now("scene")?;

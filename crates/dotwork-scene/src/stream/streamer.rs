@@ -89,7 +89,7 @@ impl Streamer {
             (_, None) => false,
             (Arrival::AfterFrames(frames), _) => frames == 0,
             (Arrival::WhenReady, Some(task)) => {
-                mem::take(&mut is_first_waiting) && task.is_finished()
+                mem::take(&mut is_first_waiting) && task.is_complete()
             }
         })?;
         Some((self.ledger.requests.remove(due), self.readings.remove(due)?))

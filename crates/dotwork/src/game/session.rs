@@ -62,7 +62,7 @@ impl Game {
             *bakery.loader_mut() = bakery.loader().clone().with_format(unity);
         }
         if let Some(sample) = self.samples.iter().find(|sample| sample.name() == name) {
-            *bakery.loader_mut() = bakery.loader().clone().with_files(sample.files(options.count));
+            bakery.set_files(sample.files(options.count));
             return Ok(Target::Source { bakery, file: sample.scene(), is_sample: true });
         }
         let file = FilePath::new(name);
