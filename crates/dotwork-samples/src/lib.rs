@@ -5,6 +5,7 @@
 
 mod cubes;
 mod guards;
+mod hexmap;
 mod jumper;
 mod lifecycle;
 mod pool;
@@ -20,6 +21,7 @@ pub fn game() -> Game {
         lifecycle::add_to,
         jumper::add_to,
         pool::add_to,
+        hexmap::add_to,
         retarget::add_to,
     ];
     samples.into_iter().fold(Game::new("dotwork"), |game, add_to| add_to(game))

@@ -3,7 +3,8 @@ use dotwork::scene::SnapshotRing;
 
 use crate::support::*;
 
-const SAMPLES: [(&str, usize); 3] = [("cubes", 1500), ("guards", 300), ("retarget", 6)];
+const SAMPLES: [(&str, usize); 4] =
+    [("cubes", 1500), ("guards", 300), ("hexmap", 48), ("retarget", 6)];
 
 fn hash_after(name: &str, count: usize, frames: usize) -> u64 {
     let mut world = sample(name, Some(count), 0);

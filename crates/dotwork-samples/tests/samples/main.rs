@@ -3,6 +3,7 @@
 mod cubes;
 mod determinism;
 mod guards;
+mod hexmap;
 mod jumper;
 mod lifecycle;
 mod pool;

@@ -73,6 +73,10 @@ impl Game {
         #[cfg(feature = "physics")]
         let game =
             game.with_bakery(dotwork_physics::add_bakers).with_setup(dotwork_physics::install);
+        #[cfg(feature = "hex")]
+        let game = game.with_bakery(dotwork_hex::add_bakers).with_setup(dotwork_hex::install);
+        #[cfg(all(feature = "hex", feature = "behaviour"))]
+        let game = game.with_behaviour::<dotwork_hex::HexRenderer>();
         game
     }
 

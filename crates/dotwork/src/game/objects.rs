@@ -27,6 +27,12 @@ impl Objects {
         Ok(Self { behaviours, bakery, started, may_be_edited: false, needs_restart: false })
     }
 
+    /// Starts `scene` in another world, which is the one to keep in step from now on.
+    pub(super) fn restart(&mut self, world: &mut World, scene: &Scene) -> Result<(), BakeError> {
+        *self = Self::start(world, &self.behaviours, &self.bakery, scene)?;
+        Ok(())
+    }
+
     /// `live` was never loaded into the world, so patching with it only reads and checks the sources.
     pub(super) fn patch(
         &mut self,

@@ -219,6 +219,24 @@ impl Session {
         self.live.as_mut()
     }
 
+    /// Replaces the world with a new one of `game`, loaded from the open sources as they now are,
+    /// saved or not. It is an error if there are none, or if they do not bake.
+    pub fn restart(&mut self, game: &Game) -> Result<(), BoxError> {
+        let live = self.live.as_mut().ok_or("no sources are open; open the scene `live`")?;
+        let mut world = Self::new(game.world(self.world.scheduler().clone())).world;
+        #[cfg(feature = "behaviour")]
+        if let Some(objects) = &mut self.objects {
+            objects.restart(&mut world, live.source().document().scene())?;
+            self.world = world;
+            return Ok(());
+        }
+        // Loading forgets the old world first, so find out before then whether it can succeed.
+        live.patch(&mut self.world)?;
+        live.load(&mut world)?;
+        self.world = world;
+        Ok(())
+    }
+
     /// The scene, if it was started as game objects.
     #[cfg(feature = "behaviour")]
     pub fn started(&self) -> Option<&dotwork_behaviour::StartedScene> {
