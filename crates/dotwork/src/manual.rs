@@ -24,6 +24,7 @@ pages! {
     #[cfg(feature = "behaviour")] from_unity "docs/from-unity.md"
     #[cfg(feature = "animation")] animation "docs/animation.md"
     #[cfg(feature = "hex")] hex "docs/hex.md"
+    #[cfg(feature = "graphics")] viewer "docs/viewer.md"
     #[cfg(feature = "import")] importing "docs/importing.md"
     #[cfg(feature = "bake")] baking "docs/baking.md"
 }

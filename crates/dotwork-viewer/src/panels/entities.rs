@@ -1,0 +1,282 @@
+//! The hierarchy of the running world. Unity's Entities Hierarchy.
+//!
+//! No frame visits every entity. The tree is a list of runs, each a stretch of a chunk or of one
+//! entity's children, so it costs as much as there are chunks and unfolded rows. A search reads a
+//! bounded number of entities each frame.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use dotwork::ecs::{Disabled, Entity, Prefab, World};
+use dotwork::storage::ChunkId;
+use dotwork::transform::{Children, Hierarchy, Parent};
+use eframe::egui::Ui;
+
+use super::tree::{self, Filter, Row};
+use crate::action::{Action, Selection};
+use crate::inspect::entity::label;
+
+/// How many entities a search reads in one frame, give or take a chunk.
+const SEARCH_BUDGET: usize = 20_000;
+
+#[derive(Default)]
+pub(crate) struct EntityTree {
+    /// The bits of the unfolded entities.
+    unfolded: BTreeSet<u64>,
+    search: Search,
+    revealed: Option<Entity>,
+}
+
+impl EntityTree {
+    pub(crate) fn show(
+        &mut self,
+        ui: &mut Ui,
+        world: &World,
+        search: &str,
+        selected: Option<Entity>,
+        actions: &mut Vec<Action>,
+    ) {
+        let mut row = |ui: &mut Ui, entity: Entity, depth: usize, is_open: Option<bool>| {
+            let is_dim = world.has::<Prefab>(entity)
+                || world.has::<Disabled>(entity)
+                || !world.contains(entity);
+            let label = label(world, entity);
+            let (response, is_folded) = Row {
+                label: &label,
+                depth,
+                is_open,
+                is_selected: selected == Some(entity),
+                is_dim,
+            }
+            .show(ui);
+            actions.extend(response.clicked().then_some(Action::Select(Selection::Entity(entity))));
+            actions.extend(response.double_clicked().then_some(Action::Frame));
+            is_folded
+        };
+
+        let filter = Filter::new(search);
+        if !filter.is_empty() {
+            self.search.advance(world, filter);
+            let found = self.search.results();
+            let more = if self.search.is_first_pass() { " so far" } else { "" };
+            ui.weak(format!("{} found{more}", found.len()));
+            if self.search.is_first_pass() {
+                ui.request_repaint();
+            }
+            return tree::list(ui, found.len(), None, |ui, index| {
+                _ = row(ui, found[index], 0, None)
+            });
+        }
+        self.search = Search::default();
+
+        let reveal =
+            selected.filter(|_| std::mem::replace(&mut self.revealed, selected) != selected);
+        self.unfolded
+            .extend(reveal.iter().flat_map(|&entity| world.ancestors(entity)).map(Entity::to_bits));
+        self.unfolded.retain(|&bits| world.contains(Entity::from_bits(bits)));
+        let rows = Rows::new(world, &self.unfolded);
+        tree::list(
+            ui,
+            rows.count,
+            reveal.and_then(|entity| rows.index_of(world, entity)),
+            |ui, index| {
+                let Some((entity, depth)) = rows.get(world, index) else { return };
+                let is_open = world
+                    .has::<Children>(entity)
+                    .then(|| self.unfolded.contains(&entity.to_bits()));
+                if row(ui, entity, depth, is_open) && !self.unfolded.remove(&entity.to_bits()) {
+                    self.unfolded.insert(entity.to_bits());
+                }
+            },
+        );
+    }
+}
+
+/// A list of entities that are shown side by side.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Siblings {
+    /// The entities of the chunk with this index.
+    Roots(usize),
+    /// The children of the entity with these bits.
+    Children(u64),
+}
+
+impl Siblings {
+    /// The list that has `entity`, and its place there.
+    fn of(world: &World, entity: Entity) -> Option<(Self, usize)> {
+        match world.parent(entity) {
+            Some(parent) => Some((Self::Children(parent.to_bits()), world.sibling_index(entity)?)),
+            None => {
+                world.store().locate(entity).ok().map(|at| (Self::Roots(at.chunk.index()), at.row))
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Run {
+    siblings: Siblings,
+    /// The chunk that its entities, or their root, are in.
+    chunk: ChunkId,
+    places: Range<usize>,
+    depth: usize,
+}
+
+/// The rows of the tree: each run with the number of its first row.
+struct Rows {
+    runs: Vec<(usize, Run)>,
+    count: usize,
+}
+
+impl Rows {
+    fn new(world: &World, unfolded: &BTreeSet<u64>) -> Self {
+        let place = |&bits: &u64| Some((Siblings::of(world, Entity::from_bits(bits))?, bits));
+        let breaks: BTreeMap<(Siblings, usize), u64> = unfolded.iter().filter_map(place).collect();
+        let (store, parent) = (world.store(), world.store().find::<Parent>());
+        let roots = store
+            .archetypes()
+            .iter()
+            .filter(|kind| parent.is_none_or(|parent| !kind.contains(parent)));
+        let whole = |&chunk: &ChunkId| Run {
+            siblings: Siblings::Roots(chunk.index()),
+            chunk,
+            places: 0..store.chunk(chunk).rows(),
+            depth: 0,
+        };
+        let mut pending: Vec<Run> = roots.flat_map(|kind| kind.chunks()).map(whole).rev().collect();
+
+        let mut rows = Self { runs: Vec::new(), count: 0 };
+        while let Some(mut run) = pending.pop() {
+            let mut inside =
+                breaks.range((run.siblings, run.places.start)..(run.siblings, run.places.end));
+            if let Some((&(_, place), &bits)) = inside.next() {
+                let children =
+                    world.get::<Children>(Entity::from_bits(bits)).map_or(0, Children::len);
+                pending.push(Run { places: place + 1..run.places.end, ..run });
+                pending.push(Run {
+                    siblings: Siblings::Children(bits),
+                    places: 0..children,
+                    depth: run.depth + 1,
+                    ..run
+                });
+                run.places.end = place + 1;
+            }
+            let first = rows.count;
+            rows.count += run.places.len();
+            rows.runs.push((first, run));
+        }
+        rows
+    }
+
+    /// The entity in a row, and its depth.
+    fn get(&self, world: &World, index: usize) -> Option<(Entity, usize)> {
+        let (first, run) = &self.runs[self.runs.partition_point(|&(first, _)| first <= index) - 1];
+        let place = run.places.start + index - first;
+        let entity = match run.siblings {
+            Siblings::Roots(_) => world.store().chunk(run.chunk).entities()[place],
+            Siblings::Children(bits) => {
+                world.get::<Children>(Entity::from_bits(bits)).ok()?.get(place)?
+            }
+        };
+        Some((entity, run.depth))
+    }
+
+    fn index_of(&self, world: &World, entity: Entity) -> Option<usize> {
+        let (siblings, place) = Siblings::of(world, entity)?;
+        let (first, run) = self
+            .runs
+            .iter()
+            .find(|(_, run)| run.siblings == siblings && run.places.contains(&place))?;
+        Some(first + place - run.places.start)
+    }
+}
+
+/// A search that goes through the world again and again, so that it keeps up with the game.
+#[derive(Default)]
+struct Search {
+    filter: Filter,
+    /// How many chunks this pass has read, and what it has found in them.
+    chunks_read: usize,
+    found: Vec<Entity>,
+    last_pass: Option<Vec<Entity>>,
+}
+
+impl Search {
+    fn advance(&mut self, world: &World, filter: Filter) {
+        if filter != self.filter {
+            *self = Self { filter, ..Self::default() };
+        }
+        let store = world.store();
+        let kinds = store.archetypes().iter().filter(|kind| {
+            self.filter.passes_types(kind.types().iter().map(|&id| &**store.info(id).name()))
+        });
+        let mut read = 0;
+        for &chunk in kinds.flat_map(|kind| kind.chunks()).skip(self.chunks_read) {
+            if read >= SEARCH_BUDGET {
+                return;
+            }
+            let entities = store.chunk(chunk).entities();
+            self.found.extend(
+                entities.iter().filter(|&&entity| self.filter.passes_name(&label(world, entity))),
+            );
+            (read, self.chunks_read) = (read + entities.len(), self.chunks_read + 1);
+        }
+        (self.last_pass, self.chunks_read) = (Some(std::mem::take(&mut self.found)), 0);
+    }
+
+    fn is_first_pass(&self) -> bool {
+        self.last_pass.is_none()
+    }
+
+    fn results(&self) -> &[Entity] {
+        self.last_pass.as_ref().unwrap_or(&self.found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use dotwork::scene::Name;
+    use dotwork::transform::LocalTransform;
+
+    use super::*;
+
+    #[test]
+    fn unfolded_rows_follow_their_parents() {
+        let mut world = World::new();
+        dotwork::transform::install(&mut world);
+        let [a, b, c, d, e] = [(); 5].map(|()| world.spawn(LocalTransform::IDENTITY));
+        world.set_parents(&[(b, a), (c, a), (d, a), (e, c)]).unwrap();
+        let listed = |unfolded: &[Entity]| {
+            let rows = Rows::new(&world, &unfolded.iter().map(|entity| entity.to_bits()).collect());
+            let listed: Vec<_> =
+                (0..rows.count).map(|index| rows.get(&world, index).unwrap()).collect();
+            assert!(
+                listed
+                    .iter()
+                    .enumerate()
+                    .all(|(index, row)| rows.index_of(&world, row.0) == Some(index))
+            );
+            listed
+        };
+        assert_eq!(listed(&[c]), [(a, 0)]);
+        assert_eq!(listed(&[a]), [(a, 0), (b, 1), (c, 1), (d, 1)]);
+        assert_eq!(listed(&[a, c]), [(a, 0), (b, 1), (c, 1), (e, 2), (d, 1)]);
+    }
+
+    #[test]
+    fn no_frame_visits_each_of_a_million_entities() {
+        let mut world = World::new();
+        world.spawn_batch((0..1_000_000).map(|_| LocalTransform::IDENTITY));
+        let needle = world.spawn(Name::new("The Needle"));
+
+        let rows = Rows::new(&world, &BTreeSet::new());
+        assert_eq!(rows.get(&world, 1_000_000), Some((needle, 0)));
+        assert!(rows.runs.len() < 300);
+
+        let mut search = Search::default();
+        search.advance(&world, Filter::new("entity"));
+        assert!((SEARCH_BUDGET..2 * SEARCH_BUDGET).contains(&search.results().len()));
+        search.advance(&world, Filter::new("t:name NEEDLE"));
+        assert_eq!((search.results(), search.is_first_pass()), (&[needle][..], false));
+    }
+}

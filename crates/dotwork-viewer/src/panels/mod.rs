@@ -1,0 +1,10 @@
+//! The parts of the window, each with the state that it keeps between frames.
+
+pub(crate) mod archetypes;
+pub(crate) mod entities;
+pub(crate) mod inspector;
+pub(crate) mod log;
+pub(crate) mod objects;
+pub(crate) mod scene_view;
+pub(crate) mod timeline;
+mod tree;

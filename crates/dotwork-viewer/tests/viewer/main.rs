@@ -1,0 +1,4 @@
+//! Pictures and the command line. These need a GPU driver; a software one will do.
+
+mod command;
+mod pixels;
