@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dotwork_ecs::{Blob, BoxError, Component, Entity, Group, IntoSystem, Shared, World};
+use dotwork_ecs::{Blob, BoxError, Component, Entity, Group, IntoSystem, Shared, WithAny, World};
 use dotwork_graphics::{Material, Mesh, RenderMesh};
 use dotwork_transform::LocalToWorld;
 use glam::{IVec2, Vec2, Vec3Swizzles, Vec4};
@@ -92,7 +92,8 @@ impl TerrainStats {
 /// Adds the system `stream_terrain` to the late group, unless the world has it.
 pub fn install(world: &mut World) {
     if !world.has_system(SYSTEM_NAME) {
-        world.add_system(stream_terrain.named(SYSTEM_NAME).in_group(Group::LATE));
+        let system = stream_terrain.named(SYSTEM_NAME).in_group(Group::LATE);
+        world.add_system(system.requires::<WithAny<(Terrain, TerrainChunk)>>());
     }
 }
 

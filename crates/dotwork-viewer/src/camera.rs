@@ -83,7 +83,9 @@ impl FreeCamera {
             let seen = self.rotation().inverse() * (corner - bounds.center);
             (seen.truncate().abs() / slope).max_element() - seen.z
         };
-        let distance = corners(bounds).into_iter().map(needed).fold(0.0, f32::max) * 1.02;
+        // A small solid thing is easier to read with some room around it.
+        let room = (bounds.extents.min_element() * 4.0).min(2.0);
+        let distance = corners(bounds).into_iter().map(needed).fold(0.0, f32::max) * 1.02 + room;
         if bounds.center.is_finite() && distance.is_finite() {
             (self.pivot, self.distance) = (bounds.center, distance.max(0.05));
         }

@@ -117,7 +117,7 @@ impl Fields<'_> {
                 } else {
                     egui::TextEdit::singleline
                 };
-                ui.add(editor(text).desired_width(ui.available_width() - 30.0)).changed()
+                ui.add(editor(text).desired_width(ui.available_width() - 10.0)).changed()
             }
             (_, Data::List(parts)) => {
                 widgets::side_by_side(ui, parts, |ui, part| edit_number(ui, slot.range, part))

@@ -36,7 +36,7 @@ pub(crate) fn row<R>(
 ) -> R {
     let line = |ui: &mut Ui| {
         let is_index = label.starts_with(|first: char| first.is_ascii_digit());
-        let width = if is_index { 28.0 } else { LABEL_WIDTH };
+        let width = if is_index { 28.0 } else { LABEL_WIDTH.min(ui.available_width() * 0.35) };
         let size = egui::vec2(width, ui.spacing().interact_size.y);
         let shown = ui.allocate_ui_with_layout(size, *ui.layout(), |ui| {
             ui.set_min_size(size);
@@ -168,7 +168,7 @@ pub(crate) fn finished_text(ui: &mut Ui, current: &str) -> Option<String> {
     let mut draft =
         ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| current.to_owned());
     let response =
-        ui.add(egui::TextEdit::singleline(&mut draft).desired_width(ui.available_width() - 30.0));
+        ui.add(egui::TextEdit::singleline(&mut draft).desired_width(ui.available_width() - 10.0));
     if response.has_focus() {
         ui.data_mut(|data| data.insert_temp(id, draft.clone()));
     }
