@@ -9,6 +9,7 @@ macro_rules! pages {
 }
 
 pages! {
+    #[cfg(feature = "bake")] readme "README.md"
     determinism "docs/determinism.md"
     entities "docs/entities.md"
     embedding "docs/embedding.md"
