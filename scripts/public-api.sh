@@ -13,19 +13,20 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # Rustdoc's JSON is unstable. Only rustdoc is told to allow it: build scripts watch RUSTC_BOOTSTRAP, so
-# setting it for cargo would rebuild every dependency.
+# setting it for cargo would rebuild every dependency. The packages and features are those of .ci/run's
+# other steps, so that what they have built is reused.
 printf '#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec rustdoc "$@"\n' >"$work/rustdoc"
 chmod +x "$work/rustdoc"
 RUSTDOC="$work/rustdoc" RUSTDOCFLAGS="-Z unstable-options --output-format json --cap-lints allow" \
-    "${CARGO:-cargo}" doc --quiet --no-deps --lib --all-features \
-    --workspace --exclude dotwork-viewer --exclude dotwork-benches
+    "${CARGO:-cargo}" doc --quiet --no-deps --lib \
+    --locked --workspace --exclude dotwork-viewer --all-features
 
 mkdir "$work/api"
 for folder in crates/*; do
     name=${folder#crates/}
-    case $name in dotwork-samples | dotwork-viewer) continue ;; esac
-    library=$(sed -n '/^\[lib\]/,/^$/s/^name = "\(.*\)"/\1/p' "$folder/Cargo.toml")
-    library=${library:-$(echo "$name" | tr - _)}
+    # The C library exports no Rust items. Its listing is its header.
+    case $name in dotwork-capi | dotwork-samples | dotwork-viewer) continue ;; esac
+    library=$(echo "$name" | tr - _)
     python3 scripts/public-api.py "${CARGO_TARGET_DIR:-target}/doc/$library.json" >"$work/api/$name.txt"
 done
 

@@ -141,7 +141,6 @@ impl Value {
 
     /// Replaces the object of each resolved object or component reference in the tree. This is how
     /// a scene's references become entities, and how those of a cloned object follow the clone.
-    #[doc(hidden)]
     pub fn map_references(&mut self, mut map: impl FnMut(ObjectRef) -> ObjectRef) {
         self.for_each_leaf_mut(&mut |leaf| {
             if let Data::Object(object) | Data::Component(object, ..) = leaf

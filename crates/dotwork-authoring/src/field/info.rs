@@ -194,5 +194,4 @@ impl fmt::Display for NumberRange {
     label = "this is not made of numbers",
     note = "`range` applies to numbers, vectors, and lists and options of them"
 )]
-#[doc(hidden)]
 pub trait Numeric {}
