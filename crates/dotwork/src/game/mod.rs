@@ -3,6 +3,7 @@
 //!
 //! It is a convenience. A host that wants to can set up a [`Bakery`] and a [`World`] by hand.
 
+mod find;
 #[cfg(feature = "behaviour")]
 mod objects;
 mod report;
@@ -17,9 +18,10 @@ use dotwork_bake::{Bake, BakeError, Bakery};
 #[cfg(feature = "behaviour")]
 use dotwork_behaviour::{Behaviour, Behaviours, Startup};
 use dotwork_ecs::{Scheduler, World};
+pub use find::{OpenOptions, Target};
 pub use report::{Log, Report};
 pub use sample::Sample;
-pub use session::{OpenOptions, Session, Target};
+pub use session::Session;
 
 type BakerySetup = dyn Fn(&mut Bakery) -> Result<(), BakeError> + Send + Sync;
 type WorldSetup = dyn Fn(&mut World) + Send + Sync;

@@ -1,84 +1,19 @@
 //! Opens a sample or a file of any kind as a running world.
 
 use std::fmt;
-use std::path::Path;
-use std::sync::Arc;
 
 use dotwork_authoring::{FilePath, Scene, SceneMode, Warnings};
 #[cfg(feature = "watch")]
 use dotwork_bake::Watcher;
-use dotwork_bake::{BakeError, Bakery, LiveScene, Patch, Progress};
-use dotwork_ecs::{BoxError, Scheduler, World};
+use dotwork_bake::{BakeError, Bakery, LiveScene, Patch};
+use dotwork_ecs::{BoxError, World};
 use dotwork_scene::{DwsFile, FileKind, Saves, Scenes};
 
 #[cfg(feature = "behaviour")]
 use super::objects::Objects;
-use super::{Game, Log};
-
-/// How to open a sample or a file.
-#[derive(Clone, Default)]
-#[non_exhaustive]
-pub struct OpenOptions {
-    /// What runs the jobs of the world and of baking.
-    pub scheduler: Scheduler,
-    /// The size of a sample.
-    pub count: Option<usize>,
-    /// The Unity project that a file's assets are in. It is otherwise looked for above the file.
-    pub project: Option<FilePath>,
-    /// Whether to keep the sources open, so that edits reach the running world.
-    pub live: bool,
-    /// What is told of a bake's progress.
-    pub progress: Option<Arc<dyn Fn(Progress<'_>) + Send + Sync>>,
-}
-
-/// What a name stands for, from [`Game::find`].
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Target {
-    /// A sample or a source file.
-    Source {
-        /// A bakery that can read it.
-        bakery: Bakery,
-        /// Its path among the bakery's files.
-        file: FilePath,
-        /// Whether those are in memory.
-        is_sample: bool,
-    },
-    /// Any other file, which should be a baked scene or a save.
-    Binary(String),
-}
+use super::{Game, Log, OpenOptions, Target};
 
 impl Game {
-    /// Finds the sample called `name`, or else the file at that path.
-    pub fn find(&self, name: &str, options: &OpenOptions) -> Result<Target, BoxError> {
-        let mut bakery = self.bakery()?;
-        bakery.set_scheduler(options.scheduler.clone());
-        if let Some(progress) = options.progress.clone() {
-            bakery.on_progress(move |step| progress(step));
-        }
-        #[cfg(feature = "import")]
-        if let Some(project) = &options.project {
-            let unity = dotwork_import::UnityFormat::new().with_project(project);
-            *bakery.loader_mut() = bakery.loader().clone().with_format(unity);
-        }
-        if let Some(sample) = self.samples.iter().find(|sample| sample.name() == name) {
-            bakery.set_files(sample.files(options.count));
-            return Ok(Target::Source { bakery, file: sample.scene(), is_sample: true });
-        }
-        let file = FilePath::new(name);
-        if bakery.loader().can_load(&file) {
-            return Ok(Target::Source { bakery, file, is_sample: false });
-        }
-        if !Path::new(name).exists() && file.extension().is_empty() && !self.samples.is_empty() {
-            let names: Vec<&str> = self.samples.iter().map(|sample| sample.name()).collect();
-            let names = names.join(", ");
-            return Err(
-                format!("there is no sample or file `{name}`; the samples are {names}").into()
-            );
-        }
-        Ok(Target::Binary(name.to_owned()))
-    }
-
     /// Makes a world and loads a sample, a source file, a baked scene or a save into it. A source is
     /// baked first or, if its `mode` says so, started as game objects.
     pub fn open(&self, name: &str, options: &OpenOptions) -> Result<Session, BoxError> {
@@ -298,13 +233,5 @@ impl fmt::Debug for Session {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut out = f.debug_struct("Session");
         out.field("world", &self.world).field("live", &self.live).finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for OpenOptions {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut out = f.debug_struct("OpenOptions");
-        out.field("count", &self.count).field("project", &self.project).field("live", &self.live);
-        out.finish_non_exhaustive()
     }
 }

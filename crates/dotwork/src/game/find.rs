@@ -1,0 +1,84 @@
+//! Finds out what a name stands for: a sample, a source file or a binary file.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use dotwork_authoring::FilePath;
+use dotwork_bake::{Bakery, Progress};
+use dotwork_ecs::{BoxError, Scheduler};
+
+use super::Game;
+
+/// How to open a sample or a file.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct OpenOptions {
+    /// What runs the jobs of the world and of baking.
+    pub scheduler: Scheduler,
+    /// The size of a sample.
+    pub count: Option<usize>,
+    /// The Unity project that a file's assets are in. It is otherwise looked for above the file.
+    pub project: Option<FilePath>,
+    /// Whether to keep the sources open, so that edits reach the running world.
+    pub live: bool,
+    /// What is told of a bake's progress.
+    pub progress: Option<Arc<dyn Fn(Progress<'_>) + Send + Sync>>,
+}
+
+/// What a name stands for, from [`Game::find`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Target {
+    /// A sample or a source file.
+    Source {
+        /// A bakery that can read it.
+        bakery: Bakery,
+        /// Its path among the bakery's files.
+        file: FilePath,
+        /// Whether those are in memory.
+        is_sample: bool,
+    },
+    /// Any other file, which should be a baked scene or a save.
+    Binary(String),
+}
+
+impl Game {
+    /// Finds the sample called `name`, or else the file at that path.
+    pub fn find(&self, name: &str, options: &OpenOptions) -> Result<Target, BoxError> {
+        let mut bakery = self.bakery()?;
+        bakery.set_scheduler(options.scheduler.clone());
+        if let Some(progress) = options.progress.clone() {
+            bakery.on_progress(move |step| progress(step));
+        }
+        #[cfg(feature = "import")]
+        if let Some(project) = &options.project {
+            let unity = dotwork_import::UnityFormat::new().with_project(project);
+            *bakery.loader_mut() = bakery.loader().clone().with_format(unity);
+        }
+        if let Some(sample) = self.samples.iter().find(|sample| sample.name() == name) {
+            bakery.set_files(sample.files(options.count));
+            return Ok(Target::Source { bakery, file: sample.scene(), is_sample: true });
+        }
+        let file = FilePath::new(name);
+        if bakery.loader().can_load(&file) {
+            return Ok(Target::Source { bakery, file, is_sample: false });
+        }
+        if !Path::new(name).exists() && file.extension().is_empty() && !self.samples.is_empty() {
+            let names: Vec<&str> = self.samples.iter().map(|sample| sample.name()).collect();
+            let names = names.join(", ");
+            return Err(
+                format!("there is no sample or file `{name}`; the samples are {names}").into()
+            );
+        }
+        Ok(Target::Binary(name.to_owned()))
+    }
+}
+
+impl fmt::Debug for OpenOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("OpenOptions");
+        out.field("count", &self.count).field("project", &self.project).field("live", &self.live);
+        out.finish_non_exhaustive()
+    }
+}
