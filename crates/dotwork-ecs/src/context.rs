@@ -56,6 +56,8 @@ pub(crate) struct Core {
     pub tracker: Tracker,
     pub clock: Clock,
     pub waiting: RefCell<Vec<Waiting>>,
+    /// Set when a system adds to `waiting`.
+    pub recorded: Cell<bool>,
     pub next_buffer_id: Cell<u32>,
     /// Spare memory for a filtered query's runs.
     pub scratch: Cell<Vec<Run>>,
@@ -73,6 +75,7 @@ impl Core {
             tracker: Tracker::default(),
             clock: Clock::default(),
             waiting: RefCell::default(),
+            recorded: Cell::new(false),
             next_buffer_id: Cell::new(0),
             scratch: Cell::default(),
             resources: Resources::default(),

@@ -174,10 +174,10 @@ impl<F: Fetch> Opened<'_, F> {
         V: for<'j> Visit<D, (S, <A::Packed as Packed>::Local<'j>)> + Send + 'static,
     {
         if self.matches.rows == 0 {
-            return self.after;
+            return self.after.unwrap_or_default();
         }
         let (mut launch, packed) = Launch::new(self.context, Some(&self.matches.plan), args, 1);
-        launch.also_after(&self.after);
+        self.after.iter().for_each(|job| launch.also_after(job));
         let Advice { is_small, take_sample } = self.advice();
         // SAFETY: both calls below come after the dependencies, with this query's walk.
         let work = unsafe { serial_work::<D, A::Packed, S, V>(packed, state, body, take_sample) };
@@ -201,12 +201,12 @@ impl<F: Fetch> Opened<'_, F> {
         V: for<'j> Visit<D, <A::Packed as Packed>::Local<'j>> + Send + Sync + 'static,
     {
         if self.matches.rows == 0 {
-            return self.after;
+            return self.after.unwrap_or_default();
         }
         let (spans, grain) = (self.matches.spans, self.grain());
         let (mut launch, packed) =
             Launch::new(self.context, Some(&self.matches.plan), args, spans.div_ceil(grain));
-        launch.also_after(&self.after);
+        self.after.iter().for_each(|job| launch.also_after(job));
         let Advice { is_small, take_sample } = self.advice();
         let batching = Batching { grain, take_sample };
         if launch.stays_here(is_small) {
@@ -309,7 +309,10 @@ unsafe fn run_here<D: QueryData, P: Packed, V: for<'j> Visit<D, P::Local<'j>>>(
                 untimed.run(walk, start..spans.min(start + batching.grain), body, packed);
             }
         } else {
-            walk.all(&mut Vec::new(), body, &mut packed.open(walk.store, 0));
+            let mut local = packed.open(walk.store, 0);
+            if !walk.all_if_few(body, &mut local) {
+                walk.all(&mut Vec::new(), body, &mut local);
+            }
         }
     });
 }

@@ -10,6 +10,9 @@ use super::Plan;
 use crate::context::Core;
 use crate::job::Cost;
 
+/// Up to this many rows, wider instructions cannot repay the call that reaches them.
+const FEW_ROWS: usize = 16;
+
 /// Consecutive rows of one chunk. There is at least one.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Run {
@@ -46,11 +49,21 @@ pub(crate) struct Matches {
     first_spans: Vec<usize>,
     pub spans: usize,
     pub rows: usize,
+    /// The only chunk and its length, if that is short and no row is filtered.
+    pub few: Option<(ChunkId, u8)>,
 }
 
 impl Matches {
     fn new(plan: Arc<Plan>, cost: Arc<Cost>) -> Self {
-        Self { plan, cost, chunks: Vec::new(), first_spans: Vec::new(), spans: 0, rows: 0 }
+        Self {
+            plan,
+            cost,
+            chunks: Vec::new(),
+            first_spans: Vec::new(),
+            spans: 0,
+            rows: 0,
+            few: None,
+        }
     }
 
     fn fill(&mut self, store: &Store, chunks: impl Iterator<Item = ChunkId>) {
@@ -64,6 +77,12 @@ impl Matches {
             self.spans += rows.div_ceil(SPAN_ROWS);
             self.rows += rows;
         }
+        self.few = match self.chunks[..] {
+            [only] if self.rows <= FEW_ROWS && !self.plan.filters_rows => {
+                Some((only.chunk, self.rows as u8))
+            }
+            _ => None,
+        };
     }
 
     /// The same query, over the chunks that pass `keep`.
@@ -146,14 +165,15 @@ pub(crate) struct MatchCache {
     archetypes: Vec<ArchetypeId>,
     /// How many of the store's archetypes have been tested.
     tested: usize,
-    epoch: Option<u64>,
+    /// The world's, when the matches were made. No world reaches the initial value.
+    epoch: u64,
     type_epoch: u64,
 }
 
 impl MatchCache {
     pub fn new(plan: Plan) -> Self {
         let matches = Arc::new(Matches::new(Arc::new(plan), Arc::default()));
-        Self { matches, archetypes: Vec::new(), tested: 0, epoch: None, type_epoch: 0 }
+        Self { matches, archetypes: Vec::new(), tested: 0, epoch: u64::MAX, type_epoch: 0 }
     }
 
     pub fn plan(&self) -> &Arc<Plan> {
@@ -162,13 +182,13 @@ impl MatchCache {
 
     #[inline]
     pub fn current(&mut self, core: &Core) -> &Arc<Matches> {
-        if self.epoch != Some(core.epoch()) {
+        if self.epoch != core.epoch() {
             self.refresh(core);
         }
         &self.matches
     }
 
-    #[inline(never)]
+    #[cold]
     fn refresh(&mut self, core: &Core) {
         let (store, known) = (core.store(), self.archetypes.len());
         let untested = store.archetypes()[self.tested..].iter();
@@ -179,6 +199,6 @@ impl MatchCache {
         let chunks = self.archetypes.iter().flat_map(|&id| store.archetype(id).chunks());
         Arc::make_mut(&mut self.matches).fill(store, chunks.copied());
         self.tested = store.archetypes().len();
-        (self.epoch, self.type_epoch) = (Some(core.epoch()), store.type_epoch());
+        (self.epoch, self.type_epoch) = (core.epoch(), store.type_epoch());
     }
 }

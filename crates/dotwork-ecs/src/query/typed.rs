@@ -60,7 +60,7 @@ impl<D: Fetch, F: QueryFilter> QueryState<D, F> {
             fetch: self.fetch,
             matches: Cow::Borrowed(self.cache.current(context.core)),
             since: context.caller.last_run,
-            after: JobHandle::default(),
+            after: None,
             grain: None,
         }
     }
@@ -73,7 +73,7 @@ pub struct Opened<'w, D> {
     /// Owned once a shared-value filter has narrowed it.
     pub(crate) matches: Cow<'w, Arc<Matches>>,
     pub(crate) since: Tick,
-    pub(crate) after: JobHandle,
+    pub(crate) after: Option<JobHandle>,
     /// Spans in a batch, if the user chose.
     pub(crate) grain: Option<usize>,
 }
@@ -82,7 +82,7 @@ impl<'w, D: Fetch> Opened<'w, D> {
     /// Finishes the jobs that conflict with the query (ORDERED), and gives the store.
     #[inline]
     pub(crate) fn ready(&self) -> &'w Store {
-        self.after.complete();
+        self.after.iter().for_each(JobHandle::complete);
         self.context.core.tracker.wait_for(&self.matches.plan);
         self.context.core.store()
     }
@@ -96,22 +96,35 @@ impl<'w, D: Fetch> Opened<'w, D> {
     }
 
     /// Visits every row on this thread.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn visit_here<Q: QueryData<Fetch = D>, L>(
         &mut self,
         body: &impl Visit<Q, L>,
         local: &mut L,
     ) {
-        self.ready();
-        if !self.matches.plan.filters_rows {
-            // SAFETY: conflicting jobs are done (ORDERED), other parameters do not conflict
-            // (EXCLUSIVE), and `&mut self` excludes this query's other items.
-            return unsafe { self.walk().all(&mut Vec::new(), body, local) };
+        let is_free = self.context.core.tracker.is_idle() && self.after.is_none();
+        // SAFETY: no job is running (ORDERED), other parameters do not conflict (EXCLUSIVE), and
+        // `&mut self` excludes this query's other items.
+        if !(is_free && unsafe { self.walk().all_if_few(body, local) }) {
+            self.wait_and_visit(body, local);
         }
-        let mut spare = self.context.core.scratch.take();
-        // SAFETY: as above.
+    }
+
+    /// Kept apart, so that a system with a few entities does not pay for this one's stack frame.
+    #[inline(never)]
+    fn wait_and_visit<Q: QueryData<Fetch = D>, L>(
+        &mut self,
+        body: &impl Visit<Q, L>,
+        local: &mut L,
+    ) {
+        self.ready();
+        let (scratch, filters_rows) = (&self.context.core.scratch, self.matches.plan.filters_rows);
+        let mut spare = if filters_rows { scratch.take() } else { Vec::new() };
+        // SAFETY: as in `visit_here`, now that conflicting jobs are done.
         unsafe { self.walk().all(&mut spare, body, local) };
-        self.context.core.scratch.set(spare);
+        if filters_rows {
+            scratch.set(spare);
+        }
     }
 
     fn runs(&self) -> Cow<'w, [Run]> {
@@ -171,7 +184,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Makes the query's work wait for `job` as well.
     #[must_use]
     pub fn after(mut self, job: &JobHandle) -> Self {
-        self.opened.after = JobHandle::combine([&self.opened.after, job]);
+        self.opened.after = Some(JobHandle::combine(self.opened.after.iter().chain([job])));
         self
     }
 

@@ -10,6 +10,8 @@ use dotwork_storage::{SPAN_ROWS, Store, Tick};
 
 use super::{Fetch, Matches, QueryData, Run};
 
+const HAS_TYPES: &str = "a matched chunk has the query's types";
+
 type Columns<D> = <<D as QueryData>::Fetch as Fetch>::Columns;
 
 /// A closure, and the form in which it takes its rows. `L` is what it may change.
@@ -108,6 +110,29 @@ impl<F: Fetch> Walk<'_, F> {
         unsafe { self.runs(self.matches.runs(self.store, self.since, spare), body, local) }
     }
 
+    /// Does [`all`](Self::all) in place if the query is a few rows of one chunk, as many are, and gives
+    /// whether it was. Choosing the instructions and calling the loop would take longer than the rows.
+    ///
+    /// # Safety
+    ///
+    /// As for `all`.
+    #[inline(always)]
+    pub unsafe fn all_if_few<D: QueryData<Fetch = F>, L>(
+        self,
+        body: &impl Visit<D, L>,
+        local: &mut L,
+    ) -> bool {
+        let Some((chunk, rows)) = self.matches.few else { return false };
+        let columns = F::open(self.fetch.tables(self.store), chunk).expect(HAS_TYPES);
+        // SAFETY: the chunk's rows all match, and lie in its first span (MATCHED); the rest is the
+        // caller's promise.
+        unsafe {
+            F::stamp(columns, 0, self.now);
+            body.visit(local, columns, 0..rows.into());
+        }
+        true
+    }
+
     /// Visits the matching rows of the spans numbered `spans`.
     ///
     /// # Safety
@@ -158,7 +183,7 @@ impl<F: Fetch> Walk<'_, F> {
 /// The run must be current for the tables' store (MATCHED).
 #[inline(always)]
 pub(super) unsafe fn open_run<F: Fetch>(tables: F::Tables<'_>, run: Run, now: Tick) -> F::Columns {
-    let columns = F::open(tables, run.chunk).expect("a matched chunk has the query's types");
+    let columns = F::open(tables, run.chunk).expect(HAS_TYPES);
     // SAFETY: the run has rows, and they are in use (MATCHED).
     let stamp = |span: usize| unsafe { F::stamp(columns, span, now) };
     let (first, last) = (run.rows().start / SPAN_ROWS, (run.rows().end - 1) / SPAN_ROWS);

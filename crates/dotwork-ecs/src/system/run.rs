@@ -150,6 +150,7 @@ impl World {
     #[inline(always)]
     fn run_step(&mut self, steps: &[Step], position: usize) -> usize {
         match steps[position] {
+            Step::System(index) if self.profiling => self.run_system(index),
             Step::System(index) => match self.run_steady_systems(&steps[position..]) {
                 0 => self.run_system(index),
                 count => return position + count,
@@ -189,8 +190,7 @@ impl World {
         if node.bound.as_ref() != Some(self.core.store().id()) {
             self.bind_system(index);
         }
-        let node = &mut self.schedule.nodes[index];
-        node.required.iter_mut().all(|required| required.current(&self.core).rows > 0)
+        self.schedule.nodes[index].has_required(&self.core)
     }
 
     fn run_system(&mut self, index: usize) {
@@ -217,26 +217,26 @@ impl World {
     #[inline(never)]
     fn run_steady_systems(&mut self, steps: &[Step]) -> usize {
         let (core, nodes) = (&self.core, &mut *self.schedule.nodes);
-        let (store, waiting) = (core.store().id(), core.waiting.borrow().len());
-        for (done, step) in steps.iter().enumerate() {
-            let &Step::System(index) = step else { return done };
-            let node = &mut nodes[index];
+        let store = core.store();
+        let mut rest = steps;
+        core.recorded.set(false);
+        while let [Step::System(index), later @ ..] = rest {
+            let node = &mut nodes[*index];
             let is_steady = node.running
                 && node.caller.enabled.get()
-                && node.bound.as_ref() == Some(store)
-                && !self.profiling
-                && node.required.iter_mut().all(|required| required.current(core).rows > 0);
+                && node.bound.as_ref() == Some(store.id())
+                && (node.required.is_empty() || node.has_required(core));
             // SAFETY: it is bound to this store, and the world is borrowed exclusively.
-            match is_steady.then(|| unsafe { node.run(core) }).flatten() {
-                None => return done,
-                Some(Ok(())) if core.waiting.borrow().len() == waiting => {}
-                Some(outcome) => {
-                    self.after_system(index, outcome, None);
-                    return done + 1;
-                }
+            let Some(outcome) = is_steady.then(|| unsafe { node.run(core) }).flatten() else {
+                break;
+            };
+            rest = later;
+            if outcome.is_err() || core.recorded.get() {
+                self.after_system(*index, outcome, None);
+                break;
             }
         }
-        steps.len()
+        steps.len() - rest.len()
     }
 
     fn after_system(
@@ -276,6 +276,12 @@ impl World {
 }
 
 impl Node {
+    /// Whether each of its requirements matches something. It must be bound to the core's store.
+    #[inline(never)]
+    fn has_required(&mut self, core: &Core) -> bool {
+        self.required.iter_mut().all(|required| required.current(core).rows > 0)
+    }
+
     /// Updates the system, unless it is exclusive or has the world already.
     ///
     /// # Safety

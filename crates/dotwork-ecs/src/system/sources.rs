@@ -166,6 +166,7 @@ unsafe impl<At: Barrier> Source for CommandsSource<At> {
             let buffer = mem::replace(&mut self.0, CommandBuffer::new(0));
             let waiting = Waiting { point: At::POINT, origin: caller.name.clone(), buffer };
             core.waiting.borrow_mut().push(waiting);
+            core.recorded.set(true);
         }
     }
 }
