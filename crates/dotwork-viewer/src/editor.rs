@@ -1,6 +1,7 @@
 //! The running game and its open files: stepping, editing, undo and saving. It has no widgets.
 
 use std::collections::BTreeSet;
+use std::panic::{self, AssertUnwindSafe};
 
 use dotwork::authoring::{ComponentId, Document, Edit, FilePath, ObjectId, Scene, Warnings};
 use dotwork::bake::{LiveSource, Preview};
@@ -179,16 +180,25 @@ impl Editor {
     }
 
     /// Runs one frame. Recording it for the timeline also queues the jobs that would run inline.
-    pub(crate) fn step(&mut self, seconds: f32, is_recorded: bool) {
+    ///
+    /// Gives `false` if the game panicked, which must not take unsaved edits with it.
+    pub(crate) fn step(&mut self, seconds: f32, is_recorded: bool) -> bool {
         let world = self.session.world_mut();
         world.set_profiling(is_recorded);
-        let outcome = world.update(seconds);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| world.update(seconds)));
         self.timeline.record(&world.take_profile());
         world.skipped_commands().iter().for_each(|skipped| self.log.add(Level::Warning, skipped));
         self.session.take_log().into_iter().for_each(|line| self.log.add(Level::Note, line));
-        if let Err(error) = outcome {
-            self.refuse(error.to_string());
+        match &outcome {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => self.refuse(error.to_string()),
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+                self.refuse(format!("the game panicked: {text}"));
+            }
         }
+        outcome.is_ok()
     }
 
     /// Bakes the edits made here, and those saved by other programs, into the world.

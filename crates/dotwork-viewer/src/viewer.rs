@@ -78,7 +78,9 @@ impl Viewer {
                 .iter()
                 .filter(|press| press.1 == frame)
                 .for_each(|press| input.press(press.0));
-            editor.step(STEP, frame == options.frames);
+            if !editor.step(STEP, frame == options.frames) {
+                return Err(ViewerError::new(editor.problem().unwrap_or_default()));
+            }
         }
         editor.world_mut().resource_or_default::<Input>().release_all();
         Ok(Self { editor, selection, options })

@@ -77,7 +77,8 @@ impl Workbench {
         if ui.current_pass_index() == 0 {
             self.editor.patch();
             if self.is_playing {
-                self.editor
+                self.is_playing = self
+                    .editor
                     .step(ui.input(|input| input.stable_dt), self.drawer == Drawer::Timeline);
             }
         }

@@ -51,6 +51,19 @@ fn an_entity_is_found_by_search_and_edited_in_the_world_alone() {
     assert!(stray == 9.0 && !ui.shows("(unsaved)"));
 }
 
+#[test]
+fn a_panic_in_the_game_pauses_it_and_edits_can_still_be_saved() {
+    let fail = |time: Time| assert!(time.frame() < 2, "out of luck");
+    let game = game().with_setup(move |world| _ = world.add_system(fail));
+    let mut ui = Driver::open(&game, &[("level.toml", SCENE)]);
+    ui.click("경비원");
+    ui.fill("Speed", "3");
+    ui.click("Play");
+    assert!(ui.shows("the game panicked: out of luck") && !ui.shows("Pause"));
+    ui.click("Save");
+    assert_eq!(ui.read("level.toml"), SCENE.replace("= 2", "= 3"));
+}
+
 #[derive(Fields)]
 struct Counter {
     #[field(default = 1)]
