@@ -1,9 +1,9 @@
 //! Rigid bodies and colliders, simulated by rapier. Unity's counterparts are `Rigidbody`, the
 //! collider components and `Physics`.
 //!
-//! The components are the truth. Each fixed step copies what has changed in them to rapier, steps
-//! it, and copies poses and velocities back. So baked entities and game objects work alike, and
-//! nothing has to be told when an entity is made, moved or destroyed.
+//! The components are the truth. Each fixed step builds rapier's world afresh from them, steps it,
+//! and copies poses and velocities back. So baked entities and game objects work alike, nothing has
+//! to be told when an entity is made, moved or destroyed, and saves hold none of rapier's state.
 
 #![forbid(unsafe_code)]
 

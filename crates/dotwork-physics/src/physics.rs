@@ -1,6 +1,6 @@
 //! The resource that holds the simulation, and the system that steps it.
 
-use std::fmt;
+use std::{fmt, mem};
 
 use dotwork_ecs::World;
 use glam::Vec3;
@@ -12,9 +12,8 @@ use crate::simulation::Simulation;
 /// A world's physics: its gravity, and questions about its colliders. It is a resource.
 pub struct Physics {
     gravity: Vec3,
-    /// Absent before the first step. A step takes it out, so after a panic it is made afresh from
-    /// the components.
-    pub(crate) simulation: Option<Box<Simulation>>,
+    /// A step takes it out, so after a panic the next one starts from the components alone.
+    pub(crate) simulation: Simulation,
 }
 
 /// Where a ray met a collider.
@@ -52,13 +51,13 @@ impl Physics {
     /// passed over, and so are colliders in which the ray starts.
     pub fn raycast(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<RayHit> {
         let direction = direction.try_normalize().filter(|_| origin.is_finite())?;
-        self.simulation.as_ref()?.raycast(origin, direction, max_distance)
+        self.simulation.raycast(origin, direction, max_distance)
     }
 }
 
 impl Default for Physics {
     fn default() -> Self {
-        Self { gravity: Vec3::new(0.0, -9.81, 0.0), simulation: None }
+        Self { gravity: Vec3::new(0.0, -9.81, 0.0), simulation: Simulation::default() }
     }
 }
 
@@ -70,9 +69,8 @@ impl fmt::Debug for Physics {
 
 pub(crate) fn step_physics(world: &mut World) -> Result<(), Faults> {
     let physics = world.resource_or_default::<Physics>();
-    let (gravity, mut simulation) =
-        (physics.gravity, physics.simulation.take().unwrap_or_default());
+    let (gravity, mut simulation) = (physics.gravity, mem::take(&mut physics.simulation));
     let faults = simulation.step(world, gravity);
-    world.resource_mut::<Physics>().simulation = Some(simulation);
+    world.resource_mut::<Physics>().simulation = simulation;
     faults.into_result()
 }

@@ -1,35 +1,23 @@
 //! The simulation in saves and snapshots.
 //!
-//! Poses and velocities are in the components. To go on bit for bit takes more: contacts with their
-//! last impulses, sleep timers and the order of rapier's lists. So its whole state is kept as well.
+//! Rapier's solver trusts its own lists, so none of them is ever read from a file. What is kept is
+//! plain data, which reaches rapier only as the components' values do: through its safe interface.
 
 use dotwork_ecs::{BoxError, Data, World};
 use dotwork_storage::{DataError, Decoder, Encoder, Shape};
 use glam::Vec3;
 
 use crate::Physics;
-use crate::simulation::Simulation;
-
-/// Raise it when a serialized type of `simulation` changes.
-const LAYOUT: u32 = 1;
-
-fn format() -> String {
-    format!("rapier3d {}, layout {LAYOUT}", rapier3d::VERSION)
-}
+use crate::simulation::{Memory, Simulation};
 
 #[derive(Data)]
 struct Stored {
     gravity: Vec3,
-    format: String,
-    /// Empty before the first step.
-    simulation: Vec<u8>,
+    memory: Memory,
 }
 
-/// It is unpacked while it is decoded, because that is the last moment at which a restore can fail.
-pub(crate) struct Saved {
-    stored: Stored,
-    unpacked: Option<Box<Simulation>>,
-}
+/// It is checked while it is decoded, because that is the last moment at which a restore can fail.
+pub(crate) struct Saved(Stored);
 
 impl Data for Saved {
     fn shape() -> Shape {
@@ -37,7 +25,7 @@ impl Data for Saved {
     }
 
     fn encode(&self, output: &mut Encoder) {
-        self.stored.encode(output);
+        self.0.encode(output);
     }
 
     fn decode(input: &mut Decoder<'_>) -> Result<Self, DataError> {
@@ -45,33 +33,24 @@ impl Data for Saved {
         if !stored.gravity.is_finite() {
             return Err(DataError::new("gravity is not finite"));
         }
-        // Another version's state cannot be read, and the next step rebuilds it from the components.
-        let is_usable = stored.format == format() && !stored.simulation.is_empty();
-        let unpacked = is_usable.then(|| unpack(&stored.simulation)).transpose()?;
-        Ok(Self { stored, unpacked })
-    }
-}
-
-fn unpack(bytes: &[u8]) -> Result<Box<Simulation>, DataError> {
-    match postcard::from_bytes::<Box<Simulation>>(bytes) {
-        Ok(simulation) if simulation.is_linked() => Ok(simulation),
-        Ok(_) => Err(DataError::new("the simulation is damaged: its lists disagree")),
-        Err(cause) => Err(DataError::new(format!("the simulation is damaged: {cause}"))),
+        match stored.memory.flaw() {
+            Some(flaw) => Err(DataError::new(format!("the simulation is damaged: {flaw}"))),
+            None => Ok(Self(stored)),
+        }
     }
 }
 
 pub(crate) fn capture(world: &World) -> Result<Option<Saved>, BoxError> {
-    let Some(physics) = world.try_resource::<Physics>() else { return Ok(None) };
-    let simulation = physics.simulation.as_ref().map_or(Ok(Vec::new()), postcard::to_stdvec)?;
-    let stored = Stored { gravity: physics.gravity(), format: format(), simulation };
-    Ok(Some(Saved { stored, unpacked: None }))
+    Ok(world.try_resource::<Physics>().map(|physics| {
+        Saved(Stored { gravity: physics.gravity(), memory: physics.simulation.memory().clone() })
+    }))
 }
 
 pub(crate) fn restore(world: &mut World, saved: Option<Saved>) {
     let mut physics = Physics::default();
-    if let Some(Saved { stored, unpacked }) = saved {
-        physics.set_gravity(stored.gravity);
-        physics.simulation = unpacked;
+    if let Some(Saved(Stored { gravity, memory })) = saved {
+        physics.set_gravity(gravity);
+        physics.simulation = Simulation::resume(memory);
     }
     world.insert_resource(physics);
 }

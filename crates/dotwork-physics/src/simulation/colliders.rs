@@ -1,64 +1,67 @@
 //! Copies collider components into rapier.
 
-use std::{iter, mem};
+use std::iter;
 
-use dotwork_ecs::{Entity, World};
+use dotwork_ecs::{Data, Entity, World};
 use dotwork_transform::math::{mul_matrices, normalize_rotation};
 use dotwork_transform::{Hierarchy, LocalTransform, PostTransformMatrix};
 use glam::{Mat4, Vec4};
-use rapier3d::prelude::{ActiveCollisionTypes, ColliderBuilder, ColliderHandle};
-use serde::{Deserialize, Serialize};
+use rapier3d::prelude::{ActiveCollisionTypes, ColliderBuilder};
 
-use super::shapes::{Kind, Shaped, Solid};
-use super::{Key, Simulation};
+use super::Stage;
+use super::convert::Convert;
+use super::memory::{ColliderKey, Key, Memory};
+use super::shapes::{Shaped, Solid};
 use crate::error::{Fault, Faults};
-use crate::{BoxCollider, CapsuleCollider, PhysicsMaterial, SphereCollider};
+use crate::{BoxCollider, CapsuleCollider, Party, PhysicsMaterial, SphereCollider};
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct ColliderLink {
-    pub handle: ColliderHandle,
-    /// What rapier was last given.
-    given: Description,
-    /// Whether the step under way has found its component.
-    is_seen: bool,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Description {
-    body: Option<Key>,
-    is_trigger: bool,
-    solid: Solid,
+#[derive(Data, Clone, Copy, PartialEq)]
+pub(super) struct Description {
+    pub body: Option<Key>,
+    pub is_trigger: bool,
+    pub solid: Solid,
     friction: f32,
     bounciness: f32,
 }
 
 impl Description {
-    /// Whether only their poses differ. Rapier reuses the contacts of a collider that has not moved,
-    /// so any other change takes a new one.
-    fn is_like(&self, other: &Self) -> bool {
-        let settings = |it: &Self| (it.body, it.is_trigger, it.friction, it.bounciness);
-        settings(self) == settings(other) && self.solid.has_shape_of(&other.solid)
+    pub fn check(&self) -> Result<(), Fault> {
+        if !self.solid.is_valid() {
+            Err(Fault::Collider)
+        } else if !((0.0..f32::INFINITY).contains(&self.friction)
+            && (0.0..=1.0).contains(&self.bounciness))
+        {
+            Err(Fault::Material)
+        } else {
+            Ok(())
+        }
     }
 }
 
-impl Simulation {
-    /// Brings rapier's colliders up to date. The bodies must have been read.
-    pub(super) fn read_colliders(&mut self, world: &mut World, faults: &mut Faults) {
-        self.read_all::<BoxCollider>(world, faults);
-        self.read_all::<SphereCollider>(world, faults);
-        self.read_all::<CapsuleCollider>(world, faults);
-        let unseen = self.colliders.extract_if(.., |_, link| !mem::take(&mut link.is_seen));
-        for (_, link) in unseen.collect::<Vec<_>>() {
-            self.remove_collider(&link);
-        }
+impl Memory {
+    /// The bodies must have been read.
+    pub(super) fn read_colliders(&mut self, world: &mut World, before: &Self, faults: &mut Faults) {
+        self.read_all::<BoxCollider>(world, before, faults);
+        self.read_all::<SphereCollider>(world, before, faults);
+        self.read_all::<CapsuleCollider>(world, before, faults);
     }
 
-    fn read_all<C: Shaped>(&mut self, world: &mut World, faults: &mut Faults) {
+    fn read_all<C: Shaped>(&mut self, world: &mut World, before: &Self, faults: &mut Faults) {
         let all = world.query::<(Entity, &C, Option<&PhysicsMaterial>)>();
         let all: Vec<_> = all.iter().map(|(it, shape, of)| (it, *shape, of.copied())).collect();
         for (entity, collider, material) in all {
+            let key = (entity.to_bits(), C::KIND);
             match self.describe(world, entity, &collider, material.unwrap_or_default()) {
-                Ok(wanted) => self.read_collider((entity.to_bits(), C::KIND), wanted),
+                Ok(mut found) => {
+                    // Rounding must not pass for a change, or the body would never sleep.
+                    if let Some(old) = before.colliders.get(&key)
+                        && found.body.is_some()
+                        && old.solid.is_nearly(&found.solid)
+                    {
+                        found.solid = old.solid;
+                    }
+                    self.colliders.insert(key, found);
+                }
                 Err(fault) => faults.add(entity, fault),
             }
         }
@@ -71,70 +74,49 @@ impl Simulation {
         collider: &impl Shaped,
         PhysicsMaterial { friction, bounciness }: PhysicsMaterial,
     ) -> Result<Description, Fault> {
-        let is_body = |it: &Entity| self.bodies.get(&it.to_bits()).is_some_and(|link| link.is_seen);
+        let is_body = |it: &Entity| self.bodies.contains_key(&it.to_bits());
         let body = iter::once(entity).chain(world.ancestors(entity)).find(is_body);
         let matrix = match body {
             Some(body) => relative_to_body(world, entity, body),
             None => world.world_matrix(entity).ok(),
         };
         let solid = collider.solid(matrix.filter(Mat4::is_finite).ok_or(Fault::Transform)?);
-        if !solid.is_finite() {
-            return Err(Fault::Collider);
-        }
-        if !((0.0..f32::INFINITY).contains(&friction) && (0.0..=1.0).contains(&bounciness)) {
-            return Err(Fault::Material);
-        }
         let (body, is_trigger) = (body.map(Entity::to_bits), collider.is_trigger());
-        Ok(Description { body, is_trigger, solid, friction, bounciness })
+        let description = Description { body, is_trigger, solid, friction, bounciness };
+        description.check().map(|()| description)
     }
+}
 
-    fn read_collider(&mut self, key: (Key, Kind), wanted: Description) {
-        let link = self.colliders.get_mut(&key).filter(|link| link.given.is_like(&wanted));
-        let Some(link) = link else { return self.replace_collider(key, wanted) };
-        link.is_seen = true;
-        let (given, pose) = (&mut link.given.solid, wanted.solid.pose);
-        match wanted.body {
-            Some(_) if !given.has_place_of(&wanted.solid) => {
-                self.rapier.colliders[link.handle].set_position_wrt_parent(pose);
-            }
-            None if given.pose != pose => self.rapier.colliders[link.handle].set_position(pose),
-            _ => return,
-        }
-        given.pose = pose;
-        self.forget_mass(wanted.body);
-    }
-
-    fn replace_collider(&mut self, key: (Key, Kind), wanted: Description) {
-        let pairs = match wanted.is_trigger {
-            true => ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED,
-            false => ActiveCollisionTypes::default(),
-        };
-        let collider = ColliderBuilder::new(wanted.solid.shape(key.1))
-            .position(wanted.solid.pose)
-            .sensor(wanted.is_trigger)
-            .active_collision_types(pairs)
-            .friction(wanted.friction)
-            .restitution(wanted.bounciness)
-            .density(0.0)
-            .user_data(key.0.into());
-        let body = wanted.body.map(|body| self.bodies[&body].handle);
-        let handle = self.rapier.insert_collider(collider, body);
-        self.forget_mass(wanted.body);
-        let link = ColliderLink { handle, given: wanted, is_seen: true };
-        if let Some(old) = self.colliders.insert(key, link) {
-            self.remove_collider(&old);
+impl Stage {
+    /// The bodies must have been inserted.
+    pub(super) fn insert_colliders(&mut self, now: &Memory) {
+        for (&key, wanted) in &now.colliders {
+            let pairs = match wanted.is_trigger {
+                true => ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED,
+                false => ActiveCollisionTypes::default(),
+            };
+            let collider = ColliderBuilder::new(wanted.solid.shape(key.1))
+                .position(wanted.solid.place.convert())
+                .sensor(wanted.is_trigger)
+                .active_collision_types(pairs)
+                .friction(wanted.friction)
+                .restitution(wanted.bounciness)
+                .density(0.0);
+            let collider = self.label(collider, key, wanted);
+            self.rapier.insert_collider(collider, wanted.body.map(|body| self.bodies[&body]));
         }
     }
 
-    fn remove_collider(&mut self, link: &ColliderLink) {
-        self.rapier.remove_collider(link.handle);
-        self.forget_mass(link.given.body);
-    }
-
-    fn forget_mass(&mut self, body: Option<Key>) {
-        if let Some(link) = body.and_then(|body| self.bodies.get_mut(&body)) {
-            link.mass = None;
-        }
+    /// Marks a collider, so that [`collider`](Self::collider) can tell whose it is.
+    pub(super) fn label(
+        &mut self,
+        collider: ColliderBuilder,
+        key: ColliderKey,
+        description: &Description,
+    ) -> ColliderBuilder {
+        let body = description.body.map(Entity::from_bits);
+        self.colliders.push((key, Party { collider: Entity::from_bits(key.0), body }));
+        collider.user_data(self.colliders.len() as u128 - 1)
     }
 }
 

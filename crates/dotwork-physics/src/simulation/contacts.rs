@@ -1,27 +1,31 @@
 //! Turns the pairs that touch after a step into events, by comparing them with the last step's.
 
-use std::collections::BTreeMap;
-use std::mem;
+use std::collections::{BTreeMap, BTreeSet};
 
-use dotwork_ecs::{Entity, World};
+use dotwork_ecs::{Data, Entity, World};
 use glam::Vec3;
 use rapier3d::prelude::{ColliderHandle, ContactPair};
-use serde::{Deserialize, Serialize};
 
+use super::Stage;
 use super::convert::Convert;
-use super::{Key, Simulation};
+use super::memory::{Key, Memory};
+use super::warm_start::solved_points;
 use crate::{CollisionEvent, Party, Phase, TriggerEvent};
 
 /// Two entities whose colliders touch. A trigger comes first, and otherwise the lower handle. Events
 /// are sent in the order of their pairs.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Data, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Pair {
-    colliders: [Key; 2],
-    is_trigger: bool,
+    pub colliders: [Key; 2],
+    pub is_trigger: bool,
 }
 
 /// The bodies of a pair's colliders.
-pub(super) type Owners = [Option<Key>; 2];
+type Owners = [Option<Key>; 2];
+
+pub(super) type Touching = BTreeMap<Pair, Owners>;
+
+type Collisions = BTreeMap<Pair, CollisionEvent>;
 
 fn keys(parties: [Party; 2], is_trigger: bool) -> (Pair, Owners) {
     let pair = Pair { colliders: parties.map(|party| party.collider.to_bits()), is_trigger };
@@ -53,13 +57,26 @@ fn send_trigger(world: &mut World, event: TriggerEvent) {
     crate::callbacks::tell_of_trigger(world, event);
 }
 
-impl Simulation {
-    /// Sends the exits, and then the rest.
-    pub(super) fn send_events(&mut self, world: &mut World) {
-        let (collisions, before) = (self.collisions(), mem::take(&mut self.touching));
-        let solid = collisions.values().map(|event| keys([event.this, event.other], false));
-        self.touching = solid.chain(self.overlaps().map(|sides| keys(sides, true))).collect();
+/// The events of a step in which everything sleeps.
+pub(super) fn repeat_overlaps(world: &mut World, memory: &Memory) {
+    for (&pair, &owners) in memory.touching.iter().filter(|(pair, _)| pair.is_trigger) {
+        let [trigger, other] = parties(pair, owners);
+        send_trigger(world, TriggerEvent { phase: Phase::Stay, trigger, other });
+    }
+}
 
+impl Memory {
+    /// Sends the exits, and then the rest.
+    pub(super) fn send_events(
+        &self,
+        world: &mut World,
+        before: &Self,
+        collisions: &Collisions,
+        sleepers: &BTreeSet<Key>,
+    ) {
+        let before = &before.touching;
+        let is_at_rest =
+            |key: &Key| sleepers.contains(key) || self.bodies[key].settings.is_kinematic;
         let ended = before.iter().filter(|(pair, _)| !self.touching.contains_key(pair));
         let present = self.touching.iter().map(|entry| match before.contains_key(entry.0) {
             true => (Phase::Stay, entry),
@@ -70,20 +87,21 @@ impl Simulation {
             match phase {
                 _ if pair.is_trigger => send_trigger(world, TriggerEvent { phase, trigger, other }),
                 Phase::Exit => send_collision(world, bare(phase, sides)),
-                Phase::Stay if self.is_asleep(owners) => {}
+                Phase::Stay if owners.iter().flatten().all(is_at_rest) => {}
                 _ => send_collision(world, CollisionEvent { phase, ..collisions[&pair] }),
             }
         }
     }
+}
 
-    fn is_asleep(&self, owners: Owners) -> bool {
-        let bodies =
-            owners.iter().flatten().map(|key| &self.rapier.bodies[self.bodies[key].handle]);
-        bodies.filter(|body| body.is_dynamic()).all(|body| body.is_sleeping())
+impl Stage {
+    pub(super) fn touching(&self, collisions: &Collisions) -> Touching {
+        let solid = collisions.values().map(|event| keys([event.this, event.other], false));
+        solid.chain(self.overlaps().map(|sides| keys(sides, true))).collect()
     }
 
-    fn collisions(&self) -> BTreeMap<Pair, CollisionEvent> {
-        let mut collisions = BTreeMap::<Pair, CollisionEvent>::new();
+    pub(super) fn collisions(&self) -> Collisions {
+        let mut collisions = Collisions::new();
         for event in self.rapier.narrow_phase.contact_pairs().filter_map(|it| self.measure(it)) {
             // An entity can have a collider of each shape.
             (collisions.entry(keys([event.this, event.other], false).0))
@@ -96,20 +114,20 @@ impl Simulation {
     fn measure(&self, pair: &ContactPair) -> Option<CollisionEvent> {
         let mut manifolds = pair.solver_manifolds().iter().map(|manifold| &manifold.data);
         let manifold = manifolds.find(|manifold| !manifold.solver_contacts.is_empty())?;
-        let sides @ [this, other] = [self.party(pair.collider1)?, self.party(pair.collider2)?];
+        let sides @ [this, other] = [pair.collider1, pair.collider2].map(|it| self.collider(it).1);
+        let solved = pair.solver_manifolds().iter().flat_map(solved_points);
         let points = manifold.solver_contacts.iter().map(|contact| {
             let (first, second) =
                 manifold.solver_contact_world_points(contact, &self.rapier.bodies);
             (first + second).convert() / 2.0
         });
-        let approach = |party: Party| {
-            party.body.map_or(Vec3::ZERO, |body| self.bodies[&body.to_bits()].approach.convert())
-        };
+        let approach =
+            |party: Party| party.body.map_or(Vec3::ZERO, |body| self.approaches[&body.to_bits()]);
         let event = CollisionEvent {
             point: points.sum::<Vec3>() / manifold.solver_contacts.len() as f32,
             // Rapier's vectors lead from the first collider to the second.
             normal: -manifold.normal.convert(),
-            impulse: -pair.total_impulse().convert(),
+            impulse: -manifold.normal.convert() * solved.map(|it| it.data.impulse).sum::<f32>(),
             relative_velocity: approach(other) - approach(this),
             ..bare(Phase::Stay, sides)
         };
@@ -118,13 +136,13 @@ impl Simulation {
 
     fn overlaps(&self) -> impl Iterator<Item = [Party; 2]> {
         let side = |handle: ColliderHandle| {
-            Some((!self.rapier.colliders.get(handle)?.is_sensor(), self.party(handle)?))
+            (!self.rapier.colliders[handle].is_sensor(), self.collider(handle).1)
         };
         let pairs = self.rapier.narrow_phase.intersection_pairs();
-        pairs.filter(|&(.., overlaps)| overlaps).filter_map(move |(first, second, _)| {
-            let mut sides = [side(first)?, side(second)?];
+        pairs.filter(|&(.., overlaps)| overlaps).map(move |(first, second, _)| {
+            let mut sides = [side(first), side(second)];
             sides.sort_by_key(|&(is_solid, party)| (is_solid, party.collider));
-            Some(sides.map(|(_, party)| party))
+            sides.map(|(_, party)| party)
         })
     }
 }

@@ -1,96 +1,132 @@
-//! Rapier's world, and what ties its bodies and colliders to entities.
+//! A step, from the components and the last step's [`Memory`] to the next of each.
 //!
 //! | Module | Job |
 //! |---|---|
+//! | `memory` | All that carries over between steps |
 //! | `bodies` | Copies `Rigidbody`s in, and their motion back out |
 //! | `colliders`, `shapes` | Copy colliders in |
+//! | `warm_start` | Starts the solver from the last step's impulses |
+//! | `sleep` | Decides which bodies are held still |
 //! | `contacts` | Turns the pairs that touch into events |
+//! | `rays` | Answers raycasts |
 //! | `convert` | Crosses between our version of glam and rapier's |
 //!
-//! Changes are found by comparing values, so it does not matter by which route they were made. Rapier
-//! has no handedness, so space needs no conversion.
+//! Rapier's world lasts for one step and is filled in the order of entities, so a step after a load
+//! is the same as any other. Changes are found by comparing values, so it does not matter by which
+//! route they were made. Rapier has no handedness, so space needs no conversion.
 
 mod bodies;
 mod colliders;
 mod contacts;
 mod convert;
+mod memory;
+mod rays;
 mod shapes;
+mod sleep;
+mod warm_start;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::sync::OnceLock;
 
-use dotwork_ecs::{Entity, World};
+use dotwork_ecs::World;
 use glam::Vec3;
-use rapier3d::prelude::{Collider, ColliderHandle, PhysicsWorld, QueryFilter, Ray};
-use serde::{Deserialize, Serialize};
+use rapier3d::prelude::{ColliderHandle, PhysicsWorld, RigidBodyHandle};
 
 use self::convert::Convert;
+pub(crate) use self::memory::Memory;
+use self::memory::{ColliderKey, Key};
+use self::rays::Targets;
 use crate::error::Faults;
 use crate::{Party, RayHit};
 
-/// The bits of an entity.
-type Key = u64;
+/// Twice rapier's default, since contact points are found anew in each step.
+const SOLVER_ITERATIONS: usize = 8;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Simulation {
-    rapier: PhysicsWorld,
-    bodies: BTreeMap<Key, bodies::BodyLink>,
-    colliders: BTreeMap<(Key, shapes::Kind), colliders::ColliderLink>,
-    /// The pairs that touched in the last step.
-    touching: BTreeMap<contacts::Pair, contacts::Owners>,
+    memory: Memory,
+    /// Made from the memory for the first ray after a step.
+    targets: OnceLock<Box<Targets>>,
 }
 
 impl Simulation {
+    pub fn resume(memory: Memory) -> Self {
+        Self { memory, targets: OnceLock::new() }
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
     /// Advances by one fixed step, and gives what had to be left out.
     pub fn step(&mut self, world: &mut World, gravity: Vec3) -> Faults {
-        let (seconds, mut faults) = (world.time().fixed_step(), Faults::default());
-        self.rapier.integration_parameters.dt = seconds;
-        if self.rapier.gravity != gravity.convert() {
-            self.rapier.gravity = gravity.convert();
-            self.rapier.wake_up_all(true);
+        let (before, mut faults) = (&mut self.memory, Faults::default());
+        let mut now = Memory { gravity, ..Memory::default() };
+        now.read_bodies(world, &mut faults);
+        now.read_colliders(world, before, &mut faults);
+        let changed = now.changes_since(before);
+        if changed.is_empty() && now.bodies.values().all(sleep::is_drowsy) {
+            contacts::repeat_overlaps(world, before);
+        } else {
+            self.targets.take();
+            let before = mem::replace(before, now);
+            match self.memory.bodies.is_empty() {
+                true => self.memory.send_events(world, &before, &BTreeMap::new(), &BTreeSet::new()),
+                false => self.simulate(world, &before, &changed, &mut faults),
+            }
         }
-        let bodies = self.read_bodies(world, &mut faults);
-        self.read_colliders(world, &mut faults);
-        self.drop_unseen_bodies();
-        self.push_bodies(&bodies, seconds);
-        self.rapier.step();
-        self.write_bodies(world, &bodies, &mut faults);
-        self.send_events(world);
+        bodies::clear_inactive_forces(world);
         faults
+    }
+
+    fn simulate(
+        &mut self,
+        world: &mut World,
+        before: &Memory,
+        changed: &BTreeSet<Key>,
+        faults: &mut Faults,
+    ) {
+        let (now, seconds) = (&mut self.memory, world.time().fixed_step());
+        let mut stage = Stage::default();
+        stage.rapier.gravity = now.gravity.convert();
+        let parameters = &mut stage.rapier.integration_parameters;
+        (parameters.dt, parameters.num_solver_iterations) = (seconds, SOLVER_ITERATIONS);
+        parameters.contact_recycling = false;
+        stage.insert_bodies(now, before);
+        stage.insert_colliders(now);
+        stage.push_bodies(now, seconds);
+        stage.warm_start(before);
+        stage.rapier.step();
+
+        let collisions = stage.collisions();
+        now.touching = stage.touching(&collisions);
+        let sleepers = now.settle(&stage, before, changed, seconds);
+        now.grips = stage.grips(before, &sleepers);
+        now.write_bodies(world, &stage, &sleepers, faults);
+        now.send_events(world, before, &collisions, &sleepers);
     }
 
     /// `direction` must be a unit vector.
     pub fn raycast(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<RayHit> {
-        let ray = Ray::new(origin.convert(), direction.convert());
-        let is_outside = |_: ColliderHandle, collider: &Collider| {
-            !collider.shape().contains_point(collider.position(), ray.origin)
-        };
-        let filter = QueryFilter::new().exclude_sensors().predicate(&is_outside);
-        let (handle, hit) =
-            self.rapier.cast_ray_and_get_normal(&ray, max_distance, true, filter)?;
-        let (party, distance) = (self.party(handle)?, hit.time_of_impact);
-        let (point, normal) = (origin + direction * distance, hit.normal.convert());
-        Some(RayHit { party, point, normal, distance })
+        let targets = self.targets.get_or_init(|| Box::new(Targets::new(&self.memory)));
+        targets.raycast(origin, direction, max_distance)
     }
+}
 
-    /// Whether the links name exactly rapier's bodies and colliders.
-    pub fn is_linked(&self) -> bool {
-        let PhysicsWorld { bodies, colliders, .. } = &self.rapier;
-        (bodies.len(), colliders.len()) == (self.bodies.len(), self.colliders.len())
-            && self.bodies.iter().all(|(&key, link)| {
-                bodies.get(link.handle).is_some_and(|body| body.user_data == key.into())
-            })
-            && self.colliders.iter().all(|(&(key, _), link)| {
-                colliders.get(link.handle).is_some_and(|collider| collider.user_data == key.into())
-            })
-    }
+/// Rapier's world for one step, and what ties it to entities.
+#[derive(Default)]
+struct Stage {
+    rapier: PhysicsWorld,
+    bodies: BTreeMap<Key, RigidBodyHandle>,
+    /// The velocity of each body going into the step.
+    approaches: BTreeMap<Key, Vec3>,
+    /// A collider's `user_data` is its place here.
+    colliders: Vec<(ColliderKey, Party)>,
+}
 
-    fn party(&self, handle: ColliderHandle) -> Option<Party> {
-        let collider = self.rapier.colliders.get(handle)?;
-        let body = collider.parent().and_then(|body| self.rapier.bodies.get(body));
-        let entity = |user_data: u128| Entity::from_bits(user_data as Key);
-        Some(Party {
-            collider: entity(collider.user_data),
-            body: body.map(|body| entity(body.user_data)),
-        })
+impl Stage {
+    fn collider(&self, handle: ColliderHandle) -> (ColliderKey, Party) {
+        self.colliders[self.rapier.colliders[handle].user_data as usize]
     }
 }

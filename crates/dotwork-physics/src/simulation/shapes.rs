@@ -1,16 +1,17 @@
 //! From a collider component and a matrix to the rigid shape that rapier needs.
 
-use dotwork_ecs::Component;
+use dotwork_ecs::{Component, Data};
 use dotwork_transform::LocalToWorld;
+use dotwork_transform::math::normalize_rotation;
 use glam::{Mat4, Vec3};
-use rapier3d::prelude::{Pose, SharedShape, Vector};
-use serde::{Deserialize, Serialize};
+use rapier3d::prelude::SharedShape;
 
 use super::convert::Convert;
+use super::memory::{Place, is_rigid};
 use crate::{BoxCollider, CapsuleCollider, SphereCollider};
 
 /// Tells apart the colliders of one entity.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Data, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     Box,
     Sphere,
@@ -18,44 +19,39 @@ pub(super) enum Kind {
 }
 
 /// Any of the three shapes, as a box of `half_extents` that is padded by `radius`.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Data, Clone, Copy, PartialEq)]
 pub(super) struct Solid {
-    half_extents: Vector,
+    half_extents: Vec3,
     radius: f32,
     /// Relative to its body, or to the world.
-    pub pose: Pose,
+    pub place: Place,
 }
 
 impl Solid {
-    pub fn is_finite(&self) -> bool {
-        let Self { half_extents, radius, pose } = self;
-        (half_extents.length_squared() + radius * radius + pose.translation.length_squared())
-            .is_finite()
-            && pose.rotation.is_finite()
+    pub fn is_valid(&self) -> bool {
+        let Self { half_extents, radius, place } = *self;
+        (half_extents.length_squared() + radius * radius + place.0.length_squared()).is_finite()
+            && half_extents.min_element().min(radius) >= 0.0
+            && is_rigid(place)
     }
 
-    /// Whether they differ by no more than the rounding that comes and goes as a body turns.
-    pub fn has_shape_of(&self, other: &Self) -> bool {
+    /// Whether they differ by no more than the rounding that comes and goes as their body turns.
+    pub fn is_nearly(&self, other: &Self) -> bool {
         let slack = (self.half_extents.max_element() + self.radius) * 1e-5;
+        let ((position, rotation), theirs) = (self.place, other.place);
         self.half_extents.abs_diff_eq(other.half_extents, slack)
             && (self.radius - other.radius).abs() <= slack
-    }
-
-    /// As [`has_shape_of`](Self::has_shape_of), for the pose relative to a body.
-    pub fn has_place_of(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.pose, other.pose);
-        ours.translation
-            .abs_diff_eq(theirs.translation, ours.translation.abs().max_element() * 1e-5)
-            && [theirs.rotation, -theirs.rotation]
-                .iter()
-                .any(|&it| ours.rotation.abs_diff_eq(it, 1e-5))
+            && position.abs_diff_eq(theirs.0, position.abs().max_element() * 1e-5)
+            && [theirs.1, -theirs.1].iter().any(|&it| rotation.abs_diff_eq(it, 1e-5))
     }
 
     pub fn shape(&self, kind: Kind) -> SharedShape {
         let Self { half_extents: half, radius, .. } = *self;
         match kind {
             Kind::Box => SharedShape::cuboid(half.x, half.y, half.z),
-            Kind::Capsule if half != Vector::ZERO => SharedShape::capsule(-half, half, radius),
+            Kind::Capsule if half != Vec3::ZERO => {
+                SharedShape::capsule(-half.convert(), half.convert(), radius)
+            }
             Kind::Sphere | Kind::Capsule => SharedShape::ball(radius),
         }
     }
@@ -76,8 +72,8 @@ pub(super) trait Shaped: Component + Copy {
     fn solid(&self, matrix: Mat4) -> Solid {
         let matrix = LocalToWorld(matrix);
         let (half_extents, radius) = self.scaled(matrix.scale().abs());
-        let pose = (matrix.transform_point(self.center()), matrix.rotation()).convert();
-        Solid { half_extents: half_extents.convert(), radius, pose }
+        let place = (matrix.transform_point(self.center()), normalize_rotation(matrix.rotation()));
+        Solid { half_extents, radius, place }
     }
 }
 

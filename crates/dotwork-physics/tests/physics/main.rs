@@ -9,6 +9,7 @@ mod bodies;
 mod callbacks;
 mod colliders;
 mod events;
+mod resting;
 mod saves;
 mod support;
 

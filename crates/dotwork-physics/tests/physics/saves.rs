@@ -83,22 +83,58 @@ fn edited_state(world: &World, edit: impl FnOnce(&mut Vec<u8>)) -> WorldState {
 #[test]
 fn a_damaged_simulation_is_refused_by_name() {
     let (world, _) = pile();
-    let state = edited_state(&world, |bytes| bytes[100..].fill(0xff));
+    // The part ends with an impulse, and this makes it a NaN.
+    let state = edited_state(&world, |bytes| bytes.last_chunk_mut::<4>().unwrap().fill(0xff));
     let message = world.prepare_restore(&state).err().unwrap().to_string();
     assert!(message.contains("physics") && message.contains("is damaged"), "{message}");
 }
 
 #[test]
-fn the_state_of_another_version_is_rebuilt_from_the_components() {
-    let ((mut world, bodies), (mut exact, _)) = (pile(), pile());
-    let state = edited_state(&world, |bytes| {
-        let name = bytes.windows(6).position(|window| window == b"rapier").unwrap();
-        bytes[name] = b'R';
-        bytes[100..].fill(0xff);
-    });
-    world.prepare_restore(&state).unwrap().apply(&mut world);
-    [&mut world, &mut exact].into_iter().for_each(|world| steps(world, 1));
-    for entity in bodies {
-        assert_near(position(&world, entity), position(&exact, entity), 0.05);
+fn forged_bytes_are_refused_or_harmless() {
+    let (mut world, _) = with_ground();
+    dropped(&mut world, 0.5, BoxCollider::default());
+    world.spawn((
+        LocalTransform::from_xyz(0.0, 1.5, 0.0),
+        Rigidbody::kinematic(),
+        SphereCollider::default(),
+    ));
+    steps(&mut world, 3);
+    let mut length = 0;
+    edited_state(&world, |bytes| length = bytes.len());
+    let (mut refused, mut accepted) = (0, 0);
+    let mut victim = empty();
+    let honest = world.save().unwrap();
+    // As a float's top byte these make it huge, or hugely negative or a NaN.
+    for (place, byte) in (0..length).flat_map(|place| [(place, 0x7e), (place, 0xff)]) {
+        let state = edited_state(&world, |bytes| bytes[place] = byte);
+        let Ok(restore) = victim.prepare_restore(&state) else {
+            refused += 1;
+            continue;
+        };
+        accepted += 1;
+        victim.load_save(&honest).unwrap();
+        restore.apply(&mut victim);
+        victim.resource::<Physics>().raycast(Vec3::Y * 9.0, Vec3::NEG_Y, 20.0);
+        _ = victim.update(STEP);
+        let poses = victim.query::<&LocalTransform>();
+        assert!(poses.iter().all(|pose| pose.position.is_finite() && pose.rotation.is_finite()));
+        let after = victim.capture_state().unwrap();
+        assert!(victim.prepare_restore(&after).is_ok(), "byte {place} spoils later saves");
     }
+    assert!(refused > 50 && accepted > 50, "{refused} refused, {accepted} accepted");
+}
+
+#[test]
+fn rays_and_sleepers_are_the_same_straight_after_a_load() {
+    let (mut world, _) = with_ground();
+    let cube = dropped(&mut world, 0.5, BoxCollider::default());
+    steps(&mut world, 50);
+    let mut loaded = empty();
+    loaded.load_save(&world.save().unwrap()).unwrap();
+    let [hit, expected] = [&loaded, &world]
+        .map(|it| it.resource::<Physics>().raycast(Vec3::Y * 3.0, Vec3::NEG_Y, 9.0).unwrap());
+    assert_eq!((hit, hit.party.body), (expected, Some(cube)));
+    loaded.read_events::<CollisionEvent>("test").for_each(drop);
+    steps(&mut loaded, 1);
+    assert_eq!(loaded.read_events::<CollisionEvent>("test").len(), 0);
 }
