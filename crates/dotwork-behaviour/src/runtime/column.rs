@@ -186,15 +186,22 @@ pub(crate) fn call<B: Behaviour, R>(
     Ok(result)
 }
 
-/// Calls `callback` on each behaviour of a type that is due for updates. Gives whether it turned
-/// out to be the trait's default, in which case the rest are not called.
+/// What came of one type's turn in a pass.
+pub(crate) enum Visit {
+    NoneDue,
+    Called,
+    /// The callback turned out to be the trait's default, so only the first was called.
+    Lacking,
+}
+
+/// Calls `callback` on each behaviour of a type that is due for updates.
 #[inline]
 pub(crate) fn run<B: Behaviour>(
     world: &mut World,
     kind: usize,
     pass: Pass,
     callback: impl Fn(&mut B, &mut Context<'_, B>),
-) -> bool {
+) -> Visit {
     let mut out = Out::<B> { world, row: 0, value: None };
     let (mut column, mut next) = (out.world.try_resource_mut::<Column<B>>(), 0);
     while let Some(slots) = column.map(|column| &mut column.slots) {
@@ -206,7 +213,7 @@ pub(crate) fn run<B: Behaviour>(
         let mut cx = Context::new(out.world, id.entity, id.serial);
         callback(this, &mut cx);
         if cx.lacks == Some(pass) {
-            return true;
+            return Visit::Lacking;
         }
         column = out.put_back();
         if let Some((row, _)) = column.as_mut().map(|column| &mut column.slots[index])
@@ -217,5 +224,5 @@ pub(crate) fn run<B: Behaviour>(
             column = out.world.try_resource_mut();
         }
     }
-    false
+    if next == 0 { Visit::NoneDue } else { Visit::Called }
 }

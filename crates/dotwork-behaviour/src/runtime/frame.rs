@@ -4,7 +4,7 @@ use std::mem;
 
 use dotwork_ecs::{Group, IntoSystem, System, Update, UpdateError, World};
 
-use super::column::Calling;
+use super::column::{Calling, Visit};
 use super::{Kind, Marker, Pass, Runtime, destroy, liveness};
 use crate::coroutine::{self, Moment};
 use crate::{Input, Startup, behaviours, contact, saved};
@@ -69,7 +69,7 @@ fn run_phase<R>(world: &mut World, work: impl FnOnce(&mut World) -> R) -> R {
     result
 }
 
-/// Runs Start where it is owed, and then one update callback. Gives whether any type has it.
+/// Runs Start where it is owed, and then one update callback. Gives whether any behaviour had it.
 fn run_pass(world: &mut World, pass: Pass) -> bool {
     run_phase(world, liveness::start_all);
     run_phase(world, |world| {
@@ -79,13 +79,15 @@ fn run_pass(world: &mut World, pass: Pass) -> bool {
             let Some(run) = kind.filter(|kind| !kind.lacks[pass as usize]).map(|it| it.run) else {
                 continue;
             };
-            let is_lacking = run(calling.0, index, pass);
-            has_any |= !is_lacking;
-            if is_lacking {
-                Runtime::of_mut(calling.0).kinds[index].lacks[pass as usize] = true;
+            match run(calling.0, index, pass) {
+                Visit::NoneDue => {}
+                Visit::Called => has_any = true,
+                Visit::Lacking => {
+                    Runtime::of_mut(calling.0).kinds[index].lacks[pass as usize] = true
+                }
             }
         }
-        has_any && !Runtime::of_mut(calling.0).objects.is_empty()
+        has_any
     })
 }
 

@@ -6,7 +6,7 @@ use dotwork_authoring::{ComponentType, FieldKind, Value};
 use dotwork_ecs::World;
 
 use super::Id;
-use super::column::{self, AnyColumn, Column};
+use super::column::{self, AnyColumn, Column, Visit};
 use crate::{Behaviour, Contact, Context, Error, Requirement};
 
 /// The value of a behaviour that is not on an object yet.
@@ -51,8 +51,7 @@ pub(crate) struct Kind {
     pub column: fn(&World) -> Option<&dyn AnyColumn>,
     pub column_mut: fn(&mut World) -> &mut dyn AnyColumn,
     pub notify: fn(&mut World, Id, Notice<'_>) -> Result<(), Error>,
-    /// Gives whether the type turned out to lack the callback.
-    pub run: fn(&mut World, usize, Pass) -> bool,
+    pub run: fn(&mut World, usize, Pass) -> Visit,
 }
 
 impl Kind {

@@ -51,6 +51,8 @@ impl StartedScene {
         };
         let tops: Vec<GameObject> = GameObject::all(world).into_iter().filter(is_top).collect();
         tops.into_iter().for_each(|object| object.destroy(world));
+        // A subscene is found through its object, so it must go before that does.
+        self.objects.iter().for_each(|object| _ = world.unload_scene(object.entity()));
         if Runtime::of_mut(world).calls == 0 {
             destroy::finish(world);
         }

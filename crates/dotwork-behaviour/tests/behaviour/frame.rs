@@ -144,6 +144,14 @@ fn what_late_update_moves_is_in_place_for_presentation() {
 }
 
 #[test]
+fn transforms_are_updated_once_when_no_behaviour_has_late_update() {
+    let mut world = new_world();
+    silent(&mut world);
+    world.add_system(logging("transforms").in_group(Group::TRANSFORMS));
+    assert_eq!([(); 2].map(|()| frame(&mut world, TICK)), ["transforms"; 2]);
+}
+
+#[test]
 fn contacts_reach_disabled_behaviours_but_not_inactive_objects() {
     let (mut world, [(a, probe), (b, _)]) = started(["a", "b"]);
     probe.set_enabled(&mut world, false);
