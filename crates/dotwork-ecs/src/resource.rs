@@ -4,19 +4,48 @@
 #![allow(unsafe_code)]
 
 use std::any::{Any, TypeId};
-use std::cell::UnsafeCell;
+use std::cell::Cell;
+use std::hash::BuildHasher;
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
 
 use dotwork_storage::__ecs::short_type_name;
 use dotwork_storage::FastMap;
 
 use crate::World;
 
+/// How many lookups are remembered.
+const RECENT: usize = 16;
+
+/// Invariant **FILED**: each pointer is from `Box::leak`, and is filed under its value's own type.
+/// `values` owns them, and `recent` has only pointers that `values` has too.
 #[derive(Default)]
 pub(crate) struct Resources {
     /// Each value, and when it came. They are dropped newest first.
-    values: FastMap<TypeId, (u64, UnsafeCell<Box<dyn Any + Send>>)>,
+    values: FastMap<TypeId, (u64, Owned)>,
+    /// A type's place here is known when the program is built, so a repeated lookup is one comparison.
+    recent: [Cell<Option<(TypeId, NonNull<()>)>>; RECENT],
     inserted: u64,
+}
+
+// SAFETY: it owns all that it points to (FILED), and that is `Send`.
+unsafe impl Send for Resources {}
+
+/// A box that can move without ending the borrows of its value.
+struct Owned(NonNull<dyn Any + Send>);
+
+impl Owned {
+    fn into_box(self) -> Box<dyn Any + Send> {
+        // SAFETY: the pointer is from a box (FILED), and its only owner is not dropped.
+        unsafe { Box::from_raw(ManuallyDrop::new(self).0.as_ptr()) }
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        drop(Self(self.0).into_box());
+    }
 }
 
 impl Resources {
@@ -25,8 +54,8 @@ impl Resources {
     /// Nothing may borrow the value exclusively while the result lives.
     #[inline]
     pub unsafe fn shared<T: 'static>(&self) -> Option<&T> {
-        // SAFETY: passed on to the caller.
-        unsafe { &*self.values.get(&TypeId::of::<T>())?.1.get() }.downcast_ref()
+        // SAFETY: it points to a live `T` (FILED). The rest is passed on to the caller.
+        self.find().map(|value| unsafe { value.as_ref() })
     }
 
     /// # Safety
@@ -35,8 +64,42 @@ impl Resources {
     #[inline]
     #[allow(clippy::mut_from_ref)]
     pub unsafe fn exclusive<T: 'static>(&self) -> Option<&mut T> {
-        // SAFETY: passed on to the caller.
-        unsafe { &mut *self.values.get(&TypeId::of::<T>())?.1.get() }.downcast_mut()
+        // SAFETY: it points to a live `T` (FILED). The rest is passed on to the caller.
+        self.find().map(|mut value| unsafe { value.as_mut() })
+    }
+
+    #[inline(always)]
+    fn find<T: 'static>(&self) -> Option<NonNull<T>> {
+        let id = TypeId::of::<T>();
+        match self.recent_of(id).get() {
+            Some((known, value)) if known == id => Some(value.cast()),
+            _ => self.search(id).map(NonNull::cast),
+        }
+    }
+
+    #[inline(always)]
+    fn recent_of(&self, id: TypeId) -> &Cell<Option<(TypeId, NonNull<()>)>> {
+        &self.recent[self.values.hasher().hash_one(id) as usize % RECENT]
+    }
+
+    #[inline(never)]
+    fn search(&self, id: TypeId) -> Option<NonNull<()>> {
+        let value = self.values.get(&id)?.1.0.cast();
+        self.recent_of(id).set(Some((id, value)));
+        Some(value)
+    }
+
+    /// Adds a value of a type that is not there.
+    fn add<T: Send + 'static>(&mut self, value: T) {
+        self.inserted += 1;
+        let value = Owned(NonNull::from(Box::leak(Box::new(value))));
+        self.values.insert(TypeId::of::<T>(), (self.inserted, value));
+    }
+
+    fn remove<T: 'static>(&mut self) -> Option<T> {
+        self.recent_of(TypeId::of::<T>()).set(None);
+        let (_, value) = self.values.remove(&TypeId::of::<T>())?;
+        value.into_box().downcast().ok().map(|value| *value)
     }
 }
 
@@ -63,18 +126,13 @@ impl World {
         if let Some(old) = self.try_resource_mut() {
             return Some(std::mem::replace(old, value));
         }
-        let resources = &mut self.core.resources;
-        resources.inserted += 1;
-        resources
-            .values
-            .insert(TypeId::of::<T>(), (resources.inserted, UnsafeCell::new(Box::new(value))));
+        self.core.resources.add(value);
         None
     }
 
     /// Takes a resource out of the world.
     pub fn remove_resource<T: 'static>(&mut self) -> Option<T> {
-        let (_, cell) = self.core.resources.values.remove(&TypeId::of::<T>())?;
-        cell.into_inner().downcast().ok().map(|value| *value)
+        self.core.resources.remove()
     }
 
     /// A resource, if the world has it.
