@@ -140,26 +140,35 @@ struct Out<'w, B: Behaviour> {
     value: Option<B>,
 }
 
-impl<B: Behaviour> Out<'_, B> {
-    /// Puts the value back and gives its column, unless a restore or a new world has taken its
-    /// place meanwhile.
-    #[inline(always)]
-    fn put_back(&mut self) -> Option<&mut Column<B>> {
-        let value = self.value.take();
-        let column = self.world.try_resource_mut::<Column<B>>()?;
-        let (_, slot @ None) = column.slots.get_mut(self.row)? else { return None };
-        *slot = value;
-        Some(column)
-    }
-}
-
 impl<B: Behaviour> Drop for Out<'_, B> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.value.is_some() {
-            self.put_back();
+        if let Some(value) = self.value.take() {
+            put_back(self.world, self.row, value);
         }
     }
+}
+
+/// Runs `work` on a behaviour that has been taken from `row`, and gives the behaviour back with the
+/// result. Passing it by value lets a small one stay in registers.
+#[inline(always)]
+fn lend<B: Behaviour, R>(
+    world: &mut World,
+    (id, row, value): (Id, usize, B),
+    work: impl FnOnce(&mut B, &mut Context<'_, B>) -> R,
+) -> (B, R) {
+    let mut out = Out { world, row, value: None };
+    let result = work(out.value.insert(value), &mut Context::new(out.world, id.entity, id.serial));
+    (out.value.take().expect("it was put there above"), result)
+}
+
+/// Puts a value back and gives its column, unless a new world has taken the old one's place.
+#[inline(always)]
+fn put_back<B: Behaviour>(world: &mut World, row: usize, value: B) -> Option<&mut Column<B>> {
+    let column = world.try_resource_mut::<Column<B>>()?;
+    let (_, slot @ None) = column.slots.get_mut(row)? else { return None };
+    *slot = Some(value);
+    Some(column)
 }
 
 /// The row of a behaviour.
@@ -177,11 +186,11 @@ pub(crate) fn call<B: Behaviour, R>(
     let row = row_of(world, id, B::NAME)?;
     let calling = Calling::new(world);
     let value = calling.0.resource_mut::<Column<B>>().slots[row].1.take();
-    let mut out = Out { world: calling.0, row, value };
-    let this = out.value.as_mut().ok_or_else(|| Error::busy(B::NAME))?;
-    let result = work(this, &mut Context::new(out.world, id.entity, id.serial));
-    if out.put_back().is_some_and(|column| mem::take(&mut column.slots[row].0.is_unsettled)) {
-        liveness::settle(out.world, id);
+    let (value, result) =
+        lend(calling.0, (id, row, value.ok_or_else(|| Error::busy(B::NAME))?), work);
+    let column = put_back(calling.0, row, value);
+    if column.is_some_and(|column| mem::take(&mut column.slots[row].0.is_unsettled)) {
+        liveness::settle(calling.0, id);
     }
     Ok(result)
 }
@@ -202,27 +211,30 @@ pub(crate) fn run<B: Behaviour>(
     pass: Pass,
     callback: impl Fn(&mut B, &mut Context<'_, B>),
 ) -> Visit {
-    let mut out = Out::<B> { world, row: 0, value: None };
-    let (mut column, mut next) = (out.world.try_resource_mut::<Column<B>>(), 0);
-    while let Some(slots) = column.map(|column| &mut column.slots) {
-        let mut rest = slots.iter_mut().enumerate().skip(next);
-        let Some((index, (row, value))) = rest.find(|(_, (row, _))| row.runs) else { break };
-        let id = row.id(kind);
-        (out.value, out.row, next) = (value.take(), index, index + 1);
-        let Some(this) = &mut out.value else { break };
-        let mut cx = Context::new(out.world, id.entity, id.serial);
-        callback(this, &mut cx);
-        if cx.lacks == Some(pass) {
+    let (mut column, mut next) = (world.try_resource_mut::<Column<B>>(), 0);
+    let mut visit = Visit::NoneDue;
+    while let Some((row, value)) = column.as_mut().and_then(|column| column.slots.get_mut(next)) {
+        let (index, id) = (next, row.id(kind));
+        next += 1;
+        if !row.runs {
+            continue;
+        }
+        let Some(value) = value.take() else { continue };
+        let (value, lacks) = lend(world, (id, index, value), |this, cx| {
+            callback(this, cx);
+            cx.lacks
+        });
+        (column, visit) = (put_back(world, index, value), Visit::Called);
+        if lacks == Some(pass) {
             return Visit::Lacking;
         }
-        column = out.put_back();
         if let Some((row, _)) = column.as_mut().map(|column| &mut column.slots[index])
             && row.is_unsettled
         {
             row.is_unsettled = false;
-            liveness::settle(out.world, id);
-            column = out.world.try_resource_mut();
+            liveness::settle(world, id);
+            column = world.try_resource_mut();
         }
     }
-    if next == 0 { Visit::NoneDue } else { Visit::Called }
+    visit
 }
