@@ -34,7 +34,11 @@ macro_rules! __discover_authoring {
 #[macro_export]
 macro_rules! __submit {
     ($found:expr) => {
-        $crate::__authoring::inventory::submit! { $found }
+        // Some versions of inventory name a target that older compilers do not know.
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            $crate::__authoring::inventory::submit! { $found }
+        };
     };
 }
 

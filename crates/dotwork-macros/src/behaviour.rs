@@ -51,7 +51,7 @@ fn expand(
             (syn::parse2(item.clone())?, quote!(#root::behaviour));
         let (name, call) =
             describe(&item, &api, is_flagged).map_err(|why| syn::Error::new_spanned(&item, why))?;
-        Ok(quote! {
+        Ok(crate::system::submitted(quote! {
             #api::__discover::inventory::submit! {
                 #api::__discover::Discovered {
                     name: ::core::stringify!(#name),
@@ -59,7 +59,7 @@ fn expand(
                     add: |behaviours| { behaviours.#call; },
                 }
             }
-        })
+        }))
     };
     let submission = submission().unwrap_or_else(syn::Error::into_compile_error);
     quote!(#item #submission)

@@ -48,7 +48,7 @@ fn submission(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
             return Err(syn::Error::new_spanned(other, message));
         }
     };
-    Ok(quote! {
+    Ok(submitted(quote! {
         #root::__ecs::inventory::submit! {
             #root::__ecs::DiscoveredSystem {
                 name: ::core::stringify!(#name),
@@ -59,5 +59,11 @@ fn submission(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
                 },
             }
         }
-    })
+    }))
+}
+
+/// Wraps a call of `inventory::submit`, some versions of which name a target that older compilers do
+/// not know.
+pub(crate) fn submitted(call: TokenStream) -> TokenStream {
+    quote!(#[allow(unexpected_cfgs)] const _: () = { #call };)
 }

@@ -2,6 +2,7 @@
 
 mod cubes;
 mod determinism;
+mod discovery;
 mod editing;
 mod guards;
 mod hexmap;
