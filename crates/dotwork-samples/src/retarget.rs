@@ -89,7 +89,7 @@ fn files(count: Option<usize>) -> MemoryFiles {
 pub(crate) fn add_to(game: Game) -> Game {
     game.with_baker::<Stroller>()
         .with_setup(|world| {
-            world.add_system(stroll);
+            world.add_system(stroll.requires::<With<Stroll>>());
         })
         .with_report(report)
         .with_sample(Sample::new("retarget", "Two humanoids play one set of clips", files))
