@@ -97,15 +97,15 @@ impl Stage {
 
     /// What the step that has been solved leaves for the next. Sleepers keep what they had.
     pub(super) fn grips(&self, before: &Memory, sleepers: &BTreeSet<Key>) -> Grips {
-        let pairs = self.rapier.narrow_phase.contact_pairs().filter_map(|pair| {
+        let pairs = self.rapier.narrow_phase.contact_pairs().map(|pair| {
             let sides = [pair.collider1, pair.collider2].map(|handle| self.collider(handle));
             let (key, is_swapped) = ordered(sides[0].0, sides[1].0);
             if sides.iter().filter_map(|it| it.1.body).all(|it| sleepers.contains(&it.to_bits())) {
-                return Some((key, before.grips.get(&key)?.clone()));
+                return (key, before.grips.get(&key).cloned().unwrap_or_default());
             }
             let points = pair.solver_manifolds().iter().flat_map(solved_points);
             let grips = points.map(|point| Grip::of(point, is_swapped)).filter(Grip::is_valid);
-            Some((key, grips.take(MAX_POINTS).collect::<Vec<_>>()))
+            (key, grips.take(MAX_POINTS).collect::<Vec<_>>())
         });
         pairs.filter(|(_, grips)| !grips.is_empty()).collect()
     }
