@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use crate::types::Registry;
 use crate::{Change, ChunkId, ComponentId, FastMap, Role, TypeInfo};
 
-/// The most rows in a chunk. Columns this long stream from memory as fast as flat arrays.
-pub(crate) const MAX_CHUNK_ROWS: usize = 16_384;
+/// The most rows in a chunk. Columns this long stream from memory nearly as fast as flat arrays.
+pub(crate) const MAX_CHUNK_ROWS: usize = 32_768;
 
 /// Wide rows get fewer to a chunk, which bounds what one growth step copies.
-const MAX_CHUNK_BYTES: usize = 2 << 20;
+const MAX_CHUNK_BYTES: usize = 4 << 20;
 
 /// The rows in a full chunk of these per-entity types.
 pub(crate) fn max_rows<'a>(types: impl Iterator<Item = &'a TypeInfo>) -> usize {
@@ -43,6 +43,8 @@ pub struct Archetype {
     pub(crate) row_types: Box<[ComponentId]>,
     pub(crate) chunk_types: Box<[ComponentId]>,
     pub(crate) has_cleanup: bool,
+    /// Whether a row is bytes alone, with no destructor, enable bit or cleanup component.
+    pub(crate) is_plain: bool,
     /// A chunk this long takes no more entities.
     pub(crate) max_rows: usize,
     pub(crate) chunks: Vec<ChunkId>,
@@ -69,13 +71,15 @@ impl Archetype {
             types.iter().copied().filter(|&id| registry.info(id).role() == role).collect()
         };
         let row_types = with_role(Role::PerEntity);
+        let has_cleanup = types.iter().any(|&id| registry.info(id).is_cleanup());
         Self {
             id,
             members,
             max_rows: max_rows(row_types.iter().map(|&id| &**registry.info(id))),
+            is_plain: !has_cleanup && row_types.iter().all(|&id| registry.table(id).is_plain()),
             row_types,
             chunk_types: with_role(Role::PerChunk),
-            has_cleanup: types.iter().any(|&id| registry.info(id).is_cleanup()),
+            has_cleanup,
             types,
             chunks: Vec::new(),
             open: BTreeSet::new(),

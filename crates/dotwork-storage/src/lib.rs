@@ -47,7 +47,7 @@ mod type_list;
 mod types;
 
 pub use archetype::{Archetype, ArchetypeId};
-pub use block::{Block, SPAN_ROWS, Span, Tick};
+pub use block::{Block, SPAN_ROWS, Span, Tick, prefetch};
 pub use buffer::{Buffer, BufferElement};
 pub use builtin::{Destroyed, Disabled, Linked, LinkedGroup, Prefab};
 pub use bundle::Bundle;

@@ -4,12 +4,13 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::mem::needs_drop;
 use std::ops::Range;
 use std::slice;
 
 use dotwork_storage::{
     Block, ChunkComponent, ChunkId, Component, ComponentId, Enableable, Entity, SharedComponent,
-    Span, Store, Tick,
+    Span, Store, Tick, prefetch,
 };
 
 use super::terms::{Terms, Use};
@@ -49,6 +50,10 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
     /// The span has a row in use, and the store has had no structural change since `open`.
     #[inline(always)]
     unsafe fn stamp(_columns: Self::Columns, _span: usize, _now: Tick) {}
+
+    /// Says that a loop has reached `row`, so that later rows can be fetched early.
+    #[inline(always)]
+    fn look_ahead(_columns: Self::Columns, _row: usize) {}
 
     /// # Safety
     ///
@@ -140,9 +145,28 @@ macro_rules! block_fetch {
     };
 }
 
+/// Fetches early the rows of a wide type that owns memory, as a buffer does. A loop reads uneven parts
+/// of them, which the processor foresees badly, and it has no vectorizing to lose.
+#[inline(always)]
+fn look_ahead<T>(block: Block, row: usize) {
+    const ROWS_AHEAD: usize = 24;
+    const CACHE_LINE: usize = 64;
+
+    if const { needs_drop::<T>() && size_of::<T>() > CACHE_LINE } {
+        let later = block.values::<T>().wrapping_add(row + ROWS_AHEAD).cast::<u8>();
+        prefetch(later);
+        prefetch(later.wrapping_add(CACHE_LINE));
+    }
+}
+
 block_fetch!(Read<T: Component> as Read {
     type Item<'a> = &'a T;
     type Slices<'a> = &'a [T];
+
+    #[inline(always)]
+    fn look_ahead(block: Block, row: usize) {
+        look_ahead::<T>(block, row);
+    }
 
     #[inline(always)]
     unsafe fn item<'a>(block: Block, row: usize) -> &'a T {
@@ -160,6 +184,11 @@ block_fetch!(Read<T: Component> as Read {
 block_fetch!(Write<T: Component> as Write {
     type Item<'a> = &'a mut T;
     type Slices<'a> = &'a mut [T];
+
+    #[inline(always)]
+    fn look_ahead(block: Block, row: usize) {
+        look_ahead::<T>(block, row);
+    }
 
     #[inline(always)]
     unsafe fn stamp(block: Block, span: usize, now: Tick) {
@@ -437,6 +466,11 @@ macro_rules! tuple_fetch {
             unsafe fn stamp(columns: Self::Columns, span: usize, now: Tick) {
                 // SAFETY: passed on to the caller.
                 unsafe { $($part::stamp(columns.$index, span, now);)* }
+            }
+
+            #[inline(always)]
+            fn look_ahead(columns: Self::Columns, row: usize) {
+                $($part::look_ahead(columns.$index, row);)*
             }
 
             #[inline(always)]

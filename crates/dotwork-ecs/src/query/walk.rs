@@ -34,6 +34,7 @@ impl<D: QueryData, L, B: Fn(D::Item<'_>, &mut L)> Visit<D, L> for Each<B> {
     #[inline(always)]
     unsafe fn visit(&self, local: &mut L, columns: Columns<D>, rows: Range<usize>) {
         for row in rows {
+            D::Fetch::look_ahead(columns, row);
             // SAFETY: passed on to the caller. The closure cannot keep an item past its call.
             self.0(D::item(unsafe { D::Fetch::item(columns, row) }), local);
         }
@@ -62,6 +63,7 @@ impl<D: QueryData, L, B: FnMut(D::Item<'_>, &mut L)> Visit<D, (B, L)> for EachMu
     #[inline(always)]
     unsafe fn visit(&self, (body, local): &mut (B, L), columns: Columns<D>, rows: Range<usize>) {
         for row in rows {
+            D::Fetch::look_ahead(columns, row);
             // SAFETY: as for `Each`.
             body(D::item(unsafe { D::Fetch::item(columns, row) }), local);
         }
@@ -123,10 +125,10 @@ impl<F: Fetch> Walk<'_, F> {
         local: &mut L,
     ) -> bool {
         let Some((chunk, rows)) = self.matches.few else { return false };
-        let columns = F::open(self.fetch.tables(self.store), chunk).expect(HAS_TYPES);
-        // SAFETY: the chunk's rows all match, and lie in its first span (MATCHED); the rest is the
-        // caller's promise.
+        // SAFETY: the chunk has the query's types, and its rows all match and lie in its first span
+        // (MATCHED); the rest is the caller's promise.
         unsafe {
+            let columns = F::open(self.fetch.tables(self.store), chunk).unwrap_unchecked();
             F::stamp(columns, 0, self.now);
             body.visit(local, columns, 0..rows.into());
         }

@@ -113,8 +113,8 @@ fn a_bundle_with_a_type_twice_is_refused_and_its_values_dropped() {
 #[test]
 fn sparse_chunks_merge_and_trim_gives_memory_back() {
     let mut world = World::new();
-    let all = spawn_healths(&mut world, 20_000);
-    world.destroy_all(&all[10..19_990]);
+    let all = spawn_healths(&mut world, 40_000);
+    world.destroy_all(&all[10..39_990]);
     assert_eq!(world.archetypes()[0].chunks.len(), 2);
     world.compact();
     assert_eq!(world.archetypes()[0].chunks.len(), 1);
@@ -122,7 +122,7 @@ fn sparse_chunks_merge_and_trim_gives_memory_back() {
     world.trim();
     assert!(world.archetypes()[0].bytes < before / 10);
     assert_eq!(world.store().pooled_bytes(), 0);
-    assert_eq!(healths::<()>(&mut world), Vec::from_iter((0..10).chain(19_990..20_000)));
+    assert_eq!(healths::<()>(&mut world), Vec::from_iter((0..10).chain(39_990..40_000)));
     world.clear();
     assert_eq!(world.archetypes(), []);
 }

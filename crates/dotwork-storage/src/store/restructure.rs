@@ -3,7 +3,7 @@
 use super::{Change, Store, TypeSet};
 use crate::shared::SharedSet;
 use crate::{
-    ArchetypeId, Bundle, ChunkComponent, ComponentId, Entity, Error, Location, Role,
+    Archetype, ArchetypeId, Bundle, ChunkComponent, ComponentId, Entity, Error, Location, Role,
     SharedComponent, SharedValue, Values,
 };
 
@@ -88,16 +88,16 @@ impl Store {
     }
 
     /// Destroys the entity, or strips it to its cleanup components. Gives whether it did either.
-    #[inline(never)]
+    #[inline]
     pub fn destroy(&mut self, entity: Entity) -> bool {
-        match self.entities.locate(entity) {
-            Some(at) if !self.archetype(self.chunk(at.chunk).archetype).has_cleanup => {
-                self.delete(entity, at);
-                self.panic.release();
-                true
-            }
-            _ => self.take_away(entity, Change::Destroy),
+        let Some(at) = self.entities.locate(entity) else { return false };
+        match self.archetype(self.chunk(at.chunk).archetype) {
+            Archetype { is_plain: true, .. } => self.delete_plain(entity, at),
+            Archetype { has_cleanup: false, .. } => self.delete(entity, at),
+            _ => return self.take_away(entity, Change::Destroy),
         }
+        self.panic.release();
+        true
     }
 
     /// Applies a change that gains no values, except the empty `Destroyed`.

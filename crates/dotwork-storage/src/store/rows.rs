@@ -3,11 +3,21 @@
 use std::ptr;
 
 use super::Store;
-use crate::block::copy_values;
+use crate::block::{copy_values, prefetch};
 use crate::panics::HeldPanic;
 use crate::shared::SharedSet;
 use crate::types::{Registry, Table};
-use crate::{ArchetypeId, Block, ChunkId, Entity, Location, SPAN_ROWS};
+use crate::{ArchetypeId, Block, ChunkId, Entity, Location, SPAN_ROWS, Tick};
+
+/// What becomes of the values in a row that is vacated.
+#[derive(Clone, Copy)]
+enum Fate {
+    /// They go to this row if its chunk has their type, and are dropped otherwise.
+    Moved(Location),
+    Dropped,
+    /// They are plain bytes, so nothing needs doing.
+    Forgotten,
+}
 
 impl Table {
     /// Drops `count` values, if the type has a destructor.
@@ -54,6 +64,20 @@ impl Table {
                 (None, false) => {}
             }
         }
+    }
+
+    /// Copies the bytes of row `last` over those of row `hole`.
+    ///
+    /// # Safety
+    ///
+    /// They must be different rows of `block`, a block of this type.
+    #[inline(always)]
+    unsafe fn overwrite_row(&self, block: Block, (hole, last): (usize, usize)) {
+        let filler = block.row(last, self.size);
+        // Later removals take the rows before this one, which the processor does not foresee.
+        prefetch(filler.wrapping_sub(512));
+        // SAFETY: passed on to the caller.
+        unsafe { copy_values(self.size, [(filler, block.row(hole, self.size))]) }
     }
 
     /// The part of [`take_row`](Self::take_row) that plain data does without: bits and destructors.
@@ -120,22 +144,28 @@ impl Store {
         let to = Location { chunk: target, row: self.chunk(target).rows() };
         self.entities.relocate(entity, to, now);
         self.push_entity(target, entity, now);
-        self.vacate(from, Some(to));
+        self.vacate(from, Fate::Moved(to));
         to
     }
 
     /// Ends the entity at `at`.
-    #[inline]
+    #[inline(never)]
     pub(super) fn delete(&mut self, entity: Entity, at: Location) {
         self.entities.release(entity, self.now());
-        self.vacate(at, None);
+        self.vacate(at, Fate::Dropped);
     }
 
-    /// Takes a row out of its chunk. Its values go to `to` where that chunk has their type, and are
-    /// dropped otherwise. The chunk's last row fills the hole.
+    /// As [`delete`](Self::delete), if its archetype [`is_plain`](crate::Archetype::is_plain).
     #[inline(always)]
-    fn vacate(&mut self, from: Location, to: Option<Location>) {
-        let now = self.now();
+    pub(super) fn delete_plain(&mut self, entity: Entity, at: Location) {
+        self.entities.release(entity, Tick(*self.now.get_mut()));
+        self.vacate(at, Fate::Forgotten);
+    }
+
+    /// Takes a row out of its chunk, whose last row fills the hole.
+    #[inline(always)]
+    fn vacate(&mut self, from: Location, fate: Fate) {
+        let now = Tick(*self.now.get_mut());
         let chunk = &mut self.chunks[from.chunk.index()];
         let (archetype, tables) =
             (&self.archetypes[chunk.archetype.index()], &*self.registry.tables);
@@ -149,13 +179,21 @@ impl Store {
                 chunk.note_entry(from.row, now);
             }
         }
+        let rows = (from.row, last);
         for &component in &archetype.row_types {
-            // SAFETY: the chunk has the type. `from.row` and `last` were in use (RECORDS, ROWS), and
-            // `to` is a vacant row of another chunk.
+            // SAFETY: the chunk has the type. Both rows were in use (RECORDS, ROWS), and `to` is a
+            // vacant row of another chunk.
             unsafe {
                 let (table, block) = Registry::column(tables, component, from.chunk);
-                let target = to.and_then(|to| Some((table.get(to.chunk)?, to.row)));
-                table.take_row(block, (from.row, last), target, &mut self.panic);
+                match fate {
+                    Fate::Moved(to) => {
+                        let target = table.get(to.chunk).map(|target| (target, to.row));
+                        table.take_row(block, rows, target, &mut self.panic);
+                    }
+                    Fate::Dropped => table.take_row(block, rows, None, &mut self.panic),
+                    Fate::Forgotten if from.row == last => break,
+                    Fate::Forgotten => table.overwrite_row(block, rows),
+                }
             }
         }
         if last == 0 || last + 1 >= archetype.max_rows {

@@ -38,13 +38,14 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         self
     }
 
-    /// Lets snapshots put values back as bytes, with no step that could fail.
+    /// Lets prefabs and snapshots copy values as bytes, with no step that could fail.
     pub fn with_copy(mut self) -> Self
     where
         T: Copy,
     {
         self.info.ops.is_copy = true;
-        self.with_clone()
+        self.info.ops.clone = Some(ops::copy::<T>);
+        self
     }
 
     /// Lets the store make default values, as a chunk component needs.

@@ -102,6 +102,26 @@ pub(super) unsafe fn clone<T: Clone>(_: &TypeInfo, from: Originals, target: *mut
     unsafe { copy_with(from, target, count, T::clone) }
 }
 
+/// Copies with `memcpy`, whose stores are wider than a loop's. One value is repeated by copying the
+/// rows that are filled so far.
+pub(super) unsafe fn copy<T: Copy>(_: &TypeInfo, from: Originals, target: *mut u8, count: usize) {
+    /// Up to this many rows, a loop costs less than the calls.
+    const LOOPED_ROWS: usize = 64;
+    /// The rows that are copied again and again should stay in the nearest cache.
+    const PATTERN_BYTES: usize = 16 << 10;
+
+    let looped = if matches!(from, Originals::Repeat(_)) { count.min(LOOPED_ROWS) } else { count };
+    // SAFETY: the module's contract.
+    unsafe { copy_with(from, target, looped, |value: &T| *value) };
+    let (first, mut filled) = (target.cast::<T>(), looped);
+    while filled < count {
+        let rows = filled.min(count - filled).min(PATTERN_BYTES.div_ceil(size_of::<T>().max(1)));
+        // SAFETY: filled rows are copied to vacant ones after them, and within `count`.
+        unsafe { ptr::copy_nonoverlapping(first, first.add(filled), rows) };
+        filled += rows;
+    }
+}
+
 /// Copies a type that has a schema but no `Clone`, as a save and a load would.
 pub(super) unsafe fn recode<T: Data>(_: &TypeInfo, from: Originals, target: *mut u8, count: usize) {
     let copy = |original: &T| {

@@ -33,6 +33,10 @@ impl Table {
         Self { blocks, size, enableable, needs_drop, per_chunk, info }
     }
 
+    pub fn is_plain(&self) -> bool {
+        !self.enableable && !self.needs_drop
+    }
+
     #[inline]
     pub fn get(&self, chunk: ChunkId) -> Option<Block> {
         *self.blocks.get(chunk.index())?
