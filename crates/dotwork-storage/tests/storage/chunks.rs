@@ -42,7 +42,7 @@ fn wide_rows_get_fewer_to_a_chunk() {
     let narrower = store.spawn_batch((0..130).map(Wide::<{ 18 << 10 }>::new));
     let wider = store.spawn_batch((0..130).map(Huge::new));
     check(&store);
-    assert_eq!(chunk_rows(&store), [HUGE_ROWS, HUGE_ROWS, 2, 128, 2]);
+    assert_eq!(chunk_rows(&store), [128, 2, HUGE_ROWS, HUGE_ROWS, 2]);
     assert_eq!(store.get::<Wide<{ 18 << 10 }>>(narrower[129]).unwrap().number(), 129);
     assert_eq!(store.get::<Huge>(wider[129]).unwrap().number(), 129);
 }
