@@ -6,10 +6,10 @@ use crate::types::Registry;
 use crate::{Change, ChunkId, ComponentId, FastMap, Role, TypeInfo};
 
 /// The most rows in a chunk. Columns this long stream from memory nearly as fast as flat arrays.
-pub(crate) const MAX_CHUNK_ROWS: usize = 32_768;
+pub(crate) const MAX_CHUNK_ROWS: usize = 65_536;
 
 /// Wide rows get fewer to a chunk, which bounds what one growth step copies.
-const MAX_CHUNK_BYTES: usize = 4 << 20;
+const MAX_CHUNK_BYTES: usize = 8 << 20;
 
 /// The rows in a full chunk of these per-entity types.
 pub(crate) fn max_rows<'a>(types: impl Iterator<Item = &'a TypeInfo>) -> usize {

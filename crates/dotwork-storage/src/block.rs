@@ -99,8 +99,8 @@ impl Span {
     #[inline]
     pub fn set_enabled(&self, row: usize, enabled: bool) {
         let word = &self.disabled[row / 64 % 2];
-        let bit = row % 64;
-        word.store(word.load(Relaxed) & !(1 << bit) | u64::from(!enabled) << bit, Relaxed);
+        let (bits, bit) = (word.load(Relaxed), 1 << (row % 64));
+        word.store(if enabled { bits & !bit } else { bits | bit }, Relaxed);
     }
 }
 

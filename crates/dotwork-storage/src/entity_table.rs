@@ -46,8 +46,15 @@ impl Locator<'_> {
     /// Where `entity` is, if it is alive.
     #[inline]
     pub fn locate(self, entity: Entity) -> Option<Location> {
+        self.locate_loosely(entity).filter(|at| at.chunk != ChunkId::NONE)
+    }
+
+    /// As [`locate`](Self::locate), but a handle that is not alive may give a chunk that is past the
+    /// end of every table. That saves a test for a caller who searches a table next.
+    #[inline]
+    pub fn locate_loosely(self, entity: Entity) -> Option<Location> {
         let record = self.0.get(entity.index() as usize)?;
-        (record.generation == entity.generation() && record.chunk != ChunkId::NONE)
+        (record.generation == entity.generation())
             .then_some(Location { chunk: record.chunk, row: record.row as usize })
     }
 }

@@ -20,7 +20,7 @@ use super::views::{ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, Enabl
 ///
 /// # Safety
 ///
-/// `register` must declare all that the items reach.
+/// `register` must declare all that the items reach, and a constant may be true only if it holds.
 pub unsafe trait Fetch: Copy + Send + Sync + 'static {
     /// What one row gives.
     type Item<'a>;
@@ -33,6 +33,9 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
 
     /// Whether the items of one chunk all write one value.
     const WRITES_CHUNK: bool = false;
+
+    /// Whether `open` takes the id of a chunk that does not exist, and gives `None` for it.
+    const REFUSES_UNKNOWN_CHUNKS: bool = false;
 
     /// Registers the types and declares their use.
     fn register(store: &mut Store, terms: &mut Terms) -> Self;
@@ -112,6 +115,8 @@ macro_rules! block_fetch {
         unsafe impl<T: $bound> Fetch for $name<T> {
             type Tables<'w> = &'w [Option<Block>];
             type Columns = Block;
+
+            const REFUSES_UNKNOWN_CHUNKS: bool = true;
 
             fn register(store: &mut Store, terms: &mut Terms) -> Self {
                 const {
@@ -447,6 +452,8 @@ macro_rules! tuple_fetch {
             type Columns = ($($part::Columns,)*);
 
             const WRITES_CHUNK: bool = false $(|| $part::WRITES_CHUNK)*;
+            // The parts are opened in order, until one refuses.
+            const REFUSES_UNKNOWN_CHUNKS: bool = [$($part::REFUSES_UNKNOWN_CHUNKS,)* false][0];
 
             fn register(store: &mut Store, terms: &mut Terms) -> Self {
                 ($($part::register(store, terms),)*)

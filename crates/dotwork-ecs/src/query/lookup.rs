@@ -155,7 +155,10 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
         if let Some(conflicts) = conflicts {
             conflicts.complete();
         }
-        let at = self.entities.locate(entity)?;
+        let at = match D::Fetch::REFUSES_UNKNOWN_CHUNKS {
+            true => self.entities.locate_loosely(entity)?,
+            false => self.entities.locate(entity)?,
+        };
         let columns = D::Fetch::open(self.tables, at.chunk)?;
         (F::PASSES_ALL || state.plan.admits(store, at, since)).then_some((columns, at.row))
     }

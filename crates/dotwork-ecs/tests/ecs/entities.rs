@@ -113,8 +113,8 @@ fn a_bundle_with_a_type_twice_is_refused_and_its_values_dropped() {
 #[test]
 fn sparse_chunks_merge_and_trim_gives_memory_back() {
     let mut world = World::new();
-    let all = spawn_healths(&mut world, 40_000);
-    world.destroy_all(&all[10..39_990]);
+    let all = spawn_healths(&mut world, 70_000);
+    world.destroy_all(&all[10..69_990]);
     assert_eq!(world.archetypes()[0].chunks.len(), 2);
     world.compact();
     assert_eq!(world.archetypes()[0].chunks.len(), 1);
@@ -122,7 +122,7 @@ fn sparse_chunks_merge_and_trim_gives_memory_back() {
     world.trim();
     assert!(world.archetypes()[0].bytes < before / 10);
     assert_eq!(world.store().pooled_bytes(), 0);
-    assert_eq!(healths::<()>(&mut world), Vec::from_iter((0..10).chain(39_990..40_000)));
+    assert_eq!(healths::<()>(&mut world), Vec::from_iter((0..10).chain(69_990..70_000)));
     world.clear();
     assert_eq!(world.archetypes(), []);
 }
@@ -137,4 +137,21 @@ fn inspection_lists_components_by_name_with_their_fields() {
     let expected = [("Counted", true, false), ("Health", true, true), ("Shield", false, true)];
     assert_eq!(seen.collect::<Vec<_>>(), expected);
     assert_mentions(reports[1].value.as_ref().unwrap(), "7");
+}
+
+#[test]
+fn no_lookup_finds_the_handle_that_a_vacant_slot_will_give_next() {
+    let [mut world, mut twin] = [(); 2].map(|()| {
+        let mut world = World::new();
+        let [_, first] = [1, 2].map(|health| world.spawn(Health(health)));
+        world.destroy(first);
+        world
+    });
+    let unborn = twin.spawn(Health(3));
+    assert_eq!(world.lookup::<&Health>().get(unborn), Err(Error::NoSuchEntity(unborn)));
+    assert!(world.lookup::<(&mut Health, Entity)>().try_get_mut(unborn).is_none());
+    assert!(!world.lookup::<(Entity, &Health)>().contains(unborn));
+    assert!(!world.lookup::<Option<&Health>>().contains(unborn));
+    assert!(!world.lookup::<()>().contains(unborn));
+    assert_eq!(world.spawn(Health(3)), unborn);
 }

@@ -56,10 +56,10 @@ fn a_refused_entity_is_told_which_term_excludes_it() {
 #[test]
 fn every_way_of_visiting_agrees_across_span_and_chunk_boundaries() {
     let mut world = queueing_world(2);
-    let all = world.spawn_batch((0..33_000).map(|n| (Health(n), Armor(0), Stunned)));
-    let is_on = |n: &u32| !n.is_multiple_of(129) && !(256..512).contains(n) && *n != 32_767;
-    let expected: Vec<u32> = (0..33_000).filter(is_on).collect();
-    let off: Vec<Entity> = (0..33_000).filter(|n| !is_on(n)).map(|n| all[n as usize]).collect();
+    let all = world.spawn_batch((0..66_000).map(|n| (Health(n), Armor(0), Stunned)));
+    let is_on = |n: &u32| !n.is_multiple_of(129) && !(256..512).contains(n) && *n != 65_535;
+    let expected: Vec<u32> = (0..66_000).filter(is_on).collect();
+    let off: Vec<Entity> = (0..66_000).filter(|n| !is_on(n)).map(|n| all[n as usize]).collect();
     world.set_enabled_all::<Stunned>(&off, false);
 
     let mut query = world.query_filtered::<&Health, With<Stunned>>();

@@ -14,7 +14,7 @@ pub use write::{BakedScene, CutReference, SceneWriter};
 /// The most entities in a run of these types. Shared and chunk values are stored once for a run and
 /// needed once for each chunk, so runs that have any are kept short.
 fn longest_run<'a>(mut types: impl Iterator<Item = &'a TypeInfo>) -> usize {
-    if types.all(|info| info.role() == Role::PerEntity) { usize::MAX } else { 32_768 }
+    if types.all(|info| info.role() == Role::PerEntity) { usize::MAX } else { 65_536 }
 }
 
 /// Where a stored entity reference leads.

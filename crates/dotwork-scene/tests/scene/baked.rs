@@ -39,8 +39,8 @@ fn a_program_that_lacks_the_types_can_write_them_again_unchanged() {
 fn the_bytes_do_not_depend_on_handles_registration_chunks_or_padding() {
     let fill = |store: &mut Store, scatter: bool| {
         let make = |n: u32| (Score(n), Padded { alive: n.is_multiple_of(2), weight: n.into() });
-        let entities = store.spawn_batch((0..34_000).map(make));
-        store.add(entities[5], Target(entities[33_999])).unwrap();
+        let entities = store.spawn_batch((0..67_000).map(make));
+        store.add(entities[5], Target(entities[66_999])).unwrap();
         if scatter {
             let alert = store.bundle_set::<Alert>();
             for &entity in entities.iter().step_by(7) {
@@ -53,7 +53,7 @@ fn the_bytes_do_not_depend_on_handles_registration_chunks_or_padding() {
     let mut used = Store::new();
     register_all(&mut used);
     // These leave ones in the blocks that the padded values then get.
-    used.spawn_batch((0..34_000).map(|_| Wide([u64::MAX; 2])));
+    used.spawn_batch((0..67_000).map(|_| Wide([u64::MAX; 2])));
     used.clear();
     assert!(fill(&mut Store::new(), false) == fill(&mut used, true));
 }
@@ -64,12 +64,12 @@ struct Wide<const N: usize>([u64; N]);
 #[test]
 fn long_runs_are_cut_into_chunks_with_their_masks_and_shared_and_chunk_values() {
     let mut source = Store::new();
-    let entities = source.spawn_batch((0..33_000).map(|n| (Score(n), Alert)));
+    let entities = source.spawn_batch((0..66_000).map(|n| (Score(n), Alert)));
     let (alert, blue) = (source.register::<Alert>(), source.share(Team("blue".into())));
     source.set_shared_on_chunks(&source.chunks_in_order(), &blue).unwrap();
     source.add_chunk_component_to_chunks::<Heat>(&source.chunks_in_order());
-    source.get_mut::<Heat>(entities[32_999]).unwrap().0 = 9;
-    source.spawn_batch((33_000..33_300).map(|n| (Score(n), Alert, Wide([n.into(); 1500]))));
+    source.get_mut::<Heat>(entities[65_999]).unwrap().0 = 9;
+    source.spawn_batch((66_000..66_300).map(|n| (Score(n), Alert, Wide([n.into(); 1500]))));
     let is_off = |n: u32| n.is_multiple_of(127);
     for entity in source.entities().collect::<Vec<_>>() {
         let off = is_off(source.get::<Score>(entity).unwrap().0);
@@ -81,7 +81,7 @@ fn long_runs_are_cut_into_chunks_with_their_masks_and_shared_and_chunk_values() 
     let (loaded, alert) =
         (add_to(&mut target, &bake(&source)).unwrap(), target.register::<Alert>());
     target.register::<Wide<1500>>();
-    assert_eq!(loaded.len(), 33_300);
+    assert_eq!(loaded.len(), 66_300);
     for (entity, n) in loaded.into_iter().zip(0..) {
         assert_eq!(target.get(entity), Ok(&Score(n)));
         assert_eq!(target.is_enabled(entity, alert), Ok(!is_off(n)));

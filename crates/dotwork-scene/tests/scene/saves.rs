@@ -91,7 +91,7 @@ fn exactly_the_disabled_row_is_off_with_types_registered_in_another_order() {
 #[test]
 fn uneven_chunks_free_slots_and_retired_slots_come_back() {
     let mut world = World::new();
-    let entities = world.spawn_batch((0..70_000).map(Score));
+    let entities = world.spawn_batch((0..140_000).map(Score));
     entities.iter().step_by(31).for_each(|&entity| assert!(world.destroy(entity)));
     let last_of_its_slot = world.store_mut().age_for_test(entities[1], 0);
     world.destroy(last_of_its_slot);

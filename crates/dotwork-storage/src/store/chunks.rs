@@ -45,8 +45,10 @@ impl Store {
         wanted: usize,
     ) -> ChunkId {
         let Some(id) = open else {
-            // After a full chunk, more are likely to follow; each shared value starts small.
-            let outgrown = shared.is_empty() && !self.archetype(archetype).chunks.is_empty();
+            // Rows that have filled a chunk one by one are likely to fill another. A batch knows its
+            // size, and each shared value starts small.
+            let outgrown =
+                wanted == 1 && shared.is_empty() && !self.archetype(archetype).chunks.is_empty();
             let rows = if outgrown { usize::MAX } else { wanted.max(FIRST_CAPACITY) };
             return self.add_chunk(archetype, shared, rows.min(self.archetype(archetype).max_rows));
         };

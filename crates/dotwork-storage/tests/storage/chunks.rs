@@ -25,7 +25,7 @@ fn an_aligned_tag_with_a_destructor_is_dropped_once_per_entity() {
 #[test]
 fn an_over_aligned_component_is_aligned_in_every_chunk_and_in_buffers() {
     let mut store = Store::new();
-    let entities = store.spawn_batch((0..18_000).map(|n| (Bytes([1]), Aligned(Token::new(n)))));
+    let entities = store.spawn_batch((0..36_000).map(|n| (Bytes([1]), Aligned(Token::new(n)))));
     assert_eq!(chunk_rows(&store).len(), 3);
     assert!(entities.iter().all(|&entity| address::<Aligned>(&store, entity).is_multiple_of(256)));
     for (&entity, len) in entities.iter().zip(1..5) {
@@ -39,17 +39,17 @@ fn an_over_aligned_component_is_aligned_in_every_chunk_and_in_buffers() {
 #[test]
 fn wide_rows_get_fewer_to_a_chunk() {
     let mut store = Store::new();
-    let narrower = store.spawn_batch((0..130).map(Wide::<{ 18 << 10 }>::new));
+    let narrower = store.spawn_batch((0..130).map(Wide::<{ 36 << 10 }>::new));
     let wider = store.spawn_batch((0..130).map(Huge::new));
     check(&store);
     assert_eq!(chunk_rows(&store), [128, 2, HUGE_ROWS, HUGE_ROWS, 2]);
-    assert_eq!(store.get::<Wide<{ 18 << 10 }>>(narrower[129]).unwrap().number(), 129);
+    assert_eq!(store.get::<Wide<{ 36 << 10 }>>(narrower[129]).unwrap().number(), 129);
     assert_eq!(store.get::<Huge>(wider[129]).unwrap().number(), 129);
 }
 
 #[test]
 fn a_value_larger_than_a_full_chunk_gets_a_chunk_to_itself() {
-    let layout = std::alloc::Layout::array::<u8>(5 << 20).unwrap();
+    let layout = std::alloc::Layout::array::<u8>(9 << 20).unwrap();
     let info = dotwork_storage::RuntimeComponent::new("Vast", layout).into_info().unwrap().into();
     let mut store = Store::new();
     for _ in 0..2 {
@@ -80,7 +80,7 @@ fn rows_that_join_a_partly_full_archetype_keep_their_values() {
             assert!(chunk_rows(&store).is_empty());
         }
     }
-    run::<{ 40 << 10 }>(HUGE_ROWS as u32);
+    run::<{ 80 << 10 }>(HUGE_ROWS as u32);
     run::<1>(ChunkImage::MAX_ROWS as u32);
 }
 

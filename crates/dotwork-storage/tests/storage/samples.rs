@@ -46,7 +46,7 @@ pub struct Aligned(pub Token);
 pub struct Wide<const N: usize>(pub [u8; N], pub Token);
 
 /// So wide that a chunk takes only [`HUGE_ROWS`].
-pub type Huge = Wide<{ 40 << 10 }>;
+pub type Huge = Wide<{ 80 << 10 }>;
 pub const HUGE_ROWS: usize = 64;
 
 impl<const N: usize> Wide<N> {

@@ -111,8 +111,8 @@ fn workers_and_instructions_change_no_bit() {
     let run = |workers: usize, simd: Simd| {
         let (mut world, mut dice) = (world_with(workers), Dice::new(6));
         world.set_simd(simd);
-        let entities = world.spawn_batch((0..40_000).map(|_| (dice.transform(), STEP.1)));
-        let links: Vec<_> = (3..36_000).map(|at| (entities[at], entities[at / 3 - 1])).collect();
+        let entities = world.spawn_batch((0..72_000).map(|_| (dice.transform(), STEP.1)));
+        let links: Vec<_> = (3..68_000).map(|at| (entities[at], entities[at / 3 - 1])).collect();
         world.set_parents(&links).unwrap();
         frame(&mut world);
         entities.iter().skip(200).step_by(500).for_each(|&entity| nudge(&mut world, entity));

@@ -48,7 +48,7 @@ pub struct Aligned(Box<u32>, Token);
 
 #[derive(Component, Clone)]
 #[component(opaque)]
-pub struct Huge([u32; 10_000], Token);
+pub struct Huge([u32; 5000], Token);
 
 #[derive(Component, Clone)]
 #[component(opaque)]
@@ -135,7 +135,7 @@ modelled! {
     Shield as Switch: |n| Shield(n), |it| it.0;
     Empty as Empty: |_| Empty(Token::new()), |_| 0;
     Aligned as Aligned: |n| Aligned(Box::new(n), Token::new()), |it| *it.0;
-    Huge as Huge: |n| Huge([n; 10_000], Token::new()), |it| it.0[0] & it.0[9_999];
+    Huge as Huge: |n| Huge([n; 5000], Token::new()), |it| it.0[0] & it.0[4999];
     Bomb as Bomb: |n| Bomb(Box::new(n), Token::new()), |it| *it.0;
     Buffer<Item> as List: |n| (0..list_length(n)).map(|_| Item(Aligned::make(n))).collect(),
         |it| it.iter().fold(u32::MAX, |all, item| all & item.0.read());
