@@ -59,6 +59,14 @@ impl World {
         if self.has_linked_group(entity) {
             return self.destroy_all(&[entity]) > 0;
         }
+        if self.has_hooks() {
+            return self.destroy_with_hooks(entity);
+        }
+        self.store_mut().destroy(entity)
+    }
+
+    #[inline(never)]
+    fn destroy_with_hooks(&mut self, entity: Entity) -> bool {
         self.changing(entity, Some(Change::Destroy), |store| store.destroy(entity))
     }
 

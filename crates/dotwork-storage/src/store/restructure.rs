@@ -88,7 +88,7 @@ impl Store {
     }
 
     /// Destroys the entity, or strips it to its cleanup components. Gives whether it did either.
-    #[inline]
+    #[inline(always)]
     pub fn destroy(&mut self, entity: Entity) -> bool {
         let Some(at) = self.entities.locate(entity) else { return false };
         match self.archetype(self.chunk(at.chunk).archetype) {

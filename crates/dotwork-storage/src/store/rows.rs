@@ -169,11 +169,11 @@ impl Store {
         let chunk = &mut self.chunks[from.chunk.index()];
         let (archetype, tables) =
             (&self.archetypes[chunk.archetype.index()], &*self.registry.tables);
-        let last = chunk.rows() - 1;
-        let filler = chunk.entities[last];
-        chunk.entities.swap_remove(from.row);
+        let filler = chunk.entities.pop().expect("the chunk has the row (RECORDS)");
+        let last = chunk.rows();
         chunk.traffic[last / SPAN_ROWS].reordered = now;
-        if from.row != last {
+        if let Some(hole) = chunk.entities.get_mut(from.row) {
+            *hole = filler;
             self.entities.relocate(filler, from, now);
             if from.row / SPAN_ROWS != last / SPAN_ROWS {
                 chunk.note_entry(from.row, now);
@@ -191,7 +191,7 @@ impl Store {
                         table.take_row(block, rows, target, &mut self.panic);
                     }
                     Fate::Dropped => table.take_row(block, rows, None, &mut self.panic),
-                    Fate::Forgotten if from.row == last => break,
+                    Fate::Forgotten if from.row >= last => break,
                     Fate::Forgotten => table.overwrite_row(block, rows),
                 }
             }
