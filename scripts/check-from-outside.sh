@@ -58,12 +58,15 @@ step_git() {
     check_install --git "file://$work/dotwork.git" dotwork-cli
 }
 
+# Dotwork comes from git, since cargo would build a path incrementally, which takes longer when cold.
 step_build_time() {
-    local ours="dotwork = { path = \"$repository/crates/dotwork\""
-    new_crate minimal-dotwork dotwork-without-features "$ours, default-features = false }"
+    git clone --quiet --bare "$repository" timed.git
+    local ours="dotwork = { git = \"file://$work/timed.git\"" theirs='bevy_ecs = { version = "0.20"'
+    new_crate minimal-dotwork dotwork-least "$ours, default-features = false }"
     new_crate minimal-dotwork dotwork-default "$ours }"
-    new_crate minimal-bevy bevy-ecs-default 'bevy_ecs = "0.20"'
-    for game in dotwork-without-features dotwork-default bevy-ecs-default; do
+    new_crate minimal-bevy bevy-ecs-least "$theirs, default-features = false, features = [\"std\"] }"
+    new_crate minimal-bevy bevy-ecs-default "$theirs }"
+    for game in {dotwork,bevy-ecs}-{least,default}; do
         (
             cd $game && cargo fetch --quiet
             TIMEFORMAT="$game: %0R s, %0U s of processor time"

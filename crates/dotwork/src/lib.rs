@@ -25,12 +25,12 @@
 //!
 //! # Features
 //!
-//! With none, a program gets [`ecs`], [`jobs`], [`storage`], [`transform`] and [`scene`]: enough to
-//! load baked scenes and run them.
+//! With none, a program gets [`ecs`], [`jobs`], [`storage`] and [`transform`].
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `bake` (default) | Scene text, authoring components and bakers |
+//! | `scene` | Loading baked scenes, saves and snapshots: all that a shipped game needs |
+//! | `bake` (default) | Scene text, authoring components and bakers, with `scene` |
 //! | `watch` | Live baking as files are saved |
 //! | `behaviour` | Game objects, behaviours, coroutines, input and pools |
 //! | `graphics` | Mesh, material, bounds and camera data |
@@ -82,6 +82,7 @@ pub use dotwork_jobs as jobs;
 #[cfg(feature = "physics")]
 #[doc(inline)]
 pub use dotwork_physics as physics;
+#[cfg(feature = "scene")]
 #[doc(inline)]
 pub use dotwork_scene as scene;
 #[doc(inline)]

@@ -21,6 +21,7 @@ pub use dotwork_ecs::{
     ThisSystem, Time, Update, With, WithAbsent, WithAny, WithDisabled, WithPresent, Without, World,
     matching,
 };
+#[cfg(feature = "scene")]
 pub use dotwork_scene::{LoadOptions, Name, Saves, Scenes};
 pub use dotwork_transform::{
     Children, Hierarchy, HierarchyCommands, LocalToWorld, LocalTransform, Parent,
