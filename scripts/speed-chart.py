@@ -26,7 +26,7 @@ def ratio(cell):
 
 def x_of(value):
     share = math.log(min(max(value, LOWEST), HIGHEST) / LOWEST) / math.log(HIGHEST / LOWEST)
-    return round(LABELS + share * (WIDTH - LABELS - 50), 1)
+    return round(LABELS + share * (WIDTH - LABELS - 70), 1)
 
 
 def text(x, y, words, anchor="start"):
