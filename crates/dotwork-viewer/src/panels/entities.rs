@@ -16,7 +16,7 @@ use super::tree::{self, Filter, Row};
 use crate::action::{Action, Selection};
 use crate::inspect::entity::label;
 
-/// How many entities a search reads in one frame, give or take a chunk.
+/// How many entities a search reads in one frame.
 const SEARCH_BUDGET: usize = 20_000;
 
 #[derive(Default)]
@@ -195,8 +195,8 @@ impl Rows {
 #[derive(Default)]
 struct Search {
     filter: Filter,
-    /// How many chunks this pass has read, and what it has found in them.
-    chunks_read: usize,
+    /// How many entities this pass has read, and what it has found among them.
+    read: usize,
     found: Vec<Entity>,
     last_pass: Option<Vec<Entity>>,
 }
@@ -210,18 +210,14 @@ impl Search {
         let kinds = store.archetypes().iter().filter(|kind| {
             self.filter.passes_types(kind.types().iter().map(|&id| &**store.info(id).name()))
         });
-        let mut read = 0;
-        for &chunk in kinds.flat_map(|kind| kind.chunks()).skip(self.chunks_read) {
-            if read >= SEARCH_BUDGET {
-                return;
-            }
-            let entities = store.chunk(chunk).entities();
-            self.found.extend(
-                entities.iter().filter(|&&entity| self.filter.passes_name(&label(world, entity))),
-            );
-            (read, self.chunks_read) = (read + entities.len(), self.chunks_read + 1);
+        let chunks = kinds.flat_map(|kind| kind.chunks());
+        let mut unread = chunks.flat_map(|&chunk| store.chunk(chunk).entities()).skip(self.read);
+        let turn = unread.by_ref().take(SEARCH_BUDGET);
+        self.found.extend(turn.filter(|&&entity| self.filter.passes_name(&label(world, entity))));
+        self.read += SEARCH_BUDGET;
+        if unread.next().is_none() {
+            (self.last_pass, self.read) = (Some(std::mem::take(&mut self.found)), 0);
         }
-        (self.last_pass, self.chunks_read) = (Some(std::mem::take(&mut self.found)), 0);
     }
 
     fn is_first_pass(&self) -> bool {
@@ -275,7 +271,9 @@ mod tests {
 
         let mut search = Search::default();
         search.advance(&world, Filter::new("entity"));
-        assert!((SEARCH_BUDGET..2 * SEARCH_BUDGET).contains(&search.results().len()));
+        assert_eq!(search.results().len(), SEARCH_BUDGET);
+        search.advance(&world, Filter::new("entity"));
+        assert!(search.results().iter().map(|it| it.index() as usize).eq(0..2 * SEARCH_BUDGET));
         search.advance(&world, Filter::new("t:name NEEDLE"));
         assert_eq!((search.results(), search.is_first_pass()), (&[needle][..], false));
     }
