@@ -22,6 +22,7 @@ mod context;
 mod error;
 mod events;
 mod job;
+mod loading;
 mod profile;
 mod query;
 mod random;
@@ -45,6 +46,7 @@ pub use dotwork_storage::{
 pub use error::{BoxError, Failure, UpdateError};
 pub use events::{Event, EventReader, EventWriter};
 pub use job::{JobArgs, Jobs, ParallelArgs, QueryJob};
+pub use loading::Loaded;
 pub use profile::{Profile, SystemSpan};
 pub use query::{
     Changed, ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, IncludeDisabled,

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use dotwork_storage::__ecs::short_type_name;
 use dotwork_storage::{Data, DataError, Encoded, Encoder, Migration, Shape};
 
+use crate::loading::LoadListeners;
 use crate::time::Clock;
-use crate::{BoxError, Failure, Random, World};
+use crate::{BoxError, Failure, Loaded, Random, World};
 
 /// A world's state outside its entities: the clock, random streams, each system's flags and last-run
 /// stamp, unread events, waiting commands, and whatever [`World::persist`] added.
@@ -90,12 +91,18 @@ pub(crate) type Apply = Box<dyn FnOnce(&mut World) + Send>;
 /// A [`WorldState`] that has been checked, from [`World::prepare_restore`].
 #[must_use = "nothing changes until it is applied"]
 #[doc(hidden)]
-pub struct Restore(Vec<Apply>);
+pub struct Restore {
+    steps: Vec<Apply>,
+    source: Loaded<'static>,
+}
 
 impl Restore {
     /// Gives the world that prepared it the state. Do this after restoring its store.
     pub fn apply(self, world: &mut World) {
-        self.0.into_iter().for_each(|apply| apply(world));
+        // The count rises first, so that it is right even if a step panics.
+        world.persistence.listeners.restores += 1;
+        self.steps.into_iter().for_each(|apply| apply(world));
+        world.call_load_callbacks(self.source);
     }
 }
 
@@ -134,9 +141,18 @@ impl Keeper {
 pub(crate) struct Persistence {
     keepers: Vec<Keeper>,
     unclaimed: Vec<StatePart>,
+    pub listeners: LoadListeners,
 }
 
 const BASICS: &str = "basics";
+const RESOURCES: &str = "resources/";
+const ABSENT: &str = "dotwork:absent/";
+
+/// The name of a part which records that the world persisted a resource but did not have it.
+/// A save with neither this part nor the resource is from before the resource was persisted.
+fn absence_of(resource_part: &str) -> String {
+    format!("{ABSENT}{resource_part}")
+}
 
 #[derive(dotwork_macros::Data)]
 struct Basics {
@@ -154,10 +170,11 @@ fn encoded<T: Data>(value: &T) -> (Shape, Encoder) {
 
 impl World {
     /// Makes the resource `T` part of saves and snapshots, under its type's name. Restoring replaces
-    /// it, or removes it if the state was captured without it.
+    /// it, or removes it if the world did not have it then. A save from a program that did not
+    /// persist it yet leaves it as it is.
     pub fn persist_resource<T: Data + Send>(&mut self) {
         self.keep(Keeper::typed::<T>(
-            format!("resources/{}", short_type_name::<T>()),
+            format!("{RESOURCES}{}", short_type_name::<T>()),
             |world| Ok(world.try_resource::<T>().map(encoded)),
             |world, value| match value {
                 Some(value) => drop(world.insert_resource(value)),
@@ -200,6 +217,8 @@ impl World {
 
     pub(crate) fn keep(&mut self, keeper: Keeper) {
         let unclaimed = &mut self.persistence.unclaimed;
+        let absence = absence_of(&keeper.name);
+        unclaimed.retain(|part| *part.name != *absence);
         let waiting = unclaimed.extract_if(.., |part| part.name == keeper.name).last();
         let claim = waiting.map(|part| {
             (keeper.prepare)(self, Some(&part)).map_err(|cause| StateError::new(&part.name, cause))
@@ -228,6 +247,9 @@ impl World {
         self.capture_commands(&mut parts)?;
         for Keeper { name, capture, .. } in &self.persistence.keepers {
             let captured = capture(self).map_err(|cause| StateError::new(name, cause))?;
+            if captured.is_none() && name.starts_with(RESOURCES) {
+                parts.push(StatePart::of(&absence_of(name), &true));
+            }
             parts.extend(captured.map(|(shape, output)| StatePart {
                 name: name.clone(),
                 shape,
@@ -245,6 +267,17 @@ impl World {
     /// added, and until then it is passed on to later saves.
     #[doc(hidden)]
     pub fn prepare_restore(&self, state: &WorldState) -> Result<Restore, StateError> {
+        self.prepare(state, Loaded::Snapshot)
+    }
+
+    /// As [`prepare_restore`](Self::prepare_restore), for the state of a save, which an older
+    /// program may have written.
+    #[doc(hidden)]
+    pub fn prepare_load(&self, state: &WorldState) -> Result<Restore, StateError> {
+        self.prepare(state, Loaded::Save)
+    }
+
+    fn prepare(&self, state: &WorldState, source: Loaded<'static>) -> Result<Restore, StateError> {
         let refuse = |cause: DataError| StateError::new(BASICS, cause);
         let basics = state.part(BASICS).ok_or_else(|| refuse(DataError::new("it is missing")))?;
         let Basics { clock, seed, random, next_buffer_id } = basics.read().map_err(refuse)?;
@@ -252,10 +285,11 @@ impl World {
             return Err(refuse(DataError::new("the clock is out of range")));
         }
         let keepers = &self.persistence.keepers;
+        let has_keeper = |name: &str| keepers.binary_search_by(|it| (*it.name).cmp(name)).is_ok();
         let is_claimed = |part: &&StatePart| {
             let family = part.name.split('/').next();
             matches!(family, Some(BASICS | crate::system::PART | crate::commands::PART))
-                || keepers.iter().any(|keeper| keeper.name == part.name)
+                || has_keeper(part.name.strip_prefix(ABSENT).unwrap_or(&part.name))
         };
         let unclaimed = state.parts.iter().filter(|part| !is_claimed(part)).cloned().collect();
         let mut steps: Vec<Apply> = vec![Box::new(move |world| {
@@ -266,10 +300,15 @@ impl World {
         steps.push(crate::system::prepare_restore(state)?);
         steps.push(crate::commands::prepare_restore(state)?);
         for Keeper { name, prepare, .. } in keepers {
-            steps.push(
-                prepare(self, state.part(name)).map_err(|cause| StateError::new(name, cause))?,
-            );
+            let part = state.part(name);
+            let is_newer_than_save = source == Loaded::Save
+                && part.is_none()
+                && name.starts_with(RESOURCES)
+                && state.part(&absence_of(name)).is_none();
+            if !is_newer_than_save {
+                steps.push(prepare(self, part).map_err(|cause| StateError::new(name, cause))?);
+            }
         }
-        Ok(Restore(steps))
+        Ok(Restore { steps, source })
     }
 }

@@ -66,7 +66,7 @@ impl Saves for World {
 fn load(world: &mut World, source: Source<'_>) -> Result<(), SceneError> {
     let file = FileReader::open_as(FileKind::Save, source)?;
     stream::keep_ledger(world);
-    let restore = world.prepare_restore(&state::read(&file)?)?;
+    let restore = world.prepare_load(&state::read(&file)?)?;
     let mut store = entities::read(&file, &KnownTypes::of(world.store()))?;
     if hierarchy::has_links(&store) {
         install_hierarchy(world);

@@ -1,6 +1,6 @@
 //! Hands a staged scene's chunks to a world. All that can fail is tried before the first one moves.
 
-use dotwork_ecs::World;
+use dotwork_ecs::{Loaded, World};
 use dotwork_storage::{BlobSet, Encoder, Entity, Error, Field, Shape, Store};
 use dotwork_transform::install_hierarchy;
 
@@ -33,6 +33,7 @@ pub(super) fn merge(
     hand_over(world, scene, instance, staged, &mut created)?;
     world.store_mut().release_spare_blocks();
     add_system(world);
+    world.finish_load(Loaded::Scene(&created));
     world.run_add_hooks(&created);
     Ok(scene)
 }

@@ -10,6 +10,7 @@ mod fixtures;
 mod forge;
 mod game;
 mod hierarchy;
+mod loading;
 mod migration;
 mod rollback;
 mod saves;
