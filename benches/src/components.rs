@@ -7,25 +7,31 @@ use crate::Checksum;
 /// The length of a frame in seconds.
 pub const DELTA_TIME: f32 = 1.0 / 60.0;
 
-/// Declares types as components of every engine.
+/// Declares types as components of every engine in this build.
+#[macro_export]
 macro_rules! components {
     ($($item:item)*) => {$(
         #[derive(Clone, Debug, dotwork::ecs::Component)]
         #[cfg_attr(
-            feature = "peers",
-            derive(
-                bevy_ecs::component::Component,
-                flecs_ecs::macros::Component,
-                shipyard::Component,
-                serde::Serialize,
-                serde::Deserialize,
-            )
+            feature = "rivals",
+            derive(bevy_ecs::component::Component, flecs_ecs::macros::Component)
         )]
         $item
     )*};
 }
 
-components! {
+/// The same for the single operations, which have more rivals and are saved.
+macro_rules! saved_components {
+    ($($item:item)*) => {components! {$(
+        #[cfg_attr(
+            feature = "peers",
+            derive(shipyard::Component, serde::Serialize, serde::Deserialize)
+        )]
+        $item
+    )*}};
+}
+
+saved_components! {
     /// The wide column of [`Four`].
     #[derive(Copy)]
     pub struct Matrix(pub Mat4);
@@ -96,7 +102,7 @@ macro_rules! letters {
     ($($name:ident)*) => {
         enum Alphabet { $($name),* }
         $(
-            components! {
+            saved_components! {
                 /// A [`Letter`].
                 #[derive(Copy)]
                 pub struct $name(pub f32);

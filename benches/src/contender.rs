@@ -34,6 +34,12 @@ impl Contender {
         Self { name, role, rows: rows.to_vec() }
     }
 
+    /// Teaches it one more row.
+    pub(crate) fn add(&mut self, row: Row, set_up: SetUp) {
+        assert!(self.set_up(row).is_none(), "`{}` has two sides in `{}`", self.name, row.0);
+        self.rows.push((row, set_up));
+    }
+
     /// How it does `row`, if it can.
     pub fn set_up(&self, row: Row) -> Option<SetUp> {
         self.rows.iter().find(|(known, _)| *known == row).map(|&(_, set_up)| set_up)

@@ -21,29 +21,42 @@ pub const TREE_NODES: usize = 100;
 /// How many types of behaviour there are.
 pub const BEHAVIOUR_KINDS: usize = 8;
 
-struct Random(Pcg32);
+/// A source of random numbers that always gives the same sequence.
+#[derive(Clone, Debug)]
+pub struct Random(Pcg32);
 
-impl Random {
-    fn new() -> Self {
+impl Default for Random {
+    fn default() -> Self {
         Self(Pcg32::new(0x5eed, 1))
     }
+}
 
-    fn below(&mut self, limit: usize) -> usize {
+impl Random {
+    /// A whole number from zero up to, but without, `limit`.
+    pub fn below(&mut self, limit: usize) -> usize {
         ((u64::from(self.0.next_u32()) * limit as u64) >> 32) as usize
     }
 
-    fn between(&mut self, low: f32, high: f32) -> f32 {
+    /// A number from `low` up to `high`.
+    pub fn between(&mut self, low: f32, high: f32) -> f32 {
         low + (high - low) * (self.below(1 << 24) as f32 / (1 << 24) as f32)
     }
 
-    fn point(&mut self, extent: f32) -> Vec3 {
+    /// A point in the cube that reaches `extent` from the origin along each axis.
+    pub fn point(&mut self, extent: f32) -> Vec3 {
         Vec3::from_array([(); 3].map(|()| self.between(-extent, extent)))
     }
 }
 
-fn generate<T>(count: usize, mut make: impl FnMut(&mut Random) -> T) -> Vec<T> {
-    let mut random = Random::new();
+/// Calls `make` `count` times with one sequence of random numbers.
+pub fn generate<T>(count: usize, mut make: impl FnMut(&mut Random) -> T) -> Vec<T> {
+    let mut random = Random::default();
     (0..count).map(|_| make(&mut random)).collect()
+}
+
+/// Moving entities, all different.
+pub fn movers(count: usize) -> Vec<(Position, Velocity)> {
+    generate(count, |random| (Position(random.point(100.0)), Velocity(random.point(1.0))))
 }
 
 /// Entities of four components, all different.
@@ -86,7 +99,7 @@ pub fn guards_with_routes(count: usize) -> Vec<(Position, Guard, Route)> {
 
 /// The items in an order that depends only on how many there are.
 pub fn shuffled<T>(mut items: Vec<T>) -> Vec<T> {
-    let mut random = Random::new();
+    let mut random = Random::default();
     for last in (1..items.len()).rev() {
         items.swap(last, random.below(last + 1));
     }
@@ -119,7 +132,7 @@ pub struct Node {
 /// Offsets are whole numbers and rotations map axes onto axes, so nothing is ever rounded and the
 /// order in which an engine multiplies makes no difference to its result.
 pub fn forest(nodes: usize) -> Vec<Node> {
-    let mut random = Random::new();
+    let mut random = Random::default();
     let node = |index: usize| {
         let place = index % TREE_NODES;
         let parent = (place > 0).then(|| index - place + (place - 1) / 4);

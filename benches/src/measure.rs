@@ -116,7 +116,7 @@ fn checked_entrants<'a>(
     let expected = CHECKED_STEPS.map(|steps| (workload.expected)(workload.size, steps));
     let mut entrants = Vec::new();
     for contender in contenders {
-        let Some(set_up) = contender.set_up(workload.row) else { continue };
+        let Some(set_up) = contender.set_up(workload.row()) else { continue };
         let (mut trial, bytes) = heap::held_by(|| set_up(workload.size));
         let mut taken = 0;
         for (steps, expected) in CHECKED_STEPS.into_iter().zip(expected) {

@@ -4,17 +4,17 @@ use std::process::{Command, Output};
 use std::time::Duration;
 
 use dotwork_benches::{
-    Checksum, Contender, Role, Row, Trial, Workload, check, compare, contenders, heap, inputs,
+    Catalog, Checksum, Contender, Role, Row, Trial, Workload, catalog, check, compare, heap, inputs,
 };
 
 fn small(row: Row) -> Workload {
-    Workload::ALL.iter().find(|workload| workload.row == row).unwrap().small()
+    catalog().workloads.iter().find(|workload| workload.row() == row).unwrap().small()
 }
 
 #[test]
 fn every_contender_gets_the_right_results() {
-    let contenders = contenders();
-    for workload in Workload::ALL {
+    let Catalog { workloads, contenders } = catalog();
+    for workload in workloads {
         check(&workload.small(), &contenders).unwrap_or_else(|error| panic!("{error}"));
     }
 }
@@ -22,8 +22,8 @@ fn every_contender_gets_the_right_results() {
 #[test]
 fn a_round_trip_that_does_nothing_is_caught() {
     let idle = |_| Trial::round_trip((), |()| {}, |()| {}, |()| Checksum::default());
-    let contenders = [Contender::new("idle", Role::Rival, &[(Row::AddRemove, idle)])];
-    let error = check(&small(Row::AddRemove), &contenders).unwrap_err().to_string();
+    let contenders = [Contender::new("idle", Role::Rival, &[(Row::ADD_REMOVE, idle)])];
+    let error = check(&small(Row::ADD_REMOVE), &contenders).unwrap_err().to_string();
     assert!(error.contains("`idle` has the wrong result in `add_remove` after 3 steps"), "{error}");
 }
 
@@ -36,8 +36,8 @@ fn the_tolerance_does_not_hide_one_cube_that_stands_still() {
             |cubes| Checksum::with(cubes.iter().map(|(pose, _)| pose), Checksum::add_pose),
         )
     };
-    let contenders = [Contender::new("lazy", Role::Rival, &[(Row::Rotate1m, all_but_one)])];
-    assert!(check(&small(Row::Rotate1m), &contenders).is_err());
+    let contenders = [Contender::new("lazy", Role::Rival, &[(Row::ROTATE_1M, all_but_one)])];
+    assert!(check(&small(Row::ROTATE_1M), &contenders).is_err());
 }
 
 #[test]
@@ -67,12 +67,12 @@ fn holding<const BYTES: usize>(size: usize) -> Trial {
 #[test]
 fn the_ratio_is_the_best_counted_rival_over_ours() {
     let contenders = [
-        Contender::new("large", Role::Rival, &[(Row::Memory1m, holding::<900>)]),
-        Contender::new("ours", Role::Ours, &[(Row::Memory1m, holding::<100>)]),
-        Contender::new("small", Role::Rival, &[(Row::Memory1m, holding::<300>)]),
-        Contender::new("limit", Role::Informational, &[(Row::Memory1m, holding::<50>)]),
+        Contender::new("large", Role::Rival, &[(Row::MEMORY_1M, holding::<900>)]),
+        Contender::new("ours", Role::Ours, &[(Row::MEMORY_1M, holding::<100>)]),
+        Contender::new("small", Role::Rival, &[(Row::MEMORY_1M, holding::<300>)]),
+        Contender::new("limit", Role::Informational, &[(Row::MEMORY_1M, holding::<50>)]),
     ];
-    let comparison = compare(&small(Row::Memory1m), &contenders, Duration::ZERO).unwrap();
+    let comparison = compare(&small(Row::MEMORY_1M), &contenders, Duration::ZERO).unwrap();
     assert_eq!(comparison.theirs().unwrap().contender.name, "small");
     assert!((comparison.ratio().unwrap() - 3.0).abs() < 0.01, "{comparison:?}");
 }

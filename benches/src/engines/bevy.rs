@@ -5,46 +5,42 @@ use std::mem::swap;
 use bevy_ecs::change_detection::DetectChangesMut;
 use bevy_ecs::component::Mutable;
 use bevy_ecs::entity::EntityCloner;
-use bevy_ecs::prelude::{
-    ChildOf, Component, Entity, IntoScheduleConfigs, Query, Schedule, Without, World,
-};
+use bevy_ecs::prelude::{Component, Entity, Query, Schedule, World};
 use bevy_ecs::query::ContiguousQueryData;
-use bevy_ecs::schedule::{MultiThreadedExecutor, SingleThreadedExecutor};
-use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
-use bevy_transform::components::{GlobalTransform, Transform};
-use bevy_transform::systems::{StaticTransformOptimizations, propagate_parent_transforms};
 
 use crate::components::*;
 use crate::inputs::{
     self, ARCHETYPE_LETTERS, ENTITIES_PER_ARCHETYPE, ENTITIES_PER_SYSTEM, LETTERS, SYSTEM_LETTERS,
 };
-use crate::{Checksum, Contender, Role, Row, THREADS, Trial, each_letter, each_swap_archetype};
+use crate::support::{bevy_schedule, start_bevy_pool};
+use crate::{Checksum, Contender, Role, Row, Trial, each_letter, each_swap_archetype};
 
 pub fn contenders() -> Vec<Contender> {
     vec![Contender::new(
         "bevy",
         Role::Rival,
         &[
-            (Row::Iter10k, iterate),
-            (Row::Iter1m, iterate),
-            (Row::IterFragmented, fragmented),
-            (Row::Rotate1m, |size| rotate(size, false)),
-            (Row::Rotate1mParallel, |size| rotate(size, true)),
-            (Row::Patrol, patrol),
-            (Row::SpawnBatch, spawn_batch),
-            (Row::SpawnSingle, spawn_single),
-            (Row::Despawn, despawn),
-            (Row::AddRemove, add_remove),
-            (Row::Toggle, toggle),
-            (Row::BulkAddRemove, bulk_add_remove),
-            (Row::RandomGet, random_get),
-            (Row::Instantiate, instantiate),
-            (Row::Systems100, |size| tiny_systems(size, false)),
-            (Row::Systems100Parallel, |size| tiny_systems(size, true)),
-            (Row::Systems3Parallel, swap_systems),
-            (Row::Hierarchy, hierarchy),
-            (Row::Memory1m, |size| Trial::at_rest(filled(size).0, fours)),
-            (Row::MemoryArchetypes, archetypes),
+            (Row::ITER_10K, iterate),
+            (Row::ITER_1M, iterate),
+            (Row::ITER_FRAGMENTED, fragmented),
+            (Row::ROTATE_1M, |size| rotate(size, false)),
+            (Row::ROTATE_1M_PARALLEL, |size| rotate(size, true)),
+            (Row::PATROL, patrol),
+            (Row::SPAWN_BATCH, spawn_batch),
+            (Row::SPAWN_SINGLE, spawn_single),
+            (Row::DESPAWN, despawn),
+            (Row::ADD_REMOVE, add_remove),
+            (Row::TOGGLE, toggle),
+            (Row::BULK_ADD_REMOVE, bulk_add_remove),
+            (Row::RANDOM_GET, random_get),
+            (Row::INSTANTIATE, instantiate),
+            (Row::SYSTEMS_100, |size| tiny_systems(size, false)),
+            (Row::SYSTEMS_100_PARALLEL, |size| tiny_systems(size, true)),
+            (Row::SYSTEMS_3_PARALLEL, swap_systems),
+            #[cfg(feature = "peers")]
+            (Row::HIERARCHY, hierarchy),
+            (Row::MEMORY_1M, |size| Trial::at_rest(filled(size).0, fours)),
+            (Row::MEMORY_ARCHETYPES, archetypes),
         ],
     )]
 }
@@ -55,11 +51,6 @@ pub fn contenders() -> Vec<Contender> {
 struct Sparse(Value);
 
 type Filled = (World, Vec<Entity>);
-
-/// The caller helps the pool as well, but with a smaller pool bevy would not split work at all.
-fn start_pool() {
-    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(THREADS).build());
-}
 
 fn empty() -> World {
     let mut world = World::new();
@@ -141,7 +132,7 @@ fn rotate(size: usize, parallel: bool) -> Trial {
         let rows = poses.bypass_change_detection().iter_mut().zip(spins);
         rows.for_each(|(pose, spin)| pose.turn(*spin));
     }
-    start_pool();
+    start_bevy_pool();
     let mut world = World::new();
     world.spawn_batch(inputs::cubes(size));
     let query = world.query::<(&mut Pose, &Spin)>();
@@ -279,17 +270,6 @@ fn instantiate(size: usize) -> Trial {
     )
 }
 
-fn schedule(parallel: bool) -> Schedule {
-    let mut schedule = Schedule::default();
-    if parallel {
-        start_pool();
-        schedule.set_executor(MultiThreadedExecutor::new());
-    } else {
-        schedule.set_executor(SingleThreadedExecutor::new());
-    }
-    schedule
-}
-
 fn frames(world: World, schedule: Schedule, checksum: fn(&mut World) -> Checksum) -> Trial {
     Trial::warm(
         (world, schedule),
@@ -305,7 +285,7 @@ fn count_up<Which: Letter + Component<Mutability = Mutable>>(mut query: Query<&m
 }
 
 fn tiny_systems(size: usize, parallel: bool) -> Trial {
-    let (mut world, mut schedule) = (World::new(), schedule(parallel));
+    let (mut world, mut schedule) = (World::new(), bevy_schedule(parallel));
     each_letter!(Marker in ..SYSTEM_LETTERS => {
         world.spawn_batch([Marker::INITIAL; ENTITIES_PER_SYSTEM]);
     });
@@ -327,17 +307,22 @@ where
 }
 
 fn swap_systems(size: usize) -> Trial {
-    let (mut world, mut schedule) = (World::new(), schedule(true));
+    let (mut world, mut schedule) = (World::new(), bevy_schedule(true));
     each_swap_archetype!(letters => world.spawn_batch(vec![letters; size / 4]));
     schedule.add_systems((exchange::<A, B>, exchange::<C, D>, exchange::<C, E>));
     frames(world, schedule, letters)
 }
 
+#[cfg(feature = "peers")]
 fn hierarchy(size: usize) -> Trial {
+    use bevy_ecs::prelude::{ChildOf, IntoScheduleConfigs, Without};
+    use bevy_transform::components::{GlobalTransform, Transform};
+    use bevy_transform::systems::{StaticTransformOptimizations, propagate_parent_transforms};
+
     fn move_roots(mut roots: Query<&mut Transform, Without<ChildOf>>) {
         roots.iter_mut().for_each(|mut root| root.translation.x += 1.0);
     }
-    start_pool();
+    start_bevy_pool();
     let mut world = World::new();
     // Every tree moves, so looking for still ones would only cost time.
     world.insert_resource(StaticTransformOptimizations::Disabled);
@@ -353,7 +338,7 @@ fn hierarchy(size: usize) -> Trial {
         });
     }
     // Propagation spreads itself over the pool, so the schedule around it need not.
-    let mut schedule = schedule(false);
+    let mut schedule = bevy_schedule(false);
     schedule.add_systems((move_roots, propagate_parent_transforms).chain());
     frames(world, schedule, |world| {
         let mut query = world.query::<&GlobalTransform>();

@@ -5,7 +5,7 @@ use crate::inputs::{self, BEHAVIOUR_KINDS};
 use crate::{Checksum, Contender, Role, Row, Trial};
 
 pub fn contenders() -> Vec<Contender> {
-    vec![Contender::new("boxed-traits", Role::Baseline, &[(Row::Behaviours, behaviours)])]
+    vec![Contender::new("boxed-traits", Role::Baseline, &[(Row::BEHAVIOURS, behaviours)])]
 }
 
 trait Behaviour {

@@ -12,11 +12,11 @@ pub fn contenders() -> Vec<Contender> {
         "flat-arrays",
         Role::Informational,
         &[
-            (Row::Iter10k, iterate),
-            (Row::Iter1m, iterate),
-            (Row::IterFragmented, fragmented),
-            (Row::Rotate1m, |size| rotate(size, turn)),
-            (Row::Rotate1mParallel, |size| rotate(size, turn_in_parallel)),
+            (Row::ITER_10K, iterate),
+            (Row::ITER_1M, iterate),
+            (Row::ITER_FRAGMENTED, fragmented),
+            (Row::ROTATE_1M, |size| rotate(size, turn)),
+            (Row::ROTATE_1M_PARALLEL, |size| rotate(size, turn_in_parallel)),
         ],
     )]
 }

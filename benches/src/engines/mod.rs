@@ -1,18 +1,18 @@
 //! Each engine's side of the rows.
 
-#[cfg(feature = "peers")]
+#[cfg(feature = "rivals")]
 mod bevy;
 mod boxed_traits;
 mod dotwork;
 mod flat;
-#[cfg(feature = "peers")]
+#[cfg(feature = "rivals")]
 mod flecs;
-#[cfg(feature = "peers")]
+#[cfg(feature = "rivals")]
 mod hecs;
 #[cfg(feature = "peers")]
 mod legion;
 #[cfg(feature = "peers")]
-mod rival_support;
+mod serialized;
 #[cfg(feature = "peers")]
 mod shipyard;
 
@@ -22,11 +22,11 @@ use crate::Contender;
 pub fn contenders() -> Vec<Contender> {
     [
         dotwork::contenders(),
-        #[cfg(feature = "peers")]
+        #[cfg(feature = "rivals")]
         bevy::contenders(),
-        #[cfg(feature = "peers")]
+        #[cfg(feature = "rivals")]
         flecs::contenders(),
-        #[cfg(feature = "peers")]
+        #[cfg(feature = "rivals")]
         hecs::contenders(),
         #[cfg(feature = "peers")]
         legion::contenders(),

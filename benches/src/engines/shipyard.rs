@@ -11,11 +11,12 @@ use shipyard::{
     Get, IntoIter, View, ViewMut, Workload, World,
 };
 
-use super::rival_support::{Format, encoding, load, save, start_rayon};
+use super::serialized::{Format, encoding, load, save};
 use crate::components::*;
 use crate::inputs::{
     self, ARCHETYPE_LETTERS, ENTITIES_PER_ARCHETYPE, ENTITIES_PER_SYSTEM, LETTERS, SYSTEM_LETTERS,
 };
+use crate::support::start_rayon;
 use crate::{Checksum, Contender, Role, Row, Trial, each_letter, each_swap_archetype};
 
 pub fn contenders() -> Vec<Contender> {
@@ -23,27 +24,29 @@ pub fn contenders() -> Vec<Contender> {
         "shipyard",
         Role::Rival,
         &[
-            (Row::Iter10k, iterate),
-            (Row::Iter1m, iterate),
-            (Row::IterFragmented, fragmented),
-            (Row::Rotate1m, |size| rotate(size, false)),
-            (Row::Rotate1mParallel, |size| rotate(size, true)),
-            (Row::Patrol, patrol),
-            (Row::SpawnBatch, spawn_batch),
-            (Row::SpawnSingle, spawn_single),
-            (Row::Despawn, despawn),
-            (Row::AddRemove, |size| Trial::round_trip(filled(size), add, remove, filled_values)),
-            (Row::Toggle, toggle),
-            (Row::BulkAddRemove, |size| Trial::round_trip(filled(size), add, clear, filled_values)),
-            (Row::RandomGet, random_get),
-            (Row::Instantiate, instantiate),
-            (Row::Systems100, tiny_systems),
-            (Row::Systems100Parallel, tiny_systems_in_parallel),
-            (Row::Systems3Parallel, swap_systems),
-            (Row::Save, save::<Views>),
-            (Row::Load, load::<Views>),
-            (Row::Memory1m, |size| Trial::at_rest(filled(size).0, fours)),
-            (Row::MemoryArchetypes, archetypes),
+            (Row::ITER_10K, iterate),
+            (Row::ITER_1M, iterate),
+            (Row::ITER_FRAGMENTED, fragmented),
+            (Row::ROTATE_1M, |size| rotate(size, false)),
+            (Row::ROTATE_1M_PARALLEL, |size| rotate(size, true)),
+            (Row::PATROL, patrol),
+            (Row::SPAWN_BATCH, spawn_batch),
+            (Row::SPAWN_SINGLE, spawn_single),
+            (Row::DESPAWN, despawn),
+            (Row::ADD_REMOVE, |size| Trial::round_trip(filled(size), add, remove, filled_values)),
+            (Row::TOGGLE, toggle),
+            (Row::BULK_ADD_REMOVE, |size| {
+                Trial::round_trip(filled(size), add, clear, filled_values)
+            }),
+            (Row::RANDOM_GET, random_get),
+            (Row::INSTANTIATE, instantiate),
+            (Row::SYSTEMS_100, tiny_systems),
+            (Row::SYSTEMS_100_PARALLEL, tiny_systems_in_parallel),
+            (Row::SYSTEMS_3_PARALLEL, swap_systems),
+            (Row::SAVE, save::<Views>),
+            (Row::LOAD, load::<Views>),
+            (Row::MEMORY_1M, |size| Trial::at_rest(filled(size).0, fours)),
+            (Row::MEMORY_ARCHETYPES, archetypes),
         ],
     )]
 }

@@ -10,10 +10,11 @@ use std::time::Duration;
 
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
-use dotwork_benches::{Workload, compare, contenders, heap};
+use dotwork_benches::{Catalog, catalog, compare, heap};
 
 /// Measures Dotwork and other ECS libraries on the same work. A ratio is their figure over ours,
-/// so higher is better. Build with `--release --features peers`.
+/// so higher is better. Build with `--release --features peers`, or with `--features rivals` for
+/// bevy_ecs, hecs and flecs alone.
 #[derive(Parser)]
 #[command(name = "compare")]
 struct Arguments {
@@ -39,11 +40,11 @@ struct Arguments {
 }
 
 fn row_names() -> PossibleValuesParser {
-    Workload::ALL.iter().map(|workload| workload.name).into()
+    catalog().workloads.iter().map(|workload| workload.name).into()
 }
 
 fn contender_names() -> PossibleValuesParser {
-    contenders().into_iter().map(|contender| contender.name).into()
+    catalog().contenders.into_iter().map(|contender| contender.name).into()
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, Box<dyn Error + Send + Sync>> {
@@ -56,10 +57,10 @@ fn is_chosen(choice: &[String], name: &str) -> bool {
 
 /// Prints the chosen rows and says whether every result was right.
 fn run(arguments: &Arguments, out: &mut impl Write) -> io::Result<bool> {
-    let mut contenders = contenders();
+    let Catalog { workloads, mut contenders } = catalog();
     contenders.retain(|contender| is_chosen(&arguments.only, contender.name));
     let mut all_right = true;
-    for workload in Workload::ALL.iter().filter(|row| is_chosen(&arguments.rows, row.name)) {
+    for workload in workloads.iter().filter(|row| is_chosen(&arguments.rows, row.name)) {
         let mut workload = *workload;
         workload.size = arguments.size.map_or(workload.size, |size| size as usize);
         match compare(&workload, &contenders, arguments.seconds) {
@@ -80,7 +81,7 @@ fn main() -> ExitCode {
     if cfg!(debug_assertions) {
         eprintln!("warning: times from a debug build mean nothing; add `--release`");
     }
-    if cfg!(not(feature = "peers")) {
+    if cfg!(not(feature = "rivals")) {
         eprintln!("warning: this build has no rivals; add `--features peers`");
     }
     match run(&arguments, &mut io::stdout()) {

@@ -4,6 +4,7 @@ use dotwork::prelude::*;
 
 use crate::components::{DELTA_TIME, behave};
 use crate::inputs::{self, BEHAVIOUR_KINDS};
+use crate::support::world_on;
 use crate::{Checksum, Trial};
 
 #[derive(Fields)]
@@ -32,7 +33,7 @@ pub fn update(size: usize) -> Trial {
         spawn::<0>, spawn::<1>, spawn::<2>, spawn::<3>, spawn::<4>, spawn::<5>, spawn::<6>,
         spawn::<7>,
     ];
-    let mut world = World::new();
+    let mut world = world_on(1);
     let made = inputs::behaviours(size).into_iter();
     let readers: Vec<Reader> = made.map(|(kind, rate)| spawners[kind](&mut world, rate)).collect();
     Trial::warm(

@@ -2,8 +2,8 @@
 
 use dotwork::prelude::*;
 
-use super::world_on;
 use crate::components::DELTA_TIME;
+use crate::support::world_on;
 use crate::{Checksum, THREADS, Trial, inputs};
 
 fn move_roots(mut roots: Query<&mut LocalTransform, Without<Parent>>) {
@@ -12,7 +12,6 @@ fn move_roots(mut roots: Query<&mut LocalTransform, Without<Parent>>) {
 
 pub fn propagate(size: usize) -> Trial {
     let mut world = world_on(THREADS);
-    dotwork::transform::install(&mut world);
     world.add_system(move_roots);
     let mut entities: Vec<Entity> = Vec::new();
     for node in inputs::forest(size) {

@@ -3,9 +3,10 @@
 use dotwork::prelude::*;
 use dotwork::transform::batch;
 
-use super::{filled, fours, world_on};
+use super::{filled, fours};
 use crate::components::*;
 use crate::inputs::{self, LETTERS};
+use crate::support::world_on;
 use crate::{Checksum, Trial, each_letter};
 
 pub fn iterate(size: usize) -> Trial {
@@ -17,7 +18,7 @@ pub fn iterate(size: usize) -> Trial {
 }
 
 pub fn fragmented(size: usize) -> Trial {
-    let mut world = World::new();
+    let mut world = world_on(1);
     each_letter!(Marker in ..LETTERS => {
         world.spawn_batch(vec![(Marker::INITIAL, Value(0.0)); size / LETTERS]);
     });
@@ -68,7 +69,7 @@ impl From<Waypoint> for Vec3 {
 }
 
 pub fn patrol(size: usize) -> Trial {
-    let mut world = World::new();
+    let mut world = world_on(1);
     world.spawn_batch(inputs::guards(size).into_iter().map(|(position, guard, route)| {
         (position, guard, route.into_iter().map(Waypoint).collect::<Buffer<Waypoint>>())
     }));

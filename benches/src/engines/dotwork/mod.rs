@@ -12,6 +12,7 @@ mod systems;
 use dotwork::prelude::*;
 
 use crate::components::*;
+use crate::support::world_on;
 use crate::{Checksum, Contender, Role, Row, THREADS, inputs};
 
 pub fn contenders() -> Vec<Contender> {
@@ -20,53 +21,48 @@ pub fn contenders() -> Vec<Contender> {
             "dotwork",
             Role::Ours,
             &[
-                (Row::Iter10k, iteration::iterate),
-                (Row::Iter1m, iteration::iterate),
-                (Row::IterFragmented, iteration::fragmented),
-                (Row::Rotate1m, |size| iteration::rotate_slices(size, 1)),
-                (Row::Rotate1mParallel, |size| iteration::rotate_slices(size, THREADS)),
-                (Row::Behaviours, behaviours::update),
-                (Row::Patrol, iteration::patrol),
-                (Row::SpawnBatch, structure::spawn_batch),
-                (Row::SpawnSingle, structure::spawn_single),
-                (Row::Despawn, structure::despawn),
-                (Row::AddRemove, structure::add_remove),
-                (Row::Toggle, structure::toggle),
-                (Row::BulkAddRemove, structure::bulk_add_remove),
-                (Row::RandomGet, iteration::random_get),
-                (Row::Instantiate, structure::instantiate),
-                (Row::Systems100, |size| systems::tiny(size, 1)),
-                (Row::Systems100Parallel, |size| systems::tiny(size, THREADS)),
-                (Row::Systems3Parallel, systems::swapping),
-                (Row::Hierarchy, hierarchy::propagate),
-                (Row::Save, saves::save),
-                (Row::Load, saves::load),
-                (Row::Rebake, rebake::live),
-                (Row::Memory1m, structure::at_rest),
-                (Row::MemoryArchetypes, structure::archetypes),
-                (Row::Rollback, rollback::changed_spans),
+                (Row::ITER_10K, iteration::iterate),
+                (Row::ITER_1M, iteration::iterate),
+                (Row::ITER_FRAGMENTED, iteration::fragmented),
+                (Row::ROTATE_1M, |size| iteration::rotate_slices(size, 1)),
+                (Row::ROTATE_1M_PARALLEL, |size| iteration::rotate_slices(size, THREADS)),
+                (Row::BEHAVIOURS, behaviours::update),
+                (Row::PATROL, iteration::patrol),
+                (Row::SPAWN_BATCH, structure::spawn_batch),
+                (Row::SPAWN_SINGLE, structure::spawn_single),
+                (Row::DESPAWN, structure::despawn),
+                (Row::ADD_REMOVE, structure::add_remove),
+                (Row::TOGGLE, structure::toggle),
+                (Row::BULK_ADD_REMOVE, structure::bulk_add_remove),
+                (Row::RANDOM_GET, iteration::random_get),
+                (Row::INSTANTIATE, structure::instantiate),
+                (Row::SYSTEMS_100, |size| systems::tiny(size, 1)),
+                (Row::SYSTEMS_100_PARALLEL, |size| systems::tiny(size, THREADS)),
+                (Row::SYSTEMS_3_PARALLEL, systems::swapping),
+                (Row::HIERARCHY, hierarchy::propagate),
+                (Row::SAVE, saves::save),
+                (Row::LOAD, saves::load),
+                (Row::REBAKE, rebake::live),
+                (Row::MEMORY_1M, structure::at_rest),
+                (Row::MEMORY_ARCHETYPES, structure::archetypes),
+                (Row::ROLLBACK, rollback::changed_spans),
             ],
         ),
-        Contender::new("full-copy", Role::Baseline, &[(Row::Rollback, rollback::full_copy)]),
-        Contender::new("clean-bake", Role::Baseline, &[(Row::Rebake, rebake::clean)]),
+        Contender::new("full-copy", Role::Baseline, &[(Row::ROLLBACK, rollback::full_copy)]),
+        Contender::new("clean-bake", Role::Baseline, &[(Row::REBAKE, rebake::clean)]),
         Contender::new(
             "dotwork-per-entity",
             Role::Informational,
             &[
-                (Row::Rotate1m, |size| iteration::rotate_each(size, 1)),
-                (Row::Rotate1mParallel, |size| iteration::rotate_each(size, THREADS)),
+                (Row::ROTATE_1M, |size| iteration::rotate_each(size, 1)),
+                (Row::ROTATE_1M_PARALLEL, |size| iteration::rotate_each(size, THREADS)),
             ],
         ),
     ]
 }
 
-/// A world whose jobs run on this many threads, the caller's included.
-fn world_on(threads: usize) -> World {
-    World::with_scheduler(Scheduler::with_workers(threads - 1))
-}
-
 fn filled(size: usize) -> (World, Vec<Entity>) {
-    let mut world = World::new();
+    let mut world = world_on(1);
     let entities = world.spawn_batch(inputs::fours(size));
     (world, entities)
 }

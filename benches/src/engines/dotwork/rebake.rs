@@ -5,6 +5,7 @@ use dotwork::bake::LiveScene;
 use dotwork::prelude::*;
 use dotwork::scene::Scenes;
 
+use crate::support::world_on;
 use crate::{Checksum, Trial, inputs};
 
 #[derive(Component, Clone, Copy)]
@@ -50,8 +51,7 @@ fn speeds(world: &mut World) -> Checksum {
 
 pub fn live(size: usize) -> Trial {
     let (bakery, document, edits) = authored(size);
-    let (mut live, mut world) =
-        (LiveScene::new(&bakery, document).expect("it bakes"), World::new());
+    let (mut live, mut world) = (LiveScene::new(&bakery, document).expect("it bakes"), world_on(1));
     live.load(&mut world).expect("it loads");
     Trial::warm(
         (world, live, edits),
@@ -67,7 +67,7 @@ pub fn live(size: usize) -> Trial {
 pub fn clean(size: usize) -> Trial {
     let (bakery, document, edits) = authored(size);
     let baked_world = move |document: &Document| {
-        let mut world = World::new();
+        let mut world = world_on(1);
         world.provide_scene(
             "cubes",
             bakery.bake_scene(document.scene()).expect("it bakes").into_bytes(),

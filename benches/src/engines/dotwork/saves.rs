@@ -5,6 +5,7 @@ use dotwork::prelude::*;
 use super::{filled, fours};
 use crate::Trial;
 use crate::components::{Matrix, Position, Rotation, Velocity};
+use crate::support::world_on;
 
 pub fn save(size: usize) -> Trial {
     Trial::warm(
@@ -25,7 +26,7 @@ pub fn load(size: usize) -> Trial {
 
 /// The world knows its types, as one with systems does; otherwise they would stay encoded.
 fn loaded(bytes: &[u8]) -> World {
-    let mut world = World::new();
+    let mut world = world_on(1);
     world.register::<Matrix>();
     world.register::<Position>();
     world.register::<Rotation>();

@@ -6,6 +6,7 @@ use dotwork::storage::Values;
 use super::{filled, fours, letters};
 use crate::components::*;
 use crate::inputs::{self, ARCHETYPE_LETTERS, ENTITIES_PER_ARCHETYPE};
+use crate::support::world_on;
 use crate::{Checksum, Trial, each_letter};
 
 type Filled = (World, Vec<Entity>);
@@ -17,7 +18,7 @@ fn values(world: &mut World) -> Checksum {
 
 pub fn spawn_batch(size: usize) -> Trial {
     let input = inputs::fours(size);
-    Trial::fresh(World::new, move |world| drop(world.spawn_batch(input.iter().copied())), fours)
+    Trial::fresh(|| world_on(1), move |world| drop(world.spawn_batch(input.iter().copied())), fours)
 }
 
 pub fn spawn_single(size: usize) -> Trial {
@@ -27,7 +28,7 @@ pub fn spawn_single(size: usize) -> Trial {
             world.spawn(four);
         }
     };
-    Trial::fresh(World::new, spawn, fours)
+    Trial::fresh(|| world_on(1), spawn, fours)
 }
 
 pub fn despawn(size: usize) -> Trial {
@@ -83,7 +84,7 @@ pub fn bulk_add_remove(size: usize) -> Trial {
 
 pub fn instantiate(size: usize) -> Trial {
     let make = || {
-        let mut world = World::new();
+        let mut world = world_on(1);
         let prefab = world.spawn((inputs::prefab(), ADDED, Prefab));
         (world, prefab)
     };
@@ -105,7 +106,7 @@ fn column<T: Component + Clone>(world: &mut World, value: T) -> Values {
 }
 
 pub fn archetypes(size: usize) -> Trial {
-    let mut world = World::new();
+    let mut world = world_on(1);
     for archetype in 0..size {
         let (position, velocity) = inputs::archetype_base(archetype);
         let mut columns = vec![column(&mut world, position), column(&mut world, velocity)];

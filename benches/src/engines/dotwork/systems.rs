@@ -4,14 +4,11 @@ use std::mem::swap;
 
 use dotwork::prelude::*;
 
-use super::{letters, world_on};
+use super::letters;
 use crate::components::*;
 use crate::inputs::{ENTITIES_PER_SYSTEM, SYSTEM_LETTERS};
+use crate::support::{frames, world_on};
 use crate::{THREADS, Trial, each_letter, each_swap_archetype};
-
-fn frames(world: World) -> Trial {
-    Trial::warm(world, |world| world.update(DELTA_TIME).unwrap(), letters)
-}
 
 fn count_up<Which: Letter + Component>(mut letters: Query<&mut Which>) {
     letters.for_each(|letter| *letter.value() += 1.0);
@@ -32,7 +29,7 @@ pub fn tiny(size: usize, threads: usize) -> Trial {
             _ => world.add_system(count_up_in_a_job::<Marker>),
         });
     }
-    frames(world)
+    frames(world, letters)
 }
 
 fn exchange<Left: Letter + Component, Right: Letter + Component>(
@@ -45,5 +42,5 @@ pub fn swapping(size: usize) -> Trial {
     let mut world = world_on(THREADS);
     each_swap_archetype!(letters => world.spawn_batch(vec![letters; size / 4]));
     world.add_system(exchange::<A, B>).add_system(exchange::<C, D>).add_system(exchange::<C, E>);
-    frames(world)
+    frames(world, letters)
 }

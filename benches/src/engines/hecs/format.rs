@@ -7,7 +7,7 @@ use serde::ser::SerializeTuple;
 
 use crate::Checksum;
 use crate::components::{Four, Matrix, Position, Rotation, Velocity};
-use crate::engines::rival_support::{Format, encoding};
+use crate::engines::serialized::{Format, encoding};
 
 const COLUMNS: u8 = 4;
 

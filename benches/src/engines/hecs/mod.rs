@@ -1,5 +1,6 @@
 //! hecs. It has no scheduler, so it sits out the system rows.
 
+#[cfg(feature = "peers")]
 mod format;
 
 use hecs::{
@@ -8,9 +9,11 @@ use hecs::{
 };
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
-use super::rival_support::{load, save, start_rayon};
+#[cfg(feature = "peers")]
+use super::serialized::{load, save};
 use crate::components::*;
 use crate::inputs::{self, ARCHETYPE_LETTERS, ENTITIES_PER_ARCHETYPE, LETTERS};
+use crate::support::start_rayon;
 use crate::{Checksum, Contender, Role, Row, Trial, each_letter};
 
 pub fn contenders() -> Vec<Contender> {
@@ -18,28 +21,30 @@ pub fn contenders() -> Vec<Contender> {
         "hecs",
         Role::Rival,
         &[
-            (Row::Iter10k, iterate),
-            (Row::Iter1m, iterate),
-            (Row::IterFragmented, fragmented),
-            (Row::Rotate1m, |size| rotate(size, turn)),
-            (Row::Rotate1mParallel, |size| rotate(size, turn_in_parallel)),
-            (Row::Patrol, patrol),
-            (Row::SpawnBatch, spawn_batch),
-            (Row::SpawnSingle, spawn_single),
-            (Row::Despawn, despawn),
-            (Row::AddRemove, add_remove),
-            (Row::Toggle, toggle),
-            (Row::BulkAddRemove, add_remove),
-            (Row::RandomGet, random_get),
-            (Row::Instantiate, instantiate),
-            (Row::Save, save::<format::Columns>),
-            (Row::Load, load::<format::Columns>),
-            (Row::Memory1m, |size| Trial::at_rest(filled(size).0, fours)),
-            (Row::MemoryArchetypes, archetypes),
+            (Row::ITER_10K, iterate),
+            (Row::ITER_1M, iterate),
+            (Row::ITER_FRAGMENTED, fragmented),
+            (Row::ROTATE_1M, |size| rotate(size, turn)),
+            (Row::ROTATE_1M_PARALLEL, |size| rotate(size, turn_in_parallel)),
+            (Row::PATROL, patrol),
+            (Row::SPAWN_BATCH, spawn_batch),
+            (Row::SPAWN_SINGLE, spawn_single),
+            (Row::DESPAWN, despawn),
+            (Row::ADD_REMOVE, add_remove),
+            (Row::TOGGLE, toggle),
+            (Row::BULK_ADD_REMOVE, add_remove),
+            (Row::RANDOM_GET, random_get),
+            (Row::INSTANTIATE, instantiate),
+            #[cfg(feature = "peers")]
+            (Row::SAVE, save::<format::Columns>),
+            #[cfg(feature = "peers")]
+            (Row::LOAD, load::<format::Columns>),
+            (Row::MEMORY_1M, |size| Trial::at_rest(filled(size).0, fours)),
+            (Row::MEMORY_ARCHETYPES, archetypes),
         ],
     );
     let by_columns =
-        Contender::new("hecs-columns", Role::Informational, &[(Row::SpawnBatch, spawn_columns)]);
+        Contender::new("hecs-columns", Role::Informational, &[(Row::SPAWN_BATCH, spawn_columns)]);
     vec![hecs, by_columns]
 }
 

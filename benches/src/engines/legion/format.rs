@@ -8,7 +8,7 @@ use serde::de::DeserializeSeed;
 
 use crate::Checksum;
 use crate::components::{Matrix, Position, Rotation, Velocity};
-use crate::engines::rival_support::{Format, encoding};
+use crate::engines::serialized::{Format, encoding};
 
 /// The canon keeps the entities' names between runs, which spares legion from making them again.
 pub struct Registered(Registry<u8>, Canon);

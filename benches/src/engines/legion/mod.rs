@@ -10,9 +10,10 @@ use legion::systems::ParallelRunnable;
 use legion::world::Duplicate;
 use legion::{Entity, EntityStore, IntoQuery, Resources, Schedule, SystemBuilder, World};
 
-use super::rival_support::{load, save, start_rayon};
+use super::serialized::{load, save};
 use crate::components::*;
 use crate::inputs::{self, ARCHETYPE_LETTERS, ENTITIES_PER_SYSTEM, LETTERS, SYSTEM_LETTERS};
+use crate::support::start_rayon;
 use crate::{Checksum, Contender, Role, Row, Trial, each_letter, each_swap_archetype};
 
 pub fn contenders() -> Vec<Contender> {
@@ -20,27 +21,27 @@ pub fn contenders() -> Vec<Contender> {
         "legion",
         Role::Rival,
         &[
-            (Row::Iter10k, iterate),
-            (Row::Iter1m, iterate),
-            (Row::IterFragmented, fragmented),
-            (Row::Rotate1m, |size| rotate(size, false)),
-            (Row::Rotate1mParallel, |size| rotate(size, true)),
-            (Row::Patrol, patrol),
-            (Row::SpawnBatch, spawn_batch),
-            (Row::SpawnSingle, spawn_single),
-            (Row::Despawn, despawn),
-            (Row::AddRemove, add_remove),
-            (Row::Toggle, toggle),
-            (Row::BulkAddRemove, add_remove),
-            (Row::RandomGet, random_get),
-            (Row::Instantiate, instantiate),
-            (Row::Systems100, |size| tiny_systems(size, false)),
-            (Row::Systems100Parallel, |size| tiny_systems(size, true)),
-            (Row::Systems3Parallel, swap_systems),
-            (Row::Save, save::<format::Registered>),
-            (Row::Load, load::<format::Registered>),
-            (Row::Memory1m, |size| Trial::at_rest(filled(size).0, fours)),
-            (Row::MemoryArchetypes, archetypes),
+            (Row::ITER_10K, iterate),
+            (Row::ITER_1M, iterate),
+            (Row::ITER_FRAGMENTED, fragmented),
+            (Row::ROTATE_1M, |size| rotate(size, false)),
+            (Row::ROTATE_1M_PARALLEL, |size| rotate(size, true)),
+            (Row::PATROL, patrol),
+            (Row::SPAWN_BATCH, spawn_batch),
+            (Row::SPAWN_SINGLE, spawn_single),
+            (Row::DESPAWN, despawn),
+            (Row::ADD_REMOVE, add_remove),
+            (Row::TOGGLE, toggle),
+            (Row::BULK_ADD_REMOVE, add_remove),
+            (Row::RANDOM_GET, random_get),
+            (Row::INSTANTIATE, instantiate),
+            (Row::SYSTEMS_100, |size| tiny_systems(size, false)),
+            (Row::SYSTEMS_100_PARALLEL, |size| tiny_systems(size, true)),
+            (Row::SYSTEMS_3_PARALLEL, swap_systems),
+            (Row::SAVE, save::<format::Registered>),
+            (Row::LOAD, load::<format::Registered>),
+            (Row::MEMORY_1M, |size| Trial::at_rest(filled(size).0, fours)),
+            (Row::MEMORY_ARCHETYPES, archetypes),
         ],
     )]
 }

@@ -2,8 +2,6 @@
 //!
 //! A query must be dropped before its world, so it comes first in every state.
 
-mod hooks;
-
 use std::mem::swap;
 use std::slice;
 
@@ -16,6 +14,7 @@ use crate::components::{
 use crate::inputs::{
     self, ARCHETYPE_LETTERS, ENTITIES_PER_ARCHETYPE, ENTITIES_PER_SYSTEM, LETTERS, SYSTEM_LETTERS,
 };
+use crate::support::{flecs_frames, flecs_world};
 use crate::{Checksum, Contender, Role, Row, THREADS, Trial, each_letter};
 
 pub fn contenders() -> Vec<Contender> {
@@ -23,25 +22,25 @@ pub fn contenders() -> Vec<Contender> {
         "flecs",
         Role::Rival,
         &[
-            (Row::Iter10k, iterate),
-            (Row::Iter1m, iterate),
-            (Row::IterFragmented, fragmented),
-            (Row::Rotate1m, |size| rotate(size, 1)),
-            (Row::Rotate1mParallel, |size| rotate(size, THREADS)),
-            (Row::Patrol, patrol),
-            (Row::SpawnBatch, spawn_batch),
-            (Row::SpawnSingle, spawn_single),
-            (Row::Despawn, despawn),
-            (Row::AddRemove, |size| Trial::round_trip(filled(size), add, remove, filled_values)),
-            (Row::Toggle, toggle),
-            (Row::BulkAddRemove, bulk_add_remove),
-            (Row::RandomGet, random_get),
-            (Row::Instantiate, instantiate),
-            (Row::Systems100, |size| tiny_systems(size, 1)),
-            (Row::Systems100Parallel, |size| tiny_systems(size, THREADS)),
-            (Row::Systems3Parallel, swap_systems),
-            (Row::Memory1m, |size| Trial::at_rest(filled(size).0, fours)),
-            (Row::MemoryArchetypes, archetypes),
+            (Row::ITER_10K, iterate),
+            (Row::ITER_1M, iterate),
+            (Row::ITER_FRAGMENTED, fragmented),
+            (Row::ROTATE_1M, |size| rotate(size, 1)),
+            (Row::ROTATE_1M_PARALLEL, |size| rotate(size, THREADS)),
+            (Row::PATROL, patrol),
+            (Row::SPAWN_BATCH, spawn_batch),
+            (Row::SPAWN_SINGLE, spawn_single),
+            (Row::DESPAWN, despawn),
+            (Row::ADD_REMOVE, |size| Trial::round_trip(filled(size), add, remove, filled_values)),
+            (Row::TOGGLE, toggle),
+            (Row::BULK_ADD_REMOVE, bulk_add_remove),
+            (Row::RANDOM_GET, random_get),
+            (Row::INSTANTIATE, instantiate),
+            (Row::SYSTEMS_100, |size| tiny_systems(size, 1)),
+            (Row::SYSTEMS_100_PARALLEL, |size| tiny_systems(size, THREADS)),
+            (Row::SYSTEMS_3_PARALLEL, swap_systems),
+            (Row::MEMORY_1M, |size| Trial::at_rest(filled(size).0, fours)),
+            (Row::MEMORY_ARCHETYPES, archetypes),
         ],
     )]
 }
@@ -50,21 +49,16 @@ type Filled = (World, Vec<Entity>);
 type Columns = (Vec<Matrix>, Vec<Position>, Vec<Rotation>, Vec<Velocity>);
 
 fn empty() -> World {
-    hooks::install();
-    let world = World::new();
+    with_threads(1)
+}
+
+fn with_threads(threads: usize) -> World {
+    let world = flecs_world(threads);
     world.component::<Matrix>();
     world.component::<Position>();
     world.component::<Rotation>();
     world.component::<Velocity>();
     world.component::<Value>();
-    world
-}
-
-fn with_threads(threads: usize) -> World {
-    let world = empty();
-    if threads > 1 {
-        world.set_threads(threads as i32);
-    }
     world
 }
 
@@ -125,10 +119,6 @@ fn by_tables<Data: QueryTuple + 'static>(
     )
 }
 
-fn frames(world: World, checksum: fn(&mut World) -> Checksum) -> Trial {
-    Trial::warm(world, |world| assert!(world.progress_time(DELTA_TIME)), checksum)
-}
-
 fn iterate(size: usize) -> Trial {
     fn advance(mut tables: TableIter<true>) {
         while tables.next() {
@@ -171,7 +161,7 @@ fn rotate(size: usize, threads: usize) -> Trial {
     let (poses, spins): (Vec<Pose>, Vec<Spin>) = inputs::cubes(size).into_iter().unzip();
     world.entity_bulk(size as u32).set(&poses).set(&spins).build();
     world.system::<(&mut Pose, &Spin)>().par_run(turn);
-    frames(world, |world| sum::<&Pose>(world, |sum, pose| sum.add_pose(pose)))
+    flecs_frames(world, |world| sum::<&Pose>(world, |sum, pose| sum.add_pose(pose)))
 }
 
 fn patrol(size: usize) -> Trial {
@@ -302,7 +292,7 @@ fn tiny_systems(size: usize, threads: usize) -> Trial {
             world.system::<&mut Marker>().par_run(count_up::<Marker>);
         });
     }
-    frames(world, letters)
+    flecs_frames(world, letters)
 }
 
 fn exchange<Left, Right>(mut tables: TableIter<true>)
@@ -329,7 +319,7 @@ fn swap_systems(size: usize) -> Trial {
     world.system::<(&mut A, &mut B)>().par_run(exchange::<A, B>);
     world.system::<(&mut C, &mut D)>().par_run(exchange::<C, D>);
     world.system::<(&mut C, &mut E)>().par_run(exchange::<C, E>);
-    frames(world, letters)
+    flecs_frames(world, letters)
 }
 
 fn archetypes(size: usize) -> Trial {

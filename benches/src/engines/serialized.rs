@@ -1,19 +1,8 @@
-//! What several rivals need: rayon's pool, and the save and load rows over a binary format.
-
-use std::sync::Once;
+//! The save and load rows, for a rival that has a binary format.
 
 use bincode::Options;
 
-use crate::{Checksum, THREADS, Trial};
-
-/// Sizes rayon's global pool. The caller is one of its threads, so no frame pays for a hand-over.
-pub fn start_rayon() {
-    static START: Once = Once::new();
-    START.call_once(|| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(THREADS).use_current_thread();
-        pool.build_global().expect("nothing has used rayon yet");
-    });
-}
+use crate::{Checksum, Trial};
 
 /// bincode's quickest encoding.
 pub fn encoding() -> impl Options {
