@@ -7,6 +7,10 @@ use std::sync::Arc;
 use crate::loader::Shared;
 use crate::{Authoring, Error, ErrorKind, FieldInfo, Fields, Reader, Value, name};
 
+/// What the name of each built-in type that was added after 0.1.0 begins with. No Rust type's name
+/// has a single colon, so such a type cannot take the name of one in an existing game.
+const BUILT_IN_PREFIX: &str = "dotwork:";
+
 /// A registered component type.
 #[derive(Clone, Copy, Debug)]
 pub struct ComponentType {
@@ -41,7 +45,8 @@ impl ComponentType {
         }
     }
 
-    /// The name by which files know it.
+    /// The name by which files know it. A built-in type's may begin with `dotwork:`, which files
+    /// can usually leave out; see [`TypeRegistry::short_name`].
     pub fn name(&self) -> &'static str {
         self.name
     }
@@ -133,7 +138,8 @@ impl TypeRegistry {
     }
 
     pub(crate) fn is_ignored(&self, name: &str) -> bool {
-        self.ignored.contains(&name::fold(name))
+        let key = name::fold(name);
+        self.ignored.contains(&key) || self.ignored.contains(&format!("{BUILT_IN_PREFIX}{key}"))
     }
 
     /// Adds every `#[derive(Authoring)]` type linked into the program.
@@ -146,9 +152,43 @@ impl TypeRegistry {
     }
 
     /// The type that is or was called `name`.
+    ///
+    /// A built-in type such as `dotwork:HingeJoint` also answers to `HingeJoint`, unless the program
+    /// has a type of that name, had one, or [ignores](Self::ignore) the name.
     pub fn get(&self, name: &str) -> Option<&ComponentType> {
         let key = name::fold(name);
-        self.by_name.get(&key).or_else(|| self.by_name.get(self.renamed.get(&key)?))
+        let named = self.by_name.get(&key).or_else(|| self.by_name.get(self.renamed.get(&key)?));
+        if named.is_some() || self.ignored.contains(&key) {
+            return named;
+        }
+        self.by_name.get(&format!("{BUILT_IN_PREFIX}{key}"))
+    }
+
+    /// How to show or write the name of a type: without `dotwork:`, unless that would mean another
+    /// type.
+    ///
+    /// ```
+    /// use dotwork_authoring::{Authoring, ComponentType, TypeRegistry};
+    ///
+    /// #[derive(Authoring)]
+    /// # #[dotwork(crate = dotwork_authoring)]
+    /// #[fields(name = "dotwork:Rope")]
+    /// struct BuiltInRope {}
+    ///
+    /// #[derive(Authoring)]
+    /// # #[dotwork(crate = dotwork_authoring)]
+    /// struct Rope {}
+    ///
+    /// let mut types = TypeRegistry::new();
+    /// types.add(ComponentType::authoring::<BuiltInRope>())?;
+    /// assert_eq!(types.short_name("dotwork:Rope"), "Rope");
+    /// types.add(ComponentType::authoring::<Rope>())?;
+    /// assert_eq!(types.short_name("dotwork:Rope"), "dotwork:Rope");
+    /// # Ok::<(), dotwork_authoring::Error>(())
+    /// ```
+    pub fn short_name<'a>(&self, name: &'a str) -> &'a str {
+        let means_the_same = |short: &&str| self.get(short).is_some_and(|it| it.name == name);
+        name.strip_prefix(BUILT_IN_PREFIX).filter(means_the_same).unwrap_or(name)
     }
 
     /// Every type, in order of name.
@@ -159,7 +199,7 @@ impl TypeRegistry {
     /// The type called `name`, or the error that there is none.
     pub(crate) fn require(&self, name: &str) -> Result<&ComponentType, Error> {
         self.get(name).ok_or_else(|| {
-            let names = || self.iter().map(ComponentType::name);
+            let names = || self.iter().map(|known| self.short_name(known.name));
             Error::new(ErrorKind::UnknownName, format!("unknown component {}", name::quote(name)))
                 .suggesting(name, names())
                 .with_remedy(format!("register it, or use one of: {}", name::list(names())))

@@ -11,6 +11,22 @@ use dotwork_storage::TypeKey;
 use crate::session::Session;
 use crate::{Bake, BakeError, Baked, Baker};
 
+/// The authoring types of the physics module, which a program may leave out.
+const PHYSICS_COMPONENTS: &[&str] = &[
+    "Rigidbody",
+    "BoxCollider",
+    "SphereCollider",
+    "CapsuleCollider",
+    "PhysicsMaterial",
+    "dotwork:MeshCollider",
+    "dotwork:CharacterController",
+    "dotwork:FixedJoint",
+    "dotwork:HingeJoint",
+    "dotwork:SpringJoint",
+    "dotwork:BallJoint",
+    "dotwork:SliderJoint",
+];
+
 type BakeFn = dyn Fn(&Component, &mut Baker<'_>) -> Result<(), BakeError> + Send + Sync;
 
 #[derive(Clone)]
@@ -66,9 +82,7 @@ impl Bakery {
     /// Physics components are passed over until their bakers are added, so a scene that has them
     /// also bakes in a program that leaves physics out.
     pub fn new(mut loader: Loader) -> Self {
-        ["Rigidbody", "BoxCollider", "SphereCollider", "CapsuleCollider", "PhysicsMaterial"]
-            .into_iter()
-            .for_each(|name| loader.types_mut().ignore(name));
+        PHYSICS_COMPONENTS.iter().for_each(|name| loader.types_mut().ignore(name));
         let (bakers, systems, baking_only, temporary, scheduler, progress) = Default::default();
         Self { loader, bakers, systems, baking_only, temporary, scheduler, progress }
     }
