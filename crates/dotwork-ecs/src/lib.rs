@@ -63,7 +63,10 @@ pub use system::{
 };
 pub use thread_bound::ThreadBound;
 pub use time::Time;
-pub use world::{ComponentReport, HookContext, Matching, Targets, World, matching};
+pub use world::{
+    ComponentReport, Destruction, HookContext, HookId, HookMoment, Matching, Setup, Targets, World,
+    matching,
+};
 
 /// What the macros expand to. Not for use by hand.
 #[doc(hidden)]

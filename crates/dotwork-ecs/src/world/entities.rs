@@ -2,11 +2,12 @@
 //! the store's operation of the same name.
 
 use dotwork_storage::{
-    Bundle, Change, ChunkComponent, ComponentId, Disabled, Entity, EntityMap, Error,
-    SharedComponent, Store, TypeSet,
+    Archetype, ArchetypeId, Bundle, Change, ChunkComponent, ComponentId, Disabled, Entity,
+    EntityMap, Error, SharedComponent, Store, TypeSet,
 };
 
 use super::World;
+use super::hooks::{Changing, FirstPanic};
 use crate::TypeList;
 
 impl World {
@@ -18,8 +19,11 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let types = self.core.store_in_place().bundle_set::<B>();
         let entity = self.store_mut().spawn(bundle);
-        self.created(&[entity]);
+        if self.may_hook_writing(types) {
+            self.run_add_hooks(&[entity]);
+        }
         entity
     }
 
@@ -27,7 +31,7 @@ impl World {
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
         let entities = self.store_mut().spawn_batch(bundles);
-        self.created(&entities);
+        self.hooks_of_new_groups(&entities, entities.len());
         entities
     }
 
@@ -44,8 +48,9 @@ impl World {
         prefab: Entity,
         count: usize,
     ) -> Result<Vec<Entity>, Error> {
+        self.set_up_new_types();
         let mut entities = self.store_mut().instantiate(prefab, count)?;
-        self.created(&entities);
+        self.hooks_of_new_groups(&entities, count);
         entities.truncate(count);
         Ok(entities)
     }
@@ -59,7 +64,8 @@ impl World {
         if self.has_linked_group(entity) {
             return self.destroy_all(&[entity]) > 0;
         }
-        if self.has_hooks() {
+        let Some(from) = self.archetype_id(entity) else { return false };
+        if self.may_be_hooked(from, Change::Destroy) {
             return self.destroy_with_hooks(entity);
         }
         self.store_mut().destroy(entity)
@@ -67,7 +73,11 @@ impl World {
 
     #[inline(never)]
     fn destroy_with_hooks(&mut self, entity: Entity) -> bool {
-        self.changing(entity, Some(Change::Destroy), |store| store.destroy(entity))
+        self.refresh_hooks();
+        if self.is_guarded(entity) {
+            return self.destroy_all(&[entity]) > 0;
+        }
+        self.change_with_hooks(entity, Change::Destroy, |store| store.destroy(entity))
     }
 
     #[inline]
@@ -80,16 +90,23 @@ impl World {
     /// Ends every entity, whatever cleanup components it has. Their handles stay dead. Systems and
     /// resources stay.
     pub fn clear(&mut self) {
-        self.hooks_before_end(&self.hooked_entities());
-        self.store_mut().clear();
-        self.play_hook_commands();
+        let (hooked, mut panic) = (self.entities_with_remove_hooks(), FirstPanic::default());
+        self.hooks_before(&hooked, None);
+        panic.catch(|| self.store_mut().clear());
+        self.react(&mut panic);
+        panic.resume();
     }
 
     /// Adds the bundle's components in one move, overwriting those that the entity has.
     #[inline]
     #[track_caller]
     pub fn add<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
-        self.changing(entity, None, |store| store.add(entity, bundle))
+        let types = self.core.store_in_place().bundle_set::<B>();
+        if self.may_hook_writing(types) {
+            let add = |store: &mut Store| store.add(entity, bundle);
+            return self.change_with_hooks(entity, Change::Add(types), add);
+        }
+        self.store_mut().add(entity, bundle)
     }
 
     /// Removes those of the types that the entity has, in one move. Gives whether there were any.
@@ -101,7 +118,13 @@ impl World {
 
     #[inline]
     pub(super) fn remove_set(&mut self, entity: Entity, types: TypeSet) -> bool {
-        self.changing(entity, Some(Change::Remove(types)), |store| store.remove(entity, types))
+        let (Some(from), change) = (self.archetype_id(entity), Change::Remove(types)) else {
+            return false;
+        };
+        if self.may_be_hooked(from, change) {
+            return self.change_with_hooks(entity, change, |store| store.remove(entity, types));
+        }
+        self.store_mut().remove(entity, types)
     }
 
     /// Gives the entity a shared value, which moves it to a chunk that has that value.
@@ -111,12 +134,28 @@ impl World {
         value: T,
     ) -> Result<(), Error> {
         let value = self.store_mut().share(value);
-        self.changing(entity, None, |store| store.set_shared(entity, &value))
+        self.write_types(entity, &[value.component()], |store| store.set_shared(entity, &value))
     }
 
     /// Moves the entity to a chunk that has the chunk component `T`, if it is not in one.
     pub fn add_chunk_component<T: ChunkComponent>(&mut self, entity: Entity) -> Result<(), Error> {
-        self.changing(entity, None, |store| store.add_chunk_component::<T>(entity))
+        let component = self.register::<T>();
+        self.write_types(entity, &[component], |store| store.add_chunk_component::<T>(entity))
+    }
+
+    /// Runs `operation`, which gives the entity values of `types`, between their hooks.
+    #[inline]
+    pub(super) fn write_types<R>(
+        &mut self,
+        entity: Entity,
+        types: &[ComponentId],
+        operation: impl FnOnce(&mut Store) -> R,
+    ) -> R {
+        if !types.iter().any(|&component| self.may_hook_writing_one(component)) {
+            return operation(self.store_mut());
+        }
+        let types = self.core.store_in_place().type_set(types);
+        self.change_with_hooks(entity, Change::Add(types), operation)
     }
 
     /// Adds [`Disabled`] to the entity and its linked group, or removes it.
@@ -133,8 +172,10 @@ impl World {
     /// Moves every entity of `source` here by handing over its chunks, and gives the new handles.
     /// The source's remove hooks run, and then this world's add hooks.
     pub fn move_all_from(&mut self, source: &mut World) -> Result<EntityMap, Error> {
-        let entities = source.hooked_entities();
-        self.take_from(source, &entities, |ours, theirs| ours.move_all_from(theirs))
+        let hooked = source.entities_with_remove_hooks();
+        let occupied = source.store().archetypes().iter().filter(|it| !it.chunks().is_empty());
+        let from: Vec<ArchetypeId> = occupied.map(Archetype::id).collect();
+        self.take_from(source, &from, &hooked, |ours, theirs| ours.move_all_from(theirs))
     }
 
     /// As [`move_all_from`](Self::move_all_from), for some entities. Their references to entities
@@ -144,30 +185,52 @@ impl World {
         source: &mut World,
         entities: &[Entity],
     ) -> Result<EntityMap, Error> {
+        source.refresh_hooks();
         let entities = super::bulk::distinct(entities);
-        self.take_from(source, &entities, |ours, theirs| ours.move_from(theirs, &entities))
+        let located = |&entity: &Entity| Some((entity, source.archetype_id(entity)?));
+        let mut leaving: Vec<Changing> = entities.iter().filter_map(located).collect();
+        let mut from: Vec<ArchetypeId> = leaving.iter().map(|&(_, from)| from).collect();
+        from.dedup();
+        leaving.retain(|&(_, from)| source.may_be_hooked(from, Change::Destroy));
+        self.take_from(source, &from, &leaving, |ours, theirs| ours.move_from(theirs, &entities))
     }
 
+    /// `from` lists the archetypes that entities leave, and `hooked` those entities that the source's
+    /// remove hooks concern.
     fn take_from(
         &mut self,
         source: &mut World,
-        leaving: &[Entity],
+        from: &[ArchetypeId],
+        hooked: &[Changing],
         transfer: impl FnOnce(&mut Store, &mut Store) -> Result<EntityMap, Error>,
     ) -> Result<EntityMap, Error> {
-        source.hooks_before_end(leaving);
-        let outcome = transfer(self.store_mut(), source.store_mut());
-        match &outcome {
-            Ok(map) => self.moved_in(map),
-            // They stay after all, so their hooks must see them come back.
-            Err(_) => source.created(leaving),
-        }
-        source.play_hook_commands();
-        outcome
+        source.hooks_before(hooked, None);
+        let mut panic = FirstPanic::default();
+        let outcome = panic.catch(|| {
+            let outcome = transfer(self.store_mut(), source.store_mut());
+            match &outcome {
+                Ok(map) if self.may_hook_arrivals(source.store(), from) => {
+                    self.hooks_of_new(map.iter().map(|(_, new)| new));
+                }
+                Ok(_) => {}
+                // They stay after all, so their hooks must see them come back.
+                Err(_) => source.hooks_of_new(hooked.iter().map(|&(entity, _)| entity)),
+            }
+            outcome
+        });
+        source.react(&mut panic);
+        panic.resume();
+        outcome.expect("the transfer's panic was resumed")
     }
 
-    fn moved_in(&mut self, map: &EntityMap) {
-        if self.has_hooks() {
-            self.created(&map.iter().map(|(_, new)| new).collect::<Vec<Entity>>());
-        }
+    /// Whether a hook of this world could concern entities that came from these archetypes of `source`.
+    fn may_hook_arrivals(&mut self, source: &Store, archetypes: &[ArchetypeId]) -> bool {
+        self.refresh_hooks();
+        let mut types = archetypes.iter().flat_map(|&id| source.archetype(id).types());
+        types.any(|&theirs| {
+            // The move has registered every type, so this only finds its id here.
+            let ours = self.core.store_in_place().register_info(source.info(theirs));
+            ours.ok().is_none_or(|ours| self.may_hook_writing_one(ours))
+        })
     }
 }

@@ -24,7 +24,7 @@ use dotwork_storage::{
     ArchetypeStats, Blob, ComponentId, ComponentType, Data, Entity, Error, FastMap, Store, StoreId,
     Tick, TypeSet,
 };
-pub use hooks::HookContext;
+pub use hooks::{Destruction, HookContext, HookId, HookMoment, Setup};
 pub use untyped::ComponentReport;
 
 use crate::context::{Caller, Core, Pace};
@@ -191,10 +191,13 @@ impl World {
         self.store().entity_table().locate(entity).is_some()
     }
 
-    /// The id of `T`. Types are registered on first use, so only untyped code needs this.
+    /// The id of `T`. Types are registered on first use, so only untyped code needs this, and
+    /// code that wants a type's [`Setup`] called before it loads a file.
     #[track_caller]
     pub fn register<T: ComponentType>(&mut self) -> ComponentId {
-        self.core.store_in_place().register::<T>()
+        let component = self.core.store_in_place().register::<T>();
+        self.set_up_new_types();
+        component
     }
 
     /// Registers `T` under another name, for two crates' types that share one.

@@ -34,7 +34,7 @@ impl World {
         columns: Vec<Values>,
     ) -> Result<Vec<Entity>, Error> {
         let entities = self.store_mut().spawn_values(count, columns)?;
-        self.created(&entities);
+        self.hooks_of_new_groups(&entities, count);
         Ok(entities)
     }
 
@@ -42,14 +42,15 @@ impl World {
     pub fn add_values(&mut self, entity: Entity, values: Vec<Values>) -> Result<(), Error> {
         let store = self.store_mut();
         store.locate(entity)?;
+        let mut types = Vec::with_capacity(values.len());
         for value in &values {
-            store.register_info(value.info())?;
+            types.push(store.register_info(value.info())?);
             if value.count() != 1 {
                 let reason = format!("needs 1 value here, not {}", value.count()).into();
                 return Err(Error::BadType { component: value.info().name().clone(), reason });
             }
         }
-        self.changing(entity, None, |store| {
+        self.write_types(entity, &types, |store| {
             values.into_iter().try_for_each(|value| store.add_value(entity, value))
         })
     }

@@ -1,4 +1,4 @@
-//! Add and remove hooks.
+//! Hooks, repairs and guards.
 
 use dotwork_ecs::*;
 
@@ -40,7 +40,7 @@ fn hooks_run_by_entity_then_type_name_then_as_added_and_commands_last() {
 }
 
 #[test]
-fn overwriting_a_value_runs_no_hook() {
+fn overwriting_a_value_runs_no_add_or_remove_hook() {
     let (mut world, log) = watched();
     let entity = world.spawn(Health(1));
     world.add(entity, (Health(2), Enemy)).unwrap();
@@ -115,4 +115,138 @@ fn a_remove_hook_that_panics_leaves_the_entity_as_it_was() {
     assert_panics("an enemy", || world.destroy(entity));
     assert!(world.remove::<Enemy>(entity) && world.destroy(entity));
     world.check_invariants().unwrap();
+}
+
+#[test]
+fn replace_hooks_read_the_old_value_and_set_hooks_the_new() {
+    let (mut world, log) = watched();
+    for (moment, sign) in [(HookMoment::Set, '='), (HookMoment::Replace, '~')] {
+        let log = log.clone();
+        world.add_hook::<Health>(moment, move |world, entity| {
+            log.note(format!("{sign}{}", world.get::<Health>(entity).unwrap().0));
+        });
+    }
+    let entity = world.spawn(Health(1));
+    world.add(entity, (Health(2), Enemy)).unwrap();
+    world.add(entity, Armor(0)).unwrap();
+    world.add_all(matching::<()>(), Health(3));
+    let mut commands = world.command_buffer();
+    commands.add(entity, Health(4));
+    world.play(commands);
+    world.get_mut::<Health>(entity).unwrap().0 = 5;
+    world.destroy(entity);
+    assert_eq!(log.take(), "+1 =1 ~1 =2 ~2 =3 ~3 =4 -5");
+}
+
+#[test]
+fn a_removed_hook_is_not_called_and_the_others_are() {
+    let (mut world, log) = watched();
+    let hook = world.add_hook::<Health>(HookMoment::Add, |_, _| panic!("it was removed"));
+    world.spawn(Enemy);
+    assert!(world.remove_hook(hook) && !world.remove_hook(hook));
+    world.spawn(Health(1));
+    assert_eq!(log.take(), "+1");
+}
+
+#[test]
+fn a_bulk_change_runs_the_hooks_of_just_the_entities_that_it_concerns() {
+    let (mut world, log) = watched();
+    world.spawn_batch([Armor(0); 3]);
+    world.spawn((Armor(0), Health(1)));
+    world.add_all(matching::<()>(), Enemy);
+    world.remove_all::<Enemy>(matching::<()>());
+    assert_eq!(log.take(), "+1");
+    assert_eq!(world.destroy_all(matching::<()>()), 4);
+    assert_eq!(log.take(), "-1");
+}
+
+#[test]
+fn an_add_hook_that_panics_does_not_stop_other_hooks_or_their_commands() {
+    let mut world = World::new();
+    world.on_add::<Health>(|world, entity| {
+        assert_ne!(world.get::<Health>(entity).unwrap().0, 0, "no health");
+        world.commands().add(entity, Enemy);
+    });
+    assert_panics("no health", || world.spawn_batch([Health(1), Health(0), Health(2)]));
+    assert_eq!(world.query_filtered::<(), With<Enemy>>().count(), 2);
+}
+
+#[test]
+fn the_commands_of_a_change_that_a_panic_prevented_are_dropped() {
+    let mut world = World::new();
+    world.on_remove::<Armor>(|world, _| _ = world.commands().spawn(Enemy));
+    let hook = world.add_hook::<Health>(HookMoment::Remove, |_, _| panic!("not yet"));
+    let entity = world.spawn((Armor(1), Health(1)));
+    assert_panics("not yet", || world.destroy(entity));
+    world.remove_hook(hook);
+    world.destroy(entity);
+    assert_eq!(world.query_filtered::<(), With<Enemy>>().count(), 1);
+}
+
+#[test]
+fn hooks_that_set_each_other_off_for_ever_are_stopped_and_named() {
+    let mut world = World::new();
+    world.set_reaction_limit(100);
+    world.on_add::<Enemy>(|world, entity| world.commands().remove::<Enemy>(entity));
+    world.on_remove::<Enemy>(|world, entity| world.commands().add(entity, Enemy));
+    world.spawn(Enemy);
+    let error = world.update(0.0).unwrap_err();
+    assert_mentions(&error, "<Enemy>`: hooks and observers were still setting each other off");
+    world.update(0.0).unwrap();
+}
+
+#[test]
+fn repairs_come_before_any_command() {
+    let (mut world, log) = (World::new(), Log::default());
+    world.insert_resource(log.clone());
+    world.on_add::<Health>(|world, entity| {
+        world.commands().run(entity, |world, entity| {
+            world.resource::<Log>().note(world.has::<Armor>(entity));
+            Ok(())
+        });
+        world.repair(|world, entity, _| world.add(entity, Armor(1)).unwrap(), entity, Entity::NULL);
+    });
+    spawn_healths(&mut world, 2);
+    assert_eq!(log.take(), "true true");
+}
+
+/// A world in which an entity with a `Target` can be destroyed only along with that target.
+fn guarded() -> World {
+    let mut world = World::new();
+    world.guard_destroy::<Target>(|world, entity, destruction| {
+        match destruction.includes(world.get::<Target>(entity)?.0) {
+            true => Ok(()),
+            false => Err("its target stays".into()),
+        }
+    });
+    world
+}
+
+#[test]
+fn a_guard_spares_its_entity_and_those_that_relied_on_its_going() {
+    let mut world = guarded();
+    let anchor = world.spawn(());
+    let mut chain = vec![anchor];
+    (0..1000).for_each(|at| chain.push(world.spawn((Target(chain[at]), Enemy))));
+    let (other, alone) = (world.spawn(Enemy), world.spawn(Enemy));
+    world.add(alone, Target(other)).unwrap();
+    assert!(!world.destroy(chain[1]));
+    assert_mentions(&world.skipped_commands()[0], "`destroy` from `host` was skipped: its target");
+    chain.reverse();
+    assert_eq!(world.destroy_all(&chain[..1000]), 0);
+    assert_eq!(world.destroy_all(matching::<With<Enemy>>()), 2);
+    assert_eq!(world.force_destroy_all(&chain[..1]), 1);
+    assert_eq!(world.destroy_all(&chain), 1000);
+    world.check_invariants().unwrap();
+}
+
+#[test]
+fn a_linked_group_with_a_spared_member_stays_whole() {
+    let mut world = guarded();
+    let outsider = world.spawn(());
+    let members = [world.spawn(Enemy), world.spawn(Target(outsider))];
+    let owner = world.spawn(members.into_iter().map(Linked).collect::<LinkedGroup>());
+    assert!(!world.destroy(owner));
+    assert_eq!(world.entity_count(), 4);
+    assert_eq!(world.destroy_all(&[owner, outsider]), 4);
 }

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::slice;
 
-use super::Store;
+use super::{Store, TypeSet};
 use crate::types::Table;
 use crate::{
     Block, Bundle, ChunkId, ComponentId, ComponentType, Encoder, Entity, Error, Location, Role,
@@ -48,6 +48,20 @@ impl Store {
     #[inline]
     pub fn has(&self, entity: Entity, component: ComponentId) -> bool {
         self.archetype_of(entity).is_some_and(|archetype| archetype.contains(component))
+    }
+
+    /// The types of an interned list.
+    #[inline]
+    #[doc(hidden)]
+    pub fn types_in(&self, set: TypeSet) -> &[ComponentId] {
+        self.graph.types_of(set)
+    }
+
+    /// How many types are registered.
+    #[inline]
+    #[doc(hidden)]
+    pub fn type_count(&self) -> usize {
+        self.registry.tables.len()
     }
 
     /// Whether the entity's component is enabled. One that is not enableable always is.

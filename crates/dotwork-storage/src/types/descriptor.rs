@@ -2,9 +2,10 @@
 //! a description cannot be wrong about its type (TYPES).
 
 use std::alloc::Layout;
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 use std::mem;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use super::info::Origin;
@@ -93,9 +94,15 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
 
     /// Leaves it off copies of its entity. Files do not record this, so it is only for types that
     /// are registered before any load.
-    #[doc(hidden)]
     pub fn not_instantiated(mut self) -> Self {
         self.info.instantiated = false;
+        self
+    }
+
+    /// Attaches a value that any crate can find again by its type, through [`TypeInfo::attribute`].
+    /// This is how a type tells tools and loaders about abilities that the store knows nothing of.
+    pub fn with_attribute<A: Any + Send + Sync + RefUnwindSafe>(mut self, attribute: A) -> Self {
+        self.info.attributes.push(Arc::new(attribute));
         self
     }
 

@@ -1,8 +1,9 @@
 //! The untyped description of a component type (TYPES).
 
 use std::alloc::Layout;
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use super::ops::Ops;
@@ -52,6 +53,7 @@ pub struct TypeInfo {
     pub(crate) instantiated: bool,
     pub(super) shape: Option<Shape>,
     pub(super) migration_hook: Option<MigrationHook>,
+    pub(super) attributes: Vec<Arc<dyn Any + Send + Sync + RefUnwindSafe>>,
     pub(crate) ops: Ops,
 }
 
@@ -72,6 +74,7 @@ impl TypeInfo {
             instantiated: true,
             shape: None,
             migration_hook: None,
+            attributes: Vec::new(),
             ops: Ops::default(),
         }
     }
@@ -154,6 +157,12 @@ impl TypeInfo {
             Origin::Rust(type_id) => Some(type_id),
             _ => None,
         }
+    }
+
+    /// The value of type `A` that [`Descriptor::with_attribute`](crate::Descriptor::with_attribute)
+    /// attached to it. A type that is only loaded has none.
+    pub fn attribute<A: Any>(&self) -> Option<&A> {
+        self.attributes.iter().rev().find_map(|value| (&**value as &dyn Any).downcast_ref())
     }
 
     /// What rewrites its values from old files.
