@@ -134,7 +134,7 @@ impl Query {
 
 impl Pass<'_> {
     fn block(&self, column: &Column, piece: &Piece) -> Option<Block> {
-        *self.store.blocks(column.of.id).get(piece.chunk.index())?
+        self.store.blocks(column.of.id).get(piece.chunk)
     }
 
     /// The piece's first value in a column, unless its entities lack the type.

@@ -49,8 +49,6 @@ impl Drop for OwnedStore {
 /// All of a world that a system's parameters can reach.
 pub(crate) struct Core {
     store: OwnedStore,
-    /// Counts the times that the store was lent for structural changes.
-    loans: u64,
     pub scheduler: Scheduler,
     pub simd: Simd,
     pub tracker: Tracker,
@@ -69,7 +67,6 @@ impl Core {
     pub fn new(scheduler: Scheduler) -> Self {
         Self {
             store: OwnedStore(StorePointer(NonNull::from(Box::leak(Box::default())))),
-            loans: 0,
             scheduler,
             simd: Simd::detect(),
             tracker: Tracker::default(),
@@ -94,10 +91,9 @@ impl Core {
         self.store.0
     }
 
-    /// The store, for any change. Queries will look at it afresh (MATCHED).
+    /// The store, for any change. Queries learn of it from the store's journal (MATCHED).
     #[inline]
     pub fn store_mut(&mut self) -> &mut Store {
-        self.loans += 1;
         self.store_in_place()
     }
 
@@ -107,12 +103,6 @@ impl Core {
         assert!(self.tracker.is_idle(), "the store was lent while jobs use it");
         // SAFETY: `self` owns the store, and no job is running (QUIET).
         unsafe { self.store.0.0.as_mut() }
-    }
-
-    /// Rises whenever this store's chunks, or their order, may have changed.
-    #[inline]
-    pub fn epoch(&self) -> u64 {
-        self.loans + self.store().type_epoch()
     }
 
     /// The first of `count` consecutive ids for command buffers.

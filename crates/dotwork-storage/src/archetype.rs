@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::shared::SharedKey;
 use crate::types::Registry;
 use crate::{Change, ChunkId, ComponentId, FastMap, Role, TypeInfo};
 
@@ -38,8 +39,7 @@ pub struct Archetype {
     id: ArchetypeId,
     /// Sorted by name, since ids depend on the order of first use.
     types: Box<[ComponentId]>,
-    /// A bit per component id.
-    members: Box<[u64]>,
+    members: Members,
     pub(crate) row_types: Box<[ComponentId]>,
     pub(crate) chunk_types: Box<[ComponentId]>,
     pub(crate) has_cleanup: bool,
@@ -50,7 +50,7 @@ pub struct Archetype {
     pub(crate) chunks: Vec<ChunkId>,
     /// The shared-set key and position of each chunk with room. New rows go to the first, so the
     /// choice follows from the chunks alone and a loaded save makes the same one.
-    open: BTreeSet<(u128, u32)>,
+    open: BTreeSet<(SharedKey, u32)>,
     /// The first chunk with room and no shared values, and its position. It is not in `open`, so most
     /// archetypes never search or allocate that.
     first_open: Option<(ChunkId, u32)>,
@@ -63,9 +63,6 @@ impl Archetype {
     pub(crate) fn new(id: ArchetypeId, types: &[ComponentId], registry: &Registry) -> Self {
         let mut types: Box<[ComponentId]> = types.into();
         types.sort_by(|&a, &b| registry.info(a).name().cmp(registry.info(b).name()));
-        let words = types.iter().map(|id| id.index() / 64 + 1).max().unwrap_or(0);
-        let mut members: Box<[u64]> = vec![0; words].into();
-        types.iter().for_each(|id| members[id.index() / 64] |= 1 << (id.index() % 64));
 
         let with_role = |role: Role| -> Box<[ComponentId]> {
             types.iter().copied().filter(|&id| registry.info(id).role() == role).collect()
@@ -74,7 +71,7 @@ impl Archetype {
         let has_cleanup = types.iter().any(|&id| registry.info(id).is_cleanup());
         Self {
             id,
-            members,
+            members: Members::new(&types),
             max_rows: max_rows(row_types.iter().map(|&id| &**registry.info(id))),
             is_plain: !has_cleanup && row_types.iter().all(|&id| registry.table(id).is_plain()),
             row_types,
@@ -103,8 +100,7 @@ impl Archetype {
     /// Whether it has the type.
     #[inline]
     pub fn contains(&self, component: ComponentId) -> bool {
-        let word = self.members.get(component.index() / 64);
-        word.is_some_and(|word| word >> (component.index() % 64) & 1 == 1)
+        self.members.contains(component)
     }
 
     /// Its chunks, in the order in which queries visit them.
@@ -115,34 +111,34 @@ impl Archetype {
 
     /// The first chunk with room among those whose shared values have this key.
     #[inline]
-    pub(crate) fn open_chunk(&self, key: u128) -> Option<ChunkId> {
-        if key == 0 { self.first_open.map(|(chunk, _)| chunk) } else { self.search_open(key) }
+    pub(crate) fn open_chunk(&self, key: &SharedKey) -> Option<ChunkId> {
+        if key.is_empty() { self.first_open.map(|(chunk, _)| chunk) } else { self.search_open(key) }
     }
 
-    fn search_open(&self, key: u128) -> Option<ChunkId> {
-        let &(_, position) = self.open.range((key, 0)..=(key, u32::MAX)).next()?;
-        Some(self.chunks[position as usize])
+    fn search_open(&self, key: &SharedKey) -> Option<ChunkId> {
+        let (found, position) = self.open.range((key.clone(), 0)..).next()?;
+        (found == key).then(|| self.chunks[*position as usize])
     }
 
     /// Says whether the chunk at `position` has room.
-    pub(crate) fn set_open(&mut self, key: u128, position: u32, open: bool) {
+    pub(crate) fn set_open(&mut self, key: &SharedKey, position: u32, open: bool) {
         let first = self.first_open.map(|(_, first)| first);
-        let first = match (key, open, first) {
-            (0, true, None) => Some(position),
-            (0, true, Some(first)) => {
-                self.open.extend((first != position).then_some((0, first.max(position))));
+        let first = match (key.is_empty(), open, first) {
+            (true, true, None) => Some(position),
+            (true, true, Some(first)) => {
+                self.open.extend((first != position).then(|| (key.clone(), first.max(position))));
                 Some(first.min(position))
             }
-            (0, false, Some(first)) if first == position => {
-                let next = self.open.first().copied().filter(|&(key, _)| key == 0);
-                next.and_then(|next| self.open.take(&next)).map(|(_, position)| position)
+            (true, false, Some(first)) if first == position => {
+                let has_next = self.open.first().is_some_and(|(key, _)| key.is_empty());
+                has_next.then(|| self.open.pop_first()).flatten().map(|(_, position)| position)
             }
             (_, true, _) => {
-                self.open.insert((key, position));
+                self.open.insert((key.clone(), position));
                 return;
             }
             (_, false, _) => {
-                self.open.remove(&(key, position));
+                self.open.remove(&(key.clone(), position));
                 return;
             }
         };
@@ -156,7 +152,39 @@ impl Archetype {
         std::mem::take(&mut self.chunks)
     }
 
-    pub(crate) fn open_positions(&self) -> impl Iterator<Item = (u128, u32)> {
-        self.first_open.map(|(_, first)| (0, first)).into_iter().chain(self.open.iter().copied())
+    pub(crate) fn open_positions(&self) -> impl Iterator<Item = (&SharedKey, u32)> {
+        let first = self.first_open.map(|(_, first)| (SharedKey::EMPTY, first));
+        first.into_iter().chain(self.open.iter().map(|(key, position)| (key, *position)))
+    }
+}
+
+/// A set of component ids. A bit for every id would make each archetype as large as the list of all
+/// types, so only the first ids get one.
+#[derive(Debug)]
+struct Members {
+    low_bits: [u64; 4],
+    /// The other ids, in ascending order.
+    high: Box<[ComponentId]>,
+}
+
+impl Members {
+    fn new(types: &[ComponentId]) -> Self {
+        let (mut low_bits, mut high) = ([0; 4], Vec::new());
+        for &id in types {
+            match low_bits.get_mut(id.index() / 64) {
+                Some(word) => *word |= 1 << (id.index() % 64),
+                None => high.push(id),
+            }
+        }
+        high.sort_unstable();
+        Self { low_bits, high: high.into() }
+    }
+
+    #[inline]
+    fn contains(&self, id: ComponentId) -> bool {
+        match self.low_bits.get(id.index() / 64) {
+            Some(word) => word >> (id.index() % 64) & 1 == 1,
+            None => self.high.binary_search(&id).is_ok(),
+        }
     }
 }

@@ -13,10 +13,10 @@ use crate::{ArchetypeId, ComponentId, Entity, SPAN_ROWS, SharedValue, Tick};
 pub struct ChunkId(pub(crate) u32);
 
 impl ChunkId {
-    /// Past the end of every table.
+    /// The id of no chunk.
     pub(crate) const NONE: Self = Self(u32::MAX);
 
-    /// The chunk's place in a type's table of blocks.
+    /// Counts up from zero. The id of a freed chunk is used again.
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
@@ -47,6 +47,8 @@ pub struct Chunk {
     /// Index in the archetype's list of chunks.
     pub(crate) position: u32,
     pub(crate) shared: SharedSet,
+    /// The number of its latest entry in the store's journal.
+    pub(crate) journal_entry: u64,
 }
 
 impl Chunk {
@@ -58,6 +60,7 @@ impl Chunk {
             archetype: ArchetypeId::EMPTY,
             position: 0,
             shared: SharedSet::default(),
+            journal_entry: 0,
         }
     }
 

@@ -62,11 +62,12 @@ pub use error::Error;
 pub use fast_map::FastMap;
 pub use shared::SharedValue;
 pub use store::{
-    ArchetypeStats, Change, ChunkImage, ColumnImage, Store, StoreId, StoreSnapshot, TypeSet,
+    ArchetypeStats, Change, ChunkImage, ChunkPosition, ColumnImage, Store, StoreId, StoreSnapshot,
+    TypeSet,
 };
 pub use type_list::TypeList;
 pub use types::{
-    ChunkComponent, Component, ComponentId, ComponentType, Descriptor, Enableable, Role,
+    Blocks, ChunkComponent, Component, ComponentId, ComponentType, Descriptor, Enableable, Role,
     RuntimeBuffer, RuntimeComponent, SharedComponent, TypeInfo, TypeKey, TypeRecord, Values, role,
 };
 

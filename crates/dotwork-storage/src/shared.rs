@@ -2,13 +2,17 @@
 //!
 //! Two values are equal when their encodings are, so the same rule serves Rust types, types with
 //! floats, and types that were loaded before the program named them.
+//!
+//! A store keeps one copy of each value, and finds it by comparing whole encodings. From then on the
+//! copy stands for the value: two chunks have equal values exactly when they have the same copy.
 
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::sync::{Arc, Weak};
 
-use twox_hash::XxHash3_128;
+use twox_hash::XxHash3_64;
 
-use crate::{ComponentId, Encoder, FastMap, Values};
+use crate::{BlobSet, ChunkId, ComponentId, Encoded, Values};
 
 /// One value of a shared component, held once however many chunks have it.
 #[derive(Clone)]
@@ -16,9 +20,14 @@ use crate::{ComponentId, Encoder, FastMap, Values};
 pub struct SharedValue(Arc<Interned>);
 
 struct Interned {
+    /// The identity of the table that made it.
+    table: Arc<()>,
+    /// No other value of that table has this number.
+    serial: u64,
     component: ComponentId,
-    /// Of the component id and the encoding.
-    digest: u128,
+    search_key: u64,
+    /// The blobs that its encoding names.
+    blobs: BlobSet,
     value: Values,
 }
 
@@ -39,7 +48,7 @@ impl SharedValue {
 impl PartialEq for SharedValue {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.0.digest == other.0.digest
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
@@ -49,42 +58,121 @@ impl fmt::Debug for SharedValue {
     }
 }
 
-/// Finds the one copy of each shared value that is in use.
+/// A digest of an encoding that narrows a search. The values that it finds must still be compared.
+///
+/// `==` calls the two zeros of a float equal. They differ in one byte, which is 0x80 or 0, so those
+/// bytes count as the same.
+fn search_key(encoding: &[u8]) -> u64 {
+    let unsigned = encoding.iter().map(|&byte| if byte == 0x80 { 0 } else { byte });
+    XxHash3_64::oneshot(&unsigned.collect::<Vec<u8>>())
+}
+
+/// Finds the one copy of each shared value that is in use, and the chunks that have it.
 #[derive(Default)]
 pub(crate) struct SharedTable {
-    values: FastMap<u128, Weak<Interned>>,
+    identity: Arc<()>,
+    /// By type and encoding. One encoding has several entries if its type has been bound since, or
+    /// if it names different blobs that have one id.
+    values: HashMap<(ComponentId, Vec<u8>), Vec<Weak<Interned>>>,
+    next_serial: u64,
     sweep_at: usize,
+    /// The type and search key of each shared value of each chunk, with the chunk's index.
+    chunks: BTreeSet<(ComponentId, u64, u32)>,
 }
 
 impl SharedTable {
     /// `value` is a single value of `component`, whose type has a schema.
     pub fn intern(&mut self, component: ComponentId, value: Values) -> SharedValue {
-        let mut encoder = Encoder::new();
-        encoder.write(&component.0);
-        value.encode(&mut encoder).expect("registration refuses shared types without a schema");
-        let digest = XxHash3_128::oneshot(encoder.bytes());
-        let known = self.values.get(&digest).and_then(Weak::upgrade);
-        // A type that has been bound since keeps its id but not its representation.
-        if let Some(known) = known.filter(|known| known.value.info().is_same_type(value.info())) {
+        let Encoded { bytes, blobs } =
+            value.to_encoded().expect("registration refuses shared types without a schema");
+        let key = (component, bytes);
+        let is_equal = |known: &Arc<Interned>| {
+            known.value.info().is_same_type(value.info()) && known.blobs.agrees_with(&blobs)
+        };
+        let copies = self.values.get(&key).into_iter().flatten();
+        if let Some(known) = copies.filter_map(Weak::upgrade).find(is_equal) {
             return SharedValue(known);
         }
         if self.values.len() >= self.sweep_at {
             self.sweep();
         }
-        let interned = Arc::new(Interned { component, digest, value });
-        self.values.insert(digest, Arc::downgrade(&interned));
+        self.next_serial += 1;
+        let interned = Arc::new(Interned {
+            table: self.identity.clone(),
+            serial: self.next_serial,
+            component,
+            search_key: search_key(&key.1),
+            blobs,
+            value,
+        });
+        let copies = self.values.entry(key).or_insert_with(|| Vec::with_capacity(1));
+        copies.retain(|copy| copy.strong_count() > 0);
+        copies.push(Arc::downgrade(&interned));
         SharedValue(interned)
     }
 
+    /// Whether `value` came from this table.
+    pub fn owns(&self, value: &SharedValue) -> bool {
+        Arc::ptr_eq(&self.identity, &value.0.table)
+    }
+
     pub fn sweep(&mut self) {
-        self.values.retain(|_, value| value.strong_count() > 0);
+        self.values.retain(|_, copies| copies.iter().any(|copy| copy.strong_count() > 0));
         self.sweep_at = (self.values.len() * 2).max(16);
+    }
+
+    pub fn add_chunk(&mut self, chunk: ChunkId, set: &SharedSet) {
+        for SharedValue(value) in set.values() {
+            self.chunks.insert((value.component, value.search_key, chunk.0));
+        }
+    }
+
+    pub fn remove_chunk(&mut self, chunk: ChunkId, set: &SharedSet) {
+        for SharedValue(value) in set.values() {
+            self.chunks.remove(&(value.component, value.search_key, chunk.0));
+        }
+    }
+
+    pub fn remove_all_chunks(&mut self) {
+        self.chunks.clear();
+    }
+
+    /// The chunks whose value of `component` has this encoding, and perhaps a few others.
+    pub fn chunks_like(
+        &self,
+        component: ComponentId,
+        encoding: &[u8],
+    ) -> impl Iterator<Item = ChunkId> + use<'_> {
+        let key = search_key(encoding);
+        let found = self.chunks.range((component, key, 0)..=(component, key, u32::MAX));
+        found.map(|&(_, _, index)| ChunkId(index))
+    }
+
+    /// Whether the index lists these chunks and no others.
+    pub fn lists<'a>(&self, chunks: impl Iterator<Item = (ChunkId, &'a SharedSet)>) -> bool {
+        let mut expected = Self::default();
+        chunks.for_each(|(chunk, set)| expected.add_chunk(chunk, set));
+        self.chunks == expected.chunks
+    }
+}
+
+/// Stands for a [`SharedSet`] without keeping its values alive. Within one store, keys are equal
+/// exactly when the sets are. The empty set's key sorts first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct SharedKey(Option<Arc<[u64]>>);
+
+impl SharedKey {
+    pub const EMPTY: &Self = &Self(None);
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
     }
 }
 
 /// The shared values of one chunk, by component id.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct SharedSet(Option<Arc<(u128, Vec<SharedValue>)>>);
+pub(crate) struct SharedSet(Option<Arc<(SharedKey, Vec<SharedValue>)>>);
 
 impl SharedSet {
     pub fn new(mut values: Vec<SharedValue>) -> Self {
@@ -92,14 +180,13 @@ impl SharedSet {
             return Self(None);
         }
         values.sort_by_key(SharedValue::component);
-        let digests: Vec<[u8; 16]> = values.iter().map(|it| it.0.digest.to_le_bytes()).collect();
-        Self(Some(Arc::new((XxHash3_128::oneshot(digests.as_flattened()) | 1, values))))
+        let key = SharedKey(Some(values.iter().map(|value| value.0.serial).collect()));
+        Self(Some(Arc::new((key, values))))
     }
 
-    /// Equal for equal sets, and zero only for the empty one.
     #[inline]
-    pub fn key(&self) -> u128 {
-        self.0.as_ref().map_or(0, |set| set.0)
+    pub fn key(&self) -> &SharedKey {
+        self.0.as_ref().map_or(SharedKey::EMPTY, |set| &set.0)
     }
 
     #[inline]

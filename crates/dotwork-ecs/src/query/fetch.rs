@@ -9,8 +9,8 @@ use std::ops::Range;
 use std::slice;
 
 use dotwork_storage::{
-    Block, ChunkComponent, ChunkId, Component, ComponentId, Enableable, Entity, SharedComponent,
-    Span, Store, Tick, prefetch,
+    Block, Blocks, ChunkComponent, ChunkId, Component, ComponentId, Enableable, Entity,
+    SharedComponent, Span, Store, Tick, prefetch,
 };
 
 use super::terms::{Terms, Use};
@@ -113,7 +113,7 @@ macro_rules! block_fetch {
 
         // SAFETY: it declares its one use of `T`.
         unsafe impl<T: $bound> Fetch for $name<T> {
-            type Tables<'w> = &'w [Option<Block>];
+            type Tables<'w> = Blocks<'w>;
             type Columns = Block;
 
             const REFUSES_UNKNOWN_CHUNKS: bool = true;
@@ -136,13 +136,13 @@ macro_rules! block_fetch {
             }
 
             #[inline(always)]
-            fn tables(self, store: &Store) -> &[Option<Block>] {
+            fn tables(self, store: &Store) -> Blocks<'_> {
                 store.blocks(self.0)
             }
 
             #[inline(always)]
-            fn open(blocks: &[Option<Block>], chunk: ChunkId) -> Option<Block> {
-                *blocks.get(chunk.index())?
+            fn open(blocks: Blocks<'_>, chunk: ChunkId) -> Option<Block> {
+                blocks.get(chunk)
             }
 
             $($rest)*

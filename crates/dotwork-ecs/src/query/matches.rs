@@ -4,10 +4,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use dotwork_storage::{ArchetypeId, ChunkId, SPAN_ROWS, Store, Tick};
+use dotwork_storage::{ChunkId, SPAN_ROWS, Store, Tick};
 
 use super::Plan;
-use crate::context::Core;
 use crate::job::Cost;
 
 /// Up to this many rows, wider instructions cannot repay the call that reaches them.
@@ -54,7 +53,7 @@ pub(crate) struct Matches {
 }
 
 impl Matches {
-    fn new(plan: Arc<Plan>, cost: Arc<Cost>) -> Self {
+    pub(super) fn new(plan: Arc<Plan>, cost: Arc<Cost>) -> Self {
         Self {
             plan,
             cost,
@@ -66,7 +65,7 @@ impl Matches {
         }
     }
 
-    fn fill(&mut self, store: &Store, chunks: impl Iterator<Item = ChunkId>) {
+    pub(super) fn fill(&mut self, store: &Store, chunks: impl Iterator<Item = ChunkId>) {
         self.chunks.clear();
         self.first_spans.clear();
         (self.spans, self.rows) = (0, 0);
@@ -77,6 +76,48 @@ impl Matches {
             self.spans += rows.div_ceil(SPAN_ROWS);
             self.rows += rows;
         }
+        self.choose_few();
+    }
+
+    /// Lists `chunk` as it is now in place of entry number `index`. Gives whether that changed the
+    /// number of spans, so that later entries had to be renumbered.
+    pub(super) fn replace(&mut self, store: &Store, index: usize, chunk: ChunkId) -> bool {
+        let new = Run::new(chunk, 0..store.chunk(chunk).rows());
+        let old = std::mem::replace(&mut self.chunks[index], new);
+        self.rows = self.rows - old.rows().len() + new.rows().len();
+        self.renumber(index + 1, old.spans().len(), new.spans().len());
+        self.choose_few();
+        old.spans().len() != new.spans().len()
+    }
+
+    /// Lists `chunks` in place of the entries in `range`.
+    pub(super) fn splice(&mut self, store: &Store, range: Range<usize>, chunks: &[ChunkId]) {
+        let span_at = |index: usize| self.first_spans.get(index).copied().unwrap_or(self.spans);
+        let (first_span, end_span) = (span_at(range.start), span_at(range.end));
+        let runs = chunks.iter().map(|&chunk| Run::new(chunk, 0..store.chunk(chunk).rows()));
+        let old_runs = self.chunks.splice(range.clone(), runs.clone());
+        self.rows -= old_runs.map(|run| run.rows().len()).sum::<usize>();
+        let mut spans = 0;
+        let first_spans = runs.map(|run| {
+            let before = spans;
+            self.rows += run.rows().len();
+            spans += run.spans().len();
+            first_span + before
+        });
+        self.first_spans.splice(range.clone(), first_spans);
+        self.renumber(range.start + chunks.len(), end_span - first_span, spans);
+        self.choose_few();
+    }
+
+    /// Accounts for `old` spans that have become `new` ones just before entry number `index`.
+    fn renumber(&mut self, index: usize, old: usize, new: usize) {
+        if old != new {
+            let later = self.first_spans[index..].iter_mut().chain([&mut self.spans]);
+            later.for_each(|span| *span = span.wrapping_add(new.wrapping_sub(old)));
+        }
+    }
+
+    fn choose_few(&mut self) {
         self.few = match self.chunks[..] {
             [only] if self.rows <= FEW_ROWS && !self.plan.filters_rows => {
                 Some((only.chunk, self.rows as u8))
@@ -85,10 +126,10 @@ impl Matches {
         };
     }
 
-    /// The same query, over the chunks that pass `keep`.
-    pub fn narrowed(&self, store: &Store, keep: impl Fn(ChunkId) -> bool) -> Self {
+    /// The same query over some of its chunks, which must be in order (MATCHED).
+    pub fn narrowed(&self, store: &Store, chunks: impl Iterator<Item = ChunkId>) -> Self {
         let mut narrowed = Self::new(self.plan.clone(), self.cost.clone());
-        narrowed.fill(store, self.chunks.iter().map(|run| run.chunk).filter(|&chunk| keep(chunk)));
+        narrowed.fill(store, chunks);
         narrowed
     }
 
@@ -154,51 +195,5 @@ impl Matches {
             true => self.masks(store, since).map(|mask| mask.count_ones() as usize).sum(),
             false => self.rows,
         }
-    }
-}
-
-/// Keeps a plan's matches up to date with the one store that the plan was made for.
-#[derive(Debug)]
-pub(crate) struct MatchCache {
-    matches: Arc<Matches>,
-    /// Sorted in the order of iteration.
-    archetypes: Vec<ArchetypeId>,
-    /// How many of the store's archetypes have been tested.
-    tested: usize,
-    /// The world's, when the matches were made. No world reaches the initial value.
-    epoch: u64,
-    type_epoch: u64,
-}
-
-impl MatchCache {
-    pub fn new(plan: Plan) -> Self {
-        let matches = Arc::new(Matches::new(Arc::new(plan), Arc::default()));
-        Self { matches, archetypes: Vec::new(), tested: 0, epoch: u64::MAX, type_epoch: 0 }
-    }
-
-    pub fn plan(&self) -> &Arc<Plan> {
-        &self.matches.plan
-    }
-
-    #[inline]
-    pub fn current(&mut self, core: &Core) -> &Arc<Matches> {
-        if self.epoch != core.epoch() {
-            self.refresh(core);
-        }
-        &self.matches
-    }
-
-    #[cold]
-    fn refresh(&mut self, core: &Core) {
-        let (store, known) = (core.store(), self.archetypes.len());
-        let untested = store.archetypes()[self.tested..].iter();
-        self.archetypes.extend(untested.filter(|a| self.matches.plan.accepts(a)).map(|a| a.id()));
-        if self.archetypes.len() > known || self.type_epoch != store.type_epoch() {
-            self.archetypes.sort_by(|&a, &b| store.compare_archetypes(a, b));
-        }
-        let chunks = self.archetypes.iter().flat_map(|&id| store.archetype(id).chunks());
-        Arc::make_mut(&mut self.matches).fill(store, chunks.copied());
-        self.tested = store.archetypes().len();
-        (self.epoch, self.type_epoch) = (core.epoch(), store.type_epoch());
     }
 }

@@ -5,10 +5,11 @@
 //! | `data`, `views`, `filter` | The types that users write a query with |
 //! | `fetch` | Turns each data term into pointers and references |
 //! | `terms`, `plan` | What the query asks for, untyped, and the tests that follow from it |
-//! | `matches` | The chunks that pass, cached |
+//! | `matches`, `cache` | The chunks that pass, and how that list is kept up to date |
 //! | `walk`, `iter` | The inner loops |
 //! | `typed`, `lookup`, `untyped` | The three front ends |
 
+mod cache;
 mod data;
 mod fetch;
 mod filter;
@@ -22,6 +23,7 @@ mod untyped;
 mod views;
 mod walk;
 
+pub(crate) use cache::MatchCache;
 pub use data::{QueryData, RawItem, RawSlices, ReadOnlyData};
 pub(crate) use fetch::Fetch;
 pub use filter::{
@@ -31,7 +33,7 @@ pub use filter::{
 pub use iter::Iter;
 pub use lookup::Lookup;
 pub(crate) use lookup::{Grant, LookupState};
-pub(crate) use matches::{MatchCache, Matches, Run};
+pub(crate) use matches::{Matches, Run};
 pub(crate) use plan::Plan;
 pub use terms::Match;
 pub use typed::Query;

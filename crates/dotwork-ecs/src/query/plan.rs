@@ -89,6 +89,11 @@ impl Plan {
         self.data.iter().any(|access| access.component == component && test(access.usage))
     }
 
+    /// The types that every accepted archetype has.
+    pub fn required(&self) -> &[ComponentId] {
+        &self.present
+    }
+
     /// Whether the archetype's entities can match.
     pub fn accepts(&self, archetype: &Archetype) -> bool {
         let has = |&component: &ComponentId| archetype.contains(component);
@@ -103,7 +108,7 @@ impl Plan {
         assert!(span * SPAN_ROWS < chunk.rows(), "a query visited a span that is not in use");
         let has = |component: ComponentId| store.archetype(chunk.archetype()).contains(component);
         let header = |component: ComponentId| -> Option<&Span> {
-            let block = (*store.blocks(component).get(id.index())?)?;
+            let block = store.blocks(component).get(id)?;
             let span = if store.info(component).role() == Role::PerChunk { 0 } else { span };
             // SAFETY: the span has a row in use, so it lies within the chunk's block (BLOCKS).
             Some(unsafe { block.span(span) })

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use dotwork_jobs::JobHandle;
 use dotwork_storage::__ecs::short_type_name;
-use dotwork_storage::{Entity, Error, SPAN_ROWS, SharedComponent, Store, Tick};
+use dotwork_storage::{ChunkId, Entity, Error, SPAN_ROWS, SharedComponent, Store, Tick};
 
 use super::terms::Terms;
 use super::{
@@ -17,6 +17,9 @@ use super::{
     Sliced, Visit, Walk,
 };
 use crate::context::Context;
+
+/// Up to this many chunks, a filter on a shared value compares the value of each.
+const FEW_CHUNKS: usize = 256;
 
 /// Registers a query's types, and plans it. Panics if its data clashes with itself (EXCLUSIVE).
 #[track_caller]
@@ -158,16 +161,33 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Keeps only the entities whose shared component equals `value`. Several such filters must all
     /// hold.
+    ///
+    /// A query of more than 256 chunks looks the value up by its fields, so the cost is that of the
+    /// chunks that have it. A hand-written `==` should therefore not call values equal whose fields
+    /// differ.
     #[must_use]
     pub fn with_shared<T: SharedComponent + PartialEq>(mut self, value: &T) -> Self {
-        let store = self.opened.context.core.store();
+        let (store, matches) = (self.opened.context.core.store(), &self.opened.matches);
         let component = store.find::<T>();
-        let narrowed = self.opened.matches.narrowed(store, |chunk| {
+        let has_value = |&chunk: &ChunkId| {
             let chunk = store.chunk(chunk);
             // Shared values never change in place, so no job can be writing one.
             component.is_some_and(|component| chunk.shared(component).is_some())
                 && store.get::<T>(chunk.entities()[0]).is_ok_and(|shared| shared == value)
-        });
+        };
+        // The index knows nothing of an earlier filter of this kind.
+        let is_indexed = matches!(matches, Cow::Borrowed(_)) && matches.chunks.len() > FEW_CHUNKS;
+        let narrowed = match is_indexed.then(|| store.chunks_sharing_like(value)).flatten() {
+            Some(mut chunks) => {
+                chunks.retain(|&id| {
+                    matches.plan.accepts(store.archetype(store.chunk(id).archetype()))
+                });
+                store.sort_chunks(&mut chunks);
+                matches.narrowed(store, chunks.into_iter().filter(has_value))
+            }
+            None => matches
+                .narrowed(store, matches.chunks.iter().map(|run| run.chunk).filter(has_value)),
+        };
         self.opened.matches = Cow::Owned(Arc::new(narrowed));
         self
     }

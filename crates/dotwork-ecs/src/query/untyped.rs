@@ -15,7 +15,6 @@ use super::terms::{Access, Match, Terms, Use};
 use super::{MatchCache, Matches, Plan, Run};
 use crate::World;
 use crate::job::default_grain;
-use crate::world::WorldId;
 
 /// A query built from component ids, for scripts, editors and hosts in other languages.
 ///
@@ -32,8 +31,6 @@ pub struct UntypedQuery {
 #[derive(Debug)]
 struct Bound {
     store: StoreId,
-    /// The cache follows this world's count of changes, and a store can move to another world.
-    world: WorldId,
     type_epoch: u64,
     types: Vec<(ComponentId, Arc<TypeInfo>)>,
     cache: MatchCache,
@@ -155,11 +152,8 @@ impl UntypedQuery {
     }
 
     fn pass<'a>(&'a mut self, world: &'a mut World) -> Result<Pass<'a>, Error> {
-        let id = world.id().clone();
         let current = self.bound.as_ref().is_some_and(|bound| {
-            bound.store == *world.store().id()
-                && bound.type_epoch == world.store().type_epoch()
-                && bound.world == id
+            bound.store == *world.store().id() && bound.type_epoch == world.store().type_epoch()
         });
         if !current {
             self.bind(world)?;
@@ -200,7 +194,6 @@ impl UntypedQuery {
             type_epoch: store.type_epoch(),
             types: terms.mentioned().map(|id| (id, store.info(id).clone())).collect(),
             cache: MatchCache::new(plan),
-            world: world.id().clone(),
         });
         self.terms = terms;
         Ok(())
@@ -262,10 +255,7 @@ impl<'a> UntypedRun<'a> {
     fn block(&self, column: usize) -> Option<(Block, Range<usize>)> {
         let blocks = self.store.blocks(self.columns[column].component);
         let per_chunk = self.info(column).role() == Role::PerChunk;
-        Some((
-            (*blocks.get(self.run.chunk.index())?)?,
-            if per_chunk { 0..1 } else { self.run.rows() },
-        ))
+        Some((blocks.get(self.run.chunk)?, if per_chunk { 0..1 } else { self.run.rows() }))
     }
 
     /// The address and byte length of a column's values: one for each entity, or one in all for a

@@ -67,9 +67,9 @@ impl World {
         let store = self.store();
         let Some(component) = store.find::<T>() else { return Ok(None) };
         let skipped = [ComponentId::PREFAB, ComponentId::DISABLED];
-        let archetypes = store.archetypes().iter().filter(|archetype| {
-            archetype.contains(component)
-                && !skipped.iter().any(|&mark| mark != component && archetype.contains(mark))
+        let archetypes = store.archetypes_with(component).iter().map(|&id| store.archetype(id));
+        let archetypes = archetypes.filter(|archetype| {
+            !skipped.iter().any(|&mark| mark != component && archetype.contains(mark))
         });
         let chunks = archetypes.flat_map(|archetype| archetype.chunks());
         let mut entities = (chunks.flat_map(|&chunk| store.chunk(chunk).entities()).copied())

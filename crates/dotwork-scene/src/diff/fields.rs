@@ -1,6 +1,6 @@
 //! Compares two values field by field. They need not have the same shape.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -42,7 +42,7 @@ impl Mismatch {
 pub(super) struct FieldComparer {
     /// Blobs whose contents were found equal, with the addresses of their shapes. Many values can
     /// refer to one blob, and so can many blobs.
-    equal_blobs: HashSet<[(BlobId, *const Shape); 2]>,
+    equal_blobs: HashMap<[(BlobId, *const Shape); 2], [AnyBlob; 2]>,
 }
 
 impl FieldComparer {
@@ -95,7 +95,8 @@ impl FieldComparer {
 
     fn compare_blobs(&mut self, blobs: [(&AnyBlob, &Arc<Shape>); 2]) -> Option<Mismatch> {
         let key = blobs.map(|(blob, shape)| (blob.id(), Arc::as_ptr(shape)));
-        if self.equal_blobs.contains(&key) || blobs[0] == blobs[1] {
+        let pair = blobs.map(|(blob, _)| blob.clone());
+        if self.equal_blobs.get(&key) == Some(&pair) || blobs[0] == blobs[1] {
             return None;
         }
         let contents =
@@ -105,7 +106,7 @@ impl FieldComparer {
             _ => Some(Mismatch::new(blobs.map(|(blob, _)| format!("blob {}", blob.id())))),
         };
         if mismatch.is_none() {
-            self.equal_blobs.insert(key);
+            self.equal_blobs.insert(key, pair);
         }
         mismatch
     }

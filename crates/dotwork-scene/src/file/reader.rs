@@ -66,7 +66,7 @@ impl<'a> FileReader<'a> {
         self.parts.kind
     }
 
-    /// Tells this file's content from any other's.
+    /// Changes with the file's content, unless the file was made to keep it.
     pub fn checksum(&self) -> u64 {
         self.parts.checksum
     }
@@ -152,7 +152,8 @@ impl<'a> FileReader<'a> {
                 blobs: self.blob_set(&self.catalogue.blobs[number])?,
                 bytes: self.parts.read(self.catalogue.bodies.len() + number)?.into_owned(),
             });
-            let blob = self.resident.get(blob.id()).cloned().unwrap_or(blob);
+            let blob =
+                self.resident.get(blob.id()).filter(|&it| *it == blob).cloned().unwrap_or(blob);
             set.insert(self.blobs[number].get_or_init(|| blob));
         }
         Ok(set)

@@ -8,8 +8,8 @@ use dotwork_storage::{
 
 use super::catalogue::{BodyEntry, Catalogue, StoredRole, TypeEntry};
 use super::container::{FileKind, PartWriter};
-use crate::SceneError;
 use crate::limits::BLOB_DEPTH;
+use crate::{SceneError, SceneErrorKind};
 
 pub(crate) struct FileWriter {
     parts: PartWriter,
@@ -67,7 +67,8 @@ impl FileWriter {
         embedded: &BTreeMap<String, &[u8]>,
     ) -> Result<Vec<u8>, SceneError> {
         let (parts, catalogue) = (self.parts, Catalogue::default());
-        let mut tail = Tail { parts, catalogue, blob_numbers: BTreeMap::new() };
+        let mut tail =
+            Tail { parts, catalogue, blob_numbers: BTreeMap::new(), blobs: BlobSet::default() };
         for (number, blobs) in &self.bodies {
             let blobs = tail.write_blobs(blobs, 1)?;
             tail.catalogue.bodies.push(BodyEntry { number: *number, blobs });
@@ -93,11 +94,20 @@ struct Tail {
     parts: PartWriter,
     catalogue: Catalogue,
     blob_numbers: BTreeMap<BlobId, u32>,
+    /// All that have been asked for. A file names blobs by id, so no id may be ambiguous.
+    blobs: BlobSet,
 }
 
 impl Tail {
     fn write_blobs(&mut self, blobs: &BlobSet, depth: u64) -> Result<Vec<u32>, SceneError> {
-        blobs.iter().map(|blob| self.write_blob(blob, depth)).collect()
+        let write = |blob: &AnyBlob| {
+            self.blobs.insert(blob);
+            let unambiguous = blobs.require(blob.id()).and(self.blobs.require(blob.id()));
+            unambiguous
+                .map_err(|cause| SceneError::new(SceneErrorKind::Limit, cause.to_string()))?;
+            self.write_blob(blob, depth)
+        };
+        blobs.iter().map(write).collect()
     }
 
     /// Writes a blob after those that it refers to, unless the file has it. Gives its number.

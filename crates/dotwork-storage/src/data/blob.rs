@@ -1,18 +1,20 @@
 //! Blobs, as Unity's `BlobAssetReference`: immutable data that many entities share.
 //!
-//! A blob is identified by a digest of its encoding. Values refer to it by that id, so a file holds
-//! each content once and comparing two blobs never reads them.
+//! Values refer to a blob by a digest of its encoding, its *id*, so a file holds each content once.
+//! Different ids prove that two blobs differ. Equal ids prove nothing, since the digest can be made
+//! to collide, so the contents are then compared, once.
 
 use std::any::Any;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt;
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::{fmt, ptr};
 
 use super::{Data, DataError, Decoder, Encoded, Encoder, Shape};
 
-/// The digest of a blob's content.
+/// The digest of a blob's content. It is not cryptographic: to know that two blobs are equal, compare
+/// them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlobId([u8; 16]);
 
@@ -38,6 +40,49 @@ impl fmt::Display for BlobId {
     }
 }
 
+/// A blob's id, and what is known about the other blobs that have it.
+struct Identity {
+    id: BlobId,
+    /// Blobs that were found equal share this token, so that their contents are read only once.
+    token: Mutex<Arc<()>>,
+}
+
+impl Identity {
+    fn new(content: &Encoded) -> Self {
+        Self { id: BlobId::of(content), token: Mutex::default() }
+    }
+
+    fn token(&self) -> MutexGuard<'_, Arc<()>> {
+        self.token.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether two blobs are equal. It calls `compare_contents` only if it has to.
+    fn is_same(&self, other: &Self, compare_contents: impl FnOnce() -> bool) -> bool {
+        if ptr::eq(self, other) || self.id != other.id {
+            return ptr::eq(self, other);
+        }
+        let ours = self.token().clone();
+        let theirs = other.token().clone();
+        if Arc::ptr_eq(&ours, &theirs) {
+            return true;
+        }
+        let is_equal = compare_contents();
+        // Always keeping the lower address makes any number of copies settle on one token.
+        match (is_equal, Arc::as_ptr(&ours) < Arc::as_ptr(&theirs)) {
+            (true, true) => *other.token() = ours,
+            (true, false) => *self.token() = theirs,
+            (false, _) => {}
+        }
+        is_equal
+    }
+}
+
+impl Clone for Identity {
+    fn clone(&self) -> Self {
+        Self { id: self.id, token: Mutex::new(self.token().clone()) }
+    }
+}
+
 /// An immutable value that is cheap to clone and can be read from any job.
 ///
 /// Entities inside a blob are never remapped.
@@ -46,7 +91,11 @@ pub struct Blob<T>(Arc<Typed<T>>);
 impl<T: Data + Send + Sync> Blob<T> {
     /// Freezes `value`. `World::blob` also finds an equal blob that is already in use.
     pub fn new(value: T) -> Self {
-        Self(Arc::new(Typed { id: BlobId::of(&Encoded::of(&value)), value }))
+        Self::with_identity(Identity::new(&Encoded::of(&value)), value)
+    }
+
+    fn with_identity(identity: Identity, value: T) -> Self {
+        Self(Arc::new(Typed { identity, encode: Encoded::of, value }))
     }
 
     /// The same blob without its type.
@@ -66,7 +115,7 @@ impl<T: Data + Send + Sync> Blob<T> {
 impl<T> Blob<T> {
     /// The digest of the content.
     pub fn id(&self) -> BlobId {
-        self.0.id
+        self.0.identity.id
     }
 }
 
@@ -93,7 +142,8 @@ impl<T: Data + Default + Send + Sync> Default for Blob<T> {
 
 impl<T> PartialEq for Blob<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.id() == other.id()
+        let (ours, theirs) = (&*self.0, &*other.0);
+        ours.identity.is_same(&theirs.identity, || ours.encoded() == theirs.encoded())
     }
 }
 
@@ -132,12 +182,16 @@ pub struct AnyBlob(Arc<dyn Content>);
 impl AnyBlob {
     /// A blob with this encoded content.
     pub fn from_content(content: Encoded) -> Self {
-        Self(Arc::new(Raw { id: BlobId::of(&content), content, decoded: Mutex::default() }))
+        Self(Arc::new(Raw {
+            identity: Identity::new(&content),
+            content,
+            decoded: Mutex::default(),
+        }))
     }
 
     /// The digest of the content.
     pub fn id(&self) -> BlobId {
-        self.0.id()
+        self.0.identity().id
     }
 
     /// The encoded content, with the blobs that it refers to in turn.
@@ -160,7 +214,7 @@ impl AnyBlob {
         }
         let content = self.content();
         let mut input = content.decoder();
-        let blob = Blob(Arc::new(Typed { id: self.id(), value: input.read::<T>()? }));
+        let blob = Blob::with_identity(self.0.identity().clone(), input.read::<T>()?);
         input.finish()?;
         if let Some(copies) = &mut copies {
             copies.retain(|copy| copy.strong_count() > 0);
@@ -172,7 +226,7 @@ impl AnyBlob {
 
 impl PartialEq for AnyBlob {
     fn eq(&self, other: &Self) -> bool {
-        self.id() == other.id()
+        self.0.identity().is_same(other.0.identity(), || self.content() == other.content())
     }
 }
 
@@ -183,34 +237,42 @@ impl fmt::Debug for AnyBlob {
 }
 
 trait Content: Any + Send + Sync {
-    fn id(&self) -> BlobId;
+    fn identity(&self) -> &Identity;
     fn content(&self) -> Cow<'_, Encoded>;
 }
 
 struct Typed<T> {
-    id: BlobId,
+    identity: Identity,
+    /// Lets blobs be compared where `T` is not known to be `Data`.
+    encode: fn(&T) -> Encoded,
     value: T,
 }
 
+impl<T> Typed<T> {
+    fn encoded(&self) -> Encoded {
+        (self.encode)(&self.value)
+    }
+}
+
 impl<T: Data + Send + Sync> Content for Typed<T> {
-    fn id(&self) -> BlobId {
-        self.id
+    fn identity(&self) -> &Identity {
+        &self.identity
     }
 
     fn content(&self) -> Cow<'_, Encoded> {
-        Cow::Owned(Encoded::of(&self.value))
+        Cow::Owned(self.encoded())
     }
 }
 
 struct Raw {
-    id: BlobId,
+    identity: Identity,
     content: Encoded,
     decoded: Mutex<Vec<Weak<dyn Any + Send + Sync>>>,
 }
 
 impl Content for Raw {
-    fn id(&self) -> BlobId {
-        self.id
+    fn identity(&self) -> &Identity {
+        &self.identity
     }
 
     fn content(&self) -> Cow<'_, Encoded> {
@@ -219,22 +281,60 @@ impl Content for Raw {
 }
 
 /// Blobs by id.
+///
+/// If it is given different blobs that have one id, that id is *ambiguous*. Reading or saving a value
+/// that names it is an error, since there is no telling which blob was meant.
 #[derive(Clone, Debug, Default)]
-pub struct BlobSet(BTreeMap<BlobId, AnyBlob>);
+pub struct BlobSet(BTreeMap<BlobId, Member>);
+
+#[derive(Clone, Debug)]
+struct Member {
+    blob: AnyBlob,
+    is_ambiguous: bool,
+}
 
 impl BlobSet {
     /// Adds a blob, unless one with its content is there.
     pub fn insert(&mut self, blob: &AnyBlob) {
-        self.0.entry(blob.id()).or_insert_with(|| blob.clone());
+        self.add(blob, false);
     }
 
-    /// The blob with this id.
+    /// Adds the blobs of another set.
+    pub(crate) fn extend(&mut self, other: &Self) {
+        other.0.values().for_each(|member| self.add(&member.blob, member.is_ambiguous));
+    }
+
+    fn add(&mut self, blob: &AnyBlob, is_ambiguous: bool) {
+        let entry = self.0.entry(blob.id());
+        let member = entry.or_insert_with(|| Member { blob: blob.clone(), is_ambiguous });
+        member.is_ambiguous = member.is_ambiguous || is_ambiguous || member.blob != *blob;
+    }
+
+    /// The blob with this id, unless the id is ambiguous.
     pub fn get(&self, id: BlobId) -> Option<&AnyBlob> {
-        self.0.get(&id)
+        self.0.get(&id).filter(|member| !member.is_ambiguous).map(|member| &member.blob)
+    }
+
+    /// As [`get`](Self::get), with an error that says why there is none.
+    #[doc(hidden)]
+    pub fn require(&self, id: BlobId) -> Result<&AnyBlob, DataError> {
+        match self.0.get(&id) {
+            Some(Member { blob, is_ambiguous: false }) => Ok(blob),
+            Some(_) => Err(DataError::new(format!(
+                "two different blobs have the id {id}; change the content of one of them"
+            ))),
+            None => Err(DataError::new(format!("blob {id} is missing"))),
+        }
+    }
+
+    /// Whether each id that both sets have means the same blob in both.
+    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
+        let mut common = self.0.keys().filter(|id| other.0.contains_key(id));
+        common.all(|&id| self.get(id).is_some() && self.get(id) == other.get(id))
     }
 
     /// The blobs, in the order of their ids.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &AnyBlob> {
-        self.0.values()
+        self.0.values().map(|member| &member.blob)
     }
 }

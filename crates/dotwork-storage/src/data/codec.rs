@@ -98,6 +98,12 @@ impl Encoder {
         &self.blobs
     }
 
+    /// Whether the two have written the same values.
+    #[doc(hidden)]
+    pub fn has_same_values(&self, other: &Self) -> bool {
+        self.bytes == other.bytes && self.blobs.agrees_with(&other.blobs)
+    }
+
     /// Forgets everything written, and keeps the memory.
     pub fn clear(&mut self) {
         self.bytes.clear();
@@ -112,7 +118,7 @@ impl Encoder {
     /// Appends values that are already encoded, and keeps their blobs.
     pub fn write_encoded(&mut self, encoded: &Encoded) {
         self.write_bytes(&encoded.bytes);
-        encoded.blobs.iter().for_each(|blob| self.blobs.insert(blob));
+        self.blobs.extend(&encoded.blobs);
     }
 }
 
@@ -139,10 +145,9 @@ impl Encoded {
     }
 }
 
-/// Blob ids are digests of content, so the bytes decide.
 impl PartialEq for Encoded {
     fn eq(&self, other: &Self) -> bool {
-        self.bytes == other.bytes
+        self.bytes == other.bytes && self.blobs.agrees_with(&other.blobs)
     }
 }
 
@@ -249,7 +254,7 @@ impl<'a> Decoder<'a> {
     /// Reads a blob's id and finds the blob.
     pub fn read_blob(&mut self) -> Result<&'a AnyBlob, DataError> {
         let id = BlobId::from_bytes(self.read_array()?);
-        self.blobs.get(id).ok_or_else(|| DataError::new(format!("blob {id} is missing")))
+        self.blobs.require(id)
     }
 
     /// Checks that everything has been read.

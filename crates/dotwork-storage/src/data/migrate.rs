@@ -51,10 +51,17 @@ impl Value {
     }
 }
 
+#[derive(Debug)]
+struct ConvertedBlob {
+    original: AnyBlob,
+    shape: Arc<Shape>,
+    result: AnyBlob,
+}
+
 #[derive(Debug, Default)]
 struct Fitter {
     /// Each blob is converted once, however many values refer to it.
-    blobs: BTreeMap<BlobId, Vec<(Arc<Shape>, AnyBlob)>>,
+    blobs: BTreeMap<BlobId, Vec<ConvertedBlob>>,
 }
 
 impl Fitter {
@@ -147,13 +154,17 @@ impl Fitter {
         to: &Arc<Shape>,
     ) -> Result<AnyBlob, DataError> {
         let mut earlier = self.blobs.get(&blob.id()).into_iter().flatten();
-        if let Some((_, converted)) = earlier.find(|(shape, _)| shape == to) {
-            return Ok(converted.clone());
+        if let Some(known) = earlier.find(|known| known.shape == *to && known.original == *blob) {
+            return Ok(known.result.clone());
         }
         let mut output = Encoder::new();
         self.write(&Value::decode(from, &mut blob.content().decoder())?, to, &mut output)?;
         let converted = AnyBlob::from_content(output.finish());
-        self.blobs.entry(blob.id()).or_default().push((to.clone(), converted.clone()));
+        self.blobs.entry(blob.id()).or_default().push(ConvertedBlob {
+            original: blob.clone(),
+            shape: to.clone(),
+            result: converted.clone(),
+        });
         Ok(converted)
     }
 }

@@ -10,8 +10,8 @@ use super::Store;
 use crate::block::BlockLayout;
 use crate::chunk::spans_of;
 use crate::{
-    Archetype, ChunkId, ComponentId, ComponentType, Encoder, Error, FastMap, Location, Role,
-    TypeInfo, TypeKey, Values,
+    Archetype, BlobSet, ChunkId, ComponentId, ComponentType, Encoder, Error, FastMap, Location,
+    Role, TypeInfo, TypeKey, Values,
 };
 
 /// Decoded copies of loaded values, for reads that have only `&Store` and so cannot bind.
@@ -21,7 +21,7 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Previews {
     types: FastMap<TypeId, Arc<TypeInfo>>,
-    values: HashMap<(TypeId, ComponentId, Vec<u8>), Values>,
+    values: HashMap<(TypeId, ComponentId, Vec<u8>), Vec<(BlobSet, Values)>>,
 }
 
 impl Store {
@@ -42,8 +42,10 @@ impl Store {
             }
         }
         // Encoded values can own blobs, whose destructors are user code (NO-UNWIND).
-        for (chunk, value) in shared {
-            let chunk = &mut self.chunks[chunk.index()];
+        for (id, value) in shared {
+            let chunk = &mut self.chunks[id.index()];
+            // `retype` lists the chunk again, under its new value.
+            self.shared.remove_chunk(id, &chunk.shared);
             let bound = chunk.shared.with(&value);
             let loaded = mem::replace(&mut chunk.shared, bound);
             self.panic.guard(|| drop(loaded));
@@ -69,7 +71,7 @@ impl Store {
     }
 
     fn chunks_with(&self, component: ComponentId) -> Vec<ChunkId> {
-        let archetypes = self.archetypes.iter().filter(|archetype| archetype.contains(component));
+        let archetypes = self.archetypes_with(component).iter().map(|&id| self.archetype(id));
         archetypes.flat_map(Archetype::chunks).copied().collect()
     }
 
@@ -108,16 +110,14 @@ impl Store {
         // Its default value can own a blob too.
         let loaded = self.registry.replace_loaded(component, info);
         self.panic.guard(|| drop(loaded));
-        for index in 0..self.archetypes.len() {
-            let archetype = &mut self.archetypes[index];
-            archetype.edges.clear();
-            if archetype.contains(component) {
-                let rebuilt = Archetype::new(archetype.id(), archetype.types(), &self.registry);
-                for chunk in mem::replace(archetype, rebuilt).chunks {
-                    self.list_chunk(chunk);
-                }
+        for id in self.archetypes_with(component).to_vec() {
+            let archetype = &mut self.archetypes[id.index()];
+            let rebuilt = Archetype::new(id, archetype.types(), &self.registry);
+            for chunk in mem::replace(archetype, rebuilt).chunks {
+                self.list_chunk(chunk);
             }
         }
+        self.journal.invalidate();
         self.type_epoch += 1;
     }
 
@@ -147,12 +147,18 @@ impl Store {
             return Ok(None);
         }
         let key = (TypeId::of::<T>(), loaded, stored.bytes().to_vec());
-        let known = self.previews().values.get(&key).map(|values| values.address(0));
+        // Equal bytes can name different blobs, if those have one id.
+        let blobs = stored.blobs().clone();
+        let known = (self.previews().values.get(&key).into_iter().flatten())
+            .find(|(known, _)| known.agrees_with(&blobs))
+            .map(|(_, values)| values.address(0));
         let address = match known {
             Some(address) => address,
             None => {
                 let values = self.convert(loaded, stored, 1, &info)?;
-                self.previews().values.entry(key).or_insert(values).address(0)
+                let address = values.address(0);
+                self.previews().values.entry(key).or_default().push((blobs, values));
+                address
             }
         };
         // SAFETY: the value is a `T` (TYPES) in an allocation of its own, which stays put and

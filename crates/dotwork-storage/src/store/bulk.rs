@@ -198,7 +198,8 @@ impl Store {
     fn for_chunks(&mut self, chunks: &[ChunkId], mut change: impl FnMut(&mut Self, ChunkId)) {
         let mut moved = Vec::new();
         for &id in chunks {
-            let home = |store: &Self| (store.chunk(id).archetype, store.chunk(id).shared.key());
+            let home =
+                |store: &Self| (store.chunk(id).archetype, store.chunk(id).shared.key().clone());
             if self.chunks.get(id.index()).is_some_and(|chunk| chunk.rows() > 0) {
                 let before = home(self);
                 change(self, id);

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::Store;
 use crate::archetype::MAX_CHUNK_ROWS;
 use crate::chunk::spans_of;
+use crate::shared::SharedKey;
 use crate::{Archetype, ChunkId, ComponentId, Entity, Location, Role, SPAN_ROWS};
 
 macro_rules! require {
@@ -28,6 +29,8 @@ impl Store {
         for &id in unused {
             require!(self.chunk(id).capacity == 0, "{id:?} is both unused and in use");
         }
+        let shared = (0..).map(ChunkId).zip(self.chunks.iter().map(|chunk| &chunk.shared));
+        require!(self.shared.lists(shared), "the index of shared values is out of date");
         self.check_tables()?;
         self.check_entity_table()
     }
@@ -49,9 +52,14 @@ impl Store {
             archetype.open_positions().eq(open.iter().copied()),
             "{name:?} has wrong open chunks"
         );
-        let first =
-            open.first().filter(|(key, _)| *key == 0).map(|&(_, at)| archetype.chunks[at as usize]);
-        require!(archetype.open_chunk(0) == first, "{name:?} would fill the wrong chunk");
+        let first = open
+            .first()
+            .filter(|(key, _)| key.is_empty())
+            .map(|&(_, at)| archetype.chunks[at as usize]);
+        require!(
+            archetype.open_chunk(SharedKey::EMPTY) == first,
+            "{name:?} would fill the wrong chunk"
+        );
         Ok(())
     }
 
@@ -86,8 +94,11 @@ impl Store {
         for (component, info) in self.types() {
             let (table, name) = (self.registry.table(component), info.name());
             require!(self.registry.by_name(name) == Some(component), "`{name}` is not indexed");
-            for (block, id) in table.blocks.iter().zip((0..).map(ChunkId)) {
-                let Some(block) = block else { continue };
+            for (id, block) in table.blocks.iter() {
+                require!(
+                    table.get(id) == Some(block),
+                    "SLOTS: a block of `{name}` cannot be found"
+                );
                 let (chunk, address) = (self.chunk(id), block.values::<u8>().addr());
                 let wanted =
                     chunk.capacity > 0 && self.archetype(chunk.archetype).contains(component);

@@ -175,6 +175,7 @@ impl Store {
         let row = chunk.rows();
         chunk.entities.push(entity);
         chunk.note_entry(row, now);
+        self.journal.note_resized(chunk);
         // The most rows that an archetype allows is a power of two.
         if (row + 1).is_power_of_two() {
             self.rows_changed(id, row);
@@ -184,7 +185,8 @@ impl Store {
     /// Keeps the archetype's lists right after a chunk of `rows_before` rows gained or lost some.
     #[inline(never)]
     pub(super) fn rows_changed(&mut self, id: ChunkId, rows_before: usize) {
-        let chunk = &self.chunks[id.index()];
+        let chunk = &mut self.chunks[id.index()];
+        self.journal.note_resized(chunk);
         let archetype = &mut self.archetypes[chunk.archetype.index()];
         let has_room = chunk.rows() < archetype.max_rows;
         if chunk.rows() == 0 {
@@ -200,12 +202,16 @@ impl Store {
         let archetype = &mut self.archetypes[chunk.archetype.index()];
         chunk.position = archetype.chunks.len() as u32;
         archetype.chunks.push(id);
+        self.journal.note(chunk);
+        self.shared.add_chunk(id, &chunk.shared);
         archetype.set_open(chunk.shared.key(), chunk.position, chunk.rows() < archetype.max_rows);
     }
 
     /// Takes a chunk out of its archetype; the last chunk takes its place.
     pub(super) fn unlist_chunk(&mut self, id: ChunkId) {
-        let chunk = &self.chunks[id.index()];
+        let chunk = &mut self.chunks[id.index()];
+        self.journal.note(chunk);
+        self.shared.remove_chunk(id, &chunk.shared);
         let (archetype, position) = (&mut self.archetypes[chunk.archetype.index()], chunk.position);
         archetype.set_open(chunk.shared.key(), position, false);
         let last_id = archetype.chunks[archetype.chunks.len() - 1];
@@ -243,7 +249,7 @@ impl Store {
     /// Drops a chunk's values of one type and frees their block, if it has one.
     pub(super) fn drop_column(&mut self, id: ChunkId, component: ComponentId) {
         let table = self.registry.table_mut(component);
-        if let Some(block) = table.blocks.get_mut(id.index()).and_then(Option::take) {
+        if let Some(block) = table.replace(id, None) {
             let (rows, capacity) = (self.chunk(id).rows(), self.chunk(id).capacity);
             // SAFETY: the block was the chunk's (BLOCKS, ROWS), and the table has let go of it.
             unsafe { self.drop_block(component, block, rows, capacity) };

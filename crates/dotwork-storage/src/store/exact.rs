@@ -12,6 +12,7 @@ use crate::block::Pool;
 use crate::chunk::spans_of;
 use crate::entity_table::{PAGE_RECORDS, Record};
 use crate::shared::SharedSet;
+use crate::types::BlockMap;
 use crate::{
     ChunkId, ComponentId, DataError, Encoder, Entity, EntityTable, Error, Role, Span, Tick,
     TypeInfo, Values,
@@ -159,7 +160,7 @@ impl Store {
         for chunk in self.chunks_in_order() {
             self.drop_rows(chunk);
         }
-        self.registry.tables.iter_mut().for_each(|table| table.blocks = Vec::new());
+        self.registry.tables.iter_mut().for_each(|table| table.blocks = BlockMap::default());
         for (table, &ours) in source.registry.tables.iter_mut().zip(&types) {
             if self.info(ours).is_loaded() && !Arc::ptr_eq(self.info(ours), &table.info) {
                 self.retype(ours, table.info.clone());
@@ -169,6 +170,8 @@ impl Store {
         self.now.store(source.now().0, Relaxed);
         self.history.start_era();
         source.history.start_era();
+        source.journal.invalidate();
+        source.shared.remove_all_chunks();
         self.entities = mem::replace(&mut source.entities, EntityTable::new());
         self.chunks = mem::take(&mut source.chunks);
         self.unused_chunks = mem::take(&mut source.unused_chunks);

@@ -113,6 +113,7 @@ impl Store {
         *self.graph.archetypes.entry(types).or_insert_with_key(|types| {
             let id = ArchetypeId(self.archetypes.len() as u32);
             self.archetypes.push(Archetype::new(id, types, &self.registry));
+            types.iter().for_each(|&member| self.registry.table_mut(member).archetypes.push(id));
             id
         })
     }
@@ -171,6 +172,14 @@ impl Store {
     pub fn compare_archetypes(&self, a: ArchetypeId, b: ArchetypeId) -> Ordering {
         let names = |id| self.archetype(id).types().iter().map(|&ty| self.info(ty).name());
         names(a).cmp(names(b))
+    }
+
+    /// Sorts chunks into the order in which queries visit them.
+    pub fn sort_chunks(&self, chunks: &mut [ChunkId]) {
+        chunks.sort_unstable_by(|&a, &b| match (self.chunk(a), self.chunk(b)) {
+            (a, b) if a.archetype == b.archetype => a.position.cmp(&b.position),
+            (a, b) => self.compare_archetypes(a.archetype, b.archetype),
+        });
     }
 
     /// The archetypes that have entities, in the order in which queries visit them.

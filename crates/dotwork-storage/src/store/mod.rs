@@ -6,6 +6,7 @@
 //! | `bind` | Turns a loaded type's encoded values into the program's |
 //! | `graph` | Finds the archetype that a change leads to |
 //! | `chunks` | Makes, grows and frees chunks |
+//! | `journal` | Tells queries which chunks have changed |
 //! | `rows` | Moves rows between chunks |
 //! | `spawn`, `instantiate` | Create entities |
 //! | `restructure`, `bulk` | Add, remove and destroy, by entity and by chunk |
@@ -27,6 +28,7 @@ mod graph;
 mod hash;
 mod image;
 mod instantiate;
+mod journal;
 mod register;
 mod restructure;
 mod rows;
@@ -43,6 +45,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 pub use graph::{Change, TypeSet};
 pub use image::{ChunkImage, ColumnImage};
+pub use journal::ChunkPosition;
 pub use snapshot::StoreSnapshot;
 pub use stats::ArchetypeStats;
 
@@ -51,8 +54,9 @@ use crate::panics::HeldPanic;
 use crate::shared::SharedTable;
 use crate::types::Registry;
 use crate::{
-    Archetype, ArchetypeId, Blob, BlobId, Block, Chunk, ChunkId, ComponentId, Data, Destroyed,
-    Disabled, Entity, EntityTable, Error, FastMap, LinkedGroup, Location, Prefab, Tick,
+    Archetype, ArchetypeId, Blob, BlobId, Blocks, Chunk, ChunkId, ComponentId, Data, Destroyed,
+    Disabled, Encoder, Entity, EntityTable, Error, FastMap, LinkedGroup, Location, Prefab,
+    SharedComponent, Tick,
 };
 
 /// Tells one store from every other that is alive or remembered. It never decides an order.
@@ -81,6 +85,7 @@ pub struct Store {
     graph: graph::Index,
     chunks: Vec<Chunk>,
     unused_chunks: Vec<ChunkId>,
+    journal: journal::Journal,
     pool: Pool,
     shared: SharedTable,
     blobs: FastMap<(TypeId, BlobId), Weak<dyn Any + Send + Sync>>,
@@ -110,6 +115,7 @@ impl Store {
             graph: graph::Index::default(),
             chunks: Vec::new(),
             unused_chunks: Vec::new(),
+            journal: journal::Journal::new(),
             pool: Pool::default(),
             shared: SharedTable::default(),
             blobs: FastMap::default(),
@@ -192,19 +198,34 @@ impl Store {
         &self.archetypes
     }
 
+    /// The archetypes that have a type, with or without entities, by id.
+    #[inline]
+    pub fn archetypes_with(&self, component: ComponentId) -> &[ArchetypeId] {
+        &self.registry.table(component).archetypes
+    }
+
     /// A chunk by id.
     #[inline]
     pub fn chunk(&self, chunk: ChunkId) -> &Chunk {
         &self.chunks[chunk.index()]
     }
 
-    /// A type's block in each chunk, by chunk id. A chunk past the end has none.
+    /// A type's block in each chunk, by chunk id.
     ///
     /// The store's shared methods assume that nothing is writing through these.
     #[inline]
     #[doc(hidden)]
-    pub fn blocks(&self, component: ComponentId) -> &[Option<Block>] {
-        &self.registry.table(component).blocks
+    pub fn blocks(&self, component: ComponentId) -> Blocks<'_> {
+        self.registry.table(component).blocks.view()
+    }
+
+    /// The chunks whose `T` has the same bits as `value`, or differs only in the sign of a zero, and
+    /// perhaps a few others. They come in no particular order. It is `None` unless `T` is registered.
+    #[doc(hidden)]
+    pub fn chunks_sharing_like<T: SharedComponent>(&self, value: &T) -> Option<Vec<ChunkId>> {
+        let (component, mut encoder) = (self.registry.by_type(TypeId::of::<T>())?, Encoder::new());
+        self.info(component).encode_slice(std::slice::from_ref(value), &mut encoder).ok()?;
+        Some(self.shared.chunks_like(component, encoder.bytes()).collect())
     }
 
     /// Every entity, in the order in which queries visit them.
@@ -220,7 +241,8 @@ impl Store {
         let blob = Blob::new(value);
         let key = (TypeId::of::<T>(), blob.id());
         if let Some(known) = self.blobs.get(&key).and_then(Blob::upgrade) {
-            return known;
+            // Different content can have the same id.
+            return if known == blob { known } else { blob };
         }
         if self.blobs.len() == self.blobs.capacity() {
             self.blobs.retain(|_, blob| blob.strong_count() > 0);

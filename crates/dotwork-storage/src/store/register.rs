@@ -108,8 +108,8 @@ impl Store {
     /// The id of the type that has this name or, failing that, once had it.
     pub fn find_named(&self, name: &str) -> Option<ComponentId> {
         self.registry.by_name(name).or_else(|| {
-            let heirs = self.types().filter(|(_, info)| info.former_names().contains(&name));
-            heirs.min_by_key(|(_, info)| info.name()).map(|(component, _)| component)
+            let heirs = self.registry.by_former_name(name).iter().copied();
+            heirs.min_by_key(|&component| self.info(component).name())
         })
     }
 

@@ -158,13 +158,13 @@ impl Store {
         Ok(())
     }
 
-    /// The type of a shared value, checking that this store could have interned it.
+    /// The type of a shared value, checking that this store interned it.
     pub(super) fn shared_type(&mut self, value: &SharedValue) -> Result<TypeSet, Error> {
         let info = value.value().info();
-        match self.registry.tables.get(value.component().index()) {
-            Some(table) if table.info.is_same_type(info) => Ok(self.type_set(&[value.component()])),
-            _ => Err(info.bad_type("has a shared value from another world; share it in this one")),
+        if self.shared.owns(value) && self.info(value.component()).is_same_type(info) {
+            return Ok(self.type_set(&[value.component()]));
         }
+        Err(info.bad_type("has a shared value from another world; share it in this one"))
     }
 
     /// Moves the entity to a chunk that has the chunk component `T`, if it is not in one.

@@ -31,6 +31,12 @@ impl Store {
         self.pool.bytes()
     }
 
+    /// The memory of the tables that lead from each type to its blocks.
+    #[doc(hidden)]
+    pub fn table_bytes(&self) -> usize {
+        self.registry.tables.iter().map(|table| table.blocks.bytes()).sum()
+    }
+
     fn stats_of(&self, archetype: &Archetype) -> ArchetypeStats {
         let chunks = archetype.chunks.iter().map(|&id| self.chunk(id));
         ArchetypeStats {

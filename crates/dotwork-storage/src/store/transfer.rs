@@ -1,6 +1,6 @@
 //! Moves entities between stores by handing over their chunks' blocks. No component is copied.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::Store;
 use crate::chunk::spans_of;
@@ -39,8 +39,8 @@ impl Store {
                 selected.entry(at.chunk).or_default().insert(at.row, entity);
             }
         }
-        let mut chunks = source.chunks_in_order();
-        chunks.retain(|chunk| selected.contains_key(chunk));
+        let mut chunks: Vec<ChunkId> = selected.keys().copied().collect();
+        source.sort_chunks(&mut chunks);
         let types = self.adopt_types(source, &chunks)?;
         for chunk in &mut chunks {
             if selected[chunk].len() < source.chunk(*chunk).rows() {
@@ -69,7 +69,7 @@ impl Store {
     /// This store's id for each type in `source`'s `chunks`. Where one store has bound a type and
     /// the other has not, the other does so now.
     fn adopt_types(&mut self, source: &mut Self, chunks: &[ChunkId]) -> Result<TypeMap, Error> {
-        let mut types = TypeMap::default();
+        let (mut types, mut taken) = (TypeMap::default(), HashSet::new());
         for &chunk in chunks {
             for theirs in source.archetype(source.chunk(chunk).archetype).types().to_vec() {
                 if types.contains_key(&theirs) {
@@ -83,7 +83,7 @@ impl Store {
                 }
                 let info = source.info(theirs);
                 let ours = self.register_info(info)?;
-                if !self.info(ours).is_same_type(info) || types.values().any(|&id| id == ours) {
+                if !self.info(ours).is_same_type(info) || !taken.insert(ours) {
                     return Err(info.bad_type("means different types in the two worlds"));
                 }
                 types.insert(theirs, ours);

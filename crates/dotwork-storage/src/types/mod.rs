@@ -1,5 +1,6 @@
 //! Component types: the traits that Rust types implement, and the untyped description under them.
 
+mod block_map;
 mod descriptor;
 mod info;
 mod loaded;
@@ -12,6 +13,8 @@ mod values;
 
 use std::any::TypeId;
 
+pub(crate) use block_map::BlockMap;
+pub use block_map::Blocks;
 pub use descriptor::Descriptor;
 pub use info::{Role, TypeInfo};
 pub use loaded::TypeRecord;

@@ -7,17 +7,19 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
+use std::mem;
 use std::sync::Arc;
 
-use super::{ComponentId, Role, TypeInfo};
+use super::{BlockMap, ComponentId, Role, TypeInfo};
 use crate::block::BlockLayout;
-use crate::{Block, ChunkId, FastMap};
+use crate::{ArchetypeId, Block, ChunkId, FastMap};
 
 /// One type and its columns.
 #[derive(Debug)]
 pub(crate) struct Table {
-    /// By chunk id; as long as the highest chunk that has had the type.
-    pub blocks: Vec<Option<Block>>,
+    pub blocks: BlockMap,
+    /// The archetypes that have the type, by id.
+    pub archetypes: Vec<ArchetypeId>,
     /// Copied from `info` for the loops that move rows.
     pub size: usize,
     pub enableable: bool,
@@ -27,10 +29,10 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    fn new(info: Arc<TypeInfo>, blocks: Vec<Option<Block>>) -> Self {
+    fn new(info: Arc<TypeInfo>, blocks: BlockMap, archetypes: Vec<ArchetypeId>) -> Self {
         let (size, needs_drop) = (info.layout.size(), info.ops.drop.is_some());
         let (enableable, per_chunk) = (info.enableable, info.role == Role::PerChunk);
-        Self { blocks, size, enableable, needs_drop, per_chunk, info }
+        Self { blocks, archetypes, size, enableable, needs_drop, per_chunk, info }
     }
 
     pub fn is_plain(&self) -> bool {
@@ -39,7 +41,7 @@ impl Table {
 
     #[inline]
     pub fn get(&self, chunk: ChunkId) -> Option<Block> {
-        *self.blocks.get(chunk.index())?
+        self.blocks.view().get(chunk)
     }
 
     /// The block of a chunk that has this type.
@@ -50,10 +52,7 @@ impl Table {
 
     /// Installs `block`, and gives back the one it replaces.
     pub fn replace(&mut self, chunk: ChunkId, block: Option<Block>) -> Option<Block> {
-        if self.blocks.len() <= chunk.index() {
-            self.blocks.resize(chunk.index() + 1, None);
-        }
-        std::mem::replace(&mut self.blocks[chunk.index()], block)
+        self.blocks.replace(chunk, block)
     }
 
     /// How many values the block of a chunk of `rows` rows holds.
@@ -72,6 +71,8 @@ pub(crate) struct Registry {
     pub tables: Vec<Table>,
     by_type: FastMap<TypeId, ComponentId>,
     by_name: HashMap<Arc<str>, ComponentId>,
+    /// The types that once had each name.
+    by_former_name: HashMap<&'static str, Vec<ComponentId>>,
     /// How many types are still loaded and unbound.
     pub loaded: usize,
 }
@@ -98,7 +99,7 @@ impl Registry {
         // SAFETY: the type is registered, and its table has a block for the chunk (BLOCKS).
         unsafe {
             let table = tables.get_unchecked(component.index());
-            (table, table.blocks.get_unchecked(chunk.index()).unwrap_unchecked())
+            (table, table.get(chunk).unwrap_unchecked())
         }
     }
 
@@ -121,6 +122,11 @@ impl Registry {
         self.by_name.get(name).copied()
     }
 
+    /// The types that once had this name.
+    pub fn by_former_name(&self, name: &str) -> &[ComponentId] {
+        self.by_former_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
     /// The loaded type whose values belong to `info`.
     pub fn loaded_as(&self, info: &TypeInfo) -> Option<ComponentId> {
         let names = [&*info.name].into_iter().chain(info.former_names.iter().copied());
@@ -131,7 +137,7 @@ impl Registry {
     pub fn add(&mut self, info: Arc<TypeInfo>) -> ComponentId {
         let component = ComponentId(self.tables.len() as u32);
         self.index(component, &info);
-        self.tables.push(Table::new(info, Vec::new()));
+        self.tables.push(Table::new(info, BlockMap::default(), Vec::new()));
         component
     }
 
@@ -141,13 +147,17 @@ impl Registry {
         self.loaded -= 1;
         self.index(component, &info);
         let table = self.table_mut(component);
-        let bound = Table::new(info, std::mem::take(&mut table.blocks));
-        std::mem::replace(table, bound).info
+        let bound =
+            Table::new(info, mem::take(&mut table.blocks), mem::take(&mut table.archetypes));
+        mem::replace(table, bound).info
     }
 
     fn index(&mut self, component: ComponentId, info: &TypeInfo) {
         self.by_name.insert(info.name.clone(), component);
         self.by_type.extend(info.rust_type().map(|type_id| (type_id, component)));
+        for name in info.former_names {
+            self.by_former_name.entry(name).or_default().push(component);
+        }
         self.loaded += usize::from(info.is_loaded());
     }
 }

@@ -1,7 +1,7 @@
 //! Direct access to the transform components of a whole store, for several threads at once.
 
 use dotwork_ecs::{Entity, Tick, World};
-use dotwork_storage::{Block, ChunkId, EntityTable, Location, SPAN_ROWS, Store};
+use dotwork_storage::{Block, Blocks, ChunkId, EntityTable, Location, SPAN_ROWS, Store};
 use glam::Mat4;
 
 use crate::{Children, LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
@@ -20,14 +20,14 @@ pub(super) fn prefetch<T>(address: *const T) {
 
 /// One per-entity component type's blocks, by chunk.
 struct Column<'a, T> {
-    blocks: &'a [Option<Block>],
+    blocks: Blocks<'a>,
     of: std::marker::PhantomData<&'a T>,
 }
 
 impl<'a, T> Column<'a, T> {
     #[inline(always)]
     fn block(&self, chunk: ChunkId) -> Option<Block> {
-        *self.blocks.get(chunk.index())?
+        self.blocks.get(chunk)
     }
 
     /// # Safety

@@ -42,17 +42,19 @@ pub(super) struct GpuMesh {
 /// The meshes of this frame and the last. GPU memory thus follows what the world has.
 #[derive(Default)]
 pub(super) struct Meshes {
-    current: BTreeMap<BlobId, GpuMesh>,
-    previous: BTreeMap<BlobId, GpuMesh>,
+    current: BTreeMap<BlobId, (Blob<Mesh>, GpuMesh)>,
+    previous: BTreeMap<BlobId, (Blob<Mesh>, GpuMesh)>,
 }
 
 impl Meshes {
     /// The mesh's buffers, unless it is empty or too large for the device.
     pub(super) fn get(&mut self, device: &wgpu::Device, mesh: &Blob<Mesh>) -> Option<GpuMesh> {
         let known = self.current.get(&mesh.id()).cloned();
-        let buffers =
-            known.or_else(|| self.previous.remove(&mesh.id())).or_else(|| upload(device, mesh))?;
-        self.current.insert(mesh.id(), buffers.clone());
+        let known = known.or_else(|| self.previous.remove(&mesh.id()));
+        // Different meshes can have the same id.
+        let known = known.filter(|(uploaded, _)| uploaded == mesh).map(|(_, buffers)| buffers);
+        let buffers = known.or_else(|| upload(device, mesh))?;
+        self.current.insert(mesh.id(), (mesh.clone(), buffers.clone()));
         Some(buffers)
     }
 
