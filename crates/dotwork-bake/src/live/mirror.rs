@@ -233,7 +233,7 @@ impl Mirror {
                     switches.extend(
                         (before.is_enabled != part.is_enabled).then_some((id, part.is_enabled)),
                     );
-                    if before.encoded.bytes != part.encoded.bytes
+                    if before.encoded != part.encoded
                         || old.offset != new.offset && part.is_spatial()
                     {
                         let mut running = world.store().value(entity, id)?;

@@ -15,6 +15,7 @@ mod events;
 mod frame;
 mod hooks;
 mod jobs;
+mod many_archetypes;
 mod model;
 mod ordering;
 mod prefabs;

@@ -136,7 +136,7 @@ impl EntityComparer<'_> {
             // Only an opaque type cannot be encoded.
             store.encode(entity, id, encoder).ok()?;
         }
-        if pairing.has_one_shape && self.encoders[0].bytes() == self.encoders[1].bytes() {
+        if pairing.has_one_shape && self.encoders[0].has_same_values(&self.encoders[1]) {
             return None;
         }
         let values = sides.map(|(store, id)| store.value(entity, id));

@@ -4,6 +4,7 @@ extern crate self as dotwork;
 
 mod atomic;
 mod baked;
+mod collisions;
 mod damage;
 mod diff;
 mod fixtures;

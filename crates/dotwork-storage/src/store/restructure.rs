@@ -120,12 +120,9 @@ impl Store {
         if self.chunk(from.chunk).shared.is_empty() {
             return self.relocate(from, target, &SharedSet::default());
         }
+        // The new chunk has each of these values, so dropping the set runs no destructor.
         let shared = self.shared_in(from.chunk, target);
-        let to = self.relocate(from, target, &shared);
-        // The new chunk may hold equal values that are other copies, leaving these to be dropped
-        // while the caller has yet to write the row (NO-UNWIND).
-        self.panic.guard(|| drop(shared));
-        to
+        self.relocate(from, target, &shared)
     }
 
     /// The store's one copy of a shared value.

@@ -143,19 +143,17 @@ fn a_chunk_default_that_panics_changes_nothing() {
 }
 
 #[test]
-fn a_shared_value_that_panics_as_its_last_entity_moves_leaves_the_row_written() {
-    // A value from another store is a second copy, which the entity's move drops.
+fn a_shared_value_that_panics_as_it_is_replaced_leaves_the_entity_moved() {
     let (mut store, mut other) = (Store::new(), Store::new());
-    let twin = other.share(Team(Token::new(1)));
-    store.register::<Team>();
-    let [resident, mover] = [store.spawn(Owned(Token::new(0))), store.spawn(())];
-    join_team(&mut store, resident, 1);
-    store.set_shared(mover, &twin).unwrap();
-    drop((twin, other));
+    let mover = store.spawn(Owned(Token::new(7)));
+    join_team(&mut store, mover, 1);
+    // Equal values are one copy, so a value that another store holds cannot be used.
+    assert!(store.set_shared(mover, &other.share(Team(Token::new(1)))).is_err());
 
-    assert!(failing(Call::Drop, 0, || store.add(mover, Owned(Token::new(7)))).is_none());
+    let next = store.share(Team(Token::new(2)));
+    assert!(failing(Call::Drop, 0, || store.set_shared(mover, &next)).is_none());
     check(&store);
-    assert_eq!((owned(&store, mover), alive()), (7, 3));
+    assert_eq!((owned(&store, mover), alive()), (7, 2));
 }
 
 #[test]
