@@ -28,13 +28,13 @@ pub(super) struct Journal {
     entries: Vec<ChunkPosition>,
     /// Entries are numbered from one, and this is the number that the next will get.
     end: u64,
-    /// Nobody has read the entries from this number on.
+    /// Nobody has read the entries from this number on. It is zero until the first reader comes.
     first_unread: AtomicU64,
 }
 
 impl Journal {
     pub fn new() -> Self {
-        Self { entries: Vec::new(), end: 1, first_unread: AtomicU64::new(1) }
+        Self { entries: Vec::new(), end: 1, first_unread: AtomicU64::new(0) }
     }
 
     /// Notes that a chunk's length has changed. An entry that nobody has read yet covers that too,
@@ -49,6 +49,11 @@ impl Journal {
     /// Notes that a chunk has come to its position, or is about to leave it.
     #[cold]
     pub fn note(&mut self, chunk: &mut Chunk) {
+        if *self.first_unread.get_mut() == 0 {
+            return;
+        }
+        // Taking all the room at once keeps allocations out of later frames.
+        self.entries.reserve_exact(2 * KEPT_ENTRIES - self.entries.len());
         if self.entries.len() == 2 * KEPT_ENTRIES {
             self.entries.drain(..KEPT_ENTRIES);
         }
