@@ -21,6 +21,7 @@ mod commands;
 mod context;
 mod error;
 mod events;
+mod extension;
 mod job;
 mod loading;
 mod profile;
@@ -45,6 +46,7 @@ pub use dotwork_storage::{
 };
 pub use error::{BoxError, Failure, UpdateError};
 pub use events::{Event, EventReader, EventWriter};
+pub use extension::{LoadRules, Owned};
 pub use job::{JobArgs, Jobs, ParallelArgs, QueryJob};
 pub use loading::Loaded;
 pub use profile::{Profile, SystemSpan};

@@ -4,13 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, mem};
 
-use dotwork_ecs::World;
+use dotwork_ecs::{LoadRules, World};
 use dotwork_storage::{Archetype, Entity, Shape, Store};
-use dotwork_transform::install_hierarchy;
 
 use crate::baked::read_sections;
 use crate::file::{FileReader, KnownTypes, Source};
-use crate::{FileKind, SceneError, hierarchy, save};
+use crate::{FileKind, SceneError, save};
 
 /// An open baked scene or save, for tools. Games load files through their world instead.
 ///
@@ -122,10 +121,8 @@ impl<'a> DwsFile<'a> {
             for section in read_sections(&self.reader, self.reader.body_numbers(), &known)? {
                 entities.append(&mut section.merge(world.store_mut(), &mut anchors)?);
             }
-            if hierarchy::has_links(world.store()) {
-                // This completes the links between sections.
-                install_hierarchy(&mut world);
-            }
+            // This completes the links between sections.
+            LoadRules::prepare_all(&mut world, None);
             Ok((mem::take(world.store_mut()), entities))
         };
         read().map_err(|error| self.blame(error))

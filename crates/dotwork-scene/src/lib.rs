@@ -18,7 +18,6 @@ mod components;
 mod diff;
 mod error;
 mod file;
-mod hierarchy;
 mod inspect;
 mod limits;
 mod save;

@@ -10,6 +10,7 @@ extern crate self as dotwork;
 
 pub mod batch;
 mod hierarchy;
+mod loading;
 mod local;
 pub mod math;
 mod matrices;
@@ -19,6 +20,8 @@ use dotwork_ecs::{__ecs, World};
 pub use hierarchy::{
     Children, Hierarchy, HierarchyCommands, HierarchyError, Parent, validate_hierarchy,
 };
+#[doc(hidden)]
+pub use loading::{is_root_in_file, types_in_files};
 pub use local::LocalTransform;
 pub use matrices::{LocalToWorld, PostTransformMatrix};
 

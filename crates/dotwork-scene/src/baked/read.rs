@@ -1,12 +1,13 @@
 //! Reads each section of a baked scene into a store of its own, from which its chunks move on.
 
+use dotwork_ecs::LoadRules;
 use dotwork_storage::{
     ChunkImage, ComponentId, Decoder, Entity, Error, Role, SPAN_ROWS, Store, Tick,
 };
 
 use super::{Link, longest_run};
+use crate::SceneError;
 use crate::file::{Columns, FileReader, KnownTypes};
-use crate::{SceneError, hierarchy};
 
 /// A section that has been read and checked, and is in no world yet.
 pub(crate) struct StagedSection {
@@ -78,7 +79,7 @@ fn read_section(
         )));
     }
     let mut store = Store::from_chunks(Tick::from_bits(1), chunks, &[])?;
-    hierarchy::check(&mut store)?;
+    LoadRules::check_all(&mut store).map_err(SceneError::damaged)?;
     if store.occupied_archetypes().iter().any(|found| found.contains(ComponentId::DESTROYED)) {
         return Err(SceneError::damaged(format!("section {number} has a destroyed entity")));
     }

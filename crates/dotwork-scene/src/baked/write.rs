@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
+use dotwork_ecs::LoadRules;
 use dotwork_storage::{
     ChunkId, ComponentId, Encoder, Entity, Error, FastMap, Role, SPAN_ROWS, Store, Values,
 };
-use dotwork_transform::Children;
 
 use super::{Link, longest_run};
 use crate::file::{FileKind, FileWriter};
@@ -280,8 +280,10 @@ impl<'a> Links<'a> {
                 Link::Anchor(self.anchors.partition_point(|&anchor| anchor < row) as u32).encode()
             }
             _ if target.is_null() => target,
-            // A child in another section rejoins through its `Parent`, or is reported for that.
-            _ if self.store.find::<Children>() == Some(within) => Entity::NULL,
+            // An entry in another section rejoins through its own link, or is reported for that.
+            _ if self.store.info(within).attribute().is_some_and(LoadRules::is_reverse_list) => {
+                Entity::NULL
+            }
             place => {
                 let component = self.store.info(within).name().clone();
                 let target_section = place.map(|(theirs, _)| theirs);

@@ -12,8 +12,6 @@ use dotwork_storage::{
 };
 
 use super::FileReader;
-use dotwork_transform::{Children, LocalToWorld, LocalTransform, Parent};
-
 use crate::{Name, SceneError, SceneErrorKind, Subscene};
 
 /// The types that a program has registered, in a form that a background task can own.
@@ -51,17 +49,14 @@ impl KnownTypes {
 /// Loading has to understand a few of the engine's types even if the program has not used them.
 /// A game's own type may have one of their names, so the schema has to match too.
 fn unregistered(stored: &TypeRecord) -> Result<TypeInfo, Error> {
-    let ours = match &*stored.name {
-        "Children" => Some(TypeKey::of::<Children>()),
-        "LocalToWorld" => Some(TypeKey::of::<LocalToWorld>()),
-        "LocalTransform" => Some(TypeKey::of::<LocalTransform>()),
-        Name::IN_FILES => Some(TypeKey::of::<Name>()),
-        "Parent" => Some(TypeKey::of::<Parent>()),
-        "Subscene" => Some(TypeKey::of::<Subscene>()),
-        _ => None,
+    let ours = [TypeKey::of::<Name>(), TypeKey::of::<Subscene>()].map(TypeKey::describe);
+    let fits = |info: &TypeInfo| {
+        *info.name() == stored.name
+            && info.role() == stored.role
+            && info.shape() == Some(&stored.shape)
     };
-    let fits = |info: &TypeInfo| info.role() == stored.role && info.shape() == Some(&stored.shape);
-    ours.map(TypeKey::describe).filter(fits).map_or_else(|| TypeInfo::loaded(stored.clone()), Ok)
+    let found = ours.into_iter().chain(dotwork_transform::types_in_files()).find(fits);
+    found.map_or_else(|| TypeInfo::loaded(stored.clone()), Ok)
 }
 
 fn changed_role(stored: &TypeRecord, info: &TypeInfo) -> SceneError {

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use dotwork_ecs::LoadRules;
 use dotwork_storage::{
     Archetype, ChunkId, ChunkImage, ComponentId, DataError, Decoder, Entity, Error, Role,
     SPAN_ROWS, Store, Tick, Traffic,
 };
 
+use crate::SceneError;
 use crate::file::{Columns, FileReader, FileWriter, KnownTypes};
-use crate::{SceneError, hierarchy};
 
 const BODY: u32 = 0;
 
@@ -84,7 +85,7 @@ pub(crate) fn read(file: &FileReader<'_>, known: &KnownTypes) -> Result<Store, S
     })?;
     input.finish()?;
     let mut store = Store::from_chunks(now, chunks, &vacant)?;
-    hierarchy::check(&mut store)?;
+    LoadRules::check_all(&mut store).map_err(SceneError::damaged)?;
     // An entity that lingered only for transient cleanup components has nothing left to wait for.
     let lingering = store.occupied_archetypes().into_iter();
     let lingering = lingering.filter(|archetype| archetype.contains(ComponentId::DESTROYED));

@@ -8,12 +8,11 @@ use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 
-use dotwork_ecs::World;
-use dotwork_transform::install_hierarchy;
+use dotwork_ecs::{LoadRules, World};
 
 use crate::file::{FileReader, KnownTypes, Source};
 use crate::sealed::Sealed;
-use crate::{FileKind, SceneError, hierarchy, replace_file, stream};
+use crate::{FileKind, SceneError, replace_file, stream};
 
 /// Saves a [`World`] and loads it again, so that it goes on exactly as it would have.
 ///
@@ -68,9 +67,7 @@ fn load(world: &mut World, source: Source<'_>) -> Result<(), SceneError> {
     stream::keep_ledger(world);
     let restore = world.prepare_load(&state::read(&file)?)?;
     let mut store = entities::read(&file, &KnownTypes::of(world.store()))?;
-    if hierarchy::has_links(&store) {
-        install_hierarchy(world);
-    }
+    LoadRules::prepare_all(world, Some(&store));
     let outcome = catch_unwind(AssertUnwindSafe(|| world.store_mut().replace_with(&mut store)));
     // An old component's destructor can panic with the new entities in, and the rest must follow.
     if store.entity_count() == 0 && !matches!(outcome, Ok(Err(_))) {

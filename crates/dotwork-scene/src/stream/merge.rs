@@ -1,13 +1,12 @@
 //! Hands a staged scene's chunks to a world. All that can fail is tried before the first one moves.
 
-use dotwork_ecs::{Loaded, World};
+use dotwork_ecs::{LoadRules, Loaded, World};
 use dotwork_storage::{BlobSet, Encoder, Entity, Error, Field, Shape, Store};
-use dotwork_transform::install_hierarchy;
 
 use super::ledger::Instance;
 use super::staging::{StagedScene, changed_file};
 use super::streamer::{Streamer, add_system};
-use crate::{SceneError, SceneMember, SceneRoot, hierarchy};
+use crate::{SceneError, SceneMember, SceneRoot};
 
 /// Adds the sections that `instance` lacks, and records it under `scene` or a new scene entity.
 pub(super) fn merge(
@@ -22,9 +21,7 @@ pub(super) fn merge(
     staged.sections.retain(|(section, _)| !instance.loaded.contains(&section.number));
     // Binding a type for a later section can make it unfit for an earlier one, so ask twice.
     (0..2).try_for_each(|_| agree_on_types(world.store_mut(), &mut staged))?;
-    if hierarchy::has_links(world.store()) {
-        install_hierarchy(world);
-    }
+    LoadRules::prepare_all(world, None);
     let mut created = Vec::new();
     let scene = scene.unwrap_or_else(|| {
         created.push(world.store_mut().spawn(SceneRoot));

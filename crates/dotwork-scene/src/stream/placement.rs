@@ -2,9 +2,9 @@
 
 use dotwork_storage::{ComponentId, ComponentType, Entity, Error, Store};
 use dotwork_transform::math::mul_matrices;
-use dotwork_transform::{LocalToWorld, LocalTransform, Parent};
+use dotwork_transform::{LocalToWorld, LocalTransform, is_root_in_file};
 
-use crate::components::{entities_with, find_bound};
+use crate::components::entities_with;
 
 /// Prefabs stay as they are, since their instances are placed by whoever makes them.
 pub(super) fn place(section: &mut Store, offset: LocalTransform) -> Result<(), Error> {
@@ -12,7 +12,7 @@ pub(super) fn place(section: &mut Store, offset: LocalTransform) -> Result<(), E
         return Ok(());
     }
     for entity in placed_with::<LocalTransform>(section) {
-        if is_root(section, entity) {
+        if is_root_in_file(section, entity) {
             let local = section.get_mut::<LocalTransform>(entity)?;
             *local = offset.compose(local);
         }
@@ -23,12 +23,6 @@ pub(super) fn place(section: &mut Store, offset: LocalTransform) -> Result<(), E
         *world = mul_matrices(&matrix, world);
     }
     Ok(())
-}
-
-/// A parent that could not be reached from this section is null.
-fn is_root(section: &Store, entity: Entity) -> bool {
-    let has_parent = find_bound::<Parent>(section).is_some_and(|id| section.has(entity, id));
-    !has_parent || section.get::<Parent>(entity).is_ok_and(|parent| parent.entity().is_null())
 }
 
 fn placed_with<T: ComponentType>(section: &Store) -> Vec<Entity> {

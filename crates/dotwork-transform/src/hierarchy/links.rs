@@ -11,10 +11,11 @@ use std::{fmt, mem};
 use dotwork_ecs::{Component, ComponentType, Data, Entity};
 use dotwork_storage::{DataError, Decoder, Descriptor, Encoder, Shape, role};
 
+use crate::loading::hierarchy_rules;
+
 /// The entity that this one's [`LocalTransform`](crate::LocalTransform) is relative to. Change it
 /// through [`Hierarchy`](crate::Hierarchy).
-#[derive(Component, Debug, PartialEq, Eq)]
-#[component(read_only)]
+#[derive(Data, Debug, PartialEq, Eq)]
 pub struct Parent {
     pub(super) entity: Entity,
 }
@@ -26,6 +27,17 @@ impl Parent {
         self.entity
     }
 }
+
+impl ComponentType for Parent {
+    type Role = role::PerEntity;
+    const READ_ONLY: bool = true;
+
+    fn descriptor() -> Descriptor<Self> {
+        Descriptor::new("Parent").with_schema().with_attribute(hierarchy_rules())
+    }
+}
+
+impl Component for Parent {}
 
 /// Up to this many children are searched and shifted. More get an index and leave gaps.
 const FEW: usize = 32;
@@ -175,7 +187,9 @@ impl ComponentType for Children {
     const READ_ONLY: bool = true;
 
     fn descriptor() -> Descriptor<Self> {
-        Descriptor::new("Children").with_schema()
+        Descriptor::new("Children")
+            .with_schema()
+            .with_attribute(hierarchy_rules().as_reverse_list())
     }
 }
 

@@ -197,6 +197,12 @@ impl World {
         self.hooks.table.add(TypeKey::of::<T>(), component, moment, name, callback)
     }
 
+    /// Stops this world from calling any further [`Setup`]. It is for a world that only holds data on
+    /// its way elsewhere, as a baking world does.
+    pub fn ignore_setups(&mut self) {
+        self.hooks.table.ignores_setups = true;
+    }
+
     /// Calls the [`Setup`] of each type that has come into use since the last time.
     #[inline]
     pub(crate) fn set_up_new_types(&mut self) {

@@ -32,13 +32,16 @@ pub(super) struct Reactions {
     is_repairing: bool,
     /// The same for `commands`.
     is_playing: bool,
+    /// How many calls of [`World::hold_repairs`] are under way.
+    holds: usize,
     limit: usize,
 }
 
 impl Default for Reactions {
     fn default() -> Self {
         let (repairs, commands) = Default::default();
-        Self { repairs, commands, is_repairing: false, is_playing: false, limit: DEFAULT_LIMIT }
+        let (is_repairing, is_playing) = (false, false);
+        Self { repairs, commands, is_repairing, is_playing, holds: 0, limit: DEFAULT_LIMIT }
     }
 }
 
@@ -116,13 +119,41 @@ impl World {
         self.skipped.push(SkippedCommand { origin: origin.into(), command, error: error.into() });
     }
 
+    /// Asks for a [repair](super::HookContext::repair) from outside a hook, as after a write in place.
+    /// It is done at once, unless other repairs are under way or [held](Self::hold_repairs).
+    pub fn repair(
+        &mut self,
+        repair: fn(&mut World, Entity, Entity),
+        first: Entity,
+        second: Entity,
+    ) {
+        self.hooks.reactions.repairs.push_back(Repair { function: repair, first, second });
+        let mut panic = FirstPanic::default();
+        self.react(&mut panic);
+        panic.resume();
+    }
+
+    /// Makes several changes and only then their [repairs](super::HookContext::repair), so that the
+    /// steps between need not make sense. Two links can trade places, for example, where a relation
+    /// would refuse the first step alone. Until then, what the repairs keep up may be out of date.
+    pub fn hold_repairs<R>(&mut self, changes: impl FnOnce(&mut World) -> R) -> R {
+        let mut panic = FirstPanic::default();
+        self.hooks.reactions.holds += 1;
+        let result = panic.catch(|| changes(self));
+        // The closure may have put a new world in place of this one.
+        self.hooks.reactions.holds = self.hooks.reactions.holds.saturating_sub(1);
+        self.react(&mut panic);
+        panic.resume();
+        result.expect("the closure's panic was resumed")
+    }
+
     /// Does all that hooks have asked for, unless an outer call is doing so.
     #[inline]
     pub(in crate::world) fn react(&mut self, panic: &mut FirstPanic) {
         if self.hooks.reactions.is_repairing {
             return;
         }
-        if !self.hooks.reactions.repairs.is_empty() {
+        if !self.hooks.reactions.repairs.is_empty() && self.hooks.reactions.holds == 0 {
             self.run_repairs(panic);
         }
         if !self.hooks.reactions.commands.is_empty() && !self.hooks.reactions.is_playing {

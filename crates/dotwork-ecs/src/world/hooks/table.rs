@@ -84,6 +84,7 @@ pub(super) struct HookTable {
     /// The types whose setup has been called or is waiting.
     set_up: FastMap<TypeId, ()>,
     waiting_setups: VecDeque<Setup>,
+    pub ignores_setups: bool,
 }
 
 impl HookTable {
@@ -205,6 +206,7 @@ impl HookTable {
             let positions = self.type_hooks.get(&component).map_or(&[][..], Vec::as_slice);
             self.type_moments.push(self.moments_at(positions));
             if let Some((rust_type, &setup)) = info.rust_type().zip(info.attribute::<Setup>())
+                && !self.ignores_setups
                 && self.set_up.insert(rust_type, ()).is_none()
             {
                 setups.push((info.name(), setup));

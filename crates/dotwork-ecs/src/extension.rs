@@ -1,0 +1,134 @@
+//! What a crate needs to keep component types of its own in agreement, as the hierarchy and
+//! relationships do: a way to write what others can only read, and a say in how it is loaded.
+
+use dotwork_storage::{Component, Entity, Error, Store};
+
+use crate::{BoxError, World};
+
+/// A `read_only` component that can be written by whoever holds its key.
+///
+/// ```
+/// # extern crate dotwork_ecs as dotwork;
+/// mod bank {
+///     use dotwork_ecs::{Component, Entity, Error, Owned, World};
+///
+///     #[derive(Component, Default)]
+///     #[component(read_only)]
+///     pub struct Balance(pub u32);
+///
+///     /// Only this module can make one.
+///     pub struct Key(());
+///
+///     impl Owned for Balance {
+///         type Key = Key;
+///     }
+///
+///     pub fn deposit(world: &mut World, account: Entity, amount: u32) -> Result<(), Error> {
+///         world.get_owned_mut::<Balance>(account, Key(()))?.0 += amount;
+///         Ok(())
+///     }
+/// }
+///
+/// let mut world = dotwork_ecs::World::new();
+/// let account = world.spawn(bank::Balance::default());
+/// bank::deposit(&mut world, account, 5).unwrap();
+/// assert_eq!(world.get::<bank::Balance>(account).unwrap().0, 5);
+/// ```
+pub trait Owned: Component {
+    /// A type whose values only the owner can make.
+    type Key;
+}
+
+impl World {
+    /// As [`get_mut`](Self::get_mut), for the owner of a `read_only` type. See [`Owned`].
+    #[inline]
+    pub fn get_owned_mut<T: Owned>(&mut self, entity: Entity, _: T::Key) -> Result<&mut T, Error> {
+        self.core.store_in_place().get_mut(entity)
+    }
+}
+
+/// An [attribute](dotwork_storage::Descriptor::with_attribute) that tells whoever reads and writes
+/// scenes and saves how to treat a component type. It applies where the type is known when the file
+/// is read, so a program should [register](World::register) the type first.
+///
+/// ```
+/// use dotwork_ecs::{Component, ComponentType, LoadRules, World};
+/// use dotwork_storage::{Descriptor, role};
+///
+/// struct King;
+///
+/// impl ComponentType for King {
+///     type Role = role::PerEntity;
+///
+///     fn descriptor() -> Descriptor<Self> {
+///         Descriptor::new("King").with_attribute(LoadRules::new().checked_by(|store| {
+///             let kings = store.entities().filter(|&entity| store.get::<King>(entity).is_ok());
+///             if kings.count() > 1 { Err("it has two kings".into()) } else { Ok(()) }
+///         }))
+///     }
+/// }
+/// impl Component for King {}
+///
+/// let mut world = World::new();
+/// world.spawn_batch([King, King]);
+/// assert!(LoadRules::check_all(world.store_mut()).is_err());
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct LoadRules {
+    check: Option<fn(&mut Store) -> Result<(), BoxError>>,
+    prepare: Option<fn(&mut World)>,
+    is_reverse_list: bool,
+}
+
+impl LoadRules {
+    /// No special treatment.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Has `check` look at a file's entities, in a store of their own, before any enters a world. An
+    /// error refuses the file as damaged. This may happen on another thread.
+    pub fn checked_by(self, check: fn(&mut Store) -> Result<(), BoxError>) -> Self {
+        Self { check: Some(check), ..self }
+    }
+
+    /// Has `prepare` called on a world each time, just before a file's entities enter it.
+    pub fn prepared_by(self, prepare: fn(&mut World)) -> Self {
+        Self { prepare: Some(prepare), ..self }
+    }
+
+    /// Says that the type only lists entities that refer to its holder, and that hooks complete it as
+    /// those arrive. A scene can then leave out the entries in other sections without a warning.
+    pub fn as_reverse_list(self) -> Self {
+        Self { is_reverse_list: true, ..self }
+    }
+
+    /// See [`as_reverse_list`](Self::as_reverse_list).
+    pub fn is_reverse_list(&self) -> bool {
+        self.is_reverse_list
+    }
+
+    /// For a loader: runs the checks of the types in `store`, in the order of their names.
+    pub fn check_all(store: &mut Store) -> Result<(), BoxError> {
+        let mut checks: Vec<_> = Self::of(store).iter().filter_map(|rules| rules.check).collect();
+        // Two types that belong together usually share a check, which need not run twice.
+        checks.dedup_by(|a, b| std::ptr::fn_addr_eq(*a, *b));
+        checks.into_iter().try_for_each(|check| check(store))
+    }
+
+    /// For a loader: prepares `world` for the types in `arriving`, or for its own if that is `None`.
+    pub fn prepare_all(world: &mut World, arriving: Option<&Store>) {
+        let rules = Self::of(arriving.unwrap_or(world.store()));
+        rules.iter().filter_map(|rules| rules.prepare).for_each(|prepare| prepare(world));
+        world.set_up_new_types();
+    }
+
+    fn of(store: &Store) -> Vec<Self> {
+        let types = store.types().map(|(_, info)| info);
+        let mut rules: Vec<(&str, Self)> =
+            types.filter_map(|info| Some((&**info.name(), *info.attribute::<Self>()?))).collect();
+        rules.sort_by_key(|&(name, _)| name);
+        rules.into_iter().map(|(_, rules)| rules).collect()
+    }
+}
