@@ -80,8 +80,9 @@ impl Unit {
         let additional = self
             .additional_of(object.id())
             .filter(|&(_, usage)| is_listed(placement.of_additional(usage)));
-        let objects =
-            object.children().iter().filter(|child| is_listed(self.records[child].placement));
+        let has_followers = self.records[&object.id()].followers > 0;
+        let children = if has_followers { object.children() } else { &[] };
+        let objects = children.iter().filter(|child| is_listed(self.records[child].placement));
         let objects = objects.map(|&child| {
             shop.handles.primary(self.prefab.as_ref(), child, shop.world.store_mut())
         });

@@ -3,7 +3,10 @@
 //! An object is *carried* if, going up, an ancestor that moves comes before one in world space. A
 //! carried entity gets a parent, and so does every object between it and its carrier.
 
-use dotwork_authoring::{Object, Pose, Scene};
+use std::collections::VecDeque;
+use std::mem;
+
+use dotwork_authoring::{Object, ObjectId, Pose, Scene};
 use dotwork_transform::{LocalTransform, PostTransformMatrix};
 use glam::Vec3;
 
@@ -34,6 +37,7 @@ pub(crate) struct Placement {
     forces_scale_matrix: bool,
     /// Whether its children and additional entities are carried.
     carries: bool,
+    section: u32,
 }
 
 impl Placement {
@@ -51,9 +55,15 @@ impl Placement {
             kind,
             is_baking_only: is_in_baking_only || usage.contains(Usage::BAKING_ONLY),
             is_apart: false,
+            section: 0,
             forces_scale_matrix: usage.contains(Usage::NON_UNIFORM_SCALE),
             carries: usage.is_carrier() || is_carried && !usage.contains(Usage::WORLD_SPACE),
         }
+    }
+
+    /// All that its children's placements depend on.
+    fn passed_down(self) -> (bool, bool, u32) {
+        (self.carries, self.is_baking_only, self.section)
     }
 
     /// The placement of an additional entity of the object that has this one.
@@ -89,54 +99,73 @@ impl Placement {
 }
 
 impl Unit {
-    /// Works out every placement again if a flag or the hierarchy has changed, and marks the
-    /// objects whose placement is new.
+    /// Works out the placement of each object whose flags or place have changed, and of those that
+    /// this affects in turn. It marks the objects whose placement is new.
+    ///
+    /// Being carried passes down from parents, and leading passes up from children. The first does
+    /// not depend on the second, so the work comes to an end.
     pub(crate) fn place(&mut self, scene: &Scene) {
-        for object in self.requested.drain(..) {
-            let record = &self.records[&object];
-            self.needs_placing |= record.requests.combined() != record.placed_usage;
-        }
-        if !std::mem::take(&mut self.needs_placing) {
-            return;
-        }
-        let objects = scene.objects();
-        let usages: Vec<Usage> = objects.iter().map(|object| self.usage_of(object)).collect();
-        let place = |index: usize, leads: bool, placements: &[Placement]| {
-            let parent = objects[index].parent_index();
-            let is_other = |parent: usize| objects[parent].section() != objects[index].section();
-            let is_apart = self.prefab.is_none() && parent.is_some_and(is_other);
-            // Only section 0 is sure to be loaded while another is.
-            let can_hold = |&parent: &usize| !is_apart || objects[parent].section() == 0;
-            let is_carried =
-                parent.filter(can_hold).is_some_and(|parent| placements[parent].carries);
-            let is_in_baking_only = parent.is_some_and(|parent| placements[parent].is_baking_only);
-            Placement {
-                is_apart,
-                ..Placement::new(usages[index], is_carried, leads, is_in_baking_only)
-            }
-        };
+        let mut objects = mem::take(&mut self.moved);
+        objects.extend(self.requested.drain(..).filter(|object| {
+            let record = &self.records[object];
+            record.requests.combined() != record.placed_usage
+        }));
+        let mut queue = VecDeque::new();
+        objects.into_iter().for_each(|object| self.enqueue(object, &mut queue));
+        while let Some(id) = queue.pop_front() {
+            let object = scene.object(id);
+            let new = object.map(|object| self.placement_of(object)).unwrap_or_default();
+            let parent = object.and_then(Object::parent);
+            let leader = parent.filter(|_| new.kind == Kind::Child);
 
-        // What an object passes down does not depend on whether it leads, which comes from below.
-        let mut placements = Vec::with_capacity(objects.len());
-        (0..objects.len()).for_each(|index| placements.push(place(index, false, &placements)));
-        let mut leads: Vec<bool> =
-            usages.iter().map(|it| it.contains(Usage::HAS_FOLLOWER)).collect();
-        for index in (0..objects.len()).rev() {
-            placements[index] = place(index, leads[index], &placements);
-            if let (Kind::Child, Some(parent)) =
-                (placements[index].kind, objects[index].parent_index())
-            {
-                leads[parent] = true;
+            let record = self.records.entry(id).or_default();
+            (record.is_queued, record.placed_usage) = (false, record.requests.combined());
+            let old = mem::replace(&mut record.placement, new);
+            let old_leader = mem::replace(&mut record.leader, leader);
+            if old != new {
+                self.dirty.push(id);
+                self.dirty.extend(parent);
+            }
+            if old.passed_down() != new.passed_down() {
+                let children = object.map_or(&[][..], Object::children);
+                children.iter().for_each(|&child| self.enqueue(child, &mut queue));
+            }
+            if old_leader != leader {
+                old_leader.into_iter().for_each(|it| self.count_follower(it, -1, &mut queue));
+                leader.into_iter().for_each(|it| self.count_follower(it, 1, &mut queue));
             }
         }
+    }
 
-        for (object, placement) in objects.iter().zip(placements) {
-            let record = self.records.entry(object.id()).or_default();
-            record.placed_usage = record.requests.combined();
-            if std::mem::replace(&mut record.placement, placement) != placement {
-                self.dirty.push(object.id());
-                self.dirty.extend(object.parent());
-            }
+    fn enqueue(&mut self, object: ObjectId, queue: &mut VecDeque<ObjectId>) {
+        if !mem::replace(&mut self.records.entry(object).or_default().is_queued, true) {
+            queue.push_back(object);
+        }
+    }
+
+    fn count_follower(&mut self, leader: ObjectId, step: isize, queue: &mut VecDeque<ObjectId>) {
+        let followers = &mut self.records.entry(leader).or_default().followers;
+        let before = mem::replace(followers, followers.saturating_add_signed(step));
+        if before == 0 || *followers == 0 {
+            self.enqueue(leader, queue);
+        }
+    }
+
+    /// An object's placement, given those that its parent and children have now.
+    fn placement_of(&self, object: &Object) -> Placement {
+        let (usage, section) = (self.usage_of(object), object.section());
+        let parent = object.parent().and_then(|parent| self.records.get(&parent));
+        let parent = parent.map(|parent| parent.placement);
+        let is_apart = self.prefab.is_none() && parent.is_some_and(|it| it.section != section);
+        // Only section 0 is sure to be loaded while another is.
+        let is_carried = parent.is_some_and(|it| it.carries && (!is_apart || it.section == 0));
+        let leads = usage.contains(Usage::HAS_FOLLOWER)
+            || self.records.get(&object.id()).is_some_and(|record| record.followers > 0);
+        let is_in_baking_only = parent.is_some_and(|parent| parent.is_baking_only);
+        Placement {
+            is_apart,
+            section,
+            ..Placement::new(usage, is_carried, leads, is_in_baking_only)
         }
     }
 

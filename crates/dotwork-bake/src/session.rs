@@ -82,6 +82,7 @@ impl Session {
     /// A session in which all of `scene` is yet to be baked.
     pub(crate) fn new(bakery: &Bakery, origin: &FilePath, scene: &Scene) -> Self {
         let mut world = World::new();
+        world.ignore_setups();
         if let Some(scheduler) = &bakery.scheduler {
             world.set_scheduler(scheduler.clone());
         }
@@ -282,6 +283,10 @@ impl Session {
 
     pub(crate) fn objects<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = &'a Object> {
         self.units(scene).flat_map(|(_, scene)| scene.objects())
+    }
+
+    pub(crate) fn object_count(&self, scene: &Scene) -> u64 {
+        self.units(scene).map(|(_, scene)| scene.objects().len() as u64).sum()
     }
 
     pub(crate) fn add_warnings(&self, scene: &Scene, warnings: &mut Warnings) {

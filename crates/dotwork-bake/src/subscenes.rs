@@ -1,8 +1,8 @@
 //! Walks a scene's subscenes at every depth, once each, and refuses cycles and excess.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use dotwork_authoring::{ErrorKind, FilePath, Location, MAX_FILE_DEPTH, Scene};
+use dotwork_authoring::{ErrorKind, FilePath, Location, MAX_FILE_DEPTH, ObjectId, Scene};
 
 use crate::session::{Session, check_size};
 use crate::{BakeError, Bakery};
@@ -10,7 +10,9 @@ use crate::{BakeError, Bakery};
 /// What one baked file adds to the tree of subscenes.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Contents {
-    objects: u64,
+    pub(crate) objects: u64,
+    /// The objects that stand for subscenes.
+    holders: BTreeSet<ObjectId>,
     /// Each use of a subscene, and where that is written.
     subscenes: Vec<(FilePath, Location)>,
 }
@@ -20,11 +22,16 @@ impl Contents {
         let mut contents = Self::default();
         for object in session.objects(scene) {
             contents.objects += 1;
+            contents.holders.extend(object.subscene().map(|_| object.id()));
             contents
                 .subscenes
                 .extend(object.subscene().map(|it| (it.file.clone(), object.location().clone())));
         }
         contents
+    }
+
+    pub(crate) fn has_holder(&self, object: ObjectId) -> bool {
+        self.holders.contains(&object)
     }
 }
 

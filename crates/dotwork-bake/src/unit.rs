@@ -50,6 +50,12 @@ pub(crate) struct Record {
     /// The requests that `placement` was worked out from.
     pub(crate) placed_usage: TransformUsage,
     pub(crate) placement: Placement,
+    /// How many of its children are placed as its children.
+    pub(crate) followers: usize,
+    /// The object among whose followers it is counted.
+    pub(crate) leader: Option<ObjectId>,
+    /// Whether it is waiting to be placed.
+    pub(crate) is_queued: bool,
 }
 
 #[derive(Default)]
@@ -66,7 +72,8 @@ pub(crate) struct Unit {
     stale: Vec<RunId>,
     /// Objects whose requests may have changed.
     pub(crate) requested: Vec<ObjectId>,
-    pub(crate) needs_placing: bool,
+    /// Objects whose place in the hierarchy has changed.
+    pub(crate) moved: Vec<ObjectId>,
     /// Objects whose entities must be put together again.
     pub(crate) dirty: Vec<ObjectId>,
     /// Additional entities of runs that were undone.
@@ -116,14 +123,10 @@ impl Unit {
                 self.stale.extend(bakers.map(|baker| RunId { component, baker }));
                 continue;
             }
-            self.needs_placing |= matches!(
-                aspect,
-                Aspect::Existence
-                    | Aspect::Parent
-                    | Aspect::Children
-                    | Aspect::Section
-                    | Aspect::Subscene
-            );
+            let has_moved = matches!(aspect, Aspect::Parent | Aspect::Section | Aspect::Subscene);
+            if has_moved && self.moved.last() != Some(&object) {
+                self.moved.push(object);
+            }
             if self.dirty.last() != Some(&object) {
                 self.dirty.push(object);
             }

@@ -50,6 +50,35 @@ fn merge_fields(running: &mut Fields, old: &Fields, new: Vec<(Arc<str>, Value)>,
     }
 }
 
+/// Replaces each reference in `running` for which `successor` gives another entity, and gives whether
+/// there was any. `successor` gets the reference, and the one at the same place in `baked`.
+pub(super) fn reconnect(
+    running: &mut Value,
+    baked: &Value,
+    successor: &dyn Fn(Entity, Entity) -> Option<Entity>,
+) -> bool {
+    let visit = |has_changed: bool, (running, baked): (&mut Value, &Value)| {
+        reconnect(running, baked, successor) || has_changed
+    };
+    match (running, baked) {
+        (Value::Entity(running), Value::Entity(baked)) => {
+            successor(*running, *baked).map(|new| *running = new).is_some()
+        }
+        (Value::List(running), Value::List(baked)) if running.len() == baked.len() => {
+            running.iter_mut().zip(baked).fold(false, visit)
+        }
+        (Value::Option(Some(running)), Value::Option(Some(baked))) => {
+            reconnect(running, baked, successor)
+        }
+        (Value::Variant(a, _), Value::Variant(b, _)) if a != b => false,
+        (Value::Struct(running), Value::Struct(baked))
+        | (Value::Variant(_, running), Value::Variant(_, baked)) => {
+            running.iter_mut().zip(baked).map(|(a, b)| (&mut a.1, &b.1)).fold(false, visit)
+        }
+        _ => false,
+    }
+}
+
 fn remap(value: &mut Value, map: Map<'_>) {
     match value {
         Value::Entity(entity) => *entity = map(*entity),

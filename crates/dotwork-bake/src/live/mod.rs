@@ -3,7 +3,20 @@
 //!
 //! A patch has two halves. The first bakes, can fail, and never touches the running world. The
 //! second compares each changed entity with what that world was last given, and writes the rest.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `source`, `snapshot` | One file's document and baking session, and its last good output |
+//! | `key`, `label`, `copies` | Which running entity is which, in a form that saves hold |
+//! | `history` | What the world was given earlier |
+//! | `difference`, `mirror`, `merge` | Compare one copy of a file, and write what differs |
+//! | `follower` | Does that for every copy, and opens and closes subscenes |
 
+mod copies;
+mod difference;
+mod follower;
+mod history;
+mod key;
 mod label;
 mod merge;
 mod mirror;
@@ -18,9 +31,9 @@ use std::fmt;
 use dotwork_authoring::{Document, FilePath, ObjectId, Warnings};
 use dotwork_ecs::{Entity, World};
 use dotwork_scene::{LoadOptions, Scenes};
-use dotwork_transform::LocalTransform;
 
-use mirror::{Holder, Mirror};
+use follower::{Follower, Sources};
+use history::History;
 pub use source::LiveSource;
 #[cfg(feature = "watch")]
 pub use watch::Watcher;
@@ -32,13 +45,13 @@ pub struct LiveScene {
     bakery: Bakery,
     file: FilePath,
     /// The scene and every subscene that it has had, whose edits are kept.
-    sources: BTreeMap<FilePath, LiveSource>,
+    sources: Sources,
     /// The subscenes that it has now, at any depth.
     subscenes: Vec<FilePath>,
     /// Files that failed to open, which must be watched all the same.
     unopened: BTreeSet<FilePath>,
-    /// Each copy of a source in the running world, by its scene entity.
-    mirrors: BTreeMap<Entity, Mirror>,
+    /// Its hold on the running world, once it has been loaded into one.
+    follower: Option<Follower>,
     /// What has come up since the last patch that succeeded.
     warnings: Warnings,
 }
@@ -71,9 +84,9 @@ impl LiveScene {
     pub fn new(bakery: &Bakery, document: Document) -> Result<Self, BakeError> {
         let file = document.scene().file().clone();
         let sources = BTreeMap::from([(file.clone(), LiveSource::new(bakery, &file, document))]);
-        let (subscenes, unopened, mirrors, warnings) = Default::default();
+        let (subscenes, unopened, follower, warnings) = Default::default();
         let mut live =
-            Self { bakery: bakery.clone(), file, sources, subscenes, unopened, mirrors, warnings };
+            Self { bakery: bakery.clone(), file, sources, subscenes, unopened, follower, warnings };
         live.bake().map(|()| live)
     }
 
@@ -136,14 +149,15 @@ impl LiveScene {
 
     /// What a clean bake of the sources as they now are would give: a `.dws` file's content.
     pub fn to_bytes(&mut self) -> Result<Vec<u8>, BakeError> {
-        self.write(false)
+        self.write(None)
     }
 
-    fn write(&mut self, is_for_loading: bool) -> Result<Vec<u8>, BakeError> {
+    /// Bytes that are written for a follower have its labels.
+    fn write(&mut self, follower: Option<&Follower>) -> Result<Vec<u8>, BakeError> {
         self.bake()?;
         let mut write = |file: &FilePath, embedded: &BTreeMap<FilePath, Vec<u8>>| {
             let source = self.sources.get_mut(file).expect("baking opens every subscene");
-            source.write(embedded, is_for_loading.then(|| label::source_number(&self.file, file)))
+            source.write(embedded, follower.map(|follower| follower.number_of(file)))
         };
         let embedded =
             self.subscenes.iter().map(|file| Ok((file.clone(), write(file, &BTreeMap::new())?)));
@@ -156,16 +170,42 @@ impl LiveScene {
     ///
     /// From now on patches are for this world, and no longer for one loaded into before.
     pub fn load(&mut self, world: &mut World) -> Result<Entity, BakeError> {
-        self.sources.values_mut().for_each(|source| source.provided = None);
-        let bytes = self.write(true)?;
-        world.provide_scene(self.file.as_str(), bytes);
+        let mut follower = self.provide(world)?;
+        follower.forget_copies(&self.sources);
         let scene = world
             .load_scene_with(self.file.as_str(), LoadOptions::new().blocking().new_instance())?;
-        self.mirrors =
-            BTreeMap::from([(scene, Mirror::new(&self.file, LocalTransform::IDENTITY, true))]);
-        self.synchronize(world, &mut Patch::default())?;
+        let synchronized = follower.synchronize(&mut self.sources, world, &mut Patch::default());
+        self.follower = Some(follower);
         self.take_bakers_run();
-        Ok(scene)
+        synchronized.map(|()| scene)
+    }
+
+    /// Whether `world` has a copy of the scene in `file` that was loaded live, by this run of the
+    /// program or by the one that made a save.
+    pub fn is_live_in(file: &FilePath, world: &mut World) -> bool {
+        Follower::has_any_copy(file, world)
+    }
+
+    /// Takes over the scene in a world that has it from a save, in place of [`load`](Self::load).
+    /// The next patch brings it up to date with the sources.
+    ///
+    /// That needs a save of a world into which the scene was loaded live, which
+    /// [`is_live_in`](Self::is_live_in) tells.
+    pub fn resume(&mut self, world: &mut World) -> Result<(), BakeError> {
+        let follower = self.provide(world)?;
+        self.follower.insert(follower).compare_all();
+        self.take_bakers_run();
+        Ok(())
+    }
+
+    /// Lets go of the old world, and gives `world` the bytes to load the scene from.
+    fn provide(&mut self, world: &mut World) -> Result<Follower, BakeError> {
+        self.follower = None;
+        self.sources.values_mut().for_each(|source| source.history = History::default());
+        let follower = Follower::new(&self.file, world);
+        let bytes = self.write(Some(&follower))?;
+        world.provide_scene(self.file.as_str(), bytes);
+        Ok(follower)
     }
 
     /// The warnings that have come up since this was last called, or a patch gave them.
@@ -183,110 +223,29 @@ impl LiveScene {
     /// Bakes what is out of date, and writes the difference into the world that the scene was
     /// [loaded](Self::load) into. With nothing to do, it is cheap enough to call every frame.
     ///
-    /// If a source cannot be read or baked, the world is left as it was.
+    /// If a source cannot be read or baked, the world is left as it was. After a snapshot or a save
+    /// has been restored, the patch makes again whatever edits that undid.
     pub fn patch(&mut self, world: &mut World) -> Result<Patch, BakeError> {
         self.bake()?;
         let mut patch = Patch::default();
-        self.synchronize(world, &mut patch)?;
+        match &mut self.follower {
+            Some(follower) => follower.synchronize(&mut self.sources, world, &mut patch)?,
+            None => self.sources.values_mut().for_each(|source| source.published.changed.clear()),
+        }
         patch.bakers_run = self.take_bakers_run();
         patch.warnings.merge(&self.take_warnings());
         Ok(patch)
     }
 
-    fn synchronize(&mut self, world: &mut World, patch: &mut Patch) -> Result<(), BakeError> {
-        for source in self.sources.values() {
-            source.published.register_types(world.store_mut())?;
-        }
-        self.mirrors.retain(|&scene, mirror| mirror.is_standing(world, scene));
-        for mirror in self.mirrors.values_mut() {
-            mirror.pending.extend(&self.sources[&mirror.file].published.changed);
-        }
-        self.sources.values_mut().for_each(|source| source.published.changed.clear());
-
-        // Patching an outer scene can load, move or remove inner ones.
-        loop {
-            self.adopt_arrivals(world);
-            let mut holders = Vec::new();
-            for (&scene, mirror) in &mut self.mirrors {
-                holders.extend(mirror.apply(
-                    scene,
-                    &self.sources[&mirror.file].published,
-                    world,
-                    patch,
-                )?);
-            }
-            if holders.is_empty() {
-                return Ok(());
-            }
-            holders.into_iter().try_for_each(|holder| self.follow(holder, world, patch))?;
-        }
-    }
-
-    fn adopt_arrivals(&mut self, world: &mut World) {
-        for (file, source) in &self.sources {
-            let Some(provided) = &source.provided else { continue };
-            for (scene, pairs) in label::claim(world, label::source_number(&self.file, file)) {
-                let offset =
-                    world.scene_status(scene).map_or(LocalTransform::IDENTITY, |it| it.offset);
-                let mirror =
-                    self.mirrors.entry(scene).or_insert_with(|| Mirror::new(file, offset, true));
-                mirror.adopt(&pairs, provided, offset, world);
-            }
-        }
-    }
-
-    /// Makes a subscene follow what has happened to the entity that stands for it.
-    fn follow(
-        &mut self,
-        holder: Holder,
-        world: &mut World,
-        patch: &mut Patch,
-    ) -> Result<(), BakeError> {
-        match holder {
-            Holder::Moved(scene, offset) => {
-                self.mirrors.entry(scene).and_modify(|mirror| mirror.move_to(offset));
-            }
-            Holder::Closed(scene) => {
-                let inner = self.mirrors.remove(&scene).map(|mirror| mirror.destroy(world, patch));
-                inner
-                    .into_iter()
-                    .flatten()
-                    .try_for_each(|inner| self.follow(inner, world, patch))?;
-                world.unload_scene(scene);
-            }
-            Holder::Opened(scene, name, offset) => {
-                let file = self.file.sibling(&name);
-                match self.sources.get(&file).map(|source| source.provided.is_some()) {
-                    _ if !world.contains(scene) => {}
-                    Some(true) => world.load_sections(scene, LoadOptions::new().blocking())?,
-                    // The bytes that the world has are older than this subscene.
-                    Some(false) => {
-                        drop(self.mirrors.insert(scene, Mirror::new(&file, offset, false)))
-                    }
-                    None => {}
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// The running entity of an object of the scene or subscene in `file`. Of a subscene that is
     /// there several times, it is the first copy's.
     pub fn entity_of(&self, file: &FilePath, object: ObjectId) -> Option<Entity> {
-        let baked = self.sources.get(file)?.session.shop.handles.find(None, object)?;
-        self.mirrors
-            .values()
-            .filter(|mirror| mirror.file == *file)
-            .find_map(|mirror| mirror.running(baked))
+        self.follower.as_ref()?.entity_of(file, object)
     }
 
-    /// The file and the object that a running entity was baked from. It searches all the entities.
+    /// The file and the object that a running entity was baked from.
     pub fn object_of(&self, entity: Entity) -> Option<(&FilePath, ObjectId)> {
-        self.mirrors.values().find_map(|mirror| {
-            let owner =
-                self.sources[&mirror.file].session.shop.handles.owner(mirror.baked(entity)?)?;
-            owner.prefab.is_none().then_some((&mirror.file, owner.object))
-        })
+        self.follower.as_ref()?.object_of(&self.sources, entity)
     }
 }
 

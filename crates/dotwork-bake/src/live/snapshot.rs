@@ -1,19 +1,23 @@
 //! The output as of the last pass that succeeded, entity by entity, to compare later passes with.
 
 use std::any::TypeId;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use dotwork_authoring::{Scene, Warnings};
 use dotwork_storage::{Encoded, Entity, Error, FastMap, Store, TypeInfo, Values};
-use dotwork_transform::{LocalToWorld, LocalTransform};
+use dotwork_transform::{Children, LocalToWorld, LocalTransform, Parent};
 
+use super::key::{Fingerprint, Key, PartDigest};
 use crate::BakeError;
 use crate::session::Session;
 
-/// One component of a baked entity. Its references are to entities of the baking world.
+/// One component of a baked entity. Its references are [keys](Key::to_reference).
+#[derive(Clone)]
 pub(super) struct Part {
     pub(super) info: Arc<TypeInfo>,
-    pub(super) encoded: Encoded,
+    /// `None` for a value that a save has only the digest of. It differs from every other.
+    pub(super) encoded: Option<Encoded>,
     pub(super) is_enabled: bool,
 }
 
@@ -22,29 +26,43 @@ impl Part {
         self.info.rust_type() == Some(TypeId::of::<T>())
     }
 
+    /// Whether the hierarchy's own methods have to write it.
+    pub(super) fn is_hierarchy(&self) -> bool {
+        self.is::<Parent>() || self.is::<Children>()
+    }
+
     /// Whether it depends on where its scene is placed.
     pub(super) fn is_spatial(&self) -> bool {
         self.is::<LocalTransform>() || self.is::<LocalToWorld>()
     }
 
     pub(super) fn values(&self) -> Result<Values, Error> {
-        Values::decode(&self.info, 1, &mut self.encoded.decoder())
+        let unknown = Encoded::default();
+        Values::decode(&self.info, 1, &mut self.encoded.as_ref().unwrap_or(&unknown).decoder())
+    }
+
+    fn digest(&self) -> PartDigest {
+        let bytes = self.encoded.as_ref().map_or(&[][..], |encoded| &encoded.bytes);
+        PartDigest::new(self.info.name(), bytes, self.is_enabled)
     }
 }
 
 impl PartialEq for Part {
     fn eq(&self, other: &Self) -> bool {
-        (self.info.name(), &self.encoded.bytes, self.is_enabled)
-            == (other.info.name(), &other.encoded.bytes, other.is_enabled)
+        (self.info.name(), &self.encoded, self.is_enabled)
+            == (other.info.name(), &other.encoded, other.is_enabled)
     }
 }
 
 /// A baked entity as it would load.
 #[derive(PartialEq)]
 pub(super) struct Snapshot {
+    /// Its handle in the baking world.
+    pub(super) baked: Entity,
     pub(super) section: u32,
     /// In order of name.
     pub(super) parts: Vec<Part>,
+    pub(super) fingerprint: Fingerprint,
 }
 
 impl Snapshot {
@@ -60,25 +78,45 @@ impl Snapshot {
         self.part::<T>()?.values().ok()?.into_vec()?.pop()
     }
 
-    fn has_references(&self) -> bool {
-        self.parts.iter().any(|part| part.info.has_entities())
+    /// What can be told from a fingerprint alone, as when a save was made by an earlier run of the
+    /// program. Parts that are as in `current` are known. Of the others only the types are.
+    pub(super) fn reconstruct(
+        fingerprint: &Fingerprint,
+        section: u32,
+        current: Option<&Self>,
+        (store, running): (&Store, Entity),
+    ) -> Self {
+        let current_parts = current.map_or(&[][..], |current| &current.parts);
+        let running_types = store.archetype_of(running).map_or(&[][..], |it| it.types());
+        let part = |digest: &PartDigest| {
+            let is_named = |info: &TypeInfo| PartDigest::of_name(info.name()) == digest.name;
+            let info = match current_parts.iter().find(|part| is_named(&part.info)) {
+                Some(same) if same.digest() == *digest => return Some(same.clone()),
+                Some(changed) => &changed.info,
+                None => running_types.iter().map(|&id| store.info(id)).find(|it| is_named(it))?,
+            };
+            Some(Part { info: info.clone(), encoded: None, is_enabled: true })
+        };
+        let parts = fingerprint.0.iter().filter_map(part).collect();
+        Self { baked: Entity::NULL, section, parts, fingerprint: fingerprint.clone() }
     }
 }
 
-/// By entity of the baking world.
-pub(super) type Snapshots = FastMap<Entity, Arc<Snapshot>>;
+pub(super) type Snapshots = FastMap<Key, Arc<Snapshot>>;
 
 #[derive(Default)]
 pub(super) struct Published {
     pub(super) entities: Snapshots,
-    /// The entities that have changed since the running world was last patched.
-    pub(super) changed: Vec<Entity>,
+    /// The entities that have changed since the running world was last patched, as they were.
+    pub(super) changed: Vec<(Key, Option<Arc<Snapshot>>)>,
+    /// Each entity of the baking world that has ever been referred to, with each that did.
+    referrers: BTreeSet<(Entity, Entity)>,
 }
 
 impl Published {
     /// A clash of types is all that can make a patch fail, so it is tried before anything is written.
     pub(super) fn register_types(&self, running: &mut Store) -> Result<(), Error> {
-        let changed = self.changed.iter().filter_map(|entity| self.entities.get(entity));
+        let changed = self.changed.iter().filter_map(|(key, _)| self.entities.get(key));
         changed
             .flat_map(|it| &it.parts)
             .try_for_each(|part| running.register_info(&part.info).map(drop))
@@ -91,75 +129,84 @@ impl Published {
         scene: &Scene,
         warnings: &mut Warnings,
     ) -> Result<(), BakeError> {
-        let mut touched = session.shop.touched.clone();
-        // Whether a reference survives depends on where its target is.
-        let place = |entity: Entity| session.is_output(entity).then(|| session.section_of(entity));
-        if touched
-            .iter()
-            .any(|&entity| place(entity) != self.entities.get(&entity).map(|it| it.section))
-        {
-            touched.extend(
-                self.entities
-                    .iter()
-                    .filter(|(_, it)| it.has_references())
-                    .map(|(&entity, _)| entity),
-            );
-        }
-        touched.sort_unstable_by_key(|entity| entity.index());
-        touched.dedup();
-
         let mut changes = Vec::new();
-        for entity in touched {
+        for entity in self.affected(session) {
+            let Some(key) = Key::of(entity, &session.shop) else { continue };
             let mut cuts = Vec::new();
-            let new = place(entity)
-                .map(|section| snapshot(session, entity, section, &mut cuts))
+            let new = section_in_output(session, entity)
+                .map(|section| self.snapshot(session, entity, section, &mut cuts))
                 .transpose()?;
-            if new.as_ref() != self.entities.get(&entity).map(|old| &**old) {
+            if new.as_ref() != self.entities.get(&key).map(|old| &**old) {
                 cuts.iter().for_each(|(name, target)| {
                     session.warn_of_cut(scene, entity, name, *target, warnings)
                 });
-                changes.push((entity, new));
+                changes.push((key, new));
             }
         }
-        for (entity, new) in changes {
-            match new {
-                Some(new) => self.entities.insert(entity, Arc::new(new)),
-                None => self.entities.remove(&entity),
+        for (key, new) in changes {
+            let old = match new {
+                Some(new) => self.entities.insert(key, Arc::new(new)),
+                None => self.entities.remove(&key),
             };
-            self.changed.push(entity);
+            self.changed.push((key, old));
         }
         session.shop.touched.clear();
         Ok(())
     }
+
+    /// The touched entities, and those that refer to one that has come, gone or changed section,
+    /// since that decides whether the reference survives.
+    fn affected(&self, session: &Session) -> Vec<Entity> {
+        let mut affected = session.shop.touched.clone();
+        for &entity in &session.shop.touched {
+            let old = Key::of(entity, &session.shop).and_then(|key| self.entities.get(&key));
+            if section_in_output(session, entity) != old.map(|old| old.section) {
+                let pairs = self.referrers.range((entity, Entity::NULL)..);
+                affected.extend(pairs.take_while(|pair| pair.0 == entity).map(|pair| pair.1));
+                affected.extend(session.store().get::<Parent>(entity).ok().map(Parent::entity));
+            }
+        }
+        affected.sort_unstable();
+        affected.dedup();
+        affected
+    }
+
+    fn snapshot(
+        &mut self,
+        session: &Session,
+        entity: Entity,
+        section: u32,
+        cuts: &mut Vec<(Arc<str>, Entity)>,
+    ) -> Result<Snapshot, Error> {
+        let store = session.store();
+        let part = |component| {
+            let (info, mut value) =
+                (store.info(component).clone(), store.clone_value(entity, component)?);
+            // A child leads to its parent, so a long list of children need not be indexed.
+            let is_indexed = info.rust_type() != Some(TypeId::of::<Children>());
+            value.map_entities(&mut |target| {
+                if target.is_null() {
+                    return target;
+                }
+                if is_indexed {
+                    self.referrers.insert((target, entity));
+                }
+                let survives = |theirs: u32| theirs == 0 || theirs == section;
+                let key = Key::of(target, &session.shop)
+                    .filter(|_| section_in_output(session, target).is_some_and(survives));
+                cuts.extend(key.is_none().then(|| (info.name().clone(), target)));
+                key.map_or(Entity::NULL, Key::to_reference)
+            });
+            let is_enabled = store.is_enabled(entity, component)?;
+            Ok(Part { info, encoded: Some(value.to_encoded()?), is_enabled })
+        };
+        let parts: Vec<Part> =
+            session.output_types(entity).map(part).collect::<Result<_, Error>>()?;
+        let fingerprint = Fingerprint(parts.iter().map(Part::digest).collect());
+        Ok(Snapshot { baked: entity, section, parts, fingerprint })
+    }
 }
 
-fn snapshot(
-    session: &Session,
-    entity: Entity,
-    section: u32,
-    cuts: &mut Vec<(Arc<str>, Entity)>,
-) -> Result<Snapshot, Error> {
-    let store = session.store();
-    let part = |component| {
-        let (info, mut value) =
-            (store.info(component).clone(), store.clone_value(entity, component)?);
-        value.map_entities(&mut |target| {
-            if target.is_null()
-                || session.is_output(target) && [0, section].contains(&session.section_of(target))
-            {
-                return target;
-            }
-            cuts.push((info.name().clone(), target));
-            Entity::NULL
-        });
-        Ok(Part {
-            info,
-            encoded: value.to_encoded()?,
-            is_enabled: store.is_enabled(entity, component)?,
-        })
-    };
-    Ok(Snapshot {
-        section,
-        parts: session.output_types(entity).map(part).collect::<Result<_, Error>>()?,
-    })
+fn section_in_output(session: &Session, entity: Entity) -> Option<u32> {
+    session.is_output(entity).then(|| session.section_of(entity))
 }

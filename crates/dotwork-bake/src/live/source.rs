@@ -5,8 +5,9 @@ use std::fmt;
 
 use dotwork_authoring::{Aspect, Change, Document, Edit, Error, FilePath, ObjectId, Warnings};
 
+use super::history::History;
 use super::label::{self, Label};
-use super::snapshot::{Published, Snapshots};
+use super::snapshot::Published;
 use crate::session::Session;
 use crate::subscenes::Contents;
 use crate::{BakeError, Bakery, Preview};
@@ -19,14 +20,16 @@ pub struct LiveSource {
     document: Document,
     pub(super) session: Session,
     pub(super) published: Published,
-    /// What is in the bytes that the running world loads from, if this source is in them.
-    pub(super) provided: Option<Snapshots>,
+    pub(super) history: History,
     pub(super) contents: Contents,
     /// Files that have changed and that the document has not taken in yet.
     changed_files: Vec<FilePath>,
     /// There is nothing for a pass to do.
     is_current: bool,
-    has_new_structure: bool,
+    /// An object has come or gone, and may have brought warnings.
+    has_new_objects: bool,
+    /// An object that stands for a subscene has come, gone or changed.
+    has_new_subscenes: bool,
 }
 
 impl LiveSource {
@@ -35,11 +38,12 @@ impl LiveSource {
             session: Session::new(bakery, origin, document.scene()),
             document,
             published: Published::default(),
-            provided: None,
+            history: History::default(),
             contents: Contents::default(),
             changed_files: Vec::new(),
             is_current: false,
-            has_new_structure: true,
+            has_new_objects: true,
+            has_new_subscenes: true,
         }
     }
 
@@ -81,7 +85,12 @@ impl LiveSource {
     fn note(&mut self, changes: &[Change]) {
         self.session.note_changes(changes);
         self.is_current &= changes.is_empty();
-        self.has_new_structure |= changes.iter().any(|it| it.aspect == Aspect::Subscene);
+        let scene = self.document.scene();
+        for &Change { object, .. } in changes.iter().filter(|it| it.aspect == Aspect::Subscene) {
+            self.has_new_objects = true;
+            self.has_new_subscenes |= self.contents.has_holder(object)
+                || scene.object(object).is_some_and(|object| object.subscene().is_some());
+        }
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = &FilePath> {
@@ -104,14 +113,13 @@ impl LiveSource {
     ) -> Result<Vec<u8>, BakeError> {
         let scene = self.document.scene();
         if let Some(source) = number {
-            for entity in self.session.output(scene) {
-                self.session
-                    .shop
-                    .world
-                    .store_mut()
-                    .add(entity, Label { source, entity: entity.to_bits() })?;
+            let mut entities: Vec<_> = self.published.entities.iter().collect();
+            entities.sort_unstable_by_key(|(_, snapshot)| snapshot.baked);
+            for (&key, snapshot) in entities {
+                let label = Label { source, key, fingerprint: snapshot.fingerprint.clone() };
+                self.session.shop.world.store_mut().add(snapshot.baked, label)?;
             }
-            self.provided = Some(self.published.entities.clone());
+            self.history.provided = Some(self.published.entities.clone());
         }
         let written = self.session.write(scene, embedded, &mut Warnings::default());
         label::remove_all(self.session.shop.world.store_mut());
@@ -126,18 +134,19 @@ impl LiveSource {
             return Ok(());
         }
         let scene = self.document.scene();
-        if !changes.is_empty() || self.has_new_structure {
+        if !changes.is_empty() || self.has_new_objects {
             warnings.merge(scene.warnings());
         }
         self.session.pass(scene)?;
         self.published.refresh(&mut self.session, scene, warnings)?;
         warnings.merge(&std::mem::take(&mut self.session.shop.warnings));
-        if std::mem::take(&mut self.has_new_structure)
+        if std::mem::take(&mut self.has_new_subscenes)
             | std::mem::take(&mut self.session.has_new_prefabs)
         {
             self.contents = Contents::of(&self.session, scene);
         }
-        self.is_current = true;
+        self.contents.objects = self.session.object_count(scene);
+        (self.is_current, self.has_new_objects) = (true, false);
         Ok(())
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! It watches directories and not files, since many editors save by renaming a new file over the
 //! old one. An event only prompts a look: a file has changed when its content has.
+//!
+//! Linux also says when a writer closes a file, so there the look waits for that. Elsewhere it can
+//! only wait for the writes to stop for a moment.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hasher};
@@ -11,12 +14,18 @@ use std::time::{Duration, Instant};
 use std::{fmt, fs};
 
 use dotwork_authoring::{DiskFiles, ErrorKind, FilePath, Files, Limits};
-use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::event::{AccessKind, AccessMode, ModifyKind};
+use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, WatcherKind};
 
 use crate::BakeError;
 
 /// How long a file must be left alone before it is read, since a save may take several writes.
 const SETTLING: Duration = Duration::from_millis(40);
+
+/// How long to wait for a writer that has stopped writing but has not closed the file. Some never do.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+const CLOSED_BY_WRITER: EventKind = EventKind::Access(AccessKind::Close(AccessMode::Write));
 
 /// Tells which source files have changed. It starts one thread, which ends when it is dropped.
 pub struct Watcher {
@@ -33,6 +42,27 @@ struct Watched {
     content: Option<u64>,
     /// The time of the last event that has not been looked into.
     stirred: Option<Instant>,
+    /// It has been written to, and the system has yet to say that the writer has closed it.
+    is_open: bool,
+}
+
+impl Watched {
+    fn is_settled(&self) -> bool {
+        let wait = if self.is_open { PATIENCE } else { SETTLING };
+        self.stirred.is_some_and(|time| time.elapsed() >= wait)
+    }
+
+    /// Takes in an event that concerns it. `None` is one after which anything may have happened.
+    fn stir(&mut self, time: Instant, kind: Option<EventKind>) {
+        self.stirred = Some(time);
+        self.is_open = match kind {
+            Some(EventKind::Modify(ModifyKind::Data(_))) => {
+                RecommendedWatcher::kind() == WatcherKind::Inotify
+            }
+            Some(EventKind::Modify(ModifyKind::Metadata(_))) => self.is_open,
+            _ => false,
+        };
+    }
 }
 
 impl Watcher {
@@ -41,7 +71,7 @@ impl Watcher {
         let (sender, events) = mpsc::channel();
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             // Reading a file is an event too, and the receiver may be gone.
-            if !event.as_ref().is_ok_and(|event| matches!(event.kind, EventKind::Access(_))) {
+            if !event.as_ref().is_ok_and(|it| it.kind.is_access() && it.kind != CLOSED_BY_WRITER) {
                 let _ = sender.send((Instant::now(), event));
             }
         });
@@ -61,7 +91,7 @@ impl Watcher {
                 let paths = self.follow(file)?;
                 self.files.insert(
                     file.clone(),
-                    Watched { paths, content: None, stirred: Some(Instant::now()) },
+                    Watched { paths, content: None, stirred: Some(Instant::now()), is_open: false },
                 );
             }
         }
@@ -91,28 +121,40 @@ impl Watcher {
         Ok(paths)
     }
 
-    /// The files whose content has changed since the last call, in order of path. It never waits.
-    pub fn changed(&mut self) -> Result<Vec<FilePath>, BakeError> {
+    /// Whether a program is in the middle of writing one of the files, where the system tells.
+    ///
+    /// [`changed`](Self::changed) holds that file back. But a patch that follows a failed one reads
+    /// files again without being told to, so it is best not to patch at all meanwhile.
+    pub fn is_file_being_written(&mut self) -> bool {
+        self.take_events();
+        self.files.values().any(|watched| watched.is_open && !watched.is_settled())
+    }
+
+    fn take_events(&mut self) {
         for (time, event) in self.events.try_iter() {
             // After an error or an overflow, anything may have happened.
-            let paths = event.ok().filter(|event| !event.need_rescan()).map(|event| event.paths);
+            let event = event.ok().filter(|event| !event.need_rescan());
+            let (kind, paths) = event.map(|event| (event.kind, event.paths)).unzip();
             let concerns = |path: &PathBuf| {
                 paths.as_ref().is_none_or(|it| it.iter().any(|it| path.starts_with(it)))
             };
             for watched in
                 self.files.values_mut().filter(|watched| watched.paths.iter().any(concerns))
             {
-                watched.stirred = Some(time);
+                watched.stir(time, kind);
             }
             // A directory that was replaced needs a new watch.
             self.directories.retain(|directory| !concerns(directory));
         }
-        let is_settled =
-            |watched: &Watched| watched.stirred.is_some_and(|time| time.elapsed() >= SETTLING);
+    }
+
+    /// The files whose content has changed since the last call, in order of path. It never waits.
+    pub fn changed(&mut self) -> Result<Vec<FilePath>, BakeError> {
+        self.take_events();
         let settled: Vec<FilePath> = self
             .files
             .iter()
-            .filter(|(_, it)| is_settled(it))
+            .filter(|(_, it)| it.is_settled())
             .map(|(file, _)| file.clone())
             .collect();
         let followed =
@@ -120,7 +162,9 @@ impl Watcher {
         let mut changed = Vec::new();
         for (file, paths) in settled.into_iter().zip(followed) {
             let content = digest(&file);
-            let old = self.files.insert(file.clone(), Watched { paths, content, stirred: None });
+            let old = self
+                .files
+                .insert(file.clone(), Watched { paths, content, stirred: None, is_open: false });
             changed.extend(old.is_some_and(|old| old.content != content).then_some(file));
         }
         Ok(changed)

@@ -9,6 +9,7 @@ mod bakers;
 mod dependencies;
 mod live;
 mod random_edits;
+mod restores;
 mod sections;
 mod support;
 mod systems;

@@ -44,3 +44,29 @@ fn every_way_of_saving_is_seen() {
         assert_eq!(next_changes(&mut watcher), files[1..]);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_is_not_reported_until_its_writer_has_closed_it() {
+    use std::io::Write;
+
+    let directory = tempfile::tempdir().unwrap();
+    let scene = directory.path().join("scene.toml");
+    let files = [FilePath::from(&scene)];
+    fs::write(&scene, "first").unwrap();
+    let mut watcher = Watcher::new().unwrap();
+    watcher.watch(&files).unwrap();
+    assert_eq!(next_changes(&mut watcher), files);
+
+    let mut writer = fs::File::create(&scene).unwrap();
+    writer.write_all(b"one half").unwrap();
+    for _ in 0..50 {
+        std::thread::sleep(Duration::from_millis(5));
+        assert_eq!(watcher.changed().unwrap(), []);
+    }
+    assert!(watcher.is_file_being_written());
+    writer.write_all(b" and the other").unwrap();
+    drop(writer);
+    assert_eq!(next_changes(&mut watcher), files);
+    assert!(!watcher.is_file_being_written());
+}
