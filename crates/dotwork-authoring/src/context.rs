@@ -55,16 +55,18 @@ impl LoadContext {
     #[doc(hidden)]
     pub fn note(&mut self, file: &FilePath) {
         self.read.insert(file.clone());
+        self.loader.listener.iter().for_each(|listener| listener(file));
     }
 
-    /// Whether `file` exists.
+    /// Whether `file` exists. Nothing does outside the loader's [root](Loader::with_root).
     pub fn exists(&mut self, file: &FilePath) -> bool {
         self.note(file);
-        self.loader.files.exists(file)
+        self.loader.check_root(file).is_ok() && self.loader.files.exists(file)
     }
 
     /// What `directory` holds, in order of path. Listings are not recorded.
     pub fn list(&self, directory: &FilePath) -> Result<Vec<DirectoryEntry>, Error> {
+        self.loader.check_root(directory)?;
         let mut entries = self.loader.files.list(directory).map_err(|error| {
             Error::new(ErrorKind::Io, format!("cannot list `{directory}`: {error}"))
                 .with_remedy("check the path and its permissions")
@@ -85,6 +87,7 @@ impl LoadContext {
 
     pub(crate) fn read_at_most(&mut self, file: &FilePath, limit: u64) -> Result<Vec<u8>, Error> {
         self.note(file);
+        self.loader.check_root(file)?;
         self.loader.files.read(file, limit).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => self.missing_file(file),
             io::ErrorKind::FileTooLarge => {
@@ -97,7 +100,10 @@ impl LoadContext {
     }
 
     pub(crate) fn require_file(&mut self, file: &FilePath) -> Result<(), Error> {
-        if self.exists(file) { Ok(()) } else { Err(self.missing_file(file)) }
+        if self.exists(file) {
+            return Ok(());
+        }
+        self.loader.check_root(file).and_then(|()| Err(self.missing_file(file)))
     }
 
     fn missing_file(&self, file: &FilePath) -> Error {
@@ -211,13 +217,16 @@ fn unknown_format<'a>(
         .with_remedy(format!("add one for its extension, or use one of these: {known}"))
 }
 
+const CONVERT_TO_UTF_8: &str = "save it as text in the UTF-8 encoding, which means converting it \
+                                if it is in an older one such as CP949, Shift JIS or Windows-1252";
+
 /// Decodes UTF-8, or UTF-16 with a byte-order mark.
-pub(crate) fn decode(mut bytes: Vec<u8>) -> Result<String, Error> {
+pub fn decode(mut bytes: Vec<u8>) -> Result<String, Error> {
     let invalid = |encoding: &str, valid: &str| {
         let line = valid.matches('\n').count() + 1;
         let column = valid.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
         Error::new(ErrorKind::Syntax, format!("the file is not {encoding} text"))
-            .with_remedy("save it as text in the UTF-8 encoding")
+            .with_remedy(CONVERT_TO_UTF_8)
             .at(Position::new(line as u32, column as u32))
     };
     let unit: fn([u8; 2]) -> u16 = match bytes[..] {

@@ -198,9 +198,7 @@ impl std::error::Error for Error {}
 
 /// Messages quote users' text, which must not be able to drive a terminal.
 fn write_printable(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
-    text.chars().try_for_each(|c| {
-        if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") }
-    })
+    f.write_str(&dotwork_scene::__files::printable(text))
 }
 
 /// One kind of problem that did not stop a load.
@@ -242,6 +240,10 @@ impl Warnings {
         for warning in other.iter() {
             self.count(warning.message.clone(), warning.clone());
         }
+    }
+
+    pub(crate) fn has(&self, message: &str) -> bool {
+        self.by_kind.contains_key(message)
     }
 
     /// A copy in which the warnings that had no file have this one.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Read};
+use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use crate::FilePath;
@@ -18,6 +19,12 @@ pub trait Files: Send + Sync + 'static {
 
     /// What a directory holds, in any order.
     fn list(&self, directory: &FilePath) -> io::Result<Vec<DirectoryEntry>>;
+
+    /// Where `path` leads once links are followed, which decides whether it is inside a
+    /// [root](crate::Loader::with_root). A tree that has links, or wraps one, must override this.
+    fn real_path(&self, path: &FilePath) -> PathBuf {
+        path.as_str().into()
+    }
 }
 
 /// A file or directory in a listing.
@@ -58,6 +65,10 @@ impl Files for DiskFiles {
             Ok(DirectoryEntry { path, is_directory: entry.file_type()?.is_dir() })
         };
         fs::read_dir(directory)?.map(|entry| describe(entry?)).collect()
+    }
+
+    fn real_path(&self, path: &FilePath) -> PathBuf {
+        dotwork_scene::__files::real_path(path.as_ref())
     }
 }
 

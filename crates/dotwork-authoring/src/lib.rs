@@ -9,6 +9,7 @@
 
 extern crate self as dotwork;
 
+mod boundary;
 mod change;
 mod context;
 mod edit;
@@ -35,6 +36,8 @@ pub mod __authoring;
 
 pub use change::{Aspect, Change};
 pub use context::LoadContext;
+#[doc(hidden)]
+pub use context::decode as decode_text;
 pub use dotwork_macros::{Authoring, Fields};
 pub use edit::{Document, Edit};
 pub use error::{Error, ErrorKind, Location, Position, Warning, Warnings};

@@ -18,6 +18,13 @@ pub trait SourceLoader: Send + Sync + 'static {
     /// Reads `file`. All reading must go through `context`, so that it is limited and watched.
     /// An error with a position and no file is given `file`.
     fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, Error>;
+
+    /// The folder of the project that `file` is in, if this format has projects. The file may be of
+    /// any format. It may use whatever is in that folder without a warning.
+    fn project_of(&self, file: &FilePath, context: &LoadContext) -> Option<FilePath> {
+        let _ = (file, context);
+        None
+    }
 }
 
 pub(crate) type Shared = Arc<dyn Any + Send + Sync>;
@@ -31,6 +38,10 @@ pub struct Loader {
     pub(crate) assets: Arc<HashMap<TypeId, BTreeMap<String, AssetLoader>>>,
     types: Arc<TypeRegistry>,
     limits: Limits,
+    pub(crate) root: Option<FilePath>,
+    /// The file that a load started from, if that is not the one asked for.
+    pub(crate) top_file: Option<FilePath>,
+    pub(crate) listener: Option<Arc<dyn Fn(&FilePath) + Send + Sync>>,
 }
 
 impl Loader {
@@ -42,6 +53,9 @@ impl Loader {
             assets: Arc::default(),
             types: Arc::default(),
             limits: Limits::default(),
+            root: None,
+            top_file: None,
+            listener: None,
         };
         loader.with_format(SceneText)
     }
@@ -64,7 +78,17 @@ impl Loader {
 
     /// Reads the scene in `file` and expands it.
     pub fn load(&self, file: impl Into<FilePath>) -> Result<Scene, Error> {
-        self.context().scene(&file.into())
+        let (file, mut context) = (file.into(), self.context());
+        let mut scene = context.scene(&file)?;
+        self.warn_of_outside_files(&file, context.files_read(), &mut scene.warnings);
+        Ok(scene)
+    }
+
+    /// Has `listener` told of each file that any load reads or looks for.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_listener(self, listener: impl Fn(&FilePath) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self }
     }
 
     /// The same set-up over other files.

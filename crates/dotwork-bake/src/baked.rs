@@ -45,14 +45,17 @@ impl Baked {
     pub(crate) fn new(bakery: &Bakery, session: Session, scene: &Scene) -> Result<Self, BakeError> {
         let mut warnings = Warnings::default();
         let mut embedded = BTreeMap::new();
+        let loader = bakery.loader().clone().with_top_file(scene.file());
         subscenes::walk(bakery, scene.file(), &Contents::of(&session, scene), |file| {
             bakery.report(file, Step::Loading, 0, 0);
-            let subscene = bakery.loader().load(file)?;
+            let subscene = loader.load(file)?;
             let inner = Session::baked(bakery, scene.file(), &subscene)?;
             embedded.insert(file.clone(), inner.write(&subscene, &BTreeMap::new(), &mut warnings)?);
+            loader.warn_of_outside_files(file, &inner.shop.files, &mut warnings);
             Ok(Contents::of(&inner, &subscene))
         })?;
         let bytes = session.write(scene, &embedded, &mut warnings)?;
+        loader.warn_of_outside_files(scene.file(), &session.shop.files, &mut warnings);
         Ok(Self { bytes, warnings, session })
     }
 

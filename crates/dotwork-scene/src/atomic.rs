@@ -1,18 +1,28 @@
 //! Replaces a file all at once: the new content is made durable beside it and then renamed over it.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Write};
+use std::path::Path;
 
-use crate::SceneError;
+use crate::__files::follow_links;
+use crate::{FileKind, SceneError};
 
-/// As many links as Linux follows.
-const MAX_LINKS: usize = 40;
+/// A draft is the new content before it is renamed. Its name has random letters between these.
+const DRAFT_PREFIX: &str = ".dotwork-";
+const DRAFT_SUFFIX: &str = ".draft";
+const DRAFT_LETTERS: usize = 6;
+
+/// How many of a folder's entries are searched for abandoned drafts, so that a write does not get
+/// ever slower as the folder grows.
+const MAX_SEARCHED: usize = 10_000;
 
 /// Makes `bytes` the content of the file at `path`. A crash, a full disk or any other failure
 /// leaves the old file whole.
 ///
 /// An existing file keeps its permissions, and a symbolic link keeps pointing at it.
+///
+/// The bytes go first to a hidden `.dotwork-*` file in the same folder. If the process is killed
+/// just then, the next call that writes to that folder removes it.
 pub fn replace_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), SceneError> {
     let path = path.as_ref();
     replace_with(path, |file| file.write_all(bytes))
@@ -32,10 +42,14 @@ fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) ->
     };
     let path = follow_links(path);
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    // This comes first, because they may be what has filled the disk.
+    remove_abandoned_drafts(folder);
     // Opening it here gives a new file the usual permissions, not a temporary file's private ones.
     let mut draft = tempfile::Builder::new()
-        .prefix(".dotwork-")
-        .make_in(folder, |draft| File::create_new(draft))?;
+        .prefix(DRAFT_PREFIX)
+        .rand_bytes(DRAFT_LETTERS)
+        .suffix(DRAFT_SUFFIX)
+        .make_in(folder, create_draft)?;
     if let Some(old) = old {
         draft.as_file().set_permissions(old.permissions())?;
     }
@@ -47,14 +61,45 @@ fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) ->
     Ok(())
 }
 
-fn follow_links(path: &Path) -> PathBuf {
-    let mut path = path.to_owned();
-    for _ in 0..MAX_LINKS {
-        let Ok(target) = fs::read_link(&path) else { break };
-        path.pop();
-        path.push(target);
+/// Makes a draft, and locks it for as long as it is open. The lock ends with the process, however
+/// that ends, and so tells a draft in use from an abandoned one.
+fn create_draft(path: &Path) -> io::Result<File> {
+    let draft = File::create_new(path)?;
+    // Where files cannot be locked, nobody can take the lock to remove this one either.
+    if draft.lock().is_ok() && !path.exists() {
+        // Another writer removed it before it was locked. This error has a new name tried.
+        return Err(io::ErrorKind::AlreadyExists.into());
     }
-    path
+    Ok(draft)
+}
+
+/// Removes what writers that were killed have left in `folder`. Failing to is no reason not to write.
+fn remove_abandoned_drafts(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().take(MAX_SEARCHED).flatten();
+    for entry in entries {
+        let name = entry.file_name();
+        let Some(rest) = name.to_str().and_then(|name| name.strip_prefix(DRAFT_PREFIX)) else {
+            continue;
+        };
+        let random = rest.strip_suffix(DRAFT_SUFFIX).unwrap_or(rest);
+        if random.len() == DRAFT_LETTERS
+            && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+            && let Ok(draft) = File::open(entry.path())
+            && (rest.ends_with(DRAFT_SUFFIX) || is_part_of_ours(&draft))
+            && draft.try_lock().is_ok()
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+/// Whether a file is empty, or starts as a scene or a save does. The drafts of 0.1.0 had no suffix, so
+/// only their content tells them from a user's file such as `.dotwork-config`.
+fn is_part_of_ours(file: &File) -> bool {
+    let mut start = Vec::new();
+    let read = file.take(FileKind::PREFIX_BYTES as u64).read_to_end(&mut start);
+    read.is_ok() && (start.is_empty() || FileKind::of(&start).is_some())
 }
 
 #[cfg(test)]
@@ -74,5 +119,30 @@ mod tests {
         assert_eq!(result.unwrap_err().kind(), io::ErrorKind::StorageFull);
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_write_removes_abandoned_drafts_and_nothing_else() {
+        use crate::Saves;
+
+        let folder = tempfile::tempdir().unwrap();
+        let save = dotwork_ecs::World::new().save().unwrap();
+        let put = |name: &str, bytes: &[u8]| fs::write(folder.path().join(name), bytes).unwrap();
+        put(".dotwork-a1B2c3.draft", b"half a scene's te");
+        put(".dotwork-d4E5f6", &save[..save.len() / 2]);
+        put(".dotwork-g7H8i9", b"");
+        put(".dotwork-config", b"colour = true");
+        put(".dotwork-backup.dws", &save);
+
+        // The inner write finds the outer one's draft, which is in use.
+        let outer = replace_with(&folder.path().join("outer"), |file| {
+            replace_file(folder.path().join("inner"), b"2").unwrap();
+            file.write_all(b"1")
+        });
+        outer.unwrap();
+        let entries = fs::read_dir(folder.path()).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name()).collect();
+        names.sort();
+        assert_eq!(names, [".dotwork-backup.dws", ".dotwork-config", "inner", "outer"]);
     }
 }

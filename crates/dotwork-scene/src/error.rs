@@ -6,6 +6,8 @@ use std::{fmt, io};
 use dotwork_ecs::StateError;
 use dotwork_storage::{DataError, Error};
 
+use crate::__files::printable;
+
 /// Why a scene or a save could not be read or written. The world and the file are as they were.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SceneError {
@@ -39,7 +41,8 @@ pub enum SceneErrorKind {
 impl SceneError {
     #[cold]
     pub(crate) fn new(kind: SceneErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, file: None, message: message.into() }
+        // A message may quote names from a file.
+        Self { kind, file: None, message: printable(&message.into()).into_owned() }
     }
 
     #[cold]
@@ -101,7 +104,7 @@ impl From<StateError> for SceneError {
 impl fmt::Display for SceneError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(file) = &self.file {
-            write!(f, "{file}: ")?;
+            write!(f, "{}: ", printable(file))?;
         }
         f.write_str(&self.message)
     }

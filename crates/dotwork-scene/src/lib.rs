@@ -24,6 +24,10 @@ mod save;
 mod snapshot;
 mod stream;
 
+#[doc(hidden)]
+#[path = "plumbing.rs"]
+pub mod __files;
+
 use dotwork_storage::__ecs;
 
 pub use atomic::replace_file;

@@ -71,4 +71,9 @@ impl SourceLoader for UnityFormat {
         let graph = library.expand(file, documents)?;
         convert::to_source(&graph, library)
     }
+
+    fn project_of(&self, file: &FilePath, context: &LoadContext) -> Option<FilePath> {
+        let is_unity_file = self.extensions().contains(&&*file.extension());
+        self.project.clone().or_else(|| project::folder_of(file, is_unity_file, context))
+    }
 }

@@ -222,6 +222,21 @@ fn is_repository(entries: &[DirectoryEntry]) -> bool {
     holds(entries, &[".git", ".hg", ".svn", ".plastic", "LICENSE", "LICENSE.md", "LICENSE.txt"])
 }
 
+/// The folder of the whole project above `file`. A Unity file may also be in a package or in part of
+/// a project, and then this is the outermost folder that is searched for its assets.
+pub(super) fn folder_of(
+    file: &FilePath,
+    is_unity_file: bool,
+    context: &LoadContext,
+) -> Option<FilePath> {
+    let extent = guess_extent(file, context);
+    let (marked, _) = extent.iter().find(|&&(_, entries)| entries == PROJECT_ENTRIES)?;
+    match context.list(marked).is_ok_and(|entries| is_project(&entries)) {
+        true => Some(marked.clone()),
+        false => extent.last().filter(|_| is_unity_file).map(|(folder, _)| folder.clone()),
+    }
+}
+
 /// The nearest whole project above `file`. Failing that, the file is in a package or in part of a
 /// project, whose repository may keep more packages beside it.
 fn guess_extent(file: &FilePath, context: &LoadContext) -> Extent {

@@ -1,14 +1,15 @@
 //! Finds scenes by name: among those that the host has provided, inside other scenes, or on disk.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use dotwork_macros::Data;
 use dotwork_storage::BlobSet;
 
+use crate::__files::{is_inside, real_path};
 use crate::file::{FileReader, Source};
 use crate::{FileKind, SceneError, SceneErrorKind};
 
@@ -75,6 +76,8 @@ impl fmt::Display for Address {
 /// Opens the scenes of one load.
 pub(super) struct Opener<'a> {
     provided: &'a Provided,
+    /// The folder outside which no file is opened, with its links followed.
+    root: Option<&'a Path>,
     resident: &'a Arc<BlobSet>,
     /// `None` for a file that has been opened once. Few are needed again, and a process can have
     /// only so many open.
@@ -82,8 +85,8 @@ pub(super) struct Opener<'a> {
 }
 
 impl<'a> Opener<'a> {
-    pub fn new(provided: &'a Provided, resident: &'a Arc<BlobSet>) -> Self {
-        Self { provided, resident, opened: BTreeMap::new() }
+    pub fn new(provided: &'a Provided, root: Option<&'a Path>, resident: &'a Arc<BlobSet>) -> Self {
+        Self { provided, root, resident, opened: BTreeMap::new() }
     }
 
     /// Where the scene really is: the same address, unless it is a subscene that is not embedded.
@@ -117,8 +120,19 @@ impl<'a> Opener<'a> {
         }
         let source = match self.provided.get(&address.file) {
             Some(bytes) => Source::borrowed(bytes),
-            None => Source::open(Path::new(&address.file))?,
+            None => Source::open(within(self.root, Path::new(&address.file))?)?,
         };
         FileReader::open_as(FileKind::Scene, source)
+    }
+}
+
+/// Gives `path` back, unless there is a root and it leads outside.
+fn within<'a>(root: Option<&Path>, path: &'a Path) -> Result<&'a Path, SceneError> {
+    match root {
+        Some(root) if !is_inside(&real_path(path), root) => Err(SceneError::new(
+            SceneErrorKind::Io(io::ErrorKind::PermissionDenied),
+            "it is outside the root; move the file inside, or choose a root that holds it",
+        )),
+        _ => Ok(path),
     }
 }

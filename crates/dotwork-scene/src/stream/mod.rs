@@ -47,6 +47,10 @@ pub trait Scenes: Sealed {
     /// Frees a provided scene's bytes, and gives whether there were any. Loaded content stays.
     fn withdraw_scene(&mut self, name: &str) -> bool;
 
+    /// Makes it an error to load a scene from a file outside `folder`, by its path or through a
+    /// link. Use it for scenes and saves from strangers, since each can name further files.
+    fn set_scene_root(&mut self, folder: impl AsRef<Path>);
+
     /// Starts loading a scene in the background, and gives its scene entity at once. A scene that
     /// is loaded already is not loaded again.
     ///
@@ -104,6 +108,10 @@ impl Scenes for World {
 
     fn withdraw_scene(&mut self, name: &str) -> bool {
         Arc::make_mut(&mut Streamer::of(self).provided).remove(&Address::named(name).file).is_some()
+    }
+
+    fn set_scene_root(&mut self, folder: impl AsRef<Path>) {
+        Streamer::of(self).root = Some(crate::__files::real_path(folder.as_ref()).into());
     }
 
     fn load_scene_with(

@@ -31,6 +31,7 @@ pub(super) struct Order {
 pub(super) struct Surroundings {
     pub types: KnownTypes,
     pub provided: Provided,
+    pub root: Option<Arc<std::path::Path>>,
     pub blobs: Arc<BlobSet>,
 }
 
@@ -51,7 +52,11 @@ impl Order {
 
     pub fn stage(&self, surroundings: &Surroundings) -> Result<StagedScene, SceneError> {
         let mut stager = Stager {
-            opener: Opener::new(&surroundings.provided, &surroundings.blobs),
+            opener: Opener::new(
+                &surroundings.provided,
+                surroundings.root.as_deref(),
+                &surroundings.blobs,
+            ),
             types: &surroundings.types,
             sizes: BTreeMap::new(),
             measured: BTreeMap::new(),

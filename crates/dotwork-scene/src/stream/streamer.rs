@@ -22,6 +22,7 @@ use crate::{SceneError, SceneMember};
 pub(super) struct Streamer {
     pub ledger: Ledger,
     pub provided: Provided,
+    pub root: Option<Arc<std::path::Path>>,
     /// The blobs of each loaded section, for later loads to share.
     pub blobs: BTreeMap<(Entity, u32), BlobSet>,
     /// For each of the ledger's requests, its reading if that has been started.
@@ -101,7 +102,12 @@ pub(super) fn surroundings(world: &mut World) -> Surroundings {
     let types = KnownTypes::of(world.store());
     let (streamer, mut blobs) = (Streamer::of(world), BlobSet::default());
     streamer.blobs.values().flat_map(BlobSet::iter).for_each(|blob| blobs.insert(blob));
-    Surroundings { types, provided: streamer.provided.clone(), blobs: Arc::new(blobs) }
+    Surroundings {
+        types,
+        provided: streamer.provided.clone(),
+        root: streamer.root.clone(),
+        blobs: Arc::new(blobs),
+    }
 }
 
 fn start_reading(world: &mut World, order: Order) -> Reading {

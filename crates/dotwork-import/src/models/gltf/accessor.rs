@@ -12,10 +12,26 @@ use gltf::json::{Accessor, Index, Root, buffer};
 use super::container::Buffer;
 use super::{follow, invalid, within};
 
-/// Data can be used many times over, and an accessor of zeros takes no bytes at all. So the numbers
-/// read are limited to this many, plus some for each byte of the file and its buffers.
-const FREE_NUMBERS: usize = 16 << 20;
-const NUMBERS_PER_BYTE: usize = 16;
+/// A limit on a count that the size of a file does not bound: some for nothing, and some more for
+/// each byte of the file and its buffers.
+struct Allowance {
+    free: usize,
+    per_byte: usize,
+}
+
+impl Allowance {
+    fn for_size(&self, bytes: usize) -> usize {
+        bytes.saturating_mul(self.per_byte).saturating_add(self.free)
+    }
+}
+
+/// Data can be used many times over, so the numbers read are limited by the lower of these. The first
+/// keeps a small file small in memory, and the second a large one.
+const NUMBERS: [Allowance; 2] =
+    [Allowance { free: 256 << 10, per_byte: 64 }, Allowance { free: 16 << 20, per_byte: 16 }];
+
+/// An accessor with no buffer view is all zeros, and takes no bytes at all.
+const ZEROS: Allowance = Allowance { free: 64 << 10, per_byte: 1 };
 
 /// What each use of a mesh's primitive counts as.
 pub(super) const COST_OF_A_PART: usize = 64;
@@ -24,6 +40,7 @@ pub(super) struct Data<'file> {
     root: &'file Root,
     buffers: Vec<Buffer<'file>>,
     numbers_left: Cell<usize>,
+    zeros_left: Cell<usize>,
 }
 
 /// Where elements lie in a buffer view, and how they are stored.
@@ -39,22 +56,26 @@ fn size(number: USize64) -> usize {
     number.0.try_into().unwrap_or(usize::MAX)
 }
 
+/// Takes `count` from what is `left` of an allowance, or gives an error with this cause.
+fn take(left: &Cell<usize>, count: usize, cause: &str) -> Result<(), Error> {
+    let refuse =
+        || Error::new(ErrorKind::Limit, cause).with_remedy("export the file again, or split it");
+    left.set(left.get().checked_sub(count).ok_or_else(refuse)?);
+    Ok(())
+}
+
 impl<'file> Data<'file> {
     pub fn new(root: &'file Root, buffers: Vec<Buffer<'file>>, file_bytes: usize) -> Self {
         let mut seen = BTreeSet::new();
         let distinct = buffers.iter().filter(|buffer| seen.insert(Rc::as_ptr(buffer)));
         let bytes = file_bytes + distinct.map(|buffer| buffer.len()).sum::<usize>();
-        let numbers = bytes.saturating_mul(NUMBERS_PER_BYTE).saturating_add(FREE_NUMBERS);
-        Self { root, buffers, numbers_left: Cell::new(numbers) }
+        let numbers = NUMBERS[0].for_size(bytes).min(NUMBERS[1].for_size(bytes));
+        let zeros_left = Cell::new(ZEROS.for_size(bytes));
+        Self { root, buffers, numbers_left: Cell::new(numbers), zeros_left }
     }
 
     pub fn spend(&self, numbers: usize) -> Result<(), Error> {
-        let left = self.numbers_left.get().checked_sub(numbers).ok_or_else(|| {
-            let cause = format!("the data expands past {NUMBERS_PER_BYTE} numbers for each byte");
-            Error::new(ErrorKind::Limit, cause).with_remedy("export the file again, or split it")
-        })?;
-        self.numbers_left.set(left);
-        Ok(())
+        take(&self.numbers_left, numbers, "the data expands past the limit for a file of this size")
     }
 
     /// The number of components in each element.
@@ -113,7 +134,12 @@ impl<'file> Data<'file> {
         self.spend(count.saturating_mul(N))?;
         let mut elements = match stored {
             Some(slices) => slices.map(&element).collect::<Result<_, _>>()?,
-            None => vec![[T::default(); N]; count],
+            None => {
+                let cause =
+                    format!("{count} elements with no data pass the limit for a file of this size");
+                take(&self.zeros_left, count * N, &cause)?;
+                vec![[T::default(); N]; count]
+            }
         };
         let Some(sparse) = &accessor.sparse else { return Ok(elements) };
         let (indices, values, count) = (&sparse.indices, &sparse.values, size(sparse.count));

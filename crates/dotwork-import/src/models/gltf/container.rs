@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext, Position};
+use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext, Position, decode_text};
 use gltf::json::Root;
 use serde_json::Value;
 
@@ -32,7 +32,7 @@ pub(super) fn open<'file>(
         let glb = split_binary(bytes)?;
         (glb.json, glb.bin)
     } else if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
-        (context.read_text(file)?.into_bytes().into(), None)
+        (decode_text(bytes.to_vec())?.into_bytes().into(), None)
     } else {
         (bytes.into(), None)
     };
@@ -89,6 +89,10 @@ fn parse(json: &[u8]) -> Result<Root, Error> {
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     // Some exporters pad the chunk with zeros instead of spaces.
     let json = &json[..json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    // The parser would blame the JSON for a name in another encoding.
+    if json.trim_ascii_start().starts_with(b"{") && str::from_utf8(json).is_err() {
+        decode_text(json.to_vec())?;
+    }
     let mut value: Value = serde_json::from_slice(json).map_err(|error| {
         let at = Position::new(error.line() as u32, error.column() as u32);
         let line = json.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1));
