@@ -11,7 +11,7 @@ mod lifecycle;
 mod pool;
 mod retarget;
 
-use dotwork::game::Game;
+use dotwork::game::{Game, Module};
 
 /// A game with every sample's types, systems and scenes.
 pub fn game() -> Game {
@@ -24,5 +24,7 @@ pub fn game() -> Game {
         hexmap::add_to,
         retarget::add_to,
     ];
-    samples.into_iter().fold(Game::new("dotwork"), |game, add_to| add_to(game))
+    let modules = [Module::Behaviours, Module::Physics, Module::Hex, Module::Import];
+    let game = modules.into_iter().fold(Game::empty("dotwork"), Game::with_module);
+    samples.into_iter().fold(game, |game, add_to| add_to(game))
 }

@@ -119,7 +119,8 @@ fn report(world: &mut World, report: &mut Report) {
 }
 
 fn game() -> Game {
-    Game::new("meteors")
+    Game::empty("meteors")
+        .with_module(dotwork::game::Module::Behaviours)
         .with_baker::<Falling>()
         .with_baker::<Shower>()
         .with_behaviour::<Turret>()

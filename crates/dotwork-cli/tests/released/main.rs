@@ -8,6 +8,7 @@ mod game;
 #[path = "../../../../released/0.1.0/fixtures/record.rs"]
 mod record;
 
+mod modules;
 mod names;
 mod opening;
 mod physics;

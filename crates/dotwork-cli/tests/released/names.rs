@@ -9,7 +9,8 @@ use crate::game::{self, FIXTURES, run};
 use crate::support::*;
 
 /// Released components that the fixtures' worlds did not happen to register.
-const ALSO_RELEASED: [&str; 3] = ["component BakingOnly", "component Bounds", "component SceneSection"];
+const ALSO_RELEASED: [&str; 3] =
+    ["component BakingOnly", "component Bounds", "component SceneSection"];
 
 #[test]
 fn every_stable_name_of_a_full_game_is_released_or_prefixed() {

@@ -4,9 +4,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use dotwork_authoring::FilePath;
+use dotwork_authoring::{FilePath, Loader};
 use dotwork_bake::{Bakery, Progress};
 use dotwork_ecs::{BoxError, Scheduler};
+use dotwork_scene::__files::{is_inside, real_path};
 
 use super::Game;
 
@@ -20,6 +21,9 @@ pub struct OpenOptions {
     pub count: Option<usize>,
     /// The Unity project that a file's assets are in. It is otherwise looked for above the file.
     pub project: Option<FilePath>,
+    /// The folder outside which no file is read, by its path or through a link. It holds for the
+    /// file itself, for all that it refers to, and for the scenes that the world loads later.
+    pub root: Option<FilePath>,
     /// Whether to keep the sources open, so that edits reach the running world.
     pub live: bool,
     /// What is told of a bake's progress.
@@ -52,7 +56,9 @@ impl Game {
             bakery.on_progress(move |step| progress(step));
         }
         #[cfg(feature = "import")]
-        if let Some(project) = &options.project {
+        if let Some(project) = &options.project
+            && self.has_module(super::Module::Import)
+        {
             let unity = dotwork_import::UnityFormat::new().with_project(project);
             *bakery.loader_mut() = bakery.loader().clone().with_format(unity);
         }
@@ -62,6 +68,8 @@ impl Game {
         }
         let file = FilePath::new(name);
         if bakery.loader().can_load(&file) {
+            let loader = bakery.loader().clone().with_top_file(&file);
+            *bakery.loader_mut() = options.root.iter().fold(loader, Loader::with_root);
             return Ok(Target::Source { bakery, file, is_sample: false });
         }
         if !Path::new(name).exists() && file.extension().is_empty() && !self.samples.is_empty() {
@@ -71,6 +79,12 @@ impl Game {
                 format!("there is no sample or file `{name}`; the samples are {names}").into()
             );
         }
+        if let Some(root) = &options.root
+            && !is_inside(&real_path(name.as_ref()), &real_path(root.as_ref()))
+        {
+            let remedy = "move the file inside, or choose a root that holds it";
+            return Err(format!("`{name}` is outside the root; {remedy}").into());
+        }
         Ok(Target::Binary(name.to_owned()))
     }
 }
@@ -79,6 +93,6 @@ impl fmt::Debug for OpenOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut out = f.debug_struct("OpenOptions");
         out.field("count", &self.count).field("project", &self.project).field("live", &self.live);
-        out.finish_non_exhaustive()
+        out.field("root", &self.root).finish_non_exhaustive()
     }
 }

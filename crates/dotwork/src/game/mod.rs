@@ -4,6 +4,7 @@
 //! It is a convenience. A host that wants to can set up a [`Bakery`] and a [`World`] by hand.
 
 mod find;
+mod module;
 #[cfg(feature = "behaviour")]
 mod objects;
 mod report;
@@ -19,6 +20,7 @@ use dotwork_bake::{Bake, BakeError, Bakery};
 use dotwork_behaviour::{Behaviour, Behaviours, Startup};
 use dotwork_ecs::{Scheduler, World};
 pub use find::{OpenOptions, Target};
+pub use module::Module;
 pub use report::{Log, Report};
 pub use sample::Sample;
 pub use session::Session;
@@ -47,6 +49,7 @@ type Reporter = dyn Fn(&mut World, &mut Report) + Send + Sync;
 #[must_use]
 pub struct Game {
     name: Arc<str>,
+    modules: Vec<Module>,
     bakery_setups: Vec<Arc<BakerySetup>>,
     world_setups: Vec<Arc<WorldSetup>>,
     reporters: Vec<Arc<Reporter>>,
@@ -56,30 +59,52 @@ pub struct Game {
 }
 
 impl Game {
-    /// A game with transforms, and the bakers and systems of each module whose feature is on.
+    /// A game with every [`Module`] whose Cargo feature is on.
+    ///
+    /// Any crate in a build can turn a feature on, and so change what this game's scenes do. Start
+    /// from [`empty`](Self::empty) if its results must not depend on that.
     pub fn new(name: &str) -> Self {
-        let game = Self {
+        Module::ALL.iter().copied().fold(Self::empty(name), Self::with_module)
+    }
+
+    /// A game with no bakers and no systems, to which [`with_module`](Self::with_module) adds those
+    /// that it wants.
+    pub fn empty(name: &str) -> Self {
+        Self {
             name: name.into(),
+            modules: Vec::new(),
             bakery_setups: Vec::new(),
-            world_setups: vec![Arc::new(dotwork_transform::install)],
+            world_setups: Vec::new(),
             reporters: Vec::new(),
             samples: Vec::new(),
             #[cfg(feature = "behaviour")]
             behaviours: Behaviours::new(),
-        };
-        #[cfg(feature = "graphics")]
-        let game = game.with_bakery(dotwork_graphics::add_bakers);
-        #[cfg(feature = "animation")]
-        let game =
-            game.with_bakery(dotwork_animation::add_bakers).with_setup(dotwork_animation::install);
-        #[cfg(feature = "physics")]
-        let game =
-            game.with_bakery(dotwork_physics::add_bakers).with_setup(dotwork_physics::install);
-        #[cfg(feature = "hex")]
-        let game = game.with_bakery(dotwork_hex::add_bakers).with_setup(dotwork_hex::install);
+        }
+    }
+
+    /// Adds a module and those that it needs. Modules are installed before the game's own set-up and
+    /// in a fixed order, whatever the order of these calls.
+    pub fn with_module(self, module: Module) -> Self {
+        if self.has_module(module) {
+            return self;
+        }
+        let mut game = module.needs().iter().copied().fold(self, Self::with_module);
+        game.modules.push(module);
         #[cfg(all(feature = "hex", feature = "behaviour"))]
-        let game = game.with_behaviour::<dotwork_hex::HexRenderer>();
+        if game.has_module(Module::Hex) && game.has_module(Module::Behaviours) {
+            game.behaviours.add::<dotwork_hex::HexRenderer>();
+        }
         game
+    }
+
+    /// Whether it has a module.
+    pub fn has_module(&self, module: Module) -> bool {
+        self.modules.contains(&module)
+    }
+
+    /// Its modules, in the order in which they are installed.
+    fn modules(&self) -> impl Iterator<Item = Module> {
+        Module::ALL.iter().copied().filter(|&module| self.has_module(module))
     }
 
     /// Adds an authoring type and its baker.
@@ -87,20 +112,23 @@ impl Game {
         self.with_bakery(|bakery| bakery.add::<T>().map(drop))
     }
 
-    /// Adds a behaviour type, so that scenes and saves can name it.
+    /// Adds a behaviour type, so that scenes and saves can name it, and [`Module::Behaviours`].
     #[cfg(feature = "behaviour")]
     pub fn with_behaviour<B: Behaviour>(mut self) -> Self {
+        self = self.with_module(Module::Behaviours);
         self.behaviours.add::<B>();
         self
     }
 
-    /// Adds a function that runs once in each world, before or after its first scene starts.
+    /// Adds a function that runs once in each world, before or after its first scene starts, and
+    /// [`Module::Behaviours`].
     #[cfg(feature = "behaviour")]
     pub fn with_startup(
         mut self,
         moment: Startup,
         function: impl Fn(&mut World) + Send + Sync + 'static,
     ) -> Self {
+        self = self.with_module(Module::Behaviours);
         self.behaviours.add_startup(moment, function);
         self
     }
@@ -121,7 +149,10 @@ impl Game {
     }
 
     /// Adds every authoring type in the program, and whatever is marked `#[system]`,
-    /// `#[behaviour]` or `#[startup]`.
+    /// `#[behaviour]` or `#[startup]`. The last two take effect with the module `Behaviours`.
+    ///
+    /// It finds the authoring types of every crate in the build, those of modules included, but it
+    /// adds no module's systems.
     #[cfg(feature = "discover")]
     pub fn with_discovered(self) -> Self {
         #[cfg(feature = "behaviour")]
@@ -164,25 +195,26 @@ impl Game {
         &self.behaviours
     }
 
-    /// A bakery that reads from disk, and knows the game's types and every format whose feature is on.
+    /// A bakery that reads from disk, and knows the types and formats of the game and its modules.
     pub fn bakery(&self) -> Result<Bakery, BakeError> {
-        let loader = Loader::new(DiskFiles);
-        #[cfg(feature = "import")]
-        let loader = dotwork_import::with_model_formats(
-            loader.with_format(dotwork_import::UnityFormat::new()),
-        );
-        let mut bakery = Bakery::new(loader);
+        let mut bakery = Bakery::new(Loader::new(DiskFiles));
         #[cfg(feature = "behaviour")]
-        self.behaviours.add_types_to(bakery.loader_mut().types_mut())?;
+        if self.has_module(Module::Behaviours) {
+            self.behaviours.add_types_to(bakery.loader_mut().types_mut())?;
+        }
+        self.modules().filter_map(Module::bakery_setup).try_for_each(|setup| setup(&mut bakery))?;
         self.bakery_setups.iter().try_for_each(|setup| setup(&mut bakery))?;
         Ok(bakery)
     }
 
-    /// An empty world with the game's systems.
+    /// An empty world with the systems of the game and its modules.
     pub fn world(&self, scheduler: Scheduler) -> World {
         let mut world = World::with_scheduler(scheduler);
         #[cfg(feature = "behaviour")]
-        self.behaviours.install(&mut world);
+        if self.has_module(Module::Behaviours) {
+            self.behaviours.install(&mut world);
+        }
+        self.modules().filter_map(Module::world_setup).for_each(|setup| setup(&mut world));
         self.world_setups.iter().for_each(|setup| setup(&mut world));
         world
     }

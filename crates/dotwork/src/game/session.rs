@@ -17,7 +17,7 @@ impl Game {
     /// Makes a world and loads a sample, a source file, a baked scene or a save into it. A source is
     /// baked first or, if its `mode` says so, started as game objects.
     pub fn open(&self, name: &str, options: &OpenOptions) -> Result<Session, BoxError> {
-        let mut session = Session::new(self.world(options.scheduler.clone()));
+        let mut session = Session::new(self.world(options.scheduler.clone()), options.root.clone());
         match self.find(name, options)? {
             Target::Source { bakery, file, is_sample } if options.live => {
                 session.open_live(self, &bakery, &file, !is_sample)?;
@@ -32,6 +32,7 @@ impl Game {
 /// A running world and the sources that it came from.
 pub struct Session {
     world: World,
+    root: Option<FilePath>,
     live: Option<LiveScene>,
     #[cfg(feature = "watch")]
     watcher: Option<Watcher>,
@@ -41,10 +42,12 @@ pub struct Session {
 }
 
 impl Session {
-    fn new(mut world: World) -> Self {
+    fn new(mut world: World, root: Option<FilePath>) -> Self {
+        root.iter().for_each(|root| world.set_scene_root(root));
         world.resource_or_default::<Log>();
         Self {
             world,
+            root,
             live: None,
             #[cfg(feature = "watch")]
             watcher: None,
@@ -61,6 +64,12 @@ impl Session {
         bakery: &Bakery,
         scene: &Scene,
     ) -> Result<(), BoxError> {
+        if !game.has_module(super::Module::Behaviours) {
+            let remedy = "give the game `Module::Behaviours`, or remove the `mode`";
+            return Err(
+                format!("{}: it is to start as game objects; {remedy}", scene.file()).into()
+            );
+        }
         let objects = Objects::start(&mut self.world, game.behaviours(), bakery, scene)?;
         self.warnings.merge(&self.objects.insert(objects).started.warnings);
         Ok(())
@@ -108,6 +117,7 @@ impl Session {
                 self.warnings.merge(&live.take_warnings());
             }
         }
+        bakery.loader().warn_of_outside_files(file, &live.files(), &mut self.warnings);
         self.live = Some(live);
         #[cfg(feature = "watch")]
         if is_on_disk {
@@ -158,7 +168,8 @@ impl Session {
     /// saved or not. It is an error if there are none, or if they do not bake.
     pub fn restart(&mut self, game: &Game) -> Result<(), BoxError> {
         let live = self.live.as_mut().ok_or("no sources are open; open the scene `live`")?;
-        let mut world = Self::new(game.world(self.world.scheduler().clone())).world;
+        let mut world =
+            Self::new(game.world(self.world.scheduler().clone()), self.root.clone()).world;
         #[cfg(feature = "behaviour")]
         if let Some(objects) = &mut self.objects {
             objects.restart(&mut world, live.source().document().scene())?;
