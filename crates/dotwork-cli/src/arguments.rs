@@ -1,7 +1,7 @@
 //! The command line's grammar.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
@@ -66,12 +66,16 @@ pub(crate) struct Source {
     /// The Unity project that the file's assets are in [default: found above the file]
     #[arg(long, value_name = "DIR")]
     pub project: Option<String>,
+    /// Refuse to read any file outside this folder
+    #[arg(long, value_name = "DIR", value_parser = parse_folder)]
+    pub root: Option<FilePath>,
 }
 
 impl Source {
     pub fn options(&self, console: &Console) -> OpenOptions {
         let mut options = OpenOptions::default();
         options.project = self.project.as_deref().map(FilePath::new);
+        options.root = self.root.clone();
         options.progress = Some(console.progress());
         options
     }
@@ -123,9 +127,19 @@ pub(crate) struct Retarget {
     /// The clip to play [default: the first]
     #[arg(long, value_name = "NAME")]
     pub clip: Option<String>,
+    /// Refuse to read any file outside this folder
+    #[arg(long, value_name = "DIR", value_parser = parse_folder)]
+    pub root: Option<FilePath>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+}
+
+fn parse_folder(text: &str) -> Result<FilePath, &'static str> {
+    let folder = FilePath::new(text);
+    // An empty argument is more likely an unset variable than the working directory.
+    let is_folder = !text.is_empty() && Path::is_dir(folder.as_ref());
+    is_folder.then_some(folder).ok_or("there is no such folder")
 }
 
 fn parse_seconds(text: &str) -> Result<f32, String> {

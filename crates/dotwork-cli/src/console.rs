@@ -1,12 +1,14 @@
 //! Everything that the commands print: results on standard output, the rest on standard error.
 
-use std::fmt::Display;
+use std::cell::Cell;
+use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
 use dotwork::authoring::Warnings;
 use dotwork::bake::Progress;
+use dotwork::scene::__files::{is_unprintable, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// A bake that ends sooner than this shows no progress bar.
@@ -15,6 +17,7 @@ const PATIENCE: Duration = Duration::from_millis(150);
 pub(crate) struct Console {
     /// It draws only on a terminal.
     bar: ProgressBar,
+    is_unread: Cell<bool>,
 }
 
 impl Console {
@@ -22,6 +25,7 @@ impl Console {
         let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {wide_msg}");
         Self {
             bar: ProgressBar::no_length().with_style(style.expect("the template is well formed")),
+            is_unread: Cell::new(false),
         }
     }
 
@@ -34,7 +38,7 @@ impl Console {
                     state.set_len(total.max(1) as u64);
                     state.set_pos(done as u64);
                 });
-                bar.set_message(printable(format_args!("{step:?} {file}")));
+                bar.set_message(format!("{step:?} {}", printable(file.as_str())));
             }
         })
     }
@@ -48,22 +52,38 @@ impl Console {
 
     /// Prints one line of a result.
     pub fn line(&self, text: impl Display) -> io::Result<()> {
-        self.end_progress();
-        writeln!(io::stdout().lock(), "{}", printable(text))
+        self.print(&printable(&text.to_string()))
     }
 
     /// Prints a whole result as JSON.
     pub fn json(&self, value: &serde_json::Value) -> io::Result<()> {
+        self.print(&json_text(value))
+    }
+
+    /// A reader that has gone, as `head` does when it has enough, is no error. The command still has
+    /// files to write and a status to give.
+    fn print(&self, line: &str) -> io::Result<()> {
         self.end_progress();
-        let mut text = value.to_string();
-        text.push('\n');
-        io::stdout().lock().write_all(text.as_bytes())
+        if self.is_unread() {
+            return Ok(());
+        }
+        match writeln!(io::stdout().lock(), "{line}") {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => self.is_unread.set(true),
+            outcome => outcome?,
+        }
+        Ok(())
+    }
+
+    /// Whether the reader of standard output has gone.
+    pub fn is_unread(&self) -> bool {
+        self.is_unread.get()
     }
 
     /// Prints something that is not a result.
     pub fn note(&self, kind: &str, text: impl Display) {
         self.end_progress();
-        let lines: Vec<String> = text.to_string().lines().map(printable).collect();
+        let text = text.to_string();
+        let lines: Vec<_> = text.lines().map(printable).collect();
         // There is nowhere left to report a failure to print.
         _ = writeln!(io::stderr().lock(), "{kind}: {}", lines.join("\n  "));
     }
@@ -77,16 +97,17 @@ impl Console {
     }
 }
 
-/// `text` with its control characters escaped, so that a name from a file cannot command the terminal.
-fn printable(text: impl Display) -> String {
-    let mut shown = String::new();
-    for letter in text.to_string().chars() {
-        match letter.is_control() {
-            true => shown.extend(letter.escape_default()),
-            false => shown.push(letter),
+/// `value` on one line. JSON allows some characters in its strings that can command a terminal, and
+/// these are escaped too. They parse back to the same text.
+pub(crate) fn json_text(value: &serde_json::Value) -> String {
+    let mut text = String::new();
+    for letter in value.to_string().chars() {
+        match is_unprintable(letter) {
+            true => _ = write!(text, "\\u{:04x}", u32::from(letter)),
+            false => text.push(letter),
         }
     }
-    shown
+    text
 }
 
 /// `count` with commas between its thousands, and `noun` in the right number.

@@ -11,16 +11,16 @@ use dotwork::scene::{DwsFile, diff_stores, replace_file};
 
 use crate::arguments::Source;
 use crate::console::{Console, counted};
+use crate::outputs::Inputs;
 
-/// The source that a command is to write `output` from.
+/// The source that a command is to convert. The files that the bakery uses are added to `inputs`.
 pub(crate) fn source_for(
     game: &Game,
     source: &Source,
-    output: &Path,
+    inputs: &Inputs,
     console: &Console,
 ) -> Result<(Bakery, FilePath), BoxError> {
-    refuse_overwriting(&source.name, output)?;
-    match game.find(&source.name, &source.options(console))? {
+    match inputs.watching(game, &source.name).find(&source.name, &source.options(console))? {
         Target::Source { bakery, file, .. } => Ok((bakery, file)),
         _ => {
             // This says what is wrong with any other file.
@@ -31,29 +31,20 @@ pub(crate) fn source_for(
     }
 }
 
-pub(crate) fn refuse_overwriting(source: &str, output: &Path) -> Result<(), BoxError> {
-    match (Path::new(source).canonicalize(), output.canonicalize()) {
-        (Ok(source), Ok(target)) if source == target => Err(format!(
-            "{}: this would overwrite the source; choose another name",
-            output.display()
-        )
-        .into()),
-        _ => Ok(()),
-    }
-}
-
 pub(crate) fn bake(
     game: &Game,
     source: &Source,
     output: &Path,
     console: &Console,
 ) -> Result<(), BoxError> {
-    let (bakery, file) = source_for(game, source, output, console)?;
+    let inputs = Inputs::default();
+    let (bakery, file) = source_for(game, source, &inputs, console)?;
     let scene = bakery.load(file)?;
     if scene.mode() == SceneMode::Objects {
         console.note("warning", format!("{}: its mode is \"objects\", and a baked scene has no behaviours; run the source to keep them", scene.file()));
     }
     let baked = bakery.bake_scene(&scene)?;
+    inputs.refuse_overwriting(output)?;
     console.warnings(baked.warnings());
     let entities =
         counted(DwsFile::from_bytes(baked.bytes())?.summary()?.entities, "entity", "entities");

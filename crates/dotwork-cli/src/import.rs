@@ -1,6 +1,6 @@
 //! `import` and `retarget`.
 
-use dotwork::authoring::FilePath;
+use dotwork::authoring::{FilePath, Loader};
 use dotwork::ecs::BoxError;
 use dotwork::game::Game;
 use dotwork::import::{BonePair, RetargetReport, to_scene_text};
@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 use crate::arguments::{Retarget, Source};
 use crate::console::{Console, counted};
 use crate::files::source_for;
+use crate::outputs::Inputs;
 use crate::summary::number;
 
 pub(crate) fn import(
@@ -18,8 +19,10 @@ pub(crate) fn import(
     output: &str,
     console: &Console,
 ) -> Result<(), BoxError> {
-    let (bakery, file) = source_for(game, source, output.as_ref(), console)?;
+    let inputs = Inputs::default();
+    let (bakery, file) = source_for(game, source, &inputs, console)?;
     let scene = to_scene_text(bakery.loader(), &file, &FilePath::new(output))?;
+    inputs.refuse_overwriting(output.as_ref())?;
     console.warnings(&scene.warnings);
     replace_file(output, scene.text.as_bytes())?;
     Ok(console.line(format_args!("{output}: {}", counted(scene.objects, "object", "objects")))?)
@@ -31,12 +34,8 @@ pub(crate) fn retarget(
     console: &Console,
 ) -> Result<(), BoxError> {
     let (clips, model) = (FilePath::new(&arguments.clip_file), FilePath::new(&arguments.model));
-    let report = dotwork::import::retarget(
-        game.bakery()?.loader(),
-        &clips,
-        &model,
-        arguments.clip.as_deref(),
-    )?;
+    let loader = arguments.root.iter().fold(game.bakery()?.loader().clone(), Loader::with_root);
+    let report = dotwork::import::retarget(&loader, &clips, &model, arguments.clip.as_deref())?;
     if arguments.json {
         return Ok(console.json(&to_json(&report))?);
     }

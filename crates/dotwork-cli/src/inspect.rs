@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dotwork::authoring::{Object, Scene};
+use dotwork::authoring::{Object, Scene, TypeRegistry};
 use dotwork::bake::Baked;
 use dotwork::ecs::BoxError;
 use dotwork::game::{Game, Target};
@@ -33,16 +33,18 @@ pub(crate) fn inspect(
     };
     let scene = bakery.loader().load(file)?;
     let baked = bakery.bake_scene(&scene)?;
+    let types = bakery.loader().types();
     console.warnings(baked.warnings());
     Ok(if json {
-        console.json(&source_json(&scene, &baked))
+        console.json(&source_json(&scene, &baked, types))
     } else {
-        print_source(&scene, &baked, console)
+        print_source(&scene, &baked, types, console)
     }?)
 }
 
-fn component_names(object: &Object) -> Vec<&'static str> {
-    object.components().iter().map(|component| component.component_type().name()).collect()
+/// As scene text would name them.
+fn component_names(object: &Object, types: &TypeRegistry) -> Vec<&'static str> {
+    object.components().iter().map(|component| types.short_name(component.id().type_name)).collect()
 }
 
 fn baked_names(object: &Object, baked: &Baked) -> Vec<String> {
@@ -50,21 +52,26 @@ fn baked_names(object: &Object, baked: &Baked) -> Vec<String> {
     components.map(|(name, _)| name.to_string()).collect()
 }
 
-fn source_json(scene: &Scene, baked: &Baked) -> Value {
+fn source_json(scene: &Scene, baked: &Baked, types: &TypeRegistry) -> Value {
     let describe = |object: &Object| {
         json!({
             "name": object.name(),
             "parent": object.parent_index(),
             "active": object.is_active(),
             "world_position": numbers(object.world_matrix().w_axis.truncate().to_array()),
-            "components": component_names(object),
+            "components": component_names(object, types),
             "baked": baked_names(object, baked),
         })
     };
     json!({ "objects": scene.objects().iter().map(describe).collect::<Value>() })
 }
 
-fn print_source(scene: &Scene, baked: &Baked, console: &Console) -> std::io::Result<()> {
+fn print_source(
+    scene: &Scene,
+    baked: &Baked,
+    types: &TypeRegistry,
+    console: &Console,
+) -> std::io::Result<()> {
     let mut depths: Vec<usize> = Vec::new();
     for object in scene.objects() {
         let depth = object.parent_index().map_or(0, |parent| depths[parent] + 1);
@@ -75,7 +82,7 @@ fn print_source(scene: &Scene, baked: &Baked, console: &Console) -> std::io::Res
             line += " (inactive)";
         }
         let lists = [
-            (":", component_names(object).join(", ")),
+            (":", component_names(object, types).join(", ")),
             (" ->", baked_names(object, baked).join(", ")),
         ];
         line.extend(

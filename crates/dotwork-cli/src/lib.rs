@@ -18,12 +18,12 @@ mod files;
 #[cfg(feature = "import")]
 mod import;
 mod inspect;
+mod outputs;
 mod run;
 mod summary;
 mod trace;
 
 use std::ffi::OsString;
-use std::io;
 use std::process::ExitCode;
 
 use dotwork::ecs::BoxError;
@@ -56,7 +56,6 @@ pub fn main_with(
     let console = Console::new();
     match carry_out(game, command, &console) {
         Ok(status) => status,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             console.error(error);
             ExitCode::FAILURE
@@ -81,9 +80,4 @@ fn carry_out(game: &Game, command: Command, console: &Console) -> Result<ExitCod
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Whether the reader of standard output has gone, as `head` does when it has enough.
-fn is_closed_pipe(error: &BoxError) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -1,17 +1,18 @@
 //! `run`: the frame loop.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use dotwork::behaviour::{Input, Key};
-use dotwork::ecs::{BoxError, Scheduler, Simd};
+use dotwork::ecs::{BoxError, Scheduler, Simd, World};
 use dotwork::game::{Game, Session, Target};
 use dotwork::scene::Saves;
 
 use crate::arguments::Run;
 use crate::console::{Console, counted};
-use crate::files::refuse_overwriting;
+use crate::outputs::{Inputs, refuse_sharing};
 use crate::summary::{Summary, Timings};
 use crate::trace;
 
@@ -23,16 +24,31 @@ pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(),
     options.scheduler = Scheduler::with_workers(arguments.workers.map_or(cores - 1, usize::from));
     (options.count, options.live) = (arguments.count.map(|count| count as usize), arguments.watch);
     let name = &arguments.source.name;
-    // A save may replace the save that it continues.
-    let is_source =
-        arguments.save.is_some() && matches!(game.find(name, &options)?, Target::Source { .. });
-    let outputs = arguments.save.iter().filter(|_| is_source).chain(&arguments.trace);
-    outputs.into_iter().try_for_each(|output| refuse_overwriting(name, output))?;
+    let outputs = [("--save", &arguments.save), ("--trace", &arguments.trace)];
+    let outputs: Vec<(&str, &Path)> =
+        outputs.into_iter().filter_map(|(flag, file)| Some((flag, file.as_deref()?))).collect();
+    refuse_sharing(&outputs)?;
+    let inputs = Inputs::default();
+    let game = &inputs.watching(game, name);
+    let refuse_overwriting = |world: &World| -> Result<(), BoxError> {
+        inputs.add_scenes_of(world);
+        outputs.iter().try_for_each(|(_, output)| inputs.refuse_overwriting(output))
+    };
 
     let opening = Instant::now();
     let mut session = game.open(name, &options)?;
     let mut timings = Timings::new(opening.elapsed());
     console.end_progress();
+    // This is checked now to spare the run, and again afterwards for what the run has loaded.
+    refuse_overwriting(session.world())?;
+    // A save may replace the save that it continues, but nothing else may.
+    if let Some(trace) = &arguments.trace
+        && let Target::Binary(file) = game.find(name, &options)?
+    {
+        let opened = Inputs::default();
+        opened.add(file);
+        opened.refuse_overwriting(trace)?;
+    }
     console.warnings(&session.take_warnings());
     if let Some(live) = session.live() {
         console.note("watching", counted(live.files().len(), "file", "files"));
@@ -48,6 +64,7 @@ pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(),
 
     let Runner { mut session, log, .. } = runner;
     let world = session.world_mut();
+    refuse_overwriting(world)?;
     if let Some(file) = &arguments.save {
         world.save_file(file)?;
     }
@@ -77,6 +94,11 @@ impl Runner<'_> {
         let mut due = Instant::now();
         self.pass_on_log()?;
         for frame in 1..=frames.unwrap_or(if watch { u64::MAX } else { USUAL_FRAMES }) {
+            // With nobody reading, the rest is worth running only for a file, and only if it ends.
+            let has_output = self.arguments.save.is_some() || self.arguments.trace.is_some();
+            if self.console.is_unread() && (!has_output || watch && frames.is_none()) {
+                break;
+            }
             if watch {
                 // After a stall, go on from now instead of racing to catch up.
                 due = (due + Duration::from_secs_f32(dt)).max(Instant::now());

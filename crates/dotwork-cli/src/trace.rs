@@ -8,8 +8,10 @@ use dotwork::ecs::Profile;
 use dotwork::scene::{SceneError, replace_file};
 use serde_json::{Value, json};
 
+use crate::console::json_text;
+
 pub(crate) fn write(profile: &Profile, file: &Path) -> Result<(), SceneError> {
-    replace_file(file, json!({ "traceEvents": events(profile) }).to_string().as_bytes())
+    replace_file(file, json_text(&json!({ "traceEvents": events(profile) })).as_bytes())
 }
 
 fn events(profile: &Profile) -> Vec<Value> {

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use dotwork::ecs::Scheduler;
 use dotwork::game::Game;
+use dotwork::scene::__files::printable;
 
 use crate::{Viewer, ViewerError, ViewerOptions};
 
@@ -48,6 +49,9 @@ struct Arguments {
     /// The Unity project that the file's assets are in [default: found above the file]
     #[arg(long, value_name = "DIR")]
     project: Option<String>,
+    /// Refuse to read any file outside this folder
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
 }
 
 fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
@@ -81,7 +85,9 @@ pub fn main_with(
     match Arguments::try_parse_from(arguments).map(|arguments| carry_out(game, arguments)) {
         Ok(Ok(())) => ExitCode::SUCCESS,
         Ok(Err(error)) => {
-            _ = writeln!(io::stderr(), "error: {error}");
+            let text = error.to_string();
+            let lines: Vec<_> = text.lines().map(printable).collect();
+            _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
             ExitCode::FAILURE
         }
         Err(usage) => {
@@ -109,6 +115,7 @@ fn carry_out(game: &Game, arguments: Arguments) -> Result<(), ViewerError> {
         Scheduler::with_workers(arguments.workers.map_or(cores - 1, usize::from));
     options.open.count = arguments.count;
     options.open.project = arguments.project.as_deref().map(Into::into);
+    options.open.root = arguments.root.map(Into::into);
     options.frames =
         arguments.frames.unwrap_or(if arguments.screenshot.is_some() { 60 } else { 0 });
     (options.size, options.select, options.presses) =

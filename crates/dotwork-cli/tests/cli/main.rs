@@ -2,6 +2,9 @@
 
 mod bad_input;
 mod files;
+mod outputs;
+mod references;
 mod running;
 mod support;
+mod text;
 mod watching;

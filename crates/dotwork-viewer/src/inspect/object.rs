@@ -13,7 +13,8 @@ pub(crate) fn show(ui: &mut Ui, document: &Document, object: &Object) -> Vec<Edi
     for component in object.components() {
         ui.separator();
         let fields = Fields { scene: document.scene() };
-        ui.push_id(component.id(), |ui| show_component(ui, fields, component, &mut edits));
+        let name = document.loader().types().short_name(component.id().type_name);
+        ui.push_id(component.id(), |ui| show_component(ui, name, fields, component, &mut edits));
     }
     for unknown in object.unknown() {
         ui.separator();
@@ -25,8 +26,9 @@ pub(crate) fn show(ui: &mut Ui, document: &Document, object: &Object) -> Vec<Edi
 
 /// A menu of the types that the game knows.
 pub(crate) fn add_component(ui: &mut Ui, document: &Document, object: ObjectId) -> Option<Edit> {
-    let types = document.loader().types().iter().map(|known| (known.name(), known.name()));
-    let name = widgets::choose(ui, "Add component", types)?;
+    let types = document.loader().types();
+    let names = types.iter().map(|known| types.short_name(known.name()));
+    let name = widgets::choose(ui, "Add component", names.map(|name| (name, name)))?;
     Some(Edit::AddComponent(object, SourceComponent::new(name)))
 }
 
@@ -72,18 +74,20 @@ fn header(ui: &mut Ui, document: &Document, object: &Object, edits: &mut Vec<Edi
     }
 }
 
-fn show_component(ui: &mut Ui, fields: Fields<'_>, component: &Component, edits: &mut Vec<Edit>) {
+fn show_component(
+    ui: &mut Ui,
+    name: &str,
+    fields: Fields<'_>,
+    component: &Component,
+    edits: &mut Vec<Edit>,
+) {
     let (id, mut is_enabled) = (component.id(), component.is_enabled());
     ui.horizontal(|ui| {
-        if ui.checkbox(&mut is_enabled, egui::RichText::new(id.type_name).strong()).changed() {
+        if ui.checkbox(&mut is_enabled, egui::RichText::new(name).strong()).changed() {
             edits.push(Edit::SetEnabled(id, is_enabled));
         }
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            if ui
-                .small_button("Remove")
-                .accessible_name(format!("Remove {}", id.type_name))
-                .clicked()
-            {
+            if ui.small_button("Remove").accessible_name(format!("Remove {name}")).clicked() {
                 edits.push(Edit::RemoveComponent(id));
             }
         });
