@@ -60,8 +60,8 @@ pub use random::Random;
 pub use resource::{Res, ResMut};
 pub use state::{Restore, StateError, StatePart, WorldState};
 pub use system::{
-    Group, IntoLabel, IntoSystem, Label, Local, System, SystemConfig, SystemFunction, SystemInfo,
-    SystemOutput, SystemParam, ThisSystem, Update,
+    Condition, Group, IntoCondition, IntoLabel, IntoSystem, Label, Local, RunIf, System,
+    SystemConfig, SystemFunction, SystemInfo, SystemOutput, SystemParam, ThisSystem, Update,
 };
 pub use thread_bound::ThreadBound;
 pub use time::Time;
@@ -81,5 +81,5 @@ pub mod __ecs {
     #[cfg(feature = "discover")]
     pub use crate::system::DiscoveredSystem;
     pub use crate::system::RawParam;
-    pub use crate::{Event, IntoSystem, QueryData, SystemParam};
+    pub use crate::{Event, IntoSystem, QueryData, RunIf, SystemParam};
 }

@@ -2,6 +2,7 @@
 //! snapshots are the store plus this.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use dotwork_storage::__ecs::short_type_name;
@@ -101,8 +102,13 @@ impl Restore {
     pub fn apply(self, world: &mut World) {
         // The count rises first, so that it is right even if a step panics.
         world.persistence.listeners.restores += 1;
-        self.steps.into_iter().for_each(|apply| apply(world));
-        world.call_load_callbacks(self.source);
+        // A step drops old values, and a destructor can panic. The store is restored already, so
+        // the other steps must follow all the same.
+        let Self { steps, source } = self;
+        let outcomes = steps.into_iter().map(|step| catch_unwind(AssertUnwindSafe(|| step(world))));
+        let outcome = outcomes.fold(Ok(()), Result::and);
+        world.call_load_callbacks(source);
+        outcome.unwrap_or_else(|panic| resume_unwind(panic));
     }
 }
 

@@ -25,7 +25,7 @@ mod walk;
 
 pub(crate) use cache::MatchCache;
 pub use data::{QueryData, RawItem, RawSlices, ReadOnlyData};
-pub(crate) use fetch::Fetch;
+pub(crate) use fetch::{Fetch, ReadOnlyFetch};
 pub use filter::{
     Changed, IncludeDisabled, IncludePrefabs, QueryFilter, Reordered, With, WithAbsent, WithAny,
     WithDisabled, WithPresent, Without,

@@ -9,7 +9,7 @@ use dotwork_storage::Store;
 
 use super::function::{Body, Bound, NoReceiver, sealed::Function};
 use crate::query::{MatchCache, QueryState};
-use crate::{QueryFilter, System, SystemFunction, SystemOutput};
+use crate::{Condition, QueryFilter, System, SystemFunction, SystemOutput};
 
 /// A named set of systems and other groups that run together. Add one like a system.
 ///
@@ -137,7 +137,9 @@ pub struct SystemConfig {
     pub(super) body: Option<(TypeId, Box<dyn Body>)>,
     pub(super) placement: Placement,
     pub(super) requirements: Vec<fn(&mut Store) -> MatchCache>,
+    pub(super) condition: Option<Box<Condition>>,
     pub(super) enabled: bool,
+    pub(super) ignores_saved_flag: bool,
 }
 
 impl fmt::Debug for SystemConfig {
@@ -151,7 +153,29 @@ impl SystemConfig {
     fn new(name: String, body: Option<(TypeId, Box<dyn Body>)>) -> Self {
         let (group, tier) = (Some(Group::SIMULATION), Tier::Ordinary);
         let placement = Placement { group, tier, before: Vec::new(), after: Vec::new() };
-        Self { name, body, placement, requirements: Vec::new(), enabled: true }
+        Self {
+            name,
+            body,
+            placement,
+            requirements: Vec::new(),
+            condition: None,
+            enabled: true,
+            ignores_saved_flag: false,
+        }
+    }
+
+    /// Makes loading a save or restoring a snapshot leave its enabled flag alone. Otherwise it gets
+    /// the flag that it had then, even if it has since been added [disabled](IntoSystem::disabled).
+    /// This suits a system that the host switches, such as a debug overlay.
+    ///
+    /// ```
+    /// # use dotwork_ecs::{IntoSystem, World};
+    /// fn draw_colliders() {}
+    ///
+    /// World::new().add_system(draw_colliders.disabled().ignore_saved_flag());
+    /// ```
+    pub fn ignore_saved_flag(self) -> Self {
+        self.edited(|config| config.ignores_saved_flag = true)
     }
 
     fn edited(mut self, edit: impl FnOnce(&mut Self)) -> Self {
@@ -220,7 +244,8 @@ pub trait IntoSystem<Marker>: Sized {
         self.into_config().edited(|config| config.name = name.to_owned())
     }
 
-    /// Adds it switched off.
+    /// Adds it switched off. A save has the last word, unless
+    /// [`ignore_saved_flag`](SystemConfig::ignore_saved_flag) follows.
     fn disabled(self) -> SystemConfig {
         self.into_config().edited(|config| config.enabled = false)
     }

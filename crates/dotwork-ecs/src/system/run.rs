@@ -57,9 +57,11 @@ impl World {
     /// group runs the steps that are due. From a system, this is also the
     /// [`GroupEnd`](crate::barrier::GroupEnd) of the commands that the frame has recorded so far.
     pub fn update_group(&mut self, group: &Group) -> Result<(), UpdateError> {
-        let (steps, wanted) = (self.schedule.sorted()?, self.schedule.named(group.name()));
-        let range = steps.iter().enumerate().find_map(|(start, step)| match *step {
-            Step::Group { node, end } if Some(node) == wanted => Some(start..end),
+        let steps = self.schedule.sorted()?;
+        let node = self.schedule.named(group.name()).map(|index| &self.schedule.nodes[index]);
+        let start = node.filter(|node| node.is_group()).map(|node| node.first_step);
+        let range = start.and_then(|start| match steps[start] {
+            Step::Group { end, .. } => Some(start..end),
             _ => None,
         });
         let Some(range) = range else {
@@ -116,6 +118,17 @@ impl World {
         }
     }
 
+    /// Makes later writes newer than all so far, as [`checkpoint`](Self::checkpoint) does, but for a
+    /// cache that is brought up to date while it is being read. The exclusive system that has the
+    /// world is not affected: it will still not see its own later writes as changes.
+    #[doc(hidden)]
+    pub fn checkpoint_for_cache(&self) {
+        let (now, next) = (self.store().now(), self.store().advance());
+        if self.schedule.own_writes.get() == now {
+            self.schedule.own_writes.set(next);
+        }
+    }
+
     fn take_failures(&mut self, earlier: usize) -> Result<(), UpdateError> {
         let unreadable = self.core.store_in_place().take_unreadable();
         self.failures.extend(unreadable.into_iter().map(Failure::of_world));
@@ -155,7 +168,7 @@ impl World {
                 0 => self.run_system(index),
                 count => return position + count,
             },
-            Step::Group { node, end } if !self.should_run(node) => {
+            Step::Group { node, end } if !self.enter_group(node) => {
                 self.skip(&steps[position..end]);
                 return end;
             }
@@ -180,9 +193,29 @@ impl World {
         }
     }
 
-    /// Whether the node is enabled and its requirements are met. If so, it is bound to this store.
+    /// Whether a group runs. If so, what its condition has seen stops counting as changed.
+    #[inline(always)]
+    fn enter_group(&mut self, index: usize) -> bool {
+        let runs = self.should_run(index);
+        if runs && self.schedule.nodes[index].condition.is_some() {
+            self.schedule.nodes[index].caller.last_run = self.store().now();
+            self.store().advance();
+        }
+        runs
+    }
+
+    /// Whether the node is ready and its condition holds. A condition can read events and keep
+    /// count, so this is asked once on each turn.
     #[inline(always)]
     fn should_run(&mut self, index: usize) -> bool {
+        self.is_ready(index)
+            // SAFETY: `is_ready` bound the condition to this store.
+            && (self.schedule.nodes[index].condition.is_none() || unsafe { self.condition_holds(index) })
+    }
+
+    /// Whether the node is enabled and its requirements are met. If so, it is bound to this store.
+    #[inline(always)]
+    fn is_ready(&mut self, index: usize) -> bool {
         let Some(node) = self.schedule.nodes.get(index) else { return false };
         if !node.caller.enabled.get() || node.removed {
             return false;
@@ -200,13 +233,13 @@ impl World {
         if !mem::replace(&mut self.schedule.nodes[index].running, true) {
             self.notify_system(index, Notice::Start);
             // The callback had the whole world.
-            if !self.should_run(index) {
+            if !self.is_ready(index) {
                 return;
             }
         }
         let (start, now) = (self.start_span(), self.store().now());
         let node = &mut self.schedule.nodes[index];
-        // SAFETY: `should_run` bound it to this store, and the world is borrowed exclusively.
+        // SAFETY: `is_ready` bound it to this store, and the world is borrowed exclusively.
         let outcome =
             unsafe { node.run(&self.core) }.unwrap_or_else(|| self.run_exclusive(index, now));
         self.after_system(index, outcome, start);
@@ -224,6 +257,7 @@ impl World {
             let node = &mut nodes[*index];
             let is_steady = node.running
                 && node.caller.enabled.get()
+                && node.condition.is_none()
                 && node.bound.as_ref() == Some(store.id())
                 && (node.required.is_empty() || node.has_required(core));
             // SAFETY: it is bound to this store, and the world is borrowed exclusively.
@@ -254,9 +288,10 @@ impl World {
     fn run_exclusive(&mut self, index: usize, now: Tick) -> Result<(), BoxError> {
         let (trace, id) =
             (Trace::system(&self.schedule.nodes[index].caller.name), self.id().clone());
+        let outer = self.schedule.own_writes.replace(now);
         let outcome = trace.run(|| self.with_body(index, |body, world| body.run_exclusive(world)));
         if *self.id() == id {
-            self.schedule.nodes[index].caller.last_run = now;
+            self.schedule.nodes[index].caller.last_run = self.schedule.own_writes.replace(outer);
         }
         self.store().advance();
         outcome.unwrap_or(Ok(()))

@@ -25,7 +25,9 @@ pub(super) struct SavedSystem {
 
 impl SavedSystem {
     fn restore(self, node: &mut Node) {
-        node.caller.enabled.set(self.enabled);
+        if !node.ignores_saved_flag {
+            node.caller.enabled.set(self.enabled);
+        }
         (node.running, node.caller.last_run) = (self.running, Tick::from_bits(self.last_run));
         *node.random.get_mut() = self.random;
     }
@@ -41,15 +43,15 @@ impl World {
             // SAFETY: only a parameter borrows the stream, and none exists while the world is lent.
             random: unsafe { &*node.random.get() }.clone(),
         });
-        let mut systems: Vec<SavedSystem> = added.chain(self.schedule.unclaimed.clone()).collect();
+        let unclaimed = self.schedule.unclaimed.values().cloned();
+        let mut systems: Vec<SavedSystem> = added.chain(unclaimed).collect();
         systems.sort_by(|a, b| a.name.cmp(&b.name));
         StatePart::of(PART, &systems)
     }
 
     pub(super) fn claim_saved_system(&mut self, index: usize) {
         let node = &mut self.schedule.nodes[index];
-        let name = node.caller.name.clone();
-        for saved in self.schedule.unclaimed.extract_if(.., |saved| saved.name == name) {
+        if let Some(saved) = self.schedule.unclaimed.remove(&node.caller.name) {
             saved.restore(node);
         }
     }
@@ -70,7 +72,7 @@ pub(crate) fn prepare_restore(state: &WorldState) -> Result<Apply, StateError> {
         for saved in systems {
             match schedule.named(&saved.name) {
                 Some(index) => saved.restore(&mut schedule.nodes[index]),
-                None => schedule.unclaimed.push(saved),
+                None => _ = schedule.unclaimed.insert(saved.name.clone(), saved),
             }
         }
     }))

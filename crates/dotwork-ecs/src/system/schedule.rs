@@ -1,23 +1,22 @@
 //! The systems and groups of one world.
 
 use std::any::TypeId;
-use std::cell::{RefCell, UnsafeCell};
-use std::collections::HashMap;
-use std::mem;
+use std::cell::{Cell, UnsafeCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use dotwork_storage::{Store, StoreId, Tick};
+use dotwork_storage::{FastMap, Store, StoreId, Tick};
 
-use super::binder::Binder;
 use super::config::{Key, Placement, SystemConfig, Tier};
 use super::function::{Body, Notice};
+use super::names::Names;
 use super::order::{self, Step};
 use super::saved::SavedSystem;
 use crate::context::{Caller, Pace};
 use crate::query::MatchCache;
-use crate::{Group, IntoLabel, IntoSystem, Label, Random, System, UpdateError, World};
+use crate::{Condition, Group, IntoSystem, Label, Random, UpdateError};
 
-/// A system or a group. Its index never changes.
+/// A system or a group. Its index changes only when [`Schedule::close_gaps`] finds nobody using it.
 pub(super) struct Node {
     pub caller: Caller,
     /// Absent for a group, for a system that has been removed, and while the system has the world.
@@ -27,22 +26,27 @@ pub(super) struct Node {
     /// The store whose stamps `caller.last_run` is to be compared with.
     pub history: Option<StoreId>,
     pub required: Vec<MatchCache>,
+    /// Absent if it has none, and while that is being bound or tested.
+    pub condition: Option<Box<Condition>>,
+    pub ignores_saved_flag: bool,
     pub is_exclusive: bool,
     /// Whether its latest turn was an update.
     pub running: bool,
     pub removed: bool,
     /// The callbacks that fell due while it had the world.
-    missed: Vec<Notice>,
+    pub missed: Vec<Notice>,
     pub random: UnsafeCell<Random>,
     /// `None` for a group.
     pub rust_type: Option<TypeId>,
     pub placement: Placement,
-    requirements: Vec<fn(&mut Store) -> MatchCache>,
+    /// For a group, where it begins in the latest list of steps.
+    pub first_step: usize,
+    pub requirements: Vec<fn(&mut Store) -> MatchCache>,
 }
 
 impl Node {
     fn new(config: SystemConfig, name: Arc<str>, seed: u64) -> Self {
-        let SystemConfig { body, placement, requirements, enabled, .. } = config;
+        let SystemConfig { body, placement, requirements, condition, enabled, .. } = config;
         let (rust_type, body) = body.unzip();
         let random = UnsafeCell::new(Random::named(seed, &name));
         let caller = Caller::new(name, Pace::Deferred);
@@ -54,12 +58,15 @@ impl Node {
             bound: None,
             history: None,
             required: Vec::new(),
+            condition,
+            ignores_saved_flag: config.ignores_saved_flag,
             running: false,
             removed: false,
             missed: Vec::new(),
             random,
             rust_type,
             placement,
+            first_step: 0,
             requirements,
         }
     }
@@ -74,7 +81,8 @@ pub(super) const INITIALIZATION: usize = 0;
 pub(super) const SIMULATION: usize = 1;
 pub(super) const PRESENTATION: usize = 2;
 pub(super) const FIXED_STEP: usize = 3;
-const BUILT_IN: [(Group, Option<Group>, Tier); 6] = [
+pub(super) const BUILT_IN_GROUPS: usize = 6;
+const BUILT_IN: [(Group, Option<Group>, Tier); BUILT_IN_GROUPS] = [
     (Group::INITIALIZATION, None, Tier::Initialization),
     (Group::SIMULATION, None, Tier::Ordinary),
     (Group::PRESENTATION, None, Tier::Late),
@@ -84,26 +92,38 @@ const BUILT_IN: [(Group, Option<Group>, Tier); 6] = [
 ];
 
 pub(crate) struct Schedule {
+    /// In the order added. A removed node stays until the gaps are next closed.
     pub(super) nodes: Vec<Node>,
-    /// Holds the nodes that have not been removed. It is only probed.
-    by_name: HashMap<Arc<str>, usize>,
+    gaps: usize,
+    names: Names,
+    /// The systems of each Rust type that have not been removed.
+    by_type: FastMap<TypeId, BTreeSet<usize>>,
     /// `None` when it has to be sorted again.
     pub(super) steps: Option<Arc<[Step]>>,
     /// Whoever runs the steps holds a clone. A flag would stay set in a world that a system moved
     /// out from under the runner.
     pub(super) runner: Arc<()>,
+    /// Whoever lends the world to a system's code holds a clone, since it will need that system's
+    /// index again.
+    pub(super) lenders: Arc<()>,
+    /// The latest tick whose writes count as those of the exclusive system that has the world.
+    pub(super) own_writes: Cell<Tick>,
     /// Restored states of systems that have not been added.
-    pub(super) unclaimed: Vec<SavedSystem>,
+    pub(super) unclaimed: BTreeMap<Arc<str>, SavedSystem>,
 }
 
 impl Default for Schedule {
     fn default() -> Self {
         let mut schedule = Self {
             nodes: Vec::new(),
-            by_name: HashMap::new(),
+            gaps: 0,
+            names: Names::default(),
+            by_type: FastMap::default(),
             steps: None,
             runner: Arc::default(),
-            unclaimed: Vec::new(),
+            lenders: Arc::default(),
+            own_writes: Cell::new(Tick::NEVER),
+            unclaimed: BTreeMap::new(),
         };
         for (group, parent, tier) in BUILT_IN {
             let mut config = group.into_config();
@@ -115,15 +135,49 @@ impl Default for Schedule {
 }
 
 impl Schedule {
-    fn insert(&mut self, config: SystemConfig, seed: u64) -> usize {
-        let numbered = (2..).map(|number| format!("{}#{number}", config.name));
-        let mut names = [config.name.clone()].into_iter().chain(numbered);
-        let name: Arc<str> =
-            names.find(|name| self.named(name).is_none()).expect("the numbers never end").into();
-        self.by_name.insert(name.clone(), self.nodes.len());
-        self.nodes.push(Node::new(config, name, seed));
+    pub(super) fn insert(&mut self, config: SystemConfig, seed: u64) -> usize {
+        if self.gaps * 2 > self.nodes.len() {
+            self.close_gaps();
+        }
+        let index = self.nodes.len();
+        let name = self.names.insert(&config.name, index);
+        let node = Node::new(config, name, seed);
+        if let Some(rust_type) = node.rust_type {
+            self.by_type.entry(rust_type).or_default().insert(index);
+        }
+        self.nodes.push(node);
         self.steps = None;
-        self.nodes.len() - 1
+        index
+    }
+
+    /// Marks a node as removed, and gives it. `None` if it was removed before.
+    pub(super) fn remove(&mut self, index: usize) -> Option<&mut Node> {
+        let node = self.nodes.get_mut(index).filter(|node| !node.removed)?;
+        (node.removed, node.required) = (true, Vec::new());
+        self.names.remove(&node.caller.name);
+        if let Some(of_type) = node.rust_type.and_then(|it| self.by_type.get_mut(&it)) {
+            of_type.remove(&index);
+        }
+        self.gaps += 1;
+        self.steps = None;
+        Some(node)
+    }
+
+    /// Drops the removed nodes, so that they cost later frames nothing. That renumbers the others,
+    /// so it is left for another time if a frame or a callback is under way.
+    fn close_gaps(&mut self) {
+        if self.gaps == 0 || self.is_running() || Arc::strong_count(&self.lenders) > 1 {
+            return;
+        }
+        self.nodes.retain(|node| !node.removed);
+        (self.gaps, self.steps) = (0, None);
+        self.by_type.clear();
+        for (index, node) in self.nodes.iter().enumerate() {
+            self.names.moved(&node.caller.name, index);
+            if let Some(rust_type) = node.rust_type {
+                self.by_type.entry(rust_type).or_default().insert(index);
+            }
+        }
     }
 
     pub(super) fn is_running(&self) -> bool {
@@ -131,18 +185,16 @@ impl Schedule {
     }
 
     pub(super) fn named(&self, name: &str) -> Option<usize> {
-        self.by_name.get(name).copied()
+        self.names.get(name)
     }
 
-    pub(super) fn find(&self, label: &Label) -> Vec<usize> {
-        match &label.0 {
-            Key::Name(name) => self.named(name).into_iter().collect(),
-            Key::Type(id) => self
-                .live()
-                .filter(|(_, node)| node.rust_type == Some(*id))
-                .map(|(at, _)| at)
-                .collect(),
-        }
+    /// The nodes that a label refers to, in the order added.
+    pub(super) fn find(&self, label: &Label) -> impl Iterator<Item = usize> + use<'_> {
+        let (named, typed) = match &label.0 {
+            Key::Name(name) => (self.named(name), None),
+            Key::Type(rust_type) => (None, self.by_type.get(rust_type)),
+        };
+        named.into_iter().chain(typed.into_iter().flatten().copied())
     }
 
     pub(super) fn live(&self) -> impl Iterator<Item = (usize, &Node)> {
@@ -150,222 +202,22 @@ impl Schedule {
     }
 
     pub(super) fn sorted(&mut self) -> Result<Arc<[Step]>, UpdateError> {
-        match &self.steps {
-            Some(steps) => Ok(steps.clone()),
-            None => Ok(self.steps.insert(order::sort(self)?.into()).clone()),
+        self.close_gaps();
+        if let Some(steps) = &self.steps {
+            return Ok(steps.clone());
         }
+        let steps: Arc<[Step]> = order::sort(self)?.into();
+        for (position, step) in steps.iter().enumerate() {
+            if let Step::Group { node, .. } = *step {
+                self.nodes[node].first_step = position;
+            }
+        }
+        Ok(self.steps.insert(steps).clone())
     }
 
     pub fn reseed(&mut self, seed: u64) {
         for node in &mut self.nodes {
             *node.random.get_mut() = Random::named(seed, &node.caller.name);
         }
-    }
-}
-
-/// A system or group, from [`World::systems`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SystemInfo {
-    /// Its name. Where two share one, the second gets `#2`.
-    pub name: Arc<str>,
-    /// How many groups it is inside.
-    pub depth: usize,
-    /// Whether it is a group.
-    pub is_group: bool,
-    /// Its own flag, whatever those of its groups.
-    pub enabled: bool,
-}
-
-impl World {
-    /// Adds a system or a group. During a frame, it takes effect from the next.
-    ///
-    /// # Panics
-    ///
-    /// If two of the system's parameters could alias, or a group's name is taken.
-    #[track_caller]
-    pub fn add_system<Marker>(&mut self, system: impl IntoSystem<Marker>) -> &mut Self {
-        let config = system.into_config();
-        assert!(
-            config.body.is_some() || self.schedule.named(&config.name).is_none(),
-            "the world already has a system or group named `{}`; check with `has_system` first",
-            config.name
-        );
-        let index = self.schedule.insert(config, self.seed);
-        // A system that is refused must not stay.
-        self.guarded(
-            |world| world.bind_system(index),
-            |world| {
-                if world.schedule.nodes[index].bound.is_none() {
-                    world.forget_system(index);
-                }
-            },
-        );
-        self.claim_saved_system(index);
-        self.notify_system(index, Notice::Create);
-        self
-    }
-
-    /// Whether the world has such a system or group.
-    pub fn has_system<Marker>(&self, system: impl IntoLabel<Marker>) -> bool {
-        !self.schedule.find(&system.into_label()).is_empty()
-    }
-
-    /// Switches systems or groups on or off. Gives whether there were any.
-    pub fn set_system_enabled<Marker>(
-        &mut self,
-        system: impl IntoLabel<Marker>,
-        enabled: bool,
-    ) -> bool {
-        let found = self.schedule.find(&system.into_label());
-        found.iter().for_each(|&index| self.schedule.nodes[index].caller.enabled.set(enabled));
-        !found.is_empty()
-    }
-
-    /// Stops, destroys and drops systems, or removes a group that was added. Gives whether there were
-    /// any. A system that removes itself gets its callbacks when it returns.
-    pub fn remove_system<Marker>(&mut self, system: impl IntoLabel<Marker>) -> bool {
-        let mut found = self.schedule.find(&system.into_label());
-        found.retain(|&index| index >= BUILT_IN.len());
-        found.iter().rev().for_each(|&index| self.destroy_system(index));
-        !found.is_empty()
-    }
-
-    /// The fields of the system `S`, unless it is the caller.
-    pub fn system_mut<S: System>(&mut self) -> Option<&mut S> {
-        let &index = self.schedule.find(&Label::of::<S>()).first()?;
-        self.schedule.nodes[index].body.as_mut()?.as_struct()?.downcast_mut()
-    }
-
-    /// The systems and groups in the order in which they run, each group before its members.
-    pub fn systems(&mut self) -> Result<Vec<SystemInfo>, UpdateError> {
-        let (mut list, mut ends) = (Vec::new(), Vec::new());
-        for (position, step) in self.schedule.sorted()?.iter().enumerate() {
-            ends.retain(|&end| end > position);
-            let (Step::System(index) | Step::Group { node: index, .. }) = *step else { continue };
-            let node = &self.schedule.nodes[index];
-            let (name, enabled) = (node.caller.name.clone(), node.caller.enabled.get());
-            list.push(SystemInfo { name, depth: ends.len(), is_group: node.is_group(), enabled });
-            if let Step::Group { end, .. } = *step {
-                ends.push(end);
-            }
-        }
-        Ok(list)
-    }
-
-    pub(crate) fn destroy_systems(&mut self) {
-        // A callback may add systems, or replace the world.
-        while self.schedule.live().nth(BUILT_IN.len()).is_some() {
-            for index in (BUILT_IN.len()..self.schedule.nodes.len()).rev() {
-                self.destroy_system(index);
-            }
-        }
-    }
-
-    fn destroy_system(&mut self, index: usize) {
-        self.stop_system(index);
-        self.notify_system(index, Notice::Destroy);
-        self.forget_system(index);
-    }
-
-    fn forget_system(&mut self, index: usize) {
-        let Some(node) = self.schedule.nodes.get_mut(index).filter(|node| !node.removed) else {
-            return;
-        };
-        let (name, body) = (node.caller.name.clone(), node.body.take());
-        (node.removed, node.required) = (true, Vec::new());
-        self.schedule.by_name.remove(&name);
-        self.schedule.steps = None;
-        self.forget_event_reader(&name);
-        drop(body);
-    }
-
-    /// Sets the node's parameters and requirements up for the world's store.
-    #[cold]
-    pub(super) fn bind_system(&mut self, index: usize) {
-        self.core.tracker.finish();
-        let node = &mut self.schedule.nodes[index];
-        let store = self.core.store_in_place();
-        node.bound = None;
-        node.required = node.requirements.iter().map(|require| require(store)).collect();
-        let (name, store) = (node.caller.name.clone(), store.id().clone());
-        if node.history.replace(store.clone()).as_ref() != Some(&store) {
-            node.caller.last_run = Tick::NEVER;
-        }
-        let pace = self.with_body(index, |body, world| {
-            let mut binder = Binder::new(world, &name);
-            body.bind(&mut binder);
-            binder.pace()
-        });
-        let node = &mut self.schedule.nodes[index];
-        // A system that has the world right now is bound on a later turn.
-        if pace.is_some() || node.is_group() {
-            (node.caller.pace, node.bound) = (pace.unwrap_or(Pace::Deferred), Some(store));
-        }
-    }
-
-    #[inline]
-    pub(super) fn stop_system(&mut self, index: usize) {
-        if self.schedule.nodes.get_mut(index).is_some_and(|node| mem::take(&mut node.running)) {
-            self.notify_system(index, Notice::Stop);
-        }
-    }
-
-    #[cold]
-    pub(super) fn notify_system(&mut self, index: usize, notice: Notice) {
-        let node = self.schedule.nodes.get_mut(index);
-        let Some(node) = node.filter(|node| !node.removed && !node.is_group()) else { return };
-        match node.body.as_mut().map(|body| body.as_struct().is_some()) {
-            Some(true) => {
-                self.with_body(index, |body, world| {
-                    body.notify(notice, world);
-                    if let (Notice::Destroy, Some(node)) =
-                        (notice, world.schedule.nodes.get_mut(index))
-                    {
-                        // Nothing follows this one, even if it removed the system again.
-                        node.missed.clear();
-                    }
-                });
-            }
-            Some(false) => {}
-            None => node.missed.push(notice),
-        }
-    }
-
-    /// Lends the world to a system's code, which is out of its node meanwhile.
-    pub(super) fn with_body<R>(
-        &mut self,
-        index: usize,
-        work: impl FnOnce(&mut dyn Body, &mut World) -> R,
-    ) -> Option<R> {
-        self.core.tracker.finish();
-        let node = &mut self.schedule.nodes[index];
-        let body = RefCell::new(Some(node.body.take()?));
-        let outer = (
-            mem::replace(&mut self.host.name, node.caller.name.clone()),
-            mem::replace(&mut self.host.last_run, node.caller.last_run),
-        );
-        let id = self.id().clone();
-        self.guarded(
-            |world| {
-                let mut body = body.borrow_mut();
-                let body = body.as_deref_mut()?;
-                let result = work(body, world);
-                while *world.id() == id && !world.schedule.nodes[index].missed.is_empty() {
-                    body.notify(world.schedule.nodes[index].missed.remove(0), world);
-                }
-                Some(result)
-            },
-            |world| {
-                if *world.id() == id {
-                    (world.host.name, world.host.last_run) = outer;
-                    let node = &mut world.schedule.nodes[index];
-                    // After a panic some are left. Binding must not run them: they could replace
-                    // the store that it has just bound to.
-                    node.missed.clear();
-                    node.body = body.take().filter(|_| !node.removed);
-                }
-            },
-        )
     }
 }

@@ -27,6 +27,11 @@ fn hunter(log: Res<Log>) {
     log.note("hunter");
 }
 
+#[system(run_if = |enemies: Query<&Enemy>| enemies.is_empty(), last, ignore_saved_flag)]
+fn dove(log: Res<Log>) {
+    log.note("dove");
+}
+
 #[system(disabled)]
 fn sleeper(log: Res<Log>) {
     log.note("sleeper");
@@ -57,7 +62,7 @@ fn marked_systems_are_added_by_name_with_their_options_and_only_on_request() {
     assert!(!world.has_system(zebra));
     world.add_discovered_systems();
     frame(&mut world);
-    assert_eq!(log.take(), "Ant zebra badger aardvark sweep");
+    assert_eq!(log.take(), "Ant zebra badger aardvark dove sweep");
     world.spawn(Enemy);
     world.set_system_enabled(sleeper, true);
     frame(&mut world);

@@ -7,6 +7,7 @@ use dotwork_ecs::__ecs;
 mod changes;
 mod commands;
 mod components;
+mod conditions;
 mod derives;
 #[cfg(feature = "discover")]
 mod discovery;
@@ -28,4 +29,5 @@ mod state;
 mod support;
 mod systems;
 mod time;
+mod turnover;
 mod untyped;
