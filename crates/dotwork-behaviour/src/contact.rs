@@ -1,11 +1,11 @@
 //! Collisions and trigger overlaps, on their way from a physics engine to behaviours.
 
-use std::mem;
+use std::collections::VecDeque;
 
 use dotwork_ecs::{Entity, World};
 use glam::Vec3;
 
-use crate::runtime::{self, Notice, Runtime, liveness};
+use crate::runtime::{self, Id, Notice, Runtime, liveness};
 use crate::{AsWorld, GameObject};
 
 /// How an object touches another, seen from the one whose behaviour is called. All of it is in
@@ -62,28 +62,52 @@ impl Contact {
     /// [is wanted](Self::is_wanted), so it is safe in a world with no game objects.
     pub fn send(self, world: &mut impl AsWorld, entity: Entity) {
         if Self::is_wanted(world, entity) {
-            Runtime::of_mut(world.world_mut()).contacts.push((entity, self));
+            Runtime::of_mut(world.world_mut()).contacts.sent.push_back((entity, self));
         }
     }
 }
 
+/// Contacts that have yet to be delivered. Each stays here until its turn, so a panic loses none.
+#[derive(Default)]
+pub(crate) struct Contacts {
+    sent: VecDeque<(Entity, Contact)>,
+    /// How many of those belong to the delivery that is under way. Callbacks may send more.
+    due: usize,
+    /// The behaviours that have yet to hear of the contact whose turn it is.
+    listeners: VecDeque<(Id, Contact)>,
+}
+
+impl Contacts {
+    pub fn first_receiver(&self) -> Option<Entity> {
+        let listener = self.listeners.front().map(|(id, _)| id.entity);
+        listener.or(self.sent.front().map(|&(entity, _)| entity))
+    }
+}
+
+/// Delivers the contacts that have been sent so far.
 pub(crate) fn deliver(world: &mut World) {
-    let runtime = Runtime::of_mut(world);
-    let (mut contacts, mut ids) = (mem::take(&mut runtime.contacts), runtime.spare_ids.take());
-    for (entity, contact) in contacts.drain(..) {
-        ids.extend(runtime::object(world, entity).into_iter().flat_map(|object| object.ids()));
-        for id in ids.drain(..) {
-            let listens = Runtime::of_mut(world).find(id).is_some_and(|(object, attached)| {
-                object.is_active && attached.progress.has_awoken && !attached.progress.is_doomed
-            });
-            if listens {
-                liveness::notify(world, id, Notice::Contact(&contact));
-            }
+    let contacts = &mut Runtime::of_mut(world).contacts;
+    contacts.due = contacts.sent.len();
+    finish_delivery(world);
+}
+
+pub(crate) fn finish_delivery(world: &mut World) {
+    while let Some((id, contact)) = next_listener(Runtime::of_mut(world)) {
+        let listens = Runtime::of_mut(world).find(id).is_some_and(|(object, attached)| {
+            object.is_active && attached.progress.has_awoken && !attached.progress.is_doomed
+        });
+        if listens {
+            liveness::notify(world, id, Notice::Contact(&contact));
         }
     }
-    let runtime = Runtime::of_mut(world);
-    runtime.spare_ids.put(ids);
-    // The list keeps its capacity, and whatever the callbacks sent.
-    contacts.append(&mut runtime.contacts);
-    runtime.contacts = contacts;
+}
+
+fn next_listener(Runtime { contacts, objects, .. }: &mut Runtime) -> Option<(Id, Contact)> {
+    while contacts.listeners.is_empty() {
+        contacts.due = contacts.due.checked_sub(1)?;
+        let (entity, contact) = contacts.sent.pop_front()?;
+        let ids = objects.get(&entity).into_iter().flat_map(|object| object.ids());
+        contacts.listeners.extend(ids.map(|id| (id, contact)));
+    }
+    contacts.listeners.pop_front()
 }

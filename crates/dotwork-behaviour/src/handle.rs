@@ -124,7 +124,8 @@ impl<B: Behaviour> Handle<B> {
     /// Ends all the behaviour's coroutines.
     pub fn stop_all_coroutines(self, world: &mut impl AsWorld) {
         if let Ok(id) = self.id(world.world()) {
-            coroutine::stop_where(Runtime::of_mut(world.world_mut()), id.entity, |it| it == id);
+            Runtime::of_mut(world.world_mut()).coroutines.stop_behaviour(id);
+            coroutine::drop_stopped(world.world_mut());
         }
     }
 

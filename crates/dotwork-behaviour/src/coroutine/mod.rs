@@ -4,14 +4,16 @@
 //! itself is moved into a cell that the future shares, and an empty one stands in its place.
 
 mod driver;
+mod table;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 use std::{fmt, future};
 
 use dotwork_ecs::{Time, World};
-use driver::Wait;
-pub(crate) use driver::{Coroutines, Moment, begin_next, due_after, resume_all, start, stop_where};
+pub(crate) use driver::{begin_next, drop_stopped, due_after, resume_all, start};
+use table::Wait;
+pub(crate) use table::{Coroutines, Moment};
 
 use crate::runtime::Runtime;
 use crate::{AsWorld, Behaviour, Context, GameObject, Handle};
@@ -168,6 +170,7 @@ impl CoroutineId {
 
     /// Ends it for good, and drops its variables. One that stops itself runs on to its next wait.
     pub fn stop(self, world: &mut impl AsWorld) {
-        driver::stop(Runtime::of_mut(world.world_mut()), self.0);
+        Runtime::of_mut(world.world_mut()).coroutines.stop(self.0);
+        drop_stopped(world.world_mut());
     }
 }

@@ -17,6 +17,8 @@ pub use key::{Key, UnknownKey};
 pub struct Input {
     current: State,
     next: State,
+    #[data(skip)]
+    ignores_saved_input: bool,
 }
 
 #[derive(Data, Clone, Debug, Default, PartialEq)]
@@ -123,8 +125,23 @@ impl Input {
         self.next.axes.insert(name.to_owned(), value);
     }
 
+    /// Chooses whether loading a save or restoring a snapshot leaves the input alone.
+    ///
+    /// At first they replace it with the input that they hold, as a replay or a rollback needs. A key
+    /// that was held then stays down until its release is fed, so a host that feeds a real keyboard
+    /// turns this on.
+    pub fn ignore_saved_input(&mut self, ignore: bool) {
+        self.ignores_saved_input = ignore;
+    }
+
+    pub(crate) fn restore(&mut self, saved: Self) {
+        if !self.ignores_saved_input {
+            *self = saved;
+        }
+    }
+
     pub(crate) fn begin_frame(&mut self) {
-        let Self { current, next } = self;
+        let Self { current, next, .. } = self;
         if current != next {
             current.clone_from(next);
         }

@@ -6,7 +6,7 @@ use std::iter;
 use dotwork_ecs::{Bundle, Component, ComponentType, Entity, World};
 use dotwork_transform::Hierarchy;
 
-use crate::runtime::{self, Kind, Runtime, attach, liveness};
+use crate::runtime::{self, Kind, Runtime, attach, liveness, recovery};
 use crate::{AnyHandle, AsWorld, Behaviour, Context, Error, ErrorKind, GameObject, Handle};
 
 impl GameObject {
@@ -32,7 +32,10 @@ impl GameObject {
         attach::ensure_transform(world, entity);
         let mut added = Runtime::of_mut(world).spare_ids.take();
         let new = (Kind::of::<B>(), Box::new(behaviour) as _);
-        let id = attach::add(world, entity, new, &mut Vec::new(), &mut added);
+        // Making a required behaviour or component can panic when others are attached already.
+        let id = recovery::interruptible(world, |world| {
+            attach::add(world, entity, new, &mut Vec::new(), &mut added)
+        });
         liveness::settle_all(world, added);
         id.map(|id| Handle::new(entity, id.serial)).ok_or_else(|| Error::destroyed(self))
     }

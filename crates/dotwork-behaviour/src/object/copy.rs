@@ -9,7 +9,7 @@ use dotwork_transform::Hierarchy;
 use glam::{Quat, Vec3};
 
 use crate::runtime::tree::{self, Order};
-use crate::runtime::{self, Id, Object, Runtime, attach, liveness};
+use crate::runtime::{self, Id, Object, Runtime, attach, liveness, recovery};
 use crate::{AsWorld, Error, ErrorKind, GameObject};
 
 mod sealed {
@@ -122,8 +122,7 @@ impl Dormant {
             .for_each(|it| it.is_active_self = self.is_active_self);
         if !liveness::refresh_flags(world, self.root, &mut ids) {
             let entities = tree::subtree(world, self.root, Order::ParentsFirst, |_, _| true);
-            entities.iter().for_each(|&entity| liveness::mark(world, entity));
-            Runtime::of_mut(world).spare_entities.put(entities);
+            liveness::mark_all(world, entities);
         }
         liveness::wake_all(world, ids);
         self.root.into()
@@ -232,8 +231,10 @@ fn copy_entities(world: &mut World, objects: &[Entity]) -> Result<FastMap<Entity
         None => _ = world.remove::<LinkedGroup>(entity),
     };
     regroup(world, root, Some(members.iter().copied().map(Linked).collect()));
-    let copy = world.instantiate(root);
-    regroup(world, root, own.clone());
+    // A `Clone` or a hook that panics must not leave the original with the borrowed group.
+    let put_back = |world: &mut World| regroup(world, root, own.clone());
+    let copy = recovery::guarded(world, |world| world.instantiate(root), put_back);
+    put_back(world);
     let copy = copy.map_err(Error::of_world)?;
     let copied = world.get::<LinkedGroup>(copy).map_err(Error::of_world)?;
     let copies: FastMap<Entity, Entity> =

@@ -20,7 +20,7 @@ use dotwork_ecs::{Disabled, Entity, Prefab, World};
 use dotwork_scene::Name;
 use dotwork_transform::{LocalToWorld, LocalTransform};
 
-use crate::runtime::{self, Marker, Object, Runtime, destroy, liveness};
+use crate::runtime::{self, Marker, Object, Runtime, destroy, liveness, names};
 use crate::{AsWorld, Error, coroutine};
 
 /// Refers to a game object, as Unity's `GameObject` and `Transform` do. It is `Copy`, never dangles,
@@ -60,12 +60,11 @@ impl GameObject {
         entity.into()
     }
 
-    /// An active object of this name. It looks through them all, so keep the result.
+    /// An active object of this name. Of several, it is the first in [`all`](Self::all).
+    ///
+    /// The first search after a load or a restore indexes every name. Later ones use that index.
     pub fn find(world: &impl AsWorld, name: &str) -> Option<Self> {
-        let objects = Runtime::of(world.world())?.objects.keys().map(|&entity| Self::from(entity));
-        objects
-            .filter(|it| it.name(world) == name && it.is_active(world) && it.is_alive(world))
-            .min_by_key(|object| object.entity().index())
+        names::find(world.world(), name)
     }
 
     /// Every object, inactive ones and prefabs included, in an order that is the same on every run.
@@ -99,9 +98,11 @@ impl GameObject {
         self.change(world.world_mut(), "set_name", |world, entity| {
             match world.get_mut::<Name>(entity) {
                 Ok(present) => *present = Name::new(name),
-                Err(_) => runtime::adopt(world, entity)
-                    .into_iter()
-                    .for_each(|it| it.name = Some(name.into())),
+                Err(_) => {
+                    let object = runtime::adopt(world, entity);
+                    object.into_iter().for_each(|it| it.name = Some(name.into()));
+                    Runtime::of_mut(world).names.note_change(entity);
+                }
             }
             Ok(())
         });
@@ -142,7 +143,7 @@ impl GameObject {
     pub fn destroy_after(self, world: &mut impl AsWorld, seconds: f32) {
         if self.is_alive(world) {
             let due = coroutine::due_after(world.world().time().elapsed(), seconds);
-            Runtime::of_mut(world.world_mut()).delayed.push((self.entity(), due));
+            Runtime::of_mut(world.world_mut()).delayed.add(self.entity(), due);
         }
     }
 

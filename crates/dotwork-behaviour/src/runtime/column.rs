@@ -48,7 +48,8 @@ pub(crate) trait AnyColumn {
     fn is_out(&self, row: usize) -> bool;
     fn push(&mut self, id: Id, value: Unplaced) -> usize;
     fn remove(&mut self, row: usize);
-    fn clear(&mut self);
+    /// Empties it, and gives its values for the caller to drop when it is safe to.
+    fn take_all(&mut self) -> Unplaced;
     /// Closes the gaps if they are many, and gives whether it did.
     fn compact(&mut self) -> bool;
     fn values(&self, row: usize) -> Option<Value>;
@@ -84,12 +85,11 @@ impl<B: Behaviour> AnyColumn for Column<B> {
         let (row, value) = &mut self.slots[row];
         (row.entity, row.runs) = (Entity::NULL, false);
         self.removed += 1;
-        *value = None;
+        drop(value.take());
     }
 
-    fn clear(&mut self) {
-        self.removed = 0;
-        self.slots.clear();
+    fn take_all(&mut self) -> Unplaced {
+        Box::new(mem::take(self))
     }
 
     fn compact(&mut self) -> bool {

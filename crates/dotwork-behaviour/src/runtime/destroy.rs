@@ -7,7 +7,7 @@ use dotwork_ecs::{Entity, HookContext, World};
 use dotwork_transform::{Hierarchy, LocalTransform};
 
 use super::tree::{self, Order};
-use super::{Doomed, Id, Marker, Notice, Runtime, liveness};
+use super::{Attached, Doomed, Id, Marker, Notice, Runtime, liveness};
 use crate::coroutine;
 
 /// Dooms an object and its descendants.
@@ -32,11 +32,13 @@ fn doom_object(runtime: &mut Runtime, entity: Entity, ids: &mut Vec<Id>) {
     object.behaviours.iter_mut().for_each(|attached| attached.progress.is_doomed = true);
     ids.extend(object.ids());
     runtime.losses += 1;
-    coroutine::stop_where(runtime, entity, |_| true);
+    runtime.coroutines.stop_object(entity);
+    runtime.names.note_change(entity);
 }
 
 fn disable_all(world: &mut World, ids: Vec<Id>) {
     ids.iter().for_each(|&id| liveness::note(world, id));
+    coroutine::drop_stopped(world);
     liveness::settle_all(world, ids);
 }
 
@@ -44,8 +46,9 @@ pub(crate) fn doom_behaviour(world: &mut World, id: Id) {
     let runtime = Runtime::of_mut(world);
     if runtime.progress_mut(id).is_some_and(|it| !mem::replace(&mut it.is_doomed, true)) {
         runtime.doomed.push(Doomed::Behaviour(id));
-        coroutine::stop_where(runtime, id.entity, |owner| owner == id);
+        runtime.coroutines.stop_behaviour(id);
         liveness::note(world, id);
+        coroutine::drop_stopped(world);
         liveness::settle(world, id);
     }
 }
@@ -53,14 +56,18 @@ pub(crate) fn doom_behaviour(world: &mut World, id: Id) {
 /// Dooms the objects whose delays have run out.
 pub(crate) fn doom_overdue(world: &mut World) {
     let now = world.time().elapsed();
-    let overdue = Runtime::of_mut(world).delayed.extract_if(.., |&mut (_, due)| due <= now);
-    let overdue: Vec<(Entity, f64)> = overdue.collect();
-    overdue.into_iter().for_each(|(entity, _)| doom_tree(world, entity));
+    for delay in Runtime::of_mut(world).delayed.over_by(now) {
+        if let Some(entity) = Runtime::of_mut(world).delayed.remove(delay) {
+            doom_tree(world, entity);
+        }
+    }
 }
 
 /// The hook for an object's entity that is about to be destroyed, by whatever means.
 pub(crate) fn entity_ending(hook: &mut HookContext<'_>, entity: Entity) {
-    if super::object(hook, entity).is_none() {
+    let Some(object) = super::object(hook, entity) else { return };
+    let has_no_callbacks_left = object.is_doomed && object.behaviours.is_empty();
+    if has_no_callbacks_left && !hook.children(entity).any(|child| super::is_alive(hook, child)) {
         return;
     }
     let pose = LocalTransform::from_matrix(hook.world_matrix(entity).unwrap_or_default());
@@ -93,16 +100,38 @@ fn entity_ended(world: &mut World, entity: Entity, orphans: &[Entity]) {
 }
 
 /// Calls OnDestroy on all that is doomed, and removes it. No behaviour may be out.
+///
+/// An entry leaves the list only when all of it is gone, and each step is harmless to repeat. So
+/// after a panic in a callback, a destructor or a hook, the next call finishes the work.
 pub(crate) fn finish(world: &mut World) {
     while !Runtime::of_mut(world).doomed.is_empty() {
-        // The list stays in the runtime, where it can grow and where a panic does not lose it.
         let mut index = 0;
-        while let Some(&doomed) = Runtime::of_mut(world).doomed.get(index) {
-            end(world, doomed);
-            index += 1;
+        while index < Runtime::of_mut(world).doomed.len() {
+            while let Some(&doomed) = Runtime::of_mut(world).doomed.get(index) {
+                end(world, doomed);
+                index += 1;
+            }
+            doom_late_children(world);
         }
-        remove_doomed(world);
+        remove_behaviours(world);
+        remove_objects(world);
     }
+}
+
+/// Children that came by a plain ECS call after the dooming go with their parents.
+fn doom_late_children(world: &mut World) {
+    let parents = doomed_objects(Runtime::of_mut(world));
+    let children = parents.iter().flat_map(|&parent| world.children(parent));
+    let late: Vec<Entity> = children.filter(|&child| super::is_alive(world, child)).collect();
+    late.into_iter().for_each(|child| doom_tree(world, child));
+}
+
+fn doomed_objects(runtime: &Runtime) -> Vec<Entity> {
+    let objects = runtime.doomed.iter().filter_map(|&doomed| match doomed {
+        Doomed::Object(entity) => Some(entity),
+        Doomed::Behaviour(_) => None,
+    });
+    objects.collect()
 }
 
 fn end(world: &mut World, doomed: Doomed) {
@@ -124,37 +153,47 @@ fn end(world: &mut World, doomed: Doomed) {
     Runtime::of_mut(world).spare_ids.put(ids);
 }
 
-fn remove_doomed(world: &mut World) {
-    let runtime = Runtime::of_mut(world);
-    let (mut entities, mut removed, mut orphans) = (Vec::new(), Vec::new(), Vec::new());
-    for doomed in mem::take(&mut runtime.doomed) {
-        match doomed {
-            Doomed::Object(entity) => {
-                removed.extend(
-                    runtime.objects.remove(&entity).into_iter().flat_map(|it| it.behaviours),
-                );
-                entities.push(entity);
-            }
-            Doomed::Behaviour(id) => {
-                let behaviours = runtime.objects.get_mut(&id.entity).map(|it| &mut it.behaviours);
-                removed
-                    .extend(behaviours.and_then(|all| all.extract_if(.., |it| it.id == id).next()));
-            }
+/// Drops the doomed behaviours, one at a time. Each is off its object before its destructor runs.
+fn remove_behaviours(world: &mut World) {
+    let mut kinds = Vec::new();
+    for index in 0..Runtime::of_mut(world).doomed.len() {
+        while let Some(Attached { id, row, .. }) = detach_next(Runtime::of_mut(world), index) {
+            (Runtime::of_mut(world).kinds[id.kind].column_mut)(world).remove(row);
+            kinds.push(id.kind);
         }
     }
-    for attached in &removed {
-        (Runtime::of_mut(world).kinds[attached.id.kind].column_mut)(world).remove(attached.row);
-    }
-    let mut kinds: Vec<usize> = removed.iter().map(|attached| attached.id.kind).collect();
     kinds.sort_unstable();
     kinds.dedup();
     kinds.into_iter().for_each(|kind| compact(world, kind));
-    // Children that came by a plain ECS call after the dooming go with their parents.
-    for &entity in &entities {
-        orphans.extend(world.children(entity).filter(|&child| world.contains(child)));
+}
+
+/// Takes off its object the first behaviour that the doomed entry at `index` still has.
+fn detach_next(runtime: &mut Runtime, index: usize) -> Option<Attached> {
+    let (entity, wanted) = match runtime.doomed[index] {
+        Doomed::Object(entity) => (entity, None),
+        Doomed::Behaviour(id) => (id.entity, Some(id)),
+    };
+    let behaviours = &mut runtime.objects.get_mut(&entity)?.behaviours;
+    behaviours.extract_if(.., |it| wanted.is_none_or(|id| id == it.id)).next()
+}
+
+/// Destroys the entities of the doomed objects, whose behaviours are gone, and then their records.
+fn remove_objects(world: &mut World) {
+    let entities = doomed_objects(Runtime::of_mut(world));
+    world.force_destroy_all(&entities);
+    // The commands of hooks may have doomed more, and those stay in the list.
+    let runtime = Runtime::of_mut(world);
+    for entity in entities {
+        if runtime.objects.get(&entity).is_some_and(|object| object.behaviours.is_empty()) {
+            runtime.objects.remove(&entity);
+        }
     }
-    world.destroy_all(&entities);
-    orphans.into_iter().for_each(|orphan| doom_tree(world, orphan));
+    let mut doomed = mem::take(&mut runtime.doomed);
+    doomed.retain(|&doomed| match doomed {
+        Doomed::Object(entity) => runtime.objects.contains_key(&entity),
+        Doomed::Behaviour(id) => runtime.find(id).is_some(),
+    });
+    runtime.doomed = doomed;
 }
 
 fn compact(world: &mut World, kind: usize) {

@@ -5,7 +5,7 @@ use std::mem;
 use dotwork_ecs::{Group, IntoSystem, System, Update, UpdateError, World};
 
 use super::column::{Calling, Visit};
-use super::{Kind, Marker, Pass, Runtime, destroy, liveness};
+use super::{Kind, Marker, Pass, Runtime, destroy, liveness, recovery};
 use crate::coroutine::{self, Moment};
 use crate::{Input, Startup, behaviours, contact, saved};
 
@@ -61,7 +61,7 @@ fn run_phase<R>(world: &mut World, work: impl FnOnce(&mut World) -> R) -> R {
         "a behaviour's code ran a group that calls behaviours; update the world from the host"
     );
     if mem::take(&mut runtime.was_interrupted) {
-        liveness::recover(world);
+        recovery::recover(world);
     }
     destroy::finish(world);
     let result = work(world);

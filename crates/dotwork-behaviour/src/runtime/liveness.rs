@@ -6,7 +6,7 @@ use dotwork_ecs::{Disabled, Entity, LinkedGroup, Prefab, World};
 use dotwork_transform::Hierarchy;
 
 use super::tree::{self, Order};
-use super::{Attached, Id, Notice, Object, Progress, Runtime};
+use super::{Attached, Id, Notice, Object, Progress, Runtime, recovery};
 use crate::coroutine;
 
 pub(crate) fn is_live(object: &Object, progress: Progress) -> bool {
@@ -116,7 +116,7 @@ pub(crate) fn refresh(world: &mut World, root: Entity) {
     }
 }
 
-/// The part of [`refresh`] that calls nothing. Lists the behaviours to settle, and gives whether the
+/// The part of [`refresh`] that calls no callback. Lists the behaviours to settle, and gives whether the
 /// object is active.
 pub(crate) fn refresh_flags(world: &mut World, root: Entity, ids: &mut Vec<Id>) -> bool {
     let follows = |world: &World, entity: Entity| {
@@ -140,14 +140,26 @@ pub(crate) fn refresh_flags(world: &mut World, root: Entity, ids: &mut Vec<Id>) 
         let Some(object) = runtime.objects.get_mut(&entity) else { continue };
         object.is_active = is_active;
         ids.extend(object.ids());
+        runtime.names.note_change(entity);
         if !is_active {
-            coroutine::stop_where(runtime, entity, |_| true);
+            runtime.coroutines.stop_object(entity);
         }
     }
     ids[first..].iter().for_each(|&id| note(world, id));
-    entities.iter().for_each(|&entity| mark(world, entity));
-    Runtime::of_mut(world).spare_entities.put(entities);
+    mark_all(world, entities);
+    coroutine::drop_stopped(world);
     is_active
+}
+
+/// Marks each of a list that came from [`Runtime::spare_entities`], and returns it there. This runs
+/// the hooks of `Disabled`.
+pub(crate) fn mark_all(world: &mut World, entities: Vec<Entity>) {
+    recovery::guarded(
+        world,
+        |world| entities.iter().for_each(|&entity| mark(world, entity)),
+        |world| Runtime::of_mut(world).unmarked.extend(&entities),
+    );
+    Runtime::of_mut(world).spare_entities.put(entities);
 }
 
 /// Makes queries skip an inactive object, along with the extra entities that its bakers made.
@@ -195,12 +207,26 @@ pub(crate) fn start_all(world: &mut World) {
     Runtime::of_mut(world).spare_ids.put(ids);
 }
 
-/// Does whatever a panic kept from being done.
-#[cold]
-pub(crate) fn recover(world: &mut World) {
-    let runtime = Runtime::of_mut(world);
-    let entities = runtime.entities();
-    let ids: Vec<Id> = entities.iter().flat_map(|entity| runtime.objects[entity].ids()).collect();
-    ids.iter().for_each(|&id| note(world, id));
-    settle_all(world, ids);
+/// Calls OnValidate on the behaviours that are owed it.
+pub(crate) fn validate_all(world: &mut World) {
+    while let Some(id) = Runtime::of_mut(world).unvalidated.pop_front() {
+        if Runtime::of_mut(world).progress_mut(id).is_some_and(|it| !it.is_doomed) {
+            notify(world, id, Notice::Validate);
+        }
+    }
+}
+
+/// Wakes the behaviours of a scene that has just started, and then calls their OnValidate.
+pub(crate) fn wake_and_validate(world: &mut World, ids: Vec<Id>) {
+    // A callback may start another scene, whose OnValidates must not bring these forward.
+    let owe = |world: &mut World| Runtime::of_mut(world).unvalidated.extend(&ids);
+    recovery::guarded(world, |world| wake_all(world, ids.clone()), owe);
+    owe(world);
+    validate_all(world);
+}
+
+/// Whether [`settle`] would call anything.
+pub(crate) fn is_unsettled(object: &Object, progress: Progress) -> bool {
+    let owes_awake = !progress.has_awoken && object.is_active && !progress.is_doomed;
+    owes_awake || progress.owes_disable || is_live(object, progress) != progress.is_announced
 }

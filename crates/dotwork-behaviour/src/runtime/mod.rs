@@ -5,7 +5,9 @@
 //! | `kind`, `column` | What is known of a behaviour type, and where its values are |
 //! | `attach` | Puts behaviours on objects |
 //! | `liveness` | Active flags, and the callbacks that follow from them |
-//! | `destroy` | Teardown |
+//! | `destroy`, `delays` | Teardown, now or later |
+//! | `recovery` | Finishes what a panic interrupted |
+//! | `names` | Finds objects by name |
 //! | `frame` | The systems that drive it all |
 //! | `tree` | Walks the transform hierarchy |
 //!
@@ -15,25 +17,31 @@
 
 pub(crate) mod attach;
 pub(crate) mod column;
+mod delays;
 pub(crate) mod destroy;
 pub(crate) mod frame;
 mod kind;
 pub(crate) mod liveness;
+pub(crate) mod names;
+pub(crate) mod recovery;
 pub(crate) mod tree;
 
 use std::any::TypeId;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use delays::Delays;
+pub(crate) use delays::time_key;
 use dotwork_authoring::FilePath;
 use dotwork_ecs::{Component, ComponentType, Data, Destroyed, Disabled, Entity, Prefab, World};
 use dotwork_storage::{Descriptor, FastMap, role};
 use dotwork_transform::{Hierarchy, LocalTransform};
 pub(crate) use kind::{Kind, Notice, Pass, Unplaced};
 
+use crate::Error;
 use crate::behaviours::Startups;
+use crate::contact::Contacts;
 use crate::coroutine::Coroutines;
-use crate::{Contact, Error};
 
 /// Marks the entities that have an [`Object`], so that a hook hears of their end. A plain ECS copy
 /// of such an entity is a plain entity.
@@ -51,7 +59,7 @@ impl ComponentType for Marker {
 impl Component for Marker {}
 
 /// Names a behaviour within one world.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Id {
     pub entity: Entity,
     /// An index into [`Runtime::kinds`].
@@ -66,7 +74,7 @@ pub(crate) struct Progress {
     pub is_enabled: bool,
     pub has_awoken: bool,
     pub has_started: bool,
-    /// Of OnEnable and OnDisable, the first was called last.
+    /// True between a call to `on_enable` and the matching `on_disable`.
     pub is_announced: bool,
     /// It has stopped being live since then, even if it is live again.
     pub owes_disable: bool,
@@ -95,7 +103,6 @@ pub(crate) struct Object {
     /// In the order attached.
     pub behaviours: Vec<Attached>,
     pub next_serial: u32,
-    pub coroutines: Vec<u64>,
     /// Stands in for the transform of an entity that has none any more.
     pub last_transform: LocalTransform,
 }
@@ -109,7 +116,6 @@ impl Object {
             is_doomed: false,
             behaviours: Vec::new(),
             next_serial: 0,
-            coroutines: Vec::new(),
             last_transform: LocalTransform::IDENTITY,
         }
     }
@@ -144,18 +150,25 @@ pub(crate) struct Runtime {
     /// Behaviours that may be owed Start. Some may be gone, or no longer live.
     pub unstarted: Vec<Id>,
     pub doomed: Vec<Doomed>,
-    /// Objects to destroy, and the elapsed time at which to do it.
-    pub delayed: Vec<(Entity, f64)>,
+    pub delayed: Delays,
+    /// The behaviours of a scene that has just started, until their OnValidate.
+    pub unvalidated: VecDeque<Id>,
+    /// Objects that a panic may have left with `Disabled` although active, or the reverse.
+    pub unmarked: VecDeque<Entity>,
+    pub names: names::NameIndex,
     /// How many objects have been destroyed, so that a pool knows when to look for losses.
     pub losses: u64,
-    pub contacts: Vec<(Entity, Contact)>,
+    pub contacts: Contacts,
     pub coroutines: Coroutines,
+    /// Empty worlds to swap with the real one while a coroutine has that. Its link takes a box.
+    #[expect(clippy::vec_box)]
+    pub stand_ins: Vec<Box<World>>,
     /// The templates of each file, oldest first. Every scene that names it brings its own.
     pub prefabs: BTreeMap<FilePath, Vec<Entity>>,
     pub startups: Startups,
     /// How many callbacks and coroutines are on the call stack.
     pub calls: usize,
-    /// A panic may have left behaviours unsettled.
+    /// A panic may have left work undone; see [`recovery`].
     pub was_interrupted: bool,
     /// Takes the writes of a callback whose whole world has been replaced.
     pub stray_transform: LocalTransform,
@@ -281,7 +294,9 @@ pub(crate) fn is_active_self(world: &World, entity: Entity) -> bool {
 pub(crate) fn adopt(world: &mut World, entity: Entity) -> Option<&mut Object> {
     if !Runtime::of_mut(world).objects.contains_key(&entity) && exists(world, entity) {
         let object = Object::new(is_active_self(world, entity), is_active(world, entity));
-        Runtime::of_mut(world).objects.insert(entity, object);
+        let runtime = Runtime::of_mut(world);
+        runtime.objects.insert(entity, object);
+        runtime.names.note_change(entity);
         if !world.has::<Marker>(entity) {
             world.add(entity, Marker).ok()?;
         }

@@ -69,7 +69,7 @@ fn capture(world: &World) -> Result<Option<Saved>, BoxError> {
         let owner = describe(world, runtime, owner);
         return Err(format!("{owner} has a coroutine running, which cannot be captured; let it finish or stop it first").into());
     }
-    if let Some(&(entity, _)) = runtime.contacts.first() {
+    if let Some(entity) = runtime.contacts.first_receiver() {
         let object = GameObject::from(entity).label(world);
         return Err(format!(
             "a contact for {object} has not been delivered; capture between frames"
@@ -102,7 +102,7 @@ fn capture(world: &World) -> Result<Option<Saved>, BoxError> {
             .collect::<Result<_, _>>()?,
         objects: objects.collect(),
         doomed: doomed.collect(),
-        delayed: runtime.delayed.iter().map(|&(entity, due)| (entity.to_bits(), due)).collect(),
+        delayed: runtime.delayed.all().map(|(entity, due)| (entity.to_bits(), due)).collect(),
         prefabs: runtime.prefabs.iter().map(|(file, all)| (file.to_string(), bits(all))).collect(),
         startups_done: runtime.startups.done,
         latest_coroutine: runtime.coroutines.latest,

@@ -6,7 +6,11 @@ use dotwork_authoring::{Data as Form, FieldKind, FilePath, Value};
 use dotwork_ecs::{BoxError, Entity, World};
 
 use super::{Saved, SavedBehaviour, values};
-use crate::runtime::{Attached, Doomed, Id, Object, Progress, Runtime, Unplaced, liveness};
+use crate::contact::Contacts;
+use crate::runtime::{
+    Attached, Doomed, Id, Object, Progress, Runtime, Unplaced, liveness, recovery,
+};
+use crate::{Input, coroutine};
 
 /// A state whose types are all known, and whose behaviours have been read.
 pub(super) struct Checked {
@@ -77,14 +81,15 @@ fn drop_removed_fields(value: &mut Value, kind: FieldKind) {
 
 pub(super) fn apply(world: &mut World, Checked { saved, mut seniority, behaviours }: Checked) {
     let kinds = Runtime::of_mut(world).kinds.clone();
-    kinds.iter().for_each(|kind| (kind.column_mut)(world).clear());
+    // A destructor can panic, so the old values are kept until all the new ones are in place.
+    let old: Vec<Unplaced> = kinds.iter().map(|it| (it.column_mut)(world).take_all()).collect();
     let mut attached: Vec<(u32, Attached)> = Vec::new();
     for (id, place, progress, value) in behaviours {
         let row = (kinds[id.kind].column_mut)(world).push(id, value);
         attached.push((place, Attached { id, row, progress, is_queued: false }));
     }
     attached.sort_by_key(|&(place, _)| place);
-    world.insert_resource(saved.input);
+    world.resource_or_default::<Input>().restore(saved.input);
 
     let runtime = Runtime::of_mut(world);
     runtime.objects.clear();
@@ -101,6 +106,8 @@ pub(super) fn apply(world: &mut World, Checked { saved, mut seniority, behaviour
     for &(_, attached) in &attached {
         let object = runtime.objects.get_mut(&attached.id.entity).expect("`check` found it");
         object.behaviours.push(attached);
+        // The state may have been captured right after a panic.
+        runtime.was_interrupted |= liveness::is_unsettled(object, attached.progress);
     }
     let doomed = saved.doomed.into_iter().filter_map(|(bits, place)| {
         let entity = Entity::from_bits(bits);
@@ -124,9 +131,14 @@ pub(super) fn apply(world: &mut World, Checked { saved, mut seniority, behaviour
     runtime.seniority = seniority;
     runtime.sort_kinds();
     runtime.startups.done = saved.startups_done;
-    runtime.coroutines.clear();
+    runtime.coroutines.stop_all();
     runtime.coroutines.latest = saved.latest_coroutine;
-    runtime.contacts.clear();
+    runtime.contacts = Contacts::default();
     runtime.unstarted.clear();
+    runtime.unvalidated.clear();
+    runtime.unmarked.clear();
+    runtime.names.clear();
     attached.iter().for_each(|(_, attached)| liveness::note(world, attached.id));
+    recovery::interruptible(world, |_| drop(old));
+    coroutine::drop_stopped(world);
 }

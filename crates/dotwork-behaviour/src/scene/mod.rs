@@ -17,13 +17,15 @@ use dotwork_authoring::{
     Value, Warnings,
 };
 use dotwork_bake::{BakeError, BakedObject, Bakery};
-use dotwork_ecs::{Entity, IncludeDisabled, IncludePrefabs, Linked, LinkedGroup, Prefab, World};
+use dotwork_ecs::{
+    Entity, IncludeDisabled, IncludePrefabs, Linked, LinkedGroup, Prefab, Shared, World,
+};
 use dotwork_scene::{LoadOptions, Name, SceneMember, Scenes};
 use dotwork_transform::{Hierarchy, LocalToWorld};
 pub use started::StartedScene;
 
 use crate::behaviours::run_startups;
-use crate::runtime::{self, Id, Kind, Notice, Object, Runtime, Unplaced, attach, liveness};
+use crate::runtime::{self, Id, Kind, Object, Runtime, Unplaced, attach, liveness};
 use crate::{Behaviours, GameObject, Startup};
 
 impl Behaviours {
@@ -86,12 +88,7 @@ impl Behaviours {
         install_prefabs(world, prefabs, &work.kinds, Some(entity))
             .inspect_err(|_| _ = world.unload_scene(entity))?;
         let ids = loaded.populate(world, scene, false);
-        liveness::wake_all(world, ids.clone());
-        for id in ids {
-            if Runtime::of_mut(world).progress_mut(id).is_some_and(|it| !it.is_doomed) {
-                liveness::notify(world, id, Notice::Validate);
-            }
-        }
+        liveness::wake_and_validate(world, ids);
         run_startups(world, Startup::AfterScene);
         let (warnings, scene) = (work.warnings, Arc::new(scene.clone()));
         Ok(StartedScene { entity, objects, prefabs: prefab_files, warnings, scene })
@@ -340,11 +337,13 @@ fn install_prefabs(
         loaded.push((prefab, next));
     }
     let scenes: BTreeSet<Entity> = loaded.iter().map(|(_, it)| it.entity).collect();
-    let is_member = |&entity: &Entity| {
-        world.has::<SceneMember>(entity)
-            && world.get::<SceneMember>(entity).is_ok_and(|it| scenes.contains(&it.scene()))
-    };
-    let members: Vec<Entity> = world.store().entities().filter(is_member).collect();
+    let mut members: Vec<Entity> = Vec::new();
+    let mut all = world.query_filtered::<(Entity, Shared<SceneMember>), Everywhere>();
+    all.for_each_slice(|(entities, member)| {
+        if scenes.contains(&member.scene()) {
+            members.extend(entities);
+        }
+    });
     match owner {
         Some(owner) => world.set_shared_all(&members, SceneMember::new(owner, 0)),
         None => world.remove_all::<SceneMember>(&members),

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use dotwork_authoring::{
     Aspect, Change, Component, ComponentId, FilePath, ObjectId, ObjectRef, Scene, Warnings,
 };
-use dotwork_ecs::{Entity, World};
+use dotwork_ecs::{Entity, With, World};
 use dotwork_scene::{SceneMember, Scenes};
 use dotwork_transform::LocalTransform;
 
-use super::find_prefabs;
-use crate::runtime::{Id, Runtime, destroy};
+use super::{Everywhere, find_prefabs};
+use crate::runtime::{Id, Marker, Runtime, destroy};
 use crate::{AnyHandle, GameObject};
 
 /// A scene that has been started as game objects.
@@ -43,13 +43,15 @@ impl StartedScene {
     /// Destroys its objects, its subscenes, its prefabs and all copies of those. Objects that were
     /// made with [`GameObject::new`] stay, unless they are children of ones that go.
     pub fn unload(&self, world: &mut World) {
-        let is_ours = |object: &GameObject| {
+        // A scene that starts as objects is all in section 0.
+        let members = world.query_filtered::<Entity, (With<Marker>, Everywhere)>();
+        let members = members.with_shared(&SceneMember::new(self.entity, 0)).entities();
+        let is_ours = |object: GameObject| {
             object.component::<SceneMember>(world).is_some_and(|it| it.scene() == self.entity)
         };
-        let is_top = |object: &GameObject| {
-            is_ours(object) && !object.parent(world).is_some_and(|it| is_ours(&it))
-        };
-        let tops: Vec<GameObject> = GameObject::all(world).into_iter().filter(is_top).collect();
+        let mut tops: Vec<GameObject> = members.into_iter().map(GameObject::from).collect();
+        tops.retain(|object| !object.parent(world).is_some_and(is_ours));
+        tops.sort_unstable_by_key(|object| object.entity());
         tops.into_iter().for_each(|object| object.destroy(world));
         // A subscene is found through its object, so it must go before that does.
         self.objects.iter().for_each(|object| _ = world.unload_scene(object.entity()));

@@ -78,3 +78,21 @@ fn keys_are_named_in_any_case() {
         );
     }
 }
+
+#[test]
+fn a_key_held_in_a_save_stays_down_unless_the_host_ignores_saved_input() {
+    use dotwork_scene::Saves;
+
+    let mut world = new_world();
+    world.resource_mut::<Input>().press(Key::W);
+    frame(&mut world, TICK);
+    let save = world.save().unwrap();
+    for (ignore, held) in [(false, [true, false]), (true, [false, true])] {
+        let mut loaded = new_world();
+        loaded.resource_mut::<Input>().ignore_saved_input(ignore);
+        loaded.resource_mut::<Input>().press(Key::E);
+        (0..2).for_each(|_| loaded.load_save(&save).unwrap());
+        frame(&mut loaded, TICK);
+        assert_eq!([Key::W, Key::E].map(|key| loaded.resource::<Input>().key(key)), held);
+    }
+}

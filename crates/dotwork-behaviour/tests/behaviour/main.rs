@@ -6,9 +6,11 @@ mod coroutines;
 #[cfg(feature = "discover")]
 mod discovery;
 mod frame;
+mod indexes;
 mod input;
 mod lifecycle;
 mod objects;
+mod panics;
 mod pools;
 mod random_callbacks;
 mod saves;

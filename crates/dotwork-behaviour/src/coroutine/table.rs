@@ -1,0 +1,212 @@
+//! The coroutines that are running, filed by what they wait for and by who owns them, so that
+//! neither a frame nor a call has to look through those that do not concern it.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
+use std::pin::Pin;
+
+use dotwork_ecs::{Entity, Time};
+use dotwork_storage::FastMap;
+
+use super::Link;
+use crate::runtime::{Id, time_key};
+
+/// A place in the frame at which coroutines resume.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Moment {
+    FixedStep,
+    AfterUpdate,
+    EndOfFrame,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wait {
+    /// It has not run yet.
+    Beginning,
+    At(Moment),
+    /// Until a frame later than this one, by which this time has come.
+    Scaled {
+        frame: u64,
+        due: f64,
+    },
+    Real {
+        frame: u64,
+        due: f64,
+    },
+    /// Until this other coroutine, which is running, has ended.
+    Other(u64),
+}
+
+impl Wait {
+    pub fn frames_after(now: Time) -> Self {
+        Self::Real { frame: now.frame(), due: 0.0 }
+    }
+
+    /// Where a coroutine with this wait is filed, if it is the frame loop that wakes it.
+    fn alarm(self, number: u64) -> Option<Alarm> {
+        match self {
+            Self::At(moment) => Some((Trigger::At(moment), 0, number)),
+            Self::Scaled { due, .. } => Some((Trigger::ScaledTime, time_key(due), number)),
+            Self::Real { due, .. } => Some((Trigger::RealTime, time_key(due), number)),
+            Self::Beginning | Self::Other(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Trigger {
+    At(Moment),
+    ScaledTime,
+    RealTime,
+}
+
+/// What wakes a coroutine, the [`time_key`] of when, and the coroutine's number.
+type Alarm = (Trigger, u64, u64);
+
+/// A suspended `async` block, and its way to the world.
+pub(super) type Task = (Pin<Box<dyn Future<Output = ()> + Send>>, Link);
+
+struct Running {
+    owner: Id,
+    /// `None` while it is being polled.
+    suspended: Option<(Wait, Task)>,
+    /// The coroutines that wait for it. Some may have been stopped since.
+    joiners: Vec<u64>,
+}
+
+/// Coroutines are known by their numbers, which rise in the order started.
+#[derive(Default)]
+pub(crate) struct Coroutines {
+    running: FastMap<u64, Running>,
+    by_owner: BTreeSet<(Id, u64)>,
+    /// Those that have yet to run to their first waits.
+    unbegun: BTreeSet<(Id, u64)>,
+    alarms: BTreeSet<Alarm>,
+    /// Stopped coroutines whose variables have yet to be dropped. A destructor is the user's code
+    /// and can panic, so it must not run in the middle of our bookkeeping.
+    stopped: VecDeque<Task>,
+    /// The latest number given out. None is 0.
+    pub latest: u64,
+}
+
+impl Coroutines {
+    pub fn has(&self, number: u64) -> bool {
+        self.running.contains_key(&number)
+    }
+
+    /// The owner of the oldest coroutine.
+    pub fn first_owner(&self) -> Option<Id> {
+        self.by_owner.iter().min_by_key(|&&(_, number)| number).map(|&(owner, _)| owner)
+    }
+
+    /// Adds a coroutine that has not begun, and gives its number.
+    pub(super) fn add(&mut self, owner: Id, task: Task) -> u64 {
+        self.latest += 1;
+        let (number, suspended) = (self.latest, Some((Wait::Beginning, task)));
+        self.running.insert(number, Running { owner, suspended, joiners: Vec::new() });
+        self.by_owner.insert((owner, number));
+        self.unbegun.insert((owner, number));
+        number
+    }
+
+    /// The oldest of a behaviour's coroutines that has not begun.
+    pub(super) fn next_to_begin(&self, owner: Id) -> Option<u64> {
+        self.unbegun.range((owner, 0)..=(owner, u64::MAX)).next().map(|&(_, number)| number)
+    }
+
+    /// The coroutines that are due at this moment, in the order started.
+    pub(super) fn due(&self, moment: Moment, now: Time) -> Vec<u64> {
+        let ringing = |trigger: Trigger, time: f64| {
+            let alarms = self.alarms.range((trigger, 0, 0)..=(trigger, time_key(time), u64::MAX));
+            alarms.map(|&(_, _, number)| number)
+        };
+        let mut due: Vec<u64> = ringing(Trigger::At(moment), 0.0).collect();
+        if moment == Moment::AfterUpdate {
+            let began_in_this_frame = |number: &u64| {
+                matches!(
+                    self.running[number].suspended,
+                    Some((Wait::Scaled { frame, .. } | Wait::Real { frame, .. }, _))
+                        if frame == now.frame()
+                )
+            };
+            let timed = ringing(Trigger::ScaledTime, now.elapsed())
+                .chain(ringing(Trigger::RealTime, now.unscaled_elapsed()));
+            due.extend(timed.filter(|number| !began_in_this_frame(number)));
+            due.sort_unstable();
+        }
+        due
+    }
+
+    /// Takes a coroutine out to be polled. `None` if it has ended, or is being polled already.
+    pub(super) fn wake(&mut self, number: u64) -> Option<Task> {
+        let running = self.running.get_mut(&number)?;
+        let (wait, task) = running.suspended.take()?;
+        match wait.alarm(number) {
+            Some(alarm) => self.alarms.remove(&alarm),
+            None => self.unbegun.remove(&(running.owner, number)),
+        };
+        Some(task)
+    }
+
+    /// Puts back a coroutine that has been polled. If it stopped itself meanwhile, it is dropped.
+    pub(super) fn suspend(&mut self, number: u64, mut wait: Wait, task: Task) {
+        if let Wait::Other(other) = wait {
+            match self.running.get_mut(&other) {
+                Some(other) => other.joiners.push(number),
+                None => wait = Wait::At(Moment::AfterUpdate),
+            }
+        }
+        if let Some(running) = self.running.get_mut(&number) {
+            running.suspended = Some((wait, task));
+            self.alarms.extend(wait.alarm(number));
+        }
+    }
+
+    /// Ends a coroutine, and gives those that waited for it. Unless the caller resumes them sooner,
+    /// they resume after the next Update.
+    pub(super) fn stop(&mut self, number: u64) -> Vec<u64> {
+        let task = self.wake(number);
+        self.stopped.extend(task);
+        let Some(Running { owner, joiners, .. }) = self.running.remove(&number) else {
+            return Vec::new();
+        };
+        self.by_owner.remove(&(owner, number));
+        for &joiner in &joiners {
+            if let Some(task) = self.wake(joiner) {
+                self.suspend(joiner, Wait::At(Moment::AfterUpdate), task);
+            }
+        }
+        joiners
+    }
+
+    /// Ends a behaviour's coroutines. [`drop_stopped`](super::drop_stopped) must follow, as it must
+    /// the next two.
+    pub fn stop_behaviour(&mut self, owner: Id) {
+        self.stop_owners(owner..=owner);
+    }
+
+    /// Ends the coroutines of all an object's behaviours.
+    pub fn stop_object(&mut self, entity: Entity) {
+        let first = Id { entity, kind: 0, serial: 0 };
+        self.stop_owners(first..=Id { entity, kind: usize::MAX, serial: u32::MAX });
+    }
+
+    pub fn stop_all(&mut self) {
+        self.stop_in_order(self.running.keys().copied().collect());
+    }
+
+    fn stop_owners(&mut self, owners: RangeInclusive<Id>) {
+        let owned = self.by_owner.range((*owners.start(), 0)..=(*owners.end(), u64::MAX));
+        self.stop_in_order(owned.map(|&(_, number)| number).collect());
+    }
+
+    fn stop_in_order(&mut self, mut numbers: Vec<u64>) {
+        numbers.sort_unstable();
+        numbers.into_iter().for_each(|number| _ = self.stop(number));
+    }
+
+    /// The stopped coroutine that has waited longest to be dropped.
+    pub(super) fn next_to_drop(&mut self) -> Option<Task> {
+        self.stopped.pop_front()
+    }
+}
