@@ -69,7 +69,8 @@ pub fn derive_system_param(item: TokenStream) -> TokenStream {
 /// `const` group.
 ///
 /// Its options are the methods of `IntoSystem`: `in_group = GROUP`, `before = other`, `after = other`,
-/// `requires = Filter`, `named = ".."`, `first`, `last` and `disabled`.
+/// `requires = Filter`, `named = ".."`, `first`, `last`, `disabled` and `ignore_saved_flag`. It also
+/// takes `run_if = condition`, and `in_state`, `on_enter` or `on_leave` with the value of a state.
 #[proc_macro_attribute]
 pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
     system::expand(options.into(), item.into()).into()

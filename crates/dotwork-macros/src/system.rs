@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::Parser;
-use syn::{Expr, Item, Path, Type, parse_quote};
+use syn::{Expr, Ident, Item, Path, Type, parse_quote};
 
 pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let submission =
@@ -13,14 +13,19 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
 
 fn submission(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     let (mut root, mut calls): (Path, Vec<TokenStream>) = (parse_quote!(::dotwork), Vec::new());
+    // These are called by path, since the user's own traits may have methods of the same names.
+    let mut extensions: Vec<(Ident, Expr)> = Vec::new();
     let parser = syn::meta::parser(|option| {
         let word = option.path.require_ident()?;
         match word.to_string().as_str() {
             "crate" => root = Path::parse_mod_style(option.value()?)?,
-            "first" | "last" | "disabled" => calls.push(quote!(.#word())),
+            "first" | "last" | "disabled" | "ignore_saved_flag" => calls.push(quote!(.#word())),
             "in_group" | "before" | "after" | "named" => {
                 let argument: Expr = option.value()?.parse()?;
                 calls.push(quote!(.#word(#argument)));
+            }
+            "run_if" | "in_state" | "on_enter" | "on_leave" => {
+                extensions.push((word.clone(), option.value()?.parse()?));
             }
             "requires" => {
                 let filter: Type = option.value()?.parse()?;
@@ -28,8 +33,9 @@ fn submission(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
             }
             _ => {
                 return Err(option.error(
-                    "unknown option; expected `in_group`, `before`, `after`, `requires`, `named`, \
-                     `first`, `last` or `disabled`",
+                    "unknown option; expected `in_group`, `before`, `after`, `requires`, `run_if`, \
+                     `in_state`, `on_enter`, `on_leave`, `named`, `first`, `last`, `disabled` or \
+                     `ignore_saved_flag`",
                 ));
             }
         }
@@ -48,6 +54,12 @@ fn submission(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
             return Err(syn::Error::new_spanned(other, message));
         }
     };
+    let config = quote!(#root::__ecs::IntoSystem::into_config(#value) #(#calls)*);
+    let config =
+        extensions.iter().fold(config, |config, (method, argument)| match method == "run_if" {
+            true => quote!(#root::__ecs::RunIf::#method(#config, #argument)),
+            false => quote!(#root::state::StateSystem::#method(#config, #argument)),
+        });
     Ok(submitted(quote! {
         #root::__ecs::inventory::submit! {
             #root::__ecs::DiscoveredSystem {
@@ -55,7 +67,7 @@ fn submission(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
                 module: ::core::module_path!(),
                 config: || {
                     use #root::__ecs::IntoSystem as _;
-                    #root::__ecs::IntoSystem::into_config(#value) #(#calls)*
+                    #config
                 },
             }
         }

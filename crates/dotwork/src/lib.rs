@@ -25,7 +25,7 @@
 //!
 //! # Features
 //!
-//! With none, a program gets [`ecs`], [`jobs`], [`storage`] and [`transform`].
+//! With none, a program gets [`ecs`], [`jobs`], [`state`], [`storage`] and [`transform`].
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -85,6 +85,8 @@ pub use dotwork_physics as physics;
 #[cfg(feature = "scene")]
 #[doc(inline)]
 pub use dotwork_scene as scene;
+#[doc(inline)]
+pub use dotwork_state as state;
 #[doc(inline)]
 pub use dotwork_storage as storage;
 #[doc(inline)]

@@ -17,6 +17,7 @@ pages! {
     #[cfg(feature = "physics")] physics "docs/physics.md"
     transforms "docs/transforms.md"
     queries "docs/queries.md"
+    states "docs/states.md"
     systems "docs/systems.md"
     #[cfg(feature = "scene")] rollback "docs/rollback.md"
     #[cfg(feature = "scene")] scenes_and_saves "docs/scenes-and-saves.md"
