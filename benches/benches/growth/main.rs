@@ -51,6 +51,7 @@ fn main() {
     events::rows(&mut growth);
     behaviours::rows(&mut growth);
     scenes::rows(&mut growth);
-    growth.0.finish();
+    // Dropping the group finishes it.
+    drop(growth);
     criterion.final_summary();
 }
