@@ -74,6 +74,6 @@ fn destroy(world: &mut World, mut doomed: Doomed, roots: Vec<Entity>) {
     streamer.blobs.retain(|(scene, _), _| !doomed.scenes.contains(scene));
     streamer.retain_requests(|request| !doomed.scenes.contains(&request.scene));
     for wave in &waves {
-        world.destroy_all(wave);
+        world.force_destroy_all(wave);
     }
 }
