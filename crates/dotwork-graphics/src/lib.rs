@@ -1,7 +1,8 @@
-//! What a renderer needs to know, as plain data: meshes, materials, bounds and cameras. Nothing
-//! here draws. Unity's counterpart is the component side of Entities Graphics.
+//! What a renderer needs to know, as plain data: meshes, materials, textures, lights, bounds and
+//! cameras. Nothing here draws. Unity's counterpart is the component side of Entities Graphics.
 //!
-//! An entity is drawn if it has a [`RenderMesh`], a [`Material`] and a `LocalToWorld`.
+//! An entity is drawn if it has a [`RenderMesh`], a [`Material`] and a `LocalToWorld`. If it also
+//! has [`Surfaces`], they give it textures and further materials.
 //!
 //! Space is left-handed with +Y up, and a triangle's front is the side from which its corners
 //! run clockwise.
@@ -14,20 +15,29 @@ extern crate self as dotwork;
 mod baking;
 mod bounds;
 mod camera;
+mod light;
 mod material;
 mod mesh;
 mod render_mesh;
 mod shapes;
+mod surface;
+mod texture;
 
 #[cfg(feature = "bake")]
 use dotwork_bake::__authoring;
 use dotwork_storage::__ecs;
 
 #[cfg(feature = "bake")]
-pub use baking::{CameraAuthoring, MeshRenderer, MeshSource, add_bakers};
+pub use baking::{
+    CameraAuthoring, LightAuthoring, MaterialAuthoring, MeshRenderer, MeshSource, Submeshes,
+    add_bakers,
+};
 pub use bounds::Bounds;
 pub use camera::{Camera, Frustum, Ray};
+pub use light::{Light, LightKind};
 pub use material::{Material, linear_to_srgb, srgb_to_linear};
 pub use mesh::{Mesh, MeshBuilder, MeshError};
 pub use render_mesh::RenderMesh;
 pub use shapes::Shape;
+pub use surface::{AlphaMode, Surface, Surfaces, TextureFilter, TextureWrap};
+pub use texture::{Texture, TextureEncoding, TextureError};

@@ -1,58 +1,24 @@
 //! The authoring components for drawing, and their bakers.
 
-use dotwork_authoring::{AssetRef, Authoring, Color, Error, Field, FieldKind, Reader, Value};
+mod light;
+mod renderer;
+mod textures;
+
+use dotwork_authoring::{
+    AssetRef, Authoring, Color, Error, Field, FieldKind, LoadContext, Reader, Value,
+};
 use dotwork_bake::{Bake, BakeError, Baker, Bakery, TransformUsage};
 use dotwork_storage::Blob;
-use glam::Vec4;
 
-use crate::{Camera, Material, Mesh, RenderMesh, Shape};
+use crate::{Camera, Mesh, Shape};
 
-/// Adds [`MeshRenderer`] and [`CameraAuthoring`] to a bakery. Discovery finds them without this.
+pub use light::LightAuthoring;
+pub use renderer::{MaterialAuthoring, MeshRenderer, Submeshes};
+
+/// Adds [`MeshRenderer`], [`CameraAuthoring`] and [`LightAuthoring`] to a bakery. Discovery finds
+/// them without this.
 pub fn add_bakers(bakery: &mut Bakery) -> Result<(), BakeError> {
-    bakery.add::<MeshRenderer>()?.add::<CameraAuthoring>().map(drop)
-}
-
-/// Draws a mesh where its object is. It bakes to a [`RenderMesh`] and a [`Material`].
-#[derive(Authoring, Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct MeshRenderer {
-    /// A built-in shape, such as `cube`, or a mesh in a model, such as `ship.glb#mesh/0`.
-    pub mesh: MeshSource,
-    /// The colour and opacity.
-    #[field(default = Material::default().color.to_array().into())]
-    pub color: Color,
-    /// The colour of the light that it gives off.
-    #[field(default = Color::BLACK, header = "Surface")]
-    pub emission: Color,
-    /// From 0 for paint or stone to 1 for bare metal.
-    #[field(range = 0.0..=1.0)]
-    pub metallic: f32,
-    /// From 0 for matt to 1 for a mirror.
-    #[field(default = Material::default().smoothness, range = 0.0..=1.0)]
-    pub smoothness: f32,
-    /// Whether triangles also show from behind.
-    pub double_sided: bool,
-}
-
-impl Bake for MeshRenderer {
-    fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
-        let entity = baker.entity(TransformUsage::RENDERABLE);
-        let mesh: Blob<Mesh> = match &self.mesh {
-            MeshSource::None => return Ok(()),
-            MeshSource::Asset(asset) => baker.asset_blob(asset)?,
-            MeshSource::Shape(shape) => {
-                let key = AssetRef::default().with_part(shape.name());
-                Blob::clone(&*baker.files().cached_part(&key, |_| Ok(Blob::new(shape.mesh())))?)
-            }
-        };
-        baker.add_shared(entity, RenderMesh(mesh))?;
-        let Self { metallic, smoothness, double_sided, .. } = *self;
-        let [color, emission] = [self.color, self.emission].map(|it| Vec4::from(it.to_array()));
-        baker.add(
-            entity,
-            Material { color, emission: emission.truncate(), metallic, smoothness, double_sided },
-        )
-    }
+    bakery.add::<MeshRenderer>()?.add::<CameraAuthoring>()?.add::<LightAuthoring>().map(drop)
 }
 
 /// Where a [`MeshRenderer`] gets its mesh.
@@ -65,6 +31,23 @@ pub enum MeshSource {
     Shape(Shape),
     /// A file, through the bakery's asset format for [`Mesh`].
     Asset(AssetRef),
+}
+
+impl MeshSource {
+    /// The mesh, if there is one. It is made once, however often it is asked for.
+    pub fn load(&self, context: &mut LoadContext) -> Result<Option<Blob<Mesh>>, Error> {
+        let blob = match self {
+            Self::None => return Ok(None),
+            Self::Asset(asset) => context.cached_part(asset, |context| {
+                Ok(Blob::new(Mesh::clone(&*context.asset(asset)?)))
+            })?,
+            Self::Shape(shape) => {
+                let key = AssetRef::default().with_part(shape.name());
+                context.cached_part(&key, |_| Ok(Blob::new(shape.mesh())))?
+            }
+        };
+        Ok(Some(Blob::clone(&*blob)))
+    }
 }
 
 impl Field for MeshSource {
