@@ -9,9 +9,8 @@ use std::sync::Arc;
 use dotwork_jobs::{Scheduler, Simd};
 use dotwork_storage::{Store, Tick};
 
-use crate::commands::Waiting;
+use crate::commands::CommandQueue;
 use crate::job::Tracker;
-use crate::query::Run;
 use crate::resource::Resources;
 use crate::time::Clock;
 
@@ -53,12 +52,10 @@ pub(crate) struct Core {
     pub simd: Simd,
     pub tracker: Tracker,
     pub clock: Clock,
-    pub waiting: RefCell<Vec<Waiting>>,
+    pub waiting: RefCell<CommandQueue>,
     /// Set when a system adds to `waiting`.
     pub recorded: Cell<bool>,
     pub next_buffer_id: Cell<u32>,
-    /// Spare memory for a filtered query's runs.
-    pub scratch: Cell<Vec<Run>>,
     /// Last, so that components' destructors can still use what resources keep alive.
     pub resources: Resources,
 }
@@ -74,7 +71,6 @@ impl Core {
             waiting: RefCell::default(),
             recorded: Cell::new(false),
             next_buffer_id: Cell::new(0),
-            scratch: Cell::default(),
             resources: Resources::default(),
         }
     }

@@ -7,9 +7,12 @@ use std::sync::Arc;
 use dotwork_macros::Data;
 use dotwork_storage::{
     Buffer, BufferElement, Bundle, Data, Enableable, Entity, SharedComponent, Store, TypeKey,
-    Values,
 };
 
+use super::arena::Records;
+use super::batches;
+use super::buffer::Command;
+use super::playback::Playback;
 use super::stored::Operand;
 use crate::{BoxError, Event, TypeList, World};
 
@@ -59,7 +62,11 @@ impl Verb {
 }
 
 /// A command without its target.
-pub(super) trait Action: Send + 'static {
+pub(super) trait Action: Send + Sized + 'static {
+    /// Whether it has an [`apply_batch`](Self::apply_batch). If so, resolving it must depend on
+    /// nothing but the placeholders, since it is done early and perhaps twice.
+    const HAS_BATCHES: bool = false;
+
     fn verb(&self) -> Verb;
 
     /// Resolves the placeholders in its values.
@@ -68,7 +75,16 @@ pub(super) trait Action: Send + 'static {
     }
 
     /// Carries it out. A target that it needs is alive.
-    fn apply(self: Box<Self>, world: &mut World, target: Entity) -> Outcome;
+    fn apply(self, world: &mut World, target: Entity) -> Outcome;
+
+    /// Whether its values can hold placeholders. Only batches ask.
+    fn holds_entities(_world: &mut World) -> bool {
+        false
+    }
+
+    /// Takes some of the next commands, which are resolved, and does at once exactly what they would
+    /// do one by one. It may take none, and must then be quick about it.
+    fn apply_batch(_run: &mut Records<'_, Command<Self>>, _playback: &mut Playback<'_>) {}
 
     /// Its types and values, for a save.
     fn operands(&self, _store: &Store) -> Result<Vec<Operand>, BoxError> {
@@ -91,6 +107,8 @@ fn type_operand(store: &Store, key: TypeKey) -> Operand {
 pub(super) struct Spawn<B>(pub B);
 
 impl<B: Bundle> Action for Spawn<B> {
+    const HAS_BATCHES: bool = true;
+
     fn verb(&self) -> Verb {
         Verb::Spawn
     }
@@ -100,18 +118,28 @@ impl<B: Bundle> Action for Spawn<B> {
         Ok(())
     }
 
-    fn apply(self: Box<Self>, world: &mut World, _: Entity) -> Outcome {
+    fn apply(self, world: &mut World, _: Entity) -> Outcome {
         Ok(world.spawn(self.0))
     }
 
     fn operands(&self, store: &Store) -> Result<Vec<Operand>, BoxError> {
         bundle_operands(store, &self.0)
     }
+
+    fn holds_entities(world: &mut World) -> bool {
+        world.store_mut().bundle_has_entities::<B>()
+    }
+
+    fn apply_batch(run: &mut Records<'_, Command<Self>>, playback: &mut Playback<'_>) {
+        batches::spawn(run, playback);
+    }
 }
 
 pub(super) struct Add<B>(pub B);
 
 impl<B: Bundle> Action for Add<B> {
+    const HAS_BATCHES: bool = true;
+
     fn verb(&self) -> Verb {
         Verb::Add
     }
@@ -121,13 +149,21 @@ impl<B: Bundle> Action for Add<B> {
         Ok(())
     }
 
-    fn apply(self: Box<Self>, world: &mut World, target: Entity) -> Outcome {
+    fn apply(self, world: &mut World, target: Entity) -> Outcome {
         world.add(target, self.0)?;
         Ok(Entity::NULL)
     }
 
     fn operands(&self, store: &Store) -> Result<Vec<Operand>, BoxError> {
         bundle_operands(store, &self.0)
+    }
+
+    fn holds_entities(world: &mut World) -> bool {
+        world.store_mut().bundle_has_entities::<B>()
+    }
+
+    fn apply_batch(run: &mut Records<'_, Command<Self>>, playback: &mut Playback<'_>) {
+        batches::add(run, playback);
     }
 }
 
@@ -143,7 +179,7 @@ impl<E: BufferElement> Action for Append<E> {
         Ok(())
     }
 
-    fn apply(mut self: Box<Self>, world: &mut World, target: Entity) -> Outcome {
+    fn apply(mut self, world: &mut World, target: Entity) -> Outcome {
         match world.has::<Buffer<E>>(target) {
             true => world.get_mut::<Buffer<E>>(target)?.append(&mut self.0),
             false => world.add(target, self.0)?,
@@ -163,7 +199,7 @@ impl Action for Instantiate {
         Verb::Instantiate
     }
 
-    fn apply(self: Box<Self>, world: &mut World, prefab: Entity) -> Outcome {
+    fn apply(self, world: &mut World, prefab: Entity) -> Outcome {
         Ok(world.instantiate(prefab)?)
     }
 }
@@ -171,24 +207,32 @@ impl Action for Instantiate {
 pub(super) struct Destroy;
 
 impl Action for Destroy {
+    const HAS_BATCHES: bool = true;
+
     fn verb(&self) -> Verb {
         Verb::Destroy
     }
 
-    fn apply(self: Box<Self>, world: &mut World, target: Entity) -> Outcome {
+    fn apply(self, world: &mut World, target: Entity) -> Outcome {
         world.destroy(target);
         Ok(Entity::NULL)
+    }
+
+    fn apply_batch(run: &mut Records<'_, Command<Self>>, playback: &mut Playback<'_>) {
+        batches::destroy(run, playback);
     }
 }
 
 pub(super) struct Remove<L>(pub PhantomData<fn() -> L>);
 
 impl<L: TypeList> Action for Remove<L> {
+    const HAS_BATCHES: bool = true;
+
     fn verb(&self) -> Verb {
         Verb::Remove
     }
 
-    fn apply(self: Box<Self>, world: &mut World, target: Entity) -> Outcome {
+    fn apply(self, world: &mut World, target: Entity) -> Outcome {
         world.remove::<L>(target);
         Ok(Entity::NULL)
     }
@@ -197,6 +241,10 @@ impl<L: TypeList> Action for Remove<L> {
         let mut operands = Vec::new();
         L::keys(&mut |key| operands.push(type_operand(store, key)));
         Ok(operands)
+    }
+
+    fn apply_batch(run: &mut Records<'_, Command<Self>>, playback: &mut Playback<'_>) {
+        batches::remove(run, playback);
     }
 }
 
@@ -207,7 +255,7 @@ impl<T: SharedComponent> Action for SetShared<T> {
         Verb::SetShared
     }
 
-    fn apply(self: Box<Self>, world: &mut World, target: Entity) -> Outcome {
+    fn apply(self, world: &mut World, target: Entity) -> Outcome {
         world.set_shared(target, self.0)?;
         Ok(Entity::NULL)
     }
@@ -227,7 +275,7 @@ impl<T: Enableable> Action for SetEnabled<T> {
         Verb::SetEnabled(self.0)
     }
 
-    fn apply(self: Box<Self>, world: &mut World, target: Entity) -> Outcome {
+    fn apply(self, world: &mut World, target: Entity) -> Outcome {
         world.set_enabled::<T>(target, self.0)?;
         Ok(Entity::NULL)
     }
@@ -244,14 +292,13 @@ impl Action for SetEntityEnabled {
         Verb::SetEntityEnabled(self.0)
     }
 
-    fn apply(self: Box<Self>, world: &mut World, target: Entity) -> Outcome {
+    fn apply(self, world: &mut World, target: Entity) -> Outcome {
         world.set_entity_enabled(target, self.0)?;
         Ok(Entity::NULL)
     }
 }
 
-/// Holds one event, in the form that the untyped layer takes.
-pub(super) struct SendEvent<E>(pub Vec<E>);
+pub(super) struct SendEvent<E>(pub E);
 
 impl<E: Event> Action for SendEvent<E> {
     fn verb(&self) -> Verb {
@@ -259,22 +306,17 @@ impl<E: Event> Action for SendEvent<E> {
     }
 
     fn resolve(&mut self, world: &mut World, resolve: Resolve<'_>) -> Result<(), BoxError> {
-        let info = world.event_queue::<E>().info();
-        if info.has_entities() {
-            let mut events = Values::from_vec(info, std::mem::take(&mut self.0))?;
-            events.map_entities(resolve);
-            self.0 = events.into_vec().expect("they were put in as this type");
-        }
+        world.event_queue::<E>().info().map_entities_in(slice::from_mut(&mut self.0), resolve);
         Ok(())
     }
 
-    fn apply(self: Box<Self>, world: &mut World, _: Entity) -> Outcome {
-        self.0.into_iter().for_each(|event| world.send(event));
+    fn apply(self, world: &mut World, _: Entity) -> Outcome {
+        world.send(self.0);
         Ok(Entity::NULL)
     }
 
     fn operands(&self, _: &Store) -> Result<Vec<Operand>, BoxError> {
-        Operand::of_slice(&Arc::new(E::descriptor().into_detached_info()), &self.0)
+        Operand::of_slice(&Arc::new(E::descriptor().into_detached_info()), slice::from_ref(&self.0))
     }
 }
 
@@ -294,7 +336,7 @@ where
         Ok(())
     }
 
-    fn apply(self: Box<Self>, world: &mut World, _: Entity) -> Outcome {
+    fn apply(self, world: &mut World, _: Entity) -> Outcome {
         (self.1)(world, self.0).map(|()| Entity::NULL)
     }
 

@@ -22,6 +22,10 @@ macro_rules! barriers {
             $($name,)*
         }
 
+        impl Point {
+            pub(crate) const ALL: [Self; [$(Self::$name),*].len()] = [$(Self::$name),*];
+        }
+
         $(
             $(#[$doc])*
             #[derive(Debug)]

@@ -1,29 +1,32 @@
 //! Recording commands.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fmt, mem};
+use std::sync::Arc;
 
 use dotwork_storage::{BufferElement, Bundle, Data, Enableable, Entity, SharedComponent};
 
 use super::actions::{self, Action};
+use super::arena::Arena;
 use super::barrier::{Barrier, GroupEnd};
+use super::jobs::JobCommands;
 use crate::{BoxError, Event, TypeList, World};
 
+/// A buffer gives its memory up after it has used under a quarter of it this many times in a row,
+/// so that one burst of commands does not hold its memory for good.
+const IDLE_USES: u32 = 4096;
+
+/// A buffer with no more bytes than this always keeps them.
+const SMALL_BUFFER: usize = 16 << 10;
+
 /// One recorded command.
-pub(super) struct Command {
+pub(super) struct Command<A> {
     /// Null if it has none.
     pub target: Entity,
     /// The placeholder for the entity that it makes, or null.
     pub made: Entity,
-    pub action: Box<dyn Action>,
-}
-
-enum Entry {
-    Command(Command),
-    /// The commands of a job that was scheduled at this point.
-    Job(Arc<JobCommands>),
+    pub action: A,
 }
 
 /// Changes to a world, recorded now and made later, in order. Systems get one as [`Commands`]; a host
@@ -33,48 +36,56 @@ enum Entry {
 /// use that as a target and inside values; nothing else resolves it. A command whose target is gone
 /// is skipped and reported, and the rest run.
 pub struct CommandBuffer {
-    id: u32,
+    /// Tells its placeholders from those of other buffers.
+    pub(super) id: u32,
     placeholders: u32,
-    entries: Vec<Entry>,
+    pub(super) arena: Arena,
+    /// The first `jobs_in_use` are in the arena too. The rest are kept for their memory.
+    jobs: Vec<Arc<JobCommands>>,
+    jobs_in_use: u32,
+    /// How many of its latest uses left most of its memory empty.
+    idle_uses: u32,
 }
 
 impl CommandBuffer {
     #[inline]
     pub(crate) fn new(id: u32) -> Self {
-        Self { id, placeholders: 0, entries: Vec::new() }
-    }
-
-    pub(super) fn of(commands: Vec<Command>) -> Self {
-        Self { entries: commands.into_iter().map(Entry::Command).collect(), ..Self::new(0) }
+        let (arena, jobs) = (Arena::default(), Vec::new());
+        Self { id, placeholders: 0, arena, jobs, jobs_in_use: 0, idle_uses: 0 }
     }
 
     /// Whether nothing has been recorded.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.arena.is_empty()
     }
 
     /// As [`World::spawn`]. Gives a placeholder.
+    #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         self.make(Entity::NULL, actions::Spawn(bundle))
     }
 
     /// As [`World::instantiate`]. Gives a placeholder for the instance.
+    #[inline]
     pub fn instantiate(&mut self, prefab: Entity) -> Entity {
         self.make(prefab, actions::Instantiate)
     }
 
     /// As [`World::destroy`].
+    #[inline]
     pub fn destroy(&mut self, entity: Entity) {
         self.push(entity, actions::Destroy);
     }
 
     /// As [`World::add`].
+    #[inline]
     pub fn add<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         self.push(entity, actions::Add(bundle));
     }
 
     /// As [`World::remove`].
+    #[inline]
     pub fn remove<L: TypeList>(&mut self, entity: Entity) {
         self.push(entity, actions::Remove::<L>(PhantomData));
     }
@@ -85,6 +96,7 @@ impl CommandBuffer {
     }
 
     /// As [`World::set_enabled`].
+    #[inline]
     pub fn set_enabled<T: Enableable>(&mut self, entity: Entity, enabled: bool) {
         self.push(entity, actions::SetEnabled::<T>(enabled, PhantomData));
     }
@@ -100,8 +112,9 @@ impl CommandBuffer {
     }
 
     /// As [`World::send`].
+    #[inline]
     pub fn send<E: Event>(&mut self, event: E) {
-        self.push(Entity::NULL, actions::SendEvent(vec![event]));
+        self.push(Entity::NULL, actions::SendEvent(event));
     }
 
     /// Calls `action` at playback with `arguments`, in which placeholders have been resolved. An
@@ -114,82 +127,50 @@ impl CommandBuffer {
         self.push(Entity::NULL, actions::Run(arguments, action));
     }
 
+    #[inline]
     fn push(&mut self, target: Entity, action: impl Action) {
-        let command = Command { target, made: Entity::NULL, action: Box::new(action) };
-        self.entries.push(Entry::Command(command));
+        self.arena.push(Command { target, made: Entity::NULL, action });
     }
 
+    #[inline]
     fn make(&mut self, target: Entity, action: impl Action) -> Entity {
         // The top bit marks a placeholder, and the rest of its generation says whose it is.
         let generation = u64::from(self.id | 1 << 31);
         let made = Entity::from_bits(generation << 32 | u64::from(self.placeholders));
         self.placeholders += 1;
-        self.entries.push(Entry::Command(Command { target, made, action: Box::new(action) }));
+        self.arena.push(Command { target, made, action });
         made
     }
 
     /// Keeps a place for a job whose batches have ids from `first_id` on.
     pub(crate) fn reserve_for_job(&mut self, first_id: u32) -> Arc<JobCommands> {
-        let job = Arc::new(JobCommands { first_id, batches: Mutex::default() });
-        self.entries.push(Entry::Job(job.clone()));
-        job
-    }
-
-    /// The commands in the order of playback. The buffer's jobs must be complete.
-    pub(super) fn into_commands(self, commands: &mut Vec<Command>) {
-        for entry in self.entries {
-            match entry {
-                Entry::Command(command) => commands.push(command),
-                Entry::Job(job) => {
-                    let batches = mem::take(&mut *job.sorted());
-                    batches.into_iter().for_each(|(_, batch)| batch.into_commands(commands));
-                }
-            }
+        if self.jobs.len() == self.jobs_in_use as usize {
+            self.jobs.push(Arc::default());
         }
+        let job = &mut self.jobs[self.jobs_in_use as usize];
+        self.jobs_in_use += 1;
+        JobCommands::reuse(job, first_id);
+        self.arena.push(job.clone());
+        job.clone()
     }
 
-    /// As [`into_commands`](Self::into_commands), without taking them.
-    pub(super) fn try_for_each<E>(
-        &self,
-        visit: &mut dyn FnMut(&Command) -> Result<(), E>,
-    ) -> Result<(), E> {
-        self.entries.iter().try_for_each(|entry| match entry {
-            Entry::Command(command) => visit(command),
-            Entry::Job(job) => {
-                job.sorted().iter().try_for_each(|(_, batch)| batch.try_for_each(visit))
-            }
-        })
+    /// Readies a buffer that is empty or has been played for its next use.
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        let capacity = self.arena.capacity();
+        let is_idle = capacity > SMALL_BUFFER && self.arena.used() < capacity / 4;
+        self.idle_uses = if is_idle { self.idle_uses + 1 } else { 0 };
+        if self.idle_uses == IDLE_USES {
+            self.arena = Arena::default();
+        }
+        self.arena.clear();
+        (self.placeholders, self.jobs_in_use) = (0, 0);
     }
 }
 
 impl fmt::Debug for CommandBuffer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CommandBuffer").field("entries", &self.entries.len()).finish()
-    }
-}
-
-/// Where a job's batches hand in their commands. Batches are numbered in the order of the query's
-/// rows, so sorting them undoes whatever the threads did.
-pub struct JobCommands {
-    first_id: u32,
-    batches: Mutex<Vec<(usize, CommandBuffer)>>,
-}
-
-impl JobCommands {
-    pub(crate) fn buffer_for(&self, batch: usize) -> CommandBuffer {
-        CommandBuffer::new(self.first_id.wrapping_add(batch as u32))
-    }
-
-    pub(crate) fn hand_in(&self, batch: usize, buffer: CommandBuffer) {
-        if !buffer.is_empty() {
-            self.batches.lock().unwrap_or_else(PoisonError::into_inner).push((batch, buffer));
-        }
-    }
-
-    fn sorted(&self) -> MutexGuard<'_, Vec<(usize, CommandBuffer)>> {
-        let mut batches = self.batches.lock().unwrap_or_else(PoisonError::into_inner);
-        batches.sort_by_key(|&(batch, _)| batch);
-        batches
+        f.debug_struct("CommandBuffer").field("entries", &self.arena.len()).finish()
     }
 }
 

@@ -2,20 +2,26 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `buffer` | Recording, also from jobs |
-//! | `actions` | What each command does |
-//! | `barrier` | When a system's commands are played |
-//! | `playback` | Playing, with placeholders resolved |
+//! | `buffer`, `jobs` | Recording, from systems and from jobs |
+//! | `arena` | The memory that commands are packed into |
+//! | `barrier`, `waiting` | When a system's commands are played, and where they wait until then |
+//! | `playback`, `placeholders` | Playing, with placeholders resolved |
+//! | `actions`, `batches` | What each command does, alone and in a run of its like |
 //! | `stored` | Waiting commands in saves |
 
 mod actions;
+mod arena;
 pub mod barrier;
+mod batches;
 mod buffer;
+mod jobs;
+mod placeholders;
 mod playback;
 mod stored;
+mod waiting;
 
-pub(crate) use buffer::JobCommands;
 pub use buffer::{CommandBuffer, Commands};
+pub(crate) use jobs::JobCommands;
 pub use playback::SkippedCommand;
-pub(crate) use playback::Waiting;
 pub(crate) use stored::{PART, prepare_restore};
+pub(crate) use waiting::{CommandQueue, Waiting};

@@ -101,6 +101,12 @@ impl Operand {
     }
 }
 
+/// Shows one command to a save: what it is, and a way to get its operands.
+pub(super) type Inspect<'a> = &'a mut dyn FnMut(
+    Command<Verb>,
+    &dyn Fn(&Store) -> Result<Vec<Operand>, BoxError>,
+) -> Result<(), BoxError>;
+
 /// A command from a save.
 struct Restored {
     verb: Verb,
@@ -122,8 +128,8 @@ impl Action for Restored {
         Ok(())
     }
 
-    fn apply(self: Box<Self>, world: &mut World, target: Entity) -> Outcome {
-        let Self { verb, operands, values } = *self;
+    fn apply(self, world: &mut World, target: Entity) -> Outcome {
+        let Self { verb, operands, values } = self;
         let named = |operand: &Operand| world.store().find_named(&operand.of.name);
         let types: Vec<ComponentId> = operands.iter().filter_map(named).collect();
         match verb {
@@ -176,11 +182,10 @@ impl World {
         let (mut buffers, mut values) = (Vec::new(), 0);
         for Waiting { point, origin, buffer } in self.core.waiting.borrow().iter() {
             let mut commands = Vec::new();
-            buffer.try_for_each(&mut |&Command { target, made, ref action }| {
-                let verb = action.verb();
-                let operands = action.operands(self.store()).map_err(|cause| {
-                    StateError::new(PART, format!("`{}` from `{origin}`: {cause}", verb.name()))
-                })?;
+            let inspected = buffer.arena.inspect(&mut |command, operands| {
+                let Command { target, made, action: verb } = command;
+                let operands = operands(self.store())
+                    .map_err(|cause| format!("`{}` from `{origin}`: {cause}", verb.name()))?;
                 let types = operands.iter().map(|operand| operand.of.clone()).collect();
                 commands.push(StoredCommand { verb, target, made, types });
                 for (shape, data) in operands.into_iter().filter_map(|operand| operand.value) {
@@ -188,7 +193,8 @@ impl World {
                     values += 1;
                 }
                 Ok(())
-            })?;
+            });
+            inspected.map_err(|cause| StateError::new(PART, cause.to_string()))?;
             if !commands.is_empty() {
                 buffers.push(StoredBuffer { point: *point, origin: origin.clone(), commands });
             }
@@ -201,7 +207,11 @@ impl World {
 pub(crate) fn prepare_restore(state: &WorldState) -> Result<Apply, StateError> {
     let waiting = state.part(PART).map_or(Ok(Vec::new()), |list| restored(list, state));
     let waiting = waiting.map_err(|cause| StateError::new(PART, cause))?;
-    Ok(Box::new(move |world| *world.core.waiting.get_mut() = waiting))
+    Ok(Box::new(move |world| {
+        let queue = world.core.waiting.get_mut();
+        drop(queue.split_off(0));
+        waiting.into_iter().for_each(|waiting| queue.push(waiting));
+    }))
 }
 
 fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<Waiting>, DataError> {
@@ -218,13 +228,13 @@ fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<Waiting>, DataEr
     };
     let mut waiting = Vec::new();
     for StoredBuffer { point, origin, commands } in list.read::<Vec<StoredBuffer>>()? {
-        let mut restored = Vec::new();
+        let mut buffer = CommandBuffer::new(0);
         for StoredCommand { verb, target, made, types } in commands {
             let operands = types.into_iter().map(&mut operand).collect::<Result<_, DataError>>()?;
-            let action = Box::new(Restored { verb, operands, values: Vec::new() });
-            restored.push(Command { target, made, action });
+            let action = Restored { verb, operands, values: Vec::new() };
+            buffer.arena.push(Command { target, made, action });
         }
-        waiting.push(Waiting { point, origin, buffer: CommandBuffer::of(restored) });
+        waiting.push(Waiting { point, origin, buffer });
     }
     Ok(waiting)
 }

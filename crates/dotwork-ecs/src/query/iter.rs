@@ -2,28 +2,52 @@
 
 #![allow(unsafe_code)]
 
-use std::borrow::Cow;
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::Arc;
 
 use dotwork_storage::Tick;
 
-use super::walk::open_run;
+use super::selection::{Rows, Selection, Word, count_rows};
+use super::walk::{open_chunk, open_run, open_word};
 use super::{Fetch, QueryData, Run};
+
+/// The rows that an iterator will give.
+pub(crate) enum RowSource<'a> {
+    /// Every row of these runs.
+    Runs(&'a [Run]),
+    Selected(Arc<Selection>),
+}
+
+impl RowSource<'_> {
+    #[inline(always)]
+    pub fn rows(&self) -> Rows<'_> {
+        match self {
+            Self::Runs(runs) => Rows::whole(runs),
+            Self::Selected(selection) => selection.rows(),
+        }
+    }
+}
 
 /// Gives the item of each entity that matched when it was made.
 ///
-/// The loop is compiled into its caller, so it never takes the AVX2 path; for that, use
-/// [`Query::for_each`](crate::Query::for_each).
+/// The loop is compiled into its caller. It takes the AVX2 path if that function is marked
+/// [`#[simd]`](macro@crate::simd).
 pub struct Iter<'a, D: QueryData> {
     tables: <D::Fetch as Fetch>::Tables<'a>,
-    runs: Cow<'a, [Run]>,
+    /// Keeps alive what `all` and `words` borrow, which they must not outlive.
+    _selection: Option<Arc<Selection>>,
+    all: Rows<'a>,
     next_run: usize,
-    /// The columns that `rows` are left of.
+    /// The columns of the run that is open. There are some whenever `rows`, `word` or `words` has a
+    /// row left.
     columns: Option<<D::Fetch as Fetch>::Columns>,
+    /// What is left of the open run, in this order.
     rows: Range<usize>,
+    word: Word,
+    words: &'a [Word],
     now: Tick,
     /// It may go to another thread only if its items may.
     items: PhantomData<D::Item<'a>>,
@@ -38,11 +62,12 @@ impl<D: QueryData> fmt::Debug for Iter<'_, D> {
 impl<'a, D: QueryData> Iter<'a, D> {
     /// # Safety
     ///
-    /// The runs must be current (MATCHED). For `'a`, nothing else may write what the query reaches
+    /// The rows must be current (MATCHED). For `'a`, nothing else may write what the query reaches
     /// or reach what it writes.
-    pub(super) unsafe fn new(
+    #[inline(always)]
+    pub(crate) unsafe fn new(
         tables: <D::Fetch as Fetch>::Tables<'a>,
-        runs: Cow<'a, [Run]>,
+        source: RowSource<'a>,
         now: Tick,
     ) -> Self {
         const {
@@ -51,16 +76,62 @@ impl<'a, D: QueryData> Iter<'a, D> {
                 "a query with `ChunkMut` has no iterator; use `for_each` or `for_each_slice`"
             );
         }
-        Self { tables, runs, next_run: 0, columns: None, rows: 0..0, now, items: PhantomData }
+        let (all, selection) = match source {
+            RowSource::Runs(runs) => (Rows::whole(runs), None),
+            // SAFETY: a selection neither moves nor changes while it has another holder. The iterator
+            // is one, and lends these rows to nobody.
+            RowSource::Selected(held) => (unsafe { &*Arc::as_ptr(&held) }.rows(), Some(held)),
+        };
+        Self {
+            tables,
+            _selection: selection,
+            all,
+            next_run: 0,
+            columns: None,
+            rows: 0..0,
+            word: Word::default(),
+            words: &[],
+            now,
+            items: PhantomData,
+        }
     }
 
-    #[inline]
-    fn open_next_run(&mut self) -> Option<()> {
-        let run = *self.runs.get(self.next_run)?;
+    /// # Safety
+    ///
+    /// `row` must be one that has just been taken from the open run.
+    #[inline(always)]
+    unsafe fn item(&self, row: usize) -> D::Item<'a> {
+        // SAFETY: the promise of `new`. Each row comes once, and no two rows' items overlap.
+        D::item(unsafe { D::Fetch::item(self.columns.unwrap_unchecked(), row) })
+    }
+
+    /// Takes the next row of `word`, which must have one.
+    #[inline(always)]
+    fn take_from_word(&mut self) -> usize {
+        let row = self.word.first_row + self.word.bits.trailing_zeros() as usize;
+        self.word.bits &= self.word.bits - 1;
+        row
+    }
+
+    /// Moves on once `rows` and `word` are used up. It may leave both empty. `None` is the end.
+    #[inline(always)]
+    fn advance(&mut self) -> Option<()> {
+        if let [word, later @ ..] = self.words {
+            (self.word, self.words) = (*word, later);
+            // SAFETY: the promise of `new`, and the word is of the open run.
+            unsafe { open_word::<D::Fetch>(self.columns.unwrap_unchecked(), *word, self.now) };
+            return Some(());
+        }
+        let run = *self.all.runs.get(self.next_run)?;
+        self.words = self.all.words_of(self.next_run);
         self.next_run += 1;
-        // SAFETY: the promise of `new`.
-        self.columns = Some(unsafe { open_run::<D::Fetch>(self.tables, run, self.now) });
-        self.rows = run.rows();
+        self.columns = Some(if self.words.is_empty() {
+            self.rows = run.rows();
+            // SAFETY: the promise of `new`.
+            unsafe { open_run::<D::Fetch>(self.tables, run, self.now) }
+        } else {
+            open_chunk::<D::Fetch>(self.tables, run.chunk)
+        });
         Some(())
     }
 }
@@ -68,31 +139,45 @@ impl<'a, D: QueryData> Iter<'a, D> {
 impl<'a, D: QueryData> Iterator for Iter<'a, D> {
     type Item = D::Item<'a>;
 
-    #[inline]
+    // The shape matters. Every item comes from one place, at the head of a loop that everything else
+    // goes back to. The optimizer can then split a `for` loop into an outer loop over runs and an
+    // inner one over rows, and vectorize that. The row `iter_for` measures whether it does.
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.rows.is_empty() {
-            self.open_next_run()?;
+        loop {
+            if let Some(row) = self.rows.next() {
+                // SAFETY: it has just been taken.
+                return Some(unsafe { self.item(row) });
+            }
+            if self.word.bits == 0 {
+                self.advance()?;
+            }
+            if self.word.bits != 0 {
+                let row = self.take_from_word();
+                self.rows = row..row + 1;
+            }
         }
-        let (columns, row) = (self.columns?, self.rows.next()?);
-        // SAFETY: the promise of `new`. Each row comes once, and no two rows' items overlap.
-        Some(D::item(unsafe { D::Fetch::item(columns, row) }))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let later: usize = self.runs[self.next_run..].iter().map(|run| run.rows().len()).sum();
-        (self.rows.len() + later, Some(self.rows.len() + later))
+        let open = self.rows.len() + count_rows(&[self.word]) + count_rows(self.words);
+        let left = open + self.all.count_from(self.next_run);
+        (left, Some(left))
     }
 
-    #[inline]
+    #[inline(always)]
     fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut step: G) -> B {
         loop {
-            if let Some(columns) = self.columns {
-                for row in self.rows.clone() {
-                    // SAFETY: as in `next`.
-                    folded = step(folded, D::item(unsafe { D::Fetch::item(columns, row) }));
-                }
+            for row in std::mem::take(&mut self.rows) {
+                // SAFETY: it has just been taken.
+                folded = step(folded, unsafe { self.item(row) });
             }
-            if self.open_next_run().is_none() {
+            while self.word.bits != 0 {
+                let row = self.take_from_word();
+                // SAFETY: it has just been taken.
+                folded = step(folded, unsafe { self.item(row) });
+            }
+            if self.advance().is_none() {
                 return folded;
             }
         }

@@ -1,5 +1,4 @@
-//! The chunks that a query matches, cached between structural changes (MATCHED), and the runs of
-//! rows in them that pass its filters.
+//! The chunks that a query matches, cached between structural changes (MATCHED).
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,6 +6,7 @@ use std::sync::Arc;
 use dotwork_storage::{ChunkId, SPAN_ROWS, Store, Tick};
 
 use super::Plan;
+use super::selection::{Form, Selection};
 use crate::job::Cost;
 
 /// Up to this many rows, wider instructions cannot repay the call that reaches them.
@@ -22,7 +22,7 @@ pub(crate) struct Run {
 
 impl Run {
     #[inline]
-    fn new(chunk: ChunkId, rows: Range<usize>) -> Self {
+    pub(super) fn new(chunk: ChunkId, rows: Range<usize>) -> Self {
         Self { chunk, start: rows.start as u32, end: rows.end as u32 }
     }
 
@@ -148,39 +148,9 @@ impl Matches {
         })
     }
 
-    /// Appends to `runs` the rows of `piece` that pass the filters. `piece` starts at a span's start.
-    pub fn sift(&self, store: &Store, piece: Run, since: Tick, runs: &mut Vec<Run>) {
-        if !self.plan.filters_rows {
-            return runs.push(piece);
-        }
-        for span in piece.spans() {
-            let (mut mask, mut row) = (self.plan.rows(store, piece.chunk, span, since), 0);
-            while mask != 0 {
-                let gap = mask.trailing_zeros();
-                let length = (mask >> gap).trailing_ones();
-                let start = span * SPAN_ROWS + (row + gap) as usize;
-                let run = Run::new(piece.chunk, start..start + length as usize);
-                match runs.last_mut() {
-                    Some(last) if last.chunk == run.chunk && last.end == run.start => {
-                        last.end = run.end;
-                    }
-                    _ => runs.push(run),
-                }
-                mask = mask.unbounded_shr(gap + length);
-                row += gap + length;
-            }
-        }
-    }
-
-    /// Every matching run. `spare` holds them if rows have to be filtered.
-    #[inline]
-    pub fn runs<'a>(&'a self, store: &Store, since: Tick, spare: &'a mut Vec<Run>) -> &'a [Run] {
-        if !self.plan.filters_rows {
-            return &self.chunks;
-        }
-        spare.clear();
-        self.chunks.iter().for_each(|&chunk| self.sift(store, chunk, since, spare));
-        spare
+    /// Every matching row.
+    pub fn select(&self, store: &Store, since: Tick, form: Form) -> Arc<Selection> {
+        self.plan.select(store, &mut self.chunks.iter().copied(), since, form)
     }
 
     /// The matching rows of each span, as masks.
@@ -191,9 +161,15 @@ impl Matches {
     }
 
     pub fn count(&self, store: &Store, since: Tick) -> usize {
-        match self.plan.filters_rows {
-            true => self.masks(store, since).map(|mask| mask.count_ones() as usize).sum(),
-            false => self.rows,
+        if !self.plan.filters_rows {
+            return self.rows;
         }
+        let mut count = 0;
+        for &chunk in &self.chunks {
+            self.plan.for_each_masks(store, chunk, since, |_, masks| {
+                count += masks.iter().map(|mask| mask.count_ones() as usize).sum::<usize>();
+            });
+        }
+        count
     }
 }

@@ -6,6 +6,7 @@
 //! | `fetch` | Turns each data term into pointers and references |
 //! | `terms`, `plan` | What the query asks for, untyped, and the tests that follow from it |
 //! | `matches`, `cache` | The chunks that pass, and how that list is kept up to date |
+//! | `selection` | The rows in them that pass the filters, for one pass |
 //! | `walk`, `iter` | The inner loops |
 //! | `typed`, `lookup`, `untyped` | The three front ends |
 
@@ -17,6 +18,7 @@ mod iter;
 mod lookup;
 mod matches;
 mod plan;
+mod selection;
 mod terms;
 mod typed;
 mod untyped;
@@ -31,10 +33,12 @@ pub use filter::{
     WithDisabled, WithPresent, Without,
 };
 pub use iter::Iter;
+pub(crate) use iter::RowSource;
 pub use lookup::Lookup;
 pub(crate) use lookup::{Grant, LookupState};
 pub(crate) use matches::{Matches, Run};
 pub(crate) use plan::Plan;
+pub(crate) use selection::Form;
 pub use terms::Match;
 pub use typed::Query;
 pub(crate) use typed::{Opened, QueryState};

@@ -2,10 +2,15 @@
 
 #![allow(unsafe_code)]
 
+use std::marker::PhantomData;
+
 use dotwork_storage::{
-    Archetype, ChunkId, ComponentId, Entity, Error, Location, Role, SPAN_ROWS, Span, Store, Tick,
+    Archetype, Block, ChunkId, ComponentId, Entity, Error, Location, Role, SPAN_ROWS, Span, Store,
+    Tick,
 };
 
+use super::Run;
+use super::selection::SelectionPool;
 use super::terms::{Access, Match, Terms, Use};
 
 /// The tests of one query, and what it reads and writes.
@@ -28,6 +33,7 @@ pub(crate) struct Plan {
     pub touched: Vec<(ComponentId, bool)>,
     /// Whether some rows of an accepted archetype may fail.
     pub filters_rows: bool,
+    pub(super) selections: SelectionPool,
 }
 
 impl Plan {
@@ -103,36 +109,76 @@ impl Plan {
     }
 
     /// A set bit for each matching row of span number `span` of an accepted chunk.
-    pub fn rows(&self, store: &Store, id: ChunkId, span: usize, since: Tick) -> u128 {
-        let chunk = store.chunk(id);
-        assert!(span * SPAN_ROWS < chunk.rows(), "a query visited a span that is not in use");
-        let has = |component: ComponentId| store.archetype(chunk.archetype()).contains(component);
-        let header = |component: ComponentId| -> Option<&Span> {
-            let block = store.blocks(component).get(id)?;
-            let span = if store.info(component).role() == Role::PerChunk { 0 } else { span };
-            // SAFETY: the span has a row in use, so it lies within the chunk's block (BLOCKS).
-            Some(unsafe { block.span(span) })
-        };
-        if self.filters_by_history() {
-            let traffic = chunk.traffic(span);
-            let written = |&component: &ComponentId| {
-                header(component).is_some_and(|header| header.changed() > since)
-                    || traffic.entered > since && has(component)
-            };
-            if !(self.reordered && traffic.reordered > since || self.changed.iter().any(written)) {
-                return 0;
-            }
+    pub fn rows(&self, store: &Store, chunk: ChunkId, span: usize, since: Tick) -> u128 {
+        let mut mask = [0];
+        self.fill_masks(store, chunk, span, since, &mut mask);
+        mask[0]
+    }
+
+    /// Calls `visit` with the [`rows`](Self::rows) of all the spans of `piece`, several at a time,
+    /// and the number of the first of them.
+    #[inline]
+    pub fn for_each_masks(
+        &self,
+        store: &Store,
+        piece: Run,
+        since: Tick,
+        mut visit: impl FnMut(usize, &[u128]),
+    ) {
+        const AT_ONCE: usize = 64;
+
+        let spans = piece.spans();
+        if spans.len() == 1 {
+            return visit(spans.start, &[self.rows(store, piece.chunk, spans.start, since)]);
         }
-        let enabled = |&component: &ComponentId| match header(component) {
-            Some(header) => !header.disabled_rows(),
-            None if has(component) => u128::MAX,
-            None => 0,
-        };
-        let any_of = |group: &Vec<ComponentId>| group.iter().map(enabled).fold(0, |a, b| a | b);
-        (self.on.iter().map(enabled))
-            .chain(self.off.iter().map(|component| !enabled(component)))
-            .chain(self.one_on.iter().map(any_of))
-            .fold(chunk.rows_of_span(span), |a, b| a & b)
+        let mut masks = [0; AT_ONCE];
+        for first in spans.clone().step_by(AT_ONCE) {
+            let masks = &mut masks[..AT_ONCE.min(spans.end - first)];
+            self.fill_masks(store, piece.chunk, first, since, masks);
+            visit(first, masks);
+        }
+    }
+
+    /// Works out the [`rows`](Self::rows) of the spans from number `first` on. It goes term by term,
+    /// so that each term's column is found once.
+    #[inline(always)]
+    fn fill_masks(
+        &self,
+        store: &Store,
+        id: ChunkId,
+        first: usize,
+        since: Tick,
+        masks: &mut [u128],
+    ) {
+        let (chunk, last) = (store.chunk(id), first + masks.len() - 1);
+        assert!(last * SPAN_ROWS < chunk.rows(), "a query visited a span that is not in use");
+        // SAFETY: every span up to `last` has a row in use, and no later one is asked for.
+        let column = |&component: &ComponentId| unsafe { Headers::of(store, id, component) };
+        if self.filters_by_history() {
+            let reordered = |span: usize| self.reordered && chunk.traffic(span).reordered > since;
+            update(masks, first, |span, _| all_if(reordered(span)));
+            for column in self.changed.iter().filter_map(column) {
+                update(masks, first, |span, mask| {
+                    let changed = column.at(span).map_or(Tick::NEVER, Span::changed);
+                    mask | all_if(changed.max(chunk.traffic(span).entered) > since)
+                });
+            }
+        } else {
+            masks.fill(u128::MAX);
+        }
+        for column in self.on.iter().filter_map(column) {
+            update(masks, first, |span, mask| mask & column.enabled_rows(span));
+        }
+        for column in self.off.iter().filter_map(column) {
+            update(masks, first, |span, mask| mask & !column.enabled_rows(span));
+        }
+        for group in &self.one_on {
+            update(masks, first, |span, mask| {
+                let columns = group.iter().filter_map(column);
+                mask & columns.fold(0, |any, column| any | column.enabled_rows(span))
+            });
+        }
+        masks[last - first] &= chunk.rows_of_span(last);
     }
 
     /// Whether the entity at `at` matches.
@@ -188,6 +234,55 @@ impl Plan {
         (self.watched_bits().any(toggled) || self.changed.iter().any(stamped))
             && !self.is_disjoint_from(other)
     }
+}
+
+/// The span headers of one type in one chunk.
+#[derive(Clone, Copy)]
+struct Headers<'a> {
+    /// A shared component has none.
+    block: Option<Block>,
+    /// A chunk component has one header, for all the chunk's rows.
+    is_per_chunk: bool,
+    store: PhantomData<&'a Store>,
+}
+
+impl<'a> Headers<'a> {
+    /// `None` if the chunk lacks the type.
+    ///
+    /// # Safety
+    ///
+    /// The result may be asked only about spans that have a row in use.
+    #[inline]
+    unsafe fn of(store: &'a Store, chunk: ChunkId, component: ComponentId) -> Option<Self> {
+        let archetype = store.archetype(store.chunk(chunk).archetype());
+        archetype.contains(component).then(|| Self {
+            block: store.blocks(component).get(chunk),
+            is_per_chunk: store.info(component).role() == Role::PerChunk,
+            store: PhantomData,
+        })
+    }
+
+    #[inline(always)]
+    fn at(self, span: usize) -> Option<&'a Span> {
+        // SAFETY: the span has a row in use, so it lies within the chunk's block (BLOCKS).
+        Some(unsafe { self.block?.span(if self.is_per_chunk { 0 } else { span }) })
+    }
+
+    #[inline(always)]
+    fn enabled_rows(self, span: usize) -> u128 {
+        !self.at(span).map_or(0, Span::disabled_rows)
+    }
+}
+
+/// Replaces each mask with what `new` gives for its span's number and its old value.
+#[inline(always)]
+fn update(masks: &mut [u128], first: usize, new: impl Fn(usize, u128) -> u128) {
+    masks.iter_mut().enumerate().for_each(|(index, mask)| *mask = new(first + index, *mask));
+}
+
+#[inline(always)]
+fn all_if(passes: bool) -> u128 {
+    if passes { u128::MAX } else { 0 }
 }
 
 fn clash(a: &Access, b: &Access) -> bool {

@@ -11,10 +11,12 @@ use dotwork_jobs::JobHandle;
 use dotwork_storage::__ecs::short_type_name;
 use dotwork_storage::{ChunkId, Entity, Error, SPAN_ROWS, SharedComponent, Store, Tick};
 
+use super::RowSource;
+use super::selection::Form;
 use super::terms::Terms;
 use super::{
-    Each, Fetch, Iter, MatchCache, Matches, Plan, QueryData, QueryFilter, ReadOnlyData, Run,
-    Sliced, Visit, Walk,
+    Each, Fetch, Iter, MatchCache, Matches, Plan, QueryData, QueryFilter, ReadOnlyData, Sliced,
+    Visit, Walk,
 };
 use crate::context::Context;
 
@@ -121,24 +123,19 @@ impl<'w, D: Fetch> Opened<'w, D> {
         local: &mut L,
     ) {
         self.ready();
-        let (scratch, filters_rows) = (&self.context.core.scratch, self.matches.plan.filters_rows);
-        let mut spare = if filters_rows { scratch.take() } else { Vec::new() };
         // SAFETY: as in `visit_here`, now that conflicting jobs are done.
-        unsafe { self.walk().all(&mut spare, body, local) };
-        if filters_rows {
-            scratch.set(spare);
-        }
+        unsafe { self.walk().all(&mut Vec::new(), body, local) };
     }
 
-    fn runs(&self) -> Cow<'w, [Run]> {
-        let (store, mut runs) = (self.ready(), Vec::new());
+    /// The rows that match now.
+    #[inline]
+    fn select(&self, form: Form) -> RowSource<'w> {
+        let store = self.ready();
         match self.matches {
-            Cow::Borrowed(matches) if !matches.plan.filters_rows => Cow::Borrowed(&matches.chunks),
-            _ => {
-                let chunks = self.matches.chunks.iter();
-                chunks.for_each(|&chunk| self.matches.sift(store, chunk, self.since, &mut runs));
-                Cow::Owned(runs)
+            Cow::Borrowed(matches) if !matches.plan.filters_rows => {
+                RowSource::Runs(&matches.chunks)
             }
+            _ => RowSource::Selected(self.matches.select(store, self.since, form)),
         }
     }
 }
@@ -246,8 +243,9 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// The entities that match, in order.
     pub fn entities(&self) -> Vec<Entity> {
-        let (store, runs) = (self.opened.context.core.store(), self.opened.runs());
-        runs.iter()
+        let (store, source) =
+            (self.opened.context.core.store(), self.opened.select(Form::RunsOnly));
+        (source.rows().runs.iter())
             .flat_map(|run| &store.chunk(run.chunk).entities()[run.rows()])
             .copied()
             .collect()
@@ -279,7 +277,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Iterates over data that may be written.
-    #[inline]
+    #[inline(always)]
     pub fn iter_mut(&mut self) -> Iter<'_, D> {
         self.reborrow().into_iter()
     }
@@ -303,7 +301,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     fn only_entity(&self) -> Result<Option<Entity>, Error> {
         let store = self.opened.context.core.store();
-        match &*self.opened.runs() {
+        match self.opened.select(Form::RunsOnly).rows().runs {
             [] => Ok(None),
             [run] if run.rows().len() == 1 => {
                 Ok(Some(store.chunk(run.chunk).entities()[run.rows().start]))
@@ -345,18 +343,19 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// # Safety
     ///
     /// This query must give nothing that conflicts during `'w`.
-    #[inline]
+    #[inline(always)]
     unsafe fn items(&self) -> Iter<'w, D> {
-        let (runs, store) = (self.opened.runs(), self.opened.context.core.store());
-        // SAFETY: `runs` finished the conflicting jobs (ORDERED), and other parameters do not
+        let source = self.opened.select(Form::RunsAndWords);
+        let store = self.opened.context.core.store();
+        // SAFETY: `select` finished the conflicting jobs (ORDERED), and other parameters do not
         // conflict (EXCLUSIVE).
-        unsafe { Iter::new(self.opened.fetch.tables(store), runs, store.now()) }
+        unsafe { Iter::new(self.opened.fetch.tables(store), source, store.now()) }
     }
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Iterates over data that is only read.
-    #[inline]
+    #[inline(always)]
     pub fn iter(&self) -> Iter<'w, D>
     where
         D: ReadOnlyData,
@@ -406,7 +405,7 @@ impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
     type Item = D::Item<'w>;
     type IntoIter = Iter<'w, D>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Iter<'w, D> {
         // SAFETY: the query is consumed.
         unsafe { self.items() }
@@ -417,7 +416,7 @@ impl<'w, D: ReadOnlyData, F: QueryFilter> IntoIterator for &Query<'w, D, F> {
     type Item = D::Item<'w>;
     type IntoIter = Iter<'w, D>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Iter<'w, D> {
         self.iter()
     }
@@ -427,7 +426,7 @@ impl<'q, D: QueryData, F: QueryFilter> IntoIterator for &'q mut Query<'_, D, F> 
     type Item = D::Item<'q>;
     type IntoIter = Iter<'q, D>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Iter<'q, D> {
         self.iter_mut()
     }

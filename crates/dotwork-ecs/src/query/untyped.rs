@@ -12,7 +12,7 @@ use dotwork_storage::{
 };
 
 use super::terms::{Access, Match, Terms, Use};
-use super::{MatchCache, Matches, Plan, Run};
+use super::{Form, MatchCache, Matches, Plan, Run};
 use crate::World;
 use crate::job::default_grain;
 
@@ -121,7 +121,7 @@ impl UntypedQuery {
         mut body: impl FnMut(UntypedRun<'_>),
     ) -> Result<(), Error> {
         let pass = self.pass(world)?;
-        for &run in pass.matches.runs(pass.store, pass.since, &mut Vec::new()) {
+        for &run in pass.matches.select(pass.store, pass.since, Form::RunsOnly).rows().runs {
             // SAFETY: the world is borrowed exclusively (QUIET), and runs come one at a time.
             body(unsafe { pass.open(run) });
         }
@@ -140,13 +140,12 @@ impl UntypedQuery {
             column.usage.writes() && pass.store.info(column.component).role() == Role::PerChunk
         });
         scheduler.for_each_range(pass.matches.spans, default_grain(pass.matches.spans), |spans| {
-            let mut runs = Vec::new();
-            for piece in pass.matches.pieces(spans, whole_chunks) {
-                pass.matches.sift(pass.store, piece, pass.since, &mut runs);
-            }
+            let mut pieces = pass.matches.pieces(spans, whole_chunks);
+            let selection =
+                pass.matches.plan.select(pass.store, &mut pieces, pass.since, Form::RunsOnly);
             // SAFETY: the world is borrowed exclusively (QUIET). Batches share no span, and no
             // chunk if a chunk's value is written; a batch's runs come one at a time.
-            runs.into_iter().for_each(|run| body(unsafe { pass.open(run) }));
+            selection.rows().runs.iter().for_each(|&run| body(unsafe { pass.open(run) }));
         });
         Ok(())
     }

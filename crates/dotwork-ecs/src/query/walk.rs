@@ -6,11 +6,10 @@
 use std::ops::Range;
 
 use dotwork_jobs::Simd;
-use dotwork_storage::{SPAN_ROWS, Store, Tick};
+use dotwork_storage::{ChunkId, SPAN_ROWS, Store, Tick};
 
+use super::selection::{Form, Rows, Word};
 use super::{Fetch, Matches, QueryData, Run};
-
-const HAS_TYPES: &str = "a matched chunk has the query's types";
 
 type Columns<D> = <<D as QueryData>::Fetch as Fetch>::Columns;
 
@@ -96,20 +95,23 @@ pub(crate) struct Walk<'a, F> {
 }
 
 impl<F: Fetch> Walk<'_, F> {
-    /// Visits every matching row. `spare` is memory to work in.
+    /// Visits every matching row.
     ///
     /// # Safety
     ///
     /// During the call, nothing else may write what the query reaches or reach what it writes.
     #[inline]
-    pub unsafe fn all<D: QueryData<Fetch = F>, L>(
+    pub unsafe fn all<D: QueryData<Fetch = F>, L, V: Visit<D, L>>(
         self,
-        spare: &mut Vec<Run>,
-        body: &impl Visit<D, L>,
+        _spare: &mut Vec<Run>,
+        body: &V,
         local: &mut L,
     ) {
+        let selection = (self.matches.plan.filters_rows)
+            .then(|| self.matches.select(self.store, self.since, form::<D, L, V>()));
+        let rows = selection.as_ref().map_or(Rows::whole(&self.matches.chunks), |it| it.rows());
         // SAFETY: passed on to the caller.
-        unsafe { self.runs(self.matches.runs(self.store, self.since, spare), body, local) }
+        unsafe { self.rows(rows, body, local) }
     }
 
     /// Does [`all`](Self::all) in place if the query is a few rows of one chunk, as many are, and gives
@@ -140,41 +142,84 @@ impl<F: Fetch> Walk<'_, F> {
     /// # Safety
     ///
     /// As for [`all`](Self::all), but other threads may visit other spans.
-    pub unsafe fn spans<D: QueryData<Fetch = F>, L>(
+    pub unsafe fn spans<D: QueryData<Fetch = F>, L, V: Visit<D, L>>(
         self,
         spans: Range<usize>,
-        body: &impl Visit<D, L>,
+        body: &V,
         local: &mut L,
     ) {
-        let mut sifted = Vec::new();
-        for piece in self.matches.pieces(spans, F::WRITES_CHUNK) {
-            let runs: &[Run] = if self.matches.plan.filters_rows {
-                sifted.clear();
-                self.matches.sift(self.store, piece, self.since, &mut sifted);
-                &sifted
-            } else {
-                &[piece]
-            };
-            // SAFETY: passed on to the caller. Pieces of different spans share no row, and no
-            // chunk if the query writes a chunk's value.
-            unsafe { self.runs(runs, body, local) }
+        let (plan, mut pieces) = (&self.matches.plan, self.matches.pieces(spans, F::WRITES_CHUNK));
+        // SAFETY: passed on to the caller. Pieces of different spans share no row, and no chunk if
+        // the query writes a chunk's value.
+        let mut visit = |rows: Rows<'_>| unsafe { self.rows(rows, body, local) };
+        if plan.filters_rows {
+            visit(plan.select(self.store, &mut pieces, self.since, form::<D, L, V>()).rows());
+        } else {
+            pieces.for_each(|piece| visit(Rows::whole(&[piece])));
         }
     }
 
+    /// Chooses the loop. The rows must be current (MATCHED), and the rest is as for `all`.
     #[inline]
-    unsafe fn runs<D: QueryData<Fetch = F>, L>(
+    unsafe fn rows<D: QueryData<Fetch = F>, L, V: Visit<D, L>>(
         self,
-        runs: &[Run],
-        body: &impl Visit<D, L>,
+        rows: Rows<'_>,
+        body: &V,
         local: &mut L,
     ) {
+        let Self { store, fetch, now, .. } = self;
         #[cfg(target_arch = "x86_64")]
         if self.simd.is_avx2() {
             // SAFETY: `Simd` proves that the processor has AVX2; the rest is the caller's promise.
-            return unsafe { with_avx2(self.store, self.fetch, runs, self.now, body, local) };
+            return unsafe { with_avx2(store, fetch, &rows, now, body, local) };
         }
         // SAFETY: passed on to the caller.
-        unsafe { with_baseline(self.store, self.fetch, runs, self.now, body, local) }
+        unsafe { with_baseline(store, fetch, &rows, now, body, local) }
+    }
+}
+
+/// The form of selection that a closure can take.
+const fn form<D: QueryData, L, V: Visit<D, L>>() -> Form {
+    if V::SEES_RUNS { Form::RunsOnly } else { Form::RunsAndWords }
+}
+
+/// The columns of a matched chunk.
+#[inline(always)]
+pub(super) fn open_chunk<F: Fetch>(tables: F::Tables<'_>, chunk: ChunkId) -> F::Columns {
+    F::open(tables, chunk).expect("a matched chunk has the query's types")
+}
+
+/// Records write access to the rows of a word.
+///
+/// # Safety
+///
+/// The word must be current, and of the chunk that has these columns (MATCHED).
+#[inline(always)]
+pub(super) unsafe fn open_word<F: Fetch>(columns: F::Columns, word: Word, now: Tick) {
+    // SAFETY: the word has a row, and it is in use (MATCHED).
+    unsafe { F::stamp(columns, word.first_row / SPAN_ROWS, now) }
+}
+
+/// Calls `visit` with each row of the words, after recording write access.
+///
+/// # Safety
+///
+/// As for [`open_word`], for each word.
+#[inline(always)]
+unsafe fn for_each_row<F: Fetch>(
+    columns: F::Columns,
+    words: &[Word],
+    now: Tick,
+    mut visit: impl FnMut(usize),
+) {
+    for &word in words {
+        // SAFETY: passed on to the caller.
+        unsafe { open_word::<F>(columns, word, now) };
+        let mut bits = word.bits;
+        while bits != 0 {
+            visit(word.first_row + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
     }
 }
 
@@ -185,7 +230,7 @@ impl<F: Fetch> Walk<'_, F> {
 /// The run must be current for the tables' store (MATCHED).
 #[inline(always)]
 pub(super) unsafe fn open_run<F: Fetch>(tables: F::Tables<'_>, run: Run, now: Tick) -> F::Columns {
-    let columns = F::open(tables, run.chunk).expect(HAS_TYPES);
+    let columns = open_chunk::<F>(tables, run.chunk);
     // SAFETY: the run has rows, and they are in use (MATCHED).
     let stamp = |span: usize| unsafe { F::stamp(columns, span, now) };
     let (first, last) = (run.rows().start / SPAN_ROWS, (run.rows().end - 1) / SPAN_ROWS);
@@ -202,18 +247,31 @@ pub(super) unsafe fn open_run<F: Fetch>(tables: F::Tables<'_>, run: Run, now: Ti
 macro_rules! inner_loop {
     ($(#[$attribute:meta])* $name:ident) => {
         $(#[$attribute])*
-        unsafe fn $name<D: QueryData, L>(
+        unsafe fn $name<D: QueryData, L, V: Visit<D, L>>(
             store: &Store,
             fetch: D::Fetch,
-            runs: &[Run],
+            rows: &Rows<'_>,
             now: Tick,
-            body: &impl Visit<D, L>,
+            body: &V,
             local: &mut L,
         ) {
-            let tables = fetch.tables(store);
-            for &run in runs {
-                // SAFETY: the run is current (MATCHED); the rest is the promise of `Walk::all`.
-                unsafe { body.visit(local, open_run::<D::Fetch>(tables, run, now), run.rows()) };
+            let (tables, is_scattered) = (fetch.tables(store), !V::SEES_RUNS && rows.is_scattered());
+            for (index, &run) in rows.runs.iter().enumerate() {
+                // SAFETY: the rows are current (MATCHED); the rest is the promise of `Walk::all`.
+                unsafe {
+                    if is_scattered && let words @ [_, ..] = rows.words_of(index) {
+                        let columns = open_chunk::<D::Fetch>(tables, run.chunk);
+                        for_each_row::<D::Fetch>(
+                            columns,
+                            words,
+                            now,
+                            #[inline(always)]
+                            |row| body.visit(local, columns, row..row + 1),
+                        );
+                    } else {
+                        body.visit(local, open_run::<D::Fetch>(tables, run, now), run.rows());
+                    }
+                }
             }
         }
     };

@@ -39,7 +39,14 @@ impl World {
     /// [`Prefab`](crate::Prefab) and cleanup components, and their references to members of the
     /// group lead to the copies.
     pub fn instantiate(&mut self, prefab: Entity) -> Result<Entity, Error> {
-        self.instantiate_batch(prefab, 1).map(|instances| instances[0])
+        self.set_up_new_types();
+        let mut entities = std::mem::take(&mut self.instances);
+        let instance = self.store_mut().instantiate_into(prefab, 1, &mut entities).map(|()| {
+            self.hooks_of_new_groups(&entities, 1);
+            entities[0]
+        });
+        self.instances = entities;
+        instance
     }
 
     /// As [`instantiate`](Self::instantiate), `count` times.

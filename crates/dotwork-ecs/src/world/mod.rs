@@ -67,6 +67,8 @@ pub struct World {
     pub(crate) spans: Vec<SystemSpan>,
     hooks: hooks::Hooks,
     caches: Caches,
+    /// Memory for the entities that one call of `instantiate` makes.
+    instances: Vec<Entity>,
     id: WorldId,
 }
 
@@ -120,6 +122,7 @@ impl World {
             profiling: false,
             spans: Vec::new(),
             hooks: hooks::Hooks::default(),
+            instances: Vec::new(),
             id: WorldId::default(),
         }
     }
@@ -242,7 +245,7 @@ impl World {
     /// Gives spare memory back to the allocator.
     pub fn trim(&mut self) {
         self.store_mut().trim();
-        self.core.scratch.take();
+        self.core.waiting.get_mut().trim();
     }
 
     /// Checks all the store's bookkeeping, for tests. An error is a bug in Dotwork.
@@ -289,7 +292,7 @@ impl World {
     }
 
     #[inline]
-    fn type_set<L: TypeList>(&mut self) -> TypeSet {
+    pub(crate) fn type_set<L: TypeList>(&mut self) -> TypeSet {
         let store = self.core.store_in_place();
         *self.caches.checked(store).type_sets.entry(TypeId::of::<L>()).or_insert_with(|| {
             let types = store.register_list::<L>();

@@ -4,17 +4,38 @@ use super::{Change, Store};
 use crate::types::ops::Originals;
 use crate::{ArchetypeId, ChunkId, Entity, Error, FastMap, LinkedGroup, Location};
 
+/// An entity and its linked group. The store keeps one, so that a warm frame allocates none.
+#[derive(Default)]
+pub(super) struct Group {
+    members: Vec<Entity>,
+    /// Each member's place in `members`.
+    places: FastMap<Entity, usize>,
+    /// The archetype of each member's copies.
+    targets: Vec<ArchetypeId>,
+}
+
 #[doc(hidden)]
 impl Store {
     /// `entity`, then the other live members of its linked group, each once.
     pub fn linked_group(&self, entity: Entity) -> Vec<Entity> {
-        let mut members = vec![entity];
-        if let Ok(group) = self.get::<LinkedGroup>(entity) {
-            let mut seen = FastMap::from_iter([(entity, ())]);
-            let alive = group.iter().map(|member| member.0).filter(|&m| self.locate(m).is_ok());
-            members.extend(alive.filter(|&member| seen.insert(member, ()).is_none()));
+        if self.get::<LinkedGroup>(entity).is_err() {
+            return vec![entity];
         }
-        members
+        let mut group = Group::default();
+        self.gather_group(entity, &mut group);
+        group.members
+    }
+
+    /// Adds the members to an empty group.
+    fn gather_group(&self, entity: Entity, group: &mut Group) {
+        let linked = self.get::<LinkedGroup>(entity).ok().into_iter().flat_map(|list| list.iter());
+        let alive = linked.map(|member| member.0).filter(|&member| self.locate(member).is_ok());
+        for member in [entity].into_iter().chain(alive) {
+            group.places.entry(member).or_insert_with(|| {
+                group.members.push(member);
+                group.members.len() - 1
+            });
+        }
     }
 
     /// Makes `count` copies of `original` and its linked group.
@@ -22,19 +43,44 @@ impl Store {
     /// Gives all the new entities: the `count` copies of `original` first, then those of each other
     /// member. References between members lead to the same instance; others are left as they are.
     pub fn instantiate(&mut self, original: Entity, count: usize) -> Result<Vec<Entity>, Error> {
-        let members = self.linked_group(original);
-        let targets: Vec<ArchetypeId> = members
-            .iter()
-            .map(|&member| self.instance_archetype(member))
-            .collect::<Result<_, _>>()?;
+        let mut created = Vec::new();
+        self.instantiate_into(original, count, &mut created).map(|()| created)
+    }
 
-        let mut created = Vec::with_capacity(count.saturating_mul(members.len()));
+    /// As [`instantiate`](Self::instantiate), with the new entities in place of those in `created`.
+    pub fn instantiate_into(
+        &mut self,
+        original: Entity,
+        count: usize,
+        created: &mut Vec<Entity>,
+    ) -> Result<(), Error> {
+        let mut group = std::mem::take(&mut self.group);
+        self.gather_group(original, &mut group);
+        created.clear();
+        let outcome = self.copy_group(&mut group, count, created);
+        // Clearing the whole map would cost as much as the largest group that it ever held.
+        group.members.drain(..).for_each(|member| _ = group.places.remove(&member));
+        group.targets.clear();
+        self.group = group;
+        outcome
+    }
+
+    fn copy_group(
+        &mut self,
+        group: &mut Group,
+        count: usize,
+        created: &mut Vec<Entity>,
+    ) -> Result<(), Error> {
+        for &member in &group.members {
+            group.targets.push(self.instance_archetype(member)?);
+        }
+        created.reserve_exact(count.saturating_mul(group.members.len()));
         let mut panic = std::mem::take(&mut self.panic);
         let finished = panic.guard(|| {
-            for (&member, &target) in members.iter().zip(&targets) {
-                self.copy_member(member, target, count, &mut created);
+            for (&member, &target) in group.members.iter().zip(&group.targets) {
+                self.copy_member(member, target, count, created);
             }
-            self.link_instances(&members, &targets, &created);
+            self.link_instances(group, created);
         });
         if finished.is_none() {
             // A half-linked copy could still list the original's members as its own.
@@ -45,7 +91,7 @@ impl Store {
             self.panic = panic;
             self.panic.release();
         }
-        Ok(created)
+        Ok(())
     }
 
     fn instance_archetype(&mut self, member: Entity) -> Result<ArchetypeId, Error> {
@@ -112,9 +158,9 @@ impl Store {
     }
 
     /// Redirects references to members, in each instance, to that instance's copies.
-    fn link_instances(&mut self, members: &[Entity], targets: &[ArchetypeId], created: &[Entity]) {
+    fn link_instances(&mut self, group: &Group, created: &[Entity]) {
+        let Group { members, places, targets } = group;
         let count = created.len() / members.len();
-        let places: FastMap<Entity, usize> = members.iter().copied().zip(0..).collect();
         for (&target, copies) in targets.iter().zip(created.chunks(count.max(1))) {
             for &component in &self.archetype(target).row_types {
                 let table = self.registry.table(component);

@@ -10,6 +10,7 @@
 //! | `rows` | Moves rows between chunks |
 //! | `spawn`, `instantiate` | Create entities |
 //! | `restructure`, `bulk` | Add, remove and destroy, by entity and by chunk |
+//! | `batches` | Does that to several entities at a time, for commands |
 //! | `transfer` | Hands chunks to another store |
 //! | `image`, `exact` | Rebuild a store from a file, handle for handle |
 //! | `snapshot` | Copies what changed, and puts it back |
@@ -19,6 +20,7 @@
 #![allow(unsafe_code)]
 
 mod access;
+mod batches;
 mod bind;
 mod bulk;
 mod check;
@@ -94,6 +96,7 @@ pub struct Store {
     unreadable: Vec<Error>,
     previews: Mutex<bind::Previews>,
     history: snapshot::History,
+    group: instantiate::Group,
     panic: HeldPanic,
 }
 
@@ -123,6 +126,7 @@ impl Store {
             unreadable: Vec::new(),
             previews: Mutex::default(),
             history: snapshot::History::default(),
+            group: instantiate::Group::default(),
             panic: HeldPanic::default(),
         };
         store.archetype_with(Vec::new());

@@ -43,7 +43,7 @@ impl Table {
     /// Both must be rows in use of `block`, a block of this type, and `last` counts as vacant
     /// afterwards. `target` must be a vacant row of another such block.
     #[inline(always)]
-    unsafe fn take_row(
+    pub(super) unsafe fn take_row(
         &self,
         block: Block,
         (hole, last): (usize, usize),
@@ -166,20 +166,9 @@ impl Store {
     #[inline(always)]
     fn vacate(&mut self, from: Location, fate: Fate) {
         let now = Tick(*self.now.get_mut());
-        let chunk = &mut self.chunks[from.chunk.index()];
-        let (archetype, tables) =
-            (&self.archetypes[chunk.archetype.index()], &*self.registry.tables);
-        let filler = chunk.entities.pop().expect("the chunk has the row (RECORDS)");
-        let last = chunk.rows();
-        chunk.traffic[last / SPAN_ROWS].reordered = now;
-        self.journal.note_resized(chunk);
-        if let Some(hole) = chunk.entities.get_mut(from.row) {
-            *hole = filler;
-            self.entities.relocate(filler, from, now);
-            if from.row / SPAN_ROWS != last / SPAN_ROWS {
-                chunk.note_entry(from.row, now);
-            }
-        }
+        let last = self.vacate_handle(from, now);
+        let archetype = &self.archetypes[self.chunks[from.chunk.index()].archetype.index()];
+        let tables = &*self.registry.tables;
         let rows = (from.row, last);
         for &component in &archetype.row_types {
             // SAFETY: the chunk has the type. Both rows were in use (RECORDS, ROWS), and `to` is a
@@ -200,6 +189,25 @@ impl Store {
         if last == 0 || last + 1 >= archetype.max_rows {
             self.rows_changed(from.chunk, last + 1);
         }
+    }
+
+    /// The first half of [`vacate`](Self::vacate): moves the handle of the chunk's last entity to the
+    /// hole, and gives the row that it had. The caller must move the values likewise.
+    #[inline(always)]
+    pub(super) fn vacate_handle(&mut self, from: Location, now: Tick) -> usize {
+        let chunk = &mut self.chunks[from.chunk.index()];
+        let filler = chunk.entities.pop().expect("the chunk has the row (RECORDS)");
+        let last = chunk.rows();
+        chunk.traffic[last / SPAN_ROWS].reordered = now;
+        self.journal.note_resized(chunk);
+        if let Some(hole) = chunk.entities.get_mut(from.row) {
+            *hole = filler;
+            self.entities.relocate(filler, from, now);
+            if from.row / SPAN_ROWS != last / SPAN_ROWS {
+                chunk.note_entry(from.row, now);
+            }
+        }
+        last
     }
 
     /// Moves as many of `source`'s last rows as fit to `target`, an open chunk of its archetype.

@@ -27,9 +27,21 @@ impl Store {
     /// Creates an entity for each bundle. If the iterator panics, those it gave are kept.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+        let mut created = Vec::new();
+        self.spawn_into(bundles, &mut created);
+        created
+    }
+
+    /// As [`spawn_batch`](Self::spawn_batch), and appends the entities to `created`.
+    #[track_caller]
+    pub fn spawn_into<B: Bundle>(
+        &mut self,
+        bundles: impl IntoIterator<Item = B>,
+        created: &mut Vec<Entity>,
+    ) {
         let (set, archetype) = self.bundle::<B>();
         let mut bundles = bundles.into_iter().fuse();
-        let mut created = Vec::with_capacity(bundles.size_hint().0);
+        created.reserve(bundles.size_hint().0);
         while let Some(first) = bundles.next() {
             let wanted = bundles.size_hint().0.saturating_add(1);
             let chunk = self.open_chunk(archetype, &SharedSet::default(), wanted);
@@ -48,10 +60,9 @@ impl Store {
                 write(first);
                 bundles.by_ref().take(room - 1).for_each(write);
             });
-            self.commit_rows(chunk, written - start, &mut created);
+            self.commit_rows(chunk, written - start, created);
             self.panic.release();
         }
-        created
     }
 
     /// Creates `count` entities from untyped columns: `count` values of each per-entity type, and

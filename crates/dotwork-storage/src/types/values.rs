@@ -254,6 +254,24 @@ impl TypeInfo {
         Ok(decode)
     }
 
+    /// Replaces each entity in Rust values with what `map` gives for it.
+    ///
+    /// # Panics
+    ///
+    /// If they are of another type.
+    #[doc(hidden)]
+    pub fn map_entities_in<T: 'static>(
+        &self,
+        values: &mut [T],
+        map: &mut dyn FnMut(Entity) -> Entity,
+    ) {
+        assert!(self.rust_type() == Some(TypeId::of::<T>()), "the values are of another type");
+        if let Some(map_entities) = self.ops.map_entities {
+            // SAFETY: the info describes `T` (TYPES), and the values are borrowed exclusively.
+            unsafe { map_entities(self, values.as_mut_ptr().cast(), values.len(), map) }
+        }
+    }
+
     /// Appends the encoding of Rust values. It is an error if they are of another type.
     #[doc(hidden)]
     pub fn encode_slice<T: 'static>(

@@ -1,0 +1,236 @@
+//! The rows that pass a query's filters, worked out before a pass begins so that the inner loop has
+//! no test in it, and so that changes during the pass do not alter which rows it visits.
+//!
+//! Rows that lie together are listed as *runs*, which the loop can vectorize. Scattered rows would
+//! make a run each, whose uneven lengths the processor cannot predict. So they stay as the bits of
+//! *words*, for a loop that takes one set bit at a time.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use dotwork_storage::{ChunkId, SPAN_ROWS, Store, Tick};
+
+use super::{Plan, Run};
+
+/// A span with no more gaps than this has runs long enough to be worth vectorizing.
+const FEW_GAPS: u32 = 3;
+
+/// The rows of one word.
+const WORD_ROWS: usize = u64::BITS as usize;
+
+/// Some of 64 consecutive rows, which lie in one span. There is at least one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Word {
+    pub first_row: usize,
+    /// Bit `n` is set if row `first_row + n` passes.
+    pub bits: u64,
+}
+
+/// Rows in the order of iteration, each once.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rows<'a> {
+    pub runs: &'a [Run],
+    /// For each run, where its words end. A run with no words stands for all its rows, and one with
+    /// words only for theirs. This is empty if no run has any.
+    word_ends: &'a [usize],
+    words: &'a [Word],
+}
+
+impl<'a> Rows<'a> {
+    /// Every row of these runs.
+    #[inline]
+    pub fn whole(runs: &'a [Run]) -> Self {
+        Self { runs, word_ends: &[], words: &[] }
+    }
+
+    /// Whether any run has words.
+    #[inline]
+    pub fn is_scattered(self) -> bool {
+        !self.words.is_empty()
+    }
+
+    /// The words of run number `index`.
+    #[inline]
+    pub fn words_of(self, index: usize) -> &'a [Word] {
+        let Some(&end) = self.word_ends.get(index) else { return &[] };
+        &self.words[index.checked_sub(1).map_or(0, |before| self.word_ends[before])..end]
+    }
+
+    /// How many rows run number `first` and all later ones stand for.
+    pub fn count_from(self, first: usize) -> usize {
+        let count = |index: usize| match self.words_of(index) {
+            [] => self.runs[index].rows().len(),
+            words => count_rows(words),
+        };
+        (first..self.runs.len()).map(count).sum()
+    }
+}
+
+pub(super) fn count_rows(words: &[Word]) -> usize {
+    words.iter().map(|word| word.bits.count_ones() as usize).sum()
+}
+
+/// Whether scattered rows may stay as words. A closure that takes slices needs runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    RunsOnly,
+    RunsAndWords,
+}
+
+/// The memory behind [`Rows`].
+#[derive(Debug, Default)]
+pub(crate) struct Selection {
+    runs: Vec<Run>,
+    word_ends: Vec<usize>,
+    /// Only those up to the last of `word_ends` count. The rest are room to write in.
+    words: Vec<Word>,
+}
+
+impl Selection {
+    #[inline]
+    pub fn rows(&self) -> Rows<'_> {
+        let words = &self.words[..self.word_count()];
+        Rows { runs: &self.runs, word_ends: &self.word_ends, words }
+    }
+
+    #[inline]
+    fn word_count(&self) -> usize {
+        self.word_ends.last().copied().unwrap_or(0)
+    }
+
+    /// Whether the last run is of this chunk, and if so whether it has words.
+    fn last_is_scattered(&self, chunk: ChunkId) -> Option<bool> {
+        self.runs.last().filter(|last| last.chunk == chunk)?;
+        Some(!self.rows().words_of(self.runs.len() - 1).is_empty())
+    }
+
+    /// Appends all the rows of `run`, joined to the last run if that ends where it starts.
+    fn push_run(&mut self, run: Run) {
+        let is_joinable = self.last_is_scattered(run.chunk) == Some(false);
+        match self.runs.last_mut() {
+            Some(last) if is_joinable && last.rows().end == run.rows().start => {
+                *last = Run::new(run.chunk, last.rows().start..run.rows().end);
+            }
+            _ => {
+                self.runs.push(run);
+                self.word_ends.push(self.word_count());
+            }
+        }
+    }
+
+    /// Appends a run for each stretch of set bits in the mask of span number `span`.
+    fn push_runs_of(&mut self, chunk: ChunkId, span: usize, mut mask: u128) {
+        let mut row = span * SPAN_ROWS;
+        while mask != 0 {
+            let gap = mask.trailing_zeros();
+            let length = (mask >> gap).trailing_ones();
+            let start = row + gap as usize;
+            row = start + length as usize;
+            self.push_run(Run::new(chunk, start..row));
+            mask = mask.unbounded_shr(gap + length);
+        }
+    }
+
+    /// Appends words for the masks, which start at span number `first`, up to one that is better
+    /// listed as runs. Gives how many masks it took.
+    fn push_words_of(&mut self, piece: Run, first: usize, masks: &[u128]) -> usize {
+        let start = self.word_count();
+        if self.words.len() < start + 2 * masks.len() {
+            self.words.resize(start + 2 * masks.len(), Word::default());
+        }
+        let (words, mut end, mut taken) = (&mut self.words[..], start, 0);
+        for &mask in masks.iter().take_while(|&&mask| !has_long_runs(mask)) {
+            let first_row = (first + taken) * SPAN_ROWS;
+            // Writing a word and then counting it only if it has a row needs no branch.
+            let room = &mut words[end..end + 2];
+            let (low, high) = (mask as u64, (mask >> WORD_ROWS) as u64);
+            room[0] = Word { first_row, bits: low };
+            room[usize::from(low != 0)] = Word { first_row: first_row + WORD_ROWS, bits: high };
+            end += usize::from(low != 0) + usize::from(high != 0);
+            taken += 1;
+        }
+        if end > start {
+            if self.last_is_scattered(piece.chunk) == Some(true) {
+                self.word_ends.pop();
+            } else {
+                self.runs.push(piece);
+            }
+            self.word_ends.push(end);
+        }
+        taken
+    }
+
+    /// Appends the rows of `piece` that pass the plan's filters. It starts at a span's start.
+    fn sift(&mut self, plan: &Plan, store: &Store, piece: Run, since: Tick, form: Form) {
+        if !plan.filters_rows {
+            return self.push_run(piece);
+        }
+        let chunk = store.chunk(piece.chunk);
+        plan.for_each_masks(store, piece, since, |first, masks| {
+            let mut done = 0;
+            while done < masks.len() {
+                let (span, mask) = (first + done, masks[done]);
+                if form == Form::RunsOnly || has_long_runs(mask) || mask == chunk.rows_of_span(span)
+                {
+                    self.push_runs_of(piece.chunk, span, mask);
+                    done += 1;
+                } else {
+                    done += self.push_words_of(piece, span, &masks[done..]);
+                }
+            }
+        });
+    }
+}
+
+#[inline(always)]
+fn has_long_runs(mask: u128) -> bool {
+    // The first test is implied by the second, and spares sparse masks the counting.
+    (mask as u64) & (mask >> WORD_ROWS) as u64 != 0 && mask.count_zeros() <= FEW_GAPS
+}
+
+/// The selections that one query has made, kept so that a warm frame allocates none. It has as many
+/// as were ever in use at once: by several threads, or by nested loops.
+#[derive(Debug, Default)]
+pub(super) struct SelectionPool(Mutex<Vec<Arc<Selection>>>);
+
+impl SelectionPool {
+    fn list(&self) -> MutexGuard<'_, Vec<Arc<Selection>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Takes out one that nothing else holds.
+    fn take_unused(&self) -> Arc<Selection> {
+        let mut list = self.list();
+        let unused = list.iter().rposition(|selection| Arc::strong_count(selection) == 1);
+        unused.map(|index| list.swap_remove(index)).unwrap_or_default()
+    }
+
+    /// Lists one, which can be used again once its other holders have dropped it.
+    fn put_back(&self, selection: &Arc<Selection>) {
+        const MOST_KEPT: usize = 64;
+
+        let mut list = self.list();
+        if list.len() < MOST_KEPT {
+            list.push(selection.clone());
+        }
+    }
+}
+
+impl Plan {
+    /// The rows of `pieces` that pass the filters. Each piece starts at a span's start, in an accepted
+    /// chunk.
+    pub fn select(
+        &self,
+        store: &Store,
+        pieces: &mut dyn Iterator<Item = Run>,
+        since: Tick,
+        form: Form,
+    ) -> Arc<Selection> {
+        let mut shared = self.selections.take_unused();
+        let selection = Arc::get_mut(&mut shared).expect("nothing else holds it");
+        selection.runs.clear();
+        selection.word_ends.clear();
+        pieces.for_each(|piece| selection.sift(self, store, piece, since, form));
+        self.selections.put_back(&shared);
+        shared
+    }
+}
