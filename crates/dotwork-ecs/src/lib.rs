@@ -28,6 +28,7 @@ mod profile;
 mod query;
 mod random;
 mod resource;
+mod simd_choice;
 mod state;
 mod system;
 mod thread_bound;
@@ -38,7 +39,7 @@ pub use commands::{CommandBuffer, Commands, SkippedCommand, barrier};
 pub use dotwork_jobs::{JobHandle, Scheduler, Simd};
 #[cfg(feature = "discover")]
 pub use dotwork_macros::system;
-pub use dotwork_macros::{BufferElement, Component, Data, Event, QueryData, SystemParam};
+pub use dotwork_macros::{BufferElement, Component, Data, Event, QueryData, SystemParam, simd};
 pub use dotwork_storage::{
     ArchetypeStats, Blob, Buffer, BufferElement, Bundle, ChunkComponent, Component, ComponentId,
     ComponentType, Data, Destroyed, Disabled, Enableable, Entity, EntityMap, Error, Linked,
@@ -78,8 +79,9 @@ pub mod __ecs {
     pub use inventory;
 
     pub use crate::query::{RawItem, RawSlices};
+    pub use crate::simd_choice::{KnownSimd, SimdProbe, SimdSource, UnknownSimd};
     #[cfg(feature = "discover")]
     pub use crate::system::DiscoveredSystem;
     pub use crate::system::RawParam;
-    pub use crate::{Event, IntoSystem, QueryData, RunIf, SystemParam};
+    pub use crate::{Event, IntoSystem, QueryData, RunIf, Simd, SystemParam};
 }

@@ -13,6 +13,7 @@ mod component;
 mod crate_path;
 mod data;
 mod members;
+mod simd;
 mod system;
 
 use proc_macro::TokenStream;
@@ -74,6 +75,22 @@ pub fn derive_system_param(item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
     system::expand(options.into(), item.into()).into()
+}
+
+/// Compiles a function twice, for the baseline and for AVX2, so that its plain loops get the vector
+/// path too. Unity's counterpart is `[BurstCompile]`. Both forms give the same bits.
+///
+/// The form is the one that the world has chosen. The function learns it from a parameter that is a
+/// `Query`, a `World` or a `Simd`, a reference to one, or a derived `SystemParam` that holds one. So a
+/// system with none of those needs a `_: Simd`.
+///
+/// A marked helper with no such parameter is inlined, and takes the form of its caller. An unmarked
+/// one takes that form only if the compiler chooses to inline it.
+///
+/// A crate that renames the dependency writes `#[simd(crate = new_name)]`.
+#[proc_macro_attribute]
+pub fn simd(options: TokenStream, item: TokenStream) -> TokenStream {
+    simd::expand(options.into(), item.into()).into()
 }
 
 /// Lets `Behaviours::discover` find the type of an `impl Behaviour`, so that scenes and saves can

@@ -183,6 +183,7 @@ pub(crate) fn derive_system_param(input: &DeriveInput) -> syn::Result<TokenStrea
     let (source, item_type) =
         (members.associated(&system_param, "Source"), members.living_for(&members.borrow));
     let assemble = members.assembled(name, &system_param, "assemble");
+    let fields = members.fields.members();
     let (generics, borrow) = (members.generics(), &members.borrow);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     Ok(quote! {
@@ -193,6 +194,16 @@ pub(crate) fn derive_system_param(input: &DeriveInput) -> syn::Result<TokenStrea
 
             #[inline(always)]
             fn assemble<#borrow>(raw: #ecs::RawParam<#borrow, Self>) -> Self::Item<#borrow> { #assemble }
+        }
+
+        #[automatically_derived]
+        impl #impl_generics #ecs::SimdSource for #name #type_generics #where_clause {
+            #[inline(always)]
+            fn simd_source(&self) -> ::core::option::Option<#ecs::Simd> {
+                #[allow(unused_imports)]
+                use #ecs::{KnownSimd as _, UnknownSimd as _};
+                ::core::option::Option::None #(.or((&#ecs::SimdProbe(&self.#fields)).simd_choice()))*
+            }
         }
     })
 }

@@ -1,0 +1,90 @@
+//! `#[simd]`: moves a function's body into a closure, which `Simd::run` compiles twice.
+//!
+//! ```text
+//! #[inline(always)]
+//! fn advance(argument0: Query<..>) {
+//!     let simd = /* what the first argument that knows the world's choice says */;
+//!     simd.run(#[inline(always)] move || { let mut movers = argument0; /* the body */ })
+//! }
+//! ```
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::parse::Parser;
+use syn::{FnArg, Ident, ItemFn, Pat, Path, ReturnType, parse_quote};
+
+pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
+    // After an error the item is kept, so that its callers do not report more.
+    marked(options, item.clone()).unwrap_or_else(|error| {
+        let error = error.into_compile_error();
+        quote!(#item #error)
+    })
+}
+
+fn marked(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+    let mut root: Path = parse_quote!(::dotwork);
+    let parser = syn::meta::parser(|option| {
+        if !option.path.is_ident("crate") {
+            return Err(option.error("unknown option; the only one is `crate = path`"));
+        }
+        root = Path::parse_mod_style(option.value()?)?;
+        Ok(())
+    });
+    parser.parse2(options)?;
+    let mut function: ItemFn = syn::parse2(item.clone())
+        .map_err(|_| syn::Error::new_spanned(item, "`#[simd]` goes on a function or a method"))?;
+    let signature = &mut function.sig;
+    if signature.asyncness.is_some() || signature.constness.is_some() {
+        let message =
+            "`#[simd]` cannot go on an `async` or `const` function; mark one that it calls";
+        return Err(syn::Error::new_spanned(&signature.ident, message));
+    }
+
+    // Each argument moves into the closure whole, so that it is dropped when it would have been.
+    let choice = Ident::new("__simd_choice", Span::mixed_site());
+    let (mut questions, mut bindings) = (Vec::new(), Vec::new());
+    for (index, input) in signature.inputs.iter_mut().enumerate() {
+        let FnArg::Typed(input) = input else { continue };
+        let mut hidden = match &*input.pat {
+            Pat::Ident(pattern) => pattern.ident.clone(),
+            _ => format_ident!("argument{index}"),
+        };
+        hidden.set_span(Span::mixed_site());
+        let pattern = std::mem::replace(&mut *input.pat, parse_quote!(#hidden));
+        let attributes = &input.attrs;
+        let question = quote!((&#root::__ecs::SimdProbe(&#hidden)).simd_choice());
+        questions.push(quote!(#(#attributes)* let #choice = #choice.or(#question);));
+        bindings.push(quote! {
+            #(#attributes)* #[allow(unused_mut)] let mut #hidden = #hidden;
+            #(#attributes)* let #pattern = #hidden;
+        });
+    }
+    // A closure's return type cannot be `impl Trait`; it is then inferred.
+    let output = match &signature.output {
+        ReturnType::Type(_, ty) if mentions_impl(ty.to_token_stream()) => TokenStream::new(),
+        output => output.to_token_stream(),
+    };
+    let statements = &function.block.stmts;
+    *function.block = parse_quote!({
+        #[allow(unused_imports)]
+        use #root::__ecs::{KnownSimd as _, UnknownSimd as _};
+        let #choice: ::core::option::Option<#root::__ecs::Simd> = ::core::option::Option::None;
+        #(#questions)*
+        #choice.unwrap_or(#root::__ecs::Simd::BASELINE).run(
+            #[inline(always)]
+            move || #output { #(#bindings)* #(#statements)* },
+        )
+    });
+    if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
+        function.attrs.push(parse_quote!(#[inline(always)]));
+    }
+    Ok(function.into_token_stream())
+}
+
+fn mentions_impl(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        proc_macro2::TokenTree::Ident(word) => word == "impl",
+        proc_macro2::TokenTree::Group(group) => mentions_impl(group.stream()),
+        _ => false,
+    })
+}
