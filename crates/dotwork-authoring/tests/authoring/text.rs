@@ -47,7 +47,8 @@ fn objects_come_depth_first_and_inherit() {
     assert!(!guard.components()[0].is_enabled());
     assert_eq!(guard.unknown()[0].type_name, "BoxCollider");
     assert_eq!(scene.objects()[0].subscene(), Some(&Subscene::new("parts/tower.toml", false)));
-    assert!(scene.warnings().is_empty());
+    let [warning] = &scene.warnings()[..] else { panic!("{:?}", scene.warnings()) };
+    assert!(warning.message.contains("`parts/tower.toml`, which is outside its folder"));
 }
 
 #[test]
