@@ -28,6 +28,7 @@ struct Options {
     name: Option<LitStr>,
     former_names: Vec<LitStr>,
     migrate: Option<Path>,
+    describe: Vec<Path>,
     inline: Option<Expr>,
 }
 
@@ -46,6 +47,7 @@ impl Options {
                     "name" => options.name = Some(option.value()?.parse()?),
                     "former_name" => options.former_names.push(option.value()?.parse()?),
                     "migrate" => options.migrate = Some(option.value()?.parse()?),
+                    "describe" => options.describe.push(option.value()?.parse()?),
                     "inline" if is_buffer => options.inline = Some(option.value()?.parse()?),
                     flag if flags.contains(&flag) => options.flags.push(word.clone()),
                     _ => {
@@ -87,7 +89,7 @@ impl Options {
             None => quote!(#ecs::short_type_name::<#subject>()),
         };
         let former_names = &self.former_names;
-        let migrate = self.migrate.iter();
+        let (migrate, describe) = (self.migrate.iter(), &self.describe);
         let schema = (!self.has("opaque")).then(|| quote!(.with_schema()));
         let default = self.has("chunk").then(|| quote!(.with_default()));
         let passed_on = ["enableable", "cleanup", "transient"];
@@ -97,6 +99,7 @@ impl Options {
             use #ecs::Unsupported as _;
             let descriptor = #ecs::Descriptor::<#subject>::new(#name).formerly(&[#(#former_names),*])
                 #schema #default #(.#flags())* #(.migrated_by(#migrate))*;
+            #(let descriptor = #describe(descriptor);)*
             let descriptor = #probe.offer_clone(descriptor);
             #probe.offer_copy(descriptor)
         }

@@ -13,6 +13,7 @@ mod component;
 mod crate_path;
 mod data;
 mod members;
+mod relation;
 mod simd;
 mod system;
 
@@ -31,6 +32,12 @@ fn expand(
 #[proc_macro_derive(Component, attributes(component, data, dotwork))]
 pub fn derive_component(item: TokenStream) -> TokenStream {
     expand(item, component::derive_component)
+}
+
+/// Makes a struct that holds an `Entity` a type of link, whose reverse lists the engine keeps.
+#[proc_macro_derive(Relation, attributes(relation, component, data, field, dotwork))]
+pub fn derive_relation(item: TokenStream) -> TokenStream {
+    expand(item, relation::derive_relation)
 }
 
 /// Makes `Buffer<Self>` a component.
