@@ -12,8 +12,8 @@
 //!   row once. They are rebuilt whenever the store may have changed.
 //! - **EXCLUSIVE**: no value is written by one term of a system's parameters and reached by another.
 //!   This is checked before the parameters exist.
-//! - **ORDERED**: before a job or the calling thread touches a component type, every earlier job
-//!   that conflicts with that use is complete.
+//! - **ORDERED**: before a job or the calling thread touches a component type or a resource, every
+//!   earlier job that conflicts with that use is complete.
 
 extern crate self as dotwork;
 
@@ -46,22 +46,25 @@ pub use dotwork_storage::{
     LinkedGroup, Prefab, RuntimeComponent, SharedComponent, Tick, TypeList,
 };
 pub use error::{BoxError, Failure, UpdateError};
-pub use events::{Event, EventReader, EventWriter};
+pub use events::{Event, EventBacklog, EventBatch, EventReader, EventWriter, RecentEvents};
 pub use extension::{LoadRules, Owned};
-pub use job::{JobArgs, Jobs, ParallelArgs, QueryJob};
+pub use job::{
+    Container, Deferred, Fill, JobArgs, Jobs, Outbox, ParallelArgs, PerRow, QueryJob, RowIndex,
+    RowSlots, Slot, append, fill, per_row,
+};
 pub use loading::Loaded;
 pub use profile::{Profile, SystemSpan};
 pub use query::{
     Changed, ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, IncludeDisabled,
-    IncludePrefabs, Iter, Lookup, Match, Query, QueryData, QueryFilter, ReadOnlyData, Reordered,
-    Shared, UntypedQuery, UntypedRun, With, WithAbsent, WithAny, WithDisabled, WithPresent,
-    Without,
+    IncludePrefabs, Iter, Lookup, Match, Query, QueryData, QueryFilter, QueryView, ReadOnlyData,
+    Reordered, Shared, UntypedQuery, UntypedRun, With, WithAbsent, WithAny, WithDisabled,
+    WithPresent, Without,
 };
 pub use random::Random;
 pub use resource::{Res, ResMut};
 pub use state::{Restore, StateError, StatePart, WorldState};
 pub use system::{
-    Condition, Group, IntoCondition, IntoLabel, IntoSystem, Label, Local, RunIf, System,
+    Condition, Group, InTurn, IntoCondition, IntoLabel, IntoSystem, Label, Local, RunIf, System,
     SystemConfig, SystemFunction, SystemInfo, SystemOutput, SystemParam, ThisSystem, Update,
 };
 pub use thread_bound::ThreadBound;

@@ -20,6 +20,9 @@ use crate::scheduler::{Labelled, Scheduler};
 use crate::sync::{Mutex, lock};
 use crate::work::{Loop, Once, Work};
 
+/// The closure of a blocking loop. All such loops are jobs of one type, so they can share memory.
+type LoopBody<'a> = &'a (dyn Fn(Range<usize>) + Sync + 'a);
+
 /// # Safety
 /// The job must be complete before `'work` ends.
 unsafe fn hide_lifetime<'work>(job: Arc<Job<dyn Work + 'work>>) -> Arc<Job> {
@@ -139,9 +142,11 @@ impl Labelled<'_> {
         (self.scheduler.workers() == 0 || batches.count() <= 1) && !self.scheduler.is_recording()
     }
 
-    fn share(self, batches: Batches, body: &(impl Fn(Range<usize>) + Sync)) {
-        // SAFETY: the wait below is reached, or the process ends (BORROW-1).
-        let job = unsafe { hide_lifetime(self.job(&[], Loop::new(batches, body))) };
+    fn share(self, batches: Batches, body: LoopBody<'_>) {
+        // SAFETY: the wait below is reached, or the process ends (BORROW-1), and a complete job no
+        // longer holds the reference (JOB-2).
+        let body = unsafe { mem::transmute::<LoopBody<'_>, LoopBody<'static>>(body) };
+        let job = self.owned_job(&[], Loop::new(batches, body));
         let outcome = abort_on_unwind(|| {
             // This thread takes one unit itself.
             if let (Some(pool), others @ 1..) = (job.pool(), job.units() - 1) {

@@ -49,7 +49,7 @@ use crate::pool::{LocalQueue, Pool};
 use crate::record::Trace;
 use crate::sleep::Signal;
 use crate::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
-use crate::sync::{Mutex, lock};
+use crate::sync::{Mutex, MutexGuard, lock};
 use crate::work::Work;
 
 const PENDING: u8 = 0;
@@ -82,7 +82,8 @@ pub(crate) struct Job<W: ?Sized = dyn Work> {
 #[derive(Default)]
 struct Links {
     /// Emptied when the job becomes ready, as `dependents` is when it completes. So a finished job
-    /// holds no other, and dropping a chain does not recurse.
+    /// holds no other, and dropping a chain does not recurse. The lists keep their memory, for the
+    /// job that will take this one's place.
     dependencies: Vec<Arc<Job>>,
     dependents: Vec<Arc<Job>>,
     waiters: Vec<Arc<Signal>>,
@@ -98,14 +99,44 @@ impl<W: Work> Job<W> {
         trace: Option<Box<Trace>>,
         work: W,
     ) -> Arc<Self> {
+        Arc::new(Self::with_links(pool, after, trace, work, Links::default()))
+    }
+
+    /// As [`new`](Self::new), in the memory of a finished job of the same type if the pool has one.
+    pub(crate) fn recycled(pool: &Arc<Pool>, after: &[JobHandle], work: W) -> Arc<Self>
+    where
+        W: 'static,
+    {
+        let mut job = pool.recycler.take::<Self>();
+        let job = match job.as_mut().and_then(Arc::get_mut) {
+            Some(old) => {
+                let links = mem::take(&mut *lock(&old.links));
+                *old = Self::with_links(Some(pool), after, None, work, links);
+                job.expect("it has just been written")
+            }
+            None => Self::new(Some(pool), after, None, work),
+        };
+        pool.recycler.keep(&job);
+        job
+    }
+
+    /// `links` are new, or those of a job that has completed.
+    fn with_links(
+        pool: Option<&Arc<Pool>>,
+        after: &[JobHandle],
+        trace: Option<Box<Trace>>,
+        work: W,
+        links: Links,
+    ) -> Self {
+        let Links { mut dependencies, dependents, waiters, .. } = links;
         let unmet = after.iter().filter_map(JobHandle::job).filter(|job| !job.has_succeeded());
-        let dependencies: Vec<Arc<Job>> = unmet.cloned().collect();
+        dependencies.extend(unmet.cloned());
         // A job with no threads of its own cannot run now if it must wait, so it uses those of a
         // job that it waits for.
         let pool = pool.or_else(|| dependencies.iter().find(|job| !job.is_complete())?.pool());
         let units = work.units();
         let is_ready = dependencies.is_empty() && units > 0;
-        Arc::new(Self {
+        Self {
             unclaimed: Unclaimed::new(if is_ready { units } else { 0 }),
             unfinished: AtomicU32::new(units),
             skip_from: AtomicU32::new(NO_UNIT),
@@ -114,9 +145,9 @@ impl<W: Work> Job<W> {
             pool: pool.cloned(),
             trace,
             blockers: AtomicUsize::new(if is_ready { 0 } else { after.len() + 1 }),
-            links: Mutex::new(Links { dependencies, ..Links::default() }),
+            links: Mutex::new(Links { dependencies, dependents, waiters, failure: None }),
             work,
-        })
+        }
     }
 }
 
@@ -192,6 +223,10 @@ impl Job {
         }
         // The loser's payload has a destructor, which must not run under the lock (JOB-3).
         drop(links);
+        // The payload should go when the last handle does, and not wait for the job to be reused.
+        if let Some(pool) = &self.pool {
+            pool.recycler.clear();
+        }
     }
 
     /// Completes this job and every combined handle that waited only for it, without recursion, and
@@ -209,6 +244,9 @@ impl Job {
                 pool.offer(&job, job.units(), local);
             }
         }
+        if to_tell.capacity() > 0 {
+            lock(&self.links).dependents = to_tell.into();
+        }
     }
 
     /// Returns the dependents.
@@ -218,11 +256,9 @@ impl Job {
         }
         let mut links = lock(&self.links);
         let dependents = mem::take(&mut links.dependents);
-        let waiters = mem::take(&mut links.waiters);
         let status = if links.failure.is_some() { FAILED } else { SUCCEEDED };
         self.status.store(status, Ordering::Release);
-        drop(links);
-        waiters.iter().for_each(|waiter| waiter.raise());
+        self.wake_waiters(links);
         dependents
     }
 
@@ -231,18 +267,32 @@ impl Job {
         if self.blockers.fetch_sub(count, Ordering::AcqRel) != count {
             return false;
         }
-        let dependencies = mem::take(&mut lock(&self.links).dependencies);
+        let mut dependencies = mem::take(&mut lock(&self.links).dependencies);
         if let Some(panic) = dependencies.iter().find_map(|job| job.failure()) {
             self.fail(0, panic);
         }
+        dependencies.clear();
+        let mut links = lock(&self.links);
+        links.dependencies = dependencies;
         if self.units() > 0 {
-            let mut links = lock(&self.links);
             self.unclaimed.open(self.units());
-            let waiters = mem::take(&mut links.waiters);
-            drop(links);
-            waiters.iter().for_each(|waiter| waiter.raise());
+            self.wake_waiters(links);
         }
         true
+    }
+
+    /// Raises the signals of the threads that wait, after unlocking so that they need not wait again.
+    fn wake_waiters(&self, mut links: MutexGuard<'_, Links>) {
+        if links.waiters.is_empty() {
+            return;
+        }
+        let mut waiters = mem::take(&mut links.waiters);
+        drop(links);
+        waiters.drain(..).for_each(|waiter| waiter.raise());
+        let mut links = lock(&self.links);
+        if links.waiters.is_empty() {
+            links.waiters = waiters;
+        }
     }
 
     /// Returns false if this job is already complete, and so will not report to `dependent`.
@@ -269,13 +319,23 @@ impl Job {
         must_wait
     }
 
-    /// The jobs that still hold this one up.
-    pub(crate) fn incomplete_dependencies(&self) -> Vec<Arc<Job>> {
-        // Zero is final, and means that they are all complete.
-        if self.blockers.load(Ordering::Relaxed) == 0 {
-            return Vec::new();
+    /// Whether dependencies may still hold the job up. Once false, it stays so.
+    fn is_blocked(&self) -> bool {
+        self.blockers.load(Ordering::Relaxed) > 0
+    }
+
+    /// Calls `visit` with each job that still holds this one up, last first. It must not block.
+    pub(crate) fn visit_incomplete_dependencies(&self, visit: impl FnMut(Arc<Job>)) {
+        if self.is_blocked() {
+            let links = lock(&self.links);
+            links
+                .dependencies
+                .iter()
+                .rev()
+                .filter(|job| !job.is_complete())
+                .cloned()
+                .for_each(visit);
         }
-        lock(&self.links).dependencies.iter().filter(|job| !job.is_complete()).cloned().collect()
     }
 
     pub(crate) fn is_ready(&self) -> bool {

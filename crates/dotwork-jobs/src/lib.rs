@@ -30,6 +30,7 @@ mod nesting;
 mod panic;
 mod pool;
 mod record;
+mod recycle;
 mod scheduler;
 mod simd;
 mod sleep;

@@ -20,9 +20,11 @@ use crate::executor::{Executor, ExecutorTask};
 use crate::job::Job;
 use crate::nesting;
 use crate::panic::JobPanic;
+use crate::recycle::Recycler;
 use crate::sleep::{Published, Signal, Sleepers, idle_until};
 use crate::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use crate::sync::{Injector, Mutex, Stealer, Worker, lock};
+use crate::wait::SpareWaiters;
 
 /// How many jobs waiters run between two sweeps for their entries.
 const SWEEP_INTERVAL: usize = 256;
@@ -39,6 +41,9 @@ pub(crate) struct Pool {
     /// Waiters that would run any job. Waking them is a gain in speed; nothing depends on it.
     idle_helpers: Sleepers,
     stale_jobs: CachePadded<AtomicUsize>,
+    /// Emptied on closing, since its jobs keep the pool alive.
+    pub(crate) recycler: Recycler,
+    pub(crate) spare_waiters: SpareWaiters,
 }
 
 /// A worker's own queue.
@@ -76,6 +81,8 @@ impl Pool {
             idle_workers: Sleepers::new(),
             idle_helpers: Sleepers::new(),
             stale_jobs: CachePadded::new(AtomicUsize::new(0)),
+            recycler: Recycler::default(),
+            spare_waiters: SpareWaiters::default(),
         })
     }
 
@@ -174,6 +181,7 @@ impl Pool {
     pub(crate) fn close(&self) {
         self.closed.store(true, Ordering::Relaxed);
         self.idle_workers.wake(usize::MAX, &Published::fence());
+        self.recycler.clear();
     }
 
     /// After closing, runs what an executor has left queued, and lets go of the executor.

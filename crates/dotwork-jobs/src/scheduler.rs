@@ -170,7 +170,7 @@ impl Labelled<'_> {
         if self.can_run_in_place(after) {
             return JobHandle::finished(JobPanic::catch(job));
         }
-        Self::start(self.job(after, Once::new(job)), after)
+        Self::start(self.owned_job(after, Once::new(job)), after)
     }
 
     /// [`Scheduler::schedule_for`], with the label.
@@ -189,7 +189,7 @@ impl Labelled<'_> {
             let outcome = JobPanic::catch(|| batches.all().for_each(&body));
             return JobHandle::finished(outcome.and(JobPanic::catch(|| drop(body))));
         }
-        Self::start(self.job(after, Loop::new(batches, body)), after)
+        Self::start(self.owned_job(after, Loop::new(batches, body)), after)
     }
 
     /// Whether a closure can simply be called, with no job made for it.
@@ -198,6 +198,14 @@ impl Labelled<'_> {
         self.scheduler.0.pool.is_none()
             && !self.scheduler.is_recording()
             && after.iter().filter_map(JobHandle::job).all(|job| job.has_succeeded())
+    }
+
+    /// As [`job`](Self::job), for work that borrows nothing, and whose memory can be used again.
+    pub(crate) fn owned_job(self, after: &[JobHandle], work: impl Work + 'static) -> Arc<Job> {
+        match &self.scheduler.0.pool {
+            Some(pool) if !self.scheduler.is_recording() => Job::recycled(pool, after, work),
+            _ => self.job(after, work),
+        }
     }
 
     pub(crate) fn job<'work>(

@@ -4,8 +4,8 @@ use std::sync::PoisonError;
 
 #[cfg(not(loom))]
 pub(crate) use {
-    crossbeam_deque::{Injector, Stealer, Worker},
-    real::UnsafeCell,
+    crossbeam_deque::{Stealer, Worker},
+    real::{Injector, UnsafeCell},
     std::sync::{Condvar, Mutex, MutexGuard, atomic},
     std::thread,
 };
@@ -24,6 +24,39 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 #[cfg(not(loom))]
 mod real {
+    use crossbeam_deque::Steal;
+    use crossbeam_queue::ArrayQueue;
+
+    /// More entries than an ordinary frame has queued at once.
+    const RING_LENGTH: usize = 256;
+
+    /// A queue that every thread can push to and take from. crossbeam's unbounded one allocates as
+    /// entries pass through it, so it only takes what does not fit in a ring of fixed size.
+    pub(crate) struct Injector<T> {
+        ring: ArrayQueue<T>,
+        overflow: crossbeam_deque::Injector<T>,
+    }
+
+    impl<T> Injector<T> {
+        pub(crate) fn new() -> Self {
+            Self { ring: ArrayQueue::new(RING_LENGTH), overflow: crossbeam_deque::Injector::new() }
+        }
+
+        pub(crate) fn is_empty(&self) -> bool {
+            self.ring.is_empty() && self.overflow.is_empty()
+        }
+
+        pub(crate) fn push(&self, entry: T) {
+            // While older entries wait in the overflow, new ones must not overtake them.
+            let refused = if self.overflow.is_empty() { self.ring.push(entry) } else { Err(entry) };
+            refused.unwrap_or_else(|entry| self.overflow.push(entry));
+        }
+
+        pub(crate) fn steal(&self) -> Steal<T> {
+            self.ring.pop().map_or_else(|| self.overflow.steal(), Steal::Success)
+        }
+    }
+
     /// The standard cell with loom's interface, which marks where each access starts and ends.
     pub(crate) struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
 

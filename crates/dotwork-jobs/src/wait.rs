@@ -14,7 +14,7 @@
 //! dependencies are complete and which another thread is running or about to make ready. So it needs
 //! no worker, no executor and no scheduler in order to finish.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::batches::End;
 use crate::job::Job;
@@ -25,17 +25,41 @@ use crate::sleep::{Signal, spin_until};
 pub(crate) fn wait_for(job: &Arc<Job>) {
     if !job.is_complete() {
         nesting::enter(|depth| {
-            let mut waiter = Waiter { depth, signal: None };
-            waiter.complete_dependencies(job);
-            waiter.complete(job);
+            let spares = job.pool().map(|pool| &pool.spare_waiters);
+            let mut waiter = spares.and_then(SpareWaiters::take).unwrap_or_default();
+            waiter.complete_dependencies(job, depth);
+            waiter.complete(job, depth);
+            if let Some(spares) = spares {
+                spares.put_back(waiter);
+            }
         });
     }
 }
 
+/// What a waiting thread needs. A pool keeps these between waits, so that waiting allocates nothing.
+#[derive(Default)]
 struct Waiter {
-    depth: Depth,
-    /// Made on the first sleep.
+    /// The stack of the walk over dependencies.
+    steps: Vec<Step>,
+    /// Made on the first sleep. It may have been raised for an earlier wait, which does no harm.
     signal: Option<Arc<Signal>>,
+}
+
+/// The waiters that no thread is using.
+#[derive(Default)]
+pub(crate) struct SpareWaiters(Mutex<Vec<Waiter>>);
+
+impl SpareWaiters {
+    fn take(&self) -> Option<Waiter> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop()
+    }
+
+    fn put_back(&self, waiter: Waiter) {
+        // loom cannot see the ordering that this lock gives.
+        if !cfg!(loom) {
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(waiter);
+        }
+    }
 }
 
 enum Step {
@@ -46,30 +70,32 @@ enum Step {
 impl Waiter {
     /// Walks the graph depth first. A job is complete before the walk can meet it again, so each
     /// link is followed once.
-    fn complete_dependencies(&mut self, job: &Job) {
-        let mut steps: Vec<Step> = Vec::new();
-        Self::explore(job, &mut steps);
-        while let Some(step) = steps.pop() {
+    fn complete_dependencies(&mut self, job: &Job, depth: Depth) {
+        self.explore(job);
+        while let Some(step) = self.steps.pop() {
             match step {
                 Step::Explore(job) => {
-                    steps.push(Step::Complete(Arc::clone(&job)));
-                    Self::explore(&job, &mut steps);
+                    self.steps.push(Step::Complete(Arc::clone(&job)));
+                    self.explore(&job);
                 }
-                Step::Complete(job) => self.complete(&job),
+                Step::Complete(job) => self.complete(&job, depth),
             }
         }
     }
 
     /// Runs the dependencies that are ready before there is any sleeping on those that are not.
-    fn explore(job: &Job, steps: &mut Vec<Step>) {
-        let dependencies = job.incomplete_dependencies();
-        dependencies.iter().for_each(|dependency| dependency.run_unqueued());
-        steps.extend(dependencies.into_iter().rev().map(Step::Explore));
+    fn explore(&mut self, job: &Job) {
+        let first = self.steps.len();
+        job.visit_incomplete_dependencies(|dependency| self.steps.push(Step::Explore(dependency)));
+        for step in self.steps[first..].iter().rev() {
+            let (Step::Explore(dependency) | Step::Complete(dependency)) = step;
+            dependency.run_unqueued();
+        }
     }
 
     /// Sees a job through whose dependencies are complete.
-    fn complete(&mut self, job: &Job) {
-        let pool = job.pool().filter(|_| self.depth == Depth::Outermost);
+    fn complete(&mut self, job: &Job, depth: Depth) {
+        let pool = job.pool().filter(|_| depth == Depth::Outermost);
         loop {
             job.run_unqueued();
             if job.is_complete() {

@@ -25,7 +25,7 @@
 //!
 //! # Features
 //!
-//! With none, a program gets [`ecs`], [`jobs`], [`state`], [`storage`] and [`transform`].
+//! With none, a program gets [`containers`], [`ecs`], [`jobs`], [`state`], [`storage`] and [`transform`].
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -64,6 +64,8 @@ pub use dotwork_bake::__authoring;
 #[cfg(feature = "behaviour")]
 #[doc(inline)]
 pub use dotwork_behaviour as behaviour;
+#[doc(inline)]
+pub use dotwork_containers as containers;
 #[doc(inline)]
 pub use dotwork_ecs as ecs;
 #[doc(hidden)]

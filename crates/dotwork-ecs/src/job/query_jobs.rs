@@ -23,7 +23,35 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.opened.run_batches::<D>(&Sliced(slices_alone::<D, _>(body)));
     }
 
-    /// Gives the job that is scheduled next some arguments: lookups and command buffers.
+    /// Reduces the entities to one value, on the world's workers.
+    ///
+    /// Each batch starts from a copy of `identity`, and `add` takes its entities in order. `combine`
+    /// then folds the batches' values from first to last. So even a sum of floats has the same bits
+    /// for any number of workers. For a job that the system does not wait for, [`fill`](crate::fill)
+    /// a `dotwork::containers::Reduction`.
+    ///
+    /// ```
+    /// # extern crate self as dotwork; use dotwork_ecs::*;
+    /// #[derive(Component, Clone)]
+    /// struct Mass(f32);
+    /// # fn main() {
+    /// let mut world = World::new();
+    /// world.spawn_batch(vec![Mass(0.5); 1000]);
+    /// let total = world.query::<&Mass>().par_reduce(0.0, |mass, sum| *sum += mass.0, |a, b| a + b);
+    /// assert_eq!(total, 500.0);
+    /// # }
+    /// ```
+    pub fn par_reduce<T: Clone + Send + 'static>(
+        &mut self,
+        identity: T,
+        add: impl Fn(D::Item<'_>, &mut T) + Sync,
+        combine: impl FnMut(T, T) -> T,
+    ) -> T {
+        self.opened.reduce_batches::<D, T>(identity, &Each(add), combine)
+    }
+
+    /// Gives the job that is scheduled next some [arguments](JobArgs), such as lookups, resources,
+    /// events and commands.
     pub fn with<A: JobArgs>(self, args: A) -> QueryJob<'w, D, F, A> {
         QueryJob { query: self, args }
     }

@@ -1,12 +1,49 @@
-//! Job dependencies (ORDERED). For each component type, a reader waits for the last writer, and a
-//! writer also for the readers since.
+//! Job dependencies (ORDERED). For each thing that jobs share, a reader waits for the last writer,
+//! and a writer also for the readers since.
 
 use std::cell::{Cell, RefCell};
 use std::mem;
 
 use dotwork_jobs::{JobHandle, JobPanic};
+use dotwork_storage::{ComponentId, FastMap};
 
+use super::spares::Spares;
 use crate::query::Plan;
+
+/// Something that jobs share.
+#[derive(Clone, Copy)]
+enum Key {
+    /// All the values of one component type.
+    Component(ComponentId),
+    /// Anything else, such as a resource or an event reader's cursor. Nothing of that kind moves
+    /// while a job runs (QUIET), so its address names it.
+    Address(usize),
+}
+
+/// One thing that a job reads or writes.
+#[derive(Clone, Copy)]
+pub struct Access {
+    key: Key,
+    writes: bool,
+}
+
+impl Access {
+    #[inline]
+    pub(crate) fn read(address: usize) -> Self {
+        Self { key: Key::Address(address), writes: false }
+    }
+
+    #[inline]
+    pub(crate) fn write(address: usize) -> Self {
+        Self { key: Key::Address(address), writes: true }
+    }
+
+    /// All that a query or a lookup reads and writes.
+    #[inline]
+    pub(crate) fn of_plan(plan: &Plan) -> impl Iterator<Item = Self> {
+        plan.touched.iter().map(|&(id, writes)| Self { key: Key::Component(id), writes })
+    }
+}
 
 /// The jobs that have been scheduled since the world was last quiet.
 #[derive(Default)]
@@ -14,14 +51,58 @@ pub(crate) struct Tracker {
     /// Whether there are any, so that a world without jobs pays for one test.
     busy: Cell<bool>,
     jobs: RefCell<Vec<JobHandle>>,
-    /// By component id.
-    users: RefCell<Vec<Users>>,
+    users: RefCell<UserTable>,
+    /// An empty list that keeps its memory, for collecting one job's dependencies.
+    spare_list: Cell<Vec<JobHandle>>,
+    pub spares: Spares,
 }
 
+/// The unfinished jobs that use one thing.
 #[derive(Clone, Default)]
 struct Users {
     writer: Option<JobHandle>,
     readers: Vec<JobHandle>,
+}
+
+#[derive(Default)]
+struct UserTable {
+    /// By component id.
+    of_components: Vec<Users>,
+    /// The first `places.len()` are in use. The rest only keep their memory.
+    of_addresses: Vec<Users>,
+    /// Where each address is in `of_addresses`.
+    places: FastMap<usize, usize>,
+}
+
+impl UserTable {
+    fn get(&self, key: Key) -> Option<&Users> {
+        match key {
+            Key::Component(component) => self.of_components.get(component.index()),
+            Key::Address(address) => Some(&self.of_addresses[*self.places.get(&address)?]),
+        }
+    }
+
+    fn get_or_add(&mut self, key: Key) -> &mut Users {
+        let next_place = self.places.len();
+        let (list, index) = match key {
+            Key::Component(component) => (&mut self.of_components, component.index()),
+            Key::Address(address) => {
+                (&mut self.of_addresses, *self.places.entry(address).or_insert(next_place))
+            }
+        };
+        if list.len() <= index {
+            list.resize(index + 1, Users::default());
+        }
+        &mut list[index]
+    }
+
+    fn clear(&mut self) {
+        for users in self.of_components.iter_mut().chain(&mut self.of_addresses) {
+            users.writer = None;
+            users.readers.clear();
+        }
+        self.places.clear();
+    }
 }
 
 impl Tracker {
@@ -30,23 +111,24 @@ impl Tracker {
         !self.busy.get()
     }
 
-    /// The jobs that must be complete before the plans' types are used.
-    #[inline]
-    pub fn conflicts<'a>(&self, plans: impl IntoIterator<Item = &'a Plan>) -> Vec<JobHandle> {
-        let mut conflicts = Vec::new();
-        if self.busy.get() {
-            plans.into_iter().for_each(|plan| self.add_conflicts(plan, &mut conflicts));
-        }
-        conflicts
-    }
-
-    fn add_conflicts(&self, plan: &Plan, conflicts: &mut Vec<JobHandle>) {
-        let all_users = self.users.borrow();
-        for &(component, writes) in &plan.touched {
-            let Some(users) = all_users.get(component.index()) else { continue };
-            let readers = users.readers.iter().filter(|_| writes);
+    /// Adds to `conflicts` the jobs that must be complete before `access`.
+    pub fn add_conflicts(&self, access: Access, conflicts: &mut Vec<JobHandle>) {
+        if let Some(users) = self.users.borrow().get(access.key) {
+            let readers = if access.writes { &users.readers[..] } else { &[] };
             conflicts.extend(users.writer.iter().chain(readers).cloned());
         }
+    }
+
+    /// An empty list. Give it to [`return_list`](Self::return_list) afterwards.
+    #[inline]
+    pub fn take_list(&self) -> Vec<JobHandle> {
+        self.spare_list.take()
+    }
+
+    #[inline]
+    pub fn return_list(&self, mut list: Vec<JobHandle>) {
+        list.clear();
+        self.spare_list.set(list);
     }
 
     /// Finishes the jobs that conflict with `plan`, and passes on a panic of theirs.
@@ -59,25 +141,27 @@ impl Tracker {
 
     #[inline(never)]
     fn wait_for_conflicts(&self, plan: &Plan) {
-        self.conflicts([plan]).iter().for_each(JobHandle::complete);
+        let mut conflicts = self.take_list();
+        Access::of_plan(plan).for_each(|access| self.add_conflicts(access, &mut conflicts));
+        conflicts.iter().for_each(JobHandle::complete);
+        self.return_list(conflicts);
     }
 
-    /// Notes a job that was scheduled after the [`conflicts`](Self::conflicts) of these plans.
-    pub fn record<'a>(&self, job: &JobHandle, plans: impl IntoIterator<Item = &'a Plan>) {
+    /// Notes a job that must be complete before the world is lent again.
+    pub fn add_job(&self, job: &JobHandle) {
         self.busy.set(true);
         self.jobs.borrow_mut().push(job.clone());
-        let mut all_users = self.users.borrow_mut();
-        for &(component, writes) in plans.into_iter().flat_map(|plan| &plan.touched) {
-            if all_users.len() <= component.index() {
-                all_users.resize(component.index() + 1, Users::default());
-            }
-            let users = &mut all_users[component.index()];
-            if writes {
-                users.writer = Some(job.clone());
-                users.readers.clear();
-            } else {
-                users.readers.push(job.clone());
-            }
+    }
+
+    /// Notes one access of a job that was scheduled after that access's conflicts.
+    pub fn add_user(&self, job: &JobHandle, access: Access) {
+        let mut table = self.users.borrow_mut();
+        let users = table.get_or_add(access.key);
+        if access.writes {
+            users.writer = Some(job.clone());
+            users.readers.clear();
+        } else {
+            users.readers.push(job.clone());
         }
     }
 
@@ -97,10 +181,7 @@ impl Tracker {
         let mut jobs = mem::take(&mut *self.jobs.borrow_mut());
         let outcome = jobs.drain(..).map(|job| job.wait()).fold(Ok(()), Result::and);
         *self.jobs.borrow_mut() = jobs;
-        for users in self.users.borrow_mut().iter_mut() {
-            users.writer = None;
-            users.readers.clear();
-        }
+        self.users.borrow_mut().clear();
         self.busy.set(false);
         outcome
     }

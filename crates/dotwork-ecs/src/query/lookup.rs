@@ -7,26 +7,26 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use dotwork_jobs::JobHandle;
 use dotwork_storage::{Entity, Error, Locator, SPAN_ROWS, Store, Tick};
 
 use super::terms::Terms;
 use super::typed::plan_query;
 use super::{Fetch, Plan, QueryData, QueryFilter, ReadOnlyData};
 use crate::context::Context;
+use crate::job::{Access, PendingJobs};
 
 /// What a lookup remembers about one store.
 pub struct LookupState<D, F> {
     fetch: D,
     pub(crate) plan: Arc<Plan>,
     /// What the latest grant waits for. It is kept here so that a lookup fits in registers.
-    conflicts: JobHandle,
+    pub(crate) conflicts: PendingJobs,
     filter: PhantomData<fn(F) -> F>,
 }
 
 impl<D: Copy, F> Clone for LookupState<D, F> {
     fn clone(&self) -> Self {
-        let (plan, conflicts) = (self.plan.clone(), JobHandle::default());
+        let (plan, conflicts) = (self.plan.clone(), PendingJobs::default());
         Self { fetch: self.fetch, plan, conflicts, filter: PhantomData }
     }
 }
@@ -41,7 +41,7 @@ impl<D: Fetch, F: QueryFilter> LookupState<D, F> {
             ..Terms::default()
         };
         let (fetch, plan) = plan_query::<D, F>(store, terms);
-        Self { fetch, plan: Arc::new(plan), conflicts: JobHandle::default(), filter: PhantomData }
+        Self { fetch, plan: Arc::new(plan), conflicts: PendingJobs::default(), filter: PhantomData }
     }
 
     /// # Safety
@@ -49,12 +49,8 @@ impl<D: Fetch, F: QueryFilter> LookupState<D, F> {
     /// As for `QueryState::open`.
     #[inline]
     pub(crate) unsafe fn open<'w>(&'w mut self, context: Context<'w>) -> Grant<'w, D, F> {
-        let tracker = &context.core.tracker;
-        if !tracker.is_idle() {
-            // Later jobs come from this system's other parameters, which do not conflict (EXCLUSIVE).
-            self.conflicts = JobHandle::combine(tracker.conflicts([&*self.plan]));
-        }
-        let conflicts = (!tracker.is_idle()).then_some(&self.conflicts);
+        let must_wait = self.conflicts.renew(&context.core.tracker, Access::of_plan(&self.plan));
+        let conflicts = must_wait.then_some(&self.conflicts);
         // SAFETY: passed on to the caller; the grant waits for the jobs that are running.
         Grant { conflicts, ..unsafe { self.grant(context) } }
     }
@@ -75,7 +71,7 @@ pub struct Grant<'w, D, F> {
     pub(crate) store: &'w Store,
     pub(crate) since: Tick,
     pub(crate) now: Tick,
-    pub(crate) conflicts: Option<&'w JobHandle>,
+    pub(crate) conflicts: Option<&'w PendingJobs>,
 }
 
 /// The data `D` of any entity, by handle. It is a system parameter, an argument for jobs, and comes
@@ -153,7 +149,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     fn find(&self, entity: Entity) -> Option<(<D::Fetch as Fetch>::Columns, usize)> {
         let Grant { state, store, since, conflicts, .. } = self.grant;
         if let Some(conflicts) = conflicts {
-            conflicts.complete();
+            conflicts.wait();
         }
         let at = match D::Fetch::REFUSES_UNKNOWN_CHUNKS {
             true => self.entities.locate_loosely(entity)?,

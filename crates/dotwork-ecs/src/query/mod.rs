@@ -9,12 +9,14 @@
 //! | `selection` | The rows in them that pass the filters, for one pass |
 //! | `walk`, `iter` | The inner loops |
 //! | `typed`, `lookup`, `untyped` | The three front ends |
+//! | `job_view` | A query as an argument of a job |
 
 mod cache;
 mod data;
 mod fetch;
 mod filter;
 mod iter;
+mod job_view;
 mod lookup;
 mod matches;
 mod plan;
@@ -34,6 +36,7 @@ pub use filter::{
 };
 pub use iter::Iter;
 pub(crate) use iter::RowSource;
+pub use job_view::QueryView;
 pub use lookup::Lookup;
 pub(crate) use lookup::{Grant, LookupState};
 pub(crate) use matches::{Matches, Run};

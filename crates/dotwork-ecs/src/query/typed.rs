@@ -124,7 +124,7 @@ impl<'w, D: Fetch> Opened<'w, D> {
     ) {
         self.ready();
         // SAFETY: as in `visit_here`, now that conflicting jobs are done.
-        unsafe { self.walk().all(&mut Vec::new(), body, local) };
+        unsafe { self.walk().all(body, local) };
     }
 
     /// The rows that match now.

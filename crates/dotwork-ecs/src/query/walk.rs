@@ -101,12 +101,7 @@ impl<F: Fetch> Walk<'_, F> {
     ///
     /// During the call, nothing else may write what the query reaches or reach what it writes.
     #[inline]
-    pub unsafe fn all<D: QueryData<Fetch = F>, L, V: Visit<D, L>>(
-        self,
-        _spare: &mut Vec<Run>,
-        body: &V,
-        local: &mut L,
-    ) {
+    pub unsafe fn all<D: QueryData<Fetch = F>, L, V: Visit<D, L>>(self, body: &V, local: &mut L) {
         let selection = (self.matches.plan.filters_rows)
             .then(|| self.matches.select(self.store, self.since, form::<D, L, V>()));
         let rows = selection.as_ref().map_or(Rows::whole(&self.matches.chunks), |it| it.rows());

@@ -42,7 +42,8 @@ impl<'a> Binder<'a> {
                 panic!(
                     "system `{system}` has two queries or lookups that can {what} `{name}` on one \
                      entity; merge them, or keep them apart with `With<T>` on one and \
-                     `Without<T>` (`WithAbsent<T>` if it is enableable) on the other"
+                     `Without<T>` (`WithAbsent<T>` if it is enableable) on the other, or use one \
+                     at a time through `InTurn`"
                 );
             }
             if plan.watches(earlier) || earlier.watches(plan) {
@@ -50,6 +51,22 @@ impl<'a> Binder<'a> {
             }
         }
         self.plans.push(plan.clone());
+    }
+
+    /// Sets up two parameters that are never used at once. Each is checked against all the others,
+    /// and not against its fellow.
+    pub(super) fn in_turn<A, B>(
+        &mut self,
+        first: impl FnOnce(&mut Self) -> A,
+        second: impl FnOnce(&mut Self) -> B,
+    ) -> (A, B) {
+        let (plans_before, claims_before) = (self.plans.len(), self.claims.len());
+        let first = first(self);
+        let set_aside = (self.plans.split_off(plans_before), self.claims.split_off(claims_before));
+        let second = second(self);
+        self.plans.extend(set_aside.0);
+        self.claims.extend(set_aside.1);
+        (first, second)
     }
 
     /// Adds a borrow of the thing that `T` stands for.

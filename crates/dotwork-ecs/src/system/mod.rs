@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `param`, `sources`, `binder` | What a system can ask for, and the check that it does not alias |
+//! | `resource_sources`, `in_turn` | The parameters that borrow resources and events, and those that take turns |
 //! | `function` | Makes functions and structs callable alike |
 //! | `config` | Names, groups and constraints |
 //! | `condition`, `read_only` | Run conditions, and the parameters that they may have |
@@ -19,11 +20,13 @@ mod config;
 #[cfg(feature = "discover")]
 mod discover;
 mod function;
+mod in_turn;
 mod lifecycle;
 mod names;
 mod order;
 mod param;
 mod read_only;
+mod resource_sources;
 mod run;
 mod saved;
 mod schedule;
@@ -34,6 +37,7 @@ pub use config::{Group, IntoLabel, IntoSystem, Label, SystemConfig};
 #[cfg(feature = "discover")]
 pub use discover::DiscoveredSystem;
 pub use function::{System, SystemFunction, SystemOutput, Update};
+pub use in_turn::InTurn;
 pub use lifecycle::SystemInfo;
 pub use param::{Local, RawParam, SystemParam, ThisSystem};
 pub(crate) use saved::{PART, prepare_restore};

@@ -7,16 +7,14 @@ use std::ops::{Deref, DerefMut};
 use dotwork_jobs::Simd;
 use dotwork_storage::Tick;
 
-use super::sources::{
-    CommandsSource, FromContext, LocalSource, RandomSource, ReaderSource, Required, ResMutSource,
-    ResSource, Source, WriterSource,
-};
+use super::resource_sources::{ReaderSource, Required, ResMutSource, ResSource, WriterSource};
+use super::sources::{CommandsSource, FromContext, LocalSource, RandomSource, Source};
 use crate::barrier::Barrier;
 use crate::context::Context;
 use crate::query::{LookupState, QueryState};
 use crate::{
     Commands, Event, EventReader, EventWriter, Jobs, Lookup, Query, QueryData, QueryFilter, Random,
-    Res, ResMut, Time,
+    RecentEvents, Res, ResMut, Time,
 };
 
 /// What a system can take as a parameter.
@@ -28,7 +26,8 @@ use crate::{
 /// | [`Time`], [`Simd`] | The clock, and the instructions for batch maths |
 /// | `&mut` [`Random`] | The system's own random stream |
 /// | [`Res`], [`ResMut`], or an `Option` of either | A resource |
-/// | [`EventReader`], [`EventWriter`] | Events |
+/// | [`EventReader`], [`RecentEvents`], [`EventWriter`] | Events |
+/// | [`InTurn`](crate::InTurn) | Two parameters that conflict, one at a time |
 /// | [`Jobs`] | Jobs that have no query |
 /// | [`Local`] | A value kept between updates |
 /// | [`ThisSystem`] | Its name, and the switch to disable it |
@@ -131,14 +130,16 @@ params! {
     [] &mut Random => &'w mut Random, from RandomSource, |random| random;
     [T: Default + Send + 'static] Local<'_, T> => Local<'w, T>,
         from LocalSource<T>, |value| Local(value);
-    [T: 'static] Res<'_, T> => Res<'w, T>, from Required<ResSource<T>>, |value| Res(value);
+    [T: 'static] Res<'_, T> => Res<'w, T>, from Required<ResSource<T>>, |value| value;
     [T: 'static] ResMut<'_, T> => ResMut<'w, T>,
-        from Required<ResMutSource<T>>, |value| ResMut(value);
+        from Required<ResMutSource<T>>, |value| value;
     [T: 'static] Option<Res<'_, T>> => Option<Res<'w, T>>,
-        from ResSource<T>, |value| value.map(Res);
+        from ResSource<T>, |value| value;
     [T: 'static] Option<ResMut<'_, T>> => Option<ResMut<'w, T>>,
-        from ResMutSource<T>, |value| value.map(ResMut);
-    [E: Event] EventReader<'_, E> => EventReader<'w, E>, from ReaderSource<E>, |reader| reader;
+        from ResMutSource<T>, |value| value;
+    [E: Event] EventReader<'_, E> => EventReader<'w, E>, from ReaderSource<E, false>, |reader| reader;
+    [E: Event] RecentEvents<'_, E> => RecentEvents<'w, E>,
+        from ReaderSource<E, true>, |reader| RecentEvents(reader);
     [E: Event] EventWriter<'_, E> => EventWriter<'w, E>, from WriterSource<E>, |writer| writer;
 }
 

@@ -3,7 +3,8 @@
 //! Soundness does not rest on this. It keeps a condition, which may or may not be called, from
 //! changing the world.
 
-use super::sources::{FromContext, LocalSource, ReaderSource, Required, ResSource};
+use super::resource_sources::{ReaderSource, Required, ResSource};
+use super::sources::{FromContext, LocalSource};
 use crate::SystemParam;
 use crate::query::{LookupState, QueryState, ReadOnlyFetch};
 
@@ -19,7 +20,7 @@ impl<D: ReadOnlyFetch, F> ReadOnlySource for LookupState<D, F> {}
 impl ReadOnlySource for FromContext {}
 impl<T> ReadOnlySource for LocalSource<T> {}
 impl<T> ReadOnlySource for ResSource<T> {}
-impl<E> ReadOnlySource for ReaderSource<E> {}
+impl<E, const SKIPS: bool> ReadOnlySource for ReaderSource<E, SKIPS> {}
 impl<S: ReadOnlySource> ReadOnlySource for Required<S> {}
 
 /// The signature of a function whose parameters all only read.

@@ -6,17 +6,12 @@ use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::mem;
 
-use dotwork_storage::__ecs::short_type_name;
-
 use super::binder::Binder;
 use crate::barrier::Barrier;
 use crate::commands::Waiting;
 use crate::context::Context;
-use crate::events::Queue;
 use crate::query::{Fetch, Grant, LookupState, Opened, QueryState};
-use crate::{
-    BoxError, CommandBuffer, Event, EventReader, EventWriter, QueryFilter, Random, resource,
-};
+use crate::{BoxError, CommandBuffer, QueryFilter, Random};
 
 /// What one update of a system draws its parameters from.
 #[derive(Clone, Copy)]
@@ -155,110 +150,25 @@ unsafe impl<At: Barrier> Source for CommandsSource<At> {
 
     #[inline]
     unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Self::Item<'w>, BoxError> {
+        let core = supply.context.core;
         // This also discards what an update that panicked had recorded.
-        self.0 = CommandBuffer::new(supply.context.core.reserve_buffer_ids(1));
+        let buffer = core.waiting.borrow_mut().buffer(core.reserve_buffer_ids(1));
+        self.0 = buffer;
         Ok(&mut self.0)
     }
 
     #[inline]
     fn finish(&mut self, Context { core, caller }: Context<'_>) {
-        if !self.0.is_empty() {
-            let buffer = mem::replace(&mut self.0, CommandBuffer::new(0));
+        let buffer = mem::replace(&mut self.0, CommandBuffer::new(0));
+        if buffer.is_empty() {
+            core.waiting.borrow_mut().recycle(buffer);
+        } else {
             let waiting = Waiting { point: At::POINT, origin: caller.name.clone(), buffer };
             core.waiting.borrow_mut().push(waiting);
             core.recorded.set(true);
         }
     }
 }
-
-fn describe_resource<T>() -> String {
-    format!("the resource `{}`", short_type_name::<T>())
-}
-
-fn describe_events<E>() -> String {
-    format!("the queue of `{}` events", short_type_name::<E>())
-}
-
-/// Declares a source that keeps nothing, and borrows one resource.
-macro_rules! resource_source {
-    (
-        $name:ident<$t:ident: $bound:tt> claims $claimed:ty, exclusively: $exclusive:literal,
-        as $describe:ident, gives $item:ty, setup: |$binder:pat_param| $setup:expr,
-        fetch: |$resources:ident, $caller:pat_param| $fetch:expr
-    ) => {
-        /// See the `SystemParam` that names it.
-        pub struct $name<$t>(PhantomData<fn($t) -> $t>);
-
-        // SAFETY: it claims the resource as it borrows it.
-        unsafe impl<$t: $bound> Source for $name<$t> {
-            type Item<'w> = $item;
-
-            fn new(binder: &mut Binder<'_>) -> Self {
-                binder.claim::<$claimed>($exclusive, $describe::<$t>);
-                let $binder = binder;
-                _ = $setup;
-                Self(PhantomData)
-            }
-
-            #[inline]
-            unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<$item, BoxError> {
-                let ($resources, $caller) = (&supply.context.core.resources, supply.context.caller);
-                // SAFETY: no other parameter has a claim that conflicts (EXCLUSIVE).
-                unsafe { $fetch }
-            }
-        }
-    };
-}
-
-resource_source!(
-    ResSource<T: 'static> claims T, exclusively: false, as describe_resource,
-    gives Option<&'w T>, setup: |_| (), fetch: |resources, _| Ok(resources.shared())
-);
-resource_source!(
-    ResMutSource<T: 'static> claims T, exclusively: true, as describe_resource,
-    gives Option<&'w mut T>, setup: |_| (), fetch: |resources, _| Ok(resources.exclusive())
-);
-resource_source!(
-    ReaderSource<E: Event> claims Queue<E>, exclusively: false, as describe_events,
-    gives EventReader<'w, E>,
-    setup: |binder| {
-        // A system has one cursor, so a second reader would take events from the first.
-        binder.claim::<Self>(true, || format!("its place in {}", describe_events::<E>()));
-        binder.world.event_queue::<E>().subscribe(binder.system)
-    },
-    fetch: |resources, caller| (resources.shared::<Queue<E>>())
-        .and_then(|queue| queue.reader(&caller.name))
-        .ok_or_else(|| "its event reader was forgotten".into())
-);
-resource_source!(
-    WriterSource<E: Event> claims Queue<E>, exclusively: true, as describe_events,
-    gives EventWriter<'w, E>, setup: |binder| binder.world.event_queue::<E>(),
-    fetch: |resources, _| Ok(resources.exclusive::<Queue<E>>().expect("it was registered").writer())
-);
-
-/// A resource source whose absence is the system's error.
-pub struct Required<S>(S);
-
-macro_rules! required {
-    ($($source:ident gives $item:ty),*) => {$(
-        // SAFETY: it declares what the inner source does.
-        unsafe impl<T: 'static> Source for Required<$source<T>> {
-            type Item<'w> = $item;
-
-            fn new(binder: &mut Binder<'_>) -> Self {
-                Self($source::new(binder))
-            }
-
-            #[inline]
-            unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<$item, BoxError> {
-                // SAFETY: passed on to the caller.
-                unsafe { self.0.fetch(supply) }?.ok_or_else(|| resource::missing::<T>().into())
-            }
-        }
-    )*};
-}
-
-required!(ResSource gives &'w T, ResMutSource gives &'w mut T);
 
 macro_rules! tuple_source {
     ($($part:ident $index:tt)*) => {

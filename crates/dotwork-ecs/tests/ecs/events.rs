@@ -98,3 +98,37 @@ fn two_event_types_cannot_share_a_name() {
     world.send(Hit(1));
     assert_panics("`Hit` is the name of two event types", || world.send(Blow));
 }
+
+#[test]
+fn a_reader_that_lags_is_named_and_one_that_skips_holds_nothing_back() {
+    fn flood(mut hits: EventWriter<Hit>) {
+        (0..4000).for_each(|number| hits.send(Hit(number)));
+    }
+
+    fn patient(hits: EventReader<Hit>) {
+        hits.read().count();
+    }
+
+    fn hasty(hits: RecentEvents<Hit>, mut heard: ResMut<usize>) {
+        *heard = hits.read().count();
+    }
+
+    let mut world = World::new();
+    world.insert_resource(0_usize);
+    world.add_system(flood).add_system(patient.disabled()).add_system(hasty.disabled());
+    (0..4).for_each(|_| frame(&mut world));
+    assert_eq!(world.event_backlogs(), []);
+    frame(&mut world);
+    let backlogs = world.event_backlogs();
+    assert_eq!(backlogs.len(), 1);
+    assert_mentions(&backlogs[0], "12000 old `Hit` events are kept for `patient`");
+    // Those that skip get two frames' worth, whatever is kept for others.
+    assert_eq!(world.read_recent_events::<Hit>("host").len(), 8000);
+    world.set_system_enabled(hasty, true);
+    frame(&mut world);
+    assert_eq!(*world.resource::<usize>(), 8000);
+    world.set_system_enabled(hasty, false);
+    world.remove_system(patient);
+    (0..10).for_each(|_| frame(&mut world));
+    assert_eq!(world.read_events::<Hit>("newcomer").len(), 8000);
+}

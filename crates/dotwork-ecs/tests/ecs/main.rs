@@ -15,6 +15,7 @@ mod entities;
 mod events;
 mod frame;
 mod hooks;
+mod job_data;
 mod jobs;
 mod many_archetypes;
 mod model;

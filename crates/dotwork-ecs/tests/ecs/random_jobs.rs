@@ -2,6 +2,7 @@
 
 use dotwork_ecs::*;
 
+use crate::job_data::Pile;
 use crate::support::*;
 
 /// One of three interchangeable components.
@@ -17,7 +18,7 @@ fn mix(value: &mut u32, other: u32) {
 /// A system that changes `Slot<A>` by `Slot<B>`, in one of the ways that a system can.
 fn system<const A: usize, const B: usize>(random: &mut Random) -> SystemConfig {
     let (salt, grain) = (random.u32(), 128 << random.below(3));
-    match random.below(12) {
+    match random.below(22) {
         0 => IntoSystem::into_config(move |query: Query<(&mut Slot<A>, &Slot<B>)>| {
             query.grain(grain).schedule_parallel(move |(a, b)| mix(&mut a.0, b.0 ^ salt));
         }),
@@ -91,6 +92,69 @@ fn system<const A: usize, const B: usize>(random: &mut Random) -> SystemConfig {
                 others.for_each(|a| mix(&mut a.0, 2));
             },
         ),
+        11 => IntoSystem::into_config(move |query: Query<&Slot<B>>, mut pile: ResMut<Pile>| {
+            query.grain(grain).with(fill(&mut pile)).schedule_parallel(|b, pile| {
+                pile.extend((b.0 % 3 == 0).then_some(b.0));
+            });
+        }),
+        12 => IntoSystem::into_config(|query: Query<&mut Slot<A>>, pile: Res<Pile>| {
+            query.with((RowIndex, pile)).schedule_parallel(|a, (row, pile)| {
+                mix(&mut a.0, pile.0.get(*row).copied().unwrap_or(3));
+            });
+        }),
+        13 => IntoSystem::into_config(|query: Query<&Slot<B>>, mut pile: ResMut<Pile>| {
+            pile.0.truncate(5);
+            query.with(&mut pile).schedule(|b, pile| pile.0.insert(0, b.0));
+            pile.0.reverse();
+        }),
+        14 => IntoSystem::into_config(
+            |mut both: InTurn<Query<&Slot<A>>, Query<&mut Slot<A>>>, mut old: ResMut<Vec<u32>>| {
+                both.first().with(per_row(&mut old)).schedule_parallel(|a, slot| slot.set(a.0));
+                both.second().with((RowIndex, &old)).schedule_parallel(|a, (row, old)| {
+                    mix(&mut a.0, old[(*row + 200) % old.len()]);
+                });
+            },
+        ),
+        15 => IntoSystem::into_config(|query: Query<&Slot<B>>, hits: EventWriter<Hit>| {
+            query.with(hits).schedule_parallel(|b, hits| {
+                if b.0 % 50 == 0 {
+                    hits.send(Hit(b.0));
+                }
+            });
+        }),
+        16 => IntoSystem::into_config(|query: Query<&mut Slot<A>>, hits: EventReader<Hit>| {
+            query.with(hits).schedule_parallel(|a, hits| {
+                hits.iter().take(20).for_each(|hit| mix(&mut a.0, hit.0));
+            });
+        }),
+        17 => IntoSystem::into_config(
+            |query: Query<(&Slot<B>, &Target)>, mut others: Lookup<&mut Slot<A>>| {
+                let blows = others.defer(|a, blow: u32| mix(&mut a.0, blow));
+                query.with(blows).schedule_parallel(|(b, target), blows| blows.send(target.0, b.0));
+            },
+        ),
+        18 => IntoSystem::into_config(
+            |query: Query<&mut Slot<A>>, enemies: Query<&Slot<B>, With<Enemy>>| {
+                query.with(enemies).schedule_parallel(|a, enemies| {
+                    enemies.iter().take(3).for_each(|b| mix(&mut a.0, b.0));
+                });
+            },
+        ),
+        19 => IntoSystem::into_config(
+            |mut query: Query<&Target>, mut others: Lookup<&mut Slot<A>>, pile: Res<Pile>| {
+                for salt in [1, 2] {
+                    let job = query.reborrow().with((&mut others, &pile));
+                    job.schedule(move |target, (others, pile)| {
+                        let noise = salt + pile.0.len() as u32;
+                        others.try_get_mut(target.0).into_iter().for_each(|a| mix(&mut a.0, noise));
+                    });
+                }
+            },
+        ),
+        20 => IntoSystem::into_config(|jobs: Jobs, old: Res<Vec<u32>>, mut pile: ResMut<Pile>| {
+            let args = (old, append(&mut pile));
+            jobs.schedule_for(&[], 90, 8, args, |index, (old, pile)| pile.extend(old.get(index)));
+        }),
         _ => {
             IntoSystem::into_config(|random: &mut Random, query: Query<(Entity, &mut Slot<A>)>| {
                 let random = random.fork();
@@ -117,8 +181,10 @@ fn history(seed: u64, workers: usize, simd: Simd, queue_everything: bool) -> Vec
     world.add_all(&all[..300], Enemy);
     world.remove_all::<Slot<1>>(&all[250..400]);
     world.add_chunk_component_all::<Total>(&all[600..]);
+    world.insert_resource(Pile::default());
+    world.insert_resource(Vec::<u32>::new());
     let pairs = [system::<0, 1>, system::<1, 2>, system::<2, 0>];
-    for _ in 0..16 {
+    for _ in 0..32 {
         world.add_system(pairs[random.below(3) as usize](&mut random));
     }
     (0..4).map(|_| (frame(&mut world), world.hash()).1).collect()

@@ -92,3 +92,47 @@ fn components_are_dropped_first_and_then_resources_newest_first() {
     drop(world);
     assert_eq!(log.take(), "0 1 2 3");
 }
+
+#[test]
+fn a_system_sees_each_change_of_a_resource_once() {
+    let (mut world, log) = (World::new(), Log::default());
+    let notes = log.clone();
+    world.add_system(move |number: Res<u32>| {
+        notes.note(match (Res::is_added(&number), Res::is_changed(&number)) {
+            (true, _) => "added",
+            (_, true) => "changed",
+            _ => "-",
+        });
+    });
+    world.add_system(|time: Time, jobs: Jobs, mut number: ResMut<u32>| match time.frame() {
+        2 => *number += 1,
+        4 => _ = ResMut::set_if_different(&mut number, 1),
+        5 => _ = jobs.schedule(&[], &number, |_| {}),
+        6 => _ = jobs.schedule(&[], number, |number| **number = 9),
+        _ => assert!(*number < 100),
+    });
+    world.insert_resource(0_u32);
+    (0..8).for_each(|_| frame(&mut world));
+    assert_eq!(log.take(), "added - changed - - - changed -");
+    let before = world.checkpoint();
+    assert!(!world.resource_changed_since::<u32>(before));
+    *world.resource_mut::<u32>() = 3;
+    assert!(world.resource_changed_since::<u32>(before));
+    frame(&mut world);
+    assert_eq!(log.take(), "changed");
+}
+
+#[test]
+fn a_resource_that_is_lent_beside_the_world_comes_back_after_a_panic() {
+    let mut world = World::new();
+    world.insert_resource(1_u32);
+    assert_panics("midway", || {
+        world.resource_scope(|world, number: &mut u32| {
+            assert!(world.insert_resource(50_u32).is_none());
+            *number = 2;
+            panic!("midway");
+        });
+    });
+    assert_eq!(*world.resource::<u32>(), 2);
+    assert_panics("no resource `u8`", || world.resource_scope(|_, _: &mut u8| {}));
+}

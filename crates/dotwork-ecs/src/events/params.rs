@@ -1,0 +1,235 @@
+//! The system parameters that send and read events, and their use as arguments of jobs.
+
+#![allow(unsafe_code)]
+
+use std::ops::Deref;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{fmt, slice};
+
+use dotwork_jobs::JobHandle;
+use dotwork_storage::Store;
+
+use super::queue::Cursor;
+use super::{Event, Queue, Sent};
+use crate::context::Context;
+use crate::job::args::{Batch, Duplicable, Packed, PackedFill, Packing, Sealed, checked};
+use crate::job::{Access, PendingJobs};
+use crate::resource::ResourcePointer;
+use crate::{JobArgs, Res, ResMut, append};
+
+/// A system parameter that sends events. As a job's argument it gives the job an
+/// [`EventBatch`](crate::EventBatch), also in parallel.
+///
+/// ```
+/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// #[derive(Component)]
+/// struct Health(u32);
+///
+/// #[derive(Event)]
+/// struct Died(Entity);
+///
+/// fn find_dead(units: Query<(Entity, &Health)>, deaths: EventWriter<Died>) {
+///     units.with(deaths).schedule_parallel(|(unit, health), deaths| {
+///         if health.0 == 0 {
+///             deaths.send(Died(unit));
+///         }
+///     });
+/// }
+/// # fn main() {
+/// let mut world = World::new();
+/// let units = world.spawn_batch([Health(5), Health(0)]);
+/// world.add_system(find_dead).update(0.1).unwrap();
+/// assert_eq!(world.read_events::<Died>("host").next().unwrap().0, units[1]);
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct EventWriter<'w, E>(pub(crate) ResMut<'w, Sent<E>>);
+
+impl<E> EventWriter<'_, E> {
+    /// Sends an event. Later systems can read it in this frame, and earlier ones in the next.
+    #[inline]
+    pub fn send(&mut self, event: E) {
+        self.0.0.push(event);
+    }
+}
+
+macro_rules! writer_args {
+    ($($argument:ty),*) => {$(
+        impl<E> Sealed for $argument {}
+
+        impl<E: Event> JobArgs for $argument {
+            type Packed = PackedFill<Sent<E>>;
+
+            fn pack(&mut self, job: Packing<'_>) -> Self::Packed {
+                append(&mut self.0).pack(job)
+            }
+
+            fn accesses(&self, visit: &mut impl FnMut(Access)) {
+                self.0.accesses(visit);
+            }
+
+            fn lent_to(&mut self, job: &JobHandle) {
+                self.0.lent_to(job);
+            }
+        }
+    )*};
+}
+
+writer_args!(EventWriter<'_, E>, &mut EventWriter<'_, E>);
+
+/// A system parameter that gives each event exactly once. Events wait for it while its system is
+/// disabled or does not read; [`RecentEvents`] is the reader that they do not wait for.
+///
+/// As a job's argument it gives the job the unread events as a slice, without waiting for the jobs
+/// that are still sending them.
+pub struct EventReader<'w, E> {
+    sent: Res<'w, Sent<E>>,
+    cursor: &'w Cursor,
+    /// The jobs that move the cursor. A system in the fixed-step group can run again before the job
+    /// of its previous step has started.
+    cursor_users: &'w PendingJobs,
+}
+
+impl<'w, E> EventReader<'w, E> {
+    /// `None` if the system has no cursor.
+    ///
+    /// # Safety
+    ///
+    /// For `'w`, no other parameter may write the events (EXCLUSIVE).
+    #[inline]
+    pub(crate) unsafe fn new(
+        context: Context<'w>,
+        writers: &'w mut PendingJobs,
+        cursor_users: &'w mut PendingJobs,
+    ) -> Option<Self>
+    where
+        E: 'static,
+    {
+        // SAFETY: a queue is only written through `&mut World`, and no job is given one.
+        let queue = unsafe { context.core.resources.shared::<Queue<E>>() }?;
+        let cursor = queue.readers.get(&*context.caller.name)?;
+        cursor_users.renew(&context.core.tracker, [cursor_access(cursor)]);
+        // SAFETY: passed on to the caller.
+        Some(Self { sent: unsafe { Res::new(context, writers) }?, cursor, cursor_users })
+    }
+
+    /// The events sent since the last call, oldest first.
+    pub fn read(&self) -> slice::Iter<'w, E> {
+        let events = self.all_events();
+        events[self.cursor.advance_to(events.len())..].iter()
+    }
+
+    /// Whether [`read`](Self::read) would give nothing.
+    pub fn is_empty(&self) -> bool {
+        self.all_events().len() == self.cursor.next()
+    }
+
+    fn all_events(&self) -> &'w [E] {
+        self.cursor_users.wait();
+        &Res::value(&self.sent).0
+    }
+}
+
+impl<E: fmt::Debug> fmt::Debug for EventReader<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("EventReader").field(&&self.all_events()[self.cursor.next()..]).finish()
+    }
+}
+
+fn cursor_access(cursor: &Cursor) -> Access {
+    Access::write(NonNull::from(cursor).addr().get())
+}
+
+/// An [`EventReader`] that skips what it missed. It gets the events of this frame and the last that
+/// it has not had, and older ones are not kept for it. It suits a system that seldom runs, or one that
+/// only plays sounds.
+///
+/// ```
+/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// #[derive(Event)]
+/// struct Bounce;
+///
+/// fn count(bounces: RecentEvents<Bounce>, mut heard: ResMut<usize>) {
+///     *heard += bounces.read().count();
+/// }
+/// # fn main() {
+/// let mut world = World::new();
+/// world.insert_resource(0_usize);
+/// world.add_system(count.disabled());
+/// for _ in 0..100 {
+///     world.update(0.1).unwrap();
+///     world.send(Bounce);
+/// }
+/// world.set_system_enabled(count, true);
+/// world.update(0.1).unwrap();
+/// assert_eq!(*world.resource::<usize>(), 1);
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct RecentEvents<'w, E>(pub(crate) EventReader<'w, E>);
+
+impl<'w, E> Deref for RecentEvents<'w, E> {
+    type Target = EventReader<'w, E>;
+
+    fn deref(&self) -> &EventReader<'w, E> {
+        &self.0
+    }
+}
+
+macro_rules! reader_args {
+    ($($argument:ty),*) => {$(
+        impl<E> Sealed for $argument {}
+
+        impl<E: Event> JobArgs for $argument {
+            type Packed = PackedReader<E>;
+
+            fn pack(&mut self, job: Packing<'_>) -> PackedReader<E> {
+                let sent = checked(self.sent.resource, job);
+                PackedReader { sent, cursor: self.cursor.into(), first: AtomicUsize::new(0) }
+            }
+
+            fn accesses(&self, visit: &mut impl FnMut(Access)) {
+                self.sent.accesses(visit);
+                visit(cursor_access(self.cursor));
+            }
+        }
+    )*};
+}
+
+// A reader is given away and not lent, since the job takes all its events.
+reader_args!(EventReader<'_, E>, RecentEvents<'_, E>);
+
+/// A packed [`EventReader`].
+pub struct PackedReader<E> {
+    sent: ResourcePointer<Sent<E>>,
+    cursor: NonNull<Cursor>,
+    /// Where the cursor was when the job began.
+    first: AtomicUsize,
+}
+
+// SAFETY: it only shares the cursor, which is `Sync`.
+unsafe impl<E> Send for PackedReader<E> {}
+// SAFETY: as for `Send`.
+unsafe impl<E> Sync for PackedReader<E> {}
+
+impl<E: Event> Packed for PackedReader<E> {
+    type Local<'j> = &'j [E];
+
+    const HAS_STAGES: bool = true;
+
+    unsafe fn begin(&self, _batches: usize, _rows: usize) {
+        // SAFETY: the events and the cursor stay in place while a job runs (QUIET), and nothing
+        // writes the events meanwhile (ORDERED).
+        let (Sent(events), cursor) = unsafe { (self.sent.shared(), self.cursor.as_ref()) };
+        self.first.store(cursor.advance_to(events.len()), Relaxed);
+    }
+
+    unsafe fn open<'j>(&'j self, _: &'j Store, _: &Batch) -> &'j [E] {
+        // SAFETY: as in `begin`.
+        &unsafe { self.sent.shared() }.0[self.first.load(Relaxed)..]
+    }
+}
+
+// SAFETY: batches only read.
+unsafe impl<E: Event> Duplicable for PackedReader<E> {}

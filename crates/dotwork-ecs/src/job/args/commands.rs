@@ -1,0 +1,58 @@
+//! Command buffers as arguments. Each batch records into a buffer of its own.
+
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use dotwork_storage::Store;
+
+use super::{Batch, Duplicable, JobArgs, Packed, Packing, Sealed};
+use crate::commands::{JobCommands, barrier::Barrier};
+use crate::{CommandBuffer, Commands};
+
+impl Sealed for &mut CommandBuffer {}
+
+impl JobArgs for &mut CommandBuffer {
+    type Packed = Arc<JobCommands>;
+
+    fn pack(&mut self, job: Packing<'_>) -> Arc<JobCommands> {
+        self.reserve_for_job(job.context.core.reserve_buffer_ids(job.batches))
+    }
+}
+
+impl<At: Barrier> Sealed for &mut Commands<'_, At> {}
+
+impl<At: Barrier> JobArgs for &mut Commands<'_, At> {
+    type Packed = Arc<JobCommands>;
+
+    fn pack(&mut self, job: Packing<'_>) -> Arc<JobCommands> {
+        self.0.pack(job)
+    }
+}
+
+impl<At: Barrier> Sealed for Commands<'_, At> {}
+
+impl<At: Barrier> JobArgs for Commands<'_, At> {
+    type Packed = Arc<JobCommands>;
+
+    fn pack(&mut self, job: Packing<'_>) -> Arc<JobCommands> {
+        self.0.pack(job)
+    }
+}
+
+impl Packed for Arc<JobCommands> {
+    type Local<'j> = CommandBuffer;
+
+    const SEES_BATCHES: bool = true;
+
+    unsafe fn open<'j>(&'j self, _store: &'j Store, batch: &Batch) -> CommandBuffer {
+        self.buffer_for(batch.index)
+    }
+
+    fn close(&self, buffer: CommandBuffer, batch: usize) {
+        self.hand_in(batch, buffer);
+    }
+}
+
+// SAFETY: commands write nothing until they are played.
+unsafe impl Duplicable for Arc<JobCommands> {}
