@@ -25,6 +25,8 @@ const PHYSICS_COMPONENTS: &[&str] = &[
     "dotwork:SpringJoint",
     "dotwork:BallJoint",
     "dotwork:SliderJoint",
+    "dotwork:LayerMatrix",
+    "dotwork:PhysicsSettings",
 ];
 
 type BakeFn = dyn Fn(&Component, &mut Baker<'_>) -> Result<(), BakeError> + Send + Sync;

@@ -1,5 +1,6 @@
 //! Scene text: the TOML form of a [`Source`].
 
+pub(crate) mod layer;
 mod merge;
 mod parse;
 mod read;

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::FORMAT;
+use super::{FORMAT, layer};
 use crate::field::Unchecked;
 use crate::name::{self, names_match, quote};
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
 
 pub(super) const FILE_KEYS: [&str; 4] = ["format", "mode", "strict", "object"];
 
-pub(super) const OBJECT_KEYS: [&str; 14] = [
+pub(super) const OBJECT_KEYS: [&str; 15] = [
     "name",
     "id",
     "parent",
@@ -22,6 +22,7 @@ pub(super) const OBJECT_KEYS: [&str; 14] = [
     "scale",
     "active",
     "section",
+    "layer",
     "prefab",
     "override",
     "subscene",
@@ -29,7 +30,7 @@ pub(super) const OBJECT_KEYS: [&str; 14] = [
     "unknown",
 ];
 
-pub(super) const OVERRIDE_KEYS: [&str; 9] = [
+pub(super) const OVERRIDE_KEYS: [&str; 10] = [
     "target",
     "remove",
     "name",
@@ -38,6 +39,7 @@ pub(super) const OVERRIDE_KEYS: [&str; 9] = [
     "scale",
     "active",
     "section",
+    "layer",
     "remove_components",
 ];
 
@@ -104,6 +106,7 @@ fn object(table: Located<Vec<Entry>>, file: &FilePath) -> Result<SourceObject, E
             "scale" => object.scale = Some(scale(&entry)?),
             "active" => object.active = Some(field(&entry)?),
             "section" => object.section = Some(field(&entry)?),
+            "layer" => object.components.push(layer::component(field(&entry)?, &entry)?),
             "prefab" => object.prefab = Some(Located { value: path(&entry, file)?, at }),
             "subscene" => {
                 object.subscene =
@@ -155,6 +158,7 @@ fn prefab_override(table: Located<Vec<Entry>>) -> Result<Override, Error> {
             "scale" => change.scale = Some(scale(&entry)?),
             "active" => change.active = Some(field(&entry)?),
             "section" => change.section = Some(field(&entry)?),
+            "layer" => change.components.push(layer::component(field(&entry)?, &entry)?),
             _ => {
                 let items = entry.value.as_list().unwrap_or(std::slice::from_ref(&entry.value));
                 for item in items {
@@ -176,7 +180,9 @@ fn prefab_override(table: Located<Vec<Entry>>) -> Result<Override, Error> {
 /// A table is a component unless it is spelled exactly like a key, so a type may be called `Scale`.
 fn is_component(entry: &Entry, keys: &[&str]) -> bool {
     let first = entry.value.as_list().map_or(Some(&entry.value), <[Value]>::first);
-    first.and_then(Value::as_table).is_some() && !keys.contains(&&*entry.key)
+    // `layer` was a possible name for a component before it became a key.
+    let is_key = keys.contains(&&*entry.key) && entry.key != layer::KEY;
+    first.and_then(Value::as_table).is_some() && !is_key
 }
 
 fn add_components(

@@ -3,9 +3,9 @@
 use glam::{Quat, Vec3};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value as Toml};
 
-use super::FORMAT;
 use super::parse::{NONE_KEY, is_none};
 use super::read::{OBJECT_KEYS, OVERRIDE_KEYS};
+use super::{FORMAT, layer};
 use crate::{
     AssetRef, Data, Error, ErrorKind, FilePath, Override, Policy, SceneMode, Source,
     SourceComponent, SourceObject, Value, euler_from_rotation, rotation_from_euler,
@@ -99,6 +99,11 @@ impl<'a> Writer<'a> {
         keys: &[&str],
     ) -> Result<(), Error> {
         for component in components {
+            let has_room = keys.contains(&layer::KEY) && !owner.contains_key(layer::KEY);
+            if let Some(index) = layer::short_form(component).filter(|_| has_room) {
+                set(owner, layer::KEY, Some(index));
+                continue;
+            }
             let mut table = self.table();
             set(&mut table, "enabled", component.enabled);
             for field in &component.fields {
