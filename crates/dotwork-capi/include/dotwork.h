@@ -36,6 +36,9 @@
 // A component flag: it outlives its entity's destruction, until it is removed.
 #define DW_COMPONENT_CLEANUP 4
 
+// A component flag: each entity's value has its own change stamps.
+#define DW_COMPONENT_TRACKED 8
+
 // The most bytes in a component, or in a buffer's element.
 #define DW_MAX_COMPONENT_SIZE 1048576
 
@@ -315,6 +318,12 @@ typedef struct dw_local_to_world {
 // At least one of the query's terms of this kind was written, in the entity's span of 128 rows,
 // since the running system last ran or, between frames, since this query last did.
 #define DW_TERM_CHANGED 11
+
+// As `DW_TERM_CHANGED`, for exactly the entities that gained a `DW_COMPONENT_TRACKED` component.
+#define DW_TERM_ADDED 12
+
+// As `DW_TERM_ADDED`, and also those whose value was set or visited for writing.
+#define DW_TERM_WRITTEN 13
 
 #define DW_GROUP_INITIALIZATION 1
 

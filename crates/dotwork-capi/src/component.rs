@@ -73,6 +73,8 @@ pub const DW_COMPONENT_ENABLEABLE: u32 = 1;
 pub const DW_COMPONENT_BUFFER: u32 = 2;
 /// A component flag: it outlives its entity's destruction, until it is removed.
 pub const DW_COMPONENT_CLEANUP: u32 = 4;
+/// A component flag: each entity's value has its own change stamps.
+pub const DW_COMPONENT_TRACKED: u32 = 8;
 
 /// The most bytes in a component, or in a buffer's element.
 pub const DW_MAX_COMPONENT_SIZE: usize = 1048576;
@@ -146,10 +148,11 @@ impl dw_component_desc {
 
     /// Needs POINTERS.
     unsafe fn definition(&self) -> Result<RuntimeComponent> {
-        let options: [(u32, fn(RuntimeComponent) -> RuntimeComponent); 3] = [
+        let options: [(u32, fn(RuntimeComponent) -> RuntimeComponent); 4] = [
             (DW_COMPONENT_ENABLEABLE, RuntimeComponent::enableable),
             (DW_COMPONENT_BUFFER, RuntimeComponent::buffer),
             (DW_COMPONENT_CLEANUP, RuntimeComponent::cleanup),
+            (DW_COMPONENT_TRACKED, RuntimeComponent::tracked),
         ];
         known_flags(self.flags, options.iter().map(|(flag, _)| flag).sum())?;
         at_most(DW_MAX_FIELDS, self.field_count, "field_count")?;

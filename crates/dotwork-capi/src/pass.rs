@@ -147,10 +147,8 @@ impl Pass<'_> {
     fn stamp(&self, piece: &Piece) {
         let written = self.columns.iter().flatten().filter(|column| column.writes);
         for block in written.filter_map(|column| self.block(column, piece)) {
-            for span in piece.rows.start / SPAN_ROWS..piece.rows.end.div_ceil(SPAN_ROWS) {
-                // SAFETY: the rows are in use, and each of `Types` has a value per row (BLOCKS).
-                unsafe { block.span(span) }.stamp(self.store.now());
-            }
+            // SAFETY: the rows are in use, and each of `Types` has a value per row (BLOCKS).
+            unsafe { block.stamp_rows(piece.rows.clone(), self.store.now()) };
         }
     }
 

@@ -39,6 +39,10 @@ pub const DW_TERM_ANY: dw_term_kind = 10;
 /// At least one of the query's terms of this kind was written, in the entity's span of 128 rows,
 /// since the running system last ran or, between frames, since this query last did.
 pub const DW_TERM_CHANGED: dw_term_kind = 11;
+/// As `DW_TERM_CHANGED`, for exactly the entities that gained a `DW_COMPONENT_TRACKED` component.
+pub const DW_TERM_ADDED: dw_term_kind = 12;
+/// As `DW_TERM_ADDED`, and also those whose value was set or visited for writing.
+pub const DW_TERM_WRITTEN: dw_term_kind = 13;
 
 /// A query flag: its callbacks run on the world's workers and the caller, several at once.
 pub const DW_QUERY_PARALLEL: u32 = 1;
@@ -83,6 +87,11 @@ pub(crate) fn build(types: &Types, terms: &[dw_term], flags: u32) -> Result<Quer
             DW_TERM_PRESENT => matcher.filter(known.id, Match::Present),
             DW_TERM_ABSENT => matcher.filter(known.id, Match::Absent),
             DW_TERM_CHANGED => matcher.changed(known.id),
+            DW_TERM_ADDED | DW_TERM_WRITTEN if !known.info.is_tracked() => {
+                return Err(known.refuse("is not tracked; define it with `DW_COMPONENT_TRACKED`"));
+            }
+            DW_TERM_ADDED => matcher.added(known.id),
+            DW_TERM_WRITTEN => matcher.written(known.id),
             DW_TERM_ANY => {
                 any.push(known.id);
                 matcher

@@ -66,6 +66,7 @@ impl Types {
         if let Some(known) = store.find_named(wanted.name()).map(|id| store.info(id)) {
             let is_same = known.is_same_type(&wanted)
                 && known.is_enableable() == wanted.is_enableable()
+                && known.is_tracked() == wanted.is_tracked()
                 && known.is_cleanup() == wanted.is_cleanup();
             if !is_same && !known.is_loaded() {
                 let name = wanted.name();

@@ -55,17 +55,18 @@ pub use job::{
 pub use loading::Loaded;
 pub use profile::{Profile, SystemSpan};
 pub use query::{
-    Changed, ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, IncludeDisabled,
-    IncludePrefabs, Iter, Lookup, Match, Query, QueryData, QueryFilter, QueryView, ReadOnlyData,
-    Reordered, Shared, UntypedQuery, UntypedRun, With, WithAbsent, WithAny, WithDisabled,
-    WithPresent, Without,
+    Added, Changed, ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut,
+    IncludeDisabled, IncludePrefabs, Iter, Lookup, Match, MaybeWritten, Mut, MutSlice, Query,
+    QueryData, QueryFilter, QueryView, ReadOnlyData, Reordered, Shared, UntypedQuery, UntypedRun,
+    With, WithAbsent, WithAny, WithDisabled, WithPresent, Without, Written,
 };
 pub use random::Random;
 pub use resource::{Res, ResMut};
 pub use state::{Restore, StateError, StatePart, WorldState};
 pub use system::{
-    Condition, Group, InTurn, IntoCondition, IntoLabel, IntoSystem, Label, Local, RunIf, System,
-    SystemConfig, SystemFunction, SystemInfo, SystemOutput, SystemParam, ThisSystem, Update,
+    Condition, Group, InTurn, IntoCondition, IntoLabel, IntoSystem, Label, Local, RemovalCursor,
+    Removed, RunIf, System, SystemConfig, SystemFunction, SystemInfo, SystemOutput, SystemParam,
+    ThisSystem, Update,
 };
 pub use thread_bound::ThreadBound;
 pub use time::Time;

@@ -10,8 +10,8 @@ use crate::crate_path::ecs_path;
 use crate::data;
 
 const COMPONENT_FLAGS: &[&str] =
-    &["enableable", "cleanup", "shared", "chunk", "opaque", "transient", "read_only"];
-const BUFFER_FLAGS: &[&str] = &["enableable", "cleanup", "opaque", "transient"];
+    &["enableable", "tracked", "cleanup", "shared", "chunk", "opaque", "transient", "read_only"];
+const BUFFER_FLAGS: &[&str] = &["enableable", "tracked", "cleanup", "opaque", "transient"];
 const EVENT_FLAGS: &[&str] = &["opaque", "transient"];
 
 /// Pairs of flags that cannot go together, and why.
@@ -19,6 +19,8 @@ const CONFLICTS: &[(&str, &str, &str)] = &[
     ("shared", "chunk", "a value is either shared or per chunk"),
     ("shared", "enableable", "only a per-entity component has an enable bit"),
     ("chunk", "enableable", "only a per-entity component has an enable bit"),
+    ("shared", "tracked", "only a per-entity component has stamps for each entity"),
+    ("chunk", "tracked", "only a per-entity component has stamps for each entity"),
     ("shared", "opaque", "shared values are compared by their fields"),
 ];
 
@@ -145,12 +147,13 @@ pub(crate) fn derive_component(input: &DeriveInput) -> syn::Result<TokenStream> 
     let descriptor = options.descriptor(input, &ecs, quote!(Self), input.ident.unraw().to_string());
     let (component_type, kind) = (head(quote!(#ecs::ComponentType)), head(quote!(#ecs::#kind)));
     let enableable = options.has("enableable").then(|| head(quote!(#ecs::Enableable))).into_iter();
-    let read_only = options.has("read_only");
+    let (read_only, tracked) = (options.has("read_only"), options.has("tracked"));
     Ok(quote! {
         #data
         #component_type {
             type Role = #ecs::role::#role;
             const READ_ONLY: bool = #read_only;
+            const TRACKED: bool = #tracked;
 
             fn descriptor() -> #ecs::Descriptor<Self> { #descriptor }
         }
@@ -165,6 +168,7 @@ pub(crate) fn derive_buffer_element(input: &DeriveInput) -> syn::Result<TokenStr
     let name = format!("Buffer<{}>", input.ident.unraw());
     let descriptor = options.descriptor(input, &ecs, quote!(#ecs::Buffer<Self>), name);
     let inline = options.inline.clone().unwrap_or(parse_quote!(8));
+    let tracked = options.has("tracked");
     let element = head(quote!(#ecs::BufferElement));
     let enableable =
         options.has("enableable").then(|| head(quote!(#ecs::EnableableElement))).into_iter();
@@ -172,6 +176,7 @@ pub(crate) fn derive_buffer_element(input: &DeriveInput) -> syn::Result<TokenStr
         #data
         #element {
             type Inline = [Self; #inline];
+            const TRACKED: bool = #tracked;
 
             fn descriptor() -> #ecs::Descriptor<#ecs::Buffer<Self>> { #descriptor }
         }

@@ -43,7 +43,9 @@ pub struct Archetype {
     pub(crate) row_types: Box<[ComponentId]>,
     pub(crate) chunk_types: Box<[ComponentId]>,
     pub(crate) has_cleanup: bool,
-    /// Whether a row is bytes alone, with no destructor, enable bit or cleanup component.
+    /// The per-entity types that are tracked, or whose removals somebody reads.
+    pub(crate) watched: Box<[ComponentId]>,
+    /// Whether a row is bytes alone, with no destructor, enable bit, watched or cleanup component.
     pub(crate) is_plain: bool,
     /// A chunk this long takes no more entities.
     pub(crate) max_rows: usize,
@@ -69,11 +71,12 @@ impl Archetype {
         };
         let row_types = with_role(Role::PerEntity);
         let has_cleanup = types.iter().any(|&id| registry.info(id).is_cleanup());
-        Self {
+        let mut archetype = Self {
             id,
             members: Members::new(&types),
             max_rows: max_rows(row_types.iter().map(|&id| &**registry.info(id))),
-            is_plain: !has_cleanup && row_types.iter().all(|&id| registry.table(id).is_plain()),
+            watched: Box::default(),
+            is_plain: false,
             row_types,
             chunk_types: with_role(Role::PerChunk),
             has_cleanup,
@@ -82,7 +85,16 @@ impl Archetype {
             open: BTreeSet::new(),
             first_open: None,
             edges: FastMap::default(),
-        }
+        };
+        archetype.refresh_watched(registry);
+        archetype
+    }
+
+    /// Works out again which of its types are watched, and what follows from that.
+    pub(crate) fn refresh_watched(&mut self, registry: &Registry) {
+        let mut types = self.row_types.iter().copied();
+        self.watched = types.clone().filter(|&id| registry.table(id).is_watched()).collect();
+        self.is_plain = !self.has_cleanup && types.all(|id| registry.table(id).is_plain());
     }
 
     /// Its id.

@@ -7,14 +7,19 @@
 //!
 //! So one pointer reaches both the values and their stamps and enable masks. The values start on a
 //! cache line, except in blocks of a few rows, where that padding would outweigh them.
+//!
+//! Invariant **STAMPS**: a span's pointer to its row stamps is null, or owns a `Box` of them. The
+//! pointer changes, and the box is borrowed mutably, only while nothing else can reach the block.
 
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
+use std::ops::Range;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
-use crate::FastMap;
+use crate::chunk::spans_of;
+use crate::{FastMap, RowStamps};
 
 /// Rows in a span: the unit of change stamps, enable masks and parallel work.
 pub const SPAN_ROWS: usize = 128;
@@ -54,6 +59,8 @@ impl Tick {
 pub struct Span {
     changed: AtomicU64,
     disabled: [AtomicU64; 2],
+    /// Null unless the type is tracked (STAMPS).
+    row_stamps: AtomicPtr<RowStamps>,
 }
 
 impl Span {
@@ -66,13 +73,30 @@ impl Span {
     /// A span that says the same, and through which the column cannot be changed.
     pub(crate) fn copy(&self) -> Self {
         let copy = |word: &AtomicU64| AtomicU64::new(word.load(Relaxed));
-        Self { changed: copy(&self.changed), disabled: self.disabled.each_ref().map(copy) }
+        let (changed, disabled) = (copy(&self.changed), self.disabled.each_ref().map(copy));
+        Self { changed, disabled, row_stamps: AtomicPtr::default() }
     }
 
     /// Records write access.
     #[inline]
     pub fn stamp(&self, now: Tick) {
         self.changed.store(now.0, Relaxed);
+    }
+
+    /// Records a write to one row in use, which counts from the start of the chunk.
+    #[inline]
+    pub fn stamp_row(&self, row: usize, now: Tick) {
+        self.stamp(now);
+        if let Some(stamps) = self.row_stamps() {
+            stamps.stamp(row, now);
+        }
+    }
+
+    /// The stamps of its rows, if the type is tracked.
+    #[inline]
+    pub fn row_stamps(&self) -> Option<&RowStamps> {
+        // SAFETY: STAMPS. Something can reach the block for as long as `self` is borrowed.
+        unsafe { self.row_stamps.load(Relaxed).as_ref() }
     }
 
     /// A set bit for each row whose component is disabled.
@@ -151,17 +175,72 @@ impl Block {
         unsafe { self.span(row / SPAN_ROWS) }
     }
 
-    /// Copies the stamps and masks of the first `rows` rows from `source`.
+    /// Records a write to each of `rows`.
     ///
     /// # Safety
     ///
-    /// Both blocks must be allocated, with capacity for `rows`.
-    pub(crate) unsafe fn copy_spans_from(self, source: Self, rows: usize) {
+    /// The block must be allocated, and the rows must be in use.
+    #[inline]
+    pub unsafe fn stamp_rows(self, rows: Range<usize>, now: Tick) {
+        for index in spans_of(rows.clone()) {
+            // SAFETY: passed on to the caller.
+            let span = unsafe { self.span(index) };
+            span.stamp(now);
+            if let Some(stamps) = span.row_stamps() {
+                let (first, end) = (index * SPAN_ROWS, (index + 1) * SPAN_ROWS);
+                stamps.stamp_all(first.max(rows.start)..end.min(rows.end), now);
+            }
+        }
+    }
+
+    /// The row stamps of span number `span`, which are made if it has none.
+    ///
+    /// # Safety
+    ///
+    /// As for [`span`](Self::span), and nothing else may reach the block during `'a`.
+    pub(crate) unsafe fn row_stamps_mut<'a>(self, span: usize) -> &'a mut RowStamps {
+        // SAFETY: passed on to the caller.
+        let pointer = &unsafe { self.span(span) }.row_stamps;
+        if pointer.load(Relaxed).is_null() {
+            pointer.store(Box::into_raw(Box::default()), Relaxed);
+        }
+        // SAFETY: STAMPS, and the caller's promise.
+        unsafe { &mut *pointer.load(Relaxed) }
+    }
+
+    /// Frees the row stamps of the spans that hold the first `rows` rows.
+    ///
+    /// # Safety
+    ///
+    /// Those spans must be within the block, and nothing else may reach it.
+    pub(crate) unsafe fn drop_row_stamps(self, rows: usize) {
+        for index in spans_of(0..rows) {
+            // SAFETY: passed on to the caller. The span gives up its box (STAMPS).
+            unsafe {
+                let pointer = &self.span(index).row_stamps;
+                let stamps = pointer.load(Relaxed);
+                if !stamps.is_null() {
+                    pointer.store(ptr::null_mut(), Relaxed);
+                    drop(Box::from_raw(stamps));
+                }
+            }
+        }
+    }
+
+    /// Takes the stamps and masks of the first `rows` rows from `source`, which it is replacing.
+    ///
+    /// # Safety
+    ///
+    /// Both blocks must be allocated, with capacity for `rows`, and nothing else may reach them.
+    pub(crate) unsafe fn take_spans_from(self, source: Self, rows: usize) {
         for index in 0..rows.div_ceil(SPAN_ROWS) {
             // SAFETY: passed on to the caller.
             let (from, to) = unsafe { (source.span(index), self.span(index)) };
             to.stamp(from.changed());
             to.set_disabled_rows(from.disabled_rows());
+            let (theirs, ours) = (from.row_stamps.load(Relaxed), to.row_stamps.load(Relaxed));
+            to.row_stamps.store(theirs, Relaxed);
+            from.row_stamps.store(ours, Relaxed);
         }
     }
 }
@@ -211,12 +290,14 @@ impl Pool {
         }
     }
 
-    /// Takes a block back without dropping anything in it.
+    /// Takes a block back without dropping its values.
     ///
     /// # Safety
     ///
     /// The block must have come from some pool with this `layout`, and must not be used again.
     pub unsafe fn give_back(&mut self, block: Block, layout: BlockLayout) {
+        // SAFETY: the layout has that many spans, and the caller gives up the block.
+        unsafe { block.drop_row_stamps(layout.spans * SPAN_ROWS) };
         // SAFETY: undoes the offset that `take` added.
         let start = unsafe { block.0.sub(layout.header) };
         if cfg!(dotwork_sanitize) {

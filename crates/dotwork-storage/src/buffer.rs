@@ -23,6 +23,9 @@ pub trait BufferElement: Send + Sync + Sized + 'static {
     /// `[Self; N]`, for `N` elements inline.
     type Inline: ArrayOf<Self>;
 
+    /// As [`ComponentType::TRACKED`], for the buffer.
+    const TRACKED: bool = false;
+
     /// Describes the buffer as a component.
     fn descriptor() -> Descriptor<Buffer<Self>>;
 }
@@ -309,6 +312,8 @@ impl<T: BufferElement> Drop for Buffer<T> {
 
 impl<T: BufferElement> ComponentType for Buffer<T> {
     type Role = role::PerEntity;
+
+    const TRACKED: bool = T::TRACKED;
 
     fn descriptor() -> Descriptor<Self> {
         T::descriptor()

@@ -41,6 +41,7 @@ mod entity_table;
 mod error;
 mod fast_map;
 mod panics;
+mod row_stamps;
 mod shared;
 mod store;
 mod type_list;
@@ -60,10 +61,11 @@ pub use entity::{Entity, EntityMap};
 pub use entity_table::{EntityTable, Location, Locator};
 pub use error::Error;
 pub use fast_map::FastMap;
+pub use row_stamps::RowStamps;
 pub use shared::SharedValue;
 pub use store::{
-    ArchetypeStats, Change, ChunkImage, ChunkPosition, ColumnImage, Store, StoreId, StoreSnapshot,
-    TypeSet,
+    ArchetypeStats, Change, ChunkImage, ChunkPosition, ColumnImage, LogCursor, ReaderOwner,
+    SavedChanges, Store, StoreId, StoreSnapshot, TypeSet,
 };
 pub use type_list::TypeList;
 pub use types::{

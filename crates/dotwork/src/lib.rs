@@ -25,7 +25,8 @@
 //!
 //! # Features
 //!
-//! With none, a program gets [`containers`], [`ecs`], [`jobs`], [`state`], [`storage`] and [`transform`].
+//! With none, a program gets [`containers`], [`ecs`], [`index`], [`jobs`], [`state`],
+//! [`storage`] and [`transform`].
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -79,6 +80,8 @@ pub use dotwork_hex as hex;
 #[cfg(feature = "import")]
 #[doc(inline)]
 pub use dotwork_import as import;
+#[doc(inline)]
+pub use dotwork_index as index;
 #[doc(inline)]
 pub use dotwork_jobs as jobs;
 #[cfg(feature = "physics")]

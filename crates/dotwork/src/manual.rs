@@ -10,6 +10,7 @@ macro_rules! pages {
 
 pages! {
     #[cfg(feature = "bake")] readme "README.md"
+    changes "docs/changes.md"
     determinism "docs/determinism.md"
     entities "docs/entities.md"
     embedding "docs/embedding.md"

@@ -131,8 +131,9 @@ impl World {
         }
     }
 
-    /// Stops keeping events for `reader`.
+    /// Stops keeping events, and [removals](Self::read_removed), for `reader`.
     pub fn forget_event_reader(&mut self, reader: &str) {
+        self.forget_removal_reader(reader);
         for index in 0..self.event_types.len() {
             (self.event_types[index].forget_reader)(self, reader);
         }

@@ -16,6 +16,7 @@ use super::views::{EnableBits, EnableBitsMut};
 /// | Term | Matches | As slices |
 /// |---|---|---|
 /// | `&T`, `&mut T` | `T` present and enabled | `&[T]`, `&mut [T]` |
+/// | [`Mut<T>`](crate::Mut) | as `&mut T`, for a tracked type | [`MutSlice<T>`](crate::MutSlice) |
 /// | [`Entity`] | everything | `&[Entity]` |
 /// | [`Enabled<T>`], [`EnabledMut<T>`] | `T` present | [`EnableBits`], [`EnableBitsMut`] |
 /// | [`Shared<T>`] | `T` present | `&T` |

@@ -14,6 +14,7 @@ use dotwork_storage::{
 };
 
 use super::terms::{Terms, Use};
+use super::tracked::stamp_lent_rows;
 use super::views::{ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, Shared};
 
 /// The ids of a query's data in one store. It cannot be named outside this crate.
@@ -46,7 +47,7 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
     /// `None` if the chunk lacks a type that is not optional.
     fn open(tables: Self::Tables<'_>, chunk: ChunkId) -> Option<Self::Columns>;
 
-    /// Records write access to span number `span`.
+    /// Records write access to span number `span`. It comes before any item or slice of that span.
     ///
     /// # Safety
     ///
@@ -204,13 +205,19 @@ block_fetch!(Write<T: Component> as Write {
     #[inline(always)]
     unsafe fn item<'a>(block: Block, row: usize) -> &'a mut T {
         // SAFETY: the block holds `T`s (TYPES, ROWS); the rest is the caller's promise.
-        unsafe { &mut *block.values::<T>().add(row) }
+        unsafe {
+            stamp_lent_rows::<T>(block, row..row + 1);
+            &mut *block.values::<T>().add(row)
+        }
     }
 
     #[inline(always)]
     unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> &'a mut [T] {
         // SAFETY: as for `item`.
-        unsafe { slice::from_raw_parts_mut(block.values::<T>().add(rows.start), rows.len()) }
+        unsafe {
+            stamp_lent_rows::<T>(block, rows.clone());
+            slice::from_raw_parts_mut(block.values::<T>().add(rows.start), rows.len())
+        }
     }
 });
 

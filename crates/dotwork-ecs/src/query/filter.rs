@@ -18,8 +18,8 @@ use crate::TypeList;
 /// | [`WithAbsent<T>`] | absent |
 /// | [`WithAny<(A, B)>`](WithAny) | present and enabled, for at least one of the types |
 ///
-/// Each `T` may be a tuple. See also [`Changed`], [`Reordered`], [`IncludePrefabs`] and
-/// [`IncludeDisabled`].
+/// Each `T` may be a tuple. See also [`Changed`], [`Added`](crate::Added),
+/// [`Written`](crate::Written), [`Reordered`], [`IncludePrefabs`] and [`IncludeDisabled`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query filter",
     label = "not a filter",

@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `data`, `views`, `filter` | The types that users write a query with |
+//! | `tracked`, `exact` | The term and the filters for types that have stamps for each row |
 //! | `fetch` | Turns each data term into pointers and references |
 //! | `terms`, `plan` | What the query asks for, untyped, and the tests that follow from it |
 //! | `matches`, `cache` | The chunks that pass, and how that list is kept up to date |
@@ -13,6 +14,7 @@
 
 mod cache;
 mod data;
+mod exact;
 mod fetch;
 mod filter;
 mod iter;
@@ -22,6 +24,7 @@ mod matches;
 mod plan;
 mod selection;
 mod terms;
+mod tracked;
 mod typed;
 mod untyped;
 mod views;
@@ -29,6 +32,7 @@ mod walk;
 
 pub(crate) use cache::MatchCache;
 pub use data::{QueryData, RawItem, RawSlices, ReadOnlyData};
+pub use exact::{Added, MaybeWritten, Written};
 pub(crate) use fetch::{Fetch, ReadOnlyFetch};
 pub use filter::{
     Changed, IncludeDisabled, IncludePrefabs, QueryFilter, Reordered, With, WithAbsent, WithAny,
@@ -43,6 +47,7 @@ pub(crate) use matches::{Matches, Run};
 pub(crate) use plan::Plan;
 pub(crate) use selection::Form;
 pub use terms::Match;
+pub use tracked::{Mut, MutSlice};
 pub use typed::Query;
 pub(crate) use typed::{Opened, QueryState};
 pub use untyped::{UntypedQuery, UntypedRun};

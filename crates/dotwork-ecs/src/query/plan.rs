@@ -10,6 +10,7 @@ use dotwork_storage::{
 };
 
 use super::Run;
+use super::exact::ExactFilter;
 use super::selection::SelectionPool;
 use super::terms::{Access, Match, Terms, Use};
 
@@ -27,6 +28,7 @@ pub(crate) struct Plan {
     /// The groups of `one_of` that bits can fail.
     one_on: Vec<Vec<ComponentId>>,
     changed: Vec<ComponentId>,
+    exact: Vec<ExactFilter>,
     reordered: bool,
     data: Vec<Access>,
     /// Each type that the terms name, once, and whether it is written.
@@ -73,8 +75,9 @@ impl Plan {
         plan.one_of.clone_from(&terms.any);
         plan.one_on = terms.any.iter().filter(|any| any.iter().any(enableable)).cloned().collect();
         (plan.changed, plan.reordered) = (terms.changed.clone(), terms.reordered);
-        if !plan.changed.is_empty() && !plan.reordered {
-            plan.one_of.push(plan.changed.clone());
+        plan.exact.clone_from(&terms.exact);
+        if plan.filters_by_history() && !plan.reordered {
+            plan.one_of.push(plan.watched_stamps().collect());
         }
         plan.touched = terms.mentioned().map(|id| (id, plan.uses(id, Use::writes))).collect();
         plan.touched.sort_unstable();
@@ -84,7 +87,11 @@ impl Plan {
     }
 
     fn filters_by_history(&self) -> bool {
-        self.reordered || !self.changed.is_empty()
+        self.reordered || !self.changed.is_empty() || !self.exact.is_empty()
+    }
+
+    fn watched_stamps(&self) -> impl Iterator<Item = ComponentId> {
+        self.changed.iter().copied().chain(self.exact.iter().map(|filter| filter.component))
     }
 
     fn watched_bits(&self) -> impl Iterator<Item = ComponentId> {
@@ -163,6 +170,15 @@ impl Plan {
                     mask | all_if(changed.max(chunk.traffic(span).entered) > since)
                 });
             }
+            for filter in &self.exact {
+                let Some(column) = column(&filter.component) else { continue };
+                update(masks, first, |span, mask| {
+                    // No row's stamps are later than both of its span's (TRACKED).
+                    let entered = chunk.traffic(span).entered;
+                    let header = column.at(span).filter(|it| it.changed().max(entered) > since);
+                    mask | header.and_then(Span::row_stamps).map_or(0, |it| filter.rows(it, since))
+                });
+            }
         } else {
             masks.fill(u128::MAX);
         }
@@ -230,8 +246,8 @@ impl Plan {
     /// Whether this plan's rows depend on bits or stamps that `other` changes.
     pub fn watches(&self, other: &Self) -> bool {
         let toggled = |component| other.uses(component, |usage| usage == Use::WriteBit);
-        let stamped = |&component: &ComponentId| other.uses(component, Use::writes);
-        (self.watched_bits().any(toggled) || self.changed.iter().any(stamped))
+        let stamped = |component| other.uses(component, Use::writes);
+        (self.watched_bits().any(toggled) || self.watched_stamps().any(stamped))
             && !self.is_disjoint_from(other)
     }
 }

@@ -2,6 +2,8 @@
 
 use dotwork_storage::ComponentId;
 
+use super::exact::ExactFilter;
+
 /// What a query demands of one component type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -58,6 +60,7 @@ pub struct Terms {
     /// From each group, at least one type must be present and enabled.
     pub(crate) any: Vec<Vec<ComponentId>>,
     pub(crate) changed: Vec<ComponentId>,
+    pub(crate) exact: Vec<ExactFilter>,
     pub(crate) reordered: bool,
     pub(crate) include_prefabs: bool,
     pub(crate) include_disabled: bool,
@@ -98,6 +101,7 @@ impl Terms {
         (self.data.iter().map(|access| access.component))
             .chain(self.filters.iter().map(|&(component, _)| component))
             .chain(self.any.iter().flatten().chain(&self.changed).copied())
+            .chain(self.exact.iter().map(|filter| filter.component))
     }
 
     /// Replaces each id with what `map` gives for it.
@@ -105,6 +109,7 @@ impl Terms {
         (self.data.iter_mut().map(|access| &mut access.component))
             .chain(self.filters.iter_mut().map(|(component, _)| component))
             .chain(self.any.iter_mut().flatten().chain(&mut self.changed))
+            .chain(self.exact.iter_mut().map(|filter| &mut filter.component))
             .for_each(|component| *component = map(*component));
     }
 }

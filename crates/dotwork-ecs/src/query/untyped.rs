@@ -7,10 +7,9 @@ use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
 
-use dotwork_storage::{
-    Block, ComponentId, Entity, Error, Role, SPAN_ROWS, Store, StoreId, Tick, TypeInfo,
-};
+use dotwork_storage::{Block, ComponentId, Entity, Error, Role, Store, StoreId, Tick, TypeInfo};
 
+use super::exact::ExactFilter;
 use super::terms::{Access, Match, Terms, Use};
 use super::{Form, MatchCache, Matches, Plan, Run};
 use crate::World;
@@ -85,6 +84,16 @@ impl UntypedQuery {
     /// As [`Changed`](crate::Changed).
     pub fn changed(self, component: ComponentId) -> Self {
         self.edited(|terms| terms.changed.push(component))
+    }
+
+    /// As [`Added`](crate::Added). Using the query is an error unless the type is tracked.
+    pub fn added(self, component: ComponentId) -> Self {
+        self.edited(|terms| terms.exact.push(ExactFilter { component, only_added: true }))
+    }
+
+    /// As [`Written`](crate::Written). Using the query is an error unless the type is tracked.
+    pub fn written(self, component: ComponentId) -> Self {
+        self.edited(|terms| terms.exact.push(ExactFilter { component, only_added: false }))
     }
 
     /// As [`Reordered`](crate::Reordered).
@@ -186,6 +195,9 @@ impl UntypedQuery {
                 return Err(refuse(*component, why));
             }
         }
+        if let Some(filter) = terms.exact.iter().find(|it| !store.info(it.component).is_tracked()) {
+            return Err(refuse(filter.component, "is not tracked; use `changed`, or track it"));
+        }
         let plan = Plan::new(&terms, store)
             .map_err(|twice| refuse(twice, "is written by a query and asked for a second time"))?;
         self.bound = Some(Bound {
@@ -216,10 +228,8 @@ impl Pass<'_> {
         let opened = UntypedRun { store: self.store, columns: self.columns, run };
         for column in (0..self.columns.len()).filter(|&at| self.columns[at].usage.writes()) {
             let Some((block, rows)) = opened.block(column) else { continue };
-            for span in rows.start / SPAN_ROWS..rows.end.div_ceil(SPAN_ROWS) {
-                // SAFETY: the rows are in use (MATCHED).
-                unsafe { block.span(span) }.stamp(self.store.now());
-            }
+            // SAFETY: the rows are in use (MATCHED).
+            unsafe { block.stamp_rows(rows, self.store.now()) };
         }
         opened
     }

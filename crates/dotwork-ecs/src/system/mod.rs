@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `param`, `sources`, `binder` | What a system can ask for, and the check that it does not alias |
 //! | `resource_sources`, `in_turn` | The parameters that borrow resources and events, and those that take turns |
+//! | `removed` | Readers of the entities that have lost a component |
 //! | `function` | Makes functions and structs callable alike |
 //! | `config` | Names, groups and constraints |
 //! | `condition`, `read_only` | Run conditions, and the parameters that they may have |
@@ -26,6 +27,7 @@ mod names;
 mod order;
 mod param;
 mod read_only;
+mod removed;
 mod resource_sources;
 mod run;
 mod saved;
@@ -40,5 +42,6 @@ pub use function::{System, SystemFunction, SystemOutput, Update};
 pub use in_turn::InTurn;
 pub use lifecycle::SystemInfo;
 pub use param::{Local, RawParam, SystemParam, ThisSystem};
+pub use removed::{RemovalCursor, Removed};
 pub(crate) use saved::{PART, prepare_restore};
 pub(crate) use schedule::Schedule;

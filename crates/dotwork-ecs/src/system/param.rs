@@ -28,6 +28,7 @@ use crate::{
 /// | [`Res`], [`ResMut`], or an `Option` of either | A resource |
 /// | [`EventReader`], [`RecentEvents`], [`EventWriter`] | Events |
 /// | [`InTurn`](crate::InTurn) | Two parameters that conflict, one at a time |
+/// | [`Removed`](crate::Removed) | The entities that have lost a component |
 /// | [`Jobs`] | Jobs that have no query |
 /// | [`Local`] | A value kept between updates |
 /// | [`ThisSystem`] | Its name, and the switch to disable it |
@@ -76,7 +77,7 @@ impl<T> DerefMut for Local<'_, T> {
 }
 
 /// A system parameter that stands for the system itself.
-pub struct ThisSystem<'w>(Context<'w>);
+pub struct ThisSystem<'w>(pub(super) Context<'w>);
 
 impl fmt::Debug for ThisSystem<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

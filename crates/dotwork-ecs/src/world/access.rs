@@ -30,6 +30,21 @@ impl World {
         self.core.store_in_place().get_mut(entity)
     }
 
+    /// Writes `value` over the entity's `T` unless the two are equal, so that writing the same again is
+    /// no change. Gives whether it wrote.
+    #[inline]
+    pub fn set_if_different<T: ComponentType + PartialEq>(
+        &mut self,
+        entity: Entity,
+        value: T,
+    ) -> Result<bool, Error> {
+        let differs = *self.get::<T>(entity)? != value;
+        if differs {
+            *self.get_mut(entity)? = value;
+        }
+        Ok(differs)
+    }
+
     /// Whether the entity is alive and has `T`, enabled or not.
     #[inline]
     pub fn has<T: ComponentType>(&self, entity: Entity) -> bool {

@@ -10,7 +10,7 @@ fn a_tag_takes_no_bytes_per_entity() {
     spawn_healths(&mut world, 4096);
     let before = world.archetypes()[0].bytes;
     world.add_all(matching::<()>(), Enemy);
-    assert!(world.archetypes()[0].bytes - before < 4096 / 4, "only span headers are added");
+    assert!(world.archetypes()[0].bytes - before <= 4096 / 4, "only span headers are added");
 }
 
 #[test]

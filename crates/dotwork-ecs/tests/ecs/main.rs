@@ -13,6 +13,7 @@ mod derives;
 mod discovery;
 mod entities;
 mod events;
+mod exact_changes;
 mod frame;
 mod hooks;
 mod job_data;

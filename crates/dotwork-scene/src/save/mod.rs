@@ -1,5 +1,6 @@
 //! Saves: a whole world, exactly. The first body is its store, and the second the rest.
 
+mod changes;
 pub(crate) mod entities;
 pub(crate) mod state;
 
@@ -44,7 +45,8 @@ pub trait Saves: Sealed {
 
 impl Saves for World {
     fn save_into(&self, bytes: &mut Vec<u8>) -> Result<(), SceneError> {
-        let (memory, state) = (mem::take(bytes), self.capture_state()?);
+        let (memory, mut state) = (mem::take(bytes), self.capture_state()?);
+        changes::add(self.store(), &mut state);
         let mut file = entities::write(self.store(), memory)?;
         state::write(&state, &mut file)?;
         *bytes = file.finish(FileKind::Save, &BTreeMap::new())?;
@@ -65,8 +67,10 @@ impl Saves for World {
 fn load(world: &mut World, source: Source<'_>) -> Result<(), SceneError> {
     let file = FileReader::open_as(FileKind::Save, source)?;
     stream::keep_ledger(world);
-    let restore = world.prepare_load(&state::read(&file)?)?;
+    let mut state = state::read(&file)?;
     let mut store = entities::read(&file, &KnownTypes::of(world.store()))?;
+    changes::load(&mut state, &mut store)?;
+    let restore = world.prepare_load(&state)?;
     LoadRules::prepare_all(world, Some(&store));
     let outcome = catch_unwind(AssertUnwindSafe(|| world.store_mut().replace_with(&mut store)));
     // An old component's destructor can panic with the new entities in, and the rest must follow.

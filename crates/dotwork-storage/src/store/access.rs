@@ -233,7 +233,7 @@ impl Store {
         let table = self.registry.table(component);
         let (block, row) = table.slot(at)?;
         // SAFETY: the row is within the block (BLOCKS).
-        unsafe { block.span_of(row) }.stamp(self.now());
+        unsafe { block.span_of(row) }.stamp_row(row, self.now());
         Some(block.row(row, table.size))
     }
 

@@ -147,8 +147,9 @@ impl Store {
             self.registry.table(component).needs_drop
                 && !target.is_some_and(|target| self.archetype(target).contains(component))
         });
-        if target == Some(source) || overwrites || runs_destructors || !self.can_leave_quietly(home)
-        {
+        // Only `vacate` moves row stamps and notes removals.
+        let needs_care = overwrites || runs_destructors || !from.watched.is_empty();
+        if target == Some(source) || needs_care || !self.can_leave_quietly(home) {
             return None;
         }
         Some(target.map(|target| {

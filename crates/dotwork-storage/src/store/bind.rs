@@ -70,7 +70,7 @@ impl Store {
         self.panic.release();
     }
 
-    fn chunks_with(&self, component: ComponentId) -> Vec<ChunkId> {
+    pub(super) fn chunks_with(&self, component: ComponentId) -> Vec<ChunkId> {
         let archetypes = self.archetypes_with(component).iter().map(|&id| self.archetype(id));
         archetypes.flat_map(Archetype::chunks).copied().collect()
     }
@@ -95,7 +95,7 @@ impl Store {
         // SAFETY: the new block has the old one's capacity and the type of `values`, which has a
         // value for each row (BLOCKS, ROWS).
         unsafe {
-            block.copy_spans_from(table.block(chunk), count);
+            block.take_spans_from(table.block(chunk), count);
             if !info.is_enableable() {
                 spans_of(0..count).for_each(|span| block.span(span).set_disabled_rows(0));
             }
@@ -107,6 +107,8 @@ impl Store {
 
     /// Installs a loaded type's new description, and rebuilds what was derived from the old one.
     pub(super) fn retype(&mut self, component: ComponentId, info: Arc<TypeInfo>) {
+        let was_tracked = self.registry.table(component).is_tracked;
+        let is_tracked = info.is_tracked() || info.is_loaded() && was_tracked;
         // Its default value can own a blob too.
         let loaded = self.registry.replace_loaded(component, info);
         self.panic.guard(|| drop(loaded));
@@ -117,6 +119,7 @@ impl Store {
                 self.list_chunk(chunk);
             }
         }
+        self.set_tracked(component, is_tracked);
         self.journal.invalidate();
         self.type_epoch += 1;
     }

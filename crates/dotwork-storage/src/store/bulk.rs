@@ -8,6 +8,7 @@ use std::mem;
 use super::spawn::Progress;
 use super::{Change, Store, TypeSet};
 use crate::chunk::spans_of;
+use crate::row_stamps::RowHistory;
 use crate::shared::SharedSet;
 use crate::{ArchetypeId, Block, Bundle, ChunkComponent, ChunkId, ComponentId, Error, SharedValue};
 
@@ -220,6 +221,7 @@ impl Store {
     }
 
     fn delete_chunk(&mut self, id: ChunkId) {
+        self.record_chunk_removals(id, |_, _| true);
         let now = self.now();
         for &entity in self.chunks[id.index()].entities.iter().rev() {
             self.entities.release(entity, now);
@@ -243,16 +245,21 @@ impl Store {
             if let Some(old) = self.registry.table(component).get(id) {
                 // SAFETY: both blocks have the chunk's capacity.
                 unsafe {
-                    block.copy_spans_from(old, rows);
-                    spans_of(0..rows).for_each(|span| block.span(span).stamp(now));
+                    block.take_spans_from(old, rows);
+                    block.stamp_rows(0..rows, now);
                 }
                 self.drop_column(id, component);
+            } else if self.registry.table(component).is_tracked {
+                let history = RowHistory::added_at(now);
+                // SAFETY: the block has the chunk's capacity, and no table has it yet.
+                (0..rows).for_each(|row| unsafe { block.set_history(row, history) });
             }
             self.registry.table_mut(component).replace(id, Some(block));
         }
         if target == source && shared.key() == self.chunk(id).shared.key() {
             return;
         }
+        self.record_chunk_removals(id, |store, lost| !store.archetype(target).contains(lost));
         for index in 0..self.archetype(source).types().len() {
             let component = self.archetype(source).types()[index];
             if !self.archetype(target).contains(component) {

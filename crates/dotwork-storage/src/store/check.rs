@@ -120,6 +120,16 @@ impl Store {
                     );
                     require!(span.changed() <= self.now(), "`{name}` has a stamp from the future");
                 }
+                for row in (0..chunk.rows()).filter(|_| table.is_tracked) {
+                    // SAFETY: a tracked type is per-entity, so the row is within the block (BLOCKS).
+                    let span = unsafe { block.span_of(row) };
+                    let latest = span.changed().max(chunk.traffic(row / SPAN_ROWS).entered);
+                    let history = span.row_stamps().and_then(|stamps| stamps.get(row));
+                    require!(
+                        history.is_some_and(|it| it.added <= it.written && it.written <= latest),
+                        "TRACKED: row {row} of `{name}` has the stamps {history:?}"
+                    );
+                }
             }
         }
         Ok(())

@@ -149,7 +149,7 @@ impl Store {
                     new.values(),
                     chunk.rows() * table.size,
                 );
-                new.copy_spans_from(old, chunk.rows());
+                new.take_spans_from(old, chunk.rows());
                 self.pool.give_back(old, table.block_layout(chunk.capacity));
             }
             table.replace(id, Some(new));
@@ -165,6 +165,7 @@ impl Store {
         self.entities.create_many(id, &mut chunk.entities, count, now);
         chunk.note_entries(start..start + count, now);
         created.extend_from_slice(&chunk.entities[start..]);
+        self.stamp_new_rows(id, start..start + count);
         self.rows_changed(id, start);
     }
 
@@ -176,6 +177,9 @@ impl Store {
         chunk.entities.push(entity);
         chunk.note_entry(row, now);
         self.journal.note_resized(chunk);
+        if !self.archetypes[chunk.archetype.index()].watched.is_empty() {
+            self.stamp_new_rows(id, row..row + 1);
+        }
         // The most rows that an archetype allows is a power of two.
         if (row + 1).is_power_of_two() {
             self.rows_changed(id, row);

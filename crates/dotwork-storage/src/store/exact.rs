@@ -132,6 +132,7 @@ impl Store {
         chunk.set_capacity(chunk.rows().next_power_of_two());
         for (component, column) in types.into_iter().zip(columns) {
             self.registry.table_mut(component).replace(id, Some(column.into_block()));
+            self.fill_row_stamps(id, component);
         }
         self.list_chunk(id);
     }
@@ -185,6 +186,12 @@ impl Store {
                 self.list_chunk(id);
             }
         }
+        for (table, &ours) in source.registry.tables.iter().zip(&types) {
+            let info = self.info(ours);
+            self.set_tracked(ours, info.is_tracked() || info.is_loaded() && table.is_tracked);
+        }
+        self.restore_removals(&source.saved_removals(|_| true));
+        source.restore_removals(&[]);
         self.release_spare_blocks();
         let previews = mem::take(&mut self.previews);
         self.panic.guard(|| drop((previews, shared)));

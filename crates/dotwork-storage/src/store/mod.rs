@@ -11,6 +11,7 @@
 //! | `spawn`, `instantiate` | Create entities |
 //! | `restructure`, `bulk` | Add, remove and destroy, by entity and by chunk |
 //! | `batches` | Does that to several entities at a time, for commands |
+//! | `tracking`, `removals` | Keep stamps for each row, and logs of who lost a type |
 //! | `transfer` | Hands chunks to another store |
 //! | `image`, `exact` | Rebuild a store from a file, handle for handle |
 //! | `snapshot` | Copies what changed, and puts it back |
@@ -32,12 +33,14 @@ mod image;
 mod instantiate;
 mod journal;
 mod register;
+mod removals;
 mod restructure;
 mod rows;
 mod runtime_buffers;
 mod snapshot;
 mod spawn;
 mod stats;
+mod tracking;
 mod transfer;
 
 use std::any::{Any, TypeId};
@@ -48,8 +51,10 @@ use std::sync::{Arc, Mutex, Weak};
 pub use graph::{Change, TypeSet};
 pub use image::{ChunkImage, ColumnImage};
 pub use journal::ChunkPosition;
+pub use removals::{LogCursor, ReaderOwner};
 pub use snapshot::StoreSnapshot;
 pub use stats::ArchetypeStats;
+pub use tracking::SavedChanges;
 
 use crate::block::Pool;
 use crate::panics::HeldPanic;
@@ -88,6 +93,7 @@ pub struct Store {
     chunks: Vec<Chunk>,
     unused_chunks: Vec<ChunkId>,
     journal: journal::Journal,
+    removals: removals::Removals,
     pool: Pool,
     shared: SharedTable,
     blobs: FastMap<(TypeId, BlobId), Weak<dyn Any + Send + Sync>>,
@@ -119,6 +125,7 @@ impl Store {
             chunks: Vec::new(),
             unused_chunks: Vec::new(),
             journal: journal::Journal::new(),
+            removals: removals::Removals::default(),
             pool: Pool::default(),
             shared: SharedTable::default(),
             blobs: FastMap::default(),
@@ -273,6 +280,7 @@ impl Store {
         self.pool = Pool::default();
         self.entities.records.shrink_to_fit();
         self.shared.sweep();
+        self.removals.trim();
         self.blobs.retain(|_, blob| blob.strong_count() > 0);
         self.previews = Mutex::default();
     }

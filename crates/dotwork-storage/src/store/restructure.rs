@@ -37,7 +37,7 @@ impl Store {
                 // SAFETY: the entity had this type, so its row holds a value (ROWS).
                 unsafe {
                     table.drop_values(block.row(at.row, table.size), 1, &mut self.panic);
-                    block.span_of(at.row).stamp(now);
+                    block.span_of(at.row).stamp_row(at.row, now);
                 }
             }
         }
@@ -77,7 +77,7 @@ impl Store {
         unsafe {
             table.drop_values(block.row(at.row, table.size), 1, &mut self.panic);
             value.move_to(block.row(at.row, table.size));
-            block.span_of(at.row).stamp(now);
+            block.span_of(at.row).stamp_row(at.row, now);
         }
     }
 

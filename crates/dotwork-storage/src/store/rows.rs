@@ -165,6 +165,12 @@ impl Store {
     /// Takes a row out of its chunk, whose last row fills the hole.
     #[inline(always)]
     fn vacate(&mut self, from: Location, fate: Fate) {
+        let is_watched = || !self.archetype(self.chunk(from.chunk).archetype).watched.is_empty();
+        match fate {
+            Fate::Moved(to) if is_watched() => self.before_vacating(from, Some(to)),
+            Fate::Dropped if is_watched() => self.before_vacating(from, None),
+            _ => {}
+        }
         let now = Tick(*self.now.get_mut());
         let last = self.vacate_handle(from, now);
         let archetype = &self.archetypes[self.chunks[from.chunk.index()].archetype.index()];
@@ -229,6 +235,9 @@ impl Store {
                 ptr::copy_nonoverlapping(from.row(kept, size), to.row(start, size), count * size);
                 if table.enableable {
                     (0..count).for_each(|at| move_enable_bit((from, kept + at), (to, start + at)));
+                }
+                if table.is_tracked {
+                    (0..count).for_each(|at| to.set_history(start + at, from.history(kept + at)));
                 }
             }
         }

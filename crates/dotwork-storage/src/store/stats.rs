@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Store;
-use crate::{Archetype, Chunk, ChunkId, Entity, Traffic};
+use crate::chunk::spans_of;
+use crate::{Archetype, Chunk, ChunkId, Entity, RowStamps, Span, Traffic};
 
 /// One archetype's share of a world.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +53,13 @@ impl Store {
         let columns = archetype.row_types.iter().chain(&archetype.chunk_types);
         let blocks =
             columns.map(|&ty| self.registry.table(ty).block_layout(chunk.capacity).whole.size());
+        let tracked = archetype.watched.iter().filter_map(|&ty| self.registry.table(ty).get(id));
+        let spans = tracked.flat_map(|block| {
+            // SAFETY: a watched type is per-entity, so its block has the chunk's capacity (BLOCKS).
+            spans_of(0..chunk.capacity).map(move |span| unsafe { block.span(span) })
+        });
         blocks.sum::<usize>()
+            + spans.filter_map(Span::row_stamps).map(RowStamps::bytes).sum::<usize>()
             + chunk.entities.capacity() * size_of::<Entity>()
             + chunk.traffic.capacity() * size_of::<Traffic>()
     }

@@ -153,13 +153,17 @@ impl Store {
         map: &mut EntityMap,
     ) {
         let (rows, now, their_now) = (source.chunk(theirs).rows(), self.now(), source.now());
+        source.record_chunk_removals(theirs, |_, _| true);
         for component in source.archetypes[source.chunk(theirs).archetype.index()].types() {
             let Some(block) = source.registry.table_mut(*component).replace(theirs, None) else {
                 continue;
             };
             let table = self.registry.table_mut(types[component]);
             table.replace(ours, Some(block));
-            for index in spans_of(0..table.values_in(self.chunks[ours.index()].capacity)) {
+            let capacity = table.values_in(self.chunks[ours.index()].capacity);
+            // SAFETY: that is the block's capacity (BLOCKS), and both stores are borrowed exclusively.
+            unsafe { block.drop_row_stamps(capacity) };
+            for index in spans_of(0..capacity) {
                 // SAFETY: the span is within the chunk's capacity (BLOCKS).
                 let span = unsafe { block.span(index) };
                 // The other store's clock means nothing here, also in spans that have emptied.
@@ -178,6 +182,7 @@ impl Store {
         }
         source.retire_chunk(theirs);
         self.list_chunk(ours);
+        self.stamp_new_rows(ours, 0..rows);
     }
 
     /// Replaces each entity reference in a chunk's values. A panic is held for the caller.

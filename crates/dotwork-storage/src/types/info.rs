@@ -47,6 +47,7 @@ pub struct TypeInfo {
     pub(super) layout: Layout,
     pub(super) nominal_size: usize,
     pub(super) enableable: bool,
+    pub(super) tracked: bool,
     pub(super) cleanup: bool,
     pub(super) transient: bool,
     pub(super) detached: bool,
@@ -68,6 +69,7 @@ impl TypeInfo {
             layout,
             nominal_size: layout.size(),
             enableable: false,
+            tracked: false,
             cleanup: false,
             transient: false,
             detached: false,
@@ -112,6 +114,12 @@ impl TypeInfo {
     #[inline]
     pub fn is_enableable(&self) -> bool {
         self.enableable
+    }
+
+    /// Whether each entity's value has its own change stamps.
+    #[inline]
+    pub fn is_tracked(&self) -> bool {
+        self.tracked
     }
 
     /// Whether it outlives its entity's destruction.
@@ -211,6 +219,7 @@ impl TypeInfo {
             _ if self.detached => "is not a component",
             Role::PerEntity => return Ok(()),
             _ if self.enableable => "is not per-entity, so it cannot be enableable",
+            _ if self.tracked => "is not per-entity, so it cannot be tracked",
             Role::Shared if self.shape.is_none() => "is shared, so it needs a schema to compare by",
             Role::Shared if self.has_entities() => {
                 "is shared, so it cannot hold an entity; put that in a per-entity component"

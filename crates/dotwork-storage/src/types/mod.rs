@@ -51,6 +51,9 @@ pub trait ComponentType: Send + Sync + Sized + 'static {
     /// keeps it consistent with other data.
     const READ_ONLY: bool = false;
 
+    /// Whether each entity's value has its own change stamps. Only a per-entity type can.
+    const TRACKED: bool = false;
+
     /// The type's name and abilities.
     fn descriptor() -> Descriptor<Self>;
 }
@@ -63,6 +66,7 @@ pub trait ComponentType: Send + Sync + Sized + 'static {
 /// |---|---|
 /// | `enableable` | It can be switched off without a structural change. |
 /// | `cleanup` | It outlives its entity's destruction, and is not instantiated. |
+/// | `tracked` | It has change stamps for each entity, which `Added`, `Written` and `Mut` need. |
 /// | `shared` | It is a [`SharedComponent`] instead. |
 /// | `chunk` | It is a [`ChunkComponent`] instead. |
 /// | `opaque` | It has no schema: any fields will do, but it cannot be saved or inspected. |
@@ -152,7 +156,7 @@ impl TypeKey {
     #[inline]
     pub fn of<T: ComponentType>() -> Self {
         fn describe<T: ComponentType>() -> TypeInfo {
-            T::descriptor().into_info(role::of::<T>())
+            TypeInfo { tracked: T::TRACKED, ..T::descriptor().into_info(role::of::<T>()) }
         }
         Self { type_id: TypeId::of::<T>(), describe: describe::<T> }
     }

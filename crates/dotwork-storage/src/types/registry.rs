@@ -25,18 +25,41 @@ pub(crate) struct Table {
     pub enableable: bool,
     pub needs_drop: bool,
     pub per_chunk: bool,
+    /// Whether its rows have stamps. A loaded type's do if the save that it came from had them.
+    pub is_tracked: bool,
+    /// Whether anybody reads its removals.
+    pub logs_removals: bool,
     pub info: Arc<TypeInfo>,
 }
 
 impl Table {
-    fn new(info: Arc<TypeInfo>, blocks: BlockMap, archetypes: Vec<ArchetypeId>) -> Self {
-        let (size, needs_drop) = (info.layout.size(), info.ops.drop.is_some());
-        let (enableable, per_chunk) = (info.enableable, info.role == Role::PerChunk);
-        Self { blocks, archetypes, size, enableable, needs_drop, per_chunk, info }
+    fn new(info: Arc<TypeInfo>) -> Self {
+        Self {
+            blocks: BlockMap::default(),
+            archetypes: Vec::new(),
+            size: info.layout.size(),
+            enableable: info.enableable,
+            needs_drop: info.ops.drop.is_some(),
+            per_chunk: info.role == Role::PerChunk,
+            is_tracked: info.tracked,
+            logs_removals: false,
+            info,
+        }
     }
 
     pub fn is_plain(&self) -> bool {
-        !self.enableable && !self.needs_drop
+        !self.enableable && !self.needs_drop && !self.is_watched()
+    }
+
+    /// Whether anything has to be noted when a row of this type comes, moves or goes.
+    pub fn is_watched(&self) -> bool {
+        self.is_tracked || self.logs_removals
+    }
+
+    /// The chunk's block, if it has this type and the type is tracked.
+    #[inline]
+    pub fn tracked_block(&self, chunk: ChunkId) -> Option<Block> {
+        self.get(chunk).filter(|_| self.is_tracked)
     }
 
     #[inline]
@@ -137,7 +160,7 @@ impl Registry {
     pub fn add(&mut self, info: Arc<TypeInfo>) -> ComponentId {
         let component = ComponentId(self.tables.len() as u32);
         self.index(component, &info);
-        self.tables.push(Table::new(info, BlockMap::default(), Vec::new()));
+        self.tables.push(Table::new(info));
         component
     }
 
@@ -147,8 +170,13 @@ impl Registry {
         self.loaded -= 1;
         self.index(component, &info);
         let table = self.table_mut(component);
-        let bound =
-            Table::new(info, mem::take(&mut table.blocks), mem::take(&mut table.archetypes));
+        let bound = Table {
+            blocks: mem::take(&mut table.blocks),
+            archetypes: mem::take(&mut table.archetypes),
+            is_tracked: table.is_tracked,
+            logs_removals: table.logs_removals,
+            ..Table::new(info)
+        };
         mem::replace(table, bound).info
     }
 

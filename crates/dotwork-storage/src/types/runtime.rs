@@ -73,6 +73,12 @@ impl RuntimeComponent {
         self
     }
 
+    /// Gives each entity's value its own change stamps.
+    pub fn tracked(mut self) -> Self {
+        self.info.tracked = true;
+        self
+    }
+
     /// Makes it outlive its entity's destruction.
     pub fn cleanup(mut self) -> Self {
         self.info.cleanup = true;

@@ -128,9 +128,10 @@ impl TypeInfo {
         };
         let shape = Some(Shape::List(Box::new(self.require_shape()?.clone())));
         let (name, enableable, cleanup) = (self.name.clone(), self.enableable, self.cleanup);
+        let tracked = self.tracked;
         let origin = Origin::RuntimeBuffer(Element(Arc::new(self)));
         let base = Self::new(name, origin, Layout::new::<RuntimeBuffer>());
-        Ok(Self { enableable, cleanup, shape, ops, ..base })
+        Ok(Self { enableable, tracked, cleanup, shape, ops, ..base })
     }
 
     /// The layout of one element, if this is a buffer defined at run time. Its values are then

@@ -16,8 +16,10 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
+use super::removals::SavedRemovals;
 use super::{Store, StoreId};
 use crate::entity_table::Record;
+use crate::row_stamps::RowHistory;
 use crate::shared::SharedSet;
 use crate::{
     ArchetypeId, Block, Chunk, Component, ComponentId, Entity, FastMap, SPAN_ROWS, Tick, Traffic,
@@ -39,6 +41,7 @@ struct State {
     live: usize,
     /// By chunk id.
     chunks: Vec<Option<Arc<ChunkCopy>>>,
+    removals: Vec<SavedRemovals>,
 }
 
 struct ChunkCopy {
@@ -61,6 +64,8 @@ struct SpanCopy {
     disabled_rows: u128,
     /// `None` if the type is excluded.
     values: Option<Values>,
+    /// One for each row, or none if the type was not tracked.
+    histories: Box<[RowHistory]>,
 }
 
 /// Consecutive pieces of something, each with its stamps. Snapshots share the list if no piece

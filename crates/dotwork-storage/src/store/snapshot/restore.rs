@@ -1,12 +1,14 @@
 //! Restores a snapshot in two steps. The first finds what differs and runs all the user code that
 //! could fail, changing nothing. The second cannot fail (NO-UNWIND).
 
+use std::borrow::Cow;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{ChunkCopy, ColumnCopy, SpanCopy, State, StoreSnapshot, Version, rows_in};
 use crate::entity_table::{PAGE_RECORDS, Record};
+use crate::row_stamps::RowHistory;
 use crate::shared::SharedSet;
 use crate::store::bind::require_role;
 use crate::{
@@ -29,6 +31,8 @@ struct SpanPlan<'a> {
     span: usize,
     changed: Tick,
     disabled_rows: u128,
+    /// One for each row if the type is tracked, and otherwise none.
+    histories: Cow<'a, [RowHistory]>,
     source: Source<'a>,
 }
 
@@ -68,6 +72,7 @@ impl Store {
         }
         self.restore_lists(&plans, &relist);
         self.restore_entity_table(state, same_era);
+        self.restore_removals(&state.removals);
         if same_era {
             self.history.latest = Arc::downgrade(&snapshot.0);
         } else {
@@ -125,11 +130,20 @@ impl Store {
             });
             if !is_unchanged {
                 let count = rows_in(span, table.values_in(plan.saved.rows)).len();
+                let histories = match (table.is_tracked, &*copy.histories) {
+                    (false, _) => Cow::default(),
+                    (true, []) => {
+                        let entered = plan.saved.entities[span].0.entered;
+                        vec![RowHistory::of_span(entered, version.changed); count].into()
+                    }
+                    (true, histories) => histories.into(),
+                };
                 plan.spans.push(SpanPlan {
                     component,
                     span,
                     changed: version.changed,
                     disabled_rows: if table.enableable { copy.disabled_rows } else { 0 },
+                    histories,
                     source: self.source_for(component, copy, count)?,
                 });
             }
@@ -263,6 +277,9 @@ impl Store {
             let span = table.block(id).span(plan.span);
             span.stamp(plan.changed);
             span.set_disabled_rows(plan.disabled_rows);
+            for (row, &history) in (plan.span * SPAN_ROWS..).zip(&*plan.histories) {
+                table.block(id).set_history(row, history);
+            }
         }
     }
 

@@ -39,6 +39,7 @@ impl Store {
             first_free: table.first_free,
             live: table.live,
             chunks,
+            removals: self.saved_removals(|_| true),
         });
         self.history.latest = Arc::downgrade(&state);
         self.advance();
@@ -119,7 +120,10 @@ impl Store {
                 let values = is_copied.then(|| Values::cloned_from(&table.info, first, rows.len()));
                 (block.span(span).disabled_rows(), values.transpose()?)
             };
-            Ok(Arc::new(SpanCopy { disabled_rows, values }))
+            let tracked = if table.is_tracked { rows } else { 0..0 };
+            // SAFETY: those rows are in use (ROWS).
+            let histories = tracked.map(|row| unsafe { block.history(row) }).collect();
+            Ok(Arc::new(SpanCopy { disabled_rows, values, histories }))
         };
         let versions = self.versions(id, component);
         let spans = share_or_copy(earlier.map(|column| &column.spans), versions, copy_span)?;

@@ -1,0 +1,254 @@
+//! The query term that counts a value as written only when it really is.
+
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Range};
+use std::{fmt, slice};
+
+use dotwork_storage::{Block, Blocks, ChunkId, Component, ComponentId, Span, Store, Tick};
+
+use super::data::{QueryData, RawItem, RawSlices};
+use super::fetch::Fetch;
+use super::terms::{Terms, Use};
+
+/// A query term: a tracked `T` that counts as written only once it is dereferenced mutably. With
+/// `&mut T`, every entity that the query visits counts as written.
+///
+/// ```
+/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// #[derive(Component, PartialEq)]
+/// #[component(tracked)]
+/// struct Health(u32);
+///
+/// # fn main() {
+/// let mut world = World::new();
+/// let units = world.spawn_batch([Health(80), Health(130), Health(100)]);
+/// let before = world.checkpoint();
+/// world.query::<Mut<Health>>().for_each(|mut health| {
+///     let capped = Health(health.0.min(100));
+///     Mut::set_if_different(&mut health, capped);
+/// });
+/// let written = world.query_filtered::<Entity, Written<Health>>().since(before);
+/// assert_eq!(written.entities(), [units[1]]);
+/// # }
+/// ```
+pub struct Mut<'a, T> {
+    value: &'a mut T,
+    span: &'a Span,
+    row: usize,
+}
+
+// These are not methods, because methods would hide those of `T` that have the same names.
+impl<'a, T> Mut<'a, T> {
+    /// Writes `value` unless the component equals it. Gives whether it wrote.
+    #[inline]
+    pub fn set_if_different(this: &mut Self, value: T) -> bool
+    where
+        T: PartialEq,
+    {
+        let differs = *this.value != value;
+        if differs {
+            **this = value;
+        }
+        differs
+    }
+
+    /// A plain reference, which counts as a write.
+    #[inline]
+    pub fn into_inner(this: Self) -> &'a mut T {
+        this.stamp();
+        this.value
+    }
+
+    #[inline]
+    fn stamp(&self) {
+        let stamps = self.span.row_stamps().expect("a tracked type's rows have stamps (TRACKED)");
+        self.span.stamp_row(self.row, stamps.loan());
+    }
+}
+
+impl<T> Deref for Mut<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.value
+    }
+}
+
+impl<T> DerefMut for Mut<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        self.stamp();
+        self.value
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Mut").field(self.value).finish()
+    }
+}
+
+/// The slice form of [`Mut`]. It reads as a `[T]`, and is written one value at a time.
+///
+/// ```
+/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// #[derive(Component)]
+/// #[component(tracked)]
+/// struct Turn(bool);
+///
+/// # fn main() {
+/// let mut world = World::new();
+/// let players = world.spawn_batch([Turn(false), Turn(false)]);
+/// let before = world.checkpoint();
+/// world.query::<Mut<Turn>>().for_each_slice(|mut turns| turns.at_mut(1).0 = !turns[0].0);
+/// let written = world.query_filtered::<Entity, Written<Turn>>().since(before);
+/// assert_eq!(written.entities(), [players[1]]);
+/// # }
+/// ```
+pub struct MutSlice<'a, T> {
+    values: &'a mut [T],
+    /// The block that holds `values`, from row `first_row` on.
+    block: Block,
+    first_row: usize,
+}
+
+impl<T> MutSlice<'_, T> {
+    /// The value at `index`. Panics if that is outside the slice.
+    #[inline]
+    #[track_caller]
+    pub fn at_mut(&mut self, index: usize) -> Mut<'_, T> {
+        let (value, row) = (&mut self.values[index], self.first_row + index);
+        // SAFETY: the row is one of `values`, which stay in use while they are borrowed (BLOCKS).
+        Mut { value, span: unsafe { self.block.span_of(row) }, row }
+    }
+}
+
+impl<T> Deref for MutSlice<'_, T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        self.values
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for MutSlice<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("MutSlice").field(&self.values).finish()
+    }
+}
+
+/// Registers `T`. The program does not build unless it is tracked.
+pub(super) fn register_tracked<T: Component>(store: &mut Store) -> ComponentId {
+    const {
+        assert!(
+            T::TRACKED,
+            "`Added`, `Written` and `Mut` need a tracked type; add `#[component(tracked)]` to it"
+        );
+    }
+    store.register::<T>()
+}
+
+/// Counts rows as written if `T` is tracked, and otherwise compiles to nothing.
+///
+/// # Safety
+///
+/// The rows must be in use in `block`, and there must be at least one.
+/// [`Fetch::stamp`] has given their spans the stamp for them.
+#[inline(always)]
+pub(super) unsafe fn stamp_lent_rows<T: Component>(block: Block, rows: Range<usize>) {
+    if T::TRACKED {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            let span = block.span_of(rows.start);
+            match rows.len() {
+                1 => span.stamp_row(rows.start, span.changed()),
+                _ => block.stamp_rows(rows, span.changed()),
+            }
+        }
+    }
+}
+
+/// The fetch of [`Mut`].
+pub struct WriteTracked<T>(ComponentId, PhantomData<fn(T) -> T>);
+
+impl<T> Clone for WriteTracked<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for WriteTracked<T> {}
+
+// SAFETY: it declares its write of `T`.
+unsafe impl<T: Component> Fetch for WriteTracked<T> {
+    type Item<'a> = Mut<'a, T>;
+    type Slices<'a> = MutSlice<'a, T>;
+    type Tables<'w> = Blocks<'w>;
+    type Columns = Block;
+
+    const REFUSES_UNKNOWN_CHUNKS: bool = true;
+
+    fn register(store: &mut Store, terms: &mut Terms) -> Self {
+        const {
+            assert!(
+                !T::READ_ONLY,
+                "this component is read-only; change it through the methods of its crate"
+            );
+        }
+        Self(terms.access(register_tracked::<T>(store), Use::Write), PhantomData)
+    }
+
+    #[inline(always)]
+    fn tables(self, store: &Store) -> Blocks<'_> {
+        store.blocks(self.0)
+    }
+
+    #[inline(always)]
+    fn open(blocks: Blocks<'_>, chunk: ChunkId) -> Option<Block> {
+        blocks.get(chunk)
+    }
+
+    /// Nothing has been written yet, so this only leaves the stamp for the items to use.
+    #[inline(always)]
+    unsafe fn stamp(block: Block, span: usize, now: Tick) {
+        // SAFETY: passed on to the caller.
+        if let Some(stamps) = unsafe { block.span(span) }.row_stamps() {
+            stamps.lend(now);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(block: Block, row: usize) -> Self::Item<'a> {
+        // SAFETY: the block holds `T`s (TYPES, ROWS); the rest is the caller's promise.
+        unsafe { Mut { value: &mut *block.values::<T>().add(row), span: block.span_of(row), row } }
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> Self::Slices<'a> {
+        let first = block.values::<T>().wrapping_add(rows.start);
+        // SAFETY: as for `item`.
+        let values = unsafe { slice::from_raw_parts_mut(first, rows.len()) };
+        MutSlice { values, block, first_row: rows.start }
+    }
+}
+
+impl<T: Component> QueryData for Mut<'_, T> {
+    type Fetch = WriteTracked<T>;
+    type Static = Mut<'static, T>;
+    type Item<'a> = Mut<'a, T>;
+    type Slices<'a> = MutSlice<'a, T>;
+
+    #[inline(always)]
+    fn item<'a>(raw: RawItem<'a, Self>) -> Self::Item<'a> {
+        raw
+    }
+
+    #[inline(always)]
+    fn slices<'a>(raw: RawSlices<'a, Self>) -> Self::Slices<'a> {
+        raw
+    }
+}
