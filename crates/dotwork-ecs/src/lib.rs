@@ -24,6 +24,7 @@ mod events;
 mod extension;
 mod job;
 mod loading;
+pub mod observer;
 mod profile;
 mod query;
 mod random;

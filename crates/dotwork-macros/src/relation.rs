@@ -158,7 +158,16 @@ pub(crate) fn derive_relation(input: &DeriveInput) -> syn::Result<TokenStream> {
             input
                 .attrs
                 .push(parse_quote!(#[component(read_only, describe = #api::describe_holder)]));
-            (component::derive_component(&input)?, quote!(Self))
+            let mut storage = component::derive_component(&input)?;
+            storage.extend(quote! {
+                #[automatically_derived]
+                impl #root::ecs::observer::Route for #ident {
+                    fn next(&self) -> impl ::core::iter::Iterator<Item = #ecs::Entity> {
+                        ::core::iter::once(self.#target)
+                    }
+                }
+            });
+            (storage, quote!(Self))
         }
     };
     let name = options.name.as_ref().map_or(ident.unraw().to_string(), LitStr::value);

@@ -25,7 +25,7 @@
 //!
 //! # Features
 //!
-//! With none, a program gets [`containers`], [`ecs`], [`index`], [`jobs`], [`state`],
+//! With none, a program gets [`containers`], [`ecs`], [`index`], [`jobs`], [`relation`], [`state`],
 //! [`storage`] and [`transform`].
 //!
 //! | Feature | Adds |
@@ -87,6 +87,8 @@ pub use dotwork_jobs as jobs;
 #[cfg(feature = "physics")]
 #[doc(inline)]
 pub use dotwork_physics as physics;
+#[doc(inline)]
+pub use dotwork_relation as relation;
 #[cfg(feature = "scene")]
 #[doc(inline)]
 pub use dotwork_scene as scene;

@@ -36,6 +36,7 @@ pub(super) enum Verb {
     Append,
     Send,
     Run,
+    Trigger,
 }
 
 impl Verb {
@@ -53,6 +54,7 @@ impl Verb {
             Self::Append => "append",
             Self::Send => "send",
             Self::Run => "run",
+            Self::Trigger => "trigger",
         }
     }
 
@@ -317,6 +319,28 @@ impl<E: Event> Action for SendEvent<E> {
 
     fn operands(&self, _: &Store) -> Result<Vec<Operand>, BoxError> {
         Operand::of_slice(&Arc::new(E::descriptor().into_detached_info()), slice::from_ref(&self.0))
+    }
+}
+
+/// Its event is resolved and saved like one that is sent.
+pub(super) struct Trigger<E>(pub SendEvent<E>);
+
+impl<E: Event> Action for Trigger<E> {
+    fn verb(&self) -> Verb {
+        Verb::Trigger
+    }
+
+    fn resolve(&mut self, world: &mut World, resolve: Resolve<'_>) -> Result<(), BoxError> {
+        self.0.resolve(world, resolve)
+    }
+
+    fn apply(self, world: &mut World, target: Entity) -> Outcome {
+        world.trigger(target, self.0.0)?;
+        Ok(Entity::NULL)
+    }
+
+    fn operands(&self, store: &Store) -> Result<Vec<Operand>, BoxError> {
+        self.0.operands(store)
     }
 }
 

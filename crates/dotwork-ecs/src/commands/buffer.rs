@@ -117,6 +117,11 @@ impl CommandBuffer {
         self.push(Entity::NULL, actions::SendEvent(event));
     }
 
+    /// As [`World::trigger`].
+    pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) {
+        self.push(entity, actions::Trigger(actions::SendEvent(event)));
+    }
+
     /// Calls `action` at playback with `arguments`, in which placeholders have been resolved. An
     /// error is reported like a dead target. A world cannot be saved while such a command waits.
     pub fn run<T: Data + Send>(

@@ -83,7 +83,7 @@ impl Operand {
     fn decode(&self, world: &World, verb: Verb) -> Result<Option<Values>, BoxError> {
         let Some((shape, data)) = &self.value else { return Ok(None) };
         let StoredType { ref name, shared, enableable, cleanup, size, .. } = self.of;
-        let info = if verb == Verb::Send {
+        let info = if matches!(verb, Verb::Send | Verb::Trigger) {
             let known = world.event_types.iter().find(|event| event.info.name() == name);
             known
                 .ok_or_else(|| format!("nothing in this world uses the event `{name}`"))?
@@ -149,6 +149,9 @@ impl Action for Restored {
                 world.add_values(target, joined)?;
             }
             Verb::Send => values.into_iter().for_each(|event| world.send_value(event)),
+            Verb::Trigger => {
+                values.into_iter().try_for_each(|event| world.trigger_value(target, event))?;
+            }
             Verb::Run => return Err("a closure cannot come from a save".into()),
         }
         Ok(Entity::NULL)

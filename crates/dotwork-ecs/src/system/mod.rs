@@ -6,6 +6,7 @@
 //! | `resource_sources`, `in_turn` | The parameters that borrow resources and events, and those that take turns |
 //! | `removed` | Readers of the entities that have lost a component |
 //! | `function` | Makes functions and structs callable alike |
+//! | `observer` | The same for observers |
 //! | `config` | Names, groups and constraints |
 //! | `condition`, `read_only` | Run conditions, and the parameters that they may have |
 //! | `schedule`, `names` | The world's systems, and how they are found |
@@ -24,6 +25,7 @@ mod function;
 mod in_turn;
 mod lifecycle;
 mod names;
+mod observer;
 mod order;
 mod param;
 mod read_only;
@@ -41,6 +43,8 @@ pub use discover::DiscoveredSystem;
 pub use function::{System, SystemFunction, SystemOutput, Update};
 pub use in_turn::InTurn;
 pub use lifecycle::SystemInfo;
+pub(crate) use observer::Observer;
+pub use observer::ObserverFunction;
 pub use param::{Local, RawParam, SystemParam, ThisSystem};
 pub use removed::{RemovalCursor, Removed};
 pub(crate) use saved::{PART, prepare_restore};

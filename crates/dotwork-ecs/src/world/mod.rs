@@ -24,6 +24,7 @@ use dotwork_storage::{
     ArchetypeStats, Blob, ComponentId, ComponentType, Data, Entity, Error, FastMap, Store, StoreId,
     Tick, TypeSet,
 };
+pub(crate) use hooks::FirstPanic;
 pub use hooks::{Destruction, HookContext, HookId, HookMoment, Setup};
 pub use untyped::ComponentReport;
 
@@ -65,7 +66,7 @@ pub struct World {
     pub(crate) failures: Vec<Failure>,
     pub(crate) profiling: bool,
     pub(crate) spans: Vec<SystemSpan>,
-    hooks: hooks::Hooks,
+    pub(crate) hooks: hooks::Hooks,
     caches: Caches,
     /// Memory for the entities that one call of `instantiate` makes.
     instances: Vec<Entity>,

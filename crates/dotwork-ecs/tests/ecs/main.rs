@@ -20,6 +20,7 @@ mod job_data;
 mod jobs;
 mod many_archetypes;
 mod model;
+mod observers;
 mod ordering;
 mod prefabs;
 mod queries;

@@ -6,8 +6,9 @@
 //! `push`, which checks. Parallel propagation is unsound without this.
 
 use std::collections::HashMap;
-use std::{fmt, mem};
+use std::{fmt, iter, mem};
 
+use dotwork_ecs::observer::Route;
 use dotwork_ecs::{Component, ComponentType, Data, Entity};
 use dotwork_storage::{DataError, Decoder, Descriptor, Encoder, Shape, role};
 
@@ -38,6 +39,12 @@ impl ComponentType for Parent {
 }
 
 impl Component for Parent {}
+
+impl Route for Parent {
+    fn next(&self) -> impl Iterator<Item = Entity> {
+        iter::once(self.entity)
+    }
+}
 
 /// Up to this many children are searched and shifted. More get an index and leave gaps.
 const FEW: usize = 32;

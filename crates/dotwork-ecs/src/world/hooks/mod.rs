@@ -6,6 +6,7 @@
 //! | `table` | Which changes concern which hooks |
 //! | `run` | Calls the hooks before and after a change |
 //! | `reactions` | Carries out what they asked for |
+//! | `notices` | Has observers wait for repairs |
 //! | `guard` | Lets a callback refuse a destruction |
 //!
 //! A hook cannot make a structural change itself, so no operation is ever re-entered. What it asks
@@ -13,6 +14,7 @@
 
 mod context;
 mod guard;
+mod notices;
 mod reactions;
 mod run;
 mod table;
@@ -22,18 +24,20 @@ use std::sync::Arc;
 pub use context::HookContext;
 use dotwork_storage::{ComponentType, Entity, TypeKey};
 pub use guard::Destruction;
-pub(super) use reactions::FirstPanic;
+pub(crate) use reactions::FirstPanic;
 use reactions::Reactions;
 pub(super) use run::Changing;
 use table::{Callback, HookTable, Moments};
 
 use super::World;
+use crate::observer::{ObserverSlot, Observers};
 
 /// A world's hooks, and the work that they have left to be done.
 #[derive(Default)]
 pub(crate) struct Hooks {
     table: HookTable,
     reactions: Reactions,
+    pub observers: Observers,
 }
 
 /// When a hook is called. See [`World::add_hook`] for an example.
@@ -51,6 +55,17 @@ pub enum HookMoment {
     Replace,
     /// Before an entity loses the type.
     Remove,
+}
+
+impl HookMoment {
+    fn bit_and_method(self) -> (Moments, &'static str) {
+        match self {
+            Self::Add => (Moments::ADD, "on_add"),
+            Self::Set => (Moments::SET, "on_set"),
+            Self::Replace => (Moments::REPLACE, "on_replace"),
+            Self::Remove => (Moments::REMOVE, "on_remove"),
+        }
+    }
 }
 
 /// Names a hook or a guard within its world, for [`World::remove_hook`], which has an example.
@@ -128,12 +143,7 @@ impl World {
         moment: HookMoment,
         hook: impl Fn(&mut HookContext<'_>, Entity) + Send + Sync + 'static,
     ) -> HookId {
-        let (moment, method) = match moment {
-            HookMoment::Add => (Moments::ADD, "on_add"),
-            HookMoment::Set => (Moments::SET, "on_set"),
-            HookMoment::Replace => (Moments::REPLACE, "on_replace"),
-            HookMoment::Remove => (Moments::REMOVE, "on_remove"),
-        };
+        let (moment, method) = moment.bit_and_method();
         self.add_callback::<T>(moment, method, Callback::Hook(Box::new(hook)))
     }
 
@@ -184,6 +194,15 @@ impl World {
     /// ```
     pub fn remove_hook(&mut self, hook: HookId) -> bool {
         self.hooks.table.remove(hook).is_some()
+    }
+
+    pub(crate) fn observe_component<T: ComponentType>(
+        &mut self,
+        moment: HookMoment,
+        observer: ObserverSlot,
+    ) -> HookId {
+        let (moment, method) = moment.bit_and_method();
+        self.add_callback::<T>(moment, method, Callback::Observer(observer))
     }
 
     fn add_callback<T: ComponentType>(

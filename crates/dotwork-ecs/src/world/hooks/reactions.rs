@@ -1,4 +1,5 @@
-//! The work that hooks leave for when their change is done: first repairs, and then commands.
+//! The work that hooks leave for when their change is done: first repairs, then observers, and last
+//! commands.
 
 use std::any::Any;
 use std::collections::VecDeque;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 
 use dotwork_storage::Entity;
 
+use super::notices::Notices;
 use crate::{BoxError, CommandBuffer, SkippedCommand, World};
 
 /// See [`World::set_reaction_limit`].
@@ -26,8 +28,9 @@ pub(super) struct Repair {
 
 pub(super) struct Reactions {
     pub repairs: VecDeque<Repair>,
+    pub notices: Notices,
     /// Each buffer with the name of whoever recorded it.
-    pub commands: VecDeque<(Arc<str>, CommandBuffer)>,
+    commands: VecDeque<(Arc<str>, CommandBuffer)>,
     /// True while an outer call is emptying `repairs`, which an inner one then leaves to it.
     is_repairing: bool,
     /// The same for `commands`.
@@ -39,9 +42,17 @@ pub(super) struct Reactions {
 
 impl Default for Reactions {
     fn default() -> Self {
-        let (repairs, commands) = Default::default();
+        let (repairs, notices, commands) = Default::default();
         let (is_repairing, is_playing) = (false, false);
-        Self { repairs, commands, is_repairing, is_playing, holds: 0, limit: DEFAULT_LIMIT }
+        Self {
+            repairs,
+            notices,
+            commands,
+            is_repairing,
+            is_playing,
+            holds: 0,
+            limit: DEFAULT_LIMIT,
+        }
     }
 }
 
@@ -67,7 +78,7 @@ impl Reactions {
 
 /// The first panic of several callbacks, held so that the others still run.
 #[derive(Default)]
-pub(in crate::world) struct FirstPanic(Option<Box<dyn Any + Send>>);
+pub(crate) struct FirstPanic(Option<Box<dyn Any + Send>>);
 
 impl FirstPanic {
     /// Runs `work`, and gives `None` if it panicked.
@@ -135,7 +146,8 @@ impl World {
 
     /// Makes several changes and only then their [repairs](super::HookContext::repair), so that the
     /// steps between need not make sense. Two links can trade places, for example, where a relation
-    /// would refuse the first step alone. Until then, what the repairs keep up may be out of date.
+    /// would refuse the first step alone. Until then, what the repairs keep up may be out of date, and
+    /// the observers of what is gained wait too.
     pub fn hold_repairs<R>(&mut self, changes: impl FnOnce(&mut World) -> R) -> R {
         let mut panic = FirstPanic::default();
         self.hooks.reactions.holds += 1;
@@ -147,14 +159,23 @@ impl World {
         result.expect("the closure's panic was resumed")
     }
 
+    pub(crate) fn queue_reaction(&mut self, origin: Arc<str>, commands: CommandBuffer) {
+        self.hooks.reactions.commands.push_back((origin, commands));
+    }
+
     /// Does all that hooks have asked for, unless an outer call is doing so.
     #[inline]
-    pub(in crate::world) fn react(&mut self, panic: &mut FirstPanic) {
+    pub(crate) fn react(&mut self, panic: &mut FirstPanic) {
         if self.hooks.reactions.is_repairing {
             return;
         }
-        if !self.hooks.reactions.repairs.is_empty() && self.hooks.reactions.holds == 0 {
-            self.run_repairs(panic);
+        if self.hooks.reactions.holds == 0 {
+            if !self.hooks.reactions.repairs.is_empty() {
+                self.run_repairs(panic);
+            }
+            if self.has_waiting_observers() {
+                self.deliver_notices(panic);
+            }
         }
         if !self.hooks.reactions.commands.is_empty() && !self.hooks.reactions.is_playing {
             self.play_reactions(panic);

@@ -8,9 +8,11 @@ use std::mem;
 use dotwork_storage::{ArchetypeId, Change, ComponentId, Entity, Role, Store, TypeSet};
 
 use super::HookContext;
+use super::notices::Notice;
 use super::reactions::FirstPanic;
 use super::table::{Callback, Hook, Moments};
 use crate::World;
+use crate::observer::Occasion;
 
 /// An entity that is about to change, and the archetype that it has before.
 pub(in crate::world) type Changing = (Entity, ArchetypeId);
@@ -162,8 +164,18 @@ impl World {
                 let mut context = HookContext { world: self, commands: None };
                 callback(&mut context, entity);
                 if let Some(buffer) = context.commands {
-                    self.hooks.reactions.commands.push_back((hook.name.clone(), buffer));
+                    self.queue_reaction(hook.name.clone(), buffer);
                 }
+            }
+            &Callback::Observer(observer) if hook.moment.overlaps(Moments::GAIN) => {
+                let notice = Notice { observer, entity, component: hook.component };
+                self.hooks.reactions.notices.push(notice);
+            }
+            &Callback::Observer(observer) => {
+                if self.has_waiting_observers() {
+                    self.deliver_notices_about(entity, hook.component);
+                }
+                self.call_observer(observer, &mut Occasion::new(entity, ()));
             }
             Callback::Guard(_) => unreachable!("a guard has a moment of its own"),
         }

@@ -10,6 +10,7 @@ use dotwork_storage::{
 };
 
 use super::{Destruction, HookContext, HookId, Setup};
+use crate::observer::ObserverSlot;
 use crate::{BoxError, World};
 
 /// A set of the moments at which callbacks run.
@@ -47,6 +48,7 @@ pub(super) type GuardFunction =
 
 pub(super) enum Callback {
     Hook(Box<dyn Fn(&mut HookContext<'_>, Entity) + Send + Sync>),
+    Observer(ObserverSlot),
     Guard(Box<GuardFunction>),
 }
 

@@ -1,0 +1,202 @@
+//! Observers: systems that run when something happens to an entity, not at a point in the frame.
+//!
+//! An observer's first parameter, [`On`], says what it waits for: a type that an entity [gains](Gain),
+//! [is given](Set), [has overwritten](Replace) or [loses](Lose), or an [`Event`] that is aimed at it.
+//!
+//! ```
+//! # extern crate dotwork_ecs as dotwork;
+//! use dotwork_ecs::observer::{Lose, On};
+//! use dotwork_ecs::{Commands, Component, Event, Lookup, ResMut, World};
+//!
+//! #[derive(Component)]
+//! struct Health(u32);
+//! #[derive(Event)]
+//! struct Hit(u32);
+//! struct Deaths(u32);
+//!
+//! fn take_damage(hit: On<Hit>, mut healths: Lookup<&mut Health>, mut commands: Commands) {
+//!     let Some(health) = healths.try_get_mut(hit.entity()) else { return };
+//!     health.0 = health.0.saturating_sub(hit.0);
+//!     if health.0 == 0 {
+//!         commands.destroy(hit.entity());
+//!     }
+//! }
+//!
+//! let mut world = World::new();
+//! world.insert_resource(Deaths(0));
+//! world.add_observer(take_damage);
+//! world.add_observer(|_: On<Lose<Health>>, mut deaths: ResMut<Deaths>| deaths.0 += 1);
+//! let goblin = world.spawn(Health(5));
+//! world.trigger(goblin, Hit(9)).unwrap();
+//! assert_eq!(world.resource::<Deaths>().0, 1);
+//! ```
+//!
+//! # Order
+//!
+//! One structural change, to one entity or to many, goes through these steps:
+//!
+//! 1. The hooks and observers of what is about to be lost or overwritten.
+//! 2. The change.
+//! 3. The hooks of what was gained or set.
+//! 4. [Repairs](crate::HookContext::repair), such as those of relationships.
+//! 5. The observers of what was gained or set.
+//! 6. The commands of all those, in the order recorded. Each goes through steps 1 to 5 at once, and
+//!    the commands that it leads to wait behind the others.
+//!
+//! Within a step the order is by entity, then by the type's name, then `Gain` before `Set`, and then
+//! as added. The observers of an event run as added, on each entity that it reaches, and then comes
+//! step 6. No thread and no order of registering types has any part in this.
+
+mod registry;
+mod trigger;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use dotwork_storage::{Component, ComponentType, Entity};
+pub use registry::ObserverId;
+pub(crate) use registry::{ObserverSlot, Observers};
+pub(crate) use sealed::Occasion;
+
+pub use crate::system::ObserverFunction;
+use crate::{Event, HookMoment, World};
+
+mod sealed {
+    use super::{Entity, World};
+
+    /// One call of an observer.
+    pub struct Occasion<Payload> {
+        pub(super) entity: Entity,
+        pub(super) origin: Entity,
+        pub(super) payload: Payload,
+        pub(super) is_stopped: bool,
+    }
+
+    impl<Payload> Occasion<Payload> {
+        #[inline]
+        pub(crate) fn new(entity: Entity, payload: Payload) -> Self {
+            Self { entity, origin: entity, payload, is_stopped: false }
+        }
+    }
+
+    /// An observer's place in its world's list.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Slot(pub(super) usize);
+
+    /// Where an observer is listed, so that it can be taken off again.
+    pub struct Subscription(pub(super) super::registry::Subscription);
+
+    pub trait Observed: 'static {
+        type Payload: 'static;
+
+        fn subscribe(world: &mut World, slot: Slot) -> Subscription;
+    }
+}
+
+/// What an observer can wait for: an [`Event`], [`Gain`], [`Set`], [`Replace`] or [`Lose`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be observed",
+    note = "use `Gain<T>`, `Set<T>`, `Replace<T>` or `Lose<T>` for a component, or derive `Event`"
+)]
+pub trait Observed: sealed::Observed {}
+
+impl<E: Event> Observed for E {}
+
+impl<E: Event> sealed::Observed for E {
+    type Payload = E;
+
+    fn subscribe(world: &mut World, slot: sealed::Slot) -> sealed::Subscription {
+        sealed::Subscription(world.observe_event::<E>(slot))
+    }
+}
+
+macro_rules! moments {
+    ($($(#[$doc:meta])* $name:ident at $moment:ident;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// It is used as in the [module's example](self).
+        #[derive(Debug)]
+        pub struct $name<T>(PhantomData<fn() -> T>);
+
+        impl<T: ComponentType> Observed for $name<T> {}
+
+        impl<T: ComponentType> sealed::Observed for $name<T> {
+            type Payload = ();
+
+            fn subscribe(world: &mut World, slot: sealed::Slot) -> sealed::Subscription {
+                let hook = world.observe_component::<T>(HookMoment::$moment, slot);
+                sealed::Subscription(registry::Subscription::Component(hook))
+            }
+        }
+    )*};
+}
+
+moments! {
+    /// An entity has gained a `T`, in any way but a restore.
+    Gain at Add;
+    /// An entity has gained a `T`, or a structural call such as `add` has overwritten it.
+    Set at Set;
+    /// An entity's `T` is about to be overwritten by a structural call. The old value can be read.
+    Replace at Replace;
+    /// An entity is about to lose its `T`, in any way but a restore. The value can be read.
+    Lose at Remove;
+}
+
+/// An observer's first parameter: what it waits for, and the entity that it happened to. For an event,
+/// it dereferences to the event. The [module](self) has an example.
+pub struct On<'a, E: Observed> {
+    pub(crate) occasion: &'a mut Occasion<E::Payload>,
+}
+
+impl<E: Observed> On<'_, E> {
+    /// The entity that it happened to, or that an event has been passed up to.
+    #[inline]
+    pub fn entity(&self) -> Entity {
+        self.occasion.entity
+    }
+}
+
+impl<E: Event> On<'_, E> {
+    /// The entity that the event was aimed at.
+    #[inline]
+    pub fn origin(&self) -> Entity {
+        self.occasion.origin
+    }
+
+    /// Keeps the event from being passed up from this entity. The entity's other observers still run.
+    #[inline]
+    pub fn stop(&mut self) {
+        self.occasion.is_stopped = true;
+    }
+}
+
+impl<E: Event> Deref for On<'_, E> {
+    type Target = E;
+
+    #[inline]
+    fn deref(&self) -> &E {
+        &self.occasion.payload
+    }
+}
+
+/// Later observers see the changed event.
+impl<E: Event> DerefMut for On<'_, E> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut E {
+        &mut self.occasion.payload
+    }
+}
+
+impl<E: Observed> fmt::Debug for On<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("On").field("entity", &self.entity()).finish_non_exhaustive()
+    }
+}
+
+/// A component along which an event can be [passed up](World::pass_up), where there is an example.
+/// `Parent` is one, and so is the component of every relationship.
+pub trait Route: Component {
+    /// The entities that an event goes on to from the one that has this value.
+    fn next(&self) -> impl Iterator<Item = Entity>;
+}

@@ -1,0 +1,154 @@
+//! A world's observers: adding, removing and calling one.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use dotwork_storage::FastMap;
+
+pub(crate) use super::sealed::Slot as ObserverSlot;
+use super::trigger::EventObservers;
+use super::{Observed, ObserverFunction};
+use crate::barrier::Point;
+use crate::system::Observer;
+use crate::{HookId, World};
+
+/// Names an observer within its world, for [`World::remove_observer`], which has an example.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ObserverId {
+    slot: ObserverSlot,
+    /// Tells it from later observers in the same slot.
+    number: u64,
+}
+
+pub(super) enum Subscription {
+    Component(HookId),
+    Event(TypeId),
+}
+
+struct Entry {
+    number: u64,
+    observer: Observer,
+    subscription: Subscription,
+}
+
+#[derive(Default)]
+pub(crate) struct Observers {
+    slots: Vec<Option<Entry>>,
+    vacant: Vec<ObserverSlot>,
+    added: u64,
+    /// How many observers have been made of each function.
+    name_counts: HashMap<String, usize>,
+    pub(super) events: FastMap<TypeId, EventObservers>,
+}
+
+impl Observers {
+    /// An observer's name is also its place in each queue of events, so no two may share one.
+    fn unique_name(&mut self, function: String) -> Arc<str> {
+        let count = self.name_counts.entry(function.clone()).or_default();
+        *count += 1;
+        match *count {
+            1 => format!("observer({function})").into(),
+            count => format!("observer({function} #{count})").into(),
+        }
+    }
+}
+
+impl World {
+    /// Adds an [observer](crate::observer): a function that takes an [`On`](super::On) and then any
+    /// system parameters.
+    ///
+    /// Its jobs finish before it returns, and its `Commands` are played as soon as the change or event
+    /// is done, unless they name a later barrier. It draws from the world's random stream. An error
+    /// that it returns is reported by the running or next [`update`](Self::update), and a panic is
+    /// treated as a [hook's](Self::add_hook).
+    ///
+    /// # Panics
+    ///
+    /// If its parameters could alias.
+    #[track_caller]
+    pub fn add_observer<E: Observed, Marker: 'static>(
+        &mut self,
+        observer: impl ObserverFunction<E, Marker>,
+    ) -> ObserverId {
+        let mut observer = Observer::new(observer, |name| self.hooks.observers.unique_name(name));
+        observer.bind(self);
+        // A call that is still waiting for a removed observer must not reach its successor.
+        let can_reuse = !self.has_waiting_observers();
+        let observers = &mut self.hooks.observers;
+        let slot = observers.vacant.pop_if(|_| can_reuse).unwrap_or_else(|| {
+            observers.slots.push(None);
+            ObserverSlot(observers.slots.len() - 1)
+        });
+        observers.added += 1;
+        let (number, subscription) = (observers.added, E::subscribe(self, slot).0);
+        self.hooks.observers.slots[slot.0] = Some(Entry { number, observer, subscription });
+        ObserverId { slot, number }
+    }
+
+    /// Removes an observer, and gives whether the world had it.
+    ///
+    /// ```
+    /// use dotwork_ecs::observer::{Gain, On};
+    /// use dotwork_ecs::{Disabled, World};
+    ///
+    /// let mut world = World::new();
+    /// let observer = world.add_observer(|_: On<Gain<Disabled>>| Err("never called"));
+    /// assert!(world.remove_observer(observer));
+    /// world.spawn(Disabled);
+    /// assert!(world.update(0.0).is_ok());
+    /// ```
+    pub fn remove_observer(&mut self, observer: ObserverId) -> bool {
+        let (ObserverId { slot, number }, observers) = (observer, &mut self.hooks.observers);
+        let taken = observers.slots.get_mut(slot.0).map(|it| it.take_if(|it| it.number == number));
+        let Some(Entry { observer, subscription, .. }) = taken.flatten() else { return false };
+        observers.vacant.push(slot);
+        match subscription {
+            Subscription::Component(hook) => _ = self.remove_hook(hook),
+            Subscription::Event(event) => {
+                let listed = observers.events.get_mut(&event).expect("it was subscribed");
+                listed.slots.retain(|&other| other != slot);
+            }
+        }
+        self.forget_event_reader(&observer.caller.name);
+        true
+    }
+
+    /// Calls an observer, unless it has been removed, and queues its commands.
+    #[inline]
+    pub(crate) fn call_observer(&mut self, slot: ObserverSlot, occasion: &mut dyn Any) {
+        let is_bound = |entry: &Entry| entry.observer.is_bound_to(&self.core);
+        if !self.hooks.observers.slots[slot.0].as_ref().is_none_or(is_bound) {
+            self.rebind_observer(slot);
+        }
+        let Some(Entry { observer, .. }) = &mut self.hooks.observers.slots[slot.0] else { return };
+        let earlier = self.core.waiting.get_mut().len();
+        observer.caller.last_run = self.host.last_run;
+        if let Err(error) = observer.run(occasion, &mut self.core, &mut self.random) {
+            let name = observer.caller.name.clone();
+            self.report_error(&name, error);
+        }
+        if self.core.waiting.get_mut().len() > earlier {
+            self.take_observers_commands(earlier);
+        }
+    }
+
+    /// The observer's parameters have left its commands among those of systems.
+    fn take_observers_commands(&mut self, earlier: usize) {
+        for waiting in self.core.waiting.get_mut().split_off(earlier) {
+            match waiting.point {
+                Point::GroupEnd | Point::AfterSystem => {
+                    self.queue_reaction(waiting.origin, waiting.buffer);
+                }
+                _ => self.core.waiting.get_mut().push(waiting),
+            }
+        }
+    }
+
+    #[cold]
+    fn rebind_observer(&mut self, slot: ObserverSlot) {
+        let mut entry = self.hooks.observers.slots[slot.0].take();
+        entry.iter_mut().for_each(|entry| entry.observer.bind(self));
+        self.hooks.observers.slots[slot.0] = entry;
+    }
+}

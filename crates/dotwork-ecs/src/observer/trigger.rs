@@ -1,0 +1,123 @@
+//! Events that are aimed at an entity, and their way up a relationship.
+
+use std::any::TypeId;
+use std::collections::VecDeque;
+
+use dotwork_storage::{Entity, Error, FastMap, Values};
+
+use super::registry::Subscription;
+use super::{ObserverSlot, Occasion, Route};
+use crate::world::FirstPanic;
+use crate::{Event, World};
+
+/// Adds the entities that an event goes on to from the given one.
+type Step = fn(&World, Entity, &mut VecDeque<Entity>);
+
+/// What happens to one type of event.
+pub(super) struct EventObservers {
+    pub slots: Vec<ObserverSlot>,
+    route: Option<Step>,
+    /// Triggers an event that came from a save.
+    trigger_value: fn(&mut World, Entity, Values) -> Result<(), Error>,
+}
+
+impl World {
+    /// Aims `event` at `entity`: runs the event's [observers](crate::observer) now, passes it up if its
+    /// type [says so](Self::pass_up), and plays their commands. Gives the event as they left it.
+    ///
+    /// This is apart from [`send`](Self::send): no `EventReader` sees the event.
+    pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) -> Result<E, Error> {
+        self.store().locate(entity)?;
+        self.set_up_new_types();
+        let Some(listed) = self.hooks.observers.events.get_mut(&TypeId::of::<E>()) else {
+            return Ok(event);
+        };
+        // Observers cannot add or remove observers, so nothing misses the list while they run.
+        let (slots, route) = (std::mem::take(&mut listed.slots), listed.route);
+        let (mut occasion, mut panic) = (Occasion::new(entity, event), FirstPanic::default());
+        let (mut ahead, mut visited) = (VecDeque::new(), FastMap::default());
+        loop {
+            for &slot in &slots {
+                panic.catch(|| self.call_observer(slot, &mut occasion));
+            }
+            if let Some(step) = route.filter(|_| !occasion.is_stopped) {
+                panic.catch(|| step(self, occasion.entity, &mut ahead));
+            }
+            let mut candidates = std::iter::from_fn(|| ahead.pop_front());
+            let is_new = |&next: &Entity| {
+                next != entity && self.contains(next) && visited.insert(next, ()).is_none()
+            };
+            let Some(next) = candidates.find(is_new) else { break };
+            (occasion.entity, occasion.is_stopped) = (next, false);
+        }
+        self.event_observers::<E>().slots = slots;
+        self.react(&mut panic);
+        panic.resume();
+        Ok(occasion.payload)
+    }
+
+    /// Has each triggered `E` go on from its entity along `R`, until there is no further entity or an
+    /// observer [stops](super::On::stop) it. Nearer entities come first, and none is reached twice. A
+    /// second call for `E` replaces the first.
+    ///
+    /// ```
+    /// # extern crate dotwork_ecs as dotwork;
+    /// use dotwork_ecs::observer::{On, Route};
+    /// use dotwork_ecs::{Component, Entity, Event, World};
+    ///
+    /// #[derive(Component)]
+    /// struct ReportsTo(Entity);
+    ///
+    /// impl Route for ReportsTo {
+    ///     fn next(&self) -> impl Iterator<Item = Entity> {
+    ///         [self.0].into_iter()
+    ///     }
+    /// }
+    ///
+    /// #[derive(Event)]
+    /// struct Alarm {
+    ///     heard_by: Vec<Entity>,
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.pass_up::<Alarm, ReportsTo>();
+    /// world.add_observer(|mut alarm: On<Alarm>| {
+    ///     let listener = alarm.entity();
+    ///     alarm.heard_by.push(listener);
+    /// });
+    /// let captain = world.spawn(());
+    /// let sentry = world.spawn(ReportsTo(captain));
+    /// let alarm = world.trigger(sentry, Alarm { heard_by: Vec::new() }).unwrap();
+    /// assert_eq!(alarm.heard_by, [sentry, captain]);
+    /// ```
+    pub fn pass_up<E: Event, R: Route>(&mut self) {
+        self.register::<R>();
+        self.event_observers::<E>().route = Some(|world, entity, ahead| {
+            ahead.extend(world.get::<R>(entity).into_iter().flat_map(R::next));
+        });
+    }
+
+    pub(super) fn observe_event<E: Event>(&mut self, slot: ObserverSlot) -> Subscription {
+        // A saved command finds the event's type by name among those that have a queue.
+        self.event_queue::<E>();
+        self.event_observers::<E>().slots.push(slot);
+        Subscription::Event(TypeId::of::<E>())
+    }
+
+    /// As [`trigger`](Self::trigger), for one untyped event.
+    pub(crate) fn trigger_value(&mut self, entity: Entity, event: Values) -> Result<(), Error> {
+        let listed = event.info().rust_type().and_then(|id| self.hooks.observers.events.get(&id));
+        listed.map(|listed| listed.trigger_value).map_or(Ok(()), |it| it(self, entity, event))
+    }
+
+    fn event_observers<E: Event>(&mut self) -> &mut EventObservers {
+        self.hooks.observers.events.entry(TypeId::of::<E>()).or_insert_with(|| EventObservers {
+            slots: Vec::new(),
+            route: None,
+            trigger_value: |world, entity, events| {
+                let mut events = events.into_vec::<E>().into_iter().flatten();
+                events.try_for_each(|event| world.trigger(entity, event).map(drop))
+            },
+        })
+    }
+}

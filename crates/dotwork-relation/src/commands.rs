@@ -1,0 +1,56 @@
+//! The methods of relations on a command buffer.
+
+use dotwork_ecs::{CommandBuffer, Entity};
+
+use crate::sealed::Sealed;
+use crate::{Relation, Relations};
+
+/// Records changes to links in a [`CommandBuffer`], also from a parallel job. Placeholders work at
+/// both ends. A link that is refused at playback is skipped and reported, and the rest run.
+///
+/// `link` and `unlink` are [`CommandBuffer::run`] commands, so a world cannot be saved while one
+/// waits. Where a source has one target, a plain `add` of the link can be saved and is faster.
+///
+/// ```
+/// use dotwork::prelude::*;
+/// use dotwork::relation::{Relation, RelationCommands, Relations};
+///
+/// #[derive(Relation, Clone, Copy)]
+/// #[relation(many_to_many)]
+/// struct Knows(Entity);
+///
+/// let mut world = World::new();
+/// let host = world.spawn(());
+/// world.run(|mut commands: Commands| {
+///     let guest = commands.spawn(());
+///     commands.link(host, Knows(guest));
+/// });
+/// assert_eq!(world.targets::<Knows>(host).count(), 1);
+/// ```
+pub trait RelationCommands: Sealed {
+    /// As [`Relations::link`].
+    fn link<R: Relation>(&mut self, source: Entity, link: R);
+
+    /// As [`Relations::unlink`].
+    fn unlink<R: Relation>(&mut self, source: Entity, target: Entity);
+
+    /// As [`Relations::unlink_all`].
+    fn unlink_all<R: Relation>(&mut self, source: Entity);
+}
+
+impl RelationCommands for CommandBuffer {
+    fn link<R: Relation>(&mut self, source: Entity, link: R) {
+        self.run((source, link), |world, (source, link)| Ok(world.link(source, link)?));
+    }
+
+    fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) {
+        self.run((source, target), |world, (source, target)| {
+            world.unlink::<R>(source, target);
+            Ok(())
+        });
+    }
+
+    fn unlink_all<R: Relation>(&mut self, source: Entity) {
+        self.remove::<R::Holder>(source);
+    }
+}
