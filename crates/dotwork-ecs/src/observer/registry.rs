@@ -83,6 +83,7 @@ impl World {
         observers.added += 1;
         let (number, subscription) = (observers.added, E::subscribe(self, slot).0);
         self.hooks.observers.slots[slot.0] = Some(Entry { number, observer, subscription });
+        self.set_up_new_types();
         ObserverId { slot, number }
     }
 

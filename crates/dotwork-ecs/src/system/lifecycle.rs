@@ -53,6 +53,7 @@ impl World {
         );
         self.claim_saved_system(index);
         self.notify_system(index, Notice::Create);
+        self.set_up_new_types();
         self
     }
 

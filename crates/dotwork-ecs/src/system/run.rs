@@ -43,8 +43,9 @@ impl World {
             !self.schedule.is_running(),
             "a system called `update`; use `update_group` instead"
         );
-        let steps = self.schedule.sorted()?;
         self.skipped.clear();
+        self.set_up_new_types();
+        let steps = self.schedule.sorted()?;
         for index in 0..self.event_types.len() {
             (self.event_types[index].begin_frame)(self);
         }
@@ -88,9 +89,18 @@ impl World {
         }
         // No system can have this name, so the event cursors that it leaves are its own.
         let name: Arc<str> = format!("run({})", function_name::<F>()).into();
-        let (mut bound, mut binder) = (Bound::new(function), Binder::new(self, &name));
-        bound.bind_params(&mut binder);
-        let caller = Caller::new(name.clone(), binder.pace());
+        let mut bound = Bound::new(function);
+        let pace = loop {
+            let mut binder = Binder::new(self, &name);
+            bound.bind_params(&mut binder);
+            let (pace, store) = (binder.pace(), self.store().id().clone());
+            // A setup has the whole world, so it could replace the store that was just bound to.
+            self.set_up_new_types();
+            if *self.store().id() == store {
+                break pace;
+            }
+        };
+        let caller = Caller::new(name.clone(), pace);
         let caller = Caller { last_run: self.host.last_run, ..caller };
         let (random, earlier) =
             (UnsafeCell::new(self.random.clone()), self.core.waiting.get_mut().len());

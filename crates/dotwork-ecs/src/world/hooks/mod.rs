@@ -75,8 +75,9 @@ pub struct HookId(u64);
 /// An [attribute](dotwork_storage::Descriptor::with_attribute) with which a component type brings
 /// its own hooks, so that no program can forget to add them.
 ///
-/// Each world calls the function once: in [`World::register`], or else before the first structural
-/// change or system that follows the type's first use. Entities from a file may have the type by then.
+/// Each world calls the function once: in [`World::register`], when a system that names the type is
+/// added, or else in the first structural change or frame that follows the type's first use. Some
+/// entities may have the type by then, such as those from a file.
 ///
 /// ```
 /// # extern crate dotwork_ecs as dotwork;
