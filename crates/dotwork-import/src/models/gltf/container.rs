@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext, Position, decode_text};
+use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext, decode_text};
 use gltf::json::Root;
 use serde_json::Value;
 
-use super::invalid;
+use super::{invalid, syntax};
 use crate::models::check_is_fetched;
 
 /// The bytes of a binary file's header: its mark, its version and its length.
@@ -86,29 +86,7 @@ fn wrong_version(version: &str) -> Error {
 }
 
 fn parse(json: &[u8]) -> Result<Root, Error> {
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-    // Some exporters pad the chunk with zeros instead of spaces.
-    let json = &json[..json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-    // The parser would blame the JSON for a name in another encoding.
-    if json.trim_ascii_start().starts_with(b"{") && str::from_utf8(json).is_err() {
-        decode_text(json.to_vec())?;
-    }
-    let mut value: Value = serde_json::from_slice(json).map_err(|error| {
-        let at = Position::new(error.line() as u32, error.column() as u32);
-        let line = json.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1));
-        let message = error.to_string();
-        let (cause, remedy) = match line {
-            Some(line) if line.starts_with(b"<<<<<<<") => {
-                ("the file has merge-conflict markers".to_owned(), "finish the merge")
-            }
-            _ => {
-                let reason = message.split(" at line ").next().unwrap_or_default();
-                (format!("this is not glTF: {reason}"), "export the file again as glTF 2.0")
-            }
-        };
-        Error::new(ErrorKind::Syntax, cause).with_remedy(remedy).at(at)
-    })?;
-
+    let mut value = syntax::parse_json(json)?;
     let version = value["asset"]["version"].as_str().filter(|it| !it.starts_with('2'));
     if let Some(version) = version {
         return Err(wrong_version(version));
@@ -120,8 +98,7 @@ fn parse(json: &[u8]) -> Result<Root, Error> {
             .with_remedy("export the file again without compression"));
     }
     fill_optional_parts(&mut value);
-    gltf::json::deserialize::from_value(value)
-        .map_err(|error| invalid(format!("this is not glTF 2.0: {error}")))
+    syntax::to_root(value)
 }
 
 /// The format allows an empty scene and a channel with no node, but the parser does not. Textures

@@ -8,6 +8,7 @@ mod animation;
 mod container;
 mod geometry;
 mod nodes;
+mod syntax;
 
 use std::collections::btree_map::{BTreeMap, Entry};
 

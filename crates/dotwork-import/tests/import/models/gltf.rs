@@ -176,3 +176,32 @@ fn damage_is_refused_with_its_place_in_the_file() {
     file.json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]);
     assert_says(&refusal(&file.binary()), &["without compression"]);
 }
+
+const TWO_NODES: &str = r#"{"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": [0]}],
+"nodes": [{"children": [1]}, {"name": "Hand", "translation": [0, 2, 3]}]}"#;
+
+#[test]
+fn an_integer_may_be_written_with_a_point_or_an_exponent() {
+    let text =
+        TWO_NODES.replace("[0]", "[0.0]").replace("[1]", "[1e0]").replace("2, 3", "2.0, 3.5");
+    let scene = holding("a.gltf", text).load("a.gltf").unwrap();
+    let hand = scene.find("Hand").unwrap();
+    assert_eq!(hand.parent_index(), Some(0));
+    assert_near(hand.world_matrix().w_axis.truncate(), [0.0, 2.0, 3.5]);
+}
+
+#[test]
+fn what_is_wrong_with_the_json_is_named_and_placed() {
+    let cases: [(&str, &str, &[&str]); 7] = [
+        ("2, 3", "NaN, 3", &["a.gltf:2:", "a NaN"]),
+        ("2, 3", "Infinity, 3", &["a.gltf:2:", "an infinity"]),
+        ("\n", "\n// The arm\n", &["a.gltf:2:1", "a comment"]),
+        ("{\"asset", "```json\n{\"asset", &["a.gltf:1:1", "Markdown"]),
+        ("2, 3", "null, 3", &["`nodes[1].translation[1]`", "null"]),
+        ("[1]", "[1.5]", &["`nodes[0].children[0]`", "1.5"]),
+        (TWO_NODES, "", &["a.gltf", "the file is empty"]),
+    ];
+    for (old, new, parts) in cases {
+        assert_says(&model("a.gltf", TWO_NODES.replace(old, new)).unwrap_err().to_string(), parts);
+    }
+}
