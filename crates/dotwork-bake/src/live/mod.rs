@@ -54,6 +54,10 @@ pub struct LiveScene {
     follower: Option<Follower>,
     /// What has come up since the last patch that succeeded.
     warnings: Warnings,
+    /// The files that have been checked for lying outside the project.
+    checked_files: BTreeSet<FilePath>,
+    /// A source may have been edited since that check.
+    may_use_new_files: bool,
 }
 
 /// What a [`patch`](LiveScene::patch) did.
@@ -85,8 +89,17 @@ impl LiveScene {
         let file = document.scene().file().clone();
         let sources = BTreeMap::from([(file.clone(), LiveSource::new(bakery, &file, document))]);
         let (subscenes, unopened, follower, warnings) = Default::default();
-        let mut live =
-            Self { bakery: bakery.clone(), file, sources, subscenes, unopened, follower, warnings };
+        let mut live = Self {
+            bakery: bakery.clone(),
+            file,
+            sources,
+            subscenes,
+            unopened,
+            follower,
+            warnings,
+            checked_files: BTreeSet::new(),
+            may_use_new_files: true,
+        };
         live.bake().map(|()| live)
     }
 
@@ -97,6 +110,7 @@ impl LiveScene {
 
     /// The scene's own file, for editing.
     pub fn source_mut(&mut self) -> &mut LiveSource {
+        self.may_use_new_files = true;
         self.sources.get_mut(&self.file).expect("the scene's own source is never removed")
     }
 
@@ -112,6 +126,7 @@ impl LiveScene {
 
     /// A subscene's file, for editing.
     pub fn subscene_mut(&mut self, file: &FilePath) -> Option<&mut LiveSource> {
+        self.may_use_new_files = true;
         self.sources.get_mut(file)
     }
 
@@ -124,6 +139,7 @@ impl LiveScene {
 
     /// Says that these files have changed. The next patch reads them.
     pub fn reload(&mut self, changed: &[FilePath]) {
+        self.may_use_new_files |= !changed.is_empty();
         for source in self.sources.values_mut() {
             changed.iter().for_each(|file| source.note_file(file));
         }
@@ -144,7 +160,17 @@ impl LiveScene {
             source.refresh(warnings).map(|()| source.contents.clone())
         };
         self.subscenes = subscenes::walk(bakery, origin, &bake(origin)?, bake)?;
+        if std::mem::take(&mut self.may_use_new_files) {
+            self.warn_of_new_outside_files();
+        }
         Ok(())
+    }
+
+    /// Checking a file asks the disk, so each is checked once.
+    fn warn_of_new_outside_files(&mut self) {
+        let files = self.sources.values().flat_map(LiveSource::files);
+        let new = files.filter(|&file| self.checked_files.insert(file.clone()));
+        self.bakery.loader().warn_of_outside_files(&self.file, new, &mut self.warnings);
     }
 
     /// What a clean bake of the sources as they now are would give: a `.dws` file's content.

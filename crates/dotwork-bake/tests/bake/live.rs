@@ -92,3 +92,16 @@ fn a_live_scene_loads_like_a_baked_one() {
         loaded(&bakery.bake(FILE).unwrap()).store().hash()
     );
 }
+
+#[test]
+fn an_edit_that_reaches_outside_the_folder_is_warned_of_once() {
+    let files = files(&YARD).with("../far.toml", scene(&["name = 'Far'"]));
+    let (mut live, mut world) = running(&bakery(&files));
+    let far = FilePath::new("../far.toml").relative_to(&FILE.into()).unwrap();
+    for (name, count) in [("A", 1), ("B", 0)] {
+        files.insert(FILE, scene(&[&format!("name = '{name}', prefab = '{far}'")]));
+        live.reload(&[FILE.into()]);
+        let warnings = live.patch(&mut world).unwrap().warnings;
+        assert_eq!(warnings.iter().filter(|it| it.message.contains("far.toml")).count(), count);
+    }
+}

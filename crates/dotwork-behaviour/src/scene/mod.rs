@@ -75,7 +75,7 @@ impl Behaviours {
         scene: &Scene,
         old: Option<&StartedScene>,
     ) -> Result<StartedScene, BakeError> {
-        let mut work = Preparation::new(self, bakery)?;
+        let mut work = Preparation::new(self, bakery, scene.file())?;
         let bytes = work.bake(scene)?;
         let prefabs = work.bake_prefabs()?;
         let prefab_files = prefabs.iter().map(|(prefab, _)| prefab.file().clone()).collect();
@@ -102,8 +102,9 @@ impl Behaviours {
         bakery: &Bakery,
         file: impl Into<FilePath>,
     ) -> Result<GameObject, BakeError> {
-        let mut work = Preparation::new(self, bakery)?;
-        work.wanted.push_back(file.into());
+        let file = file.into();
+        let mut work = Preparation::new(self, bakery, &file)?;
+        work.wanted.push_back(file);
         let prefabs = work.bake_prefabs()?;
         self.install(world);
         Ok(install_prefabs(world, prefabs, &work.kinds, None)?[0].into())
@@ -124,8 +125,9 @@ struct Preparation {
 }
 
 impl Preparation {
-    fn new(behaviours: &Behaviours, bakery: &Bakery) -> Result<Self, Error> {
-        let (bakery, kinds) = (behaviours.extend(bakery)?, behaviours.all_kinds());
+    fn new(behaviours: &Behaviours, bakery: &Bakery, top_file: &FilePath) -> Result<Self, Error> {
+        let (mut bakery, kinds) = (behaviours.extend(bakery)?, behaviours.all_kinds());
+        *bakery.loader_mut() = bakery.loader().clone().with_top_file(top_file);
         Ok(Self { bakery, kinds, wanted: VecDeque::new(), warnings: Warnings::default() })
     }
 
@@ -174,6 +176,8 @@ impl Preparation {
                     Error::new(ErrorKind::Unsupported, cause).with_remedy("move it to the scene");
                 return Err(error.located(holder.location()).into());
             }
+            let read = context.take_files_read();
+            self.bakery.loader().warn_of_outside_files(&file, &read, &mut self.warnings);
             let bytes = self.bake(&prefab)?;
             baked.push((prefab, bytes));
         }

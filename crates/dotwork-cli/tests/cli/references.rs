@@ -75,6 +75,18 @@ fn every_kind_of_reference_is_reported() {
     }
 }
 
+#[test]
+fn a_prefab_that_only_a_behaviour_names_is_judged_by_the_top_file() {
+    let pool = "mode = 'objects'\n[[object]]\nObjectPool = { prefab = 'parts/ball.toml' }";
+    let ball = |prefab: &str| format!("[[object]]\nprefab = '{prefab}'");
+    let folder = with_folders(&["mod/parts"]).with("mod/a.toml", pool);
+    let folder = folder.with("far.toml", "[[object]]").with("mod/near.toml", "[[object]]");
+    let folder = folder.with("mod/parts/ball.toml", ball("../near.toml"));
+    assert_eq!(folder.run("run mod/a.toml").err, "");
+    let folder = folder.with("mod/parts/ball.toml", ball("../../far.toml"));
+    assert!(folder.run("run mod/a.toml").err.contains("`far.toml`, which is outside"));
+}
+
 #[cfg(unix)]
 #[test]
 fn links_are_followed() {

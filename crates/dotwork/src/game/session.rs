@@ -109,7 +109,8 @@ impl Session {
         let warnings = live.take_warnings();
         match live.source().document().scene() {
             scene if scene.mode() == SceneMode::Objects => {
-                self.start_objects(game, bakery, scene)?
+                self.start_objects(game, bakery, scene)?;
+                bakery.loader().warn_of_outside_files(file, &live.files(), &mut self.warnings);
             }
             _ => {
                 live.load(&mut self.world)?;
@@ -117,7 +118,6 @@ impl Session {
                 self.warnings.merge(&live.take_warnings());
             }
         }
-        bakery.loader().warn_of_outside_files(file, &live.files(), &mut self.warnings);
         self.live = Some(live);
         #[cfg(feature = "watch")]
         if is_on_disk {
