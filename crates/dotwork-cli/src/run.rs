@@ -112,6 +112,7 @@ impl Runner<'_> {
             self.feed_keys(frame, Input::release);
             self.pass_on_log()?;
             self.warn_of_skipped_commands();
+            self.warn_of_event_backlogs();
             match outcome {
                 // The next edit may mend it.
                 Err(error) if watch => self.note_once("error", error.to_string()),
@@ -149,6 +150,14 @@ impl Runner<'_> {
         for command in skipped {
             if self.reported.insert(format!("{} {}", command.origin, command.command)) {
                 self.console.note("warning", command);
+            }
+        }
+    }
+
+    fn warn_of_event_backlogs(&mut self) {
+        for backlog in self.session.world().event_backlogs() {
+            if self.reported.insert(format!("{} {}", backlog.reader, backlog.event)) {
+                self.console.note("warning", backlog);
             }
         }
     }

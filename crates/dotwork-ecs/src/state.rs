@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use dotwork_storage::__ecs::short_type_name;
-use dotwork_storage::{Data, DataError, Encoded, Encoder, Migration, Shape};
+use dotwork_storage::{Data, DataError, Encoded, Encoder, Migration, Shape, Tick};
 
 use crate::loading::LoadListeners;
 use crate::time::Clock;
@@ -185,6 +185,21 @@ impl World {
             |world, value| match value {
                 Some(value) => drop(world.insert_resource(value)),
                 None => drop(world.remove_resource::<T>()),
+            },
+        ));
+        // Parts are restored in the order of their names, so this one follows the value.
+        self.keep(Keeper::typed::<[u64; 2]>(
+            format!("stamps/{}", short_type_name::<T>()),
+            |world| {
+                let stamps = world.core.resources.stamps::<T>();
+                Ok(stamps.map(|it| encoded(&[it.added(), it.changed()].map(Tick::to_bits))))
+            },
+            |world, saved| {
+                if let Some((stamps, [added, changed])) =
+                    world.core.resources.stamps::<T>().zip(saved)
+                {
+                    stamps.set(Tick::from_bits(added), Tick::from_bits(changed));
+                }
             },
         ));
     }

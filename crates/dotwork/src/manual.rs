@@ -23,6 +23,7 @@ pages! {
     queries "docs/queries.md"
     states "docs/states.md"
     systems "docs/systems.md"
+    sharing_data "docs/sharing-data.md"
     #[cfg(feature = "scene")] rollback "docs/rollback.md"
     #[cfg(feature = "scene")] scenes_and_saves "docs/scenes-and-saves.md"
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"

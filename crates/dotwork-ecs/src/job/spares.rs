@@ -11,6 +11,11 @@ use dotwork_storage::FastMap;
 pub(crate) struct Spares(RefCell<FastMap<TypeId, Vec<Arc<dyn Any + Send + Sync>>>>);
 
 impl Spares {
+    /// Gives it all back to the allocator.
+    pub fn clear(&self) {
+        self.0.take();
+    }
+
     /// An `S` that no job has. It holds whatever its last user left, and is free again once the
     /// result is dropped.
     pub fn take<S: Default + Send + Sync + 'static>(&self) -> Arc<S> {

@@ -230,3 +230,21 @@ fn no_changed_byte_makes_a_restore_or_the_next_frame_panic() {
     }
     assert!(outcomes.iter().all(|&count| count > 0));
 }
+
+#[test]
+fn a_restore_neither_adds_nor_loses_a_change_of_a_persisted_resource() {
+    let (mut world, log) = (World::new(), Log::default());
+    let notes = log.clone();
+    world.insert_resource(Score::default());
+    world.persist_resource::<Score>();
+    world.add_system(move |score: Res<Score>| notes.note(Res::is_changed(&score)));
+    frame(&mut world);
+    let seen = world.capture_state().unwrap();
+    world.resource_mut::<Score>().points = 1;
+    let unseen = world.capture_state().unwrap();
+    for state in [&seen, &unseen] {
+        restore(&mut world, state);
+        (0..2).for_each(|_| frame(&mut world));
+    }
+    assert_eq!(log.take(), "true false false true false");
+}
