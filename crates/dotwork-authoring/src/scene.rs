@@ -26,6 +26,9 @@ pub struct Scene {
     pub(crate) warnings: Warnings,
     /// A lenient source gave a value that the strict policy refuses.
     pub(crate) has_tolerated_values: bool,
+    /// False only inside a [`Document`](crate::Document), between an edit of structure and the next
+    /// look at the scene. The objects are then in any order, and their `descendants` are stale.
+    pub(crate) is_in_order: bool,
 }
 
 /// An object in a [`Scene`]. Unity's `GameObject` in the editor.
@@ -66,6 +69,8 @@ pub(crate) struct Origin {
     pub(crate) inner: Option<String>,
     /// The last of the listed object's overrides that targets it.
     pub(crate) last_override: Option<usize>,
+    /// The place among its siblings that it asks for.
+    pub(crate) sibling_index: Option<u32>,
 }
 
 /// A component of an [`Object`].
@@ -138,6 +143,15 @@ impl Scene {
             Error::new(ErrorKind::DanglingReference, "the object is not in the scene")
                 .with_remedy("it may have been removed; choose one that is there")
         })
+    }
+
+    /// Fills in each object's `descendants`, which must be zero.
+    pub(crate) fn count_descendants(&mut self) {
+        for index in (0..self.objects.len()).rev() {
+            if let Some(parent) = self.objects[index].parent_index() {
+                self.objects[parent].descendants += 1 + self.objects[index].descendants;
+            }
+        }
     }
 
     /// Brings the object at `index` up to date with its parent, and gives what it had before.

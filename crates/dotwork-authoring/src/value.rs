@@ -161,6 +161,15 @@ impl Value {
         }
     }
 
+    pub(crate) fn for_each_leaf(&self, visit: &mut impl FnMut(&Data)) {
+        match &self.data {
+            Data::List(_) | Data::Table(_) => {
+                self.children().for_each(|it| it.for_each_leaf(visit))
+            }
+            leaf => visit(leaf),
+        }
+    }
+
     /// Calls `visit` with each scene object that the tree refers to.
     pub(crate) fn for_each_referenced_object(&self, visit: &mut impl FnMut(ObjectId)) {
         match self.data {

@@ -1,14 +1,14 @@
 //! A scene that is open for editing.
 
+use std::collections::BTreeSet;
 use std::mem;
 
-use super::Edit;
-use super::listing::{Journal, Listing};
+use super::listing::{Journal, Listing, slots_in};
+use super::order::LazyScene;
+use super::{Edit, Editor};
 use crate::context::blame;
-use crate::text::{EXTENSION, Original};
-use crate::{
-    Change, Error, ErrorKind, FilePath, LoadContext, Loader, Position, Scene, Source, SourceObject,
-};
+use crate::text::{EXTENSION, Original, Revision};
+use crate::{Change, Error, ErrorKind, FilePath, LoadContext, Loader, Position, Scene, Source};
 
 /// A scene that takes edits, can undo them, and saves them into its text.
 ///
@@ -16,9 +16,10 @@ use crate::{
 /// error it is as it was.
 #[derive(Debug)]
 pub struct Document {
-    pub(super) context: LoadContext,
-    pub(super) listing: Listing,
-    pub(super) scene: Scene,
+    file: FilePath,
+    context: LoadContext,
+    listing: Listing,
+    scene: LazyScene,
     /// The text that edits are merged into, if the file is scene text.
     original: Option<Original>,
     /// What [`save`](Self::save) last wrote, so that its echo is not taken for someone's change.
@@ -57,9 +58,10 @@ impl Document {
         let mut listing = Listing::new(source);
         let scene = listing.expand(file, &mut context)?;
         Ok(Self {
+            file: file.clone(),
             context,
             listing,
-            scene,
+            scene: LazyScene::new(scene),
             original: None,
             saved: None,
             own_files: Vec::new(),
@@ -72,8 +74,18 @@ impl Document {
     }
 
     /// The scene as it now is.
+    ///
+    /// The first call after objects have been added, removed or reparented puts them in order, which
+    /// takes time linear in the scene.
     pub fn scene(&self) -> &Scene {
-        &self.scene
+        self.scene.in_order()
+    }
+
+    /// As [`scene`](Self::scene) without that cost, for the baker. The objects may be in any order,
+    /// so [`Scene::subtree`] and a search by name mean nothing.
+    #[doc(hidden)]
+    pub fn scene_in_any_order(&mut self) -> &Scene {
+        self.scene.in_any_order()
     }
 
     /// The set-up that it was opened with.
@@ -105,39 +117,68 @@ impl Document {
     }
 
     fn perform(&mut self, edit: Edit) -> Result<Vec<Change>, Error> {
-        let expanded =
-            |edited: Result<(), Error>, this: &mut Self| edited.and_then(|()| this.expand());
-        let result = match edit {
-            Edit::SetField(component, path, value) => self.set_field(component, &path, value),
-            Edit::SetEnabled(component, is_enabled) => self.set_enabled(component, is_enabled),
-            Edit::SetPose(object, pose) => self.set_pose(object, pose),
-            Edit::SetActive(object, is_active) => self.set_active(object, is_active),
-            Edit::SetSection(object, section) => self.set_section(object, section),
-            Edit::Rename(object, name) => expanded(self.rename(object, name), self),
-            Edit::SetParent(object, parent) => expanded(self.set_parent(object, parent), self),
-            Edit::AddObject(object, parent) => expanded(self.add_object(*object, parent), self),
-            Edit::RemoveObject(object) => expanded(self.remove_object(object), self),
-            Edit::AddComponent(object, added) => expanded(self.add_component(object, added), self),
-            Edit::RemoveComponent(component) => expanded(self.remove_component(component), self),
+        let (context, listing) = (&mut self.context, &mut self.listing);
+        let mut editor = Editor { context, listing, scene: self.scene.in_any_order() };
+        // Edits of values change the scene themselves. The others leave that to an expansion.
+        let unexpanded = |edited: Result<(), Error>| edited.map(|()| None);
+        let edited = match edit {
+            Edit::SetField(id, path, value) => editor.set_field(id, &path, value).map(Some),
+            Edit::SetEnabled(id, is_enabled) => editor.set_enabled(id, is_enabled).map(Some),
+            Edit::SetPose(object, pose) => editor.set_pose(object, pose).map(Some),
+            Edit::SetActive(object, is_active) => editor.set_active(object, is_active).map(Some),
+            Edit::SetSection(object, section) => editor.set_section(object, section).map(Some),
+            Edit::Rename(object, name) => unexpanded(editor.rename(object, name)),
+            Edit::SetParent(object, parent) => unexpanded(editor.set_parent(object, parent)),
+            Edit::AddObject(object, parent) => unexpanded(editor.add_object(*object, parent)),
+            Edit::RemoveObject(object) => unexpanded(editor.remove_object(object)),
+            Edit::AddComponent(object, added) => unexpanded(editor.add_component(object, added)),
+            Edit::RemoveComponent(component) => unexpanded(editor.remove_component(component)),
         };
+        let changed = slots_in(&self.listing.journal);
+        let result = edited.and_then(|changes| match changes {
+            Some(changes) => {
+                self.listing.update_index(&changed, &mut self.context);
+                Ok(changes)
+            }
+            None => self.expand_changed(&changed),
+        });
         if result.is_ok() {
             self.redo.clear();
         } else {
             let journal = mem::take(&mut self.listing.journal);
-            self.listing.revert(journal);
+            self.take_back(journal);
         }
         result
     }
 
+    /// Reverts changes that the scene has not taken, and gives the journal that makes them again.
+    fn take_back(&mut self, journal: Journal) -> Journal {
+        let inverse = self.listing.revert(journal);
+        self.listing.update_index(&slots_in(&inverse), &mut self.context);
+        inverse
+    }
+
+    /// Brings the scene up to date with changes to these slots of the listing.
+    fn expand_changed(&mut self, changed: &BTreeSet<usize>) -> Result<Vec<Change>, Error> {
+        if !self.needs_expansion
+            && let Some(changes) =
+                self.listing.expand_changed(changed, self.scene.in_any_order(), &mut self.context)
+        {
+            return Ok(changes);
+        }
+        self.expand()
+    }
+
     fn expand(&mut self) -> Result<Vec<Change>, Error> {
-        let scene = self.listing.expand(&self.scene.file, &mut self.context)?;
+        let scene = self.listing.expand(&self.file, &mut self.context)?;
         Ok(self.replace_scene(scene))
     }
 
     fn replace_scene(&mut self, scene: Scene) -> Vec<Change> {
         self.needs_expansion = false;
-        let old = mem::replace(&mut self.scene, scene);
-        self.scene.changes_since(Some(&old))
+        let changes = scene.changes_since(Some(self.scene.in_order()));
+        self.scene = LazyScene::new(scene);
+        changes
     }
 
     /// Whether there is a step to undo.
@@ -167,11 +208,11 @@ impl Document {
     ) -> Result<Vec<Change>, Error> {
         let Some(step) = from(self).pop() else { return Ok(Vec::new()) };
         let inverse = self.listing.revert(step);
-        let result = self.expand();
+        let result = self.expand_changed(&slots_in(&inverse));
         if result.is_ok() {
             to(self).push(inverse);
         } else {
-            let step = self.listing.revert(inverse);
+            let step = self.take_back(inverse);
             from(self).push(step);
         }
         result
@@ -198,27 +239,26 @@ impl Document {
     /// Whether the scene text is what was last read or saved.
     fn matches_file(&mut self) -> bool {
         let known = self.saved.as_ref().or(self.original.as_ref().map(|original| &original.bytes));
-        known.is_some_and(|known| {
-            self.context.read_toml(&self.scene.file).is_ok_and(|it| it == *known)
-        })
+        known.is_some_and(|known| self.context.read_toml(&self.file).is_ok_and(|it| it == *known))
     }
 
     fn read_again(&mut self) -> Result<Vec<Change>, Error> {
         let mut own = self.loader().context();
-        let read = read(&self.scene.file, &mut own);
+        let read = read(&self.file, &mut own);
         self.own_files = own.take_files_read();
         self.own_files.iter().for_each(|file| self.context.note(file));
         let (original, source) = read?;
         // Many editors empty a file before they write it, and that must not empty the scene.
-        if original.as_ref().is_some_and(|it| it.bytes.is_empty()) && !self.scene.objects.is_empty()
+        if original.as_ref().is_some_and(|it| it.bytes.is_empty())
+            && !self.scene.in_any_order().objects.is_empty()
         {
             return Err(Error::new(ErrorKind::Syntax, "the file is empty, as if half saved")
                 .with_remedy("save it again; for a scene with no objects, write `format = 1`")
                 .at(Position::new(1, 1))
-                .in_file(&self.scene.file));
+                .in_file(&self.file));
         }
         let mut listing = Listing::new(source);
-        let scene = listing.expand(&self.scene.file, &mut self.context)?;
+        let scene = listing.expand(&self.file, &mut self.context)?;
         (self.listing, self.original, self.saved) = (listing, original, None);
         (self.undo, self.redo, self.saved_depth) = (Vec::new(), Vec::new(), Some(0));
         self.is_outdated = false;
@@ -232,16 +272,19 @@ impl Document {
 
     /// The scene text with the edits in it. What they did not touch is as it was written.
     pub fn text(&self) -> Result<String, Error> {
-        let Some(original) = &self.original else { return self.scene.to_text(&self.scene.file) };
-        let slots =
-            self.listing.slots.iter().map(|slot| slot.as_ref().map(|listed| &listed.object));
-        original.with_objects(&slots.collect::<Vec<Option<&SourceObject>>>(), &self.scene.file)
+        let Some(original) = &self.original else { return self.scene().to_text(&self.file) };
+        let slots = self.listing.slots.iter().map(|slot| match slot {
+            Some(listed) if listed.is_edited => Revision::Edited(&listed.object),
+            Some(_) => Revision::Kept,
+            None => Revision::Removed,
+        });
+        original.revised(&slots.collect::<Vec<Revision<'_>>>(), &self.file)
     }
 
     /// Writes [`text`](Self::text) to the scene's file on disk, in the encoding that it had. A
     /// crash leaves the old file. It is refused if someone else has changed the file meanwhile.
     pub fn save(&mut self) -> Result<(), Error> {
-        let file = self.scene.file.clone();
+        let file = self.file.clone();
         if file.extension() != EXTENSION {
             return Err(Error::new(ErrorKind::Unsupported, format!("`{file}` is not scene text"))
                 .with_remedy("import it as scene text, and edit that"));
@@ -254,7 +297,10 @@ impl Document {
             .with_remedy("reload it, or write the text to another file"));
         }
         let text = self.text()?;
-        let bytes = self.original.as_ref().map_or(text.clone().into(), |it| it.encode(&text));
+        let bytes = match &self.original {
+            Some(original) => original.encode(&text),
+            None => text.into_bytes(),
+        };
         dotwork_scene::replace_file(&file, &bytes)
             .map_err(|error| Error::new(ErrorKind::Io, error.to_string()))?;
         (self.saved, self.saved_depth) = (Some(bytes), Some(self.undo.len()));

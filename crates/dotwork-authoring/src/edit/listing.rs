@@ -2,9 +2,11 @@
 //!
 //! A removed object leaves a gap, so an index means one object for as long as the file is open.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::expand::{Plan, expand};
+use super::index::Index;
+use crate::expand::{Size, expand};
 use crate::export::with_named_references;
 use crate::field::field_index;
 use crate::{
@@ -17,6 +19,8 @@ pub(super) struct Listed {
     pub(super) object: SourceObject,
     /// Remembered, so that removing one of several objects with one name leaves the rest alone.
     pub(super) key: Option<Arc<str>>,
+    /// It may differ from what was read.
+    pub(super) is_edited: bool,
 }
 
 /// What was at each index before it was changed, in the order changed.
@@ -28,13 +32,19 @@ pub(super) struct Listing {
     pub(super) settings: Source,
     pub(super) slots: Vec<Option<Listed>>,
     pub(super) journal: Journal,
+    /// Of the slots as they were before the changes in the journal.
+    pub(super) index: Index,
+    /// What each slot expanded to when it was last expanded, and the sum of those.
+    pub(super) sizes: Vec<Size>,
+    pub(super) total_size: Size,
 }
 
 impl Listing {
     pub(super) fn new(mut settings: Source) -> Self {
-        let slots =
-            settings.objects.drain(..).map(|object| Some(Listed { object, key: None })).collect();
-        Self { settings, slots, journal: Journal::new() }
+        let listed = |object: SourceObject| Some(Listed { object, key: None, is_edited: false });
+        let slots = std::mem::take(&mut settings.objects).into_iter().map(listed).collect();
+        let (journal, index, sizes, total_size) = Default::default();
+        Self { settings, slots, journal, index, sizes, total_size }
     }
 
     pub(super) fn objects(&self) -> impl Iterator<Item = (usize, &SourceObject)> {
@@ -47,10 +57,7 @@ impl Listing {
         context: &mut LoadContext,
     ) -> Result<Scene, Error> {
         let (indices, objects): (Vec<usize>, Vec<&SourceObject>) = self.objects().unzip();
-        let mut plan = Plan::new(file, &self.settings, &objects, &mut Vec::new(), context)?;
-        for (key, listed) in plan.lookup.keys.iter_mut().zip(self.slots.iter().flatten()) {
-            *key = listed.key.as_ref().unwrap_or(key).clone();
-        }
+        let plan = self.plan(&indices, &objects, file, context)?;
         let mut scene = expand(&plan, &objects, context)?;
         for object in &mut scene.objects {
             object.origin.listed = indices[object.origin.listed];
@@ -60,7 +67,19 @@ impl Listing {
                 listed.key = Some(object.key.clone());
             }
         }
+        self.index = Index::new(&self.slots, context);
+        (self.sizes, self.total_size) = (vec![Size::default(); self.slots.len()], plan.size);
+        indices.into_iter().zip(plan.sizes).for_each(|(slot, size)| self.sizes[slot] = size);
         Ok(scene)
+    }
+
+    /// See [`Index::update`].
+    pub(super) fn update_index(
+        &mut self,
+        changed: &BTreeSet<usize>,
+        context: &mut LoadContext,
+    ) -> BTreeSet<usize> {
+        self.index.update(changed, &self.slots, self.settings.policy, context)
     }
 
     pub(super) fn get(&self, index: usize) -> &Listed {
@@ -71,12 +90,14 @@ impl Listing {
         if self.journal.last().is_none_or(|&(last, _)| last != index) {
             self.journal.push((index, self.slots[index].clone()));
         }
-        &mut self.slots[index].as_mut().expect("the scene's objects come from listed ones").object
+        let listed = self.slots[index].as_mut().expect("the scene's objects come from listed ones");
+        listed.is_edited = true;
+        &mut listed.object
     }
 
     pub(super) fn push(&mut self, object: SourceObject) {
         self.journal.push((self.slots.len(), None));
-        self.slots.push(Some(Listed { object, key: None }));
+        self.slots.push(Some(Listed { object, key: None, is_edited: true }));
     }
 
     pub(super) fn remove(&mut self, index: usize) {
@@ -93,30 +114,18 @@ impl Listing {
 
     /// Writes a listed object's key as its id, so that references and identity do not rest on its name.
     pub(super) fn pin(&mut self, index: usize) {
-        if let Listed { object: SourceObject { id: None, .. }, key: Some(key) } = self.get(index) {
+        if let Listed { object: SourceObject { id: None, .. }, key: Some(key), .. } =
+            self.get(index)
+        {
             self.get_mut(index).id = Some(key.to_string());
         }
-    }
-
-    /// Whether a listed object other than `except` has `text` as its name or id. An instance with
-    /// no name of its own might.
-    pub(super) fn is_taken(&self, text: &str, except: Option<usize>) -> bool {
-        self.slots.iter().enumerate().filter(|&(at, _)| Some(at) != except).any(|(_, slot)| {
-            slot.as_ref().is_some_and(|Listed { object, key }| {
-                let base =
-                    key.as_deref().map(|key| key.rsplit_once('#').map_or(key, |(base, _)| base));
-                object.name == text
-                    || key.as_deref() == Some(text)
-                    || object.name.is_empty() && base == Some(text)
-            })
-        })
     }
 
     /// The text by which the file can refer to `object`. It gets an id if it needs one.
     pub(super) fn name_of(&mut self, object: &Object) -> String {
         let index = object.origin.listed;
         let SourceObject { name, id, .. } = &self.get(index).object;
-        if id.is_none() && (name.is_empty() || self.is_taken(name, Some(index))) {
+        if id.is_none() && (name.is_empty() || self.index.is_taken(name, Some(index))) {
             self.pin(index);
         }
         let SourceObject { name, id, .. } = &self.get(index).object;
@@ -196,6 +205,11 @@ impl Listing {
         }
         Ok(())
     }
+}
+
+/// The slots that a journal has changes to.
+pub(super) fn slots_in(journal: &Journal) -> BTreeSet<usize> {
+    journal.iter().map(|&(slot, _)| slot).collect()
 }
 
 /// The places in `components` of those whose type is registered as `type_name`.

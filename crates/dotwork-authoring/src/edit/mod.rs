@@ -1,16 +1,37 @@
 //! Editing a scene in memory, with undo, and saving it as the text it came from.
 //!
 //! An edit changes the objects that the scene's own file lists, and the expanded scene follows. An
-//! edit of a value changes it in place; one of structure, and any undo, expands the file again.
+//! edit of a value changes it in place. One of structure, and any undo, expands again the listed
+//! objects that it affects.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `document` | The steps to undo, reloading and saving |
+//! | `values`, `structure` | The edits |
+//! | `listing`, `index` | The listed objects, and which of them mention which |
+//! | `partial`, `graft`, `order` | Expand a few of them, and put the result into the scene |
 
 mod document;
+mod graft;
+mod index;
 mod listing;
+mod order;
+mod partial;
 mod structure;
 mod values;
 
 pub use document::Document;
 
-use crate::{ComponentId, ObjectId, Pose, SourceComponent, SourceObject, Value};
+use crate::{
+    ComponentId, LoadContext, ObjectId, Pose, Scene, SourceComponent, SourceObject, Value,
+};
+
+/// The parts of a [`Document`] that an edit works on. The scene's objects may be in any order.
+struct Editor<'a> {
+    context: &'a mut LoadContext,
+    listing: &'a mut listing::Listing,
+    scene: &'a mut Scene,
+}
 
 /// A change to a [`Document`]. Inside a prefab instance it becomes an override.
 #[derive(Clone, Debug)]

@@ -1,8 +1,8 @@
 //! Edits of structure. They change the listing alone; expanding it again checks them.
 
-use std::ops::Range;
+use std::collections::{BTreeSet, HashSet};
 
-use super::Document;
+use super::Editor;
 use super::listing::places_of;
 use crate::name::quote;
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     SourceObject,
 };
 
-impl Document {
+impl Editor<'_> {
     pub(super) fn rename(&mut self, id: ObjectId, name: String) -> Result<(), Error> {
         let object = &self.scene.objects[self.scene.require(id)?];
         let listed = object.origin.listed;
@@ -21,7 +21,7 @@ impl Document {
         if let Some(used) = self.name_in_use(object) {
             // The file calls it by its old name, which therefore becomes its id.
             self.listing.get_mut(listed).id.get_or_insert(used);
-        } else if self.listing.is_taken(&name, Some(listed)) {
+        } else if self.listing.index.is_taken(&name, Some(listed)) {
             self.listing.pin(listed);
         }
         self.listing.get_mut(listed).name = name;
@@ -33,15 +33,23 @@ impl Document {
         let listed = object.origin.listed;
         let is_part =
             |id: ObjectId| self.scene.object(id).is_some_and(|it| it.origin.listed == listed);
-        let mut is_used = false;
-        for other in &self.scene.objects {
-            is_used |= other.origin.listed != listed && other.parent().is_some_and(is_part);
+        let members = self.listing.members(listed, self.scene);
+        let members = members.iter().filter_map(|&id| self.scene.object(id));
+        let mut is_used = members.flat_map(Object::children).any(|&child| !is_part(child));
+        let slots = if is_used { BTreeSet::new() } else { BTreeSet::from([listed]) };
+        for other in self.possible_referrers(slots).iter().filter_map(|&it| self.scene.object(it)) {
             for component in &other.components {
                 component.values.for_each_referenced_object(&mut |id| is_used |= is_part(id));
             }
         }
-        let is_shared = self.listing.is_taken(&object.name, Some(listed));
+        let is_shared = self.listing.index.is_taken(&object.name, Some(listed));
         is_used.then(|| if is_shared { object.key.to_string() } else { object.name.clone() })
+    }
+
+    /// The objects that may refer to those that come from `slots`.
+    fn possible_referrers(&self, slots: BTreeSet<usize>) -> Vec<ObjectId> {
+        let slots = self.listing.index.referrers(slots).into_iter();
+        slots.flat_map(|slot| self.listing.members(slot, self.scene)).collect()
     }
 
     pub(super) fn set_parent(
@@ -79,7 +87,7 @@ impl Document {
         }
         let overridden = object.overrides.iter_mut().flat_map(|change| &mut change.components);
         for field in object.components.iter_mut().chain(overridden).flat_map(|it| &mut it.fields) {
-            field.value = self.listing.written(&field.value, &self.scene)?;
+            field.value = self.listing.written(&field.value, self.scene)?;
         }
         // With an id of its own, it cannot make a reference to an older object ambiguous.
         let name = match &object.prefab {
@@ -88,20 +96,37 @@ impl Document {
             }
             _ => object.name.clone(),
         };
-        if object.id.is_none() && self.listing.is_taken(&name, None) {
-            let mut ids = (2..).map(|number| format!("{name}#{number}"));
-            object.id = ids.find(|id| self.scene.index_of(ObjectId::from_key(id)).is_none());
+        if object.id.is_none() && self.listing.index.is_taken(&name, None) {
+            object.id = Some(self.free_id(&name));
         }
         self.listing.push(object);
         Ok(())
     }
 
+    /// An id such as `Door#3` that nothing has. Numbers are mostly taken in a row, so it bisects.
+    fn free_id(&self, name: &str) -> String {
+        let is_free = |number: u64| {
+            let id = format!("{name}#{number}");
+            self.scene.index_of(ObjectId::from_key(&id)).is_none()
+                && !self.listing.index.is_taken(&id, None)
+        };
+        let (mut taken, mut free) = (1, 2);
+        while !is_free(free) {
+            (taken, free) = (free, free * 2);
+        }
+        while free - taken > 1 {
+            let middle = taken.midpoint(free);
+            *(if is_free(middle) { &mut free } else { &mut taken }) = middle;
+        }
+        format!("{name}#{free}")
+    }
+
     pub(super) fn remove_object(&mut self, id: ObjectId) -> Result<(), Error> {
-        let removed = self.scene.subtree(self.scene.require(id)?);
-        self.rewrite_references(removed.clone(), None)?;
-        let objects = &self.scene.objects[removed];
+        self.scene.require(id)?;
+        self.rewrite_references(self.scene.descend(id, |_| true).map(Object::id).collect(), None)?;
+        let objects: Vec<&Object> = self.scene.descend(id, |_| true).collect();
         if objects[0].is_inside_instance() {
-            self.listing.override_of(&objects[0]).remove = true;
+            self.listing.override_of(objects[0]).remove = true;
         }
         for object in objects.iter().filter(|object| !object.is_inside_instance()) {
             self.listing.remove(object.origin.listed);
@@ -120,7 +145,7 @@ impl Document {
         let index =
             object.components.iter().filter(|it| it.id.type_name == type_name).count() as u32;
         for field in &mut component.fields {
-            field.value = self.listing.written(&field.value, &self.scene)?;
+            field.value = self.listing.written(&field.value, self.scene)?;
         }
         let added =
             self.listing.component(object, ComponentId { object: id, type_name, index }, types);
@@ -131,7 +156,7 @@ impl Document {
     pub(super) fn remove_component(&mut self, id: ComponentId) -> Result<(), Error> {
         let index = self.scene.require(id.object)?;
         let place = self.scene.objects[index].position_of(id)?;
-        self.rewrite_references(0..0, Some(id))?;
+        self.rewrite_references(HashSet::new(), Some(id))?;
         let object = &self.scene.objects[index];
         let components = self.listing.components_of(object);
         let places = places_of(components, id.type_name, self.context.loader().types());
@@ -145,14 +170,17 @@ impl Document {
         Ok(())
     }
 
-    /// Empties the references to the objects at `removed` and to `component`, and renumbers those
+    /// Empties the references to the `removed` objects and to `component`, and renumbers those
     /// to the components that follow it.
     fn rewrite_references(
         &mut self,
-        removed: Range<usize>,
+        removed: HashSet<ObjectId>,
         component: Option<ComponentId>,
     ) -> Result<(), Error> {
-        let scene = &self.scene;
+        let scene = &*self.scene;
+        let targets = removed.iter().copied().chain(component.map(|it| it.object));
+        let slots = targets.filter_map(|id| scene.object(id)).map(|it| it.origin.listed);
+        let others = self.possible_referrers(slots.collect());
         let mut rewrite = |leaf: &mut Data| {
             if let (Data::Component(object, type_name, index), Some(gone)) = (&mut *leaf, component)
                 && (object.id(), *type_name) == (Some(gone.object), gone.type_name)
@@ -163,16 +191,13 @@ impl Document {
                 *index -= u32::from(*index > gone.index);
             }
             if let Data::Object(object) | Data::Component(object, ..) = leaf
-                && object
-                    .id()
-                    .and_then(|id| scene.index_of(id))
-                    .is_some_and(|it| removed.contains(&it))
+                && object.id().is_some_and(|id| removed.contains(&id))
             {
                 *object = ObjectRef::None;
             }
         };
-        let others = scene.objects[..removed.start].iter().chain(&scene.objects[removed.end..]);
-        for holder in others.flat_map(Object::components) {
+        let others = others.into_iter().filter(|id| !removed.contains(id));
+        for holder in others.filter_map(|id| scene.object(id)).flat_map(Object::components) {
             for field in holder.values.as_table().unwrap_or_default() {
                 let mut rewritten = field.clone();
                 rewritten.value.for_each_leaf_mut(&mut rewrite);

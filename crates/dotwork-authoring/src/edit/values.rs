@@ -1,12 +1,14 @@
 //! Edits that leave the structure alone, and so cost the same in a scene of any size.
 
-use super::Document;
-use crate::change::{compare, compare_inherited};
+use std::collections::HashSet;
+
+use super::Editor;
+use crate::change::compare;
 use crate::field::{Targets, field_index};
 use crate::name::quote;
 use crate::scene::missing_component;
 use crate::{
-    Change, ComponentId, Error, ErrorKind, FilePath, LoadContext, MAX_VALUE_DEPTH, Object,
+    Change, ComponentId, Data, Error, ErrorKind, FilePath, LoadContext, MAX_VALUE_DEPTH, Object,
     ObjectId, Policy, Pose, Reader, Scene, Value,
 };
 
@@ -20,24 +22,30 @@ macro_rules! write_property {
     };
 }
 
-impl Document {
+impl Editor<'_> {
     pub(super) fn set_field(
         &mut self,
         id: ComponentId,
         path: &str,
         value: Value,
     ) -> Result<Vec<Change>, Error> {
+        value.checked_weight()?;
+        // A text may be a name, which means the first object that has it.
+        let mut has_text = false;
+        value.for_each_leaf(&mut |leaf| has_text |= matches!(leaf, Data::Text(_)));
+        if has_text {
+            self.scene.put_in_order();
+        }
         let index = self.scene.require(id.object)?;
         let mut object = self.scene.objects[index].clone();
         let place = object.position_of(id)?;
         let component = &mut object.components[place];
 
-        value.checked_weight()?;
         let steps = path.rsplitn(MAX_VALUE_DEPTH, '.');
         let nested = steps.fold(value, |inner, step| Value::table([(step.to_owned(), inner)]));
         let mut draft = component.component_type.draft();
         Reader::copying(|reader| draft.read(&component.values, reader))?;
-        let mut targets = InScene { scene: &self.scene, context: &mut self.context };
+        let mut targets = InScene { scene: self.scene, context: self.context };
         draft.read(
             &nested,
             &mut Reader::new(id.type_name, &self.scene.file, Policy::Strict, &mut targets),
@@ -47,7 +55,7 @@ impl Document {
         let name = path.split('.').next().unwrap_or_default();
         let field = field_index(name, component.component_type.fields(), Policy::Strict);
         if let Some(field) = field.and_then(|field| component.values.as_table()?.get(field)) {
-            self.listing.write_field(&self.scene, self.context.loader().types(), id, field)?;
+            self.listing.write_field(self.scene, self.context.loader().types(), id, field)?;
         }
         Ok(self.replace(index, object))
     }
@@ -110,10 +118,7 @@ impl Document {
 
     fn replace_and_inherit(&mut self, index: usize, object: Object) -> Vec<Change> {
         let mut changes = self.replace(index, object);
-        for index in self.scene.subtree(index) {
-            let old = self.scene.inherit(index);
-            compare_inherited(Some(&old), &self.scene.objects[index], &mut changes);
-        }
+        self.scene.pass_down(index, &HashSet::new(), &mut changes);
         changes
     }
 }

@@ -36,13 +36,16 @@ pub(super) fn scene(
         indices: HashMap::with_capacity(order.len()),
         warnings: mem::take(&mut tree.warnings),
         has_tolerated_values: false,
+        is_in_order: true,
     };
     let mut files = FileChecks { context, results: HashMap::new() };
     let mut places = vec![0; tree.nodes.len()];
     for (index, &at) in order.iter().enumerate() {
         places[at] = index;
-        let origin = mem::take(&mut tree.nodes[at].origin);
+        let mut origin = mem::take(&mut tree.nodes[at].origin);
         let node = &tree.nodes[at];
+        origin.sibling_index = node.sibling_index;
+        let slots = if plan.is_wanted(origin.listed) { &node.slots[..] } else { &[] };
         let id = ObjectId::from_key(&node.key);
         if let Some((subscene, location)) = &node.subscene {
             files.check(&subscene.file).map_err(|error| error.located(location))?;
@@ -66,7 +69,7 @@ pub(super) fn scene(
             location: node.location.clone(),
             origin,
         };
-        for slot in node.slots.iter().filter(|slot| slot.removed_at.is_none()) {
+        for slot in slots.iter().filter(|slot| slot.removed_at.is_none()) {
             add_component(slot, &mut object, &mut scene, &tree, &mut files)?;
         }
         if let Some((_, parent)) = parent {
@@ -76,11 +79,7 @@ pub(super) fn scene(
         scene.objects.push(object);
         scene.inherit(index);
     }
-    for index in (0..order.len()).rev() {
-        if let Some(parent) = scene.objects[index].parent_index() {
-            scene.objects[parent].descendants += 1 + scene.objects[index].descendants;
-        }
-    }
+    scene.count_descendants();
     Ok(scene)
 }
 

@@ -1,6 +1,6 @@
 //! Puts the unfolded nodes in order, without recursion, and finds cycles of parents.
 
-use super::unfold::{Node, Tree};
+use super::unfold::Tree;
 use crate::{Error, ErrorKind, name};
 
 impl Tree<'_> {
@@ -8,14 +8,15 @@ impl Tree<'_> {
     pub(super) fn depth_first(&mut self) -> Result<Vec<usize>, Error> {
         let mut order = Vec::with_capacity(self.nodes.len());
         let mut is_reached = vec![false; self.nodes.len()];
-        let mut pending = arranged(&self.roots, &self.nodes);
+        let mut pending = arranged(&self.roots, |it| self.nodes[it].sibling_index);
         pending.reverse();
         while let Some(node) = pending.pop() {
             is_reached[node] = true;
             let parent = self.nodes[node].parent;
             self.nodes[node].is_removed |= parent.is_some_and(|it| self.nodes[it].is_removed);
             order.extend((!self.nodes[node].is_removed).then_some(node));
-            pending.extend(arranged(&self.nodes[node].children, &self.nodes).iter().rev());
+            let children = arranged(&self.nodes[node].children, |it| self.nodes[it].sibling_index);
+            pending.extend(children.iter().rev());
         }
         match is_reached.iter().position(|&is_reached| !is_reached) {
             Some(stray) => Err(self.cycle_above(stray, is_reached)),
@@ -38,10 +39,8 @@ impl Tree<'_> {
 }
 
 /// The siblings in order of listing, but for those that ask for a place.
-fn arranged(siblings: &[usize], nodes: &[Node<'_>]) -> Vec<usize> {
-    let wish = |node: usize| nodes[node].sibling_index;
-    let mut placed: Vec<usize> =
-        siblings.iter().copied().filter(|&it| wish(it).is_some()).collect();
+pub(crate) fn arranged<T: Copy>(siblings: &[T], wish: impl Fn(T) -> Option<u32>) -> Vec<T> {
+    let mut placed: Vec<T> = siblings.iter().copied().filter(|&it| wish(it).is_some()).collect();
     placed.sort_by_key(|&node| wish(node));
     let mut placed = placed.into_iter().peekable();
     let mut others = siblings.iter().copied().filter(|&node| wish(node).is_none());

@@ -10,9 +10,12 @@ mod lookup;
 mod plan;
 mod unfold;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-pub(crate) use plan::Plan;
+pub(crate) use hierarchy::arranged;
+pub(crate) use plan::{Plan, Size};
+pub(crate) use unfold::MOST_SLASHES_IN_AN_ID;
 
 use crate::{Error, FilePath, LoadContext, Scene, Source, SourceObject};
 
@@ -31,6 +34,15 @@ impl LoadContext {
             let objects: Vec<&SourceObject> = prefab.source.objects.iter().collect();
             expand(&prefab.plan, &objects, context)
         })
+    }
+
+    /// The name that a listed object answers to. An instance with none has its prefab's.
+    pub(crate) fn listed_name<'a>(&mut self, object: &'a SourceObject) -> Cow<'a, str> {
+        let file = object.prefab.as_ref().filter(|_| object.name.is_empty());
+        match file.and_then(|file| plan::prefab(&file.value, &mut Vec::new(), self).ok()) {
+            Some(prefab) => prefab.name.clone().into(),
+            None => object.name.as_str().into(),
+        }
     }
 
     /// Expands `source` as if it were the content of `file`.

@@ -21,7 +21,11 @@ pub(crate) struct Plan {
     pub(super) prefabs: Vec<Option<Arc<Prefab>>>,
     /// The object with no parent, if there is just one.
     pub(super) root: Option<usize>,
-    size: Size,
+    pub(crate) size: Size,
+    /// What each object adds to that.
+    pub(crate) sizes: Vec<Size>,
+    /// If only some of the objects are to be expanded, which.
+    wanted: Option<Vec<bool>>,
     /// How many prefabs deep the deepest instance is.
     depth: usize,
 }
@@ -31,11 +35,12 @@ pub(super) struct Prefab {
     pub(super) plan: Plan,
     pub(super) root: usize,
     /// What an instance with no name of its own is called.
-    name: String,
+    pub(super) name: String,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Size {
+/// How much an expansion makes, for the limits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Size {
     objects: u64,
     values: u64,
 }
@@ -53,6 +58,7 @@ impl Plan {
         let (mut size, mut depth) = (Size::default(), 0);
         let mut loaded: HashMap<&FilePath, Arc<Prefab>> = HashMap::new();
         let mut prefabs = Vec::with_capacity(objects.len());
+        let mut sizes = Vec::with_capacity(objects.len());
         open.push(file.clone());
         for object in objects {
             let mut inner = None;
@@ -69,8 +75,11 @@ impl Plan {
                 }
                 inner = Some(prefab);
             }
-            (size.add(object, inner.as_deref(), limits))
-                .map_err(|error| error.at(object.at).in_file(file))?;
+            let place = |error: Error| error.at(object.at).in_file(file);
+            let own = Size::of(object, inner.as_deref()).map_err(place)?;
+            size = size.plus(own);
+            size.check(limits).map_err(place)?;
+            sizes.push(own);
             prefabs.push(inner);
         }
         open.pop();
@@ -81,7 +90,18 @@ impl Plan {
         let mut roots = (0..objects.len()).filter(|&index| objects[index].parent.is_none());
         let root = roots.next().filter(|_| roots.next().is_none());
         let (mode, policy, warnings) = (source.mode, source.policy, source.warnings.in_file(file));
-        Ok(Self { file: file.clone(), mode, policy, warnings, lookup, prefabs, root, size, depth })
+        let (file, wanted) = (file.clone(), None);
+        Ok(Self { file, mode, policy, warnings, lookup, prefabs, root, size, sizes, wanted, depth })
+    }
+
+    /// Makes it a plan for part of a file. The objects that are not `wanted` are there only to be
+    /// referred to: they get no parents and no components.
+    pub(crate) fn limit_to(&mut self, wanted: Vec<bool>) {
+        (self.wanted, self.root) = (Some(wanted), None);
+    }
+
+    pub(super) fn is_wanted(&self, object: usize) -> bool {
+        self.wanted.as_ref().is_none_or(|wanted| wanted[object])
     }
 }
 
@@ -131,12 +151,7 @@ fn too_deep() -> Error {
 }
 
 impl Size {
-    fn add(
-        &mut self,
-        object: &SourceObject,
-        prefab: Option<&Prefab>,
-        limits: Limits,
-    ) -> Result<(), Error> {
+    fn of(object: &SourceObject, prefab: Option<&Prefab>) -> Result<Self, Error> {
         let inner = prefab.map(|prefab| prefab.plan.size).unwrap_or_default();
         // The keys of an instance's objects all start with the instance's.
         let key =
@@ -151,8 +166,25 @@ impl Size {
         for component in object.components.iter().chain(&object.unknown).chain(overridden) {
             values += weight(component)?;
         }
-        self.objects = self.objects.saturating_add(inner.objects).saturating_add(1);
-        self.values = self.values.saturating_add(inner.values).saturating_add(values);
+        Ok(inner.plus(Self { objects: 1, values }))
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            objects: self.objects.saturating_add(other.objects),
+            values: self.values.saturating_add(other.values),
+        }
+    }
+
+    /// `other` is part of this.
+    pub(crate) fn minus(self, other: Self) -> Self {
+        Self {
+            objects: self.objects.saturating_sub(other.objects),
+            values: self.values.saturating_sub(other.values),
+        }
+    }
+
+    pub(crate) fn check(self, limits: Limits) -> Result<(), Error> {
         for (what, count, limit) in
             [("objects", self.objects, limits.objects), ("values", self.values, limits.values)]
         {

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// An id may itself hold slashes, so each is tried as the end of one, up to this many.
-const MOST_SLASHES_IN_AN_ID: usize = 16;
+pub(crate) const MOST_SLASHES_IN_AN_ID: usize = 16;
 
 /// One use of one file.
 pub(super) struct Scope<'a> {
@@ -112,7 +112,11 @@ impl<'a> Tree<'a> {
                 .map_err(|e| e.at(object.at).in_file(&plan.file))?;
         }
         for (index, object) in objects.iter().enumerate() {
-            self.attach(scope, self.scopes[scope].members[index].0, object)?;
+            let node = self.scopes[scope].members[index].0;
+            match plan.is_wanted(index) {
+                true => self.attach(scope, node, object)?,
+                false => self.roots.push(node),
+            }
         }
         Ok(scope)
     }

@@ -5,65 +5,42 @@
 
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, Value as Toml};
 
-use super::parse::normalized;
 use super::write::Writer;
-use crate::context::decode;
 use crate::{Error, ErrorKind, FilePath, Source, SourceObject, names_match};
 
-/// A file of scene text as it was read.
-#[derive(Debug)]
-pub(crate) struct Original {
-    pub(crate) bytes: Vec<u8>,
-    text: String,
+/// What has become of an object since its text was read.
+#[derive(Clone, Copy)]
+pub(crate) enum Revision<'a> {
+    Kept,
+    Edited(&'a SourceObject),
+    Removed,
 }
 
-impl Original {
-    pub(crate) fn read(bytes: Vec<u8>, file: &FilePath) -> Result<(Self, Source), Error> {
-        let text = decode(bytes.clone()).map_err(|error| error.in_file(file))?;
-        let source = Source::from_text(&text, file)?;
-        Ok((Self { bytes, text }, source))
-    }
+/// `text` with its objects revised, index for index. Those past its end are new.
+pub(super) fn revise(
+    text: &str,
+    revisions: &[Revision<'_>],
+    file: &FilePath,
+) -> Result<String, Error> {
+    let originals = Source::from_text(text, file)?.objects;
+    let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
+        Error::new(ErrorKind::Syntax, error.message()).in_file(file)
+    })?;
+    let mut writer = Writer::new(file);
+    let mut render = |object: &SourceObject| writer.object(object).map(|it| unplaced(it.into()));
+    let old = originals.iter().map(&mut render).collect::<Result<Vec<Item>, Error>>()?;
+    let new = revisions.iter().enumerate().map(|(index, revision)| match revision {
+        Revision::Kept => Ok(old.get(index).cloned()),
+        Revision::Edited(object) => render(object).map(Some),
+        Revision::Removed => Ok(None),
+    });
+    let new = new.collect::<Result<Vec<Option<Item>>, Error>>()?;
 
-    /// The text with `objects` in place of its own, index for index. `None` is a removed object,
-    /// and those past the end are new.
-    pub(crate) fn with_objects(
-        &self,
-        objects: &[Option<&SourceObject>],
-        file: &FilePath,
-    ) -> Result<String, Error> {
-        let originals = Source::from_text(&self.text, file)?.objects;
-        let text = normalized(&self.text);
-        let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
-            Error::new(ErrorKind::Syntax, error.message()).in_file(file)
-        })?;
-        let mut writer = Writer::new(file);
-        let mut render =
-            |object: &SourceObject| writer.object(object).map(|it| unplaced(it.into()));
-        let old = originals.iter().map(&mut render).collect::<Result<Vec<Item>, Error>>()?;
-        let new = objects.iter().map(|object| object.map(&mut render).transpose());
-        let new = new.collect::<Result<Vec<Option<Item>>, Error>>()?;
-
-        let key = spelling(document.as_table(), "object").unwrap_or("object".to_owned());
-        let heading = take_heading(&mut document[&key]);
-        merge_list(&mut document[&key], &old, new, true);
-        place(&mut document, 0);
-        let mut merged = restore_heading(document, &key, heading);
-        if !text.is_empty() && !text.ends_with('\n') && merged.ends_with('\n') {
-            merged.pop();
-        }
-        Ok(if self.text.contains("\r\n") { merged.replace('\n', "\r\n") } else { merged })
-    }
-
-    /// `text` in the encoding that the file had.
-    pub(crate) fn encode(&self, text: &str) -> Vec<u8> {
-        let units = "\u{feff}".encode_utf16().chain(text.encode_utf16());
-        match self.bytes[..] {
-            [0xff, 0xfe, ..] => units.flat_map(u16::to_le_bytes).collect(),
-            [0xfe, 0xff, ..] => units.flat_map(u16::to_be_bytes).collect(),
-            [0xef, 0xbb, 0xbf, ..] => format!("\u{feff}{text}").into_bytes(),
-            _ => text.as_bytes().to_vec(),
-        }
-    }
+    let key = spelling(document.as_table(), "object").unwrap_or("object".to_owned());
+    let heading = take_heading(&mut document[&key]);
+    merge_list(&mut document[&key], &old, new, true);
+    place(&mut document, 0);
+    Ok(restore_heading(document, &key, heading))
 }
 
 fn first_table(objects: &mut Item) -> Option<&mut Table> {

@@ -2,11 +2,13 @@
 
 pub(crate) mod layer;
 mod merge;
+mod original;
 mod parse;
 mod read;
 mod write;
 
-pub(crate) use merge::Original;
+pub(crate) use merge::Revision;
+pub(crate) use original::Original;
 
 use crate::context::{blame, decode};
 use crate::field::FilesOnly;

@@ -16,11 +16,15 @@ pub(super) fn document(source: &Source, file: &FilePath) -> Result<String, Error
     set(&mut document, "format", Some(i64::from(FORMAT)));
     set(&mut document, "mode", (source.mode == SceneMode::Objects).then_some("objects"));
     set(&mut document, "strict", (source.policy == Policy::Lenient).then_some(false));
-    let mut writer = Writer::new(file);
+    // Tables take far more memory than their text, so only one object has them at a time.
+    let mut text = document.to_string();
     for object in &source.objects {
-        push_table(&mut document, "object", writer.object(object)?, true);
+        let mut document = DocumentMut::new();
+        push_table(&mut document, "object", Writer::new(file).object(object)?, true);
+        text.push('\n');
+        text.push_str(&document.to_string());
     }
-    Ok(document.to_string())
+    Ok(text)
 }
 
 pub(super) struct Writer<'a> {

@@ -6,6 +6,7 @@ use dotwork_authoring::__authoring;
 
 mod edits;
 mod fields;
+mod large;
 mod limits;
 mod prefabs;
 mod random_edits;

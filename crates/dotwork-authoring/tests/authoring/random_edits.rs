@@ -7,7 +7,7 @@ use rand_pcg::Pcg32;
 
 use crate::support::*;
 
-const STARTS: [&str; 3] = [
+const STARTS: [&str; 5] = [
     r#"
 [[object]]
 name = "A"
@@ -42,6 +42,26 @@ Guard = { waypoints = ["Keep/Door", "A"] }
 ]
 "#,
     "# Nothing yet.\n",
+    r#"strict = false
+object = [
+  { name = "A", sibling_index = 2, Guard = { waypoints = ["Door#2", "Gone"], lamp = "Keep" } },
+  # The first door.
+  { name = "Door", parent = "A", Mystery = {} },
+  { name = "Door", parent = "A", sibling_index = 0 },
+  { name = "Keep", prefab = "../parts/tower.toml" },
+  { name = "B", parent = "Keep/Door", sibling_index = 0, Guard.waypoints = ["Keep/Bell"] },
+  { id = "last", parent = "Keep" }
+]
+"#,
+    r#"[[Object]]
+prefab = "../parts/tower.toml"
+
+# A variant's objects can name those of its base.
+[[Object]]
+name = "A"
+parent = "Door"
+Guard.waypoints = ["Bell"]
+"#,
 ];
 
 fn random_edit(scene: &Scene, random: &mut Pcg32) -> Edit {
@@ -96,7 +116,7 @@ fn meaning(scene: &Scene) -> Vec<String> {
 
 #[test]
 fn text_and_undo_follow_random_edits() {
-    for seed in 0..45 {
+    for seed in 0..75 {
         let (start, mut random) = (STARTS[seed % STARTS.len()], Pcg32::seed_from_u64(seed as u64));
         let mut document = Document::open(&loader(&files(start)), FILE).unwrap();
         let mut history = vec![document.scene().clone()];
@@ -105,6 +125,8 @@ fn text_and_undo_follow_random_edits() {
             let changes = match (document.apply(edit.clone()), &edit) {
                 (Ok(changes), _) => changes,
                 (Err(_), Edit::SetParent(..) | Edit::SetField(..)) => continue,
+                // With a second root it is no variant, and those names lead nowhere.
+                (Err(_), _) if start.contains("variant") => continue,
                 (Err(error), _) => {
                     panic!("seed {seed}: {edit:?}: {error}\n{}", document.text().unwrap())
                 }
@@ -125,5 +147,32 @@ fn text_and_undo_follow_random_edits() {
             assert_eq!(document.scene().changes_since(Some(earlier)), [], "seed {seed}");
         }
         assert_eq!(document.text().unwrap(), start);
+    }
+}
+
+/// Looking at a scene puts its objects in order, which must make no difference to later edits.
+#[test]
+fn edits_give_the_same_scene_whether_or_not_it_is_looked_at_between_them() {
+    for seed in 0..50 {
+        let (start, mut random) = (STARTS[seed % STARTS.len()], Pcg32::seed_from_u64(seed as u64));
+        let [mut watched, mut unwatched] =
+            [(); 2].map(|()| Document::open(&loader(&files(start)), FILE).unwrap());
+        for _ in 0..40 {
+            let (edit, choice) = (random_edit(watched.scene(), &mut random), random.next_u32() % 8);
+            let [first, second] = [&mut watched, &mut unwatched].map(|document| match choice {
+                0 | 1 => document.undo(),
+                2 => document.redo(),
+                _ => document.apply(edit.clone()),
+            });
+            assert_eq!(first, second, "seed {seed}");
+        }
+        let scene = unwatched.scene();
+        assert_eq!(outline(scene), outline(watched.scene()), "seed {seed}");
+        assert_eq!(meaning(scene), meaning(&load(&unwatched.text().unwrap()).unwrap()));
+        for (index, object) in scene.objects().iter().enumerate() {
+            let below =
+                object.children().iter().map(|&it| scene.subtree(scene.index_of(it).unwrap()));
+            assert!(below.flatten().eq(scene.subtree(index).skip(1)), "seed {seed}");
+        }
     }
 }

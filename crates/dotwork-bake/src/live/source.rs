@@ -85,7 +85,7 @@ impl LiveSource {
     fn note(&mut self, changes: &[Change]) {
         self.session.note_changes(changes);
         self.is_current &= changes.is_empty();
-        let scene = self.document.scene();
+        let scene = self.document.scene_in_any_order();
         for &Change { object, .. } in changes.iter().filter(|it| it.aspect == Aspect::Subscene) {
             self.has_new_objects = true;
             self.has_new_subscenes |= self.contents.has_holder(object)
@@ -133,7 +133,7 @@ impl LiveSource {
         if self.is_current {
             return Ok(());
         }
-        let scene = self.document.scene();
+        let scene = self.document.scene_in_any_order();
         if !changes.is_empty() || self.has_new_objects {
             warnings.merge(scene.warnings());
         }
