@@ -3,6 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Load and unload baked scenes | [`Scenes`], on a world |
+//! | Spread that over frames | [`LoadOptions::entities_per_frame`], [`SceneStreaming`] |
 //! | Save a world and go on from there | [`Saves`], on a world |
 //! | Go back a few frames | [`Snapshot`], [`SnapshotRing`] |
 //! | Write a baked scene | [`SceneWriter`], [`replace_file`] |
@@ -39,7 +40,7 @@ pub use file::FileKind;
 pub use inspect::{ArchetypeSummary, DwsFile, Summary};
 pub use save::Saves;
 pub use snapshot::{Snapshot, SnapshotError, SnapshotRing};
-pub use stream::{LoadOptions, SceneStatus, Scenes};
+pub use stream::{LoadOptions, SceneStatus, SceneStreaming, Scenes};
 
 mod sealed {
     pub trait Sealed {}

@@ -61,10 +61,12 @@ impl fmt::Debug for SharedValue {
 /// A digest of an encoding that narrows a search. The values that it finds must still be compared.
 ///
 /// `==` calls the two zeros of a float equal. They differ in one byte, which is 0x80 or 0, so those
-/// bytes count as the same.
+/// bytes count as the same. The upper half is of the first eight bytes alone, so values that start
+/// alike sort together.
 fn search_key(encoding: &[u8]) -> u64 {
-    let unsigned = encoding.iter().map(|&byte| if byte == 0x80 { 0 } else { byte });
-    XxHash3_64::oneshot(&unsigned.collect::<Vec<u8>>())
+    let unsigned: Vec<u8> = encoding.iter().map(|&it| if it == 0x80 { 0 } else { it }).collect();
+    let prefix = &unsigned[..unsigned.len().min(8)];
+    XxHash3_64::oneshot(prefix) << 32 | XxHash3_64::oneshot(&unsigned) >> 32
 }
 
 /// Finds the one copy of each shared value that is in use, and the chunks that have it.
@@ -146,6 +148,13 @@ impl SharedTable {
         let key = search_key(encoding);
         let found = self.chunks.range((component, key, 0)..=(component, key, u32::MAX));
         found.map(|&(_, _, index)| ChunkId(index))
+    }
+
+    /// The chunks whose value of `component` starts with these bytes, and perhaps a few others.
+    pub fn chunks_with_prefix(&self, component: ComponentId, prefix: [u8; 8]) -> Vec<ChunkId> {
+        let (key, rest) = (search_key(&prefix), u64::from(u32::MAX));
+        let keys = (component, key & !rest, 0)..=(component, key | rest, u32::MAX);
+        self.chunks.range(keys).map(|&(_, _, index)| ChunkId(index)).collect()
     }
 
     /// Whether the index lists these chunks and no others.

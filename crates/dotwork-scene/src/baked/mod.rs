@@ -19,7 +19,7 @@ fn longest_run<'a>(mut types: impl Iterator<Item = &'a TypeInfo>) -> usize {
 
 /// Where a stored entity reference leads.
 #[derive(Clone, Copy)]
-enum Link {
+pub(crate) enum Link {
     /// To this row of the section. The encoding is the entity's handle in a fresh store.
     Own(u32),
     /// To this entry in section 0's list of anchors: its entities that other sections refer to.
@@ -27,7 +27,7 @@ enum Link {
 }
 
 impl Link {
-    fn encode(self) -> Entity {
+    pub fn encode(self) -> Entity {
         let (index, generation): (u32, u64) = match self {
             Self::Own(row) => (row, 1),
             Self::Anchor(anchor) => (anchor, 2),
@@ -35,7 +35,7 @@ impl Link {
         Entity::from_bits(generation << 32 | u64::from(index))
     }
 
-    fn decode(stored: Entity) -> Option<Self> {
+    pub fn decode(stored: Entity) -> Option<Self> {
         match stored.generation() {
             1 => Some(Self::Own(stored.index())),
             2 => Some(Self::Anchor(stored.index())),

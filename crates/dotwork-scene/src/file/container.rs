@@ -10,6 +10,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::mem;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use dotwork_storage::{BlobSet, Decoder, Encoder};
 use twox_hash::XxHash3_64;
@@ -145,6 +146,7 @@ impl PartWriter {
 /// Where a file's bytes are.
 pub(crate) enum Source<'a> {
     Memory(Cow<'a, [u8]>),
+    Shared(Arc<[u8]>),
     /// Read a part at a time, so that streaming a section costs only that section.
     Disk {
         file: File,
@@ -172,16 +174,17 @@ impl<'a> Source<'a> {
     fn len(&self) -> u64 {
         match self {
             Self::Memory(bytes) => bytes.len() as u64,
+            Self::Shared(bytes) => bytes.len() as u64,
             Self::Disk { len, .. } => *len,
         }
     }
 
     /// `range` lies within the file.
     fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>, SceneError> {
+        let in_memory = range.start as usize..range.end as usize;
         let mut file = match self {
-            Self::Memory(bytes) => {
-                return Ok(bytes[range.start as usize..range.end as usize].into());
-            }
+            Self::Memory(bytes) => return Ok(bytes[in_memory].into()),
+            Self::Shared(bytes) => return Ok(bytes[in_memory].into()),
             Self::Disk { file, .. } => file,
         };
         let mut read = || {

@@ -6,15 +6,19 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::{fmt, io};
 
+use dotwork_ecs::BoxError;
 use dotwork_macros::Data;
-use dotwork_storage::BlobSet;
 
+use super::staging::Surroundings;
 use crate::__files::{is_inside, real_path};
 use crate::file::{FileReader, Source};
 use crate::{FileKind, SceneError, SceneErrorKind};
 
 /// Baked scenes in memory, by name.
 pub(super) type Provided = Arc<BTreeMap<String, Arc<[u8]>>>;
+
+/// Makes the bytes of the scene with a name, if it knows the name.
+pub(super) type Provider = Arc<dyn Fn(&str) -> Result<Option<Arc<[u8]>>, BoxError> + Send + Sync>;
 
 /// A file, or a subscene as that file names it.
 #[derive(Data, Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,18 +79,15 @@ impl fmt::Display for Address {
 
 /// Opens the scenes of one load.
 pub(super) struct Opener<'a> {
-    provided: &'a Provided,
-    /// The folder outside which no file is opened, with its links followed.
-    root: Option<&'a Path>,
-    resident: &'a Arc<BlobSet>,
+    surroundings: &'a Surroundings,
     /// `None` for a file that has been opened once. Few are needed again, and a process can have
     /// only so many open.
     opened: BTreeMap<Address, Option<Rc<FileReader<'a>>>>,
 }
 
 impl<'a> Opener<'a> {
-    pub fn new(provided: &'a Provided, root: Option<&'a Path>, resident: &'a Arc<BlobSet>) -> Self {
-        Self { provided, root, resident, opened: BTreeMap::new() }
+    pub fn new(surroundings: &'a Surroundings) -> Self {
+        Self { surroundings, opened: BTreeMap::new() }
     }
 
     /// Where the scene really is: the same address, unless it is a subscene that is not embedded.
@@ -108,7 +109,7 @@ impl<'a> Opener<'a> {
             earlier => earlier.is_some(),
         };
         let file = self.open_anew(address).map_err(|error| error.in_file(address))?;
-        let file = Rc::new(file.sharing(self.resident));
+        let file = Rc::new(file.sharing(&self.surroundings.blobs));
         self.opened.insert(address.clone(), is_repeat.then(|| file.clone()));
         Ok(file)
     }
@@ -118,9 +119,17 @@ impl<'a> Opener<'a> {
             let missing = || SceneError::new(SceneErrorKind::NotFound, "there is no such subscene");
             return self.open(&address.outer())?.embedded(name)?.ok_or_else(missing);
         }
-        let source = match self.provided.get(&address.file) {
+        let Surroundings { provided, provider, root, .. } = self.surroundings;
+        let made = || provider.as_ref().map_or(Ok(None), |provider| provider(&address.file));
+        let source = match provided.get(&address.file) {
             Some(bytes) => Source::borrowed(bytes),
-            None => Source::open(within(self.root, Path::new(&address.file))?)?,
+            None => match made() {
+                Ok(Some(bytes)) => Source::Shared(bytes),
+                Ok(None) => Source::open(within(root.as_deref(), Path::new(&address.file))?)?,
+                Err(error) => {
+                    return Err(SceneError::new(SceneErrorKind::NotFound, error.to_string()));
+                }
+            },
         };
         FileReader::open_as(FileKind::Scene, source)
     }

@@ -17,6 +17,8 @@ pub(super) struct Ledger {
     pub instances: BTreeMap<Entity, Instance>,
     /// In the order requested.
     pub requests: Vec<Request>,
+    /// In the order in which they go.
+    pub departures: Vec<Departure>,
 }
 
 #[derive(Data, Clone)]
@@ -42,6 +44,55 @@ pub(super) struct Request {
     pub arrival: Arrival,
     /// Sections that have been unloaded since it was made.
     pub cancelled: BTreeSet<u32>,
+    pub gradual: Option<Gradual>,
+}
+
+/// The state of a load that arrives in slices.
+#[derive(Data, Clone)]
+pub(super) struct Gradual {
+    /// How many entities may arrive in a frame.
+    pub budget: u32,
+    /// For a subscene that loads with others, their scene entities. Those are loading until it ends.
+    pub outer: Vec<Entity>,
+    /// `None` between sections.
+    pub progress: Option<Progress>,
+}
+
+/// A section of which some slices have arrived.
+#[derive(Data, Clone)]
+pub(super) struct Progress {
+    pub section: u32,
+    /// See [`SlicedSection::layout`](super::slices::SlicedSection::layout).
+    pub layout: u64,
+    /// How many have.
+    pub slices: u32,
+    /// Their entities that later slices, other sections or subscenes need.
+    pub exports: Vec<Entity>,
+}
+
+/// One step of a gradual unloading.
+#[derive(Data, Clone, Copy)]
+pub(super) struct Departure {
+    pub scene: Entity,
+    /// `None` for the scene entity itself.
+    pub section: Option<u32>,
+    /// The scene whose unloading this is part of.
+    pub asked_of: Entity,
+    /// How many entities may go in a frame.
+    pub budget: u32,
+}
+
+impl Request {
+    /// The scenes that count as loading while it is under way.
+    pub fn scenes(&self) -> impl Iterator<Item = Entity> {
+        let outer = self.gradual.iter().flat_map(|gradual| &gradual.outer);
+        outer.copied().chain([self.scene])
+    }
+
+    /// The section that it is in the middle of.
+    pub fn partial_section(&self) -> Option<u32> {
+        Some(self.gradual.as_ref()?.progress.as_ref()?.section)
+    }
 }
 
 /// The state of one scene in a world, from [`scene_status`](crate::Scenes::scene_status).
@@ -56,8 +107,10 @@ pub struct SceneStatus {
     pub is_loading: bool,
     /// The numbers of all its sections, once any has arrived.
     pub sections: Vec<u32>,
-    /// The numbers of the sections that are in the world.
+    /// The numbers of the sections that are wholly in the world.
     pub loaded_sections: Vec<u32>,
+    /// The checksum of the file that those came from, which tells its versions apart.
+    pub checksum: u64,
     /// Why its last background load failed, until another is asked for.
     pub failure: Option<String>,
 }
@@ -86,26 +139,16 @@ impl Instance {
         let order = Order { address, offset: self.offset, sections, except };
         (self.loaded.is_empty() || !is_complete).then_some(order)
     }
-}
 
-impl Ledger {
-    /// There can be several, until those whose entities have been destroyed are unloaded.
-    pub fn primaries(&self, address: &Address) -> impl Iterator<Item = Entity> {
-        let instances = self.instances.iter();
-        let found =
-            instances.filter(move |(_, known)| known.is_primary && known.address == *address);
-        found.map(|(&scene, _)| scene)
-    }
-
-    pub fn status(&self, scene: Entity) -> Option<SceneStatus> {
-        let instance = self.instances.get(&scene)?;
-        Some(SceneStatus {
-            file: instance.address.to_string(),
-            offset: instance.offset,
-            is_loading: self.requests.iter().any(|request| request.scene == scene),
-            sections: instance.all_sections.clone(),
-            loaded_sections: instance.loaded.iter().copied().collect(),
-            failure: instance.failure.clone(),
-        })
+    pub fn status(&self, is_loading: bool) -> SceneStatus {
+        SceneStatus {
+            file: self.address.to_string(),
+            offset: self.offset,
+            is_loading,
+            sections: self.all_sections.clone(),
+            loaded_sections: self.loaded.iter().copied().collect(),
+            checksum: self.checksum,
+            failure: self.failure.clone(),
+        }
     }
 }

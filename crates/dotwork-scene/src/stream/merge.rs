@@ -1,9 +1,10 @@
 //! Hands a staged scene's chunks to a world. All that can fail is tried before the first one moves.
 
 use dotwork_ecs::{LoadRules, Loaded, World};
-use dotwork_storage::{BlobSet, Encoder, Entity, Error, Field, Shape, Store};
+use dotwork_storage::{Entity, Error, Store};
 
 use super::ledger::Instance;
+use super::resident::blobs_in;
 use super::staging::{StagedScene, changed_file};
 use super::streamer::{Streamer, add_system};
 use crate::{SceneError, SceneMember, SceneRoot};
@@ -57,7 +58,8 @@ fn hand_over(
         let member = section.store.share(SceneMember::new(scene, section.number));
         section.store.set_shared_on_chunks(&section.store.chunks_in_order(), &member)?;
         instance.loaded.insert(section.number);
-        Streamer::of(world).blobs.insert((scene, section.number), blobs_in(&section.store)?);
+        let blobs = blobs_in(&section.store)?;
+        Streamer::of(world).blobs.add(scene, section.number, instance.checksum, blobs);
         let entities = section.merge(world.store_mut(), &mut instance.anchors)?;
         created.extend(&entities);
         for (holder, subscene) in subscenes {
@@ -66,31 +68,6 @@ fn hand_over(
             hand_over(world, entities[holder.index() as usize], inner, subscene, created)?;
         }
     }
-    Streamer::of(world).ledger.instances.insert(scene, instance);
+    Streamer::of(world).add_instance(scene, instance);
     Ok(())
-}
-
-/// The blobs that a store's values refer to, as those values hold them.
-fn blobs_in(store: &Store) -> Result<BlobSet, Error> {
-    let mut encoded = Encoder::new();
-    for archetype in store.archetypes() {
-        let types = archetype.types().iter().copied();
-        for component in types.filter(|&id| store.info(id).shape().is_some_and(has_blobs)) {
-            for &chunk in archetype.chunks() {
-                store.encode_column(chunk, component, &mut encoded)?;
-            }
-        }
-    }
-    Ok(encoded.finish().blobs)
-}
-
-fn has_blobs(shape: &Shape) -> bool {
-    let any = |fields: &[Field]| fields.iter().map(Field::shape).any(has_blobs);
-    match shape {
-        Shape::Blob(_) => true,
-        Shape::Array(inner, _) | Shape::List(inner) | Shape::Option(inner) => has_blobs(inner),
-        Shape::Struct(fields) => any(fields),
-        Shape::Enum(variants) => variants.iter().any(|variant| any(variant.fields())),
-        _ => false,
-    }
 }

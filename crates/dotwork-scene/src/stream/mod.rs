@@ -5,14 +5,24 @@
 //! | `files` | Finds a scene by its name |
 //! | `staging`, `placement` | Read it and move it into place, away from the world |
 //! | `merge`, `unload` | Hand its chunks to the world, and destroy them |
-//! | `ledger` | Records what is loaded and what is asked for |
+//! | `ordering`, `slices` | Cut it up for a gradual load, also away from the world |
+//! | `gradual`, `departures` | Add and destroy a few entities in each frame |
+//! | `ledger`, `queue` | Record what is loaded and what is asked for |
+//! | `resident` | Keeps loaded blobs for later loads to share |
 //! | `streamer` | Runs the background loads |
 
+mod departures;
+mod extras;
 mod files;
+mod gradual;
 mod ledger;
 mod merge;
 mod options;
+mod ordering;
 mod placement;
+mod queue;
+mod resident;
+mod slices;
 mod staging;
 mod streamer;
 mod unload;
@@ -24,6 +34,7 @@ use dotwork_ecs::World;
 use dotwork_storage::Entity;
 use dotwork_transform::LocalTransform;
 
+pub use extras::SceneStreaming;
 use files::Address;
 use ledger::Instance;
 pub use ledger::SceneStatus;
@@ -120,8 +131,7 @@ impl Scenes for World {
         options: LoadOptions,
     ) -> Result<Entity, SceneError> {
         let address = Address::of(file.as_ref())?;
-        let ledger = &Streamer::of(self).ledger;
-        let primaries: Vec<Entity> = ledger.primaries(&address).collect();
+        let primaries = Streamer::of(self).primaries(&address);
         let known = primaries.into_iter().find(|&scene| streamer::is_standing(self, scene));
         match known.filter(|_| !options.new_instance) {
             Some(scene) => self.load_sections(scene, options).map(|()| scene),
@@ -133,10 +143,13 @@ impl Scenes for World {
     }
 
     fn load_sections(&mut self, scene: Entity, options: LoadOptions) -> Result<(), SceneError> {
+        if options.arrival.is_none() {
+            streamer::settle(self, scene)?;
+        }
         if !streamer::is_standing(self, scene) {
             return Err(not_a_scene(scene));
         }
-        let instance = match Streamer::of(self).ledger.instances.get(&scene) {
+        let instance = match Streamer::of(self).instances.get(&scene) {
             Some(known) => known.clone(),
             None => subscene_instance(self, scene)?,
         };
@@ -144,30 +157,28 @@ impl Scenes for World {
     }
 
     fn unload_section(&mut self, scene: Entity, section: u32) -> Result<(), SceneError> {
-        let SceneStatus { file, sections, .. } =
-            self.scene_status(scene).ok_or_else(|| not_a_scene(scene))?;
-        if !sections.is_empty() && !sections.contains(&section) {
-            return Err(SceneError::no_section(section).in_file(file));
-        }
-        unload::section(self, scene, section);
+        require_section(self, scene, section)?;
+        unload::finish(self, scene);
+        unload::section(self, scene, section, None);
         Ok(())
     }
 
     fn unload_scene(&mut self, scene: Entity) -> bool {
-        let is_scene = Streamer::of(self).ledger.instances.contains_key(&scene);
+        let was_unloading = unload::finish(self, scene);
+        let is_scene = Streamer::of(self).instances.contains_key(&scene);
         if is_scene {
-            unload::scenes(self, vec![scene]);
+            unload::scenes(self, &[scene], None);
         }
-        is_scene
+        is_scene || was_unloading
     }
 
     fn scene_status(&self, scene: Entity) -> Option<SceneStatus> {
-        self.try_resource::<Streamer>()?.ledger.status(scene)
+        self.try_resource::<Streamer>()?.status(scene)
     }
 
     fn scenes(&self) -> Vec<Entity> {
         let streamer = self.try_resource::<Streamer>().into_iter();
-        streamer.flat_map(|streamer| streamer.ledger.instances.keys()).copied().collect()
+        streamer.flat_map(|streamer| streamer.instances.keys()).copied().collect()
     }
 }
 
@@ -186,8 +197,8 @@ fn load(
         return merge::merge(world, scene, instance, staged);
     };
     let scene = scene.unwrap_or_else(|| world.spawn(SceneRoot));
-    Streamer::of(world).ledger.instances.insert(scene, Instance { failure: None, ..instance });
-    streamer::request(world, scene, order, arrival);
+    Streamer::of(world).add_instance(scene, Instance { failure: None, ..instance });
+    streamer::request(world, scene, order, arrival, options.budget);
     streamer::add_system(world);
     Ok(scene)
 }
@@ -195,13 +206,22 @@ fn load(
 /// The scene that an entity's [`Subscene`] names, placed where the entity is now.
 fn subscene_instance(world: &World, holder: Entity) -> Result<Instance, SceneError> {
     let subscene = world.get::<Subscene>(holder).map_err(|_| not_a_scene(holder))?;
-    let instances = &world.resource::<Streamer>().ledger.instances;
+    let instances = &world.resource::<Streamer>().instances;
     let outer = world.get::<SceneMember>(holder).ok().and_then(|of| instances.get(&of.scene()));
     let (address, origin) = match outer {
         Some(outer) => (outer.address.subscene(&subscene.file), outer.offset),
         None => (Address::named(&subscene.file), LocalTransform::IDENTITY),
     };
     Ok(Instance::new(address, placement::pose_of(world.store(), holder).unwrap_or(origin), false))
+}
+
+fn require_section(world: &World, scene: Entity, section: u32) -> Result<(), SceneError> {
+    let SceneStatus { file, sections, .. } =
+        world.scene_status(scene).ok_or_else(|| not_a_scene(scene))?;
+    match sections.is_empty() || sections.contains(&section) {
+        true => Ok(()),
+        false => Err(SceneError::no_section(section).in_file(file)),
+    }
 }
 
 fn not_a_scene(entity: Entity) -> SceneError {

@@ -18,6 +18,7 @@ pub struct LoadOptions {
     pub(super) sections: Option<BTreeSet<u32>>,
     pub(super) new_instance: bool,
     pub(super) offset: LocalTransform,
+    pub(super) budget: Option<u32>,
 }
 
 /// When a background load is merged.
@@ -36,6 +37,7 @@ impl LoadOptions {
             sections: None,
             new_instance: false,
             offset: LocalTransform::IDENTITY,
+            budget: None,
         }
     }
 
@@ -54,6 +56,16 @@ impl LoadOptions {
     /// on timing, so runs can differ.
     pub fn when_ready(self) -> Self {
         Self { arrival: Some(Arrival::WhenReady), ..self }
+    }
+
+    /// Spreads the arrival over as many frames as it takes to add at most `count` entities in each.
+    /// It starts in the frame in which it would otherwise arrive. A blocking load ignores this.
+    ///
+    /// An entity arrives no earlier than those that it refers to, and a child no earlier than its
+    /// parent. Entities that refer to each other arrive together, even if they are more than `count`.
+    /// [`SceneStreaming`](crate::SceneStreaming) has an example.
+    pub fn entities_per_frame(self, count: u32) -> Self {
+        Self { budget: Some(count.max(1)), ..self }
     }
 
     /// Loads only these sections, and section 0.

@@ -8,7 +8,7 @@ use dotwork_macros::Data;
 use dotwork_storage::{BlobSet, ComponentId, Entity, Store};
 use dotwork_transform::LocalTransform;
 
-use super::files::{Address, Opener, Provided};
+use super::files::{Address, Opener, Provided, Provider};
 use super::placement::{place, pose_of};
 use crate::baked::{StagedSection, read_sections};
 use crate::components::entities_with;
@@ -31,6 +31,8 @@ pub(super) struct Order {
 pub(super) struct Surroundings {
     pub types: KnownTypes,
     pub provided: Provided,
+    pub provider: Option<Provider>,
+    /// The folder outside which no file is opened, with its links followed.
     pub root: Option<Arc<std::path::Path>>,
     pub blobs: Arc<BlobSet>,
 }
@@ -46,17 +48,20 @@ pub(super) struct StagedScene {
 }
 
 impl Order {
-    fn whole(address: Address) -> Self {
+    pub fn whole(address: Address) -> Self {
         Self { address, offset: LocalTransform::IDENTITY, sections: None, except: BTreeSet::new() }
+    }
+
+    /// Whether it reads all that `other` does, of the same instance.
+    pub fn covers(&self, other: &Self) -> bool {
+        (&self.address, self.offset, &self.sections)
+            == (&other.address, other.offset, &other.sections)
+            && self.except.is_subset(&other.except)
     }
 
     pub fn stage(&self, surroundings: &Surroundings) -> Result<StagedScene, SceneError> {
         let mut stager = Stager {
-            opener: Opener::new(
-                &surroundings.provided,
-                surroundings.root.as_deref(),
-                &surroundings.blobs,
-            ),
+            opener: Opener::new(surroundings),
             types: &surroundings.types,
             sizes: BTreeMap::new(),
             measured: BTreeMap::new(),

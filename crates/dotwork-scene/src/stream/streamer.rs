@@ -1,35 +1,41 @@
 //! Runs background loads, and merges each at the start of the frame that it is due in.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem;
+use std::path::Path;
 use std::sync::Arc;
 
 use dotwork_ecs::{BoxError, Group, IntoSystem, World};
-use dotwork_jobs::Task;
-use dotwork_storage::{BlobSet, ComponentId, Entity};
+use dotwork_storage::{ComponentId, Entity};
 
-use super::files::Provided;
-use super::ledger::{Ledger, Request};
+use super::departures::{self, Departures};
+use super::files::{Address, Provided, Provider};
+use super::gradual::{self, Spent};
+use super::ledger::{Gradual, Instance, Ledger, Request, SceneStatus};
 use super::options::Arrival;
-use super::staging::{Order, StagedScene, Surroundings};
+use super::queue::{Load, Queue, Reading, Ticket};
+use super::resident::ResidentBlobs;
+use super::slices::SlicedScene;
+use super::staging::{Order, Surroundings};
 use super::{merge, unload};
 use crate::file::KnownTypes;
 use crate::{SceneError, SceneMember};
 
-/// The resource behind [`Scenes`](crate::Scenes). Only its ledger affects what happens; the rest is
-/// the host's input, or can be made again.
+/// The resource behind [`Scenes`](crate::Scenes). Only what goes into its [`Ledger`] affects what
+/// happens; the rest is the host's input, or can be made again.
 #[derive(Default)]
 pub(super) struct Streamer {
-    pub ledger: Ledger,
+    /// By scene entity.
+    pub instances: BTreeMap<Entity, Instance>,
+    /// The instances that loading their files again gives. A file can have several, until those
+    /// whose entities have been destroyed are unloaded.
+    primaries: BTreeSet<(Address, Entity)>,
+    pub queue: Queue,
+    pub departures: Departures,
     pub provided: Provided,
-    pub root: Option<Arc<std::path::Path>>,
-    /// The blobs of each loaded section, for later loads to share.
-    pub blobs: BTreeMap<(Entity, u32), BlobSet>,
-    /// For each of the ledger's requests, its reading if that has been started.
-    readings: Vec<Option<Reading>>,
+    pub provider: Option<Provider>,
+    pub root: Option<Arc<Path>>,
+    pub blobs: ResidentBlobs,
 }
-
-type Reading = Task<Result<StagedScene, SceneError>>;
 
 /// Makes the ledger part of the world's saves and snapshots.
 pub(crate) fn keep_ledger(world: &mut World) {
@@ -40,26 +46,28 @@ pub(crate) fn keep_ledger(world: &mut World) {
 }
 
 fn capture_ledger(world: &World) -> Result<Option<Ledger>, BoxError> {
-    let ledger = &world.resource::<Streamer>().ledger;
-    Ok((!ledger.instances.is_empty()).then(|| ledger.clone()))
+    let Streamer { instances, queue, departures, .. } = world.resource();
+    let (instances, departures) = (instances.clone(), departures.to_vec());
+    let is_needed = !instances.is_empty() || !departures.is_empty();
+    Ok(is_needed.then(|| Ledger { instances, requests: queue.requests(), departures }))
 }
 
 fn restore_ledger(world: &mut World, ledger: Option<Ledger>) {
     if ledger.is_some() {
         add_system(world);
     }
+    let Ledger { instances, requests, departures } = ledger.unwrap_or_default();
+    let frame = world.time().frame();
     let streamer = world.resource_mut::<Streamer>();
-    let old = mem::replace(&mut streamer.ledger, ledger.unwrap_or_default());
-    // A rollback usually finds the same loads under way, and need not read them again.
-    let mut old: Vec<_> = old.requests.into_iter().zip(mem::take(&mut streamer.readings)).collect();
-    for request in &streamer.ledger.requests {
-        let same = old.iter_mut().find(|(was, task)| task.is_some() && was.order == request.order);
-        streamer.readings.push(same.and_then(|(_, task)| task.take()));
-    }
-    let instances = &streamer.ledger.instances;
-    streamer.blobs.retain(|(scene, section), _| {
-        instances.get(scene).is_some_and(|instance| instance.loaded.contains(section))
+    streamer.blobs.retain(|scene, section| {
+        instances.get(&scene).is_some_and(|instance| instance.loaded.contains(&section))
     });
+    let primaries = instances.iter().filter(|(_, instance)| instance.is_primary);
+    streamer.primaries = primaries.map(|(&scene, it)| (it.address.clone(), scene)).collect();
+    streamer.instances = instances;
+    streamer.queue.restore(requests, frame);
+    streamer.departures = Departures::default();
+    streamer.departures.extend(departures);
 }
 
 pub(super) fn add_system(world: &mut World) {
@@ -74,74 +82,116 @@ impl Streamer {
         world.resource_mut()
     }
 
-    /// Forgets the requests that fail `keep`. Their reading is left to finish unseen.
-    pub fn retain_requests(&mut self, mut keep: impl FnMut(&mut Request) -> bool) {
-        let all = mem::take(&mut self.ledger.requests).into_iter().zip(self.readings.drain(..));
-        let kept =
-            all.filter_map(|(mut request, task)| keep(&mut request).then_some((request, task)));
-        (self.ledger.requests, self.readings) = kept.unzip();
+    pub fn primaries(&self, address: &Address) -> Vec<Entity> {
+        let from = self.primaries.range((address.clone(), Entity::NULL)..);
+        from.take_while(|(theirs, _)| theirs == address).map(|&(_, scene)| scene).collect()
     }
 
-    /// Takes out the first request that is due. Those that wait to be ready keep their order.
-    fn take_due(&mut self) -> Option<(Request, Reading)> {
-        let mut is_first_waiting = true;
-        let mut all = self.ledger.requests.iter().zip(&self.readings);
-        let due = all.position(|(request, reading)| match (request.arrival, reading) {
-            (_, None) => false,
-            (Arrival::AfterFrames(frames), _) => frames == 0,
-            (Arrival::WhenReady, Some(task)) => {
-                mem::take(&mut is_first_waiting) && task.is_complete()
+    pub fn add_instance(&mut self, scene: Entity, instance: Instance) {
+        self.primaries.extend(instance.is_primary.then(|| (instance.address.clone(), scene)));
+        self.instances.insert(scene, instance);
+    }
+
+    /// Takes a scene out of the ledger, with its loads.
+    pub fn forget(&mut self, scene: Entity) {
+        self.cancel(scene, 0);
+        if let Some(instance) = self.instances.remove(&scene) {
+            self.primaries.remove(&(instance.address, scene));
+        }
+    }
+
+    /// Records that a section is no longer loaded or wanted, or for section 0 that none is. It gives
+    /// those among them that have entities in the world.
+    pub fn cancel(&mut self, scene: Entity, section: u32) -> BTreeSet<u32> {
+        let Some(instance) = self.instances.get_mut(&scene) else { return BTreeSet::new() };
+        let goes = |number: u32| section == 0 || number == section;
+        let mut going: BTreeSet<u32> = instance.loaded.extract_if(.., |&it| goes(it)).collect();
+        going.iter().for_each(|&number| self.blobs.remove(scene, number));
+        for ticket in self.queue.of(scene).map(|(ticket, _)| ticket).collect::<Vec<Ticket>>() {
+            let Some(Load { request, .. }) = self.queue.get_mut(ticket) else { continue };
+            request.cancelled.insert(section);
+            let progress = request.gradual.as_mut().map(|gradual| &mut gradual.progress);
+            going.extend(
+                progress.and_then(|it| it.take_if(|it| goes(it.section))).map(|it| it.section),
+            );
+            if section == 0 {
+                self.queue.remove(ticket);
             }
-        })?;
-        Some((self.ledger.requests.remove(due), self.readings.remove(due)?))
+        }
+        going
+    }
+
+    pub fn note_failure(&mut self, scene: Entity, error: &SceneError) {
+        self.instances.entry(scene).and_modify(|it| it.failure = Some(error.to_string()));
+    }
+
+    pub fn status(&self, scene: Entity) -> Option<SceneStatus> {
+        Some(self.instances.get(&scene)?.status(self.queue.within(scene).next().is_some()))
     }
 }
 
 pub(super) fn surroundings(world: &mut World) -> Surroundings {
     world.register::<SceneMember>();
     let types = KnownTypes::of(world.store());
-    let (streamer, mut blobs) = (Streamer::of(world), BlobSet::default());
-    streamer.blobs.values().flat_map(BlobSet::iter).for_each(|blob| blobs.insert(blob));
-    Surroundings {
-        types,
-        provided: streamer.provided.clone(),
-        root: streamer.root.clone(),
-        blobs: Arc::new(blobs),
+    let Streamer { provided, provider, root, blobs, .. } = Streamer::of(world);
+    let (provided, provider, root) = (provided.clone(), provider.clone(), root.clone());
+    Surroundings { types, provided, provider, root, blobs: Arc::new(blobs.all()) }
+}
+
+/// Starts to read for a load, unless that has been done.
+pub(super) fn start_reading(world: &mut World, ticket: Ticket) {
+    let Some(Load { request, reading: None }) = Streamer::of(world).queue.get_mut(ticket) else {
+        return;
+    };
+    let (order, budget) = (request.order.clone(), request.gradual.as_ref().map(|it| it.budget));
+    let reading = read(world, order, budget);
+    Streamer::of(world).queue.get_mut(ticket).expect("it was just seen").reading = Some(reading);
+}
+
+fn read(world: &mut World, order: Order, budget: Option<u32>) -> Reading {
+    let surroundings = surroundings(world);
+    let (stage, jobs) =
+        (move || order.stage(&surroundings), world.scheduler().labelled("read scene"));
+    match budget {
+        Some(budget) => {
+            Reading::Slicing(jobs.background(move || SlicedScene::new(stage()?, budget)))
+        }
+        None => Reading::Whole(jobs.background(stage)),
     }
 }
 
-fn start_reading(world: &mut World, order: Order) -> Reading {
-    let surroundings = surroundings(world);
-    world.scheduler().labelled("read scene").background(move || order.stage(&surroundings))
-}
-
 /// Starts a background load, unless the same one is under way and arrives no later.
-pub(super) fn request(world: &mut World, scene: Entity, order: Order, arrival: Arrival) {
-    let is_repeat = Streamer::of(world).ledger.requests.iter().any(|earlier| {
+pub(super) fn request(
+    world: &mut World,
+    scene: Entity,
+    order: Order,
+    arrival: Arrival,
+    budget: Option<u32>,
+) {
+    let is_repeat = Streamer::of(world).queue.of(scene).any(|(_, earlier)| {
         let in_time = match (earlier.arrival, arrival) {
             (Arrival::AfterFrames(earlier), Arrival::AfterFrames(now)) => earlier <= now,
+            (Arrival::AfterFrames(0), Arrival::WhenReady) => true,
             (earlier, now) => earlier == now,
         };
-        earlier.scene == scene && earlier.order == order && earlier.cancelled.is_empty() && in_time
+        let is_as_fast =
+            earlier.gradual.as_ref().is_none_or(|it| budget.is_some_and(|now| now <= it.budget));
+        earlier.order.covers(&order) && earlier.cancelled.is_empty() && in_time && is_as_fast
     });
     if !is_repeat {
-        let (reading, streamer) = (start_reading(world, order.clone()), Streamer::of(world));
-        streamer.ledger.requests.push(Request {
-            scene,
-            order,
-            arrival,
-            cancelled: BTreeSet::new(),
-        });
-        streamer.readings.push(Some(reading));
+        let reading = read(world, order.clone(), budget);
+        let gradual = budget.map(|budget| Gradual { budget, outer: Vec::new(), progress: None });
+        let request = Request { scene, order, arrival, cancelled: BTreeSet::new(), gradual };
+        Streamer::of(world).queue.push(request, Some(reading));
     }
 }
 
 /// Unloads the scenes whose scene entities have been destroyed.
 fn sweep(world: &mut World) {
-    let scenes = world.resource::<Streamer>().ledger.instances.keys().copied();
+    let scenes = world.resource::<Streamer>().instances.keys().copied();
     let orphans: Vec<Entity> = scenes.filter(|&scene| !is_standing(world, scene)).collect();
     if !orphans.is_empty() {
-        unload::scenes(world, orphans);
+        unload::scenes(world, &orphans, None);
     }
 }
 
@@ -151,36 +201,62 @@ pub(super) fn is_standing(world: &World, entity: Entity) -> bool {
 
 fn stream_scenes(world: &mut World) -> Result<(), BoxError> {
     sweep(world);
-    for index in 0..Streamer::of(world).readings.len() {
-        let streamer = Streamer::of(world);
-        let request = &mut streamer.ledger.requests[index];
-        if let Arrival::AfterFrames(frames) = &mut request.arrival {
+    let (frame, mut last) = (world.time().frame(), Ticket::default());
+    Streamer::of(world).queue.forget_ended(frame);
+    while let Some((ticket, load)) = Streamer::of(world).queue.after(last) {
+        if let Arrival::AfterFrames(frames) = &mut load.request.arrival {
             *frames = frames.saturating_sub(1);
         }
-        if streamer.readings[index].is_none() {
-            let order = request.order.clone();
-            Streamer::of(world).readings[index] = Some(start_reading(world, order));
-        }
+        start_reading(world, ticket);
+        last = ticket;
     }
-    let mut errors = Vec::new();
-    while let Some((request, reading)) = Streamer::of(world).take_due() {
-        if let Err(error) = arrive(world, &request, reading) {
-            if let Some(instance) = Streamer::of(world).ledger.instances.get_mut(&request.scene) {
-                instance.failure = Some(error.to_string());
+
+    let (mut spent, mut errors) = (Spent::default(), Vec::new());
+    departures::advance(world, &mut spent);
+    // Loads that arrive when they are ready keep their order.
+    let (mut last, mut is_any_unready) = (Ticket::default(), false);
+    while let Some((ticket, Load { request, reading })) = Streamer::of(world).queue.after(last) {
+        last = ticket;
+        let is_due = match request.arrival {
+            Arrival::AfterFrames(frames) => frames == 0,
+            Arrival::WhenReady => {
+                is_any_unready |= !reading.as_ref().is_some_and(Reading::is_complete);
+                !is_any_unready
             }
-            errors.push(error);
-        }
+        };
+        errors.extend(match request.gradual {
+            _ if !is_due => None,
+            Some(_) => gradual::advance(world, ticket, Some(&mut spent)).err(),
+            None => arrive(world, ticket).err(),
+        });
     }
     errors.into_iter().reduce(SceneError::and).map_or(Ok(()), |error| Err(error.into()))
 }
 
-fn arrive(world: &mut World, request: &Request, reading: Reading) -> Result<(), SceneError> {
-    // The hooks of an earlier arrival may have destroyed the scene entity.
-    let instance = Streamer::of(world).ledger.instances.get(&request.scene).cloned();
-    let Some(instance) = instance.filter(|_| is_standing(world, request.scene)) else {
+/// Completes whatever is gradually arriving in a scene or leaving it, ahead of a load that cannot wait.
+pub(super) fn settle(world: &mut World, scene: Entity) -> Result<(), SceneError> {
+    unload::finish(world, scene);
+    gradual::finish(world, scene)
+}
+
+/// Merges a load that is due, all at once.
+fn arrive(world: &mut World, ticket: Ticket) -> Result<(), SceneError> {
+    start_reading(world, ticket);
+    let Some(Load { request, reading: Some(Reading::Whole(reading)) }) =
+        Streamer::of(world).queue.remove(ticket)
+    else {
         return Ok(());
     };
-    let mut staged = reading.complete()?;
-    staged.sections.retain(|(section, _)| !request.cancelled.contains(&section.number));
-    merge::merge(world, Some(request.scene), instance, staged).map(drop)
+    let merge = || {
+        settle(world, request.scene)?;
+        // The hooks of an earlier arrival may have destroyed the scene entity.
+        let instance = Streamer::of(world).instances.get(&request.scene).cloned();
+        let Some(instance) = instance.filter(|_| is_standing(world, request.scene)) else {
+            return Ok(());
+        };
+        let mut staged = reading.complete()?;
+        staged.sections.retain(|(section, _)| !request.cancelled.contains(&section.number));
+        merge::merge(world, Some(request.scene), instance, staged).map(drop)
+    };
+    merge().inspect_err(|error| Streamer::of(world).note_failure(request.scene, error))
 }

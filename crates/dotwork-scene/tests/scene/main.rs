@@ -10,6 +10,7 @@ mod diff;
 mod fixtures;
 mod forge;
 mod game;
+mod gradual;
 mod hierarchy;
 mod loading;
 mod migration;

@@ -174,6 +174,13 @@ impl Store {
         names(a).cmp(names(b))
     }
 
+    /// The chunks whose value of a shared component has an encoding that starts with `prefix`, and
+    /// perhaps a few others. They come in no particular order.
+    #[doc(hidden)]
+    pub fn chunks_sharing_prefix(&self, component: ComponentId, prefix: [u8; 8]) -> Vec<ChunkId> {
+        self.shared.chunks_with_prefix(component, prefix)
+    }
+
     /// Sorts chunks into the order in which queries visit them.
     pub fn sort_chunks(&self, chunks: &mut [ChunkId]) {
         chunks.sort_unstable_by(|&a, &b| match (self.chunk(a), self.chunk(b)) {

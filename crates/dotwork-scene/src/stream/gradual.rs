@@ -1,0 +1,229 @@
+//! Brings the slices of a gradual load into the world, as many in a frame as its budget allows.
+//!
+//! How far a load has come is in its request, which is saved. That is brought up to date before any
+//! hook runs, and looked up again afterwards, since a hook may load or unload anything.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use dotwork_ecs::{LoadRules, Loaded, World};
+use dotwork_storage::Entity;
+
+use super::ledger::{Gradual, Instance, Progress, Request};
+use super::options::Arrival;
+use super::queue::{Reading, Ticket};
+use super::slices::{Slice, SlicedScene, SlicedSection};
+use super::staging::changed_file;
+use super::streamer::{self, Streamer, is_standing};
+use super::unload;
+use crate::baked::Link;
+use crate::{SceneError, SceneMember};
+
+/// How many entities gradual loads and unloads have created and destroyed in this frame.
+#[derive(Default)]
+pub(super) struct Spent(pub usize);
+
+impl Spent {
+    /// The first piece of work in a frame is always allowed, so that one that cannot be divided
+    /// gets its turn.
+    fn allows(&self, entities: u32, budget: u32) -> bool {
+        self.0 == 0 || self.0 + entities as usize <= budget as usize
+    }
+}
+
+/// Completes the gradual loads of `scene` that have begun, with the subscenes that they bring.
+pub(super) fn finish(world: &mut World, scene: Entity) -> Result<(), SceneError> {
+    loop {
+        let has_begun = |(_, request): &(Ticket, &Request)| {
+            request.gradual.is_some() && request.arrival == Arrival::AfterFrames(0)
+        };
+        let queue = &Streamer::of(world).queue;
+        // One that is in the middle of a section must be the first.
+        let in_section =
+            queue.within(scene).find(|(_, request)| request.partial_section().is_some());
+        let Some((ticket, _)) = in_section.or(queue.within(scene).find(has_begun)) else {
+            return Ok(());
+        };
+        advance(world, ticket, None)?;
+    }
+}
+
+/// Goes on with a gradual load that is due, as far as `spent` allows or, with none, to its end. A
+/// load that fails is removed, with what had arrived of its unfinished section.
+pub(super) fn advance(
+    world: &mut World,
+    ticket: Ticket,
+    mut spent: Option<&mut Spent>,
+) -> Result<(), SceneError> {
+    let mut run = || {
+        while step(world, ticket, spent.as_deref_mut())? {}
+        Ok(())
+    };
+    run().inspect_err(|error| {
+        let Some(load) = Streamer::of(world).queue.remove(ticket) else { return };
+        Streamer::of(world).note_failure(load.request.scene, error);
+        if let Some(section) = load.request.partial_section() {
+            unload::remains(world, load.request.scene, section);
+        }
+    })
+}
+
+/// The slices of a load, for which this waits if need be.
+fn slices_of(world: &mut World, ticket: Ticket) -> Result<Arc<SlicedScene>, SceneError> {
+    streamer::start_reading(world, ticket);
+    let load = Streamer::of(world).queue.get_mut(ticket).expect("the load was just seen");
+    let sliced = match load.reading.take() {
+        Some(Reading::Slicing(task)) => task.complete()?,
+        Some(Reading::Sliced(sliced)) => sliced,
+        _ => unreachable!("a gradual load is read in slices"),
+    };
+    load.reading = Some(Reading::Sliced(sliced.clone()));
+    Ok(sliced)
+}
+
+/// Brings in one slice, and gives whether to go on.
+fn step(world: &mut World, ticket: Ticket, spent: Option<&mut Spent>) -> Result<bool, SceneError> {
+    let Some(load) = Streamer::of(world).queue.get_mut(ticket) else { return Ok(false) };
+    load.request.arrival = Arrival::AfterFrames(0);
+    let (scene, is_in_section) = (load.request.scene, load.request.partial_section().is_some());
+    if !is_standing(world, scene) || !Streamer::of(world).instances.contains_key(&scene) {
+        // If its scene entity has been destroyed, the next frame unloads what has arrived.
+        Streamer::of(world).queue.remove(ticket);
+        return Ok(false);
+    }
+    if !is_in_section && Streamer::of(world).departures.concern(scene) {
+        return Ok(spent.is_none() && unload::finish(world, scene));
+    }
+    let sliced = slices_of(world, ticket)?;
+    let queue = &Streamer::of(world).queue;
+    if !is_in_section && queue.of(scene).any(|(_, other)| other.partial_section().is_some()) {
+        return Ok(false);
+    }
+    let (request, instance) = state_of(world, ticket);
+    if (is_in_section || !instance.loaded.is_empty()) && instance.checksum != sliced.checksum {
+        return Err(changed_file(&sliced.address));
+    }
+    let is_next = |section: &&SlicedSection| match request.partial_section() {
+        Some(partial) => section.number == partial,
+        None => {
+            ![&instance.loaded, &request.cancelled].iter().any(|it| it.contains(&section.number))
+        }
+    };
+    let Some(section) = sliced.sections.iter().find(is_next) else {
+        end(world, ticket);
+        return Ok(false);
+    };
+    let Gradual { budget, progress, .. } = gradual_of(request);
+    let slice = match &*progress {
+        Some(progress) if progress.layout != section.layout => None,
+        progress => section.slices.get(progress.as_ref().map_or(0, |it| it.slices as usize)),
+    };
+    let Some(slice) = slice else {
+        // A save's program cut the section differently, as it knew other types. It starts again.
+        *progress = None;
+        unload::remains(world, scene, section.number);
+        return Ok(true);
+    };
+    if let Some(spent) = spent {
+        if !spent.allows(slice.entities, *budget) {
+            return Ok(false);
+        }
+        spent.0 += slice.entities as usize;
+    }
+    let created = hand_over(world, ticket, &sliced, section, slice)
+        .map_err(|error| error.in_file(&sliced.address))?;
+    LoadRules::prepare_all(world, None);
+    world.finish_load(Loaded::Scene(&created));
+    world.run_add_hooks(&created);
+    Ok(true)
+}
+
+fn end(world: &mut World, ticket: Ticket) {
+    let (frame, may_roll_back) = (world.time().frame(), world.restore_count() > 0);
+    let queue = &mut Streamer::of(world).queue;
+    if may_roll_back { queue.retire(ticket, frame) } else { _ = queue.remove(ticket) }
+}
+
+/// Moves a slice into the world and records that. It gives the entities, whose hooks have not run.
+fn hand_over(
+    world: &mut World,
+    ticket: Ticket,
+    sliced: &SlicedScene,
+    section: &SlicedSection,
+    slice: &Slice,
+) -> Result<Vec<Entity>, SceneError> {
+    let mut store = slice.decode()?;
+    world.store_mut().agree_on_types(&mut store)?;
+    let (request, instance) = state_of(world, ticket);
+    let (scene, anchors) = (request.scene, instance.anchors.clone());
+    (instance.address, instance.checksum) = (sliced.address.clone(), sliced.checksum);
+    instance.all_sections.clone_from(&sliced.all_sections);
+    let progress = gradual_of(request).progress.get_or_insert(Progress {
+        section: section.number,
+        layout: section.layout,
+        slices: 0,
+        exports: Vec::new(),
+    });
+    progress.slices += 1;
+    let is_last = progress.slices as usize == section.slices.len();
+    let mut exports = std::mem::take(&mut progress.exports);
+
+    let member = store.share(SceneMember::new(scene, section.number));
+    store.set_shared_on_chunks(&store.chunks_in_order(), &member)?;
+    let outside = |reference: Entity| Slice::resolve(reference, &exports, &anchors);
+    let moved = world.store_mut().move_all_linked(&mut store, &outside)?;
+    let created: Vec<Entity> =
+        (0..slice.entities).map(|row| moved.get(Link::Own(row).encode())).collect();
+    exports.extend(slice.exports.iter().map(|&row| created[row as usize]));
+
+    let progress = &mut gradual_of(state_of(world, ticket).0).progress;
+    if is_last {
+        *progress = None;
+        complete(world, ticket, section, &exports);
+    } else if let Some(progress) = progress {
+        progress.exports = exports;
+    }
+    Ok(created)
+}
+
+/// The request and the instance of a load that is known to be under way.
+fn state_of(world: &mut World, ticket: Ticket) -> (&mut Request, &mut Instance) {
+    let Streamer { queue, instances, .. } = Streamer::of(world);
+    let request = &mut queue.get_mut(ticket).expect("no hook has run since it was seen").request;
+    let instance = instances.get_mut(&request.scene).expect("no hook has run since it was seen");
+    (request, instance)
+}
+
+fn gradual_of(request: &mut Request) -> &mut Gradual {
+    request.gradual.as_mut().expect("the load is gradual")
+}
+
+/// Records that a section has arrived, and asks for the subscenes that load with it.
+fn complete(world: &mut World, ticket: Ticket, section: &SlicedSection, exports: &[Entity]) {
+    let export = |index: usize| exports.get(index).copied().unwrap_or_default();
+    let (request, instance) = state_of(world, ticket);
+    instance.loaded.insert(section.number);
+    if section.number == 0 {
+        instance.anchors = section.anchors.iter().copied().map(export).collect();
+    }
+    let (scene, checksum, outer) = (request.scene, instance.checksum, request.scenes().collect());
+    let gradual = Gradual { budget: gradual_of(request).budget, outer, progress: None };
+    Streamer::of(world).blobs.add(scene, section.number, checksum, section.blobs.clone());
+    world.store_mut().release_spare_blocks();
+
+    for (holder, order, sliced) in &section.subscenes {
+        let scene = export(*holder);
+        if is_standing(world, scene) && !Streamer::of(world).instances.contains_key(&scene) {
+            let streamer = Streamer::of(world);
+            streamer.add_instance(scene, Instance::new(order.address.clone(), order.offset, false));
+            let inner = Request {
+                scene,
+                order: order.clone(),
+                arrival: Arrival::AfterFrames(0),
+                cancelled: BTreeSet::new(),
+                gradual: Some(gradual.clone()),
+            };
+            streamer.queue.push(inner, Some(Reading::Sliced(sliced.clone())));
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The loads that are under way, in the order requested, with their readings.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::sync::Arc;
+
+use dotwork_jobs::Task;
+use dotwork_storage::{Encoded, Entity};
+
+use super::ledger::Request;
+use super::slices::SlicedScene;
+use super::staging::StagedScene;
+use crate::SceneError;
+
+/// For how many frames a world that rolls back keeps the slices of a load that has ended.
+const FRAMES_KEPT: u64 = 64;
+
+pub(super) enum Reading {
+    Whole(Task<Result<StagedScene, SceneError>>),
+    Slicing(Task<Result<Arc<SlicedScene>, SceneError>>),
+    Sliced(Arc<SlicedScene>),
+}
+
+impl Reading {
+    pub fn is_complete(&self) -> bool {
+        match self {
+            Self::Whole(task) => task.is_complete(),
+            Self::Slicing(task) => task.is_complete(),
+            Self::Sliced(_) => true,
+        }
+    }
+}
+
+pub(super) struct Load {
+    pub request: Request,
+    /// `None` until it has been started, as after a save has been loaded.
+    pub reading: Option<Reading>,
+}
+
+/// Names a load for as long as it is in the queue. Later loads have greater tickets.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ticket(u64);
+
+#[derive(Default)]
+pub(super) struct Queue {
+    loads: BTreeMap<Ticket, Load>,
+    /// Each load under its scene entity, and under those of the scenes that it is arriving with.
+    by_scene: BTreeSet<(Entity, Ticket)>,
+    last: Ticket,
+    /// The slices of gradual loads that have ended, by [key](key_of) and with the frame in which they
+    /// did, in case a rollback resumes one.
+    ended: BTreeMap<Vec<u8>, (u64, Arc<SlicedScene>)>,
+}
+
+/// Loads with equal keys read the same thing.
+fn key_of(request: &Request) -> Vec<u8> {
+    Encoded::of(&(request.order.clone(), request.gradual.as_ref().map(|it| it.budget))).bytes
+}
+
+impl Queue {
+    pub fn push(&mut self, request: Request, reading: Option<Reading>) {
+        self.last.0 += 1;
+        self.by_scene.extend(request.scenes().map(|scene| (scene, self.last)));
+        self.loads.insert(self.last, Load { request, reading });
+    }
+
+    /// A reading that is dropped is left to finish unseen.
+    pub fn remove(&mut self, ticket: Ticket) -> Option<Load> {
+        let load = self.loads.remove(&ticket)?;
+        load.request.scenes().for_each(|scene| _ = self.by_scene.remove(&(scene, ticket)));
+        Some(load)
+    }
+
+    /// Removes a load, and keeps its slices for a while.
+    pub fn retire(&mut self, ticket: Ticket, frame: u64) {
+        if let Some(Load { request, reading: Some(Reading::Sliced(scene)) }) = self.remove(ticket) {
+            self.ended.insert(key_of(&request), (frame, scene));
+        }
+    }
+
+    pub fn forget_ended(&mut self, frame: u64) {
+        self.ended.retain(|_, (ended, _)| ended.abs_diff(frame) < FRAMES_KEPT);
+    }
+
+    pub fn get_mut(&mut self, ticket: Ticket) -> Option<&mut Load> {
+        self.loads.get_mut(&ticket)
+    }
+
+    /// The first load after `ticket`. The default ticket is before all others.
+    pub fn after(&mut self, ticket: Ticket) -> Option<(Ticket, &mut Load)> {
+        self.loads.range_mut(Ticket(ticket.0 + 1)..).next().map(|(&ticket, load)| (ticket, load))
+    }
+
+    /// The loads of a scene, and of the subscenes that are arriving with it.
+    pub fn within(&self, scene: Entity) -> impl Iterator<Item = (Ticket, &Request)> {
+        let tickets = self.by_scene.range((scene, Ticket(0))..=(scene, Ticket(u64::MAX)));
+        tickets.map(|(_, ticket)| (*ticket, &self.loads[ticket].request))
+    }
+
+    /// The loads of a scene itself.
+    pub fn of(&self, scene: Entity) -> impl Iterator<Item = (Ticket, &Request)> {
+        self.within(scene).filter(move |(_, request)| request.scene == scene)
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.loads.values().map(|load| load.request.clone()).collect()
+    }
+
+    /// Replaces the requests. A rollback usually finds the same loads under way, so their readings
+    /// are kept.
+    pub fn restore(&mut self, requests: Vec<Request>, frame: u64) {
+        self.by_scene.clear();
+        let mut readings = HashMap::<Vec<u8>, VecDeque<Reading>>::new();
+        for Load { request, reading } in std::mem::take(&mut self.loads).into_values() {
+            match reading {
+                Some(Reading::Sliced(scene)) => {
+                    _ = self.ended.insert(key_of(&request), (frame, scene))
+                }
+                reading => readings.entry(key_of(&request)).or_default().extend(reading),
+            }
+        }
+        for request in requests {
+            let key = key_of(&request);
+            let kept = self.ended.get(&key).map(|(_, scene)| Reading::Sliced(scene.clone()));
+            self.push(request, kept.or_else(|| readings.get_mut(&key)?.pop_front()));
+        }
+    }
+}
