@@ -84,7 +84,7 @@ pub mod __ecs {
     pub use inventory;
 
     pub use crate::query::{RawItem, RawSlices};
-    pub use crate::simd_choice::{KnownSimd, SimdProbe, SimdSource, UnknownSimd};
+    pub use crate::simd_choice::{KnownSimd, QueryLoop, SimdProbe, SimdSource, UnknownSimd};
     #[cfg(feature = "discover")]
     pub use crate::system::DiscoveredSystem;
     pub use crate::system::RawParam;

@@ -115,6 +115,13 @@ impl Archetype {
         self.members.contains(component)
     }
 
+    /// A set bit for each of its types whose id is below 256.
+    #[inline]
+    #[doc(hidden)]
+    pub fn low_type_bits(&self) -> &[u64; 4] {
+        &self.members.low_bits
+    }
+
     /// Its chunks, in the order in which queries visit them.
     #[inline]
     pub fn chunks(&self) -> &[ChunkId] {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::slice;
 
 use dotwork_storage::{
-    Block, Blocks, ChunkComponent, ChunkId, Component, ComponentId, Enableable, Entity,
+    Block, Blocks, ChunkComponent, ChunkId, Component, ComponentId, Enableable, Entity, SPAN_ROWS,
     SharedComponent, Span, Store, Tick, prefetch,
 };
 
@@ -35,9 +35,6 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
     /// Whether the items of one chunk all write one value.
     const WRITES_CHUNK: bool = false;
 
-    /// Whether `open` takes the id of a chunk that does not exist, and gives `None` for it.
-    const REFUSES_UNKNOWN_CHUNKS: bool = false;
-
     /// Registers the types and declares their use.
     fn register(store: &mut Store, terms: &mut Terms) -> Self;
 
@@ -54,6 +51,10 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
     /// The span has a row in use, and the store has had no structural change since `open`.
     #[inline(always)]
     unsafe fn stamp(_columns: Self::Columns, _span: usize, _now: Tick) {}
+
+    /// Asks the processor to fetch what `rows` will touch. They are a few, and may be any.
+    #[inline(always)]
+    fn prefetch(_columns: Self::Columns, _rows: Range<usize>) {}
 
     /// Says that a loop has reached `row`, so that later rows can be fetched early.
     #[inline(always)]
@@ -117,8 +118,6 @@ macro_rules! block_fetch {
             type Tables<'w> = Blocks<'w>;
             type Columns = Block;
 
-            const REFUSES_UNKNOWN_CHUNKS: bool = true;
-
             fn register(store: &mut Store, terms: &mut Terms) -> Self {
                 const {
                     assert!(
@@ -165,9 +164,27 @@ fn look_ahead<T>(block: Block, row: usize) {
     }
 }
 
+/// Fetches the first and last cache lines of some rows. The processor foresees any between them.
+#[inline(always)]
+fn prefetch_values<T>(block: Block, rows: Range<usize>) {
+    prefetch(block.values::<T>().wrapping_add(rows.start).cast());
+    prefetch(block.values::<T>().wrapping_add(rows.end).cast::<u8>().wrapping_sub(1));
+}
+
+/// Fetches the header of the span that `row` is in.
+#[inline(always)]
+fn prefetch_span(block: Block, row: usize) {
+    prefetch(block.values::<Span>().wrapping_sub(row / SPAN_ROWS + 1).cast());
+}
+
 block_fetch!(Read<T: Component> as Read {
     type Item<'a> = &'a T;
     type Slices<'a> = &'a [T];
+
+    #[inline(always)]
+    fn prefetch(block: Block, rows: Range<usize>) {
+        prefetch_values::<T>(block, rows);
+    }
 
     #[inline(always)]
     fn look_ahead(block: Block, row: usize) {
@@ -190,6 +207,12 @@ block_fetch!(Read<T: Component> as Read {
 block_fetch!(Write<T: Component> as Write {
     type Item<'a> = &'a mut T;
     type Slices<'a> = &'a mut [T];
+
+    #[inline(always)]
+    fn prefetch(block: Block, rows: Range<usize>) {
+        prefetch_span(block, rows.start);
+        prefetch_values::<T>(block, rows);
+    }
 
     #[inline(always)]
     fn look_ahead(block: Block, row: usize) {
@@ -459,8 +482,6 @@ macro_rules! tuple_fetch {
             type Columns = ($($part::Columns,)*);
 
             const WRITES_CHUNK: bool = false $(|| $part::WRITES_CHUNK)*;
-            // The parts are opened in order, until one refuses.
-            const REFUSES_UNKNOWN_CHUNKS: bool = [$($part::REFUSES_UNKNOWN_CHUNKS,)* false][0];
 
             fn register(store: &mut Store, terms: &mut Terms) -> Self {
                 ($($part::register(store, terms),)*)
@@ -480,6 +501,11 @@ macro_rules! tuple_fetch {
             unsafe fn stamp(columns: Self::Columns, span: usize, now: Tick) {
                 // SAFETY: passed on to the caller.
                 unsafe { $($part::stamp(columns.$index, span, now);)* }
+            }
+
+            #[inline(always)]
+            fn prefetch(columns: Self::Columns, rows: Range<usize>) {
+                $($part::prefetch(columns.$index, rows.clone());)*
             }
 
             #[inline(always)]

@@ -5,13 +5,14 @@
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::sync::Arc;
 
 use dotwork_storage::Tick;
 
 use super::selection::{Rows, Selection, Word, count_rows};
-use super::walk::{open_chunk, open_run, open_word};
+use super::walk::{open_chunk, stamp_run, stamp_word};
 use super::{Fetch, QueryData, Run};
 
 /// The rows that an iterator will give.
@@ -31,6 +32,22 @@ impl RowSource<'_> {
     }
 }
 
+/// An `Arc` is dropped through its address, and an iterator whose address is taken must live in
+/// memory. This hands it over by value, so that the loop's state stays in registers.
+struct HeldSelection(ManuallyDrop<Option<Arc<Selection>>>);
+
+impl Drop for HeldSelection {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn release(_selection: Arc<Selection>) {}
+
+        if let Some(selection) = self.0.take() {
+            release(selection);
+        }
+    }
+}
+
 /// Gives the item of each entity that matched when it was made.
 ///
 /// The loop is compiled into its caller. It takes the AVX2 path if that function is marked
@@ -38,7 +55,7 @@ impl RowSource<'_> {
 pub struct Iter<'a, D: QueryData> {
     tables: <D::Fetch as Fetch>::Tables<'a>,
     /// Keeps alive what `all` and `words` borrow, which they must not outlive.
-    _selection: Option<Arc<Selection>>,
+    _selection: HeldSelection,
     all: Rows<'a>,
     next_run: usize,
     /// The columns of the run that is open. There are some whenever `rows`, `word` or `words` has a
@@ -84,7 +101,7 @@ impl<'a, D: QueryData> Iter<'a, D> {
         };
         Self {
             tables,
-            _selection: selection,
+            _selection: HeldSelection(ManuallyDrop::new(selection)),
             all,
             next_run: 0,
             columns: None,
@@ -105,6 +122,28 @@ impl<'a, D: QueryData> Iter<'a, D> {
         D::item(unsafe { D::Fetch::item(self.columns.unwrap_unchecked(), row) })
     }
 
+    /// Makes sure that `rows` has a row. `None` is the end. A scattered row comes alone.
+    #[inline(always)]
+    pub(crate) fn open_next_rows(&mut self) -> Option<()> {
+        while self.rows.is_empty() {
+            if self.word.bits != 0 {
+                let row = self.take_from_word();
+                self.rows = row..row + 1;
+                break;
+            }
+            self.advance()?;
+        }
+        Some(())
+    }
+
+    /// The next item among `rows`. A loop that calls only this is simple enough to be vectorized.
+    #[inline(always)]
+    pub(crate) fn next_of_open_rows(&mut self) -> Option<D::Item<'a>> {
+        let row = self.rows.next()?;
+        // SAFETY: it has just been taken.
+        Some(unsafe { self.item(row) })
+    }
+
     /// Takes the next row of `word`, which must have one.
     #[inline(always)]
     fn take_from_word(&mut self) -> usize {
@@ -119,19 +158,18 @@ impl<'a, D: QueryData> Iter<'a, D> {
         if let [word, later @ ..] = self.words {
             (self.word, self.words) = (*word, later);
             // SAFETY: the promise of `new`, and the word is of the open run.
-            unsafe { open_word::<D::Fetch>(self.columns.unwrap_unchecked(), *word, self.now) };
+            unsafe { stamp_word::<D::Fetch>(self.columns.unwrap_unchecked(), *word, self.now) };
             return Some(());
         }
         let run = *self.all.runs.get(self.next_run)?;
         self.words = self.all.words_of(self.next_run);
         self.next_run += 1;
-        self.columns = Some(if self.words.is_empty() {
+        let columns = *self.columns.insert(open_chunk::<D::Fetch>(self.tables, run.chunk));
+        if self.words.is_empty() {
             self.rows = run.rows();
             // SAFETY: the promise of `new`.
-            unsafe { open_run::<D::Fetch>(self.tables, run, self.now) }
-        } else {
-            open_chunk::<D::Fetch>(self.tables, run.chunk)
-        });
+            unsafe { stamp_run::<D::Fetch>(columns, run, self.now) };
+        }
         Some(())
     }
 }
@@ -139,24 +177,19 @@ impl<'a, D: QueryData> Iter<'a, D> {
 impl<'a, D: QueryData> Iterator for Iter<'a, D> {
     type Item = D::Item<'a>;
 
-    // The shape matters. Every item comes from one place, at the head of a loop that everything else
-    // goes back to. The optimizer can then split a `for` loop into an outer loop over runs and an
-    // inner one over rows, and vectorize that. The row `iter_for` measures whether it does.
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
+        let row = loop {
             if let Some(row) = self.rows.next() {
-                // SAFETY: it has just been taken.
-                return Some(unsafe { self.item(row) });
-            }
-            if self.word.bits == 0 {
-                self.advance()?;
+                break row;
             }
             if self.word.bits != 0 {
-                let row = self.take_from_word();
-                self.rows = row..row + 1;
+                break self.take_from_word();
             }
-        }
+            self.advance()?;
+        };
+        // SAFETY: it has just been taken.
+        Some(unsafe { self.item(row) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -15,6 +15,9 @@ use super::{Fetch, Plan, QueryData, QueryFilter, ReadOnlyData};
 use crate::context::Context;
 use crate::job::{Access, PendingJobs};
 
+/// How many entities [`Lookup::try_get_each`] finds before it gives the first.
+const LOOKUPS_AHEAD: usize = 64;
+
 /// What a lookup remembers about one store.
 pub struct LookupState<D, F> {
     fetch: D,
@@ -42,6 +45,13 @@ impl<D: Fetch, F: QueryFilter> LookupState<D, F> {
         };
         let (fetch, plan) = plan_query::<D, F>(store, terms);
         Self { fetch, plan: Arc::new(plan), conflicts: PendingJobs::default(), filter: PhantomData }
+    }
+
+    /// Kept out of line, so that a closure with a lookup in it stays small enough to be inlined.
+    #[cold]
+    #[inline(never)]
+    fn refusal(&self, store: &Store, entity: Entity) -> Error {
+        self.plan.refusal(store, entity)
     }
 
     /// # Safety
@@ -73,6 +83,9 @@ pub struct Grant<'w, D, F> {
     pub(crate) now: Tick,
     pub(crate) conflicts: Option<&'w PendingJobs>,
 }
+
+/// The columns and row of an entity, if it matches.
+type Found<D> = Option<(<<D as QueryData>::Fetch as Fetch>::Columns, usize)>;
 
 /// The data `D` of any entity, by handle. It is a system parameter, an argument for jobs, and comes
 /// from [`World::lookup`](crate::World::lookup) too.
@@ -112,10 +125,10 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     where
         D: ReadOnlyData,
     {
-        self.try_get(entity).ok_or_else(|| self.grant.state.plan.refusal(self.grant.store, entity))
+        self.try_get(entity).ok_or_else(|| self.grant.state.refusal(self.grant.store, entity))
     }
 
-    /// The entity's data, if it has it.
+    /// The entity's data, if it has it. In a hot loop it is a little quicker than `get`.
     #[inline]
     pub fn try_get(&self, entity: Entity) -> Option<D::Item<'w>>
     where
@@ -126,11 +139,64 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
         Some(D::item(unsafe { D::Fetch::item(columns, row) }))
     }
 
+    /// Does [`try_get`](Self::try_get) for each of the entities, in order.
+    ///
+    /// It reads a few dozen entities ahead and asks for their data early, so that their waits for
+    /// memory overlap. That is the quickest way to make many lookups in a large world.
+    ///
+    /// ```
+    /// # extern crate dotwork_ecs as dotwork;
+    /// # use dotwork_ecs::*;
+    /// #[derive(Component)]
+    /// struct Price(u32);
+    ///
+    /// let mut world = World::new();
+    /// let basket = [world.spawn(Price(3)), world.spawn(()), world.spawn(Price(4))];
+    /// let prices = world.lookup::<&Price>();
+    /// assert_eq!(prices.try_get_each(basket).flatten().map(|price| price.0).sum::<u32>(), 7);
+    /// ```
+    #[inline]
+    pub fn try_get_each(
+        &self,
+        entities: impl IntoIterator<Item = Entity>,
+    ) -> impl Iterator<Item = Option<D::Item<'w>>>
+    where
+        D: ReadOnlyData,
+    {
+        let (mut entities, mut found) = (entities.into_iter().fuse(), [None; LOOKUPS_AHEAD]);
+        let mut unread = 0..0;
+        std::iter::from_fn(move || {
+            if unread.is_empty() {
+                unread = 0..self.find_ahead(&mut entities, &mut found);
+            }
+            // SAFETY: `find_ahead` gives rows that the grant covers, and the lookup only reads.
+            let item = |(columns, row)| D::item(unsafe { D::Fetch::item(columns, row) });
+            Some(found[unread.next()? % LOOKUPS_AHEAD].map(item))
+        })
+    }
+
+    /// Does [`find`](Self::find) for the next few entities, and gives how many there were.
+    #[inline(never)]
+    fn find_ahead(
+        &self,
+        entities: &mut impl Iterator<Item = Entity>,
+        found: &mut [Found<D>; LOOKUPS_AHEAD],
+    ) -> usize {
+        self.wait();
+        let mut count = 0;
+        for (slot, entity) in found.iter_mut().zip(entities) {
+            *slot = self.find_after_waiting(entity);
+            slot.iter().for_each(|&(columns, row)| D::Fetch::prefetch(columns, row..row + 1));
+            count += 1;
+        }
+        count
+    }
+
     /// As [`get`](Self::get), for writing. This counts as a change.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>, Error> {
         let (state, store) = (self.grant.state, self.grant.store);
-        self.try_get_mut(entity).ok_or_else(|| state.plan.refusal(store, entity))
+        self.try_get_mut(entity).ok_or_else(|| state.refusal(store, entity))
     }
 
     /// As [`try_get`](Self::try_get), for writing. This counts as a change.
@@ -146,15 +212,22 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
 
     /// A row in use (RECORDS) that matches (EXCLUSIVE), after the conflicting jobs (ORDERED).
     #[inline]
-    fn find(&self, entity: Entity) -> Option<(<D::Fetch as Fetch>::Columns, usize)> {
-        let Grant { state, store, since, conflicts, .. } = self.grant;
-        if let Some(conflicts) = conflicts {
+    fn find(&self, entity: Entity) -> Found<D> {
+        self.wait();
+        self.find_after_waiting(entity)
+    }
+
+    #[inline(always)]
+    fn wait(&self) {
+        if let Some(conflicts) = self.grant.conflicts {
             conflicts.wait();
         }
-        let at = match D::Fetch::REFUSES_UNKNOWN_CHUNKS {
-            true => self.entities.locate_loosely(entity)?,
-            false => self.entities.locate(entity)?,
-        };
+    }
+
+    #[inline(always)]
+    fn find_after_waiting(&self, entity: Entity) -> Found<D> {
+        let Grant { state, store, since, .. } = self.grant;
+        let at = self.entities.locate(entity)?;
         let columns = D::Fetch::open(self.tables, at.chunk)?;
         (F::PASSES_ALL || state.plan.admits(store, at, since)).then_some((columns, at.row))
     }

@@ -19,6 +19,8 @@ use super::terms::{Access, Match, Terms, Use};
 pub(crate) struct Plan {
     present: Vec<ComponentId>,
     absent: Vec<ComponentId>,
+    /// The two lists above as bits, which a lookup can afford to test for each entity.
+    type_bits: Option<TypeBits>,
     /// An archetype needs one type of each group.
     one_of: Vec<Vec<ComponentId>>,
     /// Enableable types whose bit must be on.
@@ -36,6 +38,33 @@ pub(crate) struct Plan {
     /// Whether some rows of an accepted archetype may fail.
     pub filters_rows: bool,
     pub(super) selections: SelectionPool,
+}
+
+/// The types that an archetype must have and must lack, by id.
+#[derive(Debug)]
+struct TypeBits {
+    present: [u64; 4],
+    absent: [u64; 4],
+}
+
+impl TypeBits {
+    /// `None` if a type's id is too high to have a bit.
+    fn new(present: &[ComponentId], absent: &[ComponentId]) -> Option<Self> {
+        let bits = |types: &[ComponentId]| {
+            let mut words = [0; 4];
+            for id in types {
+                *words.get_mut(id.index() / 64)? |= 1 << (id.index() % 64);
+            }
+            Some(words)
+        };
+        Some(Self { present: bits(present)?, absent: bits(absent)? })
+    }
+
+    #[inline]
+    fn accepts(&self, archetype: &Archetype) -> bool {
+        let words = archetype.low_type_bits().iter().zip(self.present).zip(self.absent);
+        words.fold(0, |wrong, ((has, present), absent)| wrong | !has & present | has & absent) == 0
+    }
 }
 
 impl Plan {
@@ -72,6 +101,7 @@ impl Plan {
                 plan.absent.push(mark);
             }
         }
+        plan.type_bits = TypeBits::new(&plan.present, &plan.absent);
         plan.one_of.clone_from(&terms.any);
         plan.one_on = terms.any.iter().filter(|any| any.iter().any(enableable)).cloned().collect();
         (plan.changed, plan.reordered) = (terms.changed.clone(), terms.reordered);
@@ -108,7 +138,15 @@ impl Plan {
     }
 
     /// Whether the archetype's entities can match.
+    #[inline]
     pub fn accepts(&self, archetype: &Archetype) -> bool {
+        match &self.type_bits {
+            Some(bits) if self.one_of.is_empty() => bits.accepts(archetype),
+            _ => self.accepts_by_lists(archetype),
+        }
+    }
+
+    fn accepts_by_lists(&self, archetype: &Archetype) -> bool {
         let has = |&component: &ComponentId| archetype.contains(component);
         self.present.iter().all(has)
             && !self.absent.iter().any(has)
@@ -198,6 +236,7 @@ impl Plan {
     }
 
     /// Whether the entity at `at` matches.
+    #[inline]
     pub fn admits(&self, store: &Store, at: Location, since: Tick) -> bool {
         let (span, bit) = (at.row / SPAN_ROWS, at.row % SPAN_ROWS);
         self.accepts(store.archetype(store.chunk(at.chunk).archetype()))

@@ -17,6 +17,12 @@ const FEW_GAPS: u32 = 3;
 /// The rows of one word.
 const WORD_ROWS: usize = u64::BITS as usize;
 
+/// The most masks that are turned into words at a time.
+const MOST_MASKS: usize = 64;
+
+/// The most words that those can give.
+const MOST_WORDS: usize = MOST_MASKS * SPAN_ROWS / WORD_ROWS;
+
 /// Some of 64 consecutive rows, which lie in one span. There is at least one.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Word {
@@ -132,22 +138,26 @@ impl Selection {
 
     /// Appends words for the masks, which start at span number `first`, up to one that is better
     /// listed as runs. Gives how many masks it took.
+    #[inline(never)]
     fn push_words_of(&mut self, piece: Run, first: usize, masks: &[u128]) -> usize {
+        let masks = &masks[..masks.len().min(MOST_MASKS)];
         let start = self.word_count();
-        if self.words.len() < start + 2 * masks.len() {
-            self.words.resize(start + 2 * masks.len(), Word::default());
+        if self.words.len() < start + MOST_WORDS {
+            self.words.resize(start + MOST_WORDS, Word::default());
         }
-        let (words, mut end, mut taken) = (&mut self.words[..], start, 0);
+        let room: &mut [Word; MOST_WORDS] = self.words[start..].first_chunk_mut().expect("it grew");
+        let (mut count, mut taken) = (0, 0);
         for &mask in masks.iter().take_while(|&&mask| !has_long_runs(mask)) {
             let first_row = (first + taken) * SPAN_ROWS;
-            // Writing a word and then counting it only if it has a row needs no branch.
-            let room = &mut words[end..end + 2];
-            let (low, high) = (mask as u64, (mask >> WORD_ROWS) as u64);
-            room[0] = Word { first_row, bits: low };
-            room[usize::from(low != 0)] = Word { first_row: first_row + WORD_ROWS, bits: high };
-            end += usize::from(low != 0) + usize::from(high != 0);
+            for (half, bits) in [mask as u64, (mask >> WORD_ROWS) as u64].into_iter().enumerate() {
+                // Writing each word, and counting it only if it has a row, needs no branch. The
+                // remainder changes nothing, and spares a bounds check.
+                room[count % MOST_WORDS] = Word { first_row: first_row + half * WORD_ROWS, bits };
+                count += usize::from(bits != 0);
+            }
             taken += 1;
         }
+        let end = start + count;
         if end > start {
             if self.last_is_scattered(piece.chunk) == Some(true) {
                 self.word_ends.pop();

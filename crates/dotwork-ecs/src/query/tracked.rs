@@ -190,8 +190,6 @@ unsafe impl<T: Component> Fetch for WriteTracked<T> {
     type Tables<'w> = Blocks<'w>;
     type Columns = Block;
 
-    const REFUSES_UNKNOWN_CHUNKS: bool = true;
-
     fn register(store: &mut Store, terms: &mut Terms) -> Self {
         const {
             assert!(

@@ -14,9 +14,9 @@ use dotwork_storage::{ChunkId, Entity, Error, SPAN_ROWS, SharedComponent, Store,
 use super::RowSource;
 use super::selection::Form;
 use super::terms::Terms;
+use super::walk::{EachAlone, SlicedAlone};
 use super::{
-    Each, Fetch, Iter, MatchCache, Matches, Plan, QueryData, QueryFilter, ReadOnlyData, Sliced,
-    Visit, Walk,
+    Fetch, Iter, MatchCache, Matches, Plan, QueryData, QueryFilter, ReadOnlyData, Visit, Walk,
 };
 use crate::context::Context;
 
@@ -233,12 +233,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Whether `entity` matches.
     pub fn contains(&self, entity: Entity) -> bool {
-        let (store, matches) = (self.store_for_filters(), &self.opened.matches);
-        store.entity_table().locate(entity).is_some_and(|at| {
-            matches.plan.admits(store, at, self.opened.since)
-                && (matches!(matches, Cow::Borrowed(_))
-                    || matches.chunks.iter().any(|run| run.chunk == at.chunk))
-        })
+        self.store_for_filters();
+        self.find(entity).is_some()
     }
 
     /// The entities that match, in order.
@@ -263,17 +259,17 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Calls `body` for each entity, on this thread.
     ///
     /// The loop uses AVX2 where the processor has it. That reaches as far as the compiler inlines,
-    /// so mark a long closure `#[inline(always)]`.
+    /// so mark a long closure `#[inline(always)]`, or the system [`#[simd]`](macro@crate::simd).
     #[inline]
     pub fn for_each<B: FnMut(D::Item<'_>)>(&mut self, mut body: B) {
-        self.opened.visit_here::<D, B>(&Each(call_with_item::<D, B>), &mut body);
+        self.opened.visit_here::<D, B>(&EachAlone, &mut body);
     }
 
     /// Calls `body` for each run of consecutive entities, on this thread. The slices of one call
     /// have one length. Without filters on bits or changes, a run is a whole chunk.
     #[inline]
     pub fn for_each_slice<B: FnMut(D::Slices<'_>)>(&mut self, mut body: B) {
-        self.opened.visit_here::<D, B>(&Sliced(call_with_slices::<D, B>), &mut body);
+        self.opened.visit_here::<D, B>(&SlicedAlone, &mut body);
     }
 
     /// Iterates over data that may be written.
@@ -328,16 +324,26 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline]
     unsafe fn item_of<'a>(&self, entity: Entity) -> Result<D::Item<'a>, Error> {
         let store = self.opened.ready();
-        let at = store.locate(entity)?;
-        match D::Fetch::open(self.opened.fetch.tables(store), at.chunk) {
-            // SAFETY: the row is in use (RECORDS) and matches, so other parameters leave it alone
-            // (EXCLUSIVE). Conflicting jobs are done (ORDERED).
-            Some(columns) if self.contains(entity) => unsafe {
-                D::Fetch::stamp(columns, at.row / SPAN_ROWS, store.now());
-                Ok(D::item(D::Fetch::item(columns, at.row)))
-            },
-            _ => Err(self.opened.matches.plan.refusal(store, entity)),
+        let Some((columns, row)) = self.find(entity) else {
+            return Err(self.opened.matches.plan.refusal(store, entity));
+        };
+        // SAFETY: the row is in use (RECORDS) and matches, so other parameters leave it alone
+        // (EXCLUSIVE). Conflicting jobs are done (ORDERED).
+        unsafe {
+            D::Fetch::stamp(columns, row / SPAN_ROWS, store.now());
+            Ok(D::item(D::Fetch::item(columns, row)))
         }
+    }
+
+    /// The columns and row of `entity`, if it matches. The jobs that could change that must be done.
+    fn find(&self, entity: Entity) -> Option<(<D::Fetch as Fetch>::Columns, usize)> {
+        let (store, matches) = (self.opened.context.core.store(), &self.opened.matches);
+        let at = store.entity_table().locate(entity)?;
+        let columns = D::Fetch::open(self.opened.fetch.tables(store), at.chunk)?;
+        let is_match = matches.plan.admits(store, at, self.opened.since)
+            && (matches!(matches, Cow::Borrowed(_))
+                || matches.chunks.iter().any(|run| run.chunk == at.chunk));
+        is_match.then_some((columns, at.row))
     }
 
     /// # Safety
@@ -389,16 +395,6 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     {
         self.only_entity()?.map(|entity| self.get(entity)).transpose()
     }
-}
-
-#[inline(always)]
-fn call_with_item<D: QueryData, B: FnMut(D::Item<'_>)>(item: D::Item<'_>, body: &mut B) {
-    body(item);
-}
-
-#[inline(always)]
-fn call_with_slices<D: QueryData, B: FnMut(D::Slices<'_>)>(slices: D::Slices<'_>, body: &mut B) {
-    body(slices);
 }
 
 impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {

@@ -3,6 +3,7 @@
 
 #![allow(unsafe_code)]
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use dotwork_jobs::Simd;
@@ -10,6 +11,15 @@ use dotwork_storage::{ChunkId, SPAN_ROWS, Store, Tick};
 
 use super::selection::{Form, Rows, Word};
 use super::{Fetch, Matches, QueryData, Run};
+
+/// A chunk with fewer rows than this gets a loop that is quick to start, and is not unrolled.
+const SHORT_ROWS: usize = 32;
+
+/// How many runs are opened before the first of them is visited.
+const RUNS_AT_ONCE: usize = 16;
+
+/// The data of up to this many runs is likely to be in the cache, where prefetching only costs time.
+const CACHED_RUNS: usize = 64;
 
 type Columns<D> = <<D as QueryData>::Fetch as Fetch>::Columns;
 
@@ -79,6 +89,35 @@ impl<D: QueryData, L, B: FnMut(D::Slices<'_>, &mut L)> Visit<D, (B, L)> for Slic
     unsafe fn visit(&self, (body, local): &mut (B, L), columns: Columns<D>, rows: Range<usize>) {
         // SAFETY: as for `Sliced`.
         body(D::slices(unsafe { D::Fetch::slices(columns, rows) }), local);
+    }
+}
+
+/// As [`EachMut`], where the closure is the whole of the local state.
+pub(super) struct EachAlone;
+
+impl<D: QueryData, B: FnMut(D::Item<'_>)> Visit<D, B> for EachAlone {
+    const SEES_RUNS: bool = false;
+
+    #[inline(always)]
+    unsafe fn visit(&self, body: &mut B, columns: Columns<D>, rows: Range<usize>) {
+        for row in rows {
+            D::Fetch::look_ahead(columns, row);
+            // SAFETY: as for `Each`.
+            body(D::item(unsafe { D::Fetch::item(columns, row) }));
+        }
+    }
+}
+
+/// As [`SlicedMut`], where the closure is the whole of the local state.
+pub(super) struct SlicedAlone;
+
+impl<D: QueryData, B: FnMut(D::Slices<'_>)> Visit<D, B> for SlicedAlone {
+    const SEES_RUNS: bool = true;
+
+    #[inline(always)]
+    unsafe fn visit(&self, body: &mut B, columns: Columns<D>, rows: Range<usize>) {
+        // SAFETY: as for `Sliced`.
+        body(D::slices(unsafe { D::Fetch::slices(columns, rows) }));
     }
 }
 
@@ -190,7 +229,7 @@ pub(super) fn open_chunk<F: Fetch>(tables: F::Tables<'_>, chunk: ChunkId) -> F::
 ///
 /// The word must be current, and of the chunk that has these columns (MATCHED).
 #[inline(always)]
-pub(super) unsafe fn open_word<F: Fetch>(columns: F::Columns, word: Word, now: Tick) {
+pub(super) unsafe fn stamp_word<F: Fetch>(columns: F::Columns, word: Word, now: Tick) {
     // SAFETY: the word has a row, and it is in use (MATCHED).
     unsafe { F::stamp(columns, word.first_row / SPAN_ROWS, now) }
 }
@@ -199,7 +238,7 @@ pub(super) unsafe fn open_word<F: Fetch>(columns: F::Columns, word: Word, now: T
 ///
 /// # Safety
 ///
-/// As for [`open_word`], for each word.
+/// As for [`stamp_word`], for each word.
 #[inline(always)]
 unsafe fn for_each_row<F: Fetch>(
     columns: F::Columns,
@@ -209,7 +248,7 @@ unsafe fn for_each_row<F: Fetch>(
 ) {
     for &word in words {
         // SAFETY: passed on to the caller.
-        unsafe { open_word::<F>(columns, word, now) };
+        unsafe { stamp_word::<F>(columns, word, now) };
         let mut bits = word.bits;
         while bits != 0 {
             visit(word.first_row + bits.trailing_zeros() as usize);
@@ -218,14 +257,13 @@ unsafe fn for_each_row<F: Fetch>(
     }
 }
 
-/// The columns of a matched run, with its write access recorded.
+/// Records write access to the rows of a run.
 ///
 /// # Safety
 ///
-/// The run must be current for the tables' store (MATCHED).
+/// The run must be current, and of the chunk that has these columns (MATCHED).
 #[inline(always)]
-pub(super) unsafe fn open_run<F: Fetch>(tables: F::Tables<'_>, run: Run, now: Tick) -> F::Columns {
-    let columns = open_chunk::<F>(tables, run.chunk);
+pub(super) unsafe fn stamp_run<F: Fetch>(columns: F::Columns, run: Run, now: Tick) {
     // SAFETY: the run has rows, and they are in use (MATCHED).
     let stamp = |span: usize| unsafe { F::stamp(columns, span, now) };
     let (first, last) = (run.rows().start / SPAN_ROWS, (run.rows().end - 1) / SPAN_ROWS);
@@ -234,7 +272,55 @@ pub(super) unsafe fn open_run<F: Fetch>(tables: F::Tables<'_>, run: Run, now: Ti
     if last != first {
         (first + 1..last + 1).for_each(stamp);
     }
-    columns
+}
+
+/// Visits the rows, with a loop for each of three kinds of run: scattered, short and long.
+///
+/// # Safety
+///
+/// The rows must be current for the tables' store (MATCHED). The rest is as for [`Walk::all`].
+#[inline(always)]
+unsafe fn visit_rows<D: QueryData, L, V: Visit<D, L>>(
+    tables: <D::Fetch as Fetch>::Tables<'_>,
+    rows: Rows<'_>,
+    now: Tick,
+    body: &V,
+    local: &mut L,
+) {
+    let is_scattered = !V::SEES_RUNS && rows.is_scattered();
+    for (group, runs) in rows.runs.chunks(RUNS_AT_ONCE).enumerate() {
+        // Each chunk's columns lie somewhere else, which the processor cannot foresee. Opening
+        // several before visiting any lets their waits for memory overlap.
+        let mut opened = [const { MaybeUninit::<Columns<D>>::uninit() }; RUNS_AT_ONCE];
+        for (slot, run) in opened.iter_mut().zip(runs) {
+            let columns = *slot.write(open_chunk::<D::Fetch>(tables, run.chunk));
+            if rows.runs.len() > CACHED_RUNS {
+                D::Fetch::prefetch(columns, run.rows());
+            }
+        }
+        for (index, (slot, &run)) in opened.iter().zip(runs).enumerate() {
+            // SAFETY: the loop above wrote a slot for each run. The rest is the caller's promise.
+            unsafe {
+                let columns = slot.assume_init();
+                if is_scattered && let words @ [_, ..] = rows.words_of(group * RUNS_AT_ONCE + index)
+                {
+                    for_each_row::<D::Fetch>(
+                        columns,
+                        words,
+                        now,
+                        #[inline(always)]
+                        |row| body.visit(local, columns, row..row + 1),
+                    );
+                } else if let Range { start: 0, end: end @ ..SHORT_ROWS } = run.rows() {
+                    D::Fetch::stamp(columns, 0, now);
+                    body.visit(local, columns, 0..end);
+                } else {
+                    stamp_run::<D::Fetch>(columns, run, now);
+                    body.visit(local, columns, run.rows());
+                }
+            }
+        }
+    }
 }
 
 /// Each copy takes the closure as a parameter of its own, which tells the optimizer that writes to
@@ -250,24 +336,8 @@ macro_rules! inner_loop {
             body: &V,
             local: &mut L,
         ) {
-            let (tables, is_scattered) = (fetch.tables(store), !V::SEES_RUNS && rows.is_scattered());
-            for (index, &run) in rows.runs.iter().enumerate() {
-                // SAFETY: the rows are current (MATCHED); the rest is the promise of `Walk::all`.
-                unsafe {
-                    if is_scattered && let words @ [_, ..] = rows.words_of(index) {
-                        let columns = open_chunk::<D::Fetch>(tables, run.chunk);
-                        for_each_row::<D::Fetch>(
-                            columns,
-                            words,
-                            now,
-                            #[inline(always)]
-                            |row| body.visit(local, columns, row..row + 1),
-                        );
-                    } else {
-                        body.visit(local, open_run::<D::Fetch>(tables, run, now), run.rows());
-                    }
-                }
-            }
+            // SAFETY: the rows are current (MATCHED); the rest is the promise of `Walk::all`.
+            unsafe { visit_rows(fetch.tables(store), *rows, now, body, local) }
         }
     };
 }

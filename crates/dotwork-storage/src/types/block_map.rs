@@ -54,6 +54,7 @@ impl Blocks<'_> {
         // SAFETY: the index is at most `mask` (SLOTS).
         let mut slot = unsafe { self.slots.get_unchecked((chunk.0 & self.mask) as usize) };
         while slot.chunk != chunk {
+            rarely();
             if slot.next == 0 {
                 return None;
             }
@@ -69,6 +70,11 @@ impl Blocks<'_> {
         matches!(self.slots, [Slot { chunk: ChunkId::NONE, .. }])
     }
 }
+
+/// Tells the optimizer that its caller's branch is seldom taken, so that the other falls through.
+#[cold]
+#[inline(always)]
+fn rarely() {}
 
 impl Default for BlockMap {
     fn default() -> Self {

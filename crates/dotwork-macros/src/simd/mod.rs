@@ -1,4 +1,5 @@
-//! `#[simd]`: moves a function's body into a closure, which `Simd::run` compiles twice.
+//! `#[simd]`: moves a function's body into a closure, which `Simd::run` compiles twice. Its
+//! loops are rewritten on the way; see `loops`.
 //!
 //! ```text
 //! #[inline(always)]
@@ -7,6 +8,8 @@
 //!     simd.run(#[inline(always)] move || { let mut movers = argument0; /* the body */ })
 //! }
 //! ```
+
+mod loops;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -65,14 +68,15 @@ fn marked(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
         output => output.to_token_stream(),
     };
     let statements = &function.block.stmts;
+    let statements = loops::rewritten(quote!(#(#statements)*), &root, 0)?;
     *function.block = parse_quote!({
         #[allow(unused_imports)]
-        use #root::__ecs::{KnownSimd as _, UnknownSimd as _};
+        use #root::__ecs::{KnownSimd as _, QueryLoop as _, UnknownSimd as _};
         let #choice: ::core::option::Option<#root::__ecs::Simd> = ::core::option::Option::None;
         #(#questions)*
         #choice.unwrap_or(#root::__ecs::Simd::BASELINE).run(
             #[inline(always)]
-            move || #output { #(#bindings)* #(#statements)* },
+            move || #output { #(#bindings)* #statements },
         )
     });
     if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
