@@ -5,6 +5,7 @@ extern crate self as dotwork;
 use dotwork_ecs::__ecs;
 
 mod changes;
+mod command_batches;
 mod commands;
 mod components;
 mod conditions;
@@ -18,6 +19,7 @@ mod frame;
 mod hooks;
 mod job_data;
 mod jobs;
+mod loops;
 mod many_archetypes;
 mod model;
 mod observers;
