@@ -176,6 +176,12 @@ impl Guard {
     }
 }
 
+/// Moves an entity by one step.
+#[inline]
+pub fn advance(position: &mut Position, velocity: &Velocity) {
+    position.0 += velocity.0;
+}
+
 /// Folds one looked-up position into a total that depends on the order of the lookups.
 #[inline]
 pub fn fold_lookup(total: u64, position: &Position) -> u64 {

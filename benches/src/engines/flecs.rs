@@ -8,8 +8,8 @@ use std::slice;
 use flecs_ecs::prelude::*;
 
 use crate::components::{
-    A, ADDED, B, C, D, DELTA_TIME, E, Four, Guard, Letter, Matrix, Pose, Position, Rotation, Route,
-    Spin, Value, Velocity, fold_lookup,
+    A, ADDED, B, C, D, E, Four, Guard, Letter, Matrix, Pose, Position, Rotation, Route, Spin,
+    Value, Velocity, fold_lookup,
 };
 use crate::inputs::{
     self, ARCHETYPE_LETTERS, ENTITIES_PER_ARCHETYPE, ENTITIES_PER_SYSTEM, LETTERS, SYSTEM_LETTERS,

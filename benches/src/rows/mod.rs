@@ -1,12 +1,24 @@
 //! The rows that have a file each: the workload, the expected result and every engine's side.
 
+mod bullets;
 mod changed_rare;
+mod enabled;
+mod follow;
+mod frame_mixed;
 mod iter_for;
+mod many_archetypes;
+mod status_effects;
 
 use crate::Catalog;
 
 /// Adds the rows, in the order of reports.
 pub fn define(catalog: &mut Catalog) {
+    frame_mixed::define(catalog);
     iter_for::define(catalog);
+    enabled::define(catalog);
+    bullets::define(catalog);
+    status_effects::define(catalog);
+    follow::define(catalog);
+    many_archetypes::define(catalog);
     changed_rare::define(catalog);
 }

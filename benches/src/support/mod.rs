@@ -2,15 +2,24 @@
 
 #[cfg(feature = "rivals")]
 mod flecs_memory;
+mod pairs;
 #[cfg(feature = "rivals")]
 mod rivals;
+mod sums;
 
 use dotwork::prelude::{Scheduler, World};
 
 #[cfg(feature = "rivals")]
 pub use rivals::{
-    bevy_frames, bevy_schedule, flecs_frames, flecs_world, start_bevy_pool, start_rayon,
+    bevy_chain, bevy_frames, bevy_schedule, flecs_frames, flecs_world, start_bevy_pool, start_rayon,
 };
+
+pub use pairs::add_pair;
+#[cfg(feature = "rivals")]
+pub use pairs::rivals::{bevy_pair, flecs_pair, hecs_pair};
+#[cfg(feature = "rivals")]
+pub use sums::rivals::{bevy_sum, flecs_sum, hecs_sum};
+pub use sums::{Summed, sum, sum_of};
 
 use crate::components::DELTA_TIME;
 use crate::{Checksum, Trial};

@@ -2,7 +2,10 @@
 
 use std::sync::Once;
 
-use bevy_ecs::schedule::{MultiThreadedExecutor, Schedule, SingleThreadedExecutor};
+use bevy_ecs::schedule::{
+    IntoScheduleConfigs, MultiThreadedExecutor, Schedule, ScheduleConfigs, SingleThreadedExecutor,
+};
+use bevy_ecs::system::ScheduleSystem;
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 
 use super::flecs_memory;
@@ -34,6 +37,14 @@ pub fn bevy_schedule(parallel: bool) -> Schedule {
         schedule.set_executor(SingleThreadedExecutor::new());
     }
     schedule
+}
+
+/// Puts bevy systems in the order given. There must be one.
+pub fn bevy_chain(
+    systems: Vec<ScheduleConfigs<ScheduleSystem>>,
+) -> ScheduleConfigs<ScheduleSystem> {
+    let chained = systems.into_iter().reduce(|earlier, next| (earlier, next).chain());
+    chained.expect("there is a system")
 }
 
 /// A warm trial whose run is one frame of a bevy world.
