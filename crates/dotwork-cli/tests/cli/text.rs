@@ -83,3 +83,23 @@ fn a_small_model_cannot_ask_for_much_memory() {
         assert_eq!(run(model).status, 0);
     }
 }
+
+#[test]
+fn a_small_unity_file_cannot_ask_for_a_long_list() {
+    let guid = "a".repeat(32);
+    let prefab = "%YAML 1.1\n--- !u!1 &1\nGameObject:\n  m_Name: A\n--- !u!4 &2\nTransform:\n  \
+                  m_GameObject: {fileID: 1}\n--- !u!114 &3\nMonoBehaviour:\n  \
+                  m_GameObject: {fileID: 1}\n  items: [1]\n";
+    let run = |length: usize| {
+        let scene = format!(
+            "%YAML 1.1\n--- !u!1001 &5\nPrefabInstance:\n  m_Modification:\n    m_Modifications:\n    \
+             - target: {{fileID: 3, guid: {guid}, type: 3}}\n      propertyPath: items.Array.size\n      \
+             value: {length}\n  m_SourcePrefab: {{fileID: 100100000, guid: {guid}, type: 3}}\n"
+        );
+        let folder = Folder::new().with("a.prefab", prefab).with("a.unity", scene);
+        folder.with("a.prefab.meta", format!("guid: {guid}\n")).run("inspect a.unity --root .")
+    };
+    assert_eq!(run(65_536).status, 0);
+    let Outcome { status, err, .. } = run(2_000_000);
+    assert!(status == 1 && err.contains("resized lists"), "{err}");
+}

@@ -60,6 +60,7 @@ impl<'context> Library<'context> {
     pub fn parse(&mut self, file: &FilePath, text: &str) -> Result<Vec<Document>, Error> {
         let number = self.files.len() as u32;
         self.files.push(file.clone());
+        self.budget.bytes_read = self.budget.bytes_read.saturating_add(text.len());
         container::read(text, number, &mut self.words).map_err(|fault| self.error(fault))
     }
 

@@ -13,9 +13,14 @@ const MAX_INSTANCE_BYTES: usize = 2 << 30;
 /// The weight of list elements that overrides add, and of managed objects used more than once.
 const MAX_REPEATED_BYTES: usize = 128 << 20;
 
+/// Of that, small files get only this much, and some more for each byte that has been read.
+const FREE_REPEATED_BYTES: usize = 16 << 20;
+const REPEATED_BYTES_PER_BYTE: usize = 128;
+
 /// What one import has used of its limits on data that no file's size accounts for.
 #[derive(Default)]
 pub(super) struct Budget {
+    pub bytes_read: usize,
     instances: usize,
     repeats: usize,
 }
@@ -29,7 +34,9 @@ impl Budget {
     }
 
     pub fn spend_on_repeats(&mut self, weight: usize, place: Place) -> Result<(), Fault> {
-        spend(&mut self.repeats, weight, MAX_REPEATED_BYTES).map_err(|limit| {
+        let earned = self.bytes_read.saturating_mul(REPEATED_BYTES_PER_BYTE);
+        let limit = earned.saturating_add(FREE_REPEATED_BYTES).min(MAX_REPEATED_BYTES);
+        spend(&mut self.repeats, weight, limit).map_err(|limit| {
             let cause =
                 format!("resized lists and shared `[SerializeReference]` objects grow {limit}");
             place.fault(ErrorKind::Limit, cause, "check this value, or move the data to an asset")
