@@ -2,13 +2,16 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Parser;
+use dotwork::authoring::FilePath;
 use dotwork::ecs::Scheduler;
 use dotwork::game::Game;
-use dotwork::scene::__files::printable;
+use dotwork::scene::__files::{printable, real_path};
 
 use crate::{Viewer, ViewerError, ViewerOptions};
 
@@ -122,9 +125,32 @@ fn carry_out(game: &Game, arguments: Arguments) -> Result<(), ViewerError> {
         (arguments.size, arguments.select, arguments.press);
     (options.paused, options.game_camera) = (arguments.paused, arguments.game_camera);
 
-    let viewer = Viewer::open(game, name, options)?;
     match &arguments.screenshot {
-        Some(file) => viewer.screenshot()?.save_png(file),
-        None => viewer.run(),
+        Some(file) => write_screenshot(game, name, options, file),
+        None => Viewer::open(game, name, options)?.run(),
     }
+}
+
+/// It refuses to replace a picture that the scene uses, such as a texture.
+fn write_screenshot(
+    game: &Game,
+    name: &str,
+    options: ViewerOptions,
+    file: &Path,
+) -> Result<(), ViewerError> {
+    let (target, is_used) = (real_path(file), Arc::new(AtomicBool::new(false)));
+    let flag = is_used.clone();
+    let listener = move |used: &FilePath| {
+        flag.fetch_or(real_path(used.as_ref()) == target, Ordering::Relaxed);
+    };
+    let game = game.clone().with_bakery(move |bakery| {
+        *bakery.loader_mut() = bakery.loader().clone().with_listener(listener.clone());
+        Ok(())
+    });
+    let viewer = Viewer::open(&game, name, options)?;
+    if is_used.load(Ordering::Relaxed) && file.exists() {
+        let cause = "this would overwrite a file that the scene uses";
+        return Err(ViewerError::new(format!("{}: {cause}; choose another name", file.display())));
+    }
+    viewer.screenshot()?.save_png(file)
 }
