@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Holds today's code to what has been released. docs/checks.md explains it.
 
-    scripts/released.py check [facts] [programs]     both, if neither is named
-    scripts/released.py freeze VERSION CHECKOUT      records a new release, once
+scripts/released.py check [facts] [programs]     both, if neither is named
+scripts/released.py freeze VERSION CHECKOUT      records a new release, once
 """
 
 import os

@@ -72,4 +72,6 @@ def freeze(folder, checkout, facts_of, scratch):
     sums = checksums(folder)
     (folder / SUMS).write_text(sums, encoding="utf-8")
     commit = run("git", "rev-parse", "HEAD", cwd=checkout).strip()
-    print(f'Add to RELEASES in {__file__}:\n"{folder.name}": ("{commit}", "{digest(sums.encode())}"),')
+    print(
+        f'Add to RELEASES in {__file__}:\n"{folder.name}": ("{commit}", "{digest(sums.encode())}"),'
+    )

@@ -48,8 +48,17 @@ def in_parallel(function, items):
 def rustdoc_json(name, source, flags, folder, version="0.0.0"):
     """Documents a crate, hidden items included, and gives the file."""
     unstable = ["-Z", "unstable-options", "--output-format", "json", "--document-hidden-items"]
-    run("rustdoc", source, "--crate-name", name, *flags, *unstable, "-o", folder,
-        env={"RUSTC_BOOTSTRAP": 1, "CARGO_PKG_VERSION": version})
+    run(
+        "rustdoc",
+        source,
+        "--crate-name",
+        name,
+        *flags,
+        *unstable,
+        "-o",
+        folder,
+        env={"RUSTC_BOOTSTRAP": 1, "CARGO_PKG_VERSION": version},
+    )
     return folder / f"{name}.json"
 
 
@@ -61,9 +70,19 @@ class Build:
         metadata = run(CARGO, "metadata", "--locked", "--no-deps", "--format-version=1", cwd=root)
         packages = json.loads(metadata)["packages"]
         self.packages = {it["name"]: it for it in packages if it["publish"] != []}
-        messages = run(CARGO, "test", "--locked", "--no-run", *TARGETS,
-                       "--message-format=json-render-diagnostics", cwd=root, stderr=None)
-        wanted = {it["name"]: series(it["req"]) for package in packages for it in package["dependencies"]}
+        messages = run(
+            CARGO,
+            "test",
+            "--locked",
+            "--no-run",
+            *TARGETS,
+            "--message-format=json-render-diagnostics",
+            cwd=root,
+            stderr=None,
+        )
+        wanted = {
+            it["name"]: series(it["req"]) for package in packages for it in package["dependencies"]
+        }
         # By crate name. Of a crate that is built twice, the one with more features comes last.
         self.libraries = {}
         artifacts = [it for it in map(json.loads, messages.splitlines()) if "filenames" in it]
@@ -84,8 +103,17 @@ class Build:
 
     def c_library(self):
         """Builds the shared library with the command of .ci/capi, so that only one of them pays."""
-        run(CARGO, "build", "--locked", "--package", "dotwork-capi", "--lib", "--example", "write_scene",
-            cwd=self.root)
+        run(
+            CARGO,
+            "build",
+            "--locked",
+            "--package",
+            "dotwork-capi",
+            "--lib",
+            "--example",
+            "write_scene",
+            cwd=self.root,
+        )
         return self.command.parent / "libdotwork_capi.so"
 
     def features(self, name):
@@ -103,13 +131,19 @@ class Build:
 
         def document(package):
             target = next(it for it in package["targets"] if {"lib", "proc-macro"} & {*it["kind"]})
-            used = (it["name"].replace("-", "_") for it in package["dependencies"] if not it["kind"])
+            used = (
+                it["name"].replace("-", "_") for it in package["dependencies"] if not it["kind"]
+            )
             flags = self.flags(*(name for name in used if name in self.libraries))
             flags += self.features(target["name"])
             if target["kind"] == ["proc-macro"]:
                 flags += ["--crate-type=proc-macro", "--extern=proc_macro"]
-            return rustdoc_json(target["name"], target["src_path"], flags, folder, package["version"])
+            return rustdoc_json(
+                target["name"], target["src_path"], flags, folder, package["version"]
+            )
 
         # A package that is not built has no facts, so a released one that goes missing is noticed.
-        built = (it for name, it in self.packages.items() if name.replace("-", "_") in self.libraries)
+        built = (
+            it for name, it in self.packages.items() if name.replace("-", "_") in self.libraries
+        )
         return in_parallel(document, [it for it in built if it["name"] not in UNDOCUMENTED])

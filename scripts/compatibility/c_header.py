@@ -13,7 +13,9 @@ def add_facts(facts, header):
     for declaration in re.findall(r"((?:[^;{]|\{.*?\})+);", code, re.S):
         text = " ".join(declaration.split())
         if function := re.fullmatch(r"(.*?\(?\*?(dw_\w+)\)?)\(([^()]*)\)", text):
-            types = [re.sub(r"(?<=[ *])\w+$", "", it.strip()).strip() for it in function[3].split(",")]
+            types = [
+                re.sub(r"(?<=[ *])\w+$", "", it.strip()).strip() for it in function[3].split(",")
+            ]
             facts.add(f"C {function[2]}", [f"{function[1]}({', '.join(types)})"])
         else:
             facts.add(f"C {text.split()[-1]}", [text])

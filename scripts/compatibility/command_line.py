@@ -27,7 +27,9 @@ def add_facts(facts, build, scratch):
     add_viewer_flags(facts, (build.root / VIEWER).read_text(encoding="utf-8"))
 
     for model in ("tall.glb", "stout.glb"):
-        (scratch / model).write_bytes((build.root / "crates/dotwork-samples/scenes" / model).read_bytes())
+        (scratch / model).write_bytes(
+            (build.root / "crates/dotwork-samples/scenes" / model).read_bytes()
+        )
     for line in JSON_COMMANDS:
         printed = run(build.command, *line.split(), "--json", cwd=scratch)
         facts.add(f"JSON of dotwork {line}", keys(json.loads(printed), ""))
@@ -44,21 +46,36 @@ def add_arguments(facts, command, help):
     gives = [f"argument {number}" for number in range(1, len(places) + 1)]
     needs = [it for it, mark in zip(gives, places) if mark == "<"] + required_flags
     facts.add(command, gives, needs)
-    for short, long, value, rest in re.findall(r"^ +(?:(-\w), )?(--[\w-]+)( <\S+>)?(.*)", help, re.M):
+    for short, long, value, rest in re.findall(
+        r"^ +(?:(-\w), )?(--[\w-]+)( <\S+>)?(.*)", help, re.M
+    ):
         # A default in words is part of the description, which may be reworded.
         default = re.findall(r"\[(default: [^ \]]+)\]", rest)
-        facts.add(f"{command} {long}", ["a value" if value else "a switch", *default, *[short] * bool(short)])
+        facts.add(
+            f"{command} {long}",
+            ["a value" if value else "a switch", *default, *[short] * bool(short)],
+        )
 
 
 def add_viewer_flags(facts, source):
     """From its source, because building the viewer takes a GPU stack."""
     for name, type in re.findall(r"#\[arg\(\s*long\b.*?\)\]\s*(\w+): (\w*)", source, re.S):
-        facts.add(f"dotwork-viewer --{name.replace('_', '-')}", ["a switch" if type == "bool" else "a value"])
+        facts.add(
+            f"dotwork-viewer --{name.replace('_', '-')}",
+            ["a switch" if type == "bool" else "a value"],
+        )
 
 
 def keys(value, path):
     """The path and the kind of everything in a JSON value."""
-    kinds = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
+    kinds = {
+        bool: "boolean",
+        int: "number",
+        float: "number",
+        str: "string",
+        list: "array",
+        dict: "object",
+    }
     if value is not None and path:
         yield f"{path}: {kinds[type(value)]}"
     if isinstance(value, dict):

@@ -9,7 +9,12 @@ from .build import series
 PUBLIC_DEPENDENCIES = {"bytemuck", "glam", "rand_core"}
 # Their types belong to programs, not to the engine.
 FRONT_ENDS = {"dotwork-capi", "dotwork-cli", "dotwork-samples", "dotwork-viewer"}
-NAMED_DERIVES = {"Authoring": "fields", "BufferElement": "buffer", "Component": "component", "Event": "event"}
+NAMED_DERIVES = {
+    "Authoring": "fields",
+    "BufferElement": "buffer",
+    "Component": "component",
+    "Event": "event",
+}
 
 
 def add_facts(facts, build):
@@ -19,7 +24,9 @@ def add_facts(facts, build):
         if name not in FRONT_ENDS:
             for file in (Path(package["manifest_path"]).parent / "src").rglob("*.rs"):
                 if file.stem != "tests":
-                    facts.add("new stable names", needs=bare_names(file.read_text(encoding="utf-8")))
+                    facts.add(
+                        "new stable names", needs=bare_names(file.read_text(encoding="utf-8"))
+                    )
 
 
 def loose_siblings(packages):
@@ -27,7 +34,11 @@ def loose_siblings(packages):
     for name, package in packages.items():
         for dependency in package["dependencies"]:
             sibling = packages.get(dependency["name"])
-            if sibling and dependency["kind"] != "dev" and dependency["req"] != f"={sibling['version']}":
+            if (
+                sibling
+                and dependency["kind"] != "dev"
+                and dependency["req"] != f"={sibling['version']}"
+            ):
                 yield f"{name} must require exactly ={sibling['version']} of {sibling['name']}"
 
 

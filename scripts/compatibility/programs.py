@@ -36,8 +36,14 @@ def run_all(release, build, scratch):
         print(f"released: ran {name}", flush=True)
         return []
 
-    steps = [programs.samples_and_command, programs.manual, programs.tutorial_game,
-             programs.examples, programs.macro_options, programs.c_host]
+    steps = [
+        programs.samples_and_command,
+        programs.manual,
+        programs.tutorial_game,
+        programs.examples,
+        programs.macro_options,
+        programs.c_host,
+    ]
     return sum(in_parallel(attempt, steps), [])
 
 
@@ -48,7 +54,16 @@ class Programs:
     def compile(self, name, source, *flags, crates=(), env=None):
         output = self.tree / name
         libraries = self.build.flags("dotwork", *crates)
-        run("rustc", self.tree / source, *libraries, *flags, "-Cstrip=debuginfo", "-o", output, env=env)
+        run(
+            "rustc",
+            self.tree / source,
+            *libraries,
+            *flags,
+            "-Cstrip=debuginfo",
+            "-o",
+            output,
+            env=env,
+        )
         return output
 
     def test(self, name, source, *flags, **options):
@@ -56,13 +71,24 @@ class Programs:
 
     def samples_and_command(self):
         """The samples pass their tests, and today's command passes the release's on those samples."""
-        library = self.compile("libdotwork_samples.rlib", "crates/dotwork-samples/src/lib.rs",
-                               "--crate-type=lib", "--crate-name=dotwork_samples")
+        library = self.compile(
+            "libdotwork_samples.rlib",
+            "crates/dotwork-samples/src/lib.rs",
+            "--crate-type=lib",
+            "--crate-name=dotwork_samples",
+        )
         samples = f"--extern=dotwork_samples={library}"
         self.test("samples", "crates/dotwork-samples/tests/samples/main.rs", samples)
-        command = self.compile("dotwork", "crates/dotwork-cli/src/main.rs", samples, crates=["dotwork_cli"])
-        self.test("cli", "crates/dotwork-cli/tests/cli/main.rs", samples,
-                  crates=["serde_json", "tempfile"], env={"CARGO_BIN_EXE_dotwork": command})
+        command = self.compile(
+            "dotwork", "crates/dotwork-cli/src/main.rs", samples, crates=["dotwork_cli"]
+        )
+        self.test(
+            "cli",
+            "crates/dotwork-cli/tests/cli/main.rs",
+            samples,
+            crates=["serde_json", "tempfile"],
+            env={"CARGO_BIN_EXE_dotwork": command},
+        )
 
     def manual(self):
         flags = [*self.build.flags("dotwork"), *self.build.features("dotwork")]
@@ -92,12 +118,25 @@ class Programs:
         run(self.compile("write_scene", package / "examples/write_scene.rs"), scene)
         library = self.build.c_library()
         manual = (self.tree / "docs/c-api.md").read_text(encoding="utf-8")
-        (self.tree / "manual.c").write_text(manual.split("```c\n")[1].split("```")[0], encoding="utf-8")
+        (self.tree / "manual.c").write_text(
+            manual.split("```c\n")[1].split("```")[0], encoding="utf-8"
+        )
         for header in (self.tree / HEADER, self.build.root / HEADER):
             for sources in (sorted(package.glob("examples/host/*.c")), [self.tree / "manual.c"]):
                 host = self.tree / "host"
-                run("gcc", "-std=c11", "-Wall", "-Werror", "-Wno-deprecated-declarations", *sources,
-                    f"-I{header.parent}", library, f"-Wl,-rpath,{library.parent}", "-o", host)
+                run(
+                    "gcc",
+                    "-std=c11",
+                    "-Wall",
+                    "-Werror",
+                    "-Wno-deprecated-declarations",
+                    *sources,
+                    f"-I{header.parent}",
+                    library,
+                    f"-Wl,-rpath,{library.parent}",
+                    "-o",
+                    host,
+                )
                 run(host, scene, self.tree / "host-save.dws", cwd=self.tree)
 
 

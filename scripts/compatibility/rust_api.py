@@ -7,8 +7,17 @@ and a hidden trait item must still be implemented.
 import re
 
 from rustdoc_text import (
-    COMPILER_TRAITS, CRATE, items, open_crate, show_bound, show_binder, show_header, show_input,
-    show_path, show_type, variant,
+    COMPILER_TRAITS,
+    CRATE,
+    items,
+    open_crate,
+    show_bound,
+    show_binder,
+    show_header,
+    show_input,
+    show_path,
+    show_type,
+    variant,
 )
 
 STABLE_AUTO_TRAITS = {"Send", "Sync", "Unpin", "UnwindSafe", "RefUnwindSafe"}
@@ -71,7 +80,9 @@ def written_parameters(owner):
 def renamer(*owners):
     """A function that numbers the generic parameters of `owners` in a text. Their names are free."""
     names = [it["name"] for owner in owners for it in written_parameters(owner)]
-    lifetimes, others = ([it for it in names if it.startswith("'") == kind] for kind in (True, False))
+    lifetimes, others = (
+        [it for it in names if it.startswith("'") == kind] for kind in (True, False)
+    )
     numbered = {name: f"'l{index}" for index, name in enumerate(lifetimes, 1)}
     numbered |= {name: f"T{index}" for index, name in enumerate(others, 1)}
     return lambda text: re.sub(r"(?<![\w:])'?\w+", lambda it: numbered.get(it[0], it[0]), text)
@@ -82,7 +93,9 @@ def bounds(owner):
     written = set()
     for parameter in written_parameters(owner):
         kind, inner = variant(parameter["kind"])
-        limits = inner["outlives"] if kind == "lifetime" else map(show_bound, inner.get("bounds", []))
+        limits = (
+            inner["outlives"] if kind == "lifetime" else map(show_bound, inner.get("bounds", []))
+        )
         written.update(f"{parameter['name']}: {limit}" for limit in limits)
     for kind, inner in map(variant, owner["generics"]["where_predicates"]):
         if kind == "lifetime_predicate":
@@ -101,7 +114,9 @@ def parameters(owner):
     gives, needs = bounds(owner)
     for parameter in written_parameters(owner):
         name, (kind, inner) = parameter["name"], variant(parameter["kind"])
-        gives.add(f"parameter {name}" + (f": {show_type(inner['type'])}" if kind == "const" else ""))
+        gives.add(
+            f"parameter {name}" + (f": {show_type(inner['type'])}" if kind == "const" else "")
+        )
         if default := inner.get("default"):
             gives.add(f"default {name} = {default if kind == 'const' else show_type(default)}")
         else:
@@ -151,10 +166,14 @@ def fields(item, shape):
     ids = [] if inner is None else inner if kind == "tuple" else inner["fields"]
     visible = shown(ids)
     gives = {f"field {it['name']}: {show_type(it['inner']['struct_field'])}" for it in visible}
-    is_whole = len(visible) == len(ids) and not (kind != "tuple" and inner and inner["has_stripped_fields"])
+    is_whole = len(visible) == len(ids) and not (
+        kind != "tuple" and inner and inner["has_stripped_fields"]
+    )
     if is_whole and "non_exhaustive" not in item["attrs"]:
         form = "unit" if inner is None else "tuple" if kind == "tuple" else "named"
-        gives.add(f"a {form} literal of exactly ({', '.join(sorted(it['name'] for it in visible))})")
+        gives.add(
+            f"a {form} literal of exactly ({', '.join(sorted(it['name'] for it in visible))})"
+        )
     for attribute, layout in map(variant, item["attrs"]):
         if attribute == "repr" and layout["kind"] != "rust":
             gives.add(f"repr({layout['kind']}) of ({', '.join(it['name'] for it in visible)})")
@@ -224,7 +243,9 @@ class Lister:
         elif kind in ("module", "macro", "extern_crate"):
             self.facts.add(path, [kind])
         elif kind == "proc_macro":
-            self.facts.add(path, [f"{inner['kind']} macro", *(f"#[{it}]" for it in inner["helpers"])])
+            self.facts.add(
+                path, [f"{inner['kind']} macro", *(f"#[{it}]" for it in inner["helpers"])]
+            )
         elif kind == "trait":
             self.add_trait(path, inner)
         elif kind in ("struct", "enum"):
@@ -255,7 +276,9 @@ class Lister:
         if any(is_hidden(it) and is_required(it) for it in items(trait["items"])):
             return True
         paths = [it["trait_bound"]["trait"] for it in trait["bounds"] if "trait_bound" in it]
-        local = (it["inner"]["trait"] for it in items(path["id"] for path in paths) if not it["crate_id"])
+        local = (
+            it["inner"]["trait"] for it in items(path["id"] for path in paths) if not it["crate_id"]
+        )
         return not all(map(self.is_nameable, paths)) or any(map(self.is_sealed, local))
 
     def add_trait(self, path, trait):
@@ -279,7 +302,12 @@ class Lister:
     def add_trait_impl(self, item):
         impl = item["inner"]["impl"]
         trait, target = show_path(impl["trait"]), impl["for"].get("resolved_path")
-        if impl["blanket_impl"] or impl["is_negative"] or is_hidden(item) or trait in COMPILER_TRAITS:
+        if (
+            impl["blanket_impl"]
+            or impl["is_negative"]
+            or is_hidden(item)
+            or trait in COMPILER_TRAITS
+        ):
             return
         if impl["is_synthetic"] and trait not in STABLE_AUTO_TRAITS:
             return

@@ -1,6 +1,6 @@
 """Each kind of break is planted and must be reported, and each harmless change must pass.
 
-    cd scripts && python3 -m unittest compatibility.tests
+cd scripts && python3 -m unittest compatibility.tests
 """
 
 import json
@@ -33,20 +33,30 @@ RUST = [
     ("pub fn f() -> impl Copy {}", "pub fn f() -> impl Copy + Send {}", None),
     ("pub const C: u8 = 0;", "pub const C: u16 = 0;", "no longer gives constant: u8"),
     ("pub type A = u8;", "pub type A = u16;", "no longer gives type = u8"),
-    ("pub struct S { pub a: u8 }", "pub struct S { pub a: u8, pub b: u8 }", "literal of exactly (a)"),
+    (
+        "pub struct S { pub a: u8 }",
+        "pub struct S { pub a: u8, pub b: u8 }",
+        "literal of exactly (a)",
+    ),
     ("pub struct S { pub a: u8 }", "pub struct S { pub a: u8, b: u8 }", "literal of exactly (a)"),
     ("pub struct S(pub u8);", "pub struct S(pub u8, u8);", "literal of exactly (0)"),
     ("pub struct S;", "#[non_exhaustive] pub struct S;", "a unit literal"),
     ("pub struct S { pub a: u8, b: u8 }", "pub struct S { pub a: u8, pub c: u8 }", None),
     ("pub struct S { pub a: u8, b: u8 }", "pub struct S { a: u8, b: u8 }", "field a: u8"),
-    ("#[repr(C)] pub struct S { pub a: u8, pub b: u8 }",
-     "#[repr(C)] pub struct S { pub b: u8, pub a: u8 }", "repr(c) of (a, b)"),
+    (
+        "#[repr(C)] pub struct S { pub a: u8, pub b: u8 }",
+        "#[repr(C)] pub struct S { pub b: u8, pub a: u8 }",
+        "repr(c) of (a, b)",
+    ),
     ("pub struct S(u8);", "pub struct S(std::rc::Rc<u8>);", "impl S: Send -- is gone"),
     ("pub struct S(u8);", "pub struct S(std::cell::Cell<u8>);", "impl S: Sync -- is gone"),
     ("pub struct S<T>(fn(T));", "pub struct S<T>(T);", "S<T1>: Send -- now needs T1: Send"),
     ("#[derive(Clone)] pub struct S;", "pub struct S;", "impl S: Clone -- is gone"),
-    ("pub struct S<T>(T); impl<T> S<T> { pub fn f() {} }",
-     "pub struct S<T>(T); impl<T: Copy> S<T> { pub fn f() {} }", "needs T1: Copy"),
+    (
+        "pub struct S<T>(T); impl<T> S<T> { pub fn f() {} }",
+        "pub struct S<T>(T); impl<T: Copy> S<T> { pub fn f() {} }",
+        "needs T1: Copy",
+    ),
     ("pub enum E { A }", "pub enum E { A, B }", "a match on exactly (A)"),
     ("#[non_exhaustive] pub enum E { A }", "#[non_exhaustive] pub enum E { A, B }", None),
     ("#[non_exhaustive] pub enum E { A }", "#[non_exhaustive] pub enum E { B, A }", "A as 0"),
@@ -62,8 +72,11 @@ RUST = [
     ("pub trait R {}", "pub unsafe trait R {}", "an impl by users"),
     ("pub trait R { fn f<T: Copy>(); }", "pub trait R { fn f<T>(); }", "no longer gives T1: Copy"),
     ("pub trait R {}", "mod s { pub trait S {} } pub trait R: s::S {}", "an impl by users"),
-    ("mod s { pub trait S {} } pub trait R: s::S {}",
-     "mod s { pub trait S {} } pub trait R: s::S { fn f(&self); }", None),
+    (
+        "mod s { pub trait S {} } pub trait R: s::S {}",
+        "mod s { pub trait S {} } pub trait R: s::S { fn f(&self); }",
+        None,
+    ),
     ("pub trait R {} impl R for u8 {}", "pub trait R {}", "impl u8: R -- is gone"),
     ("#[macro_export] macro_rules! m { () => {} }", "", "m -- is gone"),
     ("pub mod prelude {}", "pub mod prelude { pub struct Timer; }", "the name Timer to be free"),
@@ -94,7 +107,9 @@ class Cases(unittest.TestCase):
     def test_rust(self):
         def add_facts(facts, side):
             # Each case is a module of one crate, and has types of its own so that impls differ.
-            code = "\n".join(f"pub mod case{n} {{ {self.own(case[side], n)} }}" for n, case in enumerate(RUST))
+            code = "\n".join(
+                f"pub mod case{n} {{ {self.own(case[side], n)} }}" for n, case in enumerate(RUST)
+            )
             with tempfile.TemporaryDirectory() as folder:
                 source = Path(folder) / "lib.rs"
                 source.write_text(code)
@@ -117,14 +132,18 @@ typedef struct dw_pair { int a; int b; } dw_pair;
 /* Adds. */
 int dw_add(struct dw_pair *pair, size_t count);
 """
-        self.expect_edits(c_header.add_facts, header, [
-            ("OK 0", "OK 1", "DW_OK -- no longer gives 0"),
-            ("int b;", "int b; int c;", "C dw_pair -- no longer"),
-            ("size_t count", "int count", "C dw_add -- no longer"),
-            ("dw_add", "dw_sum", "C dw_add -- is gone"),
-            ("size_t count);", "size_t renamed);\nvoid dw_new(void);", None),
-            ("Adds.", "Sums; quickly.", None),
-        ])
+        self.expect_edits(
+            c_header.add_facts,
+            header,
+            [
+                ("OK 0", "OK 1", "DW_OK -- no longer gives 0"),
+                ("int b;", "int b; int c;", "C dw_pair -- no longer"),
+                ("size_t count", "int count", "C dw_add -- no longer"),
+                ("dw_add", "dw_sum", "C dw_add -- is gone"),
+                ("size_t count);", "size_t renamed);\nvoid dw_new(void);", None),
+                ("Adds.", "Sums; quickly.", None),
+            ],
+        )
 
     def test_flags(self):
         help = """Usage: game run [OPTIONS] <FILE>
@@ -136,43 +155,61 @@ Options:
   -f, --frames <N>  How many [default: 60]
       --json        Print JSON
 """
-        self.expect_edits(lambda facts, text: command_line.add_arguments(facts, "run", text), help, [
-            ("--json", "--as-json", "run --json -- is gone"),
-            ("--json ", "--json <STYLE>", "no longer gives a switch"),
-            ("-f, ", "    ", "no longer gives -f"),
-            ("60", "30", "no longer gives default: 60"),
-            ("[OPTIONS]", "[OPTIONS] --frames <N>", "now needs --frames"),
-            ("  <FILE>  A file", "  <FILE>  A file\n  <OUT>  Another", "now needs argument 2"),
-            ("  <FILE>  A file", "  [FILE]  A file", None),
-            ("Print JSON", "Print one object\n      --root <DIR>  A folder", None),
-        ])
+        self.expect_edits(
+            lambda facts, text: command_line.add_arguments(facts, "run", text),
+            help,
+            [
+                ("--json", "--as-json", "run --json -- is gone"),
+                ("--json ", "--json <STYLE>", "no longer gives a switch"),
+                ("-f, ", "    ", "no longer gives -f"),
+                ("60", "30", "no longer gives default: 60"),
+                ("[OPTIONS]", "[OPTIONS] --frames <N>", "now needs --frames"),
+                ("  <FILE>  A file", "  <FILE>  A file\n  <OUT>  Another", "now needs argument 2"),
+                ("  <FILE>  A file", "  [FILE]  A file", None),
+                ("Print JSON", "Print one object\n      --root <DIR>  A folder", None),
+            ],
+        )
 
     def test_json_keys(self):
         def add_facts(facts, text):
             facts.add("run", command_line.keys(json.loads(text), ""))
 
-        self.expect_edits(add_facts, '{"frames": 1, "objects": [{"name": "A"}]}', [
-            ('"name"', '"label"', ".objects[].name: string"),
-            ("1", '"1"', ".frames: number"),
-            ("1", '2.5, "checksum": ""', None),
-        ])
+        self.expect_edits(
+            add_facts,
+            '{"frames": 1, "objects": [{"name": "A"}]}',
+            [
+                ('"name"', '"label"', ".objects[].name: string"),
+                ("1", '"1"', ".frames: number"),
+                ("1", '2.5, "checksum": ""', None),
+            ],
+        )
 
     def test_features(self):
-        package = json.dumps({
-            "name": "game", "rust_version": "1.94",
-            "features": {"default": ["bake"], "bake": ["scene"], "scene": [], "hex": []},
-            "dependencies": [{"name": "glam", "req": "^0.34.1", "kind": None}],
-        })
-        self.expect_edits(lambda facts, text: crates.add_package(facts, json.loads(text)), package, [
-            ('"hex"', '"terrain"', "feature hex -- is gone"),
-            ('["scene"]', "[]", "feature default -- no longer gives feature scene"),
-            ("1.94", "1.95", "now needs Rust 1.95"),
-            ("0.34.1", "0.35", "glam -- no longer gives version 0.34"),
-            ("0.34.1", "0.34.9", None),
-        ])
+        package = json.dumps(
+            {
+                "name": "game",
+                "rust_version": "1.94",
+                "features": {"default": ["bake"], "bake": ["scene"], "scene": [], "hex": []},
+                "dependencies": [{"name": "glam", "req": "^0.34.1", "kind": None}],
+            }
+        )
+        self.expect_edits(
+            lambda facts, text: crates.add_package(facts, json.loads(text)),
+            package,
+            [
+                ('"hex"', '"terrain"', "feature hex -- is gone"),
+                ('["scene"]', "[]", "feature default -- no longer gives feature scene"),
+                ("1.94", "1.95", "now needs Rust 1.95"),
+                ("0.34.1", "0.35", "glam -- no longer gives version 0.34"),
+                ("0.34.1", "0.34.9", None),
+            ],
+        )
 
     def test_siblings_are_required_exactly(self):
-        for requirement, part in (("^0.1.0", "b must require exactly =0.1.0 of a"), ("=0.1.0", None)):
+        for requirement, part in (
+            ("^0.1.0", "b must require exactly =0.1.0 of a"),
+            ("=0.1.0", None),
+        ):
             packages = {
                 "a": {"name": "a", "version": "0.1.0", "dependencies": []},
                 "b": {"dependencies": [{"name": "a", "req": requirement, "kind": None}]},
@@ -183,12 +220,28 @@ Options:
         def add_facts(facts, text):
             facts.add("names", needs=crates.bare_names(text))
 
-        self.expect_edits(add_facts, "#[derive(Component)]\npub struct Old;\nNEW", [
-            ("NEW", "#[derive(Clone, Component)]\n/// A rope.\npub(crate) struct Rope;", "`Rope`"),
-            ("NEW", '#[derive(Event)]\n#[event(former_name = "dotwork:A")]\nenum Snap {}', "`Snap`"),
-            ("NEW", '#[derive(Component)]\n#[component(shared, name = "dotwork:Rope")]\nstruct Rope;', None),
-            ("NEW", "/// #[derive(Component)]\n/// struct Example;", None),
-        ])
+        self.expect_edits(
+            add_facts,
+            "#[derive(Component)]\npub struct Old;\nNEW",
+            [
+                (
+                    "NEW",
+                    "#[derive(Clone, Component)]\n/// A rope.\npub(crate) struct Rope;",
+                    "`Rope`",
+                ),
+                (
+                    "NEW",
+                    '#[derive(Event)]\n#[event(former_name = "dotwork:A")]\nenum Snap {}',
+                    "`Snap`",
+                ),
+                (
+                    "NEW",
+                    '#[derive(Component)]\n#[component(shared, name = "dotwork:Rope")]\nstruct Rope;',
+                    None,
+                ),
+                ("NEW", "/// #[derive(Component)]\n/// struct Example;", None),
+            ],
+        )
 
     def test_accepted_differences_need_a_reason_and_must_still_apply(self):
         found = {"a::f -- is gone", "a::g -- is gone"}
@@ -209,4 +262,6 @@ Options:
             self.assertRaisesRegex(Failure, "restore facts.txt", baseline.verify, folder, pinned)
             (folder / baseline.SUMS).write_text(baseline.checksums(folder))
             self.assertRaisesRegex(Failure, "must never change", baseline.verify, folder, pinned)
-            self.assertRaisesRegex(Failure, "never made again", baseline.freeze, folder, None, None, None)
+            self.assertRaisesRegex(
+                Failure, "never made again", baseline.freeze, folder, None, None, None
+            )
