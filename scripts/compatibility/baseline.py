@@ -14,7 +14,7 @@ from .facts import Facts
 RELEASES = {
     "0.1.0": (
         "d930e9af4643786c27cf749223f1bbff33fcce6a",
-        "28ffa7a376015ca65d392fcc973d9944e22f7b898e5c07f358987fd142eec4d6",
+        "e83a35914b3a76b304acaad266da8d13fdf47d78f9b8b5e5b57cca49a6bbb52a",
     ),
 }
 SUMS = "SHA256SUMS"

@@ -314,8 +314,11 @@ class Lister:
         if not self.is_nameable(impl["trait"]) or (target and not self.is_nameable(target)):
             return
         gives, needs = bounds(impl)
+        # The trait hides an item, and its impls do not say so again.
+        declared = (it["inner"]["trait"]["items"] for it in items([impl["trait"]["id"]]))
+        hidden = {it["name"] for ids in declared for it in items(ids) if is_hidden(it)}
         for member in shown(impl["items"]):
-            if "assoc_type" in member["inner"]:
+            if "assoc_type" in member["inner"] and member["name"] not in hidden:
                 gives.add(f"{member['name']} = {show_type(member['inner']['assoc_type']['type'])}")
         header = re.sub(r"'l\d+", "'_", renamer(impl)(f"{show_type(impl['for'])}: {trait}"))
         self.add(f"{CRATE.name} impl {header}", gives, needs | features(item), [impl])

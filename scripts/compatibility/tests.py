@@ -77,6 +77,16 @@ RUST = [
         "mod s { pub trait S {} } pub trait R: s::S { fn f(&self); }",
         None,
     ),
+    (
+        "pub trait R { type A; } impl R for u8 { type A = u8; }",
+        "pub trait R { type A; } impl R for u8 { type A = (); }",
+        "no longer gives A = u8",
+    ),
+    (
+        "pub trait R { #[doc(hidden)] type A; } impl R for u8 { type A = u8; }",
+        "pub trait R { #[doc(hidden)] type A; } impl R for u8 { type A = (); }",
+        None,
+    ),
     ("pub trait R {} impl R for u8 {}", "pub trait R {}", "impl u8: R -- is gone"),
     ("#[macro_export] macro_rules! m { () => {} }", "", "m -- is gone"),
     ("pub mod prelude {}", "pub mod prelude { pub struct Timer; }", "the name Timer to be free"),
