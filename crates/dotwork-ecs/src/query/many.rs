@@ -1,0 +1,121 @@
+//! Borrowing several entities' data at once. Different entities have different rows, so their items
+//! cannot overlap.
+
+#![allow(unsafe_code)]
+
+use dotwork_storage::{Component, Entity, Error};
+
+use super::Fetch;
+use crate::{Lookup, Query, QueryData, QueryFilter, World};
+
+/// Checks that the entities can be borrowed together. It comes before any item is made, so that a
+/// refusal marks nothing as changed.
+fn check_disjoint<D: QueryData>(
+    entities: &[Entity],
+    check: impl Fn(Entity) -> Result<(), Error>,
+) -> Result<(), Error> {
+    const {
+        assert!(
+            !D::Fetch::WRITES_CHUNK,
+            "two entities can share a chunk, so `get_many_mut` cannot give `ChunkMut`"
+        );
+    }
+    entities.iter().enumerate().try_for_each(|(index, &entity)| {
+        check(entity)?;
+        if entities[..index].contains(&entity) { Err(Error::ListedTwice(entity)) } else { Ok(()) }
+    })
+}
+
+impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
+    /// The data of several entities at once, for writing. It is an error if one does not match, or is
+    /// listed twice.
+    ///
+    /// ```
+    /// # extern crate dotwork_ecs as dotwork;
+    /// # use dotwork_ecs::{Component, World};
+    /// #[derive(Component)]
+    /// struct Gold(u32);
+    ///
+    /// let mut world = World::new();
+    /// let (buyer, seller) = (world.spawn(Gold(10)), world.spawn(Gold(0)));
+    /// let mut purses = world.query::<&mut Gold>();
+    /// let [from, to] = purses.get_many_mut([buyer, seller])?;
+    /// (from.0, to.0) = (from.0 - 3, to.0 + 3);
+    /// assert!(purses.get_many_mut([buyer, buyer]).is_err());
+    /// # Ok::<(), dotwork_ecs::Error>(())
+    /// ```
+    pub fn get_many_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'_>; N], Error> {
+        check_disjoint::<D>(&entities, |entity| match self.contains(entity) {
+            true => Ok(()),
+            false => Err(self.opened.matches.plan.refusal(self.opened.ready(), entity)),
+        })?;
+        // SAFETY: the items borrow the query exclusively, and no two reach one value.
+        let item = |entity: Entity| unsafe { self.item_of(entity) };
+        Ok(entities.map(|entity| item(entity).expect("it was found to match")))
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
+    /// The data of several entities at once, for writing. See [`Query::get_many_mut`].
+    pub fn get_many_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'_>; N], Error> {
+        // SAFETY: the items borrow the lookup exclusively.
+        unsafe { self.disjoint_items(entities) }
+    }
+
+    /// The entity's data, for as long as the lookup could have been used.
+    pub(crate) fn into_item(self, entity: Entity) -> Result<D::Item<'w>, Error> {
+        // SAFETY: the lookup is used up, so it gives nothing else.
+        unsafe { self.item_of(entity) }.ok_or_else(|| self.refusal(entity))
+    }
+
+    /// # Safety
+    ///
+    /// `'a` must be within `'w`, and this lookup must give nothing else during it.
+    unsafe fn disjoint_items<'a, const N: usize>(
+        &self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'a>; N], Error> {
+        check_disjoint::<D>(&entities, |entity| match self.contains(entity) {
+            true => Ok(()),
+            false => Err(self.refusal(entity)),
+        })?;
+        // SAFETY: no two of the items reach one value, and the rest is passed on to the caller.
+        Ok(entities.map(|entity| unsafe { self.item_of(entity) }.expect("it was found to match")))
+    }
+
+    fn refusal(&self, entity: Entity) -> Error {
+        self.grant.state.plan.refusal(self.grant.store, entity)
+    }
+}
+
+impl World {
+    /// As [`get_mut`](Self::get_mut), for several entities at once. It is an error if one lacks `T`, or
+    /// is listed twice. For several types, use [`Lookup::get_many_mut`].
+    ///
+    /// ```
+    /// # extern crate dotwork_ecs as dotwork;
+    /// # use dotwork_ecs::{Component, World};
+    /// #[derive(Component)]
+    /// struct Seat(u32);
+    ///
+    /// let mut world = World::new();
+    /// let (host, guest) = (world.spawn(Seat(1)), world.spawn(Seat(2)));
+    /// let [a, b] = world.get_many_mut::<Seat, _>([host, guest])?;
+    /// std::mem::swap(a, b);
+    /// assert_eq!(world.get::<Seat>(host)?.0, 2);
+    /// # Ok::<(), dotwork_ecs::Error>(())
+    /// ```
+    pub fn get_many_mut<T: Component, const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[&mut T; N], Error> {
+        // SAFETY: the items borrow the world for as long as the lookup could, which is then dropped.
+        unsafe { self.lookup::<&mut T>().disjoint_items(entities) }
+    }
+}

@@ -1,0 +1,83 @@
+//! Structural changes that depend on what an entity has already.
+
+use dotwork_storage::{Bundle, Change, ComponentId, Entity, Error, Values};
+
+use super::World;
+use crate::TypeList;
+
+impl World {
+    /// Removes the bundle's components in one move, and gives their values. If the entity lacks one,
+    /// that is an error and nothing changes. Remove hooks run first, as for [`remove`](Self::remove).
+    ///
+    /// ```
+    /// # extern crate dotwork_ecs as dotwork;
+    /// # use dotwork_ecs::{Component, World};
+    /// #[derive(Component)]
+    /// struct Sword(String);
+    ///
+    /// let mut world = World::new();
+    /// let (king, heir) = (world.spawn(Sword("Dawn".into())), world.spawn(()));
+    /// let sword: Sword = world.take(king)?;
+    /// world.add(heir, sword)?;
+    /// assert!(world.has::<Sword>(heir) && !world.has::<Sword>(king));
+    /// # Ok::<(), dotwork_ecs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn take<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
+        let types = self.core.store_in_place().bundle_set::<B>();
+        self.set_up_new_types();
+        self.store().require_types(entity, types)?;
+        let change = Change::Remove(types);
+        match self.archetype_id(entity).is_some_and(|from| self.may_be_hooked(from, change)) {
+            true => self.change_with_hooks(entity, change, |store| store.take(entity)),
+            false => self.store_mut().take(entity),
+        }
+    }
+
+    /// Adds those of the bundle's components that the entity lacks, and gives whether there were any.
+    /// The others keep their values, and do not count as changed. A disabled component is present.
+    #[track_caller]
+    pub fn add_if_absent<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<bool, Error> {
+        let types = self.core.store_in_place().bundle_set::<B>();
+        self.set_up_new_types();
+        let (store, types) = (self.store(), self.store().types_in(types));
+        store.locate(entity)?;
+        match types.iter().filter(|&&component| !store.has(entity, component)).count() {
+            0 => Ok(false),
+            absent if absent == types.len() => self.add(entity, bundle).map(|()| true),
+            _ => {
+                let mut values = Vec::new();
+                B::split(bundle, self.core.store_in_place(), &mut values);
+                self.add_absent_values(entity, values).map(|()| true)
+            }
+        }
+    }
+
+    /// As [`add_if_absent`](Self::add_if_absent), for untyped values.
+    pub(crate) fn add_absent_values(
+        &mut self,
+        entity: Entity,
+        mut values: Vec<Values>,
+    ) -> Result<(), Error> {
+        let store = self.store();
+        values.retain(|value| {
+            store.find_named(value.info().name()).is_none_or(|id| !store.has(entity, id))
+        });
+        self.add_values(entity, values)
+    }
+
+    /// Removes every component but those of `L`, in one move. Gives whether there were any.
+    ///
+    /// The engine's own components are no exception: unless they are listed, the entity stops being a
+    /// prefab, disabled or a child. One that has been [`Destroyed`](crate::Destroyed) stays so.
+    pub fn retain<L: TypeList>(&mut self, entity: Entity) -> bool {
+        let kept = self.type_set::<L>();
+        let Some(archetype) = self.store().archetype_of(entity) else { return false };
+        let is_kept = |component: &ComponentId| {
+            *component == ComponentId::DESTROYED || self.store().types_in(kept).contains(component)
+        };
+        let others: Vec<ComponentId> =
+            archetype.types().iter().copied().filter(|component| !is_kept(component)).collect();
+        self.remove_ids(entity, &others)
+    }
+}
