@@ -15,6 +15,7 @@ pages! {
     entities "docs/entities.md"
     embedding "docs/embedding.md"
     hooks "docs/hooks.md"
+    from_other_libraries "docs/from-other-libraries.md"
     jobs "docs/jobs.md"
     observers "docs/observers.md"
     #[cfg(feature = "bake")] relationships "docs/relationships.md"
