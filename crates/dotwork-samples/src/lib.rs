@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+mod boids;
 mod cubes;
 mod guards;
 mod hexmap;
@@ -10,6 +11,7 @@ mod jumper;
 mod lifecycle;
 mod pool;
 mod retarget;
+mod skirmish;
 
 use dotwork::game::{Game, Module};
 
@@ -23,6 +25,8 @@ pub fn game() -> Game {
         pool::add_to,
         hexmap::add_to,
         retarget::add_to,
+        boids::add_to,
+        skirmish::add_to,
     ];
     let modules = [Module::Behaviours, Module::Physics, Module::Hex, Module::Import];
     let game = modules.into_iter().fold(Game::empty("dotwork"), Game::with_module);

@@ -166,7 +166,7 @@ fn a_part_that_is_cut_short_or_of_another_shape_is_refused_and_nothing_changes()
     let state = world.capture_state().unwrap();
     let whole_parts =
         state.parts.iter().enumerate().filter(|(_, it)| !it.name.starts_with("commands/"));
-    assert_eq!(whole_parts.clone().count(), 5);
+    assert_eq!(whole_parts.clone().count(), 6);
     for (index, part) in whole_parts {
         let refusal = |damage: &dyn Fn(&mut StatePart)| {
             let mut damaged = state.clone();

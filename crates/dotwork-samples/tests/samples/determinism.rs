@@ -3,8 +3,14 @@ use dotwork::scene::SnapshotRing;
 
 use crate::support::*;
 
-const SAMPLES: [(&str, usize); 4] =
-    [("cubes", 1500), ("guards", 300), ("hexmap", 48), ("retarget", 6)];
+const SAMPLES: [(&str, usize); 6] = [
+    ("cubes", 1500),
+    ("guards", 300),
+    ("hexmap", 48),
+    ("retarget", 6),
+    ("boids", 400),
+    ("skirmish", 400),
+];
 
 fn hash_after(name: &str, count: usize, frames: usize) -> u64 {
     let mut world = sample(name, Some(count), 0);

@@ -1,5 +1,6 @@
 //! The samples do what arithmetic says they should, and do it the same way every time.
 
+mod boids;
 mod cubes;
 mod determinism;
 mod discovery;
@@ -10,4 +11,5 @@ mod jumper;
 mod lifecycle;
 mod pool;
 mod retarget;
+mod skirmish;
 mod support;
