@@ -4,6 +4,7 @@ use std::alloc::Layout;
 use std::hint::black_box;
 
 use dotwork::ecs::{ComponentId, RuntimeComponent};
+use dotwork::index::Indexes;
 use dotwork::prelude::*;
 use dotwork::storage::Values;
 
@@ -18,6 +19,10 @@ struct Spark;
 #[derive(Component, Clone, Copy, PartialEq)]
 #[component(shared)]
 struct Cell(u32);
+
+#[derive(Component, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[component(tracked)]
+struct Tile(u32);
 
 fn define_types(world: &mut World, count: usize) -> Vec<ComponentId> {
     let define = |number: usize| {
@@ -115,6 +120,22 @@ pub fn rows(growth: &mut Growth<'_>) {
         bencher.iter(|| {
             let query = world.query::<&Health>().with_shared(&cells.next().unwrap());
             query.iter().map(|health| health.0).sum::<u32>()
+        });
+    });
+
+    // Less than ten apart, for 100 writes: only the look at each span's stamps grows with the index.
+    let with_tiles = |units: usize| {
+        let mut world = World::new();
+        let units = world.add_index::<Tile>().spawn_batch((0..units as u32).map(|it| Tile(it / 4)));
+        world.index::<Tile>();
+        (world, units)
+    };
+    growth.row("index_catch_up", 10_000, with_tiles, |bencher, (world, units)| {
+        bencher.iter(|| {
+            for &unit in units.iter().step_by(units.len() / 100) {
+                world.get_mut::<Tile>(unit).unwrap().0 ^= 1;
+            }
+            world.index::<Tile>().len()
         });
     });
 

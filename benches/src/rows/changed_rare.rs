@@ -145,7 +145,7 @@ mod hecs {
 #[cfg(feature = "rivals")]
 mod flecs {
     use flecs_ecs::prelude::{Component, EntityViewGet, QueryAPI, QueryBuilderImpl, SystemAPI};
-    use flecs_ecs::prelude::{TermBuilderImpl, flecs};
+    use flecs_ecs::prelude::{IdOperations, TermBuilderImpl, flecs};
 
     use super::*;
 
