@@ -3,8 +3,7 @@
 //!
 //! flecs can filter only whole tables by change, so it does the work in an observer of each write.
 
-use crate::inputs::Random;
-use crate::{Catalog, Checksum, Trial, Unit, Workload, support};
+use crate::{Catalog, Checksum, Trial, Unit, Workload, inputs, support};
 
 /// One entity in this many is written in a frame.
 const RARITY: usize = 200;
@@ -29,20 +28,28 @@ fn rate(level: u32) -> Rating {
     Rating((0..80).fold(level, |x, _| (x ^ (x >> 15)).wrapping_mul(0x2c1b_3c6d)) >> 8)
 }
 
-/// Chooses the entities that each frame writes.
+/// The entities that each frame writes. They are drawn beforehand, since that is no engine's work.
 struct Picker<E> {
-    entities: Vec<E>,
-    random: Random,
+    picks: Vec<E>,
+    frames: usize,
 }
 
 impl<E: Copy> Picker<E> {
+    /// After this many frames the picks repeat. By then most entities have been written.
+    const PERIOD: usize = 2 * RARITY;
+
     fn new(entities: impl IntoIterator<Item = E>) -> Self {
-        Self { entities: entities.into_iter().collect(), random: Random::default() }
+        let entities: Vec<E> = entities.into_iter().collect();
+        let count = entities.len().div_ceil(RARITY) * Self::PERIOD;
+        let picks = inputs::generate(count, |random| entities[random.below(entities.len())]);
+        Self { picks, frames: 0 }
     }
 
     fn frame(&mut self) -> impl Iterator<Item = E> {
-        let count = self.entities.len();
-        (0..count.div_ceil(RARITY)).map(move |_| self.entities[self.random.below(count)])
+        let count = self.picks.len() / Self::PERIOD;
+        let first = self.frames % Self::PERIOD * count;
+        self.frames += 1;
+        self.picks[first..first + count].iter().copied()
     }
 }
 

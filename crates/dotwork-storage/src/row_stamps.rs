@@ -1,17 +1,21 @@
 //! The stamps that a tracked type keeps for each row, under the stamp of the row's span.
 //!
-//! A reader narrows its search in three steps: the span's stamp, then a stamp for each group of 16
-//! rows, then the rows. So a few scattered writes cost a few comparisons each.
+//! A stamp for each row takes a lot of memory, and scattered writes to it would each miss the cache.
+//! So a span first notes its writes as *batches*: a mask of the rows that were written at one tick.
+//! A reader that keeps up needs only the newest. When the batches run out, they are spread to the
+//! rows together.
 //!
-//! As with a span's own stamp, job dependencies give these one writer at a time, and they are atomic
-//! so that soundness does not rest on that.
+//! Job dependencies give a span one writer at a time, and results rest on that. The fields are atomic
+//! so that soundness does not.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crate::{SPAN_ROWS, Tick};
 
-const GROUP_ROWS: usize = 16;
+/// A span spreads its batches once it has this many besides its newest.
+const OLDER_BATCHES: usize = 16;
 
 /// When one entity gained a tracked component, and when it was last written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,33 +42,112 @@ struct Row {
     written: AtomicU64,
 }
 
-/// The history of each row of one span. Its methods take rows as they count from the chunk's start.
+/// The rows that were written at one tick.
 #[derive(Debug, Default)]
+struct Batch {
+    tick: AtomicU64,
+    rows: [AtomicU64; 2],
+}
+
+impl Batch {
+    #[inline]
+    fn tick(&self) -> u64 {
+        self.tick.load(Relaxed)
+    }
+
+    #[inline]
+    fn rows(&self) -> u128 {
+        u128::from(self.rows[0].load(Relaxed)) | u128::from(self.rows[1].load(Relaxed)) << 64
+    }
+
+    #[inline]
+    fn set_rows(&self, rows: u128) {
+        self.rows[0].store(rows as u64, Relaxed);
+        self.rows[1].store((rows >> 64) as u64, Relaxed);
+    }
+
+    #[inline]
+    fn rows_since(&self, since: Tick) -> u128 {
+        if self.tick() > since.0 { self.rows() } else { 0 }
+    }
+}
+
+/// The history of each row of one span. Its methods take rows as they count from the chunk's start.
+///
+/// A row was last written at the tick of the latest batch that has it, or else as `rows` says.
+#[derive(Debug, Default)]
+// What a write and a prompt reader need is in the first cache line.
+#[repr(C, align(64))]
 #[doc(hidden)]
 pub struct RowStamps {
-    /// No row of a group was written later than this.
-    groups: [AtomicU64; SPAN_ROWS / GROUP_ROWS],
-    /// At least one for each row in use. Those of vacant rows mean nothing.
-    rows: Vec<Row>,
+    newest: Batch,
+    /// No stamp in `older` or `rows` is later than this.
+    latest_older: AtomicU64,
+    /// No row was added later than this.
+    latest_added: u64,
     /// The stamp for a write by whoever has the span now.
     loan: AtomicU64,
+    older_count: AtomicUsize,
+    older: [Batch; OLDER_BATCHES],
+    /// No stamp in `rows` is later than this.
+    latest_in_rows: AtomicU64,
+    /// At least one for each row in use. Those of vacant rows mean nothing.
+    rows: Vec<Row>,
 }
 
 impl RowStamps {
     /// Records a write to a row in use.
     #[inline]
     pub(crate) fn stamp(&self, row: usize, now: Tick) {
-        self.rows[row % SPAN_ROWS].written.store(now.0, Relaxed);
-        self.groups[row % SPAN_ROWS / GROUP_ROWS].store(now.0, Relaxed);
+        self.stamp_mask(1 << (row % SPAN_ROWS), now);
     }
 
-    /// Records a write to some rows in use, which lie in this span.
+    /// Records a write to some rows in use, which lie in this span. There is at least one.
+    #[inline]
     pub(crate) fn stamp_all(&self, rows: Range<usize>, now: Tick) {
-        let first = rows.start % SPAN_ROWS;
-        let end = first + rows.len();
-        self.rows[first..end].iter().for_each(|row| row.written.store(now.0, Relaxed));
-        let groups = &self.groups[first / GROUP_ROWS..end.div_ceil(GROUP_ROWS)];
-        groups.iter().for_each(|group| group.store(now.0, Relaxed));
+        self.stamp_mask(u128::MAX >> (SPAN_ROWS - rows.len()) << (rows.start % SPAN_ROWS), now);
+    }
+
+    /// Adds rows to the batch of `now`, which becomes the newest if it is not.
+    ///
+    /// Whether it is cannot be predicted, and a wrong guess would throw away the memory loads that
+    /// later writes have begun. So this does the same stores either way.
+    #[inline]
+    fn stamp_mask(&self, mask: u128, now: Tick) {
+        let (tick, rows) = (self.newest.tick(), self.newest.rows());
+        let (is_new, count) = (tick != now.0, self.older_count.load(Relaxed));
+        let spare = &self.older[count % OLDER_BATCHES];
+        spare.tick.store(tick, Relaxed);
+        spare.set_rows(rows);
+        let count = count + usize::from(is_new);
+        self.older_count.store(count, Relaxed);
+        let latest = self.latest_older.load(Relaxed).max(select_unpredictable(is_new, tick, 0));
+        self.latest_older.store(latest, Relaxed);
+        self.newest.tick.store(now.0, Relaxed);
+        self.newest.set_rows(select_unpredictable(is_new, 0, rows) | mask);
+        if count >= OLDER_BATCHES {
+            self.spread_older_batches();
+        }
+    }
+
+    /// Gives each row of the older batches the tick of the latest that has it.
+    #[cold]
+    fn spread_older_batches(&self) {
+        let mut done = 0;
+        for batch in self.older.iter().rev() {
+            let mut rows = batch.rows() & !done;
+            done |= rows;
+            while rows != 0 {
+                self.rows[rows.trailing_zeros() as usize].written.store(batch.tick(), Relaxed);
+                rows &= rows - 1;
+            }
+        }
+        self.latest_in_rows.store(self.latest_older.load(Relaxed), Relaxed);
+        self.older_count.store(0, Relaxed);
+    }
+
+    fn older_batches(&self) -> &[Batch] {
+        &self.older[..self.older_count.load(Relaxed)]
     }
 
     /// Leaves the stamp for writes that may follow. A job cannot ask the store for it then, because
@@ -81,35 +164,47 @@ impl RowStamps {
     }
 
     /// A set bit for each row that was added after `since`. Vacant rows may have one too.
+    #[inline]
     pub fn added_since(&self, since: Tick) -> u128 {
-        self.newer_than(since, |row| &row.added)
+        if self.latest_added > since.0 { self.rows_later_than(since, |row| &row.added) } else { 0 }
     }
 
     /// A set bit for each row that was added or written after `since`. Vacant rows may have one too.
+    #[inline]
     pub fn written_since(&self, since: Tick) -> u128 {
-        self.newer_than(since, |row| &row.written)
+        let newest = self.newest.rows_since(since);
+        match self.latest_older.load(Relaxed) > since.0 {
+            true => newest | self.older_writes_since(since),
+            false => newest,
+        }
     }
 
-    #[inline]
-    fn newer_than(&self, since: Tick, stamp: impl Fn(&Row) -> &AtomicU64) -> u128 {
-        let (mut groups, mut mask) = (bits_above(since, self.groups.iter()), 0);
-        while groups != 0 {
-            let first = groups.trailing_zeros() as usize * GROUP_ROWS;
-            groups &= groups - 1;
-            let rows = &self.rows[first..];
-            // A whole group has a known length, so its loop is unrolled.
-            let bits = match rows.first_chunk::<GROUP_ROWS>() {
-                Some(group) => bits_above(since, group.iter().map(&stamp)),
-                None => bits_above(since, rows.iter().map(&stamp)),
-            };
-            mask |= u128::from(bits) << first;
-        }
-        mask
+    fn older_writes_since(&self, since: Tick) -> u128 {
+        let in_rows = match self.latest_in_rows.load(Relaxed) > since.0 {
+            true => self.rows_later_than(since, |row| &row.written),
+            false => 0,
+        };
+        self.older_batches().iter().fold(in_rows, |rows, batch| rows | batch.rows_since(since))
+    }
+
+    /// It has no branch for each row, since which rows pass cannot be predicted.
+    fn rows_later_than(&self, since: Tick, stamp: impl Fn(&Row) -> &AtomicU64) -> u128 {
+        let word = |rows: &[Row]| {
+            let is_later = rows.iter().rev().map(|row| stamp(row).load(Relaxed) > since.0);
+            is_later.fold(0, |bits: u64, is_later| bits << 1 | u64::from(is_later))
+        };
+        let (low, high) = self.rows.split_at(self.rows.len().min(64));
+        u128::from(word(low)) | u128::from(word(high)) << 64
     }
 
     pub(crate) fn get(&self, row: usize) -> Option<RowHistory> {
-        let Row { added, written } = self.rows.get(row % SPAN_ROWS)?;
-        Some(RowHistory { added: Tick(added.load(Relaxed)), written: Tick(written.load(Relaxed)) })
+        let row = row % SPAN_ROWS;
+        let Row { added, written } = self.rows.get(row)?;
+        let mut batches = self.older_batches().iter().chain([&self.newest]);
+        let batch =
+            batches.rfind(|batch| batch.rows[row / 64].load(Relaxed) >> (row % 64) & 1 == 1);
+        let written = batch.map_or(written.load(Relaxed), Batch::tick);
+        Some(RowHistory { added: Tick(added.load(Relaxed)), written: Tick(written) })
     }
 
     pub(crate) fn set(&mut self, row: usize, RowHistory { added, written }: RowHistory) {
@@ -118,8 +213,14 @@ impl RowStamps {
             self.rows.resize_with(row + 1, Row::default);
         }
         self.rows[row] = Row { added: added.0.into(), written: written.0.into() };
-        let group = self.groups[row / GROUP_ROWS].get_mut();
-        *group = written.0.max(*group);
+        let older = &mut self.older[..*self.older_count.get_mut()];
+        for batch in older.iter_mut().chain([&mut self.newest]) {
+            *batch.rows[row / 64].get_mut() &= !(1 << (row % 64));
+        }
+        self.latest_added = self.latest_added.max(added.0);
+        for latest in [self.latest_in_rows.get_mut(), self.latest_older.get_mut()] {
+            *latest = written.0.max(*latest);
+        }
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -127,9 +228,46 @@ impl RowStamps {
     }
 }
 
-/// A set bit for each of up to 32 stamps that is later than `since`. It has no branch, since which
-/// rows were written cannot be predicted.
-#[inline(always)]
-fn bits_above<'a>(since: Tick, stamps: impl DoubleEndedIterator<Item = &'a AtomicU64>) -> u32 {
-    stamps.rev().fold(0, |bits, stamp| bits * 2 + u32::from(stamp.load(Relaxed) > since.0))
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Readers that are any number of ticks behind see what a plain stamp for each row would show.
+    #[test]
+    fn batches_agree_with_plain_stamps() {
+        let mut state = 1_u64;
+        let mut below = |limit: usize| {
+            state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
+            (state >> 33) as usize % limit
+        };
+        let (mut stamps, mut now) = (RowStamps::default(), Tick(1));
+        let mut plain = [RowHistory::added_at(now); SPAN_ROWS];
+        plain.iter().enumerate().for_each(|(row, &history)| stamps.set(row, history));
+        for _ in 0..5000 {
+            let (row, other) = (below(SPAN_ROWS), below(SPAN_ROWS));
+            match below(16) {
+                choice @ (0 | 1) => {
+                    plain[row] = [RowHistory::added_at(now), plain[other]][choice];
+                    stamps.set(row, plain[row]);
+                }
+                2 => {
+                    let rows = row.min(other)..row.max(other) + 1;
+                    stamps.stamp_all(rows.clone(), now);
+                    plain[rows].iter_mut().for_each(|history| history.written = now);
+                }
+                3..=8 => now.0 += 1,
+                _ => {
+                    stamps.stamp(row, now);
+                    plain[row].written = now;
+                }
+            }
+            let since = Tick(now.0.saturating_sub(below(30) as u64));
+            let mask = |stamp: fn(&RowHistory) -> Tick| {
+                plain.iter().rev().fold(0, |mask, it| mask << 1 | u128::from(stamp(it) > since))
+            };
+            assert_eq!(stamps.added_since(since), mask(|it| it.added));
+            assert_eq!(stamps.written_since(since), mask(|it| it.written));
+            assert_eq!(stamps.get(other), Some(plain[other]));
+        }
+    }
 }

@@ -37,6 +37,8 @@ pub struct Mut<'a, T> {
     value: &'a mut T,
     span: &'a Span,
     row: usize,
+    /// Rows share a word of bits, so only the thread that has the span may mark one.
+    thread: PhantomData<*const ()>,
 }
 
 // These are not methods, because methods would hide those of `T` that have the same names.
@@ -113,6 +115,8 @@ pub struct MutSlice<'a, T> {
     /// The block that holds `values`, from row `first_row` on.
     block: Block,
     first_row: usize,
+    /// As for [`Mut`].
+    thread: PhantomData<*const ()>,
 }
 
 impl<T> MutSlice<'_, T> {
@@ -122,7 +126,7 @@ impl<T> MutSlice<'_, T> {
     pub fn at_mut(&mut self, index: usize) -> Mut<'_, T> {
         let (value, row) = (&mut self.values[index], self.first_row + index);
         // SAFETY: the row is one of `values`, which stay in use while they are borrowed (BLOCKS).
-        Mut { value, span: unsafe { self.block.span_of(row) }, row }
+        Mut { value, span: unsafe { self.block.span_of(row) }, row, thread: PhantomData }
     }
 }
 
@@ -164,9 +168,10 @@ pub(super) unsafe fn stamp_lent_rows<T: Component>(block: Block, rows: Range<usi
         // SAFETY: passed on to the caller.
         unsafe {
             let span = block.span_of(rows.start);
-            match rows.len() {
-                1 => span.stamp_row(rows.start, span.changed()),
-                _ => block.stamp_rows(rows, span.changed()),
+            if rows.end == rows.start + 1 {
+                span.stamp_row(rows.start, span.changed());
+            } else {
+                block.stamp_rows(rows, span.changed());
             }
         }
     }
@@ -222,7 +227,14 @@ unsafe impl<T: Component> Fetch for WriteTracked<T> {
     #[inline(always)]
     unsafe fn item<'a>(block: Block, row: usize) -> Self::Item<'a> {
         // SAFETY: the block holds `T`s (TYPES, ROWS); the rest is the caller's promise.
-        unsafe { Mut { value: &mut *block.values::<T>().add(row), span: block.span_of(row), row } }
+        unsafe {
+            Mut {
+                value: &mut *block.values::<T>().add(row),
+                span: block.span_of(row),
+                row,
+                thread: PhantomData,
+            }
+        }
     }
 
     #[inline(always)]
@@ -230,7 +242,7 @@ unsafe impl<T: Component> Fetch for WriteTracked<T> {
         let first = block.values::<T>().wrapping_add(rows.start);
         // SAFETY: as for `item`.
         let values = unsafe { slice::from_raw_parts_mut(first, rows.len()) };
-        MutSlice { values, block, first_row: rows.start }
+        MutSlice { values, block, first_row: rows.start, thread: PhantomData }
     }
 }
 
