@@ -104,6 +104,30 @@ static void change_filters_see_each_write_once(Fixture f) {
     CHECK(seen == 8);
 }
 
+static void exact_filters_see_only_the_entities_that_were_written(Fixture f) {
+    dw_component fuel;
+    dw_component_desc desc = {"Fuel", 4, 4, INTEGER, 1, DW_COMPONENT_TRACKED};
+    TRY(dw_component_define, f.world, &desc, &fuel);
+    int32_t full = 9;
+    for (size_t i = 0; i < 4; i++) {
+        TRY(dw_entity_add, f.world, f.entities[i], VALUE(fuel, full));
+    }
+    dw_query added = query_of(f.world, fuel, DW_TERM_ADDED);
+    dw_query written = query_of(f.world, fuel, DW_TERM_WRITTEN);
+    CHECK(count_of(added) == 4 && count_of(written) == 4);
+    TRY(dw_query_each, added, ignore_chunk, NULL);
+    TRY(dw_query_each, written, ignore_chunk, NULL);
+
+    TRY(dw_entity_set, f.world, f.entities[0], VALUE(fuel, full));
+    CHECK(count_of(written) == 1);
+    dw_query burn;
+    dw_term terms[] = {{fuel, DW_TERM_WRITE}, {f.number, DW_TERM_DISABLED}};
+    TRY(dw_query_create, f.world, terms, COUNT(terms), 0, &burn);
+    TRY(dw_entity_set_enabled, f.world, f.entities[2], f.number, false);
+    TRY(dw_query_each, burn, ignore_chunk, NULL);
+    CHECK(count_of(added) == 0 && count_of(written) == 2);
+}
+
 static int grow_list(const dw_chunk *chunk, void *user) {
     (void)user;
     void *elements;
@@ -235,6 +259,7 @@ static void scenes_stream_from_memory(Fixture f, const char *scene_path) {
 void check_details(dw_runtime *runtime, const char *scene_path) {
     terms_choose_entities(fixture(runtime));
     change_filters_see_each_write_once(fixture(runtime));
+    exact_filters_see_only_the_entities_that_were_written(fixture(runtime));
     buffers_grow_and_survive_a_save(fixture(runtime), runtime);
     a_deferred_change_to_a_dead_entity_is_reported(fixture(runtime));
     cleanup_components_outlive_their_entity(fixture(runtime));

@@ -7,6 +7,7 @@ mod baked;
 mod collisions;
 mod damage;
 mod diff;
+mod exact_changes;
 mod fixtures;
 mod forge;
 mod game;
