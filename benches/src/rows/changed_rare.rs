@@ -81,7 +81,7 @@ mod ours {
         let entities = world.spawn_batch((0..size as u32).map(|level| (Level(level), rate(level))));
         let mut picker: Picker<Entity> = Picker::new(entities);
         let raise = move |mut levels: Lookup<&mut Level>| {
-            picker.frame().for_each(|entity| levels.get_mut(entity).unwrap().0 += 1);
+            levels.try_get_each_mut(picker.frame(), |level| level.unwrap().0 += 1);
         };
         world.add_system(raise).add_system(rate_changed);
         support::frames(world, |world| checksum(world.query::<&Rating>().iter().copied()))

@@ -210,6 +210,42 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
         }
     }
 
+    /// Calls `body` with what [`try_get_mut`](Self::try_get_mut) gives for each of the entities, in
+    /// order. It reads ahead as [`try_get_each`](Self::try_get_each) does, so the lookup's filter may
+    /// be tested before `body` has been called for earlier entities.
+    ///
+    /// ```
+    /// # extern crate dotwork_ecs as dotwork;
+    /// # use dotwork_ecs::*;
+    /// #[derive(Component)]
+    /// struct Hits(u32);
+    ///
+    /// let mut world = World::new();
+    /// let (wall, barrel) = (world.spawn(()), world.spawn(Hits(0)));
+    /// world.lookup::<&mut Hits>().try_get_each_mut([barrel, wall, barrel], |hits| {
+    ///     hits.into_iter().for_each(|hits| hits.0 += 1);
+    /// });
+    /// assert_eq!(world.get::<Hits>(barrel).unwrap().0, 2);
+    /// ```
+    #[inline]
+    pub fn try_get_each_mut(
+        &mut self,
+        entities: impl IntoIterator<Item = Entity>,
+        mut body: impl FnMut(Option<D::Item<'_>>),
+    ) {
+        let (mut entities, mut found) = (entities.into_iter().fuse(), [None; LOOKUPS_AHEAD]);
+        while let count @ 1.. = self.find_ahead(&mut entities, &mut found) {
+            for &found in &found[..count] {
+                // SAFETY: `find_ahead` gives rows that the grant covers. The closure cannot keep an
+                // item past its call, so an entity may come twice.
+                body(found.map(|(columns, row)| unsafe {
+                    D::Fetch::stamp(columns, row / SPAN_ROWS, self.grant.now);
+                    D::item(D::Fetch::item(columns, row))
+                }));
+            }
+        }
+    }
+
     /// A row in use (RECORDS) that matches (EXCLUSIVE), after the conflicting jobs (ORDERED).
     #[inline]
     fn find(&self, entity: Entity) -> Found<D> {

@@ -9,7 +9,7 @@ use std::{fmt, slice};
 use dotwork_storage::{Block, Blocks, ChunkId, Component, ComponentId, Span, Store, Tick};
 
 use super::data::{QueryData, RawItem, RawSlices};
-use super::fetch::Fetch;
+use super::fetch::{Fetch, Write};
 use super::terms::{Terms, Use};
 
 /// A query term: a tracked `T` that counts as written only once it is dereferenced mutably. With
@@ -213,6 +213,11 @@ unsafe impl<T: Component> Fetch for WriteTracked<T> {
     #[inline(always)]
     fn open(blocks: Blocks<'_>, chunk: ChunkId) -> Option<Block> {
         blocks.get(chunk)
+    }
+
+    #[inline(always)]
+    fn prefetch(block: Block, rows: Range<usize>) {
+        Write::<T>::prefetch(block, rows);
     }
 
     /// Nothing has been written yet, so this only leaves the stamp for the items to use.

@@ -22,11 +22,14 @@ fn passing<F: QueryFilter>(world: &mut World, since: Tick) -> Vec<Entity> {
 fn every_way_of_writing_marks_its_rows_and_no_others() {
     let mut world = World::with_scheduler(Scheduler::with_workers(2));
     let all = world.spawn_batch((0..300).map(Heat));
-    let ways: [fn(&mut World, Entity); 9] = [
+    let ways: [fn(&mut World, Entity); 10] = [
         |world, entity| world.get_mut::<Heat>(entity).unwrap().0 = 200,
         |world, entity| world.add(entity, Heat(200)).unwrap(),
         |world, entity| world.query::<&mut Heat>().get_mut(entity).unwrap().0 = 200,
         |world, entity| world.lookup::<&mut Heat>().get_mut(entity).unwrap().0 = 200,
+        |world, it| {
+            world.lookup::<&mut Heat>().try_get_each_mut([it; 70], |it| it.unwrap().0 = 200)
+        },
         |world, entity| world.lookup::<Mut<Heat>>().get_mut(entity).unwrap().0 = 200,
         |world, _| {
             let heats = world.query::<Mut<Heat>>().into_iter();
