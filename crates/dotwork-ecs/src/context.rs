@@ -12,6 +12,7 @@ use dotwork_storage::{Store, Tick};
 use crate::commands::CommandQueue;
 use crate::job::Tracker;
 use crate::resource::Resources;
+use crate::system::Reserved;
 use crate::time::Clock;
 
 /// The address of a world's store. Jobs hold a copy.
@@ -56,6 +57,7 @@ pub(crate) struct Core {
     /// Set when a system adds to `waiting`.
     pub recorded: Cell<bool>,
     pub next_buffer_id: Cell<u32>,
+    pub reserved: Cell<Reserved>,
     /// Last, so that components' destructors can still use what resources keep alive.
     pub resources: Resources,
 }
@@ -71,6 +73,7 @@ impl Core {
             waiting: RefCell::default(),
             recorded: Cell::new(false),
             next_buffer_id: Cell::new(0),
+            reserved: Cell::default(),
             resources: Resources::default(),
         }
     }

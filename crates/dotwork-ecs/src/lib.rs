@@ -40,7 +40,9 @@ pub use commands::{CommandBuffer, Commands, SkippedCommand, barrier};
 pub use dotwork_jobs::{JobHandle, Scheduler, Simd};
 #[cfg(feature = "discover")]
 pub use dotwork_macros::system;
-pub use dotwork_macros::{BufferElement, Component, Data, Event, QueryData, SystemParam, simd};
+pub use dotwork_macros::{
+    BufferElement, Bundle, Component, Data, Event, QueryData, SystemParam, simd,
+};
 pub use dotwork_storage::{
     ArchetypeStats, Blob, Buffer, BufferElement, Bundle, ChunkComponent, Component, ComponentId,
     ComponentType, Data, Destroyed, Disabled, Enableable, Entity, EntityMap, Error, Linked,
@@ -65,21 +67,22 @@ pub use random::Random;
 pub use resource::{Res, ResMut};
 pub use state::{Restore, StateError, StatePart, WorldState};
 pub use system::{
-    Condition, Group, InTurn, IntoCondition, IntoLabel, IntoSystem, Label, Local, RemovalCursor,
-    Removed, RunIf, System, SystemConfig, SystemFunction, SystemInfo, SystemOutput, SystemParam,
-    ThisSystem, Update,
+    Condition, EntityReserver, Group, InTurn, IntoCondition, IntoLabel, IntoSystem, Label, Local,
+    RemovalCursor, Removed, RunIf, System, SystemConfig, SystemFunction, SystemInfo, SystemOutput,
+    SystemParam, ThisSystem, Update,
 };
 pub use thread_bound::ThreadBound;
 pub use time::Time;
 pub use world::{
-    ComponentReport, Destruction, HookContext, HookId, HookMoment, Matching, Setup, Targets, World,
-    matching,
+    ComponentReport, Destruction, EntityMut, EntityRef, HookContext, HookId, HookMoment, Matching,
+    Setup, Targets, World, matching,
 };
 
 /// What the macros expand to. Not for use by hand.
 #[doc(hidden)]
 pub mod __ecs {
     pub use dotwork_storage::__ecs::*;
+    pub use dotwork_storage::{Block, Bundle, Store, TypeKey, TypeList, Values};
     #[cfg(feature = "discover")]
     pub use inventory;
 

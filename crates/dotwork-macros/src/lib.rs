@@ -9,6 +9,7 @@ mod authoring;
 mod authoring_attributes;
 mod authoring_body;
 mod behaviour;
+mod bundle;
 mod component;
 mod crate_path;
 mod data;
@@ -44,6 +45,16 @@ pub fn derive_relation(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(BufferElement, attributes(buffer, data, dotwork))]
 pub fn derive_buffer_element(item: TokenStream) -> TokenStream {
     expand(item, component::derive_buffer_element)
+}
+
+/// Makes a struct of components and other bundles into one bundle. Its type then also stands for
+/// their types, as in `world.remove::<Knight>(entity)`.
+///
+/// The fields are moved apart when the bundle is used, so the struct cannot implement `Drop` or be
+/// packed. The expansion has `unsafe` code that trusts the crate named by `#[dotwork(crate = ..)]`.
+#[proc_macro_derive(Bundle, attributes(dotwork))]
+pub fn derive_bundle(item: TokenStream) -> TokenStream {
+    expand(item, bundle::derive)
 }
 
 /// Makes a type an event, with a schema unless it is `#[event(opaque)]`.

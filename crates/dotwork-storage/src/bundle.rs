@@ -2,13 +2,15 @@
 
 #![allow(unsafe_code)]
 
-use crate::{Block, Component, TypeKey};
+use crate::{Block, Component, Store, TypeKey, Values};
 
-/// A [`Component`], or a tuple of up to 16 bundles. No type may appear twice.
+/// A [`Component`], a tuple of up to 16 bundles, or a struct of bundles with `#[derive(Bundle)]`. No
+/// type may appear twice.
 ///
 /// # Safety
 ///
-/// Every method must visit the same types in the same order. The trait is sealed.
+/// Every method must visit the same types in the same order, and a bundle must consist of nothing
+/// but those values. Only the derive may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a tuple of components",
     label = "not a component",
@@ -34,9 +36,14 @@ pub unsafe trait Bundle: sealed::Sealed + Send + Sync + Sized + 'static {
     /// Gives the address of each component inside the bundle at `this`.
     #[doc(hidden)]
     unsafe fn addresses(this: *mut Self, visit: &mut impl FnMut(*mut u8));
+
+    /// Moves each component into an untyped value of its own.
+    #[doc(hidden)]
+    fn split(this: Self, store: &mut Store, values: &mut Vec<Values>);
 }
 
-mod sealed {
+pub(crate) mod sealed {
+    /// The derive reaches it through a hidden path.
     pub trait Sealed {}
 }
 
@@ -64,6 +71,12 @@ unsafe impl<T: Component> Bundle for T {
 
     unsafe fn addresses(this: *mut Self, visit: &mut impl FnMut(*mut u8)) {
         visit(this.cast());
+    }
+
+    fn split(this: Self, store: &mut Store, values: &mut Vec<Values>) {
+        let component = store.register::<T>();
+        let value = Values::from_vec(store.info(component), vec![this]);
+        values.push(value.expect("the id was found by this type (TYPES)"));
     }
 }
 
@@ -94,6 +107,10 @@ macro_rules! tuple_bundle {
             unsafe fn addresses(this: *mut Self, visit: &mut impl FnMut(*mut u8)) {
                 // SAFETY: the caller passes a pointer to a whole tuple.
                 unsafe { $($part::addresses(&raw mut (*this).$index, visit);)* }
+            }
+
+            fn split(this: Self, store: &mut Store, values: &mut Vec<Values>) {
+                $($part::split(this.$index, store, values);)*
             }
         }
     };

@@ -46,15 +46,8 @@ impl Locator<'_> {
     /// Where `entity` is, if it is alive.
     #[inline]
     pub fn locate(self, entity: Entity) -> Option<Location> {
-        self.locate_loosely(entity).filter(|at| at.chunk != ChunkId::NONE)
-    }
-
-    /// As [`locate`](Self::locate), but a handle that is not alive may give a chunk that is past the
-    /// end of every table. That saves a test for a caller who searches a table next.
-    #[inline]
-    pub fn locate_loosely(self, entity: Entity) -> Option<Location> {
         let record = self.0.get(entity.index() as usize)?;
-        (record.generation == entity.generation())
+        (record.generation == entity.generation() && record.chunk != ChunkId::NONE)
             .then_some(Location { chunk: record.chunk, row: record.row as usize })
     }
 }
@@ -74,6 +67,24 @@ impl EntityTable {
     #[inline]
     pub fn locator(&self) -> Locator<'_> {
         Locator(&self.records)
+    }
+
+    /// The handle that will be made after `previous`, or next of all for `None`, if no entity ends
+    /// meanwhile. `previous` is one that this method gave since the table last changed.
+    pub fn handle_after(&self, previous: Option<Entity>) -> Entity {
+        let first_new = self.records.len();
+        let index = match previous.map(|entity| entity.index() as usize) {
+            None => self.first_free as usize,
+            Some(index) if index < first_new => self.records[index].row as usize,
+            Some(index) => index + 1,
+        };
+        match self.records.get(index) {
+            Some(record) => Entity::new(index as u32, record.generation),
+            None => {
+                let index = if index == NO_SLOT as usize { first_new } else { index };
+                Entity::new(checked_slot_count(index + 1) - 1, 1)
+            }
+        }
     }
 
     /// Makes an entity that lives at `at`.

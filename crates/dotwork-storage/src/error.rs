@@ -58,6 +58,8 @@ pub enum Error {
         /// The field and the cause.
         cause: DataError,
     },
+    /// Several entities were to be borrowed for writing at once, and this one is among them twice.
+    ListedTwice(Entity),
 }
 
 impl fmt::Display for Error {
@@ -88,6 +90,12 @@ impl fmt::Display for Error {
             Self::ForeignSnapshot => f.write_str(
                 "the snapshot is of another world; to copy a world, save it and load the save",
             ),
+            Self::ListedTwice(entity) => {
+                write!(
+                    f,
+                    "entity {entity} is listed twice, and can be borrowed only once at a time"
+                )
+            }
             Self::BadType { component, reason } => write!(f, "`{component}` {reason}"),
             Self::BadData { component, cause } => write!(f, "in `{component}`: {cause}"),
         }

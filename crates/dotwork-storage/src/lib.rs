@@ -77,6 +77,7 @@ pub use types::{
 #[doc(hidden)]
 pub mod __ecs {
     pub use crate::buffer::EnableableElement;
+    pub use crate::bundle::sealed::Sealed as SealedBundle;
     pub use crate::data::Plain;
     pub use crate::types::probe::{Probe, Unsupported, short_type_name};
     pub use crate::{

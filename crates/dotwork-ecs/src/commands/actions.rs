@@ -37,6 +37,7 @@ pub(super) enum Verb {
     Send,
     Run,
     Trigger,
+    AddIfAbsent,
 }
 
 impl Verb {
@@ -47,6 +48,7 @@ impl Verb {
             Self::Instantiate => "instantiate",
             Self::Destroy => "destroy",
             Self::Add => "add",
+            Self::AddIfAbsent => "add_if_absent",
             Self::Remove => "remove",
             Self::SetShared => "set_shared",
             Self::SetEnabled(_) => "set_enabled",
@@ -166,6 +168,28 @@ impl<B: Bundle> Action for Add<B> {
 
     fn apply_batch(run: &mut Records<'_, Command<Self>>, playback: &mut Playback<'_>) {
         batches::add(run, playback);
+    }
+}
+
+/// Its bundle is resolved and saved like one that is added.
+pub(super) struct AddIfAbsent<B>(pub Add<B>);
+
+impl<B: Bundle> Action for AddIfAbsent<B> {
+    fn verb(&self) -> Verb {
+        Verb::AddIfAbsent
+    }
+
+    fn resolve(&mut self, world: &mut World, resolve: Resolve<'_>) -> Result<(), BoxError> {
+        self.0.resolve(world, resolve)
+    }
+
+    fn apply(self, world: &mut World, target: Entity) -> Outcome {
+        world.add_if_absent(target, self.0.0)?;
+        Ok(Entity::NULL)
+    }
+
+    fn operands(&self, store: &Store) -> Result<Vec<Operand>, BoxError> {
+        self.0.operands(store)
     }
 }
 

@@ -84,6 +84,11 @@ impl CommandBuffer {
         self.push(entity, actions::Add(bundle));
     }
 
+    /// As [`World::add_if_absent`]. What is absent is decided when the command is played.
+    pub fn add_if_absent<B: Bundle>(&mut self, entity: Entity, bundle: B) {
+        self.push(entity, actions::AddIfAbsent(actions::Add(bundle)));
+    }
+
     /// As [`World::remove`].
     #[inline]
     pub fn remove<L: TypeList>(&mut self, entity: Entity) {

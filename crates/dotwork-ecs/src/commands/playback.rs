@@ -59,7 +59,7 @@ impl World {
     fn play_due(&mut self, is_due: &dyn Fn(Point) -> bool) {
         let mut due = self.core.waiting.get_mut().take_due(is_due);
         let start = self.start_span();
-        self.core.tracker.finish();
+        self.synchronize();
         for waiting in &mut due {
             self.play_in_place(&waiting.origin, &mut waiting.buffer);
         }

@@ -137,6 +137,7 @@ impl Action for Restored {
             Verb::Instantiate => return Ok(world.instantiate(target)?),
             Verb::Destroy => _ = world.destroy(target),
             Verb::Add | Verb::SetShared => world.add_values(target, values)?,
+            Verb::AddIfAbsent => world.add_absent_values(target, values)?,
             Verb::Remove => _ = world.remove_ids(target, &types),
             Verb::SetEnabled(enabled) => {
                 let &[component] = &types[..] else { return Err("no entity has the type".into()) };

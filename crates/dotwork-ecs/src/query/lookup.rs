@@ -202,8 +202,17 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     /// As [`try_get`](Self::try_get), for writing. This counts as a change.
     #[inline]
     pub fn try_get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
+        // SAFETY: the item borrows `self` exclusively.
+        unsafe { self.item_of(entity) }
+    }
+
+    /// # Safety
+    ///
+    /// `'a` must be within `'w`, and this lookup must give nothing that conflicts during it.
+    #[inline]
+    pub(super) unsafe fn item_of<'a>(&self, entity: Entity) -> Option<D::Item<'a>> {
         let (columns, row) = self.find(entity)?;
-        // SAFETY: `find` gives a row that the grant covers, and the item borrows `self` exclusively.
+        // SAFETY: `find` gives a row that the grant covers. The rest is passed on to the caller.
         unsafe {
             D::Fetch::stamp(columns, row / SPAN_ROWS, self.grant.now);
             Some(D::item(D::Fetch::item(columns, row)))

@@ -20,6 +20,7 @@ mod filter;
 mod iter;
 mod job_view;
 mod lookup;
+mod many;
 mod matches;
 mod plan;
 mod selection;

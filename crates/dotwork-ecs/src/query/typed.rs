@@ -322,7 +322,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     ///
     /// `'a` must be within `'w`, and this query must give nothing that conflicts during it.
     #[inline]
-    unsafe fn item_of<'a>(&self, entity: Entity) -> Result<D::Item<'a>, Error> {
+    pub(super) unsafe fn item_of<'a>(&self, entity: Entity) -> Result<D::Item<'a>, Error> {
         let store = self.opened.ready();
         let Some((columns, row)) = self.find(entity) else {
             return Err(self.opened.matches.plan.refusal(store, entity));

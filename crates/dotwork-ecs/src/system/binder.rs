@@ -13,6 +13,9 @@ use crate::query::Plan;
 pub struct Binder<'a> {
     pub(super) world: &'a mut World,
     pub(super) system: &'a str,
+    /// Whether it is a system that the runner calls. An observer is not: it may be called in the
+    /// middle of a structural change.
+    pub(super) has_runner: bool,
     plans: Vec<Arc<Plan>>,
     /// Everything else that is borrowed, and whether exclusively.
     claims: Vec<(TypeId, bool)>,
@@ -21,7 +24,12 @@ pub struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     pub(super) fn new(world: &'a mut World, system: &'a str) -> Self {
-        Self { world, system, plans: Vec::new(), claims: Vec::new(), pace: Pace::Deferred }
+        let (plans, claims) = (Vec::new(), Vec::new());
+        Self { world, system, has_runner: false, plans, claims, pace: Pace::Deferred }
+    }
+
+    pub(super) fn for_runner(world: &'a mut World, system: &'a str) -> Self {
+        Self { has_runner: true, ..Self::new(world, system) }
     }
 
     pub(super) fn store(&mut self) -> &mut Store {

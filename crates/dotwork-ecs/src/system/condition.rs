@@ -245,7 +245,7 @@ impl Condition {
             }
             Expression::WholeWorld(test) => {
                 // Nobody but the runner may hold the world while jobs run (QUIET).
-                world.core.tracker.finish();
+                world.synchronize();
                 return Ok(test(world));
             }
             // SAFETY: passed on to the caller.

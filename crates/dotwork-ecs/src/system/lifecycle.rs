@@ -141,7 +141,7 @@ impl World {
     /// Sets the node's parameters and requirements up for the world's store.
     #[cold]
     pub(super) fn bind_system(&mut self, index: usize) {
-        self.core.tracker.finish();
+        self.synchronize();
         let node = &mut self.schedule.nodes[index];
         let store = self.core.store_in_place();
         node.bound = None;
@@ -152,7 +152,7 @@ impl World {
         }
         self.bind_condition(index);
         let pace = self.with_body(index, |body, world| {
-            let mut binder = Binder::new(world, &name);
+            let mut binder = Binder::for_runner(world, &name);
             body.bind(&mut binder);
             binder.pace()
         });
@@ -197,7 +197,7 @@ impl World {
         index: usize,
         work: impl FnOnce(&mut dyn Body, &mut World) -> R,
     ) -> Option<R> {
-        self.core.tracker.finish();
+        self.synchronize();
         let node = &mut self.schedule.nodes[index];
         let body = RefCell::new(Some(node.body.take()?));
         let outer = (

@@ -5,6 +5,7 @@
 //! | `param`, `sources`, `binder` | What a system can ask for, and the check that it does not alias |
 //! | `resource_sources`, `in_turn` | The parameters that borrow resources and events, and those that take turns |
 //! | `removed` | Readers of the entities that have lost a component |
+//! | `reserve` | The parameter that gives out handles ahead of their entities |
 //! | `function` | Makes functions and structs callable alike |
 //! | `observer` | The same for observers |
 //! | `config` | Names, groups and constraints |
@@ -30,6 +31,7 @@ mod order;
 mod param;
 mod read_only;
 mod removed;
+mod reserve;
 mod resource_sources;
 mod run;
 mod saved;
@@ -47,5 +49,7 @@ pub(crate) use observer::Observer;
 pub use observer::ObserverFunction;
 pub use param::{Local, RawParam, SystemParam, ThisSystem};
 pub use removed::{RemovalCursor, Removed};
+pub use reserve::EntityReserver;
+pub(crate) use reserve::Reserved;
 pub(crate) use saved::{PART, prepare_restore};
 pub(crate) use schedule::Schedule;

@@ -30,6 +30,7 @@ use crate::{
 /// | [`InTurn`](crate::InTurn) | Two parameters that conflict, one at a time |
 /// | [`Removed`](crate::Removed) | The entities that have lost a component |
 /// | [`Jobs`] | Jobs that have no query |
+/// | [`EntityReserver`](crate::EntityReserver) | The handles of new entities, at once |
 /// | [`Local`] | A value kept between updates |
 /// | [`ThisSystem`] | Its name, and the switch to disable it |
 /// | a tuple of up to 16 | All of them |

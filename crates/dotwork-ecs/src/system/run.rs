@@ -91,7 +91,7 @@ impl World {
         let name: Arc<str> = format!("run({})", function_name::<F>()).into();
         let mut bound = Bound::new(function);
         let pace = loop {
-            let mut binder = Binder::new(self, &name);
+            let mut binder = Binder::for_runner(self, &name);
             bound.bind_params(&mut binder);
             let (pace, store) = (binder.pace(), self.store().id().clone());
             // A setup has the whole world, so it could replace the store that was just bound to.
@@ -111,11 +111,12 @@ impl World {
                 // SAFETY: it was just bound to this store, and the world is borrowed exclusively.
                 let output =
                     unsafe { bound.call(&mut NoReceiver, Supply { context, random: &random }) };
-                world.core.tracker.finish();
+                world.synchronize();
                 output
             },
             |world| {
                 _ = world.core.tracker.join();
+                world.create_reserved();
                 recorded = world.core.waiting.get_mut().split_off(earlier);
                 world.forget_event_reader(&name);
             },
@@ -155,13 +156,14 @@ impl World {
                 while next < range.end && Arc::ptr_eq(&runner, &world.schedule.runner) {
                     next = world.run_step(steps, next);
                 }
-                world.core.tracker.finish();
+                world.synchronize();
             },
             |world| {
                 if !world.core.tracker.is_idle() {
                     // A panic is on its way already.
                     _ = world.core.tracker.join();
                 }
+                world.create_reserved();
                 if !is_nested {
                     world.core.clock.leave_fixed_step();
                 }

@@ -3,7 +3,8 @@
 //! | Module | Job |
 //! |---|---|
 //! | `entities`, `bulk`, `untyped` | Structural changes: to one entity, to many, and by component id |
-//! | `access` | Values, singletons and queries |
+//! | `partial` | Those that depend on what an entity has already |
+//! | `access`, `view` | Values, singletons and queries, and views of whole entities |
 //! | `hooks` | Callbacks around structural changes |
 //!
 //! Resources, events, time, commands and systems add their methods in their own modules.
@@ -12,7 +13,9 @@ mod access;
 mod bulk;
 mod entities;
 mod hooks;
+mod partial;
 mod untyped;
+mod view;
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
@@ -27,6 +30,7 @@ use dotwork_storage::{
 pub(crate) use hooks::FirstPanic;
 pub use hooks::{Destruction, HookContext, HookId, HookMoment, Setup};
 pub use untyped::ComponentReport;
+pub use view::{EntityMut, EntityRef};
 
 use crate::context::{Caller, Core, Pace};
 use crate::events::EventType;

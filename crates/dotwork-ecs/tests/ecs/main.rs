@@ -4,6 +4,7 @@ extern crate self as dotwork;
 
 use dotwork_ecs::__ecs;
 
+mod bundles;
 mod changes;
 mod command_batches;
 mod commands;
@@ -36,3 +37,4 @@ mod systems;
 mod time;
 mod turnover;
 mod untyped;
+mod views;

@@ -12,6 +12,7 @@
 //! | `restructure`, `bulk` | Add, remove and destroy, by entity and by chunk |
 //! | `batches` | Does that to several entities at a time, for commands |
 //! | `tracking`, `removals` | Keep stamps for each row, and logs of who lost a type |
+//! | `take` | Removes components and keeps their values |
 //! | `transfer` | Hands chunks to another store |
 //! | `image`, `exact` | Rebuild a store from a file, handle for handle |
 //! | `snapshot` | Copies what changed, and puts it back |
@@ -40,6 +41,7 @@ mod runtime_buffers;
 mod snapshot;
 mod spawn;
 mod stats;
+mod take;
 mod tracking;
 mod transfer;
 
