@@ -153,7 +153,9 @@ impl Unit {
 
     /// An object's placement, given those that its parent and children have now.
     fn placement_of(&self, object: &Object) -> Placement {
-        let (usage, section) = (self.usage_of(object), object.section());
+        // Game objects are all loaded as section 0.
+        let section = if self.keeps_all { 0 } else { object.section() };
+        let usage = self.usage_of(object);
         let parent = object.parent().and_then(|parent| self.records.get(&parent));
         let parent = parent.map(|parent| parent.placement);
         let is_apart = self.prefab.is_none() && parent.is_some_and(|it| it.section != section);

@@ -137,16 +137,26 @@ impl Copies {
         (slot, token)
     }
 
-    /// Links entities that have arrived in the scene `scene`.
-    fn adopt(&mut self, scene: Entity, arrivals: &[(Entity, Label)], world: &World) {
-        let offset = world.scene_status(scene).map_or(LocalTransform::IDENTITY, |it| it.offset);
-        let source = arrivals[0].1.source;
+    /// The copy of a scene that the loader puts at `offset`, which is added if need be.
+    pub(super) fn streamed(
+        &mut self,
+        scene: Entity,
+        source: u64,
+        offset: LocalTransform,
+    ) -> &mut SceneCopy {
         let new = || SceneCopy::new(source, offset, true);
         let copy = self.all.entry(scene).or_insert_with(new);
         // A subscene that is loaded again is placed afresh.
         if (copy.state.source, copy.state.loader_offset) != (source, Some(offset)) {
             *copy = new();
         }
+        copy
+    }
+
+    /// Links entities that have arrived in the scene `scene`.
+    fn adopt(&mut self, scene: Entity, arrivals: &[(Entity, Label)], world: &World) {
+        let offset = world.scene_status(scene).map_or(LocalTransform::IDENTITY, |it| it.offset);
+        let copy = self.streamed(scene, arrivals[0].1.source, offset);
         for (running, Label { key, fingerprint, .. }) in arrivals.iter().cloned() {
             let section = world.get::<SceneMember>(running).map_or(0, SceneMember::section);
             copy.state.arrived.insert(section);

@@ -43,7 +43,7 @@ pub(super) struct Placed {
 /// What a patch did to an entity that stands for a subscene.
 pub(super) enum Holder {
     Opened(Entity, String, LocalTransform),
-    Moved(Entity, LocalTransform),
+    Moved(Entity, String, LocalTransform),
     Closed(Entity),
 }
 
@@ -241,7 +241,7 @@ impl Difference {
             holders.push(Holder::Opened(self.running, subscene.file, origin));
         } else if self.changes::<LocalToWorld>() || old.is_some_and(|old| old.offset != new.offset)
         {
-            holders.push(Holder::Moved(self.running, origin));
+            holders.push(Holder::Moved(self.running, subscene.file, origin));
         }
     }
 }

@@ -162,8 +162,16 @@ impl Follower {
         patch: &mut Patch,
     ) -> Result<(), BakeError> {
         match holder {
-            Holder::Moved(scene, offset) => {
+            Holder::Moved(scene, name, offset) => {
                 let mut copies = self.copies.lock();
+                // One that is still on its way will arrive where its entity was when it was asked for.
+                if let Some(status) = world.scene_status(scene) {
+                    copies.streamed(
+                        scene,
+                        self.number_of(&self.file.sibling(&name)),
+                        status.offset,
+                    );
+                }
                 if let Some(copy) = copies.all.get_mut(&scene) {
                     (copy.state.offset, copy.compares_all) = (offset, true);
                     copies.note_change();

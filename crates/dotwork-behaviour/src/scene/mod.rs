@@ -85,13 +85,23 @@ impl Behaviours {
         let loaded = Loaded::new(world, scene, bytes, &work.kinds)?;
         let (entity, objects) =
             (loaded.entity, loaded.objects.iter().map(|&it| it.into()).collect());
+        let checksum = world.scene_status(entity).map_or(0, |status| status.checksum);
+        let restores = world.restore_count();
         install_prefabs(world, prefabs, &work.kinds, Some(entity))
             .inspect_err(|_| _ = world.unload_scene(entity))?;
         let ids = loaded.populate(world, scene, false);
         liveness::wake_and_validate(world, ids);
         run_startups(world, Startup::AfterScene);
         let (warnings, scene) = (work.warnings, Arc::new(scene.clone()));
-        Ok(StartedScene { entity, objects, prefabs: prefab_files, warnings, scene })
+        Ok(StartedScene {
+            entity,
+            objects,
+            prefabs: prefab_files,
+            warnings,
+            scene,
+            checksum,
+            restores,
+        })
     }
 
     /// Loads a prefab file as a template for [`GameObject::instantiate`]. It belongs to no scene.
@@ -238,7 +248,7 @@ impl Loaded {
         kinds: &[Kind],
     ) -> Result<Self, BakeError> {
         // It stays provided for the sake of subscenes that load later.
-        let name = format!("{} as objects", scene.file());
+        let name = started::name_of(scene.file());
         world.provide_scene(&name, bytes);
         let entity = world.load_scene_with(&name, LoadOptions::new().blocking().new_instance())?;
         if scene.objects().iter().all(|object| object.subscene().is_none()) {

@@ -14,6 +14,13 @@ use super::{Everywhere, find_prefabs};
 use crate::runtime::{Id, Marker, Runtime, destroy};
 use crate::{AnyHandle, GameObject};
 
+/// Ends the name under which a world knows a scene that was started as game objects.
+const NAME_SUFFIX: &str = " as objects";
+
+pub(super) fn name_of(file: &FilePath) -> String {
+    format!("{file}{NAME_SUFFIX}")
+}
+
 /// A scene that has been started as game objects.
 #[derive(Clone, Debug)]
 pub struct StartedScene {
@@ -26,9 +33,50 @@ pub struct StartedScene {
     /// What loading and baking passed over.
     pub warnings: Warnings,
     pub(super) scene: Arc<Scene>,
+    /// Of the bytes that it was loaded from.
+    pub(super) checksum: u64,
+    /// The world's count of restores when it was started.
+    pub(super) restores: u64,
 }
 
 impl StartedScene {
+    /// The scene that it was started from, with the edits that it has [followed](Self::follow).
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// Whether its handles mean the same in `world` as they did. They do not once a restore has gone
+    /// back to before it was started, and then [`unload`](Self::unload) and
+    /// [`follow`](Self::follow) touch nothing.
+    pub fn is_valid_in(&self, world: &World) -> bool {
+        world.restore_count() == self.restores
+            || self.checksum_of(self.entity, world) == Some(self.checksum)
+    }
+
+    /// The checksum of a loaded scene, if that was started from the same file.
+    fn checksum_of(&self, scene: Entity, world: &World) -> Option<u64> {
+        let status = world.scene_status(scene)?;
+        (FilePath::new(Self::file_called(&status.file)?) == *self.scene.file())
+            .then_some(status.checksum)
+    }
+
+    /// The file that a world's name for a scene stands for, if it was started as game objects.
+    #[doc(hidden)]
+    pub fn file_called(name: &str) -> Option<&str> {
+        name.strip_suffix(NAME_SUFFIX)
+    }
+
+    /// Another start of the same file that a save has brought. It knows none of its objects, and is
+    /// only good for unloading.
+    #[doc(hidden)]
+    pub fn rival_in(&self, world: &World) -> Option<Self> {
+        let rival = |entity: Entity| {
+            let checksum = self.checksum_of(entity, world)?;
+            Some(Self { entity, checksum, objects: Vec::new(), ..self.clone() })
+        };
+        world.scenes().into_iter().find_map(rival)
+    }
+
     /// The game object that a scene object became.
     pub fn object(&self, id: ObjectId) -> GameObject {
         resolve(&self.scene, &self.objects, id.into())
@@ -43,18 +91,22 @@ impl StartedScene {
     /// Destroys its objects, its subscenes, its prefabs and all copies of those. Objects that were
     /// made with [`GameObject::new`] stay, unless they are children of ones that go.
     pub fn unload(&self, world: &mut World) {
+        if !self.is_valid_in(world) {
+            return;
+        }
         // A scene that starts as objects is all in section 0.
         let members = world.query_filtered::<Entity, (With<Marker>, Everywhere)>();
         let members = members.with_shared(&SceneMember::new(self.entity, 0)).entities();
         let is_ours = |object: GameObject| {
             object.component::<SceneMember>(world).is_some_and(|it| it.scene() == self.entity)
         };
-        let mut tops: Vec<GameObject> = members.into_iter().map(GameObject::from).collect();
+        let mut tops: Vec<GameObject> = members.iter().copied().map(GameObject::from).collect();
         tops.retain(|object| !object.parent(world).is_some_and(is_ours));
         tops.sort_unstable_by_key(|object| object.entity());
         tops.into_iter().for_each(|object| object.destroy(world));
         // A subscene is found through its object, so it must go before that does.
-        self.objects.iter().for_each(|object| _ = world.unload_scene(object.entity()));
+        let objects = self.objects.iter().map(|object| object.entity()).chain(members);
+        objects.for_each(|object| _ = world.unload_scene(object));
         if Runtime::of_mut(world).calls == 0 {
             destroy::finish(world);
         }
@@ -65,12 +117,17 @@ impl StartedScene {
     /// gives the number of changes. All else about them stays as it is.
     ///
     /// That covers names, transforms, active flags, and behaviours' switches and fields, which are
-    /// [set](AnyHandle::set_field) one by one. If anything else differs it changes nothing and gives
-    /// `None`; the scene must then be [replaced](crate::Behaviours::replace_scene).
+    /// [set](AnyHandle::set_field) one by one. If anything else differs, or a subscene has been moved
+    /// or switched on or off, it changes nothing and gives `None`. The scene must then be
+    /// [replaced](crate::Behaviours::replace_scene).
     pub fn follow(&mut self, world: &mut World, edited: &Scene) -> Option<usize> {
         let mut changes = edited.changes_since(Some(&self.scene));
-        changes.retain(|it| {
-            !matches!(it.aspect, Aspect::WorldMatrix | Aspect::Active | Aspect::Section)
+        changes.retain(|change| match change.aspect {
+            // These follow by themselves, except that a subscene is placed only when it is loaded.
+            Aspect::WorldMatrix | Aspect::Active => {
+                edited.object(change.object).is_some_and(|object| object.subscene().is_some())
+            }
+            aspect => aspect != Aspect::Section,
         });
         let is_in_order = edited.objects().iter().map(|it| it.id()).eq(self
             .scene
@@ -81,7 +138,7 @@ impl StartedScene {
             Aspect::Name | Aspect::Pose | Aspect::ActiveSelf => true,
             _ => self.behaviour_edit(world, edited, change).is_some(),
         };
-        if !is_in_order || !changes.iter().all(can_follow) {
+        if !is_in_order || !self.is_valid_in(world) || !changes.iter().all(can_follow) {
             return None;
         }
         for change in &changes {

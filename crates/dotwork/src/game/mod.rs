@@ -7,6 +7,7 @@ mod find;
 mod module;
 #[cfg(feature = "behaviour")]
 mod objects;
+mod provider;
 mod report;
 mod sample;
 mod session;

@@ -1,12 +1,13 @@
 //! Opens a sample or a file of any kind as a running world.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use dotwork_authoring::{FilePath, Scene, SceneMode, Warnings};
+use dotwork_authoring::{FilePath, Location, Scene, SceneMode, Warnings};
 #[cfg(feature = "watch")]
 use dotwork_bake::Watcher;
 use dotwork_bake::{BakeError, Bakery, LiveScene, Patch};
-use dotwork_ecs::{BoxError, World};
+use dotwork_ecs::{BoxError, Scheduler, World};
 use dotwork_scene::{DwsFile, FileKind, Saves, Scenes};
 
 #[cfg(feature = "behaviour")]
@@ -16,14 +17,17 @@ use super::{Game, Log, OpenOptions, Target};
 impl Game {
     /// Makes a world and loads a sample, a source file, a baked scene or a save into it. A source is
     /// baked first or, if its `mode` says so, started as game objects.
+    ///
+    /// A save names the sources of its scenes, and those are baked when more of them is loaded. A
+    /// save of a baked scene that was [`live`](OpenOptions::live) can be opened live again.
     pub fn open(&self, name: &str, options: &OpenOptions) -> Result<Session, BoxError> {
-        let mut session = Session::new(self.world(options.scheduler.clone()), options.root.clone());
+        let mut session = Session::new(self, options);
         match self.find(name, options)? {
             Target::Source { bakery, file, is_sample } if options.live => {
                 session.open_live(self, &bakery, &file, !is_sample)?;
             }
             Target::Source { bakery, file, .. } => session.open_source(self, &bakery, &file)?,
-            Target::Binary(path) => session.open_binary(&path)?,
+            Target::Binary(path) => session.open_binary(self, &path)?,
         }
         Ok(session)
     }
@@ -32,7 +36,7 @@ impl Game {
 /// A running world and the sources that it came from.
 pub struct Session {
     world: World,
-    root: Option<FilePath>,
+    options: OpenOptions,
     live: Option<LiveScene>,
     #[cfg(feature = "watch")]
     watcher: Option<Watcher>,
@@ -42,12 +46,15 @@ pub struct Session {
 }
 
 impl Session {
-    fn new(mut world: World, root: Option<FilePath>) -> Self {
-        root.iter().for_each(|root| world.set_scene_root(root));
+    fn new(game: &Game, options: &OpenOptions) -> Self {
+        let mut world = game.world(options.scheduler.clone());
+        options.root.iter().for_each(|root| world.set_scene_root(root));
+        game.provide_sources(&mut world, options);
         world.resource_or_default::<Log>();
         Self {
             world,
-            root,
+            // The world has the scheduler, and may be given another.
+            options: OpenOptions { scheduler: Scheduler::default(), ..options.clone() },
             live: None,
             #[cfg(feature = "watch")]
             watcher: None,
@@ -71,7 +78,7 @@ impl Session {
             );
         }
         let objects = Objects::start(&mut self.world, game.behaviours(), bakery, scene)?;
-        self.warnings.merge(&self.objects.insert(objects).started.warnings);
+        self.warnings.merge(&self.objects.insert(objects).latest().warnings);
         Ok(())
     }
 
@@ -118,6 +125,10 @@ impl Session {
                 self.warnings.merge(&live.take_warnings());
             }
         }
+        self.keep_open(live, is_on_disk)
+    }
+
+    fn keep_open(&mut self, live: LiveScene, is_on_disk: bool) -> Result<(), BoxError> {
         self.live = Some(live);
         #[cfg(feature = "watch")]
         if is_on_disk {
@@ -129,12 +140,39 @@ impl Session {
         Ok(())
     }
 
-    fn open_binary(&mut self, path: &str) -> Result<(), BoxError> {
-        match DwsFile::open(path)?.kind() {
-            FileKind::Save => self.world.load_save_file(path)?,
-            _ => _ = self.world.load_scene_now(path)?,
+    fn open_binary(&mut self, game: &Game, path: &str) -> Result<(), BoxError> {
+        if DwsFile::open(path)?.kind() != FileKind::Save {
+            return Ok(self.world.load_scene_now(path).map(drop)?);
+        }
+        self.world.load_save_file(path)?;
+        let names = self.world.scenes().into_iter().filter_map(|it| self.world.scene_status(it));
+        let files: BTreeSet<FilePath> = names.map(|status| FilePath::new(&status.file)).collect();
+        let live = files.into_iter().find(|file| LiveScene::is_live_in(file, &mut self.world));
+        // The save goes on without its sources. If it comes to need them, that load says what is wrong.
+        if let Some(file) = live
+            && let Err(error) = self.resume(game, &file)
+            && self.options.live
+        {
+            let message = format!("edits will not reach the saved scene: {error}");
+            self.warnings.add(message, Location::new(&file, Default::default()));
         }
         Ok(())
+    }
+
+    /// Opens the sources of a scene that was live when it was saved. Its sections must come from
+    /// bytes like those that it was loaded from, so this is needed even if nothing is to be edited.
+    fn resume(&mut self, game: &Game, file: &FilePath) -> Result<(), BoxError> {
+        let Some((bakery, file, is_on_disk)) = game.find_source(file.as_str(), &self.options)?
+        else {
+            return Err("the program does not read its format".into());
+        };
+        let mut live = LiveScene::open(&bakery, file)?;
+        live.resume(&mut self.world)?;
+        if !self.options.live {
+            return Ok(());
+        }
+        self.warnings.merge(&live.take_warnings());
+        self.keep_open(live, is_on_disk)
     }
 
     /// The world.
@@ -160,7 +198,7 @@ impl Session {
     /// The open sources, for editing. Edits reach the world at the next [`patch`](Self::patch).
     pub fn live_mut(&mut self) -> Option<&mut LiveScene> {
         #[cfg(feature = "behaviour")]
-        self.objects.iter_mut().for_each(|objects| objects.may_be_edited = true);
+        self.objects.iter_mut().for_each(Objects::expect_edits);
         self.live.as_mut()
     }
 
@@ -168,8 +206,9 @@ impl Session {
     /// saved or not. It is an error if there are none, or if they do not bake.
     pub fn restart(&mut self, game: &Game) -> Result<(), BoxError> {
         let live = self.live.as_mut().ok_or("no sources are open; open the scene `live`")?;
-        let mut world =
-            Self::new(game.world(self.world.scheduler().clone()), self.root.clone()).world;
+        let options =
+            OpenOptions { scheduler: self.world.scheduler().clone(), ..self.options.clone() };
+        let mut world = Self::new(game, &options).world;
         #[cfg(feature = "behaviour")]
         if let Some(objects) = &mut self.objects {
             objects.restart(&mut world, live.source().document().scene())?;
@@ -183,10 +222,11 @@ impl Session {
         Ok(())
     }
 
-    /// The scene, if it was started as game objects.
+    /// The scene, if it was started as game objects. After a restore it is the scene as it then was,
+    /// or `None` if the world has come from a save of a version that this session never had.
     #[cfg(feature = "behaviour")]
     pub fn started(&self) -> Option<&dotwork_behaviour::StartedScene> {
-        self.objects.as_ref().map(|objects| &objects.started)
+        self.objects.as_ref()?.started(&self.world)
     }
 
     /// Every file that the open sources have read or looked for.
@@ -194,19 +234,22 @@ impl Session {
     fn files(&self) -> Vec<FilePath> {
         let files = self.live.iter().flat_map(LiveScene::files);
         #[cfg(feature = "behaviour")]
-        let files = files.chain(self.started().into_iter().flat_map(|it| it.prefabs.clone()));
+        let files = files.chain(self.objects.iter().flat_map(|it| it.latest().prefabs.clone()));
         files.collect()
     }
 
     /// Bakes the edits made since the last call into the world: those in memory and, with the `watch`
     /// feature, those saved to disk. It is cheap enough for every frame. After an error the world is
-    /// as it was.
+    /// as it was. While a program is known to be writing one of the files, nothing is patched.
     ///
     /// Game objects take edits to their fields, names, transforms and flags as they run. Any other
     /// edit starts their scene again.
     pub fn patch(&mut self) -> Result<Patch, BakeError> {
         #[cfg(feature = "watch")]
         if let Some(watcher) = &mut self.watcher {
+            if watcher.is_file_being_written() {
+                return Ok(Patch::default());
+            }
             let changed = watcher.changed()?;
             let outcome = self.patch_after(&changed);
             // Even a bake that failed may have looked for new files.

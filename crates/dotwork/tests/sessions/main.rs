@@ -1,0 +1,9 @@
+//! Sessions, in which live edits, saves, rollback and streaming meet.
+
+#![cfg(feature = "behaviour")]
+
+mod interleaving;
+mod level;
+mod saves;
+#[cfg(all(feature = "watch", target_os = "linux"))]
+mod watching;
