@@ -72,7 +72,7 @@ pub trait Behaviour: Fields + Send {
     /// an active object it follows [`awake`](Self::awake).
     fn on_validate(&mut self, cx: &mut Context<'_, Self>) {}
 
-    /// Called when its object begins to touch another. Like the five below, it is also called on a
+    /// Called when its object begins to touch another. Like the seven below, it is also called on a
     /// disabled behaviour.
     fn on_collision_enter(&mut self, cx: &mut Context<'_, Self>, collision: &Collision) {}
 
@@ -90,6 +90,12 @@ pub trait Behaviour: Fields + Send {
 
     /// Called when they no longer overlap.
     fn on_trigger_exit(&mut self, cx: &mut Context<'_, Self>, other: GameObject) {}
+
+    /// Called when a joint of its object has broken, with the force in newtons that it bore.
+    fn on_joint_break(&mut self, cx: &mut Context<'_, Self>, force: f32) {}
+
+    /// Called in the fixed step after its object's character controller has run into something.
+    fn on_controller_collider_hit(&mut self, cx: &mut Context<'_, Self>, hit: &Collision) {}
 }
 
 /// An entry of [`Behaviour::REQUIRES`]. Unity's `[RequireComponent]`.

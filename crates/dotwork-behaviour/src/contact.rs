@@ -49,6 +49,10 @@ pub enum Contact {
     TriggerStay(GameObject),
     /// It no longer does.
     TriggerExit(GameObject),
+    /// One of its joints has broken, under this many newtons.
+    JointBreak(f32),
+    /// Its character controller has run into another object.
+    ControllerHit(Collision),
 }
 
 impl Contact {

@@ -54,10 +54,10 @@ pub struct Rigidbody {
     /// Kilograms, spread evenly through its colliders.
     #[cfg_attr(feature = "bake", field(range = 1e-7..=1e9))]
     pub mass: f32,
-    /// How fast it loses speed by itself, per second.
+    /// How fast it loses speed by itself: each step leaves 1 − damping × step of it, or none.
     #[cfg_attr(feature = "bake", field(range = 0.0..))]
     pub linear_damping: f32,
-    /// How fast it loses spin by itself, per second.
+    /// How fast it loses spin by itself, in the same way.
     #[cfg_attr(feature = "bake", field(range = 0.0..))]
     pub angular_damping: f32,
     /// Whether gravity pulls it.
@@ -72,6 +72,17 @@ pub struct Rigidbody {
     pub linear_velocity: Vec3,
     /// Radians per second about each world axis.
     pub angular_velocity: Vec3,
+    /// Whether its whole path through a step is tested against other bodies and triggers. Without
+    /// this, only static colliders are sure to stop a fast body.
+    pub continuous: bool,
+    /// Whether it is drawn between its last two steps, so that it moves smoothly at any frame rate.
+    /// Only `LocalToWorld` is affected.
+    pub interpolate: bool,
+    /// Whether it may fall asleep when it comes to rest.
+    pub can_sleep: bool,
+    /// Whether its transform has been set in a jump since the last step.
+    #[cfg_attr(feature = "bake", field(skip))]
+    pub(crate) is_teleported: bool,
     #[cfg_attr(feature = "bake", field(skip))]
     pub(crate) forces: Pushes,
     #[cfg_attr(feature = "bake", field(skip))]
@@ -97,6 +108,10 @@ impl Rigidbody {
             freeze_rotation: [false; 3],
             linear_velocity: Vec3::ZERO,
             angular_velocity: Vec3::ZERO,
+            continuous: false,
+            interpolate: false,
+            can_sleep: true,
+            is_teleported: false,
             forces: Pushes::default(),
             torques: Pushes::default(),
         }
@@ -132,6 +147,14 @@ impl Rigidbody {
         if !self.is_kinematic {
             self.torques.add(torque, mode);
         }
+    }
+
+    /// Makes its next move a jump. A kinematic body then does not travel to its new place, and so
+    /// pushes nothing on the way. Joints that tie the body to the world take hold at the new place.
+    ///
+    /// Call it beside writing the transform, or use [`teleport`](crate::teleport) to do both.
+    pub fn mark_teleported(&mut self) {
+        self.is_teleported = true;
     }
 
     /// Drops the forces and torques that have been added since the last step.

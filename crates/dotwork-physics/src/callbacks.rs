@@ -3,7 +3,7 @@
 use dotwork_behaviour::{Collision, Contact};
 use dotwork_ecs::World;
 
-use crate::{CollisionEvent, Party, Phase, TriggerEvent};
+use crate::{CharacterHitEvent, CollisionEvent, JointBreakEvent, Party, Phase, TriggerEvent};
 
 pub(crate) fn tell_of_collision(world: &mut World, event: CollisionEvent) {
     for event in [event, event.mirrored()] {
@@ -28,6 +28,17 @@ pub(crate) fn tell_of_trigger(world: &mut World, event: TriggerEvent) {
         };
         tell(world, this, contact);
     }
+}
+
+pub(crate) fn tell_of_break(world: &mut World, event: JointBreakEvent) {
+    let party = Party { collider: event.joint, body: Some(event.body) };
+    tell(world, party, Contact::JointBreak(event.force));
+}
+
+pub(crate) fn tell_of_hit(world: &mut World, event: CharacterHitEvent) {
+    let mut collision = Collision::new(event.other.body.unwrap_or(event.other.collider));
+    (collision.point, collision.normal) = (event.point, event.normal);
+    Contact::ControllerHit(collision).send(world, event.character);
 }
 
 fn tell(world: &mut World, party: Party, contact: Contact) {

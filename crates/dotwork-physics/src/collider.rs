@@ -5,8 +5,11 @@
 
 #[cfg(feature = "bake")]
 use dotwork_authoring::{Authoring, Fields};
-use dotwork_ecs::{Component, Data};
+use dotwork_ecs::{Blob, Component, Data};
+use dotwork_graphics::Mesh;
 use glam::Vec3;
+
+use crate::LayerMask;
 
 /// A box along the entity's axes. It can be switched off with `set_enabled`.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
@@ -20,6 +23,8 @@ pub struct BoxCollider {
     pub center: Vec3,
     /// Whether it only reports overlaps, and stops nothing.
     pub is_trigger: bool,
+    /// The layers that it passes through, whatever the collision matrix says.
+    pub exclude_layers: LayerMask,
 }
 
 /// A sphere, which grows with the largest of the entity's scales. It can be switched off with
@@ -35,6 +40,8 @@ pub struct SphereCollider {
     pub center: Vec3,
     /// Whether it only reports overlaps, and stops nothing.
     pub is_trigger: bool,
+    /// The layers that it passes through, whatever the collision matrix says.
+    pub exclude_layers: LayerMask,
 }
 
 /// A cylinder with round ends. Its radius grows with the larger of the entity's scales across it. It
@@ -54,6 +61,67 @@ pub struct CapsuleCollider {
     pub center: Vec3,
     /// Whether it only reports overlaps, and stops nothing.
     pub is_trigger: bool,
+    /// The layers that it passes through, whatever the collision matrix says.
+    pub exclude_layers: LayerMask,
+}
+
+/// The triangles of a mesh, or their convex hull. It can be switched off with `set_enabled`.
+///
+/// Triangles have no inside, so a trigger and a collider on a dynamic body always use the hull.
+///
+/// ```
+/// use dotwork_ecs::{Blob, World};
+/// use dotwork_graphics::Mesh;
+/// use dotwork_physics::{MeshCollider, Physics};
+/// use dotwork_transform::LocalTransform;
+/// use glam::Vec3;
+///
+/// let mut world = World::new();
+/// dotwork_physics::install(&mut world);
+/// let ramp = Mesh::builder(vec![Vec3::ZERO, Vec3::new(0.0, 4.0, 4.0), Vec3::X * 4.0], vec![0, 1, 2]);
+/// world.spawn((LocalTransform::IDENTITY, MeshCollider::new(Blob::new(ramp.build()?))));
+/// world.update(0.02)?;
+/// let hit = world.resource::<Physics>().raycast(Vec3::new(1.0, 9.0, 1.0), Vec3::NEG_Y, 20.0);
+/// assert!((hit.unwrap().point.y - 1.0).abs() < 1e-4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Component, Clone, Debug, Default, PartialEq)]
+#[component(enableable, name = "dotwork:MeshCollider")]
+#[non_exhaustive]
+pub struct MeshCollider {
+    /// The mesh. Without one it is the entity's `RenderMesh`, for as long as the entity has that.
+    pub mesh: Option<Blob<Mesh>>,
+    /// Whether it is the smallest convex shape around the mesh.
+    pub convex: bool,
+    /// Whether it only reports overlaps, and stops nothing.
+    pub is_trigger: bool,
+    /// The layers that it passes through, whatever the collision matrix says.
+    pub exclude_layers: LayerMask,
+}
+
+impl MeshCollider {
+    /// A solid surface of these triangles.
+    pub fn new(mesh: Blob<Mesh>) -> Self {
+        Self { mesh: Some(mesh), ..Self::default() }
+    }
+
+    /// This collider as its mesh's convex hull.
+    #[must_use]
+    pub fn into_convex(self) -> Self {
+        Self { convex: true, ..self }
+    }
+
+    /// This collider as a trigger.
+    #[must_use]
+    pub fn into_trigger(self) -> Self {
+        Self { is_trigger: true, ..self }
+    }
+
+    /// This collider, passing through `layers`.
+    #[must_use]
+    pub fn excluding(self, layers: LayerMask) -> Self {
+        Self { exclude_layers: layers, ..self }
+    }
 }
 
 /// One of an entity's local axes.
@@ -86,21 +154,28 @@ pub struct PhysicsMaterial {
 impl BoxCollider {
     /// A solid box around the entity's origin.
     pub const fn new(size: Vec3) -> Self {
-        Self { size, center: Vec3::ZERO, is_trigger: false }
+        Self { size, center: Vec3::ZERO, is_trigger: false, exclude_layers: LayerMask::NONE }
     }
 }
 
 impl SphereCollider {
     /// A solid sphere around the entity's origin.
     pub const fn new(radius: f32) -> Self {
-        Self { radius, center: Vec3::ZERO, is_trigger: false }
+        Self { radius, center: Vec3::ZERO, is_trigger: false, exclude_layers: LayerMask::NONE }
     }
 }
 
 impl CapsuleCollider {
     /// A solid, upright capsule around the entity's origin.
     pub const fn new(radius: f32, height: f32) -> Self {
-        Self { radius, height, direction: Axis::Y, center: Vec3::ZERO, is_trigger: false }
+        Self {
+            radius,
+            height,
+            direction: Axis::Y,
+            center: Vec3::ZERO,
+            is_trigger: false,
+            exclude_layers: LayerMask::NONE,
+        }
     }
 
     /// This capsule along another axis.
@@ -136,6 +211,12 @@ macro_rules! colliders {
             #[must_use]
             pub const fn into_trigger(self) -> Self {
                 Self { is_trigger: true, ..self }
+            }
+
+            /// This collider, passing through `layers`.
+            #[must_use]
+            pub const fn excluding(self, layers: LayerMask) -> Self {
+                Self { exclude_layers: layers, ..self }
             }
         }
 

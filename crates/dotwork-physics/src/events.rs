@@ -21,12 +21,13 @@ pub enum Phase {
 pub struct Party {
     /// The entity that has the collider.
     pub collider: Entity,
-    /// The entity whose `Rigidbody` the collider belongs to, unless it is static.
+    /// The entity whose `Rigidbody` or `CharacterController` the collider belongs to, unless it is
+    /// static.
     pub body: Option<Entity>,
 }
 
 impl Party {
-    fn is(&self, entity: Entity) -> bool {
+    pub(crate) fn is(&self, entity: Entity) -> bool {
         self.collider == entity || self.body == Some(entity)
     }
 }
@@ -81,4 +82,69 @@ pub struct TriggerEvent {
     pub trigger: Party,
     /// What is in it, which may be a trigger too.
     pub other: Party,
+}
+
+/// A joint bore more than its `break_force` or `break_torque`, and has been switched off.
+///
+/// ```
+/// use dotwork_ecs::World;
+/// use dotwork_physics::{FixedJoint, JointBreakEvent, Rigidbody};
+/// use dotwork_transform::LocalTransform;
+///
+/// let mut world = World::new();
+/// dotwork_physics::install(&mut world);
+/// let hook = FixedJoint::default().breaking_at(50.0);
+/// let anvil = world.spawn((LocalTransform::IDENTITY, Rigidbody::new(100.0), hook));
+/// world.update(0.02)?;
+/// assert_eq!(world.read_events::<JointBreakEvent>("host").next().unwrap().joint, anvil);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Event, Clone, Copy, Debug, PartialEq)]
+#[event(name = "dotwork:JointBreakEvent")]
+#[non_exhaustive]
+pub struct JointBreakEvent {
+    /// The entity that has the joint.
+    pub joint: Entity,
+    /// The body that it held.
+    pub body: Entity,
+    /// The body that it held that one to, unless that was the world.
+    pub connected: Option<Entity>,
+    /// The force that it bore over the step, in newtons.
+    pub force: f32,
+    /// The torque that it bore over the step, in newton metres.
+    pub torque: f32,
+}
+
+/// A character ran into a collider. A step sends these for the moves made since the step before: at
+/// most one for what was below the character, one for its sides and one for what was above.
+///
+/// ```
+/// use dotwork_ecs::World;
+/// use dotwork_physics::{BoxCollider, CharacterController, CharacterHitEvent, move_character};
+/// use dotwork_transform::LocalTransform;
+/// use glam::Vec3;
+///
+/// let mut world = World::new();
+/// dotwork_physics::install(&mut world);
+/// let post = world.spawn((LocalTransform::from_xyz(2.0, 0.0, 0.0), BoxCollider::default()));
+/// let hero = world.spawn((LocalTransform::IDENTITY, CharacterController::default()));
+/// move_character(&mut world, hero, Vec3::X * 3.0)?;
+/// world.update(0.02)?;
+/// assert_eq!(world.read_events::<CharacterHitEvent>("host").next().unwrap().other.collider, post);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Event, Clone, Copy, Debug, PartialEq)]
+#[event(name = "dotwork:CharacterHitEvent")]
+#[non_exhaustive]
+pub struct CharacterHitEvent {
+    /// The entity that has the controller.
+    pub character: Entity,
+    /// What it ran into.
+    pub other: Party,
+    /// Where, in world space.
+    pub point: Vec3,
+    /// The unit vector that leads out of `other` and towards the character.
+    pub normal: Vec3,
+    /// The whole move that was asked for.
+    pub motion: Vec3,
 }

@@ -97,5 +97,7 @@ fn notify<B: Behaviour>(this: &mut B, cx: &mut Context<'_, B>, notice: Notice<'_
         Notice::Contact(&Contact::TriggerEnter(other)) => this.on_trigger_enter(cx, other),
         Notice::Contact(&Contact::TriggerStay(other)) => this.on_trigger_stay(cx, other),
         Notice::Contact(&Contact::TriggerExit(other)) => this.on_trigger_exit(cx, other),
+        Notice::Contact(&Contact::JointBreak(force)) => this.on_joint_break(cx, force),
+        Notice::Contact(Contact::ControllerHit(hit)) => this.on_controller_collider_hit(cx, hit),
     }
 }

@@ -3,7 +3,10 @@
 use dotwork_authoring::Fields;
 use dotwork_behaviour::{Behaviour, Collision, Context, GameObject};
 use dotwork_ecs::{Group, IntoSystem, World};
-use dotwork_physics::{BoxCollider, PHYSICS, Rigidbody, SphereCollider, install};
+use dotwork_physics::{
+    BoxCollider, CharacterController, FixedJoint, PHYSICS, Rigidbody, SphereCollider, install,
+    move_character,
+};
 use dotwork_transform::{Hierarchy, LocalTransform};
 use glam::Vec3;
 
@@ -43,6 +46,14 @@ impl Behaviour for Witness {
 
     fn on_trigger_exit(&mut self, cx: &mut Context<'_, Self>, other: GameObject) {
         note(cx, "leaves", other);
+    }
+
+    fn on_joint_break(&mut self, cx: &mut Context<'_, Self>, force: f32) {
+        note(cx, &format!("breaks under {force:.0} N at"), cx.game_object());
+    }
+
+    fn on_controller_collider_hit(&mut self, cx: &mut Context<'_, Self>, hit: &Collision) {
+        note(cx, "runs into", hit.other);
     }
 }
 
@@ -87,4 +98,39 @@ fn physics_comes_between_the_fixed_systems_and_the_callbacks_whichever_is_instal
     let place = |name: &str| systems.iter().position(|it| *it.name == *name).unwrap();
     use dotwork_behaviour::phase::{CONTACTS, FIXED_UPDATE};
     assert!([FIXED_UPDATE, "ordinary", PHYSICS.name(), CONTACTS].map(place).is_sorted());
+}
+
+#[test]
+fn a_behaviour_walks_its_character_and_hears_of_hits_triggers_and_broken_joints() {
+    #[derive(Fields)]
+    struct Walker {}
+
+    impl Behaviour for Walker {
+        fn update(&mut self, cx: &mut Context<'_, Self>) {
+            let entity = cx.entity();
+            move_character(cx, entity, Vec3::X * 0.1).unwrap();
+        }
+    }
+
+    let mut world = empty();
+    let [hero, gate, wall, lamp] =
+        ["hero", "gate", "wall", "lamp"].map(|it| GameObject::new(&mut world, it));
+    let at = |x| LocalTransform::from_position(Vec3::X * x);
+    hero.add_component(&mut world, CharacterController::default());
+    gate.add_component(&mut world, (at(2.0), BoxCollider::default().into_trigger()));
+    wall.add_component(&mut world, (at(3.5), BoxCollider::default()));
+    lamp.add_component(
+        &mut world,
+        (at(9.0), Rigidbody::new(2.0), FixedJoint::default().breaking_at(5.0)),
+    );
+    hero.add_behaviour(&mut world, Walker {}).unwrap();
+    [hero, lamp].into_iter().for_each(|it| _ = it.add_behaviour(&mut world, Witness {}).unwrap());
+    steps(&mut world, 40);
+    let expected = [
+        "lamp breaks under 20 N at lamp",
+        "hero meets gate",
+        "hero overlaps gate",
+        "hero runs into wall",
+    ];
+    assert_eq!(*world.resource::<Vec<String>>(), expected);
 }

@@ -1,6 +1,5 @@
 //! Collision and trigger events.
 
-use dotwork_ecs::{Event, World};
 use dotwork_physics::{
     BoxCollider, CollisionEvent, Phase, Rigidbody, SphereCollider, TriggerEvent,
 };
@@ -8,15 +7,6 @@ use dotwork_transform::{Hierarchy, LocalTransform};
 use glam::Vec3;
 
 use crate::support::*;
-
-fn events_of<E: Event + Copy>(world: &mut World, count: usize) -> Vec<E> {
-    let mut events = Vec::new();
-    for _ in 0..count {
-        steps(world, 1);
-        events.extend(world.read_events::<E>("test").copied());
-    }
-    events
-}
 
 fn runs(phases: impl Iterator<Item = Phase>) -> Vec<Phase> {
     let mut phases: Vec<Phase> = phases.collect();

@@ -2,7 +2,7 @@
 
 use dotwork_ecs::{Entity, World};
 use dotwork_physics::{BoxCollider, ForceMode, Phase, Rigidbody, SphereCollider, TriggerEvent};
-use dotwork_transform::LocalTransform;
+use dotwork_transform::{Hierarchy, LocalTransform};
 use glam::Vec3;
 
 use crate::support::*;
@@ -35,6 +35,49 @@ fn a_stack_of_five_stands_for_ten_seconds_asleep_or_awake() {
             assert_near(body(&mut world, cube).linear_velocity, Vec3::ZERO, slack);
         }
     }
+}
+
+#[test]
+fn a_stack_of_twenty_stands_awake_for_a_minute() {
+    for (form, count) in [(Form::Box, 3000), (Form::Hull, 500)] {
+        let ((mut world, _), mut restless) = (with_ground(), Rigidbody::default());
+        restless.can_sleep = false;
+        let levels = (0..20).map(|level| Vec3::Y * (level as f32 + 0.5));
+        let cubes: Vec<_> = levels.map(|at| spawn_form(&mut world, form, at, restless)).collect();
+        steps(&mut world, count);
+        assert_near(position(&world, cubes[19]), Vec3::Y * 19.5, 0.1);
+        assert!(!physics(&world).is_sleeping(cubes[0]));
+    }
+}
+
+#[test]
+fn a_sleeper_wakes_for_what_touches_it_and_not_for_its_neighbours() {
+    let (mut world, cubes) = stack(1, 0.0);
+    let [near, far] = [1.2, 5.0].map(|x| block(&mut world, [x, 0.5, 0.0], Vec3::ONE));
+    let other = spawn_form(&mut world, Form::Box, [-1.1, 0.5, 0.0], Rigidbody::default());
+    steps(&mut world, 40);
+    world.destroy(near);
+    body(&mut world, other).add_force(Vec3::Y, ForceMode::Impulse);
+    // Lending a component for writing changes nothing.
+    body(&mut world, cubes[0]);
+    steps(&mut world, 2);
+    assert!(physics(&world).is_sleeping(cubes[0]) && !physics(&world).is_sleeping(other));
+    pose(&mut world, far).position.x = 0.9;
+    steps(&mut world, 30);
+    assert!(position(&world, cubes[0]).x < -0.05);
+}
+
+#[test]
+fn a_sleeper_falls_when_a_distant_ancestor_of_its_support_moves() {
+    let mut world = empty();
+    let [root, middle] = [(); 2].map(|()| world.spawn(LocalTransform::IDENTITY));
+    let shelf = block(&mut world, [0.0, -0.5, 0.0], Vec3::ONE);
+    world.set_parents(&[(middle, root), (shelf, middle)]).unwrap();
+    let cube = dropped(&mut world, 0.5, BoxCollider::default());
+    steps(&mut world, 40);
+    pose(&mut world, root).position.y = -2.0;
+    steps(&mut world, 60);
+    assert_height(&world, cube, -1.5);
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use dotwork_ecs::{Entity, Random, World, WorldState};
 use dotwork_physics::{
-    BoxCollider, CapsuleCollider, CollisionEvent, ForceMode, Physics, Rigidbody, SphereCollider,
-    install,
+    BoxCollider, CapsuleCollider, CollisionEvent, ForceMode, Phase, Physics, Rigidbody,
+    SphereCollider, install,
 };
 use dotwork_scene::{Saves, Snapshot};
 use dotwork_transform::LocalTransform;
@@ -75,7 +75,13 @@ fn a_world_can_be_saved_at_every_step_without_changing_its_future() {
 fn edited_state(world: &World, edit: impl FnOnce(&mut Vec<u8>)) -> WorldState {
     let mut state = world.capture_state().unwrap();
     edit(
-        &mut state.parts.iter_mut().find(|part| &*part.name == "parts/physics").unwrap().data.bytes,
+        &mut state
+            .parts
+            .iter_mut()
+            .find(|part| &*part.name == "parts/dotwork:physics")
+            .unwrap()
+            .data
+            .bytes,
     );
     state
 }
@@ -83,8 +89,8 @@ fn edited_state(world: &World, edit: impl FnOnce(&mut Vec<u8>)) -> WorldState {
 #[test]
 fn a_damaged_simulation_is_refused_by_name() {
     let (world, _) = pile();
-    // The part ends with an impulse, and this makes it a NaN.
-    let state = edited_state(&world, |bytes| bytes.last_chunk_mut::<4>().unwrap().fill(0xff));
+    // The part begins with gravity, and this makes it a NaN.
+    let state = edited_state(&world, |bytes| bytes[..4].fill(0xff));
     let message = world.prepare_restore(&state).err().unwrap().to_string();
     assert!(message.contains("physics") && message.contains("is damaged"), "{message}");
 }
@@ -122,6 +128,22 @@ fn forged_bytes_are_refused_or_harmless() {
         assert!(victim.prepare_restore(&after).is_ok(), "byte {place} spoils later saves");
     }
     assert!(refused > 50 && accepted > 50, "{refused} refused, {accepted} accepted");
+}
+
+#[test]
+fn a_save_of_the_first_release_goes_on_with_its_contacts_and_sleepers() {
+    let mut world = empty();
+    let path = "/../../released/0.1.0/fixtures/physics.save.dws";
+    world.load_save_file(env!("CARGO_MANIFEST_DIR").to_owned() + path).unwrap();
+    let bodies = world.query::<(Entity, &Rigidbody)>().entities();
+    assert!(bodies.iter().all(|&it| body(&mut world, it).can_sleep));
+    assert_eq!(bodies.iter().filter(|&&it| physics(&world).is_sleeping(it)).count(), 3);
+    let mut again = empty();
+    again.load_save(&world.save().unwrap()).unwrap();
+    let events = events_of::<CollisionEvent>(&mut world, 10);
+    assert!(events.len() > 20 && events.iter().all(|event| event.phase != Phase::Enter));
+    assert_eq!(events_of::<CollisionEvent>(&mut again, 10), events);
+    assert_eq!(again.hash(), world.hash());
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! Small worlds, stepped one fixed step a frame.
 
-use dotwork_ecs::{Bundle, Entity, World};
-use dotwork_physics::{BoxCollider, Rigidbody, install};
+use dotwork_ecs::{Blob, Bundle, Entity, Event, World};
+use dotwork_graphics::{Mesh, Shape};
+use dotwork_physics::{
+    BoxCollider, CapsuleCollider, MeshCollider, Physics, Rigidbody, SphereCollider, install,
+};
 use dotwork_transform::{Hierarchy, LocalTransform};
 use glam::Vec3;
 
@@ -48,4 +51,58 @@ pub fn assert_near(actual: Vec3, expected: impl Into<Vec3>, slack: f32) {
 pub fn assert_height(world: &World, entity: Entity, expected: f32) {
     let actual = position(world, entity).y;
     assert!((actual - expected).abs() < 0.02, "it is at height {actual}, not {expected}");
+}
+
+/// One of each kind of collider, each a metre high and resting with its middle half a metre up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Box,
+    Sphere,
+    Capsule,
+    Hull,
+}
+
+pub const FORMS: [Form; 4] = [Form::Box, Form::Sphere, Form::Capsule, Form::Hull];
+
+pub fn mesh_of(shape: Shape) -> Blob<Mesh> {
+    Blob::new(shape.mesh())
+}
+
+pub fn give_form(world: &mut World, entity: Entity, form: Form) {
+    match form {
+        Form::Box => world.add(entity, BoxCollider::default()),
+        Form::Sphere => world.add(entity, SphereCollider::default()),
+        Form::Capsule => world.add(entity, CapsuleCollider::new(0.3, 1.0)),
+        Form::Hull => world.add(entity, MeshCollider::new(mesh_of(Shape::Cube)).into_convex()),
+    }
+    .unwrap();
+}
+
+pub fn spawn_form(world: &mut World, form: Form, at: impl Into<Vec3>, body: Rigidbody) -> Entity {
+    let entity = world.spawn((LocalTransform::from_position(at.into()), body));
+    give_form(world, entity, form);
+    entity
+}
+
+/// A static box.
+pub fn block(world: &mut World, at: impl Into<Vec3>, size: impl Into<Vec3>) -> Entity {
+    world.spawn((LocalTransform::from_position(at.into()), BoxCollider::new(size.into())))
+}
+
+pub fn pose(world: &mut World, entity: Entity) -> &mut LocalTransform {
+    world.get_mut(entity).unwrap()
+}
+
+pub fn physics(world: &World) -> &Physics {
+    world.resource()
+}
+
+/// The events of the next `count` steps, with any that were unread.
+pub fn events_of<E: Event + Copy>(world: &mut World, count: usize) -> Vec<E> {
+    let mut events = Vec::new();
+    for _ in 0..count {
+        steps(world, 1);
+        events.extend(world.read_events::<E>("test").copied());
+    }
+    events
 }

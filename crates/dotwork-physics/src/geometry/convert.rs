@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use rapier3d::math::{Pose, Rotation, Vector};
 
 /// Gives the same value in the other side's type.
-pub(super) trait Convert {
+pub(crate) trait Convert {
     type Other;
 
     fn convert(self) -> Self::Other;
