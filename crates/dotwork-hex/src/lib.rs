@@ -10,6 +10,8 @@ extern crate self as dotwork;
 #[cfg(feature = "bake")]
 mod baking;
 mod chunk_mesh;
+#[cfg(feature = "physics")]
+mod colliders;
 mod error;
 mod faces;
 mod grid;

@@ -118,6 +118,8 @@ fn stream_terrain(world: &mut World) -> Result<(), BoxError> {
         let streamed = stream(world, terrain, &loaded[&terrain.to_bits()]);
         outcome = outcome.and(streamed.map_err(|error| format!("terrain {terrain}: {error}")));
     }
+    #[cfg(feature = "physics")]
+    crate::colliders::share_with_chunks(world);
     Ok(outcome?)
 }
 

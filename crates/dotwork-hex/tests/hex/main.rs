@@ -5,3 +5,4 @@ mod grid;
 mod map;
 mod terrain;
 mod tile;
+mod walking;
