@@ -3,9 +3,10 @@
 
 use dotwork_storage::{ChunkComponent, Component, Enableable, Entity, SharedComponent};
 
+use super::compound::Optional;
 use super::fetch::{
-    Fetch, Optional, Read, ReadBit, ReadChunk, ReadEntity, ReadOnlyFetch, ReadShared, Write,
-    WriteBit, WriteChunk,
+    Fetch, Read, ReadBit, ReadChunk, ReadEntity, ReadOnlyFetch, ReadShared, Write, WriteBit,
+    WriteChunk,
 };
 use super::views::{ChunkMut, ChunkRef, Enabled, EnabledMut, Shared};
 #[cfg(doc)]

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `data`, `views`, `filter` | The types that users write a query with |
 //! | `tracked`, `exact` | The term and the filters for types that have stamps for each row |
-//! | `fetch` | Turns each data term into pointers and references |
+//! | `fetch`, `compound` | Turns each data term into pointers and references |
 //! | `terms`, `plan` | What the query asks for, untyped, and the tests that follow from it |
 //! | `matches`, `cache` | The chunks that pass, and how that list is kept up to date |
 //! | `selection` | The rows in them that pass the filters, for one pass |
@@ -13,6 +13,7 @@
 //! | `job_view` | A query as an argument of a job |
 
 mod cache;
+mod compound;
 mod data;
 mod exact;
 mod fetch;
