@@ -43,6 +43,7 @@ impl Tick {
     }
 
     /// The inverse of [`to_bits`](Self::to_bits).
+    #[inline]
     pub const fn from_bits(bits: u64) -> Self {
         Self(bits)
     }

@@ -116,13 +116,12 @@ impl World {
     }
 
     /// Calls an observer, unless it has been removed, and queues its commands.
-    #[inline]
     pub(crate) fn call_observer(&mut self, slot: ObserverSlot, occasion: &mut dyn Any) {
-        let is_bound = |entry: &Entry| entry.observer.is_bound_to(&self.core);
-        if !self.hooks.observers.slots[slot.0].as_ref().is_none_or(is_bound) {
-            self.rebind_observer(slot);
-        }
         let Some(Entry { observer, .. }) = &mut self.hooks.observers.slots[slot.0] else { return };
+        if !observer.is_bound_to(&self.core) {
+            self.bind_observers();
+            return self.call_observer(slot, occasion);
+        }
         let earlier = self.core.waiting.get_mut().len();
         observer.caller.last_run = self.host.last_run;
         if let Err(error) = observer.run(occasion, &mut self.core, &mut self.random) {
@@ -135,6 +134,7 @@ impl World {
     }
 
     /// The observer's parameters have left its commands among those of systems.
+    #[inline(never)]
     fn take_observers_commands(&mut self, earlier: usize) {
         for waiting in self.core.waiting.get_mut().split_off(earlier) {
             match waiting.point {
@@ -146,10 +146,15 @@ impl World {
         }
     }
 
+    /// Sets up the observers that are not bound to the world's store.
     #[cold]
-    fn rebind_observer(&mut self, slot: ObserverSlot) {
-        let mut entry = self.hooks.observers.slots[slot.0].take();
-        entry.iter_mut().for_each(|entry| entry.observer.bind(self));
-        self.hooks.observers.slots[slot.0] = entry;
+    pub(crate) fn bind_observers(&mut self) {
+        for slot in 0..self.hooks.observers.slots.len() {
+            let is_stale = |entry: &mut Entry| !entry.observer.is_bound_to(&self.core);
+            if let Some(mut entry) = self.hooks.observers.slots[slot].take_if(is_stale) {
+                entry.observer.bind(self);
+                self.hooks.observers.slots[slot] = Some(entry);
+            }
+        }
     }
 }

@@ -131,7 +131,7 @@ impl Observer {
     }
 
     /// Calls the function and finishes its jobs, also if it panics (QUIET).
-    #[inline]
+    #[inline(always)]
     pub fn run(
         &mut self,
         occasion: &mut dyn Any,

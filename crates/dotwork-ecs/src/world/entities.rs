@@ -98,7 +98,7 @@ impl World {
     /// resources stay.
     pub fn clear(&mut self) {
         let (hooked, mut panic) = (self.entities_with_remove_hooks(), FirstPanic::default());
-        self.hooks_before(&hooked, None);
+        self.hooks_of_departures(&hooked);
         panic.catch(|| self.store_mut().clear());
         self.react(&mut panic);
         panic.resume();
@@ -211,7 +211,7 @@ impl World {
         hooked: &[Changing],
         transfer: impl FnOnce(&mut Store, &mut Store) -> Result<EntityMap, Error>,
     ) -> Result<EntityMap, Error> {
-        source.hooks_before(hooked, None);
+        source.hooks_of_departures(hooked);
         let mut panic = FirstPanic::default();
         let outcome = panic.catch(|| {
             let outcome = transfer(self.store_mut(), source.store_mut());

@@ -75,6 +75,7 @@ pub trait ComponentType: Send + Sync + Sized + 'static {
 /// | `name = ".."` | Its name in files, which is otherwise the type's name without its path. |
 /// | `former_name = ".."` | A name under which old files may have it. |
 /// | `migrate = path` | A [`MigrationHook`](crate::MigrationHook) for values in old files. |
+/// | `describe = path` | A function from and to its [`Descriptor`], as for attaching attributes. |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a per-entity component",
     label = "not a per-entity component",

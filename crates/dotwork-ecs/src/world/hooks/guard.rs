@@ -122,8 +122,9 @@ impl World {
         destruction: &mut Destruction<'_>,
     ) -> Result<(), BoxError> {
         let table = &self.hooks.table;
-        let positions = self.archetype_id(entity).map_or(&[][..], |id| table.positions(id));
-        positions.iter().try_for_each(|&position| match &table.hooks[position as usize].callback {
+        let types = self.store().archetype_of(entity).into_iter().flat_map(|it| it.types());
+        let mut positions = types.flat_map(|&component| table.positions_of(component));
+        positions.try_for_each(|position| match &table.hooks[position].callback {
             Callback::Guard(guard) => guard(self, entity, destruction),
             _ => Ok(()),
         })

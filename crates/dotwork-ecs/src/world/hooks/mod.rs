@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `context` | What a hook can do |
 //! | `table` | Which changes concern which hooks |
+//! | `plan` | Which callbacks each of those calls |
 //! | `run` | Calls the hooks before and after a change |
 //! | `reactions` | Carries out what they asked for |
 //! | `notices` | Has observers wait for repairs |
@@ -15,6 +16,7 @@
 mod context;
 mod guard;
 mod notices;
+mod plan;
 mod reactions;
 mod run;
 mod table;
@@ -145,7 +147,7 @@ impl World {
         hook: impl Fn(&mut HookContext<'_>, Entity) + Send + Sync + 'static,
     ) -> HookId {
         let (moment, method) = moment.bit_and_method();
-        self.add_callback::<T>(moment, method, Callback::Hook(Box::new(hook)))
+        self.add_callback::<T>(moment, method, Callback::Hook(Some(Box::new(hook))))
     }
 
     /// Calls `hook` after an entity has gained a `T`, in any way. Overwriting a value is not gaining
@@ -232,10 +234,16 @@ impl World {
     }
 
     /// Brings the table up to date. A setup may make structural changes of its own.
-    #[inline]
+    #[inline(never)]
     pub(super) fn refresh_hooks(&mut self) {
         loop {
+            let is_afresh = !self.hooks.table.describes(self.core.store());
             self.hooks.table.update(self.core.store_in_place());
+            if is_afresh {
+                // Binding can register types, which must not happen in the middle of a plan.
+                self.bind_observers();
+                continue;
+            }
             let Some(Setup(set_up)) = self.hooks.table.next_setup() else { return };
             set_up(self);
         }

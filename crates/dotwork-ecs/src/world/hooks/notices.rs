@@ -78,7 +78,7 @@ impl World {
     }
 
     #[inline]
-    fn deliver(&mut self, Notice { observer, entity, component }: Notice) {
+    pub(super) fn deliver(&mut self, Notice { observer, entity, component }: Notice) {
         if self.store().has(entity, component) {
             self.call_observer(observer, &mut Occasion::new(entity, ()));
         }

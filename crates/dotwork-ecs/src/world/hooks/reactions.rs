@@ -69,6 +69,12 @@ impl Reactions {
         QueueLengths { repairs: self.repairs.len(), commands: self.commands.len() }
     }
 
+    /// Whether observers have no repair to wait for.
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        self.repairs.is_empty() && !self.is_repairing && self.holds == 0
+    }
+
     /// Drops what has been added since the queues had these lengths.
     pub fn truncate(&mut self, lengths: QueueLengths) {
         self.repairs.truncate(lengths.repairs);
@@ -94,11 +100,6 @@ impl FirstPanic {
             // Dropping a payload could panic again.
             Some(_) => mem::forget(payload),
         }
-    }
-
-    #[inline]
-    pub fn is_held(&self) -> bool {
-        self.0.is_some()
     }
 
     #[inline]
@@ -166,6 +167,13 @@ impl World {
     /// Does all that hooks have asked for, unless an outer call is doing so.
     #[inline]
     pub(crate) fn react(&mut self, panic: &mut FirstPanic) {
+        let Reactions { repairs, notices, commands, .. } = &self.hooks.reactions;
+        if !(repairs.is_empty() & notices.is_empty() & commands.is_empty()) {
+            self.empty_queues(panic);
+        }
+    }
+
+    fn empty_queues(&mut self, panic: &mut FirstPanic) {
         if self.hooks.reactions.is_repairing {
             return;
         }

@@ -3,14 +3,13 @@
 //! Each entry point first asks the table whether any hook could care. That test is inlined, and
 //! everything behind it is not.
 
-use std::mem;
-
-use dotwork_storage::{ArchetypeId, Change, ComponentId, Entity, Role, Store, TypeSet};
+use dotwork_storage::{ArchetypeId, Change, ComponentId, Entity, Store, TypeSet};
 
 use super::HookContext;
 use super::notices::Notice;
+use super::plan::{Call, Callee, Passage, Plan};
 use super::reactions::FirstPanic;
-use super::table::{Callback, Hook, Moments};
+use super::table::Moments;
 use crate::World;
 use crate::observer::Occasion;
 
@@ -59,126 +58,143 @@ impl World {
         change: Change,
         operation: impl FnOnce(&mut Store) -> R,
     ) -> R {
-        self.refresh_hooks();
-        match self.archetype_id(entity) {
-            Some(from) => self.between_hooks(&[(entity, from)], change, operation),
-            None => operation(self.store_mut()),
+        let Some(plan) = self.plan_for(entity, Passage::Change(change)) else {
+            return operation(self.store_mut());
+        };
+        if !plan.before().is_empty() {
+            self.cancelling_on_panic(|world| world.call_before(plan, entity));
         }
+        // A destructor's panic comes when the change has been made, so the hooks must still hear of it.
+        let mut panic = FirstPanic::default();
+        let result = panic.catch(|| operation(self.store_mut()));
+        self.call_after(plan, entity, true, &mut panic);
+        self.react(&mut panic);
+        panic.resume();
+        result.expect("the operation's panic was resumed")
+    }
+
+    /// The plan for a live entity, once the table is up to date.
+    #[inline(always)]
+    fn plan_for(&mut self, entity: Entity, passage: Passage) -> Option<Plan> {
+        if self.hooks.table.is_current(self.core.store())
+            && let Some(plan) = self.hooks.table.plans.get(self.archetype_id(entity)?, passage)
+        {
+            return Some(plan);
+        }
+        self.new_plan_for(entity, passage)
+    }
+
+    #[cold]
+    fn new_plan_for(&mut self, entity: Entity, passage: Passage) -> Option<Plan> {
+        // This can move the entity, through a type's setup.
+        self.refresh_hooks();
+        Some(self.plan(self.archetype_id(entity)?, passage))
+    }
+
+    #[inline]
+    fn plan(&mut self, from: ArchetypeId, passage: Passage) -> Plan {
+        self.hooks.table.plan(self.core.store_in_place(), from, passage)
     }
 
     /// As [`change_with_hooks`](Self::change_with_hooks), for distinct entities. The operation may
-    /// also change others, which no hook concerns.
-    #[inline]
+    /// also change others, which no hook concerns. The table must be up to date.
     pub(in crate::world) fn between_hooks<R>(
         &mut self,
         entities: &[Changing],
         change: Change,
         operation: impl FnOnce(&mut Store) -> R,
     ) -> R {
-        self.hooks_before(entities, Some(change));
-        // A destructor's panic comes when the change has been made, so the hooks must still hear of it.
-        let mut panic = FirstPanic::default();
+        let (passage, mut panic) = (Passage::Change(change), FirstPanic::default());
+        self.call_before_each(entities, passage);
         let result = panic.catch(|| operation(self.store_mut()));
-        self.hooks_after(entities, change, panic);
+        for &(entity, from) in entities {
+            let plan = self.plan(from, passage);
+            self.call_after(plan, entity, false, &mut panic);
+        }
+        self.react(&mut panic);
+        panic.resume();
         result.expect("the operation's panic was resumed")
     }
 
-    /// Runs the hooks of what the entities are about to lose or have overwritten. With no change, they
-    /// lose everything.
-    pub(in crate::world) fn hooks_before(&mut self, entities: &[Changing], change: Option<Change>) {
-        self.hooks.table.update(self.core.store_in_place());
-        let written = written_by(change);
-        let moment = if written.is_some() { Moments::REPLACE } else { Moments::REMOVE };
-        if !entities.iter().any(|&(_, from)| self.hooks.table.of_archetype(from).overlaps(moment)) {
-            return;
-        }
-        let (queued, mut panic) = (self.hooks.reactions.lengths(), FirstPanic::default());
-        // Hooks cannot add or remove hooks, so nothing misses the list while they run.
-        let hooks = mem::take(&mut self.hooks.table.hooks);
-        panic.catch(|| {
+    /// Runs the hooks of entities that are about to leave the world. The table must be up to date.
+    pub(in crate::world) fn hooks_of_departures(&mut self, entities: &[Changing]) {
+        self.call_before_each(entities, Passage::Departure);
+    }
+
+    fn call_before_each(&mut self, entities: &[Changing], passage: Passage) {
+        self.cancelling_on_panic(|world| {
             for &(entity, from) in entities {
-                let taking = change.filter(|_| written.is_none());
-                let to =
-                    taking.and_then(|change| self.core.store_in_place().transition(from, change));
-                for index in 0..self.hooks.table.positions(from).len() {
-                    let hook = &hooks[self.hooks.table.positions(from)[index] as usize];
-                    let is_due = hook.moment == moment
-                        && match written {
-                            Some(types) => is_written(self.store(), types, hook.component),
-                            None => !has(self.store(), to, hook.component),
-                        };
-                    if is_due {
-                        self.call_hook(hook, entity);
-                    }
-                }
+                let plan = world.plan(from, passage);
+                world.call_before(plan, entity);
             }
         });
-        self.hooks.table.hooks = hooks;
-        if panic.is_held() {
+    }
+
+    /// A panic before a change prevents it, so what its callbacks have asked for is dropped.
+    #[inline]
+    fn cancelling_on_panic(&mut self, calls: impl FnOnce(&mut Self)) {
+        let (queued, mut panic) = (self.hooks.reactions.lengths(), FirstPanic::default());
+        if panic.catch(|| calls(self)).is_none() {
             self.hooks.reactions.truncate(queued);
             panic.resume();
         }
     }
 
-    fn hooks_after(&mut self, entities: &[Changing], change: Change, mut panic: FirstPanic) {
-        if !matches!(change, Change::Remove(_)) {
-            let entities = entities.iter().map(|&(entity, from)| (entity, Some(from)));
-            self.hooks_of_arrivals(entities, written_by(Some(change)), &mut panic);
+    #[inline]
+    fn call_before(&mut self, plan: Plan, entity: Entity) {
+        for position in plan.before() {
+            let Call { callee, component } = self.hooks.table.plans.call(position);
+            if matches!(callee, Callee::Observer(_)) && self.has_waiting_observers() {
+                self.deliver_notices_about(entity, component);
+            }
+            self.call(callee, entity);
         }
-        self.react(&mut panic);
-        panic.resume();
     }
 
-    /// Runs the hooks of the types that each entity has gained since it had the given archetype, and
-    /// of those among `written` that it had already.
-    #[inline]
-    fn hooks_of_arrivals(
-        &mut self,
-        entities: impl Iterator<Item = (Entity, Option<ArchetypeId>)>,
-        written: Option<TypeSet>,
-        panic: &mut FirstPanic,
-    ) {
-        self.hooks.table.update(self.core.store_in_place());
-        let hooks = mem::take(&mut self.hooks.table.hooks);
-        for (entity, from) in entities {
-            let Some(to) = self.archetype_id(entity) else { continue };
-            for index in 0..self.hooks.table.positions(to).len() {
-                let hook = &hooks[self.hooks.table.positions(to)[index] as usize];
-                let (store, component) = (self.store(), hook.component);
-                let is_due = hook.moment.overlaps(Moments::GAIN)
-                    && (!has(store, from, component)
-                        || hook.moment == Moments::SET
-                            && written.is_some_and(|types| is_written(store, types, component)));
-                if is_due {
-                    panic.catch(|| self.call_hook(hook, entity));
-                }
+    /// Calls the hooks of what the entity was given, and has its observers wait for repairs. If it
+    /// `is_alone` in its change and there is nothing to wait for, they are called too.
+    #[inline(always)]
+    fn call_after(&mut self, plan: Plan, entity: Entity, is_alone: bool, panic: &mut FirstPanic) {
+        for position in plan.hooks_after() {
+            let Call { callee, component } = self.hooks.table.plans.call(position);
+            // The operation may have failed before it got this far.
+            if self.store().has(entity, component) {
+                panic.catch(|| self.call(callee, entity));
             }
         }
-        self.hooks.table.hooks = hooks;
-    }
-
-    #[inline]
-    fn call_hook(&mut self, hook: &Hook, entity: Entity) {
-        match &hook.callback {
-            Callback::Hook(callback) => {
-                let mut context = HookContext { world: self, commands: None };
-                callback(&mut context, entity);
-                if let Some(buffer) = context.commands {
-                    self.queue_reaction(hook.name.clone(), buffer);
-                }
-            }
-            &Callback::Observer(observer) if hook.moment.overlaps(Moments::GAIN) => {
-                let notice = Notice { observer, entity, component: hook.component };
+        for position in plan.observers_after() {
+            let Call { callee, component } = self.hooks.table.plans.call(position);
+            let Callee::Observer(observer) = callee else { continue };
+            let notice = Notice { observer, entity, component };
+            if is_alone && self.hooks.reactions.is_settled() {
+                panic.catch(|| self.deliver(notice));
+            } else {
                 self.hooks.reactions.notices.push(notice);
             }
-            &Callback::Observer(observer) => {
-                if self.has_waiting_observers() {
-                    self.deliver_notices_about(entity, hook.component);
-                }
-                self.call_observer(observer, &mut Occasion::new(entity, ()));
-            }
-            Callback::Guard(_) => unreachable!("a guard has a moment of its own"),
         }
+    }
+
+    #[inline]
+    fn call(&mut self, callee: Callee, entity: Entity) {
+        match callee {
+            Callee::Hook(position) => self.call_hook(position, entity),
+            Callee::Observer(slot) => self.call_observer(slot, &mut Occasion::new(entity, ())),
+        }
+    }
+
+    fn call_hook(&mut self, position: usize, entity: Entity) {
+        // The hook leaves the table while it has the world. It cannot add or remove any, so its place
+        // is still there afterwards.
+        let hook = self.hooks.table.hook_at(position).take().expect("no hook can set off itself");
+        let mut context = HookContext { world: self, commands: None };
+        let mut panic = FirstPanic::default();
+        let has_returned = panic.catch(|| hook(&mut context, entity)).is_some();
+        let commands = context.commands.filter(|_| has_returned);
+        *self.hooks.table.hook_at(position) = Some(hook);
+        if let Some(commands) = commands {
+            self.queue_reaction(self.hooks.table.hooks[position].name.clone(), commands);
+        }
+        panic.resume();
     }
 
     /// Runs the add hooks of entities that were made through [`store_mut`](Self::store_mut).
@@ -207,7 +223,11 @@ impl World {
     pub(in crate::world) fn hooks_of_new(&mut self, entities: impl Iterator<Item = Entity>) {
         self.refresh_hooks();
         let mut panic = FirstPanic::default();
-        self.hooks_of_arrivals(entities.map(|entity| (entity, None)), None, &mut panic);
+        for entity in entities {
+            let Some(archetype) = self.archetype_id(entity) else { continue };
+            let plan = self.plan(archetype, Passage::Arrival);
+            self.call_after(plan, entity, false, &mut panic);
+        }
         self.react(&mut panic);
         panic.resume();
     }
@@ -228,27 +248,7 @@ impl World {
     /// Runs the remove hooks of a world that is being dropped.
     pub(in crate::world) fn run_last_hooks(&mut self) {
         let entities = self.entities_with_remove_hooks();
-        self.hooks_before(&entities, None);
+        self.hooks_of_departures(&entities);
         self.hooks.reactions = Default::default();
     }
-}
-
-/// The types that a change gives values for.
-#[inline]
-fn written_by(change: Option<Change>) -> Option<TypeSet> {
-    match change {
-        Some(Change::Add(types)) => Some(types),
-        _ => None,
-    }
-}
-
-#[inline]
-fn has(store: &Store, archetype: Option<ArchetypeId>, component: ComponentId) -> bool {
-    archetype.is_some_and(|archetype| store.archetype(archetype).contains(component))
-}
-
-/// A chunk component's value belongs to the chunk, so no entity has its own overwritten.
-#[inline]
-fn is_written(store: &Store, written: TypeSet, component: ComponentId) -> bool {
-    store.types_in(written).contains(&component) && store.info(component).role() != Role::PerChunk
 }

@@ -9,6 +9,7 @@ use dotwork_storage::{
     ArchetypeId, Change, ComponentId, Entity, FastMap, Store, StoreId, TypeKey, TypeSet,
 };
 
+use super::plan::Plans;
 use super::{Destruction, HookContext, HookId, Setup};
 use crate::observer::ObserverSlot;
 use crate::{BoxError, World};
@@ -43,11 +44,13 @@ impl BitOr for Moments {
     }
 }
 
+pub(super) type HookFunction = dyn Fn(&mut HookContext<'_>, Entity) + Send + Sync;
 pub(super) type GuardFunction =
     dyn Fn(&World, Entity, &mut Destruction<'_>) -> Result<(), BoxError> + Send + Sync;
 
 pub(super) enum Callback {
-    Hook(Box<dyn Fn(&mut HookContext<'_>, Entity) + Send + Sync>),
+    /// `None` while it runs.
+    Hook(Option<Box<HookFunction>>),
     Observer(ObserverSlot),
     Guard(Box<GuardFunction>),
 }
@@ -62,14 +65,6 @@ pub(super) struct Hook {
     pub callback: Callback,
 }
 
-/// What concerns the entities of one archetype.
-#[derive(Default)]
-struct ArchetypeHooks {
-    moments: Moments,
-    /// Positions in [`HookTable::hooks`], in ascending order.
-    hooks: Box<[u32]>,
-}
-
 #[derive(Default)]
 pub(super) struct HookTable {
     /// In the order in which they run, once the table is up to date.
@@ -80,9 +75,10 @@ pub(super) struct HookTable {
     /// By component id. Types that were registered since the last update are missing.
     type_moments: Vec<Moments>,
     /// The positions of each hooked type's hooks.
-    type_hooks: FastMap<ComponentId, Vec<u32>>,
+    type_hooks: FastMap<ComponentId, Vec<usize>>,
     /// By archetype id. Archetypes that were made since the last update are missing.
-    archetypes: Vec<ArchetypeHooks>,
+    archetypes: Vec<Moments>,
+    pub plans: Plans,
     /// The types whose setup has been called or is waiting.
     set_up: FastMap<TypeId, ()>,
     waiting_setups: VecDeque<Setup>,
@@ -112,7 +108,7 @@ impl HookTable {
     }
 
     #[inline]
-    fn describes(&self, store: &Store) -> bool {
+    pub fn describes(&self, store: &Store) -> bool {
         matches!(&self.indexed, Some((id, epoch)) if id == store.id() && *epoch == store.type_epoch())
     }
 
@@ -139,13 +135,20 @@ impl HookTable {
 
     #[inline]
     pub fn of_archetype(&self, archetype: ArchetypeId) -> Moments {
-        self.archetypes.get(archetype.index()).map_or(Moments::UNKNOWN, |entry| entry.moments)
+        self.archetypes.get(archetype.index()).copied().unwrap_or(Moments::UNKNOWN)
     }
 
-    /// The positions of the hooks of an archetype's types. The table must be up to date.
+    /// The positions of a type's hooks. The table must describe the store.
+    pub fn positions_of(&self, component: ComponentId) -> impl Iterator<Item = usize> {
+        self.type_hooks.get(&component).into_iter().flatten().copied()
+    }
+
     #[inline]
-    pub fn positions(&self, archetype: ArchetypeId) -> &[u32] {
-        &self.archetypes[archetype.index()].hooks
+    pub fn hook_at(&mut self, position: usize) -> &mut Option<Box<HookFunction>> {
+        match &mut self.hooks[position].callback {
+            Callback::Hook(hook) => hook,
+            _ => unreachable!("a plan tells hooks from other callbacks"),
+        }
     }
 
     /// Whether making `change` to an entity of `from` could run a hook.
@@ -198,6 +201,7 @@ impl HookTable {
         }
         self.type_moments.clear();
         self.archetypes.clear();
+        self.plans = Plans::default();
         self.indexed = Some((store.id().clone(), store.type_epoch()));
     }
 
@@ -205,8 +209,7 @@ impl HookTable {
     fn take_in_types(&mut self, store: &Store) {
         let mut setups: Vec<(&str, Setup)> = Vec::new();
         for (component, info) in store.types().skip(self.type_moments.len()) {
-            let positions = self.type_hooks.get(&component).map_or(&[][..], Vec::as_slice);
-            self.type_moments.push(self.moments_at(positions));
+            self.type_moments.push(self.moments_of(component));
             if let Some((rust_type, &setup)) = info.rust_type().zip(info.attribute::<Setup>())
                 && !self.ignores_setups
                 && self.set_up.insert(rust_type, ()).is_none()
@@ -223,19 +226,17 @@ impl HookTable {
     fn take_in_archetypes(&mut self, store: &Store) {
         let is_mark_hooked = self.of_type(ComponentId::DESTROYED).overlaps(Moments::GAIN);
         for archetype in &store.archetypes()[self.archetypes.len()..] {
-            let hooked = archetype.types().iter().filter_map(|id| self.type_hooks.get(id));
-            let mut hooks: Box<[u32]> = hooked.flatten().copied().collect();
-            hooks.sort_unstable();
-            let mut moments = self.moments_at(&hooks);
+            let types = archetype.types().iter();
+            let mut moments = types.fold(Moments::default(), |all, &id| all | self.of_type(id));
             // Destroying an entity that has a cleanup component adds `Destroyed` to it.
             if is_mark_hooked && archetype.types().iter().any(|&id| store.info(id).is_cleanup()) {
                 moments = moments | Moments::REMOVE;
             }
-            self.archetypes.push(ArchetypeHooks { moments, hooks });
+            self.archetypes.push(moments);
         }
     }
 
-    fn moments_at(&self, positions: &[u32]) -> Moments {
-        positions.iter().fold(Moments::default(), |all, &at| all | self.hooks[at as usize].moment)
+    fn moments_of(&self, component: ComponentId) -> Moments {
+        self.positions_of(component).fold(Moments::default(), |all, at| all | self.hooks[at].moment)
     }
 }
