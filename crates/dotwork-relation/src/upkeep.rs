@@ -12,6 +12,7 @@ use std::marker::PhantomData;
 use dotwork_ecs::{
     BoxError, Component, ComponentId, Destruction, Entity, HookContext, Loaded, Prefab, World,
 };
+use dotwork_storage::Archetype;
 
 use crate::relation::sealed::Edit;
 use crate::sealed::Key;
@@ -246,10 +247,14 @@ fn mend_world<R: Relation>(world: &mut World, _: Entity, _: Entity) {
 }
 
 /// In the order of queries, prefabs and disabled entities included.
-fn entities_with<T: Component>(world: &World) -> Vec<Entity> {
+fn entities_with<'w, T: Component>(world: &'w World) -> Vec<Entity> {
     let store = world.store();
     let Some(component) = store.find::<T>() else { return Vec::new() };
-    let archetypes = store.occupied_archetypes().into_iter().filter(|it| it.contains(component));
-    let chunks = archetypes.flat_map(|archetype| archetype.chunks());
+    let mut archetypes: Vec<&Archetype> =
+        store.archetypes().iter().filter(|archetype| archetype.contains(component)).collect();
+    let names =
+        |archetype: &'w Archetype| archetype.types().iter().map(|&id| store.info(id).name());
+    archetypes.sort_by(|a, b| names(a).cmp(names(b)));
+    let chunks = archetypes.into_iter().flat_map(Archetype::chunks);
     chunks.flat_map(|&chunk| store.chunk(chunk).entities()).copied().collect()
 }

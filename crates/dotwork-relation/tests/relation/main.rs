@@ -3,6 +3,7 @@
 mod copies;
 mod large;
 mod linking;
+mod model;
 mod observers;
 mod saves;
 mod scenes;
