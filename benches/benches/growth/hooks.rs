@@ -1,6 +1,7 @@
-//! Changes in a world that has hooks, none of which concerns the types that change.
+//! Changes beside hooks that they do not concern, and changes to links, which are built on hooks.
 
 use dotwork::ecs::{Component, Entity, With, World, matching};
+use dotwork::relation::{Relation, Relations};
 use dotwork::transform::{self, Hierarchy};
 
 use crate::Growth;
@@ -10,6 +11,18 @@ struct Unit(u32);
 
 #[derive(Component, Clone, Copy)]
 struct Marked;
+
+#[derive(Relation, Clone, Copy)]
+#[relation(acyclic, on_target_destroyed = destroy)]
+struct Inside(Entity);
+
+/// A world in which one entity has `count` sources.
+fn crowded_target(count: usize) -> (World, Entity) {
+    let mut world = World::new();
+    let target = world.spawn(());
+    world.spawn_batch((0..count).map(|_| Inside(target)));
+    (world, target)
+}
 
 /// A world with the hierarchy's hooks and `count` units, each the child of one root.
 fn units_under_a_root(count: usize) -> World {
@@ -48,6 +61,27 @@ pub fn rows(growth: &mut Growth<'_>) {
             world.remove::<Unit>(entity) && world.destroy(entity)
         });
     });
+    // Equal: the oldest of all those sources leaves the list, and joins it again at its end.
+    growth.row("relink_among_sources", 10_000, crowded_target, |bencher, (world, target)| {
+        bencher.iter(|| {
+            let oldest = world.sources::<Inside>(*target).next().expect("it has sources");
+            world.unlink::<Inside>(oldest, *target);
+            world.link(oldest, Inside(*target))
+        });
+    });
+    // Ten apart: a chain is built, with a test for a cycle at each link, and destroyed from its top.
+    growth.row(
+        "chain_of_links",
+        10_000,
+        |length| (World::new(), length),
+        |bencher, (world, length)| {
+            bencher.iter(|| {
+                let top = world.spawn(());
+                (0..*length).fold(top, |outer, _| world.spawn(Inside(outer)));
+                world.destroy(top)
+            });
+        },
+    );
     // Equal: the size is the number of hooks.
     growth.row("batches_beside_hooks", 100, many_hooks, |bencher, world| {
         let mut other = World::new();
