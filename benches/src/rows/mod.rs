@@ -6,7 +6,9 @@ mod enabled;
 mod follow;
 mod frame_mixed;
 mod iter_for;
+mod links;
 mod many_archetypes;
+mod observers;
 mod status_effects;
 
 use crate::Catalog;
@@ -21,4 +23,6 @@ pub fn define(catalog: &mut Catalog) {
     follow::define(catalog);
     many_archetypes::define(catalog);
     changed_rare::define(catalog);
+    links::define(catalog);
+    observers::define(catalog);
 }
