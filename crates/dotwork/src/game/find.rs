@@ -33,6 +33,7 @@ pub struct OpenOptions {
 /// What a name stands for, from [`Game::find`].
 #[derive(Debug)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "one is made for each file that is opened")]
 pub enum Target {
     /// A sample or a source file.
     Source {
