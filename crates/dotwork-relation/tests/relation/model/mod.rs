@@ -124,8 +124,7 @@ impl Run {
         let mut other = World::new();
         other.move_from(&mut self.world, entities).unwrap();
         assert_consistent(&other);
-        let alive = entities.iter().copied().filter(|&entity| self.model.is_alive(entity));
-        self.model.force_destroy(&alive.collect());
+        self.model.force_destroy(entities);
     }
 
     fn copy(&mut self, original: Entity) {

@@ -1,6 +1,6 @@
 //! The model: every link in one list, searched from end to end, and a note of each write.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use crate::support::*;
 
@@ -112,7 +112,7 @@ impl Model {
             .retain(|old| kind.has_several_targets || (old.kind, old.source) != (kind, source));
         self.links.push(link);
         if !self.is_alive(target) {
-            self.lose_target(link);
+            self.lose_targets([link].into());
         } else if self.closes_cycle(link) {
             self.unlink(|old| old == link);
         } else if kind.is_exclusive {
@@ -130,34 +130,51 @@ impl Model {
 
     /// What `destroy_all` does. Gives how many of `entities` go.
     pub fn destroy(&mut self, entities: &[Entity]) -> usize {
-        let mut going: BTreeSet<Entity> =
-            entities.iter().copied().filter(|&entity| self.is_alive(entity)).collect();
+        let going = self.unguarded(entities);
+        self.force_destroy(&going);
+        going.len()
+    }
+
+    pub fn force_destroy(&mut self, entities: &[Entity]) {
+        let dangling = self.end(entities);
+        self.lose_targets(dangling);
+    }
+
+    /// Those of `entities` that are alive and that no link keeps from being destroyed together.
+    fn unguarded(&self, entities: &[Entity]) -> Vec<Entity> {
+        let mut going: Vec<Entity> = Vec::new();
+        for &entity in entities {
+            going.extend((self.is_alive(entity) && !going.contains(&entity)).then_some(entity));
+        }
         while let Some(link) = self.links.iter().find(|link| {
             link.kind.policy == OnTargetDestroyed::Refuse
                 && going.contains(&link.target)
                 && !going.contains(&link.source)
         }) {
-            going.remove(&link.target);
+            going.retain(|&entity| entity != link.target);
         }
-        self.force_destroy(&going);
-        going.len()
+        going
     }
 
-    pub fn force_destroy(&mut self, going: &BTreeSet<Entity>) {
-        for &entity in going {
+    /// Ends the entities with their own links, and gives the links that led to them.
+    fn end(&mut self, entities: &[Entity]) -> VecDeque<Link> {
+        self.unlink(|link| entities.contains(&link.source));
+        let mut dangling = VecDeque::new();
+        for &entity in entities {
             self.set_heat(entity, None);
             self.entities.remove(&entity);
+            dangling.extend(self.links.iter().filter(|link| link.target == entity));
         }
-        self.unlink(|link| going.contains(&link.source));
-        while let Some(&link) = self.links.iter().find(|link| going.contains(&link.target)) {
-            self.lose_target(link);
-        }
+        dangling
     }
 
-    fn lose_target(&mut self, link: Link) {
-        self.unlink(|old| old == link);
-        if link.kind.policy == OnTargetDestroyed::Destroy {
-            self.destroy(&[link.source]);
+    /// Nearer sources go first, which decides whether a link from a farther one can still refuse.
+    fn lose_targets(&mut self, mut dangling: VecDeque<Link>) {
+        while let Some(link) = dangling.pop_front() {
+            if self.unlink(|old| old == link) && link.kind.policy == OnTargetDestroyed::Destroy {
+                let going = self.unguarded(&[link.source]);
+                dangling.extend(self.end(&going));
+            }
         }
     }
 }
