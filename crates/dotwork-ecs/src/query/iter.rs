@@ -127,7 +127,7 @@ impl<'a, D: QueryData> Iter<'a, D> {
     pub(crate) fn open_next_rows(&mut self) -> Option<()> {
         while self.rows.is_empty() {
             if self.word.bits != 0 {
-                let row = self.take_from_word();
+                let row = self.word.take_row();
                 self.rows = row..row + 1;
                 break;
             }
@@ -142,14 +142,6 @@ impl<'a, D: QueryData> Iter<'a, D> {
         let row = self.rows.next()?;
         // SAFETY: it has just been taken.
         Some(unsafe { self.item(row) })
-    }
-
-    /// Takes the next row of `word`, which must have one.
-    #[inline(always)]
-    fn take_from_word(&mut self) -> usize {
-        let row = self.word.first_row + self.word.bits.trailing_zeros() as usize;
-        self.word.bits &= self.word.bits - 1;
-        row
     }
 
     /// Moves on once `rows` and `word` are used up. It may leave both empty. `None` is the end.
@@ -184,7 +176,7 @@ impl<'a, D: QueryData> Iterator for Iter<'a, D> {
                 break row;
             }
             if self.word.bits != 0 {
-                break self.take_from_word();
+                break self.word.take_row();
             }
             self.advance()?;
         };
@@ -206,7 +198,7 @@ impl<'a, D: QueryData> Iterator for Iter<'a, D> {
                 folded = step(folded, unsafe { self.item(row) });
             }
             while self.word.bits != 0 {
-                let row = self.take_from_word();
+                let row = self.word.take_row();
                 // SAFETY: it has just been taken.
                 folded = step(folded, unsafe { self.item(row) });
             }

@@ -31,6 +31,17 @@ pub(crate) struct Word {
     pub bits: u64,
 }
 
+impl Word {
+    /// Takes out the lowest row. There must be one.
+    #[inline(always)]
+    pub fn take_row(&mut self) -> usize {
+        // Rows fit in 32 bits. Saying so spares the loops a test for overflow in `row..row + 1`.
+        let row = self.first_row as u32 + self.bits.trailing_zeros();
+        self.bits &= self.bits - 1;
+        row as usize
+    }
+}
+
 /// Rows in the order of iteration, each once.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rows<'a> {

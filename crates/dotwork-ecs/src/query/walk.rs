@@ -249,10 +249,9 @@ unsafe fn for_each_row<F: Fetch>(
     for &word in words {
         // SAFETY: passed on to the caller.
         unsafe { stamp_word::<F>(columns, word, now) };
-        let mut bits = word.bits;
-        while bits != 0 {
-            visit(word.first_row + bits.trailing_zeros() as usize);
-            bits &= bits - 1;
+        let mut left = word;
+        while left.bits != 0 {
+            visit(left.take_row());
         }
     }
 }
