@@ -18,6 +18,8 @@ mod camera;
 mod light;
 mod material;
 mod mesh;
+#[cfg(feature = "mesh-source")]
+mod mesh_source;
 mod render_mesh;
 mod shapes;
 mod surface;
@@ -29,14 +31,15 @@ use dotwork_storage::__ecs;
 
 #[cfg(feature = "bake")]
 pub use baking::{
-    CameraAuthoring, LightAuthoring, MaterialAuthoring, MeshRenderer, MeshSource, Submeshes,
-    add_bakers,
+    CameraAuthoring, LightAuthoring, MaterialAuthoring, MeshRenderer, Submeshes, add_bakers,
 };
 pub use bounds::Bounds;
 pub use camera::{Camera, Frustum, Ray};
 pub use light::{Light, LightKind};
 pub use material::{Material, linear_to_srgb, srgb_to_linear};
 pub use mesh::{Mesh, MeshBuilder, MeshError};
+#[cfg(feature = "mesh-source")]
+pub use mesh_source::MeshSource;
 pub use render_mesh::RenderMesh;
 pub use shapes::Shape;
 pub use surface::{AlphaMode, Surface, Surfaces, TextureFilter, TextureWrap};

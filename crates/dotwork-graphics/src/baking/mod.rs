@@ -4,13 +4,10 @@ mod light;
 mod renderer;
 mod textures;
 
-use dotwork_authoring::{
-    AssetRef, Authoring, Color, Error, Field, FieldKind, LoadContext, Reader, Value,
-};
+use dotwork_authoring::{Authoring, Color};
 use dotwork_bake::{Bake, BakeError, Baker, Bakery, TransformUsage};
-use dotwork_storage::Blob;
 
-use crate::{Camera, Mesh, Shape};
+use crate::Camera;
 
 pub use light::LightAuthoring;
 pub use renderer::{MaterialAuthoring, MeshRenderer, Submeshes};
@@ -19,70 +16,6 @@ pub use renderer::{MaterialAuthoring, MeshRenderer, Submeshes};
 /// them without this.
 pub fn add_bakers(bakery: &mut Bakery) -> Result<(), BakeError> {
     bakery.add::<MeshRenderer>()?.add::<CameraAuthoring>()?.add::<LightAuthoring>().map(drop)
-}
-
-/// Where a [`MeshRenderer`] gets its mesh.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum MeshSource {
-    /// Nowhere, so nothing is drawn. It is written as empty text.
-    None,
-    /// A built-in shape.
-    Shape(Shape),
-    /// A file, through the bakery's asset format for [`Mesh`].
-    Asset(AssetRef),
-}
-
-impl MeshSource {
-    /// The mesh, if there is one. It is made once, however often it is asked for.
-    pub fn load(&self, context: &mut LoadContext) -> Result<Option<Blob<Mesh>>, Error> {
-        let blob = match self {
-            Self::None => return Ok(None),
-            Self::Asset(asset) => context.cached_part(asset, |context| {
-                Ok(Blob::new(Mesh::clone(&*context.asset(asset)?)))
-            })?,
-            Self::Shape(shape) => {
-                let key = AssetRef::default().with_part(shape.name());
-                context.cached_part(&key, |_| Ok(Blob::new(shape.mesh())))?
-            }
-        };
-        Ok(Some(Blob::clone(&*blob)))
-    }
-}
-
-impl Field for MeshSource {
-    fn kind() -> FieldKind {
-        FieldKind::Asset
-    }
-
-    fn initial() -> Self {
-        Self::Shape(Shape::Cube)
-    }
-
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
-        // A file has an extension, and a shape's name does not.
-        if let Some(name) = value.as_str().filter(|text| !text.is_empty() && !text.contains('.')) {
-            let names = || Shape::ALL.iter().map(|shape| shape.name());
-            *self = Self::Shape(Shape::from_name(name).ok_or_else(|| {
-                let shapes: Vec<&str> = names().collect();
-                let expected = format!("a model's path, or one of: {}", shapes.join(", "));
-                reader.mismatch(value, &expected).suggesting(name, names())
-            })?);
-            return Ok(());
-        }
-        let mut asset = AssetRef::default();
-        asset.read(value, reader)?;
-        *self = if asset.file().is_some() { Self::Asset(asset) } else { Self::None };
-        Ok(())
-    }
-
-    fn to_value(&self) -> Value {
-        match self {
-            Self::None => "".into(),
-            Self::Shape(shape) => shape.name().into(),
-            Self::Asset(asset) => asset.to_value(),
-        }
-    }
 }
 
 /// A point of view, called `Camera` in scenes. It bakes to a [`Camera`].

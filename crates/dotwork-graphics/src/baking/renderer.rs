@@ -5,7 +5,7 @@ use dotwork_bake::{Bake, BakeError, Baker, TransformUsage};
 use dotwork_storage::{Blob, Entity};
 use glam::{Vec2, Vec4};
 
-use super::MeshSource;
+use crate::MeshSource;
 use crate::{
     AlphaMode, Material, Mesh, RenderMesh, Surface, Surfaces, Texture, TextureFilter, TextureWrap,
 };

@@ -20,10 +20,10 @@
 
 use dotwork_authoring::{Authoring, ObjectRef};
 use dotwork_bake::{Bake, BakeError, Baker, TransformUsage};
-use dotwork_graphics::{MeshRenderer, MeshSource};
+use dotwork_graphics::MeshSource;
 use glam::Vec3;
 
-use super::{bake_collider, extra_entity};
+use super::{bake_collider, extra_entity, is_first};
 use crate::joint::Joint;
 use crate::{
     BallJoint, CharacterController, FixedJoint, HingeJoint, JointMotor, JointSpring, LayerMask,
@@ -48,11 +48,16 @@ pub struct MeshColliderAuthoring {
 impl Bake for MeshColliderAuthoring {
     fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
         let (&Self { convex, is_trigger, exclude_layers, .. }, object) = (self, baker.object());
-        let drawn = || object.component::<MeshRenderer>().map(|renderer| &renderer.mesh);
-        let mesh = match self.mesh.as_ref().or_else(drawn) {
+        let mesh = match &self.mesh {
             Some(MeshSource::None) => return Ok(()),
             Some(source) => source.load(baker.files())?,
-            None => None,
+            None if is_first(self, baker) => None,
+            None => {
+                return Err(BakeError::new(
+                    "only an object's first `MeshCollider` can use its own mesh",
+                )
+                .with_remedy("give this one a `mesh`"));
+            }
         };
         let is_dynamic =
             || object.component_in_parents::<Rigidbody>().is_some_and(|it| !it.1.is_kinematic);

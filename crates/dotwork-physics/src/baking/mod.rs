@@ -40,11 +40,14 @@ baked_as_they_are!(
     Rigidbody: DYNAMIC, PhysicsMaterial: NONE, Layer: NONE, LayerMatrix: NONE, PhysicsSettings: NONE
 );
 
+fn is_first<A: Authoring>(part: &A, baker: &Baker<'_>) -> bool {
+    baker.object().component::<A>().is_some_and(|first| ptr::eq(first, part))
+}
+
 /// An entity has one component of a type, so further colliders and joints of that type get entities
 /// of their own. This gives one of those, unless `part` is the object's first.
 fn extra_entity<A: Authoring>(part: &A, baker: &mut Baker<'_>) -> Option<Entity> {
-    let is_first = baker.object().component::<A>().is_some_and(|first| ptr::eq(first, part));
-    (!is_first).then(|| baker.additional_entity(TransformUsage::RENDERABLE))
+    (!is_first(part, baker)).then(|| baker.additional_entity(TransformUsage::RENDERABLE))
 }
 
 fn bake_collider(

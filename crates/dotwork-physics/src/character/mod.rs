@@ -254,7 +254,9 @@ pub fn move_character(
     let mut controller =
         *component::<CharacterController>(world, entity).ok_or(lacks("a `CharacterController`"))?;
     place_of(world, entity).map_err(|fault| lacks(fault.need()))?;
-    if world.try_resource::<Physics>().and_then(Physics::mirror).is_none() {
+    // A character that has only just been made may have come with its level.
+    let mirror = world.try_resource::<Physics>().and_then(Physics::mirror);
+    if mirror.is_none_or(|mirror| mirror.record(entity).is_none()) {
         sync_transforms(world);
     }
     let matrix = world.world_matrix(entity).map_err(|_| lacks(Fault::Transform.need()))?;

@@ -32,6 +32,7 @@ pub(crate) use self::read::{
     component, is_active, place_of, read_record, root_place, scaled_capsule,
 };
 pub(crate) use self::record::{BodyRecord, ColliderRecord, JointRecord, Record};
+pub(crate) use self::suspects::decode_drawn_meshes;
 use self::watcher::{Differences, Watcher};
 use crate::error::Fault;
 use crate::geometry::{Convert, MeshShapes, ShapeKind, Tree};

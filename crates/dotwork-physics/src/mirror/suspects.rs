@@ -3,12 +3,23 @@
 use std::mem;
 
 use dotwork_ecs::{Entity, World};
+use dotwork_graphics::RenderMesh;
 use dotwork_storage::FastMap;
 use dotwork_transform::{Children, Hierarchy, LocalTransform, PostTransformMatrix};
 
 use super::watcher::{Differences, Search, Suspicion};
 use super::{Link, Mirror, Record, component, read_record};
-use crate::Rigidbody;
+use crate::{MeshCollider, Rigidbody};
+
+/// A loaded `RenderMesh` stays encoded until its type is registered. That waits for a mesh collider,
+/// because a game without graphics may have a type of its own by that name.
+pub(crate) fn decode_drawn_meshes(world: &mut World) {
+    let store = world.store();
+    let is_in_use = |collider| !store.archetypes_with(collider).is_empty();
+    if store.find::<RenderMesh>().is_none() && store.find::<MeshCollider>().is_some_and(is_in_use) {
+        world.register::<RenderMesh>();
+    }
+}
 
 impl Mirror {
     /// Makes the next search suspect everything, because the stamps that it knows mean nothing now.
@@ -30,6 +41,7 @@ impl Mirror {
         if !self.is_bound_to(world) {
             self.forget_stamps(world);
         }
+        decode_drawn_meshes(world);
         let mut found = mem::take(&mut self.differences);
         self.watcher.compare(world.store(), self.search(after_restore), &mut found);
         let suspects = self.suspects(world, &found);

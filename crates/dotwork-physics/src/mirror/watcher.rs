@@ -37,8 +37,6 @@ impl Types {
     fn register(world: &mut World) -> Self {
         let [local, body, world_matrix, children] =
             ids!(world: LocalTransform, Rigidbody, LocalToWorld, Children);
-        // A save may hold it encoded, and it can only be read once it is registered.
-        world.register::<dotwork_graphics::RenderMesh>();
         let parts = ids!(world: BoxCollider, SphereCollider, CapsuleCollider, MeshCollider,
             CharacterController, FixedJoint, HingeJoint, SpringJoint, BallJoint, SliderJoint);
         let modifiers = ids!(world: PhysicsMaterial, Layer, Parent, PostTransformMatrix);

@@ -16,7 +16,7 @@ use glam::Vec3;
 
 use crate::Physics;
 use crate::layers::IgnoredPairs;
-use crate::mirror::Record;
+use crate::mirror::{Record, decode_drawn_meshes};
 use crate::physics::with_simulation;
 use crate::simulation::{FrozenPage, Memory, Simulation, Sleepers};
 
@@ -61,6 +61,8 @@ pub(crate) fn install(world: &mut World) {
     world.on_load(PART, |world, loaded| {
         if loaded.is_restore() {
             finish_restore(world, loaded == Loaded::Snapshot);
+        } else {
+            decode_drawn_meshes(world);
         }
     });
     // A save that was loaded before physics was installed has just been handed over.

@@ -172,6 +172,7 @@ fn impossible_joints_and_layers_are_refused_with_their_lines() {
         ("limits = [-30, 0]", "limits = [30, 0]", "main.toml:39", "out of order"),
         ("axis = [0, 0, 1]", "axis = [0, 0, 0]", "main.toml:39", "`axis` is zero"),
         ("connected = \"Post\"", "connected = \"Flap\"", "main.toml:39", "its own object"),
+        ("MeshCollider = {}", "MeshCollider = [{}, {}]", "main.toml:10", "give this one a `mesh`"),
         ("[4, 9]", "[4, 32]", "main.toml:17", "0 to 31"),
     ];
     for (good, bad, line, cause) in cases {

@@ -244,3 +244,12 @@ fn impossible_values_are_refused_and_named() {
     assert!(world.update(STEP).unwrap_err().to_string().contains(&format!("entity {hero}")));
     assert_near(position(&world, hero), Vec3::Y * STANDING, 0.01);
 }
+
+#[test]
+fn its_first_move_sees_the_level_that_was_made_with_it() {
+    let (mut world, _) = with_ground();
+    let hero =
+        world.spawn((LocalTransform::from_xyz(0.0, 5.0, 0.0), CharacterController::default()));
+    assert!(move_character(&mut world, hero, Vec3::Y * -9.0).unwrap().below);
+    assert_height(&world, hero, STANDING);
+}

@@ -95,3 +95,17 @@ fn an_empty_or_flattened_mesh_touches_nothing() {
     steps(&mut world, 50);
     assert!(position(&world, ball).y < -3.0);
 }
+
+#[test]
+fn a_game_without_mesh_colliders_may_have_its_own_render_mesh() {
+    #[derive(dotwork_ecs::Component)]
+    struct RenderMesh(u32);
+
+    let (mut world, _) = with_ground();
+    let cube = spawn_form(&mut world, Form::Box, Vec3::Y, Rigidbody::default());
+    steps(&mut world, 1);
+    world.add(cube, RenderMesh(7)).unwrap();
+    steps(&mut world, 30);
+    assert_eq!(world.get::<RenderMesh>(cube).unwrap().0, 7);
+    assert_height(&world, cube, 0.5);
+}
