@@ -9,6 +9,8 @@ mod iter_for;
 mod links;
 mod many_archetypes;
 mod observers;
+#[cfg(feature = "physics")]
+mod physics;
 mod status_effects;
 
 use crate::Catalog;
@@ -25,4 +27,6 @@ pub fn define(catalog: &mut Catalog) {
     changed_rare::define(catalog);
     links::define(catalog);
     observers::define(catalog);
+    #[cfg(feature = "physics")]
+    physics::define(catalog);
 }
