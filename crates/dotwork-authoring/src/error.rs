@@ -1,6 +1,6 @@
 //! Errors and warnings about authored data, each with the place it came from.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use crate::FilePath;
@@ -226,6 +226,7 @@ impl fmt::Display for Warning {
 pub struct Warnings {
     list: Vec<Warning>,
     by_kind: HashMap<String, usize>,
+    losses: BTreeMap<String, usize>,
 }
 
 impl Warnings {
@@ -235,8 +236,35 @@ impl Warnings {
         self.count(message.clone(), Warning { message, count: 1, location });
     }
 
+    /// Raises a warning that something of this `kind` was left out, and counts it in
+    /// [`losses`](Self::losses).
+    pub fn add_loss(&mut self, kind: &str, message: impl Into<String>, location: Location) {
+        self.count_loss(kind, 1);
+        self.add(message, location);
+    }
+
+    /// Each kind of thing that was left out, in order of name, with how many there were. A kind is
+    /// a component's type, a setting such as `Light.m_Cookie`, or a word such as `Texture`.
+    ///
+    /// ```
+    /// use dotwork_authoring::{Loader, MemoryFiles};
+    ///
+    /// let files = MemoryFiles::new().with("a.toml", "strict = false\n[[object]]\nSiren = {}");
+    /// let scene = Loader::new(files).load("a.toml")?;
+    /// assert!(scene.warnings().losses().eq([("Siren", 1)]));
+    /// # Ok::<(), dotwork_authoring::Error>(())
+    /// ```
+    pub fn losses(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.losses.iter().map(|(kind, &count)| (kind.as_str(), count))
+    }
+
+    fn count_loss(&mut self, kind: &str, count: usize) {
+        *self.losses.entry(kind.to_owned()).or_default() += count;
+    }
+
     /// Adds the warnings of `other` to these.
     pub fn merge(&mut self, other: &Warnings) {
+        other.losses().for_each(|(kind, count)| self.count_loss(kind, count));
         for warning in other.iter() {
             self.count(warning.message.clone(), warning.clone());
         }
@@ -257,6 +285,9 @@ impl Warnings {
 
     /// Counts an error that the lenient policy passed over.
     pub(crate) fn tolerated(&mut self, kind: String, error: Error) {
+        // A value that is out of range is kept, but is counted all the same: it may not work.
+        // The kind starts with the field's path, which is all that a list of losses needs.
+        self.count_loss(kind.split(' ').next().unwrap_or_default(), 1);
         let Details { cause: message, location, .. } = *error.0;
         self.count(kind, Warning { message, count: 1, location });
     }

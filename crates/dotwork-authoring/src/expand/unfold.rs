@@ -245,7 +245,8 @@ impl<'a> Tree<'a> {
                     }
                     let message =
                         format!("the unknown component {} is kept but not used", quote(name));
-                    self.warnings.add(message, Location::new(&plan.file, component.at));
+                    let place = Location::new(&plan.file, component.at);
+                    self.warnings.add_loss(name, message, place);
                 }
                 node.unknown.push(component);
                 continue;
