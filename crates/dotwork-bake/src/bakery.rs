@@ -79,14 +79,19 @@ pub struct Bakery {
 }
 
 impl Bakery {
-    /// A bakery with the files, formats and types of `loader`, and no bakers yet.
+    /// A bakery with the files, formats and types of `loader`, and no bakers yet but that of
+    /// `Tag`.
     ///
     /// Physics components are passed over until their bakers are added, so a scene that has them
     /// also bakes in a program that leaves physics out.
     pub fn new(mut loader: Loader) -> Self {
         PHYSICS_COMPONENTS.iter().for_each(|name| loader.types_mut().ignore(name));
         let (bakers, systems, baking_only, temporary, scheduler, progress) = Default::default();
-        Self { loader, bakers, systems, baking_only, temporary, scheduler, progress }
+        let mut bakery =
+            Self { loader, bakers, systems, baking_only, temporary, scheduler, progress };
+        // This fails only if the game has taken the prefixed name, and then its own type stands.
+        bakery.add::<crate::tag::TagAuthoring>().ok();
+        bakery
     }
 
     /// What it loads scenes with. It knows the types of all the bakers added.

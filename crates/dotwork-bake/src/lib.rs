@@ -21,6 +21,7 @@ mod object;
 mod placement;
 mod session;
 mod subscenes;
+mod tag;
 mod unit;
 mod usage;
 

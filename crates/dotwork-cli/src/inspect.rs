@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use dotwork::authoring::{Object, Scene, TypeRegistry};
-use dotwork::bake::Baked;
+use dotwork::authoring::{Loader, Object, Scene, TypeRegistry};
+use dotwork::bake::{Baked, Preview};
 use dotwork::ecs::BoxError;
 use dotwork::game::{Game, Target};
 use dotwork::scene::{DwsFile, FileKind, Summary};
@@ -36,7 +36,7 @@ pub(crate) fn inspect(
     let types = bakery.loader().types();
     console.warnings(baked.warnings());
     Ok(if json {
-        console.json(&source_json(&scene, &baked, types))
+        console.json(&source_json(&scene, &baked, bakery.loader()))
     } else {
         print_source(&scene, &baked, types, console)
     }?)
@@ -47,23 +47,36 @@ fn component_names(object: &Object, types: &TypeRegistry) -> Vec<&'static str> {
     object.components().iter().map(|component| types.short_name(component.id().type_name)).collect()
 }
 
-fn baked_names(object: &Object, baked: &Baked) -> Vec<String> {
-    let components = baked.preview(object.id()).components.into_iter().flatten();
-    components.map(|(name, _)| name.to_string()).collect()
+fn baked_names(preview: &Preview) -> Vec<String> {
+    preview.components.iter().flatten().map(|(name, _)| name.to_string()).collect()
 }
 
-fn source_json(scene: &Scene, baked: &Baked, types: &TypeRegistry) -> Value {
+fn source_json(scene: &Scene, baked: &Baked, loader: &Loader) -> Value {
+    #[cfg(feature = "import")]
+    let mut files = loader.context();
     let describe = |object: &Object| {
-        json!({
+        let preview = baked.preview(object.id());
+        #[cfg_attr(not(feature = "import"), expect(unused_mut, reason = "it has no meshes to add"))]
+        let mut described = json!({
             "name": object.name(),
             "parent": object.parent_index(),
             "active": object.is_active(),
             "world_position": numbers(object.world_matrix().w_axis.truncate().to_array()),
-            "components": component_names(object, types),
-            "baked": baked_names(object, baked),
-        })
+            "components": component_names(object, loader.types()),
+            "baked": baked_names(&preview),
+        });
+        #[cfg(feature = "import")]
+        if let Some(mesh) = crate::drawn::mesh_json(object, &preview, &mut files) {
+            described["mesh"] = mesh;
+        }
+        described
     };
-    json!({ "objects": scene.objects().iter().map(describe).collect::<Value>() })
+    let losses =
+        baked.warnings().losses().map(|(kind, count)| json!({ "kind": kind, "count": count }));
+    json!({
+        "objects": scene.objects().iter().map(describe).collect::<Value>(),
+        "losses": losses.collect::<Value>(),
+    })
 }
 
 fn print_source(
@@ -83,7 +96,7 @@ fn print_source(
         }
         let lists = [
             (":", component_names(object, types).join(", ")),
-            (" ->", baked_names(object, baked).join(", ")),
+            (" ->", baked_names(&baked.preview(object.id())).join(", ")),
         ];
         line.extend(
             lists

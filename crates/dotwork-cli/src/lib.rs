@@ -14,6 +14,8 @@
 
 mod arguments;
 mod console;
+#[cfg(feature = "import")]
+mod drawn;
 mod files;
 #[cfg(feature = "import")]
 mod import;

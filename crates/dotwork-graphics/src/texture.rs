@@ -85,8 +85,8 @@ impl Texture {
             return Err(TextureError::new("this is not a PNG, JPEG or TGA file", SAVE_AGAIN));
         };
         let (width, height) = codec::size(&bytes, encoding)?;
-        check_size(width, height)?;
-        Ok(Self { name, width, height, encoding, bytes })
+        let texture = Self { name, width, height, encoding, bytes };
+        texture.check_size().map(|()| texture)
     }
 
     /// Its name. That of a baked texture is the path of its source within the project.
@@ -126,7 +126,7 @@ impl Texture {
     /// A texture from a file is decoded at each call, which needs the `textures` feature.
     pub fn pixels(&self) -> Result<Cow<'_, [u8]>, TextureError> {
         let Self { width, height, .. } = *self;
-        check_size(width, height)?;
+        self.check_size()?;
         let pixels = match self.encoding {
             TextureEncoding::Rgba8 => Cow::Borrowed(&self.bytes[..]),
             encoding => Cow::Owned(codec::decode(&self.bytes, encoding, width, height)?),
@@ -136,6 +136,30 @@ impl Texture {
             return Err(TextureError::new(cause, "give four bytes for each pixel"));
         }
         Ok(pixels)
+    }
+
+    /// A header costs nothing to write, so its size is believed only as far as the bytes allow.
+    fn check_size(&self) -> Result<(), TextureError> {
+        let (Self { width, height, .. }, bytes) = (self, self.bytes.len() as u64);
+        let pixels = u64::from(*width) * u64::from(*height);
+        // These are just past the best that each format can do with a picture of one colour.
+        let most_pixels_per_byte = match self.encoding {
+            TextureEncoding::Rgba8 => u64::MAX,
+            TextureEncoding::Png => 8300,
+            TextureEncoding::Jpeg => 1024,
+            TextureEncoding::Tga => 128,
+        };
+        if !(1..=Self::MAX_PIXELS).contains(&pixels) {
+            let limit = Self::MAX_PIXELS;
+            let cause = format!("a picture of {width} by {height} is empty or past {limit} pixels");
+            Err(TextureError::new(cause, "resize it"))
+        } else if pixels > bytes.saturating_mul(most_pixels_per_byte) {
+            let cause =
+                format!("the picture is cut short: {bytes} bytes cannot hold {width} by {height}");
+            Err(TextureError::new(cause, SAVE_AGAIN))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -147,15 +171,6 @@ impl fmt::Debug for Texture {
 }
 
 const SAVE_AGAIN: &str = "save the picture again as PNG";
-
-fn check_size(width: u32, height: u32) -> Result<(), TextureError> {
-    if (1..=Texture::MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
-        return Ok(());
-    }
-    let limit = Texture::MAX_PIXELS;
-    let cause = format!("a picture of {width} by {height} is empty or past {limit} pixels");
-    Err(TextureError::new(cause, "resize it"))
-}
 
 #[cfg(feature = "textures")]
 mod codec {

@@ -1,12 +1,15 @@
 //! Reads other tools' files into Dotwork's authoring scenes.
 //!
 //! [`UnityFormat`] reads Unity's scenes and prefabs, and [`with_model_formats`] adds glTF and BVH.
-//! They are behind the features `unity` and `models`. [`to_scene_text`] converts any of them.
+//! They are behind the features `unity` and `models`. The feature `fbx` adds FBX and OBJ to the
+//! latter, and `textures` has both keep their textures. [`to_scene_text`] converts any of them.
 
 #![forbid(unsafe_code)]
 
 #[cfg(feature = "models")]
 mod models;
+#[cfg(any(feature = "models", feature = "unity"))]
+mod renderer;
 mod text;
 #[cfg(feature = "unity")]
 mod unity;

@@ -24,6 +24,7 @@ mod limits;
 mod save;
 mod snapshot;
 mod stream;
+mod tag;
 
 #[doc(hidden)]
 #[path = "plumbing.rs"]
@@ -41,6 +42,7 @@ pub use inspect::{ArchetypeSummary, DwsFile, Summary};
 pub use save::Saves;
 pub use snapshot::{Snapshot, SnapshotError, SnapshotRing};
 pub use stream::{LoadOptions, SceneStatus, SceneStreaming, Scenes};
+pub use tag::Tag;
 
 mod sealed {
     pub trait Sealed {}

@@ -33,6 +33,7 @@ pages! {
     #[cfg(feature = "animation")] animation "docs/animation.md"
     #[cfg(feature = "hex")] hex "docs/hex.md"
     #[cfg(feature = "graphics")] viewer "docs/viewer.md"
+    #[cfg(feature = "graphics")] materials "docs/materials.md"
     #[cfg(feature = "import")] importing "docs/importing.md"
     #[cfg(feature = "bake")] baking "docs/baking.md"
 }

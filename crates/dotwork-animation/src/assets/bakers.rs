@@ -9,7 +9,7 @@ use std::sync::Arc;
 use dotwork_authoring::{AssetRef, Authoring, Error, ErrorKind, FilePath, LoadContext};
 use dotwork_bake::{Bake, BakeError, Baker, Bakery, SceneObject, TransformUsage as Usage};
 use dotwork_ecs::{Blob, Buffer, Entity};
-use dotwork_graphics::RenderMesh;
+use dotwork_graphics::{MeshSource, RenderMesh};
 
 use super::Model;
 use crate::systems::DrivenJoint;
@@ -85,9 +85,14 @@ impl Bake for Animator {
         }
         for part in &Model::load(file, baker.files())?.parts {
             let usage = if part.skin.is_some() { Usage::RENDERABLE } else { moved_by_joint() };
-            let (entity, mesh) = (baker.additional_entity(usage), baker.asset_blob(&part.mesh)?);
-            baker.add_shared(entity, RenderMesh(mesh))?;
-            baker.add(entity, part.material)?;
+            let entity = baker.additional_entity(usage);
+            if part.materials.is_empty() {
+                let mesh = baker.asset_blob(&part.mesh)?;
+                baker.add_shared(entity, RenderMesh(mesh))?;
+                baker.add(entity, part.material)?;
+            } else {
+                MeshSource::Asset(part.mesh.clone()).draw(baker, entity, &part.materials)?;
+            }
             match part.skin.clone() {
                 Some(skin) => add_skin(baker, entity, SkinnedMesh::new(animator, skin), &joints)?,
                 None => baker.add(entity, JointAttachment::new(animator, part.joint as u32))?,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use dotwork_authoring::{AssetRef, Entry, Error, ErrorKind, FilePath, LoadContext, names_match};
-use dotwork_graphics::Material;
+use dotwork_graphics::{Material, MaterialAuthoring};
 use dotwork_storage::Blob;
 
 use super::placed::Table;
@@ -27,7 +27,7 @@ pub struct Model {
     pub parts: Vec<ModelPart>,
 }
 
-/// A mesh of a [`Model`], with one material.
+/// A mesh of a [`Model`], with its materials.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ModelPart {
@@ -35,8 +35,10 @@ pub struct ModelPart {
     pub joint: usize,
     /// The mesh.
     pub mesh: AssetRef,
-    /// The material.
+    /// The first material, without its textures.
     pub material: Material,
+    /// The material of each submesh in full. If there are none, `material` is all that it has.
+    pub materials: Vec<MaterialAuthoring>,
     /// The joints that bend it. With none, it moves rigidly with its joint.
     pub skin: Option<Blob<Skin>>,
 }
@@ -44,7 +46,13 @@ pub struct ModelPart {
 impl ModelPart {
     /// A rigid part.
     pub fn new(joint: usize, mesh: AssetRef, material: Material) -> Self {
-        Self { joint, mesh, material, skin: None }
+        Self { joint, mesh, material, materials: Vec::new(), skin: None }
+    }
+
+    /// A rigid part that may have textures, and a material for each submesh.
+    pub fn with_materials(joint: usize, mesh: AssetRef, materials: Vec<MaterialAuthoring>) -> Self {
+        let material = materials.first().map(MaterialAuthoring::material).unwrap_or_default();
+        Self { joint, mesh, material, materials, skin: None }
     }
 }
 

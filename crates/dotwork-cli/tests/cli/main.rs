@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod files;
+mod games;
 mod outputs;
 mod references;
 mod running;

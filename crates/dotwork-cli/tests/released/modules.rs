@@ -28,7 +28,8 @@ fn an_empty_game_has_nothing() {
         World::new().systems().unwrap().iter().map(|it| it.name.to_string()).collect();
     assert_eq!(systems(&game), bare);
     let bakery = game.bakery().unwrap();
-    assert_eq!(bakery.loader().types().iter().count(), 0);
+    // Every bakery knows tags, since any scene that came from Unity may have them.
+    assert!(bakery.loader().types().iter().map(|it| it.name()).eq(["dotwork:Tag"]));
     assert!(!bakery.loader().can_load(&FilePath::new("a.glb")));
 }
 

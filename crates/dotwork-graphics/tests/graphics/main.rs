@@ -4,4 +4,6 @@
 mod baking;
 mod mesh;
 mod shapes;
+#[cfg(all(feature = "bake", feature = "textures"))]
+mod textures;
 mod view;

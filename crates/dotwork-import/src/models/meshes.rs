@@ -1,19 +1,34 @@
 //! Finds the mesh that a reference such as `model.glb#mesh/3` stands for.
 
 use dotwork_authoring::{Error, ErrorKind};
-use dotwork_graphics::{Mesh, MeshError};
+use dotwork_graphics::{Mesh, MeshError, Submeshes};
 use glam::Vec4;
 
 /// A mesh of a file: its primitives, each of which has a material of its own.
-pub(super) struct NamedMesh {
+pub(crate) struct NamedMesh {
     pub name: Option<String>,
     /// `None` for one that is not made of triangles.
     pub primitives: Vec<Option<Mesh>>,
 }
 
+pub(super) fn find(meshes: &[NamedMesh], part: Option<&str>) -> Result<Mesh, Error> {
+    join(&primitives(meshes, part)?.iter().flatten().collect::<Vec<_>>()).map_err(|error| {
+        Error::new(ErrorKind::InvalidValue, format!("the primitives cannot be joined: {error}"))
+    })
+}
+
+/// How the mesh that [`find`] gives divides among its materials.
+pub(super) fn submeshes(meshes: &[NamedMesh], part: Option<&str>) -> Result<Submeshes, Error> {
+    let primitives = primitives(meshes, part)?.iter().flatten();
+    Ok(Submeshes(primitives.map(|primitive| primitive.triangle_count() as u32).collect()))
+}
+
 /// `mesh/3` and `mesh/Name` are a whole mesh, and `mesh/3/0` is one of its primitives. No part at
 /// all will do for a file with one mesh.
-pub(super) fn find(meshes: &[NamedMesh], part: Option<&str>) -> Result<Mesh, Error> {
+fn primitives<'a>(
+    meshes: &'a [NamedMesh],
+    part: Option<&str>,
+) -> Result<&'a [Option<Mesh>], Error> {
     let numbered = |number: &str| meshes.get(number.parse::<usize>().ok()?);
     let primitives = match (part.map(|part| part.strip_prefix("mesh/").unwrap_or(part)), meshes) {
         (None, [only]) => Some(&only.primitives[..]),
@@ -34,9 +49,14 @@ pub(super) fn find(meshes: &[NamedMesh], part: Option<&str>) -> Result<Mesh, Err
             .suggesting(part, meshes.iter().filter_map(|mesh| mesh.name.as_deref()))
             .with_remedy("end the path with `#mesh/` and a mesh's name, or its number from 0"));
     };
-    join(&primitives.iter().flatten().collect::<Vec<_>>()).map_err(|error| {
-        Error::new(ErrorKind::InvalidValue, format!("the primitives cannot be joined: {error}"))
-    })
+    Ok(primitives)
+}
+
+/// The error of a file whose data does not make a mesh.
+pub(super) fn unusable(error: &MeshError) -> Error {
+    let message = error.to_string();
+    let cause = message.split("; ").next().unwrap_or_default();
+    Error::new(ErrorKind::InvalidValue, cause).with_remedy("export the file again")
 }
 
 fn join(meshes: &[&Mesh]) -> Result<Mesh, MeshError> {

@@ -1,14 +1,17 @@
-//! Model files: glTF 2.0 and BVH.
+//! Model files: glTF 2.0, BVH, FBX and OBJ.
 //!
-//! Both are right-handed, and are brought into our space by negating X. Each is read once into an
-//! [`Imported`], from which come its scene, its [`Model`] and its meshes.
+//! All are right-handed, and are brought into our space by negating X. Each is read once into an
+//! [`Imported`], from which come its scene, its [`Model`], its meshes and its textures.
 
 mod bvh;
+#[cfg(feature = "fbx")]
+pub(crate) mod fbx;
 mod gltf;
 mod meshes;
 mod report;
-mod scene;
+pub(crate) mod scene;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dotwork_animation::Model;
@@ -16,16 +19,28 @@ use dotwork_authoring::{
     AssetRef, Error, ErrorKind, FilePath, LoadContext, Loader, Source, SourceComponent,
     SourceLoader, Warnings,
 };
-use glam::{Quat, Vec3};
+use dotwork_graphics::Texture;
+use glam::{Mat4, Quat, Vec3, Vec4};
 
-use meshes::NamedMesh;
+pub(crate) use meshes::NamedMesh;
 pub use report::{BonePair, RetargetReport, retarget};
 
 /// A `.vrm` file is a `.glb` file with extensions.
-const EXTENSIONS: &[&str] = &["glb", "gltf", "vrm", "bvh"];
+const EXTENSIONS: &[&str] = &[
+    "glb",
+    "gltf",
+    "vrm",
+    "bvh",
+    #[cfg(feature = "fbx")]
+    "fbx",
+    #[cfg(feature = "fbx")]
+    "obj",
+];
 
 /// Lets `loader` read `.gltf`, `.glb`, `.vrm` and `.bvh` files: as scenes and prefabs, as a
-/// [`Model`], and as a [`Mesh`](dotwork_graphics::Mesh) such as `model.glb#mesh/3`.
+/// [`Model`], as a [`Mesh`](dotwork_graphics::Mesh) such as `model.glb#mesh/3`, and as a
+/// [`Texture`] such as `model.glb#texture/0`. The `fbx` feature adds `.fbx` and `.obj`, and the
+/// `unity` feature adds the meshes that are saved in Unity's own files.
 ///
 /// ```no_run
 /// use dotwork_authoring::{DiskFiles, Loader};
@@ -39,6 +54,8 @@ pub fn with_model_formats(loader: Loader) -> Loader {
     let import = |asset: &AssetRef, context: &mut LoadContext| {
         Imported::load(&asset.file().cloned().unwrap_or_default(), context)
     };
+    #[cfg(feature = "unity")]
+    let loader = crate::unity::with_saved_meshes(loader);
     loader
         .with_format(ModelFormat)
         .with_asset_format(EXTENSIONS, move |asset, context| {
@@ -46,6 +63,12 @@ pub fn with_model_formats(loader: Loader) -> Loader {
         })
         .with_asset_format(EXTENSIONS, move |asset, context| {
             meshes::find(&import(asset, context)?.meshes, asset.part())
+        })
+        .with_asset_format(EXTENSIONS, move |asset, context| {
+            meshes::submeshes(&import(asset, context)?.meshes, asset.part())
+        })
+        .with_asset_format(EXTENSIONS, move |asset, context| {
+            import(asset, context)?.texture(asset.part().unwrap_or_default())
         })
 }
 
@@ -58,25 +81,50 @@ impl SourceLoader for ModelFormat {
 
     fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, Error> {
         let imported = Imported::load(file, context)?;
-        Ok(scene::source(&imported, file, context.is_loading_prefab()))
+        let as_prefab = context.is_loading_prefab();
+        #[cfg(feature = "fbx")]
+        if let Some(details) = &imported.fbx {
+            let imported = crate::unity::with_project_materials(&imported, details, file, context)?;
+            return Ok(scene::source(&imported, file, as_prefab));
+        }
+        Ok(scene::source(&imported, file, as_prefab))
     }
 }
 
 /// Everything that is taken from one file.
 #[derive(Default)]
-struct Imported {
-    model: Model,
-    meshes: Vec<NamedMesh>,
-    /// Each camera with the index of its joint. It looks along the joint's -Z.
-    cameras: Vec<(usize, SourceComponent)>,
-    warnings: Warnings,
+pub(crate) struct Imported {
+    pub model: Model,
+    pub meshes: Vec<NamedMesh>,
+    /// The pictures that are stored in the file itself, by their numbers in it.
+    pub textures: BTreeMap<usize, Texture>,
+    /// Cameras and lights that face their joint's -Z, each with that joint and a word for it.
+    pub reversed: Vec<(usize, &'static str, SourceComponent)>,
+    /// Components that go on their joint's own object.
+    pub components: Vec<(usize, SourceComponent)>,
+    /// The parts whose renderers start switched off.
+    pub hidden_parts: BTreeSet<usize>,
+    pub warnings: Warnings,
+    #[cfg(feature = "fbx")]
+    pub fbx: Option<fbx::Details>,
 }
 
 impl Imported {
-    fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, Error> {
+    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, Error> {
         context.cached(file, |context| match &*file.extension() {
             "bvh" => bvh::read(file, context),
+            #[cfg(feature = "fbx")]
+            "fbx" | "obj" => fbx::read(file, context),
             _ => gltf::read(file, context),
+        })
+    }
+
+    fn texture(&self, part: &str) -> Result<Texture, Error> {
+        let number = part.strip_prefix("texture/").and_then(|number| number.parse().ok());
+        number.and_then(|number| self.textures.get(&number)).cloned().ok_or_else(|| {
+            let cause = format!("`#{part}` names no texture that is stored in the file and used");
+            Error::new(ErrorKind::DanglingReference, cause)
+                .with_remedy("end the path with `#texture/` and a picture's number from 0")
         })
     }
 }
@@ -98,6 +146,13 @@ fn check_is_fetched(bytes: &[u8]) -> Result<(), Error> {
 /// Subtracting from zero, unlike negating, never gives -0.
 fn mirror_vector(vector: Vec3) -> Vec3 {
     vector.with_x(0.0 - vector.x)
+}
+
+/// The same transform between spaces whose X is negated.
+fn mirror_matrix(matrix: Mat4) -> Mat4 {
+    let flip = Vec4::new(-1.0, 1.0, 1.0, 1.0);
+    let [x, y, z, w] = [0, 1, 2, 3].map(|column| matrix.col(column) * flip * flip[column]);
+    Mat4::from_cols(x, y, z, w)
 }
 
 fn mirror_rotation(rotation: Quat) -> Quat {

@@ -5,13 +5,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use dotwork_animation::{Joint, ModelPart};
+use dotwork_animation::{Joint, Model};
 use dotwork_authoring::{
     AssetRef, FilePath, Located, Location, Policy, Position, Source, SourceComponent, SourceObject,
 };
 use glam::Quat;
 
 use super::{Imported, stem};
+use crate::renderer::renderer;
 
 /// Each joint searches its ancestors for its animator when it is baked.
 const MAX_ANIMATED_DEPTH: usize = 256;
@@ -42,15 +43,16 @@ impl Objects {
 }
 
 pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> Source {
-    let Imported { model, cameras, warnings, .. } = imported;
+    let Imported { model, reversed, components, warnings, .. } = imported;
     let joints = model.skeleton.joints();
-    let is_animated = !model.clips.is_empty() || model.parts.iter().any(|it| it.skin.is_some());
+    let is_animated = is_animated(model);
     let mut warnings = warnings.clone();
-    let is_too_deep = is_animated && depth(joints) > MAX_ANIMATED_DEPTH;
+    let is_too_deep = is_animated && is_too_deep(joints);
     if is_too_deep {
         let cause = format!("nodes nest more than {MAX_ANIMATED_DEPTH} deep");
         let at = Location::new(file, Position::default());
-        warnings.add(format!("{cause}: an `Animator` cannot move them as objects"), at);
+        let message = format!("{cause}: an `Animator` cannot move them as objects");
+        warnings.add_loss("Animation", message, at);
     }
     let is_animated = is_animated && !is_too_deep;
     let of_model = |type_name: &str, field: &'static str, index: usize| {
@@ -65,7 +67,7 @@ pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> S
         object.scale = Some(rest.scale);
         object.components.extend(is_animated.then(|| of_model("ModelJoint", "joint", index)));
     }
-    // An object has one renderer, so a mesh's further materials go on children.
+    // An object has one renderer, so a node's further parts go on children.
     let mut parts_of = vec![0; joints.len()];
     for (index, part) in model.parts.iter().enumerate() {
         parts_of[part.joint] += 1;
@@ -73,15 +75,20 @@ pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> S
             1 => &mut objects.list[part.joint],
             nth => objects.add(&format!("{} ({nth})", joints[part.joint].name()), Some(part.joint)),
         };
-        object.components.push(renderer(part));
+        let mut renderer = renderer(part.mesh.clone().into(), &part.materials);
+        renderer.enabled = imported.hidden_parts.contains(&index).then_some(false);
+        object.components.push(renderer);
         object.components.extend(
             (is_animated && part.skin.is_some()).then(|| of_model("ModelSkin", "part", index)),
         );
     }
-    for (joint, camera) in cameras {
-        let lens = objects.add(&format!("{} (lens)", joints[*joint].name()), Some(*joint));
-        lens.rotation = Some(Quat::from_xyzw(0.0, 1.0, 0.0, 0.0));
-        lens.components.push(camera.clone());
+    for (joint, component) in components {
+        objects.list[*joint].components.push(component.clone());
+    }
+    for (joint, word, component) in reversed {
+        let child = objects.add(&format!("{} ({word})", joints[*joint].name()), Some(*joint));
+        child.rotation = Some(Quat::from_xyzw(0.0, 1.0, 0.0, 0.0));
+        child.components.push(component.clone());
     }
     // Even a lone root gets one above it: an instance replaces its root's transform, and that is
     // where a file says which way is up.
@@ -97,18 +104,12 @@ pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> S
     source
 }
 
-fn depth(joints: &[Joint]) -> usize {
-    let mut depths: Vec<usize> = Vec::with_capacity(joints.len());
-    joints.iter().for_each(|joint| depths.push(joint.parent().map_or(1, |it| depths[it] + 1)));
-    depths.into_iter().max().unwrap_or(0)
+pub(crate) fn is_animated(model: &Model) -> bool {
+    !model.clips.is_empty() || model.parts.iter().any(|part| part.skin.is_some())
 }
 
-fn renderer(ModelPart { mesh, material, .. }: &ModelPart) -> SourceComponent {
-    SourceComponent::new("MeshRenderer")
-        .with("mesh", mesh.clone())
-        .with("color", material.color)
-        .with("emission", material.emission.extend(1.0))
-        .with("metallic", material.metallic)
-        .with("smoothness", material.smoothness)
-        .with("double_sided", material.double_sided)
+pub(crate) fn is_too_deep(joints: &[Joint]) -> bool {
+    let mut depths: Vec<usize> = Vec::with_capacity(joints.len());
+    joints.iter().for_each(|joint| depths.push(joint.parent().map_or(1, |it| depths[it] + 1)));
+    depths.into_iter().any(|depth| depth > MAX_ANIMATED_DEPTH)
 }

@@ -1,23 +1,26 @@
 //! Maps Unity's built-in components to the authoring components of the same names.
 
-use dotwork_authoring::{AssetRef, SourceComponent, SourceObject, Value};
+use dotwork_authoring::{SourceComponent, SourceObject, Value};
 
 use super::container::class;
 use super::convert::{Converter, position};
 use super::graph::Item;
-use super::material::Material;
-use super::node::{FileId, Guid, Node, Reference};
+use super::node::{Fault, FileId, Guid, Node};
 use super::notes::Loss;
+use super::shader::color;
+use super::unsupported::note_settings;
 
 /// The editor's own resource file, which holds the primitive meshes.
 const DEFAULT_RESOURCES: Guid = Guid(0xe << 60);
 
-/// Our name for a field, and Unity's names for it, newest first.
-type Renaming = (&'static str, &'static [&'static str]);
+/// Our names for the kinds of light, by Unity's numbers. Higher numbers are area lights.
+pub(super) const LIGHT_KINDS: [&str; 3] = ["spot", "directional", "point"];
 
-const CENTER: Renaming = ("center", &["m_Center"]);
-const RADIUS: Renaming = ("radius", &["m_Radius"]);
-const IS_TRIGGER: Renaming = ("is_trigger", &["m_IsTrigger"]);
+/// The `m_ClearFlags` of a camera whose background is one colour.
+const SOLID_COLOR: i64 = 2;
+
+/// Our name for a field, and Unity's names for it, newest first.
+pub(super) type Renaming = (&'static str, &'static [&'static str]);
 
 /// The name of the primitive mesh that a reference stands for.
 pub(super) fn primitive_mesh(guid: Guid, id: FileId) -> Option<&'static str> {
@@ -34,84 +37,41 @@ pub(super) fn primitive_mesh(guid: Guid, id: FileId) -> Option<&'static str> {
 }
 
 impl Converter<'_, '_> {
-    pub fn add_built_in(&mut self, object: &mut SourceObject, index: usize) {
+    pub fn add_built_in(&mut self, object: &mut SourceObject, index: usize) -> Result<(), Fault> {
         let item = &self.graph.items[index];
-        let component = match item.class {
+        let is_carried = match item.class {
+            class::MESH_FILTER => true,
             class::MESH_RENDERER | class::SKINNED_MESH_RENDERER => {
-                return self.add_renderer(object, index);
+                self.add_renderer(object, index);
+                true
             }
-            class::MESH_FILTER => return,
-            class::CAMERA => camera(item),
-            class::RIGIDBODY => rigidbody(item),
-            class::BOX_COLLIDER => {
-                renamed("BoxCollider", item, &[("size", &["m_Size"]), CENTER], &[IS_TRIGGER])
+            class if class::is_collider(class) => {
+                self.add_collider(object, index);
+                true
             }
-            class::SPHERE_COLLIDER => {
-                renamed("SphereCollider", item, &[RADIUS, CENTER], &[IS_TRIGGER])
-            }
-            class::CAPSULE_COLLIDER => capsule_collider(item),
             _ => {
-                return self.library.notes.add(
-                    Loss::UnsupportedComponent,
-                    &item.type_name,
-                    item.anchor,
-                );
+                let component = match item.class {
+                    class::CAMERA => Some(camera(item)),
+                    class::LIGHT => light(item),
+                    class::RIGIDBODY => Some(super::physics::rigidbody(item)),
+                    _ => self.joint(index),
+                };
+                component.map(|component| object.components.push(component)).is_some()
             }
         };
-        object.components.push(component);
-    }
-
-    /// Joins a renderer, the mesh filter beside it and its first material into one component.
-    fn add_renderer(&mut self, object: &mut SourceObject, index: usize) {
-        let graph = self.graph;
-        let item = &graph.items[index];
-        let mesh = match item.class {
-            class::SKINNED_MESH_RENDERER => Some(item),
-            _ => item
-                .owner
-                .and_then(|owner| self.mesh_filters.get(&owner))
-                .map(|&it| &graph.items[it]),
-        };
-        let (mesh, problem) =
-            match mesh.map_or(Reference::Null, |it| it.body.reference_of(&["m_Mesh"])) {
-                // Text and scripts fill such renderers at run time.
-                Reference::Null => return,
-                Reference::Asset(guid, id) => match primitive_mesh(guid, id) {
-                    Some(name) => (name.into(), None),
-                    None => {
-                        let model = self.models.get(guid, &mut self.library);
-                        match model.and_then(|model| model.mesh(&object.name)) {
-                            Ok(mesh) => (mesh.into(), None),
-                            Err(label) => {
-                                let file = self.library.path(guid).map(AssetRef::new);
-                                (file.map_or(Value::NONE, Value::from), Some(label))
-                            }
-                        }
-                    }
-                },
-                Reference::Local(_) | Reference::Linked(_) => {
-                    (Value::NONE, Some("a mesh saved in the scene".to_owned()))
-                }
-            };
-
-        let first_material = item.body.list_of("m_Materials").first();
-        let material = match first_material.map_or(Reference::Null, Node::reference) {
-            Reference::Linked(offset) => {
-                let saved = index.wrapping_add_signed(offset);
-                self.materials.in_scene(saved, &graph.items[saved].body)
-            }
-            reference => Material::behind(reference),
-        };
-        let color = self.materials.color(material, item.anchor, &mut self.library);
-        let renderer =
-            renamed("MeshRenderer", item, &[], &[]).with("mesh", mesh).with("color", color);
-        match problem {
-            None => object.components.push(renderer),
-            Some(label) => {
-                self.library.notes.add(Loss::UnreadableMesh, label, item.anchor);
-                object.unknown.push(renderer);
-            }
+        if is_carried {
+            note_settings(
+                item.class,
+                &item.type_name,
+                &item.body,
+                item.anchor,
+                &mut self.library.notes,
+            );
+        } else {
+            self.library.notes.add(Loss::UnsupportedComponent, &item.type_name, item.anchor);
+            object.unknown.push(self.as_data(index)?);
         }
+        Ok(())
     }
 }
 
@@ -122,44 +82,46 @@ fn camera(item: &Item) -> SourceComponent {
         ("far", &["far clip plane"]),
         ("orthographic_size", &["orthographic size"]),
     ];
-    renamed("Camera", item, numbers, &[("orthographic", &["orthographic"])])
+    let camera = renamed("Camera", item, numbers, &[("orthographic", &["orthographic"])]);
+    let is_solid = item.body.integer_of("m_ClearFlags") == Some(SOLID_COLOR);
+    match item.body.get("m_BackGroundColor").filter(|_| is_solid).map(color) {
+        Some(background) => {
+            camera.with("background", [background.r, background.g, background.b, 1.0])
+        }
+        None => camera,
+    }
 }
 
-fn rigidbody(item: &Item) -> SourceComponent {
+fn light(item: &Item) -> Option<SourceComponent> {
+    let kind = usize::try_from(item.body.integer_of("m_Type").unwrap_or(2)).ok()?;
     let numbers: &[Renaming] = &[
-        ("mass", &["m_Mass"]),
-        ("linear_damping", &["m_LinearDamping", "m_Drag"]),
-        ("angular_damping", &["m_AngularDamping", "m_AngularDrag"]),
+        ("intensity", &["m_Intensity"]),
+        ("range", &["m_Range"]),
+        ("spot_angle", &["m_SpotAngle"]),
+        ("inner_spot_angle", &["m_InnerSpotAngle"]),
     ];
-    let flags: &[Renaming] =
-        &[("use_gravity", &["m_UseGravity"]), ("is_kinematic", &["m_IsKinematic"])];
-    let constraints = item.body.integer_of("m_Constraints").unwrap_or(0);
-    let frozen = |bits: [u8; 3]| bits.map(|bit| constraints >> bit & 1 == 1);
-    renamed("Rigidbody", item, numbers, flags)
-        .with("freeze_position", frozen([1, 2, 3]))
-        .with("freeze_rotation", frozen([4, 5, 6]))
+    let light = renamed("dotwork:Light", item, numbers, &[])
+        .with("kind", *LIGHT_KINDS.get(kind)?)
+        .with("color", item.body.get("m_Color").map(color).unwrap_or_default())
+        .with("shadows", item.body.number_at("m_Shadows.m_Type").is_some_and(|it| it != 0.0));
+    Some(light)
 }
 
-fn capsule_collider(item: &Item) -> SourceComponent {
-    let direction = match item.body.integer_of("m_Direction") {
-        Some(0) => "x",
-        Some(2) => "z",
-        _ => "y",
-    };
-    let numbers: &[Renaming] = &[RADIUS, ("height", &["m_Height"]), CENTER];
-    renamed("CapsuleCollider", item, numbers, &[IS_TRIGGER]).with("direction", direction)
+/// `component` with the place and the switch of `item`.
+pub(super) fn switched(mut component: SourceComponent, item: &Item) -> SourceComponent {
+    component.at = item.anchor.position();
+    component.enabled = item.body.flag_of("m_Enabled").filter(|&enabled| !enabled);
+    component
 }
 
 /// A component with the switch of `item` and those of its numbers, vectors and flags that it has.
-fn renamed(
+pub(super) fn renamed(
     type_name: &str,
     item: &Item,
     numbers: &[Renaming],
     flags: &[Renaming],
 ) -> SourceComponent {
-    let mut component = SourceComponent::new(type_name);
-    component.at = item.anchor.position();
-    component.enabled = item.body.flag_of("m_Enabled").filter(|&enabled| !enabled);
+    let mut component = switched(SourceComponent::new(type_name), item);
     for &(ours, theirs) in numbers {
         if let Some(node) = item.body.get_any(theirs) {
             let value = match node.fields() {

@@ -11,20 +11,38 @@ use dotwork_authoring::{Error, ErrorKind};
 use super::node::{Content, Fault, FileId, Node, Place, parse_file_id};
 use super::yaml::{self, REPAIR, Words};
 
-/// Unity's numbers for the classes that the importer understands.
+/// Unity's numbers for the classes that the importer knows.
 pub(super) mod class {
     pub const GAME_OBJECT: u32 = 1;
     pub const TRANSFORM: u32 = 4;
+    pub const TIME_MANAGER: u32 = 5;
     pub const CAMERA: u32 = 20;
     pub const MATERIAL: u32 = 21;
     pub const MESH_RENDERER: u32 = 23;
     pub const MESH_FILTER: u32 = 33;
+    pub const MESH: u32 = 43;
     pub const RIGIDBODY: u32 = 54;
+    pub const PHYSICS_MANAGER: u32 = 55;
+    pub const HINGE_JOINT: u32 = 59;
+    pub const MESH_COLLIDER: u32 = 64;
     pub const BOX_COLLIDER: u32 = 65;
+    #[cfg(feature = "fbx")]
+    pub const ANIMATION_CLIP: u32 = 74;
+    #[cfg(feature = "fbx")]
+    pub const ANIMATOR: u32 = 95;
+    pub const RENDER_SETTINGS: u32 = 104;
+    pub const LIGHT: u32 = 108;
     pub const MONO_BEHAVIOUR: u32 = 114;
+    pub const PHYSIC_MATERIAL: u32 = 134;
     pub const SPHERE_COLLIDER: u32 = 135;
     pub const CAPSULE_COLLIDER: u32 = 136;
     pub const SKINNED_MESH_RENDERER: u32 = 137;
+    pub const FIXED_JOINT: u32 = 138;
+    pub const CHARACTER_CONTROLLER: u32 = 143;
+    pub const CHARACTER_JOINT: u32 = 144;
+    pub const SPRING_JOINT: u32 = 145;
+    pub const CONFIGURABLE_JOINT: u32 = 153;
+    pub const LIGHTMAP_SETTINGS: u32 = 157;
     pub const RECT_TRANSFORM: u32 = 224;
     pub const PREFAB_INSTANCE: u32 = 1001;
     pub const SCENE_ROOTS: u32 = 1_660_057_539;
@@ -33,26 +51,57 @@ pub(super) mod class {
         matches!(class, TRANSFORM | RECT_TRANSFORM)
     }
 
+    pub fn is_collider(class: u32) -> bool {
+        matches!(
+            class,
+            BOX_COLLIDER
+                | SPHERE_COLLIDER
+                | CAPSULE_COLLIDER
+                | MESH_COLLIDER
+                | CHARACTER_CONTROLLER
+        )
+    }
+
+    pub fn is_joint(class: u32) -> bool {
+        matches!(
+            class,
+            FIXED_JOINT | HINGE_JOINT | SPRING_JOINT | CHARACTER_JOINT | CONFIGURABLE_JOINT
+        )
+    }
+
+    /// Whether it is a scene's or a project's settings, or a physic material.
+    pub fn is_settings(class: u32) -> bool {
+        matches!(
+            class,
+            RENDER_SETTINGS | LIGHTMAP_SETTINGS | PHYSICS_MANAGER | TIME_MANAGER | PHYSIC_MATERIAL
+        )
+    }
+
+    /// Whether it becomes something of ours. Other components are only kept as data.
     pub fn is_understood(class: u32) -> bool {
         is_transform(class)
+            || is_collider(class)
+            || is_joint(class)
             || matches!(
                 class,
                 GAME_OBJECT
                     | CAMERA
+                    | LIGHT
                     | MATERIAL
                     | MESH_RENDERER
                     | MESH_FILTER
                     | RIGIDBODY
-                    | BOX_COLLIDER
                     | MONO_BEHAVIOUR
-                    | SPHERE_COLLIDER
-                    | CAPSULE_COLLIDER
                     | SKINNED_MESH_RENDERER
                     | PREFAB_INSTANCE
                     | SCENE_ROOTS
             )
     }
 }
+
+/// The one field of a skimmed mesh: its id in the file that it is saved in. Ids change when a
+/// prefab is expanded, and this one is needed to find the mesh's data again.
+pub(super) const SAVED_ID: &str = "saved id";
 
 /// One object of a file.
 pub(super) struct Document {
@@ -61,12 +110,57 @@ pub(super) struct Document {
     /// Whether this only stands for an object inside a prefab instance.
     pub stripped: bool,
     pub type_name: Rc<str>,
-    /// A map, placed at the header. For a class that is not understood it has only `m_GameObject`.
+    /// A map, placed at the header. One that was only skimmed has few fields or none.
     pub body: Node,
 }
 
 /// Reads every object of `text`, which is file number `file` of this import.
 pub(super) fn read(text: &str, file: u32, words: &mut Words) -> Result<Vec<Document>, Fault> {
+    let mut documents = Vec::new();
+    for Section { class, id, stripped, place, body } in split(text, file)? {
+        let (type_name, body) = if class::is_understood(class) {
+            parse_body(body, place, words)?
+        } else if class == class::MESH && !stripped {
+            let id = Node::new(place, Content::Text(id.to_string().into()));
+            let fields = [(SAVED_ID.into(), id)].into_iter().collect();
+            ("Mesh".into(), Node::new(place, Content::Map(Box::new(fields))))
+        } else {
+            // Nothing depends on these, so damage in one is no reason to refuse the file.
+            let skimmed = skim_body(body, place, words)?;
+            let is_component = skimmed.1.get("m_GameObject").is_some();
+            let is_wanted = is_component || stripped || class::is_settings(class);
+            is_wanted.then(|| parse_body(body, place, words).ok()).flatten().unwrap_or(skimmed)
+        };
+        documents.push(Document { class, id, stripped, type_name, body });
+    }
+    Ok(documents)
+}
+
+/// Reads the objects of one class in full, and no others.
+#[cfg(feature = "models")]
+pub(super) fn read_class(
+    text: &str,
+    class: u32,
+    words: &mut Words,
+) -> Result<Vec<Document>, Fault> {
+    let sections = split(text, 0)?.into_iter().filter(|it| it.class == class && !it.stripped);
+    let parse = |Section { class, id, stripped, place, body }| {
+        let (type_name, body) = parse_body(body, place, words)?;
+        Ok(Document { class, id, stripped, type_name, body })
+    };
+    sections.map(parse).collect()
+}
+
+/// An object whose body is still text.
+struct Section<'text> {
+    class: u32,
+    id: FileId,
+    stripped: bool,
+    place: Place,
+    body: &'text str,
+}
+
+fn split(text: &str, file: u32) -> Result<Vec<Section<'_>>, Fault> {
     let place = |line: u32| Place { file, line, column: 1 };
     let mut headers: Vec<(Place, &str, std::ops::Range<usize>)> = Vec::new();
     let mut offset = 0;
@@ -84,7 +178,7 @@ pub(super) fn read(text: &str, file: u32, words: &mut Words) -> Result<Vec<Docum
     }
 
     let mut seen = HashSet::with_capacity(headers.len());
-    let mut documents = Vec::with_capacity(headers.len());
+    let mut sections = Vec::with_capacity(headers.len());
     for (place, header, body) in headers {
         let (class, id, stripped) = parse_header(header).ok_or_else(|| {
             place.fault(ErrorKind::Syntax, "this is not a header like `--- !u!1 &12345`", REPAIR)
@@ -93,14 +187,9 @@ pub(super) fn read(text: &str, file: u32, words: &mut Words) -> Result<Vec<Docum
             let cause = format!("a second object has the id {id}, as after a bad merge");
             return Err(place.fault(ErrorKind::Duplicate, cause, "delete or renumber one of them"));
         }
-        let (type_name, body) = if class::is_understood(class) {
-            parse_body(&text[body], place, words)?
-        } else {
-            skim_body(&text[body], place, words)?
-        };
-        documents.push(Document { class, id, stripped, type_name, body });
+        sections.push(Section { class, id, stripped, place, body: &text[body] });
     }
-    Ok(documents)
+    Ok(sections)
 }
 
 /// Refuses anything but a Unity text asset, and says what it is instead.
@@ -145,8 +234,7 @@ fn parse_body(text: &str, header: Place, words: &mut Words) -> Result<(Rc<str>, 
     Err(header.fault(ErrorKind::Syntax, cause, REPAIR))
 }
 
-/// Takes only the type name and the owner. Particle systems and embedded meshes are often most of
-/// a file, and nothing else in them is needed.
+/// Takes only the type name and the owner, if there is one.
 fn skim_body(text: &str, header: Place, words: &mut Words) -> Result<(Rc<str>, Node), Fault> {
     let type_name = text.split(':').next().unwrap_or_default().trim();
     let mut lines = text.lines().zip(header.line + 1..);

@@ -4,17 +4,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use dotwork_authoring::{Error, Located, Policy, Position, Source, SourceObject};
+use dotwork_authoring::{Error, Located, Policy, Position, Source, SourceComponent, SourceObject};
 
 use super::container::class;
 use super::graph::{Graph, Item, Origin};
 use super::library::{Library, stem};
 use super::material::Materials;
 use super::model::Models;
-use super::node::{Fault, Place};
+use super::node::{Fault, Place, Reference};
 use super::notes::Loss;
+use super::physics::PhysicMaterials;
 use super::script::Identity;
+use super::settings;
 use super::transform::{self, Rect};
+use super::unsupported::note_settings;
 
 pub(super) struct Converter<'graph, 'context> {
     pub graph: &'graph Graph,
@@ -26,17 +29,50 @@ pub(super) struct Converter<'graph, 'context> {
     /// By game object, its mesh filter.
     pub mesh_filters: HashMap<usize, usize>,
     pub models: Models,
+    pub physic_materials: PhysicMaterials,
+    pub default_physic_material: Reference,
 }
 
-pub(super) fn to_source(graph: &Graph, library: Library) -> Result<Source, Error> {
-    let (materials, keys, identities, mesh_filters, models) = Default::default();
-    let mut converter =
-        Converter { graph, library, materials, keys, identities, mesh_filters, models };
-    let objects = converter.objects().map_err(|fault| converter.library.error(fault))?;
+pub(super) fn to_source(graph: &Graph, mut library: Library) -> Result<Source, Error> {
+    let is_scene = library.files[0].extension() == "unity";
+    let settings = settings::read(&mut library, is_scene);
+    for item in graph.items.iter().filter(|item| class::is_settings(item.class)) {
+        note_settings(item.class, &item.type_name, &item.body, item.anchor, &mut library.notes);
+    }
+    let (materials, keys, identities, mesh_filters, models, physic_materials) = Default::default();
+    let default_physic_material = settings.default_physic_material;
+    let mut converter = Converter {
+        graph,
+        library,
+        materials,
+        keys,
+        identities,
+        mesh_filters,
+        models,
+        physic_materials,
+        default_physic_material,
+    };
+    let mut objects = converter.objects().map_err(|fault| converter.library.error(fault))?;
+    add_settings(&mut objects, settings.components);
     let mut source = Source::new(Policy::Lenient);
     source.objects = objects;
     source.warnings = converter.library.notes.into_warnings(&converter.library.files);
     Ok(source)
+}
+
+/// Puts the project's settings on the first root that is active, so that the scene has the same
+/// objects as in Unity. Only a scene with no such root gets an object for them.
+fn add_settings(objects: &mut Vec<SourceObject>, components: Vec<SourceComponent>) {
+    if components.is_empty() {
+        return;
+    }
+    match objects.iter_mut().find(|it| it.parent.is_none() && it.active != Some(false)) {
+        Some(root) => root.components.extend(components),
+        None => {
+            let holder = SourceObject::new("Project Settings").with_id("&settings");
+            objects.push(components.into_iter().fold(holder, SourceObject::with));
+        }
+    }
 }
 
 /// Where to say that something of `item`, written at `place`, is in the file being imported.
@@ -99,7 +135,7 @@ impl Converter<'_, '_> {
                 self.library.path(source).as_ref().map_or("Missing Prefab", stem).to_owned()
             }
             (None, Origin::StandIn) => "Missing Part".to_owned(),
-            (None, Origin::Written) => String::new(),
+            (None, _) => String::new(),
         };
         let mut object = SourceObject::new(name).with_id(&self.keys[&index]);
         object.at = item.anchor.position();
@@ -120,8 +156,24 @@ impl Converter<'_, '_> {
         for component in graph.members(index) {
             match graph.items[component].class {
                 class::MONO_BEHAVIOUR => self.add_script(&mut object, component)?,
-                _ => self.add_built_in(&mut object, component),
+                _ => self.add_built_in(&mut object, component)?,
             }
+        }
+        object.components.extend(self.physic_material(index));
+        if let Some(layer) = item.body.integer_of("m_Layer").filter(|&layer| layer != 0) {
+            object.components.push(SourceComponent::new("dotwork:Layer").with("index", layer));
+        }
+        if let Some(tag) =
+            item.body.text_of("m_TagString").filter(|tag| !matches!(*tag, "" | "Untagged"))
+        {
+            object.components.push(SourceComponent::new("dotwork:Tag").with("name", tag));
+        }
+        #[cfg(feature = "fbx")]
+        if let Origin::Joint(model, joint) = item.origin {
+            let model = self.library.path(model).map(dotwork_authoring::AssetRef::new);
+            let marker =
+                SourceComponent::new("ModelJoint").with("model", model.unwrap_or_default());
+            object.components.push(marker.with("joint", joint as u64));
         }
         Ok(object)
     }

@@ -89,7 +89,8 @@ impl Instance {
     }
 }
 
-/// `sources` has the expanded graph for each of [`Documents::sources`] that is a Unity prefab.
+/// `sources` has the expanded graph for each of [`Documents::sources`] that is a prefab, or a model
+/// whose ids we know.
 pub(super) fn expand(
     documents: Documents,
     sources: Vec<Option<Rc<Graph>>>,
@@ -212,7 +213,10 @@ fn apply_overrides(
             }
             continue;
         };
-        if class::is_understood(graph.items[target].class) {
+        let item = &mut graph.items[target];
+        let is_own_copy = Rc::get_mut(&mut item.body).is_some();
+        if class::is_understood(item.class) || is_own_copy || budget.may_keep(&item.body) {
+            Rc::make_mut(&mut item.body);
             let reference = match entry.reference_of(&["objectReference"]) {
                 local @ Reference::Local(_) => link(target, find_local(graph, local)),
                 other => other,

@@ -21,6 +21,9 @@ pub(super) enum Origin {
     Placeholder(Guid),
     /// An object inside such an instance, known only because something was attached to it.
     StandIn,
+    /// The joint with this index in a model that can be animated.
+    #[cfg(feature = "fbx")]
+    Joint(Guid, usize),
 }
 
 /// A game object or a component.
@@ -58,7 +61,9 @@ pub(super) struct Graph {
 
 impl Graph {
     pub fn push(&mut self, document: Document) -> usize {
-        self.weight += ITEM_WEIGHT + document.body.weight();
+        // The data of other classes is shared by all instances, and has a limit of its own.
+        let is_counted = class::is_understood(document.class);
+        self.weight += ITEM_WEIGHT + if is_counted { document.body.weight() } else { 0 };
         self.items.push(Item {
             class: document.class,
             id: document.id,

@@ -20,6 +20,8 @@ pub(super) struct Library<'context> {
     pub notes: Notes,
     /// The files read so far, by [`Place::file`]. The first is the one being imported.
     pub files: Vec<FilePath>,
+    #[cfg(feature = "fbx")]
+    pub model_assets: HashMap<Guid, Option<Result<Rc<super::model_asset::ModelAsset>, String>>>,
     project: Project,
     words: Words,
     prefabs: HashMap<Guid, Option<Rc<Graph>>>,
@@ -30,7 +32,18 @@ pub(super) struct Library<'context> {
 impl<'context> Library<'context> {
     pub fn new(project: Project, context: &'context mut LoadContext) -> Self {
         let (budget, notes, files, words, prefabs, open) = Default::default();
-        Self { context, budget, notes, files, project, words, prefabs, open }
+        Self {
+            context,
+            budget,
+            notes,
+            files,
+            #[cfg(feature = "fbx")]
+            model_assets: HashMap::new(),
+            project,
+            words,
+            prefabs,
+            open,
+        }
     }
 
     /// The path of the asset with `guid`, whether or not the file is there.
@@ -46,6 +59,17 @@ impl<'context> Library<'context> {
     /// What to call the asset with `guid` in a message.
     pub fn label(&mut self, guid: Guid) -> String {
         self.path(guid).map_or_else(|| format!("guid {guid}"), |path| path.file_name().to_owned())
+    }
+
+    /// The project's `ProjectSettings` folder, if it has one.
+    pub fn settings_folder(&self) -> Option<FilePath> {
+        self.project.settings_folder(self.context)
+    }
+
+    /// A place that stands for all of a file whose text is not at hand.
+    pub fn whole_file(&mut self, file: &FilePath) -> Place {
+        self.files.push(file.clone());
+        Place { file: self.files.len() as u32 - 1, line: 0, column: 0 }
     }
 
     pub fn error(&self, Fault { place, error }: Fault) -> Error {
@@ -75,7 +99,7 @@ impl<'context> Library<'context> {
         graph.map_err(|fault| self.error(fault))
     }
 
-    /// The expanded prefab that an instance at `place` names; `None` for a model or missing file.
+    /// The expanded prefab that an instance at `place` names; `None` if there is no such prefab.
     fn prefab(&mut self, guid: Guid, place: Place) -> Result<Option<Rc<Graph>>, Error> {
         if let Some(graph) = self.prefabs.get(&guid) {
             return Ok(graph.clone());
@@ -85,6 +109,11 @@ impl<'context> Library<'context> {
             self.check_nesting(&file, place).map_err(|fault| self.error(fault))?;
             let documents = self.documents(&file)?;
             graph = Some(Rc::new(self.expand(&file, documents)?));
+        }
+        #[cfg(feature = "fbx")]
+        if let Some(Ok(model)) = self.model_asset(guid) {
+            let place = self.whole_file(&model.file);
+            graph = Some(Rc::new(super::model_prefab::build(&model, guid, place)));
         }
         self.prefabs.insert(guid, graph.clone());
         Ok(graph)

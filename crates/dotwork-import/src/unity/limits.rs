@@ -2,7 +2,7 @@
 
 use dotwork_authoring::ErrorKind;
 
-use super::node::{Fault, Place};
+use super::node::{Fault, Node, Place};
 
 /// Levels of maps and lists within one object, and steps in one override's path.
 pub(super) const MAX_FIELD_DEPTH: usize = 48;
@@ -17,15 +17,25 @@ const MAX_REPEATED_BYTES: usize = 128 << 20;
 const FREE_REPEATED_BYTES: usize = 16 << 20;
 const REPEATED_BYTES_PER_BYTE: usize = 128;
 
+/// The weight of the copies that are made of components with no counterpart. A particle system has
+/// thousands of fields, so past this only the names of such components are kept.
+const MAX_KEPT_BYTES: usize = 128 << 20;
+
 /// What one import has used of its limits on data that no file's size accounts for.
 #[derive(Default)]
 pub(super) struct Budget {
     pub bytes_read: usize,
     instances: usize,
     repeats: usize,
+    kept: usize,
 }
 
 impl Budget {
+    /// Whether there is room for one more copy of a component that has no counterpart.
+    pub fn may_keep(&mut self, body: &Node) -> bool {
+        self.kept <= MAX_KEPT_BYTES && spend(&mut self.kept, body.weight(), MAX_KEPT_BYTES).is_ok()
+    }
+
     pub fn spend_on_instance(&mut self, weight: usize, place: Place) -> Result<(), Fault> {
         let remedy = "split the scene into subscenes, or spawn the instances at run time";
         spend(&mut self.instances, weight, MAX_INSTANCE_BYTES).map_err(|limit| {

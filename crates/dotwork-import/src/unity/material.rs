@@ -1,102 +1,161 @@
-//! Finds a material's base colour, which is all that is imported of it.
+//! Finds the material that a renderer refers to, in a file of its own, a model or the scene.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
-use dotwork_authoring::MAX_FILE_DEPTH;
+use dotwork_authoring::{Color, Field, FilePath, MAX_FILE_DEPTH};
+use dotwork_graphics::MaterialAuthoring;
 
 use super::container::class;
 use super::library::Library;
 use super::node::{FileId, Guid, Node, Place, Reference};
 use super::notes::Loss;
+use super::shader::Properties;
 
-/// Red, green, blue and alpha from 0 to 1, in sRGB.
-pub(super) type Color = [f32; 4];
-
-pub(super) const GREY: Color = [0.5, 0.5, 0.5, 1.0];
-
-/// What shaders call their base colour, likeliest first.
-const BASE_COLORS: [&str; 4] = ["_BaseColor", "_Color", "baseColorFactor", "_UnlitColor"];
-
-/// What a material says about its colour.
-#[derive(Clone, Copy)]
-pub(super) struct Material {
-    color: Option<Color>,
-    /// A material variant lists only what it changes.
-    parent: Reference,
+/// What stands in for Unity's default material, and for one that cannot be read.
+pub(super) fn grey() -> MaterialAuthoring {
+    let mut material = MaterialAuthoring::initial();
+    material.color = Color::rgb(0.5, 0.5, 0.5);
+    material
 }
 
-impl Material {
-    fn read(body: &Node) -> Self {
-        let saved = saved_colors(body);
-        let find = |name: &str| saved.iter().find(|(key, _)| *key == name).map(|&(_, color)| color);
-        // A material keeps the colours of its earlier shaders, and built-in ones use only `_Color`.
-        let built_in = matches!(body.reference_of(&["m_Shader"]), Reference::Asset(guid, _) if guid.is_built_in());
-        let color = built_in.then(|| find("_Color")).flatten();
-        let color = color.or_else(|| BASE_COLORS.into_iter().find_map(find)).map(|color| {
-            ["r", "g", "b", "a"].map(|channel| {
-                let value = color.text_of(channel).and_then(|text| text.parse::<f32>().ok());
-                value.filter(|value| !value.is_nan()).unwrap_or(1.0).clamp(0.0, 1.0)
-            })
-        });
-        Self { color, parent: body.reference_of(&["m_Parent"]) }
-    }
-
-    /// A material that is whatever `reference` leads to.
-    pub fn behind(reference: Reference) -> Self {
-        Self { color: None, parent: reference }
-    }
-}
-
-/// The materials read so far.
+/// The materials read so far. Each is converted once, so what it loses is counted once.
 #[derive(Default)]
 pub(super) struct Materials {
-    by_file: HashMap<Guid, HashMap<FileId, Material>>,
-    by_item: HashMap<usize, Material>,
+    /// The ids and bodies of each file's materials.
+    files: HashMap<FilePath, Rc<Vec<(FileId, Node)>>>,
+    by_reference: HashMap<(Guid, FileId), Option<MaterialAuthoring>>,
+    by_file: HashMap<FilePath, Option<MaterialAuthoring>>,
+    by_item: HashMap<usize, MaterialAuthoring>,
 }
 
 impl Materials {
     /// The material that is saved in the scene itself, as the item at `index`.
-    pub fn in_scene(&mut self, index: usize, body: &Node) -> Material {
-        *self.by_item.entry(index).or_insert_with(|| Material::read(body))
-    }
-
-    /// The colour of `material`, which a renderer at `place` uses.
-    pub fn color(&mut self, mut material: Material, place: Place, library: &mut Library) -> Color {
-        for _ in 0..MAX_FILE_DEPTH {
-            let (None, Reference::Asset(guid, id)) = (material.color, material.parent) else {
-                break;
-            };
-            let in_file = self.by_file.entry(guid).or_insert_with(|| read_file(guid, library));
-            let Some(&parent) = in_file.get(&id) else {
-                if !guid.is_built_in() {
-                    let label = library.label(guid);
-                    library.notes.add(Loss::MissingMaterial, label, place);
-                }
-                break;
-            };
-            material = parent;
+    pub fn in_scene(
+        &mut self,
+        index: usize,
+        body: &Node,
+        place: Place,
+        library: &mut Library,
+    ) -> MaterialAuthoring {
+        if !self.by_item.contains_key(&index) {
+            let material = self.convert(body, place, library);
+            self.by_item.insert(index, material);
         }
-        material.color.unwrap_or(GREY)
+        self.by_item[&index].clone()
+    }
+
+    /// The material in the asset that `reference` leads to, which a renderer at `place` uses.
+    pub fn behind(
+        &mut self,
+        reference: Reference,
+        place: Place,
+        library: &mut Library,
+    ) -> MaterialAuthoring {
+        let Reference::Asset(guid, id) = reference else { return grey() };
+        if !self.by_reference.contains_key(&(guid, id)) {
+            #[cfg(feature = "fbx")]
+            let in_model = library.model_asset(guid).and_then(Result::ok);
+            #[cfg(feature = "fbx")]
+            let in_model = in_model.and_then(|model| self.in_model(&model, id, place, library));
+            #[cfg(not(feature = "fbx"))]
+            let in_model = None;
+            let material = in_model.or_else(|| self.read(reference, place, library));
+            self.by_reference.insert((guid, id), material);
+        }
+        self.by_reference[&(guid, id)].clone().unwrap_or_else(|| {
+            note_missing(reference, place, library);
+            grey()
+        })
+    }
+
+    /// The material in a `.mat` file, or nothing and a note if it cannot be read.
+    #[cfg(feature = "fbx")]
+    pub fn in_file(
+        &mut self,
+        reference: Reference,
+        place: Place,
+        library: &mut Library,
+    ) -> Option<MaterialAuthoring> {
+        let Reference::Asset(guid, id) = reference else { return None };
+        if !self.by_reference.contains_key(&(guid, id)) {
+            let material = self.read(reference, place, library);
+            self.by_reference.insert((guid, id), material);
+        }
+        let material = self.by_reference[&(guid, id)].clone();
+        if material.is_none() {
+            note_missing(reference, place, library);
+        }
+        material
+    }
+
+    /// The first material in `file`.
+    #[cfg_attr(
+        not(feature = "fbx"),
+        expect(dead_code, reason = "only models find materials by name")
+    )]
+    pub fn first_in(
+        &mut self,
+        file: &FilePath,
+        place: Place,
+        library: &mut Library,
+    ) -> Option<MaterialAuthoring> {
+        if !self.by_file.contains_key(file) {
+            let bodies = self.bodies(file, library);
+            let material = bodies.first().map(|(_, body)| self.convert(body, place, library));
+            self.by_file.insert(file.clone(), material);
+        }
+        self.by_file[file].clone()
+    }
+
+    fn read(
+        &mut self,
+        reference: Reference,
+        place: Place,
+        library: &mut Library,
+    ) -> Option<MaterialAuthoring> {
+        let body = self.body(reference, library)?;
+        Some(self.convert(&body, place, library))
+    }
+
+    fn convert(&mut self, body: &Node, place: Place, library: &mut Library) -> MaterialAuthoring {
+        // A material variant lists only what it changes.
+        let mut lineage = vec![body.clone()];
+        let mut parent = body.reference_of(&["m_Parent"]);
+        while parent != Reference::Null && lineage.len() < MAX_FILE_DEPTH {
+            let Some(body) = self.body(parent, library) else {
+                note_missing(parent, place, library);
+                break;
+            };
+            parent = body.reference_of(&["m_Parent"]);
+            lineage.push(body);
+        }
+        Properties::new(&lineage).to_material(place, library)
+    }
+
+    fn body(&mut self, reference: Reference, library: &mut Library) -> Option<Node> {
+        let Reference::Asset(guid, id) = reference else { return None };
+        let file =
+            library.existing(guid).filter(|file| matches!(&*file.extension(), "mat" | "asset"))?;
+        self.bodies(&file, library).iter().find(|(own, _)| *own == id).map(|(_, body)| body.clone())
+    }
+
+    fn bodies(&mut self, file: &FilePath, library: &mut Library) -> Rc<Vec<(FileId, Node)>> {
+        let bodies = self.files.entry(file.clone()).or_insert_with(|| {
+            let documents = library.documents(file).unwrap_or_default().into_iter();
+            let materials = documents.filter(|document| document.class == class::MATERIAL);
+            Rc::new(materials.map(|document| (document.id, document.body)).collect())
+        });
+        bodies.clone()
     }
 }
 
-fn read_file(guid: Guid, library: &mut Library) -> HashMap<FileId, Material> {
-    let file = library.existing(guid).filter(|file| matches!(&*file.extension(), "mat" | "asset"));
-    let documents = file.and_then(|file| library.documents(&file).ok()).unwrap_or_default();
-    let materials = documents.iter().filter(|document| document.class == class::MATERIAL);
-    materials.map(|document| (document.id, Material::read(&document.body))).collect()
-}
-
-/// The named colours. Each is a map with one key or, before Unity 5.6, a `first` and a `second`.
-fn saved_colors(body: &Node) -> Vec<(&str, &Node)> {
-    let Some(properties) = body.get("m_SavedProperties") else { return Vec::new() };
-    let by_data_key =
-        properties.get("m_Colors").and_then(Node::fields).into_iter().flat_map(|it| it.values());
-    let entries = properties.list_of("m_Colors").iter().chain(by_data_key);
-    entries
-        .filter_map(|entry| match entry.get("first") {
-            Some(first) => Some((first.text_of("name").or(first.text())?, entry.get("second")?)),
-            None => entry.fields()?.first().map(|(name, color)| (&**name, color)),
-        })
-        .collect()
+/// The materials that ship with the editor have no files, and grey is right for them.
+fn note_missing(reference: Reference, place: Place, library: &mut Library) {
+    if let Reference::Asset(guid, _) = reference
+        && !guid.is_built_in()
+    {
+        let label = library.label(guid);
+        library.notes.add(Loss::MissingMaterial, label, place);
+    }
 }

@@ -10,25 +10,49 @@ mod convert;
 mod expand;
 mod graph;
 mod hierarchy;
+mod joints;
 mod library;
 mod limits;
 mod material;
 mod model;
+#[cfg(feature = "fbx")]
+mod model_asset;
+#[cfg(feature = "fbx")]
+mod model_ids;
+#[cfg(feature = "fbx")]
+mod model_prefab;
+#[cfg(feature = "fbx")]
+mod model_settings;
+#[cfg(feature = "fbx")]
+mod names;
 mod node;
 mod notes;
 mod overrides;
+mod physics;
 mod placeholder;
 mod project;
+mod renderers;
+#[cfg(feature = "models")]
+mod saved_mesh;
 mod script;
+mod settings;
+mod shader;
 mod transform;
+mod unsupported;
 mod yaml;
 
 use dotwork_authoring::{Error, FilePath, LoadContext, Source, SourceLoader};
 
 use library::Library;
 use project::Project;
+#[cfg(feature = "models")]
+pub(crate) use saved_mesh::with_saved_meshes;
+#[cfg(feature = "fbx")]
+pub(crate) use {
+    model_asset::with_project_materials, model_settings::ModelSettings, names::find_by_name,
+};
 
-/// Loads `.unity` and `.prefab` files, along with the prefabs and materials they use.
+/// Loads `.unity` and `.prefab` files, along with the prefabs, models and materials they use.
 ///
 /// ```no_run
 /// use dotwork_authoring::{DiskFiles, Loader};

@@ -1,6 +1,6 @@
-//! Models that a scene uses, which are handed to another loader if one is registered.
+//! The glTF models that a scene uses, which are handed to another loader if one is registered.
 //!
-//! Unity refers to a model's meshes by ids that its importer makes up. They are not in the model,
+//! Unity refers to a model's meshes by ids that an add-on's importer makes up. They are not in the model,
 //! so a renderer takes the mesh of the model's node that has its object's name.
 
 use std::collections::HashMap;
@@ -55,6 +55,10 @@ pub(super) struct Models(HashMap<Guid, Result<Rc<Model>, String>>);
 impl Models {
     /// A model that can be read, or else what to call it in a warning.
     pub fn get(&mut self, guid: Guid, library: &mut Library) -> Result<Rc<Model>, String> {
+        #[cfg(feature = "fbx")]
+        if let Some(Err(why)) = library.model_asset(guid) {
+            return Err(why);
+        }
         let model = self.0.entry(guid).or_insert_with(|| {
             let loader = library.context.loader().clone();
             let readable =

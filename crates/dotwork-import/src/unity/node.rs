@@ -127,6 +127,27 @@ impl Node {
         self.text_of(name)?.parse().ok()
     }
 
+    /// The field at the end of a dotted path.
+    pub fn at(&self, path: &str) -> Option<&Node> {
+        path.split('.').try_fold(self, Node::get)
+    }
+
+    /// Its value, if it is a number that is finite as an `f32`.
+    pub fn number(&self) -> Option<f64> {
+        self.text()?.parse().ok().filter(|&number: &f64| (number as f32).is_finite())
+    }
+
+    pub fn number_at(&self, path: &str) -> Option<f64> {
+        self.at(path)?.number()
+    }
+
+    /// The field called `name`, if it is bytes written in hexadecimal.
+    pub fn bytes_of(&self, name: &str) -> Option<Vec<u8>> {
+        let (pairs, []) = self.text_of(name)?.as_bytes().as_chunks() else { return None };
+        let digit = |byte: u8| char::from(byte).to_digit(16);
+        pairs.iter().map(|&[high, low]| Some((digit(high)? << 4 | digit(low)?) as u8)).collect()
+    }
+
     /// Whether the flag called `name` is on; `None` if there is no such flag.
     pub fn flag_of(&self, name: &str) -> Option<bool> {
         Some(self.integer_of(name)? != 0)

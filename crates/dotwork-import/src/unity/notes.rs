@@ -7,8 +7,9 @@ use indexmap::IndexMap;
 
 use super::node::Place;
 
-/// The names listed in one warning.
+/// The names listed in one warning. There are only so many types and settings, so those get more.
 const NAMES_SHOWN: usize = 8;
+const TYPES_SHOWN: usize = 64;
 const LONGEST_NAME: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,12 +21,44 @@ pub(super) enum Loss {
     MissingScript,
     UnfitValue,
     UnsupportedComponent,
+    TooMuchData,
+    Setting,
+    ProjectSettings,
+    NoMesh,
     UnreadableMesh,
+    UnreadableCollider,
     MissingMaterial,
+    MissingPhysicMaterial,
+    Shader,
+    Texture,
     MissingAsset,
 }
 
+const MODEL_REMEDY: &str = "FBX, OBJ and glTF can be read, the first two with the `fbx` feature";
+
 impl Loss {
+    /// What it is called in a list of losses, unless each name is listed for itself.
+    fn kind(self) -> Option<&'static str> {
+        Some(match self {
+            Self::UnsupportedComponent | Self::MissingScript | Self::Setting | Self::NoMesh => {
+                return None;
+            }
+            Self::BrokenLink | Self::MissingAsset => "Reference",
+            Self::MissingPrefab => "Prefab",
+            Self::UnreadableModel => "Model",
+            Self::ModelOverride => "Override",
+            Self::UnfitValue => "Value",
+            Self::TooMuchData => "ComponentData",
+            Self::ProjectSettings => "ProjectSettings",
+            Self::UnreadableMesh => "Mesh",
+            Self::UnreadableCollider => "MeshCollider",
+            Self::MissingMaterial => "Material",
+            Self::MissingPhysicMaterial => "PhysicMaterial",
+            Self::Shader => "Shader",
+            Self::Texture => "Texture",
+        })
+    }
+
     /// What was met, and what became of it.
     fn wording(self) -> (&'static str, &'static str) {
         match self {
@@ -37,10 +70,9 @@ impl Loss {
                 "instances of prefabs that are not in the project",
                 "each became an empty object; check the project folder",
             ),
-            Self::UnreadableModel => (
-                "instances of models that cannot be read",
-                "each became an empty object; export them as glTF",
-            ),
+            Self::UnreadableModel => {
+                ("instances of models that cannot be read", "each became an empty object")
+            }
             Self::ModelOverride => {
                 ("overrides of objects inside models or missing prefabs", "they were not applied")
             }
@@ -50,12 +82,33 @@ impl Loss {
             ),
             Self::UnfitValue => ("values that cannot be used", "defaults were used instead"),
             Self::UnsupportedComponent => {
-                ("built-in components with no counterpart", "they were left out")
+                ("built-in components with no counterpart", "their data is kept but not used")
             }
-            Self::UnreadableMesh => (
-                "renderers whose mesh cannot be read",
-                "their data is kept but nothing is drawn; export the meshes as glTF",
+            Self::TooMuchData => (
+                "components with no counterpart, past the limit on their data",
+                "only their names are kept",
             ),
+            Self::Setting => ("settings with no counterpart", "they have no effect"),
+            Self::ProjectSettings => {
+                ("project settings that cannot be read", "defaults are used; save them as text")
+            }
+            Self::NoMesh => {
+                ("components with no mesh, which a script may fill", "they were left out")
+            }
+            Self::UnreadableCollider => {
+                ("colliders whose mesh cannot be read", "their data is kept but they stop nothing")
+            }
+            Self::MissingPhysicMaterial => {
+                ("physic materials that are missing or unreadable", "the default one is used")
+            }
+            Self::Shader => (
+                "materials whose shader has no counterpart",
+                "their main colour and textures are used on an ordinary surface",
+            ),
+            Self::Texture => ("textures that cannot be used", "their materials go without them"),
+            Self::UnreadableMesh => {
+                ("renderers whose mesh cannot be read", "their data is kept but nothing is drawn")
+            }
             Self::MissingMaterial => ("materials that are missing or unreadable", "grey is used"),
             Self::MissingAsset => (
                 "references to assets or objects that cannot be found",
@@ -66,33 +119,48 @@ impl Loss {
 }
 
 #[derive(Default)]
-pub(super) struct Notes(BTreeMap<Loss, (Place, IndexMap<String, usize>)>);
+pub(super) struct Notes {
+    counts: BTreeMap<Loss, (Place, IndexMap<String, usize>)>,
+    /// What the models that were read have to say for themselves.
+    pub of_models: Warnings,
+}
 
 impl Notes {
     pub fn add(&mut self, loss: Loss, name: impl ToString, place: Place) {
-        let (_, counts) = self.0.entry(loss).or_insert_with(|| (place, IndexMap::new()));
+        let (_, counts) = self.counts.entry(loss).or_insert_with(|| (place, IndexMap::new()));
         *counts.entry(name.to_string()).or_default() += 1;
     }
 
     /// One warning for each kind of loss, placed where it was first met among `files`.
     pub fn into_warnings(self, files: &[FilePath]) -> Warnings {
         let mut warnings = Warnings::default();
-        for (loss, (place, counts)) in self.0 {
+        for (loss, (place, counts)) in self.counts {
+            let most = if loss.kind().is_none() && loss != Loss::MissingScript {
+                TYPES_SHOWN
+            } else {
+                NAMES_SHOWN
+            };
             let shown = counts
                 .keys()
-                .take(NAMES_SHOWN)
+                .take(most)
                 .map(|name| name.chars().take(LONGEST_NAME).collect::<String>());
             let mut names = shown.collect::<Vec<_>>().join(", ");
-            if counts.len() > NAMES_SHOWN {
-                names += &format!(" and {} more", counts.len() - NAMES_SHOWN);
+            if counts.len() > most {
+                names += &format!(" and {} more", counts.len() - most);
             }
             let (what, outcome) = loss.wording();
-            let message = format!("{what} ({names}): {outcome}");
+            let mut message = format!("{what} ({names}): {outcome}");
+            if matches!(loss, Loss::UnreadableModel | Loss::UnreadableMesh) {
+                message = format!("{message}; {MODEL_REMEDY}");
+            }
             let location = Location::new(&files[place.file as usize], place.position());
-            for _ in 0..counts.values().sum() {
-                warnings.add(&message, location.clone());
+            for (name, count) in counts {
+                for _ in 0..count {
+                    warnings.add_loss(loss.kind().unwrap_or(&name), &message, location.clone());
+                }
             }
         }
+        warnings.merge(&self.of_models);
         warnings
     }
 }

@@ -11,7 +11,7 @@ use dotwork_authoring::{DirectoryEntry, Error, FilePath, LoadContext};
 use super::node::Guid;
 
 /// How many files and folders are looked at in a project, and around one whose extent is a guess.
-const PROJECT_ENTRIES: usize = 2_000_000;
+pub(super) const PROJECT_ENTRIES: usize = 2_000_000;
 const SURROUNDING_ENTRIES: usize = 50_000;
 
 /// How far above a file its project may be, and how far above that its repository.
@@ -102,6 +102,21 @@ impl Project {
         self.found.insert(guid, found.clone());
         found
     }
+
+    /// The folder of its settings. The project may have been given as its `Assets` folder.
+    pub fn settings_folder(&self, context: &LoadContext) -> Option<FilePath> {
+        let top = lock(&self.indices)[self.index].extent.first()?.0.clone();
+        let top = if top.file_name() == "Assets" { top.directory() } else { top };
+        Some(top.join("ProjectSettings")).filter(|folder| context.list(folder).is_ok())
+    }
+}
+
+/// Of several `assets`, the first of those that share the most folders with `file`.
+pub(super) fn nearest(assets: &[FilePath], file: &FilePath) -> Option<FilePath> {
+    let nearness = |asset: &&FilePath| {
+        asset.as_str().split('/').zip(file.as_str().split('/')).take_while(|(a, b)| a == b).count()
+    };
+    assets.iter().rev().max_by_key(nearness).cloned()
 }
 
 fn lock(indices: &Indices) -> MutexGuard<'_, Vec<Index>> {
@@ -124,15 +139,7 @@ impl Index {
             }
             still_has_it
         });
-        let nearness = |asset: &&FilePath| {
-            asset
-                .as_str()
-                .split('/')
-                .zip(file.as_str().split('/'))
-                .take_while(|(a, b)| a == b)
-                .count()
-        };
-        assets.iter().rev().max_by_key(nearness).cloned()
+        nearest(assets, file)
     }
 
     /// Adds the `.meta` files that are not known yet.

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use dotwork_authoring::{AssetRef, Entry, Located, SourceComponent, SourceObject, Subscene, Value};
 
-use super::built_in::primitive_mesh;
+use super::built_in::{primitive_mesh, switched};
 use super::container::class;
 use super::convert::{Converter, position};
 use super::graph::Item;
@@ -94,23 +94,7 @@ impl Converter<'_, '_> {
         component.at = item.anchor.position();
         component.enabled = item.body.flag_of("m_Enabled").filter(|&enabled| !enabled);
 
-        let mut reader = FieldReader {
-            converter: self,
-            index,
-            item,
-            is_known: class.is_some(),
-            open: Vec::new(),
-            used: HashSet::new(),
-        };
-        for (name, node) in item.body.fields().into_iter().flatten() {
-            let is_table = &**name == MANAGED
-                && node
-                    .fields()
-                    .is_some_and(|table| table.values().all(|it| it.get("type").is_some()));
-            if !(is_table || COMMON_FIELDS.contains(&&**name)) {
-                component.fields.extend(reader.entry(name, node, 0)?);
-            }
-        }
+        component.fields = self.fields(index, class.is_some())?;
         if class.is_some() {
             object.components.push(component);
         } else {
@@ -118,6 +102,35 @@ impl Converter<'_, '_> {
             object.unknown.push(component);
         }
         Ok(())
+    }
+
+    /// A built-in component that has no counterpart, with its fields as Unity wrote them.
+    pub fn as_data(&mut self, index: usize) -> Result<SourceComponent, Fault> {
+        let item = &self.graph.items[index];
+        let mut component = switched(SourceComponent::new(&*item.type_name), item);
+        if self.library.budget.may_keep(&item.body) {
+            component.fields = self.fields(index, false)?;
+        } else {
+            self.library.notes.add(Loss::TooMuchData, &item.type_name, item.anchor);
+        }
+        Ok(component)
+    }
+
+    fn fields(&mut self, index: usize, is_known: bool) -> Result<Vec<Entry>, Fault> {
+        let item = &self.graph.items[index];
+        let (open, used) = Default::default();
+        let mut reader = FieldReader { converter: self, index, item, is_known, open, used };
+        let mut fields = Vec::new();
+        for (name, node) in item.body.fields().into_iter().flatten() {
+            let is_table = &**name == MANAGED
+                && node
+                    .fields()
+                    .is_some_and(|table| table.values().all(|it| it.get("type").is_some()));
+            if !(is_table || COMMON_FIELDS.contains(&&**name)) {
+                fields.extend(reader.entry(name, node, 0)?);
+            }
+        }
+        Ok(fields)
     }
 
     fn add_subscene(&mut self, object: &mut SourceObject, item: &Item) {
@@ -252,6 +265,12 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
                 }
             }
             Reference::Asset(guid, id) => {
+                #[cfg(feature = "fbx")]
+                if self.is_known
+                    && let Some(Ok(model)) = converter.library.model_asset(guid)
+                {
+                    return model.reference(id).into();
+                }
                 match (primitive_mesh(guid, id), converter.library.path(guid)) {
                     (Some(mesh), _) => mesh.into(),
                     (None, Some(file)) => AssetRef::new(file).into(),

@@ -3,6 +3,8 @@
 extern crate self as dotwork;
 use dotwork_bake::__authoring;
 
+#[cfg(feature = "fbx")]
+mod fbx;
 #[cfg(feature = "models")]
 mod models;
 mod support;

@@ -15,6 +15,29 @@ pub fn bakery(loader: Loader) -> Bakery {
     bakery
 }
 
+/// A world into which `file` has been baked and loaded.
+pub fn world_of(bakery: &Bakery, file: &str) -> dotwork_ecs::World {
+    use dotwork_scene::Scenes;
+
+    let mut world = dotwork_ecs::World::new();
+    world.provide_scene("scene", bakery.bake(file).unwrap().into_bytes());
+    world.load_scene_now("scene").unwrap();
+    world
+}
+
+/// A red pixel above a blue one.
+#[cfg(any(feature = "fbx", feature = "textures"))]
+pub const PIXELS: [u8; 8] = [255, 0, 0, 255, 0, 0, 255, 255];
+
+/// A file of those [`PIXELS`].
+#[cfg(any(feature = "fbx", feature = "textures"))]
+pub fn picture(format: image::ImageFormat) -> Vec<u8> {
+    let pixels = image::RgbaImage::from_raw(1, 2, PIXELS.to_vec()).unwrap();
+    let mut file = io::Cursor::new(Vec::new());
+    image::DynamicImage::from(pixels).into_rgb8().write_to(&mut file, format).unwrap();
+    file.into_inner()
+}
+
 /// The disk, and one more file.
 struct DiskAnd(FilePath, String);
 

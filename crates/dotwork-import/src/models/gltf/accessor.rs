@@ -78,6 +78,16 @@ impl<'file> Data<'file> {
         take(&self.numbers_left, numbers, "the data expands past the limit for a file of this size")
     }
 
+    /// All the bytes of a buffer view.
+    pub fn view(&self, index: Index<buffer::View>) -> Result<&[u8], Error> {
+        let view = follow(&self.root.buffer_views, index, "bufferViews")?;
+        follow(&self.root.buffers, view.buffer, "buffers")?;
+        self.buffers[view.buffer.value()]
+            .get(size(view.byte_offset.unwrap_or_default())..)
+            .and_then(|bytes| bytes.get(..size(view.byte_length)))
+            .ok_or_else(past_the_end)
+    }
+
     /// The number of components in each element.
     pub fn width(&self, index: Index<Accessor>) -> Result<usize, Error> {
         let accessor = follow(&self.root.accessors, index, "accessors")?;
@@ -161,20 +171,20 @@ impl<'file> Data<'file> {
     /// The bytes of each element.
     fn slices(&self, layout: Layout) -> Result<impl Iterator<Item = &[u8]>, Error> {
         let view = follow(&self.root.buffer_views, layout.view, "bufferViews")?;
-        follow(&self.root.buffers, view.buffer, "buffers")?;
         let length = layout.component.size() * layout.width;
         let stride = view.byte_stride.map_or(length, |stride| stride.0.max(length));
         let needed = match layout.count.checked_sub(1) {
             Some(gaps) => gaps.saturating_mul(stride).saturating_add(length),
             None => 0,
         };
-        let bytes = self.buffers[view.buffer.value()]
-            .get(size(view.byte_offset.unwrap_or_default())..)
-            .and_then(|bytes| bytes.get(..size(view.byte_length))?.get(size(layout.offset)..))
-            .and_then(|bytes| bytes.get(..needed))
-            .ok_or_else(|| invalid("the data runs past the end of its buffer"))?;
+        let bytes = self.view(layout.view)?.get(size(layout.offset)..);
+        let bytes = bytes.and_then(|bytes| bytes.get(..needed)).ok_or_else(past_the_end)?;
         Ok(bytes.chunks(stride).map(move |element| &element[..length]))
     }
+}
+
+fn past_the_end() -> Error {
+    invalid("the data runs past the end of its buffer")
 }
 
 /// One little-endian number. A double holds every kind exactly.

@@ -30,7 +30,10 @@ impl Reader<'_> {
         let Valid(property @ (Property::Translation | Property::Rotation | Property::Scale)) =
             channel.target.path
         else {
-            self.warn("animation of anything but position, rotation and scale is not imported");
+            self.lose(
+                "Animation",
+                "animation of anything but position, rotation and scale is not imported",
+            );
             return Ok(None);
         };
         let Some(joint) = self.joint(channel.target.node)? else { return Ok(None) };

@@ -8,17 +8,13 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext, decode_text};
 use gltf::json::Root;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{invalid, syntax};
+use super::{extensions, invalid, syntax};
 use crate::models::check_is_fetched;
 
 /// The bytes of a binary file's header: its mark, its version and its length.
 const HEADER: usize = 12;
-
-/// Extensions without which geometry cannot be read. Others only lose detail.
-const COMPRESSIONS: [&str; 3] =
-    ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"];
 
 pub(super) type Buffer<'file> = Rc<Cow<'file, [u8]>>;
 
@@ -26,7 +22,7 @@ pub(super) fn open<'file>(
     bytes: &'file [u8],
     file: &FilePath,
     context: &mut LoadContext,
-) -> Result<(Root, Vec<Buffer<'file>>), Error> {
+) -> Result<(Root, Value, Vec<Buffer<'file>>), Error> {
     check_is_fetched(bytes)?;
     let (json, mut chunk) = if bytes.starts_with(b"glTF") {
         let glb = split_binary(bytes)?;
@@ -36,7 +32,7 @@ pub(super) fn open<'file>(
     } else {
         (bytes.into(), None)
     };
-    let root = parse(&json)?;
+    let (root, untyped) = parse(&json)?;
 
     // Any number of buffers may name one file.
     let mut files: BTreeMap<FilePath, Buffer> = BTreeMap::new();
@@ -46,17 +42,14 @@ pub(super) fn open<'file>(
         buffers.push(match buffer.uri.as_deref() {
             None => Rc::new(chunk.take().ok_or_else(|| unreadable("has no data"))?),
             Some(uri) if uri.starts_with("data:") => {
-                let digits = uri.split_once(";base64,").map(|(_, it)| it.trim_end_matches('='));
-                let bytes = digits.and_then(|digits| STANDARD_NO_PAD.decode(digits).ok());
-                Rc::new(bytes.ok_or_else(|| unreadable("is not proper Base64"))?.into())
+                Rc::new(decode_data(uri).ok_or_else(|| unreadable("is not proper Base64"))?.into())
             }
             Some(uri) if uri.contains("://") => {
                 let error = unreadable("is at a web address, and nothing is downloaded");
                 return Err(error.with_remedy("export the model as one `.glb` file"));
             }
             Some(uri) => {
-                let path =
-                    file.sibling(&percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
+                let path = path_of(uri, file);
                 if !files.contains_key(&path) {
                     let bytes = context.read(&path).map_err(|error| error.in_file(file))?;
                     check_is_fetched(&bytes).map_err(|error| error.in_file(&path))?;
@@ -66,7 +59,7 @@ pub(super) fn open<'file>(
             }
         });
     }
-    Ok((root, buffers))
+    Ok((root, untyped, buffers))
 }
 
 fn split_binary(bytes: &[u8]) -> Result<gltf::Glb<'_>, Error> {
@@ -85,24 +78,44 @@ fn wrong_version(version: &str) -> Error {
         .with_remedy("export it as glTF 2.0")
 }
 
-fn parse(json: &[u8]) -> Result<Root, Error> {
+fn parse(json: &[u8]) -> Result<(Root, Value), Error> {
     let mut value = syntax::parse_json(json)?;
     let version = value["asset"]["version"].as_str().filter(|it| !it.starts_with('2'));
     if let Some(version) = version {
         return Err(wrong_version(version));
     }
     let required = value["extensionsRequired"].as_array().into_iter().flatten();
-    if let Some(name) = required.filter_map(Value::as_str).find(|it| COMPRESSIONS.contains(it)) {
-        let cause = format!("the geometry is compressed with `{name}`, which cannot be read");
-        return Err(Error::new(ErrorKind::Unsupported, cause)
-            .with_remedy("export the file again without compression"));
-    }
+    required.filter_map(Value::as_str).try_for_each(extensions::check_required)?;
     fill_optional_parts(&mut value);
-    syntax::to_root(value)
+    let untyped = take_untyped_parts(&mut value);
+    Ok((syntax::to_root(value)?, untyped))
 }
 
-/// The format allows an empty scene and a channel with no node, but the parser does not. Textures
-/// and images go, since nothing here reads them and extensions change their form.
+/// The parts whose form extensions change, in the same places as in the file. Textures and their
+/// like are taken out, since the parser would refuse some of those forms.
+fn take_untyped_parts(root: &mut Value) -> Value {
+    let nodes = root["nodes"].as_array().into_iter().flatten();
+    let nodes: Value = nodes.map(|node| json!({ "extensions": node["extensions"] })).collect();
+    let mut parts =
+        json!({ "nodes": nodes, "materials": root["materials"], "extensions": root["extensions"] });
+    for key in ["textures", "images", "samplers"] {
+        parts[key] = root.as_object_mut().and_then(|root| root.remove(key)).unwrap_or_default();
+    }
+    parts
+}
+
+/// The bytes of a `data:` address.
+pub(super) fn decode_data(uri: &str) -> Option<Vec<u8>> {
+    let (_, digits) = uri.split_once(";base64,")?;
+    STANDARD_NO_PAD.decode(digits.trim_end_matches('=')).ok()
+}
+
+/// The file that a relative address in `file` stands for.
+pub(super) fn path_of(uri: &str, file: &FilePath) -> FilePath {
+    file.sibling(&percent_encoding::percent_decode_str(uri).decode_utf8_lossy())
+}
+
+/// The format allows an empty scene and a channel with no node, but the parser does not.
 fn fill_optional_parts(root: &mut Value) {
     fn elements<'a>(of: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
         of.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
@@ -116,8 +129,5 @@ fn fill_optional_parts(root: &mut Value) {
         {
             target.extend([("node".into(), 0.into()), ("path".into(), "pointer".into())]);
         }
-    }
-    if let Some(root) = root.as_object_mut() {
-        root.retain(|key, _| !matches!(key.as_str(), "textures" | "images" | "samplers"));
     }
 }

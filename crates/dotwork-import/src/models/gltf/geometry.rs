@@ -1,16 +1,20 @@
-//! Meshes and their materials.
+//! Meshes.
 
-use dotwork_authoring::{Error, ErrorKind};
-use dotwork_graphics::{Material, Mesh, linear_to_srgb};
+use std::collections::HashMap;
+
+use dotwork_authoring::Error;
+use dotwork_graphics::{Mesh, linear_to_srgb};
 use glam::{Vec2, Vec3, Vec4};
-use gltf::json::material::AlphaMode;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{Accessor, Index};
 
-use super::{Reader, follow, within};
-use crate::models::meshes::NamedMesh;
+use super::{Reader, within};
+use crate::models::meshes::{NamedMesh, unusable};
 use crate::models::mirror_vector;
+
+/// What a copy of a vertex counts as, towards the limit on numbers.
+const NUMBERS_IN_A_VERTEX: usize = 8;
 
 impl Reader<'_> {
     pub(super) fn meshes(&mut self) -> Result<Vec<NamedMesh>, Error> {
@@ -32,14 +36,17 @@ impl Reader<'_> {
             Some(positions),
         ) = (primitive.mode, attribute(Semantic::Positions))
         else {
-            self.warn("points, lines and primitives with no positions are not imported");
+            self.lose("Lines", "points, lines and primitives with no positions are not imported");
             return Ok(None);
         };
         if primitive.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {
-            self.warn("morph targets are not imported: the mesh keeps its base shape");
+            self.lose(
+                "BlendShape",
+                "morph targets are not imported: the mesh keeps its base shape",
+            );
         }
         if attribute(Semantic::Joints(1)).is_some() {
-            self.warn("only the first four joints of each vertex are imported");
+            self.lose("SkinWeights", "only the first four joints of each vertex are imported");
         }
 
         let vectors = |accessor| -> Result<Vec<Vec3>, Error> {
@@ -51,7 +58,13 @@ impl Reader<'_> {
             Some(indices) => self.data.integers::<u32, 1>(indices)?.into_flattened(),
             None => (0..positions.len() as u32).collect(),
         };
-        let mut mesh = Mesh::builder(positions, triangles(mode, &corners));
+        let mut indices = triangles(mode, &corners);
+        let copies = match attribute(Semantic::Normals) {
+            Some(_) => Copies::default(),
+            None => Copies::for_flat_shading(&positions, &mut indices),
+        };
+        self.data.spend(copies.originals.len() * NUMBERS_IN_A_VERTEX)?;
+        let mut mesh = Mesh::builder(copies.extend(positions), indices);
         if let Some(normals) = attribute(Semantic::Normals) {
             // Exporters give NaN to the corners of triangles with no area.
             let or_zero = |normal: Vec3| if normal.is_finite() { normal } else { Vec3::ZERO };
@@ -61,10 +74,10 @@ impl Reader<'_> {
             let from_below =
                 |[u, v]: [f32; 2]| Some(Vec2::new(u, 1.0 - v)).filter(|it| it.is_finite());
             let uvs = self.data.floats(uvs)?.into_iter().map(from_below);
-            mesh = mesh.uvs(uvs.map(Option::unwrap_or_default).collect());
+            mesh = mesh.uvs(copies.extend(uvs.map(Option::unwrap_or_default).collect()));
         }
         if let Some(colors) = attribute(Semantic::Colors(0)) {
-            mesh = mesh.colors(self.colors(colors)?.into_iter().map(srgb).collect());
+            mesh = mesh.colors(copies.extend(self.colors(colors)?.into_iter().map(srgb).collect()));
         }
         if let Some((joints, weights)) =
             attribute(Semantic::Joints(0)).zip(attribute(Semantic::Weights(0)))
@@ -75,13 +88,9 @@ impl Reader<'_> {
                 if weights == [0.0; 4] { Vec4::X } else { weights.into() }
             };
             let weights = self.data.floats(weights)?.into_iter().map(or_first).collect();
-            mesh = mesh.skin(self.data.integers(joints)?, weights);
+            mesh = mesh.skin(copies.extend(self.data.integers(joints)?), copies.extend(weights));
         }
-        mesh.build().map(Some).map_err(|error| {
-            let message = error.to_string();
-            let cause = message.split("; ").next().unwrap_or_default();
-            Error::new(ErrorKind::InvalidValue, cause).with_remedy("export the file again")
-        })
+        mesh.build().map(Some).map_err(|error| unusable(&error))
     }
 
     fn colors(&self, accessor: Index<Accessor>) -> Result<Vec<Vec4>, Error> {
@@ -95,37 +104,9 @@ impl Reader<'_> {
             self.data.floats(accessor)?.into_iter().map(Vec4::from_array).collect()
         })
     }
-
-    pub(super) fn material(&mut self, primitive: &Primitive) -> Result<Material, Error> {
-        let Some(index) = primitive.material else { return Ok(Material::from_color(Vec4::ONE)) };
-        let theirs = follow(&self.root.materials, index, "materials")?;
-        let surface = &theirs.pbr_metallic_roughness;
-        let older = theirs.extensions.as_ref().and_then(|it| it.pbr_specular_glossiness.as_ref());
-        let (color, texture) = match older {
-            Some(older) => (older.diffuse_factor.0, &older.diffuse_texture),
-            None => (surface.base_color_factor.0, &surface.base_color_texture),
-        };
-        if texture.is_some() {
-            self.warn("textures are not imported: the material has only its base colour");
-        }
-        let mut material = Material::from_color(srgb(color.into()));
-        if theirs.alpha_mode != Valid(AlphaMode::Blend) {
-            material.color.w = 1.0;
-        }
-        // Beside a texture, a factor is only the most that the texture can give.
-        if theirs.emissive_texture.is_none() {
-            material.emission = srgb(Vec3::from(theirs.emissive_factor.0).extend(1.0)).truncate();
-        }
-        if surface.metallic_roughness_texture.is_none() && older.is_none() {
-            material.metallic = surface.metallic_factor.0.clamp(0.0, 1.0);
-            material.smoothness = 1.0 - surface.roughness_factor.0.clamp(0.0, 1.0);
-        }
-        material.double_sided = theirs.double_sided;
-        Ok(material)
-    }
 }
 
-fn srgb(linear: Vec4) -> Vec4 {
+pub(super) fn srgb(linear: Vec4) -> Vec4 {
     linear_to_srgb(linear.map(|channel| if channel > 0.0 { channel.min(1.0) } else { 0.0 }))
 }
 
@@ -139,5 +120,48 @@ fn triangles(mode: Mode, corners: &[u32]) -> Vec<u32> {
             .collect(),
         Mode::TriangleFan => windows.flat_map(|&[_, b, c]| [corners[0], c, b]).collect(),
         _ => corners.as_chunks().0.iter().flat_map(|&[a, b, c]| [a, c, b]).collect(),
+    }
+}
+
+/// Vertices that are added to the end of a mesh as copies of others.
+#[derive(Default)]
+struct Copies {
+    originals: Vec<usize>,
+}
+
+impl Copies {
+    /// A primitive with no normals is flat, so triangles that face different ways cannot share a
+    /// vertex. This gives them copies, from which the mesh then works out the right normals.
+    fn for_flat_shading(positions: &[Vec3], indices: &mut [u32]) -> Self {
+        let mut originals = Vec::new();
+        let mut is_taken = vec![false; positions.len()];
+        let mut by_facing = HashMap::new();
+        // An index that is out of range must stay so, for the mesh to refuse it.
+        if indices.iter().any(|&index| index as usize >= positions.len()) {
+            return Self::default();
+        }
+        for corners in indices.as_chunks_mut::<3>().0 {
+            let [a, b, c] = corners.map(|index| positions[index as usize]);
+            let facing = ((b - a).cross(c - a).normalize_or_zero() * 1024.0).round().as_ivec3();
+            for corner in corners {
+                let original = *corner as usize;
+                *corner = *by_facing.entry((original, facing)).or_insert_with(|| {
+                    if !std::mem::replace(&mut is_taken[original], true) {
+                        return original as u32;
+                    }
+                    originals.push(original);
+                    (positions.len() + originals.len() - 1) as u32
+                });
+            }
+        }
+        Self { originals }
+    }
+
+    /// An attribute's values, followed by those of the copies.
+    fn extend<T: Copy>(&self, mut values: Vec<T>) -> Vec<T> {
+        let copied: Vec<T> =
+            self.originals.iter().filter_map(|&it| values.get(it).copied()).collect();
+        values.extend(copied);
+        values
     }
 }

@@ -6,7 +6,9 @@
 mod accessor;
 mod animation;
 mod container;
+mod extensions;
 mod geometry;
+mod materials;
 mod nodes;
 mod syntax;
 
@@ -17,11 +19,12 @@ use dotwork_authoring::{
     AssetRef, Error, ErrorKind, FilePath, LoadContext, Location, Position, SourceComponent,
     Warnings,
 };
+use dotwork_graphics::{MaterialAuthoring, Texture};
 use dotwork_storage::Blob;
-use glam::{Mat4, Vec4};
+use glam::Mat4;
 use gltf::json::{self, Index, Root};
 
-use super::Imported;
+use super::{Imported, mirror_matrix};
 use accessor::Data;
 
 /// How far a camera sees when the file gives it no far plane.
@@ -30,7 +33,14 @@ const ENDLESS_VIEW: f32 = 100_000.0;
 struct Reader<'file> {
     file: &'file FilePath,
     root: &'file Root,
+    /// The parts of the JSON that are read without the parser's types.
+    untyped: &'file serde_json::Value,
+    context: &'file mut LoadContext,
     data: Data<'file>,
+    materials: BTreeMap<usize, MaterialAuthoring>,
+    /// By its number, where a picture is or why it cannot be used.
+    images: BTreeMap<usize, Result<AssetRef, String>>,
+    textures: BTreeMap<usize, Texture>,
     /// By node, its index in the skeleton, if it is in the scene.
     joints: Vec<Option<usize>>,
     warnings: Warnings,
@@ -38,10 +48,12 @@ struct Reader<'file> {
 
 pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, Error> {
     let bytes = context.read(file)?;
-    let (root, buffers) = container::open(&bytes, file, context)?;
+    let (root, untyped, buffers) = container::open(&bytes, file, context)?;
     let data = Data::new(&root, buffers, bytes.len());
-    let (joints, warnings) = Default::default();
-    Reader { file, root: &root, data, joints, warnings }.import()
+    let (materials, images, textures, joints, warnings) = Default::default();
+    let (root, untyped) = (&root, &untyped);
+    Reader { file, root, untyped, context, data, materials, images, textures, joints, warnings }
+        .import()
 }
 
 /// The error of a file that breaks the format's rules.
@@ -68,10 +80,13 @@ impl Reader<'_> {
         let mut imported = Imported { model: Model::new(skeleton), ..Imported::default() };
         imported.meshes = self.meshes()?;
         let mut skins = BTreeMap::new();
-        for (joint, node) in order.into_iter().map(|index| &root.nodes[index]).enumerate() {
+        for (joint, number) in order.into_iter().enumerate() {
+            let node = &root.nodes[number];
             if let Some(index) = node.camera {
-                imported.cameras.push((joint, camera(follow(&root.cameras, index, "cameras")?)?));
+                let camera = camera(follow(&root.cameras, index, "cameras")?)?;
+                imported.reversed.push((joint, "lens", camera));
             }
+            imported.reversed.extend(self.light(number).map(|light| (joint, "light", light)));
             let Some(index) = node.mesh else { continue };
             let primitives = &follow(&root.meshes, index, "meshes")?.primitives;
             let cost = accessor::COST_OF_A_PART + node.name.as_ref().map_or(0, String::len);
@@ -84,7 +99,8 @@ impl Reader<'_> {
                     _ => format!("mesh/{index}/{number}"),
                 };
                 let asset = AssetRef::new(self.file).with_part(name);
-                let mut part = ModelPart::new(joint, asset, self.material(primitive)?);
+                let materials = vec![self.material(primitive)?];
+                let mut part = ModelPart::with_materials(joint, asset, materials);
                 if let (Some(skin), Some(_)) = (node.skin, mesh.joints()) {
                     if let Entry::Vacant(unread) = skins.entry(skin) {
                         unread.insert(self.skin(skin)?);
@@ -95,17 +111,18 @@ impl Reader<'_> {
             }
         }
         imported.model.clips = self.clips()?;
-        if root.extensions_used.iter().any(|name| name == "KHR_lights_punctual") {
-            self.warn("lights are not imported");
+        for name in root.extensions_used.iter().filter(|name| !extensions::is_read(name)) {
+            let outcome = match name.as_str() {
+                "EXT_mesh_gpu_instancing" => "each mesh is drawn once",
+                _ => "what it adds is left out",
+            };
+            self.lose(name, &format!("the extension `{name}` is not imported: {outcome}"));
         }
-        if root.extensions_used.iter().any(|name| name == "EXT_mesh_gpu_instancing") {
-            self.warn("GPU instances are not imported: each mesh is drawn once");
-        }
-        Ok(Imported { warnings: self.warnings, ..imported })
+        Ok(Imported { warnings: self.warnings, textures: self.textures, ..imported })
     }
 
-    fn warn(&mut self, message: &str) {
-        self.warnings.add(message, Location::new(self.file, Position::default()));
+    fn lose(&mut self, kind: &str, message: &str) {
+        self.warnings.add_loss(kind, message, Location::new(self.file, Position::default()));
     }
 
     fn joint(&self, node: Index<json::Node>) -> Result<Option<usize>, Error> {
@@ -128,13 +145,6 @@ impl Reader<'_> {
         }
         Ok(Blob::new(Skin::new(bindings)))
     }
-}
-
-/// The same transform between spaces whose X is negated.
-fn mirror_matrix(matrix: Mat4) -> Mat4 {
-    let flip = Vec4::new(-1.0, 1.0, 1.0, 1.0);
-    let [x, y, z, w] = [0, 1, 2, 3].map(|column| matrix.col(column) * flip * flip[column]);
-    Mat4::from_cols(x, y, z, w)
 }
 
 fn camera(camera: &json::Camera) -> Result<SourceComponent, Error> {

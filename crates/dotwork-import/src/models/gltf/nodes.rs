@@ -58,12 +58,21 @@ impl Reader<'_> {
         if root.scenes.is_empty() {
             return Ok(all_roots);
         } else if root.scenes.len() > 1 {
-            self.warn("the file has several scenes: only the default one is imported");
+            self.lose("Scene", "the file has several scenes: only the default one is imported");
         }
         let listed = &follow(&root.scenes, root.scene.unwrap_or(Index::new(0)), "scenes")?.nodes;
         listed.iter().try_for_each(|&node| follow(&root.nodes, node, "nodes").map(drop))?;
-        // Some exporters list every node, not only the roots.
-        Ok(listed.iter().map(Index::value).filter(|&node| !has_parent[node]).collect())
+        // Some exporters list every node, and some list the children of a node that they leave out.
+        // So a root is a listed node with no listed ancestor. `reached` has parents first.
+        let mut is_listed = vec![false; root.nodes.len()];
+        listed.iter().for_each(|node| is_listed[node.value()] = true);
+        let mut is_below_listed = vec![false; root.nodes.len()];
+        for node in reached {
+            for child in root.nodes[node].children.iter().flatten() {
+                is_below_listed[child.value()] = is_listed[node] || is_below_listed[node];
+            }
+        }
+        Ok(listed.iter().map(Index::value).filter(|&node| !is_below_listed[node]).collect())
     }
 
     fn pose(&mut self, node: &Node) -> JointPose {
@@ -73,7 +82,10 @@ impl Reader<'_> {
                 let pose = decompose(&matrix);
                 let tolerance = 1e-3 * pose.scale.abs().max_element();
                 if !pose.to_matrix().abs_diff_eq(matrix, tolerance) {
-                    self.warn("a node's matrix is sheared, which glTF forbids: the shear is lost");
+                    self.lose(
+                        "Shear",
+                        "a node's matrix is sheared, which glTF forbids: the shear is lost",
+                    );
                 }
                 pose
             }

@@ -12,7 +12,7 @@ use crate::support::fuzz_cases;
 const NUMBERS: [&str; 10] = ["0", "1", "2", "3", "7", "-1", "5121", "1e38", "1e-45", "4294967295"];
 const FRAGMENTS: [&str; 8] = ["{", "}", "\n", "JOINT a {", "End", "é", "null", "CHANNELS 0"];
 
-fn mutate(text: &str, random: &mut Pcg32) -> String {
+pub fn mutate(text: &str, random: &mut Pcg32) -> String {
     let mut below = |limit: usize| random.next_u32() as usize % limit;
     let mut words: Vec<&str> = text.split_inclusive([' ', '\n', ',']).collect();
     let is_number = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
@@ -70,4 +70,28 @@ fn damaged_files_load_or_are_refused() {
         loaded[2] += u64::from(exercise("a.glb", flipped));
     }
     assert!(loaded.iter().all(|count| (cases / 10..cases).contains(count)), "{loaded:?}");
+}
+
+#[cfg(feature = "textures")]
+#[test]
+fn damaged_materials_and_pictures_bake_or_are_refused() {
+    use image::ImageFormat::{Jpeg, Png, Tga};
+
+    let (text, mut baked) = (super::materials::textured().embedded(), 0);
+    let pictures = [Png, Jpeg, Tga].map(crate::support::picture);
+    for case in 0..fuzz_cases() {
+        let random = &mut Pcg32::new(case, 17);
+        let bakery = crate::support::bakery(holding("a.gltf", mutate(&text, random)));
+        baked += u64::from(bakery.bake("a.gltf").is_ok());
+        for mut bytes in pictures.clone() {
+            let at = random.next_u32() as usize % bytes.len();
+            bytes[at] = random.next_u32() as u8;
+            let Ok(texture) = dotwork_graphics::Texture::from_file("a.tga", bytes) else {
+                continue;
+            };
+            let size = (texture.width() * texture.height() * 4) as usize;
+            assert!(texture.pixels().map_or(true, |pixels| pixels.len() == size));
+        }
+    }
+    assert!(baked > fuzz_cases() / 10, "{baked}");
 }

@@ -1,6 +1,7 @@
 mod baking;
 mod bvh;
 mod corpus;
-mod fuzz;
+pub mod fuzz;
 mod gltf;
+mod materials;
 pub mod support;

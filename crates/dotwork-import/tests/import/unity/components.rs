@@ -4,14 +4,14 @@ use dotwork_authoring::{SourceComponent, Subscene, Value};
 
 use super::support::*;
 
-fn import_one(class: u32, fields: &str) -> SourceComponent {
+pub fn import_one(class: u32, fields: &str) -> SourceComponent {
     let source =
         Project::new().import(&[object(10, "A", 0, ""), component(class, 12, "Any", 10, fields)]);
     source.objects[0].components[0].clone()
 }
 
 #[track_caller]
-fn assert_same(actual: SourceComponent, expected: SourceComponent) {
+pub fn assert_same(actual: SourceComponent, expected: SourceComponent) {
     assert_eq!((actual.type_name, actual.fields), (expected.type_name, expected.fields));
 }
 
@@ -63,13 +63,13 @@ fn colliders_keep_their_shapes() {
 
 #[test]
 fn other_built_in_components_are_counted() {
-    let light = |id| component(108, id, "Light", 10, "m_Color: {not: [valid");
-    let source = Project::new().import(&[object(10, "A", 0, ""), light(12), light(13)]);
+    let sound = |id| component(82, id, "AudioSource", 10, "m_Pitch: {not: [valid");
+    let source = Project::new().import(&[object(10, "A", 0, ""), sound(12), sound(13)]);
     assert!(source.objects[0].components.is_empty());
-    assert_eq!(warned(&source.warnings, "no counterpart (Light)"), 2);
+    assert_eq!(warned(&source.warnings, "no counterpart (AudioSource)"), 2);
 }
 
-const SPHERE: &str = "{fileID: 10207, guid: 0000000000000000e000000000000000, type: 0}";
+pub const SPHERE: &str = "{fileID: 10207, guid: 0000000000000000e000000000000000, type: 0}";
 const RED: &str = "{r: 1, g: 0, b: 0, a: 1}";
 const BLUE: &str = "{r: 0, g: 0, b: 1, a: 1}";
 

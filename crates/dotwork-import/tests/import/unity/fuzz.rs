@@ -56,6 +56,11 @@ fn originals() -> [(u32, &'static str, String); 4] {
         object(10, "Root", 0, "m_LocalPosition: {x: 1, y: 2, z: 3}\nm_Children:\n- {fileID: 21}"),
         subscene(12, 10, 4),
         component(54, 13, "Rigidbody", 10, "m_Mass: 2\nm_Constraints: 2"),
+        component(108, 14, "Light", 10, "m_Type: 0\nm_Range: 3\nm_Shadows: {m_Type: 1}"),
+        component(59, 15, "HingeJoint", 10, "m_ConnectedBody: {fileID: 13}\nm_UseLimits: 1"),
+        component(64, 16, "MeshCollider", 10, "m_Mesh: {fileID: 77}\nm_Material: {fileID: 0}"),
+        component(198, 17, "ParticleSystem", 10, "Main: {size: 1, next: {fileID: 16}}"),
+        super::materials::saved_mesh(77),
         instance(128, 2, 11, &changes, &restructured),
         stripped(4, 21, 128, 2, 11),
         object(30, "Added", 21, "m_AnchorMax: {x: 1, y: 1}").replace("!u!4 ", "!u!224 "),
@@ -107,6 +112,10 @@ fn mutated_files_load_or_are_refused_with_a_place() {
         let mut random = Pcg32::new(case, 7);
         let victim = [0, 0, 1, 3, 3, 3][random.next_u32() as usize % 6];
         let mut project = carts();
+        #[cfg(feature = "models")]
+        {
+            project.loader = dotwork_import::with_model_formats(project.loader);
+        }
         for (index, (asset, path, text)) in originals.iter().enumerate() {
             let text = if index == victim { mutate(text, &mut random) } else { text.clone() };
             project = project.with(*asset, path, text);

@@ -1,9 +1,11 @@
-mod components;
+pub mod components;
 mod corpus;
 mod damaged;
 mod fuzz;
+mod materials;
+mod physics;
 mod prefabs;
 mod project;
 mod scripts;
-mod support;
+pub mod support;
 mod syntax;

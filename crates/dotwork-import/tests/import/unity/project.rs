@@ -91,7 +91,16 @@ fn a_reload_finds_a_moved_asset_and_depends_only_on_what_it_used() {
     let mut context = project.loader.context();
     assert_eq!(paths(&context.source(&SCENE.into()).unwrap()), ["Old"]);
     let read: Vec<&str> = context.files_read().map(FilePath::file_name).collect();
-    assert_eq!(read, ["Level.unity", "Old.prefab", "Old.prefab.meta"]);
+    assert_eq!(
+        read,
+        [
+            "Level.unity",
+            "Old.prefab",
+            "Old.prefab.meta",
+            "DynamicsManager.asset",
+            "TimeManager.asset"
+        ]
+    );
 
     project.files.remove("/game/Assets/Old.prefab.meta");
     project.with(1, "Moved/New.prefab", prefab("New"));

@@ -1,0 +1,206 @@
+//! FBX and OBJ, as Unity would import them.
+//!
+//! The `ufbx` crate parses the file, and is never allowed to open one itself. Units and axes are
+//! converted in [`space`], under the settings of the `.meta` file beside the model if there is one.
+
+mod animation;
+mod geometry;
+mod materials;
+mod nodes;
+mod normals;
+mod parse;
+mod space;
+
+use std::collections::{BTreeMap, HashMap};
+
+use dotwork_animation::{Joint, Model, ModelPart, Skeleton};
+use dotwork_authoring::{
+    AssetRef, Error, ErrorKind, FilePath, LoadContext, Location, Position, Warnings,
+};
+use dotwork_graphics::{MaterialAuthoring, Texture};
+
+use super::{Imported, NamedMesh};
+use crate::unity::ModelSettings;
+use nodes::Node;
+use space::Space;
+
+/// Many nodes can use one mesh or one curve, so the corners and keys that are made are limited to
+/// this many, plus some for each byte of the file.
+const FREE_ITEMS: usize = 1 << 20;
+const ITEMS_PER_BYTE: usize = 16;
+
+/// What a node's use of one material counts as.
+const COST_OF_A_MATERIAL: usize = 32;
+
+/// What a Unity project needs to know of a model, beyond what every format gives.
+pub(crate) struct Details {
+    pub settings: ModelSettings,
+    pub is_obj: bool,
+    /// One for each joint of the model.
+    pub nodes: Vec<NodeDetails>,
+    /// The first is the one for polygons that have none.
+    pub materials: Vec<NamedMaterial>,
+}
+
+#[derive(Default)]
+pub(crate) struct NodeDetails {
+    /// Its name before siblings were told apart, which Unity gives to its mesh.
+    pub mesh_name: String,
+    /// Its index among the model's parts, if it has a mesh.
+    pub part: Option<usize>,
+    /// For each submesh, an index into [`Details::materials`].
+    pub materials: Vec<usize>,
+    /// The joints that bend its mesh.
+    pub bones: Vec<usize>,
+    /// Whether its mesh has a skin or blend shapes.
+    pub is_deformed: bool,
+    pub is_hidden: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct NamedMaterial {
+    pub name: String,
+    /// Whether the file only uses it, and never says what it is.
+    pub is_undefined: bool,
+    /// Its name in the file, if Unity gives it another.
+    pub name_in_file: Option<String>,
+    /// The name of its main texture without the extension, which old projects name it after.
+    pub texture_name: Option<String>,
+    pub material: MaterialAuthoring,
+    /// What it lost. That matters only if a project does not replace it.
+    pub problems: Vec<(&'static str, String)>,
+}
+
+struct Reader<'a> {
+    file: &'a FilePath,
+    context: &'a mut LoadContext,
+    scene: &'a ufbx::Scene,
+    settings: &'a ModelSettings,
+    space: Space,
+    /// By the parser's number for a node, its index in the skeleton.
+    joints: Vec<Option<usize>>,
+    textures: BTreeMap<usize, Texture>,
+    items_left: usize,
+    file_bytes: usize,
+    warnings: Warnings,
+}
+
+pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, Error> {
+    let mut warnings = Warnings::default();
+    let parsed = parse::parse(file, context, &mut warnings)?;
+    let settings = ModelSettings::read(file, context, &mut warnings)?;
+    let mut reader = Reader {
+        file,
+        context,
+        scene: &parsed.scene,
+        settings: &settings,
+        space: Space::new(&parsed.scene, &settings, parsed.is_obj)?,
+        joints: vec![None; parsed.scene.nodes.len()],
+        textures: BTreeMap::new(),
+        items_left: parsed.bytes.saturating_mul(ITEMS_PER_BYTE).saturating_add(FREE_ITEMS),
+        file_bytes: parsed.bytes,
+        warnings,
+    };
+    let nodes = if parsed.is_obj { reader.groups() } else { reader.nodes() };
+    let mut materials = reader.materials(parsed.missing_library.as_deref());
+    let (imported, nodes) = reader.import(&nodes, &mut materials)?;
+    let details = Details { settings, is_obj: parsed.is_obj, nodes, materials };
+    Ok(Imported { fbx: Some(details), ..imported })
+}
+
+/// The error of a file that breaks the format's rules.
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::InvalidValue, format!("the file is damaged: {cause}"))
+        .with_remedy("export it again, or restore it from version control")
+}
+
+impl Reader<'_> {
+    fn import(
+        mut self,
+        nodes: &[Node<'_>],
+        materials: &mut Vec<NamedMaterial>,
+    ) -> Result<(Imported, Vec<NodeDetails>), Error> {
+        let joint =
+            |it: &Node<'_>| Joint::new(&it.name, it.parent, self.space.rest_pose(it.source));
+        let skeleton = Skeleton::new(nodes.iter().map(joint).collect());
+        let model = Model::new(skeleton.map_err(|error| damaged(error.cause()))?);
+        let mut imported = Imported { model, ..Imported::default() };
+        let mut details = Vec::with_capacity(nodes.len());
+        // Nodes that use one mesh in the same way share it.
+        let mut built = HashMap::new();
+        for (joint, node) in nodes.iter().enumerate() {
+            let mut detail = NodeDetails {
+                mesh_name: node.original_name.clone(),
+                is_hidden: !node.source.visible && self.settings.import_visibility,
+                ..NodeDetails::default()
+            };
+            imported.components.extend(self.camera_or_light(node.source).map(|it| (joint, it)));
+            if let Some(mesh) = node.source.mesh.as_deref() {
+                let key = geometry::sharing_key(node, mesh, joint);
+                if !built.contains_key(&key) {
+                    let within = |error: Error| error.in_context(&format!("in `{}`", node.name));
+                    let (primitives, slots) = self.submeshes(node, mesh).map_err(within)?;
+                    built.insert(key, (imported.meshes.len(), slots));
+                    let name = Some(node.name.clone());
+                    imported.meshes.push(NamedMesh { name, primitives });
+                }
+                let (number, slots) = &built[&key];
+                self.spend(slots.len() * COST_OF_A_MATERIAL)?;
+                let in_slot = |&slot: &usize| node.source.materials.get(slot);
+                let index = |slot| in_slot(slot).map_or(0, |it| it.element.typed_id as usize + 1);
+                detail.materials = slots.iter().map(index).collect();
+                // Unity makes one up for an OBJ group that has none, and names it after the group.
+                for index in detail.materials.iter_mut().filter(|_| node.faces.is_some()) {
+                    if materials[*index].is_undefined {
+                        let mut made_up = materials[*index].clone();
+                        let name = format!("{}Mat", node.name);
+                        made_up.name_in_file = Some(std::mem::replace(&mut made_up.name, name));
+                        *index = materials.len();
+                        materials.push(made_up);
+                    }
+                }
+                let used = detail.materials.iter().map(|&it| materials[it].material.clone());
+                let asset = AssetRef::new(self.file).with_part(format!("mesh/{number}"));
+                let mut part = ModelPart::with_materials(joint, asset, used.collect());
+                (part.skin, detail.bones) = self.skin(mesh, joint)?;
+                detail.is_deformed = part.skin.is_some() || !mesh.blend_deformers.is_empty();
+                if !slots.is_empty() {
+                    detail.part = Some(imported.model.parts.len());
+                    imported.model.parts.push(part);
+                }
+            }
+            details.push(detail);
+        }
+        imported.model.clips = self.clips()?;
+        self.count_what_is_left_out();
+        Ok((Imported { textures: self.textures, warnings: self.warnings, ..imported }, details))
+    }
+
+    fn count_what_is_left_out(&mut self) {
+        let scene = self.scene;
+        let curves =
+            scene.line_curves.len() + scene.nurbs_curves.len() + scene.nurbs_surfaces.len();
+        let shapes = scene.blend_channels.len() + scene.cache_deformers.len();
+        for (kind, count, message) in [
+            ("BlendShape", shapes, "blend shapes are not imported: the mesh keeps its base shape"),
+            ("Curve", curves, "curves and NURBS surfaces are not imported"),
+            ("Constraint", scene.constraints.len(), "constraints are not imported"),
+            ("LODGroup", scene.lod_groups.len(), "every level of detail is drawn"),
+        ] {
+            (0..count).for_each(|_| self.lose(kind, message));
+        }
+    }
+
+    fn spend(&mut self, items: usize) -> Result<(), Error> {
+        self.items_left = self.items_left.checked_sub(items).ok_or_else(parse::too_large)?;
+        Ok(())
+    }
+
+    fn lose(&mut self, kind: &str, message: &str) {
+        self.warnings.add_loss(kind, message, Location::new(self.file, Position::default()));
+    }
+
+    fn joint(&self, node: &ufbx::Node) -> Option<usize> {
+        *self.joints.get(node.element.typed_id as usize)?
+    }
+}

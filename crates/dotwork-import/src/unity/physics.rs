@@ -1,0 +1,165 @@
+//! Rigid bodies, colliders, character controllers and physic materials.
+
+use std::collections::HashMap;
+
+use dotwork_authoring::{SourceComponent, SourceObject, Value};
+
+use super::built_in::{Renaming, renamed};
+use super::container::class;
+use super::convert::Converter;
+use super::graph::Item;
+use super::library::Library;
+use super::node::{Guid, Node, Place, Reference};
+use super::notes::Loss;
+use super::renderers::FoundMesh;
+
+const CENTER: Renaming = ("center", &["m_Center"]);
+const RADIUS: Renaming = ("radius", &["m_Radius"]);
+const HEIGHT: Renaming = ("height", &["m_Height"]);
+const IS_TRIGGER: Renaming = ("is_trigger", &["m_IsTrigger"]);
+
+pub(super) fn rigidbody(item: &Item) -> SourceComponent {
+    let numbers: &[Renaming] = &[
+        ("mass", &["m_Mass"]),
+        ("linear_damping", &["m_LinearDamping", "m_Drag"]),
+        ("angular_damping", &["m_AngularDamping", "m_AngularDrag"]),
+    ];
+    let flags: &[Renaming] = &[
+        ("use_gravity", &["m_UseGravity"]),
+        ("is_kinematic", &["m_IsKinematic"]),
+        // Each has several modes besides 0, for which we have one.
+        ("continuous", &["m_CollisionDetection"]),
+        ("interpolate", &["m_Interpolate"]),
+    ];
+    let constraints = item.body.integer_of("m_Constraints").unwrap_or(0);
+    let frozen = |bits: [u8; 3]| bits.map(|bit| constraints >> bit & 1 == 1);
+    renamed("Rigidbody", item, numbers, flags)
+        .with("freeze_position", frozen([1, 2, 3]))
+        .with("freeze_rotation", frozen([4, 5, 6]))
+}
+
+impl Converter<'_, '_> {
+    pub fn add_collider(&mut self, object: &mut SourceObject, index: usize) {
+        let item = &self.graph.items[index];
+        let mut collider = match item.class {
+            class::BOX_COLLIDER => {
+                renamed("BoxCollider", item, &[("size", &["m_Size"]), CENTER], &[IS_TRIGGER])
+            }
+            class::SPHERE_COLLIDER => {
+                renamed("SphereCollider", item, &[RADIUS, CENTER], &[IS_TRIGGER])
+            }
+            class::CAPSULE_COLLIDER => capsule_collider(item),
+            class::CHARACTER_CONTROLLER => character_controller(item),
+            _ => {
+                let flags = [("convex", &["m_Convex"][..]), IS_TRIGGER];
+                let collider = renamed("dotwork:MeshCollider", item, &[], &flags);
+                match self.mesh_of(index, &object.name) {
+                    FoundMesh::Usable(mesh) => collider.with("mesh", mesh),
+                    FoundMesh::Empty => {
+                        return self.library.notes.add(Loss::NoMesh, "MeshCollider", item.anchor);
+                    }
+                    FoundMesh::Unreadable(file, label) => {
+                        self.library.notes.add(Loss::UnreadableCollider, label, item.anchor);
+                        return object.unknown.push(collider.with("mesh", file));
+                    }
+                }
+            }
+        };
+        let excluded = item.body.number_at("m_ExcludeLayers.m_Bits").unwrap_or(0.0) as u32;
+        if excluded != 0 {
+            let layers = (0..32_u8).filter(|layer| excluded >> layer & 1 == 1);
+            collider = collider.with("exclude_layers", Value::list(layers));
+        }
+        object.components.push(collider);
+    }
+
+    /// The physic material for all the colliders of the game object at `index`. Unity's each have
+    /// their own, so the first is taken.
+    pub fn physic_material(&mut self, index: usize) -> Option<SourceComponent> {
+        let graph = self.graph;
+        let colliders = graph.members(index).map(|member| &graph.items[member]);
+        let mut colliders = colliders.filter(|it| {
+            class::is_collider(it.class) && it.body.flag_of("m_IsTrigger") != Some(true)
+        });
+        let default = self.default_physic_material;
+        let material = |collider: &Item| match collider.body.reference_of(&["m_Material"]) {
+            Reference::Null => default,
+            own => own,
+        };
+        let first = colliders.next()?;
+        for other in colliders.filter(|&other| material(other) != material(first)) {
+            self.library.notes.add(
+                Loss::Setting,
+                format!("{}.m_Material", other.type_name),
+                other.anchor,
+            );
+        }
+        let Reference::Asset(guid, _) = material(first) else { return None };
+        let mut component = self.physic_materials.get(guid, first.anchor, &mut self.library)?;
+        component.at = first.anchor.position();
+        Some(component)
+    }
+}
+
+fn capsule_collider(item: &Item) -> SourceComponent {
+    let direction = match item.body.integer_of("m_Direction") {
+        Some(0) => "x",
+        Some(2) => "z",
+        _ => "y",
+    };
+    renamed("CapsuleCollider", item, &[RADIUS, HEIGHT, CENTER], &[IS_TRIGGER])
+        .with("direction", direction)
+}
+
+fn character_controller(item: &Item) -> SourceComponent {
+    let numbers: &[Renaming] = &[
+        RADIUS,
+        HEIGHT,
+        CENTER,
+        ("step_offset", &["m_StepOffset"]),
+        ("slope_limit", &["m_SlopeLimit"]),
+        ("skin_width", &["m_SkinWidth"]),
+    ];
+    renamed("dotwork:CharacterController", item, numbers, &[])
+}
+
+/// The physic materials read so far.
+#[derive(Default)]
+pub(super) struct PhysicMaterials(HashMap<Guid, Option<SourceComponent>>);
+
+impl PhysicMaterials {
+    fn get(&mut self, guid: Guid, place: Place, library: &mut Library) -> Option<SourceComponent> {
+        let material = self.0.entry(guid).or_insert_with(|| {
+            let documents =
+                library.existing(guid).and_then(|file| library.documents(&file).ok())?;
+            let document = documents.iter().find(|it| it.class == class::PHYSIC_MATERIAL)?;
+            convert(&document.body, place, library)
+        });
+        if material.is_none() {
+            let label = library.label(guid);
+            library.notes.add(Loss::MissingPhysicMaterial, label, place);
+        }
+        material.clone()
+    }
+}
+
+fn convert(body: &Node, place: Place, library: &mut Library) -> Option<SourceComponent> {
+    let number = |names: [&str; 2]| body.get_any(&names).and_then(Node::number);
+    let friction = number(["m_DynamicFriction", "dynamicFriction"])?;
+    let mut lose =
+        |name: &str| library.notes.add(Loss::Setting, format!("PhysicMaterial.{name}"), place);
+    if number(["m_StaticFriction", "staticFriction"]).is_some_and(|it| it != friction) {
+        lose("staticFriction");
+    }
+    // Ours are always averaged, which is Unity's 0.
+    for names in [["m_FrictionCombine", "frictionCombine"], ["m_BounceCombine", "bounceCombine"]] {
+        if number(names).is_some_and(|rule| rule != 0.0) {
+            lose(names[1]);
+        }
+    }
+    let bounciness = number(["m_Bounciness", "bounciness"]).unwrap_or(0.0);
+    let component = SourceComponent::new("PhysicsMaterial")
+        .with("friction", friction.max(0.0) as f32)
+        .with("bounciness", bounciness.clamp(0.0, 1.0) as f32);
+    Some(component)
+}

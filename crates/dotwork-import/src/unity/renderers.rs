@@ -1,0 +1,164 @@
+//! Joins a renderer, its mesh and its materials into one component.
+
+use dotwork_authoring::{AssetRef, SourceComponent, SourceObject, Value};
+use dotwork_graphics::{MaterialAuthoring, Mesh};
+
+use super::built_in::{primitive_mesh, switched};
+use super::container::{SAVED_ID, class};
+use super::convert::Converter;
+use super::material::grey;
+use super::node::{Node, Reference};
+use super::notes::Loss;
+use crate::renderer::renderer;
+
+/// What became of a component's reference to a mesh.
+pub(super) enum FoundMesh {
+    /// There is none. Scripts fill such components at run time.
+    Empty,
+    /// As a renderer's or a collider's field.
+    Usable(Value),
+    /// The file that it is in, if that is known, and what to call it in a warning.
+    Unreadable(Value, String),
+}
+
+impl Converter<'_, '_> {
+    pub fn add_renderer(&mut self, object: &mut SourceObject, index: usize) {
+        let graph = self.graph;
+        let item = &graph.items[index];
+        let holder = match item.class {
+            class::SKINNED_MESH_RENDERER => Some(index),
+            _ => item.owner.and_then(|owner| self.mesh_filters.get(&owner)).copied(),
+        };
+        let (mesh, problem) =
+            match holder.map_or(FoundMesh::Empty, |it| self.mesh_of(it, &object.name)) {
+                FoundMesh::Empty => {
+                    return self.library.notes.add(Loss::NoMesh, "MeshRenderer", item.anchor);
+                }
+                FoundMesh::Usable(mesh) => (mesh, None),
+                FoundMesh::Unreadable(file, label) => (file, Some(label)),
+            };
+        let mut materials: Vec<MaterialAuthoring> =
+            item.body.list_of("m_Materials").iter().map(|it| self.material(index, it)).collect();
+        materials.extend(materials.is_empty().then(grey));
+        // The built-in shapes have no vertex colours to ignore.
+        if mesh.as_str().is_some() {
+            materials.iter_mut().for_each(|material| material.vertex_colors = true);
+        }
+        let component = switched(renderer(mesh, &materials), item);
+        if let Some(label) = problem {
+            self.library.notes.add(Loss::UnreadableMesh, label, item.anchor);
+            return object.unknown.push(component);
+        }
+        object.components.push(component);
+        if let Some(holder) = holder {
+            object.components.extend(self.skin(holder));
+        }
+    }
+
+    fn material(&mut self, holder: usize, entry: &Node) -> MaterialAuthoring {
+        let (graph, library) = (self.graph, &mut self.library);
+        let place = graph.items[holder].anchor;
+        match entry.reference() {
+            Reference::Linked(offset) => {
+                let saved = holder.wrapping_add_signed(offset);
+                self.materials.in_scene(saved, &graph.items[saved].body, place, library)
+            }
+            reference => self.materials.behind(reference, place, library),
+        }
+    }
+
+    /// The `m_Mesh` of the item at `holder`, which is on an object called `name`.
+    pub fn mesh_of(&mut self, holder: usize, name: &str) -> FoundMesh {
+        let graph = self.graph;
+        let (guid, id) = match graph.items[holder].body.reference_of(&["m_Mesh"]) {
+            Reference::Null => return FoundMesh::Empty,
+            Reference::Local(id) => {
+                return FoundMesh::Unreadable(Value::NONE, format!("object {id}"));
+            }
+            Reference::Linked(offset) => {
+                let saved = &graph.items[holder.wrapping_add_signed(offset)].body;
+                let file = AssetRef::new(&self.library.files[saved.place.file as usize]);
+                let id = saved.text_of(SAVED_ID).unwrap_or_default();
+                return self.saved_mesh(file.with_part(format!("mesh/{id}")));
+            }
+            Reference::Asset(guid, id) => (guid, id),
+        };
+        if let Some(shape) = primitive_mesh(guid, id) {
+            return FoundMesh::Usable(shape.into());
+        }
+        let file = self.library.path(guid);
+        if let Some(file) =
+            file.as_ref().filter(|it| matches!(&*it.extension(), "asset" | "prefab"))
+        {
+            return self.saved_mesh(AssetRef::new(file).with_part(format!("mesh/{id}")));
+        }
+        #[cfg(feature = "fbx")]
+        let in_fbx = self.library.model_asset(guid).map(|model| {
+            let model = model?;
+            let missing = || format!("{}, which has no mesh {id}", model.file.file_name());
+            model.mesh(id).map(|(_, part)| part.mesh.clone()).ok_or_else(missing)
+        });
+        #[cfg(not(feature = "fbx"))]
+        let in_fbx = None;
+        let found = in_fbx.unwrap_or_else(|| {
+            self.models.get(guid, &mut self.library).and_then(|model| model.mesh(name))
+        });
+        match found {
+            Ok(mesh) => FoundMesh::Usable(mesh.into()),
+            Err(label) => FoundMesh::Unreadable(
+                file.map_or(Value::NONE, |it| AssetRef::new(it).into()),
+                label,
+            ),
+        }
+    }
+
+    fn saved_mesh(&mut self, asset: AssetRef) -> FoundMesh {
+        match self.library.context.asset::<Mesh>(&asset) {
+            Ok(mesh) if mesh.triangle_count() == 0 => FoundMesh::Empty,
+            Ok(_) => FoundMesh::Usable(asset.into()),
+            Err(error) => {
+                let name = asset.file().map_or("", |file| file.file_name());
+                let label = format!("a mesh saved in {name}: {}", error.cause());
+                FoundMesh::Unreadable(asset.into(), label)
+            }
+        }
+    }
+
+    /// What bends the mesh of the item at `holder`, if it is a skinned renderer.
+    fn skin(&mut self, holder: usize) -> Option<SourceComponent> {
+        let item = &self.graph.items[holder];
+        #[cfg(feature = "fbx")]
+        if item.class == class::SKINNED_MESH_RENDERER
+            && let Reference::Asset(guid, id) = item.body.reference_of(&["m_Mesh"])
+            && let Some(Ok(model)) = self.library.model_asset(guid)
+            && let Some((part, _)) = model.mesh(id).filter(|(_, part)| part.skin.is_some())
+        {
+            if self.is_posed(holder, &model) {
+                self.library.notes.add(Loss::Setting, "SkinnedMeshRenderer.m_Bones", item.anchor);
+            }
+            let skin = SourceComponent::new("ModelSkin").with("model", AssetRef::new(&model.file));
+            return Some(skin.with("part", part as u64));
+        }
+        if !item.body.list_of("m_Bones").is_empty() {
+            self.library.notes.add(Loss::Setting, "SkinnedMeshRenderer.m_Bones", item.anchor);
+        }
+        None
+    }
+
+    /// Whether the scene has turned a renderer's bones away from the model's rest pose, which is
+    /// what a skin shows while nothing animates it.
+    #[cfg(feature = "fbx")]
+    fn is_posed(&self, holder: usize, model: &super::model_asset::ModelAsset) -> bool {
+        let (items, joints) = (&self.graph.items, model.imported.model.skeleton.joints());
+        let is_turned = |bone: &Node| {
+            let Reference::Linked(offset) = bone.reference() else { return None };
+            let transform = &items[holder.wrapping_add_signed(offset)];
+            let rest =
+                joints[*model.joints.get(items[transform.owner?].body.text_of("m_Name")?)?].rest();
+            let rotation = transform.body.get("m_LocalRotation")?;
+            let parts = ["x", "y", "z", "w"].map(|it| rotation.number_at(it).unwrap_or(0.0) as f32);
+            Some(rest.rotation.dot(glam::Quat::from_array(parts)).abs() < 0.9999)
+        };
+        items[holder].body.list_of("m_Bones").iter().any(|bone| is_turned(bone) == Some(true))
+    }
+}

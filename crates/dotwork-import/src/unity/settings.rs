@@ -1,0 +1,105 @@
+//! The project's gravity, fixed step and collision matrix, which travel with each of its scenes.
+
+use dotwork_authoring::{SourceComponent, Value};
+use glam::Vec3;
+
+use super::container::class;
+use super::library::Library;
+use super::node::{Node, Reference};
+use super::notes::Loss;
+use super::unsupported::note_settings;
+
+/// What a world starts with, here as in Unity.
+const DEFAULT_GRAVITY: Vec3 = Vec3::new(0.0, -9.81, 0.0);
+const DEFAULT_STEP: f32 = 0.02;
+
+const LAYERS: u8 = 32;
+
+pub(super) struct ProjectSettings {
+    /// What a scene needs in order to differ from the defaults as the project does.
+    pub components: Vec<SourceComponent>,
+    /// The physic material of colliders that name none.
+    pub default_physic_material: Reference,
+}
+
+/// Reads the settings of the project around the file being imported. Only a scene carries them, so
+/// for a prefab nothing is counted as lost.
+pub(super) fn read(library: &mut Library, is_scene: bool) -> ProjectSettings {
+    let physics = document(library, "DynamicsManager.asset", class::PHYSICS_MANAGER, is_scene);
+    let default_physic_material =
+        physics.as_ref().map_or(Reference::Null, |it| it.reference_of(&["m_DefaultMaterial"]));
+    let mut components = Vec::new();
+    if is_scene {
+        let time = document(library, "TimeManager.asset", class::TIME_MANAGER, true);
+        let mut settings = SourceComponent::new("dotwork:PhysicsSettings");
+        if let Some(gravity) =
+            physics.as_ref().and_then(gravity).filter(|it| *it != DEFAULT_GRAVITY)
+        {
+            settings = settings.with("gravity", gravity);
+        }
+        // Old files write the default as `.0199999996`, and Unity 6 as a fraction just beside it.
+        if let Some(step) =
+            time.as_ref().and_then(step).filter(|it| (it - DEFAULT_STEP).abs() > 1e-7)
+        {
+            settings = settings.with("step", step);
+        }
+        components.extend(Some(settings).filter(|settings| !settings.fields.is_empty()));
+        components.extend(physics.and_then(|physics| layer_matrix(&physics, library)));
+    }
+    ProjectSettings { components, default_physic_material }
+}
+
+fn document(library: &mut Library, name: &str, class: u32, counts_losses: bool) -> Option<Node> {
+    let file = library.settings_folder()?.join(name);
+    if !library.context.exists(&file) {
+        return None;
+    }
+    let documents = library.documents(&file).unwrap_or_default();
+    // A document that is not sound YAML is skimmed, which leaves it with no fields.
+    let is_whole = |body: &Node| body.fields().is_some_and(|fields| !fields.is_empty());
+    let document = documents.into_iter().find(|it| it.class == class && is_whole(&it.body));
+    match &document {
+        _ if !counts_losses => {}
+        Some(it) => {
+            note_settings(class, &it.type_name, &it.body, it.body.place, &mut library.notes)
+        }
+        None => {
+            let place = library.whole_file(&file);
+            library.notes.add(Loss::ProjectSettings, name, place);
+        }
+    }
+    document.map(|document| document.body)
+}
+
+fn gravity(physics: &Node) -> Option<Vec3> {
+    let part = |axis: &str| Some(physics.get("m_Gravity")?.number_at(axis)? as f32);
+    Some(Vec3::new(part("x")?, part("y")?, part("z")?))
+}
+
+fn step(time: &Node) -> Option<f32> {
+    let step = time.get("Fixed Timestep")?;
+    // Since Unity 6 it is a count of ticks, with the number of ticks in a second.
+    let in_ticks = || {
+        let rate =
+            step.number_at("m_Rate.m_Numerator")? / step.number_at("m_Rate.m_Denominator")?;
+        Some(step.number_at("m_Count")? / rate)
+    };
+    Some(step.number().or_else(in_ticks)? as f32).filter(|step| step.is_finite())
+}
+
+/// Bit j of little-endian mask i says that layers i and j collide.
+fn layer_matrix(physics: &Node, library: &mut Library) -> Option<SourceComponent> {
+    let place = physics.get("m_LayerCollisionMatrix")?.place;
+    let bytes = physics.bytes_of("m_LayerCollisionMatrix").unwrap_or_default();
+    let masks: Vec<u32> = bytes.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect();
+    if masks.len() != usize::from(LAYERS) {
+        library.notes.add(Loss::UnfitValue, "m_LayerCollisionMatrix", place);
+        return None;
+    }
+    let collides = |a: u8, b: u8| masks[usize::from(a)] >> b & 1 == 1;
+    let pairs = (0..LAYERS).flat_map(|a| (a..LAYERS).map(move |b| [a, b]));
+    let ignored: Vec<[u8; 2]> =
+        pairs.filter(|&[a, b]| !(collides(a, b) && collides(b, a))).collect();
+    let matrix = SourceComponent::new("dotwork:LayerMatrix");
+    (!ignored.is_empty()).then(|| matrix.with("ignore", Value::list(ignored)))
+}

@@ -1,0 +1,9 @@
+//! FBX and OBJ files, alone and in Unity projects.
+
+mod animation;
+mod damaged;
+mod geometry;
+mod materials;
+mod obj;
+mod prefabs;
+mod support;
