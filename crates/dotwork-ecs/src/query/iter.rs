@@ -5,7 +5,7 @@
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -48,6 +48,24 @@ impl Drop for HeldSelection {
     }
 }
 
+/// References that count as live only when they are read. A plain reference in an argument must stay
+/// valid for the whole call, but a function may drop its iterator early, and the selection with it.
+#[derive(Clone, Copy)]
+struct Dormant<T: Copy>(MaybeUninit<T>);
+
+impl<T: Copy> Dormant<T> {
+    #[inline(always)]
+    fn new(value: T) -> Self {
+        Self(MaybeUninit::new(value))
+    }
+
+    #[inline(always)]
+    fn get(self) -> T {
+        // SAFETY: `new` initialized it, and the iterator that has it still holds the selection.
+        unsafe { self.0.assume_init() }
+    }
+}
+
 /// Gives the item of each entity that matched when it was made.
 ///
 /// The loop is compiled into its caller. It takes the AVX2 path if that function is marked
@@ -56,7 +74,7 @@ pub struct Iter<'a, D: QueryData> {
     tables: <D::Fetch as Fetch>::Tables<'a>,
     /// Keeps alive what `all` and `words` borrow, which they must not outlive.
     _selection: HeldSelection,
-    all: Rows<'a>,
+    all: Dormant<Rows<'a>>,
     next_run: usize,
     /// The columns of the run that is open. There are some whenever `rows`, `word` or `words` has a
     /// row left.
@@ -64,7 +82,7 @@ pub struct Iter<'a, D: QueryData> {
     /// What is left of the open run, in this order.
     rows: Range<usize>,
     word: Word,
-    words: &'a [Word],
+    words: Dormant<&'a [Word]>,
     now: Tick,
     /// It may go to another thread only if its items may.
     items: PhantomData<D::Item<'a>>,
@@ -102,12 +120,12 @@ impl<'a, D: QueryData> Iter<'a, D> {
         Self {
             tables,
             _selection: HeldSelection(ManuallyDrop::new(selection)),
-            all,
+            all: Dormant::new(all),
             next_run: 0,
             columns: None,
             rows: 0..0,
             word: Word::default(),
-            words: &[],
+            words: Dormant::new(&[]),
             now,
             items: PhantomData,
         }
@@ -147,17 +165,17 @@ impl<'a, D: QueryData> Iter<'a, D> {
     /// Moves on once `rows` and `word` are used up. It may leave both empty. `None` is the end.
     #[inline(always)]
     fn advance(&mut self) -> Option<()> {
-        if let [word, later @ ..] = self.words {
-            (self.word, self.words) = (*word, later);
+        if let [word, later @ ..] = self.words.get() {
+            (self.word, self.words) = (*word, Dormant::new(later));
             // SAFETY: the promise of `new`, and the word is of the open run.
             unsafe { stamp_word::<D::Fetch>(self.columns.unwrap_unchecked(), *word, self.now) };
             return Some(());
         }
-        let run = *self.all.runs.get(self.next_run)?;
-        self.words = self.all.words_of(self.next_run);
+        let run = *self.all.get().runs.get(self.next_run)?;
+        self.words = Dormant::new(self.all.get().words_of(self.next_run));
         self.next_run += 1;
         let columns = *self.columns.insert(open_chunk::<D::Fetch>(self.tables, run.chunk));
-        if self.words.is_empty() {
+        if self.words.get().is_empty() {
             self.rows = run.rows();
             // SAFETY: the promise of `new`.
             unsafe { stamp_run::<D::Fetch>(columns, run, self.now) };
@@ -185,8 +203,8 @@ impl<'a, D: QueryData> Iterator for Iter<'a, D> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let open = self.rows.len() + count_rows(&[self.word]) + count_rows(self.words);
-        let left = open + self.all.count_from(self.next_run);
+        let open = self.rows.len() + count_rows(&[self.word]) + count_rows(self.words.get());
+        let left = open + self.all.get().count_from(self.next_run);
         (left, Some(left))
     }
 

@@ -134,3 +134,14 @@ fn a_system_can_drop_the_world_that_runs_it() {
     frame(&mut world);
     assert_eq!(world.entity_count(), 0);
 }
+
+#[test]
+fn a_store_that_takes_anothers_chunks_tells_its_queries_of_changes() {
+    let (mut source, mut world) = (World::new(), World::new());
+    assert_eq!(source.query::<&Health>().count(), 0);
+    let units = spawn_healths(&mut source, 3);
+    world.store_mut().replace_with(source.store_mut()).unwrap();
+    assert_eq!(world.query::<&Health>().count(), 3);
+    world.destroy(units[2]);
+    assert_eq!(world.query::<&Health>().count(), 2);
+}

@@ -227,3 +227,24 @@ fn a_destructor_that_panics_leaves_the_save_wholly_loaded() {
     assert_eq!(panic.downcast_ref(), Some(&"bang"));
     assert_same(&original, &world);
 }
+
+#[test]
+fn a_name_can_be_tracked_in_one_save_and_a_chunks_in_the_next() {
+    #[derive(dotwork_ecs::Component, Clone, Copy)]
+    #[component(tracked, name = "Mark")]
+    struct ForEachRow(u32);
+
+    #[derive(dotwork_ecs::Component, Clone, Copy, Default)]
+    #[component(chunk, name = "Mark")]
+    struct ForEachChunk(u32);
+
+    let (mut first, mut second, mut world) = (World::new(), World::new(), World::new());
+    first.spawn(ForEachRow(1));
+    let crowd = second.spawn_batch([(); 1000]);
+    second.add_chunk_component_all::<ForEachChunk>(&crowd[..]);
+    for saved in [first, second] {
+        world.load_save(&saved.save().unwrap()).unwrap();
+        world.check_invariants().unwrap();
+        assert_eq!(world.entity_count(), saved.entity_count());
+    }
+}

@@ -108,7 +108,9 @@ impl Store {
     /// Installs a loaded type's new description, and rebuilds what was derived from the old one.
     pub(super) fn retype(&mut self, component: ComponentId, info: Arc<TypeInfo>) {
         let was_tracked = self.registry.table(component).is_tracked;
-        let is_tracked = info.is_tracked() || info.is_loaded() && was_tracked;
+        // A later file may give the name to a type that has no value for each row.
+        let stays_tracked = was_tracked && info.is_loaded() && info.role() == Role::PerEntity;
+        let is_tracked = info.is_tracked() || stays_tracked;
         // Its default value can own a blob too.
         let loaded = self.registry.replace_loaded(component, info);
         self.panic.guard(|| drop(loaded));

@@ -50,6 +50,8 @@ impl Journal {
     #[cold]
     pub fn note(&mut self, chunk: &mut Chunk) {
         if *self.first_unread.get_mut() == 0 {
+            // A chunk that came from another store has a number from that store's journal.
+            chunk.journal_entry = 0;
             return;
         }
         // Taking all the room at once keeps allocations out of later frames.
