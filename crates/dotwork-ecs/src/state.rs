@@ -189,7 +189,7 @@ impl World {
         ));
         // Parts are restored in the order of their names, so this one follows the value.
         self.keep(Keeper::typed::<[u64; 2]>(
-            format!("dotwork:stamps/{}", short_type_name::<T>()),
+            format!("stamps/dotwork:{}", short_type_name::<T>()),
             |world| {
                 let stamps = world.core.resources.stamps::<T>();
                 Ok(stamps.map(|it| encoded(&[it.added(), it.changed()].map(Tick::to_bits))))

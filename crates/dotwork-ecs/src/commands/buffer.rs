@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+use dotwork_jobs::JobHandle;
 use dotwork_storage::{BufferElement, Bundle, Data, Enableable, Entity, SharedComponent};
 
 use super::actions::{self, Action};
@@ -162,6 +163,11 @@ impl CommandBuffer {
         JobCommands::reuse(job, first_id);
         self.arena.push(job.clone());
         job.clone()
+    }
+
+    /// Says which job has the places that were reserved last.
+    pub(crate) fn note_job(&self, job: &JobHandle) {
+        self.jobs[self.jobs_in_use as usize - 1].set_job(job);
     }
 
     /// Readies a buffer that is empty or has been played for its next use.

@@ -4,6 +4,8 @@
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use dotwork_jobs::JobHandle;
+
 use super::CommandBuffer;
 use super::arena::{Record, Records};
 use super::playback::Playback;
@@ -17,6 +19,8 @@ pub struct JobCommands {
     first_id: u32,
     /// By batch number. A batch that is running has taken its own out.
     batches: Mutex<Vec<CommandBuffer>>,
+    /// The job, if it was queued. A barrier finishes all jobs, but a system can play its own buffer.
+    job: Mutex<JobHandle>,
 }
 
 impl JobCommands {
@@ -36,6 +40,16 @@ impl JobCommands {
         batches[batch] = buffer;
     }
 
+    pub(super) fn set_job(&self, job: &JobHandle) {
+        *self.job.lock().unwrap_or_else(PoisonError::into_inner) = job.clone();
+    }
+
+    /// Returns once every batch has handed in. The job's own world reports a panic of its.
+    fn wait_for_job(&self) {
+        let job = mem::take(&mut *self.job.lock().unwrap_or_else(PoisonError::into_inner));
+        _ = job.wait();
+    }
+
     /// Empties it for another job, if the last has let go of it.
     pub(super) fn reuse(this: &mut Arc<Self>, first_id: u32) {
         match Arc::get_mut(this) {
@@ -43,7 +57,7 @@ impl JobCommands {
             // The job is complete, but a worker has yet to drop its closure.
             None => {
                 let batches = Mutex::new(mem::take(&mut *this.batches()));
-                *this = Arc::new(Self { first_id, batches });
+                *this = Arc::new(Self { first_id, batches, job: Mutex::default() });
             }
         }
         this.batches().iter_mut().for_each(CommandBuffer::clear);
@@ -67,6 +81,7 @@ fn take(buffer: &mut CommandBuffer) -> CommandBuffer {
 impl Record for Arc<JobCommands> {
     fn play(run: Records<'_, Self>, playback: &mut Playback<'_>) {
         for job in run {
+            job.wait_for_job();
             // Taken out, so that a panic drops the rest even if a worker still holds the job.
             let mut batches = mem::take(&mut *job.batches());
             batches.iter_mut().for_each(|batch| batch.arena.play(playback));

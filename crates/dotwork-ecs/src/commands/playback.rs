@@ -103,7 +103,8 @@ impl Playback<'_> {
             true => self.made.get(entity).unwrap_or_else(|| *unknown.get_or_insert(entity)),
             false => entity,
         };
-        command.target = resolve(command.target);
+        let target = &mut command.target;
+        *target = resolve(*target);
         if in_values {
             command.action.resolve(self.world, &mut resolve)?;
         }

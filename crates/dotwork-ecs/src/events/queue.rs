@@ -63,9 +63,8 @@ impl Cursor {
     /// Moves to `index`, and gives where it was.
     #[inline]
     pub fn advance_to(&self, index: usize) -> usize {
-        let old = self.next();
-        self.next.store(index, Relaxed);
-        old
+        // One step, so that threads which share a reader are never given the same events.
+        self.next.swap(index, Relaxed)
     }
 }
 

@@ -88,7 +88,7 @@ fn a_struct_starts_and_stops_with_its_condition_which_is_asked_once_a_turn() {
     }
 
     let (mut world, log) = (World::new(), Log::default());
-    let two_in_three = |mut turns: Local<u32>| (*turns += 1, *turns % 3 != 0).1;
+    let two_in_three = |mut turns: Local<u32>| (*turns += 1, !turns.is_multiple_of(3)).1;
     world.add_system(Bracketed(log.clone()).run_if(two_in_three));
     assert_eq!(frames(&mut world, &log), ["start update", "update", "stop", "start update"]);
 }
@@ -132,7 +132,7 @@ fn a_condition_waits_for_the_jobs_that_write_what_it_reads() {
     let (mut world, log) = (queueing_world(2), Log::default());
     let last = spawn_healths(&mut world, 50_000)[49_999];
     let heal = |healths: Query<&mut Health>| _ = healths.schedule_parallel(|it| it.0 += 1);
-    let by_lookup = move |healths: Lookup<&Health>| healths.get(last).unwrap().0 % 2 == 0;
+    let by_lookup = move |healths: Lookup<&Health>| healths.get(last).unwrap().0.is_multiple_of(2);
     let by_world = move |world: &World| world.get::<Health>(last).unwrap().0 % 2 == 1;
     world.add_system(heal).add_system(log.system("lookup").run_if(by_lookup));
     world.add_system(heal).add_system(log.system("world").run_if(by_world));

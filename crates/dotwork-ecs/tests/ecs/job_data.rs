@@ -301,3 +301,16 @@ fn a_job_refuses_the_parameters_of_another_world() {
         assert_panics("another world", || job.reborrow().with(&mut hits).schedule(|_, _| {}));
     });
 }
+
+#[test]
+fn a_buffer_that_a_system_plays_itself_waits_for_its_job() {
+    on_every_world(|world| {
+        let mut other = World::new();
+        world.run(|units: Query<&Health>| {
+            let mut buffer = other.command_buffer();
+            units.with(&mut buffer).schedule_parallel(|_, commands| _ = commands.spawn(Enemy));
+            other.play(buffer);
+        });
+        assert_eq!(other.entity_count(), 1000);
+    });
+}

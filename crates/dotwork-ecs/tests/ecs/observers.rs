@@ -208,7 +208,7 @@ fn an_observers_error_is_reported_under_its_name() {
     let mut world = World::new();
     world.add_observer(needs_a_resource);
     world.spawn(Health(1));
-    assert_mentions(&world.update(0.0).unwrap_err(), "in `observer(needs_a_resource)`");
+    assert_mentions(world.update(0.0).unwrap_err(), "in `observer(needs_a_resource)`");
 }
 
 #[test]
@@ -244,7 +244,7 @@ fn a_long_chain_of_events_runs_to_its_end_and_an_endless_one_is_stopped() {
     assert!(world.has::<Enemy>(entity));
     world.set_reaction_limit(1000);
     world.trigger(entity, Hit(u32::MAX)).unwrap();
-    assert_mentions(&world.update(0.0).unwrap_err(), "in `observer(echo)`: hooks and observers");
+    assert_mentions(world.update(0.0).unwrap_err(), "in `observer(echo)`: hooks and observers");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use dotwork_jobs::JobHandle;
 use dotwork_storage::Store;
 
 use super::{Batch, Duplicable, JobArgs, Packed, Packing, Sealed};
@@ -18,6 +19,10 @@ impl JobArgs for &mut CommandBuffer {
     fn pack(&mut self, job: Packing<'_>) -> Arc<JobCommands> {
         self.reserve_for_job(job.context.core.reserve_buffer_ids(job.batches))
     }
+
+    fn lent_to(&mut self, job: &JobHandle) {
+        self.note_job(job);
+    }
 }
 
 impl<At: Barrier> Sealed for &mut Commands<'_, At> {}
@@ -28,6 +33,10 @@ impl<At: Barrier> JobArgs for &mut Commands<'_, At> {
     fn pack(&mut self, job: Packing<'_>) -> Arc<JobCommands> {
         self.0.pack(job)
     }
+
+    fn lent_to(&mut self, job: &JobHandle) {
+        self.0.note_job(job);
+    }
 }
 
 impl<At: Barrier> Sealed for Commands<'_, At> {}
@@ -37,6 +46,10 @@ impl<At: Barrier> JobArgs for Commands<'_, At> {
 
     fn pack(&mut self, job: Packing<'_>) -> Arc<JobCommands> {
         self.0.pack(job)
+    }
+
+    fn lent_to(&mut self, job: &JobHandle) {
+        self.0.note_job(job);
     }
 }
 

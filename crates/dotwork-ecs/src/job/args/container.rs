@@ -62,6 +62,8 @@ pub trait Container: Send + 'static {
     type Part: Send + 'static;
 
     /// An empty part. `used` is one that has been joined before, whose memory can serve again.
+    /// Which one comes depends on timing, so nothing about it may show in a result: not even its
+    /// capacity, as the order of a `HashMap` would.
     fn part(&self, used: Option<Self::Part>) -> Self::Part;
 
     /// Removes all content.
