@@ -4,6 +4,8 @@
 //! It is a convenience. A host that wants to can set up a [`Bakery`] and a [`World`] by hand.
 
 mod find;
+#[cfg(all(feature = "watch", feature = "behaviour"))]
+mod first_reports;
 mod module;
 #[cfg(feature = "behaviour")]
 mod objects;

@@ -40,6 +40,8 @@ pub struct Session {
     live: Option<LiveScene>,
     #[cfg(feature = "watch")]
     watcher: Option<Watcher>,
+    #[cfg(all(feature = "watch", feature = "behaviour"))]
+    first_reports: super::first_reports::FirstReports,
     #[cfg(feature = "behaviour")]
     objects: Option<Objects>,
     warnings: Warnings,
@@ -58,6 +60,8 @@ impl Session {
             live: None,
             #[cfg(feature = "watch")]
             watcher: None,
+            #[cfg(all(feature = "watch", feature = "behaviour"))]
+            first_reports: super::first_reports::FirstReports::new(),
             #[cfg(feature = "behaviour")]
             objects: None,
             warnings: Warnings::default(),
@@ -251,6 +255,11 @@ impl Session {
                 return Ok(Patch::default());
             }
             let changed = watcher.changed()?;
+            #[cfg(feature = "behaviour")]
+            let changed = match self.objects {
+                Some(_) => self.first_reports.without_untouched(changed),
+                None => changed,
+            };
             let outcome = self.patch_after(&changed);
             // Even a bake that failed may have looked for new files.
             if !changed.is_empty() || !matches!(&outcome, Ok(patch) if patch.bakers_run == 0) {
