@@ -100,7 +100,7 @@ impl Bake for SkirmishArmy {
     }
 }
 
-fn required_prefab(
+pub fn required_prefab(
     baker: &mut Baker,
     prefab: &PrefabRef,
     field: &str,

@@ -1,17 +1,22 @@
-//! `skirmish`: a whole game. Two armies flock, choose targets and shoot.
+//! `skirmish`: a whole game. Two armies flock, choose targets and shoot among rocks, and the player
+//! walks a captain through the battle.
 //!
 //! | Module | Shows |
 //! |---|---|
 //! | `army` | Prefabs that bakers refer to, and spawning thousands of them |
 //! | `flocking` | A grid and a reduction that parallel jobs fill and read |
-//! | `targeting` | Links that a parallel job makes, and that end with their target |
+//! | `targeting` | Links that a parallel job makes, and lines of sight that it casts |
 //! | `combat` | Commands, damage to other entities, and events, all from parallel jobs |
 //! | `loot` | Links with a reverse list |
+//! | `level` | Static colliders, and subscenes that stream |
+//! | `captain` | An animated character controller |
 //! | `pause` | A state |
 
 mod army;
+mod captain;
 mod combat;
 mod flocking;
+mod level;
 mod loot;
 mod pause;
 mod targeting;
@@ -48,26 +53,34 @@ fn files(count: Option<usize>) -> MemoryFiles {
     let scene = include_str!("../../scenes/skirmish/skirmish.scene.toml")
         .replace("count = 10000 # red", &format!("count = {}", units.div_ceil(2)))
         .replace("count = 10000 # blue", &format!("count = {}", units / 2));
-    scene_files!["red.prefab.toml", "blue.prefab.toml", "shot.prefab.toml", "loot.prefab.toml"]
+    let files =
+        scene_files!["red.prefab.toml", "blue.prefab.toml", "shot.prefab.toml", "loot.prefab.toml"];
+    level::add_files(files, units)
         .with("skirmish.scene.toml", scene)
+        .with("stroller.controller.toml", include_str!("../../scenes/stroller.controller.toml"))
+        .with("tall.glb", include_bytes!("../../scenes/tall.glb"))
 }
 
 pub(crate) fn add_to(game: Game) -> Game {
     game.with_baker::<army::SkirmishArmy>()
         .with_baker::<army::SkirmishSoldier>()
+        .with_baker::<captain::SkirmishCaptain>()
+        .with_baker::<level::SkirmishOutskirts>()
         .with_setup(|world| {
             pause::install(world);
             world.add_system(BATTLE.in_state(pause::Play::Running).requires::<With<Army>>());
             army::install(world);
+            level::install(world);
             flocking::install(world);
             targeting::install(world);
             combat::install(world);
             loot::install(world);
+            captain::install(world);
         })
         .with_report(report)
         .with_sample(Sample::new(
             "skirmish",
-            "Two armies flock, take aim and shoot; P pauses",
+            "A battle: W, A, S, D walk, Space fires, P pauses",
             files,
         ))
 }

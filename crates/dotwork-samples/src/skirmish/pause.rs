@@ -1,7 +1,7 @@
 //! P stops the battle, and starts it again.
 
 use dotwork::prelude::*;
-use dotwork::state::{State, States};
+use dotwork::state::{State, StateSystem, States};
 
 use super::army::Army;
 
@@ -22,9 +22,20 @@ fn toggle_pause(input: Res<Input>, mut play: ResMut<State<Play>>) {
     }
 }
 
+/// Physics and animation know nothing of the game's states, but they follow the clock.
+fn stop_the_clock(world: &mut World) {
+    world.set_time_scale(0.0);
+}
+
+fn start_the_clock(world: &mut World) {
+    world.set_time_scale(1.0);
+}
+
 pub fn install(world: &mut World) {
     // Input comes with the behaviour layer.
     Behaviours::new().install(world);
     world.add_state(Play::Running);
     world.add_system(toggle_pause.requires::<With<Army>>());
+    world.add_system(stop_the_clock.on_enter(Play::Paused));
+    world.add_system(start_the_clock.on_leave(Play::Paused));
 }

@@ -1,5 +1,6 @@
-//! Soldiers choose the nearest enemy in range.
+//! Soldiers choose the nearest enemy in range, unless a rock is in the way.
 
+use dotwork::physics::{HitFilter, Physics};
 use dotwork::prelude::*;
 use dotwork::relation::{Relation, Relations};
 
@@ -19,25 +20,27 @@ fn take_aim(
     time: Time,
     soldiers: Query<(Entity, &Soldier, &LocalTransform, &Weapon, Option<&Targets>)>,
     crowd: Res<Crowd>,
+    physics: Res<Physics>,
     commands: Commands,
 ) {
     let turn = time.frame() % FRAMES_BETWEEN_LOOKS;
-    let job = soldiers.with((crowd, commands));
-    job.schedule_parallel(
-        move |(entity, soldier, transform, weapon, target), (crowd, commands)| {
-            if u64::from(entity.index()) % FRAMES_BETWEEN_LOOKS != turn {
-                return;
-            }
-            let nearest =
-                crowd.nearest_where(ground(transform), weapon.range, |it| it.team != soldier.team);
-            match (nearest.map(|it| it.value.soldier), target) {
-                (Some(enemy), Some(target)) if enemy == target.0 => {}
-                (Some(enemy), _) => commands.add(entity, Targets(enemy)),
-                (None, Some(_)) => commands.remove::<Targets>(entity),
-                (None, None) => {}
-            }
-        },
-    );
+    soldiers.with((crowd, physics, commands)).schedule_parallel(move |item, arguments| {
+        let ((entity, soldier, transform, weapon, target), (crowd, physics, commands)) =
+            (item, arguments);
+        if u64::from(entity.index()) % FRAMES_BETWEEN_LOOKS != turn {
+            return;
+        }
+        let eye = transform.position;
+        let seen = crowd
+            .nearest_where(ground(transform), weapon.range, |it| it.team != soldier.team)
+            .filter(|it| physics.is_line_clear(eye, it.position.with_y(eye.y), HitFilter::SOLIDS));
+        match (seen.map(|it| it.value.soldier), target) {
+            (Some(enemy), Some(target)) if enemy == target.0 => {}
+            (Some(enemy), _) => commands.add(entity, Targets(enemy)),
+            (None, Some(_)) => commands.remove::<Targets>(entity),
+            (None, None) => {}
+        }
+    });
 }
 
 pub fn install(world: &mut World) {

@@ -65,3 +65,29 @@ fn p_pauses_the_battle() {
     run(&mut world, 2);
     assert_ne!(world.hash(), paused);
 }
+
+#[test]
+fn the_captain_lands_walks_and_has_the_outskirts_streamed_in_and_out() {
+    let mut world = sample("skirmish", Some(80), 0);
+    let (captain, north) = (named(&mut world, "Captain"), named(&mut world, "North"));
+    run(&mut world, 60);
+    let landed = place(&mut world, "Captain").position();
+    assert!((0.0..2.1).contains(&landed.y) && !world.is_scene_loaded(north), "{landed}");
+    world.resource_mut::<Input>().press(Key::W);
+    run(&mut world, 30);
+    assert!(place(&mut world, "Captain").position().z > landed.z + 1.0);
+    for (z, is_loaded) in [(60.0, true), (-60.0, false)] {
+        world.get_mut::<LocalTransform>(captain).unwrap().position.z = z;
+        run(&mut world, 15);
+        assert_eq!(world.is_scene_loaded(north), is_loaded);
+    }
+}
+
+#[test]
+fn space_fires_a_shot() {
+    let mut world = sample("skirmish", Some(20), 0);
+    run(&mut world, 5);
+    let before = world.entity_count();
+    tap(&mut world, Key::Space);
+    assert_eq!(world.entity_count(), before + 1);
+}
