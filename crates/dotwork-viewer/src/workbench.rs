@@ -214,6 +214,9 @@ impl Workbench {
         ui.checkbox(&mut self.view.uses_game_camera, "Game camera")
             .on_hover_text("Look through the scene's first camera");
         ui.checkbox(&mut self.view.has_shadows, "Shadows");
+        #[cfg(feature = "physics")]
+        ui.checkbox(&mut self.view.physics.is_shown, "Physics")
+            .on_hover_text("Draw colliders, contacts and joints");
         ui.separator();
         let unsaved = if editor.has_unsaved_edits() { " (unsaved)" } else { "" };
         ui.add(egui::Label::new(format!("{}{unsaved}", editor.title())).truncate());
@@ -229,6 +232,8 @@ impl Workbench {
             stats.calls,
             stats.triangles
         ));
+        #[cfg(feature = "physics")]
+        self.view.physics.summary().map(|summary| ui.label(summary));
         ui.separator();
         let text = match self.editor.problem() {
             Some(problem) => egui::RichText::new(problem).color(ui.visuals().error_fg_color),

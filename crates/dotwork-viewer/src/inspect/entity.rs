@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use dotwork::ecs::{Entity, World};
+use dotwork::relation::{Direction, LinkList, inspect_links};
 use dotwork::scene::Name;
 use dotwork::storage::Value;
 use eframe::egui::{self, Ui};
@@ -24,7 +25,13 @@ pub(crate) fn show(ui: &mut Ui, world: &World, entity: Entity, actions: &mut Vec
         ui.weak("The entity has been destroyed.");
         return;
     };
+    let links: Vec<LinkList<'_>> = inspect_links(world.store(), entity).collect();
     for mut component in components {
+        let list = links.iter().find(|list| list.component() == component.id);
+        if let Some(sources) = list.filter(|list| list.direction() == Direction::Sources) {
+            show_sources(ui, world, sources, actions);
+            continue;
+        }
         let is_open = !matches!(&**component.info.name(), "LocalToWorld" | "SceneMember");
         section(ui, component.info.name(), None, is_open, |ui| {
             if component.info.is_enableable()
@@ -41,6 +48,19 @@ pub(crate) fn show(ui: &mut Ui, world: &World, entity: Entity, actions: &mut Vec
             }
         });
     }
+}
+
+/// Shows who links to an entity. A link's own component needs nothing special, since any field that
+/// holds an entity can be clicked.
+fn show_sources(ui: &mut Ui, world: &World, sources: &LinkList<'_>, actions: &mut Vec<Action>) {
+    section(ui, &format!("Linked from, by {}", sources.relation()), None, true, |ui| {
+        let page = widgets::page(ui, sources.count());
+        for source in sources.entities().skip(page.start).take(page.len()) {
+            if ui.link(label(world, source)).clicked() {
+                actions.push(Action::Select(Selection::Entity(source)));
+            }
+        }
+    });
 }
 
 /// Shows components that are in no world, such as a baking preview's.

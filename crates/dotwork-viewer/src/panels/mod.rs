@@ -5,6 +5,8 @@ pub(crate) mod entities;
 pub(crate) mod inspector;
 pub(crate) mod log;
 pub(crate) mod objects;
+#[cfg(feature = "physics")]
+pub(crate) mod physics_lines;
 pub(crate) mod scene_view;
 pub(crate) mod timeline;
 mod tree;

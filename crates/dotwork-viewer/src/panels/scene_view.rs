@@ -25,6 +25,8 @@ pub(crate) struct SceneView {
     pub(crate) uses_game_camera: bool,
     pub(crate) has_shadows: bool,
     pub(crate) stats: DrawStats,
+    #[cfg(feature = "physics")]
+    pub(crate) physics: super::physics_lines::PhysicsLines,
 }
 
 impl SceneView {
@@ -47,6 +49,8 @@ impl SceneView {
             uses_game_camera: false,
             has_shadows: true,
             stats: DrawStats::default(),
+            #[cfg(feature = "physics")]
+            physics: Default::default(),
         }
     }
 
@@ -101,6 +105,8 @@ impl SceneView {
             Color32::WHITE,
         );
 
+        #[cfg(feature = "physics")]
+        self.physics.draw(&painter, rect, &view, world);
         selected.inspect(|&entity| outline(&painter, rect, &view, world, entity));
         if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
             let point = to_glam((pointer - rect.min) / rect.size());

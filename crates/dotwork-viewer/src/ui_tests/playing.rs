@@ -99,3 +99,33 @@ fn keys_and_edits_reach_behaviours() {
     ui.click("Stop");
     assert_eq!(total(&mut ui), 0);
 }
+
+#[derive(dotwork::relation::Relation, Clone, Copy)]
+struct Guards(Entity);
+
+#[test]
+fn the_inspector_follows_a_link_both_ways() {
+    let mut ui = Driver::open(&game(), &[("level.toml", SCENE)]);
+    let gate = ui.world().spawn(Name::new("Gate"));
+    ui.world().spawn((Name::new("Sentry"), Guards(gate)));
+    ui.click("Entities");
+    // The list then has the sentry alone, so the gate is reached only through the link.
+    ui.type_at(ui.place("Search"), "Sentry");
+    ui.click_at(ui.nearest("Sentry", pos2(0.0, 1000.0)));
+    assert!(!ui.shows("Linked from"));
+    ui.click("Gate");
+    assert!(ui.shows("Linked from, by Guards"));
+    ui.click_at(ui.nearest("Sentry", ui.place("Linked from, by Guards")));
+    assert!(!ui.shows("Linked from") && ui.shows("Guards"));
+}
+
+#[cfg(feature = "physics")]
+#[test]
+fn colliders_are_drawn_on_request() {
+    let scene = format!("{SCENE}\n[object.BoxCollider]\n");
+    let mut ui = Driver::open(&game(), &[("level.toml", &scene)]);
+    ui.click("Step");
+    assert!(!ui.shows("lines of physics"));
+    ui.click("Physics");
+    assert!(ui.shows("12 lines of physics"));
+}
