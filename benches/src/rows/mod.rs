@@ -1,5 +1,6 @@
 //! The rows that have a file each: the workload, the expected result and every engine's side.
 
+mod boids;
 mod bullets;
 mod changed_rare;
 mod enabled;
@@ -9,14 +10,19 @@ mod iter_for;
 mod links;
 mod many_archetypes;
 mod observers;
+mod parallel_events;
 #[cfg(feature = "physics")]
 mod physics;
+mod plain_grid;
+mod skirmish;
 mod status_effects;
 
 use crate::Catalog;
 
 /// Adds the rows, in the order of reports.
 pub fn define(catalog: &mut Catalog) {
+    skirmish::define(catalog);
+    boids::define(catalog);
     frame_mixed::define(catalog);
     iter_for::define(catalog);
     enabled::define(catalog);
@@ -24,6 +30,7 @@ pub fn define(catalog: &mut Catalog) {
     status_effects::define(catalog);
     follow::define(catalog);
     many_archetypes::define(catalog);
+    parallel_events::define(catalog);
     changed_rare::define(catalog);
     links::define(catalog);
     observers::define(catalog);

@@ -166,7 +166,8 @@ mod ours {
         physics::install(&mut world);
         world.set_fixed_step(DELTA_TIME);
         let at = |position| (LocalTransform::from_position(position), LocalToWorld::IDENTITY);
-        let statics = scene.statics.iter().map(|&(middle, size)| (at(middle), BoxCollider::new(size)));
+        let statics =
+            scene.statics.iter().map(|&(middle, size)| (at(middle), BoxCollider::new(size)));
         let statics = world.spawn_batch(statics);
         let bodies = scene.bodies.iter().map(|body| {
             let mut rigidbody = Rigidbody::new(1.0);
@@ -208,14 +209,19 @@ mod ours {
     pub fn raycasts(size: usize) -> Trial {
         let (mut world, statics, _) = settled(&Scene::level(size, 0), THREADS);
         let sights = rays(size).into_iter();
-        let sights = world
-            .spawn_batch(sights.map(|(origin, direction)| Sight { origin, direction, seen: None }));
+        let sights = world.spawn_batch(sights.map(|(origin, direction)| Sight {
+            origin,
+            direction,
+            seen: None,
+        }));
         world.add_system(look);
         world.update(DELTA_TIME).expect("no system fails");
         support::frames(world, move |world| {
-            hits(sights.iter().map(|&sight| {
-                statics.binary_search(&world.get::<Sight>(sight).ok()?.seen?).ok()
-            }))
+            hits(
+                sights.iter().map(|&sight| {
+                    statics.binary_search(&world.get::<Sight>(sight).ok()?.seen?).ok()
+                }),
+            )
         })
     }
 }
@@ -267,7 +273,8 @@ mod rapier {
         let look = move |seen: &mut Vec<Option<usize>>| {
             seen.clear();
             seen.extend(rays.iter().map(|&(origin, direction)| {
-                let (ray, filter) = (Ray::new(vector(origin), vector(direction)), QueryFilter::new());
+                let (ray, filter) =
+                    (Ray::new(vector(origin), vector(direction)), QueryFilter::new());
                 let (handle, _) = world.cast_ray_and_get_normal(&ray, RAY_LENGTH, true, filter)?;
                 Some(world.colliders[handle].user_data as usize)
             }));
