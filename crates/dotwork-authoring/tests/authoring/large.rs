@@ -28,7 +28,8 @@ const COUNT: usize = 600;
 /// Objects in families of ten, each with a comment, as tables or as an inline list.
 fn text(is_inline: bool, objects: impl Iterator<Item = usize>) -> String {
     let object = |index: usize| {
-        let parent = if index % 10 == 0 { String::new() } else { format!("Ü{}", index / 10 * 10) };
+        let parent =
+            if index.is_multiple_of(10) { String::new() } else { format!("Ü{}", index / 10 * 10) };
         let fields = format!("name = 'Ü{index}';parent = '{parent}';Probe.number = {index}");
         match is_inline {
             true => format!("  # About {index}.\n  {{ {} }},\n", fields.replace(';', ", ")),

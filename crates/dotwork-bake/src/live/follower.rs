@@ -1,6 +1,7 @@
 //! Keeps every copy of a live scene's sources in one world up to date.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use dotwork_authoring::{FilePath, Location, ObjectId};
@@ -131,8 +132,8 @@ impl Follower {
             let subscene = (*file != self.file).then(|| source.session.shop.name_of(file));
             let mut copies = self.copies.lock();
             for (scene, offset) in loaded_copies(world, &self.file, subscene.as_deref()) {
-                if !copies.all.contains_key(&scene) {
-                    copies.all.insert(scene, SceneCopy::new(self.number_of(file), offset, true));
+                if let Entry::Vacant(place) = copies.all.entry(scene) {
+                    place.insert(SceneCopy::new(self.number_of(file), offset, true));
                     copies.note_change();
                 }
             }

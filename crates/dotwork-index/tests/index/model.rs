@@ -108,9 +108,9 @@ fn install(world: &mut World, script: &Shared) {
             for &entity in &script.looked_up {
                 heat.try_get_mut(entity).into_iter().for_each(|heat| heat.0 += 1);
             }
-            script.overwritten.iter().for_each(|&entity| _ = commands.add(entity, Heat(50)));
-            script.stripped.iter().for_each(|&entity| _ = commands.remove::<Heat>(entity));
-            script.destroyed.iter().for_each(|&entity| _ = commands.destroy(entity));
+            script.overwritten.iter().for_each(|&entity| commands.add(entity, Heat(50)));
+            script.stripped.iter().for_each(|&entity| commands.remove::<Heat>(entity));
+            script.destroyed.iter().for_each(|&entity| commands.destroy(entity));
         })
         .named("edit"),
     );
@@ -238,7 +238,7 @@ impl Game {
     fn load(&mut self, number: usize) {
         let (save, model) = self.saves[number / 3 % self.saves.len()].clone();
         self.model = model;
-        if number % 3 == 0 {
+        if number.is_multiple_of(3) {
             return self.world.load_save(&save).unwrap();
         }
         self.snapshots.clear();

@@ -84,7 +84,7 @@ impl Run {
                 assert_eq!((calls.unlink_all)(world, source), had_links);
             }
             15 | 16 => assert_eq!(usize::from(world.destroy(entity)), model.destroy(&[entity])),
-            17 => self.destroy_several(&[entity, source, target], number % 2 == 0),
+            17 => self.destroy_several(&[entity, source, target], number.is_multiple_of(2)),
             18 => self.spawn(if number % 16 == 0 { 150 } else { 6 }),
             19 if world.add(entity, Heat(number as u32)).is_ok() => {
                 model.set_heat(entity, Some(number as u32));
@@ -167,7 +167,7 @@ impl Run {
 
     fn load(&mut self, number: usize) {
         let (save, model) = self.saves[number / 2 % self.saves.len()].clone();
-        if number % 2 == 0 {
+        if number.is_multiple_of(2) {
             self.snapshots.clear();
             self.world = World::with_scheduler(self.world.scheduler().clone());
             systems::install(&mut self.world, number % RELATIONS.len());
