@@ -238,23 +238,26 @@ pub mod flecs {
             }
             grid.sort();
         });
+        // The Rust binding's lookups change the world's state, so they must all be on one thread.
+        world.system::<(&Position, &mut Target)>().each_entity(|unit, (position, target)| {
+            let place = target.0.and_then(|it| position_of(&unit.world(), it));
+            target.0 = target.0.filter(|_| rules::keeps_target(position, place));
+        });
         world.system::<(&Position, &Team, &mut Velocity, &mut Target)>().par_run(
             move |mut tables| {
-                let (grid, world) = (shared.read().unwrap(), tables.world());
+                let grid = shared.read().unwrap();
                 while tables.next() {
                     let (positions, teams) = (tables.field::<Position>(0), tables.field::<Team>(1));
                     let (mut velocities, mut targets) =
                         (tables.field_mut::<Velocity>(2), tables.field_mut::<Target>(3));
                     for (row, position) in positions.as_slice().iter().enumerate() {
                         let unit = (position, &teams[row], &mut velocities[row]);
-                        rules::decide(&grid, unit, &mut targets[row].0, |it| {
-                            position_of(&world, it)
-                        });
+                        // A target that is left has just been found to be in range.
+                        rules::decide(&grid, unit, &mut targets[row].0, |_| Some(*position));
                     }
                 }
             },
         );
-        // On one thread, which makes flecs wait until no other is reading positions.
         world.system::<(&mut Position, &Velocity)>().each(move |(at, by)| field.march(at, by));
     }
 

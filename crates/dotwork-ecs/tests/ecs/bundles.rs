@@ -1,5 +1,7 @@
 //! Derived bundles, and the changes that depend on what an entity has.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use dotwork_ecs::barrier::BeginInitialization;
 use dotwork_ecs::*;
 
@@ -140,15 +142,27 @@ fn a_take_that_a_chunk_component_interrupts_leaves_destructors_working() {
         }
     }
 
-    let (mut world, census) = (World::new(), Census::default());
-    let (entity, other) = (world.spawn(census.value()), world.spawn((census.value(), Enemy)));
+    /// The interrupted take leaks its value, so this one owns no memory.
+    #[derive(Component)]
+    #[component(opaque)]
+    struct Tallied(&'static AtomicUsize);
+
+    impl Drop for Tallied {
+        fn drop(&mut self) {
+            self.0.fetch_add(1, Relaxed);
+        }
+    }
+
+    static DROPS: AtomicUsize = AtomicUsize::new(0);
+    let mut world = World::new();
+    let (entity, other) = (world.spawn(Tallied(&DROPS)), world.spawn((Tallied(&DROPS), Enemy)));
     world.add_chunk_component::<Brittle>(entity).unwrap();
     world.get_mut::<Brittle>(entity).unwrap().0 = true;
-    assert_panics("brittle", || world.take::<Counted>(entity));
+    assert_panics("brittle", || world.take::<Tallied>(entity));
     world.check_invariants().unwrap();
-    let before = census.alive();
-    world.remove::<Counted>(other);
-    assert_eq!(census.alive(), before - 1);
+    let before = DROPS.load(Relaxed);
+    world.remove::<Tallied>(other);
+    assert_eq!(DROPS.load(Relaxed), before + 1);
 }
 
 #[test]

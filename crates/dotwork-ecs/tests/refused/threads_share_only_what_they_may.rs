@@ -19,8 +19,8 @@ fn parallel_writes_by_entity(query: Query<Entity>, lookup: Lookup<&mut Health>, 
     query.with((commands, lookup)).schedule_parallel(|_, _| {});
 }
 
-fn query_as_an_argument(jobs: Jobs, query: Query<&Health>) {
-    jobs.schedule(&[], query, |_| {});
+fn borrow_as_an_argument(jobs: Jobs, count: &u32) {
+    jobs.schedule(&[], count, |_| {});
 }
 
 fn switches_on_another_thread(query: Query<EnabledMut<Health>>) {

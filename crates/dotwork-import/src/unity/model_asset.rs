@@ -149,9 +149,9 @@ impl Materials {
             return self.in_file(reference, place, library);
         }
         let name = match settings.material_naming? {
-            MaterialNaming::AfterTexture => own.texture_name.as_ref().unwrap_or(&own.name).clone(),
-            MaterialNaming::AfterMaterial => own.name.clone(),
-            MaterialNaming::AfterModelAndMaterial => format!("{}-{}", stem(model), own.name),
+            MaterialNaming::Texture => own.texture_name.as_ref().unwrap_or(&own.name).clone(),
+            MaterialNaming::Material => own.name.clone(),
+            MaterialNaming::ModelAndMaterial => format!("{}-{}", stem(model), own.name),
         };
         let name = format!("{}.mat", name.replace(['/', '\\', ':', '|'], "_"));
         let beside = Some(model.sibling(&format!("Materials/{name}")));

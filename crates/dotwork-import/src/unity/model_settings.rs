@@ -68,9 +68,9 @@ pub(crate) struct ClipCut {
 
 #[derive(Clone, Copy)]
 pub(super) enum MaterialNaming {
-    AfterTexture,
-    AfterMaterial,
-    AfterModelAndMaterial,
+    Texture,
+    Material,
+    ModelAndMaterial,
 }
 
 impl ModelSettings {
@@ -106,9 +106,9 @@ impl ModelSettings {
         let version = number("serializedVersion");
         let is_searched = version.is_some() && !flag("materials.materialLocation", false);
         let material_naming = is_searched.then(|| match number("materials.materialName") {
-            Some(1.0) => MaterialNaming::AfterMaterial,
-            Some(2.0) => MaterialNaming::AfterModelAndMaterial,
-            _ => MaterialNaming::AfterTexture,
+            Some(1.0) => MaterialNaming::Material,
+            Some(2.0) => MaterialNaming::ModelAndMaterial,
+            _ => MaterialNaming::Texture,
         });
         let has_file_scale = version.is_none_or(|version| version > LAST_WITHOUT_FILE_SCALE);
         let has_rig = number("animationType").is_some_and(|kind| kind >= 2.0);

@@ -3,6 +3,7 @@
 use dotwork_authoring::{AssetRef, Color, Field, FilePath};
 use dotwork_graphics::{AlphaMode, MaterialAuthoring, Texture, TextureWrap, linear_to_srgb};
 use glam::Vec2;
+use std::collections::btree_map::Entry;
 use ufbx::MaterialMap;
 
 use super::nodes::bounded;
@@ -115,10 +116,9 @@ impl Reader<'_> {
         let stored = in_file.map_or(&texture.content[..], |file| &file.content[..]);
         if !stored.is_empty() {
             let number = texture.file_index as usize;
-            if !self.textures.contains_key(&number) {
+            if let Entry::Vacant(place) = self.textures.entry(number) {
                 let read = Texture::from_file(&name, stored.to_vec());
-                self.textures
-                    .insert(number, read.map_err(|it| format!("`{name}`: {}", it.cause()))?);
+                place.insert(read.map_err(|it| format!("`{name}`: {}", it.cause()))?);
             }
             return Ok(AssetRef::new(self.file).with_part(format!("texture/{number}")));
         }

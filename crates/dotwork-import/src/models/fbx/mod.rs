@@ -11,6 +11,7 @@ mod normals;
 mod parse;
 mod space;
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use dotwork_animation::{Joint, Model, ModelPart, Skeleton};
@@ -137,10 +138,10 @@ impl Reader<'_> {
             imported.components.extend(self.camera_or_light(node.source).map(|it| (joint, it)));
             if let Some(mesh) = node.source.mesh.as_deref() {
                 let key = geometry::sharing_key(node, mesh, joint);
-                if !built.contains_key(&key) {
+                if let Entry::Vacant(place) = built.entry(key) {
                     let within = |error: Error| error.in_context(&format!("in `{}`", node.name));
                     let (primitives, slots) = self.submeshes(node, mesh).map_err(within)?;
-                    built.insert(key, (imported.meshes.len(), slots));
+                    place.insert((imported.meshes.len(), slots));
                     let name = Some(node.name.clone());
                     imported.meshes.push(NamedMesh { name, primitives });
                 }
