@@ -1,7 +1,7 @@
 use dotwork::game::Game;
 use dotwork::graphics::Material;
 use dotwork::prelude::*;
-use eframe::egui::{Key, Modifiers, PointerButton, vec2};
+use eframe::egui::{Event, Key, Modifiers, PointerButton, vec2};
 
 use super::driver::Driver;
 
@@ -117,6 +117,9 @@ fn objects_and_components_come_and_go_live() {
     ui.click("Sphere");
     assert_eq!(counts(&mut ui), (2, 1));
     ui.click("Add component");
+    // The menu is longer than its box, and its search has the keyboard.
+    ui.send([Event::Text("mov".to_owned())]);
+    ui.settle();
     ui.click("Mover");
     assert_eq!(counts(&mut ui), (2, 2));
     ui.click("Remove MeshRenderer");
