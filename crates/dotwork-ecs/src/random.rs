@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use dotwork_storage::{Data, DataError, Decoder, Encoder, Shape};
+use dotwork_storage::{Data, DataError, Decoder, Encoder, NominalLayout, Shape};
 use glam::Vec3;
 use rand_core::Rng;
 use rand_pcg::Pcg32;
@@ -117,6 +117,11 @@ impl Default for Random {
 impl Data for Random {
     fn shape() -> Shape {
         Position::shape()
+    }
+
+    fn nominal_layout() -> NominalLayout {
+        // The generator is two more numbers.
+        <(Position, [u64; 2])>::nominal_layout()
     }
 
     fn encode(&self, output: &mut Encoder) {

@@ -7,7 +7,7 @@ use syn::ext::IdentExt;
 use syn::{DeriveInput, Expr, Ident, LitStr, Path, parse_quote};
 
 use crate::crate_path::ecs_path;
-use crate::data;
+use crate::{data, nominal_layout};
 
 const COMPONENT_FLAGS: &[&str] =
     &["enableable", "tracked", "cleanup", "shared", "chunk", "opaque", "transient", "read_only"];
@@ -31,6 +31,7 @@ struct Options {
     former_names: Vec<LitStr>,
     migrate: Option<Path>,
     describe: Vec<Path>,
+    /// How many elements a buffer keeps inline. Other items have none.
     inline: Option<Expr>,
 }
 
@@ -41,7 +42,7 @@ impl Options {
             return Err(syn::Error::new_spanned(lifetime, message));
         }
         let is_buffer = attribute_name == "buffer";
-        let mut options = Self::default();
+        let mut options = Self { inline: is_buffer.then(|| parse_quote!(8)), ..Self::default() };
         for attribute in input.attrs.iter().filter(|a| a.path().is_ident(attribute_name)) {
             attribute.parse_nested_meta(|option| {
                 let word = option.path.require_ident()?;
@@ -92,7 +93,12 @@ impl Options {
         };
         let former_names = &self.former_names;
         let (migrate, describe) = (self.migrate.iter(), &self.describe);
-        let schema = (!self.has("opaque")).then(|| quote!(.with_schema()));
+        let schema = if self.has("opaque") {
+            let (layout, inline) = (nominal_layout::expression(input, ecs), self.inline.iter());
+            quote!(.with_nominal_layout(#layout #(.in_buffer(#inline))*))
+        } else {
+            quote!(.with_schema())
+        };
         let default = self.has("chunk").then(|| quote!(.with_default()));
         let passed_on = ["enableable", "cleanup", "transient"];
         let flags = self.flags.iter().filter(|flag| passed_on.iter().any(|name| flag == name));
@@ -167,7 +173,7 @@ pub(crate) fn derive_buffer_element(input: &DeriveInput) -> syn::Result<TokenStr
     let (data, head) = options.common(input, &ecs)?;
     let name = format!("Buffer<{}>", input.ident.unraw());
     let descriptor = options.descriptor(input, &ecs, quote!(#ecs::Buffer<Self>), name);
-    let inline = options.inline.clone().unwrap_or(parse_quote!(8));
+    let inline = &options.inline;
     let tracked = options.has("tracked");
     let element = head(quote!(#ecs::BufferElement));
     let enableable =

@@ -6,6 +6,7 @@ use syn::ext::IdentExt;
 use syn::{Attribute, DeriveInput, Ident, LitStr, Member, Type, parse_quote};
 
 use crate::crate_path::ecs_path;
+use crate::nominal_layout;
 
 /// The fields of a struct or of one variant.
 struct Case<'a> {
@@ -169,6 +170,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     let types: Vec<&Type> =
         cases.iter().flat_map(|case| &case.saved).map(|field| field.ty).collect();
     let skips = skips_fields(input)?;
+    let layout = nominal_layout::expression(input, &ecs);
 
     let (shape, prefixes, decode, plain) = if let syn::Data::Struct(_) = input.data {
         let case = &cases[0];
@@ -211,6 +213,11 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
             fn shape() -> #ecs::Shape {
                 use #ecs::Unsupported as _;
                 #ecs::Shape::#shape
+            }
+
+            fn nominal_layout() -> #ecs::NominalLayout {
+                use #ecs::Unsupported as _;
+                #layout
             }
 
             #[inline]

@@ -14,6 +14,7 @@ mod component;
 mod crate_path;
 mod data;
 mod members;
+mod nominal_layout;
 mod relation;
 mod simd;
 mod system;

@@ -10,12 +10,12 @@ use crate::{Change, ChunkId, ComponentId, FastMap, Role, TypeInfo};
 pub(crate) const MAX_CHUNK_ROWS: usize = 65_536;
 
 /// Wide rows get fewer to a chunk, which bounds what one growth step copies.
-const MAX_CHUNK_BYTES: usize = 8 << 20;
+const MAX_CHUNK_BYTES: u64 = 8 << 20;
 
-/// The rows in a full chunk of these per-entity types.
+/// The rows in a full chunk of these per-entity types. It is the same on every platform.
 pub(crate) fn max_rows<'a>(types: impl Iterator<Item = &'a TypeInfo>) -> usize {
-    let row_bytes = types.map(TypeInfo::nominal_size).fold(0, usize::saturating_add).max(1);
-    1 << (MAX_CHUNK_BYTES / row_bytes).clamp(1, MAX_CHUNK_ROWS).ilog2()
+    let row_bytes = types.map(TypeInfo::nominal_size).fold(0, u64::saturating_add).max(1);
+    1 << (MAX_CHUNK_BYTES / row_bytes).clamp(1, MAX_CHUNK_ROWS as u64).ilog2()
 }
 
 /// Names an archetype within its store. Archetypes are never removed.

@@ -55,7 +55,7 @@ pub use bundle::Bundle;
 pub use chunk::{Chunk, ChunkId, Traffic};
 pub use data::{
     AnyBlob, Blob, BlobId, BlobSet, Data, DataError, Decoder, Encoded, Encoder, Field, Migration,
-    MigrationHook, Shape, Value, Variant,
+    MigrationHook, NominalLayout, Shape, Value, Variant,
 };
 pub use entity::{Entity, EntityMap};
 pub use entity_table::{EntityTable, Location, Locator};
@@ -82,7 +82,7 @@ pub mod __ecs {
     pub use crate::types::probe::{Probe, Unsupported, short_type_name};
     pub use crate::{
         Buffer, BufferElement, ChunkComponent, Component, ComponentType, Data, DataError, Decoder,
-        Descriptor, Enableable, Encoded, Encoder, Entity, Field, Shape, SharedComponent, Variant,
-        role,
+        Descriptor, Enableable, Encoded, Encoder, Entity, Field, NominalLayout, Shape,
+        SharedComponent, Variant, role,
     };
 }

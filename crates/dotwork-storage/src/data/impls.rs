@@ -11,7 +11,7 @@ use glam::{
     Affine3A, IVec2, IVec3, Mat3, Mat3A, Mat4, Quat, UVec2, UVec3, Vec2, Vec3, Vec3A, Vec4,
 };
 
-use super::{Data, DataError, Decoder, Encoded, Encoder, Field, Plain, Shape};
+use super::{Data, DataError, Decoder, Encoded, Encoder, Field, NominalLayout, Plain, Shape};
 use crate::{Buffer, BufferElement, Entity};
 
 type MapEntity<'a> = &'a mut dyn FnMut(Entity) -> Entity;
@@ -49,8 +49,12 @@ numbers!(i8 => I8, i16 => I16, i32 => I32, i64 => I64, f64 => F64);
 
 /// A type that is stored as another, of which only some values are valid.
 macro_rules! stored_as {
-    ($type:ty as $stored:ty, $to:expr, $from:expr) => {
+    ($type:ty as $stored:ty, $to:expr, $from:expr $(, $layout:expr)?) => {
         impl Data for $type {
+            $(fn nominal_layout() -> NominalLayout {
+                $layout
+            })?
+
             fn shape() -> Shape {
                 <$stored>::shape()
             }
@@ -75,15 +79,36 @@ macro_rules! stored_as {
 
 stored_as!(usize as u64, |&size| size as u64, |&size| size.try_into().ok());
 stored_as!(isize as i64, |&size| size as i64, |&size| size.try_into().ok());
-stored_as!(char as u32, |&letter| letter.into(), |&code| char::from_u32(code));
-stored_as!(u128 as [u64; 2], |&n| [n as u64, (n >> 64) as u64], |&[low, high]| {
-    Some(u128::from(high) << 64 | u128::from(low))
-});
-stored_as!(Duration as (u64, u32), |time| (time.as_secs(), time.subsec_nanos()), |&(s, ns)| {
-    (ns < 1_000_000_000).then(|| Duration::new(s, ns))
-});
-stored_as!(Vec3A as Vec3, |&vector| vector.into(), |&vector| Some(vector.into()));
-stored_as!(Mat3A as Mat3, |&matrix| matrix.into(), |&matrix| Some(matrix.into()));
+stored_as!(
+    char as u32,
+    |&letter| letter.into(),
+    |&code| char::from_u32(code),
+    NominalLayout::new(4, 4).with_niche(0xFFEF_0000, 4)
+);
+stored_as!(
+    u128 as [u64; 2],
+    |&n| [n as u64, (n >> 64) as u64],
+    |&[low, high]| { Some(u128::from(high) << 64 | u128::from(low)) },
+    NominalLayout::new(16, 16)
+);
+stored_as!(
+    Duration as (u64, u32),
+    |time| (time.as_secs(), time.subsec_nanos()),
+    |&(s, ns)| { (ns < 1_000_000_000).then(|| Duration::new(s, ns)) },
+    NominalLayout::new(16, 8).with_niche((1 << 32) - 1_000_000_000, 4)
+);
+stored_as!(
+    Vec3A as Vec3,
+    |&vector| vector.into(),
+    |&vector| Some(vector.into()),
+    NominalLayout::new(16, 16)
+);
+stored_as!(
+    Mat3A as Mat3,
+    |&matrix| matrix.into(),
+    |&matrix| Some(matrix.into()),
+    NominalLayout::new(48, 16)
+);
 
 impl Data for bool {
     fn shape() -> Shape {
@@ -130,8 +155,12 @@ impl Data for Entity {
 }
 
 macro_rules! texts {
-    ($($text:ty),*) => {$(
+    ($($text:ty: $layout:ident),*) => {$(
         impl Data for $text {
+            fn nominal_layout() -> NominalLayout {
+                NominalLayout::$layout
+            }
+
             fn shape() -> Shape {
                 Shape::String
             }
@@ -147,13 +176,18 @@ macro_rules! texts {
     )*};
 }
 
-texts!(String, Box<str>, Arc<str>);
+texts!(String: VECTOR, Box<str>: SLICE, Arc<str>: SLICE);
 
-/// A glam type, stored as a struct of its public fields.
+/// A glam type, stored as a struct of its public fields. Its alignment is given, because the real
+/// one depends on glam's features.
 macro_rules! glam_structs {
-    ($($type:ident { $($field:ident),* }: $plain:expr),* $(,)?) => {$(
+    ($($type:ident { $($field:ident),* }: $plain:expr, $align:literal;)*) => {$(
         impl Data for $type {
             const PLAIN: Option<Plain<Self>> = $plain;
+
+            fn nominal_layout() -> NominalLayout {
+                NominalLayout::new(size_of::<Self>() as u64, $align)
+            }
 
             fn shape() -> Shape {
                 fn field<T: Data>(name: &str, _: T) -> Field {
@@ -184,17 +218,17 @@ macro_rules! glam_structs {
 }
 
 glam_structs!(
-    Vec2 { x, y }: plain_if_pod(),
-    Vec3 { x, y, z }: plain_if_pod(),
-    Vec4 { x, y, z, w }: plain_if_pod(),
-    Quat { x, y, z, w }: plain_if_pod(),
-    Mat3 { x_axis, y_axis, z_axis }: plain_if_pod(),
-    Mat4 { x_axis, y_axis, z_axis, w_axis }: plain_if_pod(),
-    Affine3A { matrix3, translation }: None,
-    IVec2 { x, y }: plain_if_pod(),
-    IVec3 { x, y, z }: plain_if_pod(),
-    UVec2 { x, y }: plain_if_pod(),
-    UVec3 { x, y, z }: plain_if_pod(),
+    Vec2 { x, y }: plain_if_pod(), 4;
+    Vec3 { x, y, z }: plain_if_pod(), 4;
+    Vec4 { x, y, z, w }: plain_if_pod(), 16;
+    Quat { x, y, z, w }: plain_if_pod(), 16;
+    Mat3 { x_axis, y_axis, z_axis }: plain_if_pod(), 4;
+    Mat4 { x_axis, y_axis, z_axis, w_axis }: plain_if_pod(), 16;
+    Affine3A { matrix3, translation }: None, 16;
+    IVec2 { x, y }: plain_if_pod(), 4;
+    IVec3 { x, y, z }: plain_if_pod(), 4;
+    UVec2 { x, y }: plain_if_pod(), 4;
+    UVec3 { x, y, z }: plain_if_pod(), 4;
 );
 
 impl<T: Data, const N: usize> Data for [T; N] {
@@ -205,6 +239,10 @@ impl<T: Data, const N: usize> Data for [T; N] {
 
     fn shape() -> Shape {
         Shape::Array(Box::new(T::shape()), const { N as u32 })
+    }
+
+    fn nominal_layout() -> NominalLayout {
+        T::nominal_layout().repeated(N)
     }
 
     #[inline]
@@ -237,13 +275,17 @@ fn map_each<'a, T: Data>(values: impl IntoIterator<Item = &'a mut T>, map: MapEn
 
 /// A list that dereferences to a slice.
 macro_rules! lists {
-    ($($list:ty $(where $bound:path)?),*) => {$(
+    ($($list:ty $(where $bound:path)? => $layout:expr;)*) => {$(
         impl<T: Data $(+ $bound)?> Data for $list {
             const HAS_ENTITIES: bool = T::HAS_ENTITIES;
             const SKIPS_FIELDS: bool = T::SKIPS_FIELDS;
 
             fn shape() -> Shape {
                 Shape::List(Box::new(T::shape()))
+            }
+
+            fn nominal_layout() -> NominalLayout {
+                $layout
             }
 
             fn encode(&self, output: &mut Encoder) {
@@ -263,11 +305,15 @@ macro_rules! lists {
     )*};
 }
 
-lists!(Vec<T>, Box<[T]>, Buffer<T> where BufferElement);
+lists! {
+    Vec<T> => NominalLayout::VECTOR;
+    Box<[T]> => NominalLayout::SLICE;
+    Buffer<T> where BufferElement => T::nominal_layout().in_buffer(Self::INLINE_CAPACITY);
+}
 
 /// A collection with an order of its own, stored as a list of `$item`.
 macro_rules! collections {
-    ($(<$($param:ident $(: $bound:ident)?),*> $type:ty => $item:ty,
+    ($(<$($param:ident $(: $bound:ident)?),*> $type:ty => $item:ty, $layout:expr,
        |$output:ident, $entry:pat_param| $encode:expr;)*) => {$(
         impl<$($param: Data $(+ $bound)?),*> Data for $type {
             const HAS_ENTITIES: bool = <$item>::HAS_ENTITIES;
@@ -275,6 +321,10 @@ macro_rules! collections {
 
             fn shape() -> Shape {
                 <Vec<$item>>::shape()
+            }
+
+            fn nominal_layout() -> NominalLayout {
+                $layout
             }
 
             fn encode(&self, $output: &mut Encoder) {
@@ -300,9 +350,10 @@ macro_rules! collections {
 }
 
 collections! {
-    <T> VecDeque<T> => T, |output, value| output.write(value);
-    <T: Ord> BTreeSet<T> => T, |output, value| output.write(value);
-    <K: Ord, V> BTreeMap<K, V> => (K, V), |output, (key, value)| {
+    <T> VecDeque<T> => T, <(Vec<T>, usize)>::nominal_layout(),
+        |output, value| output.write(value);
+    <T: Ord> BTreeSet<T> => T, NominalLayout::new(24, 8), |output, value| output.write(value);
+    <K: Ord, V> BTreeMap<K, V> => (K, V), NominalLayout::new(24, 8), |output, (key, value)| {
         output.write(key);
         output.write(value)
     };
@@ -314,6 +365,10 @@ impl<T: Data> Data for Option<T> {
 
     fn shape() -> Shape {
         Shape::Option(Box::new(T::shape()))
+    }
+
+    fn nominal_layout() -> NominalLayout {
+        NominalLayout::of_enum(&[&[], &[T::nominal_layout()]])
     }
 
     #[inline]
@@ -338,6 +393,10 @@ impl<T: Data> Data for Box<T> {
 
     fn shape() -> Shape {
         T::shape()
+    }
+
+    fn nominal_layout() -> NominalLayout {
+        NominalLayout::POINTER
     }
 
     fn encode(&self, output: &mut Encoder) {
@@ -392,6 +451,10 @@ macro_rules! tuple_data {
 
             fn shape() -> Shape {
                 Shape::Struct(vec![$(Field::of::<$part>(stringify!($index))),+])
+            }
+
+            fn nominal_layout() -> NominalLayout {
+                NominalLayout::of_struct(&[$($part::nominal_layout()),+])
             }
 
             #[inline]

@@ -9,6 +9,7 @@ mod codec;
 mod error;
 mod impls;
 mod migrate;
+mod nominal;
 mod shape;
 mod shape_codec;
 mod value;
@@ -17,6 +18,7 @@ pub use blob::{AnyBlob, Blob, BlobId, BlobSet};
 pub use codec::{Decoder, Encoded, Encoder, Plain};
 pub use error::DataError;
 pub use migrate::{Migration, MigrationHook};
+pub use nominal::NominalLayout;
 pub(crate) use shape::Reference;
 pub use shape::{Field, Shape, Variant};
 pub use value::Value;
@@ -46,6 +48,12 @@ pub trait Data: Sized + 'static {
 
     /// The description of what [`encode`](Self::encode) writes.
     fn shape() -> Shape;
+
+    /// The size that a value counts as when chunks are cut, which must be the same on every
+    /// platform. Unless it is given, it is estimated from the shape.
+    fn nominal_layout() -> NominalLayout {
+        NominalLayout::of_shape(&Self::shape())
+    }
 
     /// Writes the value.
     fn encode(&self, output: &mut Encoder);

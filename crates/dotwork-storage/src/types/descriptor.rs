@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::info::Origin;
 use super::{Role, TypeInfo, ops};
-use crate::{Data, MigrationHook};
+use crate::{Data, MigrationHook, NominalLayout};
 
 /// The name and abilities of the Rust type `T`. The derives build one; so can a hand-written
 /// [`ComponentType`](crate::ComponentType) impl.
@@ -26,6 +26,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
     pub fn new(name: impl Into<Arc<str>>) -> Self {
         let origin = Origin::Rust(TypeId::of::<T>());
         let mut info = TypeInfo::new(name.into(), origin, Layout::new::<T>());
+        info.nominal_size = NominalLayout::opaque::<T>().size();
         info.ops.drop = mem::needs_drop::<T>().then_some(ops::drop::<T>);
         Self { info, of: PhantomData }
     }
@@ -64,6 +65,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         T: Data,
     {
         self.info.shape = Some(T::shape());
+        self.info.nominal_size = T::nominal_layout().size();
         let table = &mut self.info.ops;
         table.encode = Some(ops::encode::<T>);
         table.decode = Some(ops::decode::<T>);
@@ -71,6 +73,13 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         if !T::SKIPS_FIELDS {
             table.clone.get_or_insert(ops::recode::<T>);
         }
+        self
+    }
+
+    /// Sets the size that it counts as when chunks are cut, in place of its schema's. Without either,
+    /// a type that may hold a pointer counts as one.
+    pub fn with_nominal_layout(mut self, layout: NominalLayout) -> Self {
+        self.info.nominal_size = layout.size();
         self
     }
 

@@ -45,7 +45,7 @@ pub struct TypeInfo {
     pub(super) origin: Origin,
     pub(super) role: Role,
     pub(super) layout: Layout,
-    pub(super) nominal_size: usize,
+    pub(super) nominal_size: u64,
     pub(super) enableable: bool,
     pub(super) tracked: bool,
     pub(super) cleanup: bool,
@@ -67,7 +67,7 @@ impl TypeInfo {
             origin,
             role: Role::PerEntity,
             layout,
-            nominal_size: layout.size(),
+            nominal_size: layout.size() as u64,
             enableable: false,
             tracked: false,
             cleanup: false,
@@ -189,9 +189,10 @@ impl TypeInfo {
                     || self.layout == other.layout && self.shape == other.shape)
     }
 
-    /// The size by which chunks are cut. A loaded type has its writer's, so that a world's future
-    /// does not depend on when the program first names the type.
-    pub(crate) fn nominal_size(&self) -> usize {
+    /// The size by which chunks are cut: a Rust type's [`NominalLayout`](crate::NominalLayout), or
+    /// what the host stated for a run-time type. A loaded type has its writer's, so that a world's
+    /// future does not depend on when the program first names the type.
+    pub(crate) fn nominal_size(&self) -> u64 {
         self.nominal_size
     }
 

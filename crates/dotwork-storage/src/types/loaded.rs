@@ -25,7 +25,7 @@ pub struct TypeRecord {
     pub enableable: bool,
     /// Whether it outlives its entity's destruction.
     pub cleanup: bool,
-    /// The size of a value in the writer's memory, which decides how many rows a chunk takes.
+    /// The nominal size of a value, which decides how many rows a chunk takes.
     pub size: usize,
     /// The schema.
     pub shape: Shape,
@@ -43,7 +43,7 @@ impl TypeInfo {
             role: self.role,
             enableable: self.enableable,
             cleanup: self.cleanup,
-            size: self.nominal_size,
+            size: usize::try_from(self.nominal_size).unwrap_or(usize::MAX),
             shape: self.require_shape()?.clone(),
             default: default.map(|value| value.to_encoded()).transpose()?,
         })
@@ -66,7 +66,8 @@ impl TypeInfo {
         let default = checked.map_err(|cause| Error::BadData { component: name.clone(), cause })?;
         let base = Self::new(name, Origin::Loaded { default }, Layout::new::<Encoded>());
         let shape = Some(shape);
-        let info = Self { role, enableable, cleanup, nominal_size: size, shape, ops, ..base };
+        let info =
+            Self { role, enableable, cleanup, nominal_size: size as u64, shape, ops, ..base };
         info.validate().map(|()| info)
     }
 

@@ -1,10 +1,11 @@
-//! Lets a derive use `Clone`, `Copy` and `Default` where a type has them.
+//! Lets a derive use `Clone`, `Copy`, `Default` and `Data` where a type has them.
 //!
 //! An inherent method wins over a trait's when its bounds hold, and is skipped when they do not.
 
 use std::marker::PhantomData;
 
 use super::Descriptor;
+use crate::{Data, NominalLayout};
 
 /// Asks which traits `T` has.
 pub struct Probe<T>(pub PhantomData<T>);
@@ -30,6 +31,13 @@ impl<T: Default> Probe<T> {
     }
 }
 
+impl<T: Data> Probe<T> {
+    /// The size that the type gives for itself.
+    pub fn nominal_layout(self) -> NominalLayout {
+        T::nominal_layout()
+    }
+}
+
 /// The answers for a type that lacks the trait.
 pub trait Unsupported<T>: Sized {
     /// Grants nothing.
@@ -45,6 +53,11 @@ pub trait Unsupported<T>: Sized {
     /// There is none.
     fn default_value(self) -> Option<T> {
         None
+    }
+
+    /// A guess that is the same on every platform.
+    fn nominal_layout(self) -> NominalLayout {
+        NominalLayout::opaque::<T>()
     }
 }
 

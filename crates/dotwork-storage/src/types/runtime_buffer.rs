@@ -20,6 +20,9 @@ use crate::{DataError, Decoder, Encoder, Error, Shape};
 /// How many elements are read at a time, so that a false length cannot reserve much memory.
 const DECODE_STEP: usize = 256;
 
+/// The size of a [`RuntimeBuffer`] on a 64-bit target. Chunks are cut by it on every target.
+const NOMINAL_SIZE: u64 = 48;
+
 /// One entity's list, for a type defined with
 /// [`RuntimeComponent::buffer`](crate::RuntimeComponent::buffer). The elements are on the heap,
 /// aligned as their layout asks.
@@ -131,7 +134,7 @@ impl TypeInfo {
         let tracked = self.tracked;
         let origin = Origin::RuntimeBuffer(Element(Arc::new(self)));
         let base = Self::new(name, origin, Layout::new::<RuntimeBuffer>());
-        Ok(Self { enableable, tracked, cleanup, shape, ops, ..base })
+        Ok(Self { enableable, tracked, cleanup, shape, ops, nominal_size: NOMINAL_SIZE, ..base })
     }
 
     /// The layout of one element, if this is a buffer defined at run time. Its values are then

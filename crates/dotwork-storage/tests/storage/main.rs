@@ -13,6 +13,7 @@ mod ledger;
 mod loaded;
 mod migration;
 mod model;
+mod nominal;
 mod panics;
 mod random;
 mod runtime_buffers;

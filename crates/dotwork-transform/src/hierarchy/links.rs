@@ -10,7 +10,7 @@ use std::{fmt, iter, mem};
 
 use dotwork_ecs::observer::Route;
 use dotwork_ecs::{Component, ComponentType, Data, Entity};
-use dotwork_storage::{DataError, Decoder, Descriptor, Encoder, Shape, role};
+use dotwork_storage::{DataError, Decoder, Descriptor, Encoder, NominalLayout, Shape, role};
 
 use crate::loading::hierarchy_rules;
 
@@ -172,6 +172,10 @@ impl Data for Children {
 
     fn shape() -> Shape {
         Vec::<Entity>::shape()
+    }
+
+    fn nominal_layout() -> NominalLayout {
+        NominalLayout::of_struct(&[Vec::<Entity>::nominal_layout(), NominalLayout::POINTER])
     }
 
     fn encode(&self, output: &mut Encoder) {
