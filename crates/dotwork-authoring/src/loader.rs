@@ -136,6 +136,12 @@ impl Loader {
         self.formats.contains_key(&file.extension())
     }
 
+    /// Whether a format is registered that gets an `A` from files with the extension of `file`.
+    pub fn can_load_asset<A: Any>(&self, file: &FilePath) -> bool {
+        let formats = self.assets.get(&TypeId::of::<A>());
+        formats.is_some_and(|formats| formats.contains_key(&file.extension()))
+    }
+
     /// A context for loading, which records the files it reads.
     pub fn context(&self) -> LoadContext {
         LoadContext::new(self.clone())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use dotwork_authoring::{
     AssetRef, Authoring, ComponentRef, ErrorKind, FilePath, LoadContext, ObjectRef, PrefabRef,
+    Warnings,
 };
 use dotwork_ecs::{
     Blob, Buffer, BufferElement, Bundle, Component, Data, Enableable, Entity, SharedComponent,
@@ -199,6 +200,13 @@ impl<'a> Baker<'a> {
     /// Reports something doubtful without failing the bake.
     pub fn warn(&mut self, message: impl Into<String>) {
         self.run.warnings.push(message.into());
+    }
+
+    /// Passes on the warnings and losses of an asset that it uses, each with its own place.
+    pub fn merge_warnings(&mut self, warnings: &Warnings) {
+        if !warnings.is_empty() {
+            self.run.placed_warnings.get_or_insert_default().merge(warnings);
+        }
     }
 }
 

@@ -37,6 +37,8 @@ pub(crate) struct Run {
     pub(crate) requests: Vec<(ObjectId, TransformUsage)>,
     pub(crate) prefabs: Vec<FilePath>,
     pub(crate) warnings: Vec<String>,
+    /// Warnings that have places of their own, as those of an asset do.
+    pub(crate) placed_warnings: Option<Box<Warnings>>,
     reads: Vec<Change>,
     files: Vec<FilePath>,
 }
@@ -161,7 +163,17 @@ impl Unit {
             return Ok(None);
         };
         let (outputs, additional, requests, prefabs, warnings, reads, files) = Default::default();
-        let mut run = Run { id, outputs, additional, requests, prefabs, warnings, reads, files };
+        let mut run = Run {
+            id,
+            outputs,
+            additional,
+            requests,
+            prefabs,
+            warnings,
+            placed_warnings: None,
+            reads,
+            files,
+        };
         let reads = RefCell::default();
         shop.take_files_read();
         let mut baker = Baker {
@@ -177,6 +189,7 @@ impl Unit {
         (run.reads, run.files) = (reads.into_inner(), shop.take_files_read());
         shop.bakers_run += 1;
         run.warnings.iter().for_each(|it| shop.warnings.add(it, component.location().clone()));
+        run.placed_warnings.iter().for_each(|it| shop.warnings.merge(it));
         result.map(|()| Some(run)).map_err(|error| {
             error
                 .while_baking(id.component.type_name, &scene.objects()[index])
@@ -240,6 +253,7 @@ impl Unit {
             {
                 warnings.add(message, component.location().clone());
             }
+            run.placed_warnings.iter().for_each(|it| warnings.merge(it));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The trait that scripts implement.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::fmt;
 
 use dotwork_authoring::Fields;
@@ -72,7 +72,7 @@ pub trait Behaviour: Fields + Send {
     /// an active object it follows [`awake`](Self::awake).
     fn on_validate(&mut self, cx: &mut Context<'_, Self>) {}
 
-    /// Called when its object begins to touch another. Like the seven below, it is also called on a
+    /// Called when its object begins to touch another. Like the eight below, it is also called on a
     /// disabled behaviour.
     fn on_collision_enter(&mut self, cx: &mut Context<'_, Self>, collision: &Collision) {}
 
@@ -96,6 +96,10 @@ pub trait Behaviour: Fields + Send {
 
     /// Called in the fixed step after its object's character controller has run into something.
     fn on_controller_collider_hit(&mut self, cx: &mut Context<'_, Self>, hit: &Collision) {}
+
+    /// Called with each message that is [sent](GameObject::send_message) to its object, such as an
+    /// animation's event. Use `downcast_ref` to pick out the types that matter to it.
+    fn on_message(&mut self, cx: &mut Context<'_, Self>, message: &dyn Any) {}
 }
 
 /// An entry of [`Behaviour::REQUIRES`]. Unity's `[RequireComponent]`.

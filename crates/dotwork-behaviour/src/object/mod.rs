@@ -6,9 +6,11 @@
 //! | `components` | Behaviours and ECS components |
 //! | `place` | The hierarchy and the transform |
 //! | `copy` | Instantiating |
+//! | `message` | Telling all its behaviours of something |
 
 mod components;
 mod copy;
+mod message;
 mod place;
 
 use std::fmt;

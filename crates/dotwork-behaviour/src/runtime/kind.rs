@@ -30,6 +30,7 @@ pub(crate) enum Notice<'a> {
     Destroy,
     Validate,
     Contact(&'a Contact),
+    Message(&'a dyn Any),
 }
 
 #[derive(Clone, Copy)]
@@ -91,6 +92,7 @@ fn notify<B: Behaviour>(this: &mut B, cx: &mut Context<'_, B>, notice: Notice<'_
         Notice::Disable => this.on_disable(cx),
         Notice::Destroy => this.on_destroy(cx),
         Notice::Validate => this.on_validate(cx),
+        Notice::Message(message) => this.on_message(cx, message),
         Notice::Contact(Contact::CollisionEnter(hit)) => this.on_collision_enter(cx, hit),
         Notice::Contact(Contact::CollisionStay(hit)) => this.on_collision_stay(cx, hit),
         Notice::Contact(Contact::CollisionExit(hit)) => this.on_collision_exit(cx, hit),
