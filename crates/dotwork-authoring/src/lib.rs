@@ -58,4 +58,4 @@ pub use scene::{Component, Object, Scene};
 pub use source::{
     Located, Override, Policy, SceneMode, Source, SourceComponent, SourceObject, Subscene,
 };
-pub use value::{Data, Entry, Value};
+pub use value::{BlobValue, Data, Entry, Value};

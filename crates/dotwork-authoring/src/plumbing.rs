@@ -1,5 +1,6 @@
 //! What the derives expand to. Not for direct use.
 
+pub use dotwork_storage::{DataError, Decoder, Encoder};
 #[cfg(feature = "discover")]
 pub use inventory;
 

@@ -5,9 +5,13 @@
 
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use dotwork_storage::{AnyBlob, Shape};
 
 use crate::name::{names_match, quote};
-use crate::{AssetRef, Error, ErrorKind, MAX_VALUE_DEPTH, ObjectId, ObjectRef, Position};
+use crate::{AssetRef, Error, ErrorKind, FilePath, MAX_VALUE_DEPTH, ObjectId, ObjectRef, Position};
 
 /// A value and the place it was written.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +52,49 @@ pub enum Data {
     /// A resolved reference to a component: its object, its type's name, and its index among the
     /// object's components of that type.
     Component(ObjectRef, &'static str, u32),
+    /// The value of a `Blob` field.
+    Blob(BlobValue),
+}
+
+/// A blob with the shape of its content, so that it can be read after its type has changed.
+///
+/// ```
+/// use dotwork_authoring::{Data, Field};
+/// use dotwork_storage::Blob;
+///
+/// let heights = Blob::new(vec![1.5_f32, 2.0]);
+/// let Data::Blob(value) = heights.to_value().data else { panic!("a blob gives a blob") };
+/// assert_eq!(value.content().id(), heights.id());
+/// assert_eq!(value.shape().to_string(), "[f32]");
+/// ```
+#[derive(Clone, Debug)]
+pub struct BlobValue {
+    /// A blob never changes, so no panic can leave one half written.
+    content: Arc<AssertUnwindSafe<AnyBlob>>,
+    shape: Arc<Shape>,
+}
+
+impl BlobValue {
+    /// A blob whose content has this shape.
+    pub fn new(content: AnyBlob, shape: Arc<Shape>) -> Self {
+        Self { content: Arc::new(AssertUnwindSafe(content)), shape }
+    }
+
+    /// The blob.
+    pub fn content(&self) -> &AnyBlob {
+        &self.content
+    }
+
+    /// The shape of its content.
+    pub fn shape(&self) -> &Arc<Shape> {
+        &self.shape
+    }
+}
+
+impl PartialEq for BlobValue {
+    fn eq(&self, other: &Self) -> bool {
+        self.content() == other.content() && self.shape == other.shape
+    }
 }
 
 /// A named value in a table.
@@ -151,6 +198,17 @@ impl Value {
         });
     }
 
+    /// Replaces the file of each prefab or asset in the tree that is not empty.
+    pub fn map_files(&mut self, mut map: impl FnMut(&FilePath) -> FilePath) {
+        self.for_each_leaf_mut(&mut |leaf| {
+            if let Data::File(asset) = leaf
+                && let Some(file) = asset.file()
+            {
+                *asset = AssetRef::new(map(file)).with_part(asset.part().unwrap_or_default());
+            }
+        });
+    }
+
     pub(crate) fn for_each_leaf_mut(&mut self, visit: &mut impl FnMut(&mut Data)) {
         match &mut self.data {
             Data::List(items) => items.iter_mut().for_each(|item| item.for_each_leaf_mut(visit)),
@@ -214,6 +272,7 @@ impl Value {
             Data::Table(_) => "a table".to_owned(),
             Data::File(asset) => format!("the file `{asset}`"),
             Data::Object(_) | Data::Component(..) => "a reference to an object".to_owned(),
+            Data::Blob(_) => "a blob".to_owned(),
         }
     }
 }
@@ -253,6 +312,7 @@ impl PartialEq for Data {
             (Self::File(a), Self::File(b)) => a == b,
             (Self::Object(a), Self::Object(b)) => a == b,
             (Self::Component(a, x, i), Self::Component(b, y, j)) => (a, x, i) == (b, y, j),
+            (Self::Blob(a), Self::Blob(b)) => a == b,
             _ => false,
         }
     }
@@ -278,6 +338,7 @@ impl Hash for Value {
             Data::File(asset) => asset.hash(state),
             Data::Object(object) => object.hash(state),
             Data::Component(object, type_name, index) => (object, type_name, index).hash(state),
+            Data::Blob(blob) => blob.content().id().hash(state),
         }
     }
 }

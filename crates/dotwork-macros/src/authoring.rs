@@ -17,6 +17,8 @@ struct Methods {
     read: TokenStream,
     write: TokenStream,
     skipped: TokenStream,
+    write_packed: TokenStream,
+    read_packed: TokenStream,
 }
 
 fn api_path(input: &DeriveInput) -> syn::Result<TokenStream> {
@@ -70,7 +72,7 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
             }
             let infos = body.infos();
             if body.is_wrapper {
-                struct_methods(&body, &quote!(const { #infos }))
+                struct_methods(&body, &quote!(const { #infos }), &options)
             } else {
                 let name = options.name.as_ref().map_or(ident.unraw().to_string(), |n| n.value());
                 let former_names = &options.former_names;
@@ -82,7 +84,7 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
                         const FIELDS: &'static [#api::FieldInfo] = #infos;
                     }
                 });
-                struct_methods(&body, &quote!(<Self as #api::Fields>::FIELDS))
+                struct_methods(&body, &quote!(<Self as #api::Fields>::FIELDS), &options)
             }
         }
         Data::Enum(data) if !data.variants.is_empty() => enum_methods(data, &api)?,
@@ -94,7 +96,7 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
     if options.uses_default {
         methods.initial = quote!(<Self as ::core::default::Default>::default());
     }
-    let Methods { kind, initial, read, write, skipped } = methods;
+    let Methods { kind, initial, read, write, skipped, write_packed, read_packed } = methods;
     Ok(quote! {
         #fields_impl
         #[automatically_derived]
@@ -109,14 +111,28 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
             ) -> ::core::result::Result<(), #api::Error> { #read }
             fn to_value(&self) -> #api::Value { #write }
             fn skipped_field(&self) -> ::core::option::Option<&'static str> { #skipped }
+            #[inline]
+            fn write_packed(&self, __output: &mut #api::Encoder) { #write_packed }
+            #[inline]
+            fn read_packed(
+                __input: &mut #api::Decoder<'_>,
+            ) -> ::core::result::Result<Self, #api::DataError> {
+                ::core::result::Result::Ok(#read_packed)
+            }
         }
     })
 }
 
-fn struct_methods(body: &Body<'_>, infos: &TokenStream) -> Methods {
+fn struct_methods(body: &Body<'_>, infos: &TokenStream, options: &TypeOptions) -> Methods {
     let (initial, pattern) = (body.initial(), body.pattern());
     let (read, write, skipped) = (body.read(infos), body.write(), body.skipped());
+    let (write_packed, read_packed) = (body.write_packed(), body.read_packed());
     Methods {
+        write_packed: quote!(let Self #pattern = self; #write_packed),
+        read_packed: match options.uses_default {
+            true => body.read_packed_over_default(),
+            false => quote!(Self #read_packed),
+        },
         kind: body.kind(infos),
         initial: quote!(Self #initial),
         read: quote!(let Self #pattern = self; #read),
@@ -128,6 +144,7 @@ fn struct_methods(body: &Body<'_>, infos: &TokenStream) -> Methods {
 fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
     let (mut infos, mut reads, mut writes) = (Vec::new(), Vec::new(), Vec::new());
     let (mut names, mut skips): (Vec<String>, Vec<TokenStream>) = (Vec::new(), Vec::new());
+    let (mut packs, mut unpacks): (Vec<TokenStream>, Vec<TokenStream>) = (Vec::new(), Vec::new());
     let mut default = TokenStream::new();
     // Discriminants count up from the last one given, as the compiler's do.
     let (mut base, mut base_index) = (quote!(0), 0);
@@ -168,6 +185,9 @@ fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
         }));
         let (write, skipped) = (body.write(), body.skipped());
         skips.push(quote!(Self::#ident #pattern => #skipped));
+        let (tag, pack, unpack) = (index as u32, body.write_packed(), body.read_packed());
+        packs.push(quote!(Self::#ident #pattern => { __output.write(&#tag); #pack }));
+        unpacks.push(quote!(#tag => Self::#ident #unpack));
         writes.push(if body.is_empty() {
             quote!(Self::#ident { .. } => ::core::convert::From::from(#name))
         } else {
@@ -187,5 +207,10 @@ fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
         },
         write: quote!(match self { #(#writes),* }),
         skipped: quote!(match self { #(#skips),* }),
+        write_packed: quote!(match self { #(#packs),* }),
+        read_packed: quote!(match __input.read::<::core::primitive::u32>()? {
+            #(#unpacks,)*
+            _ => return ::core::result::Result::Err(#api::DataError::new("there is no such variant")),
+        }),
     })
 }

@@ -81,18 +81,49 @@ impl<'a> Body<'a> {
 
     /// `{ a: default, .. }`, to follow the name of the struct or variant.
     pub(crate) fn initial(&self) -> TokenStream {
-        let fields = self.fields.iter().map(|field| {
-            let (member, ty) = (&field.member, field.ty);
-            let value = match &field.options.default {
-                Some(default) => default_value(default, ty),
-                None if field.options.skip => {
-                    quote_spanned!(ty.span()=> <#ty as ::core::default::Default>::default())
-                }
-                None => self.call(ty, quote!(initial())),
-            };
-            quote!(#member: #value)
+        let members = self.fields.iter().map(|field| &field.member);
+        let values = self.fields.iter().map(|field| self.initial_of(field));
+        quote!({ #(#members: #values),* })
+    }
+
+    fn initial_of(&self, BodyField { ty, options, .. }: &BodyField<'_>) -> TokenStream {
+        match &options.default {
+            Some(default) => default_value(default, ty),
+            None if options.skip => {
+                quote_spanned!(ty.span()=> <#ty as ::core::default::Default>::default())
+            }
+            None => self.call(ty, quote!(initial())),
+        }
+    }
+
+    /// Packs the fields into `__output`.
+    pub(crate) fn write_packed(&self) -> TokenStream {
+        let writes = self.serialized().map(|BodyField { ty, binding, .. }| {
+            self.call(ty, quote!(write_packed(#binding, __output)))
         });
-        quote!({ #(#fields),* })
+        quote!({ #(#writes;)* })
+    }
+
+    /// As [`initial`](Self::initial), with the serialized fields read from `__input`.
+    pub(crate) fn read_packed(&self) -> TokenStream {
+        let members = self.fields.iter().map(|field| &field.member);
+        let values = self.fields.iter().map(|field| match field.options.skip {
+            true => self.initial_of(field),
+            false => self.call(field.ty, quote!(read_packed(__input)?)),
+        });
+        quote!({ #(#members: #values),* })
+    }
+
+    /// A struct whose skipped fields come from its `Default`, and the others from `__input`.
+    pub(crate) fn read_packed_over_default(&self) -> TokenStream {
+        let members = self.serialized().map(|field| &field.member);
+        let values = self.serialized().map(|it| self.call(it.ty, quote!(read_packed(__input)?)));
+        quote!({
+            #[allow(unused_mut)]
+            let mut __made = <Self as ::core::default::Default>::default();
+            #(__made.#members = #values;)*
+            __made
+        })
     }
 
     /// `{ a: binding, .. }`, which [`read`](Self::read) and [`write`](Self::write) need in scope.

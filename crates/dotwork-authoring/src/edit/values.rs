@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::Editor;
 use crate::change::compare;
+use crate::field::recover_scene_references;
 use crate::field::{Targets, field_index};
 use crate::name::quote;
 use crate::scene::missing_component;
@@ -51,6 +52,7 @@ impl Editor<'_> {
             &mut Reader::new(id.type_name, &self.scene.file, Policy::Strict, &mut targets),
         )?;
         (component.values, component.instance) = draft.finish();
+        recover_scene_references(&mut component.values, |id| self.scene.index_of(id).is_some());
 
         let name = path.split('.').next().unwrap_or_default();
         let field = field_index(name, component.component_type.fields(), Policy::Strict);

@@ -5,6 +5,7 @@ use std::mem;
 
 use super::unfold::{Slot, Tree};
 use crate::field::Targets;
+use crate::field::recover_scene_references;
 use crate::scene::{Inherited, missing_component};
 use crate::{
     Component, ComponentId, Data, Error, ErrorKind, FilePath, LoadContext, Location, Object,
@@ -113,7 +114,8 @@ fn add_component(
         }
     }
     let index = object.components.iter().filter(|it| it.id.type_name == type_name).count() as u32;
-    let (values, instance) = draft.finish();
+    let (mut values, instance) = draft.finish();
+    recover_scene_references(&mut values, |id| tree.by_id.contains_key(&id));
     object.components.push(Component {
         id: ComponentId { object: object.id, type_name, index },
         component_type: *slot.component_type,

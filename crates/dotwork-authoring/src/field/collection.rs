@@ -3,7 +3,10 @@
 //! A list replaces the whole of the old one. A table whose keys are indices changes only those
 //! elements, which is how an override or an edit reaches into a list.
 
+use dotwork_storage::{DataError, Decoder, Encoder};
+
 use super::Numeric;
+use super::packed::{read_elements, write_elements};
 use super::reader::Step;
 use crate::{Data, Error, Field, FieldKind, FieldType, Reader, Value};
 
@@ -89,6 +92,14 @@ impl<T: Field> Field for Vec<T> {
     fn skipped_field(&self) -> Option<&'static str> {
         self.iter().find_map(T::skipped_field)
     }
+
+    fn write_packed(&self, output: &mut Encoder) {
+        write_elements(self.iter(), output);
+    }
+
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        read_elements(input)
+    }
 }
 
 impl<T: Numeric, const N: usize> Numeric for [T; N] {}
@@ -115,6 +126,18 @@ impl<T: Field, const N: usize> Field for [T; N] {
 
     fn skipped_field(&self) -> Option<&'static str> {
         self.iter().find_map(T::skipped_field)
+    }
+
+    fn write_packed(&self, output: &mut Encoder) {
+        self.iter().for_each(|element| element.write_packed(output));
+    }
+
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        let mut elements = Self::initial();
+        for element in &mut elements {
+            *element = T::read_packed(input)?;
+        }
+        Ok(elements)
     }
 }
 
@@ -148,5 +171,14 @@ impl<T: Field> Field for Option<T> {
 
     fn skipped_field(&self) -> Option<&'static str> {
         self.iter().find_map(T::skipped_field)
+    }
+
+    fn write_packed(&self, output: &mut Encoder) {
+        output.write(&self.is_some());
+        self.iter().for_each(|inner| inner.write_packed(output));
+    }
+
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        input.read::<bool>()?.then(|| T::read_packed(input)).transpose()
     }
 }

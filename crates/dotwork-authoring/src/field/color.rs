@@ -1,5 +1,7 @@
 //! Colours. Unity's `Color`.
 
+use dotwork_storage::{DataError, Decoder, Encoder};
+
 use super::vector::component_names;
 use crate::{Error, Field, FieldInfo, FieldKind, Reader, Value, names_match};
 
@@ -166,5 +168,15 @@ impl Field for Color {
 
     fn to_value(&self) -> Value {
         (*self).into()
+    }
+
+    #[inline]
+    fn write_packed(&self, output: &mut Encoder) {
+        output.write(&self.to_array());
+    }
+
+    #[inline]
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        input.read::<[f32; 4]>().map(Self::from)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Keys are always sorted by time.
 
+use dotwork_storage::{DataError, Decoder, Encoder};
 use glam::Vec2;
 
 use crate::{Error, Field, FieldKind, Fields, Reader, Value};
@@ -175,6 +176,14 @@ impl Field for Keys {
     fn to_value(&self) -> Value {
         self.0.to_value()
     }
+
+    fn write_packed(&self, output: &mut Encoder) {
+        self.0.write_packed(output);
+    }
+
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        Field::read_packed(input).map(Self)
+    }
 }
 
 /// What Unity writes in a curve for its editor's use, and the weights, which only count when
@@ -217,5 +226,13 @@ impl Field for Curve {
 
     fn to_value(&self) -> Value {
         self.0.to_value()
+    }
+
+    fn write_packed(&self, output: &mut Encoder) {
+        self.0.write_packed(output);
+    }
+
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        Field::read_packed(input).map(Self)
     }
 }

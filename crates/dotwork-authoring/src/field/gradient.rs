@@ -2,6 +2,8 @@
 //!
 //! Keys are always sorted by time.
 
+use dotwork_storage::{DataError, Decoder, Encoder};
+
 use super::curve::segment;
 use crate::{Color, Error, Field, FieldKind, Fields, Reader, Value};
 
@@ -152,5 +154,13 @@ impl Field for Gradient {
 
     fn to_value(&self) -> Value {
         self.0.to_value()
+    }
+
+    fn write_packed(&self, output: &mut Encoder) {
+        self.0.write_packed(output);
+    }
+
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        Field::read_packed(input).map(Self)
     }
 }

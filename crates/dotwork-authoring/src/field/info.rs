@@ -51,6 +51,8 @@ pub enum FieldKind {
     Prefab,
     /// A reference to a file or a part of one.
     Asset,
+    /// Shared, immutable data, which cannot be edited.
+    Blob,
 }
 
 /// A field's type, without the type. Its parts are found on demand, so types may be recursive.

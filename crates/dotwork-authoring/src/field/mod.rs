@@ -3,11 +3,15 @@
 //! The counterpart of Unity's script serialization. For every field type, reading what
 //! [`Field::to_value`] wrote gives the same value back, whatever it is read over.
 
+mod blob;
 mod collection;
 mod color;
 mod curve;
+mod entity;
 mod gradient;
 mod info;
+mod map;
+mod packed;
 mod reader;
 mod reference;
 mod scalar;
@@ -15,10 +19,13 @@ mod vector;
 
 pub use color::Color;
 pub use curve::{Curve, Keyframe, WrapMode};
+pub(crate) use entity::recover_scene_references;
 pub use gradient::{AlphaKey, ColorKey, Gradient, GradientMode};
 pub use info::{FieldInfo, FieldKind, FieldType, NumberRange, Numeric, VariantInfo};
 pub use reader::Reader;
 pub(crate) use reader::{FilesOnly, Targets, Unchecked, field_index};
+
+use dotwork_storage::{DataError, Decoder, Encoder};
 
 use crate::{Data, Error, FilePath, Policy, SourceComponent, Value};
 
@@ -56,6 +63,21 @@ pub trait Field: Sized + 'static {
         let mut made = Self::initial();
         Reader::copying(|reader| made.read(value, reader))?;
         Ok(made)
+    }
+
+    /// Appends all that [`to_value`](Self::to_value) holds, in a form that only this program can
+    /// read. Snapshots and checksums use it.
+    ///
+    /// The derive writes the fields one after another. An impl that is written by hand may leave
+    /// out this and the next, which then go through a [`Value`] and are many times slower.
+    fn write_packed(&self, output: &mut Encoder) {
+        packed::write_value(&self.to_value(), output);
+    }
+
+    /// Makes one from what [`write_packed`](Self::write_packed) wrote.
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        let value = packed::read_value(input)?;
+        Self::from_value(&value).map_err(|error| DataError::new(error.to_string()))
     }
 }
 

@@ -1,9 +1,11 @@
 //! References as fields. An empty one is written as empty text.
 
+use dotwork_storage::{DataError, Decoder, Encoder};
+
 use crate::name::names_match;
 use crate::{
-    AssetRef, ComponentRef, Data, Error, ErrorKind, Field, FieldKind, Fields, ObjectRef, PrefabRef,
-    Reader, Value,
+    AssetRef, ComponentRef, Data, Error, ErrorKind, Field, FieldKind, Fields, FilePath, ObjectId,
+    ObjectRef, PrefabRef, Reader, Value,
 };
 
 impl Reader<'_> {
@@ -62,6 +64,24 @@ impl Field for ObjectRef {
     fn to_value(&self) -> Value {
         (*self).into()
     }
+
+    #[inline]
+    fn write_packed(&self, output: &mut Encoder) {
+        match *self {
+            Self::None => output.write(&0u8),
+            Self::Live(bits) => output.write(&(1u8, bits)),
+            Self::Scene(id) => output.write(&(2u8, id.to_bits())),
+        }
+    }
+
+    #[inline]
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        Ok(match input.read::<u8>()? {
+            0 => Self::None,
+            1 => Self::Live(input.read()?),
+            _ => Self::Scene(ObjectId::from_bits(input.read()?)),
+        })
+    }
 }
 
 impl<T: Fields> Field for ComponentRef<T> {
@@ -85,6 +105,15 @@ impl<T: Fields> Field for ComponentRef<T> {
 
     fn to_value(&self) -> Value {
         Data::Component(self.object(), T::NAME, self.index()).into()
+    }
+
+    fn write_packed(&self, output: &mut Encoder) {
+        self.object().write_packed(output);
+        output.write(&self.index());
+    }
+
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        Ok(Self::new(ObjectRef::read_packed(input)?, input.read()?))
     }
 }
 
@@ -119,6 +148,16 @@ impl Field for AssetRef {
     fn to_value(&self) -> Value {
         self.clone().into()
     }
+
+    fn write_packed(&self, output: &mut Encoder) {
+        write_path(self.file(), output);
+        output.write_str(self.part().unwrap_or_default());
+    }
+
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        let whole = read_path(input)?.map(Self::new).unwrap_or_default();
+        Ok(whole.with_part(input.read_str()?))
+    }
 }
 
 impl Field for PrefabRef {
@@ -143,4 +182,21 @@ impl Field for PrefabRef {
     fn to_value(&self) -> Value {
         self.file().map(AssetRef::new).unwrap_or_default().into()
     }
+
+    fn write_packed(&self, output: &mut Encoder) {
+        write_path(self.file(), output);
+    }
+
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        Ok(read_path(input)?.map(Self::new).unwrap_or_default())
+    }
+}
+
+fn write_path(file: Option<&FilePath>, output: &mut Encoder) {
+    output.write(&file.is_some());
+    file.into_iter().for_each(|file| output.write_str(file.as_str()));
+}
+
+fn read_path(input: &mut Decoder<'_>) -> Result<Option<FilePath>, DataError> {
+    input.read::<bool>()?.then(|| input.read_str().map(FilePath::new)).transpose()
 }

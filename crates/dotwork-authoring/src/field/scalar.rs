@@ -1,6 +1,9 @@
 //! Booleans, numbers and text as fields, with the conversions that the lenient policy allows.
 
+use dotwork_storage::{DataError, Decoder, Encoder};
+
 use super::Numeric;
+use super::packed::packed_as_data;
 use crate::{Data, Error, Field, FieldKind, NumberRange, Reader, Value};
 
 impl Reader<'_> {
@@ -55,6 +58,31 @@ impl Field for bool {
     fn to_value(&self) -> Value {
         (*self).into()
     }
+
+    packed_as_data!();
+}
+
+/// No data, as a timer that needs no value has. It is written as an empty table.
+impl Field for () {
+    fn kind() -> FieldKind {
+        FieldKind::Struct(&[])
+    }
+
+    fn initial() -> Self {}
+
+    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+        reader.fields(value, &[], &mut |_, _, _| Ok(()))
+    }
+
+    fn to_value(&self) -> Value {
+        Data::Table(Vec::new()).into()
+    }
+
+    fn write_packed(&self, _: &mut Encoder) {}
+
+    fn read_packed(_: &mut Decoder<'_>) -> Result<Self, DataError> {
+        Ok(())
+    }
 }
 
 macro_rules! integers {
@@ -86,6 +114,8 @@ macro_rules! integers {
             fn to_value(&self) -> Value {
                 Data::Integer(*self as i128).into()
             }
+
+            packed_as_data!();
         }
     )*};
 }
@@ -117,6 +147,8 @@ macro_rules! floats {
             fn to_value(&self) -> Value {
                 (*self).into()
             }
+
+            packed_as_data!();
         }
     )*};
 }
@@ -147,4 +179,6 @@ impl Field for String {
     fn to_value(&self) -> Value {
         self.as_str().into()
     }
+
+    packed_as_data!();
 }

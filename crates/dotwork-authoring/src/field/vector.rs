@@ -3,6 +3,7 @@
 use glam::{IVec2, IVec3, Quat, UVec2, UVec3, Vec2, Vec3, Vec4};
 
 use super::Numeric;
+use super::packed::packed_as_data;
 use crate::{
     Error, Field, FieldInfo, FieldKind, Reader, Value, euler_from_rotation, pose,
     rotation_from_euler,
@@ -59,6 +60,8 @@ macro_rules! vectors {
             fn to_value(&self) -> Value {
                 (*self).into()
             }
+
+            packed_as_data!();
         }
     )*};
 }
@@ -100,4 +103,6 @@ impl Field for Quat {
     fn to_value(&self) -> Value {
         (*self).into()
     }
+
+    packed_as_data!();
 }

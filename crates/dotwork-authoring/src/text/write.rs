@@ -123,7 +123,8 @@ impl<'a> Writer<'a> {
 
     fn value(&self, value: &Value) -> Result<Toml, Error> {
         Ok(match &value.data {
-            Data::None => Toml::from_iter([(NONE_KEY, true)]),
+            // A blob has no text, and its field keeps its default when it reads this.
+            Data::None | Data::Blob(_) => Toml::from_iter([(NONE_KEY, true)]),
             Data::Bool(flag) => (*flag).into(),
             Data::Integer(number) => {
                 i64::try_from(*number).map_or(number.to_string().into(), Toml::from)

@@ -1,0 +1,130 @@
+//! Packed copies: a field's value as a few bytes, with no names in them.
+//!
+//! A snapshot copies thousands of behaviours in a frame, and building a [`Value`] tree for each
+//! would take most of that frame. Only the program that wrote a packed copy can read it, so files
+//! never hold one. The bytes are the same on every platform, which lets a checksum cover them.
+
+use std::sync::Arc;
+
+use dotwork_storage::{DataError, Decoder, Encoder, Shape};
+
+use crate::{AssetRef, BlobValue, Data, Entry, Field, ObjectRef, Value};
+
+/// Implements the two packing methods of [`Field`] with the type's own encoding.
+macro_rules! packed_as_data {
+    () => {
+        #[inline]
+        fn write_packed(&self, output: &mut dotwork_storage::Encoder) {
+            output.write(self);
+        }
+
+        #[inline]
+        fn read_packed(
+            input: &mut dotwork_storage::Decoder<'_>,
+        ) -> Result<Self, dotwork_storage::DataError> {
+            input.read()
+        }
+    };
+}
+pub(super) use packed_as_data;
+
+/// Packs the elements of a collection after their count.
+pub(super) fn write_elements<'a, T: Field>(
+    elements: impl ExactSizeIterator<Item = &'a T>,
+    output: &mut Encoder,
+) {
+    output.write_len(elements.len());
+    elements.for_each(|element| element.write_packed(output));
+}
+
+/// Reads what [`write_elements`] wrote.
+pub(super) fn read_elements<T: Field>(input: &mut Decoder<'_>) -> Result<Vec<T>, DataError> {
+    // `read_len` would refuse elements that take no bytes, as a struct with no fields does.
+    let count = input.read::<u32>()? as usize;
+    let mut elements = Vec::with_capacity(count.min(input.remaining().len()));
+    for _ in 0..count {
+        elements.push(T::read_packed(input)?);
+    }
+    Ok(elements)
+}
+
+/// Packs any value. It is the slow way, for types whose `Field` impl is written by hand.
+pub(super) fn write_value(value: &Value, output: &mut Encoder) {
+    match &value.data {
+        Data::None => output.write(&0u8),
+        Data::Bool(flag) => output.write(&(1u8, *flag)),
+        Data::Integer(number) => output.write(&(2u8, number.cast_unsigned())),
+        Data::Float32(number) => output.write(&(3u8, *number)),
+        Data::Float(number) => output.write(&(4u8, *number)),
+        Data::Text(text) => {
+            output.write(&5u8);
+            output.write_str(text);
+        }
+        Data::List(items) => {
+            output.write(&6u8);
+            output.write_len(items.len());
+            items.iter().for_each(|item| write_value(item, output));
+        }
+        Data::Table(entries) => {
+            output.write(&7u8);
+            output.write_len(entries.len());
+            for entry in entries {
+                output.write_str(&entry.key);
+                write_value(&entry.value, output);
+            }
+        }
+        Data::File(asset) => {
+            output.write(&8u8);
+            asset.write_packed(output);
+        }
+        Data::Object(object) => {
+            output.write(&9u8);
+            object.write_packed(output);
+        }
+        Data::Component(object, _, index) => {
+            output.write(&(10u8, *index));
+            object.write_packed(output);
+        }
+        Data::Blob(blob) => {
+            output.write(&11u8);
+            output.write_blob(blob.content());
+            blob.shape()
+                .write_to(output)
+                .expect("a blob's type nests no deeper than a save allows");
+        }
+    }
+}
+
+/// Reads what [`write_value`] wrote.
+pub(super) fn read_value(input: &mut Decoder<'_>) -> Result<Value, DataError> {
+    let data = match input.read::<u8>()? {
+        0 => Data::None,
+        1 => Data::Bool(input.read()?),
+        2 => Data::Integer(input.read::<u128>()?.cast_signed()),
+        3 => Data::Float32(input.read()?),
+        4 => Data::Float(input.read()?),
+        5 => Data::Text(input.read()?),
+        6 => {
+            let items = (0..input.read_len()?).map(|_| read_value(input));
+            Data::List(items.collect::<Result<_, _>>()?)
+        }
+        7 => {
+            let entries = (0..input.read_len()?)
+                .map(|_| Ok(Entry::new(input.read::<String>()?, read_value(input)?)));
+            Data::Table(entries.collect::<Result<_, DataError>>()?)
+        }
+        8 => Data::File(AssetRef::read_packed(input)?),
+        9 => Data::Object(ObjectRef::read_packed(input)?),
+        10 => {
+            // The field that reads it knows the name of the type.
+            let index = input.read()?;
+            Data::Component(ObjectRef::read_packed(input)?, "", index)
+        }
+        11 => {
+            let content = input.read_blob()?.clone();
+            Data::Blob(BlobValue::new(content, Arc::new(Shape::read_from(input)?)))
+        }
+        other => return Err(DataError::new(format!("no value is packed as {other}"))),
+    };
+    Ok(data.into())
+}
