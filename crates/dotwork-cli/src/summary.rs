@@ -29,6 +29,8 @@ impl Timings {
 pub(crate) struct Summary {
     frames: usize,
     hash: String,
+    /// `None` if the world cannot be captured, as while a coroutine runs.
+    checksum: Option<String>,
     opening_ms: f64,
     median_ms: f64,
     max_ms: f64,
@@ -42,6 +44,7 @@ impl Summary {
         Self {
             frames: timings.frames.len(),
             hash: format!("{:016x}", world.hash()),
+            checksum: world.checksum().ok().map(|checksum| format!("{checksum:016x}")),
             opening_ms: milliseconds(&timings.opening),
             median_ms: timings.frames.get(timings.frames.len() / 2).map_or(0.0, milliseconds),
             max_ms: timings.frames.last().map_or(0.0, milliseconds),
@@ -64,6 +67,9 @@ impl Summary {
             ))?;
         }
         console.line(format_args!("  {:<16}{}", "hash", self.hash))?;
+        if let Some(checksum) = &self.checksum {
+            console.line(format_args!("  {:<16}{checksum}", "checksum"))?;
+        }
         self.report
             .iter()
             .try_for_each(|(name, value)| console.line(format_args!("  {name:<15} {value}")))
@@ -78,6 +84,7 @@ impl Summary {
             "frames": self.frames,
             "entities": world.entity_count(),
             "hash": self.hash,
+            "checksum": self.checksum,
             "frame_ms": { "median": self.median_ms, "max": self.max_ms },
             "objects": objects(world)?,
             "report": self.report.iter().map(figure).collect::<Map<String, Value>>(),

@@ -31,6 +31,7 @@ mod random;
 mod resource;
 mod simd_choice;
 mod state;
+mod steps;
 mod system;
 mod thread_bound;
 mod time;
@@ -65,7 +66,8 @@ pub use query::{
 };
 pub use random::Random;
 pub use resource::{Res, ResMut};
-pub use state::{Restore, StateError, StatePart, WorldState};
+pub use state::{Capture, Restore, StateEntry, StateError, StatePart, StateSnapshot, WorldState};
+pub use steps::TracedStep;
 pub use system::{
     Condition, EntityReserver, Group, InTurn, IntoCondition, IntoLabel, IntoSystem, Label, Local,
     RemovalCursor, Removed, RunIf, System, SystemConfig, SystemFunction, SystemInfo, SystemOutput,

@@ -23,5 +23,5 @@ mod waiting;
 pub use buffer::{CommandBuffer, Commands};
 pub(crate) use jobs::JobCommands;
 pub use playback::SkippedCommand;
-pub(crate) use stored::{PART, prepare_restore};
+pub(crate) use stored::{PART, agreed_parts, prepare_restore};
 pub(crate) use waiting::{CommandQueue, Waiting};

@@ -62,6 +62,7 @@ impl World {
         self.synchronize();
         for waiting in &mut due {
             self.play_in_place(&waiting.origin, &mut waiting.buffer);
+            self.end_step(|| waiting.origin.clone());
         }
         self.core.waiting.get_mut().recycle_played(due);
         if let Some(start) = start {

@@ -1,12 +1,12 @@
 //! Waiting commands in a [`WorldState`]. One part lists the commands; each value is a part of its own,
 //! with its schema, and is migrated when the command is played.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use dotwork_macros::Data;
 use dotwork_storage::{
-    ComponentId, DataError, Encoded, Encoder, Entity, Error, Role, Shape, Store, TypeInfo,
+    ComponentId, DataError, Encoded, Encoder, Entity, Error, Field, Role, Shape, Store, TypeInfo,
     TypeRecord, Value, Values,
 };
 
@@ -241,4 +241,52 @@ fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<Waiting>, DataEr
         waiting.push(Waiting { point, origin, buffer });
     }
     Ok(waiting)
+}
+
+/// What peers must agree on about a waiting command, beside its values.
+#[derive(Data)]
+struct AgreedCommand {
+    point: Point,
+    verb: Verb,
+    target: Entity,
+    types: Vec<Arc<str>>,
+}
+
+/// The waiting commands as parts of a checksum: one for each origin, with a field for each command.
+pub(crate) fn agreed_parts(state: &WorldState) -> Result<Vec<StatePart>, StateError> {
+    let Some(list) = state.part(PART) else { return Ok(Vec::new()) };
+    let buffers: Vec<StoredBuffer> = list.read().map_err(|cause| StateError::new(PART, cause))?;
+    let parts: HashMap<&str, &StatePart> =
+        state.parts.iter().map(|part| (&*part.name, part)).collect();
+    let mut values = (0_usize..).map_while(|number| parts.get(&*format!("{PART}/{number}")));
+    let mut by_origin: BTreeMap<Arc<str>, (Vec<Field>, Encoder)> = BTreeMap::new();
+    for StoredBuffer { point, origin, commands } in buffers {
+        let (numbered, output) = by_origin.entry(origin).or_default();
+        for StoredCommand { verb, target, types, .. } in commands {
+            let names = types.iter().map(|of| of.name.clone()).collect();
+            output.write(&AgreedCommand { point, verb, target, types: names });
+            let mut fields = vec![Field::of::<AgreedCommand>("command")];
+            for (of, value) in types.iter().filter(|of| of.has_value).zip(&mut values) {
+                fields.push(Field::new(of.name.clone(), value.shape.clone()));
+                output.write_encoded(&value.data);
+            }
+            numbered.push(Field::new(numbered.len().to_string(), Shape::Struct(fields)));
+        }
+    }
+    let part = |(origin, (numbered, output)): (Arc<str>, (Vec<Field>, Encoder))| {
+        let (shape, mut data) = (Shape::Struct(numbered), output.finish());
+        shape.for_each_scalar(&mut data.bytes, &mut forget_buffer_id);
+        StatePart { name: format!("{PART}/{origin}").into(), shape, data }
+    };
+    Ok(by_origin.into_iter().map(part).collect())
+}
+
+/// A placeholder's generation is the id of its buffer. Presentation and the host use up such ids too,
+/// so they differ between peers.
+fn forget_buffer_id(shape: &Shape, bytes: &mut [u8]) {
+    if let (Shape::Entity, Some(bits)) = (shape, bytes.first_chunk_mut())
+        && Entity::from_bits(u64::from_le_bytes(*bits)).is_placeholder()
+    {
+        bits[4..].fill(u8::MAX);
+    }
 }

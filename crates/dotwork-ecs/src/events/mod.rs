@@ -18,6 +18,7 @@ use dotwork_storage::{Descriptor, TypeInfo, Values};
 pub use params::{EventReader, EventWriter, RecentEvents};
 pub use queue::EventBatch;
 pub(crate) use queue::{Queue, Sent};
+pub(crate) use saved::{PARTS, agreed_part};
 
 use crate::World;
 

@@ -51,5 +51,5 @@ pub use param::{Local, RawParam, SystemParam, ThisSystem};
 pub use removed::{RemovalCursor, Removed};
 pub use reserve::EntityReserver;
 pub(crate) use reserve::Reserved;
-pub(crate) use saved::{PART, prepare_restore};
+pub(crate) use saved::{PART, SavedSystem, prepare_restore};
 pub(crate) use schedule::Schedule;

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use dotwork_storage::Tick;
+use dotwork_storage::{Store, Tick};
 
 use super::binder::Binder;
 use super::config::function_name;
@@ -46,10 +46,14 @@ impl World {
         self.skipped.clear();
         self.set_up_new_types();
         let steps = self.schedule.sorted()?;
+        self.age_unclaimed_events();
         for index in 0..self.event_types.len() {
             (self.event_types[index].begin_frame)(self);
         }
         self.core.clock.begin_frame(delta);
+        if self.tracer.is_some() {
+            self.take_reading(None);
+        }
         self.run_steps(&steps, 0..steps.len());
         self.take_failures(0)
     }
@@ -134,10 +138,16 @@ impl World {
     /// world is not affected: it will still not see its own later writes as changes.
     #[doc(hidden)]
     pub fn checkpoint_for_cache(&self) {
-        let (now, next) = (self.store().now(), self.store().advance());
-        if self.schedule.own_writes.get() == now {
-            self.schedule.own_writes.set(next);
+        self.advancing_for_cache(Store::advance);
+    }
+
+    /// As [`checkpoint_for_cache`](Self::checkpoint_for_cache), where `work` advances the clock.
+    pub(crate) fn advancing_for_cache<R>(&self, work: impl FnOnce(&Store) -> R) -> R {
+        let (before, output) = (self.store().now(), work(self.store()));
+        if self.schedule.own_writes.get() == before {
+            self.schedule.own_writes.set(self.store().now());
         }
+        output
     }
 
     fn take_failures(&mut self, earlier: usize) -> Result<(), UpdateError> {
@@ -175,7 +185,9 @@ impl World {
     #[inline(always)]
     fn run_step(&mut self, steps: &[Step], position: usize) -> usize {
         match steps[position] {
-            Step::System(index) if self.profiling => self.run_system(index),
+            Step::System(index) if self.profiling || self.tracer.is_some() => {
+                self.run_system(index)
+            }
             Step::System(index) => match self.run_steady_systems(&steps[position..]) {
                 0 => self.run_system(index),
                 count => return position + count,
@@ -254,6 +266,10 @@ impl World {
         // SAFETY: `is_ready` bound it to this store, and the world is borrowed exclusively.
         let outcome =
             unsafe { node.run(&self.core) }.unwrap_or_else(|| self.run_exclusive(index, now));
+        if self.tracer.is_some() {
+            let name = self.schedule.nodes.get(index).map(|node| node.caller.name.clone());
+            self.take_reading(name);
+        }
         self.after_system(index, outcome, start);
     }
 

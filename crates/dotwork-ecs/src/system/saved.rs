@@ -1,4 +1,4 @@
-//! Each system's flags, last-run stamp and random stream in a [`WorldState`].
+//! Each system's flags, last-run stamp and random stream in saves, snapshots and checksums.
 
 #![allow(unsafe_code)]
 
@@ -8,22 +8,50 @@ use dotwork_macros::Data;
 use dotwork_storage::Tick;
 
 use super::schedule::Node;
-use crate::state::{Apply, StateError, StatePart, WorldState};
+use crate::state::{Apply, StatePart};
 use crate::{Random, World};
 
 /// The name of the part.
 pub(crate) const PART: &str = "systems";
 
 #[derive(Data, Clone)]
-pub(super) struct SavedSystem {
+pub(crate) struct SavedSystem {
     name: Arc<str>,
     enabled: bool,
     running: bool,
     last_run: u64,
     random: Random,
+    /// Whether replays pass it over. It is saved for the sake of peers that lack the system.
+    only_presents: bool,
+}
+
+/// What peers must agree on about a system.
+#[derive(Data)]
+struct AgreedSystem {
+    enabled: bool,
+    random: Random,
 }
 
 impl SavedSystem {
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn simulates(&self) -> bool {
+        !self.only_presents
+    }
+
+    /// Its part of a checksum. One that is as it was when added has none, since another peer may not
+    /// have added it yet.
+    pub(crate) fn agreed_part(&self, seed: u64) -> Option<StatePart> {
+        let Self { name, enabled, random, .. } = self;
+        let is_as_added = *enabled && *random == Random::named(seed, name);
+        (self.simulates() && !is_as_added).then(|| {
+            let agreed = AgreedSystem { enabled: *enabled, random: random.clone() };
+            StatePart::of(&format!("{PART}/{name}"), &agreed)
+        })
+    }
+
     fn restore(self, node: &mut Node) {
         if !node.ignores_saved_flag {
             node.caller.enabled.set(self.enabled);
@@ -34,19 +62,20 @@ impl SavedSystem {
 }
 
 impl World {
-    pub(crate) fn capture_systems(&self) -> StatePart {
-        let added = self.schedule.live().map(|(_, node)| SavedSystem {
+    pub(crate) fn capture_systems(&self) -> Vec<SavedSystem> {
+        let added = self.schedule.live().map(|(index, node)| SavedSystem {
             name: node.caller.name.clone(),
             enabled: node.caller.enabled.get(),
             running: node.running,
             last_run: node.caller.last_run.to_bits(),
             // SAFETY: only a parameter borrows the stream, and none exists while the world is lent.
             random: unsafe { &*node.random.get() }.clone(),
+            only_presents: self.schedule.is_in_presentation(index),
         });
         let unclaimed = self.schedule.unclaimed.values().cloned();
         let mut systems: Vec<SavedSystem> = added.chain(unclaimed).collect();
         systems.sort_by(|a, b| a.name.cmp(&b.name));
-        StatePart::of(PART, &systems)
+        systems
     }
 
     pub(super) fn claim_saved_system(&mut self, index: usize) {
@@ -57,10 +86,8 @@ impl World {
     }
 }
 
-pub(crate) fn prepare_restore(state: &WorldState) -> Result<Apply, StateError> {
-    let systems = state.part(PART).map_or(Ok(Vec::new()), StatePart::read::<Vec<SavedSystem>>);
-    let systems = systems.map_err(|cause| StateError::new(PART, cause))?;
-    Ok(Box::new(move |world| {
+pub(crate) fn prepare_restore(systems: Vec<SavedSystem>) -> Apply {
+    Box::new(move |world| {
         let schedule = &mut world.schedule;
         // A system that the state does not know starts as if it had just been added.
         schedule.reseed(world.seed);
@@ -75,5 +102,16 @@ pub(crate) fn prepare_restore(state: &WorldState) -> Result<Apply, StateError> {
                 None => _ = schedule.unclaimed.insert(saved.name.clone(), saved),
             }
         }
-    }))
+    })
+}
+
+impl super::Schedule {
+    /// Whether a node is inside the presentation group.
+    fn is_in_presentation(&self, index: usize) -> bool {
+        let group_of =
+            |&index: &usize| self.named(self.nodes[index].placement.group.as_ref()?.name());
+        // Groups that contain each other are reported when they are sorted.
+        let mut outwards = std::iter::successors(Some(index), group_of).take(self.nodes.len());
+        outwards.any(|index| index == super::schedule::PRESENTATION)
+    }
 }

@@ -35,6 +35,7 @@ pub use view::{EntityMut, EntityRef};
 use crate::context::{Caller, Core, Pace};
 use crate::events::EventType;
 use crate::state::Persistence;
+use crate::steps::Tracer;
 use crate::system::Schedule;
 use crate::{Failure, Random, SkippedCommand, SystemSpan, TypeList};
 
@@ -70,6 +71,7 @@ pub struct World {
     pub(crate) failures: Vec<Failure>,
     pub(crate) profiling: bool,
     pub(crate) spans: Vec<SystemSpan>,
+    pub(crate) tracer: Option<Tracer>,
     pub(crate) hooks: hooks::Hooks,
     caches: Caches,
     /// Memory for the entities that one call of `instantiate` makes.
@@ -126,6 +128,7 @@ impl World {
             failures: Vec::new(),
             profiling: false,
             spans: Vec::new(),
+            tracer: None,
             hooks: hooks::Hooks::default(),
             instances: Vec::new(),
             id: WorldId::default(),
@@ -232,7 +235,8 @@ impl World {
         self.host.last_run
     }
 
-    /// A digest of every entity and its components, for comparing runs.
+    /// A digest of every entity and its components, for comparing runs. A
+    /// [`checksum`](Self::checksum) covers more, and is quicker to repeat.
     pub fn hash(&self) -> u64 {
         self.store().hash()
     }

@@ -7,13 +7,13 @@ mod ring;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
-use dotwork_ecs::{World, WorldState};
+use dotwork_ecs::{StateSnapshot, World};
 use dotwork_storage::{Component, StoreSnapshot};
 
 pub use error::SnapshotError;
 pub use ring::SnapshotRing;
 
-/// A world at one moment: its entities and its [`WorldState`]. Cloning it copies nothing.
+/// A world at one moment: its entities and the state outside them. Cloning it copies nothing.
 ///
 /// A snapshot shares each 128-row span that has not changed with the one that was taken or restored
 /// before it, as long as that is still alive. Restoring copies only the spans that differ.
@@ -21,7 +21,7 @@ pub use ring::SnapshotRing;
 pub struct Snapshot {
     frame: u64,
     entities: StoreSnapshot,
-    state: Arc<WorldState>,
+    state: Arc<StateSnapshot>,
 }
 
 impl Snapshot {
@@ -32,7 +32,7 @@ impl Snapshot {
     /// If a component cannot be copied and is not [excluded](Self::exclude), or a part of the
     /// world's state cannot be captured. The error names it.
     pub fn take(world: &mut World) -> Result<Self, SnapshotError> {
-        let state = Arc::new(world.capture_state()?);
+        let state = Arc::new(world.snapshot_state()?);
         Ok(Self { frame: world.time().frame(), entities: world.store_mut().snapshot()?, state })
     }
 
@@ -44,7 +44,7 @@ impl Snapshot {
     /// If the snapshot is of another world, or holds loaded values that do not fit the types that
     /// the program has named since. The world is then unchanged.
     pub fn restore(&self, world: &mut World) -> Result<(), SnapshotError> {
-        let state = world.prepare_restore(&self.state)?;
+        let state = world.prepare_snapshot(&self.state)?;
         let before = world.store().now();
         let outcome = catch_unwind(AssertUnwindSafe(|| world.store_mut().restore(&self.entities)));
         // A destructor's panic comes after the entities are back, and the rest must follow them.

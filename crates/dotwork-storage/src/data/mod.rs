@@ -6,6 +6,7 @@
 
 mod blob;
 mod codec;
+mod digest;
 mod error;
 mod impls;
 mod migrate;

@@ -15,7 +15,7 @@
 //! | `take` | Removes components and keeps their values |
 //! | `transfer` | Hands chunks to another store |
 //! | `image`, `exact` | Rebuild a store from a file, handle for handle |
-//! | `snapshot` | Copies what changed, and puts it back |
+//! | `snapshot` | Copies or hashes what changed, and puts it back |
 //! | `access` | Reads and writes values |
 //! | `hash`, `stats`, `check` | Describe the whole |
 
@@ -189,6 +189,13 @@ impl Store {
             Some(location) => Ok(location),
             None => Err(Error::NoSuchEntity(entity)),
         }
+    }
+
+    /// Whether `entity` has lived and been destroyed. That is false of a handle from a future that a
+    /// restore has undone, which may yet be given to another entity.
+    pub fn has_ended(&self, entity: Entity) -> bool {
+        let record = self.entities.records.get(entity.index() as usize);
+        !entity.is_null() && record.is_some_and(|record| record.generation > entity.generation())
     }
 
     /// The archetype of `entity`, if it is alive.

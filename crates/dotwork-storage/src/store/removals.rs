@@ -189,6 +189,21 @@ impl Store {
         log.read(&cursor.next)
     }
 
+    /// The name of a type, that of a reader, and the removals that it has yet to read, for each
+    /// reader that has any and each type that is not transient.
+    pub fn all_unread_removals(&self) -> Vec<(Arc<str>, Arc<str>, Vec<Entity>)> {
+        let mut unread = Vec::new();
+        for log in self.saved_removals(|info| !info.is_transient()) {
+            for (reader, read) in log.readers {
+                let entities = &log.entities[read as usize..];
+                if !entities.is_empty() {
+                    unread.push((log.component.clone(), reader, entities.to_vec()));
+                }
+            }
+        }
+        unread
+    }
+
     /// The memory of the logs of removals.
     pub fn removal_bytes(&self) -> usize {
         self.removals.logs.values().map(|log| log.entries.capacity() * size_of::<Entity>()).sum()

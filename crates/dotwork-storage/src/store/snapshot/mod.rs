@@ -7,14 +7,16 @@
 //! those in a snapshot of the same era also has that snapshot's entities and records, and its
 //! values unless they were written without a stamp. It holds because every change stamps what it
 //! touches, taking a snapshot advances the clock, a restore brings back chunk ids and stamps along
-//! with the content, and the clock never goes back within an era, not even for a restore.
+//! with the content, and the clock never goes back within an era, not even for a restore. Checksums
+//! rest on it too, and advance the clock for the same reason.
 
+mod checksum;
 mod restore;
 mod take;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::removals::SavedRemovals;
 use super::{Store, StoreId};
@@ -35,6 +37,8 @@ struct State {
     store: StoreId,
     era: u64,
     taken: Tick,
+    /// How much it copied, and did not share with an earlier snapshot.
+    copied_bytes: usize,
     pages: Parts<Tick, [Record]>,
     slots: usize,
     first_free: u32,
@@ -106,6 +110,7 @@ pub(super) struct History {
     latest: Weak<State>,
     /// For each excluded type, what makes a number of default values.
     excluded: FastMap<ComponentId, fn(&Arc<TypeInfo>, usize) -> Values>,
+    digests: Mutex<checksum::DigestCache>,
 }
 
 impl History {
@@ -113,6 +118,7 @@ impl History {
     pub fn start_era(&mut self) {
         self.era += 1;
         self.latest = Weak::new();
+        self.digests = Mutex::default();
     }
 }
 
@@ -124,10 +130,19 @@ impl Store {
     /// value that it has at that moment, or gets the default if it has none.
     pub fn exclude_from_snapshots<T: Component + Default>(&mut self) {
         let component = self.register::<T>();
+        self.history.digests = Mutex::default();
         self.history.excluded.insert(component, |info, count| {
             let defaults = std::iter::repeat_with(T::default).take(count).collect();
             Values::from_vec(info, defaults).expect("the id was found by this type (TYPES)")
         });
+    }
+}
+
+impl StoreSnapshot {
+    /// Roughly how much memory it does not share with the snapshot before it. What values hold on
+    /// the heap is not counted.
+    pub fn copied_bytes(&self) -> usize {
+        self.0.copied_bytes
     }
 }
 

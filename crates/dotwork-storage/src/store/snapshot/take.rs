@@ -1,5 +1,6 @@
 //! Takes a snapshot, copying only what the last one does not already hold.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::{ChunkCopy, ColumnCopy, Parts, SpanCopy, State, StoreSnapshot, Version, rows_in};
@@ -16,10 +17,12 @@ impl Store {
     pub fn snapshot(&mut self) -> Result<StoreSnapshot, Error> {
         let earlier = self.history.latest.upgrade();
         let earlier = earlier.as_deref();
+        let copied = Cell::new(0);
         let mut chunks = Vec::with_capacity(self.chunks.len());
         for (chunk, id) in self.chunks.iter().zip((0..).map(ChunkId)) {
             let known = earlier.and_then(|state| state.chunks.get(id.index())?.as_ref());
-            chunks.push((chunk.rows() > 0).then(|| self.copy_chunk(id, known)).transpose()?);
+            chunks
+                .push((chunk.rows() > 0).then(|| self.copy_chunk(id, known, &copied)).transpose()?);
         }
         let table = &self.entities;
         let pages = share_or_copy(
@@ -27,13 +30,14 @@ impl Store {
             table.page_stamps.iter().copied(),
             |page| {
                 let rest = &table.records[page * PAGE_RECORDS..];
-                Ok(rest[..rest.len().min(PAGE_RECORDS)].into())
+                Ok(counted(&rest[..rest.len().min(PAGE_RECORDS)], &copied))
             },
         )?;
         let state = Arc::new(State {
             store: self.id.clone(),
             era: self.history.era,
             taken: self.now(),
+            copied_bytes: copied.get(),
             pages,
             slots: table.records.len(),
             first_free: table.first_free,
@@ -50,6 +54,7 @@ impl Store {
         &self,
         id: ChunkId,
         earlier: Option<&Arc<ChunkCopy>>,
+        copied: &Cell<usize>,
     ) -> Result<Arc<ChunkCopy>, Error> {
         let chunk = self.chunk(id);
         let (archetype, rows) = (self.archetype(chunk.archetype), chunk.rows());
@@ -60,11 +65,16 @@ impl Store {
         let entities = share_or_copy(
             earlier.map(|copy| &copy.entities),
             chunk.traffic[..rows.div_ceil(SPAN_ROWS)].iter().copied(),
-            |span| Ok(chunk.entities[rows_in(span, rows)].into()),
+            |span| Ok(counted(&chunk.entities[rows_in(span, rows)], copied)),
         )?;
         let types = archetype.row_types.iter().chain(&archetype.chunk_types);
         let columns = types.enumerate().map(|(place, &component)| {
-            self.copy_column(id, component, earlier.and_then(|copy| copy.columns.get(place)))
+            self.copy_column(
+                id,
+                component,
+                earlier.and_then(|copy| copy.columns.get(place)),
+                copied,
+            )
         });
         Ok(Arc::new(ChunkCopy {
             archetype: chunk.archetype,
@@ -89,11 +99,11 @@ impl Store {
     }
 
     /// The version of each span of a chunk's column.
-    fn versions(
+    pub(super) fn versions(
         &self,
         id: ChunkId,
         component: ComponentId,
-    ) -> impl Iterator<Item = Version> + Clone {
+    ) -> impl ExactSizeIterator<Item = Version> + Clone {
         let (chunk, table) = (self.chunk(id), self.registry.table(component));
         let (block, spans) = (table.block(id), table.values_in(chunk.rows()).div_ceil(SPAN_ROWS));
         // SAFETY: the block is the chunk's, and each of these spans has a value (BLOCKS, ROWS).
@@ -105,6 +115,7 @@ impl Store {
         id: ChunkId,
         component: ComponentId,
         earlier: Option<&ColumnCopy>,
+        copied: &Cell<usize>,
     ) -> Result<ColumnCopy, Error> {
         let table = self.registry.table(component);
         let (block, count) = (table.block(id), table.values_in(self.chunk(id).rows()));
@@ -120,6 +131,8 @@ impl Store {
                 let values = is_copied.then(|| Values::cloned_from(&table.info, first, rows.len()));
                 (block.span(span).disabled_rows(), values.transpose()?)
             };
+            let bytes = values.as_ref().map_or(0, |values| values.count() * table.size);
+            copied.set(copied.get() + size_of::<SpanCopy>() + bytes);
             let tracked = if table.is_tracked { rows } else { 0..0 };
             // SAFETY: those rows are in use (ROWS).
             let histories = tracked.map(|row| unsafe { block.history(row) }).collect();
@@ -129,6 +142,12 @@ impl Store {
         let spans = share_or_copy(earlier.map(|column| &column.spans), versions, copy_span)?;
         Ok(ColumnCopy { component, info: table.info.clone(), spans })
     }
+}
+
+/// A copy of `items`, whose size is added to `copied`.
+fn counted<T: Copy>(items: &[T], copied: &Cell<usize>) -> Arc<[T]> {
+    copied.set(copied.get() + size_of_val(items));
+    items.into()
 }
 
 fn has_stamps<S: PartialEq + Copy, C: ?Sized>(

@@ -1,16 +1,27 @@
 //! All that a world's future depends on outside its store, as named parts of plain data. Saves and
 //! snapshots are the store plus this.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `transfer` | Captures the whole state, and puts it back |
+//! | `capture` | Parts that snapshots share in memory |
+//! | `checksum` | What two peers must agree on |
+
+mod capture;
+mod checksum;
+mod transfer;
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use dotwork_storage::__ecs::short_type_name;
 use dotwork_storage::{Data, DataError, Encoded, Encoder, Migration, Shape, Tick};
 
+pub use self::capture::{Capture, StateEntry};
+use self::capture::{Describe, Sharing};
+pub use self::transfer::{Restore, StateSnapshot};
 use crate::loading::LoadListeners;
-use crate::time::Clock;
-use crate::{BoxError, Failure, Loaded, Random, World};
+use crate::{BoxError, Failure, World};
 
 /// A world's state outside its entities: the clock, random streams, each system's flags and last-run
 /// stamp, unread events, waiting commands, and whatever [`World::persist`] added.
@@ -89,29 +100,6 @@ impl std::error::Error for StateError {}
 /// A change that can no longer fail.
 pub(crate) type Apply = Box<dyn FnOnce(&mut World) + Send>;
 
-/// A [`WorldState`] that has been checked, from [`World::prepare_restore`].
-#[must_use = "nothing changes until it is applied"]
-#[doc(hidden)]
-pub struct Restore {
-    steps: Vec<Apply>,
-    source: Loaded<'static>,
-}
-
-impl Restore {
-    /// Gives the world that prepared it the state. Do this after restoring its store.
-    pub fn apply(self, world: &mut World) {
-        // The count rises first, so that it is right even if a step panics.
-        world.persistence.listeners.restores += 1;
-        // A step drops old values, and a destructor can panic. The store is restored already, so
-        // the other steps must follow all the same.
-        let Self { steps, source } = self;
-        let outcomes = steps.into_iter().map(|step| catch_unwind(AssertUnwindSafe(|| step(world))));
-        let outcome = outcomes.fold(Ok(()), Result::and);
-        world.call_load_callbacks(source);
-        outcome.unwrap_or_else(|panic| resume_unwind(panic));
-    }
-}
-
 type Captured = Result<Option<(Shape, Encoder)>, BoxError>;
 
 /// Captures and restores one part.
@@ -119,6 +107,8 @@ pub(crate) struct Keeper {
     name: Arc<str>,
     capture: Box<dyn Fn(&World) -> Captured + Send>,
     prepare: Box<dyn Fn(&World, Option<&StatePart>) -> Result<Apply, BoxError> + Send>,
+    sharing: Option<Sharing>,
+    describe: Option<Describe>,
 }
 
 impl Keeper {
@@ -127,7 +117,8 @@ impl Keeper {
         capture: impl Fn(&World) -> Captured + Send + 'static,
         prepare: impl Fn(&World, Option<&StatePart>) -> Result<Apply, BoxError> + Send + 'static,
     ) -> Self {
-        Self { name: name.into(), capture: Box::new(capture), prepare: Box::new(prepare) }
+        let (capture, prepare) = (Box::new(capture), Box::new(prepare));
+        Self { name: name.into(), capture, prepare, sharing: None, describe: None }
     }
 
     fn typed<T: Data + Send>(
@@ -145,12 +136,19 @@ impl Keeper {
 /// The keepers that have been added, and restored parts that none has claimed yet.
 #[derive(Default)]
 pub(crate) struct Persistence {
+    /// Sorted by name.
     keepers: Vec<Keeper>,
-    unclaimed: Vec<StatePart>,
+    pub unclaimed: Vec<StatePart>,
     pub listeners: LoadListeners,
 }
 
-const BASICS: &str = "basics";
+impl Persistence {
+    fn place_of(&self, name: &str) -> Option<usize> {
+        self.keepers.binary_search_by(|keeper| (*keeper.name).cmp(name)).ok()
+    }
+}
+
+const STAMPS: &str = "stamps/dotwork:";
 const RESOURCES: &str = "resources/";
 const ABSENT: &str = "dotwork:absent/";
 
@@ -158,14 +156,6 @@ const ABSENT: &str = "dotwork:absent/";
 /// A save with neither this part nor the resource is from before the resource was persisted.
 fn absence_of(resource_part: &str) -> String {
     format!("{ABSENT}{resource_part}")
-}
-
-#[derive(dotwork_macros::Data)]
-struct Basics {
-    clock: Clock,
-    seed: u64,
-    random: Random,
-    next_buffer_id: u32,
 }
 
 fn encoded<T: Data>(value: &T) -> (Shape, Encoder) {
@@ -189,7 +179,7 @@ impl World {
         ));
         // Parts are restored in the order of their names, so this one follows the value.
         self.keep(Keeper::typed::<[u64; 2]>(
-            format!("stamps/dotwork:{}", short_type_name::<T>()),
+            format!("{STAMPS}{}", short_type_name::<T>()),
             |world| {
                 let stamps = world.core.resources.stamps::<T>();
                 Ok(stamps.map(|it| encoded(&[it.added(), it.changed()].map(Tick::to_bits))))
@@ -252,84 +242,5 @@ impl World {
             Some(Err(error)) => self.report(Failure::of_world(error)),
             None => {}
         }
-    }
-
-    /// Captures the state outside the store. The error names what cannot be captured.
-    #[doc(hidden)]
-    pub fn capture_state(&self) -> Result<WorldState, StateError> {
-        let basics = Basics {
-            clock: self.core.clock,
-            seed: self.seed(),
-            random: self.random.clone(),
-            next_buffer_id: self.core.next_buffer_id.get(),
-        };
-        let mut parts = vec![StatePart::of(BASICS, &basics)];
-        parts.push(self.capture_systems());
-        self.capture_commands(&mut parts)?;
-        for Keeper { name, capture, .. } in &self.persistence.keepers {
-            let captured = capture(self).map_err(|cause| StateError::new(name, cause))?;
-            if captured.is_none() && name.starts_with(RESOURCES) {
-                parts.push(StatePart::of(&absence_of(name), &true));
-            }
-            parts.extend(captured.map(|(shape, output)| StatePart {
-                name: name.clone(),
-                shape,
-                data: output.finish(),
-            }));
-        }
-        parts.extend(self.persistence.unclaimed.iter().cloned());
-        parts.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(WorldState { parts })
-    }
-
-    /// Checks `state` and decodes it, changing nothing.
-    ///
-    /// Systems, event types and parts that the world does not have yet get their state when they are
-    /// added, and until then it is passed on to later saves.
-    #[doc(hidden)]
-    pub fn prepare_restore(&self, state: &WorldState) -> Result<Restore, StateError> {
-        self.prepare(state, Loaded::Snapshot)
-    }
-
-    /// As [`prepare_restore`](Self::prepare_restore), for the state of a save, which an older
-    /// program may have written.
-    #[doc(hidden)]
-    pub fn prepare_load(&self, state: &WorldState) -> Result<Restore, StateError> {
-        self.prepare(state, Loaded::Save)
-    }
-
-    fn prepare(&self, state: &WorldState, source: Loaded<'static>) -> Result<Restore, StateError> {
-        let refuse = |cause: DataError| StateError::new(BASICS, cause);
-        let basics = state.part(BASICS).ok_or_else(|| refuse(DataError::new("it is missing")))?;
-        let Basics { clock, seed, random, next_buffer_id } = basics.read().map_err(refuse)?;
-        if !clock.is_plausible() {
-            return Err(refuse(DataError::new("the clock is out of range")));
-        }
-        let keepers = &self.persistence.keepers;
-        let has_keeper = |name: &str| keepers.binary_search_by(|it| (*it.name).cmp(name)).is_ok();
-        let is_claimed = |part: &&StatePart| {
-            let family = part.name.split('/').next();
-            matches!(family, Some(BASICS | crate::system::PART | crate::commands::PART))
-                || has_keeper(part.name.strip_prefix(ABSENT).unwrap_or(&part.name))
-        };
-        let unclaimed = state.parts.iter().filter(|part| !is_claimed(part)).cloned().collect();
-        let mut steps: Vec<Apply> = vec![Box::new(move |world| {
-            (world.core.clock, world.seed, world.random) = (clock, seed, random);
-            world.core.next_buffer_id.set(next_buffer_id);
-            world.persistence.unclaimed = unclaimed;
-        })];
-        steps.push(crate::system::prepare_restore(state)?);
-        steps.push(crate::commands::prepare_restore(state)?);
-        for Keeper { name, prepare, .. } in keepers {
-            let part = state.part(name);
-            let is_newer_than_save = source == Loaded::Save
-                && part.is_none()
-                && name.starts_with(RESOURCES)
-                && state.part(&absence_of(name)).is_none();
-            if !is_newer_than_save {
-                steps.push(prepare(self, part).map_err(|cause| StateError::new(name, cause))?);
-            }
-        }
-        Ok(Restore { steps, source })
     }
 }
