@@ -59,10 +59,10 @@ pub use job::{
 pub use loading::Loaded;
 pub use profile::{Profile, SystemSpan};
 pub use query::{
-    Added, Changed, ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut,
-    IncludeDisabled, IncludePrefabs, Iter, Lookup, Match, MaybeWritten, Mut, MutSlice, Query,
-    QueryData, QueryFilter, QueryView, ReadOnlyData, Reordered, Shared, UntypedQuery, UntypedRun,
-    With, WithAbsent, WithAny, WithDisabled, WithPresent, Without, Written,
+    Added, Changed, ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, Hinted,
+    HintedMut, IncludeDisabled, IncludePrefabs, Iter, Lookup, Match, MaybeWritten, Mut, MutSlice,
+    Query, QueryData, QueryFilter, QueryView, ReadOnlyData, Reordered, Shared, UntypedQuery,
+    UntypedRun, With, WithAbsent, WithAny, WithDisabled, WithPresent, Without, Written,
 };
 pub use random::Random;
 pub use resource::{Res, ResMut};

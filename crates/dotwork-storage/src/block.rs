@@ -8,8 +8,9 @@
 //! So one pointer reaches both the values and their stamps and enable masks. The values start on a
 //! cache line, except in blocks of a few rows, where that padding would outweigh them.
 //!
-//! Invariant **STAMPS**: a span's pointer to its row stamps is null, or owns a `Box` of them. The
-//! pointer changes, and the box is borrowed mutably, only while nothing else can reach the block.
+//! Invariant **STAMPS**: a span's pointer to its row stamps is null, or is a write hint, or owns
+//! a `Box` of them. A box is put there, taken away or borrowed mutably only while nothing else can
+//! reach the block.
 
 #![allow(unsafe_code)]
 
@@ -19,6 +20,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
 use crate::chunk::spans_of;
+use crate::write_hint::{HINT_TAG, WriteHint, empty_hint, hint_bits};
 use crate::{FastMap, RowStamps};
 
 /// Rows in a span: the unit of change stamps, enable masks and parallel work.
@@ -28,6 +30,10 @@ const CACHE_LINE: usize = 64;
 
 /// A block with at most this many rows is aligned only for an AVX2 register.
 const FEW_ROWS: usize = 32;
+
+/// Marks a span's stamp while its write hint holds (HINT). No tick gets this high, and an ordinary
+/// stamp clears the mark at no cost.
+const HINTED: u64 = 1 << 63;
 
 /// A moment in a world's history of writes. Unity calls it a version.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,7 +66,7 @@ impl Tick {
 pub struct Span {
     changed: AtomicU64,
     disabled: [AtomicU64; 2],
-    /// Null unless the type is tracked (STAMPS).
+    /// Null or a write hint, unless the type is tracked (STAMPS).
     row_stamps: AtomicPtr<RowStamps>,
 }
 
@@ -68,13 +74,13 @@ impl Span {
     /// When write access was last given.
     #[inline]
     pub fn changed(&self) -> Tick {
-        Tick(self.changed.load(Relaxed))
+        Tick(self.changed.load(Relaxed) & !HINTED)
     }
 
     /// A span that says the same, and through which the column cannot be changed.
     pub(crate) fn copy(&self) -> Self {
         let copy = |word: &AtomicU64| AtomicU64::new(word.load(Relaxed));
-        let (changed, disabled) = (copy(&self.changed), self.disabled.each_ref().map(copy));
+        let (changed, disabled) = (self.changed().0.into(), self.disabled.each_ref().map(copy));
         Self { changed, disabled, row_stamps: AtomicPtr::default() }
     }
 
@@ -87,17 +93,66 @@ impl Span {
     /// Records a write to one row in use, which counts from the start of the chunk.
     #[inline]
     pub fn stamp_row(&self, row: usize, now: Tick) {
-        self.stamp(now);
         if let Some(stamps) = self.row_stamps() {
+            self.stamp(now);
             stamps.stamp(row, now);
+        } else {
+            self.stamp_hinted(now);
+            self.add_to_hint(row..row + 1);
         }
+    }
+
+    /// Records write access to only those rows that are then given to [`Block::hint_rows`].
+    #[inline]
+    pub fn stamp_hinted(&self, now: Tick) {
+        let earlier = self.changed();
+        if earlier == now {
+            return;
+        }
+        match empty_hint(earlier, now).filter(|_| self.row_stamps().is_none()) {
+            Some(hint) => {
+                self.row_stamps.store(ptr::without_provenance_mut(hint), Relaxed);
+                self.changed.store(now.0 | HINTED, Relaxed);
+            }
+            None => self.stamp(now),
+        }
+    }
+
+    #[inline]
+    fn add_to_hint(&self, rows: Range<usize>) {
+        let word = self.row_stamps.load(Relaxed).addr();
+        if word & HINT_TAG != 0 {
+            self.row_stamps.store(ptr::without_provenance_mut(word | hint_bits(rows)), Relaxed);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn write_hint(&self) -> Option<WriteHint> {
+        let word = self.row_stamps.load(Relaxed).addr();
+        let holds = self.changed.load(Relaxed) & HINTED != 0 && word & HINT_TAG != 0;
+        holds.then(|| WriteHint::new(word, self.changed()))
+    }
+
+    /// A set bit for each row that may have been written after `since`, if no row has been reordered
+    /// since then. Vacant rows may have one too.
+    #[inline]
+    pub fn hinted_rows(&self, since: Tick) -> u128 {
+        if self.changed() <= since {
+            return 0;
+        }
+        self.write_hint().filter(|hint| hint.earlier() <= since).map_or(u128::MAX, WriteHint::rows)
+    }
+
+    #[inline]
+    fn row_stamps_box(&self) -> Option<NonNull<RowStamps>> {
+        NonNull::new(self.row_stamps.load(Relaxed)).filter(|it| it.addr().get() & HINT_TAG == 0)
     }
 
     /// The stamps of its rows, if the type is tracked.
     #[inline]
     pub fn row_stamps(&self) -> Option<&RowStamps> {
         // SAFETY: STAMPS. Something can reach the block for as long as `self` is borrowed.
-        unsafe { self.row_stamps.load(Relaxed).as_ref() }
+        self.row_stamps_box().map(|stamps| unsafe { stamps.as_ref() })
     }
 
     /// A set bit for each row whose component is disabled.
@@ -194,6 +249,20 @@ impl Block {
         }
     }
 
+    /// Adds `rows` to the hints of their spans, after [`Span::stamp_hinted`].
+    ///
+    /// # Safety
+    ///
+    /// The block must be allocated, and the rows must be in use.
+    #[inline]
+    pub unsafe fn hint_rows(self, rows: Range<usize>) {
+        for index in spans_of(rows.clone()) {
+            let (first, end) = (index * SPAN_ROWS, (index + 1) * SPAN_ROWS);
+            // SAFETY: passed on to the caller.
+            unsafe { self.span(index) }.add_to_hint(first.max(rows.start)..end.min(rows.end));
+        }
+    }
+
     /// The row stamps of span number `span`, which are made if it has none.
     ///
     /// # Safety
@@ -201,12 +270,12 @@ impl Block {
     /// As for [`span`](Self::span), and nothing else may reach the block during `'a`.
     pub(crate) unsafe fn row_stamps_mut<'a>(self, span: usize) -> &'a mut RowStamps {
         // SAFETY: passed on to the caller.
-        let pointer = &unsafe { self.span(span) }.row_stamps;
-        if pointer.load(Relaxed).is_null() {
-            pointer.store(Box::into_raw(Box::default()), Relaxed);
+        let span = unsafe { self.span(span) };
+        if span.row_stamps_box().is_none() {
+            span.row_stamps.store(Box::into_raw(Box::default()), Relaxed);
         }
         // SAFETY: STAMPS, and the caller's promise.
-        unsafe { &mut *pointer.load(Relaxed) }
+        unsafe { &mut *span.row_stamps.load(Relaxed) }
     }
 
     /// Frees the row stamps of the spans that hold the first `rows` rows.
@@ -218,11 +287,10 @@ impl Block {
         for index in spans_of(0..rows) {
             // SAFETY: passed on to the caller. The span gives up its box (STAMPS).
             unsafe {
-                let pointer = &self.span(index).row_stamps;
-                let stamps = pointer.load(Relaxed);
-                if !stamps.is_null() {
-                    pointer.store(ptr::null_mut(), Relaxed);
-                    drop(Box::from_raw(stamps));
+                let span = self.span(index);
+                if let Some(stamps) = span.row_stamps_box() {
+                    span.row_stamps.store(ptr::null_mut(), Relaxed);
+                    drop(Box::from_raw(stamps.as_ptr()));
                 }
             }
         }

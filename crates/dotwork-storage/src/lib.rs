@@ -46,6 +46,7 @@ mod shared;
 mod store;
 mod type_list;
 mod types;
+mod write_hint;
 
 pub use archetype::{Archetype, ArchetypeId};
 pub use block::{Block, SPAN_ROWS, Span, Tick, prefetch};
@@ -65,7 +66,7 @@ pub use row_stamps::RowStamps;
 pub use shared::SharedValue;
 pub use store::{
     ArchetypeStats, Change, ChunkImage, ChunkPosition, ColumnImage, LogCursor, ReaderOwner,
-    SavedChanges, Store, StoreId, StoreSnapshot, TypeSet,
+    SavedChanges, SpanCursor, Store, StoreId, StoreSnapshot, Timeline, TypeSet,
 };
 pub use type_list::TypeList;
 pub use types::{

@@ -45,6 +45,14 @@ unsafe impl<F: Fetch> Fetch for Optional<F> {
     }
 
     #[inline(always)]
+    unsafe fn stamp_row(columns: Self::Columns, row: usize, now: Tick) {
+        if let Some(columns) = columns {
+            // SAFETY: passed on to the caller.
+            unsafe { F::stamp_row(columns, row, now) }
+        }
+    }
+
+    #[inline(always)]
     unsafe fn item<'a>(columns: Self::Columns, row: usize) -> Self::Item<'a> {
         // SAFETY: passed on to the caller.
         Some(unsafe { F::item(columns?, row) })
@@ -93,6 +101,12 @@ macro_rules! tuple_fetch {
             unsafe fn stamp(columns: Self::Columns, span: usize, now: Tick) {
                 // SAFETY: passed on to the caller.
                 unsafe { $($part::stamp(columns.$index, span, now);)* }
+            }
+
+            #[inline(always)]
+            unsafe fn stamp_row(columns: Self::Columns, row: usize, now: Tick) {
+                // SAFETY: passed on to the caller.
+                unsafe { $($part::stamp_row(columns.$index, row, now);)* }
             }
 
             #[inline(always)]

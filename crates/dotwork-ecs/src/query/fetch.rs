@@ -52,6 +52,17 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
     #[inline(always)]
     unsafe fn stamp(_columns: Self::Columns, _span: usize, _now: Tick) {}
 
+    /// As `stamp`, before the item of `row` alone.
+    ///
+    /// # Safety
+    ///
+    /// The row is in use, and the store has had no structural change since `open`.
+    #[inline(always)]
+    unsafe fn stamp_row(columns: Self::Columns, row: usize, now: Tick) {
+        // SAFETY: passed on to the caller.
+        unsafe { Self::stamp(columns, row / SPAN_ROWS, now) }
+    }
+
     /// Asks the processor to fetch what `rows` will touch. They are a few, and may be any.
     #[inline(always)]
     fn prefetch(_columns: Self::Columns, _rows: Range<usize>) {}
@@ -223,6 +234,14 @@ block_fetch!(Write<T: Component> as Write {
     unsafe fn stamp(block: Block, span: usize, now: Tick) {
         // SAFETY: passed on to the caller.
         unsafe { block.span(span) }.stamp(now);
+    }
+
+    #[inline(always)]
+    unsafe fn stamp_row(block: Block, row: usize, now: Tick) {
+        // SAFETY: passed on to the caller.
+        let span = unsafe { block.span_of(row) };
+        // A tracked type's row is stamped when its item is made.
+        if T::TRACKED { span.stamp(now) } else { span.stamp_row(row, now) }
     }
 
     #[inline(always)]

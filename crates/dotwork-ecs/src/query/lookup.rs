@@ -7,7 +7,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use dotwork_storage::{Entity, Error, Locator, SPAN_ROWS, Store, Tick};
+use dotwork_storage::{Entity, Error, Locator, Store, Tick};
 
 use super::terms::Terms;
 use super::typed::plan_query;
@@ -214,7 +214,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
         let (columns, row) = self.find(entity)?;
         // SAFETY: `find` gives a row that the grant covers. The rest is passed on to the caller.
         unsafe {
-            D::Fetch::stamp(columns, row / SPAN_ROWS, self.grant.now);
+            D::Fetch::stamp_row(columns, row, self.grant.now);
             Some(D::item(D::Fetch::item(columns, row)))
         }
     }
@@ -248,7 +248,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
                 // SAFETY: `find_ahead` gives rows that the grant covers. The closure cannot keep an
                 // item past its call, so an entity may come twice.
                 body(found.map(|(columns, row)| unsafe {
-                    D::Fetch::stamp(columns, row / SPAN_ROWS, self.grant.now);
+                    D::Fetch::stamp_row(columns, row, self.grant.now);
                     D::item(D::Fetch::item(columns, row))
                 }));
             }

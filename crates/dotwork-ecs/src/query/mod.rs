@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `data`, `views`, `filter` | The types that users write a query with |
 //! | `tracked`, `exact` | The term and the filters for types that have stamps for each row |
+//! | `derived` | The term and the filter with which derived data follows scattered writes |
 //! | `fetch`, `compound` | Turns each data term into pointers and references |
 //! | `terms`, `plan` | What the query asks for, untyped, and the tests that follow from it |
 //! | `matches`, `cache` | The chunks that pass, and how that list is kept up to date |
@@ -15,6 +16,7 @@
 mod cache;
 mod compound;
 mod data;
+mod derived;
 mod exact;
 mod fetch;
 mod filter;
@@ -34,6 +36,7 @@ mod walk;
 
 pub(crate) use cache::MatchCache;
 pub use data::{QueryData, RawItem, RawSlices, ReadOnlyData};
+pub use derived::{Hinted, HintedMut};
 pub use exact::{Added, MaybeWritten, Written};
 pub(crate) use fetch::{Fetch, ReadOnlyFetch};
 pub use filter::{

@@ -30,6 +30,7 @@ pub(crate) struct Plan {
     /// The groups of `one_of` that bits can fail.
     one_on: Vec<Vec<ComponentId>>,
     changed: Vec<ComponentId>,
+    hinted: Vec<ComponentId>,
     exact: Vec<ExactFilter>,
     reordered: bool,
     data: Vec<Access>,
@@ -105,6 +106,7 @@ impl Plan {
         plan.one_of.clone_from(&terms.any);
         plan.one_on = terms.any.iter().filter(|any| any.iter().any(enableable)).cloned().collect();
         (plan.changed, plan.reordered) = (terms.changed.clone(), terms.reordered);
+        plan.hinted.clone_from(&terms.hinted);
         plan.exact.clone_from(&terms.exact);
         if plan.filters_by_history() && !plan.reordered {
             plan.one_of.push(plan.watched_stamps().collect());
@@ -117,11 +119,12 @@ impl Plan {
     }
 
     fn filters_by_history(&self) -> bool {
-        self.reordered || !self.changed.is_empty() || !self.exact.is_empty()
+        self.reordered || self.changed.len() + self.hinted.len() + self.exact.len() > 0
     }
 
     fn watched_stamps(&self) -> impl Iterator<Item = ComponentId> {
-        self.changed.iter().copied().chain(self.exact.iter().map(|filter| filter.component))
+        let exact = self.exact.iter().map(|filter| filter.component);
+        self.changed.iter().chain(&self.hinted).copied().chain(exact)
     }
 
     fn watched_bits(&self) -> impl Iterator<Item = ComponentId> {
@@ -206,6 +209,15 @@ impl Plan {
                 update(masks, first, |span, mask| {
                     let changed = column.at(span).map_or(Tick::NEVER, Span::changed);
                     mask | all_if(changed.max(chunk.traffic(span).entered) > since)
+                });
+            }
+            for column in self.hinted.iter().filter_map(column) {
+                update(masks, first, |span, mask| {
+                    let traffic = chunk.traffic(span);
+                    let written = column.at(span).map_or(0, |it| it.hinted_rows(since));
+                    // A hint names rows, so it says nothing once entities have changed places (HINT).
+                    let is_outdated = written != 0 && traffic.reordered > since;
+                    mask | written | all_if(is_outdated || traffic.entered > since)
                 });
             }
             for filter in &self.exact {

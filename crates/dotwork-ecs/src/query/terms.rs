@@ -60,6 +60,8 @@ pub struct Terms {
     /// From each group, at least one type must be present and enabled.
     pub(crate) any: Vec<Vec<ComponentId>>,
     pub(crate) changed: Vec<ComponentId>,
+    /// As `changed`, narrowed by write hints.
+    pub(crate) hinted: Vec<ComponentId>,
     pub(crate) exact: Vec<ExactFilter>,
     pub(crate) reordered: bool,
     pub(crate) include_prefabs: bool,
@@ -100,7 +102,7 @@ impl Terms {
     pub(crate) fn mentioned(&self) -> impl Iterator<Item = ComponentId> {
         (self.data.iter().map(|access| access.component))
             .chain(self.filters.iter().map(|&(component, _)| component))
-            .chain(self.any.iter().flatten().chain(&self.changed).copied())
+            .chain(self.any.iter().flatten().chain(&self.changed).chain(&self.hinted).copied())
             .chain(self.exact.iter().map(|filter| filter.component))
     }
 
@@ -108,7 +110,7 @@ impl Terms {
     pub(crate) fn map_ids(&mut self, map: impl Fn(ComponentId) -> ComponentId) {
         (self.data.iter_mut().map(|access| &mut access.component))
             .chain(self.filters.iter_mut().map(|(component, _)| component))
-            .chain(self.any.iter_mut().flatten().chain(&mut self.changed))
+            .chain(self.any.iter_mut().flatten().chain(&mut self.changed).chain(&mut self.hinted))
             .chain(self.exact.iter_mut().map(|filter| &mut filter.component))
             .for_each(|component| *component = map(*component));
     }

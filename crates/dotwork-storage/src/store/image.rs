@@ -85,7 +85,8 @@ impl ColumnImage {
         let in_use = u128::MAX >> SPAN_ROWS.saturating_sub(self.count - span * SPAN_ROWS);
         // SAFETY: the span is within the block (IMAGE), as just checked.
         let span = unsafe { self.block.span(span) };
-        span.stamp(changed);
+        // A span keeps the top bit for itself. The stamp is still in the future without it.
+        span.stamp(changed.min(Tick(u64::MAX >> 1)));
         span.set_disabled_rows(if self.info.is_enableable() { disabled_rows & in_use } else { 0 });
     }
 

@@ -16,6 +16,7 @@
 //! | `transfer` | Hands chunks to another store |
 //! | `image`, `exact` | Rebuild a store from a file, handle for handle |
 //! | `snapshot` | Copies or hashes what changed, and puts it back |
+//! | `cursor` | Tells a cache which rows may differ from its copy |
 //! | `access` | Reads and writes values |
 //! | `hash`, `stats`, `check` | Describe the whole |
 
@@ -27,6 +28,7 @@ mod bind;
 mod bulk;
 mod check;
 mod chunks;
+mod cursor;
 mod exact;
 mod graph;
 mod hash;
@@ -50,6 +52,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
+pub use cursor::{SpanCursor, Timeline};
 pub use graph::{Change, TypeSet};
 pub use image::{ChunkImage, ColumnImage};
 pub use journal::ChunkPosition;

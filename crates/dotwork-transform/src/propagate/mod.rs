@@ -22,8 +22,8 @@ mod descend;
 mod starts;
 
 use dotwork_ecs::{
-    Changed, Group, IncludeDisabled, IncludePrefabs, IntoSystem, Query, Simd, WithAbsent, WithAny,
-    World,
+    Group, Hinted, HintedMut, IncludeDisabled, IncludePrefabs, IntoSystem, Query, Simd, WithAbsent,
+    WithAny, World,
 };
 
 use self::columns::Columns;
@@ -49,8 +49,8 @@ pub(crate) fn add_systems(world: &mut World) {
 fn update_lone_transforms(
     simd: Simd,
     changed: Query<
-        (&LocalTransform, &mut LocalToWorld),
-        (WithAbsent<Complications>, Changed<(LocalTransform, LocalToWorld)>, Everything),
+        (&LocalTransform, HintedMut<LocalToWorld>),
+        (WithAbsent<Complications>, Hinted<LocalTransform>, Hinted<LocalToWorld>, Everything),
     >,
 ) {
     changed.schedule_parallel_slices(move |(transforms, matrices)| {

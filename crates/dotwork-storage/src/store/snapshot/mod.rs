@@ -106,6 +106,7 @@ fn rows_in(span: usize, rows: usize) -> Range<usize> {
 pub(super) struct History {
     /// Stamps from different eras say nothing about each other.
     era: u64,
+    restores: u64,
     /// The snapshot that was taken or restored last, with which the next one shares.
     latest: Weak<State>,
     /// For each excluded type, what makes a number of default values.
@@ -114,6 +115,16 @@ pub(super) struct History {
 }
 
 impl History {
+    pub fn era(&self) -> u64 {
+        self.era
+    }
+
+    /// How many restores there have been, if snapshots leave out this type's values.
+    #[inline]
+    pub fn restores_without(&self, component: ComponentId) -> u64 {
+        if self.excluded.contains_key(&component) { self.restores } else { 0 }
+    }
+
     /// To be called when the store takes stamps from another clock.
     pub fn start_era(&mut self) {
         self.era += 1;

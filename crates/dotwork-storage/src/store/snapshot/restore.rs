@@ -73,6 +73,7 @@ impl Store {
         self.restore_lists(&plans, &relist);
         self.restore_entity_table(state, same_era);
         self.restore_removals(&state.removals);
+        self.history.restores += 1;
         if same_era {
             self.history.latest = Arc::downgrade(&snapshot.0);
         } else {

@@ -1,0 +1,112 @@
+//! A filter and a term for a system that derives one component from others, as `LocalToWorld` is
+//! derived from `LocalTransform`. They use the store's write hints, so that a few scattered writes
+//! cost a few rows instead of their whole spans, both here and for whoever reads the result.
+//!
+//! Hints are not saved, so which rows pass can differ after a restore. That is harmless only to a
+//! system that would write the same value again, which is why users do not get these.
+
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use dotwork_storage::{Block, Blocks, ChunkId, Component, Store, Tick};
+
+use super::fetch::{Fetch, Write};
+use super::filter::sealed::Filter;
+use super::terms::Terms;
+use super::{QueryData, QueryFilter, RawItem, RawSlices};
+
+/// Passes what [`Changed<T>`](crate::Changed) does, less the rows that are known to be unwritten.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Hinted<T>(PhantomData<fn() -> T>);
+
+impl<T: Component> QueryFilter for Hinted<T> {}
+
+impl<T: Component> Filter for Hinted<T> {
+    fn register(store: &mut Store, terms: &mut Terms) {
+        terms.hinted.push(store.register::<T>());
+    }
+}
+
+/// Gives `&mut T`, and leaves a hint of the rows that it gave.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct HintedMut<T>(PhantomData<fn(T) -> T>);
+
+/// The fetch of [`HintedMut`].
+pub struct WriteHinted<T>(Write<T>);
+
+impl<T> Clone for WriteHinted<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for WriteHinted<T> {}
+
+// SAFETY: it declares what `Write` does.
+unsafe impl<T: Component> Fetch for WriteHinted<T> {
+    type Item<'a> = &'a mut T;
+    type Slices<'a> = &'a mut [T];
+    type Tables<'w> = Blocks<'w>;
+    type Columns = Block;
+
+    fn register(store: &mut Store, terms: &mut Terms) -> Self {
+        Self(Write::register(store, terms))
+    }
+
+    #[inline(always)]
+    fn tables(self, store: &Store) -> Blocks<'_> {
+        self.0.tables(store)
+    }
+
+    #[inline(always)]
+    fn open(blocks: Blocks<'_>, chunk: ChunkId) -> Option<Block> {
+        blocks.get(chunk)
+    }
+
+    #[inline(always)]
+    fn prefetch(block: Block, rows: Range<usize>) {
+        Write::<T>::prefetch(block, rows);
+    }
+
+    #[inline(always)]
+    unsafe fn stamp(block: Block, span: usize, now: Tick) {
+        // SAFETY: passed on to the caller.
+        unsafe { block.span(span) }.stamp_hinted(now);
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(block: Block, row: usize) -> &'a mut T {
+        // SAFETY: passed on to the caller.
+        unsafe { &mut Self::slices(block, row..row + 1)[0] }
+    }
+
+    #[inline(always)]
+    unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> &'a mut [T] {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            block.hint_rows(rows.clone());
+            Write::<T>::slices(block, rows)
+        }
+    }
+}
+
+impl<T: Component> QueryData for HintedMut<T> {
+    type Fetch = WriteHinted<T>;
+    type Static = Self;
+    type Item<'a> = &'a mut T;
+    type Slices<'a> = &'a mut [T];
+
+    #[inline(always)]
+    fn item<'a>(raw: RawItem<'a, Self>) -> Self::Item<'a> {
+        raw
+    }
+
+    #[inline(always)]
+    fn slices<'a>(raw: RawSlices<'a, Self>) -> Self::Slices<'a> {
+        raw
+    }
+}
