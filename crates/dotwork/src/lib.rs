@@ -34,7 +34,7 @@
 //! | `bake` (default) | Scene text, authoring components and bakers, with `scene` |
 //! | `watch` | Live baking as files are saved |
 //! | `behaviour` | Game objects, behaviours, coroutines, input and pools |
-//! | `graphics` | Mesh, material, bounds and camera data |
+//! | `graphics` | Mesh, material, bounds and camera data, and the feed that tells a host what to draw |
 //! | `physics` | Rigid bodies and colliders, on rapier3d |
 //! | `animation` | Skeletons, clips, controllers and retargeting |
 //! | `hex` | Hex grids and streamed terrain |
@@ -71,6 +71,9 @@ pub use dotwork_containers as containers;
 pub use dotwork_ecs as ecs;
 #[doc(hidden)]
 pub use dotwork_ecs::__ecs;
+#[cfg(feature = "graphics")]
+#[doc(inline)]
+pub use dotwork_feed as feed;
 #[cfg(feature = "graphics")]
 #[doc(inline)]
 pub use dotwork_graphics as graphics;
