@@ -52,6 +52,8 @@ impl Options {
                     "migrate" => options.migrate = Some(option.value()?.parse()?),
                     "describe" => options.describe.push(option.value()?.parse()?),
                     "inline" if is_buffer => options.inline = Some(option.value()?.parse()?),
+                    // It is for Dotwork's own transform types, so the error below leaves it out.
+                    "hinted" if attribute_name == "component" => options.flags.push(word.clone()),
                     flag if flags.contains(&flag) => options.flags.push(word.clone()),
                     _ => {
                         let inline = if is_buffer { "`inline`, " } else { "" };
@@ -154,12 +156,14 @@ pub(crate) fn derive_component(input: &DeriveInput) -> syn::Result<TokenStream> 
     let (component_type, kind) = (head(quote!(#ecs::ComponentType)), head(quote!(#ecs::#kind)));
     let enableable = options.has("enableable").then(|| head(quote!(#ecs::Enableable))).into_iter();
     let (read_only, tracked) = (options.has("read_only"), options.has("tracked"));
+    let hinted = options.has("hinted").then(|| quote! { const HINTED: bool = true; });
     Ok(quote! {
         #data
         #component_type {
             type Role = #ecs::role::#role;
             const READ_ONLY: bool = #read_only;
             const TRACKED: bool = #tracked;
+            #hinted
 
             fn descriptor() -> #ecs::Descriptor<Self> { #descriptor }
         }

@@ -93,13 +93,20 @@ impl Span {
     /// Records a write to one row in use, which counts from the start of the chunk.
     #[inline]
     pub fn stamp_row(&self, row: usize, now: Tick) {
+        self.stamp(now);
         if let Some(stamps) = self.row_stamps() {
-            self.stamp(now);
             stamps.stamp(row, now);
-        } else {
-            self.stamp_hinted(now);
-            self.add_to_hint(row..row + 1);
         }
+    }
+
+    /// As [`stamp_row`](Self::stamp_row), leaving a hint unless the type is tracked.
+    #[inline]
+    pub fn stamp_row_hinted(&self, row: usize, now: Tick) {
+        if self.row_stamps().is_some() {
+            return self.stamp_row(row, now);
+        }
+        self.stamp_hinted(now);
+        self.add_to_hint(row..row + 1);
     }
 
     /// Records write access to only those rows that are then given to [`Block::hint_rows`].

@@ -1,4 +1,4 @@
-//! Narrows down which rows of a span its latest writes touched, for types that are not tracked.
+//! Narrows down which rows of a span its latest writes touched, for the types that ask for it.
 //!
 //! One stamp for 128 rows is all that a loop can afford to store. But a write to a single entity knows
 //! its row, and when such writes are scattered, most spans get one. So that write also leaves a *hint*:

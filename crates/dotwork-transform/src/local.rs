@@ -16,6 +16,7 @@ use crate::math::{self, mul_rotations, normalize_rotation, rotate_vector};
 /// they can run every frame for ever.
 // Position and scale fill one SIMD register and rotation another, with no padding.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[component(hinted)]
 #[repr(C)]
 pub struct LocalTransform {
     /// The origin, in metres.

@@ -11,6 +11,7 @@ use crate::math::{affine_inverse, look_rotation};
 
 /// The matrix from an entity's local space to the world, as of the last transform update.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[component(hinted)]
 #[repr(transparent)]
 pub struct LocalToWorld(pub Mat4);
 

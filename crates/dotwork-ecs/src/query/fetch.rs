@@ -240,8 +240,7 @@ block_fetch!(Write<T: Component> as Write {
     unsafe fn stamp_row(block: Block, row: usize, now: Tick) {
         // SAFETY: passed on to the caller.
         let span = unsafe { block.span_of(row) };
-        // A tracked type's row is stamped when its item is made.
-        if T::TRACKED { span.stamp(now) } else { span.stamp_row(row, now) }
+        if T::HINTED { span.stamp_row_hinted(row, now) } else { span.stamp(now) }
     }
 
     #[inline(always)]

@@ -54,6 +54,11 @@ pub trait ComponentType: Send + Sync + Sized + 'static {
     /// Whether each entity's value has its own change stamps. Only a per-entity type can.
     const TRACKED: bool = false;
 
+    /// Whether a write to one entity's value leaves a hint of its row, so that what is derived from
+    /// the type can follow scattered writes cheaply. The transform types do. Loops are not affected.
+    #[doc(hidden)]
+    const HINTED: bool = false;
+
     /// The type's name and abilities.
     fn descriptor() -> Descriptor<Self>;
 }
