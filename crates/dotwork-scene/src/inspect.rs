@@ -1,15 +1,16 @@
 //! Looks into any game's files, by the schema that they carry.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, mem};
 
 use dotwork_ecs::{LoadRules, World};
-use dotwork_storage::{Archetype, Entity, Shape, Store};
+use dotwork_storage::{AnyBlob, Archetype, BlobSet, Encoded, Entity, Shape, Store};
 
 use crate::baked::read_sections;
-use crate::file::{FileReader, KnownTypes, Source};
-use crate::{FileKind, SceneError, save};
+use crate::file::{FileReader, KnownTypes, Replacement, Replacer, Source};
+use crate::{FileKind, SceneError, SceneErrorKind, save};
 
 /// An open baked scene or save, for tools. Games load files through their world instead.
 ///
@@ -35,6 +36,30 @@ pub struct Summary {
     pub sections: Vec<u32>,
     /// The names of the scenes embedded in it.
     pub embedded: Vec<String>,
+    /// The assets that it holds or names, those of embedded scenes included, sorted by name.
+    pub assets: Vec<AssetSummary>,
+}
+
+/// One asset of a file.
+///
+/// ```
+/// use dotwork_scene::{DwsFile, Saves};
+///
+/// let save = dotwork_ecs::World::new().save()?;
+/// for asset in DwsFile::from_bytes(&save)?.summary()?.assets {
+///     println!("{} takes {} bytes", asset.name, asset.bytes);
+/// }
+/// # Ok::<(), dotwork_scene::SceneError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct AssetSummary {
+    /// Its name.
+    pub name: String,
+    /// In a save, the scene file that it came from.
+    pub scene: Option<String>,
+    /// How many bytes its content takes in this file, which is 0 if the file only names it.
+    pub bytes: u64,
 }
 
 /// The entities of a file that have one set of types.
@@ -51,7 +76,7 @@ impl<'a> DwsFile<'a> {
     /// Opens the file at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
         let name = path.as_ref().display().to_string();
-        match Source::open(path.as_ref()).and_then(FileReader::open) {
+        match Source::open(path.as_ref()).and_then(open_alone) {
             Ok(reader) => Ok(Self { reader, name: Some(name) }),
             Err(error) => Err(error.in_file(name)),
         }
@@ -59,7 +84,7 @@ impl<'a> DwsFile<'a> {
 
     /// Opens a file that is in memory.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, SceneError> {
-        Ok(Self { reader: FileReader::open(Source::borrowed(bytes))?, name: None })
+        Ok(Self { reader: open_alone(Source::borrowed(bytes))?, name: None })
     }
 
     /// Whether it is a baked scene or a save.
@@ -86,11 +111,28 @@ impl<'a> DwsFile<'a> {
                 FileKind::Save => Vec::new(),
             },
             embedded: self.reader.embedded_names().to_vec(),
+            assets: self.assets().map_err(|error| self.blame(error))?,
         })
+    }
+
+    fn assets(&self) -> Result<Vec<AssetSummary>, SceneError> {
+        let mut assets = Vec::new();
+        for (number, record) in self.reader.assets()? {
+            assets.extend(record.names.iter().map(|it| AssetSummary {
+                name: it.name.to_string(),
+                scene: Some(it.scene.to_string()).filter(|scene| !scene.is_empty()),
+                bytes: self.reader.blob_bytes(number),
+            }));
+        }
+        assets.sort();
+        Ok(assets)
     }
 
     /// The file's entities in a store of their own: a save's with the handles that they had, and
     /// a scene's numbered in the file's order. Subscenes are not loaded.
+    ///
+    /// No other file is opened. An asset that a save only names is a blob with no usable content,
+    /// whose id still follows from the asset's.
     pub fn to_store(&self) -> Result<Store, SceneError> {
         self.read(&Store::new()).map(|(store, _)| store)
     }
@@ -99,6 +141,11 @@ impl<'a> DwsFile<'a> {
     /// scene. Gives their handles in the file's order, which for a scene is that of
     /// [`BakedScene::entities`](crate::BakedScene::entities).
     pub fn add_to(&self, target: &mut Store) -> Result<Vec<Entity>, SceneError> {
+        let assets = self.assets().map_err(|error| self.blame(error))?;
+        if let Some(AssetSummary { name, .. }) = assets.iter().find(|asset| asset.bytes == 0) {
+            let message = format!("it only names the asset `{name}`; read it with `load_save`");
+            return Err(self.blame(SceneError::new(SceneErrorKind::NotFound, message)));
+        }
         let (mut store, entities) = self.read(target)?;
         let moved = target.move_all_from(&mut store).map_err(|error| self.blame(error.into()))?;
         Ok(entities.into_iter().map(|entity| moved.get(entity)).collect())
@@ -134,6 +181,18 @@ impl<'a> DwsFile<'a> {
             None => error,
         }
     }
+}
+
+/// Opens a file without the scenes whose assets it names, and puts placeholders in their place.
+fn open_alone(source: Source<'_>) -> Result<FileReader<'_>, SceneError> {
+    let (mut file, mut placeholders) = (FileReader::open(source)?, BTreeMap::new());
+    for (_, record) in file.assets()?.into_iter().filter(|(number, _)| !file.is_stored(*number)) {
+        let blob = AnyBlob::from_content(Encoded::of(&record.id.to_bytes()));
+        let (old_shape, shape) = (record.shape.clone(), record.shape);
+        placeholders.insert(record.id, Replacement { old_shape, blob, shape });
+    }
+    file.borrow_blobs(BlobSet::default(), Replacer::new(placeholders, []));
+    Ok(file)
 }
 
 impl fmt::Debug for DwsFile<'_> {

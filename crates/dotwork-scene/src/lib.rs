@@ -5,6 +5,7 @@
 //! | Load and unload baked scenes | [`Scenes`], on a world |
 //! | Spread that over frames | [`LoadOptions::entities_per_frame`], [`SceneStreaming`] |
 //! | Save a world and go on from there | [`Saves`], on a world |
+//! | Have saves and running worlds pick up patched content | [`Asset`], [`Assets`] |
 //! | Go back a few frames | [`Snapshot`], [`SnapshotRing`] |
 //! | Write a baked scene | [`SceneWriter`], [`replace_file`] |
 //! | Look into a file, or compare two worlds | [`DwsFile`], [`diff_worlds`] |
@@ -13,6 +14,8 @@
 
 extern crate self as dotwork;
 
+mod asset;
+mod assets;
 mod atomic;
 mod baked;
 mod components;
@@ -32,16 +35,18 @@ pub mod __files;
 
 use dotwork_storage::__ecs;
 
+pub use asset::{Asset, NamedBlob};
+pub use assets::Assets;
 pub use atomic::replace_file;
 pub use baked::{BakedScene, CutReference, SceneWriter};
 pub use components::{Name, SceneMember, SceneRoot, Section, Subscene};
 pub use diff::{Difference, DifferenceKind, diff_stores, diff_worlds};
 pub use error::{SceneError, SceneErrorKind};
 pub use file::FileKind;
-pub use inspect::{ArchetypeSummary, DwsFile, Summary};
-pub use save::Saves;
+pub use inspect::{ArchetypeSummary, AssetSummary, DwsFile, Summary};
+pub use save::{SavedAssets, Saves};
 pub use snapshot::{Snapshot, SnapshotError, SnapshotRing};
-pub use stream::{LoadOptions, SceneStatus, SceneStreaming, Scenes};
+pub use stream::{LoadOptions, MissingAsset, SceneStatus, SceneStreaming, Scenes};
 pub use tag::Tag;
 
 mod sealed {

@@ -3,6 +3,7 @@
 //! A section is a list of *runs*. A run is all its entities that have the same types, shared values
 //! and chunk values, stored a column at a time.
 
+mod assets;
 mod read;
 mod write;
 

@@ -9,9 +9,10 @@ use dotwork_storage::{
     ChunkId, ComponentId, Encoder, Entity, Error, FastMap, Role, SPAN_ROWS, Store, Values,
 };
 
+use super::assets::{Gathered, outline_digest};
 use super::{Link, longest_run};
-use crate::file::{FileKind, FileWriter};
-use crate::{SceneError, SceneMember, Section};
+use crate::file::{Extras, FileKind, FileWriter, Outline};
+use crate::{NamedBlob, SceneError, SceneMember, Section};
 
 /// Turns entities into the bytes of a baked scene.
 ///
@@ -25,6 +26,7 @@ pub struct SceneWriter<'a> {
     entities: Option<&'a [Entity]>,
     excluded: BTreeSet<ComponentId>,
     embedded: BTreeMap<String, &'a [u8]>,
+    assets: Vec<NamedBlob>,
 }
 
 /// What a [`SceneWriter`] made.
@@ -73,7 +75,7 @@ impl<'a> SceneWriter<'a> {
     pub fn new(store: &'a Store) -> Self {
         let markers = [store.find::<Section>(), store.find::<SceneMember>()];
         let excluded = markers.into_iter().flatten().collect();
-        Self { store, entities: None, excluded, embedded: BTreeMap::new() }
+        Self { store, entities: None, excluded, embedded: BTreeMap::new(), assets: Vec::new() }
     }
 
     /// Writes only these entities, in this order. Dead and repeated ones are skipped.
@@ -94,9 +96,17 @@ impl<'a> SceneWriter<'a> {
         self
     }
 
+    /// Lists these blobs as [assets](crate::Assets). Those that no entity uses are left out. The
+    /// assets of embedded scenes are listed too, and each is stored once for them all.
+    pub fn assets(mut self, assets: impl IntoIterator<Item = NamedBlob>) -> Self {
+        self.assets.extend(assets);
+        self
+    }
+
     /// Makes the file's content.
     pub fn write(&self) -> Result<BakedScene, SceneError> {
-        let sections = self.sort_into_runs()?;
+        let entities = self.entities_in_order();
+        let sections = self.sort_into_runs(&entities)?;
         let runs = || sections.values().flatten();
         let types = runs().flat_map(|run| &run.types).copied().collect();
         let mut file = FileWriter::new(self.store, types, Vec::new())?;
@@ -109,27 +119,39 @@ impl<'a> SceneWriter<'a> {
             runs.iter().try_for_each(|run| links.write_run(run, number, &mut file))?;
             file.end_body(number);
         }
+        let Gathered { records, lent, embedded } = Gathered::new(&self.assets, &self.embedded)?;
+        let outline = (!records.is_empty()).then(|| links.outline(&entities, &sections));
+        let extras = Extras {
+            describe: &|id| Some((records.get(&id)?.clone(), true)),
+            embedded: &embedded,
+            lent: &lent,
+            outline: outline.transpose()?,
+            is_frozen: false,
+        };
         Ok(BakedScene {
-            bytes: file.finish(FileKind::Scene, &self.embedded)?,
+            bytes: file.finish(FileKind::Scene, &extras)?,
             entities: runs().flat_map(|run| &run.entities).copied().collect(),
             cut_references: links.cut,
         })
     }
 
-    /// The runs of each section, in the order of their first entities.
-    fn sort_into_runs(&self) -> Result<BTreeMap<u32, Vec<Run>>, SceneError> {
-        let store = self.store;
-        let entities = self.entities.map(<[Entity]>::to_vec).unwrap_or_else(|| {
-            let mut all: Vec<Entity> = store.entities().collect();
+    fn entities_in_order(&self) -> Vec<Entity> {
+        self.entities.map(<[Entity]>::to_vec).unwrap_or_else(|| {
+            let mut all: Vec<Entity> = self.store.entities().collect();
             all.sort_unstable_by_key(|entity| entity.index());
             all
-        });
+        })
+    }
+
+    /// The runs of each section, in the order of their first entities.
+    fn sort_into_runs(&self, entities: &[Entity]) -> Result<BTreeMap<u32, Vec<Run>>, SceneError> {
+        let store = self.store;
         let mut sections = BTreeMap::from([(0, Vec::<Run>::new())]);
         let mut kinds: BTreeMap<RunKind, usize> = BTreeMap::new();
         let mut kind_of_chunk: FastMap<ChunkId, usize> = FastMap::default();
         let mut open_runs: FastMap<(u32, usize), usize> = FastMap::default();
         let mut seen: FastMap<Entity, ()> = FastMap::default();
-        for entity in entities {
+        for &entity in entities {
             let Ok(at) = store.locate(entity) else { continue };
             if store.has(entity, ComponentId::DESTROYED) || seen.insert(entity, ()).is_some() {
                 continue;
@@ -234,6 +256,26 @@ impl<'a> Links<'a> {
             }
         }
         Ok(Self { store, places, anchors: anchors.into_iter().collect(), cut: Vec::new() })
+    }
+
+    /// It follows the order in which the entities were given. That of the runs depends on values.
+    fn outline(
+        &self,
+        entities: &[Entity],
+        sections: &BTreeMap<u32, Vec<Run>>,
+    ) -> Result<Outline, Error> {
+        let mut types: FastMap<Entity, &[ComponentId]> = FastMap::default();
+        for run in sections.values().flatten() {
+            types.extend(run.entities.iter().map(|&entity| (entity, &run.types[..])));
+        }
+        let rows: Vec<Entity> =
+            sections[&0].iter().flat_map(|run| &run.entities).copied().collect();
+        let anchors: Vec<Entity> = self.anchors.iter().map(|&row| rows[row as usize]).collect();
+        let written = entities.iter().filter_map(|entity| {
+            Some((*entity, self.places.get(entity)?.0, types.remove(entity)?))
+        });
+        let digest = outline_digest(self.store, written, &anchors)?;
+        Ok(Outline { digest, anchors: anchors.len() as u32 })
     }
 
     fn write_run(&mut self, run: &Run, section: u32, file: &mut FileWriter) -> Result<(), Error> {

@@ -50,8 +50,9 @@ pub(super) struct BodyEntry {
 }
 
 impl Catalogue {
-    /// Checks the catalogue against itself and the number of parts before it.
-    pub fn check(&self, parts: usize) -> Result<(), SceneError> {
+    /// Checks the catalogue against itself and the number of parts before it. A file that
+    /// `may_lend` blobs to its embedded scenes need not use them all itself.
+    pub fn check(&self, parts: usize, may_lend: bool) -> Result<(), SceneError> {
         TYPES.check(self.types.len() as u64)?;
         self.types.iter().try_for_each(|entry| NAME_BYTES.check(entry.name.len() as u64))?;
         let require = |holds: bool, otherwise: &str| match holds {
@@ -77,6 +78,8 @@ impl Catalogue {
         let defaults = self.types.iter().flat_map(|entry| &entry.default).map(|(_, blobs)| blobs);
         let users = self.bodies.iter().map(|body| &body.blobs).chain(defaults).chain(&self.blobs);
         let used: BTreeSet<u32> = users.flatten().copied().collect();
-        require(used.into_iter().eq(0..self.blobs.len() as u32), "has a missing or unused blob")
+        let all_exist = used.last().is_none_or(|&last| (last as usize) < self.blobs.len());
+        let all_are_used = used.len() == self.blobs.len() || may_lend && !self.embedded.is_empty();
+        require(all_exist && all_are_used, "has a missing or unused blob")
     }
 }

@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dotwork_storage::{
-    ColumnImage, Decoder, Encoder, Error, Migration, Role, Store, TypeInfo, TypeKey, TypeRecord,
-    Values,
+    ColumnImage, Decoder, Encoder, Error, Migration, Role, Shape, Store, TypeInfo, TypeKey,
+    TypeRecord, Values,
 };
 
-use super::FileReader;
+use super::{FileReader, Replacer, has_blobs};
 use crate::{Name, SceneError, SceneErrorKind, Subscene};
 
 /// The types that a program has registered, in a form that a background task can own.
@@ -22,6 +22,10 @@ impl KnownTypes {
     pub fn of(store: &Store) -> Self {
         let registered = store.types().map(|(_, info)| info).filter(|info| !info.is_loaded());
         Self(registered.map(|info| (info.name().clone(), info.clone())).collect())
+    }
+
+    pub fn shapes(&self) -> impl Iterator<Item = &Shape> {
+        self.0.values().filter_map(|info| info.shape())
     }
 
     /// What each stored type is read as. A former name counts only where the current one is absent.
@@ -75,6 +79,8 @@ pub(crate) struct Column<'a> {
     pub info: Arc<TypeInfo>,
     /// One for the whole file, so that a blob is converted once.
     migration: Option<Migration<'a>>,
+    /// What replaces the assets in its values, with the shape that those have in the file.
+    replacer: Option<(&'a Replacer, &'a Shape)>,
 }
 
 impl<'a> Columns<'a> {
@@ -84,13 +90,26 @@ impl<'a> Columns<'a> {
         known: &KnownTypes,
         read: impl FnOnce(&mut Columns<'_>) -> Result<R, SceneError>,
     ) -> Result<R, SceneError> {
-        let stored = file.types()?;
+        let mut stored = file.types()?;
+        let replace = |record: &mut TypeRecord| match file.replacer() {
+            Some(replacer) if has_blobs(&record.shape) => {
+                if let Some(default) = &mut record.default {
+                    *default = replacer.rewrite(&record.shape, 1, &mut default.decoder())?;
+                }
+                let shape = replacer.new_shape(&record.shape);
+                Ok(Some(std::mem::replace(&mut record.shape, shape)))
+            }
+            _ => Ok(None),
+        };
+        let old_shapes: Vec<Option<Shape>> =
+            stored.iter_mut().map(replace).collect::<Result<_, SceneError>>()?;
         let infos = known.bind(&stored)?;
         let mut columns = Vec::new();
-        for (stored, info) in stored.iter().zip(&infos) {
+        for ((stored, info), old_shape) in stored.iter().zip(&infos).zip(&old_shapes) {
             let (then, now) = (&stored.shape, info.require_shape()?);
             let migration = (then != now).then(|| Migration::new(then, now, info.migration_hook()));
-            columns.push(Column { stored, info: info.clone(), migration });
+            let replacer = file.replacer().zip(old_shape.as_ref());
+            columns.push(Column { stored, info: info.clone(), migration, replacer });
         }
         read(&mut Columns(columns))
     }
@@ -131,6 +150,20 @@ impl Column<'_> {
     }
 
     fn read_with<R>(
+        &mut self,
+        count: usize,
+        input: &mut Decoder<'_>,
+        decode: fn(&Arc<TypeInfo>, usize, &mut Decoder<'_>) -> Result<R, Error>,
+    ) -> Result<R, SceneError> {
+        let Some((replacer, shape)) = self.replacer else {
+            return self.migrate_with(count, input, decode);
+        };
+        let replaced = (replacer.rewrite(shape, count, input))
+            .map_err(|cause| Error::BadData { component: self.info.name().clone(), cause })?;
+        self.migrate_with(count, &mut replaced.decoder(), decode)
+    }
+
+    fn migrate_with<R>(
         &mut self,
         count: usize,
         input: &mut Decoder<'_>,

@@ -20,7 +20,9 @@ use crate::{SceneError, SceneErrorKind};
 
 /// The high bit and the line endings show when a transfer has treated the file as text.
 const MAGIC: [u8; 8] = *b"\x89DWS\r\n\x1a\n";
-const VERSION: u16 = 1;
+/// A file is written in the oldest version that can hold it, so that older programs read it too.
+pub(super) const PLAIN_VERSION: u16 = 1;
+pub(super) const VERSION_WITH_ASSETS: u16 = 2;
 /// The header up to its checksum.
 const FIELD_BYTES: usize = 24;
 const HEADER_BYTES: usize = FIELD_BYTES + 8;
@@ -130,13 +132,13 @@ impl PartWriter {
         written.blobs
     }
 
-    pub fn finish(self, kind: FileKind) -> Result<Vec<u8>, SceneError> {
+    pub fn finish(self, kind: FileKind, version: u16) -> Result<Vec<u8>, SceneError> {
         let (mut bytes, table) = (self.output.finish().bytes, self.table.bytes());
         bytes.extend_from_slice(table);
         FILE_BYTES.check(bytes.len() as u64)?;
         let parts = (table.len() as u64 / ENTRY_BYTES) as u32;
         let mut header = Encoder::new();
-        header.write(&(MAGIC, VERSION, kind.code(), parts, bytes.len()));
+        header.write(&(MAGIC, version, kind.code(), parts, bytes.len()));
         header.write(&header_checksum(header.bytes(), table));
         bytes[..HEADER_BYTES].copy_from_slice(header.bytes());
         Ok(bytes)
@@ -204,6 +206,7 @@ impl<'a> Source<'a> {
 pub(super) struct Parts<'a> {
     source: Source<'a>,
     pub kind: FileKind,
+    pub version: u16,
     /// The header's checksum, which follows from every byte of the file.
     pub checksum: u64,
     entries: Vec<(Range<u64>, u64)>,
@@ -220,10 +223,10 @@ impl<'a> Parts<'a> {
         let (_, version, _, parts, len, checksum): ([u8; 8], u16, u16, u32, u64, u64) =
             (Decoder::new(&header, &no_blobs).read())
                 .map_err(|_| SceneError::damaged("it ends within its header"))?;
-        if version != VERSION {
+        if !(PLAIN_VERSION..=VERSION_WITH_ASSETS).contains(&version) {
             let message = format!(
-                "the file has format version {version} and this program reads version {VERSION}; \
-                 use the release that wrote it, or a later one"
+                "the file has format version {version} and this program reads versions \
+                 {PLAIN_VERSION} to {VERSION_WITH_ASSETS}; use the release that wrote it, or a later one"
             );
             return Err(SceneError::new(SceneErrorKind::Version, message));
         }
@@ -252,7 +255,7 @@ impl<'a> Parts<'a> {
         if end != table_start {
             return Err(SceneError::damaged("its parts do not fill it"));
         }
-        Ok(Self { source, kind, checksum, entries })
+        Ok(Self { source, kind, version, checksum, entries })
     }
 
     pub fn count(&self) -> usize {

@@ -2,17 +2,25 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use dotwork_storage::{AnyBlob, BlobSet, Decoder, Encoded, Role, Shape, TypeRecord};
+use dotwork_storage::{AnyBlob, BlobId, BlobSet, Decoder, Encoded, Role, Shape, TypeRecord};
 
+use super::asset_table::{AssetRecord, AssetTable, Outline};
 use super::catalogue::{Catalogue, StoredRole, TypeEntry};
-use super::container::{FileKind, Parts, Source};
+use super::container::{FileKind, PartWriter, Parts, Source, VERSION_WITH_ASSETS};
+use super::replace::Replacer;
 use crate::{SceneError, SceneErrorKind};
 
 pub(crate) struct FileReader<'a> {
     parts: Parts<'a>,
     catalogue: Catalogue,
+    /// A file of version 1 has none.
+    assets: Option<AssetTable>,
+    /// Content from other files, for the blobs that this one leaves out.
+    borrowed: BlobSet,
+    replacer: Replacer,
     /// By blob number, so that each is read once.
     blobs: Vec<OnceCell<AnyBlob>>,
     /// Blobs that are in memory already, which are used in place of equal ones.
@@ -39,10 +47,15 @@ impl<'a> FileReader<'a> {
         let bytes = parts.read(last)?;
         let mut input = Decoder::new(&bytes, &no_blobs);
         let catalogue: Catalogue = input.read_field("catalogue")?;
+        let has_assets = parts.version == VERSION_WITH_ASSETS;
+        let assets: Option<AssetTable> =
+            has_assets.then(|| input.read_field("assets")).transpose()?;
         input.finish()?;
-        catalogue.check(last)?;
+        catalogue.check(last, has_assets)?;
+        assets.iter().try_for_each(|table| table.check(catalogue.blobs.len()))?;
         let blobs = vec![OnceCell::new(); catalogue.blobs.len()];
-        Ok(Self { parts, catalogue, blobs, resident: Arc::default() })
+        let (borrowed, replacer, resident) = Default::default();
+        Ok(Self { parts, catalogue, assets, borrowed, replacer, blobs, resident })
     }
 
     /// Opens a file that has to be of this kind.
@@ -69,6 +82,64 @@ impl<'a> FileReader<'a> {
     /// Changes with the file's content, unless the file was made to keep it.
     pub fn checksum(&self) -> u64 {
         self.parts.checksum
+    }
+
+    pub fn outline(&self) -> Option<Outline> {
+        self.assets.as_ref()?.outline
+    }
+
+    /// The assets that it lists, each with the number of its blob.
+    pub fn assets(&self) -> Result<Vec<(u32, AssetRecord)>, SceneError> {
+        self.assets.as_ref().map_or(Ok(Vec::new()), AssetTable::records)
+    }
+
+    /// Whether it is a save whose assets stay as they were saved.
+    pub fn is_frozen(&self) -> bool {
+        self.assets.as_ref().is_some_and(|table| table.is_frozen)
+    }
+
+    /// Whether it has the content of the blob with this number.
+    pub fn is_stored(&self, number: u32) -> bool {
+        self.assets.as_ref().is_none_or(|table| table.blobs[number as usize].is_stored)
+    }
+
+    /// How many bytes of the file the blob with this number takes.
+    pub fn blob_bytes(&self, number: u32) -> u64 {
+        self.parts.len(self.catalogue.bodies.len() + number as usize)
+    }
+
+    /// Gives it content for the blobs that it leaves out, and others to use in place of its own.
+    pub fn borrow_blobs(&mut self, borrowed: BlobSet, replacer: Replacer) {
+        (self.borrowed, self.replacer) = (borrowed, replacer);
+    }
+
+    /// What its values have to be passed through, if any of its assets is replaced.
+    pub fn replacer(&self) -> Option<&Replacer> {
+        Some(&self.replacer).filter(|replacer| !replacer.is_empty())
+    }
+
+    /// Whether a file that embeds it can hold its blobs for it.
+    pub fn can_lend_its_blobs(&self) -> bool {
+        self.assets.is_some() && self.catalogue.embedded.is_empty()
+    }
+
+    /// The bytes of the same file with its blobs left out. They are added to `taken`.
+    pub fn without_blobs(&self, taken: &mut BlobSet) -> Result<Vec<u8>, SceneError> {
+        let mut parts = PartWriter::new(Vec::new());
+        for part in 0..self.catalogue.bodies.len() {
+            parts.output.write_bytes(&self.parts.read(part)?);
+            parts.end_part();
+        }
+        let mut table = self.assets.clone().unwrap_or_default();
+        for (entry, number) in table.blobs.iter_mut().zip(0..) {
+            taken.insert(&self.require_blob(number)?);
+            entry.is_stored = false;
+            parts.end_part();
+        }
+        parts.output.write(&self.catalogue);
+        parts.output.write(&table);
+        parts.end_part();
+        parts.finish(self.kind(), VERSION_WITH_ASSETS)
     }
 
     /// The numbers of the bodies, ascending from zero.
@@ -103,12 +174,25 @@ impl<'a> FileReader<'a> {
         let Catalogue { bodies, blobs, embedded, .. } = &self.catalogue;
         let open = |index: usize| {
             let bytes = self.parts.read(bodies.len() + blobs.len() + index)?.into_owned();
-            FileReader::open_as(FileKind::Scene, Source::Memory(bytes.into()))
+            let mut inner = FileReader::open_as(FileKind::Scene, Source::Memory(bytes.into()))?;
+            inner.borrowed = self.lend_to(&inner)?;
+            Ok(inner)
         };
         embedded.binary_search_by(|known| known.as_str().cmp(name)).ok().map(open).transpose()
     }
 
-    /// Every type, in the order of their numbers.
+    /// The blobs that an embedded scene has left to this file.
+    fn lend_to(&self, inner: &FileReader<'_>) -> Result<BlobSet, SceneError> {
+        let theirs = inner.assets.iter().flat_map(|table| &table.blobs);
+        let wanted: BTreeSet<[u8; 16]> =
+            theirs.filter(|it| !it.is_stored).map(|it| it.id).collect();
+        let ours = self.assets.iter().flat_map(|table| table.blobs.iter().zip(0..));
+        let numbers =
+            ours.filter(|(entry, _)| wanted.contains(&entry.id)).map(|(_, number)| number);
+        self.blob_set(&numbers.collect::<Vec<u32>>())
+    }
+
+    /// Every type as it was stored, in the order of their numbers.
     pub fn types(&self) -> Result<Vec<TypeRecord>, SceneError> {
         self.catalogue.types.iter().map(|entry| self.record(entry)).collect()
     }
@@ -140,22 +224,39 @@ impl<'a> FileReader<'a> {
         })
     }
 
-    /// The catalogue's check bounds this recursion.
+    /// Those of the blobs with these numbers that are at hand. A value that refers to another fails
+    /// to decode, unless the replacer has rewritten it.
     fn blob_set(&self, numbers: &[u32]) -> Result<BlobSet, SceneError> {
         let mut set = BlobSet::default();
-        for number in numbers.iter().map(|&number| number as usize) {
-            if let Some(blob) = self.blobs[number].get() {
-                set.insert(blob);
-                continue;
-            }
-            let blob = AnyBlob::from_content(Encoded {
-                blobs: self.blob_set(&self.catalogue.blobs[number])?,
-                bytes: self.parts.read(self.catalogue.bodies.len() + number)?.into_owned(),
-            });
-            let blob =
-                self.resident.get(blob.id()).filter(|&it| *it == blob).cloned().unwrap_or(blob);
-            set.insert(self.blobs[number].get_or_init(|| blob));
+        for &number in numbers {
+            self.blob(number as usize)?.inspect(|blob| set.insert(blob));
         }
         Ok(set)
+    }
+
+    /// The blob with this number, which the file should have.
+    pub fn require_blob(&self, number: u32) -> Result<AnyBlob, SceneError> {
+        let blob = self.blob(number as usize)?.cloned();
+        blob.ok_or_else(|| SceneError::damaged("it lacks the content of an asset"))
+    }
+
+    /// The catalogue's check bounds this recursion.
+    fn blob(&self, number: usize) -> Result<Option<&AnyBlob>, SceneError> {
+        let entry = self.assets.as_ref().map(|table| &table.blobs[number]);
+        if let Some(entry) = entry.filter(|entry| !entry.is_stored) {
+            return Ok(self.borrowed.get(BlobId::from_bytes(entry.id)));
+        }
+        if let Some(blob) = self.blobs[number].get() {
+            return Ok(Some(blob));
+        }
+        let blob = AnyBlob::from_content(Encoded {
+            blobs: self.blob_set(&self.catalogue.blobs[number])?,
+            bytes: self.parts.read(self.catalogue.bodies.len() + number)?.into_owned(),
+        });
+        if entry.is_some_and(|entry| entry.id != blob.id().to_bytes()) {
+            return Err(SceneError::damaged("a blob is not the one that its catalogue lists"));
+        }
+        let blob = self.resident.get(blob.id()).filter(|&it| *it == blob).cloned().unwrap_or(blob);
+        Ok(Some(self.blobs[number].get_or_init(|| blob)))
     }
 }

@@ -1,15 +1,28 @@
 //! Writes a file: its bodies first, and then the blobs and types that they turned out to need.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use dotwork_storage::{
     AnyBlob, BlobId, BlobSet, ComponentId, Encoder, Error, Role, Store, TypeRecord,
 };
 
+use super::asset_table::{AssetRecord, AssetTable, Outline};
 use super::catalogue::{BodyEntry, Catalogue, StoredRole, TypeEntry};
-use super::container::{FileKind, PartWriter};
+use super::container::{FileKind, PLAIN_VERSION, PartWriter, VERSION_WITH_ASSETS};
 use crate::limits::BLOB_DEPTH;
 use crate::{SceneError, SceneErrorKind};
+
+/// What goes into a file after its bodies.
+pub(crate) struct Extras<'a> {
+    /// What is known of a blob if it is an asset, and whether its content is to be stored.
+    pub describe: &'a dyn Fn(BlobId) -> Option<(AssetRecord, bool)>,
+    pub embedded: &'a BTreeMap<String, Cow<'a, [u8]>>,
+    /// The blobs that the embedded scenes leave to this file.
+    pub lent: &'a BlobSet,
+    pub outline: Option<Outline>,
+    pub is_frozen: bool,
+}
 
 pub(crate) struct FileWriter {
     parts: PartWriter,
@@ -61,44 +74,54 @@ impl FileWriter {
         self.bodies.push((number, self.parts.end_part()));
     }
 
-    pub fn finish(
-        self,
-        kind: FileKind,
-        embedded: &BTreeMap<String, &[u8]>,
-    ) -> Result<Vec<u8>, SceneError> {
-        let (parts, catalogue) = (self.parts, Catalogue::default());
-        let mut tail =
-            Tail { parts, catalogue, blob_numbers: BTreeMap::new(), blobs: BlobSet::default() };
+    pub fn finish(self, kind: FileKind, extras: &Extras<'_>) -> Result<Vec<u8>, SceneError> {
+        let Extras { describe, embedded, lent, outline, is_frozen } = *extras;
+        let mut tail = Tail {
+            parts: self.parts,
+            catalogue: Catalogue::default(),
+            assets: AssetTable { outline, is_frozen, ..AssetTable::default() },
+            describe,
+            blob_numbers: BTreeMap::new(),
+            blobs: BlobSet::default(),
+        };
         for (number, blobs) in &self.bodies {
             let blobs = tail.write_blobs(blobs, 1)?;
             tail.catalogue.bodies.push(BodyEntry { number: *number, blobs });
         }
         self.types.into_iter().try_for_each(|record| tail.add_type(record))?;
+        tail.write_blobs(lent, 1)?;
 
-        let Tail { mut parts, mut catalogue, .. } = tail;
+        let Tail { mut parts, mut catalogue, assets, .. } = tail;
+        let has_assets = assets.blobs.iter().any(|blob| blob.asset.is_some());
         for (name, bytes) in embedded {
             parts.output.write_bytes(bytes);
             parts.end_part();
             catalogue.embedded.push(name.clone());
         }
         // What would be refused when it is read must not replace a good file now.
-        catalogue.check(catalogue.bodies.len() + catalogue.blobs.len() + embedded.len())?;
+        catalogue
+            .check(catalogue.bodies.len() + catalogue.blobs.len() + embedded.len(), has_assets)?;
         parts.output.write(&catalogue);
+        if has_assets {
+            parts.output.write(&assets);
+        }
         parts.end_part();
-        parts.finish(kind)
+        parts.finish(kind, if has_assets { VERSION_WITH_ASSETS } else { PLAIN_VERSION })
     }
 }
 
 /// The file after its bodies.
-struct Tail {
+struct Tail<'a> {
     parts: PartWriter,
     catalogue: Catalogue,
+    assets: AssetTable,
+    describe: &'a dyn Fn(BlobId) -> Option<(AssetRecord, bool)>,
     blob_numbers: BTreeMap<BlobId, u32>,
     /// All that have been asked for. A file names blobs by id, so no id may be ambiguous.
     blobs: BlobSet,
 }
 
-impl Tail {
+impl Tail<'_> {
     fn write_blobs(&mut self, blobs: &BlobSet, depth: u64) -> Result<Vec<u32>, SceneError> {
         let write = |blob: &AnyBlob| {
             self.blobs.insert(blob);
@@ -116,10 +139,15 @@ impl Tail {
             return Ok(number);
         }
         BLOB_DEPTH.check(depth)?;
-        let content = blob.content();
-        let inner = self.write_blobs(&content.blobs, depth + 1)?;
-        self.parts.output.write_bytes(&content.bytes);
+        let (record, is_stored) = (self.describe)(blob.id()).unzip();
+        let (is_stored, mut inner) = (is_stored.unwrap_or(true), Vec::new());
+        if is_stored {
+            let content = blob.content();
+            inner = self.write_blobs(&content.blobs, depth + 1)?;
+            self.parts.output.write_bytes(&content.bytes);
+        }
         self.parts.end_part();
+        self.assets.add_blob(blob.id(), is_stored, record.as_ref())?;
         let number = self.catalogue.blobs.len() as u32;
         self.catalogue.blobs.push(inner);
         self.blob_numbers.insert(blob.id(), number);

@@ -1,5 +1,6 @@
 //! Saves: a whole world, exactly. The first body is its store, and the second the rest.
 
+mod assets;
 mod changes;
 pub(crate) mod entities;
 pub(crate) mod state;
@@ -10,9 +11,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 
 use dotwork_ecs::{LoadRules, World};
+use dotwork_storage::BlobSet;
 
-use crate::file::{FileReader, KnownTypes, Source};
+pub use assets::SavedAssets;
+
+use crate::file::{Extras, FileReader, Source};
 use crate::sealed::Sealed;
+use crate::stream::Streamer;
 use crate::{FileKind, SceneError, replace_file, stream};
 
 /// Saves a [`World`] and loads it again, so that it goes on exactly as it would have.
@@ -37,6 +42,8 @@ pub trait Saves: Sealed {
 
     /// Replaces the world's entities and state with a save's. Its systems and hooks stay, and no
     /// hook runs. After an error the world is as it was.
+    ///
+    /// The [assets](crate::Assets) that it names are taken from their scenes as those are today.
     fn load_save(&mut self, bytes: &[u8]) -> Result<(), SceneError>;
 
     /// As [`load_save`](Self::load_save), from a file.
@@ -45,36 +52,58 @@ pub trait Saves: Sealed {
 
 impl Saves for World {
     fn save_into(&self, bytes: &mut Vec<u8>) -> Result<(), SceneError> {
-        let (memory, mut state) = (mem::take(bytes), self.capture_state()?);
-        changes::add(self.store(), &mut state);
-        let mut file = entities::write(self.store(), memory)?;
-        state::write(&state, &mut file)?;
-        *bytes = file.finish(FileKind::Save, &BTreeMap::new())?;
+        *bytes = write(self, SavedAssets::default(), mem::take(bytes))?;
         Ok(())
     }
 
     fn load_save(&mut self, bytes: &[u8]) -> Result<(), SceneError> {
-        load(self, Source::borrowed(bytes))
+        load(self, Source::borrowed(bytes), None)
     }
 
     fn load_save_file(&mut self, path: impl AsRef<Path>) -> Result<(), SceneError> {
         let path = path.as_ref();
-        let loaded = Source::open(path).and_then(|source| load(self, source));
+        let loaded = Source::open(path).and_then(|source| load(self, source, path.parent()));
         loaded.map_err(|error| error.in_file(path.display()))
     }
 }
 
-fn load(world: &mut World, source: Source<'_>) -> Result<(), SceneError> {
-    let file = FileReader::open_as(FileKind::Save, source)?;
-    stream::keep_ledger(world);
+/// Writes a save in the given memory.
+pub(crate) fn write(
+    world: &World,
+    policy: SavedAssets,
+    memory: Vec<u8>,
+) -> Result<Vec<u8>, SceneError> {
+    let mut state = world.capture_state()?;
+    changes::add(world.store(), &mut state);
+    let mut file = entities::write(world.store(), memory)?;
+    state::write(&state, &mut file)?;
+    let extras = Extras {
+        describe: &assets::describe(world, policy),
+        embedded: &BTreeMap::new(),
+        lent: &BlobSet::default(),
+        outline: None,
+        is_frozen: policy == SavedAssets::Frozen,
+    };
+    file.finish(FileKind::Save, &extras)
+}
+
+/// `folder` is the one that the save's file is in.
+fn load(world: &mut World, source: Source<'_>, folder: Option<&Path>) -> Result<(), SceneError> {
+    let mut file = FileReader::open_as(FileKind::Save, source)?;
+    let mut surroundings = stream::surroundings_as_they_are(world);
+    surroundings.save_folder = folder.map(Into::into).or(surroundings.save_folder);
+    let found = assets::resolve(&mut file, &surroundings, world)?;
     let mut state = state::read(&file)?;
-    let mut store = entities::read(&file, &KnownTypes::of(world.store()))?;
+    let mut store = entities::read(&file, &surroundings.types)?;
     changes::load(&mut state, &mut store)?;
     let restore = world.prepare_load(&state)?;
     LoadRules::prepare_all(world, Some(&store));
     let outcome = catch_unwind(AssertUnwindSafe(|| world.store_mut().replace_with(&mut store)));
     // An old component's destructor can panic with the new entities in, and the rest must follow.
     if store.entity_count() == 0 && !matches!(outcome, Ok(Err(_))) {
+        let streamer = Streamer::of(world);
+        found.records.into_iter().for_each(|record| streamer.assets.add(record));
+        (streamer.missing_assets, streamer.save_folder) = (found.missing, surroundings.save_folder);
         restore.apply(world);
     }
     Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic))?)

@@ -3,7 +3,7 @@
 use dotwork_ecs::{StatePart, WorldState};
 use dotwork_storage::{DataError, Decoder, Shape};
 
-use crate::file::{FileReader, FileWriter};
+use crate::file::{FileReader, FileWriter, Replacer};
 use crate::{SceneError, SceneErrorKind};
 
 const BODY: u32 = 1;
@@ -30,7 +30,7 @@ pub(crate) fn read(file: &FileReader<'_>) -> Result<WorldState, SceneError> {
     let mut input = body.decoder();
     let count = input.read_len()?;
     let parts: Vec<StatePart> =
-        (0..count).map(|_| read_part(&mut input)).collect::<Result<_, _>>()?;
+        (0..count).map(|_| read_part(&mut input, file.replacer())).collect::<Result<_, _>>()?;
     input.finish()?;
     match parts.is_sorted_by(|a, b| a.name < b.name) {
         true => Ok(WorldState { parts }),
@@ -38,8 +38,11 @@ pub(crate) fn read(file: &FileReader<'_>) -> Result<WorldState, SceneError> {
     }
 }
 
-fn read_part(input: &mut Decoder<'_>) -> Result<StatePart, DataError> {
+fn read_part(input: &mut Decoder<'_>, replacer: Option<&Replacer>) -> Result<StatePart, DataError> {
     let (name, shape) = (input.read_str()?, Shape::read_from(input)?);
-    let data = shape.read_encoded(input).map_err(|cause| cause.in_field(name))?;
-    Ok(StatePart { name: name.into(), shape, data })
+    let (data, shape) = match replacer {
+        Some(replacer) => (replacer.rewrite(&shape, 1, input), replacer.new_shape(&shape)),
+        None => (shape.read_encoded(input), shape),
+    };
+    Ok(StatePart { name: name.into(), shape, data: data.map_err(|cause| cause.in_field(name))? })
 }

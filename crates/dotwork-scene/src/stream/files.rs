@@ -119,13 +119,24 @@ impl<'a> Opener<'a> {
             let missing = || SceneError::new(SceneErrorKind::NotFound, "there is no such subscene");
             return self.open(&address.outer())?.embedded(name)?.ok_or_else(missing);
         }
+        let opened = self.open_file(&address.file);
+        let moved = || moved_file(&address.file, self.surroundings.save_folder.as_deref()?);
+        match opened.is_err().then(moved).flatten() {
+            Some(moved) if !self.surroundings.provided.contains_key(&address.file) => {
+                self.open_file(&moved)
+            }
+            _ => opened,
+        }
+    }
+
+    fn open_file(&self, name: &str) -> Result<FileReader<'a>, SceneError> {
         let Surroundings { provided, provider, root, .. } = self.surroundings;
-        let made = || provider.as_ref().map_or(Ok(None), |provider| provider(&address.file));
-        let source = match provided.get(&address.file) {
+        let made = || provider.as_ref().map_or(Ok(None), |provider| provider(name));
+        let source = match provided.get(name) {
             Some(bytes) => Source::borrowed(bytes),
             None => match made() {
                 Ok(Some(bytes)) => Source::Shared(bytes),
-                Ok(None) => Source::open(within(root.as_deref(), Path::new(&address.file))?)?,
+                Ok(None) => Source::open(within(root.as_deref(), Path::new(name))?)?,
                 Err(error) => {
                     return Err(SceneError::new(SceneErrorKind::NotFound, error.to_string()));
                 }
@@ -133,6 +144,19 @@ impl<'a> Opener<'a> {
         };
         FileReader::open_as(FileKind::Scene, source)
     }
+}
+
+/// Where a scene is that is no longer at its path, if it has moved together with a save in `folder`.
+/// The longest end of the path that leads to a file from there, or from the folder above, is taken.
+fn moved_file(name: &str, folder: &Path) -> Option<String> {
+    let is_name = |part: &Component<'_>| matches!(part, Component::Normal(_));
+    let parts: Vec<Component<'_>> = Path::new(name).components().filter(is_name).collect();
+    if Path::new(name).exists() {
+        return None;
+    }
+    let ends = (0..parts.len()).map(|start| parts[start..].iter().collect::<PathBuf>());
+    let mut candidates = ends.flat_map(|end| [folder.join(&end), folder.join("..").join(end)]);
+    candidates.find(|path| path.is_file())?.to_str().map(str::to_owned)
 }
 
 /// Gives `path` back, unless there is a root and it leads outside.

@@ -100,7 +100,9 @@ fn step(world: &mut World, ticket: Ticket, spent: Option<&mut Spent>) -> Result<
         return Ok(false);
     }
     let (request, instance) = state_of(world, ticket);
-    if (is_in_section || !instance.loaded.is_empty()) && instance.checksum != sliced.checksum {
+    if (is_in_section || !instance.loaded.is_empty())
+        && !instance.accepts(sliced.checksum, sliced.outline, &sliced.all_sections)
+    {
         return Err(changed_file(&sliced.address));
     }
     let is_next = |section: &&SlicedSection| match request.partial_section() {
@@ -154,7 +156,9 @@ fn hand_over(
 ) -> Result<Vec<Entity>, SceneError> {
     let mut store = slice.decode()?;
     world.store_mut().agree_on_types(&mut store)?;
+    Streamer::of(world).assets.add_file(&sliced.address.file, sliced.checksum, &sliced.assets);
     let (request, instance) = state_of(world, ticket);
+    instance.outline = sliced.outline;
     let (scene, anchors) = (request.scene, instance.anchors.clone());
     (instance.address, instance.checksum) = (sliced.address.clone(), sliced.checksum);
     instance.all_sections.clone_from(&sliced.all_sections);

@@ -10,6 +10,7 @@ use dotwork_transform::LocalTransform;
 use super::files::Address;
 use super::options::Arrival;
 use super::staging::Order;
+use crate::file::Outline;
 
 #[derive(Data, Clone, Default)]
 pub(super) struct Ledger {
@@ -27,8 +28,10 @@ pub(super) struct Instance {
     /// Whether this is the instance that loading its file again gives.
     pub is_primary: bool,
     pub offset: LocalTransform,
-    /// Of the file that the loaded sections came from.
+    /// Of the file that the last section came from.
     pub checksum: u64,
+    /// Of the same file, if it has assets.
+    pub outline: Option<Outline>,
     /// Empty until the file has been read.
     pub all_sections: Vec<u32>,
     pub loaded: BTreeSet<u32>,
@@ -109,7 +112,7 @@ pub struct SceneStatus {
     pub sections: Vec<u32>,
     /// The numbers of the sections that are wholly in the world.
     pub loaded_sections: Vec<u32>,
-    /// The checksum of the file that those came from, which tells its versions apart.
+    /// The checksum of the file that the last of those came from, which tells its versions apart.
     pub checksum: u64,
     /// Why its last background load failed, until another is asked for.
     pub failure: Option<String>,
@@ -122,10 +125,26 @@ impl Instance {
             is_primary,
             offset,
             checksum: 0,
+            outline: None,
             all_sections: Vec::new(),
             loaded: BTreeSet::new(),
             anchors: Vec::new(),
             failure: None,
+        }
+    }
+
+    /// Whether the sections of a file fit those that it has, which may be from before a patch.
+    pub fn accepts(&self, checksum: u64, outline: Option<Outline>, sections: &[u32]) -> bool {
+        match (self.outline, outline) {
+            _ if self.checksum == checksum => true,
+            (Some(ours), Some(theirs)) => ours == theirs,
+            // A save of version 1 knows no outline, and its scene now bakes to other bytes even if
+            // nothing has changed. All that can be compared is how the sections join.
+            (None, Some(theirs)) => {
+                self.all_sections == sections
+                    && (self.loaded.is_empty() || self.anchors.len() == theirs.anchors as usize)
+            }
+            (_, None) => false,
         }
     }
 

@@ -16,7 +16,9 @@ pub(super) fn merge(
     instance: Instance,
     mut staged: StagedScene,
 ) -> Result<Entity, SceneError> {
-    if !instance.loaded.is_empty() && instance.checksum != staged.checksum {
+    if !instance.loaded.is_empty()
+        && !instance.accepts(staged.checksum, staged.outline, &staged.all_sections)
+    {
         return Err(changed_file(&staged.address));
     }
     staged.sections.retain(|(section, _)| !instance.loaded.contains(&section.number));
@@ -52,6 +54,8 @@ fn hand_over(
     staged: StagedScene,
     created: &mut Vec<Entity>,
 ) -> Result<(), Error> {
+    Streamer::of(world).assets.add_file(&staged.address.file, staged.checksum, &staged.assets);
+    instance.outline = staged.outline;
     (instance.address, instance.checksum) = (staged.address, staged.checksum);
     (instance.all_sections, instance.failure) = (staged.all_sections, None);
     for (mut section, subscenes) in staged.sections {

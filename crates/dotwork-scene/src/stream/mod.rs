@@ -9,8 +9,12 @@
 //! | `gradual`, `departures` | Add and destroy a few entities in each frame |
 //! | `ledger`, `queue` | Record what is loaded and what is asked for |
 //! | `resident` | Keeps loaded blobs for later loads to share |
+//! | `asset_index`, `asset_lookup`, `asset_reload` | Name the assets, find their newest versions, and swap those in |
 //! | `streamer` | Runs the background loads |
 
+mod asset_index;
+mod asset_lookup;
+mod asset_reload;
 mod departures;
 mod extras;
 mod files;
@@ -34,13 +38,16 @@ use dotwork_ecs::World;
 use dotwork_storage::Entity;
 use dotwork_transform::LocalTransform;
 
+pub(crate) use asset_lookup::AssetLookup;
+pub use asset_lookup::MissingAsset;
+pub(crate) use asset_reload::reload_assets;
 pub use extras::SceneStreaming;
 use files::Address;
 use ledger::Instance;
 pub use ledger::SceneStatus;
 pub use options::LoadOptions;
-use streamer::Streamer;
-pub(crate) use streamer::keep_ledger;
+pub(crate) use staging::Surroundings;
+pub(crate) use streamer::{Streamer, surroundings_as_they_are};
 
 use crate::sealed::Sealed;
 use crate::{SceneError, SceneErrorKind, SceneMember, SceneRoot, Subscene};
@@ -53,6 +60,9 @@ use crate::{SceneError, SceneErrorKind, SceneMember, SceneRoot, Subscene};
 pub trait Scenes: Sealed {
     /// Makes `bytes` the scene of this name, for a host that has its own assets or no file system.
     /// Saves hold only the name.
+    ///
+    /// If the last save to be loaded [missed](crate::Assets::missing_assets) this scene's assets, the
+    /// world gets them now.
     fn provide_scene(&mut self, name: &str, bytes: impl Into<Arc<[u8]>>);
 
     /// Frees a provided scene's bytes, and gives whether there were any. Loaded content stays.
@@ -113,8 +123,14 @@ pub trait Scenes: Sealed {
 
 impl Scenes for World {
     fn provide_scene(&mut self, name: &str, bytes: impl Into<Arc<[u8]>>) {
-        let provided = Arc::make_mut(&mut Streamer::of(self).provided);
-        provided.insert(Address::named(name).file, bytes.into());
+        let (streamer, file) = (Streamer::of(self), file_name(name));
+        let was_missed = streamer.missing_assets.iter().any(|missing| missing.scene() == file);
+        Arc::make_mut(&mut streamer.provided_assets).remove(&file);
+        Arc::make_mut(&mut streamer.provided).insert(file, bytes.into());
+        // If the bytes are no scene, the assets stay listed as missing.
+        if was_missed {
+            reload_assets(self, name).ok();
+        }
     }
 
     fn withdraw_scene(&mut self, name: &str) -> bool {
@@ -180,6 +196,11 @@ impl Scenes for World {
         let streamer = self.try_resource::<Streamer>().into_iter();
         streamer.flat_map(|streamer| streamer.instances.keys()).copied().collect()
     }
+}
+
+/// The name under which a world knows the scene at a path.
+pub(crate) fn file_name(path: &str) -> String {
+    Address::named(path).file
 }
 
 /// Loads what `instance` lacks. Without a scene entity it gets a new one.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use dotwork_storage::{BlobSet, Encoder, Entity, Error, Field, Shape, Store};
+use dotwork_storage::{BlobSet, Encoder, Entity, Error, Store};
+
+use crate::file::has_blobs;
 
 /// It is only a cache: a blob that is missing here is read again.
 #[derive(Default)]
@@ -57,15 +59,4 @@ pub(super) fn blobs_in(store: &Store) -> Result<BlobSet, Error> {
         }
     }
     Ok(encoded.finish().blobs)
-}
-
-fn has_blobs(shape: &Shape) -> bool {
-    let any = |fields: &[Field]| fields.iter().map(Field::shape).any(has_blobs);
-    match shape {
-        Shape::Blob(_) => true,
-        Shape::Array(inner, _) | Shape::List(inner) | Shape::Option(inner) => has_blobs(inner),
-        Shape::Struct(fields) => any(fields),
-        Shape::Enum(variants) => variants.iter().any(|variant| any(variant.fields())),
-        _ => false,
-    }
 }

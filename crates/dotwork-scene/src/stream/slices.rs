@@ -18,6 +18,7 @@ use super::resident::blobs_in;
 use super::staging::{Order, StagedScene};
 use crate::SceneError;
 use crate::baked::{Link, StagedSection};
+use crate::file::{AssetRecord, Outline};
 
 /// The generation of a reference to an *export*: an entity of an earlier slice of the section. Its
 /// index counts the section's exports. [`Link`] has the other two kinds of reference.
@@ -26,6 +27,8 @@ const EXPORT: u32 = 3;
 pub(super) struct SlicedScene {
     pub address: Address,
     pub checksum: u64,
+    pub outline: Option<Outline>,
+    pub assets: Vec<AssetRecord>,
     pub all_sections: Vec<u32>,
     pub sections: Vec<SlicedSection>,
 }
@@ -58,12 +61,12 @@ struct EncodedChunk {
 
 impl SlicedScene {
     pub fn new(staged: StagedScene, budget: u32) -> Result<Arc<Self>, SceneError> {
-        let StagedScene { address, checksum, all_sections, sections, .. } = staged;
+        let StagedScene { address, checksum, outline, assets, all_sections, sections, .. } = staged;
         let cut = |(section, subscenes)| {
             SlicedSection::new(section, subscenes, budget).map_err(|error| error.in_file(&address))
         };
         let sections = sections.into_iter().map(cut).collect::<Result<_, _>>()?;
-        Ok(Arc::new(Self { address, checksum, all_sections, sections }))
+        Ok(Arc::new(Self { address, checksum, outline, assets, all_sections, sections }))
     }
 }
 

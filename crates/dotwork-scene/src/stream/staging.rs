@@ -8,11 +8,12 @@ use dotwork_macros::Data;
 use dotwork_storage::{BlobSet, ComponentId, Entity, Store};
 use dotwork_transform::LocalTransform;
 
+use super::asset_lookup::ProvidedAssets;
 use super::files::{Address, Opener, Provided, Provider};
 use super::placement::{place, pose_of};
 use crate::baked::{StagedSection, read_sections};
 use crate::components::entities_with;
-use crate::file::KnownTypes;
+use crate::file::{AssetRecord, KnownTypes, Outline};
 use crate::limits::{SUBSCENE_BYTES, SUBSCENE_DEPTH, SUBSCENE_ENTITIES, SUBSCENES};
 use crate::{SceneError, SceneErrorKind, Subscene};
 
@@ -28,12 +29,15 @@ pub(super) struct Order {
 }
 
 /// What reading needs from the world.
-pub(super) struct Surroundings {
+pub(crate) struct Surroundings {
     pub types: KnownTypes,
     pub provided: Provided,
     pub provider: Option<Provider>,
+    pub assets: ProvidedAssets,
     /// The folder outside which no file is opened, with its links followed.
     pub root: Option<Arc<std::path::Path>>,
+    /// Where a scene is looked for that is not at its path, as when the game has been moved.
+    pub save_folder: Option<Arc<std::path::Path>>,
     pub blobs: Arc<BlobSet>,
 }
 
@@ -42,6 +46,8 @@ pub(super) struct StagedScene {
     pub address: Address,
     pub offset: LocalTransform,
     pub checksum: u64,
+    pub outline: Option<Outline>,
+    pub assets: Vec<AssetRecord>,
     pub all_sections: Vec<u32>,
     /// Ascending, each with the subscenes that load with it, by their staged scene entities.
     pub sections: Vec<(StagedSection, Vec<(Entity, StagedScene)>)>,
@@ -108,8 +114,10 @@ impl Stager<'_> {
         let sections = read_sections(&file, wanted.difference(&order.except).copied(), self.types)
             .map_err(|error| error.in_file(&address))?;
         let sections = sections.into_iter().map(|section| (section, Vec::new())).collect();
-        let (offset, checksum) = (order.offset, file.checksum());
-        Ok(StagedScene { address, offset, checksum, all_sections, sections })
+        let (offset, checksum, outline) = (order.offset, file.checksum(), file.outline());
+        let assets = file.assets().map_err(|error| error.in_file(&address))?;
+        let assets = assets.into_iter().map(|(_, record)| record).collect();
+        Ok(StagedScene { address, offset, checksum, outline, assets, all_sections, sections })
     }
 
     /// The subscenes that load with a section, each with the entity that stands for it.

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use dotwork_ecs::{BoxError, Group, IntoSystem, World};
 use dotwork_storage::{ComponentId, Entity};
 
+use super::asset_index::AssetIndex;
+use super::asset_lookup::{MissingAsset, ProvidedAssets};
 use super::departures::{self, Departures};
 use super::files::{Address, Provided, Provider};
 use super::gradual::{self, Spent};
@@ -18,27 +20,33 @@ use super::slices::SlicedScene;
 use super::staging::{Order, Surroundings};
 use super::{merge, unload};
 use crate::file::KnownTypes;
-use crate::{SceneError, SceneMember};
+use crate::{NamedBlob, SceneError, SceneMember};
 
 /// The resource behind [`Scenes`](crate::Scenes). Only what goes into its [`Ledger`] affects what
 /// happens; the rest is the host's input, or can be made again.
 #[derive(Default)]
-pub(super) struct Streamer {
+pub(crate) struct Streamer {
     /// By scene entity.
-    pub instances: BTreeMap<Entity, Instance>,
+    pub(super) instances: BTreeMap<Entity, Instance>,
     /// The instances that loading their files again gives. A file can have several, until those
     /// whose entities have been destroyed are unloaded.
     primaries: BTreeSet<(Address, Entity)>,
-    pub queue: Queue,
-    pub departures: Departures,
-    pub provided: Provided,
-    pub provider: Option<Provider>,
+    pub(super) queue: Queue,
+    pub(super) departures: Departures,
+    pub(super) provided: Provided,
+    pub(super) provider: Option<Provider>,
     pub root: Option<Arc<Path>>,
-    pub blobs: ResidentBlobs,
+    pub(super) blobs: ResidentBlobs,
+    pub assets: AssetIndex,
+    pub provided_assets: ProvidedAssets,
+    pub on_missing_asset: Option<Box<dyn Fn(&MissingAsset) -> Option<NamedBlob> + Send + Sync>>,
+    pub missing_assets: Vec<MissingAsset>,
+    /// The folder of the last save that was loaded from a file.
+    pub save_folder: Option<Arc<Path>>,
 }
 
 /// Makes the ledger part of the world's saves and snapshots.
-pub(crate) fn keep_ledger(world: &mut World) {
+fn keep_ledger(world: &mut World) {
     if world.try_resource::<Streamer>().is_none() {
         world.insert_resource(Streamer::default());
         world.persist("scenes", capture_ledger, restore_ledger);
@@ -82,12 +90,17 @@ impl Streamer {
         world.resource_mut()
     }
 
-    pub fn primaries(&self, address: &Address) -> Vec<Entity> {
+    /// The files of the scenes that are loaded or asked for, with repeats.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.instances.values().map(|instance| &*instance.address.file)
+    }
+
+    pub(super) fn primaries(&self, address: &Address) -> Vec<Entity> {
         let from = self.primaries.range((address.clone(), Entity::NULL)..);
         from.take_while(|(theirs, _)| theirs == address).map(|&(_, scene)| scene).collect()
     }
 
-    pub fn add_instance(&mut self, scene: Entity, instance: Instance) {
+    pub(super) fn add_instance(&mut self, scene: Entity, instance: Instance) {
         self.primaries.extend(instance.is_primary.then(|| (instance.address.clone(), scene)));
         self.instances.insert(scene, instance);
     }
@@ -132,10 +145,22 @@ impl Streamer {
 
 pub(super) fn surroundings(world: &mut World) -> Surroundings {
     world.register::<SceneMember>();
+    surroundings_as_they_are(world)
+}
+
+/// For reading that makes no entities of a scene, and so has no type to register.
+pub(crate) fn surroundings_as_they_are(world: &mut World) -> Surroundings {
     let types = KnownTypes::of(world.store());
-    let Streamer { provided, provider, root, blobs, .. } = Streamer::of(world);
-    let (provided, provider, root) = (provided.clone(), provider.clone(), root.clone());
-    Surroundings { types, provided, provider, root, blobs: Arc::new(blobs.all()) }
+    let streamer = Streamer::of(world);
+    Surroundings {
+        types,
+        provided: streamer.provided.clone(),
+        provider: streamer.provider.clone(),
+        assets: streamer.provided_assets.clone(),
+        root: streamer.root.clone(),
+        save_folder: streamer.save_folder.clone(),
+        blobs: Arc::new(streamer.blobs.all()),
+    }
 }
 
 /// Starts to read for a load, unless that has been done.

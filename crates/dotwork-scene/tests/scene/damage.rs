@@ -134,8 +134,8 @@ fn a_deeply_nested_schema_and_a_later_version_are_refused() {
     assert_refused(add_to(&mut source, &deep.seal()), SceneErrorKind::Damaged, "64 levels deep");
 
     let mut later = honest;
-    later.start[8] = 2;
-    assert_refused(add_to(&mut source, &later.seal()), SceneErrorKind::Version, "version 2");
+    later.start[8] = 3;
+    assert_refused(add_to(&mut source, &later.seal()), SceneErrorKind::Version, "version 3");
 }
 
 #[test]

@@ -8,12 +8,15 @@ use std::process::Command;
 use std::{env, fs};
 
 use dotwork_ecs::World;
-use dotwork_scene::{Name, Saves, SceneWriter, Scenes, Subscene};
+use dotwork_scene::{Assets, Name, Saves, SceneWriter, Scenes, Subscene};
 use dotwork_storage::Store;
 
 use crate::forge::Forgery;
 use crate::game::{self, Tally};
 use crate::support::*;
+
+#[path = "assets.rs"]
+mod assets;
 
 fn fixture(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", name].iter().collect()
@@ -62,6 +65,17 @@ fn a_version_1_save_loads_and_goes_on() {
 }
 
 #[test]
+fn a_version_2_scene_and_save_load_and_take_a_patch() {
+    let mut world = World::new();
+    world.provide_scene("town", fs::read(fixture("v2-scene.dws")).unwrap());
+    world.load_save_file(fixture("v2-save.dws")).unwrap();
+    assert_eq!(world.hash(), assets::played().hash());
+    world.load_scene_now("town").unwrap();
+    world.provide_scene("town", assets::town(4, 1));
+    assert_eq!(world.reload_assets("town"), Ok(4));
+}
+
+#[test]
 fn sections_and_blobs_are_still_written_as_in_the_newest_fixture() {
     // The other parts record sizes in memory, which depend on the target.
     let parts = |file: &[u8]| Forgery::of(file).parts[..5].to_vec();
@@ -87,7 +101,8 @@ fn another_process_with_another_heap_writes_the_same_bytes() {
 #[test]
 #[ignore = "writes files that are checked in"]
 fn write_fixtures() {
-    for (kind, bytes) in [("scene", sample_scene()), ("save", sample_save())] {
+    for (kind, bytes) in [("scene", assets::town(3, 1)), ("save", assets::played().save().unwrap())]
+    {
         let path = fixture(&format!("v{}-{kind}.dws", u16::from_le_bytes([bytes[8], bytes[9]])));
         assert!(!path.exists(), "{} has been released", path.display());
         fs::write(path, bytes).unwrap();

@@ -1,0 +1,92 @@
+//! Gathers the assets of a baked scene, and moves its subscenes' blobs out to the file around them.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use dotwork_storage::{BlobId, BlobSet, ComponentId, Encoder, Entity, Error, Shape, Store};
+use twox_hash::XxHash3_64;
+
+use crate::file::{AssetName, AssetRecord, FileKind, FileReader, Source};
+use crate::{Name, NamedBlob, SceneError, SceneErrorKind};
+
+/// What a scene file holds besides its own sections.
+#[derive(Default)]
+pub(super) struct Gathered<'a> {
+    pub records: BTreeMap<BlobId, AssetRecord>,
+    /// The blobs that have been taken out of embedded scenes.
+    pub lent: BlobSet,
+    pub embedded: BTreeMap<String, Cow<'a, [u8]>>,
+}
+
+impl<'a> Gathered<'a> {
+    pub fn new(
+        assets: &[NamedBlob],
+        embedded: &BTreeMap<String, &'a [u8]>,
+    ) -> Result<Self, SceneError> {
+        let (mut gathered, own_scene) = (Self::default(), Arc::from(""));
+        assets
+            .iter()
+            .for_each(|asset| AssetRecord::of(asset, &own_scene).add_to(&mut gathered.records));
+        for (name, &bytes) in embedded {
+            let file = FileReader::open_as(FileKind::Scene, Source::borrowed(bytes));
+            let bytes = match file.ok().filter(FileReader::can_lend_its_blobs) {
+                Some(file) => gathered.take_blobs(&file).map_err(|it| it.in_file(name))?.into(),
+                None => bytes.into(),
+            };
+            gathered.embedded.insert(name.clone(), bytes);
+        }
+        gathered.refuse_namesakes().map(|()| gathered)
+    }
+
+    /// A save has only the name of an asset with no spare copy, so that must mean one thing.
+    fn refuse_namesakes(&self) -> Result<(), SceneError> {
+        let mut shapes: BTreeMap<&str, Vec<&Shape>> = BTreeMap::new();
+        for record in self.records.values().filter(|record| !record.has_spare_copy) {
+            for AssetName { name, .. } in &record.names {
+                let namesakes = shapes.entry(name).or_default();
+                if namesakes.contains(&&*record.shape) {
+                    let message = format!("two different assets are called `{name}`; rename one");
+                    return Err(SceneError::new(SceneErrorKind::Incompatible, message));
+                }
+                namesakes.push(&record.shape);
+            }
+        }
+        Ok(())
+    }
+
+    fn take_blobs(&mut self, file: &FileReader<'_>) -> Result<Vec<u8>, SceneError> {
+        file.assets()?.into_iter().for_each(|(_, record)| record.add_to(&mut self.records));
+        file.without_blobs(&mut self.lent)
+    }
+}
+
+/// A digest of which entities a scene has, in the order given, and of which ones are its `anchors`.
+/// An entity counts by its section and its name or, if it has none, its types.
+pub(super) fn outline_digest<'a>(
+    store: &Store,
+    entities: impl Iterator<Item = (Entity, u32, &'a [ComponentId])>,
+    anchors: &[Entity],
+) -> Result<u64, Error> {
+    let (mut hasher, mut output) = (XxHash3_64::new(), Encoder::new());
+    let name = store.find::<Name>();
+    let mut places: BTreeMap<Entity, u64> = anchors.iter().map(|&anchor| (anchor, 0)).collect();
+    for ((entity, section, types), place) in entities.zip(0..) {
+        places.entry(entity).and_modify(|known| *known = place);
+        output.clear();
+        output.write(&section);
+        match name.filter(|name| types.contains(name)) {
+            Some(name) => store.encode(entity, name, &mut output)?,
+            None => {
+                let names: BTreeSet<&str> =
+                    types.iter().map(|&id| &**store.info(id).name()).collect();
+                names.into_iter().for_each(|name| output.write_str(name));
+            }
+        }
+        hasher.write(&(output.bytes().len() as u64).to_le_bytes());
+        hasher.write(output.bytes());
+    }
+    anchors.iter().for_each(|anchor| hasher.write(&places[anchor].to_le_bytes()));
+    Ok(hasher.finish())
+}

@@ -1,0 +1,129 @@
+//! How a save names its assets, and finds them again when it is loaded.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dotwork_ecs::World;
+use dotwork_storage::{BlobId, BlobSet};
+
+use crate::file::{AssetName, AssetRecord, FileReader, Replacement, Replacer};
+use crate::stream::{AssetLookup, Streamer, Surroundings};
+use crate::{MissingAsset, SceneError, SceneErrorKind};
+
+/// What a save holds of the assets that its world uses. It always has their names.
+///
+/// ```
+/// use dotwork_scene::{Assets, SavedAssets, Saves};
+///
+/// let world = dotwork_ecs::World::new();
+/// assert_eq!(world.save_with(SavedAssets::default())?, world.save()?);
+/// # Ok::<(), dotwork_scene::SceneError>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SavedAssets {
+    /// Spare copies of meshes, clips and controllers, which are used only if the scene lacks them
+    /// when the save is loaded. Textures and tables have none.
+    #[default]
+    SpareCopies,
+    /// Nothing more. This is the smallest save, and needs its scenes.
+    Names,
+    /// All their content, which no patch replaces. It suits a recording, or a state sent to a peer.
+    Frozen,
+}
+
+/// Gives what a save says of a blob, if that is an asset, and whether it stores the content.
+pub(super) fn describe(
+    world: &World,
+    policy: SavedAssets,
+) -> impl Fn(BlobId) -> Option<(AssetRecord, bool)> {
+    let streamer = world.try_resource::<Streamer>();
+    let loaded: BTreeSet<&str> = streamer.into_iter().flat_map(Streamer::files).collect();
+    move |id| {
+        let mut record = streamer?.assets.get(id)?.clone();
+        // Scenes that are gone, or were loaded only in frames that were rolled back, leave no trace.
+        let is_loaded = |name: &AssetName| loaded.contains(&*name.scene);
+        if record.names.iter().any(is_loaded) {
+            record.names.retain(is_loaded);
+        }
+        let is_stored = match policy {
+            SavedAssets::SpareCopies => record.has_spare_copy,
+            SavedAssets::Names => false,
+            SavedAssets::Frozen => true,
+        };
+        Some((record, is_stored))
+    }
+}
+
+/// What a world has to learn once a save has been loaded into it.
+#[derive(Default)]
+pub(super) struct Found {
+    pub records: Vec<AssetRecord>,
+    /// Those for which a spare copy or a stand-in was used.
+    pub missing: Vec<MissingAsset>,
+}
+
+/// Has `file` give today's content for each of its assets.
+pub(super) fn resolve(
+    file: &mut FileReader<'_>,
+    surroundings: &Surroundings,
+    world: &World,
+) -> Result<Found, SceneError> {
+    let (mut lookup, mut found) = (AssetLookup::new(surroundings), Found::default());
+    let (mut borrowed, mut replacements) = (BlobSet::default(), BTreeMap::new());
+    let mut lost = Vec::new();
+    let stand_in = world.resource::<Streamer>().on_missing_asset.as_ref();
+    for (number, record) in file.assets()? {
+        found.records.push(record.clone());
+        if file.is_frozen() {
+            continue;
+        }
+        let (is_stored, resident) = (file.is_stored(number), surroundings.blobs.get(record.id));
+        let (blob, shape) = match lookup.find(&record) {
+            Ok(current) if current.id == record.id && is_stored => continue,
+            Ok(current) => match resident.filter(|_| current.id == record.id) {
+                Some(resident) => (resident.clone(), current.shape),
+                None => {
+                    let blame = |error: SceneError| error.in_file(&record.first_name().scene);
+                    (current.read().map_err(blame)?, current.shape)
+                }
+            },
+            Err(missing) if is_stored => {
+                found.missing.push(missing);
+                continue;
+            }
+            Err(missing) => {
+                // The scene may have been withdrawn while the world goes on using its content.
+                let in_memory = resident.map(|blob| (blob.clone(), record.shape.clone()));
+                let supplied = || stand_in?(&missing).map(|it| (it.blob, it.shape));
+                let Some(content) = in_memory.or_else(supplied) else {
+                    lost.push(missing);
+                    continue;
+                };
+                found.missing.push(missing);
+                content
+            }
+        };
+        if blob.id() == record.id {
+            borrowed.insert(&blob);
+            continue;
+        }
+        let old_shape = record.shape.clone();
+        found.records.push(AssetRecord { id: blob.id(), shape: shape.clone(), ..record.clone() });
+        replacements.insert(record.id, Replacement { old_shape, blob, shape });
+    }
+    if let Some((first, others)) = lost.split_first() {
+        let others = match others.len() {
+            0 => String::new(),
+            count => format!(", and {count} more"),
+        };
+        let remedy = "put it back in the scene, or supply one with `on_missing_asset`";
+        return Err(SceneError::new(
+            SceneErrorKind::NotFound,
+            format!("{first}{others}; {remedy}"),
+        ));
+    }
+    // The blobs inside today's assets are assets too, and later saves must name them.
+    found.records.extend(lookup.into_records());
+    file.borrow_blobs(borrowed, Replacer::new(replacements, surroundings.types.shapes()));
+    Ok(found)
+}

@@ -1,0 +1,179 @@
+//! Finds today's content for an asset's names, in the scene files that they belong to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use dotwork_storage::{AnyBlob, BlobId, Shape};
+
+use super::files::{Address, Opener};
+use super::staging::Surroundings;
+use crate::__files::printable;
+use crate::file::{AssetName, AssetRecord, FileReader};
+use crate::{NamedBlob, SceneError};
+
+/// An asset that a save names and today's content does not have.
+///
+/// ```
+/// use dotwork_scene::Assets;
+///
+/// let mut world = dotwork_ecs::World::new();
+/// world.on_missing_asset(|missing| {
+///     eprintln!("{missing}");
+///     None
+/// });
+/// ```
+#[derive(Clone, Debug)]
+pub struct MissingAsset {
+    name: AssetName,
+    shape: Arc<Shape>,
+    reason: String,
+}
+
+impl MissingAsset {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name.name
+    }
+
+    /// The scene file that it came from.
+    pub fn scene(&self) -> &str {
+        &self.name.scene
+    }
+
+    /// The shape of its content, which tells a texture from a table.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+}
+
+impl fmt::Display for MissingAsset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, scene) = (printable(self.name()), printable(self.scene()));
+        write!(f, "the asset `{name}` of `{scene}` is missing ({})", self.reason)
+    }
+}
+
+/// The assets that the host has given for each scene, which win over those in the scene's file.
+pub(super) type ProvidedAssets = Arc<BTreeMap<String, Arc<[NamedBlob]>>>;
+
+/// One asset of a scene as it is today. Its content is read only if it is needed.
+#[derive(Clone)]
+pub(crate) struct Current<'a> {
+    pub id: BlobId,
+    pub shape: Arc<Shape>,
+    place: Place<'a>,
+}
+
+#[derive(Clone)]
+enum Place<'a> {
+    Memory(AnyBlob),
+    File(Rc<FileReader<'a>>, u32),
+}
+
+impl Current<'_> {
+    pub fn read(&self) -> Result<AnyBlob, SceneError> {
+        match &self.place {
+            Place::Memory(blob) => Ok(blob.clone()),
+            Place::File(file, number) => file.require_blob(*number),
+        }
+    }
+}
+
+/// A scene's assets by name. One name has several if a file was read as several types.
+type Listing<'a> = BTreeMap<Arc<str>, Vec<Current<'a>>>;
+
+pub(crate) struct AssetLookup<'a> {
+    opener: Opener<'a>,
+    provided: &'a ProvidedAssets,
+    scenes: BTreeMap<Arc<str>, Result<Listing<'a>, SceneError>>,
+    /// All the assets of the scenes that have been opened.
+    records: Vec<AssetRecord>,
+}
+
+impl<'a> AssetLookup<'a> {
+    pub fn new(surroundings: &'a Surroundings) -> Self {
+        let opener = Opener::new(surroundings);
+        Self {
+            opener,
+            provided: &surroundings.assets,
+            scenes: BTreeMap::new(),
+            records: Vec::new(),
+        }
+    }
+
+    pub fn into_records(self) -> Vec<AssetRecord> {
+        self.records
+    }
+
+    /// Opens a scene, unless that has been tried, and gives the reason if it cannot be read.
+    pub fn open(&mut self, scene: &Arc<str>) -> Result<&Listing<'a>, SceneError> {
+        if !self.scenes.contains_key(scene) {
+            let listing = self.list(scene);
+            self.scenes.insert(scene.clone(), listing);
+        }
+        self.scenes[scene].as_ref().map_err(SceneError::clone)
+    }
+
+    fn list(&mut self, scene: &Arc<str>) -> Result<Listing<'a>, SceneError> {
+        let mut listing = Listing::new();
+        if let Some(provided) = self.provided.get(&**scene) {
+            self.records.extend(provided.iter().map(|asset| AssetRecord::of(asset, scene)));
+            for NamedBlob { name, blob, shape, .. } in provided.iter().cloned() {
+                let current = Current { id: blob.id(), shape, place: Place::Memory(blob) };
+                listing.entry(name).or_default().push(current);
+            }
+            return Ok(listing);
+        }
+        let file = self.opener.open(&Address::named(scene))?;
+        for (number, record) in file.assets()? {
+            self.records.push(record.in_scene(scene));
+            let AssetRecord { id, shape, names, .. } = record;
+            let current = Current { id, shape, place: Place::File(file.clone(), number) };
+            names
+                .into_iter()
+                .for_each(|it| listing.entry(it.name).or_default().push(current.clone()));
+        }
+        Ok(listing)
+    }
+
+    /// Today's version of an asset, from the first of its scenes that has one.
+    pub fn find(&mut self, asset: &AssetRecord) -> Result<Current<'a>, MissingAsset> {
+        let scenes: BTreeSet<&Arc<str>> = asset.names.iter().map(|it| &it.scene).collect();
+        let mut first_reason = None;
+        for scene in scenes {
+            match self.find_in(scene, asset) {
+                Ok(current) => return Ok(current),
+                Err(reason) => _ = first_reason.get_or_insert(reason),
+            }
+        }
+        let (name, shape) = (asset.first_name().clone(), asset.shape.clone());
+        Err(MissingAsset { name, shape, reason: first_reason.unwrap_or_default() })
+    }
+
+    pub fn find_in(
+        &mut self,
+        scene: &Arc<str>,
+        asset: &AssetRecord,
+    ) -> Result<Current<'a>, String> {
+        let listing = self.open(scene).map_err(|error| error.to_string())?;
+        let names = asset.names.iter().filter(|it| it.scene == *scene);
+        let mut found: Vec<&Current<'a>> =
+            names.filter_map(|it| listing.get(&it.name)).flatten().collect();
+        // While any name has the old content, there is no telling which name a value meant.
+        if let Some(&unchanged) = found.iter().find(|it| it.id == asset.id) {
+            return Ok(unchanged.clone());
+        }
+        if found.iter().any(|it| it.shape == asset.shape) {
+            found.retain(|it| it.shape == asset.shape);
+        }
+        match found.split_first() {
+            None => Err("the scene no longer has it".to_owned()),
+            Some((&first, others)) if others.iter().all(|it| it.id == first.id) => {
+                Ok(first.clone())
+            }
+            Some(_) => Err("several assets could be the one that is meant".to_owned()),
+        }
+    }
+}
