@@ -8,7 +8,7 @@
 //! | Reach another behaviour | [`Handle`], or [`AnyHandle`] for any type |
 //! | Spread work over frames | [`Context::start_coroutine`], [`Coroutine`] |
 //! | Start a scene, or run code before the first frame | [`Behaviours`] |
-//! | Read keys, or feed them | [`Input`] |
+//! | Read keys, or feed them | [`Input`], and [`Players`] for several |
 //! | Reuse things | [`ObjectPool`], [`Pool`] |
 //! | Connect a physics engine | [`Contact`], [`phase`] |
 //!
@@ -48,7 +48,7 @@ pub use coroutine::{Coroutine, CoroutineId};
 pub use dotwork_macros::{behaviour, startup};
 pub use error::{Error, ErrorKind};
 pub use handle::Handle;
-pub use input::{Input, Key, UnknownKey};
+pub use input::{Input, InputFrame, Key, LocalPlayers, Players, UnknownKey};
 pub use object::{GameObject, Original};
 pub use pool::{AtCap, Loan, ObjectPool, Pool, PoolError, PoolOptions};
 pub use runtime::frame::phase;

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use dotwork_jobs::{Scheduler, Simd};
 use dotwork_storage::{Store, Tick};
 
+use crate::Timeline;
 use crate::commands::CommandQueue;
 use crate::job::Tracker;
 use crate::resource::Resources;
@@ -53,6 +54,7 @@ pub(crate) struct Core {
     pub simd: Simd,
     pub tracker: Tracker,
     pub clock: Clock,
+    pub timeline: Timeline,
     pub waiting: RefCell<CommandQueue>,
     /// Set when a system adds to `waiting`.
     pub recorded: Cell<bool>,
@@ -70,6 +72,7 @@ impl Core {
             simd: Simd::detect(),
             tracker: Tracker::default(),
             clock: Clock::default(),
+            timeline: Timeline::default(),
             waiting: RefCell::default(),
             recorded: Cell::new(false),
             next_buffer_id: Cell::new(0),

@@ -35,6 +35,7 @@ mod steps;
 mod system;
 mod thread_bound;
 mod time;
+mod timeline;
 mod world;
 
 pub use commands::{CommandBuffer, Commands, SkippedCommand, barrier};
@@ -50,7 +51,9 @@ pub use dotwork_storage::{
     LinkedGroup, Prefab, RuntimeComponent, SharedComponent, Tick, TypeList,
 };
 pub use error::{BoxError, Failure, UpdateError};
-pub use events::{Event, EventBacklog, EventBatch, EventReader, EventWriter, RecentEvents};
+pub use events::{
+    Event, EventBacklog, EventBatch, EventReader, EventStatus, EventWriter, Heard, RecentEvents,
+};
 pub use extension::{LoadRules, Owned};
 pub use job::{
     Container, Deferred, Fill, JobArgs, Jobs, Outbox, ParallelArgs, PerRow, QueryJob, RowIndex,
@@ -75,6 +78,7 @@ pub use system::{
 };
 pub use thread_bound::ThreadBound;
 pub use time::Time;
+pub use timeline::Timeline;
 pub use world::{
     ComponentReport, Destruction, EntityMut, EntityRef, HookContext, HookId, HookMoment, Matching,
     Setup, Targets, World, matching,

@@ -100,6 +100,9 @@ impl World {
     }
 
     pub(crate) fn call_load_callbacks(&mut self, loaded: Loaded<'_>) {
+        if loaded.is_restore() {
+            self.note_restore(loaded);
+        }
         // The list is copied because a callback may add another.
         for (_, callback) in self.persistence.listeners.callbacks.clone() {
             callback(self, loaded);

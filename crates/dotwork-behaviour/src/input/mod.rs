@@ -1,64 +1,77 @@
 //! Input, as the host feeds it and as a frame sees it.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `key` | Keys and their names |
+//! | `frame` | One frame of input, as data |
+//! | `players` | The input of several players |
+//! | `systems` | Moves input on with the frames and the fixed steps |
 
+mod frame;
 mod key;
+mod players;
+mod systems;
 
-use std::collections::BTreeMap;
+use std::mem;
 
-use dotwork_ecs::Data;
+use dotwork_ecs::{Data, Time};
+use dotwork_storage::{BlobSet, Decoder, Encoded};
+pub use frame::InputFrame;
 use glam::Vec2;
 pub use key::{Key, UnknownKey};
+pub use players::{LocalPlayers, Players};
+pub(crate) use systems::install;
 
 /// The state of keys, mouse and axes. Unity's `Input`.
 ///
 /// It is a resource: the host feeds it through `world.resource_mut::<Input>()`, behaviours read it
 /// with [`Context::input`](crate::Context::input), and systems with `Res<Input>`. What is fed shows
-/// from the start of the next frame, and stays the same for all of that frame.
+/// from the start of the next frame. [`Players`] has one for each of several players.
+///
+/// A frame can have any number of fixed steps, or none. So inside a fixed step, "this frame" means
+/// "since the previous step": each press, release, movement and message reaches exactly one step.
 #[derive(Data, Clone, Debug, Default, PartialEq)]
 pub struct Input {
-    current: State,
-    next: State,
+    current: InputFrame,
+    next: InputFrame,
+    /// The presses, releases, movements and messages that no fixed step has seen yet.
+    unstepped: InputFrame,
+    /// How many seconds those have waited.
+    unstepped_for: f32,
+    /// During a fixed step, those that it sees.
+    #[data(skip)]
+    step: Option<InputFrame>,
     #[data(skip)]
     ignores_saved_input: bool,
-}
-
-#[derive(Data, Clone, Debug, Default, PartialEq)]
-struct State {
-    held: u128,
-    pressed: u128,
-    released: u128,
-    mouse_position: Vec2,
-    mouse_delta: Vec2,
-    scroll: Vec2,
-    axes: BTreeMap<String, f32>,
 }
 
 impl Input {
     /// Whether a key is held. One that came down in this frame counts, even if it is up again.
     #[inline]
     pub fn key(&self, key: Key) -> bool {
-        (self.current.held | self.current.pressed) & key.bit() != 0
+        (self.current.held | self.impulses().pressed) & key.bit() != 0
     }
 
     /// Whether a key came down in this frame.
     #[inline]
     pub fn key_down(&self, key: Key) -> bool {
-        self.current.pressed & key.bit() != 0
+        self.impulses().pressed & key.bit() != 0
     }
 
     /// Whether a key went up in this frame.
     #[inline]
     pub fn key_up(&self, key: Key) -> bool {
-        self.current.released & key.bit() != 0
+        self.impulses().released & key.bit() != 0
     }
 
     /// Whether any key is held.
     pub fn any_key(&self) -> bool {
-        self.current.held | self.current.pressed != 0
+        self.current.held | self.impulses().pressed != 0
     }
 
     /// Whether any key came down in this frame.
     pub fn any_key_down(&self) -> bool {
-        self.current.pressed != 0
+        self.impulses().pressed != 0
     }
 
     /// Where the mouse is, in the host's units.
@@ -68,12 +81,12 @@ impl Input {
 
     /// How far the mouse has moved since the last frame.
     pub fn mouse_delta(&self) -> Vec2 {
-        self.current.mouse_delta
+        self.impulses().mouse_delta
     }
 
     /// How far the wheel has turned since the last frame.
     pub fn scroll(&self) -> Vec2 {
-        self.current.scroll
+        self.impulses().scroll
     }
 
     /// What the host has [set](Self::set_axis) an axis to, or 0. At 0, `Horizontal` and `Vertical`
@@ -86,6 +99,43 @@ impl Input {
             (_, "Vertical") => held([Key::W, Key::UpArrow]) - held([Key::S, Key::DownArrow]),
             _ => 0.0,
         }
+    }
+
+    /// The messages that were [sent](Self::send) for this frame, oldest first. One that is not a
+    /// valid `M` is left out, since it may come from another machine.
+    pub fn messages<M: Data>(&self) -> impl Iterator<Item = M> {
+        self.impulses().messages.iter().filter_map(|bytes| {
+            let no_blobs = BlobSet::default();
+            let mut decoder = Decoder::new(bytes, &no_blobs);
+            decoder.read().ok().filter(|_| decoder.finish().is_ok())
+        })
+    }
+
+    /// Feeds a message of the game's own, for input that is not a key: an order to a unit, or a
+    /// choice from a menu. It lasts one frame.
+    ///
+    /// A message does not carry its type, so give a game one type for all, usually an enum. It cannot
+    /// hold a blob.
+    ///
+    /// ```
+    /// # extern crate dotwork_ecs as dotwork;
+    /// use dotwork_behaviour::{Behaviours, Input};
+    /// use dotwork_ecs::{Data, World};
+    ///
+    /// #[derive(Data, Debug, PartialEq)]
+    /// enum Order {
+    ///     Build { x: i32, y: i32 },
+    ///     Surrender,
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// Behaviours::new().install(&mut world);
+    /// world.resource_mut::<Input>().send(&Order::Build { x: 3, y: 4 });
+    /// world.update(0.02).unwrap();
+    /// assert_eq!(world.resource::<Input>().messages().next(), Some(Order::Build { x: 3, y: 4 }));
+    /// ```
+    pub fn send<M: Data>(&mut self, message: &M) {
+        self.next.messages.push(Encoded::of(message).bytes);
     }
 
     /// Feeds a key coming down. One that is held already is ignored, so auto-repeat does no harm.
@@ -102,7 +152,7 @@ impl Input {
 
     /// Feeds the release of every key, as when the window loses focus.
     pub fn release_all(&mut self) {
-        self.next.released |= std::mem::take(&mut self.next.held);
+        self.next.released |= mem::take(&mut self.next.held);
     }
 
     /// Feeds the position of the mouse.
@@ -125,6 +175,29 @@ impl Input {
         self.next.axes.insert(name.to_owned(), value);
     }
 
+    /// The input of the current or latest frame, as data.
+    pub fn frame(&self) -> &InputFrame {
+        &self.current
+    }
+
+    /// What has been fed for the next frame so far.
+    pub fn fed(&self) -> &InputFrame {
+        &self.next
+    }
+
+    /// Replaces all that has been fed for the next frame.
+    pub fn feed_frame(&mut self, frame: InputFrame) {
+        self.next = frame;
+    }
+
+    /// Gives what has been fed, and starts on the frame after it. This is for an `Input` that is not
+    /// a world's, and only collects what a player does. [`InputFrame`] has an example.
+    pub fn take_frame(&mut self) -> InputFrame {
+        let frame = self.next.clone();
+        self.next.clear_impulses();
+        frame
+    }
+
     /// Chooses whether loading a save or restoring a snapshot leaves the input alone.
     ///
     /// At first they replace it with the input that they hold, as a replay or a rollback needs. A key
@@ -140,12 +213,36 @@ impl Input {
         }
     }
 
-    pub(crate) fn begin_frame(&mut self) {
-        let Self { current, next, .. } = self;
-        if current != next {
-            current.clone_from(next);
+    /// Where presses, releases, movements and messages are read from.
+    #[inline]
+    fn impulses(&self) -> &InputFrame {
+        self.step.as_ref().unwrap_or(&self.current)
+    }
+
+    fn begin_frame(&mut self, time: Time) {
+        if self.current != self.next {
+            self.current.clone_from(&self.next);
         }
-        (next.pressed, next.released) = (0, 0);
-        (next.mouse_delta, next.scroll) = (Vec2::ZERO, Vec2::ZERO);
+        self.next.clear_impulses();
+        // A panic may have cut a step short.
+        self.step = None;
+        // If steps fell due and none ran, their group is switched off. What was meant for them
+        // must neither pile up nor happen long afterwards, and the same goes for a pause.
+        if self.unstepped_for > 2.0 * time.fixed_step() {
+            (self.unstepped, self.unstepped_for) = Default::default();
+        }
+        if time.scale() > 0.0 {
+            self.unstepped.add_impulses(&self.current);
+            self.unstepped_for += time.delta();
+        }
+    }
+
+    fn begin_step(&mut self) {
+        self.step = Some(mem::take(&mut self.unstepped));
+        self.unstepped_for = 0.0;
+    }
+
+    fn end_step(&mut self) {
+        self.step = None;
     }
 }

@@ -7,7 +7,7 @@ use dotwork_ecs::{Group, IntoSystem, System, Update, UpdateError, World};
 use super::column::{Calling, Visit};
 use super::{Kind, Marker, Pass, Runtime, destroy, liveness, recovery};
 use crate::coroutine::{self, Moment};
-use crate::{Input, Startup, behaviours, contact, saved};
+use crate::{Startup, behaviours, contact, input, saved};
 
 /// The names of the systems that drive behaviours, for [`before`](IntoSystem::before) and
 /// [`after`](IntoSystem::after).
@@ -38,17 +38,22 @@ pub(crate) fn install(world: &mut World, kinds: &[Kind]) {
     if !is_new {
         return;
     }
-    world.resource_or_default::<Input>();
     dotwork_transform::install(world);
+    input::install(world, phase::INPUT);
     world.on_remove::<Marker>(destroy::entity_ending);
     world
-        .add_system(input.named(phase::INPUT).in_group(Group::INITIALIZATION).first())
         .add_system(start.named(phase::START).in_group(Group::INITIALIZATION).last())
         .add_system(fixed_update.named(phase::FIXED_UPDATE).in_group(Group::FIXED_STEP).first())
         .add_system(contacts.named(phase::CONTACTS).in_group(Group::FIXED_STEP).last())
         .add_system(update.named(phase::UPDATE).first())
         .add_system(late_update.named(phase::LATE_UPDATE).in_group(Group::LATE).last())
-        .add_system(EndOfFrame.named(phase::END_OF_FRAME).in_group(Group::PRESENTATION).last());
+        .add_system(
+            EndOfFrame
+                .named(phase::END_OF_FRAME)
+                .in_group(Group::PRESENTATION)
+                .last()
+                .also_in_replays(),
+        );
     // Last, since a save that was loaded earlier is restored here and now.
     saved::install(world);
 }
@@ -89,10 +94,6 @@ fn run_pass(world: &mut World, pass: Pass) -> bool {
         }
         has_any
     })
-}
-
-fn input(world: &mut World) {
-    world.resource_or_default::<Input>().begin_frame();
 }
 
 fn start(world: &mut World) {

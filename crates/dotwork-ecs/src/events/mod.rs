@@ -5,8 +5,10 @@
 //! |---|---|
 //! | `queue` | One type's events and cursors |
 //! | `params` | The system parameters, and their use in jobs |
+//! | `heard` | Events for a host, once each whatever is rolled back |
 //! | `saved` | A queue in saves and snapshots |
 
+mod heard;
 mod params;
 mod queue;
 mod saved;
@@ -15,12 +17,14 @@ use std::sync::Arc;
 use std::{fmt, slice};
 
 use dotwork_storage::{Descriptor, TypeInfo, Values};
+use heard::Listening;
+pub use heard::{EventStatus, Heard};
 pub use params::{EventReader, EventWriter, RecentEvents};
 pub use queue::EventBatch;
 pub(crate) use queue::{Queue, Sent};
 pub(crate) use saved::{PARTS, agreed_part};
 
-use crate::World;
+use crate::{Loaded, World};
 
 /// A message from one system to others. Derive it.
 ///
@@ -87,6 +91,10 @@ pub(crate) struct EventType {
     pub forget_reader: fn(&mut World, &str),
     pub send_all: fn(&mut World, Values),
     list_backlogs: fn(&World, &mut Vec<EventBacklog>),
+    skip_onlookers: fn(&World),
+    forget_readers_made_after: fn(&mut World, Option<u64>),
+    /// `None` until a host listens to the type.
+    listening: Option<Listening>,
 }
 
 impl World {
@@ -98,7 +106,7 @@ impl World {
 
     /// The events that `reader` has not yet been given. Any name makes a reader, for a host or an
     /// exclusive system. Its first call gives those of this frame and the last; from then on, events
-    /// wait for it.
+    /// wait for it. A host whose world rolls back wants [`hear_events`](Self::hear_events).
     pub fn read_events<E: Event>(&mut self, reader: &str) -> slice::Iter<'_, E> {
         self.read_events_as(reader, false)
     }
@@ -111,7 +119,11 @@ impl World {
 
     fn read_events_as<E: Event>(&mut self, reader: &str, skips: bool) -> slice::Iter<'_, E> {
         let sent = self.sent_events::<E>().len();
-        let next = self.event_queue::<E>().subscribe(reader).set_skipping(skips).advance_to(sent);
+        let is_onlooker =
+            !self.schedule.is_running() || self.schedule.name_only_presents(&self.host.name);
+        let made_in = (!is_onlooker).then(|| self.time().frame());
+        let subscription = self.event_queue::<E>().subscribe_in(reader, made_in);
+        let next = subscription.set_onlooker(is_onlooker).set_skipping(skips).advance_to(sent);
         self.resource::<Sent<E>>().0[next..].iter()
     }
 
@@ -137,6 +149,32 @@ impl World {
         self.forget_removal_reader(reader);
         for index in 0..self.event_types.len() {
             (self.event_types[index].forget_reader)(self, reader);
+            if let Some(listening) = self.event_types[index].listening {
+                (listening.forget)(self, reader);
+            }
+        }
+    }
+
+    /// Gives listeners the frame's events. If it was a replay, the host's and presentation's readers
+    /// skip them.
+    #[inline]
+    pub(crate) fn end_frame_of_events(&mut self) {
+        for index in 0..self.event_types.len() {
+            if let Some(listening) = self.event_types[index].listening {
+                (listening.end_frame)(self);
+            }
+            if self.is_replaying() {
+                (self.event_types[index].skip_onlookers)(self);
+            }
+        }
+    }
+
+    /// A reader that a system made in a frame that has been rolled back would otherwise hold on to
+    /// events, and get more of them when that frame runs again.
+    pub(crate) fn forget_later_event_readers(&mut self, source: Loaded<'_>) {
+        let frame = (source == Loaded::Snapshot).then(|| self.time().frame());
+        for index in 0..self.event_types.len() {
+            (self.event_types[index].forget_readers_made_after)(self, frame);
         }
     }
 
@@ -182,6 +220,14 @@ impl World {
             list_backlogs: |world, backlogs| {
                 backlogs.extend(world.resource::<Queue<E>>().backlogs());
             },
+            skip_onlookers: |world| {
+                let (queue, sent) = (world.resource::<Queue<E>>(), world.resource::<Sent<E>>());
+                queue.skip_onlookers(sent.0.len(), |name| world.schedule.name_only_presents(name));
+            },
+            forget_readers_made_after: |world, frame| {
+                world.event_queue::<E>().forget_made_after(frame);
+            },
+            listening: None,
         });
         self.keep(saved::keeper::<E>(info));
     }

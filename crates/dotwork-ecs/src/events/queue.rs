@@ -52,6 +52,10 @@ pub(crate) struct Cursor {
     next: AtomicUsize,
     /// Whether old events are dropped without waiting for it.
     skips: bool,
+    /// Whether the host or a presentation system has read through it by name.
+    is_onlooker: bool,
+    /// The frame in which a system made it by name. A rollback to before then forgets it.
+    made_in: Option<u64>,
 }
 
 impl Cursor {
@@ -75,6 +79,12 @@ pub(crate) struct Subscription<'a> {
 }
 
 impl<'a> Subscription<'a> {
+    /// Says whether the reader only watches the simulation, and takes no part in it.
+    pub fn set_onlooker(self, is_onlooker: bool) -> Self {
+        self.cursor.is_onlooker = is_onlooker;
+        self
+    }
+
     /// Says whether the reader skips old events, and gives its cursor.
     pub fn set_skipping(self, skips: bool) -> &'a Cursor {
         self.cursor.skips = skips;
@@ -112,6 +122,34 @@ impl<E> Queue<E> {
         }
         let cursor = self.readers.get_mut(reader).expect("it was there or has been added");
         Subscription { cursor, overdue: self.overdue }
+    }
+
+    /// As [`subscribe`](Self::subscribe), for a reader that a system makes in `frame` if it is new.
+    pub(super) fn subscribe_in(&mut self, reader: &str, frame: Option<u64>) -> Subscription<'_> {
+        let is_new = !self.readers.contains_key(reader);
+        let subscription = self.subscribe(reader);
+        if is_new {
+            subscription.cursor.made_in = frame;
+        }
+        subscription
+    }
+
+    /// Forgets the readers that systems made after `frame`. `None` says that frames have other numbers
+    /// from now on, so that all readers must count as old.
+    pub(super) fn forget_made_after(&mut self, frame: Option<u64>) {
+        match frame {
+            Some(frame) => self.readers.retain(|_, it| it.made_in.is_none_or(|made| made <= frame)),
+            None => self.readers.values_mut().for_each(|cursor| cursor.made_in = None),
+        }
+    }
+
+    /// Moves the readers that only watch the simulation past all `sent` events.
+    pub(super) fn skip_onlookers(&self, sent: usize, only_presents: impl Fn(&str) -> bool) {
+        for (name, cursor) in &self.readers {
+            if cursor.is_onlooker || only_presents(name) {
+                cursor.advance_to(sent);
+            }
+        }
     }
 
     pub(super) fn forget(&mut self, reader: &str) {

@@ -36,7 +36,8 @@ impl Group {
     pub const TRANSFORMS: Self = Self::new("Transforms");
     /// Ends simulation, when world matrices are current.
     pub const LATE: Self = Self::new("Late");
-    /// The last root group.
+    /// The last root group. Its systems show the world and do not change it, so a
+    /// [replay](crate::World::replay) leaves them out.
     pub const PRESENTATION: Self = Self::new("Presentation");
 
     /// The group of this name.
@@ -140,6 +141,7 @@ pub struct SystemConfig {
     pub(super) condition: Option<Box<Condition>>,
     pub(super) enabled: bool,
     pub(super) ignores_saved_flag: bool,
+    pub(super) runs_in_replays: bool,
 }
 
 impl fmt::Debug for SystemConfig {
@@ -161,6 +163,7 @@ impl SystemConfig {
             condition: None,
             enabled: true,
             ignores_saved_flag: false,
+            runs_in_replays: false,
         }
     }
 
@@ -176,6 +179,32 @@ impl SystemConfig {
     /// ```
     pub fn ignore_saved_flag(self) -> Self {
         self.edited(|config| config.ignores_saved_flag = true)
+    }
+
+    /// Runs it in [replays](crate::World::replay) too, although it is in the presentation group. This
+    /// is for a system there that changes the simulation. On a group, it holds for all its members.
+    ///
+    /// ```
+    /// # use dotwork_ecs::{Group, IntoSystem, World};
+    /// fn tidy_up() {}
+    ///
+    /// World::new().add_system(tidy_up.in_group(Group::PRESENTATION).also_in_replays());
+    /// ```
+    pub fn also_in_replays(self) -> Self {
+        self.edited(|config| config.runs_in_replays = true)
+    }
+
+    /// Runs it after even the [last](IntoSystem::last) members of its group, whenever those are
+    /// added. This is for a system that closes what the whole group has worked on.
+    ///
+    /// ```
+    /// # use dotwork_ecs::{Group, IntoSystem, World};
+    /// fn close_step() {}
+    ///
+    /// World::new().add_system(close_step.in_group(Group::FIXED_STEP).after_last());
+    /// ```
+    pub fn after_last(self) -> Self {
+        self.edited(|config| config.placement.tier = Tier::Late)
     }
 
     fn edited(mut self, edit: impl FnOnce(&mut Self)) -> Self {

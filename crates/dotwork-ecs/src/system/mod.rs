@@ -14,6 +14,7 @@
 //! | `lifecycle` | Adds, switches and removes them |
 //! | `order` | Sorts them into a flat list of steps |
 //! | `run` | The frame |
+//! | `presentation` | What a replayed frame does with the presentation group |
 //! | `saved` | Their flags and streams in saves |
 //! | `discover` | Finds those marked `#[system]` |
 
@@ -29,6 +30,7 @@ mod names;
 mod observer;
 mod order;
 mod param;
+mod presentation;
 mod read_only;
 mod removed;
 mod reserve;

@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::query::{LookupState, QueryState};
 use crate::{
     Commands, Event, EventReader, EventWriter, Jobs, Lookup, Query, QueryData, QueryFilter, Random,
-    RecentEvents, Res, ResMut, Time,
+    RecentEvents, Res, ResMut, Time, Timeline,
 };
 
 /// What a system can take as a parameter.
@@ -24,6 +24,7 @@ use crate::{
 /// | [`Query`], [`Lookup`] | Components, in order or by entity |
 /// | [`Commands`] | Structural changes, made later |
 /// | [`Time`], [`Simd`] | The clock, and the instructions for batch maths |
+/// | [`Timeline`] | Whether the frame is a replay |
 /// | `&mut` [`Random`] | The system's own random stream |
 /// | [`Res`], [`ResMut`], or an `Option` of either | A resource |
 /// | [`EventReader`], [`RecentEvents`], [`EventWriter`] | Events |
@@ -126,6 +127,7 @@ params! {
     [At: Barrier] Commands<'_, At> => Commands<'w, At>,
         from CommandsSource<At>, |buffer| Commands(buffer, std::marker::PhantomData);
     [] Time => Time, from FromContext, |context| context.core.clock.time;
+    [] Timeline => Timeline, from FromContext, |context| context.core.timeline;
     [] Simd => Simd, from FromContext, |context| context.core.simd;
     [] Jobs<'_> => Jobs<'w>, from FromContext, |context| Jobs(context);
     [] ThisSystem<'_> => ThisSystem<'w>, from FromContext, |context| ThisSystem(context);

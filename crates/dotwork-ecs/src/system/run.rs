@@ -15,7 +15,7 @@ use super::binder::Binder;
 use super::config::function_name;
 use super::function::{Bound, NoReceiver, Notice};
 use super::order::Step;
-use super::schedule::Node;
+use super::schedule::{Node, PRESENTATION};
 use super::sources::Supply;
 use crate::barrier::Point;
 use crate::context::{Caller, Context, Core};
@@ -38,15 +38,14 @@ impl World {
     /// usable. Also if `delta` is negative or not finite, or this is called from a system.
     #[track_caller]
     pub fn update(&mut self, delta: f32) -> Result<(), UpdateError> {
-        assert!((0.0..f32::INFINITY).contains(&delta), "a frame cannot last {delta} seconds");
-        assert!(
-            !self.schedule.is_running(),
-            "a system called `update`; use `update_group` instead"
-        );
+        self.assert_frame_can_start(delta);
         self.skipped.clear();
         self.set_up_new_types();
         let steps = self.schedule.sorted()?;
         self.age_unclaimed_events();
+        if self.core.timeline.is_rolling_back {
+            self.resume_presentation();
+        }
         for index in 0..self.event_types.len() {
             (self.event_types[index].begin_frame)(self);
         }
@@ -55,7 +54,18 @@ impl World {
             self.take_reading(None);
         }
         self.run_steps(&steps, 0..steps.len());
+        self.end_frame();
         self.take_failures(0)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn assert_frame_can_start(&self, delta: f32) {
+        assert!((0.0..f32::INFINITY).contains(&delta), "a frame cannot last {delta} seconds");
+        assert!(
+            !self.schedule.is_running(),
+            "a system called `update`; use `update_group` instead"
+        );
     }
 
     /// Runs one group's systems and plays their commands, without starting a frame. The fixed-step
@@ -192,6 +202,9 @@ impl World {
                 0 => self.run_system(index),
                 count => return position + count,
             },
+            Step::Group { node: PRESENTATION, end } if self.is_replaying() => {
+                return self.replay_presentation(steps, position, end);
+            }
             Step::Group { node, end } if !self.enter_group(node) => {
                 self.skip(&steps[position..end]);
                 return end;
@@ -219,7 +232,7 @@ impl World {
 
     /// Whether a group runs. If so, what its condition has seen stops counting as changed.
     #[inline(always)]
-    fn enter_group(&mut self, index: usize) -> bool {
+    pub(super) fn enter_group(&mut self, index: usize) -> bool {
         let runs = self.should_run(index);
         if runs && self.schedule.nodes[index].condition.is_some() {
             self.schedule.nodes[index].caller.last_run = self.store().now();
@@ -250,7 +263,7 @@ impl World {
         self.schedule.nodes[index].has_required(&self.core)
     }
 
-    fn run_system(&mut self, index: usize) {
+    pub(super) fn run_system(&mut self, index: usize) {
         if !self.should_run(index) {
             return self.stop_system(index);
         }

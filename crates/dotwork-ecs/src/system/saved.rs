@@ -70,7 +70,7 @@ impl World {
             last_run: node.caller.last_run.to_bits(),
             // SAFETY: only a parameter borrows the stream, and none exists while the world is lent.
             random: unsafe { &*node.random.get() }.clone(),
-            only_presents: self.schedule.is_in_presentation(index),
+            only_presents: self.schedule.only_presents(index),
         });
         let unclaimed = self.schedule.unclaimed.values().cloned();
         let mut systems: Vec<SavedSystem> = added.chain(unclaimed).collect();
@@ -89,6 +89,7 @@ impl World {
 pub(crate) fn prepare_restore(systems: Vec<SavedSystem>) -> Apply {
     Box::new(move |world| {
         let schedule = &mut world.schedule;
+        schedule.remember_before_restore();
         // A system that the state does not know starts as if it had just been added.
         schedule.reseed(world.seed);
         for node in &mut schedule.nodes {
@@ -103,15 +104,4 @@ pub(crate) fn prepare_restore(systems: Vec<SavedSystem>) -> Apply {
             }
         }
     })
-}
-
-impl super::Schedule {
-    /// Whether a node is inside the presentation group.
-    fn is_in_presentation(&self, index: usize) -> bool {
-        let group_of =
-            |&index: &usize| self.named(self.nodes[index].placement.group.as_ref()?.name());
-        // Groups that contain each other are reported when they are sorted.
-        let mut outwards = std::iter::successors(Some(index), group_of).take(self.nodes.len());
-        outwards.any(|index| index == super::schedule::PRESENTATION)
-    }
 }

@@ -11,6 +11,7 @@ use super::config::{Key, Placement, SystemConfig, Tier};
 use super::function::{Body, Notice};
 use super::names::Names;
 use super::order::{self, Step};
+use super::presentation::RollbackMemory;
 use super::saved::SavedSystem;
 use crate::context::{Caller, Pace};
 use crate::query::MatchCache;
@@ -29,6 +30,8 @@ pub(super) struct Node {
     /// Absent if it has none, and while that is being bound or tested.
     pub condition: Option<Box<Condition>>,
     pub ignores_saved_flag: bool,
+    pub runs_in_replays: bool,
+    pub rollback: RollbackMemory,
     pub is_exclusive: bool,
     /// Whether its latest turn was an update.
     pub running: bool,
@@ -60,6 +63,8 @@ impl Node {
             required: Vec::new(),
             condition,
             ignores_saved_flag: config.ignores_saved_flag,
+            runs_in_replays: config.runs_in_replays,
+            rollback: RollbackMemory::default(),
             running: false,
             removed: false,
             missed: Vec::new(),
@@ -180,7 +185,7 @@ impl Schedule {
         }
     }
 
-    pub(super) fn is_running(&self) -> bool {
+    pub fn is_running(&self) -> bool {
         Arc::strong_count(&self.runner) > 1
     }
 

@@ -15,6 +15,7 @@ mod gradual;
 mod hierarchy;
 mod loading;
 mod migration;
+mod replaying;
 mod rollback;
 mod saves;
 mod streaming;
