@@ -8,6 +8,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::{fmt, io, mem};
 
+use dotwork_scene::NamedBlob;
+
+use crate::Warnings;
 use crate::loader::Shared;
 use crate::{AssetRef, DirectoryEntry, Error, ErrorKind, FilePath, Loader, Position, Source, name};
 
@@ -15,6 +18,7 @@ use crate::{AssetRef, DirectoryEntry, Error, ErrorKind, FilePath, Loader, Positi
 pub struct LoadContext {
     loader: Loader,
     read: BTreeSet<FilePath>,
+    pub(crate) findings: Findings,
     cache: HashMap<(TypeId, AssetRef), Cached>,
     loading_prefab: bool,
 }
@@ -22,11 +26,47 @@ pub struct LoadContext {
 struct Cached {
     value: Shared,
     read: BTreeSet<FilePath>,
+    findings: Findings,
+}
+
+/// What loading has given rise to besides its results. Like the files that were read, it is
+/// recorded again whenever a result comes from the cache. Baking takes it after each baker.
+///
+/// ```
+/// use dotwork_authoring::{AssetRef, Loader, MemoryFiles};
+///
+/// let mut context = Loader::new(MemoryFiles::new()).context();
+/// context.name_blob(&AssetRef::new("waves.csv"), &dotwork_storage::Blob::new(3_u32));
+/// assert_eq!(context.take_findings().assets[0].name(), "waves.csv");
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Findings {
+    /// The blobs that have been named, with repeats.
+    pub assets: Vec<NamedBlob>,
+    /// What each table that was read passed over.
+    pub warnings: Vec<Arc<Warnings>>,
+}
+
+impl Findings {
+    fn extend(&mut self, other: &Self) {
+        self.assets.extend_from_slice(&other.assets);
+        self.warnings.extend_from_slice(&other.warnings);
+    }
+
+    /// Tables that share tables would otherwise multiply their repeats at each level.
+    fn remove_repeats(&mut self) {
+        self.assets.sort_by(|a, b| (a.id(), a.name()).cmp(&(b.id(), b.name())));
+        self.assets.dedup();
+        let mut seen = BTreeSet::new();
+        self.warnings.retain(|warnings| seen.insert(Arc::as_ptr(warnings)));
+    }
 }
 
 impl LoadContext {
     pub(crate) fn new(loader: Loader) -> Self {
-        Self { loader, read: BTreeSet::new(), cache: HashMap::new(), loading_prefab: false }
+        let (read, findings, cache) = Default::default();
+        Self { loader, read, findings, cache, loading_prefab: false }
     }
 
     /// The set-up that this context loads with.
@@ -49,6 +89,11 @@ impl LoadContext {
     #[doc(hidden)]
     pub fn take_files_read(&mut self) -> Vec<FilePath> {
         mem::take(&mut self.read).into_iter().collect()
+    }
+
+    /// Removes and returns the assets and warnings that have been recorded.
+    pub fn take_findings(&mut self) -> Findings {
+        mem::take(&mut self.findings)
     }
 
     /// Records that the outcome depends on `file`, without reading it.
@@ -176,14 +221,17 @@ impl LoadContext {
     ) -> Result<Arc<T>, Error> {
         let key = (TypeId::of::<T>(), asset.clone());
         if !self.cache.contains_key(&key) {
-            let outer = mem::take(&mut self.read);
+            let outer = (mem::take(&mut self.read), self.take_findings());
             let made = make(self);
-            let read = mem::replace(&mut self.read, outer);
+            let read = mem::replace(&mut self.read, outer.0);
+            let mut findings = mem::replace(&mut self.findings, outer.1);
+            findings.remove_repeats();
             let value = made.inspect_err(|_| self.read.extend(read.iter().cloned()))?;
-            self.cache.insert(key.clone(), Cached { value, read });
+            self.cache.insert(key.clone(), Cached { value, read, findings });
         }
         let cached = &self.cache[&key];
         self.read.extend(cached.read.iter().cloned());
+        self.findings.extend(&cached.findings);
         Ok(cached.value.clone().downcast().expect("the cache is keyed by type"))
     }
 

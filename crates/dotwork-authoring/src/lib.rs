@@ -9,6 +9,7 @@
 
 extern crate self as dotwork;
 
+mod asset_name;
 mod boundary;
 mod change;
 mod context;
@@ -27,6 +28,7 @@ mod reference;
 mod registry;
 mod scene;
 mod source;
+mod table;
 mod text;
 mod value;
 
@@ -34,11 +36,13 @@ mod value;
 #[path = "plumbing.rs"]
 pub mod __authoring;
 
+pub use asset_name::StablePart;
 pub use change::{Aspect, Change};
-pub use context::LoadContext;
 #[doc(hidden)]
 pub use context::decode as decode_text;
+pub use context::{Findings, LoadContext};
 pub use dotwork_macros::{Authoring, Fields};
+pub use dotwork_scene::NamedBlob;
 pub use edit::{Document, Edit};
 pub use error::{Error, ErrorKind, Location, Position, Warning, Warnings};
 pub use field::{
@@ -58,4 +62,5 @@ pub use scene::{Component, Object, Scene};
 pub use source::{
     Located, Override, Policy, SceneMode, Source, SourceComponent, SourceObject, Subscene,
 };
+pub use table::TableSource;
 pub use value::{BlobValue, Data, Entry, Value};

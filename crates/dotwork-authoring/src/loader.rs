@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
+use crate::TableSource;
 use crate::text::SceneText;
 use crate::{AssetRef, Error, FilePath, Files, Limits, LoadContext, Scene, Source, TypeRegistry};
 
@@ -25,6 +26,16 @@ pub trait SourceLoader: Send + Sync + 'static {
         let _ = (file, context);
         None
     }
+
+    /// Reads a [data table](LoadContext::table), or gives `None` if it is not of this format.
+    fn load_table(
+        &self,
+        table: &AssetRef,
+        context: &mut LoadContext,
+    ) -> Option<Result<TableSource, Error>> {
+        let _ = (table, context);
+        None
+    }
 }
 
 pub(crate) type Shared = Arc<dyn Any + Send + Sync>;
@@ -41,6 +52,7 @@ pub struct Loader {
     pub(crate) root: Option<FilePath>,
     /// The file that a load started from, if that is not the one asked for.
     pub(crate) top_file: Option<FilePath>,
+    pub(crate) asset_folder: Option<FilePath>,
     pub(crate) listener: Option<Arc<dyn Fn(&FilePath) + Send + Sync>>,
 }
 
@@ -55,6 +67,7 @@ impl Loader {
             limits: Limits::default(),
             root: None,
             top_file: None,
+            asset_folder: None,
             listener: None,
         };
         loader.with_format(SceneText)
@@ -89,6 +102,11 @@ impl Loader {
     #[must_use]
     pub fn with_listener(self, listener: impl Fn(&FilePath) + Send + Sync + 'static) -> Self {
         Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    /// The tree of files that it reads.
+    pub fn files(&self) -> Arc<dyn Files> {
+        self.files.clone()
     }
 
     /// The same set-up over other files.

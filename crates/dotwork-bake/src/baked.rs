@@ -105,6 +105,7 @@ impl Session {
         let entities = self.output(scene);
         let mut writer = SceneWriter::new(self.store())
             .entities(&entities)
+            .assets(self.assets().cloned())
             .without(self.stripped.iter().copied());
         for (file, bytes) in embedded {
             writer = writer.embed(self.shop.name_of(file), bytes);

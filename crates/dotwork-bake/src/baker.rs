@@ -5,12 +5,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    AssetRef, Authoring, ComponentRef, ErrorKind, FilePath, LoadContext, ObjectRef, PrefabRef,
-    Warnings,
+    AssetRef, Authoring, ComponentRef, ErrorKind, Field, FilePath, LoadContext, ObjectRef,
+    PrefabRef, Warnings,
 };
 use dotwork_ecs::{
     Blob, Buffer, BufferElement, Bundle, Component, Data, Enableable, Entity, SharedComponent,
 };
+use dotwork_scene::Asset;
 use dotwork_storage::{ComponentType, Store, Values};
 
 use crate::handles::{Handles, Owner};
@@ -184,12 +185,34 @@ impl<'a> Baker<'a> {
     }
 
     /// The [`asset`](Self::asset) as a blob, which is made once however many bakers ask for it.
+    /// It is named after its file, so saves and running worlds get its later versions.
     pub fn asset_blob<A: Data + Clone + Send + Sync>(
         &mut self,
         asset: &AssetRef,
     ) -> Result<Blob<A>, BakeError> {
-        let freeze = |context: &mut LoadContext| Ok(Blob::new(A::clone(&*context.asset(asset)?)));
+        let freeze = |context: &mut LoadContext| {
+            let blob = Blob::new(A::clone(&*context.asset(asset)?));
+            context.name_blob(asset, &blob);
+            Ok(blob)
+        };
         Ok(Blob::clone(&*self.context.cached_part(asset, freeze)?))
+    }
+
+    /// The data table in a TOML file or a Unity `ScriptableObject`. [`LoadContext::table_with`]
+    /// reads one whose fields refer to other files.
+    pub fn table<T: Field + Data + Clone + Send + Sync>(
+        &mut self,
+        table: &AssetRef,
+    ) -> Result<Asset<T>, BakeError> {
+        Ok(self.context.table(table)?)
+    }
+
+    /// Makes an asset of a value that has no file of its own. No other value in the scene or its
+    /// subscenes may have the name.
+    pub fn named_table<T: Data + Send + Sync>(&mut self, name: &str, value: T) -> Asset<T> {
+        let asset = Asset::new(name, value);
+        self.context.add_asset(asset.to_named_blob());
+        asset
     }
 
     /// Reads files. The baker runs again when one that it read or looked for changes.

@@ -11,6 +11,7 @@
 extern crate self as dotwork;
 
 mod assemble;
+mod assets;
 mod baked;
 mod baker;
 mod bakery;

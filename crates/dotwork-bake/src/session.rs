@@ -10,7 +10,7 @@ use dotwork_authoring::{
     Change, ErrorKind, FilePath, LoadContext, Location, Object, ObjectId, Scene, Warnings,
 };
 use dotwork_ecs::World;
-use dotwork_scene::Section;
+use dotwork_scene::{NamedBlob, Section};
 use dotwork_storage::{ComponentId, Disabled, Entity, Linked, LinkedGroup, Store};
 
 use crate::handles::Handles;
@@ -94,7 +94,7 @@ impl Session {
             bakery: bakery.clone(),
             world,
             handles: Handles::default(),
-            context: bakery.loader().context(),
+            context: bakery.loader().clone().with_top_file(origin).context(),
             origin: origin.clone(),
             files: BTreeSet::new(),
             touched: Vec::new(),
@@ -185,7 +185,7 @@ impl Session {
             pending.extend(prefab.unit.wanted_prefabs.keys().cloned());
         }
         if wanted.len() < self.prefabs.len() {
-            self.has_new_prefabs = true;
+            (self.has_new_prefabs, self.scene.assets.has_changed) = (true, true);
             self.prefabs.retain(|file, _| wanted.contains(file));
             let handles = &self.shop.handles;
             let prefab_of = |entity: Entity| handles.owner(entity)?.prefab.as_ref();
@@ -283,6 +283,19 @@ impl Session {
 
     pub(crate) fn objects<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = &'a Object> {
         self.units(scene).flat_map(|(_, scene)| scene.objects())
+    }
+
+    /// The assets that its bakers use, with repeats.
+    pub(crate) fn assets(&self) -> impl Iterator<Item = &NamedBlob> {
+        let prefabs = self.prefabs.values().map(|prefab| &prefab.unit);
+        [&self.scene].into_iter().chain(prefabs).flat_map(|unit| unit.assets.iter())
+    }
+
+    /// Whether an asset may have come or gone since the last call.
+    pub(crate) fn take_asset_changes(&mut self) -> bool {
+        let prefabs = self.prefabs.values_mut().map(|prefab| &mut prefab.unit);
+        let units = [&mut self.scene].into_iter().chain(prefabs);
+        units.fold(false, |any, unit| std::mem::take(&mut unit.assets.has_changed) | any)
     }
 
     pub(crate) fn object_count(&self, scene: &Scene) -> u64 {

@@ -8,8 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
 use dotwork_authoring::{Aspect, Change, ComponentId, FilePath, ObjectId, Scene, Warnings};
+use dotwork_scene::NamedBlob;
 use dotwork_storage::{Entity, FastMap, Values};
 
+use crate::assets::UsedAssets;
 use crate::placement::Placement;
 use crate::session::Workshop;
 use crate::usage::Requests;
@@ -41,6 +43,7 @@ pub(crate) struct Run {
     pub(crate) placed_warnings: Option<Box<Warnings>>,
     reads: Vec<Change>,
     files: Vec<FilePath>,
+    assets: Vec<NamedBlob>,
 }
 
 /// What is known of one object.
@@ -71,6 +74,7 @@ pub(crate) struct Unit {
     file_readers: Dependents<FilePath>,
     /// How many runs ask for each prefab.
     pub(crate) wanted_prefabs: BTreeMap<FilePath, usize>,
+    pub(crate) assets: UsedAssets,
     stale: Vec<RunId>,
     /// Objects whose requests may have changed.
     pub(crate) requested: Vec<ObjectId>,
@@ -173,6 +177,7 @@ impl Unit {
             placed_warnings: None,
             reads,
             files,
+            assets: Vec::new(),
         };
         let reads = RefCell::default();
         shop.take_files_read();
@@ -186,6 +191,9 @@ impl Unit {
         };
         let result =
             (shop.bakery.bakers_of(id.component.type_name)[id.baker].bake)(component, &mut baker);
+        let findings = baker.context.take_findings();
+        findings.warnings.iter().for_each(|warnings| baker.merge_warnings(warnings));
+        run.assets = findings.assets;
         (run.reads, run.files) = (reads.into_inner(), shop.take_files_read());
         shop.bakers_run += 1;
         run.warnings.iter().for_each(|it| shop.warnings.add(it, component.location().clone()));
@@ -200,6 +208,7 @@ impl Unit {
     fn keep(&mut self, run: Run) {
         self.readers.add(&run.reads, run.id);
         self.file_readers.add(&run.files, run.id);
+        run.assets.iter().for_each(|asset| self.assets.add(asset));
         self.count_requests(&run, 1);
         for file in &run.prefabs {
             *self.wanted_prefabs.entry(file.clone()).or_default() += 1;
@@ -215,6 +224,7 @@ impl Unit {
         let run = runs.remove(place);
         self.readers.remove(&run.reads, id);
         self.file_readers.remove(&run.files, id);
+        run.assets.iter().for_each(|asset| self.assets.remove(asset));
         self.count_requests(&run, -1);
         for file in &run.prefabs {
             self.wanted_prefabs.entry(file.clone()).and_modify(|count| *count -= 1);

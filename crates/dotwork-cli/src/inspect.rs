@@ -6,7 +6,7 @@ use dotwork::authoring::{Loader, Object, Scene, TypeRegistry};
 use dotwork::bake::{Baked, Preview};
 use dotwork::ecs::BoxError;
 use dotwork::game::{Game, Target};
-use dotwork::scene::{DwsFile, FileKind, Summary};
+use dotwork::scene::{AssetSummary, DwsFile, FileKind, Summary};
 use serde_json::{Map, Value, json};
 
 use crate::arguments::Source;
@@ -129,7 +129,14 @@ fn binary_json(summary: &Summary) -> Value {
         "types": types.collect::<Map<String, Value>>(),
         "sections": summary.sections,
         "subscenes": summary.embedded,
+        "assets": assets_json(&summary.assets),
     })
+}
+
+fn assets_json(assets: &[AssetSummary]) -> Value {
+    let describe =
+        |it: &AssetSummary| json!({ "name": it.name, "scene": it.scene, "bytes": it.bytes });
+    assets.iter().map(describe).collect()
 }
 
 fn print_binary(summary: &Summary, console: &Console) -> std::io::Result<()> {
@@ -145,6 +152,13 @@ fn print_binary(summary: &Summary, console: &Console) -> std::io::Result<()> {
     }
     if summary.sections.len() > 1 {
         console.line(format_args!("sections: {:?}", summary.sections))?;
+    }
+    for AssetSummary { name, bytes, .. } in &summary.assets {
+        let size = match *bytes {
+            0 => "by name".to_owned(),
+            bytes => counted(bytes as usize, "byte", "bytes"),
+        };
+        console.line(format_args!("asset: {name} ({size})"))?;
     }
     summary.embedded.iter().try_for_each(|name| console.line(format_args!("subscene: {name}")))
 }

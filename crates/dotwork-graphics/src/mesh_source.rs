@@ -26,7 +26,9 @@ impl MeshSource {
         let blob = match self {
             Self::None => return Ok(None),
             Self::Asset(asset) => context.cached_part(asset, |context| {
-                Ok(Blob::new(Mesh::clone(&*context.asset(asset)?)))
+                let mesh = Blob::new(Mesh::clone(&*context.asset(asset)?));
+                context.name_blob(asset, &mesh);
+                Ok(mesh)
             })?,
             Self::Shape(shape) => {
                 let key = AssetRef::default().with_part(shape.name());

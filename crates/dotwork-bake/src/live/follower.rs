@@ -9,6 +9,7 @@ use dotwork_ecs::{Entity, World};
 use dotwork_scene::{LoadOptions, SceneMember, Scenes};
 use dotwork_transform::LocalTransform;
 
+use super::assets::LiveAssets;
 use super::copies::{SceneCopy, SharedCopies};
 use super::difference::Holder;
 use super::key::{self, Key};
@@ -29,6 +30,7 @@ pub(super) struct Follower {
     /// The world's count of restores when it was last searched for copies that cannot be patched.
     restores_seen: u64,
     has_warned: bool,
+    pub(super) assets: LiveAssets,
 }
 
 impl Follower {
@@ -36,7 +38,8 @@ impl Follower {
         let copies = SharedCopies::of(world);
         let (slot, _token) = copies.lock().reserve_slot(file);
         let restores_seen = world.restore_count();
-        Self { file: file.clone(), copies, slot, _token, restores_seen, has_warned: false }
+        let assets = LiveAssets::default();
+        Self { file: file.clone(), copies, slot, _token, restores_seen, has_warned: false, assets }
     }
 
     pub(super) fn number_of(&self, file: &FilePath) -> u64 {
@@ -67,7 +70,8 @@ impl Follower {
     }
 
     /// Has the next patch compare every entity of every copy.
-    pub(super) fn compare_all(&self) {
+    pub(super) fn compare_all(&mut self) {
+        self.assets.expect_old_versions();
         self.copies.lock().all.values_mut().for_each(|copy| copy.compares_all = true);
     }
 
@@ -104,6 +108,7 @@ impl Follower {
             }
             holders.into_iter().try_for_each(|it| self.follow(it, sources, world, patch))?;
         }
+        patch.assets_replaced = self.assets.synchronize(&self.file, sources, world)?;
         self.warn_of_foreign_copy(world, patch);
         Ok(())
     }

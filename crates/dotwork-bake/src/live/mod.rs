@@ -11,7 +11,10 @@
 //! | `history` | What the world was given earlier |
 //! | `difference`, `mirror`, `merge` | Compare one copy of a file, and write what differs |
 //! | `follower` | Does that for every copy, and opens and closes subscenes |
+//! | `assets` | Gives edited assets to whatever else holds them |
+//! | `watch`, `read_log` | Notice files that differ from what was read |
 
+mod assets;
 mod copies;
 mod difference;
 mod follower;
@@ -20,6 +23,8 @@ mod key;
 mod label;
 mod merge;
 mod mirror;
+#[cfg(feature = "watch")]
+mod read_log;
 mod snapshot;
 mod source;
 #[cfg(feature = "watch")]
@@ -32,6 +37,7 @@ use dotwork_authoring::{Document, FilePath, ObjectId, Warnings};
 use dotwork_ecs::{Entity, World};
 use dotwork_scene::{LoadOptions, Scenes};
 
+use assets::LiveAssets;
 use follower::{Follower, Sources};
 use history::History;
 pub use source::LiveSource;
@@ -72,6 +78,8 @@ pub struct Patch {
     pub changed: usize,
     /// How many entities it destroyed.
     pub destroyed: usize,
+    /// How many further values it gave a new version of an asset, as in instances of a prefab.
+    pub assets_replaced: usize,
     /// What came up in the parts that were loaded or baked again.
     pub warnings: Warnings,
 }
@@ -228,8 +236,9 @@ impl LiveScene {
     fn provide(&mut self, world: &mut World) -> Result<Follower, BakeError> {
         self.follower = None;
         self.sources.values_mut().for_each(|source| source.history = History::default());
-        let follower = Follower::new(&self.file, world);
+        let mut follower = Follower::new(&self.file, world);
         let bytes = self.write(Some(&follower))?;
+        follower.assets = LiveAssets::new(&self.sources);
         world.provide_scene(self.file.as_str(), bytes);
         Ok(follower)
     }

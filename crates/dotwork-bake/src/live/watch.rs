@@ -7,16 +7,16 @@
 //! only wait for the writes to stop for a moment.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{fmt, fs};
 
-use dotwork_authoring::{DiskFiles, ErrorKind, FilePath, Files, Limits};
+use dotwork_authoring::{DiskFiles, ErrorKind, FilePath, Files, Limits, Loader};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, WatcherKind};
 
+use super::read_log::{self, LoggedFiles, ReadLog, Seen};
 use crate::BakeError;
 
 /// How long a file must be left alone before it is read, since a save may take several writes.
@@ -33,13 +33,14 @@ pub struct Watcher {
     events: Receiver<(Instant, notify::Result<notify::Event>)>,
     files: BTreeMap<FilePath, Watched>,
     directories: BTreeSet<PathBuf>,
+    log: ReadLog,
 }
 
 struct Watched {
     /// Where it is and, if it is a link, where that leads.
     paths: [PathBuf; 2],
-    /// A digest of its content, unless it cannot be read.
-    content: Option<u64>,
+    /// What was last found there.
+    content: Seen,
     /// The time of the last event that has not been looked into.
     stirred: Option<Instant>,
     /// It has been written to, and the system has yet to say that the writer has closed it.
@@ -76,12 +77,21 @@ impl Watcher {
             }
         });
         let watcher = watcher.map_err(|error| cannot_watch("files", &error))?;
-        Ok(Self { watcher, events, files: BTreeMap::new(), directories: BTreeSet::new() })
+        let (files, directories, log) = Default::default();
+        Ok(Self { watcher, events, files, directories, log })
+    }
+
+    /// A loader that tells this watcher what it finds in each file. Watching such a file starts from
+    /// that content, so it is reported exactly if it has changed since it was read.
+    pub fn observe(&self, loader: Loader) -> Loader {
+        let files = LoggedFiles { files: loader.files(), log: self.log.clone() };
+        loader.with_files(files)
     }
 
     /// Adds those of `files` that it does not watch yet. They need not exist.
     ///
-    /// Each is reported once at first, since it may have changed after it was read.
+    /// One that no [observed](Self::observe) loader has read is reported once at first, since it may
+    /// have changed after it was read.
     pub fn watch<'a>(
         &mut self,
         files: impl IntoIterator<Item = &'a FilePath>,
@@ -89,9 +99,10 @@ impl Watcher {
         for file in files {
             if !self.files.contains_key(file) {
                 let paths = self.follow(file)?;
+                let content = self.log.take(file).unwrap_or(Seen::Content(None));
                 self.files.insert(
                     file.clone(),
-                    Watched { paths, content: None, stirred: Some(Instant::now()), is_open: false },
+                    Watched { paths, content, stirred: Some(Instant::now()), is_open: false },
                 );
             }
         }
@@ -161,11 +172,15 @@ impl Watcher {
             settled.iter().map(|file| self.follow(file)).collect::<Result<Vec<_>, BakeError>>()?;
         let mut changed = Vec::new();
         for (file, paths) in settled.into_iter().zip(followed) {
-            let content = digest(&file);
+            let content = Seen::Content(digest(&file));
             let old = self
                 .files
                 .insert(file.clone(), Watched { paths, content, stirred: None, is_open: false });
-            changed.extend(old.is_some_and(|old| old.content != content).then_some(file));
+            let is_same = |old: Watched| match old.content {
+                Seen::Present => content != Seen::Content(None),
+                before => before == content,
+            };
+            changed.extend((!old.is_some_and(is_same)).then_some(file));
         }
         Ok(changed)
     }
@@ -180,9 +195,7 @@ fn resolved(path: &Path) -> PathBuf {
 }
 
 fn digest(file: &FilePath) -> Option<u64> {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(&DiskFiles.read(file, Limits::default().file_bytes).ok()?);
-    Some(hasher.finish())
+    Some(read_log::digest(&DiskFiles.read(file, Limits::default().file_bytes).ok()?))
 }
 
 fn cannot_watch(what: &str, error: &dyn fmt::Display) -> BakeError {

@@ -1,7 +1,7 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use dotwork_authoring::FilePath;
+use dotwork_authoring::{DiskFiles, FilePath, Loader};
 use dotwork_bake::Watcher;
 
 /// The deadline only turns a hang into a failure.
@@ -69,4 +69,26 @@ fn a_file_is_not_reported_until_its_writer_has_closed_it() {
     drop(writer);
     assert_eq!(next_changes(&mut watcher), files);
     assert!(!watcher.is_file_being_written());
+}
+
+#[test]
+fn watching_starts_from_what_was_read() {
+    let directory = tempfile::tempdir().unwrap();
+    let files = ["edited", "made", "present", "removed", "unread", "untouched"]
+        .map(|name| FilePath::from(directory.path().join(name)));
+    let [edited, made, present, removed, unread, untouched] = &files;
+    for file in [edited, present, removed, unread, untouched] {
+        fs::write(file, "first").unwrap();
+    }
+    let mut watcher = Watcher::new().unwrap();
+    let mut context = watcher.observe(Loader::new(DiskFiles)).context();
+    assert!(context.read(edited).is_ok() && context.read(untouched).is_ok());
+    assert!(context.exists(present) && context.exists(removed) && !context.exists(made));
+
+    [edited, made].iter().for_each(|file| fs::write(file, "second").unwrap());
+    fs::remove_file(removed).unwrap();
+    watcher.watch(&files).unwrap();
+    // After this, all of them have settled and are looked at together.
+    std::thread::sleep(Duration::from_millis(50));
+    assert_eq!(next_changes(&mut watcher), [edited, made, removed, unread].map(FilePath::clone));
 }

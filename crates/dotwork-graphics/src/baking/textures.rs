@@ -1,16 +1,12 @@
 //! Loads textures from files, and gives them their stable names.
 
-use dotwork_authoring::{AssetRef, Error, ErrorKind, FilePath, LoadContext};
+use dotwork_authoring::{AssetRef, Error, ErrorKind, LoadContext, NamedBlob};
 use dotwork_storage::Blob;
 
 use crate::{Texture, TextureError};
 
 /// Other files, such as models, are read by the loader's asset format for [`Texture`].
 const PICTURE_EXTENSIONS: [&str; 4] = ["png", "jpg", "jpeg", "tga"];
-
-/// What the top folder of a Unity project, a Rust package or a repository holds.
-const PROJECT_MARKS: [&str; 3] = ["ProjectSettings", "Cargo.toml", ".git"];
-const LEVELS_TO_PROJECT: usize = 32;
 
 impl From<TextureError> for Error {
     fn from(error: TextureError) -> Self {
@@ -34,27 +30,10 @@ impl Texture {
             };
             // Damage should stop the bake, and not surprise a host in the middle of a game.
             texture.pixels().map_err(blame)?;
-            let part = asset.part().map(|part| format!("#{part}")).unwrap_or_default();
-            Ok(Blob::new(texture.with_name(path_in_project(&file, context) + &part)))
+            let blob = Blob::new(texture.with_name(context.asset_name(asset)));
+            context.add_asset(NamedBlob::new(blob.name(), &blob).without_spare_copy());
+            Ok(blob)
         })?;
         Ok(Blob::clone(&*blob))
     }
-}
-
-/// The path of `file` from the nearest project folder above it. Outside any, only its name.
-fn path_in_project(file: &FilePath, context: &LoadContext) -> String {
-    let segments: Vec<&str> = file.as_str().split('/').collect();
-    let mut folder = file.clone();
-    for levels in 1..=segments.len().min(LEVELS_TO_PROJECT) {
-        let inside = &segments[segments.len() - levels..];
-        if matches!(inside[0], "" | "..") {
-            break;
-        }
-        folder = folder.directory();
-        let entries = context.list(&folder).unwrap_or_default();
-        if entries.iter().any(|entry| PROJECT_MARKS.contains(&entry.path.file_name())) {
-            return inside.join("/");
-        }
-    }
-    file.file_name().to_owned()
 }

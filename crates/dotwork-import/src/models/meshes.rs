@@ -1,5 +1,7 @@
 //! Finds the mesh that a reference such as `model.glb#mesh/3` stands for.
 
+use std::collections::HashMap;
+
 use dotwork_authoring::{Error, ErrorKind};
 use dotwork_graphics::{Mesh, MeshError, Submeshes};
 use glam::Vec4;
@@ -29,27 +31,47 @@ fn primitives<'a>(
     meshes: &'a [NamedMesh],
     part: Option<&str>,
 ) -> Result<&'a [Option<Mesh>], Error> {
-    let numbered = |number: &str| meshes.get(number.parse::<usize>().ok()?);
-    let primitives = match (part.map(|part| part.strip_prefix("mesh/").unwrap_or(part)), meshes) {
-        (None, [only]) => Some(&only.primitives[..]),
-        (None, _) => None,
-        (Some(path), _) => {
-            let primitive = path.split_once('/').and_then(|(mesh, primitive)| {
-                numbered(mesh)?.primitives.get(primitive.parse::<usize>().ok()?)
-            });
-            let named = || meshes.iter().find(|mesh| mesh.name.as_deref() == Some(path));
-            let whole = || numbered(path).or_else(named).map(|mesh| &mesh.primitives[..]);
-            primitive.map(std::slice::from_ref).or_else(whole)
-        }
-    };
-    let Some(primitives) = primitives else {
+    let Some((mesh, primitive)) = locate(meshes, part) else {
         let (count, part) = (meshes.len(), part.unwrap_or_default());
         let cause = format!("`#{part}` names no mesh of the {count} in the file");
         return Err(Error::new(ErrorKind::DanglingReference, cause)
             .suggesting(part, meshes.iter().filter_map(|mesh| mesh.name.as_deref()))
             .with_remedy("end the path with `#mesh/` and a mesh's name, or its number from 0"));
     };
-    Ok(primitives)
+    let all = &meshes[mesh].primitives[..];
+    Ok(primitive.map_or(all, |number| &all[number..=number]))
+}
+
+/// The number of the mesh that `part` stands for, and of the primitive if it is only one.
+pub(super) fn locate(meshes: &[NamedMesh], part: Option<&str>) -> Option<(usize, Option<usize>)> {
+    let Some(part) = part else { return (meshes.len() == 1).then_some((0, None)) };
+    let path = part.strip_prefix("mesh/").unwrap_or(part);
+    let below = |count: usize, number: &str| number.parse().ok().filter(|&it: &usize| it < count);
+    let primitive = path.split_once('/').and_then(|(mesh, primitive)| {
+        let mesh = below(meshes.len(), mesh)?;
+        Some((mesh, Some(below(meshes[mesh].primitives.len(), primitive)?)))
+    });
+    let named = || meshes.iter().position(|mesh| mesh.name.as_deref() == Some(path));
+    primitive.or_else(|| Some((below(meshes.len(), path).or_else(named)?, None)))
+}
+
+/// For each of a file's numbered parts, a name that does not depend on its number if it can help it.
+/// Where names repeat, later ones get `~2`, `~3` and so on.
+pub(super) fn stable_names<'a>(
+    parts: impl Iterator<Item = (usize, &'a str)>,
+) -> HashMap<usize, String> {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    let stable = |(number, name): (usize, &'a str)| {
+        // These could be taken for a number, or for another part's name.
+        if name.bytes().all(|byte| byte.is_ascii_digit()) || name.contains(['~', '/']) {
+            return (number, number.to_string());
+        }
+        match *counts.entry(name).and_modify(|count| *count += 1).or_insert(1) {
+            1 => (number, name.to_owned()),
+            nth => (number, format!("{name}~{nth}")),
+        }
+    };
+    parts.map(stable).collect()
 }
 
 /// The error of a file whose data does not make a mesh.

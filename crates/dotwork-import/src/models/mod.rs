@@ -11,13 +11,13 @@ mod meshes;
 mod report;
 pub(crate) mod scene;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use dotwork_animation::Model;
 use dotwork_authoring::{
     AssetRef, Error, ErrorKind, FilePath, LoadContext, Loader, Source, SourceComponent,
-    SourceLoader, Warnings,
+    SourceLoader, StablePart, Warnings,
 };
 use dotwork_graphics::Texture;
 use glam::{Mat4, Quat, Vec3, Vec4};
@@ -70,6 +70,42 @@ pub fn with_model_formats(loader: Loader) -> Loader {
         .with_asset_format(EXTENSIONS, move |asset, context| {
             import(asset, context)?.texture(asset.part().unwrap_or_default())
         })
+        .with_asset_format(EXTENSIONS, move |asset, context| {
+            let imported = import(asset, context)?;
+            let file = asset.file().cloned().unwrap_or_default();
+            let names = context.cached(&file, |context| PartNames::of(&file, context))?;
+            let stable =
+                asset.part().map(|part| names.find(&imported, part).unwrap_or(part.to_owned()));
+            Ok(StablePart(stable.unwrap_or_default()))
+        })
+}
+
+/// What a model's meshes and textures are called in the names of assets, by their numbers.
+struct PartNames {
+    meshes: HashMap<usize, String>,
+    textures: HashMap<usize, String>,
+}
+
+impl PartNames {
+    fn of(file: &FilePath, context: &mut LoadContext) -> Result<Self, Error> {
+        let imported = Imported::load(file, context)?;
+        let meshes = imported.meshes.iter().map(|mesh| mesh.name.as_deref().unwrap_or_default());
+        let textures = imported.textures.iter().map(|(&number, texture)| (number, texture.name()));
+        Ok(Self {
+            meshes: meshes::stable_names(meshes.enumerate()),
+            textures: meshes::stable_names(textures),
+        })
+    }
+
+    fn find(&self, imported: &Imported, part: &str) -> Option<String> {
+        if let Some(number) = part.strip_prefix("texture/") {
+            return Some(format!("texture/{}", self.textures.get(&number.parse().ok()?)?));
+        }
+        part.strip_prefix("mesh/")?;
+        let (mesh, primitive) = meshes::locate(&imported.meshes, Some(part))?;
+        let primitive = primitive.map(|number| format!("/{number}")).unwrap_or_default();
+        Some(format!("mesh/{}{primitive}", self.meshes[&mesh]))
+    }
 }
 
 struct ModelFormat;

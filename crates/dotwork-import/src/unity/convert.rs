@@ -39,19 +39,7 @@ pub(super) fn to_source(graph: &Graph, mut library: Library) -> Result<Source, E
     for item in graph.items.iter().filter(|item| class::is_settings(item.class)) {
         note_settings(item.class, &item.type_name, &item.body, item.anchor, &mut library.notes);
     }
-    let (materials, keys, identities, mesh_filters, models, physic_materials) = Default::default();
-    let default_physic_material = settings.default_physic_material;
-    let mut converter = Converter {
-        graph,
-        library,
-        materials,
-        keys,
-        identities,
-        mesh_filters,
-        models,
-        physic_materials,
-        default_physic_material,
-    };
+    let mut converter = Converter::new(graph, library, settings.default_physic_material);
     let mut objects = converter.objects().map_err(|fault| converter.library.error(fault))?;
     add_settings(&mut objects, settings.components);
     let mut source = Source::new(Policy::Lenient);
@@ -95,7 +83,27 @@ fn depth_first(graph: &Graph) -> Vec<(usize, usize)> {
     order
 }
 
-impl Converter<'_, '_> {
+impl<'graph, 'context> Converter<'graph, 'context> {
+    pub fn new(
+        graph: &'graph Graph,
+        library: Library<'context>,
+        default_physic_material: Reference,
+    ) -> Self {
+        let (materials, keys, identities, mesh_filters, models, physic_materials) =
+            Default::default();
+        Self {
+            graph,
+            library,
+            materials,
+            keys,
+            identities,
+            mesh_filters,
+            models,
+            physic_materials,
+            default_physic_material,
+        }
+    }
+
     fn objects(&mut self) -> Result<Vec<SourceObject>, Fault> {
         let graph = self.graph;
         let order = depth_first(graph);

@@ -35,13 +35,16 @@ mod renderers;
 #[cfg(feature = "models")]
 mod saved_mesh;
 mod script;
+mod scriptable;
 mod settings;
 mod shader;
 mod transform;
 mod unsupported;
 mod yaml;
 
-use dotwork_authoring::{Error, FilePath, LoadContext, Source, SourceLoader};
+use dotwork_authoring::{
+    AssetRef, Error, FilePath, LoadContext, Source, SourceLoader, TableSource,
+};
 
 use library::Library;
 use project::Project;
@@ -94,6 +97,15 @@ impl SourceLoader for UnityFormat {
         drop(text);
         let graph = library.expand(file, documents)?;
         convert::to_source(&graph, library)
+    }
+
+    fn load_table(
+        &self,
+        table: &AssetRef,
+        context: &mut LoadContext,
+    ) -> Option<Result<TableSource, Error>> {
+        let is_ours = scriptable::EXTENSIONS.contains(&&*table.file()?.extension());
+        is_ours.then(|| scriptable::load(table, self.project.as_ref(), context))
     }
 
     fn project_of(&self, file: &FilePath, context: &LoadContext) -> Option<FilePath> {

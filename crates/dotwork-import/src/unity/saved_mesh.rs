@@ -38,9 +38,8 @@ fn find<T>(
     let file = asset.file().cloned().unwrap_or_default();
     let meshes = context.cached(&file, |context| read_all(&file, context))?;
     let found = match asset.part() {
-        Some(part) => {
-            part.strip_prefix("mesh/").and_then(parse_file_id).and_then(|id| meshes.0.get(&id))
-        }
+        Some(part) => parse_file_id(part.strip_prefix("mesh/").unwrap_or(part))
+            .and_then(|id| meshes.0.get(&id)),
         None => meshes.0.values().next().filter(|_| meshes.0.len() == 1),
     };
     let found = found.ok_or_else(|| {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use dotwork_authoring::{AssetRef, Entry, Located, SourceComponent, SourceObject, Subscene, Value};
 
 use super::built_in::{primitive_mesh, switched};
-use super::container::class;
+use super::container::{SAVED_ID, class};
 use super::convert::{Converter, position};
 use super::graph::Item;
 use super::library::stem;
@@ -17,6 +17,7 @@ use super::limits::MAX_FIELD_DEPTH;
 use super::node::{Content, Fault, Fields, FileId, Guid, Node, PackedList, Reference};
 use super::notes::Loss;
 use super::overrides::{MANAGED, managed_target};
+use super::scriptable;
 
 /// The script of the Entities package's `SubScene`, whose `.meta` file is rarely at hand.
 const SUBSCENE_SCRIPT: Guid = Guid(0x45a3_3573_4b15_7264_4a6a_5d09_d87a_dc65);
@@ -66,7 +67,7 @@ impl Converter<'_, '_> {
         }
     }
 
-    fn class_name(&mut self, script: &Item) -> Option<Rc<str>> {
+    pub fn class_name(&mut self, script: &Item) -> Option<Rc<str>> {
         let file = match script.body.reference_of(&["m_Script"]) {
             Reference::Asset(guid, SOURCE_SCRIPT) => self.library.path(guid),
             _ => None,
@@ -116,7 +117,7 @@ impl Converter<'_, '_> {
         Ok(component)
     }
 
-    fn fields(&mut self, index: usize, is_known: bool) -> Result<Vec<Entry>, Fault> {
+    pub fn fields(&mut self, index: usize, is_known: bool) -> Result<Vec<Entry>, Fault> {
         let item = &self.graph.items[index];
         let (open, used) = Default::default();
         let mut reader = FieldReader { converter: self, index, item, is_known, open, used };
@@ -253,6 +254,11 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
             Reference::Local(id) => self.lose(Loss::MissingAsset, format!("object {id}")),
             Reference::Linked(offset) => {
                 let target = self.index.wrapping_add_signed(offset);
+                let graph = converter.graph;
+                let is_asset = |it: &&Item| it.owner.is_none() && it.class != class::GAME_OBJECT;
+                if let Some(saved) = graph.items.get(target).filter(is_asset) {
+                    return self.saved_asset(saved);
+                }
                 let object = converter.graph.object_of(target);
                 let Some(key) = object.and_then(|object| converter.keys.get(&object)) else {
                     return Value::NONE;
@@ -273,6 +279,9 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
                 }
                 match (primitive_mesh(guid, id), converter.library.path(guid)) {
                     (Some(mesh), _) => mesh.into(),
+                    (None, Some(file)) if file.extension() == "asset" => {
+                        scriptable::reference(&file, id).into()
+                    }
                     (None, Some(file)) => AssetRef::new(file).into(),
                     (None, None) => {
                         if self.is_known && !guid.is_built_in() {
@@ -282,6 +291,24 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
                     }
                 }
             }
+        }
+    }
+
+    /// A reference to an asset that is saved in the same file as the script.
+    fn saved_asset(&mut self, saved: &Item) -> Value {
+        let file = self.converter.library.files[saved.body.place.file as usize].clone();
+        match saved.body.text_of(SAVED_ID) {
+            Some(id) if saved.class == class::MESH => {
+                AssetRef::new(file).with_part(format!("mesh/{id}")).into()
+            }
+            // The id of one in a nested prefab is no longer the id that it has in its own file.
+            _ if scriptable::is_table(saved) && saved.body.place.file == 0 => {
+                scriptable::reference(&file, saved.id).into()
+            }
+            _ if self.is_known => {
+                self.lose(Loss::MissingAsset, format!("a saved {}", saved.type_name))
+            }
+            _ => Value::NONE,
         }
     }
 

@@ -2,6 +2,7 @@
 
 extern crate self as dotwork;
 use dotwork_bake::__authoring;
+use dotwork_ecs::__ecs;
 
 #[cfg(feature = "fbx")]
 mod fbx;

@@ -4,8 +4,6 @@
 //! It is a convenience. A host that wants to can set up a [`Bakery`] and a [`World`] by hand.
 
 mod find;
-#[cfg(all(feature = "watch", feature = "behaviour"))]
-mod first_reports;
 mod module;
 #[cfg(feature = "behaviour")]
 mod objects;
@@ -212,7 +210,10 @@ impl Game {
 
     /// An empty world with the systems of the game and its modules.
     pub fn world(&self, scheduler: Scheduler) -> World {
-        let mut world = World::with_scheduler(scheduler);
+        self.set_up(World::with_scheduler(scheduler))
+    }
+
+    fn set_up(&self, mut world: World) -> World {
         #[cfg(feature = "behaviour")]
         if self.has_module(Module::Behaviours) {
             self.behaviours.install(&mut world);

@@ -11,6 +11,8 @@ use dotwork_authoring::FilePath;
 use dotwork_bake::Bakery;
 use dotwork_ecs::{BoxError, Scheduler, World};
 use dotwork_scene::SceneStreaming;
+#[cfg(feature = "graphics")]
+use dotwork_scene::{MissingAsset, NamedBlob};
 
 use super::{Game, OpenOptions, Target};
 
@@ -59,4 +61,21 @@ impl Game {
             Target::Binary(_) => None,
         })
     }
+}
+
+/// A white texture for one whose whole scene is absent, so that a save can be run by itself.
+/// A texture that has gone from a scene that is there stays an error.
+#[cfg(feature = "graphics")]
+pub(super) fn stand_in_texture(missing: &MissingAsset) -> Option<NamedBlob> {
+    use dotwork_ecs::{Blob, Data};
+    use dotwork_graphics::Texture;
+
+    let file = missing.scene();
+    #[cfg(feature = "behaviour")]
+    let file = dotwork_behaviour::StartedScene::file_called(file).unwrap_or(file);
+    if *missing.shape() != Texture::shape() || Path::new(file).exists() {
+        return None;
+    }
+    let white = Texture::from_pixels(missing.name(), 1, 1, vec![u8::MAX; 4]).ok()?;
+    Some(NamedBlob::new(missing.name(), &Blob::new(white)).without_spare_copy())
 }

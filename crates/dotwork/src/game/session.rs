@@ -1,6 +1,6 @@
 //! Opens a sample or a file of any kind as a running world.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use dotwork_authoring::{FilePath, Location, Scene, SceneMode, Warnings};
@@ -8,7 +8,7 @@ use dotwork_authoring::{FilePath, Location, Scene, SceneMode, Warnings};
 use dotwork_bake::Watcher;
 use dotwork_bake::{BakeError, Bakery, LiveScene, Patch};
 use dotwork_ecs::{BoxError, Scheduler, World};
-use dotwork_scene::{DwsFile, FileKind, Saves, Scenes};
+use dotwork_scene::{Assets, DwsFile, FileKind, Saves, Scenes};
 
 #[cfg(feature = "behaviour")]
 use super::objects::Objects;
@@ -40,8 +40,6 @@ pub struct Session {
     live: Option<LiveScene>,
     #[cfg(feature = "watch")]
     watcher: Option<Watcher>,
-    #[cfg(all(feature = "watch", feature = "behaviour"))]
-    first_reports: super::first_reports::FirstReports,
     #[cfg(feature = "behaviour")]
     objects: Option<Objects>,
     warnings: Warnings,
@@ -49,7 +47,11 @@ pub struct Session {
 
 impl Session {
     fn new(game: &Game, options: &OpenOptions) -> Self {
-        let mut world = game.world(options.scheduler.clone());
+        let mut world = World::with_scheduler(options.scheduler.clone());
+        // This comes first, so that the game's own set-up can replace it.
+        #[cfg(feature = "graphics")]
+        world.on_missing_asset(super::provider::stand_in_texture);
+        let mut world = game.set_up(world);
         options.root.iter().for_each(|root| world.set_scene_root(root));
         game.provide_sources(&mut world, options);
         world.resource_or_default::<Log>();
@@ -60,8 +62,6 @@ impl Session {
             live: None,
             #[cfg(feature = "watch")]
             watcher: None,
-            #[cfg(all(feature = "watch", feature = "behaviour"))]
-            first_reports: super::first_reports::FirstReports::new(),
             #[cfg(feature = "behaviour")]
             objects: None,
             warnings: Warnings::default(),
@@ -116,6 +116,7 @@ impl Session {
         file: &FilePath,
         is_on_disk: bool,
     ) -> Result<(), BoxError> {
+        let bakery = &self.start_watching(bakery, is_on_disk)?;
         let mut live = LiveScene::open(bakery, file)?;
         let warnings = live.take_warnings();
         match live.source().document().scene() {
@@ -129,18 +130,32 @@ impl Session {
                 self.warnings.merge(&live.take_warnings());
             }
         }
-        self.keep_open(live, is_on_disk)
+        self.keep_open(live)
     }
 
-    fn keep_open(&mut self, live: LiveScene, is_on_disk: bool) -> Result<(), BoxError> {
+    /// Gives the bakery to read the sources with, from which the watcher learns what they held.
+    #[cfg(feature = "watch")]
+    fn start_watching(&mut self, bakery: &Bakery, is_on_disk: bool) -> Result<Bakery, BoxError> {
+        let mut bakery = bakery.clone();
+        if is_on_disk {
+            let watcher = self.watcher.insert(Watcher::new()?);
+            *bakery.loader_mut() = watcher.observe(bakery.loader().clone());
+        }
+        Ok(bakery)
+    }
+
+    #[cfg(not(feature = "watch"))]
+    fn start_watching(&mut self, bakery: &Bakery, _: bool) -> Result<Bakery, BoxError> {
+        Ok(bakery.clone())
+    }
+
+    fn keep_open(&mut self, live: LiveScene) -> Result<(), BoxError> {
         self.live = Some(live);
         #[cfg(feature = "watch")]
-        if is_on_disk {
+        {
             let files = self.files();
-            self.watcher.insert(Watcher::new()?).watch(&files)?;
+            self.watcher.iter_mut().try_for_each(|watcher| watcher.watch(&files))?;
         }
-        #[cfg(not(feature = "watch"))]
-        let _ = is_on_disk;
         Ok(())
     }
 
@@ -149,6 +164,7 @@ impl Session {
             return Ok(self.world.load_scene_now(path).map(drop)?);
         }
         self.world.load_save_file(path)?;
+        self.warn_of_missing_assets(path);
         let names = self.world.scenes().into_iter().filter_map(|it| self.world.scene_status(it));
         let files: BTreeSet<FilePath> = names.map(|status| FilePath::new(&status.file)).collect();
         let live = files.into_iter().find(|file| LiveScene::is_live_in(file, &mut self.world));
@@ -163,6 +179,16 @@ impl Session {
         Ok(())
     }
 
+    /// One warning for each scene, since a scene that is not there has all its assets missing.
+    fn warn_of_missing_assets(&mut self, save: &str) {
+        let mut by_scene = BTreeMap::new();
+        for missing in self.world.missing_assets() {
+            let first = *by_scene.entry(missing.scene()).or_insert(missing);
+            let message = format!("{first}; the save's own copy or a stand-in is used");
+            self.warnings.add(message, Location::new(&save.into(), Default::default()));
+        }
+    }
+
     /// Opens the sources of a scene that was live when it was saved. Its sections must come from
     /// bytes like those that it was loaded from, so this is needed even if nothing is to be edited.
     fn resume(&mut self, game: &Game, file: &FilePath) -> Result<(), BoxError> {
@@ -170,13 +196,14 @@ impl Session {
         else {
             return Err("the program does not read its format".into());
         };
+        let bakery = self.start_watching(&bakery, is_on_disk && self.options.live)?;
         let mut live = LiveScene::open(&bakery, file)?;
         live.resume(&mut self.world)?;
         if !self.options.live {
             return Ok(());
         }
         self.warnings.merge(&live.take_warnings());
-        self.keep_open(live, is_on_disk)
+        self.keep_open(live)
     }
 
     /// The world.
@@ -255,11 +282,6 @@ impl Session {
                 return Ok(Patch::default());
             }
             let changed = watcher.changed()?;
-            #[cfg(feature = "behaviour")]
-            let changed = match self.objects {
-                Some(_) => self.first_reports.without_untouched(changed),
-                None => changed,
-            };
             let outcome = self.patch_after(&changed);
             // Even a bake that failed may have looked for new files.
             if !changed.is_empty() || !matches!(&outcome, Ok(patch) if patch.bakers_run == 0) {

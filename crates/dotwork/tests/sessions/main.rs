@@ -2,6 +2,7 @@
 
 #![cfg(feature = "behaviour")]
 
+mod assets;
 mod interleaving;
 mod level;
 mod saves;

@@ -126,7 +126,7 @@ impl Reader<'_> {
             (None, None) => return Err(unusable("it has no data")),
         };
         let texture = Texture::from_file("", bytes).map_err(|error| unusable(error.cause()))?;
-        self.textures.insert(index, texture);
+        self.textures.insert(index, texture.with_name(image["name"].as_str().unwrap_or_default()));
         Ok(AssetRef::new(self.file).with_part(format!("texture/{index}")))
     }
 }

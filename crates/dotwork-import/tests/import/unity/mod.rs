@@ -9,3 +9,4 @@ mod project;
 mod scripts;
 pub mod support;
 mod syntax;
+mod tables;

@@ -1,0 +1,107 @@
+//! Data tables: files that hold the fields of one value, as Unity's `ScriptableObject` assets do.
+
+use std::sync::Arc;
+
+use dotwork_scene::Asset;
+use dotwork_storage::Data;
+
+use crate::context::blame;
+use crate::field::FilesOnly;
+use crate::{AssetRef, Error, ErrorKind, Field, LoadContext, Policy, Reader, Value, Warnings};
+
+/// A table as a [`SourceLoader`](crate::SourceLoader) reads it, before it is given a type.
+///
+/// ```
+/// use dotwork_authoring::{Policy, TableSource, Value};
+///
+/// let sword = TableSource::new("Weapon", Value::table([("damage", 12)]), Policy::Strict);
+/// assert!(sword.warnings.is_empty());
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TableSource {
+    /// What messages and losses call its type.
+    pub type_name: String,
+    /// Its fields.
+    pub value: Value,
+    /// What becomes of fields that the Rust type lacks, and of values that do not fit.
+    pub policy: Policy,
+    /// What reading it passed over.
+    pub warnings: Warnings,
+}
+
+impl TableSource {
+    /// A table with no warnings.
+    pub fn new(type_name: impl Into<String>, value: Value, policy: Policy) -> Self {
+        Self { type_name: type_name.into(), value, policy, warnings: Warnings::default() }
+    }
+}
+
+/// Keeps a table's fields apart, in the cache, from an asset of the same type.
+struct TableFields<T>(Arc<T>);
+
+impl LoadContext {
+    /// The table in a TOML file or a Unity `ScriptableObject`, as an asset for components to hold.
+    /// It is read once, however often it is asked for.
+    pub fn table<T>(&mut self, table: &AssetRef) -> Result<Asset<T>, Error>
+    where
+        T: Field + Data + Clone + Send + Sync,
+    {
+        self.table_with(table, |fields: &T, _| Ok(fields.clone()))
+    }
+
+    /// As [`table`](Self::table), for an asset that `make` works out from the file's fields. That is
+    /// how a table comes to hold the meshes and the other tables that its fields refer to.
+    pub fn table_with<F: Field + Send + Sync, T: Data + Send + Sync>(
+        &mut self,
+        table: &AssetRef,
+        make: impl FnOnce(&F, &mut Self) -> Result<T, Error>,
+    ) -> Result<Asset<T>, Error> {
+        let asset = self.cached_part(table, |context| {
+            let fields = context.table_fields(table)?;
+            let value = make(&fields, context)?;
+            let asset = Asset::new(&context.asset_name(table), value);
+            context.add_asset(asset.to_named_blob());
+            Ok(asset)
+        })?;
+        Ok(Asset::clone(&asset))
+    }
+
+    /// The fields of a table, for a baker that needs them itself, as to bake a prefab that they name.
+    pub fn table_fields<F: Field + Send + Sync>(
+        &mut self,
+        table: &AssetRef,
+    ) -> Result<Arc<F>, Error> {
+        let read =
+            |context: &mut Self| context.read_table::<F>(table).map(Arc::new).map(TableFields);
+        Ok(self.cached_part(table, read)?.0.clone())
+    }
+
+    fn read_table<F: Field>(&mut self, table: &AssetRef) -> Result<F, Error> {
+        let Some(file) = table.file() else {
+            let error =
+                Error::new(ErrorKind::DanglingReference, "the reference to a table is empty");
+            return Err(error.with_remedy("name a file"));
+        };
+        if file.extension() == "toml" && table.part().is_none() {
+            return self.read_fields(file);
+        }
+        let formats = self.loader().formats.clone();
+        let Some(source) = formats.values().find_map(|format| format.load_table(table, self))
+        else {
+            let cause = format!("no loader reads a table from `{table}`");
+            let remedy = "name a whole TOML file, or add `UnityFormat` for `.asset` files";
+            return Err(Error::new(ErrorKind::Unsupported, cause).with_remedy(remedy));
+        };
+        let TableSource { type_name, value, policy, mut warnings } =
+            source.map_err(|error| blame(error, file))?;
+        let (mut fields, mut targets) = (F::initial(), FilesOnly(self));
+        let mut reader = Reader::new(&type_name, file, policy, &mut targets);
+        fields.read(&value, &mut reader).map_err(|error| blame(error, file))?;
+        for (kind, error) in reader.tolerated {
+            warnings.tolerated(kind, error.in_file(file));
+        }
+        self.findings.warnings.extend((!warnings.is_empty()).then(|| Arc::new(warnings)));
+        Ok(fields)
+    }
+}

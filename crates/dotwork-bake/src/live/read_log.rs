@@ -1,0 +1,82 @@
+//! Records what a loader finds in the files that it reads, so that a watcher can start from there.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hasher};
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use dotwork_authoring::{DirectoryEntry, FilePath, Files};
+
+/// What a loader knows of a file that is not watched yet.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Seen {
+    /// It has only been found to exist, so any content will do.
+    Present,
+    /// The digest of its content, or `None` if it could not be read.
+    Content(Option<u64>),
+    /// It changed between two readings.
+    Changed,
+    /// The watcher has taken over.
+    Watched,
+}
+
+/// Clones share their content.
+#[derive(Clone, Default)]
+pub(super) struct ReadLog(Arc<Mutex<BTreeMap<FilePath, Seen>>>);
+
+impl ReadLog {
+    /// What has been seen of `file`, of which nothing more is recorded.
+    pub(super) fn take(&self, file: &FilePath) -> Option<Seen> {
+        self.lock().insert(file.clone(), Seen::Watched)
+    }
+
+    fn add(&self, file: &FilePath, now: Seen) {
+        let mut log = self.lock();
+        let seen = log.entry(file.clone()).or_insert(now);
+        *seen = match (*seen, now) {
+            (Seen::Present, Seen::Content(Some(_))) => now,
+            (Seen::Content(Some(_)), Seen::Present) | (Seen::Watched, _) => *seen,
+            (before, now) if before == now => now,
+            _ => Seen::Changed,
+        };
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<FilePath, Seen>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(super) fn digest(bytes: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    hasher.finish()
+}
+
+/// A tree of files whose readings go into a log.
+pub(super) struct LoggedFiles {
+    pub(super) files: Arc<dyn Files>,
+    pub(super) log: ReadLog,
+}
+
+impl Files for LoggedFiles {
+    fn read(&self, path: &FilePath, max_bytes: u64) -> io::Result<Vec<u8>> {
+        let bytes = self.files.read(path, max_bytes);
+        self.log.add(path, Seen::Content(bytes.as_deref().ok().map(digest)));
+        bytes
+    }
+
+    fn exists(&self, path: &FilePath) -> bool {
+        let exists = self.files.exists(path);
+        self.log.add(path, if exists { Seen::Present } else { Seen::Content(None) });
+        exists
+    }
+
+    fn list(&self, directory: &FilePath) -> io::Result<Vec<DirectoryEntry>> {
+        self.files.list(directory)
+    }
+
+    fn real_path(&self, path: &FilePath) -> PathBuf {
+        self.files.real_path(path)
+    }
+}
