@@ -64,8 +64,9 @@ pub use profile::{Profile, SystemSpan};
 pub use query::{
     Added, Changed, ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, Hinted,
     HintedMut, IncludeDisabled, IncludePrefabs, Iter, Lookup, Match, MaybeWritten, Mut, MutSlice,
-    Query, QueryData, QueryFilter, QueryView, ReadOnlyData, Reordered, Shared, UntypedQuery,
-    UntypedRun, With, WithAbsent, WithAny, WithDisabled, WithPresent, Without, Written,
+    Query, QueryData, QueryFilter, QueryView, ReadOnlyData, Reordered, Shared, UntypedPass,
+    UntypedQuery, UntypedRun, With, WithAbsent, WithAny, WithDisabled, WithPresent, Without,
+    Written,
 };
 pub use random::Random;
 pub use resource::{Res, ResMut};

@@ -139,12 +139,12 @@ impl CommandBuffer {
     }
 
     #[inline]
-    fn push(&mut self, target: Entity, action: impl Action) {
+    pub(super) fn push(&mut self, target: Entity, action: impl Action) {
         self.arena.push(Command { target, made: Entity::NULL, action });
     }
 
     #[inline]
-    fn make(&mut self, target: Entity, action: impl Action) -> Entity {
+    pub(super) fn make(&mut self, target: Entity, action: impl Action) -> Entity {
         // The top bit marks a placeholder, and the rest of its generation says whose it is.
         let generation = u64::from(self.id | 1 << 31);
         let made = Entity::from_bits(generation << 32 | u64::from(self.placeholders));

@@ -40,6 +40,11 @@ impl JobCommands {
         batches[batch] = buffer;
     }
 
+    /// Whether no batch that has handed in recorded anything.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.batches().iter().all(CommandBuffer::is_empty)
+    }
+
     pub(super) fn set_job(&self, job: &JobHandle) {
         *self.job.lock().unwrap_or_else(PoisonError::into_inner) = job.clone();
     }

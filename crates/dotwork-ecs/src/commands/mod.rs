@@ -7,6 +7,7 @@
 //! | `barrier`, `waiting` | When a system's commands are played, and where they wait until then |
 //! | `playback`, `placeholders` | Playing, with placeholders resolved |
 //! | `actions`, `batches` | What each command does, alone and in a run of its like |
+//! | `untyped` | Commands whose types are known only at run time |
 //! | `stored` | Waiting commands in saves |
 
 mod actions;
@@ -18,6 +19,7 @@ mod jobs;
 mod placeholders;
 mod playback;
 mod stored;
+mod untyped;
 mod waiting;
 
 pub use buffer::{CommandBuffer, Commands};

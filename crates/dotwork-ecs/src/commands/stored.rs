@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use dotwork_macros::Data;
 use dotwork_storage::{
-    ComponentId, DataError, Encoded, Encoder, Entity, Error, Field, Role, Shape, Store, TypeInfo,
-    TypeRecord, Value, Values,
+    DataError, Encoded, Encoder, Entity, Field, Role, Shape, Store, TypeInfo, TypeRecord, Values,
 };
 
 use super::actions::{Action, Outcome, Resolve, Verb};
 use super::barrier::Point;
 use super::buffer::Command;
+use super::untyped::Untyped;
 use super::{CommandBuffer, Waiting};
 use crate::state::{Apply, StateError, StatePart, WorldState};
 use crate::{BoxError, World};
@@ -131,53 +131,12 @@ impl Action for Restored {
     fn apply(self, world: &mut World, target: Entity) -> Outcome {
         let Self { verb, operands, values } = self;
         let named = |operand: &Operand| world.store().find_named(&operand.of.name);
-        let types: Vec<ComponentId> = operands.iter().filter_map(named).collect();
-        match verb {
-            Verb::Spawn => return Ok(world.spawn_values(1, values)?[0]),
-            Verb::Instantiate => return Ok(world.instantiate(target)?),
-            Verb::Destroy => _ = world.destroy(target),
-            Verb::Add | Verb::SetShared => world.add_values(target, values)?,
-            Verb::AddIfAbsent => world.add_absent_values(target, values)?,
-            Verb::Remove => _ = world.remove_ids(target, &types),
-            Verb::SetEnabled(enabled) => {
-                let &[component] = &types[..] else { return Err("no entity has the type".into()) };
-                world.store_mut().set_enabled(target, component, enabled)?;
-            }
-            Verb::SetEntityEnabled(enabled) => world.set_entity_enabled(target, enabled)?,
-            Verb::Append => {
-                let joined = values.into_iter().map(|tail| appended(world.store(), target, tail));
-                let joined = joined.collect::<Result<_, _>>()?;
-                world.add_values(target, joined)?;
-            }
-            Verb::Send => values.into_iter().for_each(|event| world.send_value(event)),
-            Verb::Trigger => {
-                values.into_iter().try_for_each(|event| world.trigger_value(target, event))?;
-            }
-            Verb::Run => return Err("a closure cannot come from a save".into()),
-        }
-        Ok(Entity::NULL)
+        let types = operands.iter().filter_map(named).collect();
+        Untyped { verb, values, types }.apply(world, target)
     }
 
     fn operands(&self, _: &Store) -> Result<Vec<Operand>, BoxError> {
         Ok(self.operands.clone())
-    }
-}
-
-/// The entity's buffer with the elements of `tail`, a buffer of the same type, after its own.
-fn appended(store: &Store, entity: Entity, tail: Values) -> Result<Values, BoxError> {
-    let component = store.find_named(tail.info().name()).filter(|&id| store.has(entity, id));
-    let Some(component) = component else { return Ok(tail) };
-    let added = Value::decode(tail.info().require_shape()?, &mut tail.to_encoded()?.decoder())?;
-    match (store.value(entity, component)?, added) {
-        (Value::List(mut elements), Value::List(added)) => {
-            elements.extend(added);
-            Ok(Values::from_value(tail.info(), &Value::List(elements))?)
-        }
-        _ => Err(Error::BadType {
-            component: tail.info().name().clone(),
-            reason: "is not a buffer".into(),
-        }
-        .into()),
     }
 }
 

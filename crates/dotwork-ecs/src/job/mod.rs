@@ -31,7 +31,6 @@ pub use args::{
     append, fill, per_row,
 };
 pub(crate) use cost::Cost;
-pub(crate) use pass::default_grain;
 pub(crate) use pending::PendingJobs;
 pub use plain::Jobs;
 pub use query_jobs::QueryJob;

@@ -11,6 +11,7 @@
 //! | `selection` | The rows in them that pass the filters, for one pass |
 //! | `walk`, `iter` | The inner loops |
 //! | `typed`, `lookup`, `untyped` | The three front ends |
+//! | `untyped_pass` | How an untyped query's rows are cut into batches and lent |
 //! | `job_view` | A query as an argument of a job |
 
 mod cache;
@@ -31,6 +32,7 @@ mod terms;
 mod tracked;
 mod typed;
 mod untyped;
+mod untyped_pass;
 mod views;
 mod walk;
 
@@ -55,6 +57,7 @@ pub use terms::Match;
 pub use tracked::{Mut, MutSlice};
 pub use typed::Query;
 pub(crate) use typed::{Opened, QueryState};
-pub use untyped::{UntypedQuery, UntypedRun};
+pub use untyped::UntypedQuery;
+pub use untyped_pass::{UntypedPass, UntypedRun};
 pub use views::{ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, Shared};
 pub(crate) use walk::{Each, EachMut, Sliced, SlicedMut, Visit, Walk};

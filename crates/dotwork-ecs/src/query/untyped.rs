@@ -1,19 +1,16 @@
 //! Queries over types that are known only at run time, on the same plans and runs as typed ones.
 
-#![allow(unsafe_code)]
-
-use std::fmt;
-use std::ops::Range;
-use std::slice;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dotwork_storage::{Block, ComponentId, Entity, Error, Role, Store, StoreId, Tick, TypeInfo};
+use dotwork_storage::{ComponentId, Encoder, Error, Role, StoreId, Tick, TypeInfo, Values};
 
 use super::exact::ExactFilter;
 use super::terms::{Access, Match, Terms, Use};
-use super::{Form, MatchCache, Matches, Plan, Run};
+use super::untyped_pass::{UntypedPass, UntypedRun};
+use super::{MatchCache, Plan};
 use crate::World;
-use crate::job::default_grain;
 
 /// A query built from component ids, for scripts, editors and hosts in other languages.
 ///
@@ -24,6 +21,9 @@ use crate::job::default_grain;
 pub struct UntypedQuery {
     terms: Terms,
     since: Option<Tick>,
+    /// The encoded value that each of these shared types must have, by the type's name.
+    shared: BTreeMap<Arc<str>, Vec<u8>>,
+    allows_raw_writes: bool,
     bound: Option<Bound>,
 }
 
@@ -71,6 +71,12 @@ impl UntypedQuery {
         self.column(component, Use::Write, true)
     }
 
+    /// Lets it write Rust types and buffers too. Their columns are not lent as bytes, so only
+    /// [`UntypedRun::raw`] reaches them, and whoever writes through that must leave valid values.
+    pub fn allow_raw_writes(self) -> Self {
+        Self { allows_raw_writes: true, ..self }
+    }
+
     /// Adds a filter.
     pub fn filter(self, component: ComponentId, mode: Match) -> Self {
         self.edited(|terms| terms.filters.push((component, mode)))
@@ -116,24 +122,32 @@ impl UntypedQuery {
         self.since = Some(tick);
     }
 
-    /// How many entities match.
-    pub fn count(&mut self, world: &mut World) -> Result<usize, Error> {
-        let pass = self.pass(world)?;
-        Ok(pass.matches.count(pass.store, pass.since))
+    /// Passes only entities whose shared component equals `value`, in place of any earlier value of
+    /// that type. The time of each use grows with the number of chunks that match otherwise.
+    pub fn set_shared(&mut self, value: &Values) -> Result<(), Error> {
+        let name = value.info().name();
+        if value.info().role() != Role::Shared || value.count() != 1 {
+            let reason = "is not one value of a shared type, so no query can be narrowed to it";
+            return Err(Error::BadType { component: name.clone(), reason: reason.into() });
+        }
+        self.shared.insert(name.clone(), value.to_encoded()?.bytes);
+        Ok(())
     }
 
-    /// Calls `body` for each run of consecutive entities. It is an error if the query writes a type
-    /// twice, or writes one that is shared or was not defined at run time.
+    /// How many entities match.
+    pub fn count(&mut self, world: &mut World) -> Result<usize, Error> {
+        Ok(self.begin(world)?.count())
+    }
+
+    /// Calls `body` for each run of consecutive entities. The errors are those of
+    /// [`begin`](Self::begin).
     pub fn for_each(
         &mut self,
         world: &mut World,
         mut body: impl FnMut(UntypedRun<'_>),
     ) -> Result<(), Error> {
-        let pass = self.pass(world)?;
-        for &run in pass.matches.select(pass.store, pass.since, Form::RunsOnly).rows().runs {
-            // SAFETY: the world is borrowed exclusively (QUIET), and runs come one at a time.
-            body(unsafe { pass.open(run) });
-        }
+        let unused = self.begin(world)?.for_each(|run, _| body(run));
+        world.core.waiting.get_mut().recycle(unused);
         Ok(())
     }
 
@@ -143,36 +157,36 @@ impl UntypedQuery {
         world: &mut World,
         body: impl Fn(UntypedRun<'_>) + Sync,
     ) -> Result<(), Error> {
-        let scheduler = world.scheduler().clone();
-        let pass = self.pass(world)?;
-        let whole_chunks = pass.columns.iter().any(|column| {
-            column.usage.writes() && pass.store.info(column.component).role() == Role::PerChunk
-        });
-        scheduler.for_each_range(pass.matches.spans, default_grain(pass.matches.spans), |spans| {
-            let mut pieces = pass.matches.pieces(spans, whole_chunks);
-            let selection =
-                pass.matches.plan.select(pass.store, &mut pieces, pass.since, Form::RunsOnly);
-            // SAFETY: the world is borrowed exclusively (QUIET). Batches share no span, and no
-            // chunk if a chunk's value is written; a batch's runs come one at a time.
-            selection.rows().runs.iter().for_each(|&run| body(unsafe { pass.open(run) }));
-        });
+        let unused = self.begin(world)?.par_for_each(|run, _| body(run));
+        world.core.waiting.get_mut().recycle(unused);
         Ok(())
     }
 
-    fn pass<'a>(&'a mut self, world: &'a mut World) -> Result<Pass<'a>, Error> {
+    /// Finds the matching entities, for a pass that can also record commands and read resources.
+    ///
+    /// It is an error if the query writes a type twice, or writes one that is shared, or one that was
+    /// not defined at run time unless it [allows that](Self::allow_raw_writes).
+    pub fn begin<'a>(&'a mut self, world: &'a mut World) -> Result<UntypedPass<'a>, Error> {
         let current = self.bound.as_ref().is_some_and(|bound| {
             bound.store == *world.store().id() && bound.type_epoch == world.store().type_epoch()
         });
         if !current {
             self.bind(world)?;
         }
-        let bound = self.bound.as_mut().expect("it was just bound");
-        Ok(Pass {
-            store: world.store(),
-            matches: bound.cache.current(&world.core),
-            columns: &self.terms.data,
-            since: self.since.unwrap_or(world.host.last_run),
-        })
+        let (store, bound) = (world.store(), self.bound.as_mut().expect("it was just bound"));
+        let mut matches = Cow::Borrowed(bound.cache.current(&world.core));
+        for (name, wanted) in &self.shared {
+            let (component, mut found) = (store.find_named(name), Encoder::new());
+            let chunks = matches.chunks.iter().map(|run| run.chunk).filter(|&chunk| {
+                let value = component.and_then(|component| store.chunk(chunk).shared(component));
+                found.clear();
+                value.is_some_and(|it| it.value().encode(&mut found).is_ok())
+                    && found.bytes() == wanted
+            });
+            matches = Cow::Owned(Arc::new(matches.narrowed(store, chunks)));
+        }
+        let since = self.since.unwrap_or(world.host.last_run);
+        Ok(UntypedPass { world, matches, columns: &self.terms.data, since })
     }
 
     fn bind(&mut self, world: &mut World) -> Result<(), Error> {
@@ -190,7 +204,7 @@ impl UntypedQuery {
         };
         for Access { component, .. } in terms.data.iter().filter(|access| access.usage.writes()) {
             let info = store.info(*component);
-            if !info.is_runtime() || info.role() == Role::Shared {
+            if !(info.is_runtime() || self.allows_raw_writes) || info.role() == Role::Shared {
                 let why = "cannot be written as bytes; only unshared types defined at run time can";
                 return Err(refuse(*component, why));
             }
@@ -208,118 +222,5 @@ impl UntypedQuery {
         });
         self.terms = terms;
         Ok(())
-    }
-}
-
-/// One use of an untyped query.
-struct Pass<'a> {
-    store: &'a Store,
-    matches: &'a Matches,
-    columns: &'a [Access],
-    since: Tick,
-}
-
-impl Pass<'_> {
-    /// # Safety
-    ///
-    /// `run` must be one of the matches. While the result lives, nothing else may write what it
-    /// reaches or reach what it writes.
-    unsafe fn open(&self, run: Run) -> UntypedRun<'_> {
-        let opened = UntypedRun { store: self.store, columns: self.columns, run };
-        for column in (0..self.columns.len()).filter(|&at| self.columns[at].usage.writes()) {
-            let Some((block, rows)) = opened.block(column) else { continue };
-            // SAFETY: the rows are in use (MATCHED).
-            unsafe { block.stamp_rows(rows, self.store.now()) };
-        }
-        opened
-    }
-}
-
-/// Consecutive entities that an [`UntypedQuery`] matches. Its methods panic if the query has no such
-/// column.
-pub struct UntypedRun<'a> {
-    store: &'a Store,
-    columns: &'a [Access],
-    run: Run,
-}
-
-impl fmt::Debug for UntypedRun<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("UntypedRun").field("entities", &self.entities()).finish_non_exhaustive()
-    }
-}
-
-impl<'a> UntypedRun<'a> {
-    /// The entities.
-    pub fn entities(&self) -> &'a [Entity] {
-        &self.store.chunk(self.run.chunk).entities()[self.run.rows()]
-    }
-
-    /// The type of a column.
-    pub fn info(&self, column: usize) -> &'a Arc<TypeInfo> {
-        self.store.info(self.columns[column].component)
-    }
-
-    /// The column's block, and the rows of it that belong to the run.
-    fn block(&self, column: usize) -> Option<(Block, Range<usize>)> {
-        let blocks = self.store.blocks(self.columns[column].component);
-        let per_chunk = self.info(column).role() == Role::PerChunk;
-        Some((blocks.get(self.run.chunk)?, if per_chunk { 0..1 } else { self.run.rows() }))
-    }
-
-    /// The address and byte length of a column's values: one for each entity, or one in all for a
-    /// chunk component. `None` if the type is absent, shared, or loaded and not yet defined.
-    ///
-    /// The pointer is valid while the run is, and for writing only if the query writes the column.
-    pub fn raw(&self, column: usize) -> Option<(*mut u8, usize)> {
-        let (block, rows) = self.block(column).filter(|_| !self.info(column).is_loaded())?;
-        let size = self.info(column).layout().size();
-        Some((block.values::<u8>().wrapping_add(rows.start * size), rows.len() * size))
-    }
-
-    /// The values of a type defined at run time: as [`raw`](Self::raw), or a shared type's one value.
-    pub fn bytes(&self, column: usize) -> Option<&[u8]> {
-        if let Some(shared) =
-            self.store.chunk(self.run.chunk).shared(self.columns[column].component)
-        {
-            return shared.value().as_bytes();
-        }
-        let (first, len) = self.raw(column).filter(|_| self.info(column).is_runtime())?;
-        // SAFETY: the rows are in use (MATCHED) and initialized (BYTES), and only this run, which is
-        // borrowed, could write them.
-        Some(unsafe { slice::from_raw_parts(first, len) })
-    }
-
-    /// The bytes of several different columns at once, as [`bytes`](Self::bytes) gives them: those
-    /// of `written` for writing, and those of `read`.
-    ///
-    /// # Panics
-    ///
-    /// If a column of `written` is named twice, or the query does not write it.
-    #[track_caller]
-    pub fn split<const W: usize, const R: usize>(
-        &mut self,
-        written: [usize; W],
-        read: [usize; R],
-    ) -> ([Option<&mut [u8]>; W], [Option<&[u8]>; R]) {
-        for (index, column) in written.iter().enumerate() {
-            assert!(self.columns[*column].usage.writes(), "column {column} is only read");
-            let twice = written[..index].contains(column) || read.contains(column);
-            assert!(!twice, "column {column} is written, so it can be named only once");
-        }
-        let write = |column: usize| {
-            let (first, len) = self.raw(column)?;
-            // SAFETY: a written column is a run-time type (BYTES) that no other column names
-            // (EXCLUSIVE), it is taken once, and the run is borrowed exclusively.
-            Some(unsafe { slice::from_raw_parts_mut(first, len) })
-        };
-        (written.map(write), read.map(|column| self.bytes(column)))
-    }
-
-    /// [`split`](Self::split) for one column.
-    #[track_caller]
-    pub fn bytes_mut(&mut self, column: usize) -> Option<&mut [u8]> {
-        let ([bytes], []) = self.split([column], []);
-        bytes
     }
 }

@@ -146,3 +146,88 @@ fn on_another_world_a_query_finds_its_own_types_or_fails() {
     assert_mentions(query.count(&mut different).unwrap_err(), "the name of two different types");
     assert_eq!(first_column(&mut query, &mut first), [1]);
 }
+
+fn value_of(world: &World, component: ComponentId, value: u32) -> Values {
+    Values::from_bytes(world.store().info(component), &value.to_ne_bytes()).unwrap()
+}
+
+#[test]
+fn a_parallel_pass_numbers_its_rows_and_plays_its_commands_in_their_order() {
+    let hashes = [0, 3].map(|workers| {
+        let mut world = World::with_scheduler(Scheduler::with_workers(workers));
+        let [seed, sprout] = ["Seed", "Sprout"].map(|name| world.define(number(name)).unwrap());
+        for n in 0..1000 {
+            world.spawn_values(1, vec![value_of(&world, seed, n)]).unwrap();
+        }
+        let info = world.store().info(sprout).clone();
+        let mut seeds = UntypedQuery::new().read(seed);
+        let idle = seeds.begin(&mut world).unwrap().par_for_each(|_, _| {});
+        assert!(idle.is_empty());
+
+        let commands = seeds.begin(&mut world).unwrap().par_for_each(|run, commands| {
+            for (n, row) in numbers(run.bytes(0).unwrap()).zip(run.offset()..) {
+                assert_eq!(n as usize, row);
+                let made = commands.spawn_values(Vec::new());
+                let value = Values::from_bytes(&info, &n.to_ne_bytes()).unwrap();
+                commands.add_values(made, vec![value]);
+            }
+            commands.remove_ids(run.entities()[0], &[seed]);
+        });
+        world.play(commands);
+        let sprouts = first_column(&mut UntypedQuery::new().read(sprout), &mut world);
+        assert_eq!(sprouts, Vec::from_iter(0..1000));
+        assert_eq!(seeds.count(&mut world), Ok(1000 - 8));
+        world.hash()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}
+
+#[test]
+fn a_raw_write_is_stamped_but_never_lent_as_bytes() {
+    let mut world = World::new();
+    spawn_healths(&mut world, 3);
+    let health = world.register::<Health>();
+    let mut changed = UntypedQuery::new().changed(health).read(health);
+    changed.set_since(world.checkpoint());
+
+    let mut query = UntypedQuery::new().write(health).allow_raw_writes();
+    let check = |mut run: UntypedRun| assert!(run.raw(0).is_some() && run.bytes_mut(0).is_none());
+    query.for_each(&mut world, check).unwrap();
+    assert_eq!(changed.count(&mut world), Ok(3));
+}
+
+#[test]
+fn a_query_narrows_to_one_shared_value() {
+    let mut world = World::new();
+    let team = world.define(number("Team").role(Role::Shared)).unwrap();
+    for n in [1, 2, 2] {
+        world.spawn_values(1, vec![value_of(&world, team, n)]).unwrap();
+    }
+    let mut query = UntypedQuery::new().read(team);
+    for (n, expected) in [(2, 2), (1, 1), (3, 0)] {
+        query.set_shared(&value_of(&world, team, n)).unwrap();
+        assert_eq!(query.count(&mut world), Ok(expected));
+    }
+}
+
+#[test]
+fn untyped_commands_wait_in_a_save() {
+    let install = |world: &mut World| {
+        let mana = world.define(number("Mana")).unwrap();
+        let info = world.store().info(mana).clone();
+        world.add_system(
+            move |time: Time, mut commands: Commands<barrier::BeginInitialization>| {
+                if time.frame() == 1 {
+                    commands.spawn_values(vec![Values::from_bytes(&info, &[7; 4]).unwrap()]);
+                }
+            },
+        );
+        mana
+    };
+    let (mut first, mut second) = (World::new(), World::new());
+    let (_, mana) = (install(&mut first), install(&mut second));
+    first.update(0.1).unwrap();
+    second.prepare_load(&first.capture_state().unwrap()).unwrap().apply(&mut second);
+    second.update(0.1).unwrap();
+    assert_eq!(first_column(&mut UntypedQuery::new().read(mana), &mut second), [0x0707_0707]);
+}

@@ -8,6 +8,7 @@
 //! | `run` | Calls the hooks before and after a change |
 //! | `reactions` | Carries out what they asked for |
 //! | `notices` | Has observers wait for repairs |
+//! | `untyped` | Hooks by component id |
 //! | `guard` | Lets a callback refuse a destruction |
 //!
 //! A hook cannot make a structural change itself, so no operation is ever re-entered. What it asks
@@ -20,6 +21,7 @@ mod plan;
 mod reactions;
 mod run;
 mod table;
+mod untyped;
 
 use std::sync::Arc;
 
@@ -29,7 +31,7 @@ pub use guard::Destruction;
 pub(crate) use reactions::FirstPanic;
 use reactions::Reactions;
 pub(super) use run::Changing;
-use table::{Callback, HookTable, Moments};
+use table::{Callback, HookTable, Moments, Subject};
 
 use super::World;
 use crate::observer::{ObserverSlot, Observers};
@@ -216,7 +218,7 @@ impl World {
     ) -> HookId {
         let component = self.core.store_in_place().register::<T>();
         let name: Arc<str> = format!("{method}<{}>", self.store().info(component).name()).into();
-        self.hooks.table.add(TypeKey::of::<T>(), component, moment, name, callback)
+        self.hooks.table.add(Subject::Rust(TypeKey::of::<T>()), component, moment, name, callback)
     }
 
     /// Stops this world from calling any further [`Setup`]. It is for a world that only holds data on

@@ -6,7 +6,7 @@ use std::ops::BitOr;
 use std::sync::Arc;
 
 use dotwork_storage::{
-    ArchetypeId, Change, ComponentId, Entity, FastMap, Store, StoreId, TypeKey, TypeSet,
+    ArchetypeId, Change, ComponentId, Entity, FastMap, Store, StoreId, TypeInfo, TypeKey, TypeSet,
 };
 
 use super::plan::Plans;
@@ -55,9 +55,26 @@ pub(super) enum Callback {
     Guard(Box<GuardFunction>),
 }
 
+/// The type that a hook is for, in a form that can be found again in another store.
+pub(super) enum Subject {
+    Rust(TypeKey),
+    Untyped(Arc<TypeInfo>),
+}
+
+impl Subject {
+    fn register(&self, store: &mut Store) -> ComponentId {
+        match self {
+            Self::Rust(key) => store.register_key(*key),
+            Self::Untyped(info) => store.find_named(info.name()).unwrap_or_else(|| {
+                store.register_info(info).expect("a store accepted it, and its name is free")
+            }),
+        }
+    }
+}
+
 pub(super) struct Hook {
     id: HookId,
-    key: TypeKey,
+    subject: Subject,
     pub component: ComponentId,
     pub moment: Moments,
     /// The origin of its commands.
@@ -88,7 +105,7 @@ pub(super) struct HookTable {
 impl HookTable {
     pub fn add(
         &mut self,
-        key: TypeKey,
+        subject: Subject,
         component: ComponentId,
         moment: Moments,
         name: Arc<str>,
@@ -96,7 +113,7 @@ impl HookTable {
     ) -> HookId {
         let id = HookId(self.next_id);
         self.next_id += 1;
-        self.hooks.push(Hook { id, key, component, moment, name, callback });
+        self.hooks.push(Hook { id, subject, component, moment, name, callback });
         self.indexed = None;
         id
     }
@@ -192,7 +209,7 @@ impl HookTable {
 
     #[cold]
     fn start_afresh(&mut self, store: &mut Store) {
-        self.hooks.iter_mut().for_each(|hook| hook.component = store.register_key(hook.key));
+        self.hooks.iter_mut().for_each(|hook| hook.component = hook.subject.register(store));
         let store = &*store;
         self.hooks.sort_by_key(|hook| (store.info(hook.component).name(), hook.moment, hook.id.0));
         self.type_hooks.clear();
