@@ -35,5 +35,6 @@ pages! {
     #[cfg(feature = "graphics")] viewer "docs/viewer.md"
     #[cfg(feature = "graphics")] materials "docs/materials.md"
     #[cfg(feature = "import")] importing "docs/importing.md"
+    #[cfg(feature = "bake")] assets "docs/assets.md"
     #[cfg(feature = "bake")] baking "docs/baking.md"
 }
