@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, mem};
 
-use dotwork_ecs::{LoadRules, World};
+use dotwork_ecs::{LoadRules, StateEntry, World};
 use dotwork_storage::{AnyBlob, Archetype, BlobSet, Encoded, Entity, Shape, Store};
 
 use crate::baked::read_sections;
@@ -173,6 +173,20 @@ impl<'a> DwsFile<'a> {
             Ok((mem::take(world.store_mut()), entities))
         };
         read().map_err(|error| self.blame(error))
+    }
+
+    /// What a save holds beside `store`, which [`to_store`](Self::to_store) gave. A scene has none.
+    pub(crate) fn state_entries(
+        &self,
+        store: &mut Store,
+        modules: &World,
+    ) -> Result<Option<Vec<StateEntry>>, SceneError> {
+        let read = || {
+            let mut state = save::state::read(&self.reader)?;
+            save::changes::load(&mut state, store)?;
+            Ok(modules.saved_state_entries(&state, store)?)
+        };
+        (self.kind() == FileKind::Save).then(read).transpose().map_err(|error| self.blame(error))
     }
 
     fn blame(&self, error: SceneError) -> SceneError {

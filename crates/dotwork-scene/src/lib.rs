@@ -7,8 +7,10 @@
 //! | Save a world and go on from there | [`Saves`], on a world |
 //! | Have saves and running worlds pick up patched content | [`Asset`], [`Assets`] |
 //! | Go back a few frames | [`Snapshot`], [`SnapshotRing`] |
+//! | Keep what belongs to one peer out of that | [`SideTable`] |
+//! | Find what makes a replay differ, or who changed a field | [`SyncTest`], [`History`] |
 //! | Write a baked scene | [`SceneWriter`], [`replace_file`] |
-//! | Look into a file, or compare two worlds | [`DwsFile`], [`diff_worlds`] |
+//! | Look into a file, or compare two worlds | [`DwsFile`], [`diff_states`] |
 
 #![forbid(unsafe_code)]
 
@@ -40,13 +42,18 @@ pub use assets::Assets;
 pub use atomic::replace_file;
 pub use baked::{BakedScene, CutReference, SceneWriter};
 pub use components::{Name, SceneMember, SceneRoot, Section, Subscene};
-pub use diff::{Difference, DifferenceKind, diff_stores, diff_worlds};
+pub use diff::{Difference, DifferenceKind, diff_files, diff_states, diff_stores, diff_worlds};
 pub use error::{SceneError, SceneErrorKind};
 pub use file::FileKind;
 pub use inspect::{ArchetypeSummary, AssetSummary, DwsFile, Summary};
 pub use save::{SavedAssets, Saves};
-pub use snapshot::{Snapshot, SnapshotError, SnapshotRing};
-pub use stream::{LoadOptions, MissingAsset, SceneStatus, SceneStreaming, Scenes};
+pub use snapshot::{
+    Cause, Change, Desync, History, SideTable, Snapshot, SnapshotError, SnapshotRing, SyncError,
+    SyncFrame, SyncTest,
+};
+pub use stream::{
+    LoadOptions, MissingAsset, SceneStatus, SceneStreaming, Scenes, use_fixed_arrivals,
+};
 pub use tag::Tag;
 
 mod sealed {

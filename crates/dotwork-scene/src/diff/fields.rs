@@ -72,11 +72,15 @@ impl FieldComparer {
         step: impl Display,
         parts: [Option<&Value>; 2],
     ) -> Option<Mismatch> {
-        let mismatch = match parts {
-            [Some(left), Some(right)] => self.compare(left, right)?,
-            _ => Mismatch::of_values(parts),
-        };
-        Some(mismatch.within(step))
+        Some(self.compare_optional(parts)?.within(step))
+    }
+
+    pub fn compare_optional(&mut self, values: [Option<&Value>; 2]) -> Option<Mismatch> {
+        match values {
+            [Some(left), Some(right)] => self.compare(left, right),
+            [None, None] => None,
+            _ => Some(Mismatch::of_values(values)),
+        }
     }
 
     fn compare_fields(&mut self, left: &Fields, right: &Fields) -> Option<Mismatch> {

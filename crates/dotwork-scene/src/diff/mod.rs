@@ -4,15 +4,21 @@
 //! come from files that other programs wrote.
 
 mod fields;
+mod state;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
 use dotwork_ecs::World;
-use dotwork_storage::{Archetype, ArchetypeId, ComponentId, Encoder, Entity, Store};
+use dotwork_storage::{Archetype, ArchetypeId, ComponentId, Encoder, Entity, Store, Value};
 
 use fields::{FieldComparer, Mismatch};
+pub(crate) use state::Comparable;
+pub use state::{diff_files, diff_states};
+
+/// The [part of a checksum](World::checksum_parts) that covers which entities there are, and their order.
+const ENTITIES: &str = "dotwork:entities";
 
 /// The first place in which two worlds differ. It prints as one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,9 +26,10 @@ use fields::{FieldComparer, Mismatch};
 pub struct Difference {
     /// What differs.
     pub kind: DifferenceKind,
-    /// The entity.
+    /// The entity. It is null for state that belongs to the world as a whole.
     pub entity: Entity,
-    /// The name of the component, unless the difference is in the entity as a whole.
+    /// The name of the component, behaviour or piece of state, unless the difference is in the entity
+    /// as a whole.
     pub component: Option<Arc<str>>,
     /// The dotted path to the field, such as `path.2.x`. It is empty for a whole component.
     pub field: String,
@@ -46,32 +53,46 @@ pub enum DifferenceKind {
     Value,
     /// All the entities are alike, but queries reach this one at another point.
     Order,
+    /// Something outside the components differs, such as a resource or a behaviour's field.
+    State,
 }
 
 /// The first difference between the entities of two worlds.
 ///
 /// Entities are taken by slot, components by name and fields in order. Floats are compared by their
 /// bits. As in the world hash, transient types and the values of opaque ones do not count.
+/// [`diff_states`] compares the rest of the two worlds as well.
 pub fn diff_worlds(left: &World, right: &World) -> Option<Difference> {
     diff_stores(left.store(), right.store())
 }
 
 /// As [`diff_worlds`], for stores such as those of [`DwsFile::to_store`](crate::DwsFile::to_store).
 pub fn diff_stores(left: &Store, right: &Store) -> Option<Difference> {
-    let stores = [left, right];
+    first_in_entities([left, right], &|_| true)
+}
+
+/// Whether two values, either of which may be absent, have the same bits.
+pub(crate) fn are_same_values(values: [Option<&Value>; 2]) -> bool {
+    FieldComparer::default().compare_optional(values).is_none()
+}
+
+/// Looks only at the component types whose names pass `is_wanted`, and at [`ENTITIES`] if that does.
+fn first_in_entities(stores: [&Store; 2], is_wanted: &dyn Fn(&str) -> bool) -> Option<Difference> {
     let orders = stores.map(|store| store.entities().collect::<Vec<Entity>>());
     let mut entities = orders.concat();
     entities.sort_unstable();
     entities.dedup();
     let mut comparer = EntityComparer {
         stores,
+        is_wanted,
         pairings: HashMap::new(),
         encoders: Default::default(),
         fields: FieldComparer::default(),
     };
     let found = entities.into_iter().find_map(|entity| comparer.compare(entity));
     // Transient types reorder entities too, and the hash knows how to leave that out.
-    found.or_else(|| first_out_of_order(&orders).filter(|_| left.hash() != right.hash()))
+    let counts = |_: &Difference| is_wanted(ENTITIES) && stores[0].hash() != stores[1].hash();
+    found.or_else(|| first_out_of_order(&orders).filter(counts))
 }
 
 fn first_out_of_order([left, right]: &[Vec<Entity>; 2]) -> Option<Difference> {
@@ -91,6 +112,7 @@ struct Pairing {
 
 struct EntityComparer<'a> {
     stores: [&'a Store; 2],
+    is_wanted: &'a dyn Fn(&str) -> bool,
     pairings: HashMap<[ArchetypeId; 2], Arc<[Pairing]>>,
     encoders: [Encoder; 2],
     fields: FieldComparer,
@@ -101,11 +123,13 @@ impl EntityComparer<'_> {
         let archetypes = self.stores.map(|store| store.archetype_of(entity));
         let [Some(left), Some(right)] = archetypes else {
             let sides = Mismatch::of_flags(archetypes.map(|it| it.is_some()), "present", "absent");
-            return Some(Difference::new(DifferenceKind::Entity, entity, None, sides));
+            let difference = Difference::new(DifferenceKind::Entity, entity, None, sides);
+            return (self.is_wanted)(ENTITIES).then_some(difference);
         };
         let pair_up = || pair_types(self.stores, [left, right]);
         let pairings = self.pairings.entry([left.id(), right.id()]).or_insert_with(pair_up).clone();
-        pairings.iter().find_map(|pairing| {
+        let is_wanted = self.is_wanted;
+        pairings.iter().filter(|pairing| is_wanted(&pairing.name)).find_map(|pairing| {
             let (kind, mismatch) = self.compare_component(entity, pairing)?;
             Some(Difference::new(kind, entity, Some(pairing.name.clone()), mismatch))
         })
@@ -176,9 +200,10 @@ impl Difference {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "entity {}", self.entity)?;
-        if let Some(component) = &self.component {
-            write!(f, ", `{component}`")?;
+        match &self.component {
+            Some(name) if self.entity.is_null() => write!(f, "the world's `{name}`")?,
+            Some(name) => write!(f, "entity {}, `{name}`", self.entity)?,
+            None => write!(f, "entity {}", self.entity)?,
         }
         if !self.field.is_empty() {
             write!(f, ", field `{}`", self.field)?;

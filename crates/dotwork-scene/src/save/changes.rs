@@ -20,7 +20,7 @@ pub(super) fn add(store: &Store, state: &mut WorldState) {
 }
 
 /// Takes the part out of `state`, and gives it to the store that was read from the same save.
-pub(super) fn load(state: &mut WorldState, store: &mut Store) -> Result<(), SceneError> {
+pub(crate) fn load(state: &mut WorldState, store: &mut Store) -> Result<(), SceneError> {
     let Some(part) = state.parts.extract_if(.., |part| *part.name == *PART).next() else {
         return Ok(());
     };

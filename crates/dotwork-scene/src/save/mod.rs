@@ -1,7 +1,7 @@
 //! Saves: a whole world, exactly. The first body is its store, and the second the rest.
 
 mod assets;
-mod changes;
+pub(crate) mod changes;
 pub(crate) mod entities;
 pub(crate) mod state;
 

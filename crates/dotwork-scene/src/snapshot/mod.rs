@@ -1,8 +1,20 @@
 //! Snapshots: a whole world in memory, to go back to. The store copies and shares the entities; this
 //! adds the state outside it.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `ring` | The last few frames, for rollback |
+//! | `history` | The last seconds, for a debugger |
+//! | `sync_test`, `parting` | Replays every frame, and finds the system that does not repeat itself |
+//! | `side_table` | What belongs to one peer, and is not rolled back |
 
+mod cause;
 mod error;
+mod history;
+mod parting;
 mod ring;
+mod side_table;
+mod sync_test;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
@@ -10,8 +22,12 @@ use std::sync::Arc;
 use dotwork_ecs::{StateSnapshot, World};
 use dotwork_storage::{Component, StoreSnapshot};
 
+pub use cause::Cause;
 pub use error::SnapshotError;
+pub use history::{Change, History};
 pub use ring::SnapshotRing;
+pub use side_table::SideTable;
+pub use sync_test::{Desync, SyncError, SyncFrame, SyncTest};
 
 /// A world at one moment: its entities and the state outside them. Cloning it copies nothing.
 ///
@@ -57,6 +73,11 @@ impl Snapshot {
     /// How many frames the world had run.
     pub fn frame(&self) -> u64 {
         self.frame
+    }
+
+    /// Roughly how much it does not share with the snapshot before it.
+    fn copied_bytes(&self) -> usize {
+        self.entities.copied_bytes() + self.state.encoded_bytes()
     }
 
     /// Leaves the values of `T` out of `world`'s snapshots, so it need not be `Clone`.

@@ -8,6 +8,7 @@
 //! | `ordering`, `slices` | Cut it up for a gradual load, also away from the world |
 //! | `gradual`, `departures` | Add and destroy a few entities in each frame |
 //! | `ledger`, `queue` | Record what is loaded and what is asked for |
+//! | `instances`, `persistence` | Put that record in saves, snapshots and checksums |
 //! | `resident` | Keeps loaded blobs for later loads to share |
 //! | `asset_index`, `asset_lookup`, `asset_reload` | Name the assets, find their newest versions, and swap those in |
 //! | `streamer` | Runs the background loads |
@@ -19,10 +20,12 @@ mod departures;
 mod extras;
 mod files;
 mod gradual;
+mod instances;
 mod ledger;
 mod merge;
 mod options;
 mod ordering;
+mod persistence;
 mod placement;
 mod queue;
 mod resident;
@@ -47,6 +50,7 @@ use ledger::Instance;
 pub use ledger::SceneStatus;
 pub use options::LoadOptions;
 pub(crate) use staging::Surroundings;
+pub use streamer::use_fixed_arrivals;
 pub(crate) use streamer::{Streamer, surroundings_as_they_are};
 
 use crate::sealed::Sealed;

@@ -29,11 +29,20 @@ pub(super) enum Arrival {
     WhenReady,
 }
 
+impl Arrival {
+    const USUAL: Self = Self::AfterFrames(4);
+
+    /// The nearest that does not depend on timing.
+    pub fn fixed(self) -> Self {
+        if self == Self::WhenReady { Self::USUAL } else { self }
+    }
+}
+
 impl LoadOptions {
     /// The defaults.
     pub fn new() -> Self {
         Self {
-            arrival: Some(Arrival::AfterFrames(4)),
+            arrival: Some(Arrival::USUAL),
             sections: None,
             new_instance: false,
             offset: LocalTransform::IDENTITY,
@@ -53,7 +62,7 @@ impl LoadOptions {
     }
 
     /// Arrives in the first frame that finds it read. No frame waits, but which one it is depends
-    /// on timing, so runs can differ.
+    /// on timing, so runs can differ, unless the world [uses fixed arrivals](crate::use_fixed_arrivals).
     pub fn when_ready(self) -> Self {
         Self { arrival: Some(Arrival::WhenReady), ..self }
     }

@@ -1,6 +1,6 @@
 //! Runs background loads, and merges each at the start of the frame that it is due in.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,22 +12,23 @@ use super::asset_lookup::{MissingAsset, ProvidedAssets};
 use super::departures::{self, Departures};
 use super::files::{Address, Provided, Provider};
 use super::gradual::{self, Spent};
-use super::ledger::{Gradual, Instance, Ledger, Request, SceneStatus};
+use super::instances::Instances;
+use super::ledger::{Gradual, Instance, Request, SceneStatus};
 use super::options::Arrival;
 use super::queue::{Load, Queue, Reading, Ticket};
 use super::resident::ResidentBlobs;
 use super::slices::SlicedScene;
 use super::staging::{Order, Surroundings};
-use super::{merge, unload};
+use super::{merge, persistence, unload};
 use crate::file::KnownTypes;
 use crate::{NamedBlob, SceneError, SceneMember};
 
-/// The resource behind [`Scenes`](crate::Scenes). Only what goes into its [`Ledger`] affects what
+/// The resource behind [`Scenes`](crate::Scenes). Only what goes into its ledger affects what
 /// happens; the rest is the host's input, or can be made again.
 #[derive(Default)]
 pub(crate) struct Streamer {
     /// By scene entity.
-    pub(super) instances: BTreeMap<Entity, Instance>,
+    pub(super) instances: Instances,
     /// The instances that loading their files again gives. A file can have several, until those
     /// whose entities have been destroyed are unloaded.
     primaries: BTreeSet<(Address, Entity)>,
@@ -43,39 +44,22 @@ pub(crate) struct Streamer {
     pub missing_assets: Vec<MissingAsset>,
     /// The folder of the last save that was loaded from a file.
     pub save_folder: Option<Arc<Path>>,
+    /// See [`use_fixed_arrivals`].
+    has_fixed_arrivals: bool,
 }
 
-/// Makes the ledger part of the world's saves and snapshots.
-fn keep_ledger(world: &mut World) {
-    if world.try_resource::<Streamer>().is_none() {
-        world.insert_resource(Streamer::default());
-        world.persist("scenes", capture_ledger, restore_ledger);
-    }
-}
-
-fn capture_ledger(world: &World) -> Result<Option<Ledger>, BoxError> {
-    let Streamer { instances, queue, departures, .. } = world.resource();
-    let (instances, departures) = (instances.clone(), departures.to_vec());
-    let is_needed = !instances.is_empty() || !departures.is_empty();
-    Ok(is_needed.then(|| Ledger { instances, requests: queue.requests(), departures }))
-}
-
-fn restore_ledger(world: &mut World, ledger: Option<Ledger>) {
-    if ledger.is_some() {
-        add_system(world);
-    }
-    let Ledger { instances, requests, departures } = ledger.unwrap_or_default();
-    let frame = world.time().frame();
-    let streamer = world.resource_mut::<Streamer>();
-    streamer.blobs.retain(|scene, section| {
-        instances.get(&scene).is_some_and(|instance| instance.loaded.contains(&section))
-    });
-    let primaries = instances.iter().filter(|(_, instance)| instance.is_primary);
-    streamer.primaries = primaries.map(|(&scene, it)| (it.address.clone(), scene)).collect();
-    streamer.instances = instances;
-    streamer.queue.restore(requests, frame);
-    streamer.departures = Departures::default();
-    streamer.departures.extend(departures);
+/// Has the loads that would arrive [when they are ready](crate::LoadOptions::when_ready) arrive after
+/// the default number of frames instead, waiting for the reading if need be.
+///
+/// When a file has been read depends on threads and disks, so it differs between peers and between a
+/// frame and its replay. A [`SyncTest`](crate::SyncTest) calls this itself. It is not saved.
+///
+/// ```
+/// let mut world = dotwork_ecs::World::new();
+/// dotwork_scene::use_fixed_arrivals(&mut world);
+/// ```
+pub fn use_fixed_arrivals(world: &mut World) {
+    Streamer::of(world).has_fixed_arrivals = true;
 }
 
 pub(super) fn add_system(world: &mut World) {
@@ -86,13 +70,26 @@ pub(super) fn add_system(world: &mut World) {
 
 impl Streamer {
     pub fn of(world: &mut World) -> &mut Self {
-        keep_ledger(world);
+        if world.try_resource::<Self>().is_none() {
+            world.insert_resource(Self::default());
+            persistence::install(world);
+        }
         world.resource_mut()
+    }
+
+    /// Takes the instances of a save or a snapshot.
+    pub(super) fn replace_instances(&mut self, instances: Instances) {
+        self.blobs.retain(|scene, section| {
+            instances.get(&scene).is_some_and(|instance| instance.loaded.contains(&section))
+        });
+        let primaries = instances.iter().filter(|(_, instance)| instance.is_primary);
+        self.primaries = primaries.map(|(scene, it)| (it.address.clone(), scene)).collect();
+        self.instances = instances;
     }
 
     /// The files of the scenes that are loaded or asked for, with repeats.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.instances.values().map(|instance| &*instance.address.file)
+        self.instances.iter().map(|(_, instance)| &*instance.address.file)
     }
 
     pub(super) fn primaries(&self, address: &Address) -> Vec<Entity> {
@@ -135,7 +132,9 @@ impl Streamer {
     }
 
     pub fn note_failure(&mut self, scene: Entity, error: &SceneError) {
-        self.instances.entry(scene).and_modify(|it| it.failure = Some(error.to_string()));
+        if let Some(instance) = self.instances.get_mut(&scene) {
+            instance.failure = Some(error.to_string());
+        }
     }
 
     pub fn status(&self, scene: Entity) -> Option<SceneStatus> {
@@ -193,6 +192,7 @@ pub(super) fn request(
     arrival: Arrival,
     budget: Option<u32>,
 ) {
+    let arrival = if Streamer::of(world).has_fixed_arrivals { arrival.fixed() } else { arrival };
     let is_repeat = Streamer::of(world).queue.of(scene).any(|(_, earlier)| {
         let in_time = match (earlier.arrival, arrival) {
             (Arrival::AfterFrames(earlier), Arrival::AfterFrames(now)) => earlier <= now,
@@ -228,7 +228,12 @@ fn stream_scenes(world: &mut World) -> Result<(), BoxError> {
     sweep(world);
     let (frame, mut last) = (world.time().frame(), Ticket::default());
     Streamer::of(world).queue.forget_ended(frame);
+    let has_fixed_arrivals = Streamer::of(world).has_fixed_arrivals;
     while let Some((ticket, load)) = Streamer::of(world).queue.after(last) {
+        // The load may be from before arrivals were fixed, or from a save.
+        if has_fixed_arrivals {
+            load.request.arrival = load.request.arrival.fixed();
+        }
         if let Arrival::AfterFrames(frames) = &mut load.request.arrival {
             *frames = frames.saturating_sub(1);
         }

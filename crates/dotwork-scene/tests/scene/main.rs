@@ -4,6 +4,7 @@ extern crate self as dotwork;
 
 mod atomic;
 mod baked;
+mod checksum;
 mod collisions;
 mod damage;
 mod diff;
@@ -13,6 +14,7 @@ mod forge;
 mod game;
 mod gradual;
 mod hierarchy;
+mod history;
 mod loading;
 mod migration;
 mod replaying;
@@ -21,5 +23,6 @@ mod saves;
 mod streaming;
 mod subscenes;
 mod support;
+mod sync_test;
 
 use dotwork_ecs::__ecs;
