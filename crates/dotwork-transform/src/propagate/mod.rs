@@ -22,8 +22,8 @@ mod descend;
 mod starts;
 
 use dotwork_ecs::{
-    Group, Hinted, HintedMut, IncludeDisabled, IncludePrefabs, IntoSystem, Query, Simd, WithAbsent,
-    WithAny, World,
+    Group, Hinted, HintedMut, IncludeDisabled, IncludePrefabs, IntoSystem, Loaded, Query, Simd,
+    Tick, WithAbsent, WithAny, World,
 };
 
 use self::columns::Columns;
@@ -44,6 +44,7 @@ pub(crate) fn add_systems(world: &mut World) {
     if !world.has_system(update_lone_transforms) {
         world.add_system(update_lone_transforms.in_group(Group::TRANSFORMS));
     }
+    world.on_load("dotwork:matrices", catch_up_if_excluded);
 }
 
 fn update_lone_transforms(
@@ -59,7 +60,25 @@ fn update_lone_transforms(
 }
 
 fn update_hierarchies(world: &mut World) {
-    let (scheduler, simd, since) = (world.scheduler().clone(), world.simd(), world.last_run());
+    rewrite_hierarchies(world, world.last_run());
+}
+
+/// A restore winds back the stamps of matrices that snapshots exclude, but not their values. Nothing
+/// then tells which are stale, so all are made again.
+fn catch_up_if_excluded(world: &mut World, loaded: Loaded<'_>) {
+    let (store, simd) = (world.store(), world.simd());
+    let is_excluded = store.find::<LocalToWorld>().is_some_and(|id| store.is_excluded(id));
+    if loaded == Loaded::Snapshot && is_excluded {
+        type Lone = (WithAbsent<Complications>, Everything);
+        (world.query_filtered::<(&LocalTransform, &mut LocalToWorld), Lone>()).for_each_slice(
+            |(transforms, matrices)| batch::to_matrices(simd, transforms, matrices),
+        );
+        rewrite_hierarchies(world, Tick::NEVER);
+    }
+}
+
+fn rewrite_hierarchies(world: &mut World, since: Tick) {
+    let (scheduler, simd) = (world.scheduler().clone(), world.simd());
     let columns = Columns::new(world, since);
     let starts = starts::find(&columns, &scheduler);
     // SAFETY: the starts were just found in these columns.

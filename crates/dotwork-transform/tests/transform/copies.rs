@@ -1,8 +1,8 @@
 //! Hierarchies that are instantiated, moved between worlds, saved and rolled back.
 
 use dotwork_ecs::{Prefab, World};
-use dotwork_scene::Saves;
-use dotwork_transform::{Children, Hierarchy, Parent, install};
+use dotwork_scene::{Saves, Snapshot};
+use dotwork_transform::{Children, Hierarchy, LocalToWorld, LocalTransform, Parent, install};
 
 use crate::support::*;
 
@@ -94,4 +94,22 @@ fn a_save_keeps_order_and_pending_changes_also_if_transforms_are_installed_later
     assert_eq!(listed(&loaded, entities[0]), listed(&world, entities[0]));
     assert_eq!((x(&loaded, entities[9]), loaded.hash()), (3.0, world.hash()));
     assert_well_formed(&mut loaded);
+}
+
+#[test]
+fn matrices_that_snapshots_exclude_catch_up_with_a_restore() {
+    let (mut world, [root, child]) = chain();
+    let [lone, doomed] = [(); 2].map(|()| world.spawn(STEP));
+    Snapshot::exclude::<LocalToWorld>(&mut world);
+    frame(&mut world);
+    let snapshot = Snapshot::take(&mut world).unwrap();
+    for entity in [root, lone] {
+        world.get_mut::<LocalTransform>(entity).unwrap().position.x = 10.0;
+    }
+    world.destroy(doomed);
+    frame(&mut world);
+    assert_eq!([child, lone].map(|entity| x(&world, entity)), [11.0, 10.0]);
+
+    snapshot.restore(&mut world).unwrap();
+    assert_eq!([root, child, lone, doomed].map(|entity| x(&world, entity)), [1.0, 2.0, 1.0, 1.0]);
 }
