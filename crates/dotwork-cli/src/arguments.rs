@@ -42,7 +42,7 @@ pub(crate) enum Command {
         #[arg(short, long, value_name = "OUT")]
         output: String,
     },
-    /// Name the first entity, component and field in which two binary files differ
+    /// Name the first field in which two binary files differ
     Diff {
         /// A baked scene or a save
         #[arg(value_name = "A")]
@@ -106,6 +106,9 @@ pub(crate) struct Run {
     /// Hold a key for one frame, counted from 1, as in space@10
     #[arg(long, value_name = "KEY@FRAME", value_parser = parse_press)]
     pub press: Vec<(Key, u64)>,
+    /// Roll back N frames in every frame, replay them, and stop at the first difference
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub sync_test: Option<u16>,
     /// Write a Chrome trace of systems and jobs
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,

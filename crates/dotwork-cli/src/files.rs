@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use dotwork::authoring::{FilePath, SceneMode};
 use dotwork::bake::Bakery;
-use dotwork::ecs::BoxError;
+use dotwork::ecs::{BoxError, Scheduler};
 use dotwork::game::{Game, Target};
-use dotwork::scene::{DwsFile, diff_stores, replace_file};
+use dotwork::scene::{DwsFile, diff_files, replace_file};
 
 use crate::arguments::Source;
 use crate::console::{Console, counted};
@@ -53,9 +53,14 @@ pub(crate) fn bake(
     Ok(console.line(format_args!("{}: {entities}, {bytes}", output.display()))?)
 }
 
-pub(crate) fn diff(left: &Path, right: &Path, console: &Console) -> Result<ExitCode, BoxError> {
-    let (left, right) = (DwsFile::open(left)?.to_store()?, DwsFile::open(right)?.to_store()?);
-    match diff_stores(&left, &right) {
+pub(crate) fn diff(
+    game: &Game,
+    left: &Path,
+    right: &Path,
+    console: &Console,
+) -> Result<ExitCode, BoxError> {
+    let (left, right) = (DwsFile::open(left)?, DwsFile::open(right)?);
+    match diff_files(&left, &right, &game.world(Scheduler::default()))? {
         Some(difference) => console.line(difference).map(|()| ExitCode::FAILURE),
         None => console.line("no difference").map(|()| ExitCode::SUCCESS),
     }

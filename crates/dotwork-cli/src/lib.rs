@@ -70,7 +70,7 @@ fn carry_out(game: &Game, command: Command, console: &Console) -> Result<ExitCod
         Command::Run(arguments) => run::run(game, &arguments, console)?,
         Command::Bake { source, output } => files::bake(game, &source, &output, console)?,
         Command::Inspect { source, json } => inspect::inspect(game, &source, json, console)?,
-        Command::Diff { left, right } => return files::diff(&left, &right, console),
+        Command::Diff { left, right } => return files::diff(game, &left, &right, console),
         #[cfg(feature = "import")]
         Command::Import { source, output } => import::import(game, &source, &output, console)?,
         #[cfg(feature = "import")]

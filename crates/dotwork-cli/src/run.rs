@@ -6,9 +6,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use dotwork::behaviour::{Input, Key};
-use dotwork::ecs::{BoxError, Scheduler, Simd, World};
-use dotwork::game::{Game, Session, Target};
-use dotwork::scene::Saves;
+use dotwork::ecs::{BoxError, Scheduler, Simd, UpdateError, World};
+use dotwork::game::{Game, Log, Session, Target};
+use dotwork::scene::{Saves, SyncError, SyncFrame, SyncTest};
 
 use crate::arguments::Run;
 use crate::console::{Console, counted};
@@ -58,8 +58,15 @@ pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(),
     }
     session.world_mut().set_profiling(arguments.trace.is_some());
 
-    let mut runner =
-        Runner { session, arguments, console, log: Vec::new(), reported: BTreeSet::new() };
+    let sync_test = arguments.sync_test.map(|frames| SyncTest::new(frames.into()));
+    let mut runner = Runner {
+        session,
+        arguments,
+        console,
+        sync_test,
+        log: Vec::new(),
+        reported: BTreeSet::new(),
+    };
     runner.run_frames(&mut timings)?;
 
     let Runner { mut session, log, .. } = runner;
@@ -82,6 +89,7 @@ struct Runner<'a> {
     session: Session,
     arguments: &'a Run,
     console: &'a Console,
+    sync_test: Option<SyncTest>,
     /// The game's lines, if they are to go in the JSON.
     log: Vec<String>,
     /// Problems that may come up in every frame are shown once.
@@ -105,27 +113,41 @@ impl Runner<'_> {
                 thread::sleep(due.saturating_duration_since(Instant::now()));
                 self.apply_edits();
             }
-            self.feed_keys(frame, Input::press);
             let start = Instant::now();
-            let outcome = self.session.world_mut().update(dt);
+            let outcome = self.run_frame(frame);
             timings.add_frame(start.elapsed());
-            self.feed_keys(frame, Input::release);
             self.pass_on_log()?;
             self.warn_of_skipped_commands();
             self.warn_of_event_backlogs();
             match outcome {
                 // The next edit may mend it.
-                Err(error) if watch => self.note_once("error", error.to_string()),
+                Err(SyncError::Update(error)) if watch => {
+                    self.note_once("error", error.to_string())
+                }
                 outcome => outcome?,
             }
         }
         Ok(())
     }
 
-    fn feed_keys(&mut self, frame: u64, feed: fn(&mut Input, Key)) {
-        for &(key, _) in self.arguments.press.iter().filter(|&&(_, at)| at == frame) {
-            feed(self.session.world_mut().resource_or_default(), key);
-        }
+    /// Runs the frame of this number, counted from the start of the run.
+    fn run_frame(&mut self, frame: u64) -> Result<(), SyncError> {
+        let (world, Run { press, dt, .. }) = (self.session.world_mut(), self.arguments);
+        let Some(test) = &mut self.sync_test else {
+            let outcome = holding_keys(world, press, frame, |world| world.update(*dt));
+            return outcome.map_err(SyncError::Update);
+        };
+        let frames_before_run = world.time().frame().wrapping_sub(frame - 1);
+        test.run_frame(world, |world, asked: SyncFrame| {
+            // The lines of a frame's first run are the ones that are shown.
+            let shown = asked.is_replay().then(|| world.resource_or_default::<Log>().clone());
+            let frame = asked.number().wrapping_sub(frames_before_run);
+            let outcome = holding_keys(world, press, frame, |world| asked.run(world, *dt));
+            if let Some(log) = shown {
+                world.insert_resource(log);
+            }
+            outcome
+        })
     }
 
     fn apply_edits(&mut self) {
@@ -177,4 +199,18 @@ impl Runner<'_> {
         }
         lines.iter().try_for_each(|line| self.console.line(line))
     }
+}
+
+/// Calls `update` while the keys that are to be pressed in `frame` are down.
+fn holding_keys(
+    world: &mut World,
+    presses: &[(Key, u64)],
+    frame: u64,
+    update: impl FnOnce(&mut World) -> Result<(), UpdateError>,
+) -> Result<(), UpdateError> {
+    let keys = presses.iter().filter(|&&(_, at)| at == frame).map(|&(key, _)| key);
+    keys.clone().for_each(|key| world.resource_or_default::<Input>().press(key));
+    let outcome = update(world);
+    keys.for_each(|key| world.resource_or_default::<Input>().release(key));
+    outcome
 }
