@@ -7,7 +7,8 @@ use dotwork::containers::SpatialGrid;
 use glam::Vec3;
 
 use super::plain_grid::PlainGrid;
-use crate::components::{DELTA_TIME, Position, Velocity};
+use crate::components::{DELTA_TIME, Position};
+use crate::support::Summed;
 use crate::{Catalog, Checksum, THREADS, Trial, Unit, Workload, inputs, support};
 
 pub fn define(catalog: &mut Catalog) {
@@ -24,6 +25,23 @@ pub fn define(catalog: &mut Catalog) {
 
 const SIGHT: f32 = 2.0;
 const SPEED: f32 = 3.0;
+
+crate::components! {
+    #[derive(Copy)]
+    struct Velocity(Vec3);
+}
+
+/// Each grid gives neighbours in an order of its own, so the last bits of their sums differ.
+impl Summed for Velocity {
+    fn record(&self) -> impl AsRef<[f32]> {
+        []
+    }
+
+    fn add_to(&self, checksum: &mut Checksum) {
+        checksum.add_record(self.record());
+        checksum.add_approximate((self.0 / SPEED).extend(0.0).to_array());
+    }
+}
 
 /// The side of the cube that they fly in. A boid then sees about ten others.
 fn side(size: usize) -> f32 {
@@ -101,7 +119,7 @@ fn expected(size: usize, steps: usize) -> Checksum {
             View::in_plain(&grid, position).steer(position, velocity, side(size));
         }
     }
-    support::sum(boids.iter().map(|(position, _)| position))
+    support::sum(boids.iter().map(|(_, velocity)| velocity))
 }
 
 mod ours {
@@ -126,7 +144,7 @@ mod ours {
                 });
             },
         );
-        support::frames(world, support::sum_of::<Position>)
+        support::frames(world, support::sum_of::<Velocity>)
     }
 }
 
@@ -157,7 +175,7 @@ mod bevy {
             });
         };
         schedule.add_systems((sort, steer).chain());
-        support::bevy_frames(world, schedule, support::bevy_sum::<Position>)
+        support::bevy_frames(world, schedule, support::bevy_sum::<Velocity>)
     }
 }
 
@@ -184,7 +202,7 @@ mod hecs {
                 batch.for_each(|(at, velocity)| look(grid, at).steer(at, velocity, side));
             });
         };
-        Trial::warm((world, grid), frame, |(world, _)| support::hecs_sum::<Position>(world))
+        Trial::warm((world, grid), frame, |(world, _)| support::hecs_sum::<Velocity>(world))
     }
 
     fn points(world: &mut World) -> impl Iterator<Item = (Vec3, Vec3)> {
@@ -245,6 +263,6 @@ mod flecs {
                 rows.for_each(|(at, velocity)| View::in_plain(&grid, at).steer(at, velocity, side));
             }
         });
-        support::flecs_frames(world, support::flecs_sum::<Position>)
+        support::flecs_frames(world, support::flecs_sum::<Velocity>)
     }
 }

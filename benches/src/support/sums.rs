@@ -7,6 +7,11 @@ use crate::components::{Position, Velocity};
 pub trait Summed {
     /// The numbers that stand for this value.
     fn record(&self) -> impl AsRef<[f32]>;
+
+    /// Adds this value. Unless a type says otherwise, engines must agree on its record bit for bit.
+    fn add_to(&self, checksum: &mut Checksum) {
+        checksum.add_record(self.record());
+    }
 }
 
 impl Summed for Position {
@@ -23,7 +28,7 @@ impl Summed for Velocity {
 
 /// The checksum of these values.
 pub fn sum<'a, T: Summed + 'a>(values: impl IntoIterator<Item = &'a T>) -> Checksum {
-    Checksum::of(values.into_iter().map(Summed::record))
+    Checksum::with(values, |checksum, value| value.add_to(checksum))
 }
 
 /// The checksum of every `T` in a Dotwork world.

@@ -8,12 +8,12 @@
 mod cells;
 mod search;
 
-use std::mem;
+use std::{iter, mem};
 
 use cells::Cells;
 use dotwork_ecs::{Container, Data, Entity};
 use dotwork_storage::{DataError, Decoder, Encoder, Shape};
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use search::LANES;
 pub use search::{Neighbor, Neighbors};
 
@@ -56,15 +56,15 @@ pub struct SpatialGrid<T> {
     cell_size: f32,
     cells: Cells,
     /// The corners of a box around the points.
-    bounds: (Vec3, Vec3),
+    bounds: (Vec3A, Vec3A),
     /// Where each bucket's points start, and last where they all end.
     starts: Vec<u32>,
     /// The points by bucket, one list for each axis so that a search can test several at once. Each
     /// list ends with [`LANES`] more, so that it can do so up to the last point.
     coordinates: [Vec<f32>; 3],
     values: Vec<T>,
-    /// Working memory: the entries before they are sorted, and the bucket of each.
-    unsorted: Vec<(Vec3, T)>,
+    /// Working memory: the points that it had before more came, and the bucket of each point.
+    earlier: GridWriter<T>,
     buckets: Vec<u32>,
 }
 
@@ -79,12 +79,12 @@ impl<T: Copy> SpatialGrid<T> {
         assert!(is_cell_size(cell_size), "a grid's cells cannot be {cell_size} wide");
         Self {
             cell_size,
-            cells: Cells::new(cell_size, Vec3::ZERO, Vec3::ZERO, 0),
-            bounds: (Vec3::ZERO, Vec3::ZERO),
+            cells: Cells::new(cell_size, Default::default(), 0),
+            bounds: Default::default(),
             starts: Vec::new(),
             coordinates: Default::default(),
             values: Vec::new(),
-            unsorted: Vec::new(),
+            earlier: GridWriter::new(),
             buckets: Vec::new(),
         }
     }
@@ -115,47 +115,68 @@ impl<T: Copy> SpatialGrid<T> {
         Vec3::new(x[index], y[index], z[index])
     }
 
-    /// Sorts the points that it has and those that `add` pushes, which must be finite.
-    fn rebuild(&mut self, add: impl FnOnce(&mut Vec<(Vec3, T)>)) {
-        let mut entries = mem::take(&mut self.unsorted);
-        entries.extend(self.iter().map(|(position, &value)| (position, value)));
-        add(&mut entries);
-        assert!(entries.len() < u32::MAX as usize - LANES, "a grid holds under 4 billion points");
-        if let Some(&(first, filler)) = entries.first() {
-            let grow = |(min, max): (Vec3, Vec3), &(at, _): &(Vec3, T)| (min.min(at), max.max(at));
-            self.bounds = entries.iter().fold((first, first), grow);
-            self.cells = Cells::new(self.cell_size, self.bounds.0, self.bounds.1, entries.len());
-            self.values.resize(entries.len(), filler);
-            self.sort_into_buckets(&entries);
-        }
-        entries.clear();
-        self.unsorted = entries;
+    /// Moves its points into a writer, for more to be added before all are sorted again.
+    fn take_points(&mut self) -> GridWriter<T> {
+        let mut points = mem::replace(&mut self.earlier, GridWriter::new());
+        self.iter().for_each(|(position, &value)| points.insert(position, value));
+        points
     }
 
-    /// A counting sort, which keeps the order of the entries within a bucket.
-    fn sort_into_buckets(&mut self, entries: &[(Vec3, T)]) {
+    /// Replaces the content with `earlier` and then `later`, which are left empty.
+    fn rebuild(&mut self, mut earlier: GridWriter<T>, later: &mut [GridWriter<T>]) {
+        let parts = || iter::once(&earlier).chain(&*later);
+        let count: usize = parts().map(|part| part.points.len()).sum();
+        assert!(count < u32::MAX as usize - LANES, "a grid holds under 4 billion points");
+        if let Some(&(_, filler)) = parts().find_map(|part| part.points.first()) {
+            let corners = parts().map(|part| part.bounds);
+            self.bounds = corners.fold(NO_BOUNDS, |a, b| (a.0.min(b.0), a.1.max(b.1)));
+            self.cells = Cells::new(self.cell_size, self.bounds, count);
+            self.values.resize(count, filler);
+            self.sort_into_buckets(parts().map(|part| &part.points[..]));
+        }
+        iter::once(&mut earlier).chain(later).for_each(GridWriter::clear);
+        self.earlier = earlier;
+    }
+
+    /// A counting sort, which keeps the order of the points within a bucket.
+    fn sort_into_buckets<'a>(&mut self, parts: impl Iterator<Item = &'a [(Vec3, T)]> + Clone)
+    where
+        T: 'a,
+    {
         let Self { cells, starts, coordinates, values, buckets, .. } = self;
+        let cells = *cells;
         buckets.clear();
-        buckets.extend(entries.iter().map(|&(at, _)| cells.bucket_of(cells.cell_of(at)) as u32));
+        for part in parts.clone() {
+            buckets.extend(part.iter().map(|&(at, _)| cells.bucket_of(at)));
+        }
         starts.clear();
         starts.resize(cells.bucket_count() + 1, 0);
-        buckets.iter().for_each(|&bucket| starts[bucket as usize] += 1);
-        // Each start begins at its bucket's end, and steps back as the bucket fills from behind.
-        let mut end: u32 = 0;
-        for start in starts.iter_mut() {
-            end += *start;
-            *start = end;
+        // Each bucket counts in the entry after its own. That entry then becomes the bucket's start,
+        // and moves on as the bucket fills, until it is the start of the next.
+        let next_places = &mut starts[1..];
+        buckets.iter().for_each(|&bucket| next_places[bucket as usize] += 1);
+        let mut start: u32 = 0;
+        for count in next_places.iter_mut() {
+            start += mem::replace(count, start);
         }
-        coordinates.iter_mut().for_each(|list| list.resize(entries.len() + LANES, 0.0));
-        let [x, y, z] = coordinates;
-        for (&(at, value), &bucket) in entries.iter().zip(&*buckets).rev() {
-            let start = &mut starts[bucket as usize];
-            *start -= 1;
-            let index = *start as usize;
-            (x[index], y[index], z[index], values[index]) = (at.x, at.y, at.z, value);
+        let values = &mut values[..];
+        let [x, y, z] = coordinates.each_mut().map(|list| {
+            list.resize(values.len() + LANES, 0.0);
+            &mut list[..values.len()]
+        });
+        let mut buckets = buckets.iter();
+        for part in parts {
+            for (&(at, value), &bucket) in part.iter().zip(&mut buckets) {
+                let place = &mut next_places[bucket as usize];
+                let index = mem::replace(place, *place + 1) as usize;
+                (x[index], y[index], z[index], values[index]) = (at.x, at.y, at.z, value);
+            }
         }
     }
 }
+
+/// The box around no points, which any point makes its own.
+const NO_BOUNDS: (Vec3A, Vec3A) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
 
 fn is_cell_size(size: f32) -> bool {
     size > 0.0 && size.is_finite() && size.recip().is_finite()
@@ -164,20 +185,37 @@ fn is_cell_size(size: f32) -> bool {
 /// Each call sorts the whole grid again, so add many points at a time.
 impl<T: Copy> Extend<(Vec3, T)> for SpatialGrid<T> {
     fn extend<I: IntoIterator<Item = (Vec3, T)>>(&mut self, points: I) {
-        self.rebuild(|entries| entries.extend(points.into_iter().filter(|(at, _)| at.is_finite())));
+        let mut all = self.take_points();
+        points.into_iter().for_each(|(position, value)| all.insert(position, value));
+        self.rebuild(all, &mut []);
     }
 }
 
 /// One batch's part of a [`SpatialGrid`], which has an example.
-#[derive(Debug)]
-pub struct GridWriter<T>(Vec<(Vec3, T)>);
+#[derive(Clone, Debug)]
+pub struct GridWriter<T> {
+    points: Vec<(Vec3, T)>,
+    /// The box around them. Batches keep it as they go, which spares the join a pass on one thread.
+    bounds: (Vec3A, Vec3A),
+}
 
 impl<T> GridWriter<T> {
+    fn new() -> Self {
+        Self { points: Vec::new(), bounds: NO_BOUNDS }
+    }
+
+    fn clear(&mut self) {
+        self.points.clear();
+        self.bounds = NO_BOUNDS;
+    }
+
     /// Puts `value` at `position`.
     #[inline]
     pub fn insert(&mut self, position: Vec3, value: T) {
-        if position.is_finite() {
-            self.0.push((position, value));
+        let at = Vec3A::from(position);
+        if at.is_finite() {
+            self.bounds = (self.bounds.0.min(at), self.bounds.1.max(at));
+            self.points.push((position, value));
         }
     }
 }
@@ -186,7 +224,7 @@ impl<T: Copy + Send + 'static> Container for SpatialGrid<T> {
     type Part = GridWriter<T>;
 
     fn part(&self, used: Option<GridWriter<T>>) -> GridWriter<T> {
-        used.unwrap_or(GridWriter(Vec::new()))
+        used.unwrap_or_else(GridWriter::new)
     }
 
     fn clear(&mut self) {
@@ -194,7 +232,8 @@ impl<T: Copy + Send + 'static> Container for SpatialGrid<T> {
     }
 
     fn join(&mut self, parts: &mut [GridWriter<T>]) {
-        self.rebuild(|entries| parts.iter_mut().for_each(|part| entries.append(&mut part.0)));
+        let earlier = self.take_points();
+        self.rebuild(earlier, parts);
     }
 }
 

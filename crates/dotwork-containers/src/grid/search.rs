@@ -4,17 +4,25 @@
 //! Most of them are too far, and which ones is a matter of chance, so a branch for each point would
 //! often be mispredicted. Instead a search tests several points at once, and collects the indexes of
 //! the near ones without a branch.
+//!
+//! Each row lies somewhere else in memory, and waiting for it takes longer than testing it. So a search
+//! first lists its rows and asks for all of them, which lets those waits overlap.
 
 use std::fmt;
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-use glam::{UVec3, Vec3, Vec4};
+use dotwork_storage::prefetch;
+use glam::{Vec3, Vec3A, Vec4};
 
 use super::SpatialGrid;
+use super::cells::Cells;
 
 /// How many points are tested in one step.
 pub(super) const LANES: usize = 8;
+
+/// How many runs are listed at a time: all of a search that is three cells wide.
+const LISTED: usize = 9;
 
 /// How many indexes are collected before they are handed out.
 const COLLECTED: usize = 64;
@@ -70,21 +78,13 @@ impl<T: Copy> SpatialGrid<T> {
     /// not come in order of distance.
     #[inline]
     pub fn within(&self, center: Vec3, radius: f32) -> Neighbors<'_, T> {
-        // Rounding may let a point pass the test of distance though it is a hair beyond the radius.
-        let reach = Vec3::splat(radius * (1.0 + 4.0 * f32::EPSILON));
-        let (first, last) =
-            (self.cells.cell_of(center - reach), self.cells.cell_of(center + reach));
-        let has_any = !self.is_empty() && radius >= 0.0 && center.is_finite();
-        // Cells wrap around, and no bucket may come twice.
-        let counts = match has_any {
-            true => (last - first + 1).min(self.cells.buckets),
-            false => UVec3::ZERO,
-        };
+        let has_any = !self.is_empty() && radius >= 0.0 && Vec3A::from(center).is_finite();
         Neighbors {
             grid: self,
             center,
             radius_squared: radius * radius,
-            rows: Rows { first, counts, y: 0, z: 0, wrapped: 0..0 },
+            rows: if has_any { Rows::around(&self.cells, center, radius) } else { Rows::default() },
+            runs: Default::default(),
             untested: 0..0,
             found: [0; COLLECTED],
             ungiven: 0..0,
@@ -117,7 +117,7 @@ impl<T: Copy> SpatialGrid<T> {
         max_distance: f32,
         mut accept: impl FnMut(&T) -> bool,
     ) -> [Option<Neighbor<'_, T>>; N] {
-        let (min, max) = self.bounds;
+        let (min, max): (Vec3, Vec3) = (self.bounds.0.into(), self.bounds.1.into());
         let to_bounds = center.clamp(min, max).distance(center);
         let to_far_corner = (center - min).abs().max((center - max).abs()).length();
         // The radius doubles until it holds enough points, so the last search costs more than all
@@ -156,36 +156,59 @@ fn keep_best<'a, T>(
 }
 
 /// The rows of cells that a search has yet to go through.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Rows {
-    /// The lowest cell of the search, and how many it covers along each axis.
-    first: UVec3,
-    counts: UVec3,
-    /// The next row, counted from `first`.
-    y: u32,
-    z: u32,
-    /// The buckets of the latest row that lie past the point where it wraps around.
-    wrapped: Range<usize>,
+    /// The buckets to search in each row, counted from the row's first.
+    x: Range<u32>,
+    /// The cells to search along the other axes.
+    y: Range<u32>,
+    z: Range<u32>,
+    /// The next row. There is none if `next_z` is the end of `z`.
+    next_y: u32,
+    next_z: u32,
+    /// How many of the cells along x lie past the point where rows wrap around. They are searched in
+    /// a second round.
+    wrapped: u32,
 }
 
 impl Rows {
-    /// The indexes of the next run of points.
-    #[inline]
-    fn next<T>(&mut self, grid: &SpatialGrid<T>) -> Option<Range<usize>> {
-        let buckets = if !self.wrapped.is_empty() {
-            std::mem::take(&mut self.wrapped)
-        } else if self.z < self.counts.z {
-            let cell = self.first + UVec3::new(0, self.y, self.z);
-            (self.y, self.z) =
-                if self.y + 1 == self.counts.y { (0, self.z + 1) } else { (self.y + 1, self.z) };
-            let (start, width) = (grid.cells.bucket_of(cell), grid.cells.buckets.x as usize);
-            let (row_start, end) = (start & !(width - 1), start + self.counts.x as usize);
-            self.wrapped = row_start..end.saturating_sub(width);
-            start..end.min(row_start + width)
-        } else {
-            return None;
-        };
-        Some(grid.starts[buckets.start] as usize..grid.starts[buckets.end] as usize)
+    #[inline(always)]
+    fn around(cells: &Cells, center: Vec3, radius: f32) -> Self {
+        // Rounding may let a point pass the test of distance though it is a hair beyond the radius.
+        let (center, reach) = (Vec3A::from(center), radius * (1.0 + 4.0 * f32::EPSILON));
+        let (first, last) = (cells.cell_of(center - reach), cells.cell_of(center + reach));
+        // Cells wrap around, and no bucket may come twice.
+        let counts = (last - first + 1).min(cells.buckets);
+        let start_x = first.x & cells.masks.x;
+        let end_x = (start_x + counts.x).min(cells.buckets.x);
+        Self {
+            x: start_x..end_x,
+            y: first.y..first.y + counts.y,
+            z: first.z..first.z + counts.z,
+            next_y: first.y,
+            next_z: first.z,
+            wrapped: start_x + counts.x - end_x,
+        }
+    }
+
+    #[inline(always)]
+    fn is_over(&self) -> bool {
+        self.next_z == self.z.end && self.wrapped == 0
+    }
+
+    /// The indexes of the next run of points. The search must not be over.
+    #[inline(always)]
+    fn next(&mut self, cells: &Cells, starts: &[u32]) -> Range<u32> {
+        if self.next_z == self.z.end {
+            (self.x, self.next_z, self.wrapped) = (0..self.wrapped, self.z.start, 0);
+        }
+        let row = cells.row_of(self.next_y, self.next_z);
+        self.next_y += 1;
+        if self.next_y == self.y.end {
+            (self.next_y, self.next_z) = (self.y.start, self.next_z + 1);
+        }
+        let start_of = |x: u32| starts[(row + x) as usize];
+        start_of(self.x.start)..start_of(self.x.end)
     }
 }
 
@@ -197,7 +220,8 @@ pub struct Neighbors<'a, T> {
     center: Vec3,
     radius_squared: f32,
     rows: Rows,
-    /// What is left of the current run of points.
+    /// Runs of points, of which those at `untested` have yet to be tested.
+    runs: [Range<u32>; LISTED],
     untested: Range<usize>,
     /// The indexes of near points, of which those at `ungiven` have yet to be handed out.
     found: [u32; COLLECTED],
@@ -205,42 +229,95 @@ pub struct Neighbors<'a, T> {
 }
 
 impl<'a, T: Copy> Neighbors<'a, T> {
-    /// Collects more near points. It finds none only when the search is over.
-    fn collect_more(&mut self) {
-        let [x, y, z] = self.grid.coordinates.each_ref().map(Vec::as_slice);
-        let (center, limit) = (self.center, Vec4::splat(self.radius_squared));
-        let (mut rows, mut untested, mut count) = (self.rows.clone(), self.untested.clone(), 0);
-        while count <= COLLECTED - LANES {
-            if untested.is_empty() {
-                let Some(run) = rows.next(self.grid) else { break };
-                untested = run;
-            }
-            let first = untested.start;
-            let [x, y, z] = [x, y, z].map(|list| &list[first..first + LANES]);
-            let near_ones = |lane: usize| {
-                let dx = Vec4::from_slice(&x[lane..]) - center.x;
-                let dy = Vec4::from_slice(&y[lane..]) - center.y;
-                let dz = Vec4::from_slice(&z[lane..]) - center.z;
-                (dx * dx + dy * dy + dz * dz).cmple(limit).bitmask() << lane
-            };
-            // The lanes past the end of the run hold other cells' points.
-            let tested = untested.len().min(LANES);
-            let near = (near_ones(0) | near_ones(4)) & ((1 << tested) - 1);
-            let (lanes, near_count) = &SET_BITS[near as usize];
-            let indexes = lanes.map(|lane| first as u32 + lane);
-            self.found[count..count + LANES].copy_from_slice(&indexes);
-            count += usize::from(*near_count);
-            untested.start += tested;
-        }
-        (self.rows, self.untested, self.ungiven) = (rows, untested, 0..count);
+    /// Whether every point has been tested.
+    #[inline(always)]
+    fn is_over(&self) -> bool {
+        self.untested.is_empty() && self.rows.is_over()
     }
 
+    /// Collects more near points. It finds none only when the search is over.
+    fn collect_more(&mut self) {
+        self.ungiven = 0..0;
+        while self.ungiven.is_empty() && !self.is_over() {
+            if self.untested.is_empty() {
+                self.list_runs();
+            }
+            self.test_runs();
+        }
+    }
+
+    /// Lists the runs of the next rows, and asks the processor for their points.
     #[inline(always)]
-    fn neighbor(&self, index: u32) -> Neighbor<'a, T> {
-        let position = self.grid.position(index as usize);
-        let offset = position - self.center;
-        let value = &self.grid.values[index as usize];
-        Neighbor { value, position, offset, distance_squared: offset.length_squared() }
+    fn list_runs(&mut self) {
+        let SpatialGrid { cells, starts, coordinates, values, .. } = self.grid;
+        let lists = coordinates.each_ref().map(Vec::as_ptr);
+        let (mut rows, mut count) = (self.rows.clone(), 0);
+        while count < LISTED && !rows.is_over() {
+            let run = rows.next(cells, starts);
+            let (first, end) = (run.start as usize, run.end as usize);
+            for list in lists {
+                prefetch(list.wrapping_add(first).cast());
+                prefetch(list.wrapping_add(first + LANES - 1).cast());
+            }
+            prefetch(values.as_ptr().wrapping_add(first).cast());
+            prefetch(values.as_ptr().wrapping_add((first + end) / 2).cast());
+            prefetch(values.as_ptr().wrapping_add(end).cast::<u8>().wrapping_sub(1));
+            self.runs[count] = run;
+            count += 1;
+        }
+        (self.rows, self.untested) = (rows, 0..count);
+    }
+
+    /// Tests the listed runs, for as long as there is room for what they may give.
+    #[inline(always)]
+    fn test_runs(&mut self) {
+        let [x, y, z] = &self.grid.coordinates;
+        // Lists of one length need one test of bounds.
+        let [x, y, z] = [x, y, z].map(|list| &list[..x.len()]);
+        let [center_x, center_y, center_z] = self.center.to_array().map(Vec4::splat);
+        let limit = Vec4::splat(self.radius_squared);
+        let (Range { start: mut place, end }, mut count) = (self.untested.clone(), 0);
+        'runs: while place < end {
+            let Range { start: mut first, end: run_end } = self.runs[place];
+            loop {
+                if count > COLLECTED - LANES {
+                    self.runs[place].start = first;
+                    break 'runs;
+                }
+                let [x, y, z] = [x, y, z].map(|list| &list[first as usize..first as usize + LANES]);
+                let near_ones = |lane: usize| {
+                    let dx = Vec4::from_slice(&x[lane..]) - center_x;
+                    let dy = Vec4::from_slice(&y[lane..]) - center_y;
+                    let dz = Vec4::from_slice(&z[lane..]) - center_z;
+                    (dx * dx + dy * dy + dz * dz).cmple(limit).bitmask() << lane
+                };
+                // The lanes past the end of the run hold other cells' points.
+                let left = run_end - first;
+                let near = (near_ones(0) | near_ones(4)) & ((1 << left.min(LANES as u32)) - 1);
+                let (lanes, near_count) = &SET_BITS[near as usize];
+                self.found[count..count + LANES].copy_from_slice(&lanes.map(|lane| first + lane));
+                count += usize::from(*near_count);
+                if left <= LANES as u32 {
+                    break;
+                }
+                first += LANES as u32;
+            }
+            place += 1;
+        }
+        (self.untested.start, self.ungiven) = (place, 0..count);
+    }
+
+    /// A function from a point's index to what the search says of it.
+    #[inline(always)]
+    fn describer(&self) -> impl Fn(u32) -> Neighbor<'a, T> + use<'a, T> {
+        let (center, values) = (self.center, &self.grid.values[..]);
+        let [x, y, z] = self.grid.coordinates.each_ref().map(|list| &list[..values.len()]);
+        move |index| {
+            let index = index as usize;
+            let (value, position) = (&values[index], Vec3::new(x[index], y[index], z[index]));
+            let offset = position - center;
+            Neighbor { value, position, offset, distance_squared: offset.length_squared() }
+        }
     }
 }
 
@@ -249,23 +326,24 @@ impl<'a, T: Copy> Iterator for Neighbors<'a, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Neighbor<'a, T>> {
-        if self.ungiven.is_empty() {
+        if self.ungiven.is_empty() && !self.is_over() {
             self.collect_more();
         }
         let place = self.ungiven.next()?;
-        Some(self.neighbor(self.found[place]))
+        Some(self.describer()(self.found[place]))
     }
 
     #[inline]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut step: F) -> B {
+        let describe = self.describer();
         loop {
             for &index in &self.found[self.ungiven.clone()] {
-                folded = step(folded, self.neighbor(index));
+                folded = step(folded, describe(index));
             }
-            self.collect_more();
-            if self.ungiven.is_empty() {
+            if self.is_over() {
                 return folded;
             }
+            self.collect_more();
         }
     }
 }
