@@ -16,6 +16,9 @@ impl ChunkId {
     /// The id of no chunk.
     pub(crate) const NONE: Self = Self(u32::MAX);
 
+    /// The highest id that a chunk can have.
+    pub(crate) const LAST: Self = Self(u32::MAX - 2);
+
     /// Counts up from zero. The id of a freed chunk is used again.
     #[inline]
     pub fn index(self) -> usize {

@@ -12,6 +12,7 @@ mod rivals;
 mod rules;
 
 use dotwork::containers::{SpatialGrid, fill};
+use dotwork::ecs::simd;
 use dotwork::prelude::{Commands, Component, Entity, Lookup, Query, Res, ResMut};
 use rules::{ELBOW_ROOM, Field, Flight, Health, RANGE, Reload, Shot, Sighting, Steering, Team};
 
@@ -42,6 +43,7 @@ fn survey(units: Query<(Entity, &Position, &Velocity, &Team)>, mut grid: ResMut<
     });
 }
 
+#[simd]
 fn decide(
     units: Query<(&Position, &Team, &mut Velocity, &mut Target)>,
     grid: Res<Grid>,

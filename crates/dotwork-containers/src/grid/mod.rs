@@ -8,7 +8,7 @@
 mod cells;
 mod search;
 
-use std::{iter, mem};
+use std::{mem, slice};
 
 use cells::Cells;
 use dotwork_ecs::{Container, Data, Entity};
@@ -63,9 +63,11 @@ pub struct SpatialGrid<T> {
     /// list ends with [`LANES`] more, so that it can do so up to the last point.
     coordinates: [Vec<f32>; 3],
     values: Vec<T>,
-    /// Working memory: the points that it had before more came, and the bucket of each point.
+    /// Working memory: the points that it had before more came, the bucket of each point, and for each
+    /// place in the sorted lists the part and the index that its point comes from.
     earlier: GridWriter<T>,
     buckets: Vec<u32>,
+    sources: Vec<(u32, u32)>,
 }
 
 impl<T: Copy> SpatialGrid<T> {
@@ -86,6 +88,7 @@ impl<T: Copy> SpatialGrid<T> {
             values: Vec::new(),
             earlier: GridWriter::new(),
             buckets: Vec::new(),
+            sources: Vec::new(),
         }
     }
 
@@ -115,39 +118,37 @@ impl<T: Copy> SpatialGrid<T> {
         Vec3::new(x[index], y[index], z[index])
     }
 
-    /// Moves its points into a writer, for more to be added before all are sorted again.
-    fn take_points(&mut self) -> GridWriter<T> {
-        let mut points = mem::replace(&mut self.earlier, GridWriter::new());
-        self.iter().for_each(|(position, &value)| points.insert(position, value));
-        points
+    /// Sorts the points that it has together with those that `add` inserts.
+    fn add_points(&mut self, add: impl FnOnce(&mut GridWriter<T>)) {
+        let mut all = mem::replace(&mut self.earlier, GridWriter::new());
+        self.iter().for_each(|(position, &value)| all.insert(position, value));
+        add(&mut all);
+        self.replace_points(slice::from_mut(&mut all));
+        self.earlier = all;
     }
 
-    /// Replaces the content with `earlier` and then `later`, which are left empty.
-    fn rebuild(&mut self, mut earlier: GridWriter<T>, later: &mut [GridWriter<T>]) {
-        let parts = || iter::once(&earlier).chain(&*later);
-        let count: usize = parts().map(|part| part.points.len()).sum();
+    /// Replaces the content with that of `parts`, which are left empty.
+    fn replace_points(&mut self, parts: &mut [GridWriter<T>]) {
+        let count: usize = parts.iter().map(|part| part.points.len()).sum();
         assert!(count < u32::MAX as usize - LANES, "a grid holds under 4 billion points");
-        if let Some(&(_, filler)) = parts().find_map(|part| part.points.first()) {
-            let corners = parts().map(|part| part.bounds);
+        self.values.clear();
+        if count > 0 {
+            let corners = parts.iter().map(|part| part.bounds);
             self.bounds = corners.fold(NO_BOUNDS, |a, b| (a.0.min(b.0), a.1.max(b.1)));
             self.cells = Cells::new(self.cell_size, self.bounds, count);
-            self.values.resize(count, filler);
-            self.sort_into_buckets(parts().map(|part| &part.points[..]));
+            self.sort_sources(parts);
+            self.gather(parts);
         }
-        iter::once(&mut earlier).chain(later).for_each(GridWriter::clear);
-        self.earlier = earlier;
+        parts.iter_mut().for_each(GridWriter::clear);
     }
 
     /// A counting sort, which keeps the order of the points within a bucket.
-    fn sort_into_buckets<'a>(&mut self, parts: impl Iterator<Item = &'a [(Vec3, T)]> + Clone)
-    where
-        T: 'a,
-    {
-        let Self { cells, starts, coordinates, values, buckets, .. } = self;
+    fn sort_sources(&mut self, parts: &[GridWriter<T>]) {
+        let Self { cells, starts, buckets, sources, .. } = self;
         let cells = *cells;
         buckets.clear();
-        for part in parts.clone() {
-            buckets.extend(part.iter().map(|&(at, _)| cells.bucket_of(at)));
+        for part in parts {
+            buckets.extend(part.points.iter().map(|&(at, _)| cells.bucket_of(at)));
         }
         starts.clear();
         starts.resize(cells.bucket_count() + 1, 0);
@@ -159,19 +160,28 @@ impl<T: Copy> SpatialGrid<T> {
         for count in next_places.iter_mut() {
             start += mem::replace(count, start);
         }
-        let values = &mut values[..];
-        let [x, y, z] = coordinates.each_mut().map(|list| {
-            list.resize(values.len() + LANES, 0.0);
-            &mut list[..values.len()]
-        });
-        let mut buckets = buckets.iter();
-        for part in parts {
-            for (&(at, value), &bucket) in part.iter().zip(&mut buckets) {
+        sources.resize(buckets.len(), (0, 0));
+        let (mut buckets, sources) = (buckets.iter(), &mut sources[..]);
+        for (number, part) in (0..).zip(parts) {
+            for (index, &bucket) in (0..part.points.len() as u32).zip(&mut buckets) {
                 let place = &mut next_places[bucket as usize];
-                let index = mem::replace(place, *place + 1) as usize;
-                (x[index], y[index], z[index], values[index]) = (at.x, at.y, at.z, value);
+                sources[mem::replace(place, *place + 1) as usize] = (number, index);
             }
         }
+    }
+
+    /// Fetches each place's point. Scattered reads overlap in the processor, where the scattered
+    /// writes of putting each point in its place would wait for one another.
+    fn gather(&mut self, parts: &[GridWriter<T>]) {
+        let Self { coordinates, values, sources, .. } = self;
+        coordinates.iter_mut().for_each(|list| list.resize(sources.len() + LANES, 0.0));
+        let [x, y, z] = coordinates;
+        let places = sources.iter().zip(x).zip(y).zip(z);
+        values.extend(places.map(|(((&(part, index), x), y), z)| {
+            let (at, value) = parts[part as usize].points[index as usize];
+            (*x, *y, *z) = (at.x, at.y, at.z);
+            value
+        }));
     }
 }
 
@@ -185,9 +195,7 @@ fn is_cell_size(size: f32) -> bool {
 /// Each call sorts the whole grid again, so add many points at a time.
 impl<T: Copy> Extend<(Vec3, T)> for SpatialGrid<T> {
     fn extend<I: IntoIterator<Item = (Vec3, T)>>(&mut self, points: I) {
-        let mut all = self.take_points();
-        points.into_iter().for_each(|(position, value)| all.insert(position, value));
-        self.rebuild(all, &mut []);
+        self.add_points(|all| points.into_iter().for_each(|(at, value)| all.insert(at, value)));
     }
 }
 
@@ -232,8 +240,15 @@ impl<T: Copy + Send + 'static> Container for SpatialGrid<T> {
     }
 
     fn join(&mut self, parts: &mut [GridWriter<T>]) {
-        let earlier = self.take_points();
-        self.rebuild(earlier, parts);
+        if self.is_empty() {
+            return self.replace_points(parts);
+        }
+        self.add_points(|all| {
+            for part in parts {
+                part.points.iter().for_each(|&(at, value)| all.insert(at, value));
+                part.clear();
+            }
+        });
     }
 }
 

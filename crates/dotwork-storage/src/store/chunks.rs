@@ -87,6 +87,10 @@ impl Store {
         capacity: usize,
     ) -> ChunkId {
         let id = self.unused_chunks.pop().unwrap_or_else(|| {
+            if self.chunks.len() > ChunkId::LAST.index() {
+                // As good as out of memory, which must not unwind (NO-UNWIND).
+                std::process::abort();
+            }
             self.chunks.push(Chunk::unused());
             ChunkId(self.chunks.len() as u32 - 1)
         });

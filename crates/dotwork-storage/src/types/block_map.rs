@@ -5,7 +5,8 @@
 //! the number of chunks that have the type. A lookup is still one load and one comparison, unless
 //! two ids share their low bits. Then the later one goes in a chain after the array.
 //!
-//! Invariant **SLOTS**: the map has at least `mask + 1` slots.
+//! Invariant **SLOTS**: the map has at least `mask + 1` slots, and a slot has a block unless its chunk
+//! is [`VACANT`].
 
 #![allow(unsafe_code)]
 
@@ -17,6 +18,10 @@ const SLOTS_PER_BLOCK: usize = 8;
 /// It may always grow to this many, so that a small world has no chains.
 const ALWAYS_ALLOWED_SLOTS: usize = 64;
 
+/// The chunk of a free slot. No lookup asks for it: it is no chunk's id, and it is not
+/// [`ChunkId::NONE`] either. So finding the id is enough to know that there is a block.
+const VACANT: ChunkId = ChunkId(ChunkId::LAST.0 + 1);
+
 #[derive(Clone, Copy, Debug)]
 struct Slot {
     chunk: ChunkId,
@@ -27,7 +32,7 @@ struct Slot {
 }
 
 impl Slot {
-    const FREE: Self = Self { chunk: ChunkId::NONE, next: 0, block: None };
+    const FREE: Self = Self { chunk: VACANT, next: 0, block: None };
 }
 
 #[derive(Debug)]
@@ -61,13 +66,14 @@ impl Blocks<'_> {
             // SAFETY: `insert` links only to slots that it has pushed, and none is ever popped.
             slot = unsafe { self.slots.get_unchecked(slot.next as usize) };
         }
-        slot.block
+        // SAFETY: `chunk` is not `VACANT`, so its slot has a block (SLOTS).
+        Some(unsafe { slot.block.unwrap_unchecked() })
     }
 
-    /// Whether no chunk has had the type so far.
+    /// A quick test for a type that is not in use. If it is true, no chunk has the type.
     #[inline]
     pub fn is_empty(self) -> bool {
-        matches!(self.slots, [Slot { chunk: ChunkId::NONE, .. }])
+        matches!(self.slots, [Slot { chunk: VACANT, .. }])
     }
 }
 
@@ -100,7 +106,10 @@ impl BlockMap {
     /// Installs `block` or frees the chunk's slot, and gives back the block that was there.
     pub fn replace(&mut self, chunk: ChunkId, block: Option<Block>) -> Option<Block> {
         let known = self.chain(chunk).find(|&at| self.slots[at].chunk == chunk);
-        let old = known.and_then(|at| std::mem::replace(&mut self.slots[at].block, block));
+        let old = known.and_then(|at| {
+            self.slots[at].chunk = if block.is_some() { chunk } else { VACANT };
+            std::mem::replace(&mut self.slots[at].block, block)
+        });
         self.len = self.len + u32::from(block.is_some()) - u32::from(old.is_some());
         if let (None, Some(block)) = (known, block) {
             self.grow_if_taken(chunk);
