@@ -15,7 +15,7 @@ use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 pub(crate) use self::convert::Convert;
 pub(crate) use self::shapes::{MeshShapes, Piece, ShapeKind, Solid, for_each_piece, piece_of};
 pub(crate) use self::sweep::{Inset, sweep};
-pub(crate) use self::tree::Tree;
+pub(crate) use self::tree::{Surroundings, Tree};
 
 /// Solid colliders are in contact when they are closer than this, in metres.
 pub(crate) const CONTACT_MARGIN: f32 = 0.02;

@@ -24,6 +24,24 @@ pub(crate) struct Tree {
     waiting: Vec<u32>,
     /// Leaves put in one by one since the last rebuild. Each makes the tree a little worse.
     insertions: usize,
+    /// Counts the changes to its leaves.
+    version: u64,
+}
+
+/// The leaves around a place, as a search found them. A body stays in much the same place from step
+/// to step, so this spares most searches of a large tree.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings {
+    region: Aabb,
+    version: u64,
+    leaves: [u32; Self::MOST_LEAVES],
+    count: usize,
+}
+
+impl Surroundings {
+    const MOST_LEAVES: usize = 12;
+    /// How much farther a search looks than it was asked to, in metres.
+    const PADDING: f32 = 0.1;
 }
 
 fn within_space(bounds: &Aabb) -> Aabb {
@@ -47,12 +65,14 @@ impl Tree {
             self.leaf_count += usize::from(known.is_none());
             *known = Some(needed.loosened(padding));
             self.waiting.push(leaf);
+            self.version += 1;
         }
     }
 
     pub fn remove(&mut self, leaf: u32) {
         if self.leaves.get_mut(leaf as usize).and_then(Option::take).is_some() {
             self.leaf_count -= 1;
+            self.version += 1;
             self.bvh.remove(leaf);
         }
     }
@@ -90,5 +110,32 @@ impl Tree {
         if self.leaf_count > 0 {
             self.bvh.intersect_aabb(&within_space(region)).for_each(visit);
         }
+    }
+
+    /// As [`for_each_near`](Self::for_each_near), from what is `known` if that still holds. Otherwise
+    /// it searches, and gives what to remember for next time, unless the leaves are too many.
+    #[inline]
+    pub fn for_each_near_again(
+        &self,
+        region: &Aabb,
+        known: Option<&Surroundings>,
+        mut visit: impl FnMut(u32),
+    ) -> Option<Surroundings> {
+        let holds = |it: &&Surroundings| it.version == self.version && it.region.contains(region);
+        if let Some(known) = known.filter(holds) {
+            known.leaves[..known.count].iter().copied().for_each(visit);
+            return None;
+        }
+        let region = region.loosened(Surroundings::PADDING);
+        let (mut leaves, mut count) = ([0; Surroundings::MOST_LEAVES], 0);
+        self.for_each_near(&region, |leaf| {
+            if let Some(place) = leaves.get_mut(count) {
+                *place = leaf;
+            }
+            count += 1;
+            visit(leaf);
+        });
+        let found = Surroundings { region, version: self.version, leaves, count };
+        (count <= Surroundings::MOST_LEAVES).then_some(found)
     }
 }

@@ -35,7 +35,7 @@ pub(crate) use self::record::{BodyRecord, ColliderRecord, JointRecord, Record};
 pub(crate) use self::suspects::decode_drawn_meshes;
 use self::watcher::{Differences, Watcher};
 use crate::error::Fault;
-use crate::geometry::{Convert, MeshShapes, ShapeKind, Tree};
+use crate::geometry::{Convert, MeshShapes, ShapeKind, Surroundings, Tree};
 use crate::layers::Membership;
 use crate::{Party, PhysicsMaterial, Rigidbody};
 
@@ -60,6 +60,8 @@ pub(crate) struct Collider {
     pub membership: Membership,
     /// During a step, its place among the colliders that are awake.
     pub awake_index: Option<u32>,
+    /// For a body's collider, the static ones that were last found around it.
+    pub surroundings: Option<Box<Surroundings>>,
 }
 
 impl Collider {
@@ -278,6 +280,7 @@ impl Mirror {
             material,
             membership,
             awake_index: None,
+            surroundings: None,
         });
         if let Some(body) = body {
             let node = self.nodes.entry(body).or_default();

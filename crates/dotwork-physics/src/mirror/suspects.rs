@@ -33,7 +33,7 @@ impl Mirror {
     }
 
     fn search(&self, after_restore: bool) -> Search {
-        Search { parents: self.has_ancestors, rows: after_restore }
+        Search { parents: self.has_ancestors, rows: after_restore, only_bodies: false }
     }
 
     /// The entities whose records may be out of date, in order. The caller must read them all.
@@ -51,10 +51,11 @@ impl Mirror {
         suspects
     }
 
-    /// Takes all writes since the last search as known. A step calls this after making its own.
+    /// Takes all writes to bodies since the last search as known. A step calls this after making its own.
     pub fn ignore_writes(&mut self, world: &mut World) {
         world.checkpoint();
-        self.watcher.compare(world.store(), self.search(false), &mut self.differences);
+        let search = Search { only_bodies: true, ..self.search(false) };
+        self.watcher.compare(world.store(), search, &mut self.differences);
         self.watcher.accept(world.store(), &self.differences);
     }
 

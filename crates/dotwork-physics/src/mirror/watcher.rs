@@ -21,6 +21,7 @@ struct Types {
     store: StoreId,
     local: ComponentId,
     body: ComponentId,
+    character: ComponentId,
     world_matrix: ComponentId,
     children: ComponentId,
     /// Those besides `Rigidbody` that give an entity a record.
@@ -35,13 +36,13 @@ macro_rules! ids {
 
 impl Types {
     fn register(world: &mut World) -> Self {
-        let [local, body, world_matrix, children] =
-            ids!(world: LocalTransform, Rigidbody, LocalToWorld, Children);
+        let [local, body, character, world_matrix, children] =
+            ids!(world: LocalTransform, Rigidbody, CharacterController, LocalToWorld, Children);
         let parts = ids!(world: BoxCollider, SphereCollider, CapsuleCollider, MeshCollider,
             CharacterController, FixedJoint, HingeJoint, SpringJoint, BallJoint, SliderJoint);
         let modifiers = ids!(world: PhysicsMaterial, Layer, Parent, PostTransformMatrix);
         let store = world.store().id().clone();
-        Self { store, local, body, world_matrix, children, parts, modifiers }
+        Self { store, local, body, character, world_matrix, children, parts, modifiers }
     }
 
     fn watch(&self, archetype: &Archetype) -> Option<Watched> {
@@ -53,6 +54,7 @@ impl Types {
         (is_physical || has(&self.children)).then(|| Watched {
             archetype: archetype.id(),
             is_physical,
+            is_body: has(&self.body) || has(&self.character),
             columns: [
                 [self.local, self.body].into_iter().filter(has).collect(),
                 rest.filter(has).collect(),
@@ -66,6 +68,8 @@ struct Watched {
     archetype: ArchetypeId,
     /// Otherwise its entities matter only as ancestors.
     is_physical: bool,
+    /// Whether its entities have a `Rigidbody` or a `CharacterController`.
+    is_body: bool,
     /// Grouped as [`Stamps`] are.
     columns: [Vec<ComponentId>; 2],
 }
@@ -102,6 +106,8 @@ pub(crate) struct Search {
     pub parents: bool,
     /// Whether to compare the lists of entities. A restore may give a chunk another's id.
     pub rows: bool,
+    /// Whether to look only at what a step can write to. Other changes wait for the next search.
+    pub only_bodies: bool,
 }
 
 /// What differs between the store and the watcher's memory of it.
@@ -162,7 +168,9 @@ impl Watcher {
         {
             for &chunk in store.archetype(watched.archetype).chunks() {
                 found.chunks.push(chunk);
-                self.compare_chunk(store, watched, chunk, search, found);
+                if watched.is_body || !search.only_bodies {
+                    self.compare_chunk(store, watched, chunk, search, found);
+                }
             }
         }
         if found.chunks != self.chunks {

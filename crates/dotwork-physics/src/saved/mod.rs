@@ -72,7 +72,8 @@ pub(crate) fn install(world: &mut World) {
 fn capture(world: &World) -> Result<Option<Stored>, BoxError> {
     let Some(physics) = world.try_resource::<Physics>() else { return Ok(None) };
     let unused = Simulation::default();
-    let Simulation { mirror, memory, sleepers } = physics.simulation.as_deref().unwrap_or(&unused);
+    let Simulation { mirror, memory, sleepers, .. } =
+        physics.simulation.as_deref().unwrap_or(&unused);
     Ok(Some(Stored {
         gravity: physics.gravity,
         matrix: physics.matrix,
@@ -113,7 +114,7 @@ fn set_arriving(world: &mut World, arriving: Arriving) {
 fn finish_restore(world: &mut World, is_snapshot: bool) {
     let arriving = world.resource_or_default::<Physics>().arriving.take();
     let settings = with_simulation(world, |simulation, world| {
-        let Simulation { mirror, memory, sleepers } = simulation;
+        let Simulation { mirror, memory, sleepers, .. } = simulation;
         if !is_snapshot {
             mirror.forget_stamps(world);
         }

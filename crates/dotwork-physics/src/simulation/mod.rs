@@ -11,6 +11,7 @@
 
 mod memory;
 mod sleepers;
+mod workspace;
 
 use dotwork_ecs::{Entity, World};
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
@@ -20,6 +21,7 @@ pub(crate) use self::memory::{
     are_valid,
 };
 pub(crate) use self::sleepers::{FrozenPage, Island, Sleepers};
+pub(crate) use self::workspace::{Workspace, Workspaces};
 use crate::LayerMatrix;
 use crate::geometry::CONTACT_MARGIN;
 use crate::layers::IgnoredPairs;
@@ -30,6 +32,7 @@ pub(crate) struct Simulation {
     pub mirror: Mirror,
     pub memory: Memory,
     pub sleepers: Sleepers,
+    pub workspaces: Workspaces,
 }
 
 /// A collider's entity, and its bounds before it was changed.

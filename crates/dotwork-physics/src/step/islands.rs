@@ -5,9 +5,15 @@ use dotwork_ecs::Scheduler;
 use super::Step;
 use super::solver::{Batch, Effort};
 
-/// Islands are gathered until a batch has this many bodies, which repays making a world for it. It
-/// does not depend on the number of workers, so neither do the results.
-const BODIES_PER_BATCH: usize = 48;
+/// Islands are gathered until a batch has between half as many bodies and this many, which repays
+/// making a world for it.
+const MOST_BODIES: usize = 56;
+
+/// Bodies in a batch. A power of two of equal batches shares out evenly among most numbers of workers.
+/// It does not depend on the number that there are, so neither do the results.
+fn batch_size(bodies: usize) -> usize {
+    bodies.div_ceil(bodies.div_ceil(MOST_BODIES).next_power_of_two())
+}
 
 /// Which island each actor is in. An island is named by the index of its first actor.
 pub(super) struct Islands {
@@ -58,7 +64,9 @@ impl Step<'_> {
     /// Gives each dynamic actor its end state, and each manifold and joint its impulses.
     pub(super) fn solve(&mut self, islands: &Islands, scheduler: &Scheduler) {
         let mut batches = self.make_batches(islands);
-        scheduler.for_each_slice(&mut batches, 1, |_, batch| batch[0].solve(self));
+        scheduler.for_each_slice(&mut batches, 1, |_, batch| {
+            self.simulation.workspaces.lend(|workspace| batch[0].solve(self, workspace));
+        });
         batches.into_iter().for_each(|batch| batch.hand_back(self));
     }
 
@@ -79,7 +87,7 @@ impl Step<'_> {
         let mut open: [Option<(usize, usize)>; 3] = [None; 3];
         for island in (0..count).filter(|&island| sizes[island] > 0) {
             let filling = &mut open[efforts[island] as usize];
-            let has_room = filling.filter(|&(_, bodies)| bodies < BODIES_PER_BATCH);
+            let has_room = filling.filter(|&(_, bodies)| bodies < batch_size(count));
             let (batch, bodies) = has_room.unwrap_or_else(|| {
                 batches.push(Batch::new(efforts[island]));
                 (batches.len() - 1, 0)

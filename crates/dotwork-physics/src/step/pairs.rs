@@ -9,6 +9,7 @@ use super::Step;
 use super::actors::{AwakeCollider, Side};
 use super::manifolds::{Manifold, Scratch};
 use crate::Party;
+use crate::geometry::Surroundings;
 
 /// How many awake colliders one job looks at.
 const COLLIDERS_PER_JOB: usize = 32;
@@ -17,6 +18,8 @@ const COLLIDERS_PER_JOB: usize = 32;
 struct Found {
     manifolds: Vec<Manifold>,
     overlaps: Vec<[Party; 2]>,
+    /// For the slots whose static neighbours had to be searched for.
+    surroundings: Vec<(u32, Surroundings)>,
 }
 
 /// The trigger comes first, or of two triggers the lower entity.
@@ -54,6 +57,7 @@ impl Step<'_> {
         scheduler.for_each_slice(&mut parts, 1, |number, part| {
             let (mut scratch, found) = (Scratch::default(), &mut part[0]);
             let colliders = self.awake_colliders[number * COLLIDERS_PER_JOB..].iter();
+            found.manifolds.reserve(colliders.len().min(COLLIDERS_PER_JOB));
             for awake in colliders.take(COLLIDERS_PER_JOB) {
                 self.search_around(awake, &mut scratch, found);
             }
@@ -62,6 +66,12 @@ impl Step<'_> {
         let mut order: Vec<_> = all.map(|manifold| (manifold.contact.key, manifold)).collect();
         order.sort_unstable_by_key(|&(key, _)| key);
         self.manifolds = order.into_iter().map(|(_, manifold)| *manifold).collect();
+        for &(slot, found) in parts.iter().flat_map(|part| &part.surroundings) {
+            match &mut self.simulation.mirror.collider_mut(slot).surroundings {
+                Some(known) => **known = found,
+                unknown => *unknown = Some(Box::new(found)),
+            }
+        }
         parts.into_iter().flat_map(|part| part.overlaps).collect()
     }
 
@@ -88,7 +98,9 @@ impl Step<'_> {
         };
         mirror.body_tree.for_each_near(this.bounds, &mut visit);
         if this.collider.body.is_some() {
-            mirror.static_tree.for_each_near(this.bounds, visit);
+            let known = this.collider.surroundings.as_deref();
+            let renewed = mirror.static_tree.for_each_near_again(this.bounds, known, visit);
+            found.surroundings.extend(renewed.map(|it| (awake.slot, it)));
         }
         self.hide_seams(awake.slot, &mut found.manifolds, first);
     }

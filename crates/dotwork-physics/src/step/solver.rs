@@ -15,7 +15,7 @@ use super::handover::{Handover, address};
 use super::joints::JointLoad;
 use crate::Rigidbody;
 use crate::geometry::{CONTACT_MARGIN, Convert};
-use crate::simulation::MAX_POINTS;
+use crate::simulation::{MAX_POINTS, Workspace};
 
 /// How stiff contacts are, in hertz, between bodies and against immovable colliders. These are twice
 /// rapier's defaults, with which a stack of twenty boxes topples.
@@ -62,6 +62,7 @@ pub(super) struct Batch {
 /// Rapier's world for one batch.
 struct Stage<'a> {
     step: &'a Step<'a>,
+    workspace: &'a mut Workspace,
     rapier: PhysicsWorld,
     bodies: FastMap<u32, RigidBodyHandle>,
 }
@@ -72,10 +73,14 @@ impl Batch {
         Self { effort, actors, manifolds, joints, ends, impulses, loads }
     }
 
-    pub fn solve(&mut self, step: &Step<'_>) {
+    pub fn solve(&mut self, step: &Step<'_>, workspace: &mut Workspace) {
         let substeps = self.effort.substeps();
         let calls = if self.effort == Effort::Measured { substeps } else { 1 };
-        let mut stage = Stage::new(step, self.actors.len(), substeps / calls, calls);
+        let pipeline = workspace.pipeline.take_if(|_| self.joints.is_empty());
+        let mut stage = Stage::new(step, workspace, self.actors.len(), substeps / calls, calls);
+        if let Some(pipeline) = pipeline {
+            stage.rapier.physics_pipeline = pipeline;
+        }
         let bodies: Vec<_> = self.actors.iter().map(|&actor| stage.body(actor)).collect();
         stage.insert_manifolds(&self.manifolds, self.effort);
         let joints = stage.insert_joints(&self.joints, substeps);
@@ -94,6 +99,9 @@ impl Batch {
             State { pose: *body.position(), velocity, spin: body.angvel() }
         });
         self.ends = ends.collect();
+        if self.joints.is_empty() {
+            stage.workspace.pipeline = Some(stage.rapier.physics_pipeline);
+        }
     }
 
     pub fn hand_back(self, step: &mut Step<'_>) {
@@ -116,7 +124,13 @@ impl Batch {
 }
 
 impl<'a> Stage<'a> {
-    fn new(step: &'a Step<'a>, bodies: usize, substeps: usize, calls: usize) -> Self {
+    fn new(
+        step: &'a Step<'a>,
+        workspace: &'a mut Workspace,
+        bodies: usize,
+        substeps: usize,
+        calls: usize,
+    ) -> Self {
         let mut rapier = PhysicsWorld {
             gravity: step.gravity,
             bodies: RigidBodySet::with_capacity(bodies + 1),
@@ -133,7 +147,8 @@ impl<'a> Stage<'a> {
         // All three work on shapes, and rapier sees only stand-ins.
         (parameters.contact_clustering, parameters.contact_recycling) = (false, false);
         parameters.max_ccd_substeps = 0;
-        Self { step, rapier, bodies: FastMap::with_capacity_and_hasher(bodies, Default::default()) }
+        let bodies = FastMap::with_capacity_and_hasher(bodies, Default::default());
+        Self { step, workspace, rapier, bodies }
     }
 
     /// Rapier's body for an actor. A kinematic one is added to each batch that needs it.
@@ -158,7 +173,7 @@ impl<'a> Stage<'a> {
         let step = self.step;
         let manifolds = || indices.iter().map(|&index| &step.manifolds[index]);
         let mut regions: FastMap<u32, Aabb> = FastMap::default();
-        regions.reserve(indices.len() + 1);
+        regions.reserve(2 * indices.len());
         for manifold in manifolds() {
             let count = manifold.contact.points().len();
             for slot in manifold.slots {
@@ -183,7 +198,7 @@ impl<'a> Stage<'a> {
         let spare = if effort == Effort::Measured { side.travel.length() } else { 0.0 };
         let (half, middle) = (region.half_extents() + spare, region.center());
         let body_pose = side.actor.map_or(Pose::IDENTITY, |(_, actor)| actor.start.pose);
-        let collider = ColliderBuilder::cuboid(half.x, half.y, half.z)
+        let collider = ColliderBuilder::new(self.workspace.cuboid(half))
             .position(body_pose.inv_mul(&Pose::from_translation(middle)))
             .friction(side.collider.material.friction)
             .restitution(side.collider.material.bounciness)

@@ -85,6 +85,21 @@ fn a_kerb_and_a_wall_still_stop_a_box() {
     }
 }
 
+// A fast box would be inside so low a kerb after one step, and be pushed out upwards.
+#[test]
+fn a_kerb_of_two_centimetres_is_not_taken_for_a_seam() {
+    let mut world = tiled(Floor::Boxes);
+    block(&mut world, [3.0, 0.01, 0.0], [1.0, 0.02, 5.0]);
+    let mut upright = Rigidbody::default();
+    upright.freeze_rotation = [true; 3];
+    let slider = spawn_form(&mut world, Form::Box, [1.7, 0.5, 0.1], upright);
+    for _ in 0..60 {
+        world.get_mut::<Rigidbody>(slider).unwrap().linear_velocity.x = 0.6;
+        steps(&mut world, 1);
+    }
+    assert_near(position(&world, slider), [2.0, 0.5, 0.1], 0.01);
+}
+
 #[test]
 fn a_box_slides_up_a_crease_in_a_mesh() {
     let profile = [(-2.0, 0.0), (2.0, 0.0), (12.0, 1.5)];
