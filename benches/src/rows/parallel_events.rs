@@ -1,8 +1,9 @@
 //! `parallel_events`: in a parallel loop, each unit works out a blow and sends it to a random other.
-//! A second system applies the blows.
+//! Then the blows are applied.
 //!
-//! Dotwork's events arrive in the order of the rows and wait for every reader. The rivals only
-//! collect them in a list for each thread or batch, which promises less.
+//! The rivals collect them in a list for each thread or batch, and use no queue of events. Dotwork's
+//! counterpart of that is `Lookup::defer`. It also runs with its events, which wait for every reader
+//! and go into saves, and that figure is published beside the other.
 
 use crate::components::Position;
 use crate::support::{self, Summed};
@@ -11,7 +12,7 @@ use crate::{Catalog, Checksum, Role, THREADS, Trial, Unit, Workload, inputs};
 pub fn define(catalog: &mut Catalog) {
     let workload = Workload::new("parallel_events", 20_000, Unit::MicrosPerRun, expected);
     let mut sides = catalog.add(workload.threads(THREADS).target(1.3));
-    sides.ours(ours::by_events).side("dotwork-defer", Role::Informational, ours::deferred);
+    sides.ours(ours::deferred).side("dotwork-events", Role::Informational, ours::by_events);
     #[cfg(feature = "rivals")]
     sides.rival("bevy", bevy::set_up).rival("hecs", hecs::set_up).rival("flecs", flecs::set_up);
 }

@@ -7,7 +7,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use dotwork_storage::{Entity, Error, Locator, Store, Tick};
+use dotwork_storage::{Entity, Error, Location, Locator, Store, Tick};
 
 use super::terms::Terms;
 use super::typed::plan_query;
@@ -211,8 +211,20 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     /// `'a` must be within `'w`, and this lookup must give nothing that conflicts during it.
     #[inline]
     pub(super) unsafe fn item_of<'a>(&self, entity: Entity) -> Option<D::Item<'a>> {
-        let (columns, row) = self.find(entity)?;
-        // SAFETY: `find` gives a row that the grant covers. The rest is passed on to the caller.
+        self.wait();
+        // SAFETY: the jobs are done and the row is in use (RECORDS). The rest is the caller's promise.
+        unsafe { self.item_at(self.entities.locate(entity)?) }
+    }
+
+    /// The data of the entity at `at`, if it matches.
+    ///
+    /// # Safety
+    ///
+    /// As for [`item_of`](Self::item_of). The row must be in use, and no job may conflict.
+    #[inline]
+    pub(crate) unsafe fn item_at<'a>(&self, at: Location) -> Option<D::Item<'a>> {
+        let (columns, row) = self.find_at(at)?;
+        // SAFETY: `find_at` gives a row that the grant covers. The rest is passed on to the caller.
         unsafe {
             D::Fetch::stamp_row(columns, row, self.grant.now);
             Some(D::item(D::Fetch::item(columns, row)))
@@ -271,8 +283,12 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
 
     #[inline(always)]
     fn find_after_waiting(&self, entity: Entity) -> Found<D> {
+        self.find_at(self.entities.locate(entity)?)
+    }
+
+    #[inline(always)]
+    fn find_at(&self, at: Location) -> Found<D> {
         let Grant { state, store, since, .. } = self.grant;
-        let at = self.entities.locate(entity)?;
         let columns = D::Fetch::open(self.tables, at.chunk)?;
         (F::PASSES_ALL || state.plan.admits(store, at, since)).then_some((columns, at.row))
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::{fmt, ptr};
 
 use dotwork_jobs::JobHandle;
-use dotwork_storage::{Entity, Store, Tick};
+use dotwork_storage::{ChunkId, Entity, Location, Locator, Store, Tick};
 
 use super::{Access, Batch, Duplicable, JobArgs, Packed, Packing, Sealed};
 use crate::job::parts::Parts;
@@ -130,13 +130,27 @@ impl<D: QueryData, F: QueryFilter, V, A> fmt::Debug for Deferred<'_, '_, D, F, V
 
 /// The values that one batch of a job has sent to other entities. [`Lookup::defer`] has an example.
 #[derive(Debug)]
-pub struct Outbox<V>(Vec<(Entity, V)>);
+pub struct Outbox<'j, V> {
+    entities: Locator<'j>,
+    sent: Vec<Addressed<V>>,
+}
 
-impl<V> Outbox<V> {
+/// A value, and where its target is. No entity moves while a job runs (QUIET), so the batches can
+/// find the targets in parallel, and leave less for the one thread that applies the values.
+#[derive(Debug)]
+struct Addressed<V> {
+    chunk: ChunkId,
+    row: u32,
+    value: V,
+}
+
+impl<V> Outbox<'_, V> {
     /// Has `value` applied to `target` when the job ends.
     #[inline]
     pub fn send(&mut self, target: Entity, value: V) {
-        self.0.push((target, value));
+        if let Some(Location { chunk, row }) = self.entities.locate(target) {
+            self.sent.push(Addressed { chunk, row: row as u32, value });
+        }
     }
 }
 
@@ -170,7 +184,7 @@ where
 pub struct PackedDeferred<D: QueryData, F, V, A> {
     lookup: PackedLookup<D, F>,
     apply: A,
-    outboxes: Arc<Parts<Outbox<V>>>,
+    outboxes: Arc<Parts<Vec<Addressed<V>>>>,
 }
 
 impl<D: QueryData + 'static, F: QueryFilter, V, A> Packed for PackedDeferred<D, F, V, A>
@@ -178,29 +192,32 @@ where
     V: Send + 'static,
     A: Fn(D::Item<'_>, V) + Send + Sync + 'static,
 {
-    type Local<'j> = Outbox<V>;
+    type Local<'j> = Outbox<'j, V>;
 
     const HAS_STAGES: bool = true;
 
     unsafe fn begin(&self, batches: usize, _rows: usize) {
-        self.outboxes.prepare(batches, |used| used.unwrap_or(Outbox(Vec::new())));
+        self.outboxes.prepare(batches, Option::unwrap_or_default);
     }
 
-    unsafe fn open<'j>(&'j self, _: &'j Store, batch: &Batch) -> Outbox<V> {
-        self.outboxes.take(batch.index)
+    unsafe fn open<'j>(&'j self, store: &'j Store, batch: &Batch) -> Outbox<'j, V> {
+        Outbox { entities: store.entity_table().locator(), sent: self.outboxes.take(batch.index) }
     }
 
-    fn close(&self, outbox: Outbox<V>, batch: usize) {
-        self.outboxes.put_back(batch, outbox);
+    fn close(&self, outbox: Outbox<'_, V>, batch: usize) {
+        self.outboxes.put_back(batch, outbox.sent);
     }
 
     unsafe fn finish(&self, store: &Store) {
         // SAFETY: the job has the lookup's data (ORDERED), and this is its only copy of the lookup.
-        let mut lookup = unsafe { self.lookup.open(store, &Batch { index: 0, rows: 0..0 }) };
+        let lookup = unsafe { self.lookup.open(store, &Batch { index: 0, rows: 0..0 }) };
         self.outboxes.join(|outboxes| {
-            for Outbox(sent) in outboxes {
-                for (target, value) in sent.drain(..) {
-                    if let Some(item) = lookup.try_get_mut(target) {
+            for sent in outboxes {
+                for Addressed { chunk, row, value } in sent.drain(..) {
+                    let at = Location { chunk, row: row as usize };
+                    // SAFETY: an outbox of this job found the row in this store, which has had no
+                    // structural change since (QUIET). `apply` cannot keep the item past its call.
+                    if let Some(item) = unsafe { lookup.item_at(at) } {
                         (self.apply)(item, value);
                     }
                 }
