@@ -3,6 +3,7 @@
 mod boids;
 mod bullets;
 mod changed_rare;
+mod checksum;
 mod enabled;
 mod follow;
 mod frame_mixed;
@@ -14,6 +15,7 @@ mod parallel_events;
 #[cfg(feature = "physics")]
 mod physics;
 mod plain_grid;
+mod rollback_scattered;
 mod skirmish;
 mod status_effects;
 
@@ -34,6 +36,8 @@ pub fn define(catalog: &mut Catalog) {
     changed_rare::define(catalog);
     links::define(catalog);
     observers::define(catalog);
+    rollback_scattered::define(catalog);
+    checksum::define(catalog);
     #[cfg(feature = "physics")]
     physics::define(catalog);
 }
