@@ -54,7 +54,7 @@ pub use snapshot::{
 pub use stream::{
     LoadOptions, MissingAsset, SceneStatus, SceneStreaming, Scenes, use_fixed_arrivals,
 };
-pub use tag::Tag;
+pub use tag::{LayerNames, Tag};
 
 mod sealed {
     pub trait Sealed {}

@@ -31,3 +31,33 @@ impl Tag {
         &self.0
     }
 }
+
+/// What a project calls its layers, which are otherwise known by number. Unity's counterparts are
+/// `LayerMask.NameToLayer` and `LayerToName`.
+///
+/// ```
+/// use dotwork_scene::LayerNames;
+///
+/// let layers = LayerNames::new(["Default", "", "Enemies"]);
+/// assert_eq!((layers.number_of("Enemies"), layers.name_of(1)), (Some(2), None));
+/// ```
+#[derive(Component, Clone, Debug, PartialEq, Eq)]
+#[component(name = "dotwork:LayerNames")]
+pub struct LayerNames(Vec<String>);
+
+impl LayerNames {
+    /// These names, from layer 0 up. A layer with an empty name has none.
+    pub fn new(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self(names.into_iter().map(Into::into).collect())
+    }
+
+    /// The name of a layer.
+    pub fn name_of(&self, layer: u8) -> Option<&str> {
+        self.0.get(usize::from(layer)).map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    /// The first layer that has this name.
+    pub fn number_of(&self, name: &str) -> Option<u8> {
+        (0..=u8::MAX).take(self.0.len()).find(|&layer| self.name_of(layer) == Some(name))
+    }
+}

@@ -11,12 +11,10 @@ use dotwork_ecs::World;
 use dotwork_scene::{Assets, Name, Saves, SceneWriter, Scenes, Subscene};
 use dotwork_storage::Store;
 
+use crate::assets;
 use crate::forge::Forgery;
 use crate::game::{self, Tally};
 use crate::support::*;
-
-#[path = "assets.rs"]
-mod assets;
 
 fn fixture(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", name].iter().collect()

@@ -2,6 +2,7 @@
 
 extern crate self as dotwork;
 
+mod assets;
 mod atomic;
 mod baked;
 mod checksum;
