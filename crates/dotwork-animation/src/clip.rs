@@ -87,6 +87,24 @@ impl Track {
         &self.times
     }
 
+    /// Whether all its keys have one value, give or take rounding.
+    pub fn is_constant(&self) -> bool {
+        let stride = self.interpolation.values_per_key();
+        let Some(&first) = self.values.get(stride / 2) else { return true };
+        let expected = |index: usize| if index % stride == stride / 2 { first } else { Vec4::ZERO };
+        self.values.iter().enumerate().all(|(index, it)| it.abs_diff_eq(expected(index), 1e-5))
+    }
+
+    #[cfg(feature = "bake")]
+    pub(crate) fn mark_channel(&self, channels: &mut [crate::pose::Channels]) {
+        let channels = &mut channels[self.joint()];
+        *match self.property {
+            Property::Position => &mut channels.position,
+            Property::Rotation => &mut channels.rotation,
+            Property::Scale => &mut channels.scale,
+        } = true;
+    }
+
     /// What is wrong with the keys, and what to do about it.
     fn fault(&self) -> Option<(&'static str, &'static str)> {
         let keys = self.times.len();
@@ -170,6 +188,13 @@ impl Clip {
         clip.check().map(|()| clip)
     }
 
+    /// The same clip lasting `seconds`, whether its keys end sooner or later.
+    pub fn with_duration(self, seconds: f32) -> Result<Self, AnimationError> {
+        let cause = || format!("the clip `{}` cannot last {seconds} seconds", self.name);
+        require((0.0..=f32::MAX).contains(&seconds), cause, "give zero or more")?;
+        Ok(Self { duration: seconds, ..self })
+    }
+
     fn check(&self) -> Result<(), AnimationError> {
         let name = &self.name;
         for (index, track) in self.tracks.iter().enumerate() {
@@ -207,13 +232,14 @@ impl Clip {
         }
     }
 
-    /// The same movement on other joints, if `map` gives one for each track's.
-    #[cfg(feature = "bake")]
-    pub(crate) fn moved(&self, map: impl Fn(usize) -> Option<usize>) -> Option<Self> {
+    /// The same movement on other joints. `map` gives the new index for each track's joint, or
+    /// none to leave the track out.
+    #[must_use]
+    pub fn on_joints(&self, mut map: impl FnMut(usize) -> Option<usize>) -> Self {
         let moved = |track: &Track| {
             Some(Track { joint: map(track.joint())?.try_into().ok()?, ..track.clone() })
         };
-        let tracks = self.tracks.iter().map(moved).collect::<Option<_>>()?;
-        Some(Self { name: self.name.clone(), duration: self.duration, tracks })
+        let tracks = self.tracks.iter().filter_map(moved).collect();
+        Self { name: self.name.clone(), duration: self.duration, tracks }
     }
 }

@@ -6,7 +6,8 @@
 //! the result into the matrices that bend a mesh.
 //!
 //! [`install`] adds systems that do all of that for each entity, in parallel jobs. The feature `bake` adds what
-//! comes from files: models, controllers in TOML and the `Animator` authoring component.
+//! comes from files: models, controllers in TOML and the `Animator` authoring component. With `behaviour`,
+//! behaviours hear of an [`AnimationEvent`], and with `physics`, [`RootMotion`] moves characters.
 //!
 //! Every result has the same bits on every platform.
 
@@ -31,13 +32,21 @@ mod skin;
 mod systems;
 
 #[cfg(feature = "bake")]
-pub use assets::{Animator, AttachToJoint, Model, ModelJoint, ModelPart, ModelSkin, add_bakers};
+pub use assets::{
+    Animator, AttachToJoint, Model, ModelJoint, ModelPart, ModelSkin, ObjectController, add_bakers,
+};
 pub use clip::{Clip, Interpolation, Track};
-pub use controller::{Controller, Motion, Parameter, State, Transition};
+pub use controller::{
+    BlendTree, ClipEvent, Controller, Interruption, Motion, Parameter, RootMotionOptions, State,
+    Transition, Travel,
+};
 pub use error::AnimationError;
 pub use humanoid::{Avatar, BoneMap, HumanBone, Retargeter};
 pub use player::AnimationPlayer;
 pub use pose::{JointMatrix, JointPose};
 pub use skeleton::{Joint, Skeleton};
 pub use skin::{Skin, SkinMatrix};
-pub use systems::{JointAttachment, POSING, SKINNING, SkinnedMesh, animated, install};
+pub use systems::{
+    AnimationEvent, JointAttachment, POSING, RootMotion, SKINNING, SkinnedMesh, Unseen, animated,
+    install,
+};

@@ -1,6 +1,6 @@
 //! Where one joint is: relative to its parent, and relative to the model.
 
-use dotwork_macros::BufferElement;
+use dotwork_macros::{BufferElement, Data};
 use dotwork_transform::{LocalTransform, math};
 use glam::{Mat4, Quat, Vec3};
 
@@ -9,7 +9,7 @@ use glam::{Mat4, Quat, Vec3};
 /// A *pose* is one of these for each joint of a [`Skeleton`](crate::Skeleton). An animated entity
 /// has its own in a `Buffer<JointPose>`.
 #[derive(BufferElement, Clone, Copy, Debug, PartialEq)]
-#[buffer(inline = 0)]
+#[buffer(inline = 0, tracked)]
 pub struct JointPose {
     /// The position.
     pub position: Vec3,
@@ -88,12 +88,20 @@ impl Default for JointPose {
     }
 }
 
+/// A choice among the three parts of a [`JointPose`].
+#[derive(Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Channels {
+    pub position: bool,
+    pub rotation: bool,
+    pub scale: bool,
+}
+
 /// The matrix from a joint's space to the model's.
 ///
 /// An animated entity has one for each joint in a `Buffer<JointMatrix>`. Multiply the entity's
 /// `LocalToWorld` by it to reach the world.
 #[derive(BufferElement, Clone, Copy, Debug, Default, PartialEq)]
-#[buffer(inline = 0)]
+#[buffer(inline = 0, tracked)]
 pub struct JointMatrix(pub Mat4);
 
 impl JointMatrix {

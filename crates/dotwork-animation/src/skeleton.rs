@@ -3,8 +3,8 @@
 use std::iter;
 
 use dotwork_macros::Data;
-use dotwork_transform::math;
-use glam::{Mat4, Quat};
+use dotwork_transform::{LocalToWorld, math};
+use glam::{Mat4, Quat, Vec3};
 
 use crate::checked::checked_data;
 use crate::error::require;
@@ -126,5 +126,19 @@ impl Skeleton {
     pub(crate) fn orientation(&self, pose: &[JointPose], joint: Option<usize>) -> Quat {
         let lineage = joint.into_iter().flat_map(|joint| self.lineage(joint));
         lineage.fold(Quat::IDENTITY, |inner, at| math::mul_rotations(pose[at].orientation(), inner))
+    }
+
+    /// Moves `joint` to `position` in the model's space.
+    pub(crate) fn place(&self, pose: &mut [JointPose], joint: usize, position: Vec3) {
+        let parent = LocalToWorld(self.matrix(pose, self.joints[joint].parent()));
+        if let Some(local) = parent.inverse_transform_point(position) {
+            pose[joint].position = local;
+        }
+    }
+
+    /// Gives `joint` an orientation in the model's space.
+    pub(crate) fn orient(&self, pose: &mut [JointPose], joint: usize, orientation: Quat) {
+        let above = self.orientation(pose, self.joints[joint].parent());
+        pose[joint].set_orientation(math::mul_rotations(above.conjugate(), orientation));
     }
 }

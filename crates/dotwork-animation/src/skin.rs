@@ -16,6 +16,9 @@ pub struct Skin {
 }
 
 impl Skin {
+    /// Stands for a bone that no joint moves. Its matrix is the one that it was bound with.
+    pub(crate) const FIXED: u32 = u32::MAX - 1;
+
     /// For each joint number that the vertices use, in order: the joint's index in the skeleton,
     /// and the matrix from the mesh's space to that joint's.
     pub fn new(bindings: impl IntoIterator<Item = (usize, Mat4)>) -> Self {
@@ -24,12 +27,18 @@ impl Skin {
         Self { joints, inverse_binds }
     }
 
+    /// What [`new`](Self::new) was given.
+    pub fn bindings(&self) -> impl ExactSizeIterator<Item = (usize, Mat4)> {
+        self.joints.iter().zip(&self.inverse_binds).map(|(&joint, &bind)| (joint as usize, bind))
+    }
+
     /// For each joint number, the matrix from the bound mesh to the model posed as in `joints`.
     /// A joint beyond the end of `joints` leaves its vertices where they are.
     pub fn matrices(&self, joints: &[JointMatrix]) -> impl ExactSizeIterator<Item = SkinMatrix> {
         self.joints.iter().zip(&self.inverse_binds).map(|(&joint, inverse_bind)| {
             let posed = |joint: &JointMatrix| math::mul_matrices(&joint.0, inverse_bind);
-            SkinMatrix(joints.get(joint as usize).map_or(Mat4::IDENTITY, posed))
+            let unposed = if joint == Self::FIXED { *inverse_bind } else { Mat4::IDENTITY };
+            SkinMatrix(joints.get(joint as usize).map_or(unposed, posed))
         })
     }
 }

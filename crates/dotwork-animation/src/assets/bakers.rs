@@ -1,21 +1,28 @@
-//! The authoring components of animation, and their bakers.
+//! The bakers of animation, and the authoring components that go with an [`Animator`].
 //!
-//! An [`Animator`] works in one of two ways. On an instance of its model it drives the instance's
-//! objects, which the importer has marked with [`ModelJoint`] and [`ModelSkin`]. Anywhere else it
-//! makes an entity for each of the model's meshes and none for its joints.
+//! An animator works in one of three ways. With an [`ObjectController`](super::ObjectController) it
+//! moves the objects below it that its clips name. Otherwise it animates a model. On an instance of
+//! that it drives the instance's objects, which the importer has marked with [`ModelJoint`] and
+//! [`ModelSkin`]. Anywhere else it makes an entity for each of the model's meshes and none for its
+//! joints.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use dotwork_authoring::{AssetRef, Authoring, Error, ErrorKind, FilePath, LoadContext};
+use dotwork_authoring::{
+    AssetRef, Authoring, Error, ErrorKind, FilePath, LoadContext, Loader, ObjectRef,
+};
 use dotwork_bake::{Bake, BakeError, Baker, Bakery, SceneObject, TransformUsage as Usage};
 use dotwork_ecs::{Blob, Buffer, Entity};
 use dotwork_graphics::{MeshSource, RenderMesh};
 
-use super::Model;
+use super::animator::ModelJoint;
+use super::objects::{Rig, local_pose};
+use super::{Animator, Model, object_skin};
 use crate::systems::DrivenJoint;
 use crate::{
-    AnimationPlayer, Controller, Joint, JointAttachment, JointMatrix, JointPose, Motion,
-    SkinnedMesh, State, animated,
+    AnimationPlayer, Controller, Joint, JointAttachment, JointMatrix, RootMotion, Skin,
+    SkinnedMesh, animated,
 };
 
 /// Adds the animation components and their bakers to `bakery`.
@@ -24,61 +31,23 @@ pub fn add_bakers(bakery: &mut Bakery) -> Result<(), BakeError> {
     Ok(())
 }
 
-/// Animates a model. It bakes to an [`AnimationPlayer`] with its pose and joint matrices.
-#[derive(Authoring, Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Animator {
-    /// The model. On an instance of one it may be left empty.
-    pub model: AssetRef,
-    /// A controller's TOML file, or one clip to loop, such as `moves.glb#Walk`. If it is empty,
-    /// the model's first clip loops.
-    pub controller: AssetRef,
-    /// The rate at which time passes for it.
-    #[field(default = 1.0, range = 0.0..)]
-    pub speed: f32,
-}
-
-impl Animator {
-    /// The file of the model, for an animator that is on `object`.
-    fn model<'a>(&'a self, object: SceneObject<'a>) -> Result<&'a FilePath, BakeError> {
-        let instanced = || object.components_in_children::<ModelJoint>().next()?.1.model.file();
-        self.model.file().or_else(instanced).ok_or_else(|| {
-            BakeError::new("there is no model to animate")
-                .with_remedy("set `model`, or make the object an instance of a model with joints")
-        })
-    }
-
-    fn controller(&self, model: &FilePath, context: &mut LoadContext) -> Result<Controller, Error> {
-        let file = self.controller.file();
-        if let Some(file) = file.filter(|file| file.extension() == "toml") {
-            return Controller::load(file, model, context);
-        }
-        let loaded = Model::load(model, context)?;
-        let state = if file.is_none() && loaded.clips.is_empty() {
-            State::new("Rest", None)
-        } else {
-            let motion = Motion::load(&self.controller, model, context)?;
-            State::new(motion.clip().name().to_owned(), motion)
-        };
-        Ok(Controller::new(&loaded.skeleton, state)?)
-    }
-}
-
 impl Bake for Animator {
     fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
         let object = baker.object();
-        let file = self.model(object)?;
+        if let Some(rig) = Rig::bind(self, object, baker.files())? {
+            let controller = rig.controller(self.apply_root_motion, baker.files())?;
+            let (animator, _) = add_player(self, controller, baker)?;
+            return rig.add_objects(animator, self.apply_root_motion, baker);
+        }
+        let file = model_of(self, object)?;
         let pairing = AssetRef::new(file).with_part(self.controller.to_string());
         let make = |context: &mut LoadContext| self.controller(file, context).map(Blob::new);
-        let mut player =
-            AnimationPlayer::new(Blob::clone(&*baker.files().cached_part(&pairing, make)?));
-        player.speed = self.speed;
-        let (animator, components) = (baker.entity(Usage::DYNAMIC), animated(player));
-        let joints = components.2.clone();
-        baker.add(animator, components)?;
+        let controller = Blob::clone(&*baker.files().cached_part(&pairing, make)?);
+        let (animator, joints) = add_player(self, controller, baker)?;
 
+        let loader = baker.files().loader().clone();
         let is_driven = |(node, joint): (SceneObject<'_>, &ModelJoint)| {
-            driver(node, &joint.model).is_some_and(|driver| driver.id() == object.id())
+            driver(node, &joint.model, &loader).is_some_and(|driver| driver.id() == object.id())
         };
         if object.components_in_children().any(is_driven) {
             return Ok(());
@@ -102,15 +71,46 @@ impl Bake for Animator {
     }
 }
 
+/// Gives the baker's entity its player, and returns that entity and its joints' first matrices.
+fn add_player(
+    settings: &Animator,
+    controller: Blob<Controller>,
+    baker: &mut Baker<'_>,
+) -> Result<(Entity, Buffer<JointMatrix>), BakeError> {
+    let entity = baker.entity(Usage::DYNAMIC);
+    if controller.has_root_motion() {
+        let is_applied = settings.apply_root_motion;
+        baker.add(entity, RootMotion { is_applied, ..RootMotion::applied() })?;
+    }
+    let mut player = AnimationPlayer::new(controller);
+    (player.speed, player.always_posed) = (settings.speed, settings.always_posed);
+    let components = animated(player);
+    let joints = components.2.clone();
+    baker.add(entity, components).map(|()| (entity, joints))
+}
+
+/// The file of the model, for an animator that is on `object`.
+fn model_of<'a>(
+    animator: &'a Animator,
+    object: SceneObject<'a>,
+) -> Result<&'a FilePath, BakeError> {
+    let instanced = || object.components_in_children::<ModelJoint>().next()?.1.model.file();
+    animator.model.file().or_else(instanced).ok_or_else(|| {
+        BakeError::new("there is no model to animate")
+            .with_remedy("set `model`, or make the object an instance of a model with joints")
+    })
+}
+
 /// Any joint may come to be scaled unevenly.
 fn moved_by_joint() -> Usage {
     Usage::DYNAMIC | Usage::NON_UNIFORM_SCALE
 }
 
 /// The nearest object at or above `node` that has an animator, if that animates `model`.
-fn driver<'a>(node: SceneObject<'a>, model: &AssetRef) -> Option<SceneObject<'a>> {
+fn driver<'a>(node: SceneObject<'a>, model: &AssetRef, loader: &Loader) -> Option<SceneObject<'a>> {
     let (object, animator) = node.component_in_parents::<Animator>()?;
-    (animator.model(object).ok() == model.file()).then_some(object)
+    let has_model = || model_of(animator, object).ok() == model.file();
+    (!Rig::is_wanted(animator, loader) && has_model()).then_some(object)
 }
 
 fn add_skin(
@@ -142,15 +142,19 @@ impl Bake for AttachToJoint {
             BakeError::new("the object's parent has no `Animator`")
                 .with_remedy("make it a child of the animated object")
         })?;
-        let skeleton = &Model::load(animator.model(parent)?, baker.files())?.skeleton;
+        if Rig::is_wanted(animator, baker.files().loader()) {
+            let error = BakeError::new("the parent's `Animator` moves objects, and has no joints");
+            return Err(
+                error.with_remedy("make this object a child of the one that it should follow")
+            );
+        }
+        let skeleton = &Model::load(model_of(animator, parent)?, baker.files())?.skeleton;
         let joint = skeleton.find(&self.joint).ok_or_else(|| {
             Error::new(ErrorKind::DanglingReference, format!("no joint is called `{}`", self.joint))
                 .suggesting(&self.joint, skeleton.joints().iter().map(Joint::name))
                 .with_remedy("name one of the model's nodes")
         })?;
-        let pose = object.pose();
-        let offset =
-            JointPose { position: pose.position, rotation: pose.rotation, scale: pose.scale };
+        let offset = local_pose(object);
         let (animator, entity) =
             (baker.entity_of(parent.id(), Usage::NONE), baker.entity(moved_by_joint()));
         baker.add(
@@ -160,20 +164,11 @@ impl Bake for AttachToJoint {
     }
 }
 
-/// Says which joint of a model an object stands for, so that an [`Animator`] above can move it.
-/// Importers add it.
-#[derive(Authoring, Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ModelJoint {
-    /// The model.
-    pub model: AssetRef,
-    /// The index in its skeleton.
-    pub joint: u32,
-}
-
 impl Bake for ModelJoint {
     fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
-        let Some(driver) = driver(baker.object(), &self.model) else { return Ok(()) };
+        let Some(driver) = driver(baker.object(), &self.model, baker.files().loader()) else {
+            return Ok(());
+        };
         let (animator, entity) =
             (baker.entity_of(driver.id(), Usage::NONE), baker.entity(moved_by_joint()));
         baker.add(entity, DrivenJoint { animator, joint: self.joint })
@@ -189,6 +184,27 @@ pub struct ModelSkin {
     pub model: AssetRef,
     /// The index among its parts.
     pub part: u32,
+    /// The object that stands for each of the skin's joints, where an empty one means this object.
+    /// If there are any, the skin is bent as they are placed, and as clips move them.
+    pub bones: Vec<ObjectRef>,
+}
+
+impl ModelSkin {
+    /// The objects that bend the skin, if it follows objects and not a model's pose.
+    fn bone_objects<'a>(&self, skin: &Skin, baker: &mut Baker<'a>) -> Option<Vec<SceneObject<'a>>> {
+        let own = baker.object();
+        if !self.bones.is_empty() {
+            return Some(self.bones.iter().map(|&bone| baker.find(bone).unwrap_or(own)).collect());
+        }
+        let (top, animator) = own.component_in_parents::<Animator>()?;
+        Rig::is_wanted(animator, baker.files().loader()).then(|| {
+            let marked = top.components_in_children::<ModelJoint>();
+            let marked = marked.filter(|(_, it)| it.model == self.model);
+            let objects: HashMap<usize, _> =
+                marked.map(|(at, it)| (it.joint as usize, at)).collect();
+            skin.bindings().map(|(joint, _)| objects.get(&joint).copied().unwrap_or(own)).collect()
+        })
+    }
 }
 
 impl Bake for ModelSkin {
@@ -200,16 +216,23 @@ impl Bake for ModelSkin {
                 BakeError::new(format!("`{}` has no skinned part {}", self.model, self.part))
                     .with_remedy("import the model again")
             })?;
+        let driver = driver(baker.object(), &self.model, baker.files().loader());
+        if driver.is_none()
+            && let Some(bones) = self.bone_objects(&skin, baker)
+        {
+            let (mesh, joints) = object_skin::bind(&skin, &bones, baker)?;
+            let entity = baker.entity(Usage::RENDERABLE);
+            return add_skin(baker, entity, mesh, &joints);
+        }
         let at_rest = baker.files().cached_part(&self.model, |context| {
             Ok(context.asset::<Model>(&self.model)?.skeleton.matrices(&[]))
         })?;
-        let driver = driver(baker.object(), &self.model);
         let animator = driver.map_or(Entity::NULL, |it| baker.entity_of(it.id(), Usage::NONE));
         let entity = baker.entity(Usage::RENDERABLE);
         add_skin(
             baker,
             entity,
-            SkinnedMesh { animator, skin, at_joint: Some(joint as u32) },
+            SkinnedMesh { at_joint: Some(joint as u32), ..SkinnedMesh::new(animator, skin) },
             &at_rest,
         )
     }

@@ -4,9 +4,10 @@ use dotwork_authoring::{AssetRef, Entry, Error, ErrorKind, Fields, FilePath, Loa
 use dotwork_storage::Blob;
 
 use super::Model;
+use super::motion_entries::{EventEntry, Motions, RootEntry, RootParts, TreeEntry};
 use super::placed::{OneOrMore, Placed, Table};
 use crate::controller::DEFAULT_FADE;
-use crate::{Controller, Motion, Parameter, Skeleton, State, Transition};
+use crate::{Controller, Interruption, Motion, Parameter, Skeleton, State, Transition};
 
 /// The most conditions on one transition, each of which is copied for every state it leaves.
 const MAX_CONDITIONS: usize = 64;
@@ -17,6 +18,8 @@ struct ControllerFile {
     parameters: Table,
     state: OneOrMore<StateEntry>,
     transition: OneOrMore<TransitionEntry>,
+    tree: OneOrMore<TreeEntry>,
+    event: OneOrMore<EventEntry>,
 }
 
 #[derive(Fields)]
@@ -27,6 +30,11 @@ struct StateEntry {
     speed: f32,
     #[field(default = true)]
     r#loop: bool,
+    tree: Option<Placed<String>>,
+    speed_parameter: Option<Placed<String>>,
+    cycle_offset: f32,
+    root_motion: RootParts,
+    root_joint: Option<Placed<String>>,
 }
 
 #[derive(Fields)]
@@ -38,6 +46,10 @@ struct TransitionEntry {
     exit_time: Option<f32>,
     #[field(default = DEFAULT_FADE, range = 0.0..)]
     duration: f32,
+    #[field(range = 0.0..)]
+    offset: f32,
+    restart: bool,
+    interruption: Interruption,
 }
 
 impl Controller {
@@ -65,6 +77,8 @@ impl Controller {
     /// when = ["speed > 0.1", "grounded"]
     /// duration = 0.25           # also: exit_time
     /// ```
+    ///
+    /// The manual has the keys for blend trees, events and root motion.
     pub fn load(
         file: &FilePath,
         model: &FilePath,
@@ -72,14 +86,14 @@ impl Controller {
     ) -> Result<Self, Error> {
         let skeleton = Model::load(model, context)?.skeleton.clone();
         let written: ControllerFile = context.read_fields(file)?;
-        let motion = |text: &str| {
+        let mut motion = |text: &str| {
             // Text that is no path can only be the name of one of the model's own clips.
             let own =
                 text.strip_prefix('#').or(Some(text).filter(|it| !it.contains(['.', '/', '\\'])));
             let own = own.map(|name| AssetRef::new(model).with_part(name));
             Motion::load(&own.unwrap_or_else(|| AssetRef::parse(text, file)), model, context)
         };
-        written.build(&skeleton, motion).map_err(|error| error.in_file(file))
+        written.build(&skeleton, &mut motion).map_err(|error| error.in_file(file))
     }
 }
 
@@ -87,38 +101,60 @@ impl ControllerFile {
     fn build(
         self,
         skeleton: &Blob<Skeleton>,
-        mut motion: impl FnMut(&str) -> Result<Motion, Error>,
+        load: &mut dyn FnMut(&str) -> Result<Motion, Error>,
     ) -> Result<Controller, Error> {
         let mut states = self.state.0;
         if let Some(start) = &self.start {
             let first = find_state(start, states.iter().map(|state| &*state.value.name))?;
             states[..=first].rotate_right(1);
         }
-        let mut read = |entry: &Placed<StateEntry>| {
-            let StateEntry { name, clip, speed, r#loop } = &entry.value;
-            if name.is_empty() {
-                let error = Error::new(ErrorKind::InvalidValue, "the state has no name");
-                return Err(entry.blame(error.with_remedy("give it a `name`")));
-            }
-            let motion = clip.as_ref().map(|clip| motion(&clip.value).map_err(|it| clip.blame(it)));
-            Ok(State { speed: *speed, looping: *r#loop, ..State::new(name, motion.transpose()?) })
-        };
+        // States and trees name parameters, so those are read into a controller of their own first.
+        let mut declared = Controller::new(skeleton, State::new("", None))?;
+        for entry in &self.parameters.0 {
+            add_parameter(&mut declared, entry).map_err(|error| error.at(entry.at))?;
+        }
+        let mut motions = Motions::new(&declared, &self.tree.0, &self.event.0, load)?;
         let (first, others) = states.split_first().ok_or_else(|| {
             Error::new(ErrorKind::InvalidValue, "the controller has no states")
                 .with_remedy("add a `[[state]]` with a `name` and a `clip`")
         })?;
+        let mut read = |entry: &Placed<StateEntry>| {
+            entry.value.read(&declared, &mut motions).map_err(|error| entry.blame(error))
+        };
         let mut controller =
-            Controller::new(skeleton, read(first)?).map_err(|it| first.blame(it))?;
+            Controller::with_parameters(skeleton, declared.parameters(), read(first)?)
+                .map_err(|error| first.blame(error))?;
         for entry in others {
             controller.add_state(read(entry)?).map_err(|error| entry.blame(error))?;
-        }
-        for entry in &self.parameters.0 {
-            add_parameter(&mut controller, entry).map_err(|error| error.at(entry.at))?;
         }
         for entry in &self.transition.0 {
             add_transitions(&mut controller, &entry.value).map_err(|error| entry.blame(error))?;
         }
         Ok(controller)
+    }
+}
+
+impl StateEntry {
+    fn read(&self, declared: &Controller, motions: &mut Motions<'_>) -> Result<State, Error> {
+        let refusal = |cause: &str, remedy: &str| {
+            Err(Error::new(ErrorKind::InvalidValue, cause).with_remedy(remedy))
+        };
+        if self.name.is_empty() {
+            return refusal("the state has no name", "give it a `name`");
+        } else if self.clip.is_some() && self.tree.is_some() {
+            return refusal("the state has both a `clip` and a `tree`", "remove one of them");
+        }
+        let root =
+            RootEntry::read(self.root_motion, self.root_joint.as_ref(), declared.skeleton())?;
+        let motion = self.clip.as_ref().map(|clip| motions.clip(clip, root)).transpose()?;
+        let mut state = State::new(&self.name, motion).with_speed(self.speed);
+        state.tree = self.tree.as_ref().map(|name| motions.tree(name, root)).transpose()?;
+        (state.looping, state.cycle_offset) = (self.r#loop, self.cycle_offset);
+        if let Some(parameter) = &self.speed_parameter {
+            declared.number_index(&parameter.value).map_err(|error| parameter.blame(error))?;
+            state = state.with_speed_parameter(&parameter.value);
+        }
+        Ok(state)
     }
 }
 
@@ -153,7 +189,7 @@ fn add_parameter(
 }
 
 fn add_transitions(controller: &mut Controller, entry: &TransitionEntry) -> Result<(), Error> {
-    let TransitionEntry { from, to, when: OneOrMore(when), exit_time, duration } = entry;
+    let TransitionEntry { from, to, when: OneOrMore(when), exit_time, duration, .. } = entry;
     if when.len() > MAX_CONDITIONS {
         let cause = format!("the transition has more than {MAX_CONDITIONS} conditions");
         let remedy = "work the answer out in a system, and set one parameter";
@@ -161,6 +197,8 @@ fn add_transitions(controller: &mut Controller, entry: &TransitionEntry) -> Resu
     }
     let mut transition = Transition::from_any(&to.value).with_duration(*duration);
     transition.exit_time = *exit_time;
+    (transition.offset, transition.can_restart) = (entry.offset, entry.restart);
+    transition.interruption = entry.interruption;
     for condition in when {
         controller.condition(&condition.value).map_err(|error| condition.blame(error))?;
         transition = transition.when(&condition.value);

@@ -1,16 +1,22 @@
 //! Animation that comes from files: models, avatar overrides, controllers and their bakers.
 
+mod animator;
 mod bakers;
 mod controller_file;
 mod model;
+mod motion_entries;
+mod object_skin;
+mod objects;
 mod placed;
 
 use dotwork_authoring::{Error, ErrorKind};
 
 use crate::AnimationError;
 
-pub use bakers::{Animator, AttachToJoint, ModelJoint, ModelSkin, add_bakers};
+pub use animator::{Animator, ModelJoint};
+pub use bakers::{AttachToJoint, ModelSkin, add_bakers};
 pub use model::{Model, ModelPart};
+pub use objects::ObjectController;
 
 impl From<AnimationError> for Error {
     fn from(error: AnimationError) -> Self {

@@ -99,10 +99,9 @@ impl Avatar {
             let overrides =
                 has_overrides.then(|| read_overrides(&beside, &model.skeleton, context));
             let overrides = overrides.transpose()?.unwrap_or_default();
-            let mut example = model.skeleton.rest_pose();
-            model.clips.iter().take(1).for_each(|clip| clip.sample(0.0, &mut example));
+            let clip = model.clips.first().cloned().unwrap_or_default();
             let bones = BoneMap::automatic(&model.skeleton, &overrides);
-            Self::with_example(&model.skeleton, bones, &example).map_err(|error| {
+            Self::with_clip(&model.skeleton, bones, &clip).map_err(|error| {
                 let remedy = format!("{} (`{}`)", error.remedy(), beside.file_name());
                 Error::from(error).with_remedy(remedy).in_file(file)
             })
@@ -172,7 +171,9 @@ impl Motion {
                 let namesake = |joint: usize| {
                     by_name.get(source.skeleton.joints().get(joint)?.name()).copied()
                 };
-                clip.moved(namesake).map(|clip| Self::new(Blob::new(clip))).ok_or(error)
+                let moved = clip.on_joints(namesake);
+                let is_whole = moved.tracks().len() == clip.tracks().len();
+                is_whole.then(|| Self::new(Blob::new(moved))).ok_or(error)
             }
         }
     }

@@ -33,6 +33,25 @@ impl Parameter {
     }
 }
 
+/// A number that a state reads. The controller finds its index when the state is added.
+#[derive(Data, Clone, Debug, PartialEq)]
+pub(crate) struct Input {
+    pub name: String,
+    pub index: u32,
+}
+
+impl Input {
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), index: 0 }
+    }
+
+    /// Its value among `parameters`. One that is infinite or NaN counts as zero.
+    pub fn read(&self, parameters: &[Parameter]) -> f32 {
+        let value = parameters.get(self.index as usize).map(|it| it.as_number());
+        value.filter(|value| value.is_finite()).unwrap_or(0.0)
+    }
+}
+
 #[derive(Data, Clone, Copy, Debug, PartialEq, Eq)]
 enum Comparison {
     Equal,

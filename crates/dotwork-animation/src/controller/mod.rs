@@ -1,129 +1,38 @@
 //! A state machine whose states play clips. Unity's counterpart is `AnimatorController`.
 
+mod blend_tree;
 mod condition;
+mod event;
+mod keys;
 mod motion;
+mod root_path;
+mod state;
+mod transition;
+mod weights;
 
-use dotwork_macros::Data;
 use dotwork_storage::Blob;
 
 use crate::checked::checked_data;
 use crate::error::{REBAKE, require};
 use crate::{AnimationError, Skeleton};
 
+pub use blend_tree::BlendTree;
+pub(crate) use blend_tree::Share;
 pub(crate) use condition::Condition;
 pub use condition::Parameter;
+pub use event::ClipEvent;
+pub(crate) use keys::{Declaration, Keys};
 pub use motion::Motion;
 pub(crate) use motion::Scratch;
+pub use root_path::{RootMotionOptions, Travel};
+pub use state::State;
+#[cfg(feature = "bake")]
+pub(crate) use transition::DEFAULT_FADE;
+pub(crate) use transition::Edge;
+pub use transition::{Interruption, Transition};
 
 /// The most states, and the most parameters, in one controller. Both are searched by name.
 const MAX_NAMES: usize = 1024;
-
-pub(crate) const DEFAULT_FADE: f32 = 0.25;
-
-/// A state of a [`Controller`].
-#[derive(Data, Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct State {
-    /// The name, unique in the controller.
-    pub name: String,
-    /// What it plays. With none, the skeleton rests.
-    pub motion: Option<Motion>,
-    /// The rate of play. Below zero the clip runs from its end to its start.
-    pub speed: f32,
-    /// Whether the clip starts again when it ends, or holds its last pose.
-    pub looping: bool,
-}
-
-impl State {
-    /// A state that loops `motion` at its own speed.
-    pub fn new(name: impl Into<String>, motion: impl Into<Option<Motion>>) -> Self {
-        Self { name: name.into(), motion: motion.into(), speed: 1.0, looping: true }
-    }
-
-    /// Plays the clip once.
-    #[must_use]
-    pub fn once(self) -> Self {
-        Self { looping: false, ..self }
-    }
-
-    /// Sets the rate of play.
-    #[must_use]
-    pub fn with_speed(self, speed: f32) -> Self {
-        Self { speed, ..self }
-    }
-
-    /// The seconds of one cycle at a rate of one. A still pose counts as one second, so that a
-    /// transition can wait for it.
-    pub(crate) fn length(&self) -> f32 {
-        let duration = self.motion.as_ref().map(|motion| motion.clip().duration());
-        duration.filter(|duration| duration.is_normal()).unwrap_or(1.0)
-    }
-}
-
-/// A change of state, to add to a [`Controller`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Transition {
-    /// The state that it leaves. With none, it leaves every state but `to`.
-    pub from: Option<String>,
-    /// The state that it enters.
-    pub to: String,
-    /// What must all hold: `grounded`, `!grounded`, or a comparison such as `speed >= 0.5`.
-    pub conditions: Vec<String>,
-    /// How much of the clip must have played first, where 1 is all of it. In a looping state, a
-    /// value up to 1 is a moment that comes once in every cycle.
-    pub exit_time: Option<f32>,
-    /// The seconds that the cross-fade takes.
-    pub duration: f32,
-}
-
-impl Transition {
-    /// A quarter-second cross-fade between two states. With neither a condition nor an exit time
-    /// it starts when the clip ends.
-    pub fn new(from: impl Into<String>, to: impl Into<String>) -> Self {
-        Self { from: Some(from.into()), ..Self::from_any(to) }
-    }
-
-    /// Like [`new`](Self::new), from whichever other state is playing. Such transitions are tried
-    /// before a state's own.
-    pub fn from_any(to: impl Into<String>) -> Self {
-        Self {
-            from: None,
-            to: to.into(),
-            conditions: Vec::new(),
-            exit_time: None,
-            duration: DEFAULT_FADE,
-        }
-    }
-
-    /// Adds a condition.
-    #[must_use]
-    pub fn when(mut self, condition: impl Into<String>) -> Self {
-        self.conditions.push(condition.into());
-        self
-    }
-
-    /// Sets the exit time.
-    #[must_use]
-    pub fn with_exit_time(self, exit_time: f32) -> Self {
-        Self { exit_time: Some(exit_time), ..self }
-    }
-
-    /// Sets the seconds that the cross-fade takes.
-    #[must_use]
-    pub fn with_duration(self, duration: f32) -> Self {
-        Self { duration, ..self }
-    }
-}
-
-/// A transition with its names resolved.
-#[derive(Data, Clone, Debug, PartialEq)]
-pub(crate) struct Edge {
-    pub to: u32,
-    pub conditions: Vec<Condition>,
-    pub exit_time: Option<f32>,
-    pub duration: f32,
-}
 
 checked_data! {
     /// States, parameters and transitions for one skeleton. Share one as a `Blob<Controller>`;
@@ -136,24 +45,36 @@ checked_data! {
         /// By state, the transitions that leave it.
         exits: Vec<Vec<Edge>>,
         from_any: Vec<Edge>,
+        keys: keys::LazyKeys,
     }
 }
 
 impl Controller {
     /// A controller that has only the state it starts in.
     pub fn new(skeleton: &Blob<Skeleton>, start: State) -> Result<Self, AnimationError> {
-        let (parameters, states, exits, from_any) = Default::default();
+        Self::with_parameters(skeleton, [], start)
+    }
+
+    /// Like [`new`](Self::new), with parameters, as a first state that blends by them needs.
+    pub fn with_parameters<'a>(
+        skeleton: &Blob<Skeleton>,
+        first_values: impl IntoIterator<Item = (&'a str, Parameter)>,
+        start: State,
+    ) -> Result<Self, AnimationError> {
+        let (parameters, states, exits, from_any, keys) = Default::default();
         let mut controller =
-            Self { skeleton: skeleton.clone(), parameters, states, exits, from_any };
+            Self { skeleton: skeleton.clone(), parameters, states, exits, from_any, keys };
+        for (name, value) in first_values {
+            controller.add_parameter(name, value)?;
+        }
         controller.add_state(start).map(|()| controller)
     }
 
     /// Adds a parameter with its first value.
     pub fn add_parameter(&mut self, name: &str, value: Parameter) -> Result<(), AnimationError> {
         check_new_name("parameter", name, self.parameters().map(|(name, _)| name))?;
-        let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | ' ');
         require(
-            !name.is_empty() && name.trim() == name && name.chars().all(is_word),
+            !name.is_empty() && name.trim() == name && !name.contains(['<', '>', '=', '!']),
             || format!("a condition could not name the parameter `{name}`"),
             "use letters, digits and underscores",
         )?;
@@ -163,14 +84,19 @@ impl Controller {
             "give a finite number",
         )?;
         self.parameters.push((name.to_owned(), value));
+        self.keys = Default::default();
         Ok(())
     }
 
-    /// Adds a state.
-    pub fn add_state(&mut self, state: State) -> Result<(), AnimationError> {
+    /// Adds a state. The parameters that it uses must already be there.
+    pub fn add_state(&mut self, mut state: State) -> Result<(), AnimationError> {
         check_new_name("state", &state.name, self.states.iter().map(|state| &*state.name))?;
+        for input in state.inputs_mut() {
+            input.index = self.number_index(&input.name)? as u32;
+        }
         self.check_state(&state)?;
         self.states.push(state);
+        self.keys = Default::default();
         self.exits.push(Vec::new());
         Ok(())
     }
@@ -178,9 +104,9 @@ impl Controller {
     /// Adds a transition between states that are already there. Of those that could start, the
     /// one added first does.
     pub fn add_transition(&mut self, transition: &Transition) -> Result<(), AnimationError> {
-        let Transition { from, to, conditions, exit_time, duration } = transition;
+        let Transition { from, to, conditions, exit_time, duration, offset, .. } = transition;
         require(
-            exit_time.iter().chain([duration]).all(|time| (0.0..=f32::MAX).contains(time)),
+            exit_time.iter().chain([duration, offset]).all(|time| (0.0..=f32::MAX).contains(time)),
             || format!("the transition to `{to}` has a time that is negative or not finite"),
             "give zero or more",
         )?;
@@ -190,6 +116,11 @@ impl Controller {
             conditions: parsed.collect::<Result<_, _>>()?,
             exit_time: exit_time.or(conditions.is_empty().then_some(1.0)),
             duration: *duration,
+            is_duration_in_cycles: transition.is_duration_in_cycles,
+            offset: *offset,
+            can_restart: transition.can_restart,
+            interruption: transition.interruption,
+            is_interruption_ordered: transition.is_interruption_ordered,
         };
         match from.as_ref().map(|from| self.state_index(from)).transpose()? {
             Some(from) => self.exits[from].push(edge),
@@ -213,9 +144,43 @@ impl Controller {
         self.parameters.iter().map(|(name, value)| (name.as_str(), *value))
     }
 
-    /// The transitions that can leave `state`, in order of priority.
-    pub(crate) fn edges(&self, state: u32) -> impl Iterator<Item = &Edge> {
-        self.from_any.iter().filter(move |edge| edge.to != state).chain(&self.exits[state as usize])
+    /// Whether any state takes [root motion](Motion::with_root_motion) out of its clips.
+    pub fn has_root_motion(&self) -> bool {
+        self.motions().any(Motion::has_root_motion)
+    }
+
+    pub(crate) fn motions(&self) -> impl Iterator<Item = &Motion> {
+        self.states.iter().flat_map(State::motions)
+    }
+
+    /// The same controller for a skeleton with the same joints, with each motion passed through
+    /// `change`.
+    #[cfg(feature = "bake")]
+    pub(crate) fn refitted(
+        &self,
+        skeleton: &Blob<Skeleton>,
+        mut change: impl FnMut(&mut Motion) -> Result<(), AnimationError>,
+    ) -> Result<Self, AnimationError> {
+        let mut refitted = Self { skeleton: skeleton.clone(), ..self.clone() };
+        refitted.states.iter_mut().flat_map(State::motions_mut).try_for_each(&mut change)?;
+        refitted.check().map(|()| refitted)
+    }
+
+    /// The transitions that leave `state`, or with none those that leave any, in order of priority.
+    pub(crate) fn edges(&self, state: Option<u32>) -> &[Edge] {
+        state.map_or(&self.from_any, |state| &self.exits[state as usize])
+    }
+
+    pub(crate) fn keys(&self) -> &Keys {
+        self.keys.get(self.states.iter().map(|state| &*state.name), self.parameters())
+    }
+
+    pub(crate) fn number_index(&self, name: &str) -> Result<usize, AnimationError> {
+        let index = self.parameter_index(name)?;
+        let parameter = self.parameters[index].1;
+        let cause = || format!("the parameter `{name}` is {}, not a number", parameter.kind());
+        require(matches!(parameter, Parameter::Number(_)), cause, "blend and scale by numbers")?;
+        Ok(index)
     }
 
     pub(crate) fn condition(&self, text: &str) -> Result<Condition, AnimationError> {
@@ -234,10 +199,12 @@ impl Controller {
 
     fn check_state(&self, state: &State) -> Result<(), AnimationError> {
         let name = &state.name;
-        let cause = || format!("the speed of the state `{name}` is infinite or NaN");
-        require(state.speed.is_finite(), cause, "give a finite number")?;
+        let cause = || format!("the speed or the offset of the state `{name}` is infinite or NaN");
+        let is_finite = state.speed.is_finite() && state.cycle_offset.is_finite();
+        require(is_finite, cause, "give a finite number")?;
+        state.tree.iter().try_for_each(|tree| tree.check(name))?;
         require(
-            state.motion.as_ref().is_none_or(|motion| motion.fits(&self.skeleton)),
+            state.motions().all(|motion| motion.fits(&self.skeleton)),
             || format!("the clip of the state `{name}` was made for another skeleton"),
             "retarget it to this one",
         )

@@ -3,23 +3,19 @@
 //! The *body's space* has +X to its right, +Y up and +Z forward, whichever way the model has them.
 
 use dotwork_storage::Blob;
-use dotwork_transform::math::{self, mul_rotations, rotate_vector};
+use dotwork_transform::math::{mul_rotations, rotate_vector};
 use glam::{Quat, Vec3};
 
+use super::BoneMap;
 use super::HumanBone::{self, *};
+use super::axes::{MotionAxes, ON_THE_FLOOR, Stance, shortest_turn};
 use super::bone::{Limb, Side};
 use super::retarget::Pin;
-use super::{BoneMap, retarget};
 use crate::error::require;
-use crate::{AnimationError, JointPose, Skeleton};
+use crate::{AnimationError, Clip, JointPose, Skeleton};
 
-/// The cosines within which a body's up and right count as an axis of the model. A stooped or
-/// slightly turned rest pose should not tilt everything that it plays.
-const UP_SNAP: f32 = 0.8;
-const RIGHT_SNAP: f32 = 0.95;
-
-/// The heights of the lowest joint, in leg lengths, at which a body stands on the model's floor.
-const ON_THE_FLOOR: std::ops::Range<f32> = -0.15..0.35;
+/// How many poses of a clip are looked at to learn its axes.
+const EXAMPLES: usize = 16;
 
 /// A skeleton with its bones named, its facing known and its T-pose worked out.
 #[derive(Clone, Debug)]
@@ -51,26 +47,58 @@ impl Avatar {
         bones: BoneMap,
         example: &[JointPose],
     ) -> Result<Self, AnimationError> {
+        Self::with_examples(skeleton, bones, &[example.to_vec()])
+    }
+
+    /// Like [`with_example`](Self::with_example), given poses from all through a `clip`. They also
+    /// show whether its motion has another up axis or facing than the rest pose has.
+    pub fn with_clip(
+        skeleton: &Blob<Skeleton>,
+        bones: BoneMap,
+        clip: &Clip,
+    ) -> Result<Self, AnimationError> {
+        let example = |number: usize| {
+            let mut pose = skeleton.rest_pose();
+            clip.sample(clip.duration() * (number as f32 / EXAMPLES as f32), &mut pose);
+            pose
+        };
+        Self::with_examples(skeleton, bones, &(0..EXAMPLES).map(example).collect::<Vec<_>>())
+    }
+
+    fn with_examples(
+        skeleton: &Blob<Skeleton>,
+        bones: BoneMap,
+        examples: &[Vec<JointPose>],
+    ) -> Result<Self, AnimationError> {
         bones.check(skeleton)?;
         let (facing, hip_height, pins) = (Quat::IDENTITY, 0.0, Vec::new());
         let rest = skeleton.rest_pose();
         let mut avatar =
             Self { skeleton: skeleton.clone(), bones, t_pose: rest, facing, hip_height, pins };
-        let example = Some(example).filter(|example| example.len() == avatar.t_pose.len());
-        if let Some(example) = example
-            && !avatar.is_standing(&avatar.t_pose)
-            && avatar.is_standing(example)
-        {
-            avatar.t_pose = example.to_vec();
+        let examples: Vec<&[JointPose]> = examples
+            .iter()
+            .filter(|it| it.len() == avatar.t_pose.len())
+            .map(|it| &it[..])
+            .collect();
+        let axes = {
+            let stance = |pose: &[JointPose]| Stance::new(|bone| avatar.position(pose, bone));
+            let stances: Vec<Stance> = examples.iter().map(|pose| stance(pose)).collect();
+            MotionAxes::find(&stance(&avatar.t_pose), &stances)
+        };
+        if let Some(stand_in) = axes.stand_in {
+            avatar.t_pose = examples[stand_in].to_vec();
         }
         avatar.check_lengths()?;
-        avatar.facing = avatar.find_facing();
+        avatar.facing = axes.of_body;
         avatar.pin_detached_ends();
         for side in Side::BOTH {
             avatar.straighten(Limb::Arm.bones(side), side.pick(Vec3::NEG_X, Vec3::X));
             avatar.straighten_leg(side);
         }
-        avatar.stand_on_the_floor(example);
+        if axes.of_motion != axes.of_body {
+            avatar.turn_to(axes.of_motion, axes.stand_in.is_none());
+        }
+        avatar.stand_on_the_floor(examples.first().copied());
         require(
             avatar.hip_height.is_normal() && avatar.t_pose.iter().all(JointPose::is_finite),
             || "the skeleton is too large or too small to measure".to_owned(),
@@ -95,6 +123,7 @@ impl Avatar {
     }
 
     /// The rotation that takes +Y to the body's up and +Z to its front, in the model's space.
+    /// Where the model's motion has other axes than its rest pose, these are the motion's.
     pub fn facing(&self) -> Quat {
         self.facing
     }
@@ -116,14 +145,6 @@ impl Avatar {
         self.position(pose, to) - self.position(pose, from)
     }
 
-    fn is_standing(&self, pose: &[JointPose]) -> bool {
-        let up = self.span(pose, Hips, Head).normalize_or_zero();
-        Side::BOTH.into_iter().all(|side| {
-            let [thigh, _, foot] = Limb::Leg.bones(side);
-            self.span(pose, foot, thigh).normalize_or_zero().dot(up) > 0.5
-        })
-    }
-
     fn check_lengths(&self) -> Result<(), AnimationError> {
         let mut bones = HumanBone::LIMBS.iter().flat_map(|limb| limb.array_windows());
         bones.try_for_each(|&[from, to]| {
@@ -135,18 +156,19 @@ impl Avatar {
         })
     }
 
-    fn find_facing(&self) -> Quat {
-        let span = |from, to| self.span(&self.t_pose, from, to);
-        let snapped = |direction: Vec3, cosine: f32| {
-            let direction = direction.normalize_or_zero();
-            let axis = Vec3::AXES[direction.abs().max_position()];
-            let along = direction.dot(axis);
-            if along.abs() > cosine { axis * along.signum() } else { direction }
-        };
-        let up = snapped(span(LeftFoot, Head) + span(RightFoot, Head), UP_SNAP);
-        let across = span(LeftUpperArm, RightUpperArm) + span(LeftUpperLeg, RightUpperLeg);
-        let right = snapped(across - up * across.dot(up), RIGHT_SNAP);
-        math::look_rotation(right.cross(up), up)
+    /// Turns the whole T-pose to a new `facing`: about the model's origin, or else about the hips.
+    fn turn_to(&mut self, facing: Quat, is_about_origin: bool) {
+        let (turn, hips) = (mul_rotations(facing, self.facing.conjugate()), self.joint(Hips));
+        let joints = [hips].into_iter().chain(self.pins.iter().map(Pin::joint));
+        let turned: Vec<_> =
+            joints.map(|it| (it, mul_rotations(turn, self.orientation(it)))).collect();
+        if is_about_origin {
+            let position = rotate_vector(turn, self.position(&self.t_pose, Hips));
+            self.skeleton.place(&mut self.t_pose, hips, position);
+        }
+        turned.into_iter().for_each(|(joint, orientation)| self.orient(joint, orientation));
+        self.pins.iter().for_each(|pin| pin.apply(&self.skeleton, &mut self.t_pose));
+        self.facing = facing;
     }
 
     fn pin_detached_ends(&mut self) {
@@ -164,9 +186,7 @@ impl Avatar {
 
     /// Gives a joint an orientation in the model's space.
     fn orient(&mut self, joint: usize, orientation: Quat) {
-        let parent = self.skeleton.joints()[joint].parent();
-        let above = self.skeleton.orientation(&self.t_pose, parent);
-        self.t_pose[joint].set_orientation(mul_rotations(above.conjugate(), orientation));
+        self.skeleton.orient(&mut self.t_pose, joint, orientation);
     }
 
     /// Points both bones of a limb along `direction` in the body's space, by the shortest turns.
@@ -221,16 +241,8 @@ impl Avatar {
         self.hip_height = hip_height;
         if !is_on_the_floor && moves_on_the_floor {
             let (hips, raised) = (self.joint(Hips), self.position(&self.t_pose, Hips) - up * sole);
-            retarget::place(&self.skeleton, &mut self.t_pose, hips, raised);
+            self.skeleton.place(&mut self.t_pose, hips, raised);
             self.pins.iter().for_each(|pin| pin.apply(&self.skeleton, &mut self.t_pose));
         }
     }
-}
-
-/// The shortest turn from one direction to another, or half a turn about `fallback` if they are
-/// opposite.
-fn shortest_turn(from: Vec3, to: Vec3, fallback: Vec3) -> Quat {
-    let (axis, along) = (from.cross(to), from.dot(to));
-    let is_opposite = axis.length() < -1e-5 * along;
-    math::axis_angle(if is_opposite { fallback } else { axis }, math::atan2(axis.length(), along))
 }

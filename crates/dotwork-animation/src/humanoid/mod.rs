@@ -2,10 +2,12 @@
 //!
 //! [`automap`] finds the four limbs from the joints' names ([`by_name`]) or, where those say
 //! nothing, from the skeleton's symmetry ([`by_shape`]). The trunk follows from where the limbs
-//! meet. [`avatar`] then works out which way the body faces and straightens it into a T.
+//! meet. [`axes`] works out which way the body and its motion face, and [`avatar`] straightens it
+//! into a T.
 
 mod automap;
 mod avatar;
+mod axes;
 mod bone;
 mod by_name;
 mod by_shape;

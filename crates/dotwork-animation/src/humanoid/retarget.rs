@@ -108,6 +108,26 @@ impl Retargeter {
         &self.target
     }
 
+    pub(crate) fn target_hips(&self) -> usize {
+        self.target_hips.joint as usize
+    }
+
+    /// Notes in `channels` which parts of each target joint's pose follow the source.
+    #[cfg(feature = "bake")]
+    pub(crate) fn mark_channels(&self, channels: &mut [crate::pose::Channels]) {
+        channels.iter_mut().zip(&self.links).for_each(|(it, link)| it.rotation |= link.is_some());
+        for joint in self.pins.iter().map(|pin| pin.joint).chain([self.target_hips.joint]) {
+            channels[joint as usize].position = true;
+        }
+    }
+
+    /// The same for a target with the same joints, which stay at its rest unless they follow the
+    /// source.
+    #[cfg(feature = "bake")]
+    pub(crate) fn refitted(&self, target: &Blob<Skeleton>) -> Self {
+        Self { target: target.clone(), t_pose: target.rest_pose(), ..self.clone() }
+    }
+
     /// The target's version of the source's `pose`.
     ///
     /// # Panics
@@ -149,7 +169,7 @@ impl Retargeter {
         let hips = self.source.matrix(source, Some(self.source_hips.joint as usize)).w_axis;
         let movement = rotate_vector(self.turn, hips.truncate() - self.source_hips.origin);
         let position = self.target_hips.origin + movement * self.hip_ratio;
-        place(&self.target, target, self.target_hips.joint as usize, position);
+        self.target.place(target, self.target_hips.joint as usize, position);
         self.pins.iter().for_each(|pin| pin.apply(&self.target, target));
     }
 }
@@ -175,16 +195,12 @@ impl Pin {
         Some(Self { joint: joint as u32, anchor: anchor as u32, offset })
     }
 
+    pub fn joint(&self) -> usize {
+        self.joint as usize
+    }
+
     pub fn apply(&self, skeleton: &Skeleton, pose: &mut [JointPose]) {
         let anchor = LocalToWorld(skeleton.matrix(pose, Some(self.anchor as usize)));
-        place(skeleton, pose, self.joint as usize, anchor.transform_point(self.offset));
-    }
-}
-
-/// Moves `joint` to `position` in the model's space.
-pub(super) fn place(skeleton: &Skeleton, pose: &mut [JointPose], joint: usize, position: Vec3) {
-    let parent = LocalToWorld(skeleton.matrix(pose, skeleton.joints()[joint].parent()));
-    if let Some(local) = parent.inverse_transform_point(position) {
-        pose[joint].position = local;
+        skeleton.place(pose, self.joint as usize, anchor.transform_point(self.offset));
     }
 }

@@ -1,7 +1,8 @@
 //! States, transitions and cross-fades.
 
 use dotwork_animation::{
-    AnimationPlayer, Avatar, Controller, Motion, Parameter, Retargeter, State, Transition,
+    AnimationPlayer, Avatar, Controller, Interruption, Motion, Parameter, Retargeter, State,
+    Transition,
 };
 use dotwork_storage::{Blob, Encoded};
 
@@ -139,4 +140,132 @@ fn a_player_saved_during_a_retargeted_cross_fade_continues_exactly() {
     [&mut player, &mut loaded].into_iter().for_each(|player| player.advance(0.7));
     assert_eq!(loaded.pose(), player.pose());
     assert!((loaded.pose()[1].position.x - 0.5).abs() < 1e-5);
+}
+
+#[test]
+fn an_interrupted_cross_fade_goes_on_from_the_mix_that_it_had() {
+    let mut player = player(&[]);
+    for state in ["Walk", "Jump", "Idle"].into_iter().cycle().take(40) {
+        let before = player.pose()[0].position.x;
+        player.cross_fade(state, 0.5).unwrap();
+        // Past eight states, the lightest gives up its weight.
+        assert!((player.pose()[0].position.x - before).abs() < 0.4, "{state}");
+        player.advance(0.2);
+    }
+    let mut player = self::player(&[]);
+    player.cross_fade("Walk", 1.0).unwrap();
+    player.advance(0.25);
+    player.cross_fade("Jump", 1.0).unwrap();
+    let expected = 0.5 * (0.75 * 0.75 + 0.25 * 10.75) + 0.5 * 20.5;
+    assert!((after(&mut player, 0.5).1 - expected).abs() < 1e-5);
+    assert_eq!(after(&mut player, 0.5).1, 21.0);
+}
+
+#[test]
+fn no_time_is_lost_at_an_exit_time_whatever_the_frame_rate() {
+    let transitions = [
+        Transition::new("Idle", "Jump").with_duration(0.25),
+        Transition::new("Jump", "Walk").with_exit_time(0.125).with_duration(0.0),
+        Transition::new("Walk", "Idle").with_exit_time(0.7).with_duration(0.5),
+    ];
+    for frames in [1, 3, 7, 60, 1000] {
+        let mut player = player(&transitions);
+        (0..frames).for_each(|_| player.advance(5.5 / frames as f32));
+        // Each round takes 1 + 0.25 + 1.4 seconds, since the jump is left when its fade ends.
+        assert_eq!(player.state().name, "Idle", "{frames}");
+        assert!((player.progress() - 0.2).abs() < 1e-4, "{frames}: {}", player.progress());
+        assert!((player.fading().unwrap().1 - 0.6).abs() < 1e-4, "{frames}");
+    }
+}
+
+#[test]
+fn a_condition_met_long_after_its_exit_time_starts_the_next_state_afresh() {
+    let mut player = player(&[Transition::new("Jump", "Walk").when("tired").with_exit_time(1.0)]);
+    player.cross_fade("Jump", 0.0).unwrap();
+    player.advance(5.0);
+    player.set_bool("tired", true).unwrap();
+    assert_eq!((after(&mut player, 0.5).0, player.progress()), ("Walk".into(), 0.0));
+}
+
+#[test]
+fn states_that_leave_at_once_do_not_hold_up_a_frame() {
+    let at_once = |from, to| Transition::new(from, to).with_exit_time(0.0).with_duration(0.0);
+    let mut player = player(&[at_once("Idle", "Walk"), at_once("Walk", "Idle")]);
+    assert_eq!(after(&mut player, 0.5), ("Walk".into(), 10.5));
+    assert_eq!(after(&mut player, 0.5), ("Idle".into(), 0.5));
+}
+
+#[test]
+fn a_transition_says_which_others_may_interrupt_it() {
+    use Interruption::*;
+
+    let outcome = |interruption, rival: &Transition, is_rival_first: bool| {
+        let fade = Transition::new("Idle", "Walk").when("tired").with_interruption(interruption);
+        let mut both = [fade, rival.clone().when("jump")];
+        both.rotate_left(usize::from(is_rival_first));
+        let mut player = player(&both);
+        player.set_bool("tired", true).unwrap();
+        player.advance(0.0);
+        player.trigger("jump").unwrap();
+        after(&mut player, 0.1).0 == "Jump"
+    };
+    let rivals = [
+        Transition::from_any("Jump"),
+        Transition::new("Idle", "Jump"),
+        Transition::new("Walk", "Jump"),
+    ];
+    for (interruption, expected) in [
+        (Never, [false, false, false]),
+        (AnyState, [true, false, false]),
+        (Source, [true, true, false]),
+        (Destination, [true, false, true]),
+        (DestinationThenSource, [true, true, true]),
+    ] {
+        assert_eq!(
+            rivals.each_ref().map(|it| outcome(interruption, it, true)),
+            expected,
+            "{interruption:?}"
+        );
+    }
+    assert!(!outcome(Source, &rivals[1], false), "one of lower priority may not");
+}
+
+#[test]
+fn a_transition_can_restart_a_state_skip_into_it_and_last_for_cycles() {
+    let mut again = Transition::from_any("Walk").when("jump").with_duration(0.5);
+    (again.can_restart, again.offset, again.is_duration_in_cycles) = (true, 0.25, true);
+    let mut player = player(&[again]);
+    player.cross_fade("Walk", 0.0).unwrap();
+    player.trigger("jump").unwrap();
+    player.advance(0.1);
+    assert_eq!(player.progress(), 0.25);
+    player.advance(0.25);
+    assert_eq!(player.fading().unwrap().1, 0.75);
+}
+
+#[test]
+fn another_controller_keeps_the_states_and_values_that_it_has_names_for() {
+    let mut player = player(&[]);
+    player.set_number("speed", 3.0).unwrap();
+    player.set_bool("tired", true).unwrap();
+    player.cross_fade("Walk", 1.0).unwrap();
+    let before = after(&mut player, 0.5);
+
+    let old = controller();
+    let first = [
+        ("new", Parameter::Number(7.0)),
+        ("speed", Parameter::Number(1.0)),
+        ("tired", Parameter::Number(2.0)),
+    ];
+    let mut edited =
+        Controller::with_parameters(old.skeleton(), first, State::new("New", None)).unwrap();
+    old.states().iter().rev().for_each(|state| edited.add_state(state.clone()).unwrap());
+    player.set_controller(Blob::new(edited));
+    assert_eq!((player.state().name.clone(), player.pose()[0].position.x), before);
+    assert_eq!(after(&mut player, 0.0), before);
+    let values = ["new", "speed", "tired"].map(|name| player.parameter(name).unwrap());
+    assert_eq!(values, [7.0, 3.0, 2.0].map(Parameter::Number));
+
+    player.set_controller(Blob::new(Controller::new(&tall(), State::new("Only", None)).unwrap()));
+    assert_eq!(after(&mut player, 0.25).0, "Only");
 }

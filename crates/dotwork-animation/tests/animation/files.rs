@@ -18,7 +18,7 @@ pub fn loader(files: &MemoryFiles) -> Loader {
     })
 }
 
-fn load(files: &MemoryFiles, text: &str, model: &str) -> Result<Controller, Error> {
+pub fn load(files: &MemoryFiles, text: &str, model: &str) -> Result<Controller, Error> {
     files.insert("moves/hero.toml", text);
     Controller::load(&"moves/hero.toml".into(), &model.into(), &mut loader(files).context())
 }

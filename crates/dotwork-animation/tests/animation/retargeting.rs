@@ -131,6 +131,65 @@ fn a_rest_pose_that_is_no_human_pose_gives_way_to_the_example() {
     assert_near(position(&avatar, avatar.t_pose(), LeftToes), Vec3::new(-0.1, 0.02, 0.14));
 }
 
+/// The direction in which the target's hips go, and in which its own left to right lies, when a
+/// capture of `rig` moves along +Z. Its hips have one rotation in the `first` frame and another `later`.
+fn captured(rig: &Blob<Skeleton>, [first, later]: [Quat; 2]) -> [Vec3; 2] {
+    use dotwork_animation::{Clip, Interpolation, Track};
+
+    let path = [Vec3::Y * 0.98, Vec3::new(0.0, 0.98, 2.0)];
+    let mut tracks = vec![
+        Track::position(0, Interpolation::Linear, vec![0.0, 2.0], &path),
+        Track::rotation(0, Interpolation::Step, vec![0.0, 0.1], &[first, later]),
+    ];
+    let legs = ["rig:LeftUpLeg", "rig:RightUpLeg"].map(|name| rig.find(name).unwrap());
+    tracks.extend(
+        legs.map(|leg| Track::rotation(leg, Interpolation::Step, vec![0.0], &[Quat::IDENTITY])),
+    );
+    let clip = Clip::new("Walk", tracks).unwrap();
+    let source = Avatar::with_clip(rig, BoneMap::automatic(rig, &[]), &clip).unwrap();
+    let target = Avatar::automatic(&short()).unwrap();
+    let [start, end] = [0.5, 2.0].map(|time| {
+        let mut pose = rig.rest_pose();
+        clip.sample(time, &mut pose);
+        Retargeter::new(&source, &target).retarget(&pose)
+    });
+    assert!((position(&target, &end, Hips).y - 0.5).abs() < 0.01, "it stays on the floor");
+    let across = position(&target, &end, RightUpperLeg) - position(&target, &end, LeftUpperLeg);
+    [position(&target, &end, Hips) - position(&target, &start, Hips), across].map(Vec3::normalize)
+}
+
+#[test]
+fn the_facing_of_a_frame_that_stands_in_for_the_rest_pose_does_not_turn_the_motion() {
+    let heap = altered(&tall(), |_, name, rest| {
+        if name.ends_with("UpLeg") {
+            rest.rotation = Quat::from_rotation_z(3.1);
+        }
+    });
+    for degrees in [10.0_f32, 45.0, 90.0, 180.0] {
+        let [travel, across] =
+            captured(&heap, [Quat::from_rotation_y(degrees.to_radians()), Quat::IDENTITY]);
+        assert_near(travel, Vec3::Z);
+        assert_near(across, Vec3::X);
+    }
+}
+
+#[test]
+fn a_motion_may_have_another_up_or_facing_than_its_rest_pose() {
+    let quarter = std::f32::consts::FRAC_PI_2;
+    for turn in [Quat::from_rotation_x(quarter), Quat::from_rotation_y(quarter)] {
+        for hips in [Vec3::ZERO, Vec3::Y] {
+            let turned = altered(&tall(), |index, _, rest| {
+                if index == 0 {
+                    (rest.position, rest.rotation) = (turn * hips, turn);
+                }
+            });
+            let [travel, across] = captured(&turned, [Quat::IDENTITY; 2]);
+            assert_near(travel, Vec3::Z);
+            assert_near(across, Vec3::X);
+        }
+    }
+}
+
 #[test]
 #[should_panic(expected = "a pose of 1 joints was given for a skeleton of")]
 fn a_pose_of_another_skeleton_is_misuse() {

@@ -1,8 +1,10 @@
 //! Skeletons written as text, and a few clips.
 
 use dotwork_animation::{
-    Avatar, Clip, HumanBone, Interpolation, Joint, JointPose, Motion, Skeleton, Track,
+    AnimationPlayer, Avatar, Clip, Controller, HumanBone, Interpolation, Joint, JointPose, Motion,
+    Parameter, Skeleton, State, Track, Transition,
 };
+use dotwork_ecs::{Scheduler, World};
 use dotwork_storage::Blob;
 use glam::Vec3;
 
@@ -102,6 +104,34 @@ pub fn slide(name: &str, from: f32, to: f32, seconds: f32) -> Blob<Clip> {
 
 pub fn sliding(from: f32, to: f32, seconds: f32) -> Motion {
     Motion::new(slide("Slide", from, to, seconds))
+}
+
+/// A clip that holds joint 0 at `position`.
+pub fn holding(position: Vec3) -> Motion {
+    let track = Track::position(0, Interpolation::Step, vec![0.0, 1.0], &[position; 2]);
+    Motion::new(Blob::new(Clip::new("Hold", vec![track]).unwrap()))
+}
+
+pub fn one_joint() -> Blob<Skeleton> {
+    skeleton("root = 0 0 0", SIDES)
+}
+
+/// A player on [`one_joint`], with the numbers `x` and `y`.
+pub fn player_of(states: Vec<State>, transitions: &[Transition]) -> AnimationPlayer {
+    let (numbers, mut states) =
+        (["x", "y"].map(|it| (it, Parameter::Number(0.0))), states.into_iter());
+    let mut controller =
+        Controller::with_parameters(&one_joint(), numbers, states.next().unwrap()).unwrap();
+    states.for_each(|state| controller.add_state(state).unwrap());
+    transitions.iter().for_each(|it| controller.add_transition(it).unwrap());
+    AnimationPlayer::new(Blob::new(controller))
+}
+
+pub fn world(workers: usize) -> World {
+    let mut world = World::with_scheduler(Scheduler::with_workers(workers));
+    dotwork_animation::install(&mut world);
+    dotwork_animation::install(&mut world);
+    world
 }
 
 #[track_caller]

@@ -2,24 +2,17 @@
 
 use dotwork_animation::{
     AnimationPlayer, Avatar, Controller, JointAttachment, JointMatrix, JointPose, Motion, POSING,
-    Retargeter, Skin, SkinMatrix, SkinnedMesh, State, animated, install,
+    Retargeter, Skin, SkinMatrix, SkinnedMesh, State, animated,
 };
-use dotwork_ecs::{Blob, Buffer, Entity, IntoSystem, Query, Scheduler, World};
+use dotwork_ecs::{Blob, Buffer, Entity, IntoSystem, Query, World};
 use dotwork_scene::Saves;
 use dotwork_transform::{Hierarchy, LocalToWorld, LocalTransform};
 use glam::{Mat4, Vec3};
 
 use crate::support::*;
 
-fn world(workers: usize) -> World {
-    let mut world = World::with_scheduler(Scheduler::with_workers(workers));
-    install(&mut world);
-    install(&mut world);
-    world
-}
-
 /// A body at z = 5 whose hips slide along X at 1 m/s, with a mesh and a hat.
-fn spawn_body(world: &mut World) -> [Entity; 3] {
+pub fn spawn_body(world: &mut World) -> [Entity; 3] {
     let rig = skeleton("hips = 0 0 0\n head = 0 1 0", SIDES);
     let controller = Controller::new(&rig, State::new("Slide", sliding(0.0, 4.0, 4.0))).unwrap();
     let placed = (LocalTransform::from_xyz(0.0, 0.0, 5.0), LocalToWorld::IDENTITY);
