@@ -51,6 +51,10 @@ pub(crate) fn retarget(
         "limbs point within {:.2}° of the source's",
         report.max_limb_error_degrees
     ))?;
+    console.line(format_args!(
+        "in world space, the trunk is within {:.2}° and the travel within {:.2}°",
+        report.max_trunk_error_degrees, report.travel_error_degrees
+    ))?;
     Ok(console
         .line(format_args!("bone lengths change by at most {:e}", report.max_bone_length_change))?)
 }
@@ -66,5 +70,9 @@ fn to_json(report: &RetargetReport) -> Value {
         "bones": report.bones.iter().map(pair).collect::<Map<String, Value>>(),
         "max_limb_error_degrees": number(report.max_limb_error_degrees),
         "max_bone_length_change": number(report.max_bone_length_change),
+        "max_trunk_error_degrees": number(report.max_trunk_error_degrees),
+        "travel_error_degrees": number(report.travel_error_degrees),
+        "source_travel": report.source_travel.to_array().map(number),
+        "target_travel": report.target_travel.to_array().map(number),
     })
 }

@@ -40,7 +40,7 @@ const EXTENSIONS: &[&str] = &[
 /// Lets `loader` read `.gltf`, `.glb`, `.vrm` and `.bvh` files: as scenes and prefabs, as a
 /// [`Model`], as a [`Mesh`](dotwork_graphics::Mesh) such as `model.glb#mesh/3`, and as a
 /// [`Texture`] such as `model.glb#texture/0`. The `fbx` feature adds `.fbx` and `.obj`, and the
-/// `unity` feature adds the meshes that are saved in Unity's own files.
+/// `unity` feature adds Unity's controllers and clips, and the meshes that are saved in its own files.
 ///
 /// ```no_run
 /// use dotwork_authoring::{DiskFiles, Loader};
@@ -55,7 +55,7 @@ pub fn with_model_formats(loader: Loader) -> Loader {
         Imported::load(&asset.file().cloned().unwrap_or_default(), context)
     };
     #[cfg(feature = "unity")]
-    let loader = crate::unity::with_saved_meshes(loader);
+    let loader = crate::unity::with_controllers(crate::unity::with_saved_meshes(loader));
     loader
         .with_format(ModelFormat)
         .with_asset_format(EXTENSIONS, move |asset, context| {

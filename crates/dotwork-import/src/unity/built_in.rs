@@ -45,6 +45,11 @@ impl Converter<'_, '_> {
                 self.add_renderer(object, index);
                 true
             }
+            #[cfg(feature = "models")]
+            class::ANIMATOR => {
+                self.add_animator(object, index)?;
+                true
+            }
             class if class::is_collider(class) => {
                 self.add_collider(object, index);
                 true

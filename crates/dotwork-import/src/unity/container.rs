@@ -26,9 +26,9 @@ pub(super) mod class {
     pub const HINGE_JOINT: u32 = 59;
     pub const MESH_COLLIDER: u32 = 64;
     pub const BOX_COLLIDER: u32 = 65;
-    #[cfg(feature = "fbx")]
+    #[cfg(feature = "models")]
     pub const ANIMATION_CLIP: u32 = 74;
-    #[cfg(feature = "fbx")]
+    #[cfg(feature = "models")]
     pub const ANIMATOR: u32 = 95;
     pub const RENDER_SETTINGS: u32 = 104;
     pub const LIGHT: u32 = 108;
@@ -143,7 +143,19 @@ pub(super) fn read_class(
     class: u32,
     words: &mut Words,
 ) -> Result<Vec<Document>, Fault> {
-    let sections = split(text, 0)?.into_iter().filter(|it| it.class == class && !it.stripped);
+    read_classes(text, 0, &[class], words)
+}
+
+/// The same for several classes, in file number `file` of an import.
+#[cfg(feature = "models")]
+pub(super) fn read_classes(
+    text: &str,
+    file: u32,
+    classes: &[u32],
+    words: &mut Words,
+) -> Result<Vec<Document>, Fault> {
+    let sections = split(text, file)?.into_iter();
+    let sections = sections.filter(|it| classes.contains(&it.class) && !it.stripped);
     let parse = |Section { class, id, stripped, place, body }| {
         let (type_name, body) = parse_body(body, place, words)?;
         Ok(Document { class, id, stripped, type_name, body })

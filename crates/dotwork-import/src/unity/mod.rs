@@ -4,6 +4,8 @@
 //! turns them into a [`graph`] with every prefab instance expanded, and [`convert`] turns that into
 //! an authoring source. What cannot be carried over is counted in [`notes`] and never stops it.
 
+#[cfg(feature = "models")]
+mod animation;
 mod built_in;
 mod container;
 mod convert;
@@ -49,7 +51,7 @@ use dotwork_authoring::{
 use library::Library;
 use project::Project;
 #[cfg(feature = "models")]
-pub(crate) use saved_mesh::with_saved_meshes;
+pub(crate) use {animation::with_controllers, saved_mesh::with_saved_meshes};
 #[cfg(feature = "fbx")]
 pub(crate) use {
     model_asset::with_project_materials, model_settings::ModelSettings, names::find_by_name,

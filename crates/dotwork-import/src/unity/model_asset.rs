@@ -35,7 +35,7 @@ pub(super) struct ModelAsset {
 }
 
 impl ModelAsset {
-    fn new(file: FilePath, imported: Arc<Imported>) -> Self {
+    pub fn new(file: FilePath, imported: Arc<Imported>) -> Self {
         let details = details_of(&imported);
         let (mut ids, mut contents) = (Ids::new(&details.settings), HashMap::new());
         let mut name = |class: u32, index: usize, name: &str| {
@@ -62,6 +62,13 @@ impl ModelAsset {
 
     pub fn details(&self) -> &Details {
         details_of(&self.imported)
+    }
+
+    /// Whether its one top-level node is the root of its prefab. If not, a root is added.
+    pub fn first_is_root(&self) -> bool {
+        let (details, joints) = (self.details(), self.imported.model.skeleton.joints());
+        let top_level = joints.iter().filter(|joint| joint.parent().is_none()).count();
+        top_level == 1 && !details.is_obj && !details.settings.preserve_hierarchy
     }
 
     fn find(&self, id: FileId, wanted: u32) -> Option<usize> {

@@ -42,12 +42,17 @@ pub(super) fn build(model: &ModelAsset, guid: Guid, place: Place) -> Graph {
     let ids = Ids::new(&details.settings);
     let mut builder = Builder { model, guid, place, ids, graph: Graph::default() };
 
-    let top_level = joints.iter().filter(|joint| joint.parent().is_none()).count();
-    let first_is_root = top_level == 1 && !details.is_obj && !details.settings.preserve_hierarchy;
+    let first_is_root = model.first_is_root();
     let root = builder.object(stem(&model.file), first_is_root.then(|| joints[0].rest()), None);
     if details.settings.has_animator {
-        let avatar = builder.reference(AVATAR);
-        builder.component(&root, class::ANIMATOR, vec![("m_Avatar", avatar)]);
+        // A humanoid starts with root motion on, and with no pose while it is unseen.
+        let flag = builder.text(u8::from(details.settings.is_humanoid));
+        let fields = vec![
+            ("m_Avatar", builder.reference(AVATAR)),
+            ("m_ApplyRootMotion", flag.clone()),
+            ("m_CullingMode", flag),
+        ];
+        builder.component(&root, class::ANIMATOR, fields);
     }
     let is_driven = is_animated(&model.imported.model) && !is_too_deep(joints);
     let mut nodes: Vec<Added> = Vec::with_capacity(joints.len());

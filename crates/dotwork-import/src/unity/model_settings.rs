@@ -53,6 +53,7 @@ pub(crate) struct ModelSettings {
     pub(super) preserve_hierarchy: bool,
     pub(super) add_colliders: bool,
     pub(super) has_animator: bool,
+    pub(super) is_humanoid: bool,
     /// Whether the ids of objects are hashes of their paths, and not of their names.
     pub(super) ids_from_paths: bool,
     /// By class and name, the ids that are listed in place of hashes, in order.
@@ -80,24 +81,7 @@ impl ModelSettings {
         context: &mut LoadContext,
         warnings: &mut Warnings,
     ) -> Result<Self, Error> {
-        let meta = FilePath::new(&format!("{model}.meta"));
-        let text = if context.exists(&meta) { context.read_text(&meta)? } else { String::new() };
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let mut fields = super::node::Fields::default();
-        let mut words = Words::default();
-        for (line, name, section) in sections(&text) {
-            match yaml::parse(&section, Place { file: 0, line, column: 1 }, &mut words) {
-                Ok(Node { content: Content::Map(parsed), .. }) => fields.extend(*parsed),
-                Ok(_) => {}
-                Err(fault) => {
-                    let message = format!("`{name}` is damaged: default settings are used for it");
-                    let place = Location::new(&meta, fault.place.position());
-                    warnings.add_loss("ModelSettings", message, place);
-                }
-            }
-        }
-        let place = Place { file: 0, line: 1, column: 1 };
-        Ok(Self::new(&Node::new(place, Content::Map(Box::new(fields)))))
+        read_sections(model, &SECTIONS, context, warnings).map(|root| Self::new(&root))
     }
 
     fn new(root: &Node) -> Self {
@@ -134,6 +118,7 @@ impl ModelSettings {
             preserve_hierarchy: flag("meshes.preserveHierarchy", false),
             add_colliders: flag("meshes.addColliders", false),
             has_animator: has_rig && flag("avatarSetup", true),
+            is_humanoid: number("animationType") == Some(3.0),
             ids_from_paths: number("meshes.fileIdsGeneration").or(number("fileIdsGeneration"))
                 == Some(2.0),
             listed_ids: listed_ids(root),
@@ -141,15 +126,42 @@ impl ModelSettings {
     }
 }
 
-/// The line, the name and the text of each of the [`SECTIONS`] that the file has.
-fn sections(text: &str) -> Vec<(u32, &str, String)> {
+/// A map of the `wanted` sections of the `.meta` file of `model`.
+pub(super) fn read_sections(
+    model: &FilePath,
+    wanted: &[&str],
+    context: &mut LoadContext,
+    warnings: &mut Warnings,
+) -> Result<Node, Error> {
+    let meta = FilePath::new(&format!("{model}.meta"));
+    let text = if context.exists(&meta) { context.read_text(&meta)? } else { String::new() };
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut fields = super::node::Fields::default();
+    let mut words = Words::default();
+    for (line, name, section) in sections(&text, wanted) {
+        match yaml::parse(&section, Place { file: 0, line, column: 1 }, &mut words) {
+            Ok(Node { content: Content::Map(parsed), .. }) => fields.extend(*parsed),
+            Ok(_) => {}
+            Err(fault) => {
+                let message = format!("`{name}` is damaged: default settings are used for it");
+                let place = Location::new(&meta, fault.place.position());
+                warnings.add_loss("ModelSettings", message, place);
+            }
+        }
+    }
+    let place = Place { file: 0, line: 1, column: 1 };
+    Ok(Node::new(place, Content::Map(Box::new(fields))))
+}
+
+/// The line, the name and the text of each of the `wanted` sections that the file has.
+fn sections<'text>(text: &'text str, wanted: &[&str]) -> Vec<(u32, &'text str, String)> {
     let mut sections: Vec<(u32, &str, String)> = Vec::new();
     let mut is_wanted = false;
     for (line, number) in text.split_inclusive('\n').zip(1..) {
         let key = line.strip_prefix("  ").and_then(|rest| rest.split_once(':'));
         let is_word = |key: &str| !key.is_empty() && key.chars().all(char::is_alphanumeric);
         if let Some((key, _)) = key.filter(|(key, _)| is_word(key)) {
-            is_wanted = SECTIONS.contains(&key);
+            is_wanted = wanted.contains(&key);
             sections.extend(is_wanted.then(|| (number, key, String::new())));
         }
         if let Some((_, _, section)) = sections.last_mut().filter(|_| is_wanted) {

@@ -13,6 +13,7 @@ const TYPES_SHOWN: usize = 64;
 const LONGEST_NAME: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(not(feature = "models"), expect(dead_code, reason = "animation needs models"))]
 pub(super) enum Loss {
     BrokenLink,
     MissingPrefab,
@@ -32,6 +33,15 @@ pub(super) enum Loss {
     Shader,
     Texture,
     MissingAsset,
+    Controller,
+    Layer,
+    StateBehaviour,
+    Parameter,
+    Transition,
+    Clip,
+    MuscleCurve,
+    PropertyCurve,
+    Avatar,
 }
 
 const MODEL_REMEDY: &str = "FBX, OBJ and glTF can be read, the first two with the `fbx` feature";
@@ -56,6 +66,15 @@ impl Loss {
             Self::MissingPhysicMaterial => "PhysicMaterial",
             Self::Shader => "Shader",
             Self::Texture => "Texture",
+            Self::Controller => "Animator",
+            Self::Layer => "AnimatorLayer",
+            Self::StateBehaviour => "StateMachineBehaviour",
+            Self::Parameter => "AnimatorParameter",
+            Self::Transition => "AnimatorTransition",
+            Self::Clip => "AnimationClip",
+            Self::MuscleCurve => "MuscleCurve",
+            Self::PropertyCurve => "PropertyCurve",
+            Self::Avatar => "Avatar",
         })
     }
 
@@ -110,6 +129,35 @@ impl Loss {
                 ("renderers whose mesh cannot be read", "their data is kept but nothing is drawn")
             }
             Self::MissingMaterial => ("materials that are missing or unreadable", "grey is used"),
+            Self::Controller => (
+                "animators whose controller is missing or unreadable",
+                "their data is kept but they move nothing",
+            ),
+            Self::Layer => ("layers of a controller beyond its first", "they are not played"),
+            Self::StateBehaviour => (
+                "scripts on states and state machines",
+                "they are not run; watch the player's state",
+            ),
+            Self::Parameter => (
+                "parameters whose name or type cannot be used",
+                "`_` replaces each of `<>=!`, and any that is still unfit is left out",
+            ),
+            Self::Transition => (
+                "transitions that test a parameter which is missing or of another type",
+                "they are never taken",
+            ),
+            Self::Clip => ("clips that are missing or unreadable", "the rest pose plays instead"),
+            Self::MuscleCurve => (
+                "humanoid curves of muscles",
+                "they are not played; use the clip in the model that it came from",
+            ),
+            Self::PropertyCurve => {
+                ("curves of anything but position, rotation and scale", "they are not played")
+            }
+            Self::Avatar => (
+                "humanoid clips with no whole humanoid to play on, or to come from",
+                "they move the objects that have their joints' paths",
+            ),
             Self::MissingAsset => (
                 "references to assets or objects that cannot be found",
                 "they are empty; check the project folder",

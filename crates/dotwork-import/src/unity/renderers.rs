@@ -133,11 +133,14 @@ impl Converter<'_, '_> {
             && let Some(Ok(model)) = self.library.model_asset(guid)
             && let Some((part, _)) = model.mesh(id).filter(|(_, part)| part.skin.is_some())
         {
-            if self.is_posed(holder, &model) {
+            let bones = self.bones(holder, &model, part);
+            if bones.contains(&None) {
                 self.library.notes.add(Loss::Setting, "SkinnedMeshRenderer.m_Bones", item.anchor);
             }
+            let bones =
+                Value::list(bones.into_iter().map(|bone| bone.unwrap_or_else(|| "".into())));
             let skin = SourceComponent::new("ModelSkin").with("model", AssetRef::new(&model.file));
-            return Some(skin.with("part", part as u64));
+            return Some(skin.with("part", part as u64).with("bones", bones));
         }
         if !item.body.list_of("m_Bones").is_empty() {
             self.library.notes.add(Loss::Setting, "SkinnedMeshRenderer.m_Bones", item.anchor);
@@ -145,20 +148,39 @@ impl Converter<'_, '_> {
         None
     }
 
-    /// Whether the scene has turned a renderer's bones away from the model's rest pose, which is
-    /// what a skin shows while nothing animates it.
+    /// For each joint of the skin of a model's `part`, the object that stands for it, unless the
+    /// scene has lost that. An empty reference means the renderer's own object.
     #[cfg(feature = "fbx")]
-    fn is_posed(&self, holder: usize, model: &super::model_asset::ModelAsset) -> bool {
-        let (items, joints) = (&self.graph.items, model.imported.model.skeleton.joints());
-        let is_turned = |bone: &Node| {
+    fn bones(
+        &self,
+        holder: usize,
+        model: &super::model_asset::ModelAsset,
+        part: usize,
+    ) -> Vec<Option<Value>> {
+        let graph = self.graph;
+        let object = |bone: &Node| {
             let Reference::Linked(offset) = bone.reference() else { return None };
-            let transform = &items[holder.wrapping_add_signed(offset)];
-            let rest =
-                joints[*model.joints.get(items[transform.owner?].body.text_of("m_Name")?)?].rest();
-            let rotation = transform.body.get("m_LocalRotation")?;
-            let parts = ["x", "y", "z", "w"].map(|it| rotation.number_at(it).unwrap_or(0.0) as f32);
-            Some(rest.rotation.dot(glam::Quat::from_array(parts)).abs() < 0.9999)
+            let object = graph.object_of(holder.wrapping_add_signed(offset))?;
+            Some((graph.items[object].body.text_of("m_Name")?, self.keys.get(&object)?))
         };
-        items[holder].body.list_of("m_Bones").iter().any(|bone| is_turned(bone) == Some(true))
+        let listed: Vec<_> =
+            graph.items[holder].body.list_of("m_Bones").iter().map(object).collect();
+        let by_name: std::collections::HashMap<_, _> = listed.iter().flatten().copied().collect();
+        let (joints, part) =
+            (model.imported.model.skeleton.joints(), &model.imported.model.parts[part]);
+        let mut bones = model.details().nodes[part.joint].bones.iter().enumerate().peekable();
+        let bindings =
+            part.skin.iter().filter(|_| !listed.is_empty()).flat_map(|skin| skin.bindings());
+        let bone = |(joint, _): (usize, _)| {
+            let Some((place, _)) = bones.next_if(|&(_, &bone)| bone == joint) else {
+                return Some("".into());
+            };
+            // Unity may list them in another order than the file, and a scene may rename them.
+            let (name, in_place) = (joints[joint].name(), listed.get(place).copied().flatten());
+            let namesake =
+                in_place.filter(|it| it.0 == name).map(|it| it.1).or(by_name.get(name).copied());
+            namesake.or(in_place.map(|it| it.1)).map(Value::object_reference)
+        };
+        bindings.map(bone).collect()
     }
 }

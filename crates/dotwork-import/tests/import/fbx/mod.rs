@@ -1,6 +1,7 @@
 //! FBX and OBJ files, alone and in Unity projects.
 
 mod animation;
+mod animators;
 mod damaged;
 mod geometry;
 mod materials;

@@ -11,7 +11,7 @@ use crate::unity::support::{self as unity, Project, SCENE, external, instance, o
 const MODEL: u32 = 7;
 const BY_PATH: &str = "meshes:\n  fileIdsGeneration: 2";
 
-fn id(class: &str, key: &str) -> i64 {
+pub fn id(class: &str, key: &str) -> i64 {
     XxHash64::oneshot(0, format!("Type:{class}->{key}").as_bytes()).cast_signed()
 }
 
@@ -168,7 +168,7 @@ fn a_rigged_model_keeps_its_skin_and_a_script_finds_its_clip() {
     assert_eq!(*unity::field(&scene.objects()[0].unknown()[0], "clip"), wave.into());
     assert!(scene.find("Sleeve").unwrap().get::<dotwork_animation::ModelSkin>().is_some());
     let losses: Vec<_> = scene.warnings().losses().collect();
-    assert_eq!(losses, [("Animator", 1), ("SkinnedMeshRenderer.m_Bones", 1), ("Waver", 1)]);
+    assert_eq!(losses, [("Waver", 1)]);
 }
 
 #[test]

@@ -68,3 +68,62 @@ fn a_very_deep_skeleton_needs_no_deep_stack() {
     let source = holding("a.bvh", text).context().source(&"a.bvh".into()).unwrap();
     assert_eq!(source.objects[20_000].id.as_deref(), Some("a~20001"));
 }
+
+/// A capture whose legs point along `legs` at rest, which is up if it is 1. It turns from `yaw`
+/// degrees to face +Z, and then walks that way.
+fn capture(legs: i32, yaw: i32) -> String {
+    let chain = |joints: &[(&str, i32, i32)], side: &str| {
+        let open = |(name, x, y): &(&str, i32, i32)| {
+            format!("JOINT {side}{name} {{ OFFSET {x} {y} 0 CHANNELS 1 Xrotation\n")
+        };
+        joints.iter().map(open).collect::<String>() + &"}\n".repeat(joints.len())
+    };
+    let limbs = [("Left", 1), ("Right", -1)].map(|(side, x)| {
+        let arm = chain(&[("Arm", 2 * x, 2), ("ForeArm", 3 * x, 0), ("Hand", 3 * x, 0)], side);
+        (arm, chain(&[("UpLeg", x, 0), ("Leg", 0, 5 * legs), ("Foot", 0, 5 * legs)], side))
+    });
+    let [(left_arm, left_leg), (right_arm, right_leg)] = limbs;
+    let thigh = if legs > 0 { 180 } else { 0 };
+    let frame =
+        |z: i32, yaw: i32| format!("0 10 {z} {yaw} 0 0 0 0 0 0 0 0 {thigh} 0 0 {thigh} 0 0\n");
+    format!(
+        "HIERARCHY\nROOT Hips {{ OFFSET 0 0 0 CHANNELS 4 Xposition Yposition Zposition Yrotation\n\
+         JOINT Spine {{ OFFSET 0 2 0 CHANNELS 1 Xrotation\n{}{left_arm}{right_arm}}}\n{left_leg}{right_leg}}}\n\
+         MOTION\nFrames: 3\nFrame Time: 0.5\n{}{}{}",
+        chain(&[("Head", 0, 4)], ""),
+        frame(0, yaw),
+        frame(0, 0),
+        frame(20, 0),
+    )
+    .replace('{', "\n{\n")
+    .replace(" CHANNELS", "\nCHANNELS")
+}
+
+#[test]
+fn a_capture_that_starts_side_on_is_reported_to_walk_straight_ahead() {
+    let files = dotwork_authoring::MemoryFiles::new()
+        .with("walk.bvh", capture(1, 60))
+        .with("body.bvh", capture(-1, 0));
+    let report =
+        dotwork_import::retarget(&loader(&files), &"walk.bvh".into(), &"body.bvh".into(), None)
+            .unwrap();
+    assert_near(report.source_travel, [0.0, 0.0, 2.0]);
+    assert_near(report.target_travel, [0.0, 0.0, 2.0]);
+    assert!(
+        report.max_trunk_error_degrees < 0.1 && report.travel_error_degrees < 0.1,
+        "{report:?}"
+    );
+
+    // A body that is built to face the other way differs in world space, though its limbs agree.
+    files.insert(
+        "body.bvh",
+        capture(-1, 0).replace("Left", "~").replace("Right", "Left").replace('~', "Right"),
+    );
+    let report =
+        dotwork_import::retarget(&loader(&files), &"walk.bvh".into(), &"body.bvh".into(), None)
+            .unwrap();
+    assert!(
+        report.max_trunk_error_degrees > 179.0 && report.travel_error_degrees > 179.0,
+        "{report:?}"
+    );
+}

@@ -75,7 +75,7 @@ fn originals() -> [(u32, &'static str, String); 4] {
     ]
 }
 
-fn mutate(text: &str, random: &mut Pcg32) -> String {
+pub fn mutate(text: &str, random: &mut Pcg32) -> String {
     let mut below = |limit: usize| random.next_u32() as usize % limit.max(1);
     let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
     let numbers: Vec<&str> = text

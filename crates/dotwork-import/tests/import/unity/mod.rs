@@ -1,3 +1,5 @@
+#[cfg(feature = "models")]
+pub mod animation;
 pub mod components;
 mod corpus;
 mod damaged;

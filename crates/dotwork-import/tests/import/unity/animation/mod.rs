@@ -1,0 +1,6 @@
+//! Controllers, clips and animators.
+
+mod clips;
+mod controllers;
+mod fuzz;
+pub mod support;
