@@ -6,6 +6,7 @@
  * - A pointer must be valid for what it is said to point to. Null is refused, except for an empty
  *   array and where a comment allows it. Text is UTF-8 and ends with a zero byte.
  * - Arguments are copied. Only callbacks and their `user` pointers are kept.
+ * - A `dw_list` that a call gives is the caller's, to be freed with `dw_list_free`.
  * - A callback must return: no exception or longjmp may leave it.
  */
 
@@ -21,11 +22,39 @@
 // The room for a message, with its zero byte. A longer one is cut between two characters.
 #define DW_MESSAGE_SIZE 508
 
+// The most components that one call gives a new entity.
+#define DW_MAX_VALUES 1024
+
+// Nodes have begun to use the asset.
+#define DW_ASSET_ARRIVED 1
+
+// The asset has new content.
+#define DW_ASSET_CHANGED 2
+
+// No node uses the asset any more.
+#define DW_ASSET_GONE 3
+
+// A module flag: meshes, materials, lights and cameras, and feeds to read them through.
+#define DW_MODULE_GRAPHICS 1
+
+// A module flag: rigid bodies, colliders, joints and characters.
+#define DW_MODULE_PHYSICS 2
+
+// A module flag: skeletal animation. It brings `DW_MODULE_GRAPHICS`.
+#define DW_MODULE_ANIMATION 4
+
+// The most terms in a query.
+#define DW_MAX_TERMS 64
+
 // The revision of this header. It rises when something is added; nothing is changed or removed.
-#define DW_API_VERSION 1
+#define DW_API_VERSION 2
 
 // The most threads that a world may start.
 #define DW_MAX_WORKERS 256
+
+// A world flag: content that needs a module which the world lacks is no error. It is reported by
+// `dw_world_take_skipped` instead.
+#define DW_WORLD_ALLOW_MISSING_MODULES 1
 
 // A component flag: it can be switched off for one entity without moving that entity.
 #define DW_COMPONENT_ENABLEABLE 1
@@ -39,6 +68,13 @@
 // A component flag: each entity's value has its own change stamps.
 #define DW_COMPONENT_TRACKED 8
 
+// A component flag: entities with an equal value share one copy, and are kept in chunks together.
+// A query can read it but not write it. It cannot hold an entity.
+#define DW_COMPONENT_SHARED 16
+
+// A component flag: there is one value for each chunk of storage, which starts as zero.
+#define DW_COMPONENT_CHUNK 32
+
 // The most bytes in a component, or in a buffer's element.
 #define DW_MAX_COMPONENT_SIZE 1048576
 
@@ -48,11 +84,20 @@
 // The most fields in a component.
 #define DW_MAX_FIELDS 1024
 
-// The most components that one call gives a new entity.
-#define DW_MAX_VALUES 1024
-
 // The most instances that one call makes.
 #define DW_MAX_INSTANCES 16777216
+
+// A reparenting flag: the child's local transform changes so that it stays where it is.
+#define DW_REPARENT_KEEP_WORLD 1
+
+// The most kinds of link that one world can define.
+#define DW_MAX_LINKS 16
+
+// A link flag: destroying a target destroys its sources. Without it they only lose their link.
+#define DW_LINK_DESTROY_SOURCES 1
+
+// A link flag: a target has one source, and a new one takes the old one's place.
+#define DW_LINK_EXCLUSIVE 2
 
 // A query flag: its callbacks run on the world's workers and the caller, several at once.
 #define DW_QUERY_PARALLEL 1
@@ -63,21 +108,126 @@
 // A query flag: it also matches entities with `DW_DISABLED`.
 #define DW_QUERY_INCLUDE_DISABLED 4
 
-// The most terms in a query.
-#define DW_MAX_TERMS 64
-
 // The most bytes to which `dw_chunk_resize_buffer` grows a buffer.
 #define DW_MAX_BUFFER_SIZE 1073741824
 
+// A system flag: it runs before the ordinary systems of its group.
+#define DW_SYSTEM_FIRST 1
+
+// A system flag: it runs after the ordinary systems of its group. So does the group `Physics`, in
+// `DW_GROUP_FIXED_STEP`.
+#define DW_SYSTEM_LAST 2
+
 // A scene flag: load another copy even if the scene is loaded.
 #define DW_SCENE_NEW_INSTANCE 1
+
+// A feed flag: it mirrors Z in all that it gives, for a host whose space is right-handed. The front
+// of a triangle is then counter-clockwise.
+#define DW_FEED_RIGHT_HANDED 1
+
+// A part of a node that can change: its parent.
+#define DW_PART_PARENT 1
+
+#define DW_PART_MESH 2
+
+#define DW_PART_SURFACES 4
+
+#define DW_PART_MATERIAL 8
+
+#define DW_PART_BOUNDS 16
+
+#define DW_PART_LIGHT 32
+
+#define DW_PART_CAMERA 64
+
+// The matrices of `dw_feed_skin`.
+#define DW_PART_SKIN 128
+
+#define DW_LIGHT_NONE 0
+
+#define DW_LIGHT_DIRECTIONAL 1
+
+#define DW_LIGHT_POINT 2
+
+#define DW_LIGHT_SPOT 3
+
+#define DW_ALPHA_OPAQUE 0
+
+// Pixels whose alpha is below the `cutoff` are left out.
+#define DW_ALPHA_CUTOUT 1
+
+#define DW_ALPHA_BLEND 2
+
+#define DW_WRAP_REPEAT 0
+
+#define DW_WRAP_CLAMP 1
+
+#define DW_WRAP_MIRROR 2
+
+// Two solid colliders touch, one of them on a body that is not kinematic.
+#define DW_CONTACT_COLLISION 1
+
+// `other` is in the trigger `first`.
+#define DW_CONTACT_TRIGGER 2
+
+// The character `first` has run into `other`.
+#define DW_CONTACT_CHARACTER_HIT 3
+
+// The joint on `first.collider` has broken. `impulse` has the force and the torque that it bore.
+#define DW_CONTACT_JOINT_BREAK 4
+
+#define DW_PHASE_ENTER 1
+
+#define DW_PHASE_STAY 2
+
+#define DW_PHASE_EXIT 3
+
+// Moves the shape along `direction`, and finds the first collider that it meets.
+#define DW_PROBE_FIRST 0
+
+// As `DW_PROBE_FIRST`, for every collider on its way, nearest first.
+#define DW_PROBE_ALL 1
+
+// Finds the colliders that the shape overlaps. A hit has only its `party`.
+#define DW_PROBE_OVERLAP 2
+
+// Finds the point of any collider that is nearest to `position`.
+#define DW_PROBE_NEAREST 3
+
+// A point, which makes a ray when it moves.
+#define DW_SHAPE_POINT 0
+
+#define DW_SHAPE_SPHERE 1
+
+#define DW_SHAPE_BOX 2
+
+#define DW_SHAPE_CAPSULE 3
+
+#define DW_HIT_SOLIDS 0
+
+#define DW_HIT_TRIGGERS 1
+
+#define DW_HIT_BOTH 2
 
 // Owns worlds, and remembers the destroyed ones so that their handles can be refused. A process
 // may have any number of runtimes, which share nothing.
 typedef struct dw_runtime dw_runtime;
 
+// A request for a thread's time. It owns no work, so no result depends on when or whether it runs.
+typedef struct dw_task dw_task;
+
 // The library's side of a world handle.
 typedef struct dw_world_slot dw_world_slot;
+
+// An array that the library allocated. Each function that gives one says what its items are. It
+// stays valid, whatever happens to its world, until it is given to `dw_list_free`.
+typedef struct dw_list {
+    // Null if an array is empty. Text is never null, and ends with a zero byte that is not counted.
+    const void *items;
+    size_t count;
+    // Private.
+    void *owner;
+} dw_list;
 
 // `DW_OK` or a `DW_ERROR_` code. Later releases may add codes.
 typedef int32_t dw_status;
@@ -93,6 +243,28 @@ typedef struct dw_world {
     const struct dw_world_slot *slot;
     uint64_t serial;
 } dw_world;
+
+// Lends a world the host's threads. Both functions may be called on any thread, several at once.
+typedef struct dw_executor {
+    // Takes a task, which must later be given once to `dw_task_run` or `dw_task_discard`, also if
+    // its world has been destroyed by then. It must not wait for another thread to do that.
+    void (*execute)(struct dw_task *task, void *user);
+    // Null, or called once when the world and all its tasks are gone, so that `user` may be freed.
+    void (*release)(void *user);
+    void *user;
+} dw_executor;
+
+// Describes a new world. All zero is one with no threads and no modules.
+typedef struct dw_world_desc {
+    // How many threads it starts, or how many `executor` lends, beside the caller.
+    size_t workers;
+    // `DW_MODULE_` flags.
+    uint32_t modules;
+    // `DW_WORLD_` flags.
+    uint32_t flags;
+    // The host's thread pool, or null.
+    const struct dw_executor *executor;
+} dw_world_desc;
 
 // The type of a field: one of the `DW_TYPE_` constants.
 typedef uint32_t dw_type;
@@ -140,6 +312,29 @@ typedef struct dw_entity {
     uint32_t generation;
 } dw_entity;
 
+// Consecutive entities that a query matches. It and all that it points to are valid only until the
+// callback returns, and the functions that take it are only for that callback's thread.
+typedef struct dw_chunk {
+    // The number of entities, at least 1.
+    size_t count;
+    // How many entities of this pass come before them.
+    size_t offset;
+    const struct dw_entity *entities;
+    // For each of the query's terms, an aligned array of `count` values, or a single value of a
+    // shared or chunk component. It is null for a filter, a buffer or an absent optional component.
+    // Write only those that the query writes.
+    void *const *columns;
+    // The seconds that the current frame or fixed step simulates.
+    float delta;
+    // Private.
+    const void *state;
+} dw_chunk;
+
+// An entity's matrix in the world, column by column. Each frame renews it before `DW_GROUP_LATE`.
+typedef struct dw_local_to_world {
+    float matrix[16];
+} dw_local_to_world;
+
 // What a query asks of one component: one of the `DW_TERM_` constants.
 typedef uint32_t dw_term_kind;
 
@@ -155,34 +350,68 @@ typedef struct dw_query {
     uint64_t id;
 } dw_query;
 
-// Consecutive entities that a query matches. It and all that it points to are valid only until the
-// callback returns, and the functions that take it are only for that callback's thread.
-typedef struct dw_chunk {
-    // The number of entities, at least 1.
-    size_t count;
-    // How many entities of this pass come before them.
-    size_t offset;
-    const struct dw_entity *entities;
-    // For each of the query's terms, an aligned array of `count` values. It is null for a filter, a
-    // buffer or an absent optional component. Write only those that the query writes.
-    void *const *columns;
-    // The seconds that the current frame or fixed step simulates.
-    float delta;
-    // Private.
-    const void *state;
-} dw_chunk;
-
 // Works on one chunk and returns 0, or anything else to report a failure. Its world's handle is
 // busy meanwhile.
 typedef int (*dw_chunk_fn)(const struct dw_chunk *chunk, void *user);
 
 // A part of the frame: one of the `DW_GROUP_` constants, which run in this order. Within a group,
-// systems run in the order added.
+// systems run in the order added, unless `dw_system_add_with` places them.
 typedef uint32_t dw_group;
 
 // A system that has the whole world, on the thread that called `dw_world_update`. It may make any
 // call but those marked "only between frames". It returns 0, or anything else to report a failure.
 typedef int (*dw_system_fn)(struct dw_world world, float delta, void *user);
+
+// Describes a system. It has either `callback`, or `query` and `each`.
+typedef struct dw_system_desc {
+    const char *name;
+    dw_group group;
+    // `DW_SYSTEM_` flags.
+    uint32_t flags;
+    // Null, or the name of a system or a group that it runs before.
+    const char *before;
+    // Null, or the name of one that it runs after.
+    const char *after;
+    dw_system_fn callback;
+    struct dw_query query;
+    dw_chunk_fn each;
+    void *user;
+} dw_system_desc;
+
+// When a hook is called: one of the `DW_HOOK_` constants.
+typedef uint32_t dw_hook_moment;
+
+// A handle to a hook of one world. Its fields are private.
+typedef struct dw_hook {
+    struct dw_world world;
+    uint64_t id;
+} dw_hook;
+
+// A world's clock, in seconds.
+typedef struct dw_time {
+    // The number of frames that have begun.
+    uint64_t frame;
+    // The simulated time, up to the end of the current frame or fixed step.
+    double elapsed;
+    // As `elapsed`, without the time scale.
+    double unscaled_elapsed;
+    // What the current frame or fixed step simulates.
+    float delta;
+    // The length of the frame, without the time scale.
+    float unscaled_delta;
+    float scale;
+    float fixed_step;
+    // How far the frame is past the last fixed step, as a fraction of a step.
+    float overstep;
+    bool in_fixed_step;
+} dw_time;
+
+// A stream of random numbers: its seed, and how many it has given. Any two values are valid, so
+// `{seed, 0}` starts one. As two `DW_TYPE_U64` fields of a component, it is saved and rolled back.
+typedef struct dw_random {
+    uint64_t seed;
+    uint64_t draws;
+} dw_random;
 
 // Memory that the library allocated. Give it back, unchanged, to `dw_bytes_free`.
 typedef struct dw_bytes {
@@ -196,6 +425,202 @@ typedef struct dw_snapshot {
     uint64_t id;
 } dw_snapshot;
 
+// A handle to a feed of one world. Its fields are private.
+typedef struct dw_feed {
+    struct dw_world world;
+    uint64_t id;
+} dw_feed;
+
+// Names a mesh or a texture within one feed. 0 is none, and no number is given twice.
+typedef uint64_t dw_asset;
+
+typedef struct dw_asset_change {
+    dw_asset asset;
+    // One of the `DW_ASSET_` constants.
+    uint32_t change;
+    // Whether an asset that arrived or changed is a texture, and not a mesh.
+    bool is_texture;
+} dw_asset_change;
+
+typedef struct dw_node_change {
+    struct dw_entity entity;
+    // `DW_PART_` flags.
+    uint32_t parts;
+} dw_node_change;
+
+// What has happened to a feed's *nodes*: the entities with a `DW_LOCAL_TO_WORLD` that are neither
+// disabled nor prefabs. Apply the lists in the order given here. They are valid until the feed is
+// read again or destroyed.
+typedef struct dw_changes {
+    const struct dw_asset_change *assets;
+    size_t asset_count;
+    const struct dw_entity *vanished;
+    size_t vanished_count;
+    // Parents come before their children. These are in neither `changed` nor `moved`.
+    const struct dw_entity *appeared;
+    size_t appeared_count;
+    const struct dw_node_change *changed;
+    size_t changed_count;
+    const struct dw_entity *moved;
+    size_t moved_count;
+    // Each node's matrix in the world, at the `index` of its entity.
+    const struct dw_local_to_world *poses;
+    size_t pose_count;
+    // Whether a save or a snapshot has replaced the world's content since the last read.
+    bool restored;
+} dw_changes;
+
+// A source of light. It shines along its node's forward axis: +Z, or -Z in a right-handed feed.
+typedef struct dw_light {
+    // One of the `DW_LIGHT_` constants.
+    uint32_t kind;
+    // In sRGB, as all colours are.
+    float color[3];
+    float intensity;
+    float range;
+    // The whole width of a spot's cone, and of its fully lit core, in radians.
+    float spot_angle;
+    float inner_spot_angle;
+    bool shadows;
+} dw_light;
+
+// One entity as a renderer sees it.
+typedef struct dw_node {
+    // Null unless its parent is a node too.
+    struct dw_entity parent;
+    // In the world, not relative to the parent.
+    struct dw_local_to_world pose;
+    // 0 if it draws nothing.
+    dw_asset mesh;
+    // How many parts its mesh is drawn in, for `dw_feed_surface`.
+    size_t surface_count;
+    // A box around the mesh in the node's own space: its middle, and half its size.
+    float bounds_center[3];
+    float bounds_extents[3];
+    struct dw_light light;
+    bool is_camera;
+} dw_node;
+
+// A part of a mesh, with the material that it is drawn in.
+typedef struct dw_surface {
+    // Its range of the mesh's `indices`.
+    size_t first_index;
+    size_t index_count;
+    // Textures, or 0.
+    dw_asset texture;
+    dw_asset normal_texture;
+    dw_asset emission_texture;
+    float color[4];
+    float emission[3];
+    float metallic;
+    float smoothness;
+    // Texture coordinates are `uv * tiling + offset`.
+    float tiling[2];
+    float offset[2];
+    float cutoff;
+    // One of the `DW_ALPHA_` constants.
+    uint32_t alpha_mode;
+    // One of the `DW_WRAP_` constants.
+    uint32_t wrap;
+    // Whether textures show their nearest pixel, and are not smoothed.
+    bool nearest;
+    bool double_sided;
+    bool unlit;
+    // Whether the mesh's `colors` apply.
+    bool vertex_colors;
+} dw_surface;
+
+// Triangles, whose front is clockwise unless the feed is right-handed. The arrays are valid until
+// the feed is read again or destroyed.
+typedef struct dw_mesh {
+    size_t vertex_count;
+    // Three floats for each vertex.
+    const float *positions;
+    const float *normals;
+    // Two for each vertex.
+    const float *uvs;
+    // Four for each vertex, or null.
+    const float *colors;
+    // Four joints for each vertex and their four weights, or null. See `dw_feed_skin`.
+    const uint16_t *joints;
+    const float *weights;
+    size_t index_count;
+    // Three for each triangle.
+    const uint32_t *indices;
+} dw_mesh;
+
+typedef struct dw_texture {
+    uint32_t width;
+    uint32_t height;
+    // Bytes: red, green, blue and alpha for each pixel, from the top row down. The host frees it.
+    struct dw_list pixels;
+} dw_texture;
+
+typedef struct dw_camera {
+    // From the feed's space to clip space, column by column. X is to the right, Y is up, and depth
+    // runs from 0 at the near plane to 1 at the far one.
+    float view_projection[16];
+    float background[4];
+    // From the bottom of the picture to its top, in radians.
+    float field_of_view;
+    // Half the height of an orthographic picture.
+    float orthographic_size;
+    float near_plane;
+    float far_plane;
+    bool orthographic;
+} dw_camera;
+
+// How a push changes a velocity: one of the `DW_PUSH_` constants.
+typedef uint32_t dw_push_mode;
+
+// How far a character went, and where it was stopped.
+typedef struct dw_character_move {
+    float moved[3];
+    bool below;
+    bool sides;
+    bool above;
+} dw_character_move;
+
+// A question about the colliders. With only `position`, `direction` and `max_distance` set, it is a
+// ray that finds the first solid one.
+typedef struct dw_probe {
+    // One of the `DW_PROBE_` constants.
+    uint32_t mode;
+    // One of the `DW_SHAPE_` constants.
+    uint32_t shape;
+    // The shape's middle, or one end of a capsule's axis.
+    float position[3];
+    // It need not have length 1.
+    float direction[3];
+    float max_distance;
+    // Of a sphere or a capsule.
+    float radius;
+    // The other end of a capsule's axis.
+    float end[3];
+    // The whole size of a box, and its unit quaternion. All zero is no rotation.
+    float size[3];
+    float rotation[4];
+    // One of the `DW_HIT_` constants.
+    uint32_t hits;
+    // A set bit for each layer to pass through.
+    uint32_t excluded_layers;
+    // Null, or a collider or a body to pass through.
+    struct dw_entity ignored;
+} dw_probe;
+
+// A collider, and the body that it belongs to, which is null if it is static.
+typedef struct dw_party {
+    struct dw_entity collider;
+    struct dw_entity body;
+} dw_party;
+
+typedef struct dw_hit {
+    struct dw_party party;
+    float point[3];
+    float normal[3];
+    float distance;
+} dw_hit;
+
 // An entity's place relative to its parent. Space is left-handed, with Y up.
 typedef struct dw_local_transform {
     float position[3];
@@ -204,10 +629,44 @@ typedef struct dw_local_transform {
     float rotation[4];
 } dw_local_transform;
 
-// An entity's matrix in the world, column by column. Each frame renews it before `DW_GROUP_LATE`.
-typedef struct dw_local_to_world {
+// A matrix, column by column, that applies after `dw_local_transform` and that children inherit. It
+// holds a scale that differs by axis, or shear.
+typedef struct dw_post_transform {
     float matrix[16];
-} dw_local_to_world;
+} dw_post_transform;
+
+// One component of an entity, from `dw_entity_components`.
+typedef struct dw_component_info {
+    const char *name;
+    // Its fields as text for people to read, such as `{ speed: 4.0 }`. It is empty if it has no
+    // schema.
+    const char *value;
+    // 0 if the host has not defined it or a view of it.
+    dw_component component;
+    bool enabled;
+} dw_component_info;
+
+// One system or group, from `dw_world_systems`.
+typedef struct dw_system_info {
+    const char *name;
+    // How many groups it is in. A group comes just before its members.
+    size_t depth;
+    bool is_group;
+    bool enabled;
+} dw_system_info;
+
+// An event of a physics step. What its kind does not have is zero.
+typedef struct dw_contact {
+    // One of the `DW_PHASE_` constants.
+    uint32_t phase;
+    struct dw_party first;
+    struct dw_party other;
+    float point[3];
+    float normal[3];
+    float impulse[3];
+    // For a character, the motion that it tried.
+    float relative_velocity[3];
+} dw_contact;
 
 // The call succeeded.
 #define DW_OK 0
@@ -215,7 +674,7 @@ typedef struct dw_local_to_world {
 // A required pointer or handle is null.
 #define DW_ERROR_NULL 1
 
-// The world, query or snapshot has been destroyed.
+// The world, query, snapshot or feed has been destroyed.
 #define DW_ERROR_STALE 2
 
 // The world is in use, by a call further up the stack or by another thread.
@@ -230,7 +689,7 @@ typedef struct dw_local_to_world {
 // The entity lacks the component.
 #define DW_ERROR_NO_COMPONENT 6
 
-// There is no such system, scene, file or named entity.
+// There is no such system, scene, file, hook, asset or named entity.
 #define DW_ERROR_NOT_FOUND 7
 
 // The operating system refused to read or write a file.
@@ -244,6 +703,9 @@ typedef struct dw_local_to_world {
 
 // The library panicked: it has a bug, or could not start a thread. The call may be half done.
 #define DW_ERROR_PANIC 11
+
+// A call, or content that was loaded, needs a module which the world was not created with.
+#define DW_ERROR_NO_MODULE 12
 
 // A tag for templates. Queries skip them, and instances do not have the tag.
 #define DW_PREFAB 1
@@ -259,6 +721,12 @@ typedef struct dw_local_to_world {
 
 // A `dw_local_to_world`.
 #define DW_LOCAL_TO_WORLD 5
+
+// A `dw_post_transform`.
+#define DW_POST_TRANSFORM 1073741824
+
+// The `dw_entity` of an entity's parent. Only `dw_entity_set_parent` changes it.
+#define DW_PARENT 1073741825
 
 #define DW_TYPE_BOOL 1
 
@@ -337,9 +805,36 @@ typedef struct dw_local_to_world {
 
 #define DW_GROUP_PRESENTATION 5
 
+// After an entity has gained the component.
+#define DW_HOOK_ADD 1
+
+// After it has been given a value by `dw_entity_add` or at its creation, whether or not it had one.
+#define DW_HOOK_SET 2
+
+// Before `dw_entity_add` overwrites a value. The hook reads the old one.
+#define DW_HOOK_REPLACE 3
+
+// Before an entity loses the component, also when it or its world is destroyed.
+#define DW_HOOK_REMOVE 4
+
+// By the push, times the step, over the mass.
+#define DW_PUSH_FORCE 1
+
+// By the push times the step.
+#define DW_PUSH_ACCELERATION 2
+
+// By the push over the mass.
+#define DW_PUSH_IMPULSE 3
+
+// By the push itself.
+#define DW_PUSH_VELOCITY_CHANGE 4
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Frees `*list` and zeroes it. Null and zeroed ones are left alone.
+void dw_list_free(struct dw_list *list);
 
 // The `DW_API_VERSION` that the library was built with. It should be at least the header's.
 uint32_t dw_api_version(void);
@@ -353,24 +848,25 @@ dw_status dw_runtime_create(struct dw_runtime **runtime, struct dw_error *error)
 dw_status dw_runtime_destroy(struct dw_runtime **runtime, struct dw_error *error);
 
 // Creates a world that starts `workers` threads beside the caller. With 0 it starts none. No result
-// depends on the number.
+// depends on the number. It has no modules, and `DW_WORLD_ALLOW_MISSING_MODULES`.
 dw_status dw_world_create(struct dw_runtime *runtime,
                           size_t workers,
                           struct dw_world *world,
                           struct dw_error *error);
 
-// Destroys a world with its queries and snapshots, and stops its threads. Only between frames.
-dw_status dw_world_destroy(struct dw_world world, struct dw_error *error);
+// Creates a world with modules, or on the host's own threads.
+dw_status dw_world_create_with(struct dw_runtime *runtime,
+                               const struct dw_world_desc *desc,
+                               struct dw_world *world,
+                               struct dw_error *error);
+
+// Destroys a world with its queries, snapshots and feeds, and stops its threads. Only between frames.
+dw_status dw_world_destroy(struct dw_world world,
+                           struct dw_error *error);
 
 // Runs one frame of `delta` seconds, of which at most a third of a second is simulated. If a system
 // fails, the others still run, and the message names each that failed. Only between frames.
 dw_status dw_world_update(struct dw_world world, float delta, struct dw_error *error);
-
-// Sets the step of `DW_GROUP_FIXED_STEP`, from 0.0001 to 10 seconds. It is 0.02 at first.
-dw_status dw_world_set_fixed_step(struct dw_world world, float seconds, struct dw_error *error);
-
-// Gives the number of frames that have begun.
-dw_status dw_world_frame(struct dw_world world, uint64_t *frame, struct dw_error *error);
 
 // Gives the number of entities, prefabs and disabled ones included.
 dw_status dw_world_entity_count(struct dw_world world, size_t *count, struct dw_error *error);
@@ -378,12 +874,44 @@ dw_status dw_world_entity_count(struct dw_world world, size_t *count, struct dw_
 // Gives a digest of every entity and its fields. Worlds that were given the same calls agree.
 dw_status dw_world_hash(struct dw_world world, uint64_t *hash, struct dw_error *error);
 
+// Gives a digest of all that a snapshot restores: entities, the clock, random streams, events and
+// physics. It costs what has changed since the last one. Peers compare it to notice a desync. Only
+// between frames.
+dw_status dw_world_checksum(struct dw_world world, uint64_t *checksum, struct dw_error *error);
+
+// Gives text that names the first difference in what two worlds' checksums cover, down to the field and its two
+// values. It is empty if there is none. Only between frames.
+dw_status dw_world_diff(struct dw_world left,
+                        struct dw_world right,
+                        struct dw_list *difference,
+                        struct dw_error *error);
+
+// Does the work that is waiting, on the calling thread, and frees the task. Null is left alone.
+void dw_task_run(struct dw_task *task);
+
+// Frees a task without running it. The thread that waits for the work does it instead.
+void dw_task_discard(struct dw_task *task);
+
+// Whether the task, such as reading a scene, may keep its thread for many frames.
+bool dw_task_is_background(const struct dw_task *task);
+
 // Defines a component, before or after loading files that have it. Stored fields are matched by
 // name, and missing ones are zero. The same description gives the same component again.
 dw_status dw_component_define(struct dw_world world,
                               const struct dw_component_desc *desc,
                               dw_component *component,
                               struct dw_error *error);
+
+// Defines a view: a struct that stands for some fields of a component of one of the world's modules,
+// such as `Rigidbody` or `Light`. `desc` has that component's name, and no flags. An array stands
+// for a vector, and an integer for an enum.
+//
+// It is used like any component, except as a column. `dw_entity_add` gives the other fields their
+// defaults, and `dw_entity_set` leaves them alone.
+dw_status dw_component_view(struct dw_world world,
+                            const struct dw_component_desc *desc,
+                            dw_component *component,
+                            struct dw_error *error);
 
 // Creates an entity with `count` components. `entity` may be null.
 dw_status dw_entity_create(struct dw_world world,
@@ -409,13 +937,6 @@ dw_status dw_entity_exists(struct dw_world world,
                            struct dw_entity entity,
                            bool *exists,
                            struct dw_error *error);
-
-// Finds the first entity that came from a scene object of this name. It may be a prefab or
-// disabled. The time grows with the number of named entities.
-dw_status dw_entity_find(struct dw_world world,
-                         const char *name,
-                         struct dw_entity *entity,
-                         struct dw_error *error);
 
 // Adds a component, or overwrites it if the entity has it.
 dw_status dw_entity_add(struct dw_world world,
@@ -474,6 +995,104 @@ dw_status dw_entity_is_enabled(struct dw_world world,
                                bool *enabled,
                                struct dw_error *error);
 
+// Finds the first entity that has this name, as scene objects have theirs. It may be a prefab or
+// disabled. The time grows with the number of named entities.
+dw_status dw_entity_find(struct dw_world world,
+                         const char *name,
+                         struct dw_entity *entity,
+                         struct dw_error *error);
+
+// Gives the entity's name as text, which is empty if it has none.
+dw_status dw_entity_name(struct dw_world world,
+                         struct dw_entity entity,
+                         struct dw_list *name,
+                         struct dw_error *error);
+
+// Names the entity. Null takes its name away.
+dw_status dw_entity_set_name(struct dw_world world,
+                             struct dw_entity entity,
+                             const char *name,
+                             struct dw_error *error);
+
+// Lists all of the entity's components, as `dw_component_info`, in the order of their names. That
+// includes those which the host has not defined.
+dw_status dw_entity_components(struct dw_world world,
+                               struct dw_entity entity,
+                               struct dw_list *components,
+                               struct dw_error *error);
+
+// Makes `child` the last child of `parent`, or a root if that is null. A cycle is refused.
+dw_status dw_entity_set_parent(struct dw_world world,
+                               struct dw_entity child,
+                               struct dw_entity parent,
+                               uint32_t flags,
+                               struct dw_error *error);
+
+// Defers `dw_entity_set_parent`.
+dw_status dw_defer_set_parent(const struct dw_chunk *chunk,
+                              struct dw_entity child,
+                              struct dw_entity parent,
+                              uint32_t flags,
+                              struct dw_error *error);
+
+// Gives the entity's parent, which is null for a root.
+dw_status dw_entity_parent(struct dw_world world,
+                           struct dw_entity entity,
+                           struct dw_entity *parent,
+                           struct dw_error *error);
+
+// Lists the entity's children in order, as `dw_entity`.
+dw_status dw_entity_children(struct dw_world world,
+                             struct dw_entity entity,
+                             struct dw_list *children,
+                             struct dw_error *error);
+
+// Moves a child to have `index` siblings before it, or to the end if it has fewer.
+dw_status dw_entity_set_sibling_index(struct dw_world world,
+                                      struct dw_entity child,
+                                      size_t index,
+                                      struct dw_error *error);
+
+// As `dw_entity_destroy`, for the entity and all its descendants.
+dw_status dw_entity_destroy_tree(struct dw_world world,
+                                 struct dw_entity entity,
+                                 struct dw_error *error);
+
+// Defers `dw_entity_destroy_tree`.
+dw_status dw_defer_destroy_tree(const struct dw_chunk *chunk,
+                                struct dw_entity entity,
+                                struct dw_error *error);
+
+// Sets the scale along each of the entity's own axes, from three floats. If they are equal, that is
+// the `scale` of its `DW_LOCAL_TRANSFORM`, and otherwise it is a `DW_POST_TRANSFORM`.
+dw_status dw_entity_set_scale(struct dw_world world,
+                              struct dw_entity entity,
+                              const float *scale,
+                              struct dw_error *error);
+
+// Works out the entity's matrix in the world right now, without waiting for a frame to renew its
+// `DW_LOCAL_TO_WORLD`.
+dw_status dw_entity_world_matrix(struct dw_world world,
+                                 struct dw_entity entity,
+                                 struct dw_local_to_world *matrix,
+                                 struct dw_error *error);
+
+// Defines a kind of link: a component whose value is the `dw_entity` of its target. Add it to link
+// an entity, its *source*, and remove it to unlink. A query can read it but not write it. A link to
+// an entity that is gone is removed at once. The same name and flags give the same component again.
+dw_status dw_link_define(struct dw_world world,
+                         const char *name,
+                         uint32_t flags,
+                         dw_component *link,
+                         struct dw_error *error);
+
+// Lists the entities that link to `target`, as `dw_entity`, in the order in which they did.
+dw_status dw_link_sources(struct dw_world world,
+                          struct dw_entity target,
+                          dw_component link,
+                          struct dw_list *sources,
+                          struct dw_error *error);
+
 // Creates a query from `count` terms and `DW_QUERY_` flags.
 dw_status dw_query_create(struct dw_world world,
                           const struct dw_term *terms,
@@ -484,6 +1103,10 @@ dw_status dw_query_create(struct dw_world world,
 
 // Destroys a query. Systems that were made from it stay.
 dw_status dw_query_destroy(struct dw_query query, struct dw_error *error);
+
+// Narrows the query to entities whose `DW_COMPONENT_SHARED` component equals `value`, in place of
+// any earlier value of that component. Systems that were made from it before keep theirs.
+dw_status dw_query_set_shared(struct dw_query query, struct dw_value value, struct dw_error *error);
 
 // Gives the number of entities that the query would visit now.
 dw_status dw_query_count(struct dw_query query, size_t *count, struct dw_error *error);
@@ -542,8 +1165,15 @@ dw_status dw_defer_destroy(const struct dw_chunk *chunk,
                            struct dw_entity entity,
                            struct dw_error *error);
 
-// Defers `dw_entity_add`, which is also the way to set another entity's component.
+// Defers `dw_entity_add`.
 dw_status dw_defer_add(const struct dw_chunk *chunk,
+                       struct dw_entity entity,
+                       struct dw_value value,
+                       struct dw_error *error);
+
+// Defers `dw_entity_set`. Unlike `dw_defer_add`, it keeps the fields that a view lacks. The value
+// cannot hold a placeholder.
+dw_status dw_defer_set(const struct dw_chunk *chunk,
                        struct dw_entity entity,
                        struct dw_value value,
                        struct dw_error *error);
@@ -589,6 +1219,16 @@ dw_status dw_system_add_each(struct dw_query query,
                              void *user,
                              struct dw_error *error);
 
+// As `dw_system_add` or `dw_system_add_each`, with a place among the others of its group. An order
+// that cannot be kept is refused; from a system, the next `dw_world_update` reports it instead.
+dw_status dw_system_add_with(struct dw_world world,
+                             const struct dw_system_desc *desc,
+                             struct dw_error *error);
+
+// Lists the world's systems and groups, as `dw_system_info`, in the order in which they run. Only
+// between frames.
+dw_status dw_world_systems(struct dw_world world, struct dw_list *systems, struct dw_error *error);
+
 // Switches a system on or off. Saves and snapshots record this.
 dw_status dw_system_set_enabled(struct dw_world world,
                                 const char *name,
@@ -597,6 +1237,86 @@ dw_status dw_system_set_enabled(struct dw_world world,
 
 // Removes a system. Its callback is not called again, so its `user` data may be freed.
 dw_status dw_system_remove(struct dw_world world, const char *name, struct dw_error *error);
+
+// Has `callback` called at a moment in the life of each entity's component. It gets a chunk of that
+// one entity, with no columns. It can use `dw_chunk_lookup`, and what it defers is done as soon as
+// the change is. A failure is reported by `dw_world_take_skipped`. `hook` may be null.
+//
+// Writing a value in place, loading a save and restoring a snapshot call no hook.
+dw_status dw_hook_add(struct dw_world world,
+                      dw_component component,
+                      dw_hook_moment moment,
+                      dw_chunk_fn callback,
+                      void *user,
+                      struct dw_hook *hook,
+                      struct dw_error *error);
+
+// Removes a hook. Its callback is not called again, so its `user` data may be freed.
+dw_status dw_hook_remove(struct dw_hook hook, struct dw_error *error);
+
+// Sends an event, whose type is a struct from `dw_component_define`.
+dw_status dw_event_send(struct dw_world world, struct dw_value event, struct dw_error *error);
+
+// Defers `dw_event_send`, so that a parallel pass's events arrive in the order of its rows.
+dw_status dw_defer_send(const struct dw_chunk *chunk,
+                        struct dw_value event,
+                        struct dw_error *error);
+
+// Lists the events of one type that `reader` has not had yet, as an aligned array of its struct.
+//
+// Any name makes a reader. Its first call gives the events of this frame and the last. From then on
+// events wait for it, in saves and snapshots too, so it must go on reading or be forgotten.
+dw_status dw_events_read(struct dw_world world,
+                         const char *reader,
+                         dw_component event,
+                         struct dw_list *events,
+                         struct dw_error *error);
+
+// Lists the entities that have lost a component since `reader` last asked, as `dw_entity`: by
+// removal, destruction or unloading. The first call lists none, and from then on they wait for it.
+dw_status dw_removals_read(struct dw_world world,
+                           const char *reader,
+                           dw_component component,
+                           struct dw_list *entities,
+                           struct dw_error *error);
+
+// Stops keeping events and removals, of any type, for `reader`.
+dw_status dw_reader_forget(struct dw_world world, const char *reader, struct dw_error *error);
+
+// Sets the step of `DW_GROUP_FIXED_STEP`, from 0.0001 to 10 seconds. It is 0.02 at first.
+dw_status dw_world_set_fixed_step(struct dw_world world, float seconds, struct dw_error *error);
+
+// Gives the number of frames that have begun.
+dw_status dw_world_frame(struct dw_world world, uint64_t *frame, struct dw_error *error);
+
+// Gives the world's clock.
+dw_status dw_world_time(struct dw_world world, struct dw_time *time, struct dw_error *error);
+
+// Sets how fast simulated time passes, from 0 to 100, from the next frame on. It is 1 at first.
+dw_status dw_world_set_time_scale(struct dw_world world, float scale, struct dw_error *error);
+
+// Restarts the world's stream, and changes those that `dw_chunk_random` gives. The seed is 0 at
+// first.
+dw_status dw_world_set_seed(struct dw_world world, uint64_t seed, struct dw_error *error);
+
+// Gives a new stream, drawn from the world's own. That one is saved and rolled back with the world.
+dw_status dw_world_random(struct dw_world world, struct dw_random *random, struct dw_error *error);
+
+// Gives a stream that follows from the world's seed, the frame or fixed step, the system's name and
+// `key`. With an entity's index as the key, it is the same on any number of threads.
+dw_status dw_chunk_random(const struct dw_chunk *chunk,
+                          uint64_t key,
+                          struct dw_random *random,
+                          struct dw_error *error);
+
+// Draws 32 bits. A null stream gives 0, here and below.
+uint32_t dw_random_u32(struct dw_random *random);
+
+// Draws a whole number below `bound`, each as likely as the others. A bound of 0 gives 0.
+uint32_t dw_random_below(struct dw_random *random, uint32_t bound);
+
+// Draws a number from 0 up to but not including 1.
+float dw_random_f32(struct dw_random *random);
 
 // Makes a copy of `size` bytes stand for the file `name` in `dw_scene_load`, for a host with its own
 // assets. A null `data` with no size frees the copy.
@@ -610,6 +1330,7 @@ dw_status dw_scene_provide(struct dw_world world,
 //
 // If `frames` is 0, its content is there when this returns. Otherwise it is read in the background
 // and arrives at the start of that frame from now, whose `dw_world_update` reports any failure.
+// A scene that needs a module which the world lacks is `DW_ERROR_NO_MODULE`.
 dw_status dw_scene_load(struct dw_world world,
                         const char *path,
                         uint32_t frames,
@@ -655,6 +1376,182 @@ dw_status dw_snapshot_restore(struct dw_snapshot snapshot, struct dw_error *erro
 
 // Frees a snapshot.
 dw_status dw_snapshot_destroy(struct dw_snapshot snapshot, struct dw_error *error);
+
+// Creates a feed with `DW_FEED_` flags, in a world with `DW_MODULE_GRAPHICS`. Its first read tells
+// of everything. Feeds do not disturb each other or the simulation.
+dw_status dw_feed_create(struct dw_world world,
+                         uint32_t flags,
+                         struct dw_feed *feed,
+                         struct dw_error *error);
+
+// Destroys a feed, and all that it has lent.
+dw_status dw_feed_destroy(struct dw_feed feed, struct dw_error *error);
+
+// Tells exactly what has changed since the last read, whatever happened in between.
+//
+// With a `fraction` of 1, poses are those of the latest frame. A host that runs frames of a constant
+// length and draws between them passes how far it is from the frame before, from 0 to 1.
+dw_status dw_feed_read(struct dw_feed feed,
+                       float fraction,
+                       struct dw_changes *changes,
+                       struct dw_error *error);
+
+// Lists all the nodes as of the last read, as `dw_entity`, for a host that keeps no copy of them.
+dw_status dw_feed_nodes(struct dw_feed feed, struct dw_list *nodes, struct dw_error *error);
+
+// Describes one of the feed's nodes.
+dw_status dw_feed_node(struct dw_feed feed,
+                       struct dw_entity entity,
+                       struct dw_node *node,
+                       struct dw_error *error);
+
+// Describes surface number `index` of a node's mesh.
+dw_status dw_feed_surface(struct dw_feed feed,
+                          struct dw_entity entity,
+                          size_t index,
+                          struct dw_surface *surface,
+                          struct dw_error *error);
+
+// Lends one of the feed's meshes.
+dw_status dw_feed_mesh(struct dw_feed feed,
+                       dw_asset asset,
+                       struct dw_mesh *mesh,
+                       struct dw_error *error);
+
+// Decodes one of the feed's textures.
+dw_status dw_feed_texture(struct dw_feed feed,
+                          dw_asset asset,
+                          struct dw_texture *texture,
+                          struct dw_error *error);
+
+// Describes a node's camera, for a picture that is `aspect` times as wide as it is high.
+dw_status dw_feed_camera(struct dw_feed feed,
+                         struct dw_entity entity,
+                         float aspect,
+                         struct dw_camera *camera,
+                         struct dw_error *error);
+
+// Pushes a body once, at the next fixed step. `force` and `torque` are three floats in world space,
+// or null.
+dw_status dw_body_push(struct dw_world world,
+                       struct dw_entity body,
+                       const float *force,
+                       const float *torque,
+                       dw_push_mode mode,
+                       struct dw_error *error);
+
+// Defers `dw_body_push`.
+dw_status dw_defer_push(const struct dw_chunk *chunk,
+                        struct dw_entity body,
+                        const float *force,
+                        const float *torque,
+                        dw_push_mode mode,
+                        struct dw_error *error);
+
+// Puts a body or a character at a place in the world, pushing nothing on its way. `position` is
+// three floats, and `rotation` the four of a unit quaternion.
+dw_status dw_body_teleport(struct dw_world world,
+                           struct dw_entity body,
+                           const float *position,
+                           const float *rotation,
+                           struct dw_error *error);
+
+// Tells whether a body is asleep.
+dw_status dw_body_is_sleeping(struct dw_world world,
+                              struct dw_entity body,
+                              bool *sleeping,
+                              struct dw_error *error);
+
+// Moves an entity that has a `CharacterController` by three floats, at once. It slides along walls
+// and climbs steps. The host applies gravity. `result` may be null.
+dw_status dw_character_move_by(struct dw_world world,
+                               struct dw_entity character,
+                               const float *motion,
+                               struct dw_character_move *result,
+                               struct dw_error *error);
+
+// Sets gravity, from three floats. It is 9.81 downwards at first.
+dw_status dw_physics_set_gravity(struct dw_world world,
+                                 const float *gravity,
+                                 struct dw_error *error);
+
+// Says whether colliders on two layers, each from 0 to 31, meet. All do at first.
+dw_status dw_physics_set_layers_collide(struct dw_world world,
+                                        uint8_t first,
+                                        uint8_t second,
+                                        bool collide,
+                                        struct dw_error *error);
+
+// Lets queries see the colliders that have moved, come or gone since the frame or the last step
+// began.
+dw_status dw_physics_sync(struct dw_world world, struct dw_error *error);
+
+// As `dw_events_read`, for the events of one `DW_CONTACT_` kind. It lists them as `dw_contact`.
+dw_status dw_contacts_read(struct dw_world world,
+                           const char *reader,
+                           uint32_t kind,
+                           struct dw_list *events,
+                           struct dw_error *error);
+
+// Asks about the colliders as they were at the start of the frame, or after the last step or
+// `dw_physics_sync`. `*count` is set to the number of hits, and the first `capacity` go to `hits`.
+dw_status dw_physics_probe(struct dw_world world,
+                           const struct dw_probe *probe,
+                           struct dw_hit *hits,
+                           size_t capacity,
+                           size_t *count,
+                           struct dw_error *error);
+
+// As `dw_physics_probe`, from a callback that has a chunk, on any thread.
+dw_status dw_chunk_probe(const struct dw_chunk *chunk,
+                         const struct dw_probe *probe,
+                         struct dw_hit *hits,
+                         size_t capacity,
+                         size_t *count,
+                         struct dw_error *error);
+
+// Sets a parameter of the entity's controller. A switch or a trigger is on unless `value` is 0.
+dw_status dw_animation_set(struct dw_world world,
+                           struct dw_entity entity,
+                           const char *name,
+                           float value,
+                           struct dw_error *error);
+
+// Defers `dw_animation_set`.
+dw_status dw_defer_animation_set(const struct dw_chunk *chunk,
+                                 struct dw_entity entity,
+                                 const char *name,
+                                 float value,
+                                 struct dw_error *error);
+
+// Gives a parameter of the entity's controller. A switch or a trigger is 0 or 1.
+dw_status dw_animation_get(struct dw_world world,
+                           struct dw_entity entity,
+                           const char *name,
+                           float *value,
+                           struct dw_error *error);
+
+// Fades to a state over some seconds, whatever the controller's transitions say.
+dw_status dw_animation_cross_fade(struct dw_world world,
+                                  struct dw_entity entity,
+                                  const char *state,
+                                  float seconds,
+                                  struct dw_error *error);
+
+// Gives the name of the state that the entity is in, as text. `progress` is null, or receives how
+// many times the state has played, with the fraction.
+dw_status dw_animation_state(struct dw_world world,
+                             struct dw_entity entity,
+                             struct dw_list *state,
+                             float *progress,
+                             struct dw_error *error);
+
+// Lists the matrices that a node's mesh is skinned by, as `dw_local_to_world`, or none if it is
+// rigid. Each vertex is moved by its `joints` by their `weights`, and then by the node's pose.
+dw_status dw_feed_skin(struct dw_feed feed,
+                       struct dw_entity entity,
+                       struct dw_list *matrices,
+                       struct dw_error *error);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,6 +1,14 @@
 //! Dotwork as a C library. Its interface is `include/dotwork.h`, which cbindgen makes from this
 //! crate's declarations and comments; it has none for Rust.
 //!
+//! There are three layers, and each uses only those before it:
+//!
+//! | Layer | Job |
+//! |---|---|
+//! | `boundary` | Errors, pointers and plain values, as they cross between C and Rust |
+//! | `state` | What the library keeps for a world, and how a handle leads to it |
+//! | `api` | The exported functions, a file for each topic |
+//!
 //! # Invariants
 //!
 //! - **POINTERS**: the header's contract. Each pointer from the host is null or valid for its stated
@@ -15,33 +23,11 @@
 #![allow(non_camel_case_types, reason = "items have the names that the header gives them")]
 
 // The header follows this order, which blank lines keep from being sorted.
-mod error;
+mod boundary;
 
-mod runtime;
+mod state;
 
-mod world;
-
-mod component;
-
-mod entity;
-
-mod query;
-
-mod chunk;
-
-mod defer;
-
-mod system;
-
-mod scene;
-
-mod save;
-
-mod change;
-mod pass;
-mod pointers;
-mod slot;
-mod types;
+mod api;
 
 #[cfg(test)]
 mod tests;

@@ -6,9 +6,11 @@ use std::ptr::null_mut;
 
 use dotwork::ecs::World;
 
-use crate::error::*;
-use crate::runtime::dw_runtime;
-use crate::world::dw_world_update;
+use crate::api::world::dw_world_update;
+use crate::boundary::error::*;
+use crate::state::handle::dw_world;
+use crate::state::modules::Modules;
+use crate::state::runtime::dw_runtime;
 
 fn outcome(call: impl FnOnce(*mut dw_error) -> dw_status) -> (dw_status, String) {
     let mut error = Refusal::new(DW_OK, "").to_c();
@@ -20,8 +22,9 @@ fn outcome(call: impl FnOnce(*mut dw_error) -> dw_status) -> (dw_status, String)
 #[test]
 fn a_panic_in_a_frame_becomes_a_code_and_the_world_goes_on() {
     let (runtime, mut world) = (dw_runtime::default(), World::new());
+    Modules::install(&mut world, 0, true).unwrap();
     world.add_system(|world: &mut World| assert!(world.time().frame() > 1, "too early"));
-    let world = runtime.adopt(world);
+    let world = dw_world::new(&runtime, world);
     // SAFETY: the runtime is alive, and the error is writable.
     let update = |error| unsafe { dw_world_update(world, 0.1, error) };
     assert_eq!(outcome(update), (DW_ERROR_PANIC, "too early".to_owned()));

@@ -28,18 +28,6 @@ int ignore_chunk(const dw_chunk *chunk, void *user) {
     return 0;
 }
 
-static bool has(dw_world world, dw_entity entity, dw_component component) {
-    bool answer;
-    TRY(dw_entity_has, world, entity, component, &answer);
-    return answer;
-}
-
-static bool exists(dw_world world, dw_entity entity) {
-    bool answer;
-    TRY(dw_entity_exists, world, entity, &answer);
-    return answer;
-}
-
 static int sum_numbers(const dw_chunk *chunk, void *user) {
     const int32_t *numbers = chunk->columns[0];
     for (size_t row = 0; numbers && row < chunk->count; row++) {

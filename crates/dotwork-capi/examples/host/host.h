@@ -67,6 +67,28 @@ Fixture fixture(dw_runtime *runtime);
 dw_query query_of(dw_world world, dw_component component, dw_term_kind kind);
 int ignore_chunk(const dw_chunk *chunk, void *user);
 
+static inline bool has(dw_world world, dw_entity entity, dw_component component) {
+    bool answer;
+    TRY(dw_entity_has, world, entity, component, &answer);
+    return answer;
+}
+
+static inline bool exists(dw_world world, dw_entity entity) {
+    bool answer;
+    TRY(dw_entity_exists, world, entity, &answer);
+    return answer;
+}
+
+// Whether a list has exactly these entities. It frees the list.
+static inline bool lists(dw_list *list, const dw_entity *expected, size_t count) {
+    bool same = list->count == count && (count == 0 || !memcmp(list->items, expected, count * sizeof *expected));
+    dw_list_free(list);
+    return same;
+}
+
+void check_structure(dw_runtime *runtime);
+void check_frames(dw_runtime *runtime);
+void check_modules(dw_runtime *runtime, const char *stage_path);
 void check_details(dw_runtime *runtime, const char *scene_path);
 void check_refusals(const char *scene_path);
 

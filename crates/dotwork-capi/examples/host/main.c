@@ -1,6 +1,6 @@
 // A host in C: couriers from a baked scene shuttle between two depots and leave parcels.
 //
-//     host SCENE SAVE
+//     host SCENE SAVE STAGE
 //
 // SCENE is what `write_scene.rs` wrote, and SAVE is a file to write. Start with this file;
 // `details.c` tries the rest of the API, and `refusals.c` gives it bad input.
@@ -154,7 +154,7 @@ static void check_result(Game *game, dw_entity fast_courier) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 3) {
+    if (argc != 4) {
         fputs("usage: host SCENE SAVE\n", stderr);
         return 2;
     }
@@ -198,6 +198,9 @@ int main(int argc, char **argv) {
     CHECK(hash_of(resumed.world) == expected);
 
     check_details(runtime, scene_path);
+    check_structure(runtime);
+    check_frames(runtime);
+    check_modules(runtime, argv[3]);
     check_refusals(scene_path);
     TRY(dw_runtime_destroy, &runtime);
     printf("%zu parcels, hash %016llx\n", alone.delivered, (unsigned long long)expected);

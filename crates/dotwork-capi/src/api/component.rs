@@ -1,54 +1,19 @@
-//! Components defined by the host, and the built-in ones.
+//! Components defined by the host, and its views of the modules' components.
 
 use std::alloc::Layout;
 use std::ffi::c_char;
-use std::mem::offset_of;
 
 use dotwork::ecs::RuntimeComponent;
-use dotwork::storage::Shape;
-use dotwork::transform::{LocalToWorld, LocalTransform};
+use dotwork::storage::{Role, Shape};
 
-use crate::error::{Refusal, Result, at_most, dw_error, dw_status, known_flags};
-use crate::pointers::{array, text};
-use crate::types::Types;
-use crate::world::{ask_world, dw_world};
-
-/// Names a component type in one world. 0 is null. Worlds that define the same components in the
-/// same order give them the same numbers.
-pub type dw_component = u32;
-
-/// A tag for templates. Queries skip them, and instances do not have the tag.
-pub const DW_PREFAB: dw_component = 1;
-/// A tag that hides an entity from queries.
-pub const DW_DISABLED: dw_component = 2;
-/// The tag on what is left of a destroyed entity that has cleanup components.
-pub const DW_DESTROYED: dw_component = 3;
-/// A `dw_local_transform`.
-pub const DW_LOCAL_TRANSFORM: dw_component = 4;
-/// A `dw_local_to_world`.
-pub const DW_LOCAL_TO_WORLD: dw_component = 5;
-
-/// An entity's place relative to its parent. Space is left-handed, with Y up.
-#[repr(C)]
-pub struct dw_local_transform {
-    pub position: [f32; 3],
-    pub scale: f32,
-    /// A unit quaternion: x, y, z, w.
-    pub rotation: [f32; 4],
-}
-
-/// An entity's matrix in the world, column by column. Each frame renews it before `DW_GROUP_LATE`.
-#[repr(C)]
-pub struct dw_local_to_world {
-    pub matrix: [f32; 16],
-}
-
-const _: () = {
-    assert!(size_of::<dw_local_to_world>() == size_of::<LocalToWorld>());
-    assert!(size_of::<dw_local_transform>() == size_of::<LocalTransform>());
-    assert!(offset_of!(dw_local_transform, scale) == offset_of!(LocalTransform, scale));
-    assert!(offset_of!(dw_local_transform, rotation) == offset_of!(LocalTransform, rotation));
+use crate::boundary::error::{
+    DW_ERROR_NOT_FOUND, Refusal, Result, at_most, dw_error, dw_status, known_flags,
 };
+use crate::boundary::pointers::{array, text};
+use crate::boundary::values::dw_component;
+use crate::state::handle::{ask_world, dw_world};
+use crate::state::modules::Modules;
+use crate::state::types::Types;
 
 /// The type of a field: one of the `DW_TYPE_` constants.
 pub type dw_type = u32;
@@ -75,6 +40,11 @@ pub const DW_COMPONENT_BUFFER: u32 = 2;
 pub const DW_COMPONENT_CLEANUP: u32 = 4;
 /// A component flag: each entity's value has its own change stamps.
 pub const DW_COMPONENT_TRACKED: u32 = 8;
+/// A component flag: entities with an equal value share one copy, and are kept in chunks together.
+/// A query can read it but not write it. It cannot hold an entity.
+pub const DW_COMPONENT_SHARED: u32 = 16;
+/// A component flag: there is one value for each chunk of storage, which starts as zero.
+pub const DW_COMPONENT_CHUNK: u32 = 32;
 
 /// The most bytes in a component, or in a buffer's element.
 pub const DW_MAX_COMPONENT_SIZE: usize = 1048576;
@@ -148,13 +118,18 @@ impl dw_component_desc {
 
     /// Needs POINTERS.
     unsafe fn definition(&self) -> Result<RuntimeComponent> {
-        let options: [(u32, fn(RuntimeComponent) -> RuntimeComponent); 4] = [
+        let options: [(u32, fn(RuntimeComponent) -> RuntimeComponent); 6] = [
             (DW_COMPONENT_ENABLEABLE, RuntimeComponent::enableable),
             (DW_COMPONENT_BUFFER, RuntimeComponent::buffer),
             (DW_COMPONENT_CLEANUP, RuntimeComponent::cleanup),
             (DW_COMPONENT_TRACKED, RuntimeComponent::tracked),
+            (DW_COMPONENT_SHARED, |definition| definition.role(Role::Shared)),
+            (DW_COMPONENT_CHUNK, |definition| definition.role(Role::PerChunk)),
         ];
         known_flags(self.flags, options.iter().map(|(flag, _)| flag).sum())?;
+        if self.flags & DW_COMPONENT_SHARED != 0 && self.flags & DW_COMPONENT_CHUNK != 0 {
+            return Err(Refusal::argument("a value is either shared or per chunk, not both"));
+        }
         at_most(DW_MAX_FIELDS, self.field_count, "field_count")?;
         // SAFETY: POINTERS.
         let (name, fields) =
@@ -184,6 +159,35 @@ pub unsafe extern "C" fn dw_component_define(
         ask_world(world, (component, "component"), error, |world| {
             let desc = desc.as_ref().ok_or_else(|| Refusal::null("desc"))?;
             Types::define(world, desc.definition()?)
+        })
+    }
+}
+
+/// Defines a view: a struct that stands for some fields of a component of one of the world's modules,
+/// such as `Rigidbody` or `Light`. `desc` has that component's name, and no flags. An array stands
+/// for a vector, and an integer for an enum.
+///
+/// It is used like any component, except as a column. `dw_entity_add` gives the other fields their
+/// defaults, and `dw_entity_set` leaves them alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dw_component_view(
+    world: dw_world,
+    desc: *const dw_component_desc,
+    component: *mut dw_component,
+    error: *mut dw_error,
+) -> dw_status {
+    // SAFETY: POINTERS.
+    unsafe {
+        ask_world(world, (component, "component"), error, |world| {
+            let desc = desc.as_ref().ok_or_else(|| Refusal::null("desc"))?;
+            known_flags(desc.flags, 0)?;
+            let host_type = desc.definition()?.into_info()?;
+            let name = host_type.name();
+            let id = Modules::viewable(world, name).ok_or_else(|| {
+                let message = format!("none of this world's modules has a component `{name}`");
+                Refusal::new(DW_ERROR_NOT_FOUND, message)
+            })?;
+            Types::define_view(world, id, host_type)
         })
     }
 }

@@ -1,94 +1,38 @@
 //! Entities and their values, changed at once.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_void;
 use std::ptr;
 
-use dotwork::ecs::{Entity, IncludeDisabled, IncludePrefabs, World};
-use dotwork::scene::Name;
-use dotwork::storage::Values;
+use dotwork::ecs::{Entity, World};
 
-use crate::change::Change;
-use crate::component::dw_component;
-use crate::error::{DW_ERROR_NOT_FOUND, Refusal, Result, at_most, dw_error, dw_status};
-use crate::pointers::{Out, array, copy_out, text};
-use crate::types::Types;
-use crate::world::{ask_world, dw_world, with_world};
+use crate::boundary::error::{Result, at_most, dw_error, dw_status};
+use crate::boundary::pointers::{Out, copy_out};
+use crate::boundary::values::{dw_component, dw_entity, dw_value};
+use crate::state::handle::{ask_world, dw_world, with_entity, with_world};
+use crate::state::types::{Rights, Types};
 
-/// The most components that one call gives a new entity.
-pub const DW_MAX_VALUES: usize = 1024;
 /// The most instances that one call makes.
 pub const DW_MAX_INSTANCES: usize = 16777216;
 
-/// A handle to an entity of one world. Two are the same if both fields are.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct dw_entity {
-    pub index: u32,
-    pub generation: u32,
-}
-
-impl From<dw_entity> for Entity {
-    fn from(entity: dw_entity) -> Self {
-        Self::from_bits(u64::from(entity.generation) << 32 | u64::from(entity.index))
-    }
-}
-
-impl From<Entity> for dw_entity {
-    fn from(entity: Entity) -> Self {
-        Self { index: entity.index(), generation: entity.generation() }
-    }
-}
-
-/// A component's value, which need not be aligned. A tag has no bytes, and a buffer has any whole
-/// number of elements.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct dw_value {
-    pub component: dw_component,
-    pub data: *const c_void,
-    /// In bytes.
-    pub size: usize,
-}
-
-impl dw_value {
-    /// Needs POINTERS, as does `copy`.
-    unsafe fn bytes<'a>(&self, types: &Types) -> Result<&'a [u8]> {
-        types.get(self.component)?.check_size(self.size)?;
-        // SAFETY: POINTERS.
-        unsafe { array(self.data.cast(), self.size, "data") }
-    }
-
-    pub(crate) unsafe fn copy(&self, types: &Types) -> Result<Values> {
-        // SAFETY: POINTERS.
-        types.get(self.component)?.value(unsafe { self.bytes(types) }?)
-    }
-}
-
-/// The body of an exported function that makes one change. Needs POINTERS.
-unsafe fn change_now(
-    world: dw_world,
-    entity: dw_entity,
-    error: *mut dw_error,
-    change: impl FnOnce(&Types) -> Result<Change>,
-) -> dw_status {
-    let apply = |world: &mut World| change(Types::of(world))?.apply(world, entity.into()).map(drop);
-    // SAFETY: passed on to the caller.
-    unsafe { with_world(world, error, apply) }
-}
-
-fn set(world: &mut World, entity: Entity, component: dw_component, bytes: &[u8]) -> Result {
+/// `bytes` must have the size that the component takes.
+pub(super) fn set(
+    world: &mut World,
+    entity: Entity,
+    component: dw_component,
+    bytes: &[u8],
+) -> Result {
     let known = Types::of(world).get(component)?;
     let id = known.id;
-    if known.info.is_runtime() {
+    if known.info.is_runtime() && known.rights == Rights::WriteInPlace {
         world.store_mut().bytes_mut(entity, id)?.copy_from_slice(bytes);
     } else if known.is_buffer() {
         let buffer = world.store_mut().runtime_buffer_mut(entity, id)?;
         buffer.resize(0);
         buffer.extend_from_bytes(bytes);
     } else {
-        // A built-in type can only be overwritten by adding it, so first see that it is there.
-        known.read(world.store(), entity)?;
-        Change::Add(known.value(bytes)?).apply(world, entity)?;
+        // The other types can only be overwritten by adding them again.
+        let value = known.replacement(world.store(), entity, bytes)?;
+        world.add_values(entity, vec![value])?;
     }
     Ok(())
 }
@@ -105,8 +49,8 @@ pub unsafe extern "C" fn dw_entity_create(
     // SAFETY: POINTERS.
     unsafe {
         with_world(world, error, |world| {
-            let made =
-                Change::create(Types::of(world), values, count)?.apply(world, Entity::NULL)?;
+            let values = Types::of(world).copy_all(values, count)?;
+            let made = world.spawn_values(1, values)?[0];
             if let Some(entity) = Out::optional(entity) {
                 entity.put(made.into());
             }
@@ -147,7 +91,12 @@ pub unsafe extern "C" fn dw_entity_destroy(
     error: *mut dw_error,
 ) -> dw_status {
     // SAFETY: POINTERS.
-    unsafe { change_now(world, entity, error, |_| Ok(Change::Destroy)) }
+    unsafe {
+        with_entity(world, entity, error, |world, entity| {
+            world.destroy(entity);
+            Ok(())
+        })
+    }
 }
 
 /// Tells whether a handle names a live entity.
@@ -164,29 +113,6 @@ pub unsafe extern "C" fn dw_entity_exists(
     }
 }
 
-/// Finds the first entity that came from a scene object of this name. It may be a prefab or
-/// disabled. The time grows with the number of named entities.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn dw_entity_find(
-    world: dw_world,
-    name: *const c_char,
-    entity: *mut dw_entity,
-    error: *mut dw_error,
-) -> dw_status {
-    // SAFETY: POINTERS.
-    unsafe {
-        ask_world(world, (entity, "entity"), error, |world| {
-            let wanted = text(name, "name")?;
-            let named =
-                world.query_filtered::<(Entity, &Name), (IncludePrefabs, IncludeDisabled)>();
-            let found = named.iter().find(|(_, name)| name.0 == wanted);
-            found.map(|(entity, _)| entity.into()).ok_or_else(|| {
-                Refusal::new(DW_ERROR_NOT_FOUND, format_args!("no entity is named `{wanted}`"))
-            })
-        })
-    }
-}
-
 /// Adds a component, or overwrites it if the entity has it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dw_entity_add(
@@ -196,7 +122,12 @@ pub unsafe extern "C" fn dw_entity_add(
     error: *mut dw_error,
 ) -> dw_status {
     // SAFETY: POINTERS.
-    unsafe { change_now(world, entity, error, |types| Change::add(types, value)) }
+    unsafe {
+        with_world(world, error, |world| {
+            let value = Types::of(world).copy(value)?;
+            Ok(world.add_values(entity.into(), vec![value])?)
+        })
+    }
 }
 
 /// Removes a component, if the entity has it.
@@ -208,7 +139,13 @@ pub unsafe extern "C" fn dw_entity_remove(
     error: *mut dw_error,
 ) -> dw_status {
     // SAFETY: POINTERS.
-    unsafe { change_now(world, entity, error, |types| Change::remove(types, component)) }
+    unsafe {
+        with_entity(world, entity, error, |world, entity| {
+            let id = Types::of(world).get(component)?.changeable()?;
+            world.remove_ids(entity, &[id]);
+            Ok(())
+        })
+    }
 }
 
 /// Tells whether the entity has a component, enabled or not.
@@ -245,8 +182,14 @@ pub unsafe extern "C" fn dw_entity_get(
     // SAFETY: POINTERS.
     unsafe {
         with_world(world, error, |world| {
-            let value = Types::of(world).get(component)?.read(world.store(), entity.into())?;
-            copy_out(value, data, capacity, size)
+            let known = Types::of(world).get(component)?;
+            copy_out(
+                known.info.name(),
+                &known.read(world.store(), entity.into())?,
+                data,
+                capacity,
+                size,
+            )
         })
     }
 }
@@ -262,7 +205,7 @@ pub unsafe extern "C" fn dw_entity_set(
     // SAFETY: POINTERS.
     unsafe {
         with_world(world, error, |world| {
-            let bytes = value.bytes(Types::of(world))?;
+            let bytes = Types::of(world).bytes(value)?;
             set(world, entity.into(), value.component, bytes)
         })
     }
@@ -277,7 +220,12 @@ pub unsafe extern "C" fn dw_entity_append(
     error: *mut dw_error,
 ) -> dw_status {
     // SAFETY: POINTERS.
-    unsafe { change_now(world, entity, error, |types| Change::append(types, elements)) }
+    unsafe {
+        with_world(world, error, |world| {
+            let elements = Types::of(world).copy_elements(elements)?;
+            Ok(world.append_values(entity.into(), elements)?)
+        })
+    }
 }
 
 /// Switches an enableable component on or off. It keeps its value.
@@ -291,7 +239,10 @@ pub unsafe extern "C" fn dw_entity_set_enabled(
 ) -> dw_status {
     // SAFETY: POINTERS.
     unsafe {
-        change_now(world, entity, error, |types| Change::set_enabled(types, component, enabled))
+        with_world(world, error, |world| {
+            let id = Types::of(world).get(component)?.enableable()?;
+            Ok(world.store_mut().set_enabled(entity.into(), id, enabled)?)
+        })
     }
 }
 

@@ -3,18 +3,16 @@
 use std::ffi::c_void;
 
 use dotwork::ecs::{Match, Tick, UntypedQuery, World};
+use dotwork::storage::{Role, Values};
 
-use crate::chunk::dw_chunk_fn;
-use crate::component::dw_component;
-use crate::error::{Result, at_most, boundary, dw_error, dw_status, known_flags};
-use crate::pass::{Callback, Column, Query};
-use crate::pointers::{Out, array};
-use crate::slot::{Phase, Tenant};
-use crate::types::Types;
-use crate::world::dw_world;
-
-/// What a query asks of one component: one of the `DW_TERM_` constants.
-pub type dw_term_kind = u32;
+use crate::boundary::error::{Result, at_most, boundary, dw_error, dw_status, known_flags};
+use crate::boundary::pointers::{Out, array};
+use crate::boundary::values::{dw_term, dw_term_kind, dw_value};
+use crate::state::handle::dw_world;
+use crate::state::pass::Query;
+use crate::state::slot::{Phase, Tenant};
+use crate::state::types::{Rights, Types};
+use crate::state::visit::{Callback, Column, DW_MAX_TERMS, dw_chunk_fn};
 
 /// A column to read. It must be present, and enabled unless another term says otherwise.
 pub const DW_TERM_READ: dw_term_kind = 1;
@@ -51,17 +49,6 @@ pub const DW_QUERY_INCLUDE_PREFABS: u32 = 2;
 /// A query flag: it also matches entities with `DW_DISABLED`.
 pub const DW_QUERY_INCLUDE_DISABLED: u32 = 4;
 
-/// The most terms in a query.
-pub const DW_MAX_TERMS: usize = 64;
-
-/// One part of a query.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct dw_term {
-    pub component: dw_component,
-    pub kind: dw_term_kind,
-}
-
 /// A handle to a query of one world. Its fields are private.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -71,16 +58,17 @@ pub struct dw_query {
 }
 
 /// Checks the terms and builds their query.
-pub(crate) fn build(types: &Types, terms: &[dw_term], flags: u32) -> Result<Query> {
+fn build(types: &Types, terms: &[dw_term], flags: u32) -> Result<Query> {
     known_flags(flags, DW_QUERY_PARALLEL | DW_QUERY_INCLUDE_PREFABS | DW_QUERY_INCLUDE_DISABLED)?;
-    let (mut matcher, mut any) = (UntypedQuery::new(), Vec::new());
+    let (mut matcher, mut any) = (UntypedQuery::new().allow_raw_writes(), Vec::new());
     let mut columns: Vec<Option<Column>> = Vec::new();
     for &dw_term { component, kind } in terms {
         let known = types.get(component)?;
-        // The matcher only finds rows. A pass opens the columns itself, built-in ones included.
         matcher = match kind {
-            DW_TERM_READ | DW_TERM_WRITE => matcher.read(known.id),
-            DW_TERM_READ_OPTIONAL | DW_TERM_WRITE_OPTIONAL => matcher.read_optional(known.id),
+            DW_TERM_READ => matcher.read(known.id),
+            DW_TERM_WRITE => matcher.write(known.id),
+            DW_TERM_READ_OPTIONAL => matcher.read_optional(known.id),
+            DW_TERM_WRITE_OPTIONAL => matcher.write_optional(known.id),
             DW_TERM_WITH => matcher.filter(known.id, Match::All),
             DW_TERM_WITHOUT => matcher.filter(known.id, Match::None),
             DW_TERM_DISABLED => matcher.filter(known.id, Match::Disabled),
@@ -100,6 +88,12 @@ pub(crate) fn build(types: &Types, terms: &[dw_term], flags: u32) -> Result<Quer
         };
         let writes = matches!(kind, DW_TERM_WRITE | DW_TERM_WRITE_OPTIONAL);
         let is_column = writes || matches!(kind, DW_TERM_READ | DW_TERM_READ_OPTIONAL);
+        if is_column && known.is_view() {
+            return Err(known.refuse("is a view, so it has no column; filter by it and look it up"));
+        }
+        if writes && known.rights != Rights::WriteInPlace {
+            return Err(known.refuse("cannot be written in place; read it, and defer a change"));
+        }
         let clashes = |other: &Column| other.of.id == known.id && (writes || other.writes);
         if is_column && columns.iter().flatten().any(clashes) {
             return Err(known.refuse("is written, so it can have only one column"));
@@ -115,7 +109,23 @@ pub(crate) fn build(types: &Types, terms: &[dw_term], flags: u32) -> Result<Quer
     if flags & DW_QUERY_INCLUDE_DISABLED != 0 {
         matcher = matcher.include_disabled();
     }
-    Ok(Query { terms: terms.to_vec(), flags, matcher, columns, last_pass: Tick::NEVER })
+    let (terms, shared, is_parallel) = (terms.to_vec(), Vec::new(), flags & DW_QUERY_PARALLEL != 0);
+    Ok(Query { terms, flags, shared, is_parallel, matcher, columns, last_pass: Tick::NEVER })
+}
+
+fn narrow(query: &mut Query, value: Values) -> Result {
+    query.matcher.set_shared(&value)?;
+    query.shared.retain(|earlier| earlier.info().name() != value.info().name());
+    query.shared.push(value);
+    Ok(())
+}
+
+/// A system's own copy of a query.
+pub(super) fn copy_of(tenant: &mut Tenant, id: u64) -> Result<Query> {
+    let original = tenant.queries.get(id)?;
+    let mut copy = build(Types::of(&tenant.world), &original.terms, original.flags)?;
+    original.shared.iter().try_for_each(|value| narrow(&mut copy, value.try_clone()?))?;
+    Ok(copy)
 }
 
 /// The query, with its change filters set for whoever is using the world.
@@ -154,6 +164,29 @@ pub unsafe extern "C" fn dw_query_create(
 pub unsafe extern "C" fn dw_query_destroy(query: dw_query, error: *mut dw_error) -> dw_status {
     // SAFETY: POINTERS.
     unsafe { boundary(error, || query.world.enter()?.queries.remove(query.id)) }
+}
+
+/// Narrows the query to entities whose `DW_COMPONENT_SHARED` component equals `value`, in place of
+/// any earlier value of that component. Systems that were made from it before keep theirs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dw_query_set_shared(
+    query: dw_query,
+    value: dw_value,
+    error: *mut dw_error,
+) -> dw_status {
+    // SAFETY: POINTERS.
+    unsafe {
+        boundary(error, || {
+            let tenant = &mut *query.world.enter()?;
+            let types = Types::of(&tenant.world);
+            match types.get(value.component)? {
+                known if known.info.role() == Role::Shared => {
+                    narrow(tenant.queries.get(query.id)?, types.copy(value)?)
+                }
+                known => Err(known.refuse("was not defined with `DW_COMPONENT_SHARED`")),
+            }
+        })
+    }
 }
 
 /// Gives the number of entities that the query would visit now.

@@ -5,8 +5,10 @@ use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, mem, ptr};
 
-use dotwork::ecs::{Error, UpdateError};
+use dotwork::ecs::{Error, StateError, UpdateError};
 use dotwork::scene::{SceneError, SceneErrorKind, SnapshotError};
+use dotwork::storage::DataError;
+use dotwork::transform::HierarchyError;
 
 /// `DW_OK` or a `DW_ERROR_` code. Later releases may add codes.
 pub type dw_status = i32;
@@ -15,7 +17,7 @@ pub type dw_status = i32;
 pub const DW_OK: dw_status = 0;
 /// A required pointer or handle is null.
 pub const DW_ERROR_NULL: dw_status = 1;
-/// The world, query or snapshot has been destroyed.
+/// The world, query, snapshot or feed has been destroyed.
 pub const DW_ERROR_STALE: dw_status = 2;
 /// The world is in use, by a call further up the stack or by another thread.
 pub const DW_ERROR_BUSY: dw_status = 3;
@@ -25,7 +27,7 @@ pub const DW_ERROR_ARGUMENT: dw_status = 4;
 pub const DW_ERROR_NO_ENTITY: dw_status = 5;
 /// The entity lacks the component.
 pub const DW_ERROR_NO_COMPONENT: dw_status = 6;
-/// There is no such system, scene, file or named entity.
+/// There is no such system, scene, file, hook, asset or named entity.
 pub const DW_ERROR_NOT_FOUND: dw_status = 7;
 /// The operating system refused to read or write a file.
 pub const DW_ERROR_IO: dw_status = 8;
@@ -35,6 +37,8 @@ pub const DW_ERROR_DATA: dw_status = 9;
 pub const DW_ERROR_CALLBACK: dw_status = 10;
 /// The library panicked: it has a bug, or could not start a thread. The call may be half done.
 pub const DW_ERROR_PANIC: dw_status = 11;
+/// A call, or content that was loaded, needs a module which the world was not created with.
+pub const DW_ERROR_NO_MODULE: dw_status = 12;
 
 /// The room for a message, with its zero byte. A longer one is cut between two characters.
 pub const DW_MESSAGE_SIZE: usize = 508;
@@ -160,6 +164,29 @@ impl From<SceneError> for Refusal {
 impl From<SnapshotError> for Refusal {
     fn from(error: SnapshotError) -> Self {
         Self::new(DW_ERROR_DATA, error)
+    }
+}
+
+impl From<StateError> for Refusal {
+    fn from(error: StateError) -> Self {
+        Self::new(DW_ERROR_DATA, error)
+    }
+}
+
+impl From<DataError> for Refusal {
+    fn from(error: DataError) -> Self {
+        Self::new(DW_ERROR_DATA, error)
+    }
+}
+
+impl From<HierarchyError> for Refusal {
+    fn from(error: HierarchyError) -> Self {
+        let code = match error {
+            HierarchyError::NoSuchEntity(_) => DW_ERROR_NO_ENTITY,
+            HierarchyError::NoTransform(_) => DW_ERROR_NO_COMPONENT,
+            _ => DW_ERROR_ARGUMENT,
+        };
+        Self::new(code, error)
     }
 }
 

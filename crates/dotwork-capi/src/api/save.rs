@@ -6,10 +6,10 @@ use std::ptr;
 use dotwork::ecs::Tick;
 use dotwork::scene::{Saves, Snapshot};
 
-use crate::error::{Result, boundary, dw_error, dw_status};
-use crate::pointers::{Out, array, text};
-use crate::slot::Tenant;
-use crate::world::dw_world;
+use crate::boundary::error::{Result, boundary, dw_error, dw_status};
+use crate::boundary::pointers::{Out, array, text};
+use crate::state::handle::dw_world;
+use crate::state::slot::Tenant;
 
 /// Memory that the library allocated. Give it back, unchanged, to `dw_bytes_free`.
 #[repr(C)]

@@ -4,7 +4,9 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{self, NonNull};
 use std::slice;
 
-use crate::error::{Refusal, Result, at_most};
+use dotwork::glam::Vec3;
+
+use super::error::{Refusal, Result, at_most};
 
 /// Where a result goes. It is checked before the work, so that a null one changes nothing.
 pub(crate) struct Out<T>(NonNull<T>);
@@ -37,6 +39,30 @@ pub(crate) unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> 
     Ok(unsafe { slice::from_raw_parts(first, count) })
 }
 
+/// The value of an argument that is passed by address.
+pub(crate) unsafe fn value<T: Copy>(source: *const T, name: &str) -> Result<T> {
+    // SAFETY: POINTERS.
+    unsafe { source.as_ref() }.copied().ok_or_else(|| Refusal::null(name))
+}
+
+/// A vector that is passed as an array of three finite floats.
+pub(crate) unsafe fn vector(first: *const f32, name: &str) -> Result<Vec3> {
+    // SAFETY: POINTERS.
+    match Vec3::from_array(unsafe { value(first.cast::<[f32; 3]>(), name) }?) {
+        vector if vector.is_finite() => Ok(vector),
+        vector => Err(Refusal::argument(format_args!("`{name}` is {vector}, which is not finite"))),
+    }
+}
+
+/// As [`text`], for an argument that may be null.
+pub(crate) unsafe fn optional_text<'a>(
+    first: *const c_char,
+    name: &str,
+) -> Result<Option<&'a str>> {
+    // SAFETY: POINTERS.
+    (!first.is_null()).then(|| unsafe { text(first, name) }).transpose()
+}
+
 pub(crate) unsafe fn text<'a>(first: *const c_char, name: &str) -> Result<&'a str> {
     if first.is_null() {
         return Err(Refusal::null(name));
@@ -51,7 +77,8 @@ pub(crate) unsafe fn text<'a>(first: *const c_char, name: &str) -> Result<&'a st
 
 /// Copies a value to the host, by the rules of `dw_entity_get`.
 pub(crate) unsafe fn copy_out(
-    (name, value): (&str, &[u8]),
+    name: &str,
+    value: &[u8],
     data: *mut c_void,
     capacity: usize,
     size: *mut usize,

@@ -5,10 +5,11 @@ use std::ffi::{c_char, c_void};
 use dotwork::ecs::{Entity, World};
 use dotwork::scene::{LoadOptions, Scenes};
 
-use crate::entity::dw_entity;
-use crate::error::{DW_ERROR_NOT_FOUND, Refusal, dw_error, dw_status, known_flags};
-use crate::pointers::{array, text};
-use crate::world::{ask_world, dw_world, with_world};
+use crate::boundary::error::{DW_ERROR_NOT_FOUND, Refusal, dw_error, dw_status, known_flags};
+use crate::boundary::pointers::{array, text};
+use crate::boundary::values::dw_entity;
+use crate::state::handle::{ask_world, dw_world, with_world};
+use crate::state::modules::Modules;
 
 /// A scene flag: load another copy even if the scene is loaded.
 pub const DW_SCENE_NEW_INSTANCE: u32 = 1;
@@ -40,6 +41,7 @@ pub unsafe extern "C" fn dw_scene_provide(
 ///
 /// If `frames` is 0, its content is there when this returns. Otherwise it is read in the background
 /// and arrives at the start of that frame from now, whose `dw_world_update` reports any failure.
+/// A scene that needs a module which the world lacks is `DW_ERROR_NO_MODULE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dw_scene_load(
     world: dw_world,
@@ -57,7 +59,15 @@ pub unsafe extern "C" fn dw_scene_load(
             if flags & DW_SCENE_NEW_INSTANCE != 0 {
                 options = options.new_instance();
             }
-            Ok(world.load_scene_with(text(path, "path")?, options)?.into())
+            let path = text(path, "path")?;
+            let (loaded, needs) =
+                Modules::checking(world, |world| world.load_scene_with(path, options));
+            let scene = loaded?;
+            if let Err(Refusal { code, message }) = needs {
+                world.unload_scene(scene);
+                return Err(Refusal::new(code, format_args!("{path}: {message}")));
+            }
+            Ok(scene.into())
         })
     }
 }

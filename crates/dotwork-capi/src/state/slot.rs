@@ -8,11 +8,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
-use dotwork::ecs::World;
+use dotwork::ecs::{HookId, World};
 use dotwork::scene::Snapshot;
 
-use crate::error::{DW_ERROR_BUSY, DW_ERROR_STALE, Refusal, Result};
-use crate::pass::Query;
+use super::feed::FeedReader;
+use super::pass::Query;
+use crate::boundary::error::{DW_ERROR_BUSY, DW_ERROR_STALE, Refusal, Result};
 
 /// The library's side of a world handle.
 #[derive(Default)]
@@ -27,6 +28,8 @@ pub(crate) struct Tenant {
     pub world: World,
     pub queries: Table<Query>,
     pub snapshots: Table<Snapshot>,
+    pub feeds: Table<FeedReader>,
+    pub hooks: Table<HookId>,
     pub phase: Phase,
     /// Takes the world's place while a frame has it.
     stand_in: Option<World>,
@@ -52,8 +55,8 @@ fn stale() -> Refusal {
 }
 
 fn busy() -> Refusal {
-    let message = "the world is in use by a query's callback or by another thread; from such a \
-                   callback, use the `dw_chunk_` and `dw_defer_` functions";
+    let message = "the world is in use by a query's callback, by a hook or by another thread; \
+                   from a callback, use the `dw_chunk_` and `dw_defer_` functions";
     Refusal::new(DW_ERROR_BUSY, message)
 }
 
@@ -70,6 +73,8 @@ impl dw_world_slot {
             world,
             queries: Table::new("query"),
             snapshots: Table::new("snapshot"),
+            feeds: Table::new("feed"),
+            hooks: Table::new("hook"),
             phase: Phase::BetweenFrames,
             stand_in: Some(World::new()),
         }));
