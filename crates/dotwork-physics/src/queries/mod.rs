@@ -144,7 +144,8 @@ impl Probe for ShapeProbe<'_> {
         let (at, target, direction) = (&collider.pose, &*collider.shape, self.path.ray.dir);
         let hit = cast_shapes(at, Vector::ZERO, target, &self.pose, direction, self.shape, options);
         let hit = hit.ok()??;
-        let distance = hit.time_of_impact.max(least);
+        // Of 0.0 and -0.0, `max` gives either, by platform. Adding zero makes both 0.0.
+        let distance = hit.time_of_impact.max(least) + 0.0;
         Some(RayHit::new(collider, *at * hit.witness1, at.rotation * hit.normal1, distance))
     }
 }

@@ -37,7 +37,9 @@ pub(super) struct Manifold {
 
 impl Manifold {
     pub fn least_distance(&self) -> f32 {
-        self.contact.points().iter().map(|point| point.distance).fold(f32::INFINITY, f32::min)
+        let distances = self.contact.points().iter().map(|point| point.distance);
+        // Of 0.0 and -0.0, `min` gives either, by platform. Adding zero makes both 0.0.
+        distances.fold(f32::INFINITY, f32::min) + 0.0
     }
 }
 
