@@ -52,11 +52,14 @@ impl Asset {
     }
 
     /// What a later version of it would have in common with it: its kind and its name.
-    fn lineage(&self, _world: &World) -> Option<Lineage> {
+    #[cfg_attr(not(feature = "scene"), expect(unused_variables))]
+    fn lineage(&self, world: &World) -> Option<Lineage> {
         let name = match self {
             Self::Mesh(_) => None,
             Self::Texture(texture) => Some(texture.name()).filter(|name| !name.is_empty()),
         };
+        #[cfg(feature = "scene")]
+        let name = dotwork_scene::Assets::asset_name(world, self.blob_id()).or(name);
         Some((matches!(self, Self::Mesh(_)), name?.into()))
     }
 }
@@ -135,8 +138,8 @@ struct Entry {
 pub(crate) struct Assets {
     /// Different blobs can have one id, so each id has a list.
     entries: BTreeMap<BlobId, Vec<Entry>>,
-    /// What the host gets.
-    converted: BTreeMap<AssetId, Asset>,
+    /// What the host gets, with its name.
+    converted: BTreeMap<AssetId, (Asset, Option<Box<str>>)>,
     last_id: u64,
     /// Those that have had their first user during this read, and those that have lost their last.
     arrivals: Vec<Asset>,
@@ -146,7 +149,11 @@ pub(crate) struct Assets {
 
 impl Assets {
     pub fn get(&self, id: AssetId) -> Option<&Asset> {
-        self.converted.get(&id)
+        Some(&self.converted.get(&id)?.0)
+    }
+
+    pub fn name(&self, id: AssetId) -> Option<&str> {
+        self.converted.get(&id)?.1.as_deref()
     }
 
     /// The id of the asset that `is_it` accepts, among those with this blob id.
@@ -208,13 +215,14 @@ impl Assets {
                 self.last_id += 1;
                 AssetId(self.last_id)
             });
+            let name = lineage.clone().map(|(_, name)| name);
             let entry = self.entry(&source).expect("a chunk is seen once, so it still uses this");
             (entry.id, entry.lineage) = (Some(id), lineage);
             let converted = match source {
                 Asset::Mesh(mesh) => Asset::Mesh(space.mesh(&mesh)),
                 texture => texture,
             };
-            self.converted.insert(id, converted);
+            self.converted.insert(id, (converted, name));
             self.changes.push(inherited.map_or(AssetChange::Arrived(id), AssetChange::Changed));
         }
         gone.retain(|id| !self.converted.contains_key(id));

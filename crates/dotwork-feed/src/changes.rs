@@ -103,6 +103,12 @@ impl<'a> Changes<'a> {
         self.copies.assets.get(id)
     }
 
+    /// The name of such an asset, as in `ship.glb#mesh/Hull`, by which a host can put its own in its
+    /// place. Built-in shapes and meshes that the game has made have none.
+    pub fn asset_name(self, id: AssetId) -> Option<&'a str> {
+        self.copies.assets.name(id)
+    }
+
     /// The id of a texture of some node's surfaces.
     pub fn texture_id(self, texture: &Blob<Texture>) -> Option<AssetId> {
         let is_it = |asset: &Asset| matches!(asset, Asset::Texture(it) if it == texture);

@@ -104,7 +104,7 @@ impl Feed {
         let progress = Progress {
             frame: world.time().frame(),
             fraction,
-            is_continuous: self.scanner.is_on_timeline_of(world.store()),
+            is_continuous: self.scanner.is_in_epoch_of(world.store()),
             is_restored: self.is_restored,
         };
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use dotwork_graphics::{RenderMesh, Surfaces};
 use dotwork_storage::{
-    Archetype, ArchetypeId, ChunkId, ComponentId, Entity, SPAN_ROWS, SpanCursor, Store, Timeline,
+    Archetype, ArchetypeId, ChunkId, ComponentId, Entity, SPAN_ROWS, SpanCursor, StampEpoch, Store,
 };
 use dotwork_transform::{LocalToWorld, Parent};
 use glam::Mat4;
@@ -58,7 +58,7 @@ struct SeenChunk {
 
 #[derive(Default)]
 pub(crate) struct Scanner {
-    timeline: Option<Timeline>,
+    epoch: Option<StampEpoch>,
     reads: u64,
     /// By the index of the chunk's id.
     chunks: Vec<SeenChunk>,
@@ -78,8 +78,8 @@ fn holds_nodes(archetype: &Archetype, pose: Option<ComponentId>) -> bool {
 
 impl Scanner {
     /// Whether the last read was of this store, with no load since.
-    pub fn is_on_timeline_of(&self, store: &Store) -> bool {
-        self.timeline == Some(store.timeline())
+    pub fn is_in_epoch_of(&self, store: &Store) -> bool {
+        self.epoch == Some(store.stamp_epoch())
     }
 
     /// Makes the next read compare every row.
@@ -89,8 +89,8 @@ impl Scanner {
 
     /// Brings `copies` up to date with `store`.
     pub fn scan(&mut self, store: &Store, copies: &mut Copies) {
-        if !self.is_on_timeline_of(store) {
-            self.timeline = Some(store.timeline());
+        if !self.is_in_epoch_of(store) {
+            self.epoch = Some(store.stamp_epoch());
             self.forget_stamps();
         }
         self.reads += 1;

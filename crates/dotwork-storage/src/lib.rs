@@ -66,7 +66,7 @@ pub use row_stamps::RowStamps;
 pub use shared::SharedValue;
 pub use store::{
     ArchetypeStats, Change, ChunkImage, ChunkPosition, ColumnImage, LogCursor, ReaderOwner,
-    SavedChanges, SpanCursor, Store, StoreId, StoreSnapshot, Timeline, TypeSet,
+    SavedChanges, SpanCursor, StampEpoch, Store, StoreId, StoreSnapshot, TypeSet,
 };
 pub use type_list::TypeList;
 pub use types::{

@@ -41,3 +41,29 @@ fn a_texture_that_is_replaced_by_one_of_its_name_keeps_its_id() {
     let changes = feed.read(&world).assets();
     assert!(matches!(changes, &[AssetChange::Arrived(_), AssetChange::Gone(old)] if old == id));
 }
+
+#[cfg(feature = "scene")]
+#[test]
+fn a_mesh_that_is_baked_again_keeps_its_id() {
+    use dotwork_feed::Asset;
+    use dotwork_scene::{Assets, NamedBlob, SceneWriter, Scenes};
+
+    let harbour = |shape: Shape| {
+        let mut baking = world();
+        spawn_drawn(&mut baking, shape);
+        let hull = NamedBlob::new("ship.glb#mesh/Hull", &mesh(shape).0);
+        SceneWriter::new(baking.store()).assets([hull]).write().unwrap().bytes
+    };
+    let (mut world, mut feed) = (world(), Feed::new());
+    world.provide_scene("harbour", harbour(Shape::Cube));
+    world.load_scene_now("harbour").unwrap();
+    let &[AssetChange::Arrived(id)] = feed.read(&world).assets() else { panic!() };
+
+    world.provide_scene("harbour", harbour(Shape::Quad));
+    world.reload_assets("harbour").unwrap();
+    let changes = feed.read(&world);
+    assert_eq!(changes.assets(), [AssetChange::Changed(id)]);
+    assert_eq!(changes.asset(id), Some(&Asset::Mesh(mesh(Shape::Quad).0)));
+    assert_eq!(changes.asset_name(id), Some("ship.glb#mesh/Hull"));
+    assert!(matches!(changes.changed(), [(_, Parts::MESH)]));
+}

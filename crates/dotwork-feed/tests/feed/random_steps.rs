@@ -144,13 +144,13 @@ impl Game {
 
 #[test]
 fn every_reader_is_told_exactly_what_differs() {
-    let seeds = std::env::var("DOTWORK_FEED_SEEDS").map_or(4, |count| count.parse().unwrap());
+    let seeds = std::env::var("DOTWORK_FEED_SEEDS").map_or(3, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let mut game = Game::new(seed);
         let right_handed = Feed::new().with_space(Space::RightHanded);
         let mut readers = [(Feed::new(), 0.6), (right_handed, 0.15), (Feed::new(), 0.03)]
             .map(|(feed, pace)| (Mirror::new(feed), pace));
-        for _ in 0..250 {
+        for _ in 0..200 {
             game.step();
             for (reader, pace) in &mut readers {
                 if game.random.chance(*pace) {

@@ -2,7 +2,7 @@
 //!
 //! A change filter looks for stamps that are *newer* than its last run, so it misses what a restore
 //! winds back. A cursor remembers each span's stamp and looks for one that *differs*. Within one
-//! timeline no stamp is given out twice, so an equal stamp means equal content (VERSIONS).
+//! epoch no stamp is given out twice, so an equal stamp means equal content (VERSIONS).
 
 use std::any::TypeId;
 use std::ops::Range;
@@ -23,11 +23,11 @@ const UNKNOWN: Tick = Tick(u64::MAX);
 /// use dotwork_storage::Store;
 ///
 /// let store = Store::new();
-/// assert_eq!(store.timeline(), store.timeline());
-/// assert_ne!(store.timeline(), Store::new().timeline());
+/// assert_eq!(store.stamp_epoch(), store.stamp_epoch());
+/// assert_ne!(store.stamp_epoch(), Store::new().stamp_epoch());
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Timeline {
+pub struct StampEpoch {
     store: StoreId,
     era: u64,
     type_epoch: u64,
@@ -35,7 +35,7 @@ pub struct Timeline {
 
 /// What a cache has seen of one column of one chunk, or of the chunk's list of entities.
 ///
-/// A new cursor has seen nothing. Start again with new ones when the store's [`Timeline`] differs,
+/// A new cursor has seen nothing. Start again with new ones when the store's [`StampEpoch`] differs,
 /// or when the chunk's id has gone to another archetype.
 ///
 /// ```
@@ -69,8 +69,8 @@ impl SpanCursor {
 
 impl Store {
     /// Where the store's stamps come from at present.
-    pub fn timeline(&self) -> Timeline {
-        Timeline { store: self.id.clone(), era: self.history.era(), type_epoch: self.type_epoch }
+    pub fn stamp_epoch(&self) -> StampEpoch {
+        StampEpoch { store: self.id.clone(), era: self.history.era(), type_epoch: self.type_epoch }
     }
 
     /// The `T` of each of a chunk's rows, enabled or not. It is `None` if the chunk has no `T`, or

@@ -52,7 +52,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
-pub use cursor::{SpanCursor, Timeline};
+pub use cursor::{SpanCursor, StampEpoch};
 pub use graph::{Change, TypeSet};
 pub use image::{ChunkImage, ColumnImage};
 pub use journal::ChunkPosition;
