@@ -54,6 +54,8 @@ pub(crate) struct Cursor {
     skips: bool,
     /// Whether the host or a presentation system has read through it by name.
     is_onlooker: bool,
+    /// Whether a system of the simulation has.
+    pub(super) is_named_by_system: bool,
     /// The frame in which a system made it by name. A rollback to before then forgets it.
     made_in: Option<u64>,
 }
@@ -82,6 +84,7 @@ impl<'a> Subscription<'a> {
     /// Says whether the reader only watches the simulation, and takes no part in it.
     pub fn set_onlooker(self, is_onlooker: bool) -> Self {
         self.cursor.is_onlooker = is_onlooker;
+        self.cursor.is_named_by_system = !is_onlooker;
         self
     }
 

@@ -28,7 +28,11 @@ fn capture<E: Event>(world: &World) -> Result<Option<(Shape, Encoder)>, BoxError
     let (queue, Sent(events)) = (world.resource::<Queue<E>>(), world.resource::<Sent<E>>());
     let info = queue.info();
     let unread = queue.readers.values().any(|cursor| cursor.next() < events.len());
-    if events.is_empty() || info.is_transient() || info.shape().is_none() && !unread {
+    // A parameter subscribes when its system is added, but a reader by name only when it reads. A
+    // world that loads the save must know of it, or would drop the events that wait for it here.
+    let has_named_reader = queue.readers.values().any(|cursor| cursor.is_named_by_system);
+    let is_needed = !events.is_empty() || has_named_reader;
+    if !is_needed || info.is_transient() || info.shape().is_none() && !unread {
         return Ok(None);
     }
     let list = Field::new("events", Shape::List(Box::new(info.require_shape()?.clone())));
