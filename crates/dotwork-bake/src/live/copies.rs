@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use dotwork_authoring::FilePath;
-use dotwork_ecs::{Blob, BoxError, Capture, Data, Entity, Loaded, StateEntry, World};
+use dotwork_ecs::{Blob, BoxError, Data, Entity, Loaded, World};
 use dotwork_scene::{SceneMember, Scenes};
 use dotwork_storage::FastMap;
 use dotwork_transform::LocalTransform;
@@ -16,7 +16,7 @@ use super::key::{Fingerprint, Key};
 use super::label::{self, Label};
 use super::snapshot::Snapshot;
 
-const NAME: &str = "dotwork:live scenes";
+const NAME: &str = "dotwork:local/live scenes";
 
 /// A running entity, and what it was last given.
 #[derive(Data, Clone)]
@@ -182,13 +182,6 @@ impl SharedCopies {
         if world.try_resource::<Self>().is_none() {
             world.insert_resource(Self::default());
             world.persist(NAME, capture, restore);
-            world.share_part(
-                NAME,
-                |world| Ok(Arc::new(Captured(capture(world)?))),
-                |_, captured| Ok(captured.0.clone()),
-                restore,
-            );
-            world.describe_saved_part(NAME, |_: Saved| Vec::new());
             world.on_load(NAME, adopt_arrivals);
         }
         world.resource::<Self>().clone()
@@ -205,20 +198,6 @@ impl SharedCopies {
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Copies> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// The record in a snapshot. No checksum or diff counts it, since a world that is not being edited
-/// simulates the same without it.
-struct Captured(Option<Saved>);
-
-impl Capture for Captured {
-    fn digest(&self) -> Option<u64> {
-        None
-    }
-
-    fn describe(&self) -> Vec<StateEntry> {
-        Vec::new()
     }
 }
 

@@ -12,8 +12,16 @@ use dotwork_storage::{DataError, Store, Value};
 use twox_hash::XxHash3_64;
 
 use super::transfer::Purpose;
-use super::{ABSENT, STAMPS, StateEntry, StateError, StatePart, StateSnapshot, WorldState};
+use super::{
+    ABSENT, Capture, LOCAL, STAMPS, StateEntry, StateError, StatePart, StateSnapshot, WorldState,
+};
 use crate::{World, commands, events};
+
+/// Whether peers must agree on all of a part. Waiting commands count in another form.
+fn counts_as_it_is(name: &str) -> bool {
+    ![ABSENT, LOCAL, STAMPS].iter().any(|prefix| name.starts_with(prefix))
+        && name.split('/').next() != Some(commands::PART)
+}
 
 impl StateSnapshot {
     /// The parts other than captures, with only what peers must agree on.
@@ -44,20 +52,21 @@ impl StateSnapshot {
             if name.starts_with(events::PARTS) {
                 let agreed = events::agreed_part(part, simulates);
                 parts.extend(agreed.map_err(|cause| StateError::new(name, cause))?.map(Cow::Owned));
-            } else if !(name.starts_with(ABSENT)
-                || name.starts_with(STAMPS)
-                || name.split('/').next() == Some(commands::PART))
-            {
+            } else if counts_as_it_is(name) {
                 parts.push(Cow::Borrowed(part));
             }
         }
         Ok(parts)
     }
 
+    fn agreed_captures(&self) -> impl Iterator<Item = &(Arc<str>, Arc<dyn Capture>)> {
+        self.captures.iter().filter(|(name, _)| counts_as_it_is(name))
+    }
+
     fn digests(&self, store: &Store) -> Result<Vec<(Arc<str>, u64)>, StateError> {
         let parts = self.agreed_parts(store)?;
         let encoded = parts.iter().map(|it| (it.name.clone(), it.shape.digest(&it.data.bytes)));
-        let captured = self.captures.iter();
+        let captured = self.agreed_captures();
         let captured = captured.filter_map(|(name, it)| Some((name.clone(), it.digest()?)));
         Ok(encoded.chain(captured).collect())
     }
@@ -150,7 +159,7 @@ impl World {
             let described = self.describe(&part);
             add(&part.name, described.map_err(|cause| StateError::new(&part.name, cause))?);
         }
-        for (name, capture) in state.captures.iter().filter(|(_, it)| it.digest().is_some()) {
+        for (name, capture) in state.agreed_captures().filter(|(_, it)| it.digest().is_some()) {
             add(name, capture.describe());
         }
         entries.sort_by(|a, b| (a.entity, &a.name).cmp(&(b.entity, &b.name)));

@@ -148,6 +148,7 @@ impl Persistence {
     }
 }
 
+const LOCAL: &str = "parts/dotwork:local/";
 const STAMPS: &str = "stamps/dotwork:";
 const RESOURCES: &str = "resources/";
 const ABSENT: &str = "dotwork:absent/";
@@ -200,6 +201,9 @@ impl World {
     /// save because something would be lost. `restore` gets the value back, with changed fields
     /// migrated, after the entities have been restored. If a state that has this part was restored
     /// earlier, that happens now.
+    ///
+    /// If `name` begins with `dotwork:local/`, no [checksum](Self::checksum) or diff counts the part.
+    /// That suits what goes back with the world but belongs to one peer, such as an editor's records.
     pub fn persist<T: Data + Send>(
         &mut self,
         name: &str,

@@ -82,10 +82,10 @@ impl CapturedLedger {
 }
 
 /// What peers must agree on about an instance. Each may keep the file in another folder, or have baked
-/// it for itself, and its system words a failure in its own way. What the file held shows in the
-/// entities.
+/// it for itself, and its system words a failure in its own way. So nothing counts that ties the instance
+/// to its file. What the file held shows in the entities.
 fn agreed(instance: &Instance) -> Instance {
-    let mut agreed = Instance { checksum: 0, outline: None, ..instance.clone() };
+    let mut agreed = Instance { is_primary: false, checksum: 0, outline: None, ..instance.clone() };
     agreed.address.file.clear();
     agreed.failure.iter_mut().for_each(String::clear);
     agreed

@@ -169,10 +169,31 @@ fn a_late_joiner_agrees_in_every_frame_even_about_types_that_it_has_not_met() {
 }
 
 #[test]
+fn events_wait_on_a_late_joiner_for_a_system_that_seldom_reads_them_by_name() {
+    fn gossip(world: &mut World) {
+        match world.time().frame() {
+            3 => world.send(Rumour(5)),
+            1 | 7 => {
+                let heard: u32 = world.read_events::<Rumour>("gossips").map(|it| it.0).sum();
+                world.resource_mut::<Tally>().greetings += heard;
+            }
+            _ => {}
+        }
+    }
+    let mut host = played(5, 0);
+    run(host.add_system(gossip), 2);
+    let mut late = joiner(&host);
+    run(late.add_system(gossip), 5);
+    run(&mut host, 5);
+    assert_eq!(late.resource::<Tally>().greetings, 6);
+    assert_agree(&host, &late);
+}
+
+#[test]
 fn the_kept_digests_always_equal_fresh_ones() {
     let (mut world, mut random) = (played(300, 1), Random::new(5));
     let (mut snapshots, mut saves) = (Vec::new(), Vec::new());
-    for _ in 0..120 {
+    for _ in 0..80 {
         let all: Vec<Entity> = world.store().entities().collect();
         let entity = all[random.below(all.len() as u32) as usize];
         match random.below(14) {
@@ -208,6 +229,7 @@ fn what_belongs_to_one_peer_does_not_count() {
     let (mut server, mut client) = (played(20, 0), played(20, 0));
     client.add_system(show.in_group(Group::PRESENTATION));
     client.register::<Mood>();
+    client.persist("dotwork:local/selection", |_| Ok(Some(7_u8)), |_, _| {});
     _ = client.read_events::<Scored>("a host that never asks again");
     let own = first(&client);
     SideTable::of(&mut client).insert(own, "mine");

@@ -64,7 +64,7 @@ impl Objects {
     ) -> Result<Self, BakeError> {
         let started = behaviours.start_scene(world, bakery, scene)?;
         world.insert_resource(EditStamp::default());
-        world.persist("dotwork:live objects", capture_stamp, restore_stamp);
+        world.persist("dotwork:local/live objects", capture_stamp, restore_stamp);
         let (behaviours, bakery) = (behaviours.clone(), bakery.clone());
         let versions = vec![Version { stamp: 0, started, file_changes: 0 }];
         Ok(Self { behaviours, bakery, versions, checked: Some(0), file_changes: 0 })
