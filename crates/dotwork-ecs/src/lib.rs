@@ -38,7 +38,7 @@ mod time;
 mod timeline;
 mod world;
 
-pub use commands::{CommandBuffer, Commands, SkippedCommand, barrier};
+pub use commands::{CommandBuffer, Commands, NamedCommand, SkippedCommand, barrier};
 pub use dotwork_jobs::{JobHandle, Scheduler, Simd};
 #[cfg(feature = "discover")]
 pub use dotwork_macros::system;

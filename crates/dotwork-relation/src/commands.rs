@@ -2,14 +2,16 @@
 
 use dotwork_ecs::{CommandBuffer, Entity};
 
+use crate::Relation;
+use crate::change::LinkChange;
 use crate::sealed::Sealed;
-use crate::{Relation, Relations};
 
 /// Records changes to links in a [`CommandBuffer`], also from a parallel job. Placeholders work at
 /// both ends. A link that is refused at playback is skipped and reported, and the rest run.
 ///
-/// `link` and `unlink` are [`CommandBuffer::run`] commands, so a world cannot be saved while one
-/// waits. Where a source has one target, a plain `add` of the link can be saved and is faster.
+/// Saves and snapshots hold those that wait. A world that loads such a save must know the relation,
+/// from a system that names it or from [`register_relation`](crate::Relations::register_relation).
+/// Where a source has one target, a plain `add` of the link is faster.
 ///
 /// ```
 /// use dotwork::prelude::*;
@@ -28,26 +30,23 @@ use crate::{Relation, Relations};
 /// assert_eq!(world.targets::<Knows>(host).count(), 1);
 /// ```
 pub trait RelationCommands: Sealed {
-    /// As [`Relations::link`].
+    /// As [`Relations::link`](crate::Relations::link).
     fn link<R: Relation>(&mut self, source: Entity, link: R);
 
-    /// As [`Relations::unlink`].
+    /// As [`Relations::unlink`](crate::Relations::unlink).
     fn unlink<R: Relation>(&mut self, source: Entity, target: Entity);
 
-    /// As [`Relations::unlink_all`].
+    /// As [`Relations::unlink_all`](crate::Relations::unlink_all).
     fn unlink_all<R: Relation>(&mut self, source: Entity);
 }
 
 impl RelationCommands for CommandBuffer {
     fn link<R: Relation>(&mut self, source: Entity, link: R) {
-        self.run((source, link), |world, (source, link)| Ok(world.link(source, link)?));
+        self.run_named(LinkChange::Link { source, link });
     }
 
     fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) {
-        self.run((source, target), |world, (source, target)| {
-            world.unlink::<R>(source, target);
-            Ok(())
-        });
+        self.run_named(LinkChange::<R>::Unlink { source, target });
     }
 
     fn unlink_all<R: Relation>(&mut self, source: Entity) {

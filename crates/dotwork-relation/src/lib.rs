@@ -34,10 +34,12 @@
 //! | `upkeep` | The hooks that keep the two sides in agreement |
 //! | `walk` | Traversal, and the search for cycles |
 //! | `methods`, `commands` | The public traits |
+//! | `change` | A recorded change to a link |
 //! | `inspect` | Links of any type, for tools |
 
 #![forbid(unsafe_code)]
 
+mod change;
 mod commands;
 mod error;
 mod inspect;

@@ -14,6 +14,7 @@ use dotwork_ecs::{
 };
 use dotwork_storage::Archetype;
 
+use crate::change::LinkChange;
 use crate::relation::sealed::Edit;
 use crate::sealed::Key;
 use crate::sources::name_of_sources;
@@ -41,6 +42,7 @@ pub(crate) fn install<R: Relation>(world: &mut World) {
     if !first_time::<R>(world) {
         return;
     }
+    world.register_command::<LinkChange<R>>();
     world.on_add::<R::Holder>(|world, source| world.repair(mend_links::<R>, source, Entity::NULL));
     world.on_remove::<R::Holder>(mend_each_target::<R>);
     if R::Holder::HOLDS_SEVERAL {

@@ -28,12 +28,13 @@ pub use matrices::{LocalToWorld, PostTransformMatrix};
 /// The hooks of [`install`] alone, for a loader that brings in parents and children.
 #[doc(hidden)]
 pub fn install_hierarchy(world: &mut World) {
+    world.register_command::<hierarchy::HierarchyChange>();
     hierarchy::add_hooks(world);
 }
 
 /// Adds the hooks that keep [`Parent`] and [`Children`] in agreement, and the systems of
 /// [`Group::TRANSFORMS`](dotwork_ecs::Group::TRANSFORMS). Calling it again does nothing.
 pub fn install(world: &mut World) {
-    hierarchy::add_hooks(world);
+    install_hierarchy(world);
     propagate::add_systems(world);
 }

@@ -12,6 +12,7 @@ use dotwork_storage::{
 use super::arena::Records;
 use super::batches;
 use super::buffer::Command;
+use super::named::NamedCommand;
 use super::playback::Playback;
 use super::stored::Operand;
 use crate::{BoxError, Event, TypeList, World};
@@ -389,6 +390,28 @@ where
     }
 
     fn operands(&self, _: &Store) -> Result<Vec<Operand>, BoxError> {
-        Err("a closure cannot be saved; record it for a barrier in the same frame".into())
+        Err("a closure cannot be saved; record it for a barrier in the same frame, or use `run_named`"
+            .into())
+    }
+}
+
+pub(super) struct RunNamed<C>(pub C);
+
+impl<C: NamedCommand> Action for RunNamed<C> {
+    fn verb(&self) -> Verb {
+        Verb::Run
+    }
+
+    fn resolve(&mut self, _: &mut World, resolve: Resolve<'_>) -> Result<(), BoxError> {
+        self.0.map_entities(resolve);
+        Ok(())
+    }
+
+    fn apply(self, world: &mut World, _: Entity) -> Outcome {
+        self.0.apply(world).map(|()| Entity::NULL)
+    }
+
+    fn operands(&self, _: &Store) -> Result<Vec<Operand>, BoxError> {
+        Ok(vec![Operand::of_command(&self.0)])
     }
 }

@@ -12,6 +12,7 @@ use super::actions::{self, Action};
 use super::arena::Arena;
 use super::barrier::{Barrier, GroupEnd};
 use super::jobs::JobCommands;
+use super::named::NamedCommand;
 use crate::{BoxError, Event, TypeList, World};
 
 /// A buffer gives its memory up after it has used under a quarter of it this many times in a row,
@@ -129,13 +130,19 @@ impl CommandBuffer {
     }
 
     /// Calls `action` at playback with `arguments`, in which placeholders have been resolved. An
-    /// error is reported like a dead target. A world cannot be saved while such a command waits.
+    /// error is reported like a dead target. A world cannot be saved while such a command waits;
+    /// [`run_named`](Self::run_named) has no such limit.
     pub fn run<T: Data + Send>(
         &mut self,
         arguments: T,
         action: impl FnOnce(&mut World, T) -> Result<(), BoxError> + Send + 'static,
     ) {
         self.push(Entity::NULL, actions::Run(arguments, action));
+    }
+
+    /// Applies `command` at playback. Saves and snapshots hold it while it waits.
+    pub fn run_named<C: NamedCommand>(&mut self, command: C) {
+        self.push(Entity::NULL, actions::RunNamed(command));
     }
 
     #[inline]

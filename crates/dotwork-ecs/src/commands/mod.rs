@@ -8,6 +8,7 @@
 //! | `playback`, `placeholders` | Playing, with placeholders resolved |
 //! | `actions`, `batches` | What each command does, alone and in a run of its like |
 //! | `untyped` | Commands whose types are known only at run time |
+//! | `named` | A program's own commands that can be saved |
 //! | `stored` | Waiting commands in saves |
 
 mod actions;
@@ -16,6 +17,7 @@ pub mod barrier;
 mod batches;
 mod buffer;
 mod jobs;
+mod named;
 mod placeholders;
 mod playback;
 mod stored;
@@ -24,6 +26,7 @@ mod waiting;
 
 pub use buffer::{CommandBuffer, Commands};
 pub(crate) use jobs::JobCommands;
+pub use named::NamedCommand;
 pub use playback::SkippedCommand;
 pub(crate) use stored::{PART, agreed_parts, prepare_restore};
 pub(crate) use waiting::{CommandQueue, Waiting};

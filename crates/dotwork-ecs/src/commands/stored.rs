@@ -12,6 +12,7 @@ use dotwork_storage::{
 use super::actions::{Action, Outcome, Resolve, Verb};
 use super::barrier::Point;
 use super::buffer::Command;
+use super::named::{self, Decode, Decoded, NamedCommand};
 use super::untyped::Untyped;
 use super::{CommandBuffer, Waiting};
 use crate::state::{Apply, StateError, StatePart, WorldState};
@@ -51,11 +52,34 @@ struct StoredType {
 pub(super) struct Operand {
     of: StoredType,
     value: Option<(Shape, Encoded)>,
+    /// How to read it again, if it is a [`NamedCommand`].
+    decode: Option<Decode>,
 }
 
 impl Operand {
     pub fn named(name: Arc<str>) -> Self {
-        Self { of: StoredType { name, ..StoredType::default() }, value: None }
+        Self { of: StoredType { name, ..StoredType::default() }, value: None, decode: None }
+    }
+
+    pub fn of_command<C: NamedCommand>(command: &C) -> Self {
+        let of = StoredType { name: C::name().into(), has_value: true, ..StoredType::default() };
+        Self {
+            of,
+            value: Some((C::shape(), Encoded::of(command))),
+            decode: Some(named::decode::<C>),
+        }
+    }
+
+    /// The command that it holds, as the type that the world knows by its name.
+    fn decode_command(&self, world: &World, resolve: Resolve<'_>) -> Result<Decoded, BoxError> {
+        let name = self.of.name.clone();
+        let decode = world.core.waiting.borrow().decoders.borrow().get(&name).copied();
+        let Some((decode, (shape, data))) = decode.zip(self.value.clone()) else {
+            return Err(
+                format!("the saved command `{name}` is not known; register it first").into()
+            );
+        };
+        Ok(decode(&StatePart { name, shape, data }, resolve)?)
     }
 
     pub fn of(value: &Values) -> Result<Self, BoxError> {
@@ -76,7 +100,7 @@ impl Operand {
         let TypeRecord { name, role, enableable, cleanup, size, shape, .. } = info.record()?;
         let shared = role == Role::Shared;
         let of = StoredType { name, has_value: true, shared, enableable, cleanup, size };
-        Ok(Self { of, value: Some((shape, data)) })
+        Ok(Self { of, value: Some((shape, data)), decode: None })
     }
 
     /// The value, as the type that the world knows by its name.
@@ -113,6 +137,8 @@ struct Restored {
     operands: Vec<Operand>,
     /// Filled just before it is applied.
     values: Vec<Values>,
+    /// The same for a [`NamedCommand`].
+    command: Option<Decoded>,
 }
 
 impl Action for Restored {
@@ -121,6 +147,10 @@ impl Action for Restored {
     }
 
     fn resolve(&mut self, world: &mut World, resolve: Resolve<'_>) -> Result<(), BoxError> {
+        if let (Verb::Run, [operand]) = (self.verb, &self.operands[..]) {
+            self.command = Some(operand.decode_command(world, resolve)?);
+            return Ok(());
+        }
         for operand in &self.operands {
             self.values.extend(operand.decode(world, self.verb)?);
         }
@@ -129,7 +159,10 @@ impl Action for Restored {
     }
 
     fn apply(self, world: &mut World, target: Entity) -> Outcome {
-        let Self { verb, operands, values } = self;
+        let Self { verb, operands, values, command } = self;
+        if let Some(command) = command {
+            return command(world).map(|()| Entity::NULL);
+        }
         let named = |operand: &Operand| world.store().find_named(&operand.of.name);
         let types = operands.iter().filter_map(named).collect();
         Untyped { verb, values, types }.apply(world, target)
@@ -141,14 +174,29 @@ impl Action for Restored {
 }
 
 impl World {
+    /// Lets the world play a waiting [`NamedCommand`] that a save brings. One that it does not know
+    /// by then is skipped and reported. The world that made a save or a snapshot knows it already.
+    pub fn register_command<C: NamedCommand>(&mut self) {
+        let (decoders, decode) =
+            (self.core.waiting.get_mut().decoders.get_mut(), named::decode::<C>);
+        for former in C::former_names() {
+            decoders.entry(former.into()).or_insert(decode);
+        }
+        decoders.insert(C::name().into(), decode);
+    }
+
     pub(crate) fn capture_commands(&self, parts: &mut Vec<StatePart>) -> Result<(), StateError> {
         let (mut buffers, mut values) = (Vec::new(), 0);
-        for Waiting { point, origin, buffer } in self.core.waiting.borrow().iter() {
+        let queue = self.core.waiting.borrow();
+        for Waiting { point, origin, buffer } in queue.iter() {
             let mut commands = Vec::new();
             let inspected = buffer.arena.inspect(&mut |command, operands| {
                 let Command { target, made, action: verb } = command;
                 let operands = operands(self.store())
                     .map_err(|cause| format!("`{}` from `{origin}`: {cause}", verb.name()))?;
+                let decoders =
+                    operands.iter().filter_map(|it| Some((it.of.name.clone(), it.decode?)));
+                queue.decoders.borrow_mut().extend(decoders);
                 let types = operands.iter().map(|operand| operand.of.clone()).collect();
                 commands.push(StoredCommand { verb, target, made, types });
                 for (shape, data) in operands.into_iter().filter_map(|operand| operand.value) {
@@ -187,14 +235,14 @@ fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<Waiting>, DataEr
             Some(part) => Ok((part.shape.clone(), part.data.clone())),
             None => Err(DataError::new(format!("the value `{name}` is missing"))),
         });
-        Ok(Operand { of, value: value.transpose()? })
+        Ok(Operand { of, value: value.transpose()?, decode: None })
     };
     let mut waiting = Vec::new();
     for StoredBuffer { point, origin, commands } in list.read::<Vec<StoredBuffer>>()? {
         let mut buffer = CommandBuffer::new(0);
         for StoredCommand { verb, target, made, types } in commands {
             let operands = types.into_iter().map(&mut operand).collect::<Result<_, DataError>>()?;
-            let action = Restored { verb, operands, values: Vec::new() };
+            let action = Restored { verb, operands, values: Vec::new(), command: None };
             buffer.arena.push(Command { target, made, action });
         }
         waiting.push(Waiting { point, origin, buffer });

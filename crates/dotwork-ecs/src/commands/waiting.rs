@@ -1,9 +1,11 @@
 //! The buffers that wait for a barrier, and the empty ones that wait to be used again.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::CommandBuffer;
 use super::barrier::Point;
+use super::named::Decoders;
 use super::placeholders::Placeholders;
 
 /// No more empty buffers than this are kept. Hooks can make one for each of a million entities.
@@ -29,6 +31,8 @@ pub(crate) struct CommandQueue {
     spare_list: Vec<Waiting>,
     /// Playing can nest, through hooks, and each level needs a table.
     pub(super) spare_placeholders: Vec<Placeholders>,
+    /// A capture adds those that it meets, and has only a shared world.
+    pub(super) decoders: RefCell<Decoders>,
 }
 
 impl CommandQueue {

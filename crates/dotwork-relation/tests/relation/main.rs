@@ -8,3 +8,4 @@ mod observers;
 mod saves;
 mod scenes;
 mod support;
+mod waiting;

@@ -21,6 +21,7 @@ mod relink;
 mod validate;
 mod walk;
 
+pub(crate) use commands::HierarchyChange;
 pub use commands::HierarchyCommands;
 pub use error::HierarchyError;
 pub use links::{Children, Parent};

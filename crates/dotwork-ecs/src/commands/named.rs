@@ -1,0 +1,76 @@
+//! Commands of a program's own that a save can hold, because they are data with a name.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use dotwork_storage::{Data, DataError, Entity};
+
+use crate::state::StatePart;
+use crate::{BoxError, World};
+
+/// A change to a world that is data, so that it can wait for its barrier across a save or a
+/// snapshot. A closure given to [`run`](crate::CommandBuffer::run) cannot.
+///
+/// ```
+/// # extern crate dotwork_ecs as dotwork;
+/// use dotwork_ecs::{BoxError, Commands, Component, Data, Entity, NamedCommand, World};
+///
+/// #[derive(Component)]
+/// struct Health(u32);
+///
+/// #[derive(Data)]
+/// struct Heal {
+///     patient: Entity,
+///     points: u32,
+/// }
+///
+/// impl NamedCommand for Heal {
+///     fn name() -> String {
+///         "Heal".to_owned()
+///     }
+///
+///     fn apply(self, world: &mut World) -> Result<(), BoxError> {
+///         world.get_mut::<Health>(self.patient)?.0 += self.points;
+///         Ok(())
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// world.register_command::<Heal>();
+/// let patient = world.spawn(Health(1));
+/// world.run(move |mut commands: Commands| commands.run_named(Heal { patient, points: 2 }));
+/// assert_eq!(world.get::<Health>(patient)?.0, 3);
+/// # Ok::<(), BoxError>(())
+/// ```
+pub trait NamedCommand: Data + Send {
+    /// The name by which saves know it. No two commands of a world may share one.
+    fn name() -> String;
+
+    /// Names under which older saves may have it.
+    fn former_names() -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Makes the change. Placeholders in its fields have been resolved, and an error is reported
+    /// like a dead target.
+    fn apply(self, world: &mut World) -> Result<(), BoxError>;
+}
+
+/// A command that has been read from a save, and is ready to be applied.
+pub(super) type Decoded = Box<dyn FnOnce(&mut World) -> Result<(), BoxError> + Send>;
+
+/// Reads one type of command, and resolves its placeholders.
+pub(super) type Decode =
+    fn(&StatePart, &mut dyn FnMut(Entity) -> Entity) -> Result<Decoded, DataError>;
+
+/// The commands that a world can read from a save, by name.
+pub(super) type Decoders = BTreeMap<Arc<str>, Decode>;
+
+pub(super) fn decode<C: NamedCommand>(
+    saved: &StatePart,
+    resolve: &mut dyn FnMut(Entity) -> Entity,
+) -> Result<Decoded, DataError> {
+    let mut command: C = saved.read()?;
+    command.map_entities(resolve);
+    Ok(Box::new(move |world| command.apply(world)))
+}
