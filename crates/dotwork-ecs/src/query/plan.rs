@@ -114,6 +114,8 @@ impl Plan {
         plan.touched = terms.mentioned().map(|id| (id, plan.uses(id, Use::writes))).collect();
         plan.touched.sort_unstable();
         plan.touched.dedup();
+        let written = plan.touched.iter().filter(|&&(_, writes)| writes);
+        written.for_each(|&(component, _)| store.note_writing_query(component));
         plan.filters_rows = plan.filters_by_history() || plan.watched_bits().next().is_some();
         Ok(plan)
     }

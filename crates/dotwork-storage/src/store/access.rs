@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::slice;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Store, TypeSet};
 use crate::types::Table;
@@ -42,6 +43,23 @@ impl Store {
             Some(value) => Ok(unsafe { &mut *value.cast::<T>() }),
             None => Err(self.missing::<T>(entity)),
         }
+    }
+
+    /// How many times a value of the type has been lent for writing by its entity. It is `None`
+    /// once any query or lookup can write the type, since their loops count nothing.
+    ///
+    /// A cache of a type that is seldom written can compare this, and read the stamps of the spans
+    /// only if it has changed. Hooks tell of values that are added, overwritten or removed.
+    #[inline]
+    pub fn direct_writes(&self, component: ComponentId) -> Option<u64> {
+        let table = self.registry.table(component);
+        (!table.has_writing_query.load(Relaxed)).then_some(table.direct_writes)
+    }
+
+    /// Must be called before anything writes the type through its blocks.
+    #[doc(hidden)]
+    pub fn note_writing_query(&self, component: ComponentId) {
+        self.registry.table(component).has_writing_query.store(true, Relaxed);
     }
 
     /// Whether the entity is alive and has the type, enabled or not.
@@ -230,10 +248,11 @@ impl Store {
         at: Location,
         component: ComponentId,
     ) -> Option<*mut u8> {
-        let table = self.registry.table(component);
+        let (now, table) = (self.now(), self.registry.table_mut(component));
         let (block, row) = table.slot(at)?;
+        table.direct_writes += 1;
         // SAFETY: the row is within the block (BLOCKS).
-        unsafe { block.span_of(row) }.stamp_row(row, self.now());
+        unsafe { block.span_of(row) }.stamp_row(row, now);
         Some(block.row(row, table.size))
     }
 

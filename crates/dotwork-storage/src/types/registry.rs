@@ -9,6 +9,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::mem;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::{BlockMap, ComponentId, Role, TypeInfo};
 use crate::block::BlockLayout;
@@ -29,6 +30,9 @@ pub(crate) struct Table {
     pub is_tracked: bool,
     /// Whether anybody reads its removals.
     pub logs_removals: bool,
+    /// See [`Store::direct_writes`](crate::Store::direct_writes).
+    pub direct_writes: u64,
+    pub has_writing_query: AtomicBool,
     pub info: Arc<TypeInfo>,
 }
 
@@ -43,6 +47,8 @@ impl Table {
             per_chunk: info.role == Role::PerChunk,
             is_tracked: info.tracked,
             logs_removals: false,
+            direct_writes: 0,
+            has_writing_query: AtomicBool::new(false),
             info,
         }
     }
@@ -175,6 +181,7 @@ impl Registry {
             archetypes: mem::take(&mut table.archetypes),
             is_tracked: table.is_tracked,
             logs_removals: table.logs_removals,
+            has_writing_query: std::mem::take(&mut table.has_writing_query),
             ..Table::new(info)
         };
         mem::replace(table, bound).info
