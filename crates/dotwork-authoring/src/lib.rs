@@ -47,7 +47,7 @@ pub use edit::{Document, Edit};
 pub use error::{Error, ErrorKind, Location, Position, Warning, Warnings};
 pub use field::{
     AlphaKey, Authoring, Color, ColorKey, Curve, Field, FieldInfo, FieldKind, FieldType, Fields,
-    Gradient, GradientMode, Keyframe, NumberRange, Numeric, Reader, VariantInfo, WrapMode,
+    Gradient, GradientMode, Keyframe, NumberRange, Numeric, Packer, Reader, VariantInfo, WrapMode,
     edit_fields,
 };
 pub use files::{DirectoryEntry, DiskFiles, Files, MemoryFiles};

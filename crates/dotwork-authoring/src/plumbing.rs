@@ -1,12 +1,12 @@
 //! What the derives expand to. Not for direct use.
 
-pub use dotwork_storage::{DataError, Decoder, Encoder};
+pub use dotwork_storage::{DataError, Decoder};
 #[cfg(feature = "discover")]
 pub use inventory;
 
 pub use crate::{
     __discover_authoring as discover, __submit as submit, Authoring, ComponentType, Data, Entry,
-    Error, Field, FieldInfo, FieldKind, Fields, NumberRange, Reader, Value, VariantInfo,
+    Error, Field, FieldInfo, FieldKind, Fields, NumberRange, Packer, Reader, Value, VariantInfo,
 };
 
 /// A derived authoring type. The wrapper keeps `inventory`'s trait out of the public API.

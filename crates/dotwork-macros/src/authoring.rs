@@ -112,7 +112,7 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
             fn to_value(&self) -> #api::Value { #write }
             fn skipped_field(&self) -> ::core::option::Option<&'static str> { #skipped }
             #[inline]
-            fn write_packed(&self, __output: &mut #api::Encoder) { #write_packed }
+            fn write_packed(&self, __output: &mut #api::Packer) { #write_packed }
             #[inline]
             fn read_packed(
                 __input: &mut #api::Decoder<'_>,

@@ -3,12 +3,12 @@
 //! A list replaces the whole of the old one. A table whose keys are indices changes only those
 //! elements, which is how an override or an edit reaches into a list.
 
-use dotwork_storage::{DataError, Decoder, Encoder};
+use dotwork_storage::{DataError, Decoder};
 
 use super::Numeric;
 use super::packed::{read_elements, write_elements};
 use super::reader::Step;
-use crate::{Data, Error, Field, FieldKind, FieldType, Reader, Value};
+use crate::{Data, Error, Field, FieldKind, FieldType, Packer, Reader, Value};
 
 impl Reader<'_> {
     /// Reads `items` over `elements`, pair by pair.
@@ -93,7 +93,7 @@ impl<T: Field> Field for Vec<T> {
         self.iter().find_map(T::skipped_field)
     }
 
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         write_elements(self.iter(), output);
     }
 
@@ -128,7 +128,7 @@ impl<T: Field, const N: usize> Field for [T; N] {
         self.iter().find_map(T::skipped_field)
     }
 
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         self.iter().for_each(|element| element.write_packed(output));
     }
 
@@ -173,7 +173,7 @@ impl<T: Field> Field for Option<T> {
         self.iter().find_map(T::skipped_field)
     }
 
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         output.write(&self.is_some());
         self.iter().for_each(|inner| inner.write_packed(output));
     }

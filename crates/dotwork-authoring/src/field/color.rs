@@ -1,9 +1,9 @@
 //! Colours. Unity's `Color`.
 
-use dotwork_storage::{DataError, Decoder, Encoder};
+use dotwork_storage::{DataError, Decoder};
 
 use super::vector::component_names;
-use crate::{Error, Field, FieldInfo, FieldKind, Reader, Value, names_match};
+use crate::{Error, Field, FieldInfo, FieldKind, Packer, Reader, Value, names_match};
 
 /// A colour in sRGB with straight alpha. Channels run from 0 to 1, or higher for bright light.
 ///
@@ -171,7 +171,7 @@ impl Field for Color {
     }
 
     #[inline]
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         output.write(&self.to_array());
     }
 

@@ -2,10 +2,10 @@
 //!
 //! Keys are always sorted by time.
 
-use dotwork_storage::{DataError, Decoder, Encoder};
+use dotwork_storage::{DataError, Decoder};
 use glam::Vec2;
 
-use crate::{Error, Field, FieldKind, Fields, Reader, Value};
+use crate::{Error, Field, FieldKind, Fields, Packer, Reader, Value};
 
 /// A point on a [`Curve`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Fields)]
@@ -177,7 +177,7 @@ impl Field for Keys {
         self.0.to_value()
     }
 
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         self.0.write_packed(output);
     }
 
@@ -228,7 +228,7 @@ impl Field for Curve {
         self.0.to_value()
     }
 
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         self.0.write_packed(output);
     }
 

@@ -2,10 +2,10 @@
 //!
 //! Keys are always sorted by time.
 
-use dotwork_storage::{DataError, Decoder, Encoder};
+use dotwork_storage::{DataError, Decoder};
 
 use super::curve::segment;
-use crate::{Color, Error, Field, FieldKind, Fields, Reader, Value};
+use crate::{Color, Error, Field, FieldKind, Fields, Packer, Reader, Value};
 
 /// A colour at a point of a [`Gradient`].
 #[derive(Clone, Copy, Debug, PartialEq, Fields)]
@@ -156,7 +156,7 @@ impl Field for Gradient {
         self.0.to_value()
     }
 
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         self.0.write_packed(output);
     }
 

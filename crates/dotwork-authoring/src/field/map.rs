@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem;
 
-use dotwork_storage::{DataError, Decoder, Encoder};
+use dotwork_storage::{DataError, Decoder};
 
 use super::packed::{read_elements, write_elements};
 use super::reader::Step;
-use crate::{Error, Field, FieldKind, Fields, Reader, Value};
+use crate::{Error, Field, FieldKind, Fields, Packer, Reader, Value};
 
 #[derive(Fields)]
 struct MapEntry<K, V> {
@@ -63,7 +63,7 @@ impl<K: Field + Ord, V: Field> Field for BTreeMap<K, V> {
         self.iter().find_map(|(key, value)| key.skipped_field().or(value.skipped_field()))
     }
 
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         output.write_len(self.len());
         for (key, value) in self {
             key.write_packed(output);
@@ -103,7 +103,7 @@ macro_rules! lists {
                 self.iter().find_map(T::skipped_field)
             }
 
-            fn write_packed(&self, output: &mut Encoder) {
+            fn write_packed(&self, output: &mut Packer) {
                 write_elements(self.iter(), output);
             }
 

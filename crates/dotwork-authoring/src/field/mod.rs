@@ -22,10 +22,11 @@ pub use curve::{Curve, Keyframe, WrapMode};
 pub(crate) use entity::recover_scene_references;
 pub use gradient::{AlphaKey, ColorKey, Gradient, GradientMode};
 pub use info::{FieldInfo, FieldKind, FieldType, NumberRange, Numeric, VariantInfo};
+pub use packed::Packer;
 pub use reader::Reader;
 pub(crate) use reader::{FilesOnly, Targets, Unchecked, field_index};
 
-use dotwork_storage::{DataError, Decoder, Encoder};
+use dotwork_storage::{DataError, Decoder};
 
 use crate::{Data, Error, FilePath, Policy, SourceComponent, Value};
 
@@ -70,7 +71,7 @@ pub trait Field: Sized + 'static {
     ///
     /// The derive writes the fields one after another. An impl that is written by hand may leave
     /// out this and the next, which then go through a [`Value`] and are many times slower.
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         packed::write_value(&self.to_value(), output);
     }
 

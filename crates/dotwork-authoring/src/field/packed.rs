@@ -4,17 +4,75 @@
 //! would take most of that frame. Only the program that wrote a packed copy can read it, so files
 //! never hold one. The bytes are the same on every platform, which lets a checksum cover them.
 
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
-use dotwork_storage::{DataError, Decoder, Encoder, Shape};
+use dotwork_storage::{DataError, Decoder, Encoded, Encoder, Shape};
 
 use crate::{AssetRef, BlobValue, Data, Entry, Field, ObjectRef, Value};
+
+/// What [`Field::write_packed`] writes to. It dereferences to an [`Encoder`].
+///
+/// ```
+/// use dotwork_authoring::{Field, Packer};
+///
+/// let mut output = Packer::default();
+/// vec![3_u8, 4].write_packed(&mut output);
+/// assert_eq!(Vec::<u8>::read_packed(&mut output.finish().decoder())?, [3, 4]);
+/// # Ok::<(), dotwork_storage::DataError>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct Packer {
+    output: Encoder,
+    local: Vec<Range<usize>>,
+}
+
+impl Packer {
+    /// An empty one that has room for so many bytes.
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self { output: Encoder::appending_to(Vec::with_capacity(bytes)), local: Vec::new() }
+    }
+
+    /// Appends text that may differ between machines that run the same game, as the name of a folder
+    /// does. Checksums leave it out.
+    pub fn write_local_str(&mut self, text: &str) {
+        let start = self.bytes().len();
+        self.write_str(text);
+        self.local.push(start..self.output.bytes().len());
+    }
+
+    /// The bytes that [`write_local_str`](Self::write_local_str) has written, in order.
+    pub fn local_ranges(&self) -> &[Range<usize>] {
+        &self.local
+    }
+
+    /// Ends the writing.
+    pub fn finish(self) -> Encoded {
+        self.output.finish()
+    }
+}
+
+impl Deref for Packer {
+    type Target = Encoder;
+
+    #[inline]
+    fn deref(&self) -> &Encoder {
+        &self.output
+    }
+}
+
+impl DerefMut for Packer {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Encoder {
+        &mut self.output
+    }
+}
 
 /// Implements the two packing methods of [`Field`] with the type's own encoding.
 macro_rules! packed_as_data {
     () => {
         #[inline]
-        fn write_packed(&self, output: &mut dotwork_storage::Encoder) {
+        fn write_packed(&self, output: &mut $crate::Packer) {
             output.write(self);
         }
 
@@ -31,7 +89,7 @@ pub(super) use packed_as_data;
 /// Packs the elements of a collection after their count.
 pub(super) fn write_elements<'a, T: Field>(
     elements: impl ExactSizeIterator<Item = &'a T>,
-    output: &mut Encoder,
+    output: &mut Packer,
 ) {
     output.write_len(elements.len());
     elements.for_each(|element| element.write_packed(output));
@@ -49,7 +107,7 @@ pub(super) fn read_elements<T: Field>(input: &mut Decoder<'_>) -> Result<Vec<T>,
 }
 
 /// Packs any value. It is the slow way, for types whose `Field` impl is written by hand.
-pub(super) fn write_value(value: &Value, output: &mut Encoder) {
+pub(super) fn write_value(value: &Value, output: &mut Packer) {
     match &value.data {
         Data::None => output.write(&0u8),
         Data::Bool(flag) => output.write(&(1u8, *flag)),

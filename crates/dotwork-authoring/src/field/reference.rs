@@ -1,11 +1,11 @@
 //! References as fields. An empty one is written as empty text.
 
-use dotwork_storage::{DataError, Decoder, Encoder};
+use dotwork_storage::{DataError, Decoder};
 
 use crate::name::names_match;
 use crate::{
     AssetRef, ComponentRef, Data, Error, ErrorKind, Field, FieldKind, Fields, FilePath, ObjectId,
-    ObjectRef, PrefabRef, Reader, Value,
+    ObjectRef, Packer, PrefabRef, Reader, Value,
 };
 
 impl Reader<'_> {
@@ -66,7 +66,7 @@ impl Field for ObjectRef {
     }
 
     #[inline]
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         match *self {
             Self::None => output.write(&0u8),
             Self::Live(bits) => output.write(&(1u8, bits)),
@@ -107,7 +107,7 @@ impl<T: Fields> Field for ComponentRef<T> {
         Data::Component(self.object(), T::NAME, self.index()).into()
     }
 
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         self.object().write_packed(output);
         output.write(&self.index());
     }
@@ -149,7 +149,7 @@ impl Field for AssetRef {
         self.clone().into()
     }
 
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         write_path(self.file(), output);
         output.write_str(self.part().unwrap_or_default());
     }
@@ -183,7 +183,7 @@ impl Field for PrefabRef {
         self.file().map(AssetRef::new).unwrap_or_default().into()
     }
 
-    fn write_packed(&self, output: &mut Encoder) {
+    fn write_packed(&self, output: &mut Packer) {
         write_path(self.file(), output);
     }
 
@@ -192,11 +192,19 @@ impl Field for PrefabRef {
     }
 }
 
-fn write_path(file: Option<&FilePath>, output: &mut Encoder) {
+fn write_path(file: Option<&FilePath>, output: &mut Packer) {
     output.write(&file.is_some());
-    file.into_iter().for_each(|file| output.write_str(file.as_str()));
+    if let Some(file) = file {
+        // Each peer may have the game in another folder.
+        let (path, name) = (file.as_str(), file.file_name());
+        output.write_local_str(&path[..path.len() - name.len()]);
+        output.write_str(name);
+    }
 }
 
 fn read_path(input: &mut Decoder<'_>) -> Result<Option<FilePath>, DataError> {
-    input.read::<bool>()?.then(|| input.read_str().map(FilePath::new)).transpose()
+    if !input.read::<bool>()? {
+        return Ok(None);
+    }
+    Ok(Some(FilePath::new(&[input.read_str()?, input.read_str()?].concat())))
 }

@@ -1,10 +1,10 @@
 //! Booleans, numbers and text as fields, with the conversions that the lenient policy allows.
 
-use dotwork_storage::{DataError, Decoder, Encoder};
+use dotwork_storage::{DataError, Decoder};
 
 use super::Numeric;
 use super::packed::packed_as_data;
-use crate::{Data, Error, Field, FieldKind, NumberRange, Reader, Value};
+use crate::{Data, Error, Field, FieldKind, NumberRange, Packer, Reader, Value};
 
 impl Reader<'_> {
     /// The whole number that `value` stands for.
@@ -78,7 +78,7 @@ impl Field for () {
         Data::Table(Vec::new()).into()
     }
 
-    fn write_packed(&self, _: &mut Encoder) {}
+    fn write_packed(&self, _: &mut Packer) {}
 
     fn read_packed(_: &mut Decoder<'_>) -> Result<Self, DataError> {
         Ok(())
