@@ -9,8 +9,8 @@ use dotwork_transform::{Children, LocalToWorld, Parent};
 
 use crate::placement::{Kind, Placement};
 use crate::session::Workshop;
-use crate::unit::{RunId, Unit};
-use crate::{BakeError, BakingOnly, Step};
+use crate::unit::{Run, RunId, Unit};
+use crate::{BakeError, Bakery, BakingOnly, Step};
 
 impl Unit {
     pub(crate) fn assemble(&mut self, scene: &Scene, shop: &mut Workshop) -> Result<(), BakeError> {
@@ -56,6 +56,12 @@ impl Unit {
         let children = self.children_of(object, placement, shop);
         let mut assembly = Assembly { unit: self, object, entity, scene, shop };
         assembly.build(placement, parent, object.pose())?;
+        assembly.append_elements()?;
+        let Bakery { whole_mark, part_mark, .. } = &assembly.shop.bakery;
+        let part_mark = part_mark.as_ref().filter(|_| self.is_whole);
+        if let Some(mark) = if placement.is_whole { whole_mark.as_ref() } else { part_mark } {
+            mark(assembly.shop.world.store_mut(), entity, object, self.prefab.is_some())?;
+        }
         if !children.is_empty() {
             assembly.add_link::<Children>(&children)?;
         }
@@ -160,6 +166,15 @@ impl Assembly<'_> {
         };
         self.add((local, world))?;
         scale.map_or(Ok(()), |scale| self.add(scale))
+    }
+
+    fn append_elements(&mut self) -> Result<(), BakeError> {
+        let runs = self.unit.runs_of(self.object.id()).iter();
+        let mut runs: Vec<&Run> = runs.filter(|run| !run.appends.is_empty()).collect();
+        let components = self.object.components();
+        runs.sort_by_cached_key(|run| components.iter().position(|it| it.id() == run.id.component));
+        let mut appends = runs.into_iter().flat_map(|run| &run.appends);
+        Ok(appends.try_for_each(|append| append(self.shop.world.store_mut(), self.entity))?)
     }
 
     fn add_outputs(&mut self) -> Result<(), BakeError> {

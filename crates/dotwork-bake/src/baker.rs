@@ -42,6 +42,8 @@ pub struct BakingOnly;
 pub struct Baker<'a> {
     pub(crate) object: SceneObject<'a>,
     pub(crate) prefab: Option<&'a FilePath>,
+    /// The outermost scene.
+    pub(crate) origin: &'a FilePath,
     pub(crate) store: &'a mut Store,
     pub(crate) handles: &'a mut Handles,
     pub(crate) context: &'a mut LoadContext,

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use dotwork_authoring::{Authoring, Component, FilePath, Files, Loader, Scene};
+use dotwork_authoring::{Authoring, Component, FilePath, Files, Loader, Object, Scene};
 use dotwork_ecs::{ComponentType, Scheduler, World};
-use dotwork_storage::TypeKey;
+use dotwork_storage::{Entity, Error, Store, TypeKey};
 
 use crate::session::Session;
 use crate::{Bake, BakeError, Baked, Baker};
@@ -35,7 +35,12 @@ type BakeFn = dyn Fn(&Component, &mut Baker<'_>) -> Result<(), BakeError> + Send
 pub(crate) struct Registered {
     pub(crate) name: &'static str,
     pub(crate) bake: Arc<BakeFn>,
+    /// Whether it came from [`Bakery::add_script_baker`].
+    pub(crate) is_for_script: bool,
 }
+
+/// Adds a component to the entity of a whole object, given whether that is in a prefab.
+type MarkFn = dyn Fn(&mut Store, Entity, &Object, bool) -> Result<(), Error> + Send + Sync;
 
 /// How far a bake has come.
 #[derive(Clone, Copy, Debug)]
@@ -74,6 +79,8 @@ pub struct Bakery {
     pub(crate) systems: Vec<Arc<dyn Fn(&mut World) + Send + Sync>>,
     pub(crate) baking_only: Vec<TypeKey>,
     pub(crate) temporary: Vec<TypeKey>,
+    pub(crate) whole_mark: Option<Arc<MarkFn>>,
+    pub(crate) part_mark: Option<Arc<MarkFn>>,
     pub(crate) scheduler: Option<Scheduler>,
     progress: Option<Arc<dyn Fn(Progress<'_>) + Send + Sync>>,
 }
@@ -87,8 +94,17 @@ impl Bakery {
     pub fn new(mut loader: Loader) -> Self {
         PHYSICS_COMPONENTS.iter().for_each(|name| loader.types_mut().ignore(name));
         let (bakers, systems, baking_only, temporary, scheduler, progress) = Default::default();
-        let mut bakery =
-            Self { loader, bakers, systems, baking_only, temporary, scheduler, progress };
+        let mut bakery = Self {
+            loader,
+            bakers,
+            systems,
+            baking_only,
+            temporary,
+            whole_mark: None,
+            part_mark: None,
+            scheduler,
+            progress,
+        };
         // This fails only if the game has taken the prefixed name, and then its own type stands.
         bakery.add::<crate::tag::TagAuthoring>().ok();
         bakery
@@ -119,9 +135,9 @@ impl Bakery {
         let bake: Arc<BakeFn> = Arc::new(move |component, baker| {
             component.get().map_or(Ok(()), |authoring| bake(authoring, baker))
         });
-        let bakers = Arc::make_mut(&mut self.bakers).entry(T::NAME).or_default();
-        bakers.retain(|other| other.name != name);
-        bakers.push(Registered { name, bake });
+        let bakers = self.bakers_of_mut(T::NAME);
+        bakers.retain(|other| other.name != name && !other.is_for_script);
+        bakers.push(Registered { name, bake, is_for_script: false });
         bakers.sort_by_key(|baker| baker.name);
         Ok(self)
     }
@@ -208,6 +224,10 @@ impl Bakery {
 
     pub(crate) fn bakers_of(&self, type_name: &str) -> &[Registered] {
         self.bakers.get(type_name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn bakers_of_mut(&mut self, type_name: &'static str) -> &mut Vec<Registered> {
+        Arc::make_mut(&mut self.bakers).entry(type_name).or_default()
     }
 
     pub(crate) fn report(&self, file: &FilePath, step: Step, done: usize, total: usize) {

@@ -20,6 +20,7 @@ mod handles;
 mod live;
 mod object;
 mod placement;
+mod scripts;
 mod session;
 mod subscenes;
 mod tag;

@@ -32,6 +32,7 @@ pub(crate) enum Kind {
 pub(crate) struct Placement {
     pub(crate) kind: Kind,
     pub(crate) is_baking_only: bool,
+    pub(crate) is_whole: bool,
     /// It is in another section than its parent, whose list it joins only when it is loaded.
     pub(crate) is_apart: bool,
     forces_scale_matrix: bool,
@@ -54,6 +55,7 @@ impl Placement {
         Self {
             kind,
             is_baking_only: is_in_baking_only || usage.contains(Usage::BAKING_ONLY),
+            is_whole: usage.contains(Usage::WHOLE),
             is_apart: false,
             section: 0,
             forces_scale_matrix: usage.contains(Usage::NON_UNIFORM_SCALE),
@@ -62,8 +64,8 @@ impl Placement {
     }
 
     /// All that its children's placements depend on.
-    fn passed_down(self) -> (bool, bool, u32) {
-        (self.carries, self.is_baking_only, self.section)
+    fn passed_down(self) -> (bool, bool, bool, u32) {
+        (self.carries, self.is_baking_only, self.is_whole, self.section)
     }
 
     /// The placement of an additional entity of the object that has this one.
@@ -155,9 +157,9 @@ impl Unit {
     fn placement_of(&self, object: &Object) -> Placement {
         // Game objects are all loaded as section 0.
         let section = if self.keeps_all { 0 } else { object.section() };
-        let usage = self.usage_of(object);
         let parent = object.parent().and_then(|parent| self.records.get(&parent));
         let parent = parent.map(|parent| parent.placement);
+        let usage = self.usage_of(object, parent.is_some_and(|parent| parent.is_whole));
         let is_apart = self.prefab.is_none() && parent.is_some_and(|it| it.section != section);
         // Only section 0 is sure to be loaded while another is.
         let is_carried = parent.is_some_and(|it| it.carries && (!is_apart || it.section == 0));
@@ -171,10 +173,18 @@ impl Unit {
         }
     }
 
-    fn usage_of(&self, object: &Object) -> Usage {
+    fn usage_of(&self, object: &Object, has_whole_parent: bool) -> Usage {
         let mut usage =
             self.records.get(&object.id()).map_or(Usage::NONE, |it| it.requests.combined());
-        if self.keeps_all || self.prefab.is_some() && object.parent().is_none() {
+        if has_whole_parent || self.is_whole && object.parent().is_some() {
+            // It stays its parent's child, as a game object does.
+            usage = usage.without(Usage::WORLD_SPACE);
+        }
+        if has_whole_parent || self.is_whole && self.prefab.is_none() {
+            usage |= Usage::WHOLE;
+        }
+        let is_kept = self.keeps_all || self.is_whole || usage.contains(Usage::WHOLE);
+        if is_kept || self.prefab.is_some() && object.parent().is_none() {
             usage |= Usage::DYNAMIC | Usage::REQUESTED;
         }
         if object.subscene().is_some() {

@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    Change, ErrorKind, FilePath, LoadContext, Location, Object, ObjectId, Scene, Warnings,
+    Change, ErrorKind, FilePath, LoadContext, Location, Object, ObjectId, Scene, SceneMode,
+    Warnings,
 };
 use dotwork_ecs::World;
 use dotwork_scene::{NamedBlob, Section};
@@ -24,7 +25,7 @@ pub(crate) struct Workshop {
     pub(crate) handles: Handles,
     pub(crate) context: LoadContext,
     /// The outermost scene, from which subscenes are named.
-    origin: FilePath,
+    pub(crate) origin: FilePath,
     /// Every file that a baker has read or looked for.
     pub(crate) files: BTreeSet<FilePath>,
     /// The entities that may have changed since this was last emptied.
@@ -145,7 +146,10 @@ impl Session {
 
     /// Brings the baking world up to date with `scene`, whose changes must all have been noted.
     pub(crate) fn pass(&mut self, scene: &Scene) -> Result<(), BakeError> {
-        bake_unit(&mut self.scene, scene, &mut self.shop)?;
+        let has_scripts = self.shop.bakery.whole_mark.is_some() && !self.scene.keeps_all;
+        self.scene.rerun(scene, &mut self.shop)?;
+        let is_whole = has_scripts && scene.mode() == SceneMode::Objects;
+        build_unit(&mut self.scene, scene, is_whole, &mut self.shop)?;
         self.bake_prefabs(scene.objects().len())?;
         self.shop.bakery.report(scene.file(), Step::Writing, 0, 0);
         self.run_systems()
@@ -156,6 +160,7 @@ impl Session {
     /// Prefabs may ask for each other, so what is wanted is found afresh from the scene.
     fn bake_prefabs(&mut self, mut objects: usize) -> Result<(), BakeError> {
         let mut pending: VecDeque<FilePath> = self.scene.wanted_prefabs.keys().cloned().collect();
+        let mut whole: BTreeSet<FilePath> = self.scene.whole_prefabs.keys().cloned().collect();
         let mut wanted = BTreeSet::new();
         while let Some(file) = pending.pop_front() {
             if !wanted.insert(file.clone()) {
@@ -178,11 +183,16 @@ impl Session {
                 self.shop.warnings.merge(scene.warnings());
                 (prefab.scene, self.has_new_prefabs) = (scene, true);
             }
-            let touched = self.shop.touched.len();
-            let result = bake_unit(&mut prefab.unit, &prefab.scene, &mut self.shop);
+            prefab.unit.rerun(&prefab.scene, &mut self.shop)?;
+            pending.extend(prefab.unit.wanted_prefabs.keys().cloned());
+            whole.extend(prefab.unit.whole_prefabs.keys().cloned());
+        }
+        // Only when all bakers have run is it known which prefabs are wanted whole.
+        for (file, prefab) in self.prefabs.iter_mut().filter(|(file, _)| wanted.contains(*file)) {
+            let (touched, is_whole) = (self.shop.touched.len(), whole.contains(file));
+            let result = build_unit(&mut prefab.unit, &prefab.scene, is_whole, &mut self.shop);
             prefab.needs_linking |= self.shop.touched.len() > touched;
             result?;
-            pending.extend(prefab.unit.wanted_prefabs.keys().cloned());
         }
         if wanted.len() < self.prefabs.len() {
             (self.has_new_prefabs, self.scene.assets.has_changed) = (true, true);
@@ -335,8 +345,14 @@ impl Session {
     }
 }
 
-fn bake_unit(unit: &mut Unit, scene: &Scene, shop: &mut Workshop) -> Result<(), BakeError> {
-    unit.rerun(scene, shop)?;
+/// Makes the entities of a unit whose bakers have run.
+fn build_unit(
+    unit: &mut Unit,
+    scene: &Scene,
+    is_whole: bool,
+    shop: &mut Workshop,
+) -> Result<(), BakeError> {
+    unit.set_whole(is_whole, scene);
     unit.place(scene);
     unit.assemble(scene, shop)
 }

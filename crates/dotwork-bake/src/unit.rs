@@ -9,7 +9,7 @@ use std::hash::Hash;
 
 use dotwork_authoring::{Aspect, Change, ComponentId, FilePath, ObjectId, Scene, Warnings};
 use dotwork_scene::NamedBlob;
-use dotwork_storage::{Entity, FastMap, Values};
+use dotwork_storage::{Entity, Error, FastMap, Store, Values};
 
 use crate::assets::UsedAssets;
 use crate::placement::Placement;
@@ -31,6 +31,9 @@ pub(crate) struct Output {
     pub(crate) is_enabled: bool,
 }
 
+/// Adds one element to a buffer of an entity.
+type Append = Box<dyn Fn(&mut Store, Entity) -> Result<(), Error> + Send + Sync>;
+
 /// All that one run of a baker did.
 pub(crate) struct Run {
     pub(crate) id: RunId,
@@ -38,6 +41,9 @@ pub(crate) struct Run {
     pub(crate) additional: Vec<(Entity, TransformUsage)>,
     pub(crate) requests: Vec<(ObjectId, TransformUsage)>,
     pub(crate) prefabs: Vec<FilePath>,
+    /// Those of `prefabs` that it wants whole.
+    pub(crate) whole_prefabs: Vec<FilePath>,
+    pub(crate) appends: Vec<Append>,
     pub(crate) warnings: Vec<String>,
     /// Warnings that have places of their own, as those of an asset do.
     pub(crate) placed_warnings: Option<Box<Warnings>>,
@@ -69,12 +75,16 @@ pub(crate) struct Unit {
     pub(crate) prefab: Option<FilePath>,
     /// Every object gets an entity that can move, whether or not a baker asks.
     pub(crate) keeps_all: bool,
+    /// All its objects are kept as they were authored. Those of a scene then count as whole.
+    pub(crate) is_whole: bool,
     pub(crate) records: FastMap<ObjectId, Record>,
     readers: Dependents<Change>,
     file_readers: Dependents<FilePath>,
     /// How many runs ask for each prefab.
     pub(crate) wanted_prefabs: BTreeMap<FilePath, usize>,
     pub(crate) assets: UsedAssets,
+    /// How many of those want it whole.
+    pub(crate) whole_prefabs: BTreeMap<FilePath, usize>,
     stale: Vec<RunId>,
     /// Objects whose requests may have changed.
     pub(crate) requested: Vec<ObjectId>,
@@ -139,6 +149,13 @@ impl Unit {
         }
     }
 
+    pub(crate) fn set_whole(&mut self, is_whole: bool, scene: &Scene) {
+        if std::mem::replace(&mut self.is_whole, is_whole) != is_whole {
+            self.moved.extend(scene.objects().iter().map(|object| object.id()));
+            self.dirty.extend(scene.objects().iter().map(|object| object.id()));
+        }
+    }
+
     pub(crate) fn note_file(&mut self, file: &FilePath) {
         self.stale.extend(self.file_readers.of(file));
     }
@@ -162,7 +179,10 @@ impl Unit {
     }
 
     fn run(&self, id: RunId, scene: &Scene, shop: &mut Workshop) -> Result<Option<Run>, BakeError> {
-        let component = scene.component(id.component).filter(|component| component.is_enabled());
+        let is_for_script = shop.bakery.bakers_of(id.component.type_name)[id.baker].is_for_script;
+        let component = (scene.component(id.component)).filter(|component| {
+            if is_for_script { !self.keeps_all } else { component.is_enabled() }
+        });
         let Some((component, index)) = component.zip(scene.index_of(id.component.object)) else {
             return Ok(None);
         };
@@ -174,6 +194,8 @@ impl Unit {
             requests,
             prefabs,
             warnings,
+            whole_prefabs: Vec::new(),
+            appends: Vec::new(),
             placed_warnings: None,
             reads,
             files,
@@ -184,6 +206,7 @@ impl Unit {
         let mut baker = Baker {
             object: SceneObject { scene, index, reads: &reads },
             prefab: self.prefab.as_ref(),
+            origin: &shop.origin,
             store: shop.world.store_mut(),
             handles: &mut shop.handles,
             context: &mut shop.context,
@@ -210,9 +233,6 @@ impl Unit {
         self.file_readers.add(&run.files, run.id);
         run.assets.iter().for_each(|asset| self.assets.add(asset));
         self.count_requests(&run, 1);
-        for file in &run.prefabs {
-            *self.wanted_prefabs.entry(file.clone()).or_default() += 1;
-        }
         let runs = &mut self.records.entry(run.id.component.object).or_default().runs;
         runs.reserve_exact(1);
         runs.insert(runs.partition_point(|other| other.id < run.id), run);
@@ -226,12 +246,6 @@ impl Unit {
         self.file_readers.remove(&run.files, id);
         run.assets.iter().for_each(|asset| self.assets.remove(asset));
         self.count_requests(&run, -1);
-        for file in &run.prefabs {
-            self.wanted_prefabs.entry(file.clone()).and_modify(|count| *count -= 1);
-            if self.wanted_prefabs[file] == 0 {
-                self.wanted_prefabs.remove(file);
-            }
-        }
         self.dropped.extend(run.additional.iter().map(|&(entity, _)| entity));
     }
 
@@ -241,6 +255,8 @@ impl Unit {
             self.records.entry(object).or_default().requests.count(usage, step);
             self.requested.push(object);
         }
+        count_files(&mut self.wanted_prefabs, &run.prefabs, step);
+        count_files(&mut self.whole_prefabs, &run.whole_prefabs, step);
     }
 
     pub(crate) fn runs_of(&self, object: ObjectId) -> &[Run] {
@@ -264,6 +280,17 @@ impl Unit {
                 warnings.add(message, component.location().clone());
             }
             run.placed_warnings.iter().for_each(|it| warnings.merge(it));
+        }
+    }
+}
+
+/// Adds `step` to the count of each file, and forgets those that reach zero.
+fn count_files(counts: &mut BTreeMap<FilePath, usize>, files: &[FilePath], step: i32) {
+    for file in files {
+        let count = counts.entry(file.clone()).or_default();
+        *count = count.saturating_add_signed(step as isize);
+        if *count == 0 {
+            counts.remove(file);
         }
     }
 }

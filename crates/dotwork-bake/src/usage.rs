@@ -6,7 +6,7 @@ use std::ops::{BitOr, BitOrAssign};
 ///
 /// All the requests for one object are combined with `|`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct TransformUsage(u8);
+pub struct TransformUsage(u16);
 
 impl TransformUsage {
     /// The entity is needed, but not its place.
@@ -28,10 +28,16 @@ impl TransformUsage {
     pub(crate) const BAKING_ONLY: Self = Self(1 << 6);
     /// The object has an additional entity that is its child if the object moves.
     pub(crate) const HAS_FOLLOWER: Self = Self(1 << 7);
+    /// It and its descendants are kept as they were authored; see `Baker::whole_object`.
+    pub(crate) const WHOLE: Self = Self(1 << 8);
 
     /// Whether it has all the flags of `other`.
     pub const fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
+    }
+
+    pub(crate) fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 
     pub(crate) fn intersects(self, other: Self) -> bool {
@@ -68,7 +74,7 @@ impl BitOrAssign for TransformUsage {
 
 /// How many requests there are for each flag, so that one can be taken back.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Requests([u32; 8]);
+pub(crate) struct Requests([u32; 9]);
 
 impl Requests {
     /// Adds a request if `step` is 1, and takes one back if it is -1.
@@ -79,6 +85,6 @@ impl Requests {
     }
 
     pub(crate) fn combined(&self) -> TransformUsage {
-        TransformUsage(self.0.iter().rev().fold(0, |bits, &count| bits << 1 | u8::from(count > 0)))
+        TransformUsage(self.0.iter().rev().fold(0, |bits, &count| bits << 1 | u16::from(count > 0)))
     }
 }
