@@ -6,16 +6,16 @@ use dotwork_authoring::{ComponentType, Value};
 use dotwork_ecs::World;
 
 use crate::runtime::{
-    self, Id, Kind, Notice, Object, Progress, Runtime, attach, column, destroy, liveness,
+    self, Id, Kind, Notice, Object, Progress, Runtime, attach, destroy, liveness,
 };
-use crate::{AsWorld, Behaviour, Error, GameObject, Handle};
+use crate::{AsWorld, Error, GameObject};
 
 /// Refers to a behaviour whatever its type, as an inspector needs to. Get them from
 /// [`GameObject::all_behaviours`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AnyHandle {
-    id: Id,
-    rust_type: TypeId,
+    pub(crate) id: Id,
+    pub(crate) rust_type: TypeId,
     type_name: &'static str,
 }
 
@@ -33,11 +33,6 @@ impl AnyHandle {
     /// The name by which files know its type.
     pub fn type_name(self) -> &'static str {
         self.type_name
-    }
-
-    /// Its typed handle, if it is a `B`.
-    pub fn downcast<B: Behaviour>(self) -> Option<Handle<B>> {
-        (self.rust_type == TypeId::of::<B>()).then(|| Handle::new(self.id.entity, self.id.serial))
     }
 
     /// Whether it has not been destroyed.
@@ -92,7 +87,7 @@ impl AnyHandle {
         values.ok_or_else(|| Error::busy(self.type_name))
     }
 
-    /// Sets a serialized field and calls [`on_validate`](Behaviour::on_validate).
+    /// Sets a serialized field and calls [`on_validate`](crate::Behaviour::on_validate).
     ///
     /// `path` is a field's name in any case, or names and list indices with dots between them, as
     /// in `waves.0.count`. The value is checked as one in a scene is, ranges included.
@@ -116,7 +111,7 @@ impl AnyHandle {
     }
 
     fn locate(self, world: &World) -> Result<(Kind, usize), Error> {
-        let row = column::row_of(world, self.id, self.type_name)?;
+        let row = runtime::row_of(world, self.id, self.type_name)?;
         Ok((world.resource::<Runtime>().kinds[self.id.kind], row))
     }
 

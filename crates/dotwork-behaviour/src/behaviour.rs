@@ -1,13 +1,11 @@
 //! The trait that scripts implement.
 
-use std::any::{Any, TypeId};
-use std::fmt;
+use std::any::Any;
 
 use dotwork_authoring::Fields;
-use dotwork_ecs::{Component, Entity, World};
 
-use crate::runtime::{Kind, Pass};
-use crate::{Collision, Context, GameObject};
+use crate::runtime::Pass;
+use crate::{Collision, Context, GameObject, Requirement, TimerList};
 
 /// A script on a game object, as Unity's `MonoBehaviour`. Derive `Fields` for the type, and write
 /// the callbacks that it needs.
@@ -33,6 +31,10 @@ pub trait Behaviour: Fields + Send {
     /// What its object must have. Whatever is missing is added first, and none of it can be removed
     /// while this is there.
     const REQUIRES: &'static [Requirement] = &[];
+
+    /// The [`Timer`](crate::Timer)s that it starts. A save knows each by its name, and finds its
+    /// method here.
+    const TIMERS: TimerList<Self> = &[];
 
     /// Whether its `#[field(skip)]` fields may come back from a save or a snapshot as their
     /// defaults. Unless they may, a world that has such a behaviour refuses to be captured.
@@ -100,43 +102,4 @@ pub trait Behaviour: Fields + Send {
     /// Called with each message that is [sent](GameObject::send_message) to its object, such as an
     /// animation's event. Use `downcast_ref` to pick out the types that matter to it.
     fn on_message(&mut self, cx: &mut Context<'_, Self>, message: &dyn Any) {}
-}
-
-/// An entry of [`Behaviour::REQUIRES`]. Unity's `[RequireComponent]`.
-#[derive(Clone, Copy)]
-pub struct Requirement {
-    pub(crate) rust_type: fn() -> TypeId,
-    pub(crate) needed: Needed,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Needed {
-    Behaviour(fn() -> Kind),
-    /// Adds the component unless the entity has it.
-    Component(fn(&mut World, Entity)),
-}
-
-impl Requirement {
-    /// Another behaviour. A missing one is added with its fields at their defaults.
-    pub const fn behaviour<B: Behaviour>() -> Self {
-        Self { rust_type: TypeId::of::<B>, needed: Needed::Behaviour(Kind::of::<B>) }
-    }
-
-    /// A component of the object's entity. A missing one is added as its default.
-    pub const fn component<T: Component + Default>() -> Self {
-        Self { rust_type: TypeId::of::<T>, needed: Needed::Component(add_if_missing::<T>) }
-    }
-}
-
-fn add_if_missing<T: Component + Default>(world: &mut World, entity: Entity) {
-    if !world.has::<T>(entity) {
-        // Only a hook that destroyed the entity can make this fail, and then nothing needs it.
-        _ = world.add(entity, T::default());
-    }
-}
-
-impl fmt::Debug for Requirement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Requirement").finish_non_exhaustive()
-    }
 }

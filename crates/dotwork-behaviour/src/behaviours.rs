@@ -7,55 +7,18 @@ use std::sync::Arc;
 use dotwork_authoring::TypeRegistry;
 use dotwork_ecs::World;
 
-use crate::runtime::{Kind, Runtime, frame};
-use crate::{Behaviour, ObjectPool};
-
-/// When a start-up function runs. Unity's `RuntimeInitializeLoadType`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Startup {
-    /// Before the first scene's objects exist.
-    BeforeScene,
-    /// After their Awake and OnEnable, and before their Start.
-    #[default]
-    AfterScene,
-}
-
-#[derive(Clone)]
-struct Function {
-    rust_type: TypeId,
-    moment: Startup,
-    run: Arc<dyn Fn(&mut World) + Send + Sync>,
-}
-
-/// The start-up functions of one world.
-#[derive(Default)]
-pub(crate) struct Startups {
-    functions: Vec<Function>,
-    /// By [`Startup`]: how many of that moment have run.
-    pub done: [u32; 2],
-}
-
-/// Runs the functions of one moment that have not run in this world.
-pub(crate) fn run_startups(world: &mut World, moment: Startup) {
-    loop {
-        let Startups { functions, done } = &mut Runtime::of_mut(world).startups;
-        let done = &mut done[moment as usize];
-        let mut of_moment = functions.iter().filter(|function| function.moment == moment);
-        let Some(function) = of_moment.nth(*done as usize).cloned() else { return };
-        *done += 1;
-        (function.run)(world);
-    }
-}
+use crate::runtime::startups::StartupFunction;
+use crate::runtime::{Kind, Needed, Runtime};
+use crate::{Behaviour, ObjectPool, Startup, frame};
 
 /// The behaviour types and start-up functions of a program. It starts scenes as game objects.
 ///
 /// Code that adds behaviours by hand needs none of this: a type is registered when it is first
-/// used. It must be listed only for scenes and saves to name it. [`ObjectPool`] always is.
+/// used. It must be listed only for scenes, baked or not, and saves to name it. [`ObjectPool`] always is.
 #[derive(Clone)]
 pub struct Behaviours {
     pub(crate) kinds: Vec<Kind>,
-    startups: Vec<Function>,
+    startups: Vec<StartupFunction>,
 }
 
 impl Behaviours {
@@ -79,7 +42,7 @@ impl Behaviours {
         moment: Startup,
         function: F,
     ) -> &mut Self {
-        self.startups.push(Function {
+        self.startups.push(StartupFunction {
             rust_type: TypeId::of::<F>(),
             moment,
             run: Arc::new(function),
@@ -108,16 +71,7 @@ impl Behaviours {
     /// that call behaviours and update transforms. Repeating it is harmless.
     pub fn install(&self, world: &mut World) {
         frame::install(world, &self.all_kinds());
-        let functions = &mut Runtime::of_mut(world).startups.functions;
-        // Closures from one place share a type, so each type's are told apart by their count.
-        let mut known: Vec<(TypeId, Startup)> =
-            functions.iter().map(|it| (it.rust_type, it.moment)).collect();
-        for function in &self.startups {
-            match known.iter().position(|&it| it == (function.rust_type, function.moment)) {
-                Some(index) => _ = known.swap_remove(index),
-                None => functions.push(function.clone()),
-            }
-        }
+        Runtime::of_mut(world).startups.add(&self.startups);
     }
 
     /// The listed types, and then those that they require.
@@ -125,7 +79,7 @@ impl Behaviours {
         let (mut kinds, mut next) = (self.kinds.clone(), 0);
         while let Some(requires) = kinds.get(next).map(|kind| kind.requires) {
             for requirement in requires {
-                if let crate::behaviour::Needed::Behaviour(kind) = requirement.needed
+                if let Needed::Behaviour(kind) = requirement.needed
                     && kinds.iter().all(|known| known.rust_type != (requirement.rust_type)())
                 {
                     kinds.push(kind());

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{GameObject, PoolError};
+use dotwork_ecs::Entity;
 
 /// What sort of [`Error`] it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +46,8 @@ impl Error {
         Self { kind, message: message.into() }
     }
 
-    pub(crate) fn destroyed(object: GameObject) -> Self {
-        let cause = match object.entity() {
+    pub(crate) fn destroyed(entity: Entity) -> Self {
+        let cause = match entity {
             entity if entity.is_null() => "the reference to the object is empty".to_owned(),
             entity => format!("the object {entity} has been destroyed"),
         };
@@ -62,6 +62,12 @@ impl Error {
     pub(crate) fn busy(name: &str) -> Self {
         let cause = format!("the `{name}` is busy further up the call stack");
         Self::new(ErrorKind::Busy, format!("{cause}; use its `self` there, or pass what is needed"))
+    }
+
+    /// For a coroutine or a timer that `name` cannot start on `object`.
+    pub(crate) fn inactive(name: &str, what: &str, object: &str) -> Self {
+        let cause = format!("`{name}` cannot start a {what}, since {object} is inactive");
+        Self::new(ErrorKind::Inactive, format!("{cause}; activate it first"))
     }
 
     pub(crate) fn of_world(error: impl fmt::Display) -> Self {
@@ -88,3 +94,29 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Why a pool refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PoolError {
+    /// All its items are lent, and it is at its cap.
+    Exhausted,
+    /// The item is not out on this loan: it has been given back or reclaimed.
+    NotLent,
+    /// The item is not this pool's.
+    Foreign,
+}
+
+impl fmt::Display for PoolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Exhausted => {
+                "the pool is at its cap and all is lent; give something back, or raise the cap"
+            }
+            Self::NotLent => "the pool has this item back already; give each loan back once",
+            Self::Foreign => "the pool never lent this item; give it back to the pool that did",
+        })
+    }
+}
+
+impl std::error::Error for PoolError {}

@@ -4,17 +4,16 @@ use std::any::TypeId;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use dotwork_authoring::{ComponentRef, Field, FieldKind, Reader, Value};
-use dotwork_ecs::{Entity, World};
+use dotwork_authoring::{ComponentRef, Field, FieldKind, Packer, Reader, Value};
+use dotwork_ecs::{Data, Entity, World};
+use dotwork_storage::{DataError, Decoder, Encoder, Shape};
 
-use crate::runtime::column::{self, Column};
+use crate::column::{self, Column};
 use crate::runtime::{self, Id, Runtime};
-use crate::{
-    AnyHandle, AsWorld, Behaviour, Context, Coroutine, CoroutineId, Error, GameObject, coroutine,
-};
+use crate::{AnyHandle, AsWorld, Behaviour, Context, Error, GameObject};
 
-/// Refers to a behaviour of type `B`. It is `Copy`, never dangles, and can be a serialized field.
-/// The default refers to none.
+/// Refers to a behaviour of type `B`. It is `Copy`, never dangles, and can be a field of a behaviour
+/// or of a component. The default refers to none.
 ///
 /// A behaviour that is further up the call stack cannot be read or called through a handle; that
 /// gives a [`Busy`](crate::ErrorKind::Busy) error. It can be enabled, disabled and destroyed.
@@ -37,8 +36,8 @@ impl<B: Behaviour> Handle<B> {
     }
 
     fn on_active_objects(world: &World) -> impl Iterator<Item = Self> {
-        let slots = world.try_resource::<Column<B>>().into_iter().flat_map(|it| &it.slots);
-        (slots.map(|(row, _)| Self::new(row.entity, row.serial)))
+        let slots = world.try_resource::<Column<B>>().into_iter().flat_map(Column::rows);
+        (slots.map(|row| Self::new(row.entity, row.serial)))
             .filter(|handle| handle.is_alive(world) && handle.game_object().is_active(world))
     }
 
@@ -90,15 +89,15 @@ impl<B: Behaviour> Handle<B> {
     /// Its fields. A destroyed behaviour can be read until the phase is over.
     pub fn get(self, world: &impl AsWorld) -> Result<&B, Error> {
         let world = world.world();
-        let row = column::row_of(world, self.id(world)?, B::NAME)?;
-        world.resource::<Column<B>>().slots[row].1.as_ref().ok_or_else(|| Error::busy(B::NAME))
+        let row = runtime::row_of(world, self.id(world)?, B::NAME)?;
+        world.resource::<Column<B>>().get(row).ok_or_else(|| Error::busy(B::NAME))
     }
 
     /// Its fields, for changing.
     pub fn get_mut(self, world: &mut impl AsWorld) -> Result<&mut B, Error> {
         let world = world.world_mut();
-        let row = column::row_of(world, self.id(world)?, B::NAME)?;
-        world.resource_mut::<Column<B>>().slots[row].1.as_mut().ok_or_else(|| Error::busy(B::NAME))
+        let row = runtime::row_of(world, self.id(world)?, B::NAME)?;
+        world.resource_mut::<Column<B>>().get_mut(row).ok_or_else(|| Error::busy(B::NAME))
     }
 
     /// Calls a method that needs a context of its own, as in `door.call(cx, Door::open)`.
@@ -111,29 +110,30 @@ impl<B: Behaviour> Handle<B> {
         column::call(world.world_mut(), id, method)
     }
 
-    /// Starts a coroutine on the behaviour, and runs it to its first wait: now or, if the behaviour
-    /// is on the call stack, when it returns. It is an error if the object is inactive.
-    pub fn start_coroutine<F: Future<Output = ()> + Send + 'static>(
-        self,
-        world: &mut impl AsWorld,
-        routine: impl FnOnce(Coroutine<B>) -> F,
-    ) -> Result<CoroutineId, Error> {
-        coroutine::start(world.world_mut(), self, routine)
-    }
-
-    /// Ends all the behaviour's coroutines.
-    pub fn stop_all_coroutines(self, world: &mut impl AsWorld) {
-        if let Ok(id) = self.id(world.world()) {
-            Runtime::of_mut(world.world_mut()).coroutines.stop_behaviour(id);
-            coroutine::drop_stopped(world.world_mut());
-        }
-    }
-
     /// What it is called in `world`, whether or not it is still there.
     pub(crate) fn id(self, world: &World) -> Result<Id, Error> {
-        let kind = Runtime::of(world).and_then(|runtime| runtime.kind_index(TypeId::of::<B>()));
+        let kind = Runtime::of(world).and_then(|runtime| runtime.kinds.index_of(TypeId::of::<B>()));
         let kind = kind.ok_or_else(|| Error::behaviour_destroyed(B::NAME))?;
         Ok(Id { entity: self.game_object().entity(), kind, serial: self.0.index() })
+    }
+
+    /// Its id, if it may start a coroutine or a timer. `what` says which, for the error.
+    pub(crate) fn id_for_waiting(self, world: &World, what: &str) -> Result<Id, Error> {
+        let id = self.id(world)?;
+        if !self.is_alive(world) {
+            return Err(Error::behaviour_destroyed(B::NAME));
+        }
+        match runtime::is_active(world, id.entity) {
+            true => Ok(id),
+            false => Err(Error::inactive(B::NAME, what, &runtime::label(world, id.entity))),
+        }
+    }
+}
+
+impl AnyHandle {
+    /// Its typed handle, if it is a `B`.
+    pub fn downcast<B: Behaviour>(self) -> Option<Handle<B>> {
+        (self.rust_type == TypeId::of::<B>()).then(|| Handle::new(self.id.entity, self.id.serial))
     }
 }
 
@@ -156,6 +156,41 @@ impl<B: Behaviour> Field for Handle<B> {
 
     fn to_value(&self) -> Value {
         self.0.to_value()
+    }
+
+    fn write_packed(&self, output: &mut Packer) {
+        self.0.write_packed(output);
+    }
+
+    fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        ComponentRef::read_packed(input).map(Self)
+    }
+}
+
+/// A [`Handle`] as a component holds it.
+#[derive(Data)]
+struct StoredHandle {
+    object: Entity,
+    serial: u32,
+}
+
+impl<B: Behaviour> Data for Handle<B> {
+    const HAS_ENTITIES: bool = true;
+
+    fn shape() -> Shape {
+        StoredHandle::shape()
+    }
+
+    fn encode(&self, output: &mut Encoder) {
+        output.write(&StoredHandle { object: self.game_object().entity(), serial: self.0.index() });
+    }
+
+    fn decode(input: &mut Decoder<'_>) -> Result<Self, DataError> {
+        input.read().map(|StoredHandle { object, serial }| Self::new(object, serial))
+    }
+
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        *self = Self::new(map(self.game_object().entity()), self.0.index());
     }
 }
 

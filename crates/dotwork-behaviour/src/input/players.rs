@@ -3,7 +3,6 @@
 use dotwork_ecs::Data;
 
 use super::{Input, InputFrame};
-use crate::{Behaviour, Context};
 
 /// Each player's [`Input`]. It is a resource: systems and jobs read it with `Res<Players>`, and
 /// behaviours with [`Context::players`].
@@ -149,13 +148,5 @@ impl LocalPlayers {
 impl Default for LocalPlayers {
     fn default() -> Self {
         Self::new([0])
-    }
-}
-
-impl<B: Behaviour> Context<'_, B> {
-    /// This frame's input for each player.
-    #[inline]
-    pub fn players(&self) -> &Players {
-        self.resource()
     }
 }

@@ -6,8 +6,8 @@ use std::iter;
 use dotwork_ecs::{Bundle, Component, ComponentType, Entity, World};
 use dotwork_transform::Hierarchy;
 
-use crate::runtime::{self, Kind, Runtime, attach, liveness, recovery};
-use crate::{AnyHandle, AsWorld, Behaviour, Context, Error, ErrorKind, GameObject, Handle};
+use crate::runtime::{self, Kind, Runtime, attach, guard, liveness};
+use crate::{AnyHandle, AsWorld, Behaviour, Context, Error, ErrorKind, GameObject, Handle, frame};
 
 impl GameObject {
     /// Attaches a behaviour, after whatever it [requires](Behaviour::REQUIRES). On an active object,
@@ -28,16 +28,17 @@ impl GameObject {
                 format!("{object} already has a `{name}`, and may have only one; use that");
             return Err(Error::new(ErrorKind::Duplicate, message));
         }
+        frame::ensure_installed(world);
         runtime::adopt(world, entity);
         attach::ensure_transform(world, entity);
         let mut added = Runtime::of_mut(world).spare_ids.take();
         let new = (Kind::of::<B>(), Box::new(behaviour) as _);
         // Making a required behaviour or component can panic when others are attached already.
-        let id = recovery::interruptible(world, |world| {
+        let id = guard::interruptible(world, |world| {
             attach::add(world, entity, new, &mut Vec::new(), &mut added)
         });
         liveness::settle_all(world, added);
-        id.map(|id| Handle::new(entity, id.serial)).ok_or_else(|| Error::destroyed(self))
+        id.map(|id| Handle::new(entity, id.serial)).ok_or_else(|| Error::destroyed(entity))
     }
 
     /// Its first `B`. Unity's `GetComponent`.
@@ -150,7 +151,7 @@ impl GameObject {
 
 /// Those of a destroyed object are still found, so that OnDisable and OnDestroy can reach them.
 fn of_type<B: Behaviour>(world: &World, entity: Entity) -> impl Iterator<Item = Handle<B>> {
-    let kind = Runtime::of(world).and_then(|runtime| runtime.kind_index(TypeId::of::<B>()));
+    let kind = Runtime::of(world).and_then(|runtime| runtime.kinds.index_of(TypeId::of::<B>()));
     runtime::object(world, entity).into_iter().flat_map(move |object| {
         (object.behaviours.iter())
             .filter(move |it| {

@@ -9,8 +9,8 @@ use dotwork_transform::Hierarchy;
 use glam::{Quat, Vec3};
 
 use crate::runtime::tree::{self, Order};
-use crate::runtime::{self, Id, Object, Runtime, attach, liveness, recovery};
-use crate::{AsWorld, Error, ErrorKind, GameObject};
+use crate::runtime::{self, Id, Object, Runtime, attach, guard, liveness};
+use crate::{AsWorld, Error, ErrorKind, GameObject, baked, frame};
 
 mod sealed {
     pub trait Sealed {}
@@ -39,9 +39,14 @@ impl Original for &PrefabRef {
         let file = self
             .file()
             .ok_or_else(|| missing("the prefab field is empty; name a file in it".into()))?;
+        // A baked behaviour uses the template of its own scene, with which the copies then unload.
+        let caller = world.calling_entity().into_iter();
+        let baked = caller.flat_map(|caller| runtime::baked_behaviours(world.world(), caller));
+        let own = baked.flat_map(|it| &it.prefabs).filter(|it| *it.file == *file.as_str());
         let loaded = Runtime::of(world.world()).and_then(|runtime| runtime.prefabs.get(file));
-        let mut newest_first = loaded.into_iter().flatten().rev().map(|&it| GameObject::from(it));
-        newest_first.find(|prefab| prefab.is_alive(world)).ok_or_else(|| {
+        let newest_first = loaded.into_iter().flatten().rev().copied();
+        let mut templates = own.map(|it| it.root).chain(newest_first).map(GameObject::from);
+        templates.find(|prefab| prefab.is_alive(world)).ok_or_else(|| {
             missing(format!(
                 "the prefab `{file}` is not loaded; name it in a field of a scene's behaviour, or \
                  call `Behaviours::load_prefab`"
@@ -51,6 +56,13 @@ impl Original for &PrefabRef {
 }
 
 impl GameObject {
+    /// The template that a prefab field stands for, which is what [`instantiate`](Self::instantiate)
+    /// would copy. In a baked scene its entity is an ordinary prefab, which systems and commands can
+    /// instantiate too.
+    pub fn template(world: &impl AsWorld, prefab: &PrefabRef) -> Result<Self, Error> {
+        prefab.resolve(world)
+    }
+
     /// Copies an object or a prefab with its descendants, components and behaviours, as a new root.
     /// If the original is set active, Awake and OnEnable are called before this returns.
     ///
@@ -145,6 +157,7 @@ pub(crate) fn dormant_copy(
     running: Option<(Id, Value)>,
 ) -> Result<Dormant, Error> {
     runtime::check_alive(world, original)?;
+    frame::ensure_installed(world);
     let objects = tree::subtree(world, original, Order::ParentsFirst, runtime::is_alive);
     let mut likenesses: Vec<Likeness> = objects
         .iter()
@@ -181,6 +194,8 @@ pub(crate) fn dormant_copy(
     behaviours
         .into_iter()
         .for_each(|(id, value, is_enabled)| attach::place(world, id, value, is_enabled));
+    // The behaviours of a baked template are still data, and so are those of its copy.
+    baked::unpack_copies(world, objects.iter().map(|it| copies[it]));
     Runtime::of_mut(world).spare_entities.put(objects);
     Ok(Dormant { root: copies[&original], is_active_self })
 }
@@ -233,7 +248,7 @@ fn copy_entities(world: &mut World, objects: &[Entity]) -> Result<FastMap<Entity
     regroup(world, root, Some(members.iter().copied().map(Linked).collect()));
     // A `Clone` or a hook that panics must not leave the original with the borrowed group.
     let put_back = |world: &mut World| regroup(world, root, own.clone());
-    let copy = recovery::guarded(world, |world| world.instantiate(root), put_back);
+    let copy = guard::guarded(world, |world| world.instantiate(root), put_back);
     put_back(world);
     let copy = copy.map_err(Error::of_world)?;
     let copied = world.get::<LinkedGroup>(copy).map_err(Error::of_world)?;

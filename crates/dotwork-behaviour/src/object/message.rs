@@ -1,9 +1,11 @@
-//! Messages, by which code that does not know an object's behaviours can still reach them.
+//! Messages and contacts, by which code that does not know an object's behaviours can reach them.
 
 use std::any::Any;
 
+use dotwork_ecs::Entity;
+
 use crate::runtime::{self, Id, Notice, Runtime, liveness};
-use crate::{AsWorld, GameObject};
+use crate::{AsWorld, Contact, GameObject};
 
 impl GameObject {
     /// Calls [`on_message`](crate::Behaviour::on_message) on each of its behaviours at once, even
@@ -43,12 +45,25 @@ impl GameObject {
         // A callback may add or destroy behaviours, so each is looked up again in its turn.
         let listeners: Vec<Id> = object.ids().collect();
         for id in listeners {
-            let listens = Runtime::of_mut(world).find(id).is_some_and(|(object, attached)| {
-                object.is_active && attached.progress.has_awoken && !attached.progress.is_doomed
-            });
-            if listens {
+            if Runtime::of_mut(world).listens(id) {
                 liveness::notify(world, id, Notice::Message(message));
             }
+        }
+    }
+}
+
+impl Contact {
+    /// Whether an entity has any behaviour to tell. An engine can skip the work for the others.
+    pub fn is_wanted(world: &impl AsWorld, entity: Entity) -> bool {
+        runtime::object(world.world(), entity).is_some_and(|object| !object.behaviours.is_empty())
+    }
+
+    /// Has the behaviours of `entity` told in the next [`CONTACTS`](crate::phase::CONTACTS) phase,
+    /// in the order sent. Send one to each of the two sides. It does nothing unless it
+    /// [is wanted](Self::is_wanted), so it is safe in a world with no game objects.
+    pub fn send(self, world: &mut impl AsWorld, entity: Entity) {
+        if Self::is_wanted(world, entity) {
+            Runtime::of_mut(world.world_mut()).contacts.sent.push_back((entity, self));
         }
     }
 }

@@ -7,7 +7,7 @@ use dotwork_transform::{Hierarchy, LocalToWorld, LocalTransform, PostTransformMa
 use glam::{Quat, Vec3};
 
 use crate::runtime::{self, attach, liveness};
-use crate::{AsWorld, Behaviour, Context, Error, GameObject};
+use crate::{AsWorld, Behaviour, Context, Error, GameObject, frame};
 
 impl GameObject {
     /// Its parent.
@@ -58,6 +58,7 @@ impl GameObject {
         let (entity, parent) =
             (self.entity(), parent.filter(|&it| it != Self::NONE).map(Self::entity));
         [entity].iter().chain(&parent).try_for_each(|&it| runtime::check_alive(world, it))?;
+        frame::ensure_installed(world);
         runtime::adopt(world, entity);
         let outcome = match stays {
             true => world.set_parent_keeping_world(entity, parent),

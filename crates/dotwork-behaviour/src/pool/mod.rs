@@ -3,8 +3,7 @@
 mod ledger;
 mod objects;
 mod plain;
-
-use std::fmt;
+mod stock;
 
 use dotwork_authoring::Fields;
 pub use objects::ObjectPool;
@@ -62,29 +61,3 @@ impl PoolOptions {
         self.room(held, self.batch.max(1))
     }
 }
-
-/// Why a pool refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum PoolError {
-    /// All its items are lent, and it is at its cap.
-    Exhausted,
-    /// The item is not out on this loan: it has been given back or reclaimed.
-    NotLent,
-    /// The item is not this pool's.
-    Foreign,
-}
-
-impl fmt::Display for PoolError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Exhausted => {
-                "the pool is at its cap and all is lent; give something back, or raise the cap"
-            }
-            Self::NotLent => "the pool has this item back already; give each loan back once",
-            Self::Foreign => "the pool never lent this item; give it back to the pool that did",
-        })
-    }
-}
-
-impl std::error::Error for PoolError {}

@@ -5,16 +5,14 @@
 
 use std::{fmt, mem};
 
-use dotwork_authoring::{Field, FieldKind, Fields, PrefabRef, Reader, Value};
-use dotwork_ecs::{Entity, World};
-use dotwork_storage::FastMap;
+use dotwork_authoring::{Field, Fields, PrefabRef};
+use dotwork_ecs::World;
 use glam::{Quat, Vec3};
 
-use super::ledger::{Ledger, Ticket};
-use super::{AtCap, PoolError, PoolOptions};
+use super::stock::Stock;
+use super::{AtCap, PoolOptions};
 use crate::object::dormant_copy;
-use crate::runtime::Runtime;
-use crate::{AsWorld, Behaviour, Context, Error, GameObject, Handle, Original};
+use crate::{AsWorld, Behaviour, Context, Error, GameObject, Handle, Original, PoolError};
 
 /// A behaviour that keeps inactive copies of a prefab and lends them out, longest idle first. Use it
 /// through its [`Handle`]. Once it has enough, neither lending nor taking back allocates.
@@ -65,11 +63,11 @@ impl ObjectPool {
         if self.stock.owner == cx.entity().to_bits() {
             return Ok(());
         }
-        self.stock = Stock { owner: cx.entity().to_bits(), ..Stock::default() };
+        self.stock = Stock::of(cx.entity());
         self.grow(cx, self.options().room(0, self.size as usize))
     }
 
-    fn grow(&mut self, world: &mut World, count: usize) -> Result<(), Error> {
+    fn grow(&mut self, world: &mut Context<'_, Self>, count: usize) -> Result<(), Error> {
         for _ in 0..count {
             let original = match self.prefab.file() {
                 None if self.original != GameObject::NONE => self.original.resolve(world),
@@ -220,111 +218,5 @@ impl Handle<ObjectPool> {
 impl fmt::Debug for ObjectPool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ObjectPool").field("options", &self.options()).finish_non_exhaustive()
-    }
-}
-
-#[derive(Default)]
-struct Stock {
-    /// The bits of the entity whose pool filled it. A reference would follow a copy of the pool.
-    owner: u64,
-    created: u64,
-    ledger: Ledger,
-    /// By slot.
-    objects: Vec<GameObject>,
-    slots: FastMap<Entity, usize>,
-    /// The world's count of destroyed objects when this was last searched for them, and how many
-    /// objects it held afterwards.
-    searched: Option<(u64, usize)>,
-    spare: Vec<Ticket>,
-}
-
-impl Stock {
-    fn add(&mut self, object: GameObject) {
-        let slot = self.ledger.add();
-        self.objects.resize(self.objects.len().max(slot + 1), GameObject::NONE);
-        self.objects[slot] = object;
-        self.slots.insert(object.entity(), slot);
-        self.spare.reserve(self.objects.len().saturating_sub(self.spare.len()));
-    }
-
-    fn take_idle(&mut self, world: &World, priority: i32) -> Option<GameObject> {
-        loop {
-            let ticket = self.ledger.lend(priority)?;
-            let object = self.objects[ticket.slot];
-            if object.is_alive(world) {
-                return Some(object);
-            }
-            self.slots.remove(&object.entity());
-            self.ledger.write_off(ticket);
-        }
-    }
-
-    /// Frees the slots of destroyed objects. That takes a search, so it is done only if there could be
-    /// any, and they stand in the way or the stock has doubled.
-    fn forget_losses(&mut self, world: &World, is_cramped: bool) {
-        let now = Runtime::of(world).map_or(0, |runtime| runtime.losses);
-        let is_due = |(then, held)| then != now && (is_cramped || self.ledger.len() >= held * 2);
-        if self.searched.is_none_or(is_due) {
-            let Self { ledger, objects, slots, .. } = self;
-            ledger.retain(|slot| {
-                objects[slot].is_alive(world) || slots.remove(&objects[slot].entity()).is_none()
-            });
-            self.searched = Some((now, self.ledger.len()));
-        }
-    }
-}
-
-/// A [`Stock`] as saves hold it.
-#[derive(Fields)]
-struct Inventory {
-    owner: u64,
-    created: u64,
-    /// Oldest loan first.
-    lent: Vec<Lent>,
-    idle: Vec<GameObject>,
-}
-
-#[derive(Fields)]
-struct Lent {
-    object: GameObject,
-    priority: i32,
-}
-
-impl Field for Stock {
-    fn kind() -> FieldKind {
-        Inventory::kind()
-    }
-
-    fn initial() -> Self {
-        Self::default()
-    }
-
-    fn read(
-        &mut self,
-        value: &Value,
-        reader: &mut Reader<'_>,
-    ) -> Result<(), dotwork_authoring::Error> {
-        let mut inventory = Inventory::from_value(&self.to_value())?;
-        inventory.read(value, reader)?;
-        let Inventory { owner, created, lent, idle } = inventory;
-        *self = Self { owner, created, ..Self::default() };
-        let lent = lent.into_iter().map(|it| (it.object, Some(it.priority)));
-        for (object, priority) in lent.chain(idle.into_iter().map(|object| (object, None))) {
-            if !self.slots.contains_key(&object.entity()) {
-                self.add(object);
-                priority.and_then(|priority| self.ledger.lend(priority));
-            }
-        }
-        Ok(())
-    }
-
-    fn to_value(&self) -> Value {
-        let mut loans = Vec::new();
-        self.ledger.open_loans(&mut loans);
-        let lent =
-            loans.iter().map(|it| Lent { object: self.objects[it.slot], priority: it.priority });
-        let idle = self.ledger.idle().map(|slot| self.objects[slot]).collect();
-        Inventory { owner: self.owner, created: self.created, lent: lent.collect(), idle }
-            .to_value()
     }
 }

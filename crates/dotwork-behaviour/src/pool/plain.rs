@@ -3,7 +3,8 @@
 use std::{fmt, ptr};
 
 use super::ledger::{Ledger, Ticket};
-use super::{AtCap, PoolError, PoolOptions};
+use super::{AtCap, PoolOptions};
+use crate::PoolError;
 
 /// The right to use one item of a [`Pool`], until it is given back or reclaimed.
 #[derive(Clone, Copy, PartialEq, Eq)]

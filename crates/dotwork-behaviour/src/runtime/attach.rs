@@ -5,9 +5,10 @@ use std::any::TypeId;
 use dotwork_ecs::{Entity, World};
 use dotwork_transform::{LocalToWorld, LocalTransform};
 
-use super::{Attached, Id, Kind, Progress, Runtime, Unplaced};
-use crate::behaviour::Needed;
-use crate::{Error, ErrorKind, GameObject};
+use super::kind::{Kind, Needed, Unplaced};
+use super::records::{Attached, Id, Progress};
+use super::state::{self, Runtime};
+use crate::error::{Error, ErrorKind};
 
 /// Attaches a behaviour under an id that its object has set aside.
 pub(crate) fn place(world: &mut World, id: Id, value: Unplaced, is_enabled: bool) {
@@ -33,7 +34,7 @@ pub(crate) fn add(
     coming: &mut Vec<TypeId>,
     added: &mut Vec<Id>,
 ) -> Option<Id> {
-    let index = Runtime::of_mut(world).register(kind);
+    let index = Runtime::of_mut(world).kinds.register(kind);
     if !kind.requires.is_empty() {
         coming.push(kind.rust_type);
         add_required(world, entity, kind, coming, added);
@@ -67,8 +68,8 @@ pub(crate) fn add_required(
 
 /// How many behaviours of a type the object has that have not been destroyed.
 pub(crate) fn count(world: &World, entity: Entity, rust_type: TypeId) -> usize {
-    let kind = Runtime::of(world).and_then(|runtime| runtime.kind_index(rust_type));
-    let standing = super::object(world, entity).into_iter().flat_map(|object| object.standing());
+    let kind = Runtime::of(world).and_then(|runtime| runtime.kinds.index_of(rust_type));
+    let standing = state::object(world, entity).into_iter().flat_map(|object| object.standing());
     standing.filter(|id| Some(id.kind) == kind).count()
 }
 
@@ -79,7 +80,7 @@ pub(crate) fn check_not_required(
     rust_type: TypeId,
     name: impl FnOnce() -> String,
 ) -> Result<(), Error> {
-    let Some((runtime, object)) = Runtime::of(world).zip(super::object(world, entity)) else {
+    let Some((runtime, object)) = Runtime::of(world).zip(state::object(world, entity)) else {
         return Ok(());
     };
     let needs_it = |kind: &&Kind| {
@@ -88,7 +89,7 @@ pub(crate) fn check_not_required(
     let Some(user) = object.standing().map(|id| &runtime.kinds[id.kind]).find(needs_it) else {
         return Ok(());
     };
-    let (name, user, object) = (name(), user.name, GameObject::from(entity).label(world));
+    let (name, user, object) = (name(), user.name, state::label(world, entity));
     let message = format!("`{user}` on {object} requires `{name}`; remove `{user}` first");
     Err(Error::new(ErrorKind::Required, message))
 }

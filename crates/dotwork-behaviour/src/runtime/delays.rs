@@ -1,51 +1,72 @@
 //! Objects that are to be destroyed later, sorted by when, so that a frame looks only at those due.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use dotwork_ecs::Entity;
 
-/// A whole number that sorts as the time does. The bits of positive floats already do.
-pub(crate) fn time_key(seconds: f64) -> u64 {
-    if seconds > 0.0 { seconds.to_bits() } else { 0 }
-}
+use super::records::time_key;
+use crate::paged::{MapCopy, PagedMap};
 
-/// Names one delay: the [`time_key`] of its end, and how many were asked for before it.
-pub(crate) type DelayId = (u64, u64);
+/// An object, and the elapsed time at which it is to be destroyed.
+pub(crate) type Delay = (Entity, f64);
 
+/// Delays are known by their numbers, which rise in the order asked for.
 #[derive(Default)]
 pub(crate) struct Delays {
-    objects: BTreeMap<DelayId, Entity>,
+    waiting: PagedMap<u64, Delay>,
+    /// The [`time_key`] of each one's end, and its number.
+    alarms: BTreeSet<(u64, u64)>,
+    count: u64,
+}
+
+pub(crate) struct DelaysCopy {
+    pub waiting: MapCopy<u64, Delay>,
     count: u64,
 }
 
 impl Delays {
-    /// `due` is the elapsed time at which the object is to be destroyed.
     pub fn add(&mut self, entity: Entity, due: f64) {
-        self.objects.insert((time_key(due), self.count), entity);
+        self.waiting.insert(self.count, (entity, due));
+        self.alarms.insert((time_key(due), self.count));
         self.count += 1;
     }
 
-    pub fn remove(&mut self, delay: DelayId) -> Option<Entity> {
-        self.objects.remove(&delay)
+    pub fn remove(&mut self, number: u64) -> Option<Entity> {
+        let (entity, due) = self.waiting.remove(&number)?;
+        self.alarms.remove(&(time_key(due), number));
+        Some(entity)
     }
 
     /// The delays that end by the elapsed time `now`, in the order asked for.
-    pub fn over_by(&self, now: f64) -> Vec<DelayId> {
-        let over = self.objects.range(..=(time_key(now), u64::MAX));
-        let mut over: Vec<DelayId> = over.map(|(&delay, _)| delay).collect();
-        over.sort_unstable_by_key(|&(_, earlier)| earlier);
+    pub fn over_by(&self, now: f64) -> Vec<u64> {
+        let over = self.alarms.range(..=(time_key(now), u64::MAX));
+        let mut over: Vec<u64> = over.map(|&(_, number)| number).collect();
+        over.sort_unstable();
         over
     }
 
-    /// Each object and when it is due, in the order asked for.
-    pub fn all(&self) -> impl Iterator<Item = (Entity, f64)> {
-        let delays = self.over_by(f64::INFINITY).into_iter();
-        delays.map(|delay| (self.objects[&delay], f64::from_bits(delay.0)))
+    /// All of them, in the order asked for.
+    pub fn all(&self) -> impl Iterator<Item = Delay> {
+        self.waiting.iter().map(|(_, &delay)| delay)
+    }
+
+    /// The checksum leaves the numbers out, since a save keeps only their order.
+    pub fn copy(&self) -> DelaysCopy {
+        let waiting = self.waiting.copy(|_, delay, output| output.write(delay));
+        DelaysCopy { waiting, count: self.count }
+    }
+
+    pub fn restore(&mut self, copy: &DelaysCopy) {
+        self.count = copy.count;
+        self.waiting.restore(&copy.waiting, |number, &(_, due), is_added| match is_added {
+            true => _ = self.alarms.insert((time_key(due), number)),
+            false => _ = self.alarms.remove(&(time_key(due), number)),
+        });
     }
 }
 
-impl FromIterator<(Entity, f64)> for Delays {
-    fn from_iter<I: IntoIterator<Item = (Entity, f64)>>(all: I) -> Self {
+impl FromIterator<Delay> for Delays {
+    fn from_iter<I: IntoIterator<Item = Delay>>(all: I) -> Self {
         let mut delays = Self::default();
         all.into_iter().for_each(|(entity, due)| delays.add(entity, due));
         delays

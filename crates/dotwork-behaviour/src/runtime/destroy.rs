@@ -6,19 +6,21 @@ use std::mem;
 use dotwork_ecs::{Entity, HookContext, World};
 use dotwork_transform::{Hierarchy, LocalTransform};
 
+use super::kind::Notice;
+use super::records::{Attached, Doomed, Id, Marker};
+use super::state::{self, Runtime};
 use super::tree::{self, Order};
-use super::{Attached, Doomed, Id, Marker, Notice, Runtime, liveness};
-use crate::coroutine;
+use super::{driver, liveness};
 
 /// Dooms an object and its descendants.
 pub(crate) fn doom_tree(world: &mut World, root: Entity) {
-    if !super::is_alive(world, root) {
+    if !state::is_alive(world, root) {
         return;
     }
     let mut ids = Runtime::of_mut(world).spare_ids.take();
     let [downward, upward] = [Order::ParentsFirst, Order::ChildrenFirst]
-        .map(|order| tree::subtree(world, root, order, super::is_alive));
-    downward.iter().for_each(|&entity| _ = super::adopt(world, entity));
+        .map(|order| tree::subtree(world, root, order, state::is_alive));
+    downward.iter().for_each(|&entity| _ = state::adopt(world, entity));
     let runtime = Runtime::of_mut(world);
     runtime.doomed.extend(downward.iter().map(|&entity| Doomed::Object(entity)));
     upward.iter().for_each(|&entity| doom_object(runtime, entity, &mut ids));
@@ -32,13 +34,13 @@ fn doom_object(runtime: &mut Runtime, entity: Entity, ids: &mut Vec<Id>) {
     object.behaviours.iter_mut().for_each(|attached| attached.progress.is_doomed = true);
     ids.extend(object.ids());
     runtime.losses += 1;
-    runtime.coroutines.stop_object(entity);
+    runtime.end_waits_of(entity);
     runtime.names.note_change(entity);
 }
 
 fn disable_all(world: &mut World, ids: Vec<Id>) {
     ids.iter().for_each(|&id| liveness::note(world, id));
-    coroutine::drop_stopped(world);
+    driver::drop_stopped(world);
     liveness::settle_all(world, ids);
 }
 
@@ -47,8 +49,9 @@ pub(crate) fn doom_behaviour(world: &mut World, id: Id) {
     if runtime.progress_mut(id).is_some_and(|it| !mem::replace(&mut it.is_doomed, true)) {
         runtime.doomed.push(Doomed::Behaviour(id));
         runtime.coroutines.stop_behaviour(id);
+        runtime.timers.cancel_behaviour(id);
         liveness::note(world, id);
-        coroutine::drop_stopped(world);
+        driver::drop_stopped(world);
         liveness::settle(world, id);
     }
 }
@@ -65,9 +68,9 @@ pub(crate) fn doom_overdue(world: &mut World) {
 
 /// The hook for an object's entity that is about to be destroyed, by whatever means.
 pub(crate) fn entity_ending(hook: &mut HookContext<'_>, entity: Entity) {
-    let Some(object) = super::object(hook, entity) else { return };
+    let Some(object) = state::object(hook, entity) else { return };
     let has_no_callbacks_left = object.is_doomed && object.behaviours.is_empty();
-    if has_no_callbacks_left && !hook.children(entity).any(|child| super::is_alive(hook, child)) {
+    if has_no_callbacks_left && !hook.children(entity).any(|child| state::is_alive(hook, child)) {
         return;
     }
     let pose = LocalTransform::from_matrix(hook.world_matrix(entity).unwrap_or_default());
@@ -93,7 +96,7 @@ fn entity_ended(world: &mut World, entity: Entity, orphans: &[Entity]) {
         disable_all(world, ids);
     }
     for &orphan in orphans {
-        if super::object(world, orphan).is_some() {
+        if state::object(world, orphan).is_some() {
             liveness::refresh(world, orphan);
         }
     }
@@ -122,7 +125,7 @@ pub(crate) fn finish(world: &mut World) {
 fn doom_late_children(world: &mut World) {
     let parents = doomed_objects(Runtime::of_mut(world));
     let children = parents.iter().flat_map(|&parent| world.children(parent));
-    let late: Vec<Entity> = children.filter(|&child| super::is_alive(world, child)).collect();
+    let late: Vec<Entity> = children.filter(|&child| state::is_alive(world, child)).collect();
     late.into_iter().for_each(|child| doom_tree(world, child));
 }
 
@@ -211,11 +214,11 @@ fn compact(world: &mut World, kind: usize) {
 
 /// Destroys every object, as when a game quits.
 pub(crate) fn everything(world: &mut World) {
-    let Some(entities) = Runtime::of(world).map(Runtime::entities) else { return };
+    let Some(runtime) = Runtime::of(world) else { return };
     let is_root = |&entity: &Entity| {
-        world.parent(entity).is_none_or(|parent| super::object(world, parent).is_none())
+        world.parent(entity).is_none_or(|parent| state::object(world, parent).is_none())
     };
-    let roots: Vec<Entity> = entities.into_iter().filter(is_root).collect();
+    let roots: Vec<Entity> = runtime.objects.keys().filter(is_root).collect();
     roots.into_iter().for_each(|root| doom_tree(world, root));
     finish(world);
 }

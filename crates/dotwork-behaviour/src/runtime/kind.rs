@@ -1,13 +1,16 @@
-//! A behaviour type with its Rust type erased.
+//! A behaviour type with its Rust type erased. The runtime knows behaviours only in this form.
 
 use std::any::{Any, TypeId};
+use std::fmt;
 
 use dotwork_authoring::{ComponentType, FieldKind, Value};
-use dotwork_ecs::World;
+use dotwork_ecs::{Entity, World};
+use dotwork_storage::{DataError, Encoded};
 
-use super::Id;
-use super::column::{self, AnyColumn, Column, Visit};
-use crate::{Behaviour, Contact, Context, Error, Requirement};
+use super::records::Id;
+use crate::contact::Contact;
+use crate::error::Error;
+use crate::paged::Pages;
 
 /// The value of a behaviour that is not on an object yet.
 pub(crate) type Unplaced = Box<dyn Any + Send>;
@@ -18,6 +21,25 @@ pub(crate) enum Pass {
     FixedUpdate,
     Update,
     LateUpdate,
+}
+
+impl Pass {
+    /// The name of the callback.
+    pub fn method(self) -> &'static str {
+        match self {
+            Self::FixedUpdate => "fixed_update",
+            Self::Update => "update",
+            Self::LateUpdate => "late_update",
+        }
+    }
+}
+
+/// What came of one type's turn in a pass.
+pub(crate) enum Visit {
+    NoneDue,
+    Called,
+    /// The callback turned out to be the trait's default, so only the first was called.
+    Lacking,
 }
 
 /// A callback for one behaviour.
@@ -31,6 +53,8 @@ pub(crate) enum Notice<'a> {
     Validate,
     Contact(&'a Contact),
     Message(&'a dyn Any),
+    /// The timer at this place in the type's `TIMERS`, and its packed value.
+    Timer(usize, &'a Encoded),
 }
 
 #[derive(Clone, Copy)]
@@ -41,8 +65,11 @@ pub(crate) struct Kind {
     pub component_type: fn() -> ComponentType,
     pub field_kind: fn() -> FieldKind,
     pub execution_order: i32,
+    #[cfg_attr(not(feature = "bake"), expect(dead_code))]
     pub is_unique: bool,
     pub requires: &'static [Requirement],
+    /// The timer at a place in its `TIMERS`.
+    pub timer: fn(usize) -> Option<TimerKind>,
     /// Its place in the order of execution.
     pub rank: usize,
     /// By [`Pass`]: whether it has been seen to lack the callback.
@@ -51,55 +78,100 @@ pub(crate) struct Kind {
     pub from_value: fn(&Value) -> Result<Unplaced, dotwork_authoring::Error>,
     pub column: fn(&World) -> Option<&dyn AnyColumn>,
     pub column_mut: fn(&mut World) -> &mut dyn AnyColumn,
+    /// The rows and fields of the behaviours in a copy of its column.
+    pub unpack: fn(&ColumnCopy) -> Vec<(Row, Value)>,
     pub notify: fn(&mut World, Id, Notice<'_>) -> Result<(), Error>,
     pub run: fn(&mut World, usize, Pass) -> Visit,
 }
 
-impl Kind {
-    pub fn of<B: Behaviour>() -> Self {
-        Self {
-            name: B::NAME,
-            former_names: B::FORMER_NAMES,
-            rust_type: TypeId::of::<B>(),
-            component_type: ComponentType::fields_only::<B>,
-            field_kind: B::kind,
-            execution_order: B::EXECUTION_ORDER,
-            is_unique: B::UNIQUE,
-            requires: B::REQUIRES,
-            rank: 0,
-            lacks: [false; 3],
-            initial: || Box::new(B::initial()),
-            from_value: |value| Ok(Box::new(B::from_value(value)?)),
-            column: |world| Some(world.try_resource::<Column<B>>()?),
-            column_mut: |world| world.resource_or_default::<Column<B>>(),
-            notify: |world, id, notice| {
-                column::call(world, id, |this: &mut B, cx| notify(this, cx, notice))
-            },
-            run: |world, kind, pass| match pass {
-                Pass::FixedUpdate => column::run(world, kind, pass, B::fixed_update),
-                Pass::Update => column::run(world, kind, pass, B::update),
-                Pass::LateUpdate => column::run(world, kind, pass, B::late_update),
-            },
-        }
+/// The value that a timer's method is to get.
+pub struct TimerValue {
+    pub(crate) packed: Encoded,
+    pub(crate) digest: u64,
+}
+
+/// One of a behaviour's timers, with the types of both erased.
+#[derive(Clone, Copy)]
+pub struct TimerKind {
+    pub(crate) name: &'static str,
+    pub(crate) former_names: &'static [&'static str],
+    pub(crate) value_type: TypeId,
+    pub(crate) field_kind: fn() -> FieldKind,
+    pub(crate) pack: fn(&Value) -> Result<TimerValue, dotwork_authoring::Error>,
+    pub(crate) unpack: fn(&Encoded) -> Result<Value, DataError>,
+}
+
+/// An entry of [`Behaviour::REQUIRES`](crate::Behaviour::REQUIRES). Unity's `[RequireComponent]`.
+#[derive(Clone, Copy)]
+pub struct Requirement {
+    pub(crate) rust_type: fn() -> TypeId,
+    pub(crate) needed: Needed,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Needed {
+    Behaviour(fn() -> Kind),
+    /// Adds the component unless the entity has it.
+    Component(fn(&mut World, Entity)),
+}
+
+impl fmt::Debug for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Requirement").finish_non_exhaustive()
     }
 }
 
-fn notify<B: Behaviour>(this: &mut B, cx: &mut Context<'_, B>, notice: Notice<'_>) {
-    match notice {
-        Notice::Awake => this.awake(cx),
-        Notice::Enable => this.on_enable(cx),
-        Notice::Start => this.start(cx),
-        Notice::Disable => this.on_disable(cx),
-        Notice::Destroy => this.on_destroy(cx),
-        Notice::Validate => this.on_validate(cx),
-        Notice::Message(message) => this.on_message(cx, message),
-        Notice::Contact(Contact::CollisionEnter(hit)) => this.on_collision_enter(cx, hit),
-        Notice::Contact(Contact::CollisionStay(hit)) => this.on_collision_stay(cx, hit),
-        Notice::Contact(Contact::CollisionExit(hit)) => this.on_collision_exit(cx, hit),
-        Notice::Contact(&Contact::TriggerEnter(other)) => this.on_trigger_enter(cx, other),
-        Notice::Contact(&Contact::TriggerStay(other)) => this.on_trigger_stay(cx, other),
-        Notice::Contact(&Contact::TriggerExit(other)) => this.on_trigger_exit(cx, other),
-        Notice::Contact(&Contact::JointBreak(force)) => this.on_joint_break(cx, force),
-        Notice::Contact(Contact::ControllerHit(hit)) => this.on_controller_collider_hit(cx, hit),
+/// What a column knows of a behaviour beside its value.
+#[derive(Clone, Copy)]
+pub(crate) struct Row {
+    /// Null once the behaviour has been removed.
+    pub entity: Entity,
+    pub serial: u32,
+    /// Whether the update passes call it.
+    pub runs: bool,
+    /// Something was put off while it was out, so it must be settled when it comes back.
+    pub is_unsettled: bool,
+}
+
+impl Row {
+    pub const REMOVED: Self =
+        Self { entity: Entity::NULL, serial: 0, runs: false, is_unsettled: false };
+
+    #[inline]
+    pub fn id(&self, kind: usize) -> Id {
+        Id { entity: self.entity, kind, serial: self.serial }
     }
+}
+
+/// A column as a snapshot holds it: each row with its packed fields.
+#[derive(Clone, Default)]
+pub(crate) struct ColumnCopy {
+    pub rows: usize,
+    pub removed: usize,
+    pub pages: Pages<Encoded>,
+}
+
+/// The behaviours of one type, in the order made. `None` from a method means that the value is out
+/// of its slot, because its code is running.
+pub(crate) trait AnyColumn {
+    fn len(&self) -> usize;
+    fn row(&self, row: usize) -> &Row;
+    fn row_mut(&mut self, row: usize) -> &mut Row;
+    fn is_out(&self, row: usize) -> bool;
+    fn push(&mut self, id: Id, value: Unplaced) -> usize;
+    fn remove(&mut self, row: usize);
+    /// Empties it, and gives its values for the caller to drop when it is safe to.
+    fn take_all(&mut self) -> Unplaced;
+    /// Closes the gaps if they are many, and gives whether it did.
+    fn compact(&mut self) -> bool;
+    fn values(&self, row: usize) -> Option<Value>;
+    fn edit(&mut self, row: usize, edit: &Value) -> Option<Result<(), dotwork_authoring::Error>>;
+    /// A field that a save would lose.
+    fn unsaved_field(&self, row: usize) -> Option<&'static str>;
+    /// Copies it while no value is out. The error is a row that has an unsaved field.
+    fn copy(&self) -> Result<ColumnCopy, usize>;
+    /// Unpacks the values in which it differs from `copy`, if there are any.
+    fn prepare_restore(&self, copy: &ColumnCopy) -> Result<Option<Unplaced>, DataError>;
+    /// Exchanges those for its own, which the caller drops when it is safe to.
+    fn restore(&mut self, copy: &ColumnCopy, prepared: &mut Unplaced);
 }

@@ -5,9 +5,11 @@ use std::mem;
 use dotwork_ecs::{Disabled, Entity, LinkedGroup, Prefab, World};
 use dotwork_transform::Hierarchy;
 
+use super::kind::Notice;
+use super::records::{Attached, Id, Object, Progress};
+use super::state::{self, Runtime};
 use super::tree::{self, Order};
-use super::{Attached, Id, Notice, Object, Progress, Runtime, recovery};
-use crate::coroutine;
+use super::{driver, guard};
 
 pub(crate) fn is_live(object: &Object, progress: Progress) -> bool {
     object.is_active && progress.is_enabled && !progress.is_doomed
@@ -39,15 +41,17 @@ fn put_off(world: &mut World, id: Id) -> bool {
     let Some(row) = runtime.find(id).map(|(_, attached)| attached.row) else { return false };
     let column = (runtime.kinds[id.kind].column_mut)(world);
     let is_out = column.is_out(row);
-    column.row_mut(row).is_unsettled |= is_out;
+    if is_out {
+        column.row_mut(row).is_unsettled = true;
+    }
     is_out
 }
 
 /// Calls the callbacks that a behaviour is owed, and runs its new coroutines to their first waits.
 pub(crate) fn settle(world: &mut World, id: Id) {
     while !put_off(world, id) {
-        let has_awoken = Runtime::of_mut(world).progress_mut(id).is_some_and(|it| it.has_awoken);
-        if has_awoken && coroutine::begin_next(world, id) {
+        let has_awoken = Runtime::of_mut(world).progress(id).is_some_and(|it| it.has_awoken);
+        if has_awoken && driver::begin_next(world, id) {
             continue;
         }
         let runtime = Runtime::of_mut(world);
@@ -120,11 +124,11 @@ pub(crate) fn refresh(world: &mut World, root: Entity) {
 /// object is active.
 pub(crate) fn refresh_flags(world: &mut World, root: Entity, ids: &mut Vec<Id>) -> bool {
     let follows = |world: &World, entity: Entity| {
-        super::is_active_self(world, entity) && !world.has::<Prefab>(entity)
+        state::is_active_self(world, entity) && !world.has::<Prefab>(entity)
     };
     let is_active = follows(world, root)
-        && world.parent(root).is_none_or(|parent| super::is_active(world, parent));
-    if is_active == super::is_active(world, root) || !super::exists(world, root) {
+        && world.parent(root).is_none_or(|parent| state::is_active(world, parent));
+    if is_active == state::is_active(world, root) || !state::exists(world, root) {
         return is_active;
     }
     let order = if is_active { Order::ParentsFirst } else { Order::ChildrenFirst };
@@ -132,7 +136,7 @@ pub(crate) fn refresh_flags(world: &mut World, root: Entity, ids: &mut Vec<Id>) 
     // A plain entity's own flag is read from its marks, so all are adopted before any mark changes.
     let mut family = Runtime::of_mut(world).spare_entities.take();
     family.extend(entities.iter().flat_map(|&entity| world.children(entity)).chain([root]));
-    family.iter().for_each(|&entity| _ = super::adopt(world, entity));
+    family.iter().for_each(|&entity| _ = state::adopt(world, entity));
     Runtime::of_mut(world).spare_entities.put(family);
     let first = ids.len();
     for &entity in &entities {
@@ -142,19 +146,19 @@ pub(crate) fn refresh_flags(world: &mut World, root: Entity, ids: &mut Vec<Id>) 
         ids.extend(object.ids());
         runtime.names.note_change(entity);
         if !is_active {
-            runtime.coroutines.stop_object(entity);
+            runtime.end_waits_of(entity);
         }
     }
     ids[first..].iter().for_each(|&id| note(world, id));
     mark_all(world, entities);
-    coroutine::drop_stopped(world);
+    driver::drop_stopped(world);
     is_active
 }
 
 /// Marks each of a list that came from [`Runtime::spare_entities`], and returns it there. This runs
 /// the hooks of `Disabled`.
 pub(crate) fn mark_all(world: &mut World, entities: Vec<Entity>) {
-    recovery::guarded(
+    guard::guarded(
         world,
         |world| entities.iter().for_each(|&entity| mark(world, entity)),
         |world| Runtime::of_mut(world).unmarked.extend(&entities),
@@ -164,7 +168,7 @@ pub(crate) fn mark_all(world: &mut World, entities: Vec<Entity>) {
 
 /// Makes queries skip an inactive object, along with the extra entities that its bakers made.
 pub(crate) fn mark(world: &mut World, entity: Entity) {
-    let is_active = super::is_active(world, entity);
+    let is_active = state::is_active(world, entity);
     let set = |world: &mut World, entity: Entity| match is_active {
         true => _ = world.remove::<Disabled>(entity),
         false => _ = world.add(entity, Disabled),
@@ -176,7 +180,7 @@ pub(crate) fn mark(world: &mut World, entity: Entity) {
         world.has::<LinkedGroup>(entity).then(|| member(world, index)).flatten()
     {
         // The others are reached through the hierarchy, and have flags of their own.
-        if super::object(world, member).is_none() && world.parent(member).is_none() {
+        if state::object(world, member).is_none() && world.parent(member).is_none() {
             set(world, member);
         }
         index += 1;
@@ -196,12 +200,16 @@ pub(crate) fn start_all(world: &mut World) {
     ids.sort_unstable_by_key(|&id| {
         runtime.find(id).map(|(_, it)| (runtime.kinds[id.kind].rank, it.row))
     });
-    for &id in &ids {
+    for (place, &id) in ids.iter().enumerate() {
         let is_due = |it: &&mut Progress| it.is_announced && !it.owes_disable && !it.has_started;
         if let Some(progress) = Runtime::of_mut(world).progress_mut(id).filter(is_due) {
             progress.has_started = true;
             note(world, id);
             notify(world, id, Notice::Start);
+        }
+        if ids.get(place + 1).is_none_or(|next| next.kind != id.kind) {
+            let name = Runtime::of_mut(world).kinds.get(id.kind).map_or("", |kind| kind.name);
+            world.end_step(|| format!("{name}::start"));
         }
     }
     Runtime::of_mut(world).spare_ids.put(ids);
@@ -210,17 +218,17 @@ pub(crate) fn start_all(world: &mut World) {
 /// Calls OnValidate on the behaviours that are owed it.
 pub(crate) fn validate_all(world: &mut World) {
     while let Some(id) = Runtime::of_mut(world).unvalidated.pop_front() {
-        if Runtime::of_mut(world).progress_mut(id).is_some_and(|it| !it.is_doomed) {
+        if Runtime::of_mut(world).progress(id).is_some_and(|it| !it.is_doomed) {
             notify(world, id, Notice::Validate);
         }
     }
 }
 
-/// Wakes the behaviours of a scene that has just started, and then calls their OnValidate.
-pub(crate) fn wake_and_validate(world: &mut World, ids: Vec<Id>) {
+/// Wakes the behaviours of a scene that has just started, and then calls OnValidate on `validated`.
+pub(crate) fn wake_and_validate(world: &mut World, ids: Vec<Id>, validated: &[Id]) {
     // A callback may start another scene, whose OnValidates must not bring these forward.
-    let owe = |world: &mut World| Runtime::of_mut(world).unvalidated.extend(&ids);
-    recovery::guarded(world, |world| wake_all(world, ids.clone()), owe);
+    let owe = |world: &mut World| Runtime::of_mut(world).unvalidated.extend(validated);
+    guard::guarded(world, |world| wake_all(world, ids), owe);
     owe(world);
     validate_all(world);
 }

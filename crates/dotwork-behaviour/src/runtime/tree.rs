@@ -3,7 +3,7 @@
 use dotwork_ecs::{Entity, World};
 use dotwork_transform::Hierarchy;
 
-use super::Runtime;
+use super::state::Runtime;
 
 /// Siblings keep their order in both.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -13,18 +13,17 @@ use std::iter;
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    Component, Data as Form, Error, ErrorKind, FieldKind, FilePath, Object as SceneObject, Scene,
-    Value, Warnings,
+    Component, Error, ErrorKind, FilePath, Object as SceneObject, Scene, Warnings,
 };
 use dotwork_bake::{BakeError, BakedObject, Bakery};
-use dotwork_ecs::{
-    Entity, IncludeDisabled, IncludePrefabs, Linked, LinkedGroup, Prefab, Shared, World,
-};
+use dotwork_ecs::{Entity, Linked, LinkedGroup, Prefab, Shared, World};
 use dotwork_scene::{LoadOptions, Name, SceneMember, Scenes};
 use dotwork_transform::{Hierarchy, LocalToWorld};
+use started::Everywhere;
 pub use started::StartedScene;
 
-use crate::behaviours::run_startups;
+use crate::baking::{check_unique, find_prefabs};
+use crate::runtime::deliver::run_startups;
 use crate::runtime::{self, Id, Kind, Object, Runtime, Unplaced, attach, liveness};
 use crate::{Behaviours, GameObject, Startup};
 
@@ -40,7 +39,7 @@ impl Behaviours {
     }
 
     /// [Installs](Self::install) these types and starts a scene as game objects, whatever its `mode`.
-    /// Its loader must have had [`add_types_to`](Self::add_types_to).
+    /// Its loader must have had these types, as [`add_bakers`](Self::add_bakers) sees to.
     ///
     /// Behaviours get their serialized fields, and components that have bakers take effect on their
     /// objects' entities. Awake, OnEnable, OnValidate and the start-up functions are called before
@@ -90,7 +89,7 @@ impl Behaviours {
         install_prefabs(world, prefabs, &work.kinds, Some(entity))
             .inspect_err(|_| _ = world.unload_scene(entity))?;
         let ids = loaded.populate(world, scene, false);
-        liveness::wake_and_validate(world, ids);
+        liveness::wake_and_validate(world, ids.clone(), &ids);
         run_startups(world, Startup::AfterScene);
         let (warnings, scene) = (work.warnings, Arc::new(scene.clone()));
         Ok(StartedScene {
@@ -120,9 +119,9 @@ impl Behaviours {
         Ok(install_prefabs(world, prefabs, &work.kinds, None)?[0].into())
     }
 
-    fn extend(&self, bakery: &Bakery) -> Result<Bakery, Error> {
+    fn extend(&self, bakery: &Bakery) -> Result<Bakery, BakeError> {
         let mut bakery = bakery.clone();
-        self.add_types_to(bakery.loader_mut().types_mut()).map(|()| bakery)
+        self.add_bakers(&mut bakery).map(|()| bakery)
     }
 }
 
@@ -135,7 +134,11 @@ struct Preparation {
 }
 
 impl Preparation {
-    fn new(behaviours: &Behaviours, bakery: &Bakery, top_file: &FilePath) -> Result<Self, Error> {
+    fn new(
+        behaviours: &Behaviours,
+        bakery: &Bakery,
+        top_file: &FilePath,
+    ) -> Result<Self, BakeError> {
         let (mut bakery, kinds) = (behaviours.extend(bakery)?, behaviours.all_kinds());
         *bakery.loader_mut() = bakery.loader().clone().with_top_file(top_file);
         Ok(Self { bakery, kinds, wanted: VecDeque::new(), warnings: Warnings::default() })
@@ -144,15 +147,7 @@ impl Preparation {
     fn bake(&mut self, scene: &Scene) -> Result<Vec<u8>, BakeError> {
         for object in scene.objects() {
             for (kind, component) in behaviours_of(object, &self.kinds) {
-                if kind.is_unique && component.id().index > 0 {
-                    let cause = format!(
-                        "`{}` has a second `{}`, and may have only one",
-                        object.name(),
-                        kind.name
-                    );
-                    let error = Error::new(ErrorKind::Duplicate, cause).with_remedy("remove one");
-                    return Err(error.located(component.location()).into());
-                }
+                check_unique(&kind, component, || object.name())?;
                 find_prefabs(component.values(), (kind.field_kind)(), &mut self.wanted);
             }
         }
@@ -203,32 +198,6 @@ fn behaviours_of<'a>(
         let rust_type = component.component_type().rust_type();
         kinds.iter().find(|kind| kind.rust_type == rust_type).map(|&kind| (kind, component))
     })
-}
-
-/// Lists the files that the value's prefab fields name. Its other files are assets.
-fn find_prefabs(value: &Value, kind: FieldKind, found: &mut VecDeque<FilePath>) {
-    let mut in_fields = |value: &Value, fields: &[dotwork_authoring::FieldInfo]| {
-        for field in fields {
-            // The one field of a tuple variant has no name, and stands for the whole.
-            let inner = if field.name.is_empty() { Some(value) } else { value.get(field.name) };
-            inner.into_iter().for_each(|inner| find_prefabs(inner, field.field_type.kind(), found));
-        }
-    };
-    match (&value.data, kind) {
-        (_, FieldKind::Struct(fields)) => in_fields(value, fields),
-        (_, FieldKind::Enum(variants)) => {
-            variants.iter().for_each(|it| {
-                value.get(it.name).into_iter().for_each(|data| in_fields(data, it.fields))
-            });
-        }
-        (Form::File(asset), FieldKind::Prefab) => found.extend(asset.file().cloned()),
-        (Form::List(items), FieldKind::List(element) | FieldKind::Array(element, _)) => {
-            items.iter().for_each(|item| find_prefabs(item, element.kind(), found));
-        }
-        (Form::None, _) => {}
-        (_, FieldKind::Option(inner)) => find_prefabs(value, inner.kind(), found),
-        _ => {}
-    }
 }
 
 /// A scene whose entities are in the world, and whose behaviours are yet to be put on them.
@@ -300,7 +269,7 @@ impl Loaded {
                 behaviours.iter().map(|(kind, ..)| kind.rust_type).collect();
             for (kind, serial, value, is_enabled) in behaviours {
                 attach::add_required(world, entity, kind, &mut coming, &mut ids);
-                let id = Id { entity, kind: Runtime::of_mut(world).register(kind), serial };
+                let id = Id { entity, kind: Runtime::of_mut(world).kinds.register(kind), serial };
                 attach::place(world, id, value, is_enabled);
                 ids.push(id);
             }
@@ -308,8 +277,6 @@ impl Loaded {
         ids
     }
 }
-
-type Everywhere = (IncludeDisabled, IncludePrefabs);
 
 /// Finds the entity of each object of the scene that was just loaded, and links to it the others
 /// that its bakers made, so that they share its fate.
@@ -366,10 +333,7 @@ fn install_prefabs(
         let root = loaded.objects[0];
         world.unload_scene(loaded.entity);
         loaded.populate(world, &prefab, true);
-        let mut known = Runtime::of_mut(world).prefabs.remove(prefab.file()).unwrap_or_default();
-        known.retain(|&older| runtime::is_alive(world, older));
-        known.push(root);
-        Runtime::of_mut(world).prefabs.insert(prefab.file().clone(), known);
+        runtime::edit_templates(world, prefab.file(), |known| known.push(root));
         root
     });
     Ok(roots.collect())

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use dotwork_authoring::{
     Aspect, Change, Component, ComponentId, FilePath, ObjectId, ObjectRef, Scene, Warnings,
 };
-use dotwork_ecs::{Entity, With, World};
+use dotwork_ecs::{Entity, IncludeDisabled, IncludePrefabs, With, World};
 use dotwork_scene::{SceneMember, Scenes};
 use dotwork_transform::LocalTransform;
 
-use super::{Everywhere, find_prefabs};
+use crate::baking::find_prefabs;
 use crate::runtime::{Id, Marker, Runtime, destroy};
 use crate::{AnyHandle, GameObject};
+
+pub(super) type Everywhere = (IncludeDisabled, IncludePrefabs);
 
 /// Ends the name under which a world knows a scene that was started as game objects.
 const NAME_SUFFIX: &str = " as objects";
@@ -177,7 +179,7 @@ impl StartedScene {
         let Aspect::Component(type_name, index) = aspect else { return None };
         let (id, runtime) = (ComponentId { object, type_name, index }, Runtime::of(world)?);
         let (old, new) = self.scene.component(id).zip(edited.component(id))?;
-        let kind = runtime.kind_index(new.component_type().rust_type())?;
+        let kind = runtime.kinds.index_of(new.component_type().rust_type())?;
         let mut prefabs = VecDeque::new();
         find_prefabs(new.values(), (runtime.kinds[kind].field_kind)(), &mut prefabs);
         let handle = AnyHandle::new(

@@ -29,6 +29,8 @@ fn find_agrees_with_a_search_however_names_change() {
                 2 => _ = world.get_mut::<Name>(entity).map(|it| *it = Name::new(name)),
                 3 => world.add(entity, Name::new(name)).unwrap(),
                 4 => _ = world.remove::<Name>(entity),
+                // Once a query can write names, every search scans, so half the worlds have none.
+                5 if seed % 2 == 0 => world.add(entity, Name::new(name)).unwrap(),
                 5 => world.query::<&mut Name>().for_each(|it| {
                     it.0 = if it.0 == "c" { name.to_owned() } else { it.0.clone() };
                 }),

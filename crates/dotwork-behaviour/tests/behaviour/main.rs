@@ -2,9 +2,12 @@
 
 extern crate self as dotwork;
 
+mod baked;
 mod coroutines;
+mod cosmetics;
 #[cfg(feature = "discover")]
 mod discovery;
+mod fields;
 mod frame;
 mod indexes;
 mod input;
@@ -13,9 +16,11 @@ mod objects;
 mod panics;
 mod pools;
 mod random_callbacks;
+mod rollback;
 mod saves;
 mod scenes;
 mod support;
+mod timers;
 
 use dotwork_authoring::__authoring;
 #[cfg(feature = "discover")]

@@ -1,44 +1,14 @@
-//! Starts coroutines, and polls those that are due.
+//! Polls the coroutines that are due.
 
 use std::mem;
 use std::task::{self, Waker};
 
 use dotwork_ecs::World;
 
-use super::table::{Moment, Wait};
-use super::{Coroutine, CoroutineId, Link};
-use crate::runtime::column::Calling;
-use crate::runtime::{Id, Runtime, liveness, recovery};
-use crate::{Behaviour, Error, ErrorKind, Handle};
-
-/// The time at which `seconds` from `now` have passed. Fifty deltas of 0.02 add up to a hair less
-/// than one second, and must count as one.
-pub(crate) fn due_after(now: f64, seconds: f32) -> f64 {
-    now + f64::from(seconds.max(0.0)) * (1.0 - 1e-6)
-}
-
-pub(crate) fn start<B: Behaviour, F: Future<Output = ()> + Send + 'static>(
-    world: &mut World,
-    handle: Handle<B>,
-    routine: impl FnOnce(Coroutine<B>) -> F,
-) -> Result<CoroutineId, Error> {
-    let (owner, object) = (handle.id(world)?, handle.game_object());
-    if !handle.is_alive(world) {
-        return Err(Error::behaviour_destroyed(B::NAME));
-    }
-    if !object.is_active(world) {
-        let (name, object) = (B::NAME, object.label(world));
-        let message = format!(
-            "`{name}` cannot start a coroutine, since {object} is inactive; activate it first"
-        );
-        return Err(Error::new(ErrorKind::Inactive, message));
-    }
-    let link = Link::default();
-    let future = Box::pin(routine(Coroutine { link: link.clone(), owner: handle }));
-    let number = Runtime::of_mut(world).coroutines.add(owner, (future, link));
-    liveness::settle(world, owner);
-    Ok(CoroutineId(number))
-}
+use super::coroutines::{Link, Moment, Wait, is_cosmetic};
+use super::guard::{self, Calling};
+use super::records::Id;
+use super::state::Runtime;
 
 /// Runs the first of a behaviour's coroutines that has not begun, and gives whether there was one.
 pub(crate) fn begin_next(world: &mut World, owner: Id) -> bool {
@@ -49,17 +19,47 @@ pub(crate) fn begin_next(world: &mut World, owner: Id) -> bool {
 /// Drops the variables of the coroutines that have been stopped.
 pub(crate) fn drop_stopped(world: &mut World) {
     while let Some(task) = Runtime::of_mut(world).coroutines.next_to_drop() {
-        recovery::interruptible(world, |_| drop(task));
+        guard::interruptible(world, |_| drop(task));
     }
 }
 
-/// Resumes the coroutines that are due, in the order started. Any that these start are not.
+/// Resumes the coroutines that are due, in the order started, and the cosmetic ones after the
+/// others. Any that these start are not due yet.
 pub(crate) fn resume_all(world: &mut World, moment: Moment) {
-    let now = world.time();
-    let mut stack = Runtime::of_mut(world).coroutines.due(moment, now);
+    let (now, is_replaying) = (world.time(), world.is_replaying());
+    if !is_replaying {
+        end_rollback(world);
+    }
+    let Runtime { coroutines, cosmetics, .. } = Runtime::of_mut(world);
+    if !is_replaying && moment == Moment::AfterUpdate {
+        cosmetics.note_shown_frame(now, coroutines);
+    }
+    let mut stack = coroutines.due(moment, now);
     stack.reverse();
     while let Some(number) = stack.pop() {
-        stack.extend(resume(world, number).into_iter().rev());
+        if !(is_replaying && is_cosmetic(number)) {
+            stack.extend(resume(world, number).into_iter().rev());
+        }
+    }
+}
+
+/// Ends the cosmetic coroutines that a restore has undone and no replay has started again.
+pub(crate) fn end_rollback(world: &mut World) {
+    let runtime = Runtime::of_mut(world);
+    if runtime.cosmetics.has_doubts() {
+        let kept = runtime.cosmetics.resolve_doubts(&mut runtime.coroutines);
+        stop_orphans(runtime, kept);
+        drop_stopped(world);
+    }
+}
+
+/// Stops those of these coroutines whose owners a restore has removed or deactivated.
+pub(crate) fn stop_orphans(runtime: &mut Runtime, mut numbers: Vec<u64>) {
+    numbers.sort_unstable();
+    for number in numbers {
+        if runtime.coroutines.owner(number).is_some_and(|owner| !runtime.can_wait(owner)) {
+            runtime.coroutines.stop(number);
+        }
     }
 }
 
@@ -98,6 +98,9 @@ fn resume(world: &mut World, number: u64) -> Vec<u64> {
     let Some((mut future, link)) = Runtime::of_mut(world).coroutines.wake(number) else {
         return Vec::new();
     };
+    let cosmetics = &mut Runtime::of_mut(world).cosmetics;
+    let was_simulating = cosmetics.is_simulating;
+    cosmetics.is_simulating &= !is_cosmetic(number);
     let poll = {
         let calling = Calling::new(world);
         let mut lent = Lent::new(calling.0, &link, number);
@@ -106,7 +109,8 @@ fn resume(world: &mut World, number: u64) -> Vec<u64> {
         poll
     };
     let wait = link.lock().wait.take().unwrap_or(Wait::frames_after(world.time()));
-    let coroutines = &mut Runtime::of_mut(world).coroutines;
+    let Runtime { coroutines, cosmetics, .. } = Runtime::of_mut(world);
+    cosmetics.is_simulating = was_simulating;
     if poll.is_ready() {
         return coroutines.stop(number);
     }

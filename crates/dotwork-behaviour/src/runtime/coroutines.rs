@@ -2,14 +2,58 @@
 //! neither a frame nor a call has to look through those that do not concern it.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::ops::RangeInclusive;
 use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use dotwork_ecs::{Entity, Time};
+use dotwork_ecs::{Entity, Time, World};
 use dotwork_storage::FastMap;
 
-use super::Link;
-use crate::runtime::{Id, time_key};
+use super::records::{Id, time_key};
+
+/// Set in the number of each cosmetic coroutine. Those are counted apart, since the count of the
+/// others is saved.
+pub(crate) const COSMETIC: u64 = 1 << 63;
+
+pub(crate) fn is_cosmetic(number: u64) -> bool {
+    number & COSMETIC != 0
+}
+
+/// What a coroutine and its driver pass to each other.
+#[derive(Clone, Default)]
+pub(crate) struct Link(Arc<Mutex<Exchange>>);
+
+#[derive(Default)]
+pub(crate) struct Exchange {
+    /// Present during a poll, except while the coroutine is using it.
+    pub world: Option<Box<World>>,
+    pub wait: Option<Wait>,
+}
+
+impl Link {
+    pub fn lock(&self) -> MutexGuard<'_, Exchange> {
+        // No user code runs under the lock.
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[track_caller]
+    pub fn with_world<R>(&self, work: impl FnOnce(&mut World) -> R) -> R {
+        struct Borrowed<'a>(&'a Link, Option<Box<World>>);
+
+        impl Drop for Borrowed<'_> {
+            fn drop(&mut self) {
+                if let Some(world) = self.1.take() {
+                    self.0.lock().world = Some(world);
+                }
+            }
+        }
+
+        let mut borrowed = Borrowed(self, self.lock().world.take());
+        work(borrowed.1.as_mut().expect(
+            "a coroutine reaches the world only from its own `async` block, and not from inside \
+             `with`; use the closure's context there",
+        ))
+    }
+}
 
 /// A place in the frame at which coroutines resume.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +64,7 @@ pub(crate) enum Moment {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wait {
+pub(crate) enum Wait {
     /// It has not run yet.
     Beginning,
     At(Moment),
@@ -64,7 +108,7 @@ enum Trigger {
 type Alarm = (Trigger, u64, u64);
 
 /// A suspended `async` block, and its way to the world.
-pub(super) type Task = (Pin<Box<dyn Future<Output = ()> + Send>>, Link);
+pub(crate) type Task = (Pin<Box<dyn Future<Output = ()> + Send>>, Link);
 
 struct Running {
     owner: Id,
@@ -85,7 +129,9 @@ pub(crate) struct Coroutines {
     /// Stopped coroutines whose variables have yet to be dropped. A destructor is the user's code
     /// and can panic, so it must not run in the middle of our bookkeeping.
     stopped: VecDeque<Task>,
-    /// The latest number given out. None is 0.
+    /// Those that are not cosmetic, each of which stops a capture.
+    blocking: BTreeSet<u64>,
+    /// The latest number given to one that is not cosmetic. None is 0.
     pub latest: u64,
 }
 
@@ -94,28 +140,63 @@ impl Coroutines {
         self.running.contains_key(&number)
     }
 
-    /// The owner of the oldest coroutine.
-    pub fn first_owner(&self) -> Option<Id> {
-        self.by_owner.iter().min_by_key(|&&(_, number)| number).map(|&(owner, _)| owner)
+    pub fn owner(&self, number: u64) -> Option<Id> {
+        self.running.get(&number).map(|running| running.owner)
     }
 
-    /// Adds a coroutine that has not begun, and gives its number.
-    pub(super) fn add(&mut self, owner: Id, task: Task) -> u64 {
-        self.latest += 1;
-        let (number, suspended) = (self.latest, Some((Wait::Beginning, task)));
+    /// The owner of the oldest coroutine that is not cosmetic.
+    pub fn first_blocking_owner(&self) -> Option<Id> {
+        self.owner(*self.blocking.first()?)
+    }
+
+    /// The cosmetic coroutines that have an owner; see [`set_owned`](Self::set_owned).
+    pub fn owned_cosmetics(&self) -> Vec<u64> {
+        let numbers = self.by_owner.iter().map(|&(_, number)| number);
+        numbers.filter(|&number| is_cosmetic(number)).collect()
+    }
+
+    /// Chooses whether a coroutine ends with its owner. One that does not must not be resumed.
+    pub fn set_owned(&mut self, number: u64, is_owned: bool) {
+        match self.owner(number) {
+            Some(owner) if is_owned => _ = self.by_owner.insert((owner, number)),
+            Some(owner) => _ = self.by_owner.remove(&(owner, number)),
+            None => {}
+        }
+    }
+
+    /// Makes a wait for a time end so many seconds later, by the clock that it goes by.
+    pub fn shift_wait(&mut self, number: u64, scaled: f64, real: f64) {
+        let wait = match self.running.get(&number).and_then(|it| it.suspended.as_ref()) {
+            Some(&(Wait::Scaled { due, .. }, _)) => Wait::Scaled { frame: 0, due: due + scaled },
+            Some(&(Wait::Real { due, .. }, _)) if due > 0.0 => {
+                Wait::Real { frame: 0, due: due + real }
+            }
+            _ => return,
+        };
+        if let Some(task) = self.wake(number) {
+            self.suspend(number, wait, task);
+        }
+    }
+
+    /// Adds a coroutine that has not been polled yet.
+    pub fn add(&mut self, number: u64, owner: Id, wait: Wait, task: Task) {
+        let suspended = Some((wait, task));
         self.running.insert(number, Running { owner, suspended, joiners: Vec::new() });
         self.by_owner.insert((owner, number));
-        self.unbegun.insert((owner, number));
-        number
+        self.blocking.extend((!is_cosmetic(number)).then_some(number));
+        match wait.alarm(number) {
+            Some(alarm) => self.alarms.insert(alarm),
+            None => self.unbegun.insert((owner, number)),
+        };
     }
 
     /// The oldest of a behaviour's coroutines that has not begun.
-    pub(super) fn next_to_begin(&self, owner: Id) -> Option<u64> {
+    pub fn next_to_begin(&self, owner: Id) -> Option<u64> {
         self.unbegun.range((owner, 0)..=(owner, u64::MAX)).next().map(|&(_, number)| number)
     }
 
     /// The coroutines that are due at this moment, in the order started.
-    pub(super) fn due(&self, moment: Moment, now: Time) -> Vec<u64> {
+    pub fn due(&self, moment: Moment, now: Time) -> Vec<u64> {
         let ringing = |trigger: Trigger, time: f64| {
             let alarms = self.alarms.range((trigger, 0, 0)..=(trigger, time_key(time), u64::MAX));
             alarms.map(|&(_, _, number)| number)
@@ -138,7 +219,7 @@ impl Coroutines {
     }
 
     /// Takes a coroutine out to be polled. `None` if it has ended, or is being polled already.
-    pub(super) fn wake(&mut self, number: u64) -> Option<Task> {
+    pub fn wake(&mut self, number: u64) -> Option<Task> {
         let running = self.running.get_mut(&number)?;
         let (wait, task) = running.suspended.take()?;
         match wait.alarm(number) {
@@ -149,7 +230,7 @@ impl Coroutines {
     }
 
     /// Puts back a coroutine that has been polled. If it stopped itself meanwhile, it is dropped.
-    pub(super) fn suspend(&mut self, number: u64, mut wait: Wait, task: Task) {
+    pub fn suspend(&mut self, number: u64, mut wait: Wait, task: Task) {
         if let Wait::Other(other) = wait {
             match self.running.get_mut(&other) {
                 Some(other) => other.joiners.push(number),
@@ -164,13 +245,14 @@ impl Coroutines {
 
     /// Ends a coroutine, and gives those that waited for it. Unless the caller resumes them sooner,
     /// they resume after the next Update.
-    pub(super) fn stop(&mut self, number: u64) -> Vec<u64> {
+    pub fn stop(&mut self, number: u64) -> Vec<u64> {
         let task = self.wake(number);
         self.stopped.extend(task);
         let Some(Running { owner, joiners, .. }) = self.running.remove(&number) else {
             return Vec::new();
         };
         self.by_owner.remove(&(owner, number));
+        self.blocking.remove(&number);
         for &joiner in &joiners {
             if let Some(task) = self.wake(joiner) {
                 self.suspend(joiner, Wait::At(Moment::AfterUpdate), task);
@@ -179,24 +261,27 @@ impl Coroutines {
         joiners
     }
 
-    /// Ends a behaviour's coroutines. [`drop_stopped`](super::drop_stopped) must follow, as it must
-    /// the next two.
+    /// Ends a behaviour's coroutines. Their variables must be dropped afterwards, and the same holds
+    /// for the next three.
     pub fn stop_behaviour(&mut self, owner: Id) {
-        self.stop_owners(owner..=owner);
+        self.stop_owners([owner, owner]);
     }
 
     /// Ends the coroutines of all an object's behaviours.
     pub fn stop_object(&mut self, entity: Entity) {
-        let first = Id { entity, kind: 0, serial: 0 };
-        self.stop_owners(first..=Id { entity, kind: usize::MAX, serial: u32::MAX });
+        self.stop_owners(Id::bounds_of(entity));
     }
 
     pub fn stop_all(&mut self) {
         self.stop_in_order(self.running.keys().copied().collect());
     }
 
-    fn stop_owners(&mut self, owners: RangeInclusive<Id>) {
-        let owned = self.by_owner.range((*owners.start(), 0)..=(*owners.end(), u64::MAX));
+    pub fn stop_all_but_cosmetics(&mut self) {
+        self.stop_in_order(self.blocking.iter().copied().collect());
+    }
+
+    fn stop_owners(&mut self, [first, last]: [Id; 2]) {
+        let owned = self.by_owner.range((first, 0)..=(last, u64::MAX));
         self.stop_in_order(owned.map(|&(_, number)| number).collect());
     }
 
@@ -206,7 +291,7 @@ impl Coroutines {
     }
 
     /// The stopped coroutine that has waited longest to be dropped.
-    pub(super) fn next_to_drop(&mut self) -> Option<Task> {
+    pub fn next_to_drop(&mut self) -> Option<Task> {
         self.stopped.pop_front()
     }
 }

@@ -1,15 +1,16 @@
-//! What is left to do after a panic.
+//! Notices that the user's code has panicked.
 //!
 //! Callbacks, hooks and destructors are the user's code, and any of them can panic. So a list of
 //! work stays in the runtime while it is gone through, and each item leaves it as its turn comes.
 //! The next phase then finishes what is left.
 
+use std::thread;
+
 use dotwork_ecs::World;
 
-use super::{Id, Runtime, liveness};
-use crate::{contact, coroutine};
+use super::state::Runtime;
 
-/// Calls `work`. If that panics, this calls `clean_up`, and has the next phase [`recover`].
+/// Calls `work`. If that panics, this calls `clean_up`, and has the next phase recover.
 pub(crate) fn guarded<R>(
     world: &mut World,
     work: impl FnOnce(&mut World) -> R,
@@ -37,21 +38,21 @@ pub(crate) fn interruptible<R>(world: &mut World, work: impl FnOnce(&mut World) 
     guarded(world, work, |_| {})
 }
 
-/// Does whatever a panic kept from being done, apart from teardown, which every phase finishes.
-#[cold]
-pub(crate) fn recover(world: &mut World) {
-    interruptible(world, |world| {
-        coroutine::drop_stopped(world);
-        while let Some(&entity) = Runtime::of_mut(world).unmarked.front() {
-            liveness::mark(world, entity);
-            Runtime::of_mut(world).unmarked.pop_front();
+/// Counts as a call on the stack for as long as it lives.
+pub(crate) struct Calling<'w>(pub &'w mut World);
+
+impl<'w> Calling<'w> {
+    pub fn new(world: &'w mut World) -> Self {
+        Runtime::of_mut(world).calls += 1;
+        Self(world)
+    }
+}
+
+impl Drop for Calling<'_> {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.try_resource_mut::<Runtime>() {
+            runtime.calls = runtime.calls.saturating_sub(1);
+            runtime.was_interrupted |= thread::panicking();
         }
-        let runtime = Runtime::of_mut(world);
-        let entities = runtime.entities();
-        let ids: Vec<Id> = entities.iter().flat_map(|it| runtime.objects[it].ids()).collect();
-        ids.iter().for_each(|&id| liveness::note(world, id));
-        liveness::settle_all(world, ids);
-        liveness::validate_all(world);
-        contact::finish_delivery(world);
-    });
+    }
 }

@@ -4,10 +4,10 @@ use std::mem;
 
 use dotwork_ecs::{Group, IntoSystem, System, Update, UpdateError, World};
 
-use super::column::{Calling, Visit};
-use super::{Kind, Marker, Pass, Runtime, destroy, liveness, recovery};
-use crate::coroutine::{self, Moment};
-use crate::{Startup, behaviours, contact, input, saved};
+use crate::runtime::coroutines::Moment;
+use crate::runtime::guard::{self, Calling};
+use crate::runtime::{Id, Kind, Marker, Pass, Runtime, Visit, deliver, destroy, driver, liveness};
+use crate::{AsWorld, Startup, baked, input, saved};
 
 /// The names of the systems that drive behaviours, for [`before`](IntoSystem::before) and
 /// [`after`](IntoSystem::after).
@@ -21,7 +21,7 @@ pub mod phase {
     /// Last in each fixed step: collision and trigger callbacks, then the coroutines that wait for
     /// the step. Physics goes in that group with `.last().before(CONTACTS)`.
     pub const CONTACTS: &str = "Behaviours.Contacts";
-    /// First in simulation, after the fixed steps: Update, coroutines and delayed destruction.
+    /// First in simulation, after the fixed steps: Update, timers, coroutines and delayed destruction.
     pub const UPDATE: &str = "Behaviours.Update";
     /// Last in the late group: LateUpdate.
     pub const LATE_UPDATE: &str = "Behaviours.LateUpdate";
@@ -32,15 +32,15 @@ pub mod phase {
 /// Gives a world all that game objects need.
 #[cold]
 pub(crate) fn install(world: &mut World, kinds: &[Kind]) {
-    let is_new = Runtime::of(world).is_none();
-    let runtime = world.resource_or_default::<Runtime>();
-    kinds.iter().for_each(|&kind| _ = runtime.register(kind));
-    if !is_new {
+    let runtime = Runtime::of_mut(world);
+    kinds.iter().for_each(|&kind| runtime.kinds.list(kind));
+    if mem::replace(&mut runtime.is_installed, true) {
         return;
     }
     dotwork_transform::install(world);
     input::install(world, phase::INPUT);
     world.on_remove::<Marker>(destroy::entity_ending);
+    baked::add_hooks(world);
     world
         .add_system(start.named(phase::START).in_group(Group::INITIALIZATION).last())
         .add_system(fixed_update.named(phase::FIXED_UPDATE).in_group(Group::FIXED_STEP).first())
@@ -58,6 +58,25 @@ pub(crate) fn install(world: &mut World, kinds: &[Kind]) {
     saved::install(world);
 }
 
+/// Installs what game objects need, unless the world has it. Whatever can make a world's first object
+/// calls this.
+#[inline]
+pub(crate) fn ensure_installed(world: &mut World) {
+    if !Runtime::of(world).is_some_and(|runtime| runtime.is_installed) {
+        install(world, &[]);
+    }
+}
+
+/// Makes game objects of the baked ones that have arrived in the world, and calls their Awake and
+/// OnEnable. The frame does this wherever it calls Start, so a host needs it only to reach them
+/// before the next frame. Peers that roll back must all call it at the same point, or none.
+///
+/// [`Behaviours::add_bakers`](crate::Behaviours::add_bakers) shows how behaviours are baked.
+pub fn wake_baked(world: &mut impl AsWorld) {
+    ensure_installed(world.world_mut());
+    baked::catch_up(world.world_mut());
+}
+
 /// Runs one phase, with nothing doomed before it or after it.
 fn run_phase<R>(world: &mut World, work: impl FnOnce(&mut World) -> R) -> R {
     let runtime = Runtime::of_mut(world);
@@ -65,31 +84,60 @@ fn run_phase<R>(world: &mut World, work: impl FnOnce(&mut World) -> R) -> R {
         runtime.calls == 0,
         "a behaviour's code ran a group that calls behaviours; update the world from the host"
     );
+    runtime.cosmetics.is_simulating = true;
     if mem::take(&mut runtime.was_interrupted) {
-        recovery::recover(world);
+        recover(world);
     }
     destroy::finish(world);
     let result = work(world);
     destroy::finish(world);
+    Runtime::of_mut(world).cosmetics.is_simulating = false;
     result
+}
+
+/// Does whatever a panic kept from being done, apart from teardown, which every phase finishes.
+#[cold]
+fn recover(world: &mut World) {
+    guard::interruptible(world, |world| {
+        driver::drop_stopped(world);
+        while let Some(&entity) = Runtime::of_mut(world).unmarked.front() {
+            liveness::mark(world, entity);
+            Runtime::of_mut(world).unmarked.pop_front();
+        }
+        let objects = Runtime::of_mut(world).objects.iter();
+        let ids: Vec<Id> = objects.flat_map(|(_, object)| object.ids()).collect();
+        ids.iter().for_each(|&id| liveness::note(world, id));
+        liveness::settle_all(world, ids);
+        liveness::validate_all(world);
+        deliver::finish_contacts(world);
+    });
+}
+
+/// Wakes the baked objects that have arrived, and calls Start wherever it is owed.
+fn run_starts(world: &mut World) {
+    run_phase(world, |world| {
+        baked::catch_up(world);
+        liveness::start_all(world);
+    });
 }
 
 /// Runs Start where it is owed, and then one update callback. Gives whether any behaviour had it.
 fn run_pass(world: &mut World, pass: Pass) -> bool {
-    run_phase(world, liveness::start_all);
+    run_starts(world);
     run_phase(world, |world| {
-        let (calling, mut has_any) = (Calling::new(world), false);
-        for &index in Runtime::of_mut(calling.0).order.clone().iter() {
-            let kind = Runtime::of_mut(calling.0).kinds.get(index);
-            let Some(run) = kind.filter(|kind| !kind.lacks[pass as usize]).map(|it| it.run) else {
-                continue;
-            };
-            match run(calling.0, index, pass) {
+        let mut has_any = false;
+        for &index in Runtime::of_mut(world).kinds.order().clone().iter() {
+            let kind = Runtime::of_mut(world).kinds.get(index);
+            let kind = kind.filter(|kind| !kind.lacks[pass as usize]);
+            let Some((run, name)) = kind.map(|kind| (kind.run, kind.name)) else { continue };
+            let visit = run(Calling::new(world).0, index, pass);
+            match visit {
                 Visit::NoneDue => {}
-                Visit::Called => has_any = true,
-                Visit::Lacking => {
-                    Runtime::of_mut(calling.0).kinds[index].lacks[pass as usize] = true
+                Visit::Called => {
+                    has_any = true;
+                    world.end_step(|| format!("{name}::{}", pass.method()));
                 }
+                Visit::Lacking => Runtime::of_mut(world).kinds.note_lacking(index, pass),
             }
         }
         has_any
@@ -98,10 +146,11 @@ fn run_pass(world: &mut World, pass: Pass) -> bool {
 
 fn start(world: &mut World) {
     run_phase(world, |world| {
-        behaviours::run_startups(world, Startup::BeforeScene);
-        behaviours::run_startups(world, Startup::AfterScene);
+        deliver::run_startups(world, Startup::BeforeScene);
+        baked::catch_up(world);
+        deliver::run_startups(world, Startup::AfterScene);
     });
-    run_phase(world, liveness::start_all);
+    run_starts(world);
 }
 
 fn fixed_update(world: &mut World) {
@@ -109,17 +158,18 @@ fn fixed_update(world: &mut World) {
 }
 
 fn contacts(world: &mut World) {
-    run_phase(world, contact::deliver);
-    run_phase(world, |world| coroutine::resume_all(world, Moment::FixedStep));
+    run_phase(world, deliver::deliver_contacts);
+    run_phase(world, |world| driver::resume_all(world, Moment::FixedStep));
 }
 
 fn update(world: &mut World) {
     run_pass(world, Pass::Update);
     run_phase(world, |world| {
-        coroutine::resume_all(world, Moment::AfterUpdate);
+        deliver::fire_timers(world);
+        driver::resume_all(world, Moment::AfterUpdate);
         destroy::doom_overdue(world);
     });
-    run_phase(world, liveness::start_all);
+    run_starts(world);
 }
 
 fn late_update(world: &mut World) -> Result<(), UpdateError> {
@@ -136,7 +186,7 @@ struct EndOfFrame;
 impl System for EndOfFrame {
     fn update() -> Update<Self> {
         Update::new(|_: &mut Self, world: &mut World| {
-            run_phase(world, |world| coroutine::resume_all(world, Moment::EndOfFrame));
+            run_phase(world, |world| driver::resume_all(world, Moment::EndOfFrame));
         })
     }
 
