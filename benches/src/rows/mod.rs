@@ -15,6 +15,7 @@ mod parallel_events;
 #[cfg(feature = "physics")]
 mod physics;
 mod plain_grid;
+mod rollback_objects;
 mod rollback_scattered;
 mod skirmish;
 mod status_effects;
@@ -37,6 +38,7 @@ pub fn define(catalog: &mut Catalog) {
     links::define(catalog);
     observers::define(catalog);
     rollback_scattered::define(catalog);
+    rollback_objects::define(catalog);
     checksum::define(catalog);
     #[cfg(feature = "physics")]
     physics::define(catalog);
