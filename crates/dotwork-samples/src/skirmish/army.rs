@@ -100,7 +100,7 @@ impl Bake for SkirmishArmy {
     }
 }
 
-pub fn required_prefab(
+fn required_prefab(
     baker: &mut Baker,
     prefab: &PrefabRef,
     field: &str,

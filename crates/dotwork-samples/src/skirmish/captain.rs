@@ -1,13 +1,14 @@
 //! The player's captain: W, A, S and D walk, and Space fires at the nearest enemy in sight.
+//!
+//! There is only one of him, so he is a behaviour, baked with the level like everything else.
 
 use dotwork::animation::AnimationPlayer;
-use dotwork::physics::{CharacterController, HitFilter, Physics};
+use dotwork::physics::{CharacterController, HitFilter, Physics, move_character};
 use dotwork::prelude::*;
 use dotwork::transform::math;
 
-use super::army::required_prefab;
 use super::flocking::{Crowd, ground};
-use super::{BATTLE, combat};
+use super::{combat, pause};
 
 const GRAVITY: f32 = 9.81;
 
@@ -16,7 +17,7 @@ const SHOULDER: Vec3 = Vec3::new(0.0, 1.4, 0.0);
 
 /// Puts its object under the player's control. It needs a `CharacterController`, and an `Animator`
 /// whose controller has the number `speed`.
-#[derive(Authoring)]
+#[derive(Fields)]
 pub struct SkirmishCaptain {
     #[field(range = 0..=1)]
     team: u8,
@@ -27,82 +28,57 @@ pub struct SkirmishCaptain {
     #[field(default = 30.0, range = 0.0..=200.0)]
     range: f32,
     shot: PrefabRef,
-}
-
-#[derive(Component, Clone, Copy)]
-pub struct Captain {
-    team: u8,
-    speed: f32,
-    range: f32,
-    shot: Entity,
-    /// Metres a second, downwards.
+    /// Metres a second, downwards. It is a serialized field, so saves and rollbacks keep it.
+    #[field(hidden)]
     falling: f32,
 }
 
-impl Bake for SkirmishCaptain {
-    fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
-        let shot = required_prefab(baker, &self.shot, "shot")?;
-        let captain = baker.entity(TransformUsage::DYNAMIC | TransformUsage::WORLD_SPACE);
-        let Self { team, speed, range, .. } = *self;
-        baker.add(captain, Captain { team, speed, range, shot, falling: 0.0 })
+impl Behaviour for SkirmishCaptain {
+    const UNIQUE: bool = true;
+
+    fn update(&mut self, cx: &mut Context<Self>) {
+        if !pause::is_paused(cx) {
+            self.walk(cx).unwrap_or_else(|error| cx.report(error));
+        }
+    }
+
+    // No snapshot holds the crowd's grid, so he must not look at it before this frame has filled it.
+    fn late_update(&mut self, cx: &mut Context<Self>) {
+        if !pause::is_paused(cx) && cx.input().key_down(Key::Space) {
+            self.fire(cx).unwrap_or_else(|error| cx.report(error));
+        }
     }
 }
 
-/// The parts of a captain that walking changes.
-#[derive(QueryData)]
-struct Walker<'a> {
-    entity: Entity,
-    captain: &'a mut Captain,
-    transform: &'a mut LocalTransform,
-    controller: &'a mut CharacterController,
-    animation: &'a mut AnimationPlayer,
-}
-
-fn walk(
-    time: Time,
-    input: Res<Input>,
-    physics: Res<Physics>,
-    walkers: Query<Walker>,
-) -> Result<(), BoxError> {
-    let way =
-        Vec3::new(input.axis("Horizontal"), 0.0, input.axis("Vertical")).clamp_length_max(1.0);
-    for Walker { entity, captain, transform, controller, animation } in walkers {
+impl SkirmishCaptain {
+    fn walk(&mut self, cx: &mut Context<Self>) -> Result<(), BoxError> {
+        let (entity, dt, input) = (cx.entity(), cx.delta_time(), cx.input());
+        let way = Vec3::new(input.axis("Horizontal"), 0.0, input.axis("Vertical"));
+        let way = way.clamp_length_max(1.0);
         // A controller moves only as it is told, so gravity is the game's business.
-        let fell = if controller.is_grounded() { 0.0 } else { captain.falling };
-        captain.falling = fell + GRAVITY * time.delta();
-        let velocity = way * captain.speed - Vec3::Y * captain.falling;
-        controller.move_by(&physics, entity, transform, velocity * time.delta())?;
+        let is_grounded = cx.get::<CharacterController>(entity)?.is_grounded();
+        self.falling = if is_grounded { 0.0 } else { self.falling } + GRAVITY * dt;
+        move_character(cx, entity, (way * self.speed - Vec3::Y * self.falling) * dt)?;
         if way != Vec3::ZERO {
-            transform.rotation = math::look_rotation(way, Vec3::Y);
+            cx.transform_mut().rotation = math::look_rotation(way, Vec3::Y);
         }
-        animation.set_number("speed", way.length() * captain.speed)?;
+        cx.get_mut::<AnimationPlayer>(entity)?.set_number("speed", way.length() * self.speed)?;
+        Ok(())
     }
-    Ok(())
-}
 
-fn fire_at_will(
-    input: Res<Input>,
-    captains: Query<(Entity, &Captain, &LocalTransform)>,
-    crowd: Res<Crowd>,
-    physics: Res<Physics>,
-    mut commands: Commands,
-) {
-    if !input.key_down(Key::Space) {
-        return;
-    }
-    for (entity, captain, transform) in captains {
+    fn fire(&self, cx: &mut Context<Self>) -> Result<(), BoxError> {
+        let (entity, transform) = (cx.entity(), cx.transform());
         let (muzzle, filter) = (transform.position + SHOULDER, HitFilter::SOLIDS.ignoring(entity));
+        let (crowd, physics) = (cx.resource::<Crowd>(), cx.resource::<Physics>());
         let enemies: [_; 8] =
-            crowd.several_nearest(ground(transform), captain.range, |it| it.team != captain.team);
-        let mut enemies = enemies.into_iter().flatten();
-        if let Some(enemy) =
-            enemies.find(|it| physics.is_line_clear(muzzle, it.position + SHOULDER, filter))
-        {
-            combat::shoot(&mut commands, captain.shot, muzzle, entity, enemy.value.soldier);
-        }
+            crowd.several_nearest(ground(&transform), self.range, |it| it.team != self.team);
+        let in_sight = (enemies.into_iter().flatten())
+            .find(|it| physics.is_line_clear(muzzle, it.position + SHOULDER, filter));
+        let Some(enemy) = in_sight.map(|it| it.value.soldier) else { return Ok(()) };
+        // His shots are the soldiers' shots: plain entities, which the systems of `combat` fly.
+        let (shot, mut commands) = (GameObject::template(cx, &self.shot)?, cx.command_buffer());
+        combat::shoot(&mut commands, shot.entity(), muzzle, entity, enemy);
+        cx.play(commands);
+        Ok(())
     }
-}
-
-pub fn install(world: &mut World) {
-    world.add_system(walk.in_group(BATTLE)).add_system(fire_at_will.in_group(BATTLE));
 }

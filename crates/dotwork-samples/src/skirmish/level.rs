@@ -9,7 +9,7 @@ use dotwork::scene::{SceneError, Subscene};
 
 use super::BATTLE;
 use super::army::Velocity;
-use super::captain::Captain;
+use super::captain::SkirmishCaptain;
 
 /// Outskirts load when the captain comes within this many metres of their middle. They unload only
 /// when he is somewhat farther, so that pacing along the border does not load them again and again.
@@ -31,8 +31,8 @@ impl Bake for SkirmishOutskirts {
 }
 
 fn stream(world: &mut World) -> Result<(), SceneError> {
-    let captains = world.query_filtered::<&LocalTransform, With<Captain>>();
-    let Some(focus) = captains.iter().next().map(|captain| captain.position) else { return Ok(()) };
+    let captain = Handle::<SkirmishCaptain>::find(world).map(Handle::game_object);
+    let Some(focus) = captain.and_then(|captain| captain.position(world)) else { return Ok(()) };
     let outskirts = world
         .query_filtered::<(Entity, &LocalToWorld), (With<SkirmishOutskirts>, With<Subscene>)>();
     let distances =

@@ -9,7 +9,8 @@
 //! | `combat` | Commands, damage to other entities, and events, all from parallel jobs |
 //! | `loot` | Links with a reverse list |
 //! | `level` | Static colliders, and subscenes that stream |
-//! | `captain` | An animated character controller |
+//! | `captain` | A baked behaviour that animates and moves a character controller |
+//! | `waves` | A timer |
 //! | `pause` | A state |
 
 mod army;
@@ -20,6 +21,7 @@ mod level;
 mod loot;
 mod pause;
 mod targeting;
+mod waves;
 
 use army::Army;
 use dotwork::authoring::MemoryFiles;
@@ -52,7 +54,8 @@ fn files(count: Option<usize>) -> MemoryFiles {
     let units = count.unwrap_or(UNITS);
     let scene = include_str!("../../scenes/skirmish/skirmish.scene.toml")
         .replace("count = 10000 # red", &format!("count = {}", units.div_ceil(2)))
-        .replace("count = 10000 # blue", &format!("count = {}", units / 2));
+        .replace("count = 10000 # blue", &format!("count = {}", units / 2))
+        .replace("size = 1000", &format!("size = {}", units.div_ceil(20)));
     let files =
         scene_files!["red.prefab.toml", "blue.prefab.toml", "shot.prefab.toml", "loot.prefab.toml"];
     level::add_files(files, units)
@@ -64,8 +67,9 @@ fn files(count: Option<usize>) -> MemoryFiles {
 pub(crate) fn add_to(game: Game) -> Game {
     game.with_baker::<army::SkirmishArmy>()
         .with_baker::<army::SkirmishSoldier>()
-        .with_baker::<captain::SkirmishCaptain>()
         .with_baker::<level::SkirmishOutskirts>()
+        .with_behaviour::<captain::SkirmishCaptain>()
+        .with_behaviour::<waves::SkirmishWaves>()
         .with_setup(|world| {
             pause::install(world);
             world.add_system(BATTLE.in_state(pause::Play::Running).requires::<With<Army>>());
@@ -75,7 +79,6 @@ pub(crate) fn add_to(game: Game) -> Game {
             targeting::install(world);
             combat::install(world);
             loot::install(world);
-            captain::install(world);
         })
         .with_report(report)
         .with_sample(Sample::new(

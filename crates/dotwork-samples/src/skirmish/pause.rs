@@ -12,6 +12,11 @@ pub enum Play {
     Paused,
 }
 
+/// For behaviours, whose Update goes on while the clock stands still.
+pub fn is_paused(world: &World) -> bool {
+    *world.resource::<State<Play>>().current() == Play::Paused
+}
+
 fn toggle_pause(input: Res<Input>, mut play: ResMut<State<Play>>) {
     if input.key_down(Key::P) {
         let next = match play.current() {
@@ -32,8 +37,6 @@ fn start_the_clock(world: &mut World) {
 }
 
 pub fn install(world: &mut World) {
-    // Input comes with the behaviour layer.
-    Behaviours::new().install(world);
     world.add_state(Play::Running);
     world.add_system(toggle_pause.requires::<With<Army>>());
     world.add_system(stop_the_clock.on_enter(Play::Paused));

@@ -1,5 +1,8 @@
+use std::collections::BTreeMap;
+
 use dotwork::prelude::*;
-use dotwork::scene::SnapshotRing;
+use dotwork::scene::{SnapshotRing, SyncTest};
+use dotwork::storage::Value;
 
 use crate::support::*;
 
@@ -90,4 +93,100 @@ fn space_fires_a_shot() {
     let before = world.entity_count();
     tap(&mut world, Key::Space);
     assert_eq!(world.entity_count(), before + 1);
+}
+
+/// Has the red army's waves come every second. It must be called before the first frame.
+fn hasten_waves(world: &mut World) {
+    dotwork::behaviour::wake_baked(world);
+    let waves = GameObject::find(world, "Red army").unwrap().all_behaviours(world)[0];
+    waves.set_field(world, "interval", 1.0).unwrap();
+}
+
+#[test]
+fn three_waves_come_by_the_games_clock_and_across_a_save() {
+    let mut world = sample("skirmish", Some(40), 0);
+    hasten_waves(&mut world);
+    let enlisted = |world: &mut World, frames: usize| {
+        (0..frames).for_each(|_| world.update(0.1).unwrap());
+        let (alive, killed) = tally(world);
+        alive + killed
+    };
+    assert_eq!([9, 4].map(|frames| enlisted(&mut world, frames)), [40.0, 42.0]);
+    tap(&mut world, Key::P);
+    assert_eq!(enlisted(&mut world, 15), 42.0);
+    tap(&mut world, Key::P);
+    let mut loaded = dotwork_samples::game().world(Scheduler::default());
+    loaded.load_save(&world.save().unwrap()).unwrap();
+    assert_eq!([10, 10, 10].map(|frames| enlisted(&mut loaded, frames)), [44.0, 46.0, 46.0]);
+}
+
+/// Who carries each piece of loot that is carried.
+fn carriers(world: &World) -> BTreeMap<Entity, Entity> {
+    let (store, link) = (world.store(), world.store().find_named("CarriedBy").unwrap());
+    let pieces = store.entities().filter(|&entity| store.has(entity, link));
+    let carried = pieces.map(|piece| match store.value(piece, link).unwrap().get("0") {
+        Some(&Value::Entity(carrier)) => (piece, carrier),
+        other => panic!("{other:?} is not a carrier"),
+    });
+    carried.collect()
+}
+
+#[test]
+fn loot_goes_to_whoever_kills_its_carrier() {
+    let mut world = sample("skirmish", Some(100), 0);
+    run(&mut world, 1);
+    let field = |world: &World, entity: Entity, component: &str, path: &str| {
+        let value = world.store().value(entity, world.store().find_named(component)?).ok()?;
+        value.get(path).cloned()
+    };
+    let first = carriers(&world);
+    let team = |world: &World, soldier: Entity| field(world, soldier, "Soldier", "team").unwrap();
+    let teams: BTreeMap<Entity, Value> = first.values().map(|&it| (it, team(&world, it))).collect();
+    let (mut before, mut plundered) = (first.clone(), None);
+    for _ in 0..300 {
+        world.update(0.05).unwrap();
+        let now = carriers(&world);
+        // It passes straight from its first carrier to another, without lying on the ground.
+        let has_passed = |(piece, carrier): &(&Entity, &Entity)| {
+            before.get(piece) == Some(&first[piece]) && first[piece] != **carrier
+        };
+        plundered = now.iter().find(has_passed).map(|(&piece, &carrier)| (piece, carrier));
+        if plundered.is_some() {
+            break;
+        }
+        before = now;
+    }
+    let (piece, killer) = plundered.expect("no loot changed hands");
+    assert!(!world.contains(first[&piece]));
+    assert_ne!(team(&world, killer), teams[&first[&piece]]);
+    run(&mut world, 1);
+    let [piece, killer] =
+        [piece, killer].map(|it| world.get::<LocalTransform>(it).unwrap().position);
+    assert!(piece.with_y(0.0).distance(killer.with_y(0.0)) < 0.2 && piece.y > killer.y);
+}
+
+#[test]
+fn the_captain_the_waves_and_the_pause_pass_the_sync_test() {
+    let (mut world, mut test) = (sample("skirmish", Some(20), 0), SyncTest::new(3));
+    hasten_waves(&mut world);
+    let keys = [
+        (Key::W, 2..12),
+        (Key::Space, 3..4),
+        (Key::Space, 11..12),
+        (Key::P, 6..7),
+        (Key::P, 9..10),
+    ];
+    for _ in 0..24 {
+        let outcome = test.run_frame(&mut world, |world, frame| {
+            let input = world.resource_mut::<Input>();
+            for (key, held) in &keys {
+                (frame.number() == held.start).then(|| input.press(*key));
+                (frame.number() == held.end).then(|| input.release(*key));
+            }
+            frame.run(world, 0.06)
+        });
+        outcome.unwrap_or_else(|error| panic!("{error}"));
+    }
+    let (alive, killed) = tally(&mut world);
+    assert_eq!(alive + killed, 21.0);
 }

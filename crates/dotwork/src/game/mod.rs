@@ -201,7 +201,7 @@ impl Game {
         let mut bakery = Bakery::new(Loader::new(DiskFiles));
         #[cfg(feature = "behaviour")]
         if self.has_module(Module::Behaviours) {
-            self.behaviours.add_types_to(bakery.loader_mut().types_mut())?;
+            self.behaviours.add_bakers(&mut bakery)?;
         }
         self.modules().filter_map(Module::bakery_setup).try_for_each(|setup| setup(&mut bakery))?;
         self.bakery_setups.iter().try_for_each(|setup| setup(&mut bakery))?;
