@@ -85,14 +85,16 @@ impl<'a> UntypedPass<'a> {
         commands
     }
 
-    /// As [`for_each`](Self::for_each), on the world's workers. The runs are shorter, but the same for
-    /// any number of workers, and the commands are in the order of the rows.
+    /// As [`for_each`](Self::for_each), on the world's workers. Runs are cut shorter unless the query
+    /// writes a chunk component. They are the same for any number of workers, and the commands are in
+    /// the order of the rows.
     pub fn par_for_each(
         self,
         body: impl Fn(UntypedRun<'_>, &mut CommandBuffer) + Sync,
     ) -> CommandBuffer {
         let batch_rows = (self.count() / BATCHES).max(1).next_multiple_of(SPAN_ROWS);
-        let mut batches = self.in_batches(self.open_runs(batch_rows), batch_rows);
+        let longest = if self.writes_chunk_value() { usize::MAX } else { batch_rows };
+        let mut batches = self.in_batches(self.open_runs(longest), batch_rows);
         let (mut commands, core) = (self.world.command_buffer(), &self.world.core);
         let buffers = commands.reserve_for_job(core.reserve_buffer_ids(batches.len()));
         self.world.scheduler().for_each_slice(&mut batches, 1, |number, batch| {
@@ -120,13 +122,15 @@ impl<'a> UntypedPass<'a> {
         opened
     }
 
+    fn writes_chunk_value(&self) -> bool {
+        let is_per_chunk = |id| self.world.store().info(id).role() == Role::PerChunk;
+        self.columns.iter().any(|column| column.usage.writes() && is_per_chunk(column.component))
+    }
+
     /// Joins short runs into batches of at least `rows`. If a chunk's own value is written, all of
     /// that chunk's runs go to one batch, where they come one at a time.
     fn in_batches(&self, runs: Vec<UntypedRun<'a>>, rows: usize) -> Vec<Vec<UntypedRun<'a>>> {
-        let store = self.world.store();
-        let whole_chunks = self.columns.iter().any(|column| {
-            column.usage.writes() && store.info(column.component).role() == Role::PerChunk
-        });
+        let whole_chunks = self.writes_chunk_value();
         let mut batches: Vec<Vec<UntypedRun<'a>>> = Vec::new();
         for run in runs {
             let joins = |batch: &&mut Vec<UntypedRun<'a>>| {
