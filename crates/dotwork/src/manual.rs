@@ -34,6 +34,7 @@ pages! {
     #[cfg(feature = "hex")] hex "docs/hex.md"
     #[cfg(feature = "graphics")] viewer "docs/viewer.md"
     #[cfg(feature = "graphics")] materials "docs/materials.md"
+    #[cfg(feature = "graphics")] hosts "docs/hosts.md"
     #[cfg(feature = "import")] importing "docs/importing.md"
     #[cfg(feature = "bake")] assets "docs/assets.md"
     #[cfg(feature = "bake")] baking "docs/baking.md"
