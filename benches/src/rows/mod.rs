@@ -5,6 +5,7 @@ mod bullets;
 mod changed_rare;
 mod checksum;
 mod enabled;
+mod feed;
 mod follow;
 mod frame_mixed;
 mod iter_for;
@@ -37,6 +38,7 @@ pub fn define(catalog: &mut Catalog) {
     changed_rare::define(catalog);
     links::define(catalog);
     observers::define(catalog);
+    feed::define(catalog);
     rollback_scattered::define(catalog);
     rollback_objects::define(catalog);
     checksum::define(catalog);
