@@ -4,6 +4,8 @@ use dotwork::authoring::{Edit, FilePath, ObjectId};
 use dotwork::ecs::{ComponentId, Entity};
 use dotwork::storage::Value;
 
+use crate::inspect::live_field::LiveField;
+
 /// What the inspector shows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Selection {
@@ -32,6 +34,13 @@ pub(crate) enum Action {
     Step,
     /// Ends play: the world starts again from the scene as it has been edited.
     Stop,
+    /// Pauses, and goes to one of the frames that are kept.
+    Seek(u64),
+    /// The same, so many frames from the one that is shown.
+    SeekBy(i64),
+    KeepHistory(bool),
+    /// Selects or deselects a field, whose last change is then shown.
+    Trace(LiveField),
     /// Overwrites a component in the running world, and not in any file.
     SetValue(Entity, ComponentId, Value),
     SetEnabled(Entity, ComponentId, bool),

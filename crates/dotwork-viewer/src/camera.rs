@@ -1,6 +1,5 @@
 //! The viewer's own camera, which orbits a point or flies, and the view that a frame is drawn from.
 
-use dotwork::ecs::World;
 use dotwork::graphics::{Bounds, Camera, Ray};
 use dotwork::transform::{LocalToWorld, LocalTransform, math};
 use glam::{Mat4, Quat, Vec2, Vec3};
@@ -21,12 +20,11 @@ pub(crate) struct View {
 }
 
 impl View {
-    /// What the world's first camera sees.
-    pub(crate) fn of_game(world: &mut World, aspect: f32) -> Option<Self> {
-        let (&lens, &pose) = world.query::<(&Camera, &LocalToWorld)>().iter().next()?;
+    /// What one of the game's cameras sees from `pose`.
+    pub(crate) fn of_game(lens: Camera, pose: LocalToWorld, aspect: f32) -> Self {
         let to_ground = pose.position().y / -pose.forward().y;
         let distance = if to_ground > 0.0 { to_ground.clamp(5.0, 100.0) } else { 20.0 };
-        Some(Self { lens, pose, aspect, distance, shows_sky: false })
+        Self { lens, pose, aspect, distance, shows_sky: false }
     }
 
     pub(crate) fn view_projection(&self) -> Mat4 {
@@ -89,6 +87,16 @@ impl FreeCamera {
         if bounds.center.is_finite() && distance.is_finite() {
             (self.pivot, self.distance) = (bounds.center, distance.max(0.05));
         }
+    }
+
+    /// Swings around the pivot to a yaw and a pitch, in radians.
+    pub(crate) fn set_angles(&mut self, angles: Vec2) {
+        self.orbit((angles - self.angles) / RADIANS_PER_POINT);
+    }
+
+    /// Comes to this distance from the pivot.
+    pub(crate) fn set_distance(&mut self, distance: f32) {
+        self.zoom(self.distance / distance);
     }
 
     /// Swings around the pivot as the pointer is dragged.

@@ -13,6 +13,7 @@ use dotwork::ecs::Scheduler;
 use dotwork::game::Game;
 use dotwork::scene::__files::{printable, real_path};
 
+use crate::viewer::HISTORY_BYTES;
 use crate::{Viewer, ViewerError, ViewerOptions};
 
 /// Shows a sample or a scene, and lets you edit it while it plays.
@@ -40,6 +41,18 @@ struct Arguments {
     /// Look through the scene's own camera
     #[arg(long)]
     game_camera: bool,
+    /// Start looking at the selection, or at everything, from these angles in degrees
+    #[arg(long, value_name = "YAW,PITCH", value_parser = parse_angles, allow_hyphen_values = true)]
+    angles: Option<[f32; 2]>,
+    /// Start looking at the selection, or at everything, from this far
+    #[arg(long, value_name = "METRES", value_parser = parse_distance)]
+    distance: Option<f32>,
+    /// Show the scene alone
+    #[arg(long)]
+    no_panels: bool,
+    /// The memory for frames to go back to, or 0 to keep none
+    #[arg(long, value_name = "MIB", default_value_t = (HISTORY_BYTES >> 20) as u32)]
+    history: u32,
     /// Hold a key for one frame
     #[arg(long, value_name = "KEY@FRAME", value_parser = parse_press)]
     press: Vec<(dotwork::behaviour::Key, u64)>,
@@ -62,6 +75,17 @@ fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
     let size =
         text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
     size.ok_or("give two numbers from 64 to 8192, as in 1280x800")
+}
+
+fn parse_angles(text: &str) -> Result<[f32; 2], &'static str> {
+    let angle = |text: &str| text.trim().parse().ok().filter(|angle: &f32| angle.abs() <= 360.0);
+    let angles = text.split_once(',').and_then(|(yaw, pitch)| Some([angle(yaw)?, angle(pitch)?]));
+    angles.ok_or("give two numbers from -360 to 360, as in 180,20")
+}
+
+fn parse_distance(text: &str) -> Result<f32, &'static str> {
+    let distance = text.parse().ok().filter(|distance| (0.01..=1e6).contains(distance));
+    distance.ok_or("give a number from 0.01 to 1000000")
 }
 
 fn parse_press(text: &str) -> Result<(dotwork::behaviour::Key, u64), String> {
@@ -124,6 +148,9 @@ fn carry_out(game: &Game, arguments: Arguments) -> Result<(), ViewerError> {
     (options.size, options.select, options.presses) =
         (arguments.size, arguments.select, arguments.press);
     (options.paused, options.game_camera) = (arguments.paused, arguments.game_camera);
+    (options.angles, options.distance) = (arguments.angles, arguments.distance);
+    options.panels = !arguments.no_panels;
+    options.history_bytes = (arguments.history as usize).saturating_mul(1 << 20);
 
     match &arguments.screenshot {
         Some(file) => write_screenshot(game, name, options, file),
@@ -152,5 +179,9 @@ fn write_screenshot(
         let cause = "this would overwrite a file that the scene uses";
         return Err(ViewerError::new(format!("{}: {cause}; choose another name", file.display())));
     }
-    viewer.screenshot()?.save_png(file)
+    let picture = viewer.screenshot()?;
+    for omission in &picture.omissions {
+        _ = writeln!(io::stderr(), "warning: {}", printable(omission));
+    }
+    picture.save_png(file)
 }

@@ -12,7 +12,7 @@
 //!
 //! Depend on this crate with `default-features = false` to leave the samples out.
 //!
-//! It uses only Dotwork's public API. To embed a renderer of your own, start at `render/batches.rs`.
+//! It uses only Dotwork's public API. To embed a renderer of your own, start at `mirror/follow.rs`.
 
 #![forbid(unsafe_code)]
 
@@ -22,9 +22,11 @@ mod command;
 mod editor;
 mod error;
 mod inspect;
+mod mirror;
 mod offscreen;
 mod panels;
 mod pick;
+mod playback;
 mod render;
 #[cfg(test)]
 mod ui_tests;

@@ -18,6 +18,8 @@ pub struct Picture {
     pub height: u32,
     /// The sRGB colour of each pixel, row by row from the top left.
     pub pixels: Vec<[u8; 3]>,
+    /// A sentence for each mesh or texture that could not be drawn, which says why.
+    pub omissions: Vec<String>,
 }
 
 impl Picture {
@@ -38,7 +40,9 @@ pub(crate) struct Offscreen {
     pub(crate) state: RenderState,
     pub(crate) context: egui::Context,
     size: [u32; 2],
-    frames: u32,
+    /// How long after the last frame the next one comes.
+    pub(crate) frame_seconds: f64,
+    time: f64,
     shapes: Vec<egui::epaint::ClippedShape>,
 }
 
@@ -54,20 +58,20 @@ impl Offscreen {
         if size.iter().any(|side| !(1..=limit).contains(side)) {
             return Err(ViewerError::new(format!("a picture's sides must be 1 to {limit} pixels")));
         }
-        Ok(Self { state, context, size, frames: 0, shapes: Vec::new() })
+        Ok(Self { state, context, size, frame_seconds: 0.1, time: 0.0, shapes: Vec::new() })
     }
 
-    /// Runs one frame of the panels, a tenth of a second after the last.
+    /// Runs one frame of the panels.
     pub(crate) fn run(
         &mut self,
         events: Vec<egui::Event>,
         show: impl FnMut(&mut egui::Ui),
     ) -> egui::PlatformOutput {
-        self.frames += 1;
+        self.time += self.frame_seconds;
         let size = egui::Vec2::from(self.size.map(|side| side as f32));
         let input = egui::RawInput {
             screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, size)),
-            time: Some(f64::from(self.frames) * 0.1),
+            time: Some(self.time),
             events,
             ..Default::default()
         };
@@ -86,7 +90,7 @@ impl Offscreen {
 
     /// Paints the last frame and reads it back.
     pub(crate) fn picture(&self) -> Result<Picture, ViewerError> {
-        let gpu = Gpu { device: self.state.device.clone(), queue: self.state.queue.clone() };
+        let gpu = Gpu::new(&self.state.device, &self.state.queue);
         let (target, [width, height]) = (gpu.target(self.size, COLOR_FORMAT, 1), self.size);
         let triangles = self.context.tessellate(self.shapes.clone(), 1.0);
         let screen = ScreenDescriptor { size_in_pixels: self.size, pixels_per_point: 1.0 };
@@ -100,7 +104,7 @@ impl Offscreen {
         );
 
         let stride = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let buffer = gpu.buffer(u64::from(stride * height), wgpu::BufferUsages::MAP_READ);
+        let buffer = gpu.buffer((stride * height) as usize, wgpu::BufferUsages::MAP_READ);
         let layout =
             wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
         let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
@@ -117,6 +121,7 @@ impl Offscreen {
         let bytes = buffer.get_mapped_range(..).map_err(ViewerError::new)?.to_vec();
         let rows =
             bytes.chunks(stride as usize).flat_map(|row| &row.as_chunks::<4>().0[..width as usize]);
-        Ok(Picture { width, height, pixels: rows.map(|&[r, g, b, _]| [r, g, b]).collect() })
+        let pixels = rows.map(|&[r, g, b, _]| [r, g, b]).collect();
+        Ok(Picture { width, height, pixels, omissions: Vec::new() })
     }
 }

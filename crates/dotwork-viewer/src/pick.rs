@@ -3,50 +3,64 @@
 use std::borrow::Cow;
 
 use dotwork::animation::SkinMatrix;
-use dotwork::ecs::{Buffer, Entity, Shared, World};
-use dotwork::graphics::{Bounds, Mesh, Ray};
+use dotwork::ecs::{Entity, World};
+use dotwork::graphics::{Bounds, Ray, Surface};
 use dotwork::transform::{Hierarchy, LocalToWorld};
 use glam::Vec3;
 
-use crate::render::Drawn;
+use crate::mirror::{Instance, Mirror};
 
-type Skin<'a> = Option<&'a Buffer<SkinMatrix>>;
-
-/// The mesh's vertices as its joints pose them, and the box around them.
-fn posed<'a>(mesh: &'a Mesh, skin: Skin<'_>) -> (Cow<'a, [Vec3]>, Bounds) {
-    let (Some(skin), Some(joints), Some(weights)) = (skin, mesh.joints(), mesh.weights()) else {
-        return (mesh.positions().into(), mesh.bounds());
+/// The mesh's vertices as its joints pose them.
+fn posed<'a>(&Instance { mesh, joints: skin, .. }: &Instance<'a>) -> Cow<'a, [Vec3]> {
+    let (Some(joints), Some(weights), false) = (mesh.joints(), mesh.weights(), skin.is_empty())
+    else {
+        return mesh.positions().into();
     };
     let moved = |(vertex, &position): (usize, &Vec3)| {
         SkinMatrix::blend(skin, joints[vertex], weights[vertex]).transform_point(position)
     };
-    let positions: Vec<Vec3> = mesh.positions().iter().enumerate().map(moved).collect();
-    let bounds = Bounds::from_points(positions.iter().copied()).unwrap_or_default();
-    (positions.into(), bounds)
+    mesh.positions().iter().enumerate().map(moved).collect()
+}
+
+/// The smallest box around an instance, in its own space.
+pub(crate) fn local_bounds(instance: &Instance<'_>) -> Bounds {
+    match instance.joints {
+        [] => instance.mesh.bounds(),
+        _ => Bounds::from_points(posed(instance).iter().copied()).unwrap_or_default(),
+    }
 }
 
 /// The entity whose triangles `ray` meets first, from a side that is drawn.
-pub(crate) fn pick(world: &mut World, ray: Ray) -> Option<Entity> {
+pub(crate) fn pick(mirror: &Mirror, ray: Ray) -> Option<Entity> {
     let (mut nearest, mut picked) = (f32::INFINITY, None);
-    let mut drawn = world.query::<(Entity, Drawn<'_>)>();
-    drawn.for_each(|(entity, (pose, material, Shared(mesh), skin))| {
-        let (positions, bounds) = posed(&mesh.0, skin);
-        if !bounds.transformed(pose).hit_distance(&ray).is_some_and(|entry| entry < nearest) {
-            return;
-        }
-        // In the mesh's space the direction is not of unit length, but distances stay the world's.
-        let inverse = pose.0.inverse();
-        let (origin, direction) =
-            (inverse.transform_point3(ray.origin), inverse.transform_vector3(ray.direction));
-        for corners in mesh.0.indices().as_chunks::<3>().0 {
-            let corners = corners.map(|index| positions[index as usize]);
-            let hit = hit_triangle(origin, direction, corners, material.double_sided);
-            if let Some(distance) = hit.filter(|&distance| distance < nearest) {
-                (nearest, picked) = (distance, Some(entity));
+    for batch in mirror.batches() {
+        let runs = batch.runs(|bounds| bounds.hit_distance(&ray).is_some());
+        for instance in runs.into_iter().flatten().map(|row| batch.instance(row)) {
+            if instance.bounds().hit_distance(&ray).is_some_and(|entry| entry < nearest)
+                && let Some(distance) = hit_mesh(&instance, ray).filter(|&it| it < nearest)
+            {
+                (nearest, picked) = (distance, Some(instance.entity));
             }
         }
-    });
+    }
     picked
+}
+
+fn hit_mesh(instance: &Instance<'_>, ray: Ray) -> Option<f32> {
+    // In the mesh's space the direction is not of unit length, but distances stay the world's.
+    let (inverse, positions) = (instance.pose.0.inverse(), &posed(instance));
+    let (origin, direction) =
+        (inverse.transform_point3(ray.origin), inverse.transform_vector3(ray.direction));
+    let plain = [Surface::default()];
+    let surfaces: &[Surface] = instance.surfaces.map_or(&plain, |surfaces| surfaces);
+    let hits = surfaces.iter().flat_map(|surface| {
+        let from_behind = surface.material(&instance.material).double_sided;
+        let triangles = instance.mesh.indices()[surface.indices(instance.mesh)].as_chunks::<3>().0;
+        triangles.iter().filter_map(move |corners| {
+            hit_triangle(origin, direction, corners.map(|it| positions[it as usize]), from_behind)
+        })
+    });
+    hits.reduce(f32::min)
 }
 
 /// Möller and Trumbore's test.
@@ -64,30 +78,25 @@ fn hit_triangle(
     (is_inside && distance >= 0.0 && (facing > 0.0 || from_behind)).then_some(distance)
 }
 
-/// The box around an entity's mesh in its own space, and its pose.
-pub(crate) fn local_bounds(world: &mut World, entity: Entity) -> Option<(Bounds, LocalToWorld)> {
-    let (&pose, _, Shared(mesh), skin) = world.lookup::<Drawn<'_>>().try_get(entity)?;
-    Some((posed(&mesh.0, skin).1, pose))
-}
-
 /// The box in the world around an entity and its descendants, or around its place if none is drawn.
-pub(crate) fn bounds_of(world: &mut World, entity: Entity) -> Option<Bounds> {
-    let family: Vec<Entity> = [entity].into_iter().chain(world.descendants(entity)).collect();
-    let boxes = family.into_iter().filter_map(|member| local_bounds(world, member));
-    boxes.map(|(bounds, pose)| bounds.transformed(&pose)).reduce(|a, b| a.union(&b)).or_else(|| {
-        Some(Bounds {
-            center: world.get::<LocalToWorld>(entity).ok()?.position(),
-            extents: Vec3::ONE,
-        })
+pub(crate) fn bounds_of(mirror: &Mirror, world: &World, entity: Entity) -> Option<Bounds> {
+    let family = [entity].into_iter().chain(world.descendants(entity));
+    bounds_around(family.filter_map(|member| mirror.instance(member))).or_else(|| {
+        let center = world.get::<LocalToWorld>(entity).ok()?.position();
+        Some(Bounds { center, extents: Vec3::ONE })
     })
 }
 
 /// The box around everything that is drawn.
-pub(crate) fn bounds_of_all(world: &mut World) -> Option<Bounds> {
-    let drawn = world.query::<Drawn<'_>>();
-    let boxes =
-        drawn.iter().map(|(pose, _, Shared(mesh), skin)| posed(&mesh.0, skin).1.transformed(pose));
-    boxes
+pub(crate) fn bounds_of_all(mirror: &Mirror) -> Option<Bounds> {
+    bounds_around(
+        mirror.batches().flat_map(|batch| (0..batch.len()).map(|row| batch.instance(row))),
+    )
+}
+
+fn bounds_around<'a>(instances: impl Iterator<Item = Instance<'a>>) -> Option<Bounds> {
+    instances
+        .map(|instance| local_bounds(&instance).transformed(&instance.pose))
         .filter(|bounds| bounds.size().is_finite() && bounds.center.is_finite())
         .reduce(|a, b| a.union(&b))
 }

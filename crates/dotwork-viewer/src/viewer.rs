@@ -10,11 +10,12 @@ use eframe::egui_wgpu::RenderState;
 use crate::action::Selection;
 use crate::editor::Editor;
 use crate::offscreen::Offscreen;
+use crate::playback::STEP;
 use crate::workbench::Workbench;
 use crate::{Picture, ViewerError, window};
 
-/// The seconds in a frame that is stepped, and not paced by the clock.
-pub(crate) const STEP: f32 = 1.0 / 60.0;
+/// What the frames that can be gone back to may take, unless the options say otherwise.
+pub(crate) const HISTORY_BYTES: usize = 512 << 20;
 
 /// How a [`Viewer`] starts.
 #[derive(Clone, Debug)]
@@ -32,8 +33,17 @@ pub struct ViewerOptions {
     pub select: Option<String>,
     /// Whether the window opens with the game paused.
     pub paused: bool,
-    /// Whether to look through the scene's first camera, if it has one.
+    /// Whether to look through the scene's camera: the one tagged `MainCamera`, or else the first.
     pub game_camera: bool,
+    /// The yaw and pitch, in degrees, at which the viewer's camera starts. At 0 and 0 it faces +Z.
+    /// With this or a [`distance`](Self::distance), it looks at the selection if there is one.
+    pub angles: Option<[f32; 2]>,
+    /// How far that camera starts from what it looks at. By default that just fits the picture.
+    pub distance: Option<f32>,
+    /// Whether to show the panels. Without them the scene fills the window.
+    pub panels: bool,
+    /// The memory for the frames that can be gone back to. At 0, none are kept.
+    pub history_bytes: usize,
 }
 
 impl Default for ViewerOptions {
@@ -47,6 +57,10 @@ impl Default for ViewerOptions {
             select: None,
             paused: false,
             game_camera: false,
+            angles: None,
+            distance: None,
+            panels: true,
+            history_bytes: HISTORY_BYTES,
         }
     }
 }
@@ -62,8 +76,8 @@ impl Viewer {
     /// Opens a sample, a source file, a baked scene or a save, and runs its first
     /// [`frames`](ViewerOptions::frames). This needs no GPU.
     pub fn open(game: &Game, name: &str, options: ViewerOptions) -> Result<Self, ViewerError> {
-        let mut editor =
-            Editor::open(game, name, options.open.clone()).map_err(ViewerError::new)?;
+        let mut editor = Editor::open(game, name, options.open.clone(), options.history_bytes)
+            .map_err(ViewerError::new)?;
         let find = |name: &str| {
             editor
                 .find(name)
@@ -96,12 +110,13 @@ impl Viewer {
     pub fn screenshot(mut self) -> Result<Picture, ViewerError> {
         self.options.paused = true;
         let mut screen = Offscreen::new(self.options.size)?;
+        let has_panels = self.options.panels;
         let mut workbench = self.into_workbench(&screen.context, &screen.state);
         // Panels find their sizes from the frame before.
-        for _ in 0..3 {
+        for _ in 0..if has_panels { 3 } else { 1 } {
             screen.run(Vec::new(), |ui| workbench.show(ui));
         }
-        screen.picture()
+        Ok(Picture { omissions: workbench.omissions, ..screen.picture()? })
     }
 
     pub(crate) fn into_workbench(self, context: &egui::Context, state: &RenderState) -> Workbench {

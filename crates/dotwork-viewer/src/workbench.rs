@@ -10,10 +10,12 @@ use crate::ViewerOptions;
 use crate::action::{Action, Selection};
 use crate::editor::Editor;
 use crate::panels::entities::EntityTree;
+use crate::panels::log::Level;
 use crate::panels::objects::{ObjectTree, add_menu};
 use crate::panels::scene_view::SceneView;
-use crate::panels::{archetypes, inspector};
-use crate::viewer::STEP;
+use crate::panels::{archetypes, inspector, rewind, status};
+use crate::playback::{Playback, STEP};
+use crate::viewer::HISTORY_BYTES;
 
 /// While paused, how often to look for files that were saved by other programs.
 const IDLE_SECONDS: f32 = 0.25;
@@ -28,7 +30,13 @@ enum Drawer {
 pub(crate) struct Workbench {
     pub(crate) editor: Editor,
     selection: Selection,
-    is_playing: bool,
+    /// It is `None` while the game is paused.
+    playback: Option<Playback>,
+    /// The limit of the history, for when it is switched on.
+    history_bytes: usize,
+    has_panels: bool,
+    /// What was last reported as left out of the picture.
+    pub(crate) omissions: Vec<String>,
     /// Whether the question of what to do with unsaved edits is up, or has been answered.
     is_leaving: bool,
     view: SceneView,
@@ -55,16 +63,19 @@ impl Workbench {
             style.visuals.widgets.noninteractive.fg_stroke.color = egui::Color32::from_gray(190);
             style.interaction.selectable_labels = false;
         });
-        let mut view = SceneView::new(state);
-        view.uses_game_camera = options.game_camera;
         Self {
             shows_entities: editor.scene_file().is_none(),
             drawer: if editor.log.is_empty() { Drawer::Timeline } else { Drawer::Log },
             editor,
             selection,
-            is_playing: !options.paused,
+            playback: (!options.paused).then(Playback::default),
+            history_bytes: Some(options.history_bytes)
+                .filter(|&it| it > 0)
+                .unwrap_or(HISTORY_BYTES),
+            has_panels: options.panels,
+            omissions: Vec::new(),
             is_leaving: false,
-            view,
+            view: SceneView::new(state, options),
             objects: ObjectTree::default(),
             entities: EntityTree::default(),
             search: String::new(),
@@ -75,33 +86,24 @@ impl Workbench {
     pub(crate) fn show(&mut self, ui: &mut Ui) {
         // A frame that egui lays out twice must not move the game twice.
         if ui.current_pass_index() == 0 {
-            self.editor.patch();
-            if self.is_playing {
-                self.is_playing = self
-                    .editor
-                    .step(ui.input(|input| input.stable_dt), self.drawer == Drawer::Timeline);
-            }
+            self.advance(ui);
         }
-        ui.request_repaint_after_secs(if self.is_playing { 0.0 } else { IDLE_SECONDS });
+        ui.request_repaint_after_secs(if self.playback.is_some() { 0.0 } else { IDLE_SECONDS });
 
         let mut actions = shortcuts(ui);
-        egui::Panel::top("toolbar")
-            .show(ui, |ui| ui.horizontal(|ui| self.toolbar(ui, &mut actions)));
-        egui::Panel::bottom("status").show(ui, |ui| ui.horizontal(|ui| self.status(ui)));
-        egui::Panel::right("inspector").default_size(350.0).show(ui, |ui| {
-            inspector::show(ui, &self.editor, &self.selection, &mut actions);
-        });
-        egui::Panel::bottom("drawer")
-            .resizable(true)
-            .default_size(150.0)
-            .show(ui, |ui| self.drawer(ui));
-        egui::Panel::left("hierarchy")
-            .default_size(200.0)
-            .show(ui, |ui| self.hierarchy(ui, &mut actions));
+        if self.has_panels {
+            self.panels(ui, &mut actions);
+        }
         egui::CentralPanel::no_frame().show(ui, |ui| {
-            let selected = self.selected_entity();
-            self.view.show(ui, self.editor.world_mut(), selected, &mut actions);
+            let (selected, fraction) =
+                (self.selected_entity(), self.playback.map(|it| it.fraction()));
+            self.view.show(ui, self.editor.world_mut(), fraction, selected, &mut actions);
         });
+        let omissions = self.view.take_omissions(self.editor.world());
+        if !omissions.is_empty() {
+            omissions.iter().for_each(|omission| self.editor.log.add(Level::Warning, omission));
+            self.omissions = omissions;
+        }
         self.ask_before_leaving(ui);
 
         if !actions.is_empty() {
@@ -116,6 +118,41 @@ impl Workbench {
         if std::mem::replace(&mut self.focus, focus) != focus {
             self.editor.end_gesture();
         }
+    }
+
+    /// Takes in edits, and runs a frame of the game if one is due.
+    fn advance(&mut self, ui: &Ui) {
+        self.editor.patch();
+        if let Some(playback) = &mut self.playback {
+            let due = playback.advance(ui.input(|input| input.stable_dt));
+            let is_recorded = self.has_panels && self.drawer == Drawer::Timeline;
+            if due.is_some_and(|seconds| !self.editor.step(seconds, is_recorded)) {
+                self.playback = None;
+            }
+        } else if self.editor.traced_field().map(|field| field.entity()) == self.selected_entity()
+            // The search takes a while, so it waits for the end of a drag.
+            && !ui.input(|input| input.pointer.any_down())
+        {
+            self.editor.find_last_change();
+        }
+    }
+
+    fn panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        egui::Panel::top("toolbar").show(ui, |ui| ui.horizontal(|ui| self.toolbar(ui, actions)));
+        egui::Panel::bottom("status")
+            .show(ui, |ui| ui.horizontal(|ui| status::show(ui, &self.editor, &self.view)));
+        egui::Panel::bottom("rewind")
+            .show(ui, |ui| ui.horizontal(|ui| rewind::show(ui, &self.editor, actions)));
+        egui::Panel::right("inspector")
+            .default_size(350.0)
+            .show(ui, |ui| inspector::show(ui, &self.editor, &self.selection, actions));
+        egui::Panel::bottom("drawer")
+            .resizable(true)
+            .default_size(150.0)
+            .show(ui, |ui| self.drawer(ui));
+        egui::Panel::left("hierarchy")
+            .default_size(200.0)
+            .show(ui, |ui| self.hierarchy(ui, actions));
     }
 
     fn selected_entity(&self) -> Option<Entity> {
@@ -136,7 +173,7 @@ impl Workbench {
             }
             Action::Frame => {
                 let selected = self.selected_entity();
-                self.view.frame(self.editor.world_mut(), selected);
+                self.view.frame(self.editor.world(), selected);
             }
             Action::Edit(file, edit) => self.editor.edit(&file, edit),
             Action::OpenSubscene(file, holder, is_open) => {
@@ -149,19 +186,30 @@ impl Workbench {
             Action::Undo => self.editor.undo(),
             Action::Redo => self.editor.redo(),
             Action::Save => self.editor.save(),
-            Action::TogglePlay => self.is_playing = !self.is_playing,
+            Action::TogglePlay => self.playback = self.playback.is_none().then(Playback::default),
             Action::Step => {
-                self.is_playing = false;
+                self.playback = None;
                 self.editor.step(STEP, true);
             }
             Action::Stop => {
-                self.is_playing = false;
+                self.playback = None;
                 self.editor.restart();
                 if !matches!(&self.selection, Selection::Object(file, _) if self.editor.is_open(file))
                 {
                     self.selection = Selection::Nothing;
                 }
             }
+            Action::Seek(frame) => {
+                self.playback = None;
+                self.editor.seek(frame);
+            }
+            Action::SeekBy(frames) => self.act(Action::Seek(
+                self.editor.world().time().frame().saturating_add_signed(frames),
+            )),
+            Action::KeepHistory(is_kept) => {
+                self.editor.keep_history(if is_kept { self.history_bytes } else { 0 })
+            }
+            Action::Trace(field) => self.editor.toggle_trace(field),
             Action::SetValue(entity, component, value) => {
                 self.editor.set_value(entity, component, &value)
             }
@@ -188,7 +236,7 @@ impl Workbench {
         button(
             ui,
             true,
-            if self.is_playing { "Pause" } else { "Play" },
+            if self.playback.is_some() { "Pause" } else { "Play" },
             "Ctrl+P",
             Action::TogglePlay,
         );
@@ -212,37 +260,16 @@ impl Workbench {
             Action::Frame,
         );
         ui.checkbox(&mut self.view.uses_game_camera, "Game camera")
-            .on_hover_text("Look through the scene's first camera");
-        ui.checkbox(&mut self.view.has_shadows, "Shadows");
+            .on_hover_text("Look through the scene's main camera");
+        ui.checkbox(&mut self.view.options.has_scene_lights, "Lights")
+            .on_hover_text("Use the scene's lights, if it has any, in place of the viewer's sun");
+        ui.checkbox(&mut self.view.options.has_shadows, "Shadows");
         #[cfg(feature = "physics")]
         ui.checkbox(&mut self.view.physics.is_shown, "Physics")
             .on_hover_text("Draw colliders, contacts and joints");
         ui.separator();
         let unsaved = if editor.has_unsaved_edits() { " (unsaved)" } else { "" };
         ui.add(egui::Label::new(format!("{}{unsaved}", editor.title())).truncate());
-    }
-
-    fn status(&self, ui: &mut Ui) {
-        let (world, stats) = (self.editor.world(), self.view.stats);
-        ui.label(format!(
-            "Frame {}   {} entities   {} drawn in {} calls   {} triangles",
-            world.time().frame(),
-            world.entity_count(),
-            stats.instances,
-            stats.calls,
-            stats.triangles
-        ));
-        #[cfg(feature = "physics")]
-        self.view.physics.summary().map(|summary| ui.label(summary));
-        ui.separator();
-        let text = match self.editor.problem() {
-            Some(problem) => egui::RichText::new(problem).color(ui.visuals().error_fg_color),
-            None => egui::RichText::new(
-                "Drag to orbit, with Shift to pan. Hold the right button and W A S D Q E to fly.",
-            )
-            .weak(),
-        };
-        ui.add(egui::Label::new(text).truncate());
     }
 
     fn hierarchy(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
@@ -320,10 +347,13 @@ fn shortcuts(ui: &Ui) -> Vec<Action> {
         (command, Key::S, Action::Save),
         (command, Key::P, Action::TogglePlay),
         (command, Key::F, Action::Frame),
+        (command, Key::ArrowLeft, Action::SeekBy(-1)),
+        (command, Key::ArrowRight, Action::SeekBy(1)),
     ];
     let pressed = |(modifiers, key, action): (Modifiers, Key, Action)| {
-        // A text box has an undo of its own.
-        let is_ours = !is_typing || !matches!(action, Action::Undo | Action::Redo);
+        // A text box has an undo of its own, and its own use for the arrows.
+        let is_ours =
+            !is_typing || !matches!(action, Action::Undo | Action::Redo | Action::SeekBy(_));
         let shortcut = KeyboardShortcut::new(modifiers, key);
         (is_ours && ui.input_mut(|input| input.consume_shortcut(&shortcut))).then_some(action)
     };

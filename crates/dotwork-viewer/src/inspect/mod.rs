@@ -2,6 +2,7 @@
 
 pub(crate) mod entity;
 mod fields;
+pub(crate) mod live_field;
 pub(crate) mod object;
 mod plots;
 pub(crate) mod widgets;

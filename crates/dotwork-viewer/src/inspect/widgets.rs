@@ -34,21 +34,43 @@ pub(crate) fn row<R>(
     tooltip: Option<&str>,
     editors: impl FnOnce(&mut Ui) -> R,
 ) -> R {
+    labelled(ui, egui::Label::new(label), tooltip, editors).inner
+}
+
+/// A row whose label can be clicked. The response is the label's.
+pub(crate) fn selectable_row<R>(
+    ui: &mut Ui,
+    label: &str,
+    tooltip: &str,
+    is_selected: bool,
+    editors: impl FnOnce(&mut Ui) -> R,
+) -> egui::InnerResponse<R> {
+    let mut text = egui::RichText::new(label);
+    if is_selected {
+        text = text.strong().background_color(ui.visuals().selection.bg_fill);
+    }
+    labelled(ui, egui::Label::new(text).sense(egui::Sense::click()), Some(tooltip), editors)
+}
+
+fn labelled<R>(
+    ui: &mut Ui,
+    label: egui::Label,
+    tooltip: Option<&str>,
+    editors: impl FnOnce(&mut Ui) -> R,
+) -> egui::InnerResponse<R> {
+    let text = label.text().to_owned();
     let line = |ui: &mut Ui| {
-        let is_index = label.starts_with(|first: char| first.is_ascii_digit());
+        let is_index = text.starts_with(|first: char| first.is_ascii_digit());
         let width = if is_index { 28.0 } else { LABEL_WIDTH.min(ui.available_width() * 0.35) };
         let size = egui::vec2(width, ui.spacing().interact_size.y);
         let shown = ui.allocate_ui_with_layout(size, *ui.layout(), |ui| {
             ui.set_min_size(size);
-            ui.add(egui::Label::new(label).truncate())
+            ui.add(label.truncate())
         });
-        let id = shown.inner.id;
-        if let Some(tooltip) = tooltip {
-            shown.inner.on_hover_text(tooltip);
-        }
-        ui.label_inputs_by(id, editors)
+        let response = tooltip.into_iter().fold(shown.inner, egui::Response::on_hover_text);
+        egui::InnerResponse::new(ui.label_inputs_by(response.id, editors), response)
     };
-    ui.push_id(label, |ui| ui.horizontal(line).inner).inner
+    ui.push_id(&text, |ui| ui.horizontal(line).inner).inner
 }
 
 /// A foldable block of rows.

@@ -5,6 +5,7 @@ use dotwork::bake::Preview;
 use dotwork::ecs::Entity;
 use eframe::egui::{self, Ui};
 
+use super::rewind;
 use crate::action::{Action, Selection};
 use crate::editor::Editor;
 use crate::inspect::widgets::section;
@@ -59,9 +60,7 @@ fn show_object(
     }
     if let Some(running) = editor.entity_of(file, id) {
         let tooltip = Some("Its entity in the running world. Changes here are not saved.");
-        section(ui, "Live entity", tooltip, false, |ui| {
-            entity::show(ui, editor.world(), running, actions)
-        });
+        section(ui, "Live entity", tooltip, false, |ui| show_live(ui, editor, running, actions));
     }
 }
 
@@ -91,5 +90,12 @@ fn show_entity(ui: &mut Ui, editor: &Editor, selected: Entity, actions: &mut Vec
     });
     ui.weak("Changes here last until the game is stopped.");
     ui.separator();
-    entity::show(ui, editor.world(), selected, actions);
+    show_live(ui, editor, selected, actions);
+}
+
+fn show_live(ui: &mut Ui, editor: &Editor, shown: Entity, actions: &mut Vec<Action>) {
+    let note =
+        &|ui: &mut Ui, actions: &mut Vec<Action>| rewind::show_last_change(ui, editor, actions);
+    let traced = entity::Traced { field: editor.traced_field(), note };
+    entity::show(ui, editor.world(), shown, traced, actions);
 }

@@ -7,6 +7,8 @@ pub(crate) mod log;
 pub(crate) mod objects;
 #[cfg(feature = "physics")]
 pub(crate) mod physics_lines;
+pub(crate) mod rewind;
 pub(crate) mod scene_view;
+pub(crate) mod status;
 pub(crate) mod timeline;
 mod tree;

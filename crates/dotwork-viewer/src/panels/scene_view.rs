@@ -1,20 +1,28 @@
 //! The picture of the world, and what the pointer and keys do over it.
 
 use dotwork::behaviour::{Input, Key};
-use dotwork::ecs::{Entity, World};
+use dotwork::ecs::{Entity, With, World};
+use dotwork::graphics::Camera;
+use dotwork::scene::Tag;
+use dotwork::transform::LocalToWorld;
 use eframe::egui::{self, Color32, PointerButton, Rect, Response, Sense, Ui};
 use eframe::egui_wgpu::RenderState;
 use glam::{Vec2, Vec3};
 
+use crate::ViewerOptions;
 use crate::action::Action;
 use crate::camera::{FreeCamera, View, corners};
+use crate::inspect::entity::label;
+use crate::mirror::{Follower, Mirror};
 use crate::pick;
-use crate::render::{DrawStats, Gpu, Renderer};
+use crate::render::{DrawOptions, DrawStats, Gpu, Omission, Renderer};
 
 const SELECTION_COLOR: Color32 = Color32::from_rgb(255, 150, 30);
 
 pub(crate) struct SceneView {
     state: RenderState,
+    follower: Follower,
+    mirror: Mirror,
     renderer: Renderer,
     /// The name by which the panels know the renderer's picture.
     texture: egui::TextureId,
@@ -22,32 +30,43 @@ pub(crate) struct SceneView {
     aspect: f32,
     /// The camera keeps everything in sight for so many more frames, while the scene fills up.
     settling_frames: u32,
+    /// Whether it is the selection that it keeps in sight instead, and from how far if that is given.
+    settles_on_selection: bool,
+    settling_distance: Option<f32>,
     pub(crate) uses_game_camera: bool,
-    pub(crate) has_shadows: bool,
+    shows_outline: bool,
+    pub(crate) options: DrawOptions,
     pub(crate) stats: DrawStats,
     #[cfg(feature = "physics")]
     pub(crate) physics: super::physics_lines::PhysicsLines,
 }
 
 impl SceneView {
-    pub(crate) fn new(state: &RenderState) -> Self {
-        let renderer =
-            Renderer::new(Gpu { device: state.device.clone(), queue: state.queue.clone() });
+    pub(crate) fn new(state: &RenderState, options: &ViewerOptions) -> Self {
+        let renderer = Renderer::new(Gpu::new(&state.device, &state.queue));
         let filter = wgpu::FilterMode::Linear;
         let texture = state.renderer.write().register_native_texture(
             &state.device,
             renderer.picture(),
             filter,
         );
+        let mut camera = FreeCamera::default();
+        let angles = options.angles.map(|degrees| Vec2::from(degrees.map(f32::to_radians)));
+        angles.filter(|angles| angles.is_finite()).inspect(|&angles| camera.set_angles(angles));
         Self {
             state: state.clone(),
+            follower: Follower::default(),
+            mirror: Mirror::default(),
             renderer,
             texture,
-            camera: FreeCamera::default(),
+            camera,
             aspect: 1.0,
             settling_frames: 10,
-            uses_game_camera: false,
-            has_shadows: true,
+            settles_on_selection: options.angles.is_some() || options.distance.is_some(),
+            settling_distance: options.distance.filter(|&distance| distance > 0.0),
+            uses_game_camera: options.game_camera,
+            shows_outline: options.panels,
+            options: DrawOptions::default(),
             stats: DrawStats::default(),
             #[cfg(feature = "physics")]
             physics: Default::default(),
@@ -55,21 +74,43 @@ impl SceneView {
     }
 
     /// Points the camera at an entity, or at everything.
-    pub(crate) fn frame(&mut self, world: &mut World, entity: Option<Entity>) {
-        let own = entity.and_then(|entity| pick::bounds_of(world, entity));
-        if let Some(bounds) = own.or_else(|| pick::bounds_of_all(world)) {
-            self.camera.frame(bounds, self.aspect);
-        }
+    pub(crate) fn frame(&mut self, world: &World, entity: Option<Entity>) {
+        self.look_at(world, entity);
         (self.uses_game_camera, self.settling_frames) = (false, 0);
     }
 
+    fn look_at(&mut self, world: &World, entity: Option<Entity>) {
+        let own = entity.and_then(|entity| pick::bounds_of(&self.mirror, world, entity));
+        if let Some(bounds) = own.or_else(|| pick::bounds_of_all(&self.mirror)) {
+            self.camera.frame(bounds, self.aspect);
+        }
+    }
+
+    /// Removes and returns a sentence for each thing that has had to be left out of the picture.
+    pub(crate) fn take_omissions(&mut self, world: &World) -> Vec<String> {
+        let tell = |Omission { entity, reason }| format!("{}: {reason}", label(world, entity));
+        self.renderer.take_omissions().into_iter().map(tell).collect()
+    }
+
+    /// What the world's main camera sees. That is the one with Unity's tag for it, or else the first.
+    fn game_view(&self, world: &mut World) -> Option<View> {
+        let is_main = |tag: Option<&Tag>| tag.is_some_and(|tag| tag.as_str() == "MainCamera");
+        let cameras = world.query_filtered::<(Entity, &Camera, Option<&Tag>), With<LocalToWorld>>();
+        let (entity, &lens, _) = cameras.iter().min_by_key(|&(.., tag)| !is_main(tag))?;
+        // The mirror's pose, so that the camera moves as smoothly as what it looks at.
+        Some(View::of_game(lens, self.follower.pose(entity)?, self.aspect))
+    }
+
+    /// Draws the world as it is or, given a `fraction`, that far through its last frame.
     pub(crate) fn show(
         &mut self,
         ui: &mut Ui,
         world: &mut World,
+        fraction: Option<f32>,
         selected: Option<Entity>,
         actions: &mut Vec<Action>,
     ) {
+        self.follower.update(&mut self.mirror, world, fraction);
         let response = ui.allocate_response(
             ui.available_size().max([1.0; 2].into()),
             Sense::CLICK | Sense::DRAG,
@@ -78,9 +119,10 @@ impl SceneView {
         self.aspect = rect.aspect_ratio();
         if self.settling_frames > 0 {
             self.settling_frames -= 1;
-            pick::bounds_of_all(world).inspect(|&bounds| self.camera.frame(bounds, self.aspect));
+            self.look_at(world, selected.filter(|_| self.settles_on_selection));
+            self.settling_distance.inspect(|&distance| self.camera.set_distance(distance));
         }
-        let from_game = self.uses_game_camera.then(|| View::of_game(world, self.aspect)).flatten();
+        let from_game = self.uses_game_camera.then(|| self.game_view(world)).flatten();
         let is_flying = from_game.is_none() && self.steer(ui, &response);
         if let Some(input) = world.try_resource_mut::<Input>() {
             feed(input, ui, &response, !is_flying && !ui.egui_wants_keyboard_input());
@@ -88,8 +130,8 @@ impl SceneView {
 
         let view = from_game.unwrap_or_else(|| self.camera.view(self.aspect));
         let size = (rect.size() * ui.pixels_per_point()).round();
-        self.stats =
-            self.renderer.draw(world, &view, [size.x as u32, size.y as u32], self.has_shadows);
+        let size = [size.x as u32, size.y as u32];
+        self.stats = self.renderer.draw(&mut self.mirror, &view, size, self.options);
         let (picture, filter) = (self.renderer.picture(), wgpu::FilterMode::Linear);
         self.state.renderer.write().update_egui_texture_from_wgpu_texture(
             &self.state.device,
@@ -107,10 +149,32 @@ impl SceneView {
 
         #[cfg(feature = "physics")]
         self.physics.draw(&painter, rect, &view, world);
-        selected.inspect(|&entity| outline(&painter, rect, &view, world, entity));
+        if let Some(entity) = selected.filter(|_| self.shows_outline) {
+            self.outline(&painter, rect, &view, entity);
+        }
         if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
             let point = to_glam((pointer - rect.min) / rect.size());
-            actions.push(Action::Pick(pick::pick(world, view.ray(point))));
+            actions.push(Action::Pick(pick::pick(&self.mirror, view.ray(point))));
+        }
+    }
+
+    /// Draws the box around an entity's mesh, or a ring at its place.
+    fn outline(&self, painter: &egui::Painter, rect: Rect, view: &View, entity: Entity) {
+        let on_screen = |ends: [Vec3; 2]| {
+            Some(view.project_line(ends)?.map(|end| rect.lerp_inside(end.to_array())))
+        };
+        if let Some(instance) = self.mirror.instance(entity) {
+            let corners = corners(pick::local_bounds(&instance))
+                .map(|corner| instance.pose.transform_point(corner));
+            let edges = (0..8)
+                .flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis]))
+                .filter(|[from, to]| from != to);
+            for line in edges.filter_map(|edge| on_screen(edge.map(|corner| corners[corner]))) {
+                painter.line_segment(line, (1.5, SELECTION_COLOR));
+            }
+        } else if let Some(pose) = self.follower.pose(entity) {
+            on_screen([pose.position(); 2])
+                .map(|[place, _]| painter.circle_stroke(place, 7.0, (1.5, SELECTION_COLOR)));
         }
     }
 
@@ -151,25 +215,6 @@ impl SceneView {
 
 fn to_glam(vector: egui::Vec2) -> Vec2 {
     Vec2::new(vector.x, vector.y)
-}
-
-/// Draws the box around an entity's mesh, or a ring at its place.
-fn outline(painter: &egui::Painter, rect: Rect, view: &View, world: &mut World, entity: Entity) {
-    let on_screen = |ends: [Vec3; 2]| {
-        Some(view.project_line(ends)?.map(|end| rect.lerp_inside(end.to_array())))
-    };
-    if let Some((bounds, pose)) = pick::local_bounds(world, entity) {
-        let corners = corners(bounds).map(|corner| pose.transform_point(corner));
-        let edges = (0..8)
-            .flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis]))
-            .filter(|[from, to]| from != to);
-        for line in edges.filter_map(|edge| on_screen(edge.map(|corner| corners[corner]))) {
-            painter.line_segment(line, (1.5, SELECTION_COLOR));
-        }
-    } else if let Ok(pose) = world.get::<dotwork::transform::LocalToWorld>(entity) {
-        on_screen([pose.position(); 2])
-            .map(|[place, _]| painter.circle_stroke(place, 7.0, (1.5, SELECTION_COLOR)));
-    }
 }
 
 /// Passes keys and the pointer to the game. Releases always pass, so that no key sticks.

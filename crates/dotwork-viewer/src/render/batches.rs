@@ -1,177 +1,171 @@
-//! From chunks to draw calls. This is all that a renderer has to know of the world.
-//!
-//! `RenderMesh` is shared, so a chunk's entities have one mesh: its `LocalToWorld` column is copied
-//! as it is into an instance buffer, and drawn with one call.
+//! The mirror's batches on the GPU, and what has to be left out of the picture.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use bytemuck::{Pod, Zeroable};
-use dotwork::animation::SkinMatrix;
-use dotwork::ecs::{Buffer, Shared, World};
-use dotwork::graphics::{Material, RenderMesh};
-use dotwork::transform::LocalToWorld;
-use glam::{Mat4, Vec3, Vec4};
+use dotwork::ecs::Entity;
+use dotwork::graphics::{AlphaMode, Mesh};
 
 use super::Gpu;
-use super::meshes::{GpuMesh, Meshes, to_bytes};
+use super::cache::Cache;
+use super::instances::{GpuChunk, GpuChunks};
+use super::meshes::GpuMesh;
+use super::pipelines::{Layouts, Purpose, Variant};
+use super::surfaces::{GpuSurface, SurfaceCache};
+use crate::mirror::{Batch, BatchId, Mirror, Winding};
 
-/// Instances are kept in buffers of this many, so that none has to grow or meets a device's limit.
-const PAGE_INSTANCES: usize = 1 << 16;
-
-/// What an entity needs to be drawn, and the joints of one that is skinned.
-pub(crate) type Drawn<'a> =
-    (&'a LocalToWorld, &'a Material, Shared<'a, RenderMesh>, Option<&'a Buffer<SkinMatrix>>);
-
-/// All of an instance but its matrix.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Look {
-    color: [u8; 4],
-    emission: [u8; 4],
-    finish: [u8; 4],
-    first_joint: u32,
-    joint_count: u32,
+/// Something that is missing from the picture.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Omission {
+    /// One of the entities that it concerns.
+    pub(crate) entity: Entity,
+    /// What is missing and why, and what to do about it.
+    pub(crate) reason: String,
 }
 
-pub(super) const INSTANCE_LAYOUTS: [wgpu::VertexBufferLayout<'static>; 2] = [
-    wgpu::VertexBufferLayout {
-        array_stride: size_of::<LocalToWorld>() as u64,
-        step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![
-            5 => Float32x4, 6 => Float32x4, 7 => Float32x4, 8 => Float32x4
-        ],
-    },
-    wgpu::VertexBufferLayout {
-        array_stride: size_of::<Look>() as u64,
-        step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![
-            9 => Unorm8x4, 10 => Unorm8x4, 11 => Unorm8x4, 12 => Uint32x2
-        ],
-    },
-];
-
-/// One instanced draw call.
-#[derive(Clone)]
-pub(super) struct Batch {
-    mesh: GpuMesh,
-    page: usize,
-    instances: Range<u32>,
-    /// Whether some of its entities are mirrored or double-sided.
-    pub(super) shows_back_faces: bool,
+/// One surface of a batch.
+pub(super) struct Part {
+    pub(super) variant: Variant,
+    pub(super) indices: Range<u32>,
+    pub(super) surface: wgpu::BindGroup,
 }
 
-/// How much a frame drew.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct DrawStats {
-    pub(crate) instances: usize,
-    pub(crate) triangles: usize,
-    pub(crate) calls: usize,
+pub(super) struct GpuBatch {
+    pub(super) mesh: Rc<GpuMesh>,
+    pub(super) parts: Vec<Part>,
+    pub(super) chunks: GpuChunks,
+    chunk_rows: usize,
+    surfaces: Rc<Vec<GpuSurface>>,
 }
 
-/// One frame's draw calls, and the buffers behind them.
-#[derive(Default)]
+impl GpuBatch {
+    /// The buffers that hold a run of rows, and its place in them.
+    pub(super) fn locate(&self, rows: &Range<usize>) -> (&GpuChunk, Range<u32>) {
+        let first = rows.start % self.chunk_rows;
+        (self.chunks.chunk(rows.start / self.chunk_rows), first as u32..(first + rows.len()) as u32)
+    }
+}
+
+enum State {
+    Drawn(GpuBatch),
+    /// Its mesh has no triangles.
+    Blank,
+    Skipped,
+}
+
 pub(super) struct Batches {
-    pub(super) opaque: Vec<Batch>,
-    /// One entity each, with its squared distance, farthest first.
-    pub(super) transparent: Vec<(f32, Batch)>,
-    pub(super) joints: Vec<Mat4>,
-    pub(super) stats: DrawStats,
-    meshes: Meshes,
-    pages: Vec<[wgpu::Buffer; 2]>,
-    /// The page that is being filled, and its content so far.
-    page: usize,
-    matrices: Vec<Mat4>,
-    looks: Vec<Look>,
+    /// Indexed by `BatchId`. It is `None` for a batch that has not been looked at yet.
+    states: Vec<Option<State>>,
+    pub(super) meshes: Cache<Mesh, GpuMesh>,
+    pub(super) surfaces: SurfaceCache,
+    /// Whether it has been said that some entity lacks a material.
+    has_told_of_materials: bool,
+    /// Those that have come up since they were last taken.
+    pub(super) omissions: Vec<Omission>,
 }
 
 impl Batches {
-    /// Replaces the batches with those of `world`, and uploads their instances.
-    pub(super) fn gather(&mut self, gpu: &Gpu, world: &mut World, eye: Vec3) {
-        self.opaque.clear();
-        self.transparent.clear();
-        self.joints.clear();
-        (self.page, self.stats) = (0, DrawStats::default());
-        let joint_limit = gpu.device.limits().max_storage_buffer_binding_size as usize / 128;
-
-        world.query::<Drawn<'_>>().for_each_slice(|(poses, materials, mesh, skins)| {
-            let Some(buffers) = self.meshes.get(&gpu.device, &mesh.0) else { return };
-            if self.looks.len() + poses.len() > PAGE_INSTANCES {
-                self.send_page(gpu);
-            }
-            let first = self.looks.len();
-            self.matrices.extend(poses.iter().map(|pose| pose.0));
-            self.looks.extend(materials.iter().map(look));
-            for (look, skin) in self.looks[first..].iter_mut().zip(skins.unwrap_or_default()) {
-                if self.joints.len() + skin.len() <= joint_limit {
-                    (look.first_joint, look.joint_count) =
-                        (self.joints.len() as u32, skin.len() as u32);
-                    self.joints.extend(skin.iter().map(|joint| joint.0));
-                }
-            }
-
-            let batch = Batch {
-                mesh: buffers,
-                page: self.page,
-                instances: first as u32..self.looks.len() as u32,
-                shows_back_faces: materials.iter().any(|material| material.double_sided)
-                    || poses.iter().any(is_mirrored),
-            };
-            for (index, pose) in batch.instances.clone().zip(poses) {
-                if self.looks[index as usize].color[3] < u8::MAX {
-                    let center = pose.transform_point(mesh.0.bounds().center);
-                    let alone = Batch { instances: index..index + 1, ..batch.clone() };
-                    self.transparent.push((center.distance_squared(eye), alone));
-                }
-            }
-            self.opaque.push(batch);
-            self.stats.instances += poses.len();
-            self.stats.triangles += poses.len() * mesh.0.triangle_count();
-        });
-
-        self.send_page(gpu);
-        self.pages.truncate(self.page);
-        self.meshes.end_frame();
-        self.transparent.sort_by(|a, b| b.0.total_cmp(&a.0));
-        self.stats.calls = self.opaque.len() + self.transparent.len();
+    pub(super) fn new(gpu: &Gpu) -> Self {
+        let (states, meshes, omissions) = Default::default();
+        let surfaces = SurfaceCache::new(gpu);
+        Self { states, meshes, surfaces, has_told_of_materials: false, omissions }
     }
 
-    fn send_page(&mut self, gpu: &Gpu) {
-        if self.page == self.pages.len() {
-            let usage = wgpu::BufferUsages::VERTEX;
-            let page = |layout: wgpu::VertexBufferLayout<'_>| {
-                gpu.buffer(layout.array_stride * PAGE_INSTANCES as u64, usage)
-            };
-            self.pages.push(INSTANCE_LAYOUTS.map(page));
+    /// A batch's buffers, unless it is not drawn.
+    pub(super) fn get(&self, id: BatchId) -> Option<&GpuBatch> {
+        match self.states.get(id)? {
+            Some(State::Drawn(batch)) => Some(batch),
+            _ => None,
         }
-        let [matrices, looks] = &self.pages[self.page];
-        gpu.queue.write_buffer(matrices, 0, bytemuck::cast_slice(&self.matrices));
-        gpu.queue.write_buffer(looks, 0, bytemuck::cast_slice(&self.looks));
-        self.matrices.clear();
-        self.looks.clear();
-        self.page += 1;
     }
 
-    pub(super) fn draw(&self, pass: &mut wgpu::RenderPass<'_>, batch: &Batch) {
-        let [matrices, looks] = &self.pages[batch.page];
-        pass.set_vertex_buffer(0, batch.mesh.vertices.slice(..));
-        pass.set_vertex_buffer(1, matrices.slice(..));
-        pass.set_vertex_buffer(2, looks.slice(..));
-        pass.set_index_buffer(batch.mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
-        pass.draw_indexed(0..batch.mesh.index_count, 0, batch.instances.clone());
+    /// Uploads the meshes and textures of new batches, and frees those that only old ones used.
+    /// Gives the number of entities that cannot be drawn.
+    pub(super) fn update(&mut self, gpu: &Gpu, layouts: &Layouts, mirror: &mut Mirror) -> usize {
+        let (dropped, mut skipped) = (mirror.take_dropped(), mirror.without_material.len());
+        if let Some(&entity) =
+            mirror.without_material.first().filter(|_| !self.has_told_of_materials)
+        {
+            let reason = "its mesh is not drawn: it has no `Material`; add one".to_owned();
+            self.omissions.push(Omission { entity, reason });
+        }
+        self.has_told_of_materials = skipped > 0;
+        for &id in &dropped {
+            self.states.get_mut(id).map(Option::take);
+        }
+        for (id, batch) in mirror.batches_mut() {
+            self.states.resize_with(self.states.len().max(id + 1), || None);
+            let mut state =
+                self.states[id].take().unwrap_or_else(|| self.admit(gpu, layouts, batch));
+            match &mut state {
+                State::Drawn(drawn) => drawn.chunks.fit(gpu, &layouts.joints, batch),
+                State::Blank => {}
+                State::Skipped => skipped += batch.len(),
+            }
+            self.states[id] = Some(state);
+        }
+        // This comes last, so that what a new batch shares with an old one is not uploaded again.
+        if !dropped.is_empty() {
+            self.meshes.free_unused();
+            self.surfaces.free_unused();
+        }
+        skipped
+    }
+
+    fn admit(&mut self, gpu: &Gpu, layouts: &Layouts, batch: &Batch) -> State {
+        let (key, entity) = (&batch.key, batch.entities[0]);
+        if key.mesh.indices().is_empty() {
+            return State::Blank;
+        }
+        if let Some(why) = obstacle(gpu, batch) {
+            self.omissions
+                .push(Omission { entity, reason: format!("its mesh is not drawn: {why}") });
+            return State::Skipped;
+        }
+        let surfaces = self.surfaces.get(gpu, &layouts.surface, key.surfaces.as_ref());
+        let mut drawn = GpuBatch {
+            mesh: self.meshes.get(&key.mesh, || GpuMesh::new(gpu, &key.mesh)),
+            parts: surfaces.iter().map(|surface| part(batch, surface)).collect(),
+            chunks: GpuChunks::default(),
+            chunk_rows: batch.chunk_rows(),
+            surfaces,
+        };
+        drawn.parts.retain(|part| !part.indices.is_empty());
+        let problems = drawn.surfaces.iter().flat_map(GpuSurface::problems);
+        self.omissions.extend(problems.map(|reason| Omission { entity, reason: reason.clone() }));
+        State::Drawn(drawn)
     }
 }
 
-fn look(material: &Material) -> Look {
-    let sides = f32::from(material.double_sided);
-    Look {
-        color: to_bytes(material.color),
-        emission: to_bytes(material.emission.extend(0.0)),
-        finish: to_bytes(Vec4::new(material.metallic, material.smoothness, sides, 0.0)),
-        first_joint: 0,
-        joint_count: 0,
+/// Why a batch cannot be drawn, if it cannot.
+fn obstacle(gpu: &Gpu, batch: &Batch) -> Option<String> {
+    let (bytes, limit) = (GpuMesh::largest_buffer(&batch.key.mesh), gpu.limits.max_buffer_size);
+    let joint_bytes = GpuChunks::largest_joint_buffer(batch) as u64;
+    if batch.key.winding == Winding::Undefined {
+        Some("its pose is infinite or NaN; look for what last changed its transform".to_owned())
+    } else if bytes as u64 > limit {
+        Some(format!("it needs a buffer of {bytes} bytes, and this GPU allows {limit}; split it"))
+    } else if joint_bytes > gpu.limits.max_storage_buffer_binding_size.min(limit) {
+        Some(format!("its {} joints are too many for this GPU; use fewer", batch.key.joint_count))
+    } else {
+        None
     }
 }
 
-fn is_mirrored(LocalToWorld(matrix): &LocalToWorld) -> bool {
-    matrix.x_axis.truncate().cross(matrix.y_axis.truncate()).dot(matrix.z_axis.truncate()) < 0.0
+fn part(batch: &Batch, GpuSurface { surface, group, .. }: &GpuSurface) -> Part {
+    // A batch's materials agree on all that chooses a pipeline, so any one of them will do.
+    let material = &batch.materials[0];
+    let purpose = match surface.alpha_mode {
+        _ if surface.is_transparent(material) => Purpose::Transparent,
+        AlphaMode::Cutout => Purpose::Cutout,
+        _ => Purpose::Opaque,
+    };
+    let is_mirrored = batch.key.winding == Winding::Reversed;
+    let is_double_sided = surface.material(material).double_sided;
+    let indices = surface.indices(&batch.key.mesh);
+    Part {
+        variant: Variant { purpose, is_mirrored, is_double_sided },
+        indices: indices.start as u32..indices.end as u32,
+        surface: group.clone(),
+    }
 }

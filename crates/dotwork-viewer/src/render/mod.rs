@@ -1,142 +1,67 @@
-//! Draws a world into a texture, with wgpu. It reads the world through one query, in `batches`, and
-//! knows nothing of windows or panels, so it can be lifted into another engine.
+//! Draws a [`Mirror`] of the world into a texture, with wgpu. It knows nothing of windows or
+//! panels, so the two modules can be lifted into another engine.
+//!
+//! A frame uploads what is new (`batches`), culls and lists the draw calls (`calls`), and then draws
+//! the shadow map, the solid surfaces, the sky and the transparent surfaces, in that order.
 
 mod batches;
+mod cache;
+mod calls;
+mod frame;
+mod gpu;
+mod instances;
+mod lights;
 mod meshes;
 mod pipelines;
+mod surfaces;
+#[cfg(test)]
+mod tests;
+mod textures;
 
-use bytemuck::{Pod, Zeroable};
-use dotwork::ecs::World;
-use dotwork::graphics::Camera;
-use dotwork::transform::{LocalToWorld, LocalTransform};
-use glam::{Mat4, Vec3, Vec4};
-
-pub(crate) use self::batches::{DrawStats, Drawn};
-use self::{batches::Batches, pipelines::Pipelines};
+use self::batches::Batches;
+pub(crate) use self::batches::Omission;
+use self::calls::Calls;
+use self::frame::{FrameUniform, SHADOW_TEXELS, SunView};
+pub(crate) use self::gpu::{Gpu, begin_pass};
+use self::lights::Lighting;
+pub(crate) use self::lights::MAX_LIGHTS;
+use self::pipelines::{Pipelines, Purpose, Variant};
 use crate::camera::View;
+use crate::mirror::Mirror;
 
 /// Holds sRGB values as they are, which is how the panels expect a picture.
 pub(crate) const COLOR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 const SAMPLES: u32 = 4;
-const SHADOW_TEXELS: u32 = 2048;
-const TO_SUN: Vec3 = Vec3::new(0.53, 0.76, -0.376);
 
-/// A device and its queue.
-#[derive(Clone)]
-pub(crate) struct Gpu {
-    pub(crate) device: wgpu::Device,
-    pub(crate) queue: wgpu::Queue,
+/// What the user can switch off.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DrawOptions {
+    pub(crate) has_shadows: bool,
+    /// Without this, or if the scene has no lights, the viewer's own sun shines.
+    pub(crate) has_scene_lights: bool,
 }
 
-impl Gpu {
-    /// A buffer that can be copied to.
-    pub(crate) fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        let usage = usage | wgpu::BufferUsages::COPY_DST;
-        let descriptor =
-            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-        self.device.create_buffer(&descriptor)
-    }
-
-    /// A texture that can be drawn to. Without multisampling it can also be read.
-    pub(crate) fn target(
-        &self,
-        [width, height]: [u32; 2],
-        format: wgpu::TextureFormat,
-        sample_count: u32,
-    ) -> wgpu::TextureView {
-        let mut usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
-        usage.set(
-            wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC,
-            sample_count == 1,
-        );
-        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage,
-            view_formats: &[],
-        });
-        texture.create_view(&Default::default())
-    }
-
-    fn bind_group(
-        &self,
-        layout: &wgpu::BindGroupLayout,
-        resources: [wgpu::BindingResource<'_>; 2],
-    ) -> wgpu::BindGroup {
-        let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
-        let entries: Vec<wgpu::BindGroupEntry<'_>> = (0..).zip(resources).map(entry).collect();
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout,
-            entries: &entries,
-        })
+impl Default for DrawOptions {
+    fn default() -> Self {
+        Self { has_shadows: true, has_scene_lights: true }
     }
 }
 
-/// Starts a pass that clears what it draws to.
-pub(crate) fn begin_pass<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    color: Option<(&wgpu::TextureView, Option<&wgpu::TextureView>)>,
-    depth: Option<&wgpu::TextureView>,
-) -> wgpu::RenderPass<'a> {
-    let color = color.map(|(view, resolve_target)| {
-        let ops = Default::default();
-        Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops })
-    });
-    let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), ..Default::default() });
-    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments: color.as_slice(),
-        depth_stencil_attachment: depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
-            view,
-            depth_ops,
-            stencil_ops: None,
-        }),
-        ..Default::default()
-    })
-}
-
-/// The shader's `Frame`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Frame {
-    view_projection: Mat4,
-    sun_projection: Mat4,
-    eye: Vec4,
-    forward: Vec4,
-    right: Vec4,
-    up: Vec4,
-    sun: Vec4,
-    background: Vec4,
-}
-
-impl Frame {
-    fn new(view: &View, has_shadows: bool) -> Self {
-        // Shadows cover a square around what is looked at, and casters well above it.
-        let (pose, reach) = (&view.pose, view.distance * 1.5);
-        let texel = 2.0 * reach / SHADOW_TEXELS as f32;
-        let mut sun = LocalTransform::IDENTITY.looking_at(-TO_SUN, Vec3::Y);
-        // Moving by whole texels keeps the edges of shadows from crawling.
-        let center = sun.inverse_transform_point(pose.position() + pose.forward() * view.distance);
-        sun.position = sun.transform_point((center / texel).round() * texel) + TO_SUN * 4.0 * reach;
-        let sun_lens = Camera::orthographic(reach, 0.0, 8.0 * reach);
-
-        let half_height = (view.lens.field_of_view * 0.5).tan();
-        Self {
-            view_projection: view.view_projection(),
-            sun_projection: sun_lens.view_projection(&LocalToWorld::from(sun), 1.0),
-            eye: pose.position().extend(1.0),
-            forward: pose.forward().extend(0.0),
-            right: pose.right().extend(0.0) * half_height * view.aspect,
-            up: pose.up().extend(0.0) * half_height,
-            sun: TO_SUN.extend(if has_shadows { texel } else { 0.0 }),
-            background: view.lens.background.with_w(f32::from(!view.shows_sky)),
-        }
-    }
+/// How much a frame drew.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct DrawStats {
+    pub(crate) instances: usize,
+    /// Entities whose chunk or span is out of sight.
+    pub(crate) culled: usize,
+    /// Entities that cannot be drawn at all. Each cause is reported as an [`Omission`].
+    pub(crate) skipped: usize,
+    pub(crate) triangles: usize,
+    pub(crate) calls: usize,
+    /// The lights that reach into the view. Only `MAX_LIGHTS` of them shine.
+    pub(crate) lights: usize,
+    /// The bytes of poses, materials and joints that went to the GPU.
+    pub(crate) uploaded_bytes: usize,
 }
 
 struct Targets {
@@ -157,20 +82,20 @@ impl Targets {
     }
 }
 
-pub(crate) struct Renderer {
-    gpu: Gpu,
+/// The passes of a frame, and what they draw to.
+struct Passes {
     pipelines: Pipelines,
-    batches: Batches,
     frame: wgpu::Buffer,
-    joints: wgpu::Buffer,
+    frame_group: wgpu::BindGroup,
     shadow_map: wgpu::TextureView,
     shadow_group: wgpu::BindGroup,
     targets: Targets,
 }
 
-impl Renderer {
-    pub(crate) fn new(gpu: Gpu) -> Self {
+impl Passes {
+    fn new(gpu: &Gpu) -> Self {
         let pipelines = Pipelines::new(&gpu.device);
+        let frame = gpu.buffer(size_of::<FrameUniform>(), wgpu::BufferUsages::UNIFORM);
         let shadow_map = gpu.target([SHADOW_TEXELS; 2], DEPTH_FORMAT, 1);
         let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
@@ -183,79 +108,114 @@ impl Renderer {
             wgpu::BindingResource::Sampler(&sampler),
         ];
         Self {
-            shadow_group: gpu.bind_group(&pipelines.shadow_layout, shadow_resources),
-            batches: Batches::default(),
-            frame: gpu.buffer(size_of::<Frame>() as u64, wgpu::BufferUsages::UNIFORM),
-            joints: gpu.buffer(size_of::<Mat4>() as u64, wgpu::BufferUsages::STORAGE),
-            targets: Targets::new(&gpu, [1, 1]),
-            shadow_map,
+            frame_group: gpu.bind_group(&pipelines.layouts.frame, [frame.as_entire_binding()]),
+            shadow_group: gpu.bind_group(&pipelines.layouts.shadow, shadow_resources),
+            targets: Targets::new(gpu, [1, 1]),
             pipelines,
-            gpu,
+            frame,
+            shadow_map,
         }
+    }
+
+    fn draw_shadows(&mut self, encoder: &mut wgpu::CommandEncoder, calls: &Calls<'_>) {
+        let mut pass = begin_pass(encoder, None, Some(&self.shadow_map));
+        pass.set_bind_group(0, &self.frame_group, &[]);
+        calls.shadows.iter().for_each(|call| call.draw(&mut pass, &mut self.pipelines));
+    }
+
+    fn draw_scene(&mut self, encoder: &mut wgpu::CommandEncoder, calls: &Calls<'_>) {
+        let Self { pipelines, targets, .. } = self;
+        let color = (&targets.samples, Some(&targets.picture));
+        let mut pass = begin_pass(encoder, Some(color), Some(&targets.depth));
+        pass.set_bind_group(0, &self.frame_group, &[]);
+        pass.set_bind_group(3, &self.shadow_group, &[]);
+        calls.solid.iter().for_each(|call| call.draw(&mut pass, pipelines));
+        pass.set_pipeline(pipelines.get(Variant::either_side(Purpose::Sky)));
+        pass.draw(0..3, 0..1);
+        calls.transparent.iter().for_each(|(_, call)| call.draw(&mut pass, pipelines));
+    }
+}
+
+/// Draws one mirror, frame after frame.
+pub(crate) struct Renderer {
+    gpu: Gpu,
+    batches: Batches,
+    passes: Passes,
+}
+
+impl Renderer {
+    pub(crate) fn new(gpu: Gpu) -> Self {
+        Self { batches: Batches::new(&gpu), passes: Passes::new(&gpu), gpu }
     }
 
     /// What [`draw`](Self::draw) last drew. It is another texture after each change of size.
     pub(crate) fn picture(&self) -> &wgpu::TextureView {
-        &self.targets.picture
+        &self.passes.targets.picture
     }
 
-    /// Draws `world` into a picture of `size` pixels.
+    /// Removes and returns word of what could not be drawn. Each is told once, when it appears.
+    pub(crate) fn take_omissions(&mut self) -> Vec<Omission> {
+        std::mem::take(&mut self.batches.omissions)
+    }
+
+    /// Draws `mirror` into a picture of `size` pixels.
     pub(crate) fn draw(
         &mut self,
-        world: &mut World,
+        mirror: &mut Mirror,
         view: &View,
         size: [u32; 2],
-        has_shadows: bool,
+        options: DrawOptions,
     ) -> DrawStats {
-        let size =
-            size.map(|side| side.clamp(1, self.gpu.device.limits().max_texture_dimension_2d));
-        if size != self.targets.size {
-            self.targets = Targets::new(&self.gpu, size);
+        let Self { gpu, batches, passes } = self;
+        let size = size.map(|side| side.clamp(1, gpu.limits.max_texture_dimension_2d));
+        if size != passes.targets.size {
+            passes.targets = Targets::new(gpu, size);
         }
-        self.batches.gather(&self.gpu, world, view.pose.position());
-        let frame_group = self.upload(Frame::new(view, has_shadows));
+        let skipped = batches.update(gpu, &passes.pipelines.layouts, mirror);
 
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        if has_shadows {
-            let mut pass = begin_pass(&mut encoder, None, Some(&self.shadow_map));
-            pass.set_bind_group(0, &frame_group, &[]);
-            pass.set_pipeline(&self.pipelines.shadow);
-            self.batches.opaque.iter().for_each(|batch| self.batches.draw(&mut pass, batch));
-        }
-        self.draw_scene(&mut encoder, &frame_group);
-        self.gpu.queue.submit([encoder.finish()]);
-        self.batches.stats
-    }
+        let (frustum, eye) = (view.lens.frustum(&view.pose, view.aspect), view.pose.position());
+        let lighting = if options.has_scene_lights && !mirror.lights.is_empty() {
+            Lighting::choose(mirror.lights.values(), &frustum, eye, options.has_shadows)
+        } else {
+            Lighting::choose(
+                [&lights::default_sun()].into_iter(),
+                &frustum,
+                eye,
+                options.has_shadows,
+            )
+        };
+        let sun = lighting.sun.map(|rotation| SunView::new(view, rotation));
+        let frame = FrameUniform::new(view, &lighting, sun.as_ref());
+        gpu.queue.write_buffer(&passes.frame, 0, bytemuck::bytes_of(&frame));
 
-    fn upload(&mut self, frame: Frame) -> wgpu::BindGroup {
-        let joints: &[u8] = bytemuck::cast_slice(&self.batches.joints);
-        if joints.len() as u64 > self.joints.size() {
-            let size = joints.len().next_power_of_two() as u64;
-            self.joints = self.gpu.buffer(size, wgpu::BufferUsages::STORAGE);
+        let (mut calls, mut drawable) = (Calls::default(), 0);
+        let sun_frustum = sun.as_ref().map(SunView::frustum);
+        for (id, batch) in mirror.batches_mut() {
+            let Some(drawn) = batches.get(id) else { continue };
+            drawable += batch.len();
+            calls.add_seen(gpu, (batch, drawn), &frustum, eye);
+            if let Some(sun_frustum) = &sun_frustum {
+                calls.add_shadows(gpu, (batch, drawn), sun_frustum);
+            }
         }
-        self.gpu.queue.write_buffer(&self.joints, 0, joints);
-        self.gpu.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(&frame));
-        let resources = [self.frame.as_entire_binding(), self.joints.as_entire_binding()];
-        self.gpu.bind_group(&self.pipelines.frame_layout, resources)
-    }
+        calls.sort();
 
-    fn draw_scene(&self, encoder: &mut wgpu::CommandEncoder, frame_group: &wgpu::BindGroup) {
-        let Self { pipelines, batches, targets, .. } = self;
-        let color = (&targets.samples, Some(&targets.picture));
-        let mut pass = begin_pass(encoder, Some(color), Some(&targets.depth));
-        pass.set_bind_group(0, frame_group, &[]);
-        pass.set_bind_group(1, &self.shadow_group, &[]);
-        for batch in &batches.opaque {
-            pass.set_pipeline(if batch.shows_back_faces {
-                &pipelines.either_side
-            } else {
-                &pipelines.front
-            });
-            batches.draw(&mut pass, batch);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        if sun.is_some() {
+            passes.draw_shadows(&mut encoder, &calls);
         }
-        pass.set_pipeline(&pipelines.sky);
-        pass.draw(0..3, 0..1);
-        pass.set_pipeline(&pipelines.transparent);
-        batches.transparent.iter().for_each(|(_, batch)| batches.draw(&mut pass, batch));
+        passes.draw_scene(&mut encoder, &calls);
+        gpu.queue.submit([encoder.finish()]);
+
+        let seen = || calls.solid.iter().chain(calls.transparent.iter().map(|(_, call)| call));
+        DrawStats {
+            instances: calls.instances,
+            culled: drawable - calls.instances,
+            skipped,
+            triangles: seen().map(|call| call.triangles()).sum(),
+            calls: seen().count(),
+            lights: lighting.in_view,
+            uploaded_bytes: calls.uploaded_bytes,
+        }
     }
 }

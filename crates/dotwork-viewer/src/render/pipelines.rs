@@ -1,149 +1,181 @@
-//! The pipelines of `scene.wgsl`, and the layouts of what they read.
+//! The pipelines of the shaders, and the layouts of what they read.
 
-use super::batches::INSTANCE_LAYOUTS;
+use std::collections::HashMap;
+
+use super::instances::INSTANCE_LAYOUTS;
 use super::meshes::VERTEX_LAYOUT;
 use super::{COLOR_FORMAT, DEPTH_FORMAT, SAMPLES};
 
-pub(super) struct Pipelines {
-    pub(super) frame_layout: wgpu::BindGroupLayout,
-    pub(super) shadow_layout: wgpu::BindGroupLayout,
-    pub(super) shadow: wgpu::RenderPipeline,
-    pub(super) sky: wgpu::RenderPipeline,
-    pub(super) front: wgpu::RenderPipeline,
-    pub(super) either_side: wgpu::RenderPipeline,
-    pub(super) transparent: wgpu::RenderPipeline,
+const SHADERS: &str = concat!(
+    include_str!("shaders/frame.wgsl"),
+    include_str!("shaders/lighting.wgsl"),
+    include_str!("shaders/mesh.wgsl"),
+    include_str!("shaders/sky.wgsl"),
+);
+
+/// What a pipeline draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Purpose {
+    Opaque,
+    Cutout,
+    Transparent,
+    OpaqueShadow,
+    CutoutShadow,
+    Sky,
 }
 
 /// How one pipeline differs from the others.
-#[derive(Clone, Copy)]
-struct Variant {
-    vertex: &'static str,
-    fragment: Option<&'static str>,
-    has_mesh: bool,
-    cull: Option<wgpu::Face>,
-    is_solid: bool,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Variant {
+    pub(super) purpose: Purpose,
+    pub(super) is_mirrored: bool,
+    pub(super) is_double_sided: bool,
 }
 
-impl Pipelines {
-    pub(super) fn new(device: &wgpu::Device) -> Self {
-        let buffer = |ty: wgpu::BufferBindingType| wgpu::BindingType::Buffer {
+impl Variant {
+    /// One that takes no notice of which side of a triangle shows.
+    pub(super) fn either_side(purpose: Purpose) -> Self {
+        Self { purpose, is_mirrored: false, is_double_sided: true }
+    }
+}
+
+/// The layouts of the bind groups, in the order of their numbers in the shaders.
+pub(super) struct Layouts {
+    pub(super) frame: wgpu::BindGroupLayout,
+    pub(super) surface: wgpu::BindGroupLayout,
+    pub(super) joints: wgpu::BindGroupLayout,
+    pub(super) shadow: wgpu::BindGroupLayout,
+}
+
+impl Layouts {
+    fn new(device: &wgpu::Device) -> Self {
+        use wgpu::{BindingType, BufferBindingType, SamplerBindingType, ShaderStages};
+
+        let layout = |visibility: ShaderStages, types: &[BindingType]| {
+            let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility,
+                ty,
+                count: None,
+            };
+            let entries: Vec<wgpu::BindGroupLayoutEntry> = (0..).zip(types).map(entry).collect();
+            let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
+            device.create_bind_group_layout(&descriptor)
+        };
+        let buffer = |ty: BufferBindingType| BindingType::Buffer {
             ty,
             has_dynamic_offset: false,
             min_binding_size: None,
         };
-        let frame_layout = bind_group_layout(
-            device,
-            wgpu::ShaderStages::VERTEX_FRAGMENT,
-            [
-                buffer(wgpu::BufferBindingType::Uniform),
-                buffer(wgpu::BufferBindingType::Storage { read_only: true }),
-            ],
-        );
-        let shadow_map = wgpu::BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Depth,
+        let texture = |sample_type: wgpu::TextureSampleType| BindingType::Texture {
+            sample_type,
             view_dimension: wgpu::TextureViewDimension::D2,
             multisampled: false,
         };
-        let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
-        let shadow_layout =
-            bind_group_layout(device, wgpu::ShaderStages::FRAGMENT, [shadow_map, sampler]);
-
-        let module = device.create_shader_module(wgpu::include_wgsl!("scene.wgsl"));
-        let groups = [Some(&frame_layout), Some(&shadow_layout)];
-        let make = |variant: Variant| pipeline(device, &module, &groups, variant);
-        let either_side = Variant {
-            vertex: "opaque_vertex",
-            fragment: Some("either_side_fragment"),
-            has_mesh: true,
-            cull: None,
-            is_solid: true,
-        };
+        let uniform = buffer(BufferBindingType::Uniform);
+        let storage = buffer(BufferBindingType::Storage { read_only: true });
+        let picture = texture(wgpu::TextureSampleType::Float { filterable: true });
+        let depth = texture(wgpu::TextureSampleType::Depth);
+        let [filtering, comparing] =
+            [SamplerBindingType::Filtering, SamplerBindingType::Comparison]
+                .map(BindingType::Sampler);
+        let both = ShaderStages::VERTEX_FRAGMENT;
         Self {
-            shadow: make(Variant { vertex: "shadow_vertex", fragment: None, ..either_side }),
-            sky: make(Variant {
-                vertex: "sky_vertex",
-                fragment: Some("sky_fragment"),
-                has_mesh: false,
-                ..either_side
-            }),
-            front: make(Variant {
-                fragment: Some("front_fragment"),
-                cull: Some(wgpu::Face::Back),
-                ..either_side
-            }),
-            either_side: make(either_side),
-            transparent: make(Variant {
-                vertex: "transparent_vertex",
-                is_solid: false,
-                ..either_side
-            }),
-            frame_layout,
-            shadow_layout,
+            frame: layout(both, &[uniform]),
+            surface: layout(both, &[uniform, filtering, picture, picture, picture]),
+            joints: layout(ShaderStages::VERTEX, &[storage]),
+            shadow: layout(ShaderStages::FRAGMENT, &[depth, comparing]),
         }
     }
 }
 
-fn bind_group_layout(
-    device: &wgpu::Device,
-    visibility: wgpu::ShaderStages,
-    types: [wgpu::BindingType; 2],
-) -> wgpu::BindGroupLayout {
-    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
-    let entries: Vec<wgpu::BindGroupLayoutEntry> = (0..).zip(types).map(entry).collect();
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-        label: None,
-        entries: &entries,
-    })
+/// Each pipeline is compiled when it is first needed, since a scene uses only a few.
+pub(super) struct Pipelines {
+    pub(super) layouts: Layouts,
+    device: wgpu::Device,
+    module: wgpu::ShaderModule,
+    compiled: HashMap<Variant, wgpu::RenderPipeline>,
 }
 
-fn pipeline(
+impl Pipelines {
+    pub(super) fn new(device: &wgpu::Device) -> Self {
+        let source = wgpu::ShaderSource::Wgsl(SHADERS.into());
+        Self {
+            layouts: Layouts::new(device),
+            device: device.clone(),
+            module: device
+                .create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
+            compiled: HashMap::new(),
+        }
+    }
+
+    pub(super) fn get(&mut self, variant: Variant) -> &wgpu::RenderPipeline {
+        let compile = || compile(&self.device, &self.module, &self.layouts, variant);
+        self.compiled.entry(variant).or_insert_with(compile)
+    }
+}
+
+fn compile(
     device: &wgpu::Device,
     module: &wgpu::ShaderModule,
-    groups: &[Option<&wgpu::BindGroupLayout>; 2],
-    variant: Variant,
+    layouts: &Layouts,
+    Variant { purpose, is_mirrored, is_double_sided }: Variant,
 ) -> wgpu::RenderPipeline {
-    // The shadow pass writes the shadow map, so it cannot also bind it.
-    let (groups, samples) =
-        if variant.fragment.is_some() { (&groups[..], SAMPLES) } else { (&groups[..1], 1) };
+    let (vertex, fragment, group_count) = match purpose {
+        Purpose::Opaque => ("mesh_vertex", Some("opaque_fragment"), 4),
+        Purpose::Cutout => ("mesh_vertex", Some("cutout_fragment"), 4),
+        Purpose::Transparent => ("mesh_vertex", Some("transparent_fragment"), 4),
+        // These write the shadow map, so they cannot also bind it.
+        Purpose::OpaqueShadow => ("shadow_vertex", None, 3),
+        Purpose::CutoutShadow => ("shadow_vertex", Some("cutout_shadow_fragment"), 3),
+        Purpose::Sky => ("sky_vertex", Some("sky_fragment"), 1),
+    };
+    let is_shadow = matches!(purpose, Purpose::OpaqueShadow | Purpose::CutoutShadow);
+    let is_blended = purpose == Purpose::Transparent;
+
+    let groups = [&layouts.frame, &layouts.surface, &layouts.joints, &layouts.shadow].map(Some);
     let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-        bind_group_layouts: groups,
+        bind_group_layouts: &groups[..group_count],
         ..Default::default()
     });
-    let [matrices, looks] = INSTANCE_LAYOUTS;
-    let buffers = [VERTEX_LAYOUT, matrices, looks].map(Some);
+    let [poses, looks] = INSTANCE_LAYOUTS;
+    let buffers = [VERTEX_LAYOUT, poses, looks].map(Some);
     let targets = [Some(wgpu::ColorTargetState {
         format: COLOR_FORMAT,
-        blend: (!variant.is_solid).then_some(wgpu::BlendState::ALPHA_BLENDING),
+        blend: is_blended.then_some(wgpu::BlendState::ALPHA_BLENDING),
         write_mask: wgpu::ColorWrites::ALL,
     })];
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: Some(variant.vertex),
+        label: fragment.or(Some(vertex)),
         layout: Some(&layout),
         vertex: wgpu::VertexState {
             module,
-            entry_point: Some(variant.vertex),
-            buffers: if variant.has_mesh { &buffers } else { &[] },
+            entry_point: Some(vertex),
+            buffers: if purpose == Purpose::Sky { &[] } else { &buffers },
             compilation_options: Default::default(),
         },
-        fragment: variant.fragment.map(|entry| wgpu::FragmentState {
+        fragment: fragment.map(|entry| wgpu::FragmentState {
             module,
             entry_point: Some(entry),
-            targets: &targets,
+            targets: if is_shadow { &[] } else { &targets },
             compilation_options: Default::default(),
         }),
         primitive: wgpu::PrimitiveState {
-            front_face: wgpu::FrontFace::Cw,
-            cull_mode: variant.cull,
+            front_face: if is_mirrored { wgpu::FrontFace::Ccw } else { wgpu::FrontFace::Cw },
+            cull_mode: (!is_double_sided).then_some(wgpu::Face::Back),
             ..Default::default()
         },
         depth_stencil: Some(wgpu::DepthStencilState {
             format: DEPTH_FORMAT,
-            depth_write_enabled: Some(variant.is_solid),
+            depth_write_enabled: Some(!is_blended),
             depth_compare: Some(wgpu::CompareFunction::LessEqual),
             stencil: Default::default(),
             bias: Default::default(),
         }),
-        multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
+        multisample: wgpu::MultisampleState {
+            count: if is_shadow { 1 } else { SAMPLES },
+            ..Default::default()
+        },
         multiview_mask: None,
         cache: None,
     })

@@ -11,7 +11,7 @@ use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, pos2};
 
 use crate::offscreen::Offscreen;
 use crate::workbench::Workbench;
-use crate::{Viewer, ViewerOptions};
+use crate::{Picture, Viewer, ViewerOptions};
 
 pub(super) struct Driver {
     screen: Offscreen,
@@ -49,9 +49,21 @@ impl Driver {
         self.workbench.editor.world_mut()
     }
 
+    /// The pixels of the last frame.
+    pub(super) fn picture(&self) -> Picture {
+        self.screen.picture().unwrap()
+    }
+
     pub(super) fn send(&mut self, events: impl IntoIterator<Item = Event>) {
         let output = self.screen.run(events.into_iter().collect(), |ui| self.workbench.show(ui));
         self.nodes = output.accesskit_update.unwrap().nodes;
+    }
+
+    /// Runs one frame of the window, `seconds` after the last.
+    pub(super) fn wait(&mut self, seconds: f32) {
+        let usual = std::mem::replace(&mut self.screen.frame_seconds, seconds.into());
+        self.send([]);
+        self.screen.frame_seconds = usual;
     }
 
     /// Lets edits be baked and panels be laid out again.

@@ -4,3 +4,4 @@ mod driver;
 mod editing;
 mod fields;
 mod playing;
+mod rewinding;

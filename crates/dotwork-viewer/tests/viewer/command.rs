@@ -54,10 +54,33 @@ fn bad_input_and_bad_usage_have_their_statuses() {
         ("guards --select Nobody", 1, "no object `Nobody`"),
         ("guards --screenshot bad.toml", 1, "end it with .png"),
         ("guards --size 0x0", 2, "1280x800"),
+        ("guards --angles 90", 2, "180,20"),
+        ("guards --distance 0", 2, "0.01"),
         ("guards --press nokey@1", 2, "nokey"),
     ];
     for (arguments, expected, message) in cases {
         let (status, errors) = viewer(folder.path(), arguments, &[]);
         assert!(status == expected && errors.contains(message), "{arguments}: {status} {errors}");
     }
+}
+
+#[test]
+fn the_scene_alone_can_be_pictured_from_any_side() {
+    let folder = tempfile::tempdir().unwrap();
+    let cube = |name: &str, z: i32| {
+        let renderer = format!("MeshRenderer = {{ color = '{name}', unlit = true }}");
+        format!("[[object]]\nname = '{name}'\nposition = [0, 0, {z}]\n{renderer}\n")
+    };
+    fs::write(folder.path().join("two.toml"), cube("red", -1) + &cube("blue", 1)).unwrap();
+    let count_of = |color: [u8; 3], view: &str| {
+        let arguments = format!("two.toml --screenshot a.png --size 64x64 --no-panels {view}");
+        let (status, errors) = viewer(folder.path(), &arguments, &[]);
+        assert_eq!(status, 0, "{errors}");
+        let file = std::io::Cursor::new(fs::read(folder.path().join("a.png")).unwrap());
+        let mut pixels = [[0; 3]; 64 * 64];
+        png::Decoder::new(file).read_info().unwrap().next_frame(pixels.as_flattened_mut()).unwrap();
+        pixels.iter().filter(|&&pixel| pixel == color).count()
+    };
+    assert_eq!(count_of([0, 0, 255], "--angles 0,0"), 0);
+    assert_eq!(count_of([0, 0, 255], "--angles -180,0 --select blue --distance 1"), 64 * 64);
 }

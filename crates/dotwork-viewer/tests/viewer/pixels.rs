@@ -1,65 +1,9 @@
-use std::fs;
-
 use dotwork::animation::SkinMatrix;
-use dotwork::game::Game;
-use dotwork::graphics::{Material, Mesh, RenderMesh};
+use dotwork::graphics::{Camera, Material, Mesh, RenderMesh};
 use dotwork::prelude::*;
-use dotwork_viewer::{Picture, Viewer, ViewerOptions};
+use dotwork::scene::Tag;
 
-/// An orthographic camera on a background that no panel has, so that the view can be found.
-const CAMERA: &str = r##"
-[[object]]
-name = "Eye"
-position = [0, 0, -10]
-Camera = { orthographic = true, orthographic_size = 4, background = "#ff00ff" }
-"##;
-const BACKGROUND: [u8; 3] = [255, 0, 255];
-
-/// A screenshot, and where the world's origin and a metre are in it.
-struct Shot {
-    picture: Picture,
-    origin: Vec2,
-    metre: f32,
-}
-
-impl Shot {
-    fn of(game: &Game, objects: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let file = folder.path().join("scene.toml");
-        fs::write(&file, format!("{CAMERA}{objects}")).unwrap();
-        let mut options = ViewerOptions::default();
-        (options.size, options.frames, options.game_camera) = ([1000, 560], 1, true);
-        let picture =
-            Viewer::open(game, file.to_str().unwrap(), options).unwrap().screenshot().unwrap();
-
-        let place = |index: usize| Vec2::new((index % 1000) as f32, (index / 1000) as f32);
-        let first = place(picture.pixels.iter().position(|&pixel| pixel == BACKGROUND).unwrap());
-        let last = place(picture.pixels.iter().rposition(|&pixel| pixel == BACKGROUND).unwrap());
-        Self { picture, origin: (first + last) / 2.0, metre: (last.y - first.y) / 8.0 }
-    }
-
-    fn at(&self, x: f32, y: f32) -> [u8; 3] {
-        let pixel = self.origin + Vec2::new(x, -y) * self.metre;
-        self.picture.pixels[pixel.y as usize * 1000 + pixel.x as usize]
-    }
-
-    /// Which one channel is lit at a place.
-    fn hue(&self, x: f32, y: f32) -> &'static str {
-        match self.at(x, y) {
-            BACKGROUND => "background",
-            [80..=255, ..50, ..50] => "red",
-            [..50, 80..=255, ..50] => "green",
-            [..50, ..50, 80..=255] => "blue",
-            _ => "mixed",
-        }
-    }
-}
-
-fn object(position: [f32; 3], more: &str, renderer: &str) -> String {
-    format!(
-        "[[object]]\nname = '{position:?}'\nposition = {position:?}\n{more}\nMeshRenderer = {{ {renderer} }}\n"
-    )
-}
+use crate::shot::{Shot, object};
 
 #[test]
 fn meshes_have_their_places_colours_sides_and_order() {
@@ -144,4 +88,17 @@ fn instances_beyond_one_buffer_are_drawn() {
     });
     let shot = Shot::of(&game, "");
     assert_eq!([-1.7, 0.3, 2.3].map(|x| shot.hue(x, 0.3)), ["blue", "background", "blue"]);
+}
+
+#[test]
+fn the_camera_that_is_tagged_as_the_main_one_is_looked_through() {
+    let game = Game::new("test").with_setup(|world| {
+        let mut lens = Camera::orthographic(4.0, 0.3, 100.0);
+        lens.background = Vec4::new(1.0, 0.0, 1.0, 1.0);
+        let at = |x: f32| LocalToWorld(Mat4::from_translation(Vec3::new(x, 0.0, -10.0)));
+        world.spawn((at(50.0), lens, Tag::new("Mirror")));
+        world.spawn((at(100.0), lens, Tag::new("MainCamera")));
+    });
+    let shot = Shot::of(&game, &object([100.0, 0.0, 0.0], "", "color = '#f00'"));
+    assert_eq!(shot.hue(0.0, 0.0), "red");
 }

@@ -1,5 +1,7 @@
 //! The running game and its open files: stepping, editing, undo and saving. It has no widgets.
 
+mod rewind;
+
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 
@@ -7,9 +9,10 @@ use dotwork::authoring::{ComponentId, Document, Edit, FilePath, ObjectId, Scene,
 use dotwork::bake::{LiveSource, Preview};
 use dotwork::ecs::{self, BoxError, Entity, World};
 use dotwork::game::{Game, OpenOptions, Session};
-use dotwork::scene::{LoadOptions, Scenes};
+use dotwork::scene::{History, LoadOptions, Scenes};
 use dotwork::storage::{Value, Values};
 
+use self::rewind::Trace;
 use crate::action::Selection;
 use crate::panels::log::{Level, Log};
 use crate::panels::timeline::Timeline;
@@ -44,6 +47,9 @@ pub(crate) struct Editor {
     redo_order: Vec<FilePath>,
     gesture: Option<Gesture>,
     revision: u64,
+    /// The last frames, unless the user has chosen to do without.
+    history: Option<History>,
+    trace: Option<Trace>,
     /// Why the last request was refused, and why the sources do not bake as they are.
     refusal: Option<String>,
     bake_error: Option<String>,
@@ -56,6 +62,7 @@ impl Editor {
         game: &Game,
         name: &str,
         mut options: OpenOptions,
+        history_bytes: usize,
     ) -> Result<Self, BoxError> {
         options.live = true;
         let mut editor = Self {
@@ -68,6 +75,8 @@ impl Editor {
             redo_order: Vec::new(),
             gesture: None,
             revision: 0,
+            history: rewind::new_history(history_bytes),
+            trace: None,
             refusal: None,
             bake_error: None,
             log: Log::default(),
@@ -161,6 +170,7 @@ impl Editor {
     /// Opens or closes the subscene that `holder` stands for. An open one is loaded, even if it
     /// would not be otherwise. A closed one keeps its edits.
     pub(crate) fn set_open(&mut self, file: &FilePath, holder: ObjectId, is_open: bool) {
+        self.leave_past();
         let subscene = self.scene(file).and_then(|scene| scene.object(holder)?.subscene().cloned());
         let (Some(subscene), entity) = (subscene, self.entity_of(file, holder)) else { return };
         self.attempt(|editor| {
@@ -183,26 +193,29 @@ impl Editor {
     ///
     /// Gives `false` if the game panicked, which must not take unsaved edits with it.
     pub(crate) fn step(&mut self, seconds: f32, is_recorded: bool) -> bool {
+        self.leave_past();
         let world = self.session.world_mut();
         world.set_profiling(is_recorded);
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| world.update(seconds)));
+        let outcome = catch_panic(|| match &mut self.history {
+            Some(history) => history.update(world, seconds),
+            None => world.update(seconds),
+        });
         self.timeline.record(&world.take_profile());
         world.skipped_commands().iter().for_each(|skipped| self.log.add(Level::Warning, skipped));
         self.session.take_log().into_iter().for_each(|line| self.log.add(Level::Note, line));
         match &outcome {
             Ok(Ok(())) => {}
             Ok(Err(error)) => self.refuse(error.to_string()),
-            Err(panic) => {
-                let text = panic.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-                self.refuse(format!("the game panicked: {text}"));
-            }
+            Err(panic) => self.refuse(panic.clone()),
         }
         outcome.is_ok()
     }
 
     /// Bakes the edits made here, and those saved by other programs, into the world.
     pub(crate) fn patch(&mut self) {
+        if self.is_rewound() {
+            return;
+        }
         let outcome = self.session.patch();
         let error = outcome.as_ref().err().map(|error| format!("{error} (the world is as it was)"));
         if let Some(error) = error.as_ref().filter(|_| error != self.bake_error) {
@@ -230,11 +243,15 @@ impl Editor {
                 Some(_) => editor.session.restart(&editor.game)?,
                 None => editor.session = editor.game.open(&editor.name, &editor.options)?,
             }
+            // Both belong to the world that has gone.
+            editor.history.iter_mut().for_each(History::clear);
+            editor.trace = None;
             Ok(())
         });
     }
 
     pub(crate) fn edit(&mut self, file: &FilePath, edit: Edit) {
+        self.leave_past();
         let gesture = Gesture::of(&edit);
         let continues =
             gesture.is_some() && gesture == self.gesture && self.undo_order.last() == Some(file);
@@ -272,6 +289,7 @@ impl Editor {
 
     pub(crate) fn undo(&mut self) {
         let Some(turn) = self.turn(&self.undo_order, Document::can_undo) else { return };
+        self.leave_past();
         self.end_gesture();
         self.attempt(|editor| {
             editor.source_mut(&editor.undo_order[turn].clone())?.undo()?;
@@ -282,6 +300,7 @@ impl Editor {
 
     pub(crate) fn redo(&mut self) {
         let Some(turn) = self.turn(&self.redo_order, Document::can_redo) else { return };
+        self.leave_past();
         self.attempt(|editor| {
             editor.source_mut(&editor.redo_order[turn].clone())?.redo()?;
             editor.undo_order.push(editor.redo_order.remove(turn));
@@ -316,6 +335,7 @@ impl Editor {
     }
 
     pub(crate) fn set_value(&mut self, entity: Entity, component: ecs::ComponentId, value: &Value) {
+        self.leave_past();
         self.attempt(|editor| {
             let values = Values::from_value(editor.world().store().info(component), value)?;
             editor.world_mut().add_values(entity, vec![values])?;
@@ -329,6 +349,7 @@ impl Editor {
         component: ecs::ComponentId,
         is_enabled: bool,
     ) {
+        self.leave_past();
         self.attempt(|editor| {
             Ok(editor.world_mut().store_mut().set_enabled(entity, component, is_enabled)?)
         });
@@ -351,4 +372,13 @@ impl Editor {
     fn warn(&mut self, warnings: &Warnings) {
         warnings.iter().for_each(|warning| self.log.add(Level::Warning, warning));
     }
+}
+
+/// Runs some of the game's code. A panic in it becomes a sentence for the user.
+fn catch_panic<R>(work: impl FnOnce() -> R) -> Result<R, String> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        format!("the game panicked: {text}")
+    })
 }
