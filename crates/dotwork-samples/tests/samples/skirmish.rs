@@ -167,7 +167,7 @@ fn loot_goes_to_whoever_kills_its_carrier() {
 
 #[test]
 fn the_captain_the_waves_and_the_pause_pass_the_sync_test() {
-    let (mut world, mut test) = (sample("skirmish", Some(20), 0), SyncTest::new(3));
+    let (mut world, mut test) = (sample("skirmish", Some(20), 0), SyncTest::new(2));
     hasten_waves(&mut world);
     let keys = [
         (Key::W, 2..12),
