@@ -6,6 +6,8 @@
 //! them back to its text.
 
 #![forbid(unsafe_code)]
+// Much of a scene's bookkeeping serves only edits, which need the parser.
+#![cfg_attr(not(feature = "text"), allow(dead_code, unused_imports))]
 
 extern crate self as dotwork;
 
@@ -13,9 +15,11 @@ mod asset_name;
 mod boundary;
 mod change;
 mod context;
+#[cfg(feature = "text")]
 mod edit;
 mod error;
 mod expand;
+#[cfg(feature = "text")]
 mod export;
 mod field;
 mod files;
@@ -29,6 +33,7 @@ mod registry;
 mod scene;
 mod source;
 mod table;
+#[cfg(feature = "text")]
 mod text;
 mod value;
 
@@ -43,6 +48,7 @@ pub use context::decode as decode_text;
 pub use context::{Findings, LoadContext};
 pub use dotwork_macros::{Authoring, Fields};
 pub use dotwork_scene::NamedBlob;
+#[cfg(feature = "text")]
 pub use edit::{Document, Edit};
 pub use error::{Error, ErrorKind, Location, Position, Warning, Warnings};
 pub use field::{

@@ -8,7 +8,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::TableSource;
-use crate::text::SceneText;
 use crate::{AssetRef, Error, FilePath, Files, Limits, LoadContext, Scene, Source, TypeRegistry};
 
 /// Reads one file format into the source model.
@@ -70,7 +69,9 @@ impl Loader {
             asset_folder: None,
             listener: None,
         };
-        loader.with_format(SceneText)
+        #[cfg(feature = "text")]
+        let loader = loader.with_format(crate::text::SceneText);
+        loader
     }
 
     /// Replaces the component types that scenes may name.

@@ -140,9 +140,11 @@ impl TypeRegistry {
     pub(crate) fn is_ignored(&self, name: &str) -> bool {
         let key = name::fold(name);
         // Any object may have a layer, but only physics has a use for it.
-        name == crate::text::layer::TYPE_NAME
-            || self.ignored.contains(&key)
-            || self.ignored.contains(&format!("{BUILT_IN_PREFIX}{key}"))
+        #[cfg(feature = "text")]
+        if name == crate::text::layer::TYPE_NAME {
+            return true;
+        }
+        self.ignored.contains(&key) || self.ignored.contains(&format!("{BUILT_IN_PREFIX}{key}"))
     }
 
     /// Adds every `#[derive(Authoring)]` type linked into the program.

@@ -83,6 +83,7 @@ impl LoadContext {
                 Error::new(ErrorKind::DanglingReference, "the reference to a table is empty");
             return Err(error.with_remedy("name a file"));
         };
+        #[cfg(feature = "text")]
         if file.extension() == "toml" && table.part().is_none() {
             return self.read_fields(file);
         }

@@ -15,7 +15,7 @@ extern crate self as dotwork;
 #[cfg(feature = "bake")]
 mod baking;
 mod body;
-#[cfg(feature = "behaviour")]
+#[cfg(feature = "behaviour-runtime")]
 mod callbacks;
 mod character;
 mod collider;
@@ -67,7 +67,7 @@ pub fn install(world: &mut World) {
     world.resource_or_default::<Physics>();
     saved::install(world);
     let group = PHYSICS.in_group(Group::FIXED_STEP).last();
-    #[cfg(feature = "behaviour")]
+    #[cfg(feature = "behaviour-runtime")]
     let group = group.before(dotwork_behaviour::phase::CONTACTS);
     world.add_system(group);
     world.add_system(physics::step_physics.in_group(PHYSICS));

@@ -33,7 +33,8 @@
 //! | `scene` | Loading baked scenes, saves and snapshots: all that a shipped game needs |
 //! | `bake` (default) | Scene text, authoring components and bakers, with `scene` |
 //! | `watch` | Live baking as files are saved |
-//! | `behaviour` | Game objects, behaviours, coroutines, input and pools |
+//! | `behaviour` | Game objects, behaviours, timers, coroutines, input and pools, with `bake` |
+//! | `behaviour-runtime` | The same for a shipped game: it runs baked behaviours, with no parser or baker |
 //! | `graphics` | Mesh, material, bounds and camera data, and the feed that tells a host what to draw |
 //! | `physics` | Rigid bodies and colliders, on rapier3d |
 //! | `animation` | Skeletons, clips, controllers and retargeting |
@@ -53,16 +54,19 @@ pub mod prelude;
 #[cfg(feature = "animation")]
 #[doc(inline)]
 pub use dotwork_animation as animation;
-#[cfg(feature = "bake")]
+#[cfg(any(feature = "bake", feature = "behaviour-runtime"))]
 #[doc(inline)]
 pub use dotwork_authoring as authoring;
+#[cfg(all(feature = "behaviour-runtime", not(feature = "bake")))]
+#[doc(hidden)]
+pub use dotwork_authoring::__authoring;
 #[cfg(feature = "bake")]
 #[doc(inline)]
 pub use dotwork_bake as bake;
 #[cfg(feature = "bake")]
 #[doc(hidden)]
 pub use dotwork_bake::__authoring;
-#[cfg(feature = "behaviour")]
+#[cfg(feature = "behaviour-runtime")]
 #[doc(inline)]
 pub use dotwork_behaviour as behaviour;
 #[doc(inline)]

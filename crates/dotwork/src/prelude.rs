@@ -1,15 +1,15 @@
 //! What most files of a game need: `use dotwork::prelude::*;`.
 
-#[cfg(feature = "bake")]
+#[cfg(any(feature = "bake", feature = "behaviour-runtime"))]
 pub use dotwork_authoring::{AssetRef, Authoring, Color, Fields, ObjectRef, PrefabRef};
 #[cfg(feature = "bake")]
 pub use dotwork_bake::{Bake, BakeError, Baker, Bakery, TransformUsage};
-#[cfg(feature = "behaviour")]
+#[cfg(feature = "behaviour-runtime")]
 pub use dotwork_behaviour::{
     Behaviour, Behaviours, Collision, Context, Coroutine, GameObject, Handle, Input, Key,
     Requirement,
 };
-#[cfg(all(feature = "behaviour", feature = "discover"))]
+#[cfg(all(feature = "behaviour-runtime", feature = "discover"))]
 pub use dotwork_behaviour::{behaviour, startup};
 #[cfg(feature = "discover")]
 pub use dotwork_ecs::system;

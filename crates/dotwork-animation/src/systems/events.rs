@@ -45,7 +45,7 @@ impl AnimationEvent {
     }
 }
 
-#[cfg(feature = "behaviour")]
+#[cfg(feature = "behaviour-runtime")]
 pub(super) fn tell_behaviours(world: &mut dotwork_ecs::World) {
     let events: Vec<AnimationEvent> =
         world.read_recent_events("dotwork:send_animation_events").cloned().collect();

@@ -62,7 +62,7 @@ pub fn install(world: &mut World) {
     let objects = followers::move_animated_objects.named("dotwork:move_animated_objects");
     world.add_system(skins.in_group(SKINNING)).add_system(joints.in_group(SKINNING));
     world.add_system(attachments.in_group(SKINNING)).add_system(objects.in_group(SKINNING));
-    #[cfg(feature = "behaviour")]
+    #[cfg(feature = "behaviour-runtime")]
     {
         let tell = events::tell_behaviours.named("dotwork:send_animation_events");
         world.add_system(tell.requires::<With<AnimationPlayer>>().in_group(SKINNING).last());

@@ -337,7 +337,7 @@ pub(crate) fn report_hits(world: &mut World) {
         for Hit { other, point, normal, motion } in hits.into_iter().flatten() {
             let event = CharacterHitEvent { character, other, point, normal, motion };
             world.send(event);
-            #[cfg(feature = "behaviour")]
+            #[cfg(feature = "behaviour-runtime")]
             crate::callbacks::tell_of_hit(world, event);
         }
     }

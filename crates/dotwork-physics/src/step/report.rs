@@ -33,12 +33,12 @@ impl Notice {
         match self {
             Self::Collision(event) => {
                 world.send(event);
-                #[cfg(feature = "behaviour")]
+                #[cfg(feature = "behaviour-runtime")]
                 crate::callbacks::tell_of_collision(world, event);
             }
             Self::Trigger(event) => {
                 world.send(event);
-                #[cfg(feature = "behaviour")]
+                #[cfg(feature = "behaviour-runtime")]
                 crate::callbacks::tell_of_trigger(world, event);
             }
         }
@@ -47,7 +47,7 @@ impl Notice {
 
 pub(super) fn send_break(world: &mut World, event: JointBreakEvent) {
     world.send(event);
-    #[cfg(feature = "behaviour")]
+    #[cfg(feature = "behaviour-runtime")]
     crate::callbacks::tell_of_break(world, event);
 }
 
