@@ -34,7 +34,7 @@ check_install() {
 
 step_packages() {
     cargo package --quiet --manifest-path "$repository/Cargo.toml" --no-verify --exclude-lockfile \
-        --workspace --exclude dotwork-benches
+        --workspace --exclude dotwork-benches --exclude dotwork-platforms
     mkdir -p packaged/crates packaged/.cargo && pushd packaged >/dev/null
     # The unpacked archives stand in for the registry.
     echo "[patch.crates-io]" >.cargo/config.toml

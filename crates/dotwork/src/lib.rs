@@ -41,6 +41,7 @@
 //! | `hex` | Hex grids and streamed terrain |
 //! | `import` | Unity, glTF and BVH files |
 //! | `discover` | Finding systems and bakers without listing them |
+//! | `portable-math` | The same bits from glam's maths on every platform, at the cost of its SIMD |
 //! | `tracing` | A `tracing` span for each system and job |
 
 #![forbid(unsafe_code)]
