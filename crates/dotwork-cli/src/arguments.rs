@@ -7,6 +7,7 @@ use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use dotwork::authoring::FilePath;
 use dotwork::behaviour::Key;
+use dotwork::ecs::Scheduler;
 use dotwork::game::{Game, OpenOptions};
 
 use crate::console::Console;
@@ -17,6 +18,8 @@ use crate::console::Console;
 pub(crate) enum Command {
     /// Step a sample, a source, a baked scene or a save as fast as possible
     Run(Run),
+    /// Play a recording, and stop at the first frame that differs from it
+    Replay(Replay),
     /// Bake a source into a binary scene
     Bake {
         #[command(flatten)]
@@ -109,6 +112,9 @@ pub(crate) struct Run {
     /// Roll back N frames in every frame, replay them, and stop at the first difference
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub sync_test: Option<u16>,
+    /// Write the starting state and each frame's input and checksum, for `replay`
+    #[arg(long, value_name = "FILE", conflicts_with = "watch")]
+    pub record: Option<PathBuf>,
     /// Write a Chrome trace of systems and jobs
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
@@ -118,6 +124,30 @@ pub(crate) struct Run {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Replay {
+    /// What `run --record` has written
+    pub file: PathBuf,
+    /// How many frames to play [default: all]
+    #[arg(long, value_name = "N")]
+    pub frames: Option<u64>,
+    /// Threads beside the caller [default: one fewer than the cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=256))]
+    pub workers: Option<u16>,
+    /// Save the world after the last frame
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// The scheduler that `--workers` asks for.
+pub(crate) fn scheduler_with(workers: Option<u16>) -> Scheduler {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    Scheduler::with_workers(workers.map_or(cores - 1, usize::from))
 }
 
 #[cfg(feature = "import")]

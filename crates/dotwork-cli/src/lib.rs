@@ -13,6 +13,7 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod commentary;
 mod console;
 #[cfg(feature = "import")]
 mod drawn;
@@ -21,6 +22,7 @@ mod files;
 mod import;
 mod inspect;
 mod outputs;
+mod replay;
 mod run;
 mod summary;
 mod trace;
@@ -68,6 +70,7 @@ pub fn main_with(
 fn carry_out(game: &Game, command: Command, console: &Console) -> Result<ExitCode, BoxError> {
     match command {
         Command::Run(arguments) => run::run(game, &arguments, console)?,
+        Command::Replay(arguments) => replay::replay(game, &arguments, console)?,
         Command::Bake { source, output } => files::bake(game, &source, &output, console)?,
         Command::Inspect { source, json } => inspect::inspect(game, &source, json, console)?,
         Command::Diff { left, right } => return files::diff(game, &left, &right, console),

@@ -1,18 +1,19 @@
 //! `run`: the frame loop.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use dotwork::behaviour::{Input, Key};
-use dotwork::ecs::{BoxError, Scheduler, Simd, UpdateError, World};
+use dotwork::ecs::{BoxError, Simd, UpdateError, World};
 use dotwork::game::{Game, Log, Session, Target};
 use dotwork::scene::{Saves, SyncError, SyncFrame, SyncTest};
 
-use crate::arguments::Run;
+use crate::arguments::{Run, scheduler_with};
+use crate::commentary::Commentary;
 use crate::console::{Console, counted};
 use crate::outputs::{Inputs, refuse_sharing};
+use crate::replay::RunRecorder;
 use crate::summary::{Summary, Timings};
 use crate::trace;
 
@@ -20,11 +21,14 @@ const USUAL_FRAMES: u64 = 60;
 
 pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(), BoxError> {
     let mut options = arguments.source.options(console);
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    options.scheduler = Scheduler::with_workers(arguments.workers.map_or(cores - 1, usize::from));
+    options.scheduler = scheduler_with(arguments.workers);
     (options.count, options.live) = (arguments.count.map(|count| count as usize), arguments.watch);
     let name = &arguments.source.name;
-    let outputs = [("--save", &arguments.save), ("--trace", &arguments.trace)];
+    let outputs = [
+        ("--save", &arguments.save),
+        ("--trace", &arguments.trace),
+        ("--record", &arguments.record),
+    ];
     let outputs: Vec<(&str, &Path)> =
         outputs.into_iter().filter_map(|(flag, file)| Some((flag, file.as_deref()?))).collect();
     refuse_sharing(&outputs)?;
@@ -42,12 +46,13 @@ pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(),
     // This is checked now to spare the run, and again afterwards for what the run has loaded.
     refuse_overwriting(session.world())?;
     // A save may replace the save that it continues, but nothing else may.
-    if let Some(trace) = &arguments.trace
+    if (arguments.trace.is_some() || arguments.record.is_some())
         && let Target::Binary(file) = game.find(name, &options)?
     {
         let opened = Inputs::default();
         opened.add(file);
-        opened.refuse_overwriting(trace)?;
+        let mut others = arguments.trace.iter().chain(&arguments.record);
+        others.try_for_each(|output| opened.refuse_overwriting(output))?;
     }
     console.warnings(&session.take_warnings());
     if let Some(live) = session.live() {
@@ -59,17 +64,13 @@ pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(),
     session.world_mut().set_profiling(arguments.trace.is_some());
 
     let sync_test = arguments.sync_test.map(|frames| SyncTest::new(frames.into()));
-    let mut runner = Runner {
-        session,
-        arguments,
-        console,
-        sync_test,
-        log: Vec::new(),
-        reported: BTreeSet::new(),
-    };
+    let start_recording = |file| RunRecorder::start(game, session.world_mut(), name, file);
+    let recorder = arguments.record.as_deref().map(start_recording).transpose()?;
+    let commentary = Commentary::new(console, arguments.json);
+    let mut runner = Runner { session, arguments, console, sync_test, recorder, commentary };
     runner.run_frames(&mut timings)?;
 
-    let Runner { mut session, log, .. } = runner;
+    let Runner { mut session, recorder, commentary, .. } = runner;
     let world = session.world_mut();
     refuse_overwriting(world)?;
     if let Some(file) = &arguments.save {
@@ -78,11 +79,10 @@ pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(),
     if let Some(file) = &arguments.trace {
         trace::write(&world.take_profile(), file)?;
     }
-    let summary = Summary::of(game, world, timings);
-    Ok(match arguments.json {
-        true => console.json(&summary.to_json(world, log)?),
-        false => summary.print(name, world, console),
-    }?)
+    if let Some(recorder) = recorder {
+        recorder.write(world)?;
+    }
+    Summary::of(game, world, timings).show(name, world, commentary.into_kept_lines(), console)
 }
 
 struct Runner<'a> {
@@ -90,20 +90,19 @@ struct Runner<'a> {
     arguments: &'a Run,
     console: &'a Console,
     sync_test: Option<SyncTest>,
-    /// The game's lines, if they are to go in the JSON.
-    log: Vec<String>,
-    /// Problems that may come up in every frame are shown once.
-    reported: BTreeSet<String>,
+    recorder: Option<RunRecorder<'a>>,
+    commentary: Commentary<'a>,
 }
 
 impl Runner<'_> {
     fn run_frames(&mut self, timings: &mut Timings) -> Result<(), BoxError> {
         let Run { frames, watch, dt, .. } = *self.arguments;
         let mut due = Instant::now();
-        self.pass_on_log()?;
+        self.commentary.pass_on(self.session.take_log())?;
         for frame in 1..=frames.unwrap_or(if watch { u64::MAX } else { USUAL_FRAMES }) {
             // With nobody reading, the rest is worth running only for a file, and only if it ends.
-            let has_output = self.arguments.save.is_some() || self.arguments.trace.is_some();
+            let Run { save, trace, record, .. } = self.arguments;
+            let has_output = save.is_some() || trace.is_some() || record.is_some();
             if self.console.is_unread() && (!has_output || watch && frames.is_none()) {
                 break;
             }
@@ -116,15 +115,16 @@ impl Runner<'_> {
             let start = Instant::now();
             let outcome = self.run_frame(frame);
             timings.add_frame(start.elapsed());
-            self.pass_on_log()?;
-            self.warn_of_skipped_commands();
-            self.warn_of_event_backlogs();
+            self.commentary.after_frame(self.session.world_mut())?;
             match outcome {
                 // The next edit may mend it.
                 Err(SyncError::Update(error)) if watch => {
-                    self.note_once("error", error.to_string())
+                    self.commentary.note_once("error", error.to_string())
                 }
                 outcome => outcome?,
+            }
+            if let Some(recorder) = &mut self.recorder {
+                recorder.record(self.session.world())?;
             }
         }
         Ok(())
@@ -155,7 +155,7 @@ impl Runner<'_> {
             Ok(patch) => {
                 self.console.warnings(&patch.warnings);
                 if patch.created + patch.changed + patch.destroyed > 0 {
-                    self.reported.clear();
+                    self.commentary.forget_problems();
                     let changed = counted(patch.changed, "entity", "entities");
                     let (created, destroyed) = (patch.created, patch.destroyed);
                     let text =
@@ -163,41 +163,10 @@ impl Runner<'_> {
                     self.console.note("rebaked", text);
                 }
             }
-            Err(error) => self.note_once("error", format!("{error} (the edit was not applied)")),
-        }
-    }
-
-    fn warn_of_skipped_commands(&mut self) {
-        let skipped = self.session.world().skipped_commands();
-        for command in skipped {
-            if self.reported.insert(format!("{} {}", command.origin, command.command)) {
-                self.console.note("warning", command);
+            Err(error) => {
+                self.commentary.note_once("error", format!("{error} (the edit was not applied)"))
             }
         }
-    }
-
-    fn warn_of_event_backlogs(&mut self) {
-        for backlog in self.session.world().event_backlogs() {
-            if self.reported.insert(format!("{} {}", backlog.reader, backlog.event)) {
-                self.console.note("warning", backlog);
-            }
-        }
-    }
-
-    fn note_once(&mut self, kind: &str, text: String) {
-        if !self.reported.contains(&text) {
-            self.console.note(kind, &text);
-            self.reported.insert(text);
-        }
-    }
-
-    fn pass_on_log(&mut self) -> std::io::Result<()> {
-        let lines = self.session.take_log();
-        if self.arguments.json {
-            self.log.extend(lines);
-            return Ok(());
-        }
-        lines.iter().try_for_each(|line| self.console.line(line))
     }
 }
 

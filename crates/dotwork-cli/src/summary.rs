@@ -1,4 +1,4 @@
-//! What `run` says at the end, as text or as JSON.
+//! What `run` and `replay` say at the end, as text or as JSON.
 
 use std::io;
 use std::time::Duration;
@@ -52,7 +52,21 @@ impl Summary {
         }
     }
 
-    pub fn print(&self, name: &str, world: &World, console: &Console) -> io::Result<()> {
+    /// Prints it: as JSON if the game's `log` has been kept for that, and otherwise as text.
+    pub fn show(
+        &self,
+        name: &str,
+        world: &mut World,
+        log: Option<Vec<String>>,
+        console: &Console,
+    ) -> Result<(), BoxError> {
+        Ok(match log {
+            Some(log) => console.json(&self.to_json(world, log)?),
+            None => self.print(name, world, console),
+        }?)
+    }
+
+    fn print(&self, name: &str, world: &World, console: &Console) -> io::Result<()> {
         let Self { opening_ms, median_ms, max_ms, .. } = self;
         let entities = counted(world.entity_count(), "entity", "entities");
         let frames = counted(self.frames, "frame", "frames");
@@ -75,7 +89,7 @@ impl Summary {
             .try_for_each(|(name, value)| console.line(format_args!("  {name:<15} {value}")))
     }
 
-    pub fn to_json(&self, world: &mut World, log: Vec<String>) -> Result<Value, UpdateError> {
+    fn to_json(&self, world: &mut World, log: Vec<String>) -> Result<Value, UpdateError> {
         let figure = |(name, value): (&str, f64)| {
             let whole = value.fract() == 0.0 && value.abs() < 1e15;
             (name.to_owned(), if whole { json!(value as i64) } else { json!(value) })

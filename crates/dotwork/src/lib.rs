@@ -33,7 +33,7 @@
 //! | `scene` | Loading baked scenes, saves and snapshots: all that a shipped game needs |
 //! | `bake` (default) | Scene text, authoring components and bakers, with `scene` |
 //! | `watch` | Live baking as files are saved |
-//! | `behaviour` | Game objects, behaviours, timers, coroutines, input and pools, with `bake` |
+//! | `behaviour` | Game objects, behaviours, timers, coroutines, input, pools and recordings, with `bake` |
 //! | `behaviour-runtime` | The same for a shipped game: it runs baked behaviours, with no parser or baker |
 //! | `graphics` | Mesh, material, bounds and camera data, and the feed that tells a host what to draw |
 //! | `physics` | Rigid bodies and colliders, on rapier3d |
@@ -51,6 +51,8 @@ pub mod game;
 #[cfg(doctest)]
 mod manual;
 pub mod prelude;
+#[cfg(feature = "behaviour-runtime")]
+pub mod recording;
 
 #[cfg(feature = "animation")]
 #[doc(inline)]

@@ -29,6 +29,7 @@ pages! {
     #[cfg(feature = "scene")] scenes_and_saves "docs/scenes-and-saves.md"
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"
     #[cfg(feature = "behaviour")] behaviours "docs/behaviours.md"
+    #[cfg(feature = "behaviour")] recordings "docs/recordings.md"
     #[cfg(feature = "behaviour")] from_unity "docs/from-unity.md"
     #[cfg(feature = "animation")] animation "docs/animation.md"
     #[cfg(feature = "hex")] hex "docs/hex.md"

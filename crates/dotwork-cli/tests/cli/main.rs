@@ -5,6 +5,7 @@ mod files;
 mod games;
 mod outputs;
 mod references;
+mod replaying;
 mod rollback;
 mod running;
 mod support;

@@ -173,6 +173,14 @@ impl<'a> Source<'a> {
         open().map_err(|error| SceneError::io("open", &error))
     }
 
+    /// All its bytes.
+    pub fn into_whole(self) -> Result<Arc<[u8]>, SceneError> {
+        match self {
+            Self::Shared(bytes) => Ok(bytes),
+            other => Ok(other.read(0..other.len())?.into()),
+        }
+    }
+
     fn len(&self) -> u64 {
         match self {
             Self::Memory(bytes) => bytes.len() as u64,

@@ -67,6 +67,14 @@ pub trait SceneStreaming: Sealed {
         &mut self,
         provider: impl Fn(&str) -> Result<Option<Arc<[u8]>>, BoxError> + Send + Sync + 'static,
     );
+
+    /// Gives `listener` the name and all the bytes of each scene file that the world reads from now
+    /// on, wherever it comes from, as a recording needs. Loads that are under way read theirs again.
+    /// It may be called on any thread, and replaces any earlier listener.
+    fn listen_to_scene_reads(&mut self, listener: impl Fn(&str, &[u8]) + Send + Sync + 'static);
+
+    /// Removes the [listener](Self::listen_to_scene_reads), so that files are again read only in part.
+    fn stop_listening_to_scene_reads(&mut self);
 }
 
 impl SceneStreaming for World {
@@ -99,5 +107,15 @@ impl SceneStreaming for World {
         provider: impl Fn(&str) -> Result<Option<Arc<[u8]>>, BoxError> + Send + Sync + 'static,
     ) {
         Streamer::of(self).provider = Some(Arc::new(provider));
+    }
+
+    fn listen_to_scene_reads(&mut self, listener: impl Fn(&str, &[u8]) + Send + Sync + 'static) {
+        let streamer = Streamer::of(self);
+        streamer.read_listener = Some(Arc::new(listener));
+        streamer.queue.forget_readings();
+    }
+
+    fn stop_listening_to_scene_reads(&mut self) {
+        Streamer::of(self).read_listener = None;
     }
 }

@@ -20,6 +20,9 @@ pub(super) type Provided = Arc<BTreeMap<String, Arc<[u8]>>>;
 /// Makes the bytes of the scene with a name, if it knows the name.
 pub(super) type Provider = Arc<dyn Fn(&str) -> Result<Option<Arc<[u8]>>, BoxError> + Send + Sync>;
 
+/// Is given the name and the bytes of each scene file that is opened.
+pub(super) type ReadListener = Arc<dyn Fn(&str, &[u8]) + Send + Sync>;
+
 /// A file, or a subscene as that file names it.
 #[derive(Data, Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Address {
@@ -119,17 +122,18 @@ impl<'a> Opener<'a> {
             let missing = || SceneError::new(SceneErrorKind::NotFound, "there is no such subscene");
             return self.open(&address.outer())?.embedded(name)?.ok_or_else(missing);
         }
-        let opened = self.open_file(&address.file);
+        let opened = self.open_file(&address.file, &address.file);
         let moved = || moved_file(&address.file, self.surroundings.save_folder.as_deref()?);
         match opened.is_err().then(moved).flatten() {
             Some(moved) if !self.surroundings.provided.contains_key(&address.file) => {
-                self.open_file(&moved)
+                self.open_file(&moved, &address.file)
             }
             _ => opened,
         }
     }
 
-    fn open_file(&self, name: &str) -> Result<FileReader<'a>, SceneError> {
+    /// Opens the file `name`, which the world calls `asked_for`.
+    fn open_file(&self, name: &str, asked_for: &str) -> Result<FileReader<'a>, SceneError> {
         let Surroundings { provided, provider, root, .. } = self.surroundings;
         let made = || provider.as_ref().map_or(Ok(None), |provider| provider(name));
         let source = match provided.get(name) {
@@ -142,7 +146,13 @@ impl<'a> Opener<'a> {
                 }
             },
         };
-        FileReader::open_as(FileKind::Scene, source)
+        let Some(listener) = &self.surroundings.read_listener else {
+            return FileReader::open_as(FileKind::Scene, source);
+        };
+        let bytes = source.into_whole()?;
+        let file = FileReader::open_as(FileKind::Scene, Source::Shared(bytes.clone()))?;
+        listener(asked_for, &bytes);
+        Ok(file)
     }
 }
 

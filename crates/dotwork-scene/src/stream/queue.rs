@@ -81,6 +81,12 @@ impl Queue {
         self.ended.retain(|_, (ended, _)| ended.abs_diff(frame) < FRAMES_KEPT);
     }
 
+    /// Has every load read its files again. They still arrive when they would have.
+    pub fn forget_readings(&mut self) {
+        self.loads.values_mut().for_each(|load| load.reading = None);
+        self.ended.clear();
+    }
+
     pub fn get_mut(&mut self, ticket: Ticket) -> Option<&mut Load> {
         self.loads.get_mut(&ticket)
     }

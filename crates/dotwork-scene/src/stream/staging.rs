@@ -9,7 +9,7 @@ use dotwork_storage::{BlobSet, ComponentId, Entity, Store};
 use dotwork_transform::LocalTransform;
 
 use super::asset_lookup::ProvidedAssets;
-use super::files::{Address, Opener, Provided, Provider};
+use super::files::{Address, Opener, Provided, Provider, ReadListener};
 use super::placement::{place, pose_of};
 use crate::baked::{StagedSection, read_sections};
 use crate::components::entities_with;
@@ -33,6 +33,7 @@ pub(crate) struct Surroundings {
     pub types: KnownTypes,
     pub provided: Provided,
     pub provider: Option<Provider>,
+    pub read_listener: Option<ReadListener>,
     pub assets: ProvidedAssets,
     /// The folder outside which no file is opened, with its links followed.
     pub root: Option<Arc<std::path::Path>>,

@@ -10,7 +10,7 @@ use dotwork_storage::{ComponentId, Entity};
 use super::asset_index::AssetIndex;
 use super::asset_lookup::{MissingAsset, ProvidedAssets};
 use super::departures::{self, Departures};
-use super::files::{Address, Provided, Provider};
+use super::files::{Address, Provided, Provider, ReadListener};
 use super::gradual::{self, Spent};
 use super::instances::Instances;
 use super::ledger::{Gradual, Instance, Request, SceneStatus};
@@ -36,6 +36,7 @@ pub(crate) struct Streamer {
     pub(super) departures: Departures,
     pub(super) provided: Provided,
     pub(super) provider: Option<Provider>,
+    pub(super) read_listener: Option<ReadListener>,
     pub root: Option<Arc<Path>>,
     pub(super) blobs: ResidentBlobs,
     pub assets: AssetIndex,
@@ -155,6 +156,7 @@ pub(crate) fn surroundings_as_they_are(world: &mut World) -> Surroundings {
         types,
         provided: streamer.provided.clone(),
         provider: streamer.provider.clone(),
+        read_listener: streamer.read_listener.clone(),
         assets: streamer.provided_assets.clone(),
         root: streamer.root.clone(),
         save_folder: streamer.save_folder.clone(),
