@@ -132,7 +132,16 @@ impl<D: QueryData, F: QueryFilter, V, A> fmt::Debug for Deferred<'_, '_, D, F, V
 #[derive(Debug)]
 pub struct Outbox<'j, V> {
     entities: Locator<'j>,
-    sent: Vec<Addressed<V>>,
+    lists: Lists<V>,
+}
+
+/// How many targets are looked up at a time. In a loop of their own, their waits for memory overlap.
+const LOOKUPS_AT_ONCE: usize = 64;
+
+#[derive(Debug)]
+struct Lists<V> {
+    unaddressed: Vec<(Entity, V)>,
+    addressed: Vec<Addressed<V>>,
 }
 
 /// A value, and where its target is. No entity moves while a job runs (QUIET), so the batches can
@@ -148,9 +157,19 @@ impl<V> Outbox<'_, V> {
     /// Has `value` applied to `target` when the job ends.
     #[inline]
     pub fn send(&mut self, target: Entity, value: V) {
-        if let Some(Location { chunk, row }) = self.entities.locate(target) {
-            self.sent.push(Addressed { chunk, row: row as u32, value });
+        self.lists.unaddressed.push((target, value));
+        if self.lists.unaddressed.len() == LOOKUPS_AT_ONCE {
+            self.find_targets();
         }
+    }
+
+    #[inline(never)]
+    fn find_targets(&mut self) {
+        let (entities, Lists { unaddressed, addressed }) = (self.entities, &mut self.lists);
+        addressed.extend(unaddressed.drain(..).filter_map(|(target, value)| {
+            let Location { chunk, row } = entities.locate(target)?;
+            Some(Addressed { chunk, row: row as u32, value })
+        }));
     }
 }
 
@@ -184,7 +203,7 @@ where
 pub struct PackedDeferred<D: QueryData, F, V, A> {
     lookup: PackedLookup<D, F>,
     apply: A,
-    outboxes: Arc<Parts<Vec<Addressed<V>>>>,
+    outboxes: Arc<Parts<Lists<V>>>,
 }
 
 impl<D: QueryData + 'static, F: QueryFilter, V, A> Packed for PackedDeferred<D, F, V, A>
@@ -197,23 +216,25 @@ where
     const HAS_STAGES: bool = true;
 
     unsafe fn begin(&self, batches: usize, _rows: usize) {
-        self.outboxes.prepare(batches, Option::unwrap_or_default);
+        let empty = || Lists { unaddressed: Vec::new(), addressed: Vec::new() };
+        self.outboxes.prepare(batches, |used| used.unwrap_or_else(empty));
     }
 
     unsafe fn open<'j>(&'j self, store: &'j Store, batch: &Batch) -> Outbox<'j, V> {
-        Outbox { entities: store.entity_table().locator(), sent: self.outboxes.take(batch.index) }
+        Outbox { entities: store.entity_table().locator(), lists: self.outboxes.take(batch.index) }
     }
 
-    fn close(&self, outbox: Outbox<'_, V>, batch: usize) {
-        self.outboxes.put_back(batch, outbox.sent);
+    fn close(&self, mut outbox: Outbox<'_, V>, batch: usize) {
+        outbox.find_targets();
+        self.outboxes.put_back(batch, outbox.lists);
     }
 
     unsafe fn finish(&self, store: &Store) {
         // SAFETY: the job has the lookup's data (ORDERED), and this is its only copy of the lookup.
         let lookup = unsafe { self.lookup.open(store, &Batch { index: 0, rows: 0..0 }) };
         self.outboxes.join(|outboxes| {
-            for sent in outboxes {
-                for Addressed { chunk, row, value } in sent.drain(..) {
+            for Lists { addressed, .. } in outboxes {
+                for Addressed { chunk, row, value } in addressed.drain(..) {
                     let at = Location { chunk, row: row as usize };
                     // SAFETY: an outbox of this job found the row in this store, which has had no
                     // structural change since (QUIET). `apply` cannot keep the item past its call.
