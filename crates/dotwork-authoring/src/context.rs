@@ -42,7 +42,7 @@ struct Cached {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Findings {
-    /// The blobs that have been named, with repeats.
+    /// The blobs that have been named.
     pub assets: Vec<NamedBlob>,
     /// What each table that was read passed over.
     pub warnings: Vec<Arc<Warnings>>,
@@ -93,6 +93,7 @@ impl LoadContext {
 
     /// Removes and returns the assets and warnings that have been recorded.
     pub fn take_findings(&mut self) -> Findings {
+        self.findings.remove_repeats();
         mem::take(&mut self.findings)
     }
 
@@ -221,7 +222,7 @@ impl LoadContext {
     ) -> Result<Arc<T>, Error> {
         let key = (TypeId::of::<T>(), asset.clone());
         if !self.cache.contains_key(&key) {
-            let outer = (mem::take(&mut self.read), self.take_findings());
+            let outer = (mem::take(&mut self.read), mem::take(&mut self.findings));
             let made = make(self);
             let read = mem::replace(&mut self.read, outer.0);
             let mut findings = mem::replace(&mut self.findings, outer.1);

@@ -86,8 +86,8 @@ pub struct Bakery {
 }
 
 impl Bakery {
-    /// A bakery with the files, formats and types of `loader`, and no bakers yet but that of
-    /// `Tag`.
+    /// A bakery with the files, formats and types of `loader`, and no bakers yet but those of
+    /// `Tag` and `LayerNames`.
     ///
     /// Physics components are passed over until their bakers are added, so a scene that has them
     /// also bakes in a program that leaves physics out.
@@ -107,6 +107,7 @@ impl Bakery {
         };
         // This fails only if the game has taken the prefixed name, and then its own type stands.
         bakery.add::<crate::tag::TagAuthoring>().ok();
+        bakery.add::<crate::tag::LayerNamesAuthoring>().ok();
         bakery
     }
 

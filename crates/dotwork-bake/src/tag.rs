@@ -1,7 +1,7 @@
-//! The one authoring component that every bakery has.
+//! The authoring components that every bakery has.
 
 use dotwork_authoring::Authoring;
-use dotwork_scene::Tag;
+use dotwork_scene::{LayerNames, Tag};
 
 use crate::{Bake, BakeError, Baker, TransformUsage};
 
@@ -17,5 +17,20 @@ impl Bake for TagAuthoring {
     fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
         let entity = baker.entity(TransformUsage::NONE);
         baker.add(entity, Tag::new(&self.name))
+    }
+}
+
+/// What a project calls its layers. It bakes to [`LayerNames`].
+#[derive(Authoring)]
+#[fields(name = "dotwork:LayerNames")]
+pub(crate) struct LayerNamesAuthoring {
+    /// From layer 0 up.
+    names: Vec<String>,
+}
+
+impl Bake for LayerNamesAuthoring {
+    fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
+        let entity = baker.entity(TransformUsage::NONE);
+        baker.add(entity, LayerNames::new(&self.names))
     }
 }

@@ -80,6 +80,8 @@ pub struct Surface {
     pub normal_texture: Option<Blob<Texture>>,
     /// An sRGB colour that multiplies the material's emission.
     pub emission_texture: Option<Blob<Texture>>,
+    /// What multiplies the emission once that is in linear light. Above 1 it is brighter than white.
+    pub emission_intensity: f32,
     /// What a vertex's UV is multiplied by before a texture is looked up.
     pub tiling: Vec2,
     /// What is then added to it.
@@ -108,6 +110,7 @@ impl Default for Surface {
             texture: None,
             normal_texture: None,
             emission_texture: None,
+            emission_intensity: 1.0,
             tiling: Vec2::ONE,
             offset: Vec2::ZERO,
             wrap: TextureWrap::Repeat,

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    AssetRef, Authoring, Error, ErrorKind, FilePath, LoadContext, Loader, ObjectRef,
+    AssetRef, Authoring, Error, ErrorKind, FilePath, LoadContext, Loader, NamedBlob, ObjectRef,
 };
 use dotwork_bake::{Bake, BakeError, Baker, Bakery, SceneObject, TransformUsage as Usage};
 use dotwork_ecs::{Blob, Buffer, Entity};
@@ -36,12 +36,25 @@ impl Bake for Animator {
         let object = baker.object();
         if let Some(rig) = Rig::bind(self, object, baker.files())? {
             let controller = rig.controller(self.apply_root_motion, baker.files())?;
+            // It is fitted to this object's own hierarchy, so one file can give several.
+            let name =
+                format!("{} on {}", baker.files().asset_name(&self.controller), object.name());
+            baker.files().add_asset(NamedBlob::new(&name, &controller));
             let (animator, _) = add_player(self, controller, baker)?;
             return rig.add_objects(animator, self.apply_root_motion, baker);
         }
         let file = model_of(self, object)?;
         let pairing = AssetRef::new(file).with_part(self.controller.to_string());
-        let make = |context: &mut LoadContext| self.controller(file, context).map(Blob::new);
+        let make = |context: &mut LoadContext| {
+            let controller = Blob::new(self.controller(file, context)?);
+            let source = match self.controller.file() {
+                Some(_) => context.asset_name(&self.controller),
+                None => "the first clip".to_owned(),
+            };
+            let name = format!("{source} on {}", context.asset_name(&AssetRef::new(file)));
+            context.add_asset(NamedBlob::new(&name, &controller));
+            Ok(controller)
+        };
         let controller = Blob::clone(&*baker.files().cached_part(&pairing, make)?);
         let (animator, joints) = add_player(self, controller, baker)?;
 
@@ -63,7 +76,10 @@ impl Bake for Animator {
                 MeshSource::Asset(part.mesh.clone()).draw(baker, entity, &part.materials)?;
             }
             match part.skin.clone() {
-                Some(skin) => add_skin(baker, entity, SkinnedMesh::new(animator, skin), &joints)?,
+                Some(skin) => {
+                    name_skin(&skin, &part.mesh, "", baker);
+                    add_skin(baker, entity, SkinnedMesh::new(animator, skin), &joints)?;
+                }
                 None => baker.add(entity, JointAttachment::new(animator, part.joint as u32))?,
             }
         }
@@ -111,6 +127,12 @@ fn driver<'a>(node: SceneObject<'a>, model: &AssetRef, loader: &Loader) -> Optio
     let (object, animator) = node.component_in_parents::<Animator>()?;
     let has_model = || model_of(animator, object).ok() == model.file();
     (!Rig::is_wanted(animator, loader) && has_model()).then_some(object)
+}
+
+/// A skin is named after the mesh that it bends, since a patch must replace the two together.
+fn name_skin(skin: &Blob<Skin>, mesh: &AssetRef, suffix: &str, baker: &mut Baker<'_>) {
+    let name = format!("the skin of {}{suffix}", baker.files().asset_name(mesh));
+    baker.files().add_asset(NamedBlob::new(&name, skin));
 }
 
 fn add_skin(
@@ -211,8 +233,8 @@ impl Bake for ModelSkin {
     fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
         let model: Arc<Model> = baker.asset(&self.model)?;
         let part = model.parts.get(self.part as usize);
-        let (joint, skin) =
-            part.and_then(|it| Some((it.joint, it.skin.clone()?))).ok_or_else(|| {
+        let (joint, skin, bent) =
+            part.and_then(|it| Some((it.joint, it.skin.clone()?, &it.mesh))).ok_or_else(|| {
                 BakeError::new(format!("`{}` has no skinned part {}", self.model, self.part))
                     .with_remedy("import the model again")
             })?;
@@ -221,9 +243,11 @@ impl Bake for ModelSkin {
             && let Some(bones) = self.bone_objects(&skin, baker)
         {
             let (mesh, joints) = object_skin::bind(&skin, &bones, baker)?;
+            name_skin(&mesh.skin, bent, &format!(" on {}", baker.object().name()), baker);
             let entity = baker.entity(Usage::RENDERABLE);
             return add_skin(baker, entity, mesh, &joints);
         }
+        name_skin(&skin, bent, "", baker);
         let at_rest = baker.files().cached_part(&self.model, |context| {
             Ok(context.asset::<Model>(&self.model)?.skeleton.matrices(&[]))
         })?;

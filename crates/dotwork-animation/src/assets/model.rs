@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use dotwork_authoring::{AssetRef, Entry, Error, ErrorKind, FilePath, LoadContext, names_match};
+use dotwork_authoring::{
+    AssetRef, Entry, Error, ErrorKind, FilePath, LoadContext, NamedBlob, names_match,
+};
 use dotwork_graphics::{Material, MaterialAuthoring};
 use dotwork_storage::Blob;
 
@@ -154,6 +156,8 @@ impl Motion {
         let file = clip.file().unwrap_or(model);
         let (source, target) = (Model::load(file, context)?, Model::load(model, context)?);
         let clip = source.clip(clip.part())?.clone();
+        let name = format!("{}#{}", context.asset_name(&AssetRef::new(file)), clip.name());
+        context.add_asset(NamedBlob::new(&name, &clip));
         if source.skeleton == target.skeleton {
             return Ok(Self::new(clip));
         }

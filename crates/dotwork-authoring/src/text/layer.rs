@@ -10,10 +10,15 @@ const FIELD: &str = "index";
 const LAST_LAYER: i64 = 31;
 
 /// The component that `entry` stands for. It has no header in the file, and so no position.
-pub(super) fn component(index: i64, entry: &Entry) -> Result<SourceComponent, Error> {
+pub(super) fn component(
+    index: Result<i64, Error>,
+    entry: &Entry,
+) -> Result<SourceComponent, Error> {
+    let remedy = || format!("use a number from 0 to {LAST_LAYER}");
+    let index = index.map_err(|error| error.with_remedy(remedy()))?;
     if !(0..=LAST_LAYER).contains(&index) {
         return Err(Error::new(ErrorKind::InvalidValue, format!("there is no layer {index}"))
-            .with_remedy(format!("use a number from 0 to {LAST_LAYER}"))
+            .with_remedy(remedy())
             .at(entry.value.at));
     }
     let fields = vec![Entry { key: FIELD.into(), ..entry.clone() }];

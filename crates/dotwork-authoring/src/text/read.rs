@@ -106,7 +106,7 @@ fn object(table: Located<Vec<Entry>>, file: &FilePath) -> Result<SourceObject, E
             "scale" => object.scale = Some(scale(&entry)?),
             "active" => object.active = Some(field(&entry)?),
             "section" => object.section = Some(field(&entry)?),
-            "layer" => object.components.push(layer::component(field(&entry)?, &entry)?),
+            "layer" => object.components.push(layer::component(field(&entry), &entry)?),
             "prefab" => object.prefab = Some(Located { value: path(&entry, file)?, at }),
             "subscene" => {
                 object.subscene =
@@ -158,7 +158,7 @@ fn prefab_override(table: Located<Vec<Entry>>) -> Result<Override, Error> {
             "scale" => change.scale = Some(scale(&entry)?),
             "active" => change.active = Some(field(&entry)?),
             "section" => change.section = Some(field(&entry)?),
-            "layer" => change.components.push(layer::component(field(&entry)?, &entry)?),
+            "layer" => change.components.push(layer::component(field(&entry), &entry)?),
             _ => {
                 let items = entry.value.as_list().unwrap_or(std::slice::from_ref(&entry.value));
                 for item in items {

@@ -61,6 +61,9 @@ renderer_and_material! {
     /// The colour of the light that it gives off.
     #[field(default = Color::BLACK, header = "Surface")]
     emission: Color,
+    /// What multiplies that light. Above 1 it is brighter than white.
+    #[field(default = 1.0, range = 0.0..)]
+    emission_intensity: f32,
     /// From 0 for paint or stone to 1 for bare metal.
     #[field(range = 0.0..=1.0)]
     metallic: f32,
@@ -198,6 +201,7 @@ impl MaterialAuthoring {
             texture: load(&self.texture)?,
             normal_texture: load(&self.normal_texture)?,
             emission_texture: load(&self.emission_texture)?,
+            emission_intensity: self.emission_intensity,
             unlit: self.unlit,
             vertex_colors: self.vertex_colors || mesh.colors().is_none(),
             ..Surface::default()

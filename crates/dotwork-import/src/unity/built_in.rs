@@ -1,13 +1,13 @@
 //! Maps Unity's built-in components to the authoring components of the same names.
 
-use dotwork_authoring::{SourceComponent, SourceObject, Value};
+use dotwork_authoring::{Color, SourceComponent, SourceObject, Value};
 
 use super::container::class;
 use super::convert::{Converter, position};
 use super::graph::Item;
 use super::node::{Fault, FileId, Guid, Node};
 use super::notes::Loss;
-use super::shader::color;
+use super::shader::{bright_color, color};
 use super::unsupported::note_settings;
 
 /// The editor's own resource file, which holds the primitive meshes.
@@ -105,9 +105,19 @@ fn light(item: &Item) -> Option<SourceComponent> {
         ("spot_angle", &["m_SpotAngle"]),
         ("inner_spot_angle", &["m_InnerSpotAngle"]),
     ];
-    let light = renamed("dotwork:Light", item, numbers, &[])
+    let (color, brightness) =
+        item.body.get("m_Color").map_or((Color::default(), 1.0), bright_color);
+    // A colour that is brighter than white adds to the intensity.
+    let light = if brightness > 1.0 {
+        let intensity = item.body.number_at("m_Intensity").unwrap_or(1.0) as f32 * brightness;
+        renamed("dotwork:Light", item, &numbers[1..], &[])
+            .with("intensity", intensity.min(f32::MAX))
+    } else {
+        renamed("dotwork:Light", item, numbers, &[])
+    };
+    let light = light
         .with("kind", *LIGHT_KINDS.get(kind)?)
-        .with("color", item.body.get("m_Color").map(color).unwrap_or_default())
+        .with("color", color)
         .with("shadows", item.body.number_at("m_Shadows.m_Type").is_some_and(|it| it != 0.0));
     Some(light)
 }

@@ -43,6 +43,7 @@ pub(super) mod class {
     pub const SPRING_JOINT: u32 = 145;
     pub const CONFIGURABLE_JOINT: u32 = 153;
     pub const LIGHTMAP_SETTINGS: u32 = 157;
+    pub const NAV_MESH_SETTINGS: u32 = 196;
     pub const RECT_TRANSFORM: u32 = 224;
     pub const PREFAB_INSTANCE: u32 = 1001;
     pub const SCENE_ROOTS: u32 = 1_660_057_539;
@@ -73,7 +74,12 @@ pub(super) mod class {
     pub fn is_settings(class: u32) -> bool {
         matches!(
             class,
-            RENDER_SETTINGS | LIGHTMAP_SETTINGS | PHYSICS_MANAGER | TIME_MANAGER | PHYSIC_MATERIAL
+            RENDER_SETTINGS
+                | LIGHTMAP_SETTINGS
+                | NAV_MESH_SETTINGS
+                | PHYSICS_MANAGER
+                | TIME_MANAGER
+                | PHYSIC_MATERIAL
         )
     }
 

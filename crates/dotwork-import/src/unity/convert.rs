@@ -11,7 +11,7 @@ use super::graph::{Graph, Item, Origin};
 use super::library::{Library, stem};
 use super::material::Materials;
 use super::model::Models;
-use super::node::{Fault, Place, Reference};
+use super::node::{Fault, Guid, Place, Reference};
 use super::notes::Loss;
 use super::physics::PhysicMaterials;
 use super::script::Identity;
@@ -28,6 +28,8 @@ pub(super) struct Converter<'graph, 'context> {
     pub identities: HashMap<usize, Identity>,
     /// By game object, its mesh filter.
     pub mesh_filters: HashMap<usize, usize>,
+    /// By script, whether its `.meta` file gives it a place in the order of execution.
+    pub ordered_scripts: HashMap<Guid, bool>,
     pub models: Models,
     pub physic_materials: PhysicMaterials,
     pub default_physic_material: Reference,
@@ -98,6 +100,7 @@ impl<'graph, 'context> Converter<'graph, 'context> {
             keys,
             identities,
             mesh_filters,
+            ordered_scripts: HashMap::new(),
             models,
             physic_materials,
             default_physic_material,
@@ -116,6 +119,8 @@ impl<'graph, 'context> Converter<'graph, 'context> {
             self.identify_components(object);
         }
 
+        self.note_camera_order(&order);
+
         let mut rects: HashMap<usize, Rect> = HashMap::new();
         let mut objects = Vec::with_capacity(order.len());
         for (index, transform) in order {
@@ -132,6 +137,23 @@ impl<'graph, 'context> Converter<'graph, 'context> {
             objects.push(object);
         }
         Ok(objects)
+    }
+
+    /// Where several cameras draw on the screen, their depths decide which is on top.
+    fn note_camera_order(&mut self, objects: &[(usize, usize)]) {
+        let graph = self.graph;
+        let components = objects.iter().flat_map(|&(object, _)| graph.members(object));
+        let cameras = components.map(|index| &graph.items[index]).filter(|item| {
+            item.class == class::CAMERA
+                && item.body.reference_of(&["m_TargetTexture"]) == Reference::Null
+        });
+        let mut first_depth = None;
+        for camera in cameras {
+            let depth = camera.body.number_at("m_Depth");
+            if *first_depth.get_or_insert(depth) != depth {
+                self.library.notes.add(Loss::Setting, "Camera.m_Depth", camera.anchor);
+            }
+        }
     }
 
     fn object(&mut self, index: usize) -> Result<SourceObject, Fault> {

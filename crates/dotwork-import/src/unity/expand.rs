@@ -207,7 +207,8 @@ fn apply_overrides(
     let mut overrides = Vec::new();
     for entry in instance.changes.list_of("m_Modifications") {
         let Some(target) = instance.find(entry.reference_of(&["target"])) else {
-            if instance.is_placeholder {
+            // In a prefab it is stale. In a model it may also be of an object that we do not make.
+            if instance.is_placeholder || instance.source.is_model {
                 let path = entry.text_of("propertyPath").unwrap_or_default();
                 notes.add(Loss::ModelOverride, path.split('.').next().unwrap_or(path), entry.place);
             }

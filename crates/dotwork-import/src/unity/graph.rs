@@ -57,6 +57,8 @@ pub(super) struct Graph {
     pub roots: Vec<usize>,
     /// Roughly the bytes that a full copy takes.
     pub weight: usize,
+    /// Whether it was made from a model. Its ids are then worked out, where a prefab's are written.
+    pub is_model: bool,
 }
 
 impl Graph {

@@ -58,7 +58,13 @@ impl Converter<'_, '_> {
         };
         Some(match connected.and_then(|object| self.keys.get(&object)) {
             Some(key) => joint.with("connected", Value::object_reference(key)),
-            None => joint,
+            None => {
+                if body.reference_of(&["m_ConnectedBody"]) != Reference::Null {
+                    let name = format!("{}.m_ConnectedBody", item.type_name);
+                    self.library.notes.add(Loss::Setting, name, item.anchor);
+                }
+                joint
+            }
         })
     }
 

@@ -24,6 +24,8 @@ pub(super) struct Library<'context> {
     pub model_assets: HashMap<Guid, Option<Result<Rc<super::model_asset::ModelAsset>, String>>>,
     project: Project,
     words: Words,
+    /// Why each file that was done without could not be read.
+    unreadable: HashMap<FilePath, String>,
     prefabs: HashMap<Guid, Option<Rc<Graph>>>,
     /// The files being expanded, outermost first.
     open: Vec<FilePath>,
@@ -41,6 +43,7 @@ impl<'context> Library<'context> {
             model_assets: HashMap::new(),
             project,
             words,
+            unreadable: HashMap::new(),
             prefabs,
             open,
         }
@@ -58,7 +61,7 @@ impl<'context> Library<'context> {
 
     /// What to call the asset with `guid` in a message.
     pub fn label(&mut self, guid: Guid) -> String {
-        self.path(guid).map_or_else(|| format!("guid {guid}"), |path| path.file_name().to_owned())
+        self.path(guid).map_or_else(|| format!("guid {guid}"), |path| self.label_of(&path))
     }
 
     /// The project's `ProjectSettings` folder, if it has one.
@@ -79,6 +82,21 @@ impl<'context> Library<'context> {
     pub fn documents(&mut self, file: &FilePath) -> Result<Vec<Document>, Error> {
         let text = read_text(file, self.context)?;
         self.parse(file, &text)
+    }
+
+    /// The documents of a file that the import can do without. If it cannot be read there are none,
+    /// and its label says why.
+    pub fn optional_documents(&mut self, file: &FilePath) -> Vec<Document> {
+        self.documents(file).unwrap_or_else(|error| {
+            self.unreadable.insert(file.clone(), error.cause().to_owned());
+            Vec::new()
+        })
+    }
+
+    /// What to call a file in a message.
+    pub fn label_of(&self, file: &FilePath) -> String {
+        let cause = self.unreadable.get(file).map(|cause| format!(": {cause}"));
+        format!("{}{}", file.file_name(), cause.unwrap_or_default())
     }
 
     pub fn parse(&mut self, file: &FilePath, text: &str) -> Result<Vec<Document>, Error> {
@@ -113,7 +131,10 @@ impl<'context> Library<'context> {
         #[cfg(feature = "fbx")]
         if let Some(Ok(model)) = self.model_asset(guid) {
             let place = self.whole_file(&model.file);
-            graph = Some(Rc::new(super::model_prefab::build(&model, guid, place)));
+            graph = Some(Rc::new(Graph {
+                is_model: true,
+                ..super::model_prefab::build(&model, guid, place)
+            }));
         }
         self.prefabs.insert(guid, graph.clone());
         Ok(graph)

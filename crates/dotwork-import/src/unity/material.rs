@@ -1,5 +1,8 @@
 //! Finds the material that a renderer refers to, in a file of its own, a model or the scene.
 
+mod properties;
+mod texture;
+
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -10,7 +13,11 @@ use super::container::class;
 use super::library::Library;
 use super::node::{FileId, Guid, Node, Place, Reference};
 use super::notes::Loss;
-use super::shader::Properties;
+use properties::Properties;
+
+/// The default materials of the render pipelines, whose packages are rarely at hand.
+const URP_DEFAULT: Guid = Guid(0x3132_1ba1_5b8f_8eb4_c954_353e_dc03_8b1d);
+const HDRP_DEFAULT: Guid = Guid(0x73c1_76f4_02d2_c2f4_d929_aa5d_a758_5d17);
 
 /// What stands in for Unity's default material, and for one that cannot be read.
 pub(super) fn grey() -> MaterialAuthoring {
@@ -52,7 +59,10 @@ impl Materials {
         place: Place,
         library: &mut Library,
     ) -> MaterialAuthoring {
-        let Reference::Asset(guid, id) = reference else { return grey() };
+        let Reference::Asset(guid, id) = reference else {
+            note_missing(reference, place, library);
+            return grey();
+        };
         if !self.by_reference.contains_key(&(guid, id)) {
             #[cfg(feature = "fbx")]
             let in_model = library.model_asset(guid).and_then(Result::ok);
@@ -142,7 +152,7 @@ impl Materials {
 
     fn bodies(&mut self, file: &FilePath, library: &mut Library) -> Rc<Vec<(FileId, Node)>> {
         let bodies = self.files.entry(file.clone()).or_insert_with(|| {
-            let documents = library.documents(file).unwrap_or_default().into_iter();
+            let documents = library.optional_documents(file).into_iter();
             let materials = documents.filter(|document| document.class == class::MATERIAL);
             Rc::new(materials.map(|document| (document.id, document.body)).collect())
         });
@@ -150,12 +160,16 @@ impl Materials {
     }
 }
 
-/// The materials that ship with the editor have no files, and grey is right for them.
+/// The default materials need no files, as grey is right for them. The editor has others too, such
+/// as those for sprites and particles.
 fn note_missing(reference: Reference, place: Place, library: &mut Library) {
-    if let Reference::Asset(guid, _) = reference
-        && !guid.is_built_in()
-    {
-        let label = library.label(guid);
-        library.notes.add(Loss::MissingMaterial, label, place);
-    }
+    let label = match reference {
+        Reference::Asset(URP_DEFAULT | HDRP_DEFAULT, _) => return,
+        Reference::Asset(guid, 10302 | 10303) if guid.is_built_in() => return,
+        Reference::Asset(guid, id) if guid.is_built_in() => format!("built-in {id}"),
+        Reference::Asset(guid, _) => library.label(guid),
+        Reference::Local(id) => format!("object {id}"),
+        Reference::Null | Reference::Linked(_) => return,
+    };
+    library.notes.add(Loss::MissingMaterial, label, place);
 }

@@ -17,8 +17,11 @@ pub(crate) fn find_by_name(
     model: &FilePath,
     context: &mut LoadContext,
 ) -> Option<FilePath> {
-    let path = format!("/{model}");
-    let assets = FilePath::new(&path[1..path.rfind("/Assets/")? + "/Assets".len()]);
+    // The folder may be above the working directory, where the path as it was given does not show it.
+    let whole = FilePath::from(context.loader().files().real_path(&FilePath::default()))
+        .join(model.as_str());
+    let levels = whole.as_str().rsplit('/').skip(1).position(|folder| folder == "Assets")?;
+    let assets = (0..=levels).fold(model.clone(), |path, _| path.directory());
     let files = context.cached(&assets, |context| Ok(list(&assets, context))).ok()?;
     let found = nearest(files.0.get(&name.to_lowercase())?, model)?;
     context.exists(&found).then_some(found)

@@ -92,9 +92,10 @@ impl Loss {
             Self::UnreadableModel => {
                 ("instances of models that cannot be read", "each became an empty object")
             }
-            Self::ModelOverride => {
-                ("overrides of objects inside models or missing prefabs", "they were not applied")
-            }
+            Self::ModelOverride => (
+                "overrides of objects inside models or missing prefabs that were not found",
+                "they were not applied",
+            ),
             Self::MissingScript => (
                 "scripts that are compiled or not in the project, as those of packages are",
                 "their data is kept but not used",

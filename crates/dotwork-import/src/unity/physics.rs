@@ -77,8 +77,8 @@ impl Converter<'_, '_> {
     /// their own, so the first is taken.
     pub fn physic_material(&mut self, index: usize) -> Option<SourceComponent> {
         let graph = self.graph;
-        let colliders = graph.members(index).map(|member| &graph.items[member]);
-        let mut colliders = colliders.filter(|it| {
+        let colliders = graph.members(index).map(|member| (member, &graph.items[member]));
+        let mut colliders = colliders.filter(|(_, it)| {
             class::is_collider(it.class) && it.body.flag_of("m_IsTrigger") != Some(true)
         });
         let default = self.default_physic_material;
@@ -86,16 +86,33 @@ impl Converter<'_, '_> {
             Reference::Null => default,
             own => own,
         };
-        let first = colliders.next()?;
-        for other in colliders.filter(|&other| material(other) != material(first)) {
+        let (first_index, first) = colliders.next()?;
+        for (_, other) in colliders.filter(|&(_, other)| material(other) != material(first)) {
             self.library.notes.add(
                 Loss::Setting,
                 format!("{}.m_Material", other.type_name),
                 other.anchor,
             );
         }
-        let Reference::Asset(guid, _) = material(first) else { return None };
-        let mut component = self.physic_materials.get(guid, first.anchor, &mut self.library)?;
+        let (place, library) = (first.anchor, &mut self.library);
+        let mut component = match material(first) {
+            Reference::Null => return None,
+            Reference::Asset(guid, _) => self.physic_materials.get(guid, place, library)?,
+            // It is saved in the scene itself.
+            own => {
+                let saved = match own {
+                    Reference::Linked(offset) => {
+                        graph.items.get(first_index.wrapping_add_signed(offset))
+                    }
+                    _ => None,
+                };
+                let component = saved.and_then(|saved| convert(&saved.body, place, library));
+                if component.is_none() {
+                    library.notes.add(Loss::MissingPhysicMaterial, "one in the scene", place);
+                }
+                component?
+            }
+        };
         component.at = first.anchor.position();
         Some(component)
     }
@@ -130,8 +147,7 @@ pub(super) struct PhysicMaterials(HashMap<Guid, Option<SourceComponent>>);
 impl PhysicMaterials {
     fn get(&mut self, guid: Guid, place: Place, library: &mut Library) -> Option<SourceComponent> {
         let material = self.0.entry(guid).or_insert_with(|| {
-            let documents =
-                library.existing(guid).and_then(|file| library.documents(&file).ok())?;
+            let documents = library.existing(guid).map(|file| library.optional_documents(&file))?;
             let document = documents.iter().find(|it| it.class == class::PHYSIC_MATERIAL)?;
             convert(&document.body, place, library)
         });

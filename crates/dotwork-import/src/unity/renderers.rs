@@ -79,7 +79,7 @@ impl Converter<'_, '_> {
                 let saved = &graph.items[holder.wrapping_add_signed(offset)].body;
                 let file = AssetRef::new(&self.library.files[saved.place.file as usize]);
                 let id = saved.text_of(SAVED_ID).unwrap_or_default();
-                return self.saved_mesh(file.with_part(format!("mesh/{id}")));
+                return self.saved_mesh(file.with_part(format!("mesh/{id}")), holder);
             }
             Reference::Asset(guid, id) => (guid, id),
         };
@@ -90,7 +90,7 @@ impl Converter<'_, '_> {
         if let Some(file) =
             file.as_ref().filter(|it| matches!(&*it.extension(), "asset" | "prefab"))
         {
-            return self.saved_mesh(AssetRef::new(file).with_part(format!("mesh/{id}")));
+            return self.saved_mesh(AssetRef::new(file).with_part(format!("mesh/{id}")), holder);
         }
         #[cfg(feature = "fbx")]
         let in_fbx = self.library.model_asset(guid).map(|model| {
@@ -112,7 +112,17 @@ impl Converter<'_, '_> {
         }
     }
 
-    fn saved_mesh(&mut self, asset: AssetRef) -> FoundMesh {
+    fn saved_mesh(&mut self, asset: AssetRef, holder: usize) -> FoundMesh {
+        #[cfg(feature = "models")]
+        if let Ok(left_out) = self.library.context.asset::<super::saved_mesh::LeftOut>(&asset) {
+            let place = self.graph.items[holder].anchor;
+            left_out
+                .0
+                .iter()
+                .for_each(|it| self.library.notes.add(Loss::Setting, format!("Mesh.{it}"), place));
+        }
+        #[cfg(not(feature = "models"))]
+        let _ = holder;
         match self.library.context.asset::<Mesh>(&asset) {
             Ok(mesh) if mesh.triangle_count() == 0 => FoundMesh::Empty,
             Ok(_) => FoundMesh::Usable(asset.into()),

@@ -22,18 +22,25 @@ const CHANNELS_SINCE_2018: usize = 14;
 const MOST_USES_OF_AN_INDEX: usize = 8;
 
 /// Every mesh of one file. One that cannot be read does not spoil the others.
-struct SavedMeshes(HashMap<FileId, Result<(Mesh, Submeshes), Error>>);
+struct SavedMeshes(HashMap<FileId, Result<SavedMesh, Error>>);
+
+type SavedMesh = (Mesh, Submeshes, LeftOut);
+
+/// The fields of a saved mesh that are in use and are not carried over.
+#[derive(Clone)]
+pub(super) struct LeftOut(pub Vec<&'static str>);
 
 pub(crate) fn with_saved_meshes(loader: Loader) -> Loader {
     loader
         .with_asset_format(EXTENSIONS, |asset, context| find(asset, context, |it| it.0.clone()))
         .with_asset_format(EXTENSIONS, |asset, context| find(asset, context, |it| it.1.clone()))
+        .with_asset_format(EXTENSIONS, |asset, context| find(asset, context, |it| it.2.clone()))
 }
 
 fn find<T>(
     asset: &AssetRef,
     context: &mut LoadContext,
-    take: fn(&(Mesh, Submeshes)) -> T,
+    take: fn(&SavedMesh) -> T,
 ) -> Result<T, Error> {
     let file = asset.file().cloned().unwrap_or_default();
     let meshes = context.cached(&file, |context| read_all(&file, context))?;
@@ -62,7 +69,7 @@ fn read_all(file: &FilePath, context: &mut LoadContext) -> Result<SavedMeshes, E
     Ok(SavedMeshes(meshes.collect()))
 }
 
-fn read(body: &Node) -> Result<(Mesh, Submeshes), Error> {
+fn read(body: &Node) -> Result<SavedMesh, Error> {
     if body.number_at("m_CompressedMesh.m_Vertices.m_NumItems").is_some_and(|items| items > 0.0) {
         return Err(Error::new(ErrorKind::Unsupported, "the mesh is compressed")
             .with_remedy("turn its compression off in Unity"));
@@ -90,7 +97,20 @@ fn read(body: &Node) -> Result<(Mesh, Submeshes), Error> {
         let or_zero = |uv: Vec4| if uv.is_finite() { Vec2::new(uv.x, uv.y) } else { Vec2::ZERO };
         mesh = mesh.uvs(uvs.into_iter().map(or_zero).collect());
     }
-    Ok((mesh.build().map_err(|_| damaged("vertices or triangles"))?, Submeshes(counts)))
+    Ok((
+        mesh.build().map_err(|_| damaged("vertices or triangles"))?,
+        Submeshes(counts),
+        left_out(body),
+    ))
+}
+
+fn left_out(body: &Node) -> LeftOut {
+    let has_shapes =
+        body.get("m_Shapes").is_some_and(|shapes| !shapes.list_of("channels").is_empty());
+    let is_lines = |submesh: &Node| submesh.integer_of("topology").is_some_and(|it| it > 2);
+    let fields =
+        [("m_Shapes", has_shapes), ("topology", body.list_of("m_SubMeshes").iter().any(is_lines))];
+    LeftOut(fields.into_iter().filter_map(|(name, is_used)| is_used.then_some(name)).collect())
 }
 
 fn size_of(node: &Node, name: &str) -> Option<usize> {
@@ -114,6 +134,12 @@ fn triangles(body: &Node) -> Option<(Vec<u32>, Vec<u32>)> {
         let (own, start) = (own.collect::<Option<Vec<u32>>>()?, indices.len());
         match submesh.integer_of("topology").unwrap_or(0) {
             0 => indices.extend(own.as_chunks::<3>().0.as_flattened()),
+            // Unity 4 could write a strip, in which every other triangle is reversed.
+            1 => {
+                indices.extend(own.array_windows().enumerate().flat_map(|(number, &[a, b, c])| {
+                    if number % 2 == 0 { [a, b, c] } else { [b, a, c] }
+                }))
+            }
             2 => indices
                 .extend(own.as_chunks().0.iter().flat_map(|&[a, b, c, d]| [a, b, c, a, c, d])),
             // Lines and points keep their place in the list of materials.
@@ -198,12 +224,16 @@ struct Vertices {
 impl Vertices {
     fn new(data: &Node, has_color_format: bool) -> Option<Self> {
         let channel = |channel: &Node| {
+            let (format, dimension) = (size_of(channel, "format")?, size_of(channel, "dimension")?);
+            // Unity 4 counted the four bytes of a colour as one number.
+            let dimension =
+                if has_color_format && (format, dimension) == (2, 1) { 4 } else { dimension };
             Some(Channel {
                 stream: size_of(channel, "stream").filter(|&stream| stream < 4)?,
                 offset: size_of(channel, "offset").filter(|&offset| offset < 256)?,
-                format: Format::numbered(size_of(channel, "format")?, has_color_format)?,
+                format: Format::numbered(format, has_color_format)?,
                 // The upper bits say how many of the numbers mean something.
-                dimension: Some(size_of(channel, "dimension")? & 0xf).filter(|&it| it <= 4)?,
+                dimension: Some(dimension & 0xf).filter(|&it| it <= 4)?,
             })
         };
         let channels: Vec<Channel> =

@@ -18,6 +18,7 @@ use super::node::{Content, Fault, Fields, FileId, Guid, Node, PackedList, Refere
 use super::notes::Loss;
 use super::overrides::{MANAGED, managed_target};
 use super::scriptable;
+use super::settings::setting_in;
 
 /// The script of the Entities package's `SubScene`, whose `.meta` file is rarely at hand.
 const SUBSCENE_SCRIPT: Guid = Guid(0x45a3_3573_4b15_7264_4a6a_5d09_d87a_dc65);
@@ -96,6 +97,11 @@ impl Converter<'_, '_> {
         component.enabled = item.body.flag_of("m_Enabled").filter(|&enabled| !enabled);
 
         component.fields = self.fields(index, class.is_some())?;
+        if let Reference::Asset(guid, SOURCE_SCRIPT) = script
+            && self.has_execution_order(guid)
+        {
+            self.library.notes.add(Loss::Setting, "MonoScript.executionOrder", item.anchor);
+        }
         if class.is_some() {
             object.components.push(component);
         } else {
@@ -103,6 +109,16 @@ impl Converter<'_, '_> {
             object.unknown.push(component);
         }
         Ok(())
+    }
+
+    fn has_execution_order(&mut self, script: Guid) -> bool {
+        let library = &mut self.library;
+        *self.ordered_scripts.entry(script).or_insert_with(|| {
+            let meta = library.path(script).map(|file| format!("{file}.meta").into());
+            let text =
+                meta.and_then(|meta| library.context.read_text(&meta).ok()).unwrap_or_default();
+            setting_in(&text, "executionOrder").is_some_and(|order| order != "0")
+        })
     }
 
     /// A built-in component that has no counterpart, with its fields as Unity wrote them.

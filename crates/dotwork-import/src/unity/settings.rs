@@ -1,19 +1,24 @@
-//! The project's gravity, fixed step and collision matrix, which travel with each of its scenes.
+//! The project's gravity, fixed step, collision matrix and layer names, which travel with each of its scenes.
 
 use dotwork_authoring::{SourceComponent, Value};
 use glam::Vec3;
 
 use super::container::class;
-use super::library::Library;
+use super::library::{Library, read_text};
 use super::node::{Node, Reference};
 use super::notes::Loss;
 use super::unsupported::note_settings;
+use super::yaml::{self, Words};
 
 /// What a world starts with, here as in Unity.
 const DEFAULT_GRAVITY: Vec3 = Vec3::new(0.0, -9.81, 0.0);
 const DEFAULT_STEP: f32 = 0.02;
 
 const LAYERS: u8 = 32;
+
+/// The layers that every project has. Only the others are named by its makers.
+const BUILT_IN_LAYERS: [&str; 6] =
+    ["Default", "TransparentFX", "Ignore Raycast", "", "Water", "UI"];
 
 pub(super) struct ProjectSettings {
     /// What a scene needs in order to differ from the defaults as the project does.
@@ -45,6 +50,8 @@ pub(super) fn read(library: &mut Library, is_scene: bool) -> ProjectSettings {
         }
         components.extend(Some(settings).filter(|settings| !settings.fields.is_empty()));
         components.extend(physics.and_then(|physics| layer_matrix(&physics, library)));
+        components.extend(tag_manager(library).as_ref().and_then(layer_names));
+        note_rendering(library);
     }
     ProjectSettings { components, default_physic_material }
 }
@@ -54,7 +61,7 @@ fn document(library: &mut Library, name: &str, class: u32, counts_losses: bool) 
     if !library.context.exists(&file) {
         return None;
     }
-    let documents = library.documents(&file).unwrap_or_default();
+    let documents = library.optional_documents(&file);
     // A document that is not sound YAML is skimmed, which leaves it with no fields.
     let is_whole = |body: &Node| body.fields().is_some_and(|fields| !fields.is_empty());
     let document = documents.into_iter().find(|it| it.class == class && is_whole(&it.body));
@@ -65,10 +72,65 @@ fn document(library: &mut Library, name: &str, class: u32, counts_losses: bool) 
         }
         None => {
             let place = library.whole_file(&file);
-            library.notes.add(Loss::ProjectSettings, name, place);
+            library.notes.add(Loss::ProjectSettings, library.label_of(&file), place);
         }
     }
     document.map(|document| document.body)
+}
+
+/// The value on the first line of `text` that has this key, at any depth. It serves for files that
+/// are often not sound YAML as a whole.
+pub(super) fn setting_in<'text>(text: &'text str, key: &str) -> Option<&'text str> {
+    let value = |line: &'text str| line.trim().strip_prefix(key)?.trim_start().strip_prefix(':');
+    text.split(['\n', '\r']).find_map(value).map(|value| value.trim().trim_matches(['"', '\'']))
+}
+
+/// Counts the project's ways of drawing that differ from plain lighting in linear colour.
+fn note_rendering(library: &mut Library) {
+    let Some(folder) = library.settings_folder() else { return };
+    let settings = [
+        ("ProjectSettings.asset", "PlayerSettings", "m_ActiveColorSpace", "1"),
+        ("GraphicsSettings.asset", "GraphicsSettings", "m_CustomRenderPipeline", "{fileID: 0}"),
+    ];
+    for (name, type_name, key, neutral) in settings {
+        let file = folder.join(name);
+        let text = library.context.exists(&file).then(|| library.context.read_text(&file).ok());
+        if text.flatten().is_some_and(|text| setting_in(&text, key).is_some_and(|it| it != neutral))
+        {
+            let place = library.whole_file(&file);
+            library.notes.add(Loss::Setting, format!("{type_name}.{key}"), place);
+        }
+    }
+}
+
+/// The fields of `TagManager.asset`, whose one object is all that follows its header.
+fn tag_manager(library: &mut Library) -> Option<Node> {
+    let file = library.settings_folder()?.join("TagManager.asset");
+    let text = library.context.exists(&file).then(|| read_text(&file, library.context))?;
+    let place = library.whole_file(&file);
+    let fields = text.ok().and_then(|text| {
+        let body = &text[text.find("\nTagManager:")?..];
+        yaml::parse(body, place, &mut Words::default()).ok()?.get("TagManager").cloned()
+    });
+    if fields.is_none() {
+        library.notes.add(Loss::ProjectSettings, file.file_name(), place);
+    }
+    fields
+}
+
+/// The names of the layers, if the project has given any.
+fn layer_names(tags: &Node) -> Option<SourceComponent> {
+    // Unity 4 wrote a field for each layer.
+    let name = |layer: usize| {
+        let older =
+            || tags.get_any(&[&format!("User Layer {layer}"), &format!("Builtin Layer {layer}")]);
+        tags.list_of("layers").get(layer).or_else(older).and_then(Node::text).unwrap_or_default()
+    };
+    let mut names: Vec<&str> = (0..usize::from(LAYERS)).map(name).collect();
+    while names.pop_if(|name| name.is_empty()).is_some() {}
+    let component =
+        || SourceComponent::new("dotwork:LayerNames").with("names", Value::list(names.clone()));
+    (!BUILT_IN_LAYERS.starts_with(&names)).then(component)
 }
 
 fn gravity(physics: &Node) -> Option<Vec3> {

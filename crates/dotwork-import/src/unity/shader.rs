@@ -1,287 +1,258 @@
-//! Reads a material's saved properties as its shader would.
+//! Which of a material's saved properties its shader reads, and how colours are written.
 //!
 //! A material keeps the properties of every shader that it ever had, so the shader decides which
 //! of them count. For one that we do not know, the likeliest names are tried.
 
-use std::collections::HashMap;
+use dotwork_authoring::Color;
+use dotwork_graphics::AlphaMode;
 
-use dotwork_authoring::{AssetRef, Color, FilePath};
-use dotwork_graphics::{AlphaMode, MaterialAuthoring, TextureFilter, TextureWrap};
-use glam::Vec2;
-
-use super::library::Library;
-use super::material::grey;
-use super::node::{Guid, Node, Place, Reference};
-use super::notes::Loss;
-use crate::renderer::picture;
+use super::node::{FileId, Guid, Node, Reference};
 
 const URP_LIT: Guid = Guid(0x9335_32a4_fcc9_baf4_fa04_91de_14d0_8ed7);
+const URP_COMPLEX_LIT: Guid = Guid(0xee7e_4c9a_5f63_64b6_88a3_32c6_7fc3_2cca);
 const URP_SIMPLE_LIT: Guid = Guid(0x8d2b_b70c_bf9d_b8d4_da26_e15b_26e7_4248);
 const URP_UNLIT: Guid = Guid(0x650d_d952_6735_d5b4_6b79_224b_c6e9_4025);
 const HDRP_LIT: Guid = Guid(0x6e4a_e406_4600_d784_cac1_e41a_9e6f_2e59);
+const HDRP_UNLIT: Guid = Guid(0xc4ed_d00f_f2db_5b24_391a_4fcb_1762_e459);
 
-/// The render queues at which cut-outs and transparent surfaces start.
-const CUTOUT_QUEUE: f64 = 2450.0;
-const TRANSPARENT_QUEUE: f64 = 2501.0;
+/// Names of properties, likeliest first.
+type Names = &'static [&'static str];
 
-/// The maps of the lit shaders that a surface has no place for.
-const OTHER_MAPS: [&str; 8] = [
-    "_MetallicGlossMap",
-    "_SpecGlossMap",
-    "_OcclusionMap",
-    "_ParallaxMap",
-    "_DetailAlbedoMap",
-    "_DetailNormalMap",
-    "_MaskMap",
-    "_HeightMap",
-];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Shader {
-    Standard,
-    Universal {
-        unlit: bool,
-    },
-    HighDefinition,
-    /// One of the editor's unlit shaders, each of which has either a colour or a texture.
-    UnlitColor,
-    UnlitTexture(AlphaMode),
-    Other {
-        is_built_in: bool,
-    },
+/// Where a shader finds out what the opacity does.
+#[derive(Clone, Copy)]
+pub(super) enum Opacity {
+    Fixed(AlphaMode),
+    /// In the Standard shader's `_Mode`.
+    ByMode,
+    /// In a flag for transparency and one for cutting out.
+    ByFlags(&'static str, &'static str),
+    /// We can only guess, from the material's render queue and tags.
+    ByQueue,
 }
+
+#[derive(Clone, Copy)]
+pub(super) struct Shader {
+    /// Whether an ordinary surface does all that it does, but for the settings listed here.
+    pub is_understood: bool,
+    pub is_unlit: bool,
+    pub color: Names,
+    pub texture: Names,
+    pub normal_texture: Names,
+    pub emission: Names,
+    pub emission_texture: Names,
+    /// Whether it gives off light only if the material has the keyword `_EMISSION`.
+    pub emission_needs_keyword: bool,
+    /// With no such property it is matt.
+    pub smoothness: Names,
+    pub metallic: Names,
+    pub opacity: Opacity,
+    pub cutoff: Names,
+    /// The property, and the value at which both sides are drawn.
+    pub double_sided: Option<(&'static str, f64)>,
+    /// The maps that it reads and a surface has no place for.
+    pub other_maps: Names,
+    /// The numbers that it reads and a surface has no place for, each with its harmless values.
+    pub other_numbers: &'static [(&'static str, &'static [f64])],
+    /// The same for numbers that matter only on a transparent surface.
+    pub blending: &'static [(&'static str, &'static [f64])],
+}
+
+/// One colour and one texture, lit and matt, as most of the oldest shaders have.
+const DIFFUSE: Shader = Shader {
+    is_understood: true,
+    is_unlit: false,
+    color: &["_Color"],
+    texture: &["_MainTex"],
+    normal_texture: &[],
+    emission: &[],
+    emission_texture: &[],
+    emission_needs_keyword: true,
+    smoothness: &[],
+    metallic: &[],
+    opacity: Opacity::Fixed(AlphaMode::Opaque),
+    cutoff: &["_Cutoff"],
+    double_sided: None,
+    other_maps: &[],
+    other_numbers: &[],
+    blending: &[],
+};
+
+const UNLIT_TEXTURE: Shader = Shader { is_unlit: true, color: &[], ..DIFFUSE };
+
+const STANDARD: Shader = Shader {
+    normal_texture: &["_BumpMap"],
+    emission: &["_EmissionColor"],
+    emission_texture: &["_EmissionMap"],
+    smoothness: &["_Glossiness"],
+    metallic: &["_Metallic"],
+    opacity: Opacity::ByMode,
+    other_maps: &[
+        "_MetallicGlossMap",
+        "_OcclusionMap",
+        "_ParallaxMap",
+        "_DetailAlbedoMap",
+        "_DetailNormalMap",
+    ],
+    other_numbers: &[("_SmoothnessTextureChannel", &[0.0]), ("_SpecularHighlights", &[1.0])],
+    ..DIFFUSE
+};
+
+const UNIVERSAL: Shader = Shader {
+    color: &["_BaseColor", "_Color"],
+    texture: &["_BaseMap"],
+    smoothness: &["_Smoothness", "_Glossiness"],
+    opacity: Opacity::ByFlags("_Surface", "_AlphaClip"),
+    double_sided: Some(("_Cull", 0.0)),
+    other_maps: &[
+        "_MetallicGlossMap",
+        "_SpecGlossMap",
+        "_OcclusionMap",
+        "_ParallaxMap",
+        "_DetailAlbedoMap",
+        "_DetailNormalMap",
+    ],
+    other_numbers: &[
+        ("_WorkflowMode", &[1.0]),
+        ("_Cull", &[0.0, 2.0]),
+        ("_ReceiveShadows", &[1.0]),
+        ("_SmoothnessTextureChannel", &[0.0]),
+        ("_SpecularHighlights", &[1.0]),
+        ("_ClearCoat", &[0.0]),
+    ],
+    // The first two modes are ordinary and premultiplied alpha. The others add and multiply.
+    blending: &[("_Blend", &[0.0, 1.0]), ("_AlphaClip", &[0.0])],
+    ..STANDARD
+};
+
+const HIGH_DEFINITION: Shader = Shader {
+    color: &["_BaseColor"],
+    texture: &["_BaseColorMap"],
+    normal_texture: &["_NormalMap"],
+    emission: &["_EmissiveColor"],
+    emission_texture: &["_EmissiveColorMap"],
+    emission_needs_keyword: false,
+    smoothness: &["_Smoothness"],
+    metallic: &["_Metallic"],
+    opacity: Opacity::ByFlags("_SurfaceType", "_AlphaCutoffEnable"),
+    cutoff: &["_AlphaCutoff"],
+    double_sided: Some(("_DoubleSidedEnable", 1.0)),
+    other_maps: &["_MaskMap", "_HeightMap", "_DetailMap", "_BentNormalMap", "_CoatMaskMap"],
+    other_numbers: &[("_MaterialID", &[1.0]), ("_CoatMask", &[0.0]), ("_UVBase", &[0.0])],
+    blending: &[
+        ("_BlendMode", &[0.0, 4.0]),
+        ("_RefractionModel", &[0.0]),
+        ("_AlphaCutoffEnable", &[0.0]),
+    ],
+    ..DIFFUSE
+};
+
+const UNKNOWN: Shader = Shader {
+    is_understood: false,
+    color: &["_BaseColor", "_Color", "baseColorFactor", "_UnlitColor"],
+    texture: &["_BaseMap", "_BaseColorMap", "_MainTex", "baseColorTexture", "_UnlitColorMap"],
+    normal_texture: &["_BumpMap", "_NormalMap"],
+    emission_texture: &["_EmissionMap", "_EmissiveColorMap"],
+    smoothness: &["_Smoothness", "_Glossiness"],
+    opacity: Opacity::ByQueue,
+    cutoff: &["_AlphaCutoff", "_Cutoff"],
+    other_maps: UNIVERSAL.other_maps,
+    other_numbers: &[],
+    ..STANDARD
+};
 
 impl Shader {
-    fn new(reference: Reference) -> Self {
+    pub fn new(reference: Reference) -> Self {
+        let unlit = |lit: Self| Self {
+            is_unlit: true,
+            normal_texture: &[],
+            other_maps: &[],
+            other_numbers: &[],
+            ..lit
+        };
         match reference {
-            Reference::Asset(URP_LIT | URP_SIMPLE_LIT, _) => Self::Universal { unlit: false },
-            Reference::Asset(URP_UNLIT, _) => Self::Universal { unlit: true },
-            Reference::Asset(HDRP_LIT, _) => Self::HighDefinition,
-            Reference::Asset(guid, id) if guid.is_built_in() => match id {
-                45 | 46 => Self::Standard,
-                10750 => Self::UnlitTexture(AlphaMode::Blend),
-                10751 => Self::UnlitTexture(AlphaMode::Cutout),
-                10752 => Self::UnlitTexture(AlphaMode::Opaque),
-                10755 => Self::UnlitColor,
-                _ => Self::Other { is_built_in: true },
+            Reference::Asset(URP_LIT | URP_COMPLEX_LIT, _) => UNIVERSAL,
+            Reference::Asset(URP_SIMPLE_LIT, _) => Self {
+                metallic: &[],
+                other_maps: &["_SpecGlossMap"],
+                other_numbers: &[("_Cull", &[0.0, 2.0]), ("_ReceiveShadows", &[1.0])],
+                ..UNIVERSAL
             },
-            _ => Self::Other { is_built_in: false },
-        }
-    }
-
-    /// What it may call its base colour and its main texture, likeliest first.
-    fn base_names(self) -> (&'static [&'static str], &'static [&'static str]) {
-        match self {
-            Self::Standard | Self::Other { is_built_in: true } => (&["_Color"], &["_MainTex"]),
-            Self::Universal { .. } => (&["_BaseColor", "_Color"], &["_BaseMap"]),
-            Self::HighDefinition => (&["_BaseColor"], &["_BaseColorMap"]),
-            Self::UnlitColor => (&["_Color"], &[]),
-            Self::UnlitTexture(_) => (&[], &["_MainTex"]),
-            Self::Other { is_built_in: false } => (
-                &["_BaseColor", "_Color", "baseColorFactor", "_UnlitColor"],
-                &["_BaseMap", "_BaseColorMap", "_MainTex", "baseColorTexture", "_UnlitColorMap"],
-            ),
-        }
-    }
-}
-
-pub(super) struct Properties<'body> {
-    body: &'body Node,
-    shader: Reference,
-    saved: HashMap<&'body str, &'body Node>,
-}
-
-impl<'body> Properties<'body> {
-    /// The properties of the first of `lineage`, which inherits from the rest in order.
-    pub fn new(lineage: &'body [Node]) -> Self {
-        let lists =
-            |body| ["m_TexEnvs", "m_Floats", "m_Colors"].map(|list| named_entries(body, list));
-        let saved = lineage.iter().rev().flat_map(lists).flatten().collect();
-        let mut shaders = lineage.iter().map(|body| body.reference_of(&["m_Shader"]));
-        let shader = shaders.find(|it| *it != Reference::Null).unwrap_or(Reference::Null);
-        Self { body: &lineage[0], shader, saved }
-    }
-
-    pub fn to_material(&self, place: Place, library: &mut Library) -> MaterialAuthoring {
-        let shader = Shader::new(self.shader);
-        let mut material = grey();
-        self.add_textures(&mut material, shader, place, library);
-        let white = material.texture.file().map(|_| Color::WHITE);
-        material.color = self.color(shader.base_names().0).or(white).unwrap_or(material.color);
-        material.alpha_mode = self.alpha_mode(shader);
-        match material.alpha_mode {
-            AlphaMode::Opaque => material.color.a = 1.0,
-            AlphaMode::Cutout => {
-                material.cutoff = self.fraction(&["_AlphaCutoff", "_Cutoff"]).unwrap_or(0.5)
+            Reference::Asset(URP_UNLIT, _) => {
+                Self { emission: &[], other_numbers: &[("_Cull", &[0.0, 2.0])], ..unlit(UNIVERSAL) }
             }
-            _ => {}
+            Reference::Asset(HDRP_LIT, _) => HIGH_DEFINITION,
+            Reference::Asset(HDRP_UNLIT, _) => Self {
+                color: &["_UnlitColor"],
+                texture: &["_UnlitColorMap"],
+                ..unlit(HIGH_DEFINITION)
+            },
+            Reference::Asset(guid, id) if guid.is_built_in() => Self::built_in(id),
+            _ => UNKNOWN,
         }
-        let smoothness: &[&str] = match shader {
-            Shader::Standard => &["_Glossiness"],
-            _ => &["_Smoothness", "_Glossiness"],
-        };
-        material.smoothness = self.fraction(smoothness).unwrap_or(material.smoothness);
-        material.metallic = self.fraction(&["_Metallic"]).unwrap_or(0.0);
-        if self.is_emissive(shader) {
-            let name =
-                if shader == Shader::HighDefinition { "_EmissiveColor" } else { "_EmissionColor" };
-            material.emission = self.color(&[name]).unwrap_or(Color::BLACK);
-            material.emission.a = 1.0;
-        }
-        match shader {
-            Shader::Universal { unlit } => {
-                (material.unlit, material.double_sided) =
-                    (unlit, self.number("_Cull") == Some(0.0));
-            }
-            Shader::HighDefinition => material.double_sided = self.is_on("_DoubleSidedEnable"),
-            Shader::UnlitColor | Shader::UnlitTexture(_) => material.unlit = true,
-            Shader::Standard | Shader::Other { .. } => {}
-        }
-        // None of the shaders that we know reads vertex colours.
-        material.vertex_colors = matches!(shader, Shader::Other { .. });
-        if let (Shader::Other { is_built_in }, Reference::Asset(guid, id)) = (shader, self.shader) {
-            let label = if is_built_in { format!("built-in {id}") } else { library.label(guid) };
-            library.notes.add(Loss::Shader, label, place);
-        }
-        material
     }
 
-    fn add_textures(
-        &self,
-        material: &mut MaterialAuthoring,
-        shader: Shader,
-        place: Place,
-        library: &mut Library,
-    ) {
-        let slot = |names: &[&str]| {
-            names.iter().filter_map(|name| self.saved.get(name).copied()).find_map(
-                |slot| match slot.reference_of(&["m_Texture"]) {
-                    Reference::Asset(guid, _) => Some((slot, guid)),
-                    _ => None,
+    /// One of the editor's own, by its id.
+    fn built_in(id: FileId) -> Self {
+        use AlphaMode::{Blend, Cutout, Opaque};
+        let opacity = Opacity::Fixed(match id {
+            // The legacy transparent shaders, those for particles, and those for sprites.
+            30..=36 | 200..=208 | 10720..=10723 | 10750 | 10753 | 10800 => Blend,
+            50..=54 | 10512 | 10751 => Cutout,
+            _ => Opaque,
+        });
+        match id {
+            46 => STANDARD,
+            // Its specular colour takes the place of `_Metallic`.
+            45 => Self {
+                metallic: &[],
+                other_maps: &[
+                    "_SpecGlossMap",
+                    "_OcclusionMap",
+                    "_ParallaxMap",
+                    "_DetailAlbedoMap",
+                    "_DetailNormalMap",
+                ],
+                ..STANDARD
+            },
+            // The legacy diffuse shaders, plain and bumped, and then those for mobile devices.
+            1 | 7 | 30 | 51 => Self { opacity, ..DIFFUSE },
+            2 | 31 | 52 => Self { opacity, normal_texture: &["_BumpMap"], ..DIFFUSE },
+            10703 => Self { color: &[], ..DIFFUSE },
+            10704 => Self { color: &[], normal_texture: &["_BumpMap"], ..DIFFUSE },
+            10708 | 10750..=10752 => Self { opacity, ..UNLIT_TEXTURE },
+            10755 => Self { color: &["_Color"], texture: &[], ..UNLIT_TEXTURE },
+            _ => Self {
+                color: &["_Color"],
+                texture: &["_MainTex"],
+                opacity: if matches!(opacity, Opacity::Fixed(Opaque)) {
+                    Opacity::ByQueue
+                } else {
+                    opacity
                 },
-            )
-        };
-        let is_lit = !matches!(
-            shader,
-            Shader::UnlitColor | Shader::UnlitTexture(_) | Shader::Universal { unlit: true }
-        );
-        let base = slot(shader.base_names().1);
-        let normal = slot(&["_BumpMap", "_NormalMap"]).filter(|_| is_lit);
-        let emission =
-            slot(&["_EmissionMap", "_EmissiveColorMap"]).filter(|_| self.is_emissive(shader));
-        [material.texture, material.normal_texture, material.emission_texture] =
-            [base, normal, emission].map(|slot| {
-                slot.map(|(_, guid)| texture(guid, place, library)).unwrap_or_default()
-            });
-        for name in OTHER_MAPS.into_iter().filter(|&name| is_lit && slot(&[name]).is_some()) {
-            library.notes.add(Loss::Setting, format!("Material.{name}"), place);
-        }
-
-        // The lit shaders place all their maps by the main one, even if that has no picture.
-        let main = base.map(|(slot, _)| slot);
-        let main = main
-            .or_else(|| shader.base_names().1.iter().find_map(|it| self.saved.get(it).copied()));
-        let Some(file) = material.textures().next().and_then(AssetRef::file).cloned() else {
-            return;
-        };
-        let pair = |name: &str, default: f64| {
-            let part = |axis| main.and_then(|it| it.get(name)?.number_at(axis)).unwrap_or(default);
-            Vec2::new(part("x") as f32, part("y") as f32)
-        };
-        (material.tiling, material.offset) = (pair("m_Scale", 1.0), pair("m_Offset", 0.0));
-        (material.wrap, material.filter) = sampling(&file, library);
-    }
-
-    fn alpha_mode(&self, shader: Shader) -> AlphaMode {
-        let by_flags = |surface: &str, clip: &str| match (self.is_on(surface), self.is_on(clip)) {
-            (true, _) => AlphaMode::Blend,
-            (false, true) => AlphaMode::Cutout,
-            (false, false) => AlphaMode::Opaque,
-        };
-        match shader {
-            Shader::Standard => match self.number("_Mode") {
-                Some(1.0) => AlphaMode::Cutout,
-                Some(2.0 | 3.0) => AlphaMode::Blend,
-                _ => AlphaMode::Opaque,
-            },
-            Shader::Universal { .. } => by_flags("_Surface", "_AlphaClip"),
-            Shader::HighDefinition => by_flags("_SurfaceType", "_AlphaCutoffEnable"),
-            Shader::UnlitColor => AlphaMode::Opaque,
-            Shader::UnlitTexture(mode) => mode,
-            Shader::Other { .. } => match self.body.number_at("m_CustomRenderQueue") {
-                Some(TRANSPARENT_QUEUE..) => AlphaMode::Blend,
-                Some(CUTOUT_QUEUE..) => AlphaMode::Cutout,
-                _ => AlphaMode::Opaque,
+                ..UNKNOWN
             },
         }
     }
 
-    fn is_emissive(&self, shader: Shader) -> bool {
-        let older = self.body.text_of("m_ShaderKeywords").unwrap_or_default().split_whitespace();
-        let newer = self.body.list_of("m_ValidKeywords").iter().filter_map(Node::text);
-        shader == Shader::HighDefinition || older.chain(newer).any(|keyword| keyword == "_EMISSION")
+    /// Whether it has a specular colour where others have `_Metallic`.
+    pub fn is_standard_specular(reference: Reference) -> bool {
+        matches!(reference, Reference::Asset(guid, 45) if guid.is_built_in())
     }
+}
 
-    fn number(&self, name: &str) -> Option<f64> {
-        self.saved.get(name)?.number()
-    }
-
-    fn is_on(&self, name: &str) -> bool {
-        self.number(name).is_some_and(|number| number != 0.0)
-    }
-
-    fn fraction(&self, names: &[&str]) -> Option<f32> {
-        names.iter().find_map(|name| self.number(name)).map(|it| it.clamp(0.0, 1.0) as f32)
-    }
-
-    fn color(&self, names: &[&str]) -> Option<Color> {
-        names.iter().find_map(|name| self.saved.get(name)).map(|node| color(node))
-    }
+fn channel(color: &Node, name: &str) -> f32 {
+    let value = color.text_of(name).and_then(|text| text.parse::<f32>().ok());
+    value.filter(|value| !value.is_nan()).unwrap_or(1.0).clamp(0.0, f32::MAX)
 }
 
 /// A colour, with each channel brought within 0 to 1.
 pub(super) fn color(node: &Node) -> Color {
-    let channel = |name: &str| {
-        let value = node.text_of(name).and_then(|text| text.parse::<f32>().ok());
-        value.filter(|value| !value.is_nan()).unwrap_or(1.0).clamp(0.0, 1.0)
-    };
-    ["r", "g", "b", "a"].map(channel).into()
+    ["r", "g", "b", "a"].map(|name| channel(node, name).min(1.0)).into()
 }
 
-fn texture(guid: Guid, place: Place, library: &mut Library) -> AssetRef {
-    let file = library.path(guid).ok_or_else(|| format!("guid {guid}"));
-    file.and_then(|file| picture(&file, library.context)).unwrap_or_else(|why| {
-        library.notes.add(Loss::Texture, why, place);
-        AssetRef::default()
-    })
-}
-
-/// How the picture in `file` is sampled. Its `.meta` file says so, with -1 for the default.
-fn sampling(file: &FilePath, library: &mut Library) -> (TextureWrap, TextureFilter) {
-    let text = library.context.read_text(&format!("{file}.meta").into()).unwrap_or_default();
-    let setting = |key: &str| {
-        text.split(['\n', '\r']).find_map(|line| line.trim().strip_prefix(key)).map(str::trim)
-    };
-    let wrap = match setting("wrapU:").or(setting("wrapMode:")) {
-        Some("1") => TextureWrap::Clamp,
-        Some("2" | "3") => TextureWrap::Mirror,
-        _ => TextureWrap::Repeat,
-    };
-    let is_nearest = setting("filterMode:") == Some("0");
-    (wrap, if is_nearest { TextureFilter::Nearest } else { TextureFilter::Linear })
-}
-
-/// One list of saved properties. Each is a map with one key or, before Unity 5.6, a `first` and
-/// a `second`.
-fn named_entries<'body>(body: &'body Node, list: &str) -> Vec<(&'body str, &'body Node)> {
-    let Some(properties) = body.get("m_SavedProperties") else { return Vec::new() };
-    let by_data_key =
-        properties.get(list).and_then(Node::fields).into_iter().flat_map(|it| it.values());
-    let entries = properties.list_of(list).iter().chain(by_data_key);
-    entries
-        .filter_map(|entry| match entry.get("first") {
-            Some(first) => Some((first.text_of("name").or(first.text())?, entry.get("second")?)),
-            None => entry.fields()?.first().map(|(name, value)| (&**name, value)),
-        })
-        .collect()
+/// An opaque colour that is no brighter than white, and what multiplies it.
+pub(super) fn bright_color(node: &Node) -> (Color, f32) {
+    let channels = ["r", "g", "b"].map(|name| channel(node, name));
+    let intensity = channels.into_iter().fold(1.0, f32::max);
+    (channels.map(|it| it / intensity).into(), intensity)
 }

@@ -21,7 +21,7 @@ pub(super) fn color(red: f64, green: f64, blue: f64) -> Color {
 
 impl Reader<'_> {
     /// The material for polygons that have none, and then those of the file.
-    pub(super) fn materials(&mut self, missing_library: Option<&str>) -> Vec<NamedMaterial> {
+    pub(super) fn materials(&mut self, library_problem: Option<&str>) -> Vec<NamedMaterial> {
         let plain = |name: &str| NamedMaterial {
             name: name.to_owned(),
             is_undefined: true,
@@ -34,10 +34,8 @@ impl Reader<'_> {
         for theirs in &self.scene.materials {
             let mut ours = plain(&theirs.element.name);
             ours.is_undefined = theirs.element.props.props.is_empty();
-            match missing_library.filter(|_| ours.is_undefined) {
-                Some(library) => {
-                    ours.problems.push(("Material", format!("`{library}` is missing")))
-                }
+            match library_problem.filter(|_| ours.is_undefined) {
+                Some(problem) => ours.problems.push(("Material", problem.to_owned())),
                 None => self.fill(&mut ours, theirs),
             }
             materials.push(ours);
@@ -70,8 +68,8 @@ impl Reader<'_> {
         }
 
         // A texture takes the place of the colour that it is connected to.
-        let shade = |color_map: &MaterialMap, factor: &MaterialMap, texture: &AssetRef| {
-            let (given, factor) = (color_map.value_vec4, value(factor).unwrap_or(1.0));
+        let shade = |color_map: &MaterialMap, factor: Option<f64>, texture: &AssetRef| {
+            let (given, factor) = (color_map.value_vec4, factor.unwrap_or(1.0));
             let shade = match texture.file() {
                 Some(_) => color(factor, factor, factor),
                 None => color(given.x * factor, given.y * factor, given.z * factor),
@@ -82,9 +80,15 @@ impl Reader<'_> {
             }
         };
         if maps.base_color.has_value || ours.texture.file().is_some() {
-            ours.color = shade(&maps.base_color, &maps.base_factor, &ours.texture);
+            ours.color = shade(&maps.base_color, value(&maps.base_factor), &ours.texture);
         }
-        ours.emission = shade(&maps.emission_color, &maps.emission_factor, &ours.emission_texture);
+        // A factor above 1 goes into the intensity, since a colour cannot be brighter than white.
+        let emission_factor = value(&maps.emission_factor).map(|factor| factor.min(1.0));
+        ours.emission = shade(&maps.emission_color, emission_factor, &ours.emission_texture);
+        if ours.emission != Color::BLACK {
+            ours.emission_intensity =
+                value(&maps.emission_factor).map_or(1.0, |it| bounded(it, 1.0, f32::MAX));
+        }
         ours.metallic = value(&maps.metalness).map_or(0.0, |it| bounded(it, 0.0, 1.0));
         if let Some(roughness) = value(&maps.roughness) {
             ours.smoothness = 1.0 - bounded(roughness, 0.0, 1.0);
@@ -103,8 +107,31 @@ impl Reader<'_> {
             if base.wrap_u == ufbx::WrapMode::Clamp {
                 ours.wrap = TextureWrap::Clamp;
             }
+            if base.wrap_u != base.wrap_v {
+                named
+                    .problems
+                    .push(("Texture", format!("`{}` wraps in two ways", file_name(base))));
+            }
+            if base.uv_transform.rotation.w.abs() < 0.999_999 {
+                named.problems.push(("Texture", format!("the rotation of `{}`", file_name(base))));
+            }
+            if self.is_later_uv_set(&base.uv_set) {
+                named
+                    .problems
+                    .push(("Texture", format!("the second set of UVs of `{}`", file_name(base))));
+            }
             named.texture_name = Some(stem(&FilePath::new(&file_name(base))).to_owned());
         }
+    }
+
+    /// Whether this names a set of UVs that is not its mesh's first, which is the one imported.
+    fn is_later_uv_set(&mut self, name: &str) -> bool {
+        let scene = self.scene;
+        let later = self.later_uv_sets.get_or_insert_with(|| {
+            let sets = scene.meshes.iter().flat_map(|mesh| mesh.uv_sets.iter().skip(1));
+            sets.map(|set| set.name.to_string()).filter(|name| !name.is_empty()).collect()
+        });
+        !self.settings.swap_uvs && later.contains(name)
     }
 
     /// The picture that is stored in the model, or else the nearest file of its name. The path that

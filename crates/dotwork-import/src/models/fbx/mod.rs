@@ -12,7 +12,7 @@ mod parse;
 mod space;
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use dotwork_animation::{Joint, Model, ModelPart, Skeleton};
 use dotwork_authoring::{
@@ -81,6 +81,8 @@ struct Reader<'a> {
     /// By the parser's number for a node, its index in the skeleton.
     joints: Vec<Option<usize>>,
     textures: BTreeMap<usize, Texture>,
+    /// The names of the sets of UVs after each mesh's first, once they are needed.
+    later_uv_sets: Option<HashSet<String>>,
     items_left: usize,
     file_bytes: usize,
     warnings: Warnings,
@@ -98,12 +100,13 @@ pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Importe
         space: Space::new(&parsed.scene, &settings, parsed.is_obj)?,
         joints: vec![None; parsed.scene.nodes.len()],
         textures: BTreeMap::new(),
+        later_uv_sets: None,
         items_left: parsed.bytes.saturating_mul(ITEMS_PER_BYTE).saturating_add(FREE_ITEMS),
         file_bytes: parsed.bytes,
         warnings,
     };
     let nodes = if parsed.is_obj { reader.groups() } else { reader.nodes() };
-    let mut materials = reader.materials(parsed.missing_library.as_deref());
+    let mut materials = reader.materials(parsed.library_problem.as_deref());
     let (imported, nodes) = reader.import(&nodes, &mut materials)?;
     let details = Details { settings, is_obj: parsed.is_obj, nodes, materials };
     Ok(Imported { fbx: Some(details), ..imported })
@@ -182,11 +185,17 @@ impl Reader<'_> {
         let curves =
             scene.line_curves.len() + scene.nurbs_curves.len() + scene.nurbs_surfaces.len();
         let shapes = scene.blend_channels.len() + scene.cache_deformers.len();
+        // Unity also makes a group of the nodes whose names end in `_LOD0`, `_LOD1` and so on.
+        let by_name =
+            scene.nodes.iter().filter(|node| node.element.name.ends_with("_LOD1")).count();
+        let levels = scene.lod_groups.len().max(by_name);
+        let skins = scene.meshes.iter().filter(|mesh| mesh.skin_deformers.len() > 1).count();
         for (kind, count, message) in [
+            ("SkinWeights", skins, "only the first skin of a mesh is imported"),
             ("BlendShape", shapes, "blend shapes are not imported: the mesh keeps its base shape"),
             ("Curve", curves, "curves and NURBS surfaces are not imported"),
             ("Constraint", scene.constraints.len(), "constraints are not imported"),
-            ("LODGroup", scene.lod_groups.len(), "every level of detail is drawn"),
+            ("LODGroup", levels, "every level of detail is drawn"),
         ] {
             (0..count).for_each(|_| self.lose(kind, message));
         }

@@ -26,8 +26,8 @@ pub(super) struct Parsed {
     pub is_obj: bool,
     /// The size of the file.
     pub bytes: usize,
-    /// The name of a material library that an OBJ file asks for in vain.
-    pub missing_library: Option<String>,
+    /// Why a material that an OBJ file uses may be undefined, if the file names a library.
+    pub library_problem: Option<String>,
 }
 
 pub(super) fn parse(
@@ -41,7 +41,7 @@ pub(super) fn parse(
     if is_obj || !bytes.starts_with(BINARY_MARK) {
         bytes = plain_text(bytes)?;
     }
-    let (library, missing_library) =
+    let (library, library_problem) =
         if is_obj { material_libraries(&bytes, file, context)? } else { Default::default() };
 
     // Cameras and lights are turned to face +Z, as ours do.
@@ -90,7 +90,7 @@ pub(super) fn parse(
         };
         warnings.add_loss("ModelData", message, Location::new(file, Position::default()));
     }
-    Ok(Parsed { scene, is_obj, bytes: bytes.len(), missing_library })
+    Ok(Parsed { scene, is_obj, bytes: bytes.len(), library_problem })
 }
 
 pub(super) fn memory_limit(file_bytes: usize) -> AllocatorOpts {
@@ -153,7 +153,7 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii)
 }
 
-/// The text of the `.mtl` files that an OBJ file names, and the name of one that is not there.
+/// The text of the `.mtl` files that an OBJ file names, and what to blame for a material that they lack.
 fn material_libraries(
     text: &[u8],
     file: &FilePath,
@@ -172,9 +172,10 @@ fn material_libraries(
                 let text = check_is_fetched(&bytes).and_then(|()| plain_text(bytes));
                 joined.extend(text.map_err(|error| error.in_file(&path))?);
                 joined.push(b'\n');
+                missing.get_or_insert_with(|| format!("`{name}` lacks a material"));
                 read.push(path);
             }
-            None => missing = Some(name.into_owned()),
+            None => missing = Some(format!("`{name}` is missing")),
         }
     }
     Ok((joined, missing))

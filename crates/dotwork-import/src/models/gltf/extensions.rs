@@ -12,8 +12,9 @@ use super::materials::{number, numbers, position};
 
 const LIGHTS: &str = "KHR_lights_punctual";
 
-const READ: [&str; 5] = [
+const READ: [&str; 6] = [
     LIGHTS,
+    "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",

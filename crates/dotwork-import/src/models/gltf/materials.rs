@@ -14,6 +14,7 @@ use crate::renderer::{check_textures_are_on, picture};
 
 /// OpenGL's numbers for the settings of a sampler.
 const NEAREST: u64 = 9728;
+const REPEAT: u64 = 10497;
 const CLAMP_TO_EDGE: u64 = 33071;
 const MIRRORED_REPEAT: u64 = 33648;
 
@@ -32,9 +33,33 @@ impl Reader<'_> {
         let untyped = &self.untyped["materials"][index.value()];
         self.add_textures(&mut ours, untyped);
         add_factors(&mut ours, theirs);
+        self.count_lost_factors(&ours, untyped);
+        let strength =
+            &untyped["extensions"]["KHR_materials_emissive_strength"]["emissiveStrength"];
+        ours.emission_intensity = number(strength, 1.0).max(0.0);
         ours.unlit = untyped["extensions"]["KHR_materials_unlit"].is_object();
         self.materials.insert(index.value(), ours.clone());
         Ok(ours)
+    }
+
+    fn count_lost_factors(&mut self, ours: &MaterialAuthoring, theirs: &Value) {
+        let older = &theirs["extensions"]["KHR_materials_pbrSpecularGlossiness"];
+        let opacity = number(&theirs["pbrMetallicRoughness"]["baseColorFactor"][3], 1.0);
+        let is_cut_away = theirs["alphaMode"] == "MASK"
+            && ours.alpha_mode != AlphaMode::Cutout
+            && opacity < number(&theirs["alphaCutoff"], 0.5);
+        let factors = [
+            ("normalTexture.scale", number(&theirs["normalTexture"]["scale"], 1.0) != 1.0),
+            ("specularFactor", older.get("specularFactor").is_some()),
+            ("glossinessFactor", older.get("glossinessFactor").is_some()),
+            ("alphaCutoff", is_cut_away),
+        ];
+        for (name, _) in factors.into_iter().filter(|&(_, is_lost)| is_lost) {
+            self.lose(
+                &format!("Material.{name}"),
+                &format!("a material's `{name}` is not imported"),
+            );
+        }
     }
 
     fn add_textures(&mut self, ours: &mut MaterialAuthoring, theirs: &Value) {
@@ -74,6 +99,18 @@ impl Reader<'_> {
         if sampler["magFilter"].as_u64() == Some(NEAREST) {
             ours.filter = TextureFilter::Nearest;
         }
+        let wrap = |axis: &str| sampler[axis].as_u64().unwrap_or(REPEAT);
+        if wrap("wrapS") != wrap("wrapT") {
+            self.lose("Texture.wrapT", "a texture wraps along V as it does along U");
+        }
+        let is_placed_apart =
+            |it: &&Value| it.is_object() && it["extensions"]["KHR_texture_transform"] != *placement;
+        if uses.iter().any(is_placed_apart) {
+            self.lose(
+                "Texture.transform",
+                "all of a material's textures are placed as its first is",
+            );
+        }
     }
 
     /// The element of a list in the file that `index` names, or null.
@@ -86,8 +123,9 @@ impl Reader<'_> {
         if !used.is_object() {
             return AssetRef::default();
         }
+        let set = used["extensions"]["KHR_texture_transform"].get("texCoord");
         let found = match position(&self.element("textures", &used["index"])["source"]) {
-            _ if used["texCoord"].as_u64().is_some_and(|set| set > 0) => {
+            _ if set.unwrap_or(&used["texCoord"]).as_u64().is_some_and(|set| set > 0) => {
                 Err("a texture uses a second set of UVs".to_owned())
             }
             Some(image) => {

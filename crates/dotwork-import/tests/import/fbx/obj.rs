@@ -64,3 +64,10 @@ fn a_missing_library_is_counted_and_one_outside_the_root_is_not_read() {
     let scene = bakery(loader(&files)).load("mod/room.obj").unwrap();
     assert_says(&scene.warnings()[0].message, &["paints.mtl", "outside"]);
 }
+
+#[test]
+fn a_library_that_lacks_the_materials_is_counted() {
+    let files = MemoryFiles::new().with("room.obj", ROOM).with("room paints.mtl", "");
+    let scene = bakery(loader(&files)).load("room.obj").unwrap();
+    assert_says(&scene.warnings()[0].message, &["room paints.mtl", "lacks a material"]);
+}

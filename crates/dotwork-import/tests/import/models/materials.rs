@@ -97,7 +97,9 @@ fn textures_come_from_the_file_or_beside_it() {
 
     let files =
         MemoryFiles::new().with("glow map.jpg", crate::support::picture(image::ImageFormat::Jpeg));
-    assert!(load(&textured(), &files).warnings().losses().eq([("Texture", 1)]));
+    // One picture is absent, the others are not placed alike, and only U is mirrored.
+    let lost = [("Texture", 1), ("Texture.transform", 1), ("Texture.wrapT", 1)];
+    assert!(load(&textured(), &files).warnings().losses().eq(lost));
     let mut world = crate::support::world_of(&bakery(loader(&files)), "a.glb");
     let surface = world.query::<dotwork_ecs::Shared<Surfaces>>().iter().next().unwrap()[0].clone();
     let names: Vec<&str> = surface.textures().map(|it| it.name()).collect();

@@ -1,3 +1,4 @@
+mod assets;
 mod baking;
 mod bvh;
 mod corpus;

@@ -127,3 +127,87 @@ fn mutated_files_load_or_are_refused_with_a_place() {
     }
     assert!((cases / 4..cases).contains(&loaded), "{loaded} of {cases} loaded");
 }
+
+/// The files beside a scene, each of which has a reader of its own.
+#[cfg(all(feature = "models", feature = "textures"))]
+fn surroundings() -> Vec<(String, String)> {
+    let shader = "4800000, guid: 933532a4fcc9baf4fa0491de14d08ed7";
+    let properties =
+        ["_BaseMap: @5", "_BumpMap: @5", "_Surface: 1", "_BaseColor: {r: 2, g: 0.5, b: 0, a: 1}"];
+    let physics = format!(
+        "m_Gravity: {{x: 0, y: -3, z: 0}}\nm_LayerCollisionMatrix: {}",
+        "fffdffff".repeat(32)
+    );
+    let ticks =
+        "Fixed Timestep:\n  m_Count: 1411200\n  m_Rate: {m_Denominator: 1, m_Numerator: 141120000}";
+    let settings = |name: &str, class: u32, fields: &str| {
+        (format!("ProjectSettings/{name}.asset"), file(&[document(class, 1, name, fields)]))
+    };
+    let sampling =
+        "TextureImporter:\n  textureSettings:\n    filterMode: 0\n    wrapU: 1\n    wrapV: 2";
+    vec![
+        ("Assets/Items/Sword.asset".to_owned(), super::tables::sword()),
+        ("Assets/Paint.mat".to_owned(), super::losses::material(shader, &properties)),
+        ("Assets/Bark.png.meta".to_owned(), format!("guid: {}\n{sampling}", guid(5))),
+        ("Assets/Floor.asset".to_owned(), file(&[super::materials::saved_mesh(4_300_000)])),
+        (
+            "Assets/Ice.physicMaterial".to_owned(),
+            file(&[document(134, 1, "PhysicMaterial", "dynamicFriction: 0.1\nbounciness: 1")]),
+        ),
+        settings("DynamicsManager", 55, &physics),
+        settings("TimeManager", 5, ticks),
+        settings("TagManager", 78, "layers:\n- Default\n- \n- Enemies"),
+    ]
+}
+
+#[cfg(all(feature = "models", feature = "textures"))]
+#[test]
+fn mutated_tables_settings_and_pictures_bake_or_are_refused_with_a_place() {
+    use image::ImageFormat::{Jpeg, Png, Tga};
+
+    let mut scene = super::tables::soldier(&external(2, 11_400_000));
+    scene.extend([
+        component(
+            23,
+            13,
+            "MeshRenderer",
+            10,
+            &format!("m_Materials:\n- {}", external(10, 2_100_000)),
+        ),
+        component(33, 14, "MeshFilter", 10, &format!("m_Mesh: {}", external(11, 4_300_000))),
+    ]);
+    scene.push(component(65, 15, "BoxCollider", 10, &format!("m_Material: {}", external(12, 1))));
+    let (cases, surroundings) = (crate::support::fuzz_cases() / 4, surroundings());
+    let pictures = [Png, Jpeg, Tga].map(crate::support::picture);
+    let mut baked = 0;
+    for case in 0..cases {
+        let mut random = Pcg32::new(case, 11);
+        let (project, mut bakery) = super::tables::armoury(&scene);
+        let project = project.with(10, "Paint.mat", "").with(11, "Floor.asset", "").with(
+            12,
+            "Ice.physicMaterial",
+            "",
+        );
+        *bakery.loader_mut() = dotwork_import::with_model_formats(bakery.loader().clone());
+        dotwork_graphics::add_bakers(&mut bakery).unwrap();
+
+        let victim = case as usize % (surroundings.len() + pictures.len());
+        for (index, (path, text)) in surroundings.iter().enumerate() {
+            let text = if index == victim { mutate(text, &mut random) } else { text.clone() };
+            project.files.insert(format!("/game/{path}"), text);
+        }
+        project.files.insert("/game/Assets/Bark.png", pictures[0].clone());
+        if let Some(kind) = victim.checked_sub(surroundings.len()) {
+            let mut picture = pictures[kind].clone();
+            let at = random.next_u32() as usize % picture.len();
+            picture[at] = random.next_u32() as u8;
+            project.files.remove("/game/Assets/Bark.png.meta");
+            project.with(5, ["Worn.png", "Worn.jpg", "Worn.tga"][kind], picture);
+        }
+        match bakery.bake(SCENE) {
+            Ok(_) => baked += 1,
+            Err(error) => assert!(error.to_string().starts_with("/game/"), "case {case}: {error}"),
+        }
+    }
+    assert!((cases / 2..cases).contains(&baked), "{baked} of {cases} baked");
+}

@@ -4,6 +4,7 @@ pub mod components;
 mod corpus;
 mod damaged;
 mod fuzz;
+mod losses;
 mod materials;
 mod physics;
 mod prefabs;

@@ -98,6 +98,9 @@ fn a_reload_finds_a_moved_asset_and_depends_only_on_what_it_used() {
             "Old.prefab",
             "Old.prefab.meta",
             "DynamicsManager.asset",
+            "GraphicsSettings.asset",
+            "ProjectSettings.asset",
+            "TagManager.asset",
             "TimeManager.asset"
         ]
     );

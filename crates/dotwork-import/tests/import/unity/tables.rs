@@ -84,7 +84,7 @@ pub fn soldier(weapon: &str) -> Vec<String> {
 #[test]
 fn a_script_leads_to_a_table_and_that_to_others() {
     let (_, bakery) = armoury(&soldier(&external(2, MAIN)));
-    let mut world = world_of(&bakery, SCENE);
+    let world = world_of(&bakery, SCENE);
     let weapon = &world.singleton::<Armed>().unwrap().0;
     assert_eq!((weapon.name(), weapon.damage, weapon.reach), ("Assets/Items/Sword.asset", 12, 2.0));
     let effects: Vec<_> = weapon.effects.iter().map(|it| (it.name(), it.seconds)).collect();
@@ -96,7 +96,7 @@ fn a_script_leads_to_a_table_and_that_to_others() {
 fn a_table_may_be_saved_in_the_scene() {
     let mut scene = soldier(&local(50));
     scene.push(script(50, 0, 8, "damage: 3"));
-    let mut world = world_of(&armoury(&scene).1, SCENE);
+    let world = world_of(&armoury(&scene).1, SCENE);
     let weapon = &world.singleton::<Armed>().unwrap().0;
     assert_eq!((weapon.name(), weapon.damage), ("Assets/Level.unity#50", 3));
 }
