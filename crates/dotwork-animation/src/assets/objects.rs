@@ -6,11 +6,14 @@ use std::sync::Arc;
 use dotwork_authoring::{AssetRef, Error, FilePath, LoadContext, Loader, Warnings};
 use dotwork_bake::{BakeError, Baker, SceneObject, TransformUsage as Usage};
 use dotwork_ecs::{Blob, Entity};
+use dotwork_storage::BlobId;
 
 use super::animator::{Animator, ModelJoint};
 use crate::pose::Channels;
 use crate::systems::AnimatedObject;
-use crate::{Controller, Joint, JointPose, Retargeter, RootMotionOptions, Skeleton};
+use crate::{
+    AnimationError, Controller, Joint, JointPose, Motion, Retargeter, RootMotionOptions, Skeleton,
+};
 
 /// A controller for the objects below an [`Animator`], and not for a model.
 ///
@@ -164,7 +167,7 @@ impl<'a> Rig<'a> {
     ) -> Result<Blob<Controller>, Error> {
         let own_joint = self.own_joint.filter(|_| has_root_motion);
         let mut retargeters: Vec<[Blob<Retargeter>; 2]> = Vec::new();
-        let mut channels = vec![Channels::default(); skeleton.joints().len()];
+        let mut rooted: HashMap<BlobId, Motion> = HashMap::new();
         let controller = self.source.controller.refitted(skeleton, |motion| {
             if let Some(retargeter) = motion.retargeter_mut() {
                 let known = retargeters.iter().position(|[old, _]| old == retargeter);
@@ -176,15 +179,13 @@ impl<'a> Rig<'a> {
                 *retargeter = retargeters[index][1].clone();
             }
             if let Some(joint) = own_joint.filter(|_| !motion.has_root_motion()) {
-                channels[joint] = Channels::default();
-                motion.mark_channels(&mut channels);
-                if channels[joint].position || channels[joint].rotation {
-                    let whole = RootMotionOptions {
-                        joint: own_joint,
-                        is_whole: true,
-                        ..Default::default()
-                    };
-                    *motion = motion.clone().with_root_motion(skeleton, &whole)?;
+                let known =
+                    rooted.get(&motion.clip().id()).filter(|it| it.plays_the_same_as(motion));
+                if let Some(known) = known {
+                    motion.copy_root_motion(known);
+                } else {
+                    take_own_travel(motion, skeleton, joint)?;
+                    rooted.insert(motion.clip().id(), motion.clone());
                 }
             }
             Ok(())
@@ -221,6 +222,21 @@ impl<'a> Rig<'a> {
         }
         if animated.is_empty() { Ok(()) } else { baker.add_buffer(animator, animated) }
     }
+}
+
+/// Makes root motion of whatever a clip does to the place of `joint`, which is the animator's own.
+fn take_own_travel(
+    motion: &mut Motion,
+    skeleton: &Blob<Skeleton>,
+    joint: usize,
+) -> Result<(), AnimationError> {
+    let mut channels = vec![Channels::default(); skeleton.joints().len()];
+    motion.mark_channels(&mut channels);
+    if channels[joint].position || channels[joint].rotation {
+        let whole = RootMotionOptions { joint: Some(joint), is_whole: true, ..Default::default() };
+        *motion = motion.clone().with_root_motion(skeleton, &whole)?;
+    }
+    Ok(())
 }
 
 pub(super) fn local_pose(object: SceneObject<'_>) -> JointPose {

@@ -34,6 +34,9 @@ pub use transition::{Interruption, Transition};
 /// The most states, and the most parameters, in one controller. Both are searched by name.
 const MAX_NAMES: usize = 1024;
 
+/// The longest name of a number that a state reads, in bytes. Each blend that uses it has a copy.
+const MAX_INPUT_NAME: usize = 256;
+
 checked_data! {
     /// States, parameters and transitions for one skeleton. Share one as a `Blob<Controller>`;
     /// each [`AnimationPlayer`](crate::AnimationPlayer) has its own place in it.
@@ -177,6 +180,8 @@ impl Controller {
 
     pub(crate) fn number_index(&self, name: &str) -> Result<usize, AnimationError> {
         let index = self.parameter_index(name)?;
+        let cause = || format!("a parameter's name is longer than {MAX_INPUT_NAME} bytes");
+        require(name.len() <= MAX_INPUT_NAME, cause, "shorten it")?;
         let parameter = self.parameters[index].1;
         let cause = || format!("the parameter `{name}` is {}, not a number", parameter.kind());
         require(matches!(parameter, Parameter::Number(_)), cause, "blend and scale by numbers")?;

@@ -15,8 +15,8 @@ use crate::{AnimationError, Clip, JointPose, Retargeter, Skeleton};
 pub struct Motion {
     clip: Blob<Clip>,
     retargeter: Option<Blob<Retargeter>>,
-    /// In order of time.
-    events: Vec<ClipEvent>,
+    /// In order of time. It is a blob so that the copies of a motion in trees share it.
+    events: Option<Blob<Vec<ClipEvent>>>,
     root_path: Option<Blob<RootPath>>,
     plays_once: bool,
 }
@@ -31,7 +31,7 @@ pub(crate) struct Scratch {
 impl Motion {
     /// A clip that was made for the skeleton it will play on.
     pub fn new(clip: Blob<Clip>) -> Self {
-        Self { clip, retargeter: None, events: Vec::new(), root_path: None, plays_once: false }
+        Self { clip, retargeter: None, events: None, root_path: None, plays_once: false }
     }
 
     /// A clip that was made for the source of `retargeter`, to play on its target.
@@ -41,10 +41,10 @@ impl Motion {
 
     /// Adds events, which are sent each time that play passes them.
     #[must_use]
-    pub fn with_events(mut self, events: impl IntoIterator<Item = ClipEvent>) -> Self {
-        self.events.extend(events);
-        self.events.sort_by(|a, b| a.time.total_cmp(&b.time));
-        self
+    pub fn with_events(self, events: impl IntoIterator<Item = ClipEvent>) -> Self {
+        let mut all: Vec<ClipEvent> = self.events().iter().cloned().chain(events).collect();
+        all.sort_by(|a, b| a.time.total_cmp(&b.time));
+        Self { events: (!all.is_empty()).then(|| Blob::new(all)), ..self }
     }
 
     /// Holds the clip's last pose even in a state that loops, as one clip of a blend tree may.
@@ -74,7 +74,7 @@ impl Motion {
 
     /// The events, in order of time.
     pub fn events(&self) -> &[ClipEvent] {
-        &self.events
+        self.events.as_deref().map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn has_root_motion(&self) -> bool {
@@ -98,6 +98,11 @@ impl Motion {
     #[cfg(feature = "bake")]
     pub(crate) fn plays_the_same_as(&self, other: &Self) -> bool {
         (&self.clip, &self.retargeter) == (&other.clip, &other.retargeter)
+    }
+
+    #[cfg(feature = "bake")]
+    pub(crate) fn copy_root_motion(&mut self, other: &Self) {
+        self.root_path.clone_from(&other.root_path);
     }
 
     #[cfg(feature = "bake")]

@@ -15,6 +15,9 @@ use crate::{AnimationError, JointPose, Skeleton};
 const SAMPLES_PER_SECOND: f32 = 60.0;
 const MAX_SAMPLES: usize = 4096;
 
+/// Each sample is a whole pose, so a huge skeleton gets fewer.
+const MAX_JOINTS_SAMPLED: usize = 1 << 20;
+
 /// Hips swing by about this many radians in a stride, so a smaller turn is no reason to face a clip
 /// another way.
 const HIP_SWING: f32 = 0.25;
@@ -187,7 +190,8 @@ impl RootPath {
         let joints = skeleton.joints();
         let cause = || "the joint for root motion is not in the skeleton".to_owned();
         require(options.joint.is_none_or(|it| it < joints.len()), cause, "name one that is")?;
-        let steps = ((duration * SAMPLES_PER_SECOND).ceil() as usize).clamp(1, MAX_SAMPLES);
+        let most = (MAX_JOINTS_SAMPLED / joints.len().max(1)).clamp(1, MAX_SAMPLES);
+        let steps = ((duration * SAMPLES_PER_SECOND).ceil() as usize).clamp(1, most);
         let phases = (0..=steps).map(|step| step as f64 / steps as f64);
 
         let rest = skeleton.rest_pose();

@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 
 use super::assets::{Assets, Documents, class};
 use super::clip::ClipFile;
-use super::parameters::{EXIT_TIME_MODE, Parameters};
+use super::parameters::{EXIT_TIME_MODE, Parameters, name_in};
 use super::trees::{MotionPlan, StatePlan, StateReader, number};
 use crate::unity::node::{Content, FileId, Node, Reference};
 use crate::unity::notes::Loss;
@@ -146,8 +146,7 @@ impl<'d> Layout<'d> {
                 };
                 states.entry(id).or_insert_with(|| {
                     note_behaviours(state, assets);
-                    let [outer, own] =
-                        [body, state].map(|it| it.text_of("m_Name").unwrap_or_default());
+                    let [outer, own] = [body, state].map(|it| name_in(it, "m_Name"));
                     let choices =
                         [own.to_owned(), format!("{outer}.{own}"), format!("{outer}.{own} {id}")];
                     StateEntry { name: unused_name(choices, &mut names), body: state, machine }
@@ -177,7 +176,7 @@ fn unused_name([first, second, last]: [String; 3], taken: &mut HashSet<String>) 
 
 fn note_behaviours(body: &Node, assets: &mut Assets<'_>) {
     for behaviour in body.list_of("m_StateMachineBehaviours") {
-        assets.note(Loss::StateBehaviour, body.text_of("m_Name").unwrap_or_default(), behaviour);
+        assets.note(Loss::StateBehaviour, name_in(body, "m_Name"), behaviour);
     }
 }
 

@@ -16,6 +16,15 @@ const ABSENT: &str = "(absent)";
 /// In Unity 4, the mode of a condition that is really an exit time.
 pub(super) const EXIT_TIME_MODE: i64 = 5;
 
+/// A name is copied into every transition that uses it, so it is cut to this many bytes.
+const MAX_NAME: usize = 256;
+
+/// The name of a parameter or a state in a field of `node`.
+pub(super) fn name_in<'node>(node: &'node Node, field: &str) -> &'node str {
+    let name = node.text_of(field).unwrap_or_default();
+    &name[..name.floor_char_boundary(MAX_NAME)]
+}
+
 #[derive(Default)]
 pub(super) struct Parameters {
     ours: IndexMap<String, Parameter>,
@@ -27,7 +36,7 @@ impl Parameters {
     pub fn read(controller: &Node, assets: &mut Assets<'_>) -> Self {
         let mut parameters = Self::default();
         for entry in controller.list_of("m_AnimatorParameters") {
-            let name = entry.text_of("m_Name").unwrap_or_default();
+            let name = name_in(entry, "m_Name");
             let number =
                 |field: &str| Parameter::Number(entry.number_at(field).unwrap_or(0.0) as f32);
             let is_on = entry.flag_of("m_DefaultBool").unwrap_or(false);
@@ -57,13 +66,13 @@ impl Parameters {
         self.ours.iter().map(|(name, value)| (name.as_str(), *value))
     }
 
-    fn find(&self, name: Option<&str>) -> Option<(&String, &Parameter)> {
-        self.ours.get_index(*self.indices.get(name?)?)
+    fn find(&self, name: &str) -> Option<(&String, &Parameter)> {
+        self.ours.get_index(*self.indices.get(name)?)
     }
 
     /// Our name for the number that a field of `node` names.
     pub fn number(&mut self, node: &Node, field: &str) -> String {
-        if let Some((name, Parameter::Number(_))) = self.find(node.text_of(field)) {
+        if let Some((name, Parameter::Number(_))) = self.find(name_in(node, field)) {
             return name.clone();
         }
         self.ours.insert(ABSENT.to_owned(), Parameter::Number(0.0));
@@ -74,12 +83,12 @@ impl Parameters {
     pub fn conditions(&self, transition: &Node) -> Result<Vec<String>, String> {
         let written = transition.list_of("m_Conditions").iter();
         let tests = written.filter(|it| it.integer_of("m_ConditionMode") != Some(EXIT_TIME_MODE));
-        let name = |test: &Node| test.text_of("m_ConditionEvent").unwrap_or_default().to_owned();
+        let name = |test: &Node| name_in(test, "m_ConditionEvent").to_owned();
         tests.map(|test| self.condition(test).ok_or_else(|| name(test))).collect()
     }
 
     fn condition(&self, test: &Node) -> Option<String> {
-        let (name, parameter) = self.find(test.text_of("m_ConditionEvent"))?;
+        let (name, parameter) = self.find(name_in(test, "m_ConditionEvent"))?;
         let sign = match (test.integer_of("m_ConditionMode")?, parameter) {
             (1, Parameter::Bool(_) | Parameter::Trigger(_)) => return Some(name.clone()),
             (2, Parameter::Bool(_) | Parameter::Trigger(_)) => return Some(format!("!{name}")),
