@@ -35,6 +35,7 @@
 //! | `watch` | Live baking as files are saved |
 //! | `behaviour` | Game objects, behaviours, timers, coroutines, input, pools and recordings, with `bake` |
 //! | `behaviour-runtime` | The same for a shipped game: it runs baked behaviours, with no parser or baker |
+//! | `ggrs` | Rollback multiplayer on GGRS, as `net`, with `behaviour-runtime` |
 //! | `graphics` | Mesh, material, bounds and camera data, and the feed that tells a host what to draw |
 //! | `physics` | Rigid bodies and colliders, on rapier3d |
 //! | `animation` | Skeletons, clips, controllers and retargeting |
@@ -81,6 +82,9 @@ pub use dotwork_ecs::__ecs;
 #[cfg(feature = "graphics")]
 #[doc(inline)]
 pub use dotwork_feed as feed;
+#[cfg(feature = "ggrs")]
+#[doc(inline)]
+pub use dotwork_ggrs as net;
 #[cfg(feature = "graphics")]
 #[doc(inline)]
 pub use dotwork_graphics as graphics;

@@ -30,6 +30,7 @@ pages! {
     #[cfg(feature = "bake")] scene_text "docs/scene-text.md"
     #[cfg(feature = "behaviour")] behaviours "docs/behaviours.md"
     #[cfg(feature = "behaviour")] recordings "docs/recordings.md"
+    #[cfg(all(feature = "ggrs", feature = "behaviour"))] multiplayer "docs/multiplayer.md"
     #[cfg(feature = "behaviour")] from_unity "docs/from-unity.md"
     #[cfg(feature = "animation")] animation "docs/animation.md"
     #[cfg(feature = "hex")] hex "docs/hex.md"
