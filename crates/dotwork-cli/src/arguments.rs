@@ -9,6 +9,7 @@ use dotwork::authoring::FilePath;
 use dotwork::behaviour::Key;
 use dotwork::ecs::Scheduler;
 use dotwork::game::{Game, OpenOptions};
+use dotwork::scene::SavedAssets;
 
 use crate::console::Console;
 
@@ -84,6 +85,26 @@ impl Source {
     }
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum SavedAssetsChoice {
+    /// Meshes and animation, to be used if their scene is missing
+    SpareCopies,
+    /// Nothing
+    Names,
+    /// Everything, which no patch replaces
+    Frozen,
+}
+
+impl From<SavedAssetsChoice> for SavedAssets {
+    fn from(choice: SavedAssetsChoice) -> Self {
+        match choice {
+            SavedAssetsChoice::SpareCopies => Self::SpareCopies,
+            SavedAssetsChoice::Names => Self::Names,
+            SavedAssetsChoice::Frozen => Self::Frozen,
+        }
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct Run {
     #[command(flatten)]
@@ -103,6 +124,9 @@ pub(crate) struct Run {
     /// Save the world after the last frame
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
+    /// What the save holds of its assets besides their names
+    #[arg(long, value_name = "WHAT", default_value = "spare-copies", requires = "save")]
+    pub saved_assets: SavedAssetsChoice,
     /// Run in real time, and apply edits to the sources as they are saved
     #[arg(long)]
     pub watch: bool,

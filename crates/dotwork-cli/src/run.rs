@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use dotwork::behaviour::{Input, Key};
 use dotwork::ecs::{BoxError, Simd, UpdateError, World};
 use dotwork::game::{Game, Log, Session, Target};
-use dotwork::scene::{Saves, SyncError, SyncFrame, SyncTest};
+use dotwork::scene::{Assets, SyncError, SyncFrame, SyncTest, replace_file};
 
 use crate::arguments::{Run, scheduler_with};
 use crate::commentary::Commentary;
@@ -74,7 +74,7 @@ pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(),
     let world = session.world_mut();
     refuse_overwriting(world)?;
     if let Some(file) = &arguments.save {
-        world.save_file(file)?;
+        replace_file(file, &world.save_with(arguments.saved_assets.into())?)?;
     }
     if let Some(file) = &arguments.trace {
         trace::write(&world.take_profile(), file)?;

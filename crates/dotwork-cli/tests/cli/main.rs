@@ -1,5 +1,6 @@
 //! The `dotwork` binary, as a script would use it.
 
+mod assets;
 mod bad_input;
 mod files;
 mod games;
