@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use bytemuck::{Pod, Zeroable};
 use dotwork::graphics::{AlphaMode, Surface, Surfaces};
-use glam::{Vec2, Vec4};
+use glam::{Vec2, Vec3, Vec4};
 use wgpu::BindingResource;
 
 use super::Gpu;
@@ -16,7 +16,8 @@ use super::textures::{GpuTexture, Samplers, Textures};
 #[repr(C)]
 struct SurfaceUniform {
     color: Vec4,
-    emission: Vec4,
+    emission: Vec3,
+    emission_intensity: f32,
     tiling: Vec2,
     offset: Vec2,
     metallic: f32,
@@ -40,7 +41,8 @@ impl SurfaceUniform {
         let material = surface.material.unwrap_or_default();
         Self {
             color: material.color,
-            emission: material.emission.extend(0.0),
+            emission: material.emission,
+            emission_intensity: surface.emission_intensity,
             tiling: surface.tiling,
             offset: surface.offset,
             metallic: material.metallic,

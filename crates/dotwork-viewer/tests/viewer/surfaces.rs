@@ -108,6 +108,20 @@ fn each_surface_has_its_own_triangles_material_and_use_of_vertex_colours() {
     assert_eq!(shot.hue(3.3, 0.3), "background");
 }
 
+#[test]
+fn the_intensity_multiplies_the_emission_in_linear_light() {
+    let game = Game::new("test").with_setup(|world| {
+        let (mut surface, mut material) = (Surface::default(), Material::from_color(Vec4::W));
+        (surface.unlit, surface.emission_intensity, material.emission.y) = (true, 2.0, 0.5);
+        let mesh = Mesh::builder(vec![Vec3::ZERO, Vec3::Y, Vec3::X], vec![0, 1, 2]);
+        let entity = world.spawn((LocalToWorld::IDENTITY, material));
+        world.set_shared(entity, RenderMesh(Blob::new(mesh.build().unwrap()))).unwrap();
+        world.set_shared(entity, Surfaces::new([surface])).unwrap();
+    });
+    let color = Shot::of(&game, "").at(0.3, 0.3);
+    assert!(matches!(color, [0, 174..=177, 0]), "{color:?}");
+}
+
 /// Two triangles that face -Z. The format is right-handed, so positive X comes out on the left.
 const OBJ: &str = "mtllib flag.mtl\ng flag\nv 2 0 0\nv 1 0 0\nv 2 1 0\nv -1 0 0\nv -2 0 0\nv -1 1 0\n\
     vt 0.5 0.5\nusemtl paint\nf 1/1 2/1 3/1\nusemtl cloth\nf 4/1 5/1 6/1\n";

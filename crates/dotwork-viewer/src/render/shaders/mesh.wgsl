@@ -3,7 +3,9 @@
 struct Surface {
     // The surface's own material, which counts only with OWN_MATERIAL. Colours are in sRGB.
     color: vec4f,
-    emission: vec4f,
+    emission: vec3f,
+    // This multiplies the emission of either material.
+    emission_intensity: f32,
     tiling: vec2f,
     offset: vec2f,
     metallic: f32,
@@ -105,7 +107,7 @@ fn place(vertex: Vertex, instance: Instance, projection: mat4x4f) -> Fragment {
         normalize(cofactors * vertex.normal) * handedness,
         vertex.uv * surface.tiling + surface.offset,
         vec4f(to_linear(color.rgb) * to_linear(tint.rgb), color.a * tint.a),
-        to_linear(select(instance.emission, surface.emission, is_own).rgb),
+        to_linear(select(instance.emission.rgb, surface.emission, is_own)) * surface.emission_intensity,
         select(instance.finish.xy, vec2f(surface.metallic, surface.smoothness), is_own),
     );
 }
