@@ -42,4 +42,5 @@ fn watching_without_edits_ends_like_a_plain_run() {
     let [plain, watched] =
         ["", "--watch"].map(|flag| folder.json(&format!("run a.toml --frames 3 {flag}")));
     assert_eq!((&plain["hash"], &plain["objects"]), (&watched["hash"], &watched["objects"]));
+    assert_eq!(plain["checksum"], watched["checksum"]);
 }
