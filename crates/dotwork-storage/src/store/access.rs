@@ -38,7 +38,7 @@ impl Store {
             )
         };
         let (component, at) = (self.register::<T>(), self.locate(entity)?);
-        match self.address_for_writing(at, component) {
+        match self.address_for_writing(at, component, T::HINTED) {
             // SAFETY: a value of `T` in use (TYPES, ROWS), and `&mut self` excludes other views.
             Some(value) => Ok(unsafe { &mut *value.cast::<T>() }),
             None => Err(self.missing::<T>(entity)),
@@ -175,7 +175,7 @@ impl Store {
         component: ComponentId,
     ) -> Result<&mut [u8], Error> {
         let size = self.runtime_size(component)?;
-        let value = self.address_for_writing(self.locate(entity)?, component);
+        let value = self.address_for_writing(self.locate(entity)?, component, false);
         let value = value.ok_or_else(|| self.missing_id(entity, component))?;
         // SAFETY: a value in use (ROWS, BYTES), and `&mut self` excludes other views.
         Ok(unsafe { slice::from_raw_parts_mut(value, size) })
@@ -247,12 +247,17 @@ impl Store {
         &mut self,
         at: Location,
         component: ComponentId,
+        is_hinted: bool,
     ) -> Option<*mut u8> {
         let (now, table) = (self.now(), self.registry.table_mut(component));
         let (block, row) = table.slot(at)?;
         table.direct_writes += 1;
         // SAFETY: the row is within the block (BLOCKS).
-        unsafe { block.span_of(row) }.stamp_row(row, now);
+        let span = unsafe { block.span_of(row) };
+        match is_hinted {
+            true => span.stamp_row_hinted(row, now),
+            false => span.stamp_row(row, now),
+        }
         Some(block.row(row, table.size))
     }
 

@@ -24,7 +24,7 @@ impl Store {
         component: ComponentId,
     ) -> Result<&mut RuntimeBuffer, Error> {
         self.info(component).require_runtime_element()?;
-        let value = self.address_for_writing(self.locate(entity)?, component);
+        let value = self.address_for_writing(self.locate(entity)?, component, false);
         let value = value.ok_or_else(|| self.missing_id(entity, component))?;
         // SAFETY: a buffer in use (TYPES, ROWS), and `&mut self` excludes other views.
         Ok(unsafe { &mut *value.cast() })
