@@ -39,5 +39,6 @@ pages! {
     #[cfg(feature = "graphics")] hosts "docs/hosts.md"
     #[cfg(feature = "import")] importing "docs/importing.md"
     #[cfg(feature = "bake")] assets "docs/assets.md"
+    #[cfg(feature = "bake")] recipes "docs/recipes.md"
     #[cfg(feature = "bake")] baking "docs/baking.md"
 }
