@@ -5,7 +5,7 @@
 
 use dotwork_animation::{Interpolation, Track};
 use dotwork_transform::math;
-use glam::{Quat, Vec3, Vec4};
+use glam::{BVec4, Quat, Vec3, Vec4};
 
 use crate::unity::node::Node;
 
@@ -118,18 +118,13 @@ impl Curve {
             let mut arriving = Vec4::ZERO;
             if let Some(last) = self.keys[..index].last() {
                 let smooth = smooth_parts(last, key);
-                arriving = Vec4::select(smooth, key.arriving.slope, Vec4::ZERO);
+                arriving = select(smooth, key.arriving.slope, Vec4::ZERO);
                 if !smooth.all() {
                     times.push(key.time);
-                    values.extend([
-                        arriving,
-                        Vec4::select(smooth, key.value, last.value),
-                        Vec4::ZERO,
-                    ]);
+                    values.extend([arriving, select(smooth, key.value, last.value), Vec4::ZERO]);
                 }
             }
-            let leaving =
-                |next| Vec4::select(smooth_parts(key, next), key.leaving.slope, Vec4::ZERO);
+            let leaving = |next| select(smooth_parts(key, next), key.leaving.slope, Vec4::ZERO);
             times.push(key.time);
             values.extend([
                 arriving,
@@ -150,11 +145,10 @@ impl Curve {
                 let value =
                     Vec4::from_array([0, 1, 2, 3].map(|part| between(from, to, part, fraction)));
                 let time = (from.time + (to.time - from.time) * fraction).min(to.time);
-                samples.push((time, Vec4::select(smooth, value, from.value)));
+                samples.push((time, select(smooth, value, from.value)));
             }
-            samples.extend(
-                (!smooth.all()).then(|| (to.time, Vec4::select(smooth, to.value, from.value))),
-            );
+            samples
+                .extend((!smooth.all()).then(|| (to.time, select(smooth, to.value, from.value))));
             samples.push((to.time, to.value));
         }
         samples.into_iter().unzip()
@@ -177,8 +171,17 @@ fn vector(key: &Node, name: &str, absent: f32) -> Vec4 {
 }
 
 /// The parts that do not step between two keys.
-fn smooth_parts(from: &Key, to: &Key) -> glam::BVec4A {
-    from.leaving.slope.is_finite_mask() & to.arriving.slope.is_finite_mask()
+fn smooth_parts(from: &Key, to: &Key) -> BVec4 {
+    let is_smooth =
+        |part| from.leaving.slope[part].is_finite() && to.arriving.slope[part].is_finite();
+    BVec4::from_array([0, 1, 2, 3].map(is_smooth))
+}
+
+/// `Vec4::select` takes another type of mask when glam is built without SIMD.
+fn select(mask: BVec4, if_set: Vec4, otherwise: Vec4) -> Vec4 {
+    Vec4::from_array(
+        [0, 1, 2, 3].map(|part| if mask.test(part) { if_set[part] } else { otherwise[part] }),
+    )
 }
 
 fn is_weighted(from: &Key, to: &Key) -> bool {
