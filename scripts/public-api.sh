@@ -25,7 +25,7 @@ mkdir "$work/api"
 for folder in crates/*; do
     name=${folder#crates/}
     # The C library exports no Rust items. Its listing is its header.
-    case $name in dotwork-capi | dotwork-samples | dotwork-viewer) continue ;; esac
+    case $name in dotwork-bevy | dotwork-capi | dotwork-platforms | dotwork-samples | dotwork-viewer) continue ;; esac
     library=$(echo "$name" | tr - _)
     python3 scripts/public-api.py "${CARGO_TARGET_DIR:-target}/doc/$library.json" >"$work/api/$name.txt"
 done

@@ -32,7 +32,7 @@ impl Game {
         let mut world = world();
         world.provide_scene("room", room());
         world.register::<Health>();
-        if seed % 3 == 0 {
+        if seed.is_multiple_of(3) {
             Snapshot::exclude::<Material>(&mut world);
         }
         spawn_row(&mut world, 150);

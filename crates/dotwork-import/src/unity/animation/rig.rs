@@ -15,7 +15,6 @@ use crate::unity::notes::Loss;
 
 /// A model as an animator's avatar.
 #[derive(Clone)]
-#[cfg_attr(not(feature = "fbx"), expect(dead_code, reason = "only FBX files have avatars"))]
 pub(super) struct AvatarModel {
     pub file: FilePath,
     pub skeleton: Blob<Skeleton>,
