@@ -12,6 +12,7 @@ use crate::{MissingAsset, NamedBlob, SavedAssets, SceneError};
 /// Names the assets in a [`World`], and brings them up to date.
 ///
 /// ```
+/// # extern crate dotwork_ecs as dotwork;
 /// use dotwork_ecs::{Component, World};
 /// use dotwork_scene::{Asset, Assets, SceneError, SceneWriter, Scenes};
 ///

@@ -5,7 +5,7 @@ use dotwork_ecs::Data;
 use super::{Input, InputFrame};
 
 /// Each player's [`Input`]. It is a resource: systems and jobs read it with `Res<Players>`, and
-/// behaviours with [`Context::players`].
+/// behaviours with [`Context::players`](crate::Context::players).
 ///
 /// A session [supplies](Self::supply) every player's input before each frame. The world's own `Input`
 /// is then all of theirs together, so that any player can press "pause". In a frame for which nothing

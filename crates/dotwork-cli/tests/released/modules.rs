@@ -28,8 +28,10 @@ fn an_empty_game_has_nothing() {
         World::new().systems().unwrap().iter().map(|it| it.name.to_string()).collect();
     assert_eq!(systems(&game), bare);
     let bakery = game.bakery().unwrap();
-    // Every bakery knows tags, since any scene that came from Unity may have them.
-    assert!(bakery.loader().types().iter().map(|it| it.name()).eq(["dotwork:Tag"]));
+    // Every bakery knows these, since any scene that came from Unity may have them.
+    let mut known: Vec<&str> = bakery.loader().types().iter().map(|it| it.name()).collect();
+    known.sort_unstable();
+    assert_eq!(known, ["dotwork:LayerNames", "dotwork:Tag"]);
     assert!(!bakery.loader().can_load(&FilePath::new("a.glb")));
 }
 

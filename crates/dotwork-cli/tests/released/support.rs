@@ -39,16 +39,24 @@ pub fn open_save(fixture: &Fixture) -> World {
     world
 }
 
+/// Whether two lines give an animation the same progress, but for the last bit. A frame in which a fade
+/// ends is now played in two parts, so that a transition can start at that moment.
+fn is_same_progress(released: &str, now: &str) -> bool {
+    let cycles = |line: &str| line.split_once(".cycles = ")?.1.parse::<f64>().ok();
+    cycles(released).zip(cycles(now)).is_some_and(|(a, b)| a.to_bits().abs_diff(b.to_bits()) <= 1)
+}
+
 /// Checks that `world` has every value of one of the release's records. It may have new fields.
 #[track_caller]
 pub fn assert_agrees(world: &World, fixture: &Fixture, moment: &str) {
     let file = format!("{}.{moment}.txt", fixture.name);
     let found: BTreeSet<String> = record::state(world).into_iter().collect();
     let differences: Vec<String> = (lines(&file).iter().filter(|line| !found.contains(*line)))
-        .map(|line| {
+        .filter_map(|line| {
             let field = format!("{} =", line.split(" =").next().unwrap());
             let now = found.iter().find(|other| other.starts_with(&field));
-            format!("released: {line}\n     now: {}", now.map_or("nothing", String::as_str))
+            let now = now.map_or("nothing", String::as_str);
+            (!is_same_progress(line, now)).then(|| format!("released: {line}\n     now: {now}"))
         })
         .collect();
     assert!(differences.is_empty(), "{file} differs:\n{}", differences.join("\n"));

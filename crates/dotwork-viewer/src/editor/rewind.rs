@@ -79,7 +79,7 @@ impl Editor {
     /// Selects a field, or deselects it if it is the selected one.
     pub(crate) fn toggle_trace(&mut self, field: LiveField) {
         let is_new = self.traced_field() != Some(&field);
-        self.trace = is_new.then(|| Trace { field, asked_at: None, answer: Ok(None) });
+        self.trace = is_new.then_some(Trace { field, asked_at: None, answer: Ok(None) });
     }
 
     pub(crate) fn traced_field(&self) -> Option<&LiveField> {
