@@ -47,6 +47,7 @@ pub struct Session {
 
 impl Session {
     fn new(game: &Game, options: &OpenOptions) -> Self {
+        #[cfg_attr(not(feature = "graphics"), expect(unused_mut))]
         let mut world = World::with_scheduler(options.scheduler.clone());
         // This comes first, so that the game's own set-up can replace it.
         #[cfg(feature = "graphics")]
