@@ -48,7 +48,7 @@ impl Drop for OwnedStore {
 }
 
 /// All of a world that a system's parameters can reach.
-pub(crate) struct Core {
+pub(crate) struct WorldCore {
     store: OwnedStore,
     pub scheduler: Scheduler,
     pub simd: Simd,
@@ -64,7 +64,7 @@ pub(crate) struct Core {
     pub resources: Resources,
 }
 
-impl Core {
+impl WorldCore {
     pub fn new(scheduler: Scheduler) -> Self {
         Self {
             store: OwnedStore(StorePointer(NonNull::from(Box::leak(Box::default())))),
@@ -96,12 +96,6 @@ impl Core {
     /// The store, for any change. Queries learn of it from the store's journal (MATCHED).
     #[inline]
     pub fn store_mut(&mut self) -> &mut Store {
-        self.store_in_place()
-    }
-
-    /// The store, for changes that leave every entity in its row.
-    #[inline]
-    pub fn store_in_place(&mut self) -> &mut Store {
         assert!(self.tracker.is_idle(), "the store was lent while jobs use it");
         // SAFETY: `self` owns the store, and no job is running (QUIET).
         unsafe { self.store.0.0.as_mut() }
@@ -116,7 +110,7 @@ impl Core {
 
 /// How a caller's jobs are run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pace {
+pub(crate) enum SchedulingMode {
     /// They may outlast the system.
     Deferred,
     /// They finish before the call that schedules them returns, as QUIET needs outside a system.
@@ -129,21 +123,21 @@ pub(crate) enum Pace {
 /// Whoever is using the world: a system, or the host.
 pub(crate) struct Caller {
     pub name: Arc<str>,
-    pub pace: Pace,
+    pub scheduling: SchedulingMode,
     /// Change filters pass what is newer than this.
     pub last_run: Tick,
     pub enabled: Cell<bool>,
 }
 
 impl Caller {
-    pub fn new(name: Arc<str>, pace: Pace) -> Self {
-        Self { name, pace, last_run: Tick::NEVER, enabled: Cell::new(true) }
+    pub fn new(name: Arc<str>, scheduling: SchedulingMode) -> Self {
+        Self { name, scheduling, last_run: Tick::NEVER, enabled: Cell::new(true) }
     }
 }
 
 /// One caller's view of a world.
 #[derive(Clone, Copy)]
-pub struct Context<'w> {
-    pub(crate) core: &'w Core,
+pub struct CallerContext<'w> {
+    pub(crate) core: &'w WorldCore,
     pub(crate) caller: &'w Caller,
 }

@@ -43,7 +43,7 @@ impl World {
     /// As [`get_mut`](Self::get_mut), for the owner of a `read_only` type. See [`Owned`].
     #[inline]
     pub fn get_owned_mut<T: Owned>(&mut self, entity: Entity, _: T::Key) -> Result<&mut T, Error> {
-        self.core.store_in_place().get_mut(entity)
+        self.core.store_mut().get_mut(entity)
     }
 }
 

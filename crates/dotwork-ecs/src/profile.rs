@@ -58,10 +58,10 @@ impl World {
 }
 
 /// A `tracing` span, or nothing.
-pub(crate) struct Trace(#[cfg(feature = "tracing")] tracing::Span);
+pub(crate) struct TracingSpan(#[cfg(feature = "tracing")] tracing::Span);
 
 #[cfg(feature = "tracing")]
-impl Trace {
+impl TracingSpan {
     pub fn system(name: &str) -> Self {
         Self(tracing::info_span!("system", name))
     }
@@ -76,7 +76,7 @@ impl Trace {
 }
 
 #[cfg(not(feature = "tracing"))]
-impl Trace {
+impl TracingSpan {
     #[inline(always)]
     pub fn system(_name: &str) -> Self {
         Self()

@@ -15,7 +15,7 @@ use super::buffer::Command;
 use super::named::{self, Decode, Decoded, NamedCommand};
 use super::untyped::Untyped;
 use super::{CommandBuffer, Waiting};
-use crate::state::{Apply, StateError, StatePart, WorldState};
+use crate::state::{RestoreAction, StateError, StatePart, WorldState};
 use crate::{BoxError, World};
 
 /// The name of the list, and the start of each value's.
@@ -215,7 +215,7 @@ impl World {
     }
 }
 
-pub(crate) fn prepare_restore(state: &WorldState) -> Result<Apply, StateError> {
+pub(crate) fn prepare_restore(state: &WorldState) -> Result<RestoreAction, StateError> {
     let waiting = state.part(PART).map_or(Ok(Vec::new()), |list| restored(list, state));
     let waiting = waiting.map_err(|cause| StateError::new(PART, cause))?;
     Ok(Box::new(move |world| {

@@ -12,7 +12,7 @@ use dotwork_storage::Store;
 
 use super::queue::Cursor;
 use super::{Event, Queue, Sent};
-use crate::context::Context;
+use crate::context::CallerContext;
 use crate::job::args::{Batch, Duplicable, Packed, PackedFill, Packing, Sealed, checked};
 use crate::job::{Access, PendingJobs};
 use crate::resource::ResourcePointer;
@@ -99,7 +99,7 @@ impl<'w, E> EventReader<'w, E> {
     /// For `'w`, no other parameter may write the events (EXCLUSIVE).
     #[inline]
     pub(crate) unsafe fn new(
-        context: Context<'w>,
+        context: CallerContext<'w>,
         writers: &'w mut PendingJobs,
         cursor_users: &'w mut PendingJobs,
     ) -> Option<Self>

@@ -6,7 +6,7 @@ use dotwork_macros::Data;
 use dotwork_storage::{Data, DataError, Decoder, Encoder, Field, Shape, TypeInfo, Values};
 
 use super::{Event, Queue, Sent};
-use crate::state::{Apply, Keeper, StatePart};
+use crate::state::{Keeper, RestoreAction, StatePart};
 use crate::{BoxError, World};
 
 /// How the name of each queue's part begins.
@@ -44,7 +44,10 @@ fn capture<E: Event>(world: &World) -> Result<Option<(Shape, Encoder)>, BoxError
     Ok(Some((Shape::Struct(vec![Field::of::<Cursors>("cursors"), list]), output)))
 }
 
-fn prepare<E: Event>(part: Option<&StatePart>, info: &Arc<TypeInfo>) -> Result<Apply, BoxError> {
+fn prepare<E: Event>(
+    part: Option<&StatePart>,
+    info: &Arc<TypeInfo>,
+) -> Result<RestoreAction, BoxError> {
     let (cursors, events) = match part {
         Some(part) => decode::<E>(part, info)?,
         None => (Cursors::default(), Vec::new()),

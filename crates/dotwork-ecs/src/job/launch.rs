@@ -8,13 +8,13 @@ use dotwork_jobs::{JobHandle, Labelled};
 use super::Access;
 use super::args::{JobArgs, Packing};
 use super::stages::Staged;
-use crate::context::{Context, Pace};
-use crate::profile::Trace;
+use crate::context::{CallerContext, SchedulingMode};
+use crate::profile::TracingSpan;
 use crate::query::Plan;
 
 /// A job's place among the others.
 pub(super) struct Launch<'a, A> {
-    pub context: Context<'a>,
+    pub context: CallerContext<'a>,
     query: Option<&'a Plan>,
     args: A,
     /// What it must wait for (ORDERED).
@@ -24,7 +24,7 @@ pub(super) struct Launch<'a, A> {
 impl<'a, A: JobArgs> Launch<'a, A> {
     /// Finds the dependencies of a job that has the query and the arguments.
     #[inline]
-    pub fn new(context: Context<'a>, query: Option<&'a Plan>, args: A) -> Self {
+    pub fn new(context: CallerContext<'a>, query: Option<&'a Plan>, args: A) -> Self {
         let (tracker, mut launch) =
             (&context.core.tracker, Self { context, query, args, after: Vec::new() });
         if !tracker.is_idle() {
@@ -64,8 +64,8 @@ impl<'a, A: JobArgs> Launch<'a, A> {
         let scheduler = &self.context.core.scheduler;
         let cheaper_here =
             scheduler.workers() == 0 || is_small && self.after.iter().all(JobHandle::is_complete);
-        let here =
-            self.context.caller.pace == Pace::Serial || cheaper_here && !scheduler.is_recording();
+        let here = self.context.caller.scheduling == SchedulingMode::Serial
+            || cheaper_here && !scheduler.is_recording();
         if here {
             self.after.iter().for_each(JobHandle::complete);
         }
@@ -75,18 +75,18 @@ impl<'a, A: JobArgs> Launch<'a, A> {
     /// Has `schedule` queue the job. It is then complete before the world is lent again (QUIET).
     pub fn queue(
         mut self,
-        schedule: impl FnOnce(Labelled<'_>, &[JobHandle], Trace) -> JobHandle,
+        schedule: impl FnOnce(Labelled<'_>, &[JobHandle], TracingSpan) -> JobHandle,
     ) -> JobHandle {
-        let Context { core, caller } = self.context;
-        let trace = Trace::job(&caller.name);
+        let CallerContext { core, caller } = self.context;
+        let trace = TracingSpan::job(&caller.name);
         let job = schedule(core.scheduler.labelled(&caller.name), &self.after, trace);
-        match caller.pace {
-            Pace::Deferred => {
+        match caller.scheduling {
+            SchedulingMode::Deferred => {
                 core.tracker.add_job(&job);
                 self.accesses(|access| core.tracker.add_user(&job, access));
                 self.args.lent_to(&job);
             }
-            Pace::Blocking | Pace::Serial => job.complete(),
+            SchedulingMode::Blocking | SchedulingMode::Serial => job.complete(),
         }
         job
     }

@@ -15,7 +15,7 @@ use super::cost::Advice;
 use super::launch::Launch;
 use super::parts::Parts;
 use super::stages::Staged;
-use crate::context::{Context, Pace, StorePointer};
+use crate::context::{CallerContext, SchedulingMode, StorePointer};
 use crate::query::{Fetch, Matches, Opened, QueryData, Visit, Walk};
 
 /// Spans in a batch, when the user does not say. It must not depend on the number of workers.
@@ -306,10 +306,12 @@ impl<F: Fetch> Opened<'_, F> {
         run_all: impl FnOnce(Batching),
     ) {
         self.ready();
-        let (Context { core, caller }, advice) = (self.context, self.advice());
+        let (CallerContext { core, caller }, advice) = (self.context, self.advice());
         let batching = self.batching(advice);
         prepare(batching.count(&self.matches));
-        if caller.pace == Pace::Serial || advice.is_small && !core.scheduler.is_recording() {
+        if caller.scheduling == SchedulingMode::Serial
+            || advice.is_small && !core.scheduler.is_recording()
+        {
             return run_all(batching);
         }
         let scheduler = core.scheduler.labelled(&caller.name);

@@ -10,10 +10,10 @@ use dotwork_jobs::{JobHandle, Scheduler, Simd};
 use super::args::{Duplicable, JobArgs, Local, Packed, ParallelArgs};
 use super::launch::Launch;
 use super::stages::Staged;
-use crate::context::{Context, StorePointer};
+use crate::context::{CallerContext, StorePointer};
 
 /// A system parameter for work that is not a pass over a query.
-pub struct Jobs<'w>(pub(crate) Context<'w>);
+pub struct Jobs<'w>(pub(crate) CallerContext<'w>);
 
 impl fmt::Debug for Jobs<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -57,7 +57,7 @@ use std::ops::{Deref, DerefMut};
 use dotwork_storage::{Component, ComponentType, Entity};
 pub use registry::ObserverId;
 pub(crate) use registry::{ObserverSlot, Observers};
-pub(crate) use sealed::Occasion;
+pub(crate) use sealed::ObserverCall;
 
 pub use crate::system::ObserverFunction;
 use crate::{Event, HookMoment, World};
@@ -66,14 +66,14 @@ mod sealed {
     use super::{Entity, World};
 
     /// One call of an observer.
-    pub struct Occasion<Payload> {
+    pub struct ObserverCall<Payload> {
         pub(super) entity: Entity,
         pub(super) origin: Entity,
         pub(super) payload: Payload,
         pub(super) is_stopped: bool,
     }
 
-    impl<Payload> Occasion<Payload> {
+    impl<Payload> ObserverCall<Payload> {
         #[inline]
         pub(crate) fn new(entity: Entity, payload: Payload) -> Self {
             Self { entity, origin: entity, payload, is_stopped: false }
@@ -146,7 +146,7 @@ moments! {
 /// An observer's first parameter: what it waits for, and the entity that it happened to. For an event,
 /// it dereferences to the event. The [module](self) has an example.
 pub struct On<'a, E: Observed> {
-    pub(crate) occasion: &'a mut Occasion<E::Payload>,
+    pub(crate) occasion: &'a mut ObserverCall<E::Payload>,
 }
 
 impl<E: Observed> On<'_, E> {

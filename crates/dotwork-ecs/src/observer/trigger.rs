@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use dotwork_storage::{Entity, Error, FastMap, Values};
 
 use super::registry::Subscription;
-use super::{ObserverSlot, Occasion, Route};
+use super::{ObserverCall, ObserverSlot, Route};
 use crate::world::FirstPanic;
 use crate::{Event, World};
 
@@ -34,7 +34,7 @@ impl World {
         };
         // Observers cannot add or remove observers, so nothing misses the list while they run.
         let (slots, route) = (std::mem::take(&mut listed.slots), listed.route);
-        let (mut occasion, mut panic) = (Occasion::new(entity, event), FirstPanic::default());
+        let (mut occasion, mut panic) = (ObserverCall::new(entity, event), FirstPanic::default());
         let (mut ahead, mut visited) = (VecDeque::new(), FastMap::default());
         loop {
             for &slot in &slots {

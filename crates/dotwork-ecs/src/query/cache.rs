@@ -9,7 +9,7 @@ use std::sync::Arc;
 use dotwork_storage::{ArchetypeId, ChunkPosition, FastMap, Store};
 
 use super::{Matches, Plan};
-use crate::context::Core;
+use crate::context::WorldCore;
 
 /// Making room in a list moves all that follows. After this many such moves in one refresh, it is
 /// cheaper to make the list again.
@@ -50,7 +50,7 @@ impl MatchCache {
     }
 
     #[inline]
-    pub fn current(&mut self, core: &Core) -> &Arc<Matches> {
+    pub fn current(&mut self, core: &WorldCore) -> &Arc<Matches> {
         if self.journal_read != core.store().journal_end() {
             self.refresh(core.store());
         }

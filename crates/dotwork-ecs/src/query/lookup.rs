@@ -12,7 +12,7 @@ use dotwork_storage::{Entity, Error, Location, Locator, Store, Tick};
 use super::terms::Terms;
 use super::typed::plan_query;
 use super::{Fetch, Plan, QueryData, QueryFilter, ReadOnlyData};
-use crate::context::Context;
+use crate::context::CallerContext;
 use crate::job::{Access, PendingJobs};
 
 /// How many entities [`Lookup::try_get_each`] finds before it gives the first.
@@ -58,7 +58,7 @@ impl<D: Fetch, F: QueryFilter> LookupState<D, F> {
     ///
     /// As for `QueryState::open`.
     #[inline]
-    pub(crate) unsafe fn open<'w>(&'w mut self, context: Context<'w>) -> Grant<'w, D, F> {
+    pub(crate) unsafe fn open<'w>(&'w mut self, context: CallerContext<'w>) -> Grant<'w, D, F> {
         let must_wait = self.conflicts.renew(&context.core.tracker, Access::of_plan(&self.plan));
         let conflicts = must_wait.then_some(&self.conflicts);
         // SAFETY: passed on to the caller; the grant waits for the jobs that are running.
@@ -69,7 +69,7 @@ impl<D: Fetch, F: QueryFilter> LookupState<D, F> {
     ///
     /// As for [`open`](Self::open), and no job may be running.
     #[inline]
-    pub(crate) unsafe fn grant<'w>(&'w self, context: Context<'w>) -> Grant<'w, D, F> {
+    pub(crate) unsafe fn grant<'w>(&'w self, context: CallerContext<'w>) -> Grant<'w, D, F> {
         let (store, since) = (context.core.store(), context.caller.last_run);
         Grant { state: self, store, since, now: store.now(), conflicts: None }
     }

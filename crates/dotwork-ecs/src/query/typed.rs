@@ -18,7 +18,7 @@ use super::walk::{EachAlone, SlicedAlone};
 use super::{
     Fetch, Iter, MatchCache, Matches, Plan, QueryData, QueryFilter, ReadOnlyData, Visit, Walk,
 };
-use crate::context::Context;
+use crate::context::CallerContext;
 
 /// Up to this many chunks, a filter on a shared value compares the value of each.
 const FEW_CHUNKS: usize = 256;
@@ -59,7 +59,7 @@ impl<D: Fetch, F: QueryFilter> QueryState<D, F> {
     /// The context's store must be the one given to `new`. For `'w`, nothing on this thread may
     /// conflict with the query (EXCLUSIVE).
     #[inline]
-    pub(crate) unsafe fn open<'w>(&'w mut self, context: Context<'w>) -> Opened<'w, D> {
+    pub(crate) unsafe fn open<'w>(&'w mut self, context: CallerContext<'w>) -> Opened<'w, D> {
         Opened {
             context,
             fetch: self.fetch,
@@ -73,7 +73,7 @@ impl<D: Fetch, F: QueryFilter> QueryState<D, F> {
 
 /// The right to use a query's data for `'w`, once earlier jobs are done with it.
 pub struct Opened<'w, D> {
-    pub(crate) context: Context<'w>,
+    pub(crate) context: CallerContext<'w>,
     pub(crate) fetch: D,
     /// Owned once a shared-value filter has narrowed it.
     pub(crate) matches: Cow<'w, Arc<Matches>>,

@@ -190,7 +190,7 @@ impl UntypedQuery {
     }
 
     fn bind(&mut self, world: &mut World) -> Result<(), Error> {
-        let store = world.core.store_in_place();
+        let store = world.core.store_mut();
         let mut terms = self.terms.clone();
         if let Some(old) = self.bound.as_ref().filter(|old| old.store != *store.id()) {
             let find = |(id, info): &(ComponentId, _)| Ok((*id, store.register_info(info)?));

@@ -15,7 +15,7 @@ use dotwork_jobs::JobHandle;
 use dotwork_storage::Tick;
 
 use super::ResourcePointer;
-use crate::context::Context;
+use crate::context::CallerContext;
 use crate::job::{Access, PendingJobs};
 
 /// A system parameter that reads a resource. If the world lacks it, the system fails with an error;
@@ -57,7 +57,10 @@ impl<'w, T: 'static> Res<'w, T> {
     ///
     /// For `'w`, no other parameter may write the resource (EXCLUSIVE).
     #[inline]
-    pub(crate) unsafe fn new(context: Context<'w>, pending: &'w mut PendingJobs) -> Option<Self> {
+    pub(crate) unsafe fn new(
+        context: CallerContext<'w>,
+        pending: &'w mut PendingJobs,
+    ) -> Option<Self> {
         let resource = context.core.resources.find::<T>()?;
         // SAFETY: a resource cannot be removed while its world is borrowed.
         unsafe { resource.stamps() }.clamp(context.core.store().now());
@@ -149,7 +152,10 @@ impl<'w, T: 'static> ResMut<'w, T> {
     ///
     /// For `'w`, no other parameter may reach the resource (EXCLUSIVE).
     #[inline]
-    pub(crate) unsafe fn new(context: Context<'w>, pending: &'w mut PendingJobs) -> Option<Self> {
+    pub(crate) unsafe fn new(
+        context: CallerContext<'w>,
+        pending: &'w mut PendingJobs,
+    ) -> Option<Self> {
         let (resource, now) = (context.core.resources.find::<T>()?, context.core.store().now());
         // SAFETY: a resource cannot be removed while its world is borrowed.
         unsafe { resource.stamps() }.clamp(now);

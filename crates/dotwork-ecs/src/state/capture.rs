@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dotwork_storage::{Data, DataError, Entity, Value};
 
-use super::{Apply, Keeper, StatePart};
+use super::{Keeper, RestoreAction, StatePart};
 use crate::{BoxError, World};
 
 /// One part of a world's state at one moment, as snapshots, checksums and diffs see it.
@@ -44,7 +44,7 @@ impl StateEntry {
 /// Takes and restores the captures of one part.
 pub(super) struct Sharing {
     pub capture: Box<dyn Fn(&World) -> Result<Arc<dyn Capture>, BoxError> + Send>,
-    pub prepare: Box<dyn Fn(&World, Arc<dyn Capture>) -> Result<Apply, BoxError> + Send>,
+    pub prepare: Box<dyn Fn(&World, Arc<dyn Capture>) -> Result<RestoreAction, BoxError> + Send>,
 }
 
 pub(super) type Describe = Box<dyn Fn(&StatePart) -> Result<Vec<StateEntry>, DataError> + Send>;

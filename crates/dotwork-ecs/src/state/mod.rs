@@ -98,7 +98,7 @@ impl fmt::Display for StateError {
 impl std::error::Error for StateError {}
 
 /// A change that can no longer fail.
-pub(crate) type Apply = Box<dyn FnOnce(&mut World) + Send>;
+pub(crate) type RestoreAction = Box<dyn FnOnce(&mut World) + Send>;
 
 type Captured = Result<Option<(Shape, Encoder)>, BoxError>;
 
@@ -106,7 +106,7 @@ type Captured = Result<Option<(Shape, Encoder)>, BoxError>;
 pub(crate) struct Keeper {
     name: Arc<str>,
     capture: Box<dyn Fn(&World) -> Captured + Send>,
-    prepare: Box<dyn Fn(&World, Option<&StatePart>) -> Result<Apply, BoxError> + Send>,
+    prepare: Box<dyn Fn(&World, Option<&StatePart>) -> Result<RestoreAction, BoxError> + Send>,
     sharing: Option<Sharing>,
     describe: Option<Describe>,
 }
@@ -115,7 +115,7 @@ impl Keeper {
     pub fn new(
         name: String,
         capture: impl Fn(&World) -> Captured + Send + 'static,
-        prepare: impl Fn(&World, Option<&StatePart>) -> Result<Apply, BoxError> + Send + 'static,
+        prepare: impl Fn(&World, Option<&StatePart>) -> Result<RestoreAction, BoxError> + Send + 'static,
     ) -> Self {
         let (capture, prepare) = (Box::new(capture), Box::new(prepare));
         Self { name: name.into(), capture, prepare, sharing: None, describe: None }

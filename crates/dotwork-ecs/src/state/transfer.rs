@@ -8,7 +8,8 @@ use dotwork_macros::Data;
 use dotwork_storage::DataError;
 
 use super::{
-    ABSENT, Apply, Capture, Keeper, RESOURCES, StateError, StatePart, WorldState, absence_of,
+    ABSENT, Capture, Keeper, RESOURCES, RestoreAction, StateError, StatePart, WorldState,
+    absence_of,
 };
 use crate::system::{self, SavedSystem};
 use crate::time::Clock;
@@ -81,7 +82,7 @@ pub(super) enum Purpose {
 #[must_use = "nothing changes until it is applied"]
 #[doc(hidden)]
 pub struct Restore {
-    steps: Vec<Apply>,
+    steps: Vec<RestoreAction>,
     source: Loaded<'static>,
 }
 
@@ -197,7 +198,7 @@ impl World {
                 || self.persistence.place_of(name).is_some()
         };
         let unclaimed = encoded.parts.iter().filter(|part| !is_claimed(part)).cloned().collect();
-        let mut steps: Vec<Apply> = vec![Box::new(move |world| {
+        let mut steps: Vec<RestoreAction> = vec![Box::new(move |world| {
             (world.core.clock, world.seed, world.random) = (clock, seed, random);
             world.core.next_buffer_id.set(next_buffer_id);
             world.persistence.unclaimed = unclaimed;

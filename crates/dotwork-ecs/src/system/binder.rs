@@ -6,7 +6,7 @@ use std::sync::Arc;
 use dotwork_storage::Store;
 
 use crate::World;
-use crate::context::Pace;
+use crate::context::SchedulingMode;
 use crate::query::Plan;
 
 /// One system's parameters, as they are set up for a world.
@@ -19,13 +19,20 @@ pub struct Binder<'a> {
     plans: Vec<Arc<Plan>>,
     /// Everything else that is borrowed, and whether exclusively.
     claims: Vec<(TypeId, bool)>,
-    pace: Pace,
+    scheduling: SchedulingMode,
 }
 
 impl<'a> Binder<'a> {
     pub(super) fn new(world: &'a mut World, system: &'a str) -> Self {
         let (plans, claims) = (Vec::new(), Vec::new());
-        Self { world, system, has_runner: false, plans, claims, pace: Pace::Deferred }
+        Self {
+            world,
+            system,
+            has_runner: false,
+            plans,
+            claims,
+            scheduling: SchedulingMode::Deferred,
+        }
     }
 
     pub(super) fn for_runner(world: &'a mut World, system: &'a str) -> Self {
@@ -33,12 +40,12 @@ impl<'a> Binder<'a> {
     }
 
     pub(super) fn store(&mut self) -> &mut Store {
-        self.world.core.store_in_place()
+        self.world.core.store_mut()
     }
 
     /// How the system's jobs must be run.
-    pub(super) fn pace(&self) -> Pace {
-        self.pace
+    pub(super) fn scheduling(&self) -> SchedulingMode {
+        self.scheduling
     }
 
     /// Adds a query or a lookup.
@@ -55,7 +62,7 @@ impl<'a> Binder<'a> {
                 );
             }
             if plan.watches(earlier) || earlier.watches(plan) {
-                self.pace = Pace::Serial;
+                self.scheduling = SchedulingMode::Serial;
             }
         }
         self.plans.push(plan.clone());

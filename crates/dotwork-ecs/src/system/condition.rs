@@ -11,7 +11,7 @@ use super::function::sealed::Function;
 use super::function::{Bound, NoReceiver};
 use super::read_only::ReadOnlySignature;
 use super::sources::Supply;
-use crate::context::{Caller, Context, Pace};
+use crate::context::{Caller, CallerContext, SchedulingMode};
 use crate::{BoxError, IntoSystem, SystemConfig, World};
 
 /// A test of whether a system should run, made from functions by the methods of [`IntoCondition`].
@@ -118,7 +118,7 @@ where
 {
     fn into_condition(self) -> Condition {
         // Binding gives it its name.
-        let caller = Caller::new(Arc::default(), Pace::Deferred);
+        let caller = Caller::new(Arc::default(), SchedulingMode::Deferred);
         Condition(Expression::Function(Box::new(Bound::new(self)), caller))
     }
 }
@@ -207,7 +207,7 @@ impl Condition {
                 caller.name = name.clone();
                 let mut binder = Binder::new(world, &name);
                 test.bind(&mut binder);
-                caller.pace = binder.pace();
+                caller.scheduling = binder.scheduling();
             }
             Expression::WholeWorld(_) => {}
             Expression::Not(inner) => inner.bind(world, system, count),
@@ -239,7 +239,7 @@ impl Condition {
             Expression::Function(test, caller) => {
                 let node = &world.schedule.nodes[index];
                 caller.last_run = node.caller.last_run;
-                let context = Context { core: &world.core, caller };
+                let context = CallerContext { core: &world.core, caller };
                 // SAFETY: the caller vouches for the store, and the world is borrowed exclusively.
                 return unsafe { test.call(Supply { context, random: &node.random }) };
             }

@@ -7,7 +7,7 @@ use std::{fmt, mem};
 use super::RawParam;
 use super::binder::Binder;
 use super::sources::{Source, Supply};
-use crate::context::Context;
+use crate::context::CallerContext;
 use crate::simd_choice::SimdSource;
 use crate::{BoxError, Simd, SystemParam};
 
@@ -124,7 +124,7 @@ impl<S: Source> Member<S> {
         Ok(())
     }
 
-    fn finish(&mut self, context: Context<'_>) {
+    fn finish(&mut self, context: CallerContext<'_>) {
         if mem::take(&mut self.is_unfinished) {
             self.source.finish(context);
         }
@@ -154,7 +154,7 @@ unsafe impl<A: Source, B: Source> Source for InTurnSource<A, B> {
         Ok(Turns { source: self, supply })
     }
 
-    fn finish(&mut self, context: Context<'_>) {
+    fn finish(&mut self, context: CallerContext<'_>) {
         self.first.finish(context);
         self.second.finish(context);
     }

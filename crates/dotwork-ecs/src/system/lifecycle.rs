@@ -10,7 +10,7 @@ use super::binder::Binder;
 use super::function::{Body, Notice};
 use super::order::Step;
 use super::schedule::BUILT_IN_GROUPS;
-use crate::context::Pace;
+use crate::context::SchedulingMode;
 use crate::{IntoLabel, IntoSystem, Label, System, UpdateError, World};
 
 /// A system or group, from [`World::systems`].
@@ -143,7 +143,7 @@ impl World {
     pub(super) fn bind_system(&mut self, index: usize) {
         self.synchronize();
         let node = &mut self.schedule.nodes[index];
-        let store = self.core.store_in_place();
+        let store = self.core.store_mut();
         node.bound = None;
         node.required = node.requirements.iter().map(|require| require(store)).collect();
         let (name, store) = (node.caller.name.clone(), store.id().clone());
@@ -151,15 +151,16 @@ impl World {
             node.caller.last_run = Tick::NEVER;
         }
         self.bind_condition(index);
-        let pace = self.with_body(index, |body, world| {
+        let scheduling = self.with_body(index, |body, world| {
             let mut binder = Binder::for_runner(world, &name);
             body.bind(&mut binder);
-            binder.pace()
+            binder.scheduling()
         });
         let node = &mut self.schedule.nodes[index];
         // A system that has the world right now is bound on a later turn.
-        if pace.is_some() || node.is_group() {
-            (node.caller.pace, node.bound) = (pace.unwrap_or(Pace::Deferred), Some(store));
+        if scheduling.is_some() || node.is_group() {
+            (node.caller.scheduling, node.bound) =
+                (scheduling.unwrap_or(SchedulingMode::Deferred), Some(store));
         }
     }
 

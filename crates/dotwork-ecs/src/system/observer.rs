@@ -14,8 +14,8 @@ use super::config::function_name;
 use super::function::Bound;
 use super::function::sealed::{Function, Output};
 use super::sources::{Source, Supply};
-use crate::context::{Caller, Context, Core, Pace};
-use crate::observer::{Observed, Occasion, On};
+use crate::context::{Caller, CallerContext, SchedulingMode, WorldCore};
+use crate::observer::{Observed, ObserverCall, On};
 use crate::{BoxError, Random, SystemOutput, SystemParam, World};
 
 /// A function or closure that takes an [`On`] and then [`SystemParam`]s. `E` and `Marker` are inferred.
@@ -26,13 +26,15 @@ use crate::{BoxError, Random, SystemOutput, SystemParam, World};
             `&mut World`, take `Commands` and call `run`"
 )]
 pub trait ObserverFunction<E: Observed, Marker>:
-    Function<Occasion<E::Payload>, Observing<E, Marker>, Output: SystemOutput> + Send + 'static
+    Function<ObserverCall<E::Payload>, Observing<E, Marker>, Output: SystemOutput> + Send + 'static
 {
 }
 
 #[diagnostic::do_not_recommend]
 impl<E: Observed, Marker, F> ObserverFunction<E, Marker> for F where
-    F: Function<Occasion<E::Payload>, Observing<E, Marker>, Output: SystemOutput> + Send + 'static
+    F: Function<ObserverCall<E::Payload>, Observing<E, Marker>, Output: SystemOutput>
+        + Send
+        + 'static
 {
 }
 
@@ -44,7 +46,7 @@ macro_rules! observer_functions {
     ($($part:ident $index:tt)*) => {
         #[allow(non_snake_case, unused_variables, clippy::too_many_arguments)]
         impl<E: Observed, Out, F, $($part: SystemParam),*>
-            Function<Occasion<E::Payload>, Observing<E, fn($($part),*) -> Out>> for F
+            Function<ObserverCall<E::Payload>, Observing<E, fn($($part),*) -> Out>> for F
         where
             F: FnMut(On<'_, E>, $($part),*) -> Out + FnMut(On<'_, E>, $($part::Item<'_>),*) -> Out,
         {
@@ -54,7 +56,7 @@ macro_rules! observer_functions {
             #[inline(always)]
             fn call(
                 &mut self,
-                occasion: &mut Occasion<E::Payload>,
+                occasion: &mut ObserverCall<E::Payload>,
                 raw: <Self::Source as Source>::Item<'_>,
             ) -> Out {
                 #[inline(always)]
@@ -83,9 +85,9 @@ trait AnyObserver: Send {
     unsafe fn run(&mut self, occasion: &mut dyn Any, supply: Supply<'_>) -> Result<(), BoxError>;
 }
 
-impl<Payload: 'static, Marker, F> AnyObserver for Bound<Occasion<Payload>, Marker, F>
+impl<Payload: 'static, Marker, F> AnyObserver for Bound<ObserverCall<Payload>, Marker, F>
 where
-    F: Function<Occasion<Payload>, Marker, Output: SystemOutput> + Send,
+    F: Function<ObserverCall<Payload>, Marker, Output: SystemOutput> + Send,
 {
     fn bind(&mut self, binder: &mut Binder<'_>) {
         self.bind_params(binder);
@@ -113,12 +115,12 @@ impl Observer {
         function: F,
         name: impl FnOnce(String) -> Arc<str>,
     ) -> Self {
-        let caller = Caller::new(name(function_name::<F>()), Pace::Deferred);
+        let caller = Caller::new(name(function_name::<F>()), SchedulingMode::Deferred);
         Self { function: Box::new(Bound::new(function)), caller, bound: None }
     }
 
     #[inline]
-    pub fn is_bound_to(&self, core: &Core) -> bool {
+    pub fn is_bound_to(&self, core: &WorldCore) -> bool {
         self.bound.as_ref() == Some(core.store().id())
     }
 
@@ -126,7 +128,7 @@ impl Observer {
         self.bound = None;
         let mut binder = Binder::new(world, &self.caller.name);
         self.function.bind(&mut binder);
-        self.caller.pace = binder.pace();
+        self.caller.scheduling = binder.scheduling();
         self.bound = Some(world.store().id().clone());
     }
 
@@ -135,10 +137,10 @@ impl Observer {
     pub fn run(
         &mut self,
         occasion: &mut dyn Any,
-        core: &mut Core,
+        core: &mut WorldCore,
         random: &mut Random,
     ) -> Result<(), BoxError> {
-        struct JoinJobs<'a>(&'a Core);
+        struct JoinJobs<'a>(&'a WorldCore);
 
         impl Drop for JoinJobs<'_> {
             #[inline]
@@ -152,7 +154,8 @@ impl Observer {
 
         assert!(self.is_bound_to(core), "an observer is bound before it runs");
         let (core, random) = (JoinJobs(core), UnsafeCell::from_mut(random));
-        let supply = Supply { context: Context { core: core.0, caller: &self.caller }, random };
+        let supply =
+            Supply { context: CallerContext { core: core.0, caller: &self.caller }, random };
         // SAFETY: it is bound to this store, and the core is borrowed exclusively.
         let outcome = unsafe { self.function.run(occasion, supply) };
         core.0.tracker.finish();

@@ -10,7 +10,7 @@ use dotwork_storage::Tick;
 use super::resource_sources::{ReaderSource, Required, ResMutSource, ResSource, WriterSource};
 use super::sources::{CommandsSource, FromContext, LocalSource, RandomSource, Source};
 use crate::barrier::Barrier;
-use crate::context::Context;
+use crate::context::CallerContext;
 use crate::query::{LookupState, QueryState};
 use crate::{
     Commands, Event, EventReader, EventWriter, Jobs, Lookup, Query, QueryData, QueryFilter, Random,
@@ -79,7 +79,7 @@ impl<T> DerefMut for Local<'_, T> {
 }
 
 /// A system parameter that stands for the system itself.
-pub struct ThisSystem<'w>(pub(super) Context<'w>);
+pub struct ThisSystem<'w>(pub(super) CallerContext<'w>);
 
 impl fmt::Debug for ThisSystem<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

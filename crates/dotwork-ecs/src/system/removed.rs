@@ -11,7 +11,7 @@ use super::binder::Binder;
 use super::read_only::ReadOnlySource;
 use super::sources::{Source, Supply};
 use super::{RawParam, SystemParam, ThisSystem};
-use crate::context::Context;
+use crate::context::CallerContext;
 use crate::{BoxError, World};
 
 /// A system parameter that gives each entity that has lost its `T`, once, in the order of the losses.
@@ -46,7 +46,7 @@ use crate::{BoxError, World};
 /// # }
 /// ```
 pub struct Removed<'w, T> {
-    context: Context<'w>,
+    context: CallerContext<'w>,
     component: ComponentId,
     of: PhantomData<fn() -> T>,
 }
@@ -86,7 +86,7 @@ unsafe impl<T: Component> Source for RemovedSource<T> {
         binder.claim::<Self>(true, || {
             format!("its place in the removals of `{}`", crate::__ecs::short_type_name::<T>())
         });
-        let (reader, store) = (binder.system, binder.world.core.store_in_place());
+        let (reader, store) = (binder.system, binder.world.core.store_mut());
         let component = store.register::<T>();
         store.subscribe_to_removals(component, reader, ReaderOwner::System);
         Self(component, PhantomData)
@@ -94,7 +94,7 @@ unsafe impl<T: Component> Source for RemovedSource<T> {
 
     #[inline]
     unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Removed<'w, T>, BoxError> {
-        let Context { core, caller } = supply.context;
+        let CallerContext { core, caller } = supply.context;
         match core.store().unread_removals(self.0, &caller.name, false) {
             Some(_) => Ok(Removed { context: supply.context, component: self.0, of: PhantomData }),
             None => Err("its reader of removals was forgotten".into()),
@@ -172,7 +172,7 @@ impl World {
         component: ComponentId,
         reader: &str,
     ) -> Result<&[Entity], Error> {
-        let store = self.core.store_in_place();
+        let store = self.core.store_mut();
         let info = store.info(component);
         if info.role() != Role::PerEntity {
             let reason = "is not per-entity, so its removals cannot be read".into();
@@ -184,12 +184,12 @@ impl World {
 
     /// Stops keeping removals, of any type, for a reader of [`read_removed`](Self::read_removed).
     pub fn forget_removal_reader(&mut self, reader: &str) {
-        self.core.store_in_place().forget_removal_reader(reader);
+        self.core.store_mut().forget_removal_reader(reader);
     }
 
     /// A cursor that will give the entities that lose a `T` from now on.
     pub fn removal_cursor<T: Component>(&mut self) -> RemovalCursor {
         let component = self.register::<T>();
-        RemovalCursor(self.core.store_in_place().removal_cursor(component))
+        RemovalCursor(self.core.store_mut().removal_cursor(component))
     }
 }

@@ -11,7 +11,7 @@ use dotwork_storage::Entity;
 
 use super::binder::Binder;
 use super::sources::{Source, Supply};
-use crate::context::Context;
+use crate::context::CallerContext;
 use crate::{BoxError, SystemParam, World};
 
 /// A system parameter that gives the handles of new, empty entities at once.
@@ -43,7 +43,7 @@ use crate::{BoxError, SystemParam, World};
 /// world.run(summon);
 /// assert!(world.has::<Boss>(world.resource::<CameraTarget>().0));
 /// ```
-pub struct EntityReserver<'w>(Context<'w>);
+pub struct EntityReserver<'w>(CallerContext<'w>);
 
 impl fmt::Debug for EntityReserver<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -105,7 +105,7 @@ pub struct ReserverSource;
 
 // SAFETY: the context alone gives access to no component or resource.
 unsafe impl Source for ReserverSource {
-    type Item<'w> = Context<'w>;
+    type Item<'w> = CallerContext<'w>;
 
     fn new(binder: &mut Binder<'_>) -> Self {
         assert!(
@@ -118,7 +118,7 @@ unsafe impl Source for ReserverSource {
     }
 
     #[inline]
-    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Context<'w>, BoxError> {
+    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<CallerContext<'w>, BoxError> {
         Ok(supply.context)
     }
 }

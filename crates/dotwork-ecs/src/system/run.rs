@@ -18,8 +18,8 @@ use super::order::Step;
 use super::schedule::{Node, PRESENTATION};
 use super::sources::Supply;
 use crate::barrier::Point;
-use crate::context::{Caller, Context, Core};
-use crate::profile::Trace;
+use crate::context::{Caller, CallerContext, WorldCore};
+use crate::profile::TracingSpan;
 use crate::{BoxError, Failure, Group, SystemFunction, UpdateError, World};
 
 impl World {
@@ -104,24 +104,24 @@ impl World {
         // No system can have this name, so the event cursors that it leaves are its own.
         let name: Arc<str> = format!("run({})", function_name::<F>()).into();
         let mut bound = Bound::new(function);
-        let pace = loop {
+        let scheduling = loop {
             let mut binder = Binder::for_runner(self, &name);
             bound.bind_params(&mut binder);
-            let (pace, store) = (binder.pace(), self.store().id().clone());
+            let (scheduling, store) = (binder.scheduling(), self.store().id().clone());
             // A setup has the whole world, so it could replace the store that was just bound to.
             self.set_up_new_types();
             if *self.store().id() == store {
-                break pace;
+                break scheduling;
             }
         };
-        let caller = Caller::new(name.clone(), pace);
+        let caller = Caller::new(name.clone(), scheduling);
         let caller = Caller { last_run: self.host.last_run, ..caller };
         let (random, earlier) =
             (UnsafeCell::new(self.random.clone()), self.core.waiting.get_mut().len());
         let mut recorded = Vec::new();
         let output = self.guarded(
             |world| {
-                let context = Context { core: &world.core, caller: &caller };
+                let context = CallerContext { core: &world.core, caller: &caller };
                 // SAFETY: it was just bound to this store, and the world is borrowed exclusively.
                 let output =
                     unsafe { bound.call(&mut NoReceiver, Supply { context, random: &random }) };
@@ -161,7 +161,7 @@ impl World {
     }
 
     fn take_failures(&mut self, earlier: usize) -> Result<(), UpdateError> {
-        let unreadable = self.core.store_in_place().take_unreadable();
+        let unreadable = self.core.store_mut().take_unreadable();
         self.failures.extend(unreadable.into_iter().map(Failure::of_world));
         UpdateError::check(self.failures.drain(earlier.min(self.failures.len())..).collect())
     }
@@ -328,7 +328,7 @@ impl World {
 
     fn run_exclusive(&mut self, index: usize, now: Tick) -> Result<(), BoxError> {
         let (trace, id) =
-            (Trace::system(&self.schedule.nodes[index].caller.name), self.id().clone());
+            (TracingSpan::system(&self.schedule.nodes[index].caller.name), self.id().clone());
         let outer = self.schedule.own_writes.replace(now);
         let outcome = trace.run(|| self.with_body(index, |body, world| body.run_exclusive(world)));
         if *self.id() == id {
@@ -354,7 +354,7 @@ impl World {
 impl Node {
     /// Whether each of its requirements matches something. It must be bound to the core's store.
     #[inline(never)]
-    fn has_required(&mut self, core: &Core) -> bool {
+    fn has_required(&mut self, core: &WorldCore) -> bool {
         self.required.iter_mut().all(|required| required.current(core).rows > 0)
     }
 
@@ -364,12 +364,12 @@ impl Node {
     ///
     /// It must be bound to the core's store, and nothing else on this thread may borrow from the core.
     #[inline(always)]
-    unsafe fn run(&mut self, core: &Core) -> Option<Result<(), BoxError>> {
+    unsafe fn run(&mut self, core: &WorldCore) -> Option<Result<(), BoxError>> {
         let body = self.body.as_mut().filter(|_| !self.is_exclusive)?;
         let supply =
-            Supply { context: Context { core, caller: &self.caller }, random: &self.random };
+            Supply { context: CallerContext { core, caller: &self.caller }, random: &self.random };
         // SAFETY: passed on to the caller.
-        let outcome = Trace::system(&self.caller.name).run(|| unsafe { body.run(supply) });
+        let outcome = TracingSpan::system(&self.caller.name).run(|| unsafe { body.run(supply) });
         self.caller.last_run = core.store().now();
         // Later writes are newer than the system's own.
         core.store().advance();

@@ -8,7 +8,7 @@ use dotwork_macros::Data;
 use dotwork_storage::Tick;
 
 use super::schedule::Node;
-use crate::state::{Apply, StatePart};
+use crate::state::{RestoreAction, StatePart};
 use crate::{Random, World};
 
 /// The name of the part.
@@ -86,7 +86,7 @@ impl World {
     }
 }
 
-pub(crate) fn prepare_restore(systems: Vec<SavedSystem>) -> Apply {
+pub(crate) fn prepare_restore(systems: Vec<SavedSystem>) -> RestoreAction {
     Box::new(move |world| {
         let schedule = &mut world.schedule;
         schedule.remember_before_restore();

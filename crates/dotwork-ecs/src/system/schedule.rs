@@ -13,7 +13,7 @@ use super::names::Names;
 use super::order::{self, Step};
 use super::presentation::RollbackMemory;
 use super::saved::SavedSystem;
-use crate::context::{Caller, Pace};
+use crate::context::{Caller, SchedulingMode};
 use crate::query::MatchCache;
 use crate::{Condition, Group, IntoSystem, Label, Random, UpdateError};
 
@@ -52,7 +52,7 @@ impl Node {
         let SystemConfig { body, placement, requirements, condition, enabled, .. } = config;
         let (rust_type, body) = body.unzip();
         let random = UnsafeCell::new(Random::named(seed, &name));
-        let caller = Caller::new(name, Pace::Deferred);
+        let caller = Caller::new(name, SchedulingMode::Deferred);
         caller.enabled.set(enabled);
         Self {
             caller,

@@ -9,14 +9,14 @@ use std::mem;
 use super::binder::Binder;
 use crate::barrier::Barrier;
 use crate::commands::Waiting;
-use crate::context::Context;
+use crate::context::CallerContext;
 use crate::query::{Fetch, Grant, LookupState, Opened, QueryState};
 use crate::{BoxError, CommandBuffer, QueryFilter, Random};
 
 /// What one update of a system draws its parameters from.
 #[derive(Clone, Copy)]
 pub struct Supply<'w> {
-    pub(super) context: Context<'w>,
+    pub(super) context: CallerContext<'w>,
     pub(super) random: &'w UnsafeCell<Random>,
 }
 
@@ -45,7 +45,7 @@ pub unsafe trait Source: Send + Sized + 'static {
 
     /// Called when the system has returned.
     #[inline(always)]
-    fn finish(&mut self, _context: Context<'_>) {}
+    fn finish(&mut self, _context: CallerContext<'_>) {}
 }
 
 // SAFETY: it declares its plan.
@@ -87,14 +87,14 @@ pub struct FromContext;
 
 // SAFETY: the context alone gives access to no component or resource.
 unsafe impl Source for FromContext {
-    type Item<'w> = Context<'w>;
+    type Item<'w> = CallerContext<'w>;
 
     fn new(_: &mut Binder<'_>) -> Self {
         Self
     }
 
     #[inline(always)]
-    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Context<'w>, BoxError> {
+    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<CallerContext<'w>, BoxError> {
         Ok(supply.context)
     }
 }
@@ -158,7 +158,7 @@ unsafe impl<At: Barrier> Source for CommandsSource<At> {
     }
 
     #[inline]
-    fn finish(&mut self, Context { core, caller }: Context<'_>) {
+    fn finish(&mut self, CallerContext { core, caller }: CallerContext<'_>) {
         let buffer = mem::replace(&mut self.0, CommandBuffer::new(0));
         if buffer.is_empty() {
             core.waiting.borrow_mut().recycle(buffer);
@@ -192,7 +192,7 @@ macro_rules! tuple_source {
             }
 
             #[inline(always)]
-            fn finish(&mut self, context: Context<'_>) {
+            fn finish(&mut self, context: CallerContext<'_>) {
                 $(self.$index.finish(context);)*
             }
         }

@@ -7,7 +7,7 @@ use std::any::TypeId;
 use dotwork_storage::{ComponentId, ComponentType, Enableable, Entity, Error, Store};
 
 use super::{Caches, World};
-use crate::context::{Context, Core};
+use crate::context::{CallerContext, WorldCore};
 use crate::query::{LookupState, QueryState};
 use crate::{Lookup, Query, QueryData, QueryFilter};
 
@@ -27,7 +27,7 @@ impl World {
                 "this component is read-only; change it through the methods of its crate"
             );
         }
-        self.core.store_in_place().get_mut(entity)
+        self.core.store_mut().get_mut(entity)
     }
 
     /// Writes `value` over the entity's `T` unless the two are equal, so that writing the same again is
@@ -67,7 +67,7 @@ impl World {
         entity: Entity,
         enabled: bool,
     ) -> Result<(), Error> {
-        let store = self.core.store_in_place();
+        let store = self.core.store_mut();
         let component = store.register::<T>();
         store.set_enabled(entity, component, enabled)
     }
@@ -126,7 +126,7 @@ impl World {
     pub fn query_filtered<D: QueryData, F: QueryFilter>(&mut self) -> Query<'_, D, F> {
         let state = cached(&mut self.caches, &mut self.core, QueryState::<D::Fetch, F>::new);
         // SAFETY: the cache holds states of this store alone, and the world is borrowed exclusively.
-        Query::new(unsafe { state.open(Context { core: &self.core, caller: &self.host }) })
+        Query::new(unsafe { state.open(CallerContext { core: &self.core, caller: &self.host }) })
     }
 
     /// Random access to `D`, faster than [`get`](Self::get) for many entities.
@@ -135,17 +135,17 @@ impl World {
     pub fn lookup<D: QueryData>(&mut self) -> Lookup<'_, D> {
         let state = cached(&mut self.caches, &mut self.core, LookupState::<D::Fetch, ()>::new);
         // SAFETY: the cache holds states of this store alone, and the world is borrowed exclusively.
-        Lookup::new(unsafe { state.grant(Context { core: &self.core, caller: &self.host }) })
+        Lookup::new(unsafe { state.grant(CallerContext { core: &self.core, caller: &self.host }) })
     }
 }
 
 #[inline]
 fn cached<'a, S: Send + 'static>(
     caches: &'a mut Caches,
-    core: &mut Core,
+    core: &mut WorldCore,
     make: impl FnOnce(&mut Store) -> S,
 ) -> &'a mut S {
     let state = (caches.checked(core.store()).states.entry(TypeId::of::<S>()))
-        .or_insert_with(|| Box::new(make(core.store_in_place())));
+        .or_insert_with(|| Box::new(make(core.store_mut())));
     state.downcast_mut().expect("a state is filed under its own type")
 }

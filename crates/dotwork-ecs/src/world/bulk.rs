@@ -101,7 +101,7 @@ impl World {
     /// Gives each target a copy of the bundle. Returns how many targets there were.
     #[track_caller]
     pub fn add_all<B: Bundle + Clone>(&mut self, targets: impl Targets, bundle: B) -> usize {
-        let types = self.core.store_in_place().bundle_set::<B>();
+        let types = self.core.store_mut().bundle_set::<B>();
         self.add_to(targets, types, |store, Selection { chunks, entities }| {
             store.add_to_chunks(chunks, &bundle);
             entities.iter().try_for_each(|&entity| store.add(entity, bundle.clone()))
@@ -163,7 +163,7 @@ impl World {
     /// Switches `T` on or off for each target that has it.
     pub fn set_enabled_all<T: Enableable>(&mut self, targets: impl Targets, enabled: bool) {
         let (component, selection) = (self.register::<T>(), targets.select(self));
-        let store = self.core.store_in_place();
+        let store = self.core.store_mut();
         if let Err(error) = store.set_enabled_on_chunks(&selection.chunks, component, enabled) {
             panic!("{error}, although it implements `Enableable`");
         }
@@ -181,7 +181,7 @@ impl World {
     }
 
     fn type_set_of(&mut self, component: ComponentId) -> TypeSet {
-        self.core.store_in_place().type_set(&[component])
+        self.core.store_mut().type_set(&[component])
     }
 
     fn add_to(

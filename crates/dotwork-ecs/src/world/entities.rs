@@ -19,7 +19,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        let types = self.core.store_in_place().bundle_set::<B>();
+        let types = self.core.store_mut().bundle_set::<B>();
         let entity = self.store_mut().spawn(bundle);
         if self.may_hook_writing(types) {
             self.run_add_hooks(&[entity]);
@@ -108,7 +108,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn add<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
-        let types = self.core.store_in_place().bundle_set::<B>();
+        let types = self.core.store_mut().bundle_set::<B>();
         if self.may_hook_writing(types) {
             let add = |store: &mut Store| store.add(entity, bundle);
             return self.change_with_hooks(entity, Change::Add(types), add);
@@ -161,7 +161,7 @@ impl World {
         if !types.iter().any(|&component| self.may_hook_writing_one(component)) {
             return operation(self.store_mut());
         }
-        let types = self.core.store_in_place().type_set(types);
+        let types = self.core.store_mut().type_set(types);
         self.change_with_hooks(entity, Change::Add(types), operation)
     }
 
@@ -236,7 +236,7 @@ impl World {
         let mut types = archetypes.iter().flat_map(|&id| source.archetype(id).types());
         types.any(|&theirs| {
             // The move has registered every type, so this only finds its id here.
-            let ours = self.core.store_in_place().register_info(source.info(theirs));
+            let ours = self.core.store_mut().register_info(source.info(theirs));
             ours.ok().is_none_or(|ours| self.may_hook_writing_one(ours))
         })
     }

@@ -32,7 +32,7 @@ pub use hooks::{Destruction, HookContext, HookId, HookMoment, Setup};
 pub use untyped::ComponentReport;
 pub use view::{EntityMut, EntityRef};
 
-use crate::context::{Caller, Core, Pace};
+use crate::context::{Caller, SchedulingMode, WorldCore};
 use crate::events::EventType;
 use crate::state::Persistence;
 use crate::steps::Tracer;
@@ -58,7 +58,7 @@ impl PartialEq for WorldId {
 /// Dropping it destroys its systems in reverse order, runs the remove hooks of its entities, and
 /// then drops the components and last the resources.
 pub struct World {
-    pub(crate) core: Core,
+    pub(crate) core: WorldCore,
     /// Stands for whoever holds the world: the host, or an exclusive system.
     pub(crate) host: Caller,
     pub(crate) schedule: Schedule,
@@ -114,11 +114,11 @@ impl World {
 
     /// An empty world that runs its jobs on `scheduler`, which other worlds may share.
     pub fn with_scheduler(scheduler: Scheduler) -> Self {
-        let core = Core::new(scheduler);
+        let core = WorldCore::new(scheduler);
         Self {
             caches: Caches::new(core.store()),
             core,
-            host: Caller::new("host".into(), Pace::Blocking),
+            host: Caller::new("host".into(), SchedulingMode::Blocking),
             schedule: Schedule::default(),
             seed: 0,
             random: Random::new(0),
@@ -206,7 +206,7 @@ impl World {
     /// code that wants a type's [`Setup`] called before it loads a file.
     #[track_caller]
     pub fn register<T: ComponentType>(&mut self) -> ComponentId {
-        let component = self.core.store_in_place().register::<T>();
+        let component = self.core.store_mut().register::<T>();
         self.set_up_new_types();
         component
     }
@@ -218,7 +218,7 @@ impl World {
 
     /// A blob of `value`. Equal content gives the same blob, as long as one is in use.
     pub fn blob<T: Data + Send + Sync>(&mut self, value: T) -> Blob<T> {
-        self.core.store_in_place().blob(value)
+        self.core.store_mut().blob(value)
     }
 
     /// A mark in the history of writes. Given to [`Query::since`](crate::Query::since), it passes
@@ -303,7 +303,7 @@ impl World {
 
     #[inline]
     pub(crate) fn type_set<L: TypeList>(&mut self) -> TypeSet {
-        let store = self.core.store_in_place();
+        let store = self.core.store_mut();
         *self.caches.checked(store).type_sets.entry(TypeId::of::<L>()).or_insert_with(|| {
             let types = store.register_list::<L>();
             store.type_set(&types)

@@ -24,7 +24,7 @@ impl World {
     /// ```
     #[track_caller]
     pub fn take<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
-        let types = self.core.store_in_place().bundle_set::<B>();
+        let types = self.core.store_mut().bundle_set::<B>();
         self.set_up_new_types();
         self.store().require_types(entity, types)?;
         let change = Change::Remove(types);
@@ -38,7 +38,7 @@ impl World {
     /// The others keep their values, and do not count as changed. A disabled component is present.
     #[track_caller]
     pub fn add_if_absent<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<bool, Error> {
-        let types = self.core.store_in_place().bundle_set::<B>();
+        let types = self.core.store_mut().bundle_set::<B>();
         self.set_up_new_types();
         let (store, types) = (self.store(), self.store().types_in(types));
         store.locate(entity)?;
@@ -47,7 +47,7 @@ impl World {
             absent if absent == types.len() => self.add(entity, bundle).map(|()| true),
             _ => {
                 let mut values = Vec::new();
-                B::split(bundle, self.core.store_in_place(), &mut values);
+                B::split(bundle, self.core.store_mut(), &mut values);
                 self.add_absent_values(entity, values).map(|()| true)
             }
         }

@@ -22,7 +22,7 @@ pub(crate) use resource::checked;
 pub use rows::{PerRow, RowIndex, RowSlots, Slot, per_row};
 
 use super::Access;
-use crate::context::Context;
+use crate::context::CallerContext;
 
 /// What a job can be given beside its closure, through [`Query::with`](crate::Query::with) or
 /// [`Jobs`](crate::Jobs). The job's dependencies follow from these and from its query.
@@ -87,7 +87,7 @@ pub(super) type Local<'j, A> = <<A as JobArgs>::Packed as Packed>::Local<'j>;
 /// A job that is about to be scheduled.
 #[derive(Clone, Copy)]
 pub struct Packing<'w> {
-    pub(crate) context: Context<'w>,
+    pub(crate) context: CallerContext<'w>,
     pub(crate) batches: usize,
 }
 

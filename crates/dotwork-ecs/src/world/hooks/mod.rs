@@ -216,7 +216,7 @@ impl World {
         method: &str,
         callback: Callback,
     ) -> HookId {
-        let component = self.core.store_in_place().register::<T>();
+        let component = self.core.store_mut().register::<T>();
         let name: Arc<str> = format!("{method}<{}>", self.store().info(component).name()).into();
         self.hooks.table.add(Subject::Rust(TypeKey::of::<T>()), component, moment, name, callback)
     }
@@ -240,7 +240,7 @@ impl World {
     pub(super) fn refresh_hooks(&mut self) {
         loop {
             let is_afresh = !self.hooks.table.describes(self.core.store());
-            self.hooks.table.update(self.core.store_in_place());
+            self.hooks.table.update(self.core.store_mut());
             if is_afresh {
                 // Binding can register types, which must not happen in the middle of a plan.
                 self.bind_observers();

@@ -6,7 +6,7 @@ use dotwork_storage::{ComponentId, Entity, FastMap};
 
 use super::reactions::FirstPanic;
 use crate::World;
-use crate::observer::{ObserverSlot, Occasion};
+use crate::observer::{ObserverCall, ObserverSlot};
 
 /// Tells one observer that an entity has been given a value.
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ impl World {
     #[inline]
     pub(super) fn deliver(&mut self, Notice { observer, entity, component }: Notice) {
         if self.store().has(entity, component) {
-            self.call_observer(observer, &mut Occasion::new(entity, ()));
+            self.call_observer(observer, &mut ObserverCall::new(entity, ()));
         }
     }
 }

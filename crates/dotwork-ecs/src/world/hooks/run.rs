@@ -11,7 +11,7 @@ use super::plan::{Call, Callee, Passage, Plan};
 use super::reactions::FirstPanic;
 use super::table::Moments;
 use crate::World;
-use crate::observer::Occasion;
+use crate::observer::ObserverCall;
 
 /// An entity that is about to change, and the archetype that it has before.
 pub(in crate::world) type Changing = (Entity, ArchetypeId);
@@ -93,7 +93,7 @@ impl World {
 
     #[inline]
     fn plan(&mut self, from: ArchetypeId, passage: Passage) -> Plan {
-        self.hooks.table.plan(self.core.store_in_place(), from, passage)
+        self.hooks.table.plan(self.core.store_mut(), from, passage)
     }
 
     /// As [`change_with_hooks`](Self::change_with_hooks), for distinct entities. The operation may
@@ -178,7 +178,7 @@ impl World {
     fn call(&mut self, callee: Callee, entity: Entity) {
         match callee {
             Callee::Hook(position) => self.call_hook(position, entity),
-            Callee::Observer(slot) => self.call_observer(slot, &mut Occasion::new(entity, ())),
+            Callee::Observer(slot) => self.call_observer(slot, &mut ObserverCall::new(entity, ())),
         }
     }
 
