@@ -53,7 +53,7 @@ impl World {
             _ = sender.send(TracedStep { system, reading: read(world) });
         });
         let outer = self.tracer.replace(tracer);
-        let output = self.guarded(work, |world| drop(mem::replace(&mut world.tracer, outer)));
+        let output = self.try_finally(work, |world| drop(mem::replace(&mut world.tracer, outer)));
         (output, steps.try_iter().collect())
     }
 

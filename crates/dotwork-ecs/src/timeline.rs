@@ -67,7 +67,10 @@ impl World {
         self.assert_frame_can_start(delta);
         let timeline = &mut self.core.timeline;
         (timeline.is_replaying, timeline.is_rolling_back) = (true, true);
-        self.guarded(|world| world.update(delta), |world| world.core.timeline.is_replaying = false)
+        self.try_finally(
+            |world| world.update(delta),
+            |world| world.core.timeline.is_replaying = false,
+        )
     }
 
     /// Whether the frame that is running was started by [`replay`](Self::replay).

@@ -10,7 +10,7 @@ pub trait Barrier: sealed::At + Send + 'static {}
 
 pub(crate) mod sealed {
     pub trait At {
-        const POINT: super::Point;
+        const POINT: super::BarrierPoint;
     }
 }
 
@@ -18,11 +18,11 @@ macro_rules! barriers {
     ($($(#[$doc:meta])* $name:ident;)*) => {
         #[doc(hidden)]
         #[derive(Data, Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Point {
+        pub enum BarrierPoint {
             $($name,)*
         }
 
-        impl Point {
+        impl BarrierPoint {
             pub(crate) const ALL: [Self; [$(Self::$name),*].len()] = [$(Self::$name),*];
         }
 
@@ -34,7 +34,7 @@ macro_rules! barriers {
             impl Barrier for $name {}
 
             impl sealed::At for $name {
-                const POINT: Point = Point::$name;
+                const POINT: BarrierPoint = BarrierPoint::$name;
             }
         )*
     };

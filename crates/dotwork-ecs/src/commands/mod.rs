@@ -29,4 +29,4 @@ pub(crate) use jobs::JobCommands;
 pub use named::NamedCommand;
 pub use playback::SkippedCommand;
 pub(crate) use stored::{PART, agreed_parts, prepare_restore};
-pub(crate) use waiting::{CommandQueue, Waiting};
+pub(crate) use waiting::{CommandQueue, WaitingBuffer};

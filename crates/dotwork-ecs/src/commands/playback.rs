@@ -8,7 +8,7 @@ use dotwork_storage::{Entity, Error};
 use super::CommandBuffer;
 use super::actions::{Action, Verb};
 use super::arena::{Record, Records};
-use super::barrier::Point;
+use super::barrier::BarrierPoint;
 use super::buffer::Command;
 use super::placeholders::Placeholders;
 use super::stored::Inspect;
@@ -50,13 +50,13 @@ impl World {
 
     /// Plays the waiting buffers whose barrier passes `is_due`, in the order of their systems.
     #[inline]
-    pub(crate) fn play_waiting(&mut self, is_due: impl Fn(Point) -> bool) {
+    pub(crate) fn play_waiting(&mut self, is_due: impl Fn(BarrierPoint) -> bool) {
         if self.core.waiting.get_mut().count_due(&is_due) > 0 {
             self.play_due(&is_due);
         }
     }
 
-    fn play_due(&mut self, is_due: &dyn Fn(Point) -> bool) {
+    fn play_due(&mut self, is_due: &dyn Fn(BarrierPoint) -> bool) {
         let mut due = self.core.waiting.get_mut().take_due(is_due);
         let start = self.start_span();
         self.synchronize();

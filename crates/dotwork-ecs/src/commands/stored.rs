@@ -10,11 +10,11 @@ use dotwork_storage::{
 };
 
 use super::actions::{Action, Outcome, Resolve, Verb};
-use super::barrier::Point;
+use super::barrier::BarrierPoint;
 use super::buffer::Command;
 use super::named::{self, Decode, Decoded, NamedCommand};
 use super::untyped::Untyped;
-use super::{CommandBuffer, Waiting};
+use super::{CommandBuffer, WaitingBuffer};
 use crate::state::{RestoreAction, StateError, StatePart, WorldState};
 use crate::{BoxError, World};
 
@@ -23,7 +23,7 @@ pub(crate) const PART: &str = "commands";
 
 #[derive(Data)]
 struct StoredBuffer {
-    point: Point,
+    point: BarrierPoint,
     origin: Arc<str>,
     commands: Vec<StoredCommand>,
 }
@@ -188,7 +188,7 @@ impl World {
     pub(crate) fn capture_commands(&self, parts: &mut Vec<StatePart>) -> Result<(), StateError> {
         let (mut buffers, mut values) = (Vec::new(), 0);
         let queue = self.core.waiting.borrow();
-        for Waiting { point, origin, buffer } in queue.iter() {
+        for WaitingBuffer { point, origin, buffer } in queue.iter() {
             let mut commands = Vec::new();
             let inspected = buffer.arena.inspect(&mut |command, operands| {
                 let Command { target, made, action: verb } = command;
@@ -225,7 +225,7 @@ pub(crate) fn prepare_restore(state: &WorldState) -> Result<RestoreAction, State
     }))
 }
 
-fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<Waiting>, DataError> {
+fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<WaitingBuffer>, DataError> {
     let parts: HashMap<&str, &StatePart> =
         state.parts.iter().map(|part| (&*part.name, part)).collect();
     let mut value_names = (0_usize..).map(|number| format!("{PART}/{number}"));
@@ -245,7 +245,7 @@ fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<Waiting>, DataEr
             let action = Restored { verb, operands, values: Vec::new(), command: None };
             buffer.arena.push(Command { target, made, action });
         }
-        waiting.push(Waiting { point, origin, buffer });
+        waiting.push(WaitingBuffer { point, origin, buffer });
     }
     Ok(waiting)
 }
@@ -253,7 +253,7 @@ fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<Waiting>, DataEr
 /// What peers must agree on about a waiting command, beside its values.
 #[derive(Data)]
 struct AgreedCommand {
-    point: Point,
+    point: BarrierPoint,
     verb: Verb,
     target: Entity,
     types: Vec<Arc<str>>,

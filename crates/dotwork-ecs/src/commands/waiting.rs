@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::CommandBuffer;
-use super::barrier::Point;
+use super::barrier::BarrierPoint;
 use super::named::Decoders;
 use super::placeholders::Placeholders;
 
@@ -12,8 +12,8 @@ use super::placeholders::Placeholders;
 const MOST_SPARES: usize = 1024;
 
 /// A system's commands, until their barrier.
-pub(crate) struct Waiting {
-    pub point: Point,
+pub(crate) struct WaitingBuffer {
+    pub point: BarrierPoint,
     pub origin: Arc<str>,
     pub buffer: CommandBuffer,
 }
@@ -23,12 +23,12 @@ pub(crate) struct Waiting {
 #[derive(Default)]
 pub(crate) struct CommandQueue {
     /// In the order of their systems.
-    waiting: Vec<Waiting>,
+    waiting: Vec<WaitingBuffer>,
     /// How many of those wait for each point.
-    counts: [usize; Point::ALL.len()],
+    counts: [usize; BarrierPoint::ALL.len()],
     /// A stack. In a steady frame, each system finds on top the buffer that it had before.
     spare_buffers: Vec<CommandBuffer>,
-    spare_list: Vec<Waiting>,
+    spare_list: Vec<WaitingBuffer>,
     /// Playing can nest, through hooks, and each level needs a table.
     pub(super) spare_placeholders: Vec<Placeholders>,
     /// A capture adds those that it meets, and has only a shared world.
@@ -40,17 +40,17 @@ impl CommandQueue {
         self.waiting.len()
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Waiting> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &WaitingBuffer> {
         self.waiting.iter()
     }
 
-    pub fn push(&mut self, waiting: Waiting) {
+    pub fn push(&mut self, waiting: WaitingBuffer) {
         self.counts[waiting.point as usize] += 1;
         self.waiting.push(waiting);
     }
 
     /// Takes all but the first `kept`.
-    pub fn split_off(&mut self, kept: usize) -> Vec<Waiting> {
+    pub fn split_off(&mut self, kept: usize) -> Vec<WaitingBuffer> {
         let taken = self.waiting.split_off(kept);
         taken.iter().for_each(|waiting| self.counts[waiting.point as usize] -= 1);
         taken
@@ -58,17 +58,17 @@ impl CommandQueue {
 
     /// How many buffers wait for a point that passes `is_due`.
     #[inline]
-    pub(super) fn count_due(&self, is_due: impl Fn(Point) -> bool) -> usize {
+    pub(super) fn count_due(&self, is_due: impl Fn(BarrierPoint) -> bool) -> usize {
         if self.waiting.is_empty() {
             return 0;
         }
-        let due = Point::ALL.into_iter().filter(|&point| is_due(point));
+        let due = BarrierPoint::ALL.into_iter().filter(|&point| is_due(point));
         due.map(|point| self.counts[point as usize]).sum()
     }
 
     /// Takes the buffers whose point passes `is_due`, in order. The search starts from the end, so
     /// that a barrier after each system does not cost every earlier system's buffers.
-    pub(super) fn take_due(&mut self, is_due: &dyn Fn(Point) -> bool) -> Vec<Waiting> {
+    pub(super) fn take_due(&mut self, is_due: &dyn Fn(BarrierPoint) -> bool) -> Vec<WaitingBuffer> {
         let (mut first, mut missing) = (self.waiting.len(), self.count_due(is_due));
         while missing > 0 {
             first -= 1;
@@ -81,7 +81,7 @@ impl CommandQueue {
     }
 
     /// Takes back the result of [`take_due`](Self::take_due), once it has been played.
-    pub(super) fn recycle_played(&mut self, mut played: Vec<Waiting>) {
+    pub(super) fn recycle_played(&mut self, mut played: Vec<WaitingBuffer>) {
         played.drain(..).rev().for_each(|waiting| self.recycle(waiting.buffer));
         self.spare_list = played;
     }

@@ -9,7 +9,7 @@ use dotwork_storage::FastMap;
 pub(crate) use super::sealed::Slot as ObserverSlot;
 use super::trigger::EventObservers;
 use super::{Observed, ObserverFunction};
-use crate::barrier::Point;
+use crate::barrier::BarrierPoint;
 use crate::system::Observer;
 use crate::{HookId, World};
 
@@ -138,7 +138,7 @@ impl World {
     fn take_observers_commands(&mut self, earlier: usize) {
         for waiting in self.core.waiting.get_mut().split_off(earlier) {
             match waiting.point {
-                Point::GroupEnd | Point::AfterSystem => {
+                BarrierPoint::GroupEnd | BarrierPoint::AfterSystem => {
                     self.queue_reaction(waiting.origin, waiting.buffer);
                 }
                 _ => self.core.waiting.get_mut().push(waiting),

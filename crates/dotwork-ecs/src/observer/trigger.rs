@@ -51,7 +51,7 @@ impl World {
             (occasion.entity, occasion.is_stopped) = (next, false);
         }
         self.event_observers::<E>().slots = slots;
-        self.react(&mut panic);
+        self.run_reactions(&mut panic);
         panic.resume();
         Ok(occasion.payload)
     }

@@ -43,7 +43,7 @@ impl World {
         );
         let index = self.schedule.insert(config, self.seed);
         // A system that is refused must not stay.
-        self.guarded(
+        self.try_finally(
             |world| world.bind_system(index),
             |world| {
                 if world.schedule.nodes[index].bound.is_none() {
@@ -116,7 +116,7 @@ impl World {
     fn destroy_system(&mut self, index: usize) {
         // It goes even if a callback panics. Otherwise it would be left stopped or destroyed, and run.
         let id = self.id().clone();
-        self.guarded(
+        self.try_finally(
             |world| {
                 world.stop_system(index);
                 world.notify_system(index, Notice::Destroy);
@@ -206,7 +206,7 @@ impl World {
             mem::replace(&mut self.host.last_run, node.caller.last_run),
         );
         let (id, _lender) = (self.id().clone(), self.schedule.lenders.clone());
-        self.guarded(
+        self.try_finally(
             |world| {
                 let mut body = body.borrow_mut();
                 let body = body.as_deref_mut()?;

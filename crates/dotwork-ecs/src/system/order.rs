@@ -10,7 +10,7 @@ use dotwork_storage::FastMap;
 use super::config::{Key, Label};
 use super::schedule::{FIXED_STEP, INITIALIZATION, PRESENTATION, SIMULATION, Schedule};
 use crate::Failure;
-use crate::barrier::Point;
+use crate::barrier::BarrierPoint;
 
 /// One instruction of a frame. Systems and groups are indices of nodes; `end` and `start` are
 /// positions in the list.
@@ -30,7 +30,7 @@ pub(super) enum Step {
         start: usize,
     },
     /// Plays the commands that wait for one of these barriers.
-    Barrier(&'static [Point]),
+    Barrier(&'static [BarrierPoint]),
 }
 
 /// The steps of a frame.
@@ -65,20 +65,25 @@ pub(super) fn sort(schedule: &Schedule) -> Result<Vec<Step>, Failure> {
 fn begin_group(node: usize, steps: &mut Vec<Step>) {
     steps.push(Step::Group { node, end: 0 });
     steps.extend_from_slice(match node {
-        INITIALIZATION => &[Step::Barrier(&[Point::BeginInitialization])],
-        SIMULATION => &[Step::Barrier(&[Point::BeginSimulation])],
-        PRESENTATION => &[Step::Barrier(&[Point::BeginPresentation])],
-        FIXED_STEP => &[Step::NextFixed { end: 0 }, Step::Barrier(&[Point::BeginFixedStep])],
+        INITIALIZATION => &[Step::Barrier(&[BarrierPoint::BeginInitialization])],
+        SIMULATION => &[Step::Barrier(&[BarrierPoint::BeginSimulation])],
+        PRESENTATION => &[Step::Barrier(&[BarrierPoint::BeginPresentation])],
+        FIXED_STEP => &[Step::NextFixed { end: 0 }, Step::Barrier(&[BarrierPoint::BeginFixedStep])],
         _ => &[],
     });
 }
 
 fn end_group(node: usize, start: usize, steps: &mut Vec<Step>) {
     match node {
-        SIMULATION => steps.push(Step::Barrier(&[Point::GroupEnd, Point::EndSimulation])),
-        INITIALIZATION | PRESENTATION => steps.push(Step::Barrier(&[Point::GroupEnd])),
+        SIMULATION => {
+            steps.push(Step::Barrier(&[BarrierPoint::GroupEnd, BarrierPoint::EndSimulation]))
+        }
+        INITIALIZATION | PRESENTATION => steps.push(Step::Barrier(&[BarrierPoint::GroupEnd])),
         FIXED_STEP => {
-            steps.extend([Step::Barrier(&[Point::GroupEnd]), Step::Repeat { start: start + 1 }]);
+            steps.extend([
+                Step::Barrier(&[BarrierPoint::GroupEnd]),
+                Step::Repeat { start: start + 1 },
+            ]);
             steps[start + 1] = Step::NextFixed { end: steps.len() };
         }
         _ => {}

@@ -17,7 +17,7 @@ use super::function::{Bound, NoReceiver, Notice};
 use super::order::Step;
 use super::schedule::{Node, PRESENTATION};
 use super::sources::Supply;
-use crate::barrier::Point;
+use crate::barrier::BarrierPoint;
 use crate::context::{Caller, CallerContext, WorldCore};
 use crate::profile::TracingSpan;
 use crate::{BoxError, Failure, Group, SystemFunction, UpdateError, World};
@@ -86,7 +86,7 @@ impl World {
         // The failures of a frame that is under way stay with that frame.
         let earlier = if self.schedule.is_running() { self.failures.len() } else { 0 };
         self.run_steps(&steps, range);
-        self.play_waiting(|point| point == Point::GroupEnd);
+        self.play_waiting(|point| point == BarrierPoint::GroupEnd);
         self.take_failures(earlier)
     }
 
@@ -119,7 +119,7 @@ impl World {
         let (random, earlier) =
             (UnsafeCell::new(self.random.clone()), self.core.waiting.get_mut().len());
         let mut recorded = Vec::new();
-        let output = self.guarded(
+        let output = self.try_finally(
             |world| {
                 let context = CallerContext { core: &world.core, caller: &caller };
                 // SAFETY: it was just bound to this store, and the world is borrowed exclusively.
@@ -169,7 +169,7 @@ impl World {
     /// Runs the steps in `range`, and leaves no job running however it ends (QUIET).
     fn run_steps(&mut self, steps: &[Step], range: Range<usize>) {
         let (is_nested, runner) = (self.schedule.is_running(), self.schedule.runner.clone());
-        self.guarded(
+        self.try_finally(
             |world| {
                 let mut next = range.start;
                 // The steps mean nothing to a world that a system has put in place of this one.
@@ -323,7 +323,7 @@ impl World {
         if outcome.is_err() || start.is_some() {
             self.note_run(index, outcome, start);
         }
-        self.play_waiting(|point| point == Point::AfterSystem);
+        self.play_waiting(|point| point == BarrierPoint::AfterSystem);
     }
 
     fn run_exclusive(&mut self, index: usize, now: Tick) -> Result<(), BoxError> {

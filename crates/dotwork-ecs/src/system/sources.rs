@@ -8,7 +8,7 @@ use std::mem;
 
 use super::binder::Binder;
 use crate::barrier::Barrier;
-use crate::commands::Waiting;
+use crate::commands::WaitingBuffer;
 use crate::context::CallerContext;
 use crate::query::{Fetch, Grant, LookupState, Opened, QueryState};
 use crate::{BoxError, CommandBuffer, QueryFilter, Random};
@@ -163,7 +163,7 @@ unsafe impl<At: Barrier> Source for CommandsSource<At> {
         if buffer.is_empty() {
             core.waiting.borrow_mut().recycle(buffer);
         } else {
-            let waiting = Waiting { point: At::POINT, origin: caller.name.clone(), buffer };
+            let waiting = WaitingBuffer { point: At::POINT, origin: caller.name.clone(), buffer };
             core.waiting.borrow_mut().push(waiting);
             core.recorded.set(true);
         }

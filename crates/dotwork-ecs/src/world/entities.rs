@@ -100,7 +100,7 @@ impl World {
         let (hooked, mut panic) = (self.entities_with_remove_hooks(), FirstPanic::default());
         self.hooks_of_departures(&hooked);
         panic.catch(|| self.store_mut().clear());
-        self.react(&mut panic);
+        self.run_reactions(&mut panic);
         panic.resume();
     }
 
@@ -225,7 +225,7 @@ impl World {
             }
             outcome
         });
-        source.react(&mut panic);
+        source.run_reactions(&mut panic);
         panic.resume();
         outcome.expect("the transfer's panic was resumed")
     }

@@ -281,7 +281,7 @@ impl World {
 
     /// Calls `work` and then `finally`, also if `work` unwinds.
     #[inline]
-    pub(crate) fn guarded<R>(
+    pub(crate) fn try_finally<R>(
         &mut self,
         work: impl FnOnce(&mut Self) -> R,
         finally: impl FnOnce(&mut Self),

@@ -141,7 +141,7 @@ impl World {
     ) {
         self.hooks.reactions.repairs.push_back(Repair { function: repair, first, second });
         let mut panic = FirstPanic::default();
-        self.react(&mut panic);
+        self.run_reactions(&mut panic);
         panic.resume();
     }
 
@@ -155,7 +155,7 @@ impl World {
         let result = panic.catch(|| changes(self));
         // The closure may have put a new world in place of this one.
         self.hooks.reactions.holds = self.hooks.reactions.holds.saturating_sub(1);
-        self.react(&mut panic);
+        self.run_reactions(&mut panic);
         panic.resume();
         result.expect("the closure's panic was resumed")
     }
@@ -166,7 +166,7 @@ impl World {
 
     /// Does all that hooks have asked for, unless an outer call is doing so.
     #[inline]
-    pub(crate) fn react(&mut self, panic: &mut FirstPanic) {
+    pub(crate) fn run_reactions(&mut self, panic: &mut FirstPanic) {
         let Reactions { repairs, notices, commands, .. } = &self.hooks.reactions;
         if !(repairs.is_empty() & notices.is_empty() & commands.is_empty()) {
             self.empty_queues(panic);

@@ -68,7 +68,7 @@ impl World {
         let mut panic = FirstPanic::default();
         let result = panic.catch(|| operation(self.store_mut()));
         self.call_after(plan, entity, true, &mut panic);
-        self.react(&mut panic);
+        self.run_reactions(&mut panic);
         panic.resume();
         result.expect("the operation's panic was resumed")
     }
@@ -111,7 +111,7 @@ impl World {
             let plan = self.plan(from, passage);
             self.call_after(plan, entity, false, &mut panic);
         }
-        self.react(&mut panic);
+        self.run_reactions(&mut panic);
         panic.resume();
         result.expect("the operation's panic was resumed")
     }
@@ -228,7 +228,7 @@ impl World {
             let plan = self.plan(archetype, Passage::Arrival);
             self.call_after(plan, entity, false, &mut panic);
         }
-        self.react(&mut panic);
+        self.run_reactions(&mut panic);
         panic.resume();
     }
 
