@@ -11,7 +11,7 @@ use dotwork_storage::{Store, Tick};
 
 use crate::Timeline;
 use crate::commands::CommandQueue;
-use crate::job::Tracker;
+use crate::job::DependencyTracker;
 use crate::resource::Resources;
 use crate::system::Reserved;
 use crate::time::Clock;
@@ -52,7 +52,7 @@ pub(crate) struct WorldCore {
     store: OwnedStore,
     pub scheduler: Scheduler,
     pub simd: Simd,
-    pub tracker: Tracker,
+    pub tracker: DependencyTracker,
     pub clock: Clock,
     pub timeline: Timeline,
     pub waiting: RefCell<CommandQueue>,
@@ -70,7 +70,7 @@ impl WorldCore {
             store: OwnedStore(StorePointer(NonNull::from(Box::leak(Box::default())))),
             scheduler,
             simd: Simd::detect(),
-            tracker: Tracker::default(),
+            tracker: DependencyTracker::default(),
             clock: Clock::default(),
             timeline: Timeline::default(),
             waiting: RefCell::default(),

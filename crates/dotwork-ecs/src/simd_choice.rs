@@ -32,7 +32,7 @@ impl SimdSource for World {
 impl<D: QueryData, F: QueryFilter> SimdSource for Query<'_, D, F> {
     #[inline(always)]
     fn simd_source(&self) -> Option<Simd> {
-        Some(self.opened.context.core.simd)
+        Some(self.context.core.simd)
     }
 }
 

@@ -13,7 +13,9 @@ use dotwork_storage::Store;
 use super::queue::Cursor;
 use super::{Event, Queue, Sent};
 use crate::context::CallerContext;
-use crate::job::args::{Batch, Duplicable, Packed, PackedFill, Packing, Sealed, checked};
+use crate::job::args::{
+    Duplicable, JobBatch, PackContext, Packed, PackedFill, Sealed, of_same_world,
+};
 use crate::job::{Access, PendingJobs};
 use crate::resource::ResourcePointer;
 use crate::{JobArgs, Res, ResMut, append};
@@ -61,7 +63,7 @@ macro_rules! writer_args {
         impl<E: Event> JobArgs for $argument {
             type Packed = PackedFill<Sent<E>>;
 
-            fn pack(&mut self, job: Packing<'_>) -> Self::Packed {
+            fn pack(&mut self, job: PackContext<'_>) -> Self::Packed {
                 append(&mut self.0).pack(job)
             }
 
@@ -184,8 +186,8 @@ macro_rules! reader_args {
         impl<E: Event> JobArgs for $argument {
             type Packed = PackedReader<E>;
 
-            fn pack(&mut self, job: Packing<'_>) -> PackedReader<E> {
-                let sent = checked(self.sent.resource, job);
+            fn pack(&mut self, job: PackContext<'_>) -> PackedReader<E> {
+                let sent = of_same_world(self.sent.resource, job);
                 PackedReader { sent, cursor: self.cursor.into(), first: AtomicUsize::new(0) }
             }
 
@@ -225,7 +227,7 @@ impl<E: Event> Packed for PackedReader<E> {
         self.first.store(cursor.advance_to(events.len()), Relaxed);
     }
 
-    unsafe fn open<'j>(&'j self, _: &'j Store, _: &Batch) -> &'j [E] {
+    unsafe fn open<'j>(&'j self, _: &'j Store, _: &JobBatch) -> &'j [E] {
         // SAFETY: as in `begin`.
         &unsafe { self.sent.shared() }.0[self.first.load(Relaxed)..]
     }

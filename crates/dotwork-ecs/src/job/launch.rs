@@ -6,16 +6,16 @@ use std::mem;
 use dotwork_jobs::{JobHandle, Labelled};
 
 use super::Access;
-use super::args::{JobArgs, Packing};
+use super::args::{JobArgs, PackContext};
 use super::stages::Staged;
 use crate::context::{CallerContext, SchedulingMode};
 use crate::profile::TracingSpan;
-use crate::query::Plan;
+use crate::query::QueryPlan;
 
 /// A job's place among the others.
 pub(super) struct Launch<'a, A> {
     pub context: CallerContext<'a>,
-    query: Option<&'a Plan>,
+    query: Option<&'a QueryPlan>,
     args: A,
     /// What it must wait for (ORDERED).
     after: Vec<JobHandle>,
@@ -24,7 +24,7 @@ pub(super) struct Launch<'a, A> {
 impl<'a, A: JobArgs> Launch<'a, A> {
     /// Finds the dependencies of a job that has the query and the arguments.
     #[inline]
-    pub fn new(context: CallerContext<'a>, query: Option<&'a Plan>, args: A) -> Self {
+    pub fn new(context: CallerContext<'a>, query: Option<&'a QueryPlan>, args: A) -> Self {
         let (tracker, mut launch) =
             (&context.core.tracker, Self { context, query, args, after: Vec::new() });
         if !tracker.is_idle() {
@@ -45,7 +45,7 @@ impl<'a, A: JobArgs> Launch<'a, A> {
     #[inline]
     #[track_caller]
     pub fn pack(&mut self, batches: usize) -> Staged<A::Packed> {
-        Staged::new(&mut self.args, Packing { context: self.context, batches })
+        Staged::new(&mut self.args, PackContext { context: self.context, batches })
     }
 
     #[inline]

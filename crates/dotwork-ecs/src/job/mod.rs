@@ -34,7 +34,7 @@ pub(crate) use cost::Cost;
 pub(crate) use pending::PendingJobs;
 pub use plain::Jobs;
 pub use query_jobs::QueryJob;
-pub(crate) use tracker::{Access, Tracker};
+pub(crate) use tracker::{Access, DependencyTracker};
 
 /// Locks working memory. Each user resets it first, so what a panic left there does no harm.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -16,7 +16,7 @@ use super::launch::Launch;
 use super::parts::Parts;
 use super::stages::Staged;
 use crate::context::{CallerContext, SchedulingMode, StorePointer};
-use crate::query::{Fetch, Matches, Opened, QueryData, Visit, Walk};
+use crate::query::{Fetch, Matches, Query, QueryData, QueryFilter, Visit, Walk};
 
 /// Spans in a batch, when the user does not say. It must not depend on the number of workers.
 #[inline]
@@ -206,7 +206,7 @@ impl Batching {
     }
 }
 
-impl<F: Fetch> Opened<'_, F> {
+impl<F: Fetch, Q: QueryData<Fetch = F>, G: QueryFilter> Query<'_, Q, G> {
     fn detach(&self) -> OwnedWalk<F> {
         let Walk { fetch, since, now, simd, .. } = self.walk();
         let (store, matches) = (self.context.core.store_pointer(), Arc::clone(&self.matches));
@@ -346,7 +346,7 @@ impl<F: Fetch> Opened<'_, F> {
         body: &(impl Visit<D, T> + Sync),
         combine: impl FnMut(T, T) -> T,
     ) -> T {
-        let (walk, parts) = (self.walk(), self.context.core.tracker.spares.take::<Parts<T>>());
+        let (walk, parts) = (self.walk(), self.context.core.tracker.scratch.take::<Parts<T>>());
         let run = |batching: Batching, batch: usize| {
             let mut value = parts.take(batch);
             // SAFETY: as in `run_batches`.

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use dotwork_jobs::JobHandle;
 
-use super::{Access, Tracker, lock};
+use super::{Access, DependencyTracker, lock};
 
 #[derive(Debug, Default)]
 pub struct PendingJobs {
@@ -25,7 +25,7 @@ impl PendingJobs {
     #[inline]
     pub(crate) fn renew(
         &mut self,
-        tracker: &Tracker,
+        tracker: &DependencyTracker,
         accesses: impl IntoIterator<Item = Access>,
     ) -> bool {
         let jobs = self.jobs.get_mut().unwrap_or_else(PoisonError::into_inner);

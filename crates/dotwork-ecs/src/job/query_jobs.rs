@@ -13,14 +13,14 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// `body` may borrow.
     #[inline]
     pub fn par_for_each(&mut self, body: impl Fn(D::Item<'_>) + Sync) {
-        self.opened.run_batches::<D>(&Each(item_alone::<D, _>(body)));
+        self.run_batches::<D>(&Each(item_alone::<D, _>(body)));
     }
 
     /// As [`for_each_slice`](Self::for_each_slice), on the world's workers. A run ends where a batch
     /// does, for any number of workers.
     #[inline]
     pub fn par_for_each_slice(&mut self, body: impl Fn(D::Slices<'_>) + Sync) {
-        self.opened.run_batches::<D>(&Sliced(slices_alone::<D, _>(body)));
+        self.run_batches::<D>(&Sliced(slices_alone::<D, _>(body)));
     }
 
     /// Reduces the entities to one value, on the world's workers.
@@ -47,7 +47,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         add: impl Fn(D::Item<'_>, &mut T) + Sync,
         combine: impl FnMut(T, T) -> T,
     ) -> T {
-        self.opened.reduce_batches::<D, T>(identity, &Each(add), combine)
+        self.reduce_batches::<D, T>(identity, &Each(add), combine)
     }
 
     /// Gives the job that is scheduled next some [arguments](JobArgs), such as lookups, resources,
@@ -116,7 +116,7 @@ impl<D: QueryData, F: QueryFilter, A: JobArgs> QueryJob<'_, D, F, A> {
     where
         B: FnMut(D::Item<'_>, &mut Local<'_, A>) + Send + 'static,
     {
-        self.query.opened.schedule_serial::<D::Static, A, B, _>(self.args, body, EachMut)
+        self.query.schedule_serial::<D::Static, A, B, _>(self.args, body, EachMut)
     }
 
     /// See [`Query::schedule_slices`].
@@ -125,7 +125,7 @@ impl<D: QueryData, F: QueryFilter, A: JobArgs> QueryJob<'_, D, F, A> {
     where
         B: FnMut(D::Slices<'_>, &mut Local<'_, A>) + Send + 'static,
     {
-        self.query.opened.schedule_serial::<D::Static, A, B, _>(self.args, body, SlicedMut)
+        self.query.schedule_serial::<D::Static, A, B, _>(self.args, body, SlicedMut)
     }
 
     /// See [`Query::schedule_parallel`].
@@ -137,7 +137,7 @@ impl<D: QueryData, F: QueryFilter, A: JobArgs> QueryJob<'_, D, F, A> {
     where
         A: ParallelArgs,
     {
-        self.query.opened.schedule_batches::<D::Static, A, _>(self.args, Each(body))
+        self.query.schedule_batches::<D::Static, A, _>(self.args, Each(body))
     }
 
     /// See [`Query::schedule_parallel_slices`].
@@ -149,7 +149,7 @@ impl<D: QueryData, F: QueryFilter, A: JobArgs> QueryJob<'_, D, F, A> {
     where
         A: ParallelArgs,
     {
-        self.query.opened.schedule_batches::<D::Static, A, _>(self.args, Sliced(body))
+        self.query.schedule_batches::<D::Static, A, _>(self.args, Sliced(body))
     }
 }
 

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 
 use dotwork_storage::Store;
 
-use super::args::{Batch, JobArgs, Packed, Packing};
+use super::args::{JobArgs, JobBatch, PackContext, Packed};
 use super::lock;
 
 /// A job's packed arguments, and how far the job has come.
@@ -37,13 +37,13 @@ impl<P: Packed> Staged<P> {
     /// Packs `args` for a job of at least one batch.
     #[inline]
     #[track_caller]
-    pub fn new<A: JobArgs<Packed = P>>(args: &mut A, job: Packing<'_>) -> Self {
+    pub fn new<A: JobArgs<Packed = P>>(args: &mut A, job: PackContext<'_>) -> Self {
         Self {
             packed: args.pack(job),
             batches: job.batches,
             has_begun: Mutex::new(false),
             unfinished: AtomicUsize::new(job.batches),
-            first_rows: P::COUNTS_ROWS.then(|| job.context.core.tracker.spares.take()),
+            first_rows: P::COUNTS_ROWS.then(|| job.context.core.tracker.scratch.take()),
         }
     }
 
@@ -65,7 +65,7 @@ impl<P: Packed> Staged<P> {
         rows_of: impl Fn(usize) -> usize,
         work: impl FnOnce(P::Local<'j>) -> P::Local<'j>,
     ) {
-        let mut batch = Batch { index, rows: 0..0 };
+        let mut batch = JobBatch { index, rows: 0..0 };
         // SAFETY: passed on to the caller.
         if (P::HAS_STAGES || P::COUNTS_ROWS) && !unsafe { self.begin_once(&mut batch, &rows_of) } {
             return;
@@ -87,7 +87,7 @@ impl<P: Packed> Staged<P> {
     /// # Safety
     ///
     /// As for [`run`](Self::run).
-    unsafe fn begin_once(&self, batch: &mut Batch, rows_of: &dyn Fn(usize) -> usize) -> bool {
+    unsafe fn begin_once(&self, batch: &mut JobBatch, rows_of: &dyn Fn(usize) -> usize) -> bool {
         let Ok(mut has_begun) = self.has_begun.lock() else { return false };
         let mut first_rows = self.first_rows.as_deref().map(lock);
         if !*has_begun {

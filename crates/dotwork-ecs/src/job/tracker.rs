@@ -8,7 +8,7 @@ use dotwork_jobs::{JobHandle, JobPanic};
 use dotwork_storage::{ComponentId, FastMap};
 
 use super::spares::Spares;
-use crate::query::Plan;
+use crate::query::QueryPlan;
 
 /// Something that jobs share.
 #[derive(Clone, Copy)]
@@ -40,21 +40,21 @@ impl Access {
 
     /// All that a query or a lookup reads and writes.
     #[inline]
-    pub(crate) fn of_plan(plan: &Plan) -> impl Iterator<Item = Self> {
+    pub(crate) fn of_plan(plan: &QueryPlan) -> impl Iterator<Item = Self> {
         plan.touched.iter().map(|&(id, writes)| Self { key: Key::Component(id), writes })
     }
 }
 
 /// The jobs that have been scheduled since the world was last quiet.
 #[derive(Default)]
-pub(crate) struct Tracker {
+pub(crate) struct DependencyTracker {
     /// Whether there are any, so that a world without jobs pays for one test.
     busy: Cell<bool>,
     jobs: RefCell<Vec<JobHandle>>,
     users: RefCell<UserTable>,
     /// An empty list that keeps its memory, for collecting one job's dependencies.
     spare_list: Cell<Vec<JobHandle>>,
-    pub spares: Spares,
+    pub scratch: Spares,
 }
 
 /// The unfinished jobs that use one thing.
@@ -105,7 +105,7 @@ impl UserTable {
     }
 }
 
-impl Tracker {
+impl DependencyTracker {
     #[inline]
     pub fn is_idle(&self) -> bool {
         !self.busy.get()
@@ -133,14 +133,14 @@ impl Tracker {
 
     /// Finishes the jobs that conflict with `plan`, and passes on a panic of theirs.
     #[inline]
-    pub fn wait_for(&self, plan: &Plan) {
+    pub fn wait_for(&self, plan: &QueryPlan) {
         if self.busy.get() {
             self.wait_for_conflicts(plan);
         }
     }
 
     #[inline(never)]
-    fn wait_for_conflicts(&self, plan: &Plan) {
+    fn wait_for_conflicts(&self, plan: &QueryPlan) {
         let mut conflicts = self.take_list();
         Access::of_plan(plan).for_each(|access| self.add_conflicts(access, &mut conflicts));
         conflicts.iter().for_each(JobHandle::complete);

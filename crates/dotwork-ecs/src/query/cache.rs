@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use dotwork_storage::{ArchetypeId, ChunkPosition, FastMap, Store};
 
-use super::{Matches, Plan};
+use super::{Matches, QueryPlan};
 use crate::context::WorldCore;
 
 /// Making room in a list moves all that follows. After this many such moves in one refresh, it is
@@ -33,7 +33,7 @@ pub(crate) struct MatchCache {
 }
 
 impl MatchCache {
-    pub fn new(plan: Plan) -> Self {
+    pub fn new(plan: QueryPlan) -> Self {
         Self {
             matches: Arc::new(Matches::new(Arc::new(plan), Arc::default())),
             archetypes: Vec::new(),
@@ -45,7 +45,7 @@ impl MatchCache {
         }
     }
 
-    pub fn plan(&self) -> &Arc<Plan> {
+    pub fn plan(&self) -> &Arc<QueryPlan> {
         &self.matches.plan
     }
 

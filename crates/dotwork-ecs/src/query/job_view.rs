@@ -13,7 +13,7 @@ use super::selection::{Form, Selection};
 use super::{Fetch, Matches, RowSource, Run};
 use crate::context::StorePointer;
 use crate::job::Access;
-use crate::job::args::{Batch, Duplicable, JobArgs, Packed, Packing, Sealed};
+use crate::job::args::{Duplicable, JobArgs, JobBatch, PackContext, Packed, Sealed};
 use crate::{Iter, Query, QueryData, QueryFilter, ReadOnlyData};
 
 /// What a job gets for a [`Query`] among its arguments: the entities that matched when the job began,
@@ -104,7 +104,7 @@ impl<D: QueryData + 'static> Packed for PackedQuery<D> {
         }
     }
 
-    unsafe fn open<'j>(&'j self, store: &'j Store, _: &Batch) -> QueryView<'j, D> {
+    unsafe fn open<'j>(&'j self, store: &'j Store, _: &JobBatch) -> QueryView<'j, D> {
         let runs = self.selection.get().map_or(&self.matches.chunks[..], |it| it.rows().runs);
         QueryView { store, fetch: self.fetch, runs, now: self.now, data: PhantomData }
     }
@@ -122,17 +122,17 @@ macro_rules! query_args {
         impl<D: $data, F: QueryFilter> JobArgs for $argument {
             type Packed = PackedQuery<D::Static>;
 
-            fn pack(&mut self, job: Packing<'_>) -> Self::Packed {
-                let (core, walk) = (job.context.core, self.opened.walk());
+            fn pack(&mut self, job: PackContext<'_>) -> Self::Packed {
+                let (core, walk) = (job.context.core, self.walk());
                 assert!(
                     ptr::eq(walk.store, core.store()),
                     "a job was given a query of another world; copy the data that it needs instead"
                 );
-                self.opened.after.iter().for_each(JobHandle::complete);
+                self.after.iter().for_each(JobHandle::complete);
                 PackedQuery {
                     store: core.store_pointer(),
                     fetch: walk.fetch,
-                    matches: Arc::clone(&self.opened.matches),
+                    matches: Arc::clone(&self.matches),
                     selection: OnceLock::new(),
                     since: walk.since,
                     now: walk.now,
@@ -140,7 +140,7 @@ macro_rules! query_args {
             }
 
             fn accesses(&self, visit: &mut impl FnMut(Access)) {
-                Access::of_plan(&self.opened.matches.plan).for_each(visit);
+                Access::of_plan(&self.matches.plan).for_each(visit);
             }
         }
     };

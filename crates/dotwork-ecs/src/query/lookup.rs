@@ -11,7 +11,7 @@ use dotwork_storage::{Entity, Error, Location, Locator, Store, Tick};
 
 use super::terms::Terms;
 use super::typed::plan_query;
-use super::{Fetch, Plan, QueryData, QueryFilter, ReadOnlyData};
+use super::{Fetch, QueryData, QueryFilter, QueryPlan, ReadOnlyData};
 use crate::context::CallerContext;
 use crate::job::{Access, PendingJobs};
 
@@ -21,7 +21,7 @@ const LOOKUPS_AHEAD: usize = 64;
 /// What a lookup remembers about one store.
 pub struct LookupState<D, F> {
     fetch: D,
-    pub(crate) plan: Arc<Plan>,
+    pub(crate) plan: Arc<QueryPlan>,
     /// What the latest grant waits for. It is kept here so that a lookup fits in registers.
     pub(crate) conflicts: PendingJobs,
     filter: PhantomData<fn(F) -> F>,
@@ -58,25 +58,31 @@ impl<D: Fetch, F: QueryFilter> LookupState<D, F> {
     ///
     /// As for `QueryState::open`.
     #[inline]
-    pub(crate) unsafe fn open<'w>(&'w mut self, context: CallerContext<'w>) -> Grant<'w, D, F> {
+    pub(crate) unsafe fn open<'w>(
+        &'w mut self,
+        context: CallerContext<'w>,
+    ) -> LookupBorrow<'w, D, F> {
         let must_wait = self.conflicts.renew(&context.core.tracker, Access::of_plan(&self.plan));
         let conflicts = must_wait.then_some(&self.conflicts);
         // SAFETY: passed on to the caller; the grant waits for the jobs that are running.
-        Grant { conflicts, ..unsafe { self.grant(context) } }
+        LookupBorrow { conflicts, ..unsafe { self.open_without_waiting(context) } }
     }
 
     /// # Safety
     ///
     /// As for [`open`](Self::open), and no job may be running.
     #[inline]
-    pub(crate) unsafe fn grant<'w>(&'w self, context: CallerContext<'w>) -> Grant<'w, D, F> {
+    pub(crate) unsafe fn open_without_waiting<'w>(
+        &'w self,
+        context: CallerContext<'w>,
+    ) -> LookupBorrow<'w, D, F> {
         let (store, since) = (context.core.store(), context.caller.last_run);
-        Grant { state: self, store, since, now: store.now(), conflicts: None }
+        LookupBorrow { state: self, store, since, now: store.now(), conflicts: None }
     }
 }
 
 /// The right to use a lookup's data for `'w`, once `conflicts` is complete.
-pub struct Grant<'w, D, F> {
+pub struct LookupBorrow<'w, D, F> {
     pub(crate) state: &'w LookupState<D, F>,
     pub(crate) store: &'w Store,
     pub(crate) since: Tick,
@@ -93,7 +99,7 @@ type Found<D> = Option<(<<D as QueryData>::Fetch as Fetch>::Columns, usize)>;
 /// Unlike a query it reaches prefabs, disabled entities and disabled components. The filter `F`
 /// applies in full; its main use is to keep the lookup apart from a query that writes the same type.
 pub struct Lookup<'w, D: QueryData, F: QueryFilter = ()> {
-    pub(crate) grant: Grant<'w, D::Fetch, F>,
+    pub(crate) borrow: LookupBorrow<'w, D::Fetch, F>,
     entities: Locator<'w>,
     tables: <D::Fetch as Fetch>::Tables<'w>,
     data: PhantomData<fn(D) -> D>,
@@ -107,10 +113,10 @@ impl<D: QueryData, F: QueryFilter> fmt::Debug for Lookup<'_, D, F> {
 
 impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     #[inline]
-    pub(crate) fn new(grant: Grant<'w, D::Fetch, F>) -> Self {
+    pub(crate) fn new(borrow: LookupBorrow<'w, D::Fetch, F>) -> Self {
         let (entities, tables) =
-            (grant.store.entity_table().locator(), grant.state.fetch.tables(grant.store));
-        Self { grant, entities, tables, data: PhantomData }
+            (borrow.store.entity_table().locator(), borrow.state.fetch.tables(borrow.store));
+        Self { borrow, entities, tables, data: PhantomData }
     }
 
     /// Whether the entity is alive, has the data and passes the filter.
@@ -125,7 +131,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     where
         D: ReadOnlyData,
     {
-        self.try_get(entity).ok_or_else(|| self.grant.state.refusal(self.grant.store, entity))
+        self.try_get(entity).ok_or_else(|| self.borrow.state.refusal(self.borrow.store, entity))
     }
 
     /// The entity's data, if it has it. In a hot loop it is a little quicker than `get`.
@@ -195,7 +201,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     /// As [`get`](Self::get), for writing. This counts as a change.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>, Error> {
-        let (state, store) = (self.grant.state, self.grant.store);
+        let (state, store) = (self.borrow.state, self.borrow.store);
         self.try_get_mut(entity).ok_or_else(|| state.refusal(store, entity))
     }
 
@@ -226,7 +232,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
         let (columns, row) = self.find_at(at)?;
         // SAFETY: `find_at` gives a row that the grant covers. The rest is passed on to the caller.
         unsafe {
-            D::Fetch::stamp_row(columns, row, self.grant.now);
+            D::Fetch::stamp_row(columns, row, self.borrow.now);
             Some(D::item(D::Fetch::item(columns, row)))
         }
     }
@@ -260,7 +266,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
                 // SAFETY: `find_ahead` gives rows that the grant covers. The closure cannot keep an
                 // item past its call, so an entity may come twice.
                 body(found.map(|(columns, row)| unsafe {
-                    D::Fetch::stamp_row(columns, row, self.grant.now);
+                    D::Fetch::stamp_row(columns, row, self.borrow.now);
                     D::item(D::Fetch::item(columns, row))
                 }));
             }
@@ -276,7 +282,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
 
     #[inline(always)]
     fn wait(&self) {
-        if let Some(conflicts) = self.grant.conflicts {
+        if let Some(conflicts) = self.borrow.conflicts {
             conflicts.wait();
         }
     }
@@ -288,7 +294,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
 
     #[inline(always)]
     fn find_at(&self, at: Location) -> Found<D> {
-        let Grant { state, store, since, .. } = self.grant;
+        let LookupBorrow { state, store, since, .. } = self.borrow;
         let columns = D::Fetch::open(self.tables, at.chunk)?;
         (F::PASSES_ALL || state.plan.admits(store, at, since)).then_some((columns, at.row))
     }
@@ -296,6 +302,6 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
 
 impl<D: ReadOnlyData, F: QueryFilter> Clone for Lookup<'_, D, F> {
     fn clone(&self) -> Self {
-        Self::new(Grant { ..self.grant })
+        Self::new(LookupBorrow { ..self.borrow })
     }
 }

@@ -50,7 +50,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ) -> Result<[D::Item<'_>; N], Error> {
         check_disjoint::<D>(&entities, |entity| match self.contains(entity) {
             true => Ok(()),
-            false => Err(self.opened.matches.plan.refusal(self.opened.ready(), entity)),
+            false => Err(self.matches.plan.refusal(self.ready(), entity)),
         })?;
         // SAFETY: the items borrow the query exclusively, and no two reach one value.
         let item = |entity: Entity| unsafe { self.item_of(entity) };
@@ -90,7 +90,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     }
 
     fn refusal(&self, entity: Entity) -> Error {
-        self.grant.state.plan.refusal(self.grant.store, entity)
+        self.borrow.state.plan.refusal(self.borrow.store, entity)
     }
 }
 

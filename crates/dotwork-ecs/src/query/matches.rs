@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dotwork_storage::{ChunkId, SPAN_ROWS, Store, Tick};
 
-use super::Plan;
+use super::QueryPlan;
 use super::selection::{Form, Selection};
 use crate::job::Cost;
 
@@ -40,7 +40,7 @@ impl Run {
 /// Every chunk whose archetype a plan accepts, in the order of iteration.
 #[derive(Clone, Debug)]
 pub(crate) struct Matches {
-    pub plan: Arc<Plan>,
+    pub plan: Arc<QueryPlan>,
     pub cost: Arc<Cost>,
     /// Each is a whole chunk.
     pub chunks: Vec<Run>,
@@ -53,7 +53,7 @@ pub(crate) struct Matches {
 }
 
 impl Matches {
-    pub(super) fn new(plan: Arc<Plan>, cost: Arc<Cost>) -> Self {
+    pub(super) fn new(plan: Arc<QueryPlan>, cost: Arc<Cost>) -> Self {
         Self {
             plan,
             cost,

@@ -16,7 +16,7 @@ use super::terms::{Access, Match, Terms, Use};
 
 /// The tests of one query, and what it reads and writes.
 #[derive(Debug, Default)]
-pub(crate) struct Plan {
+pub(crate) struct QueryPlan {
     present: Vec<ComponentId>,
     absent: Vec<ComponentId>,
     /// The two lists above as bits, which a lookup can afford to test for each entity.
@@ -68,7 +68,7 @@ impl TypeBits {
     }
 }
 
-impl Plan {
+impl QueryPlan {
     /// The plan, or the type that is written by one term and reached by another (EXCLUSIVE).
     pub fn new(terms: &Terms, store: &Store) -> Result<Self, ComponentId> {
         for (index, access) in terms.data.iter().enumerate() {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dotwork_storage::{ChunkId, SPAN_ROWS, Store, Tick};
 
-use super::{Plan, Run};
+use super::{QueryPlan, Run};
 
 /// A span with no more gaps than this has runs long enough to be worth vectorizing.
 const FEW_GAPS: u32 = 3;
@@ -181,7 +181,7 @@ impl Selection {
     }
 
     /// Appends the rows of `piece` that pass the plan's filters. It starts at a span's start.
-    fn sift(&mut self, plan: &Plan, store: &Store, piece: Run, since: Tick, form: Form) {
+    fn sift(&mut self, plan: &QueryPlan, store: &Store, piece: Run, since: Tick, form: Form) {
         if !plan.filters_rows {
             return self.push_run(piece);
         }
@@ -236,7 +236,7 @@ impl SelectionPool {
     }
 }
 
-impl Plan {
+impl QueryPlan {
     /// The rows of `pieces` that pass the filters. Each piece starts at a span's start, in an accepted
     /// chunk.
     pub fn select(

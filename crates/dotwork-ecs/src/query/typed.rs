@@ -16,7 +16,7 @@ use super::selection::Form;
 use super::terms::Terms;
 use super::walk::{EachAlone, SlicedAlone};
 use super::{
-    Fetch, Iter, MatchCache, Matches, Plan, QueryData, QueryFilter, ReadOnlyData, Visit, Walk,
+    Fetch, Iter, MatchCache, Matches, QueryData, QueryFilter, QueryPlan, ReadOnlyData, Visit, Walk,
 };
 use crate::context::CallerContext;
 
@@ -28,10 +28,10 @@ const FEW_CHUNKS: usize = 256;
 pub(super) fn plan_query<D: Fetch, F: QueryFilter>(
     store: &mut Store,
     mut terms: Terms,
-) -> (D, Plan) {
+) -> (D, QueryPlan) {
     let fetch = D::register(store, &mut terms);
     F::register(store, &mut terms);
-    match Plan::new(&terms, store) {
+    match QueryPlan::new(&terms, store) {
         Ok(plan) => (fetch, plan),
         Err(component) => panic!(
             "a query writes `{}` and asks for it a second time; remove one of the two terms",
@@ -41,16 +41,16 @@ pub(super) fn plan_query<D: Fetch, F: QueryFilter>(
 }
 
 /// What a query remembers about one store.
-pub struct QueryState<D, F> {
-    fetch: D,
+pub struct QueryState<D: QueryData, F> {
+    fetch: D::Fetch,
     pub(crate) cache: MatchCache,
     filter: PhantomData<fn(F) -> F>,
 }
 
-impl<D: Fetch, F: QueryFilter> QueryState<D, F> {
+impl<D: QueryData, F: QueryFilter> QueryState<D, F> {
     #[track_caller]
     pub(crate) fn new(store: &mut Store) -> Self {
-        let (fetch, plan) = plan_query::<D, F>(store, Terms::default());
+        let (fetch, plan) = plan_query::<D::Fetch, F>(store, Terms::default());
         Self { fetch, cache: MatchCache::new(plan), filter: PhantomData }
     }
 
@@ -59,31 +59,20 @@ impl<D: Fetch, F: QueryFilter> QueryState<D, F> {
     /// The context's store must be the one given to `new`. For `'w`, nothing on this thread may
     /// conflict with the query (EXCLUSIVE).
     #[inline]
-    pub(crate) unsafe fn open<'w>(&'w mut self, context: CallerContext<'w>) -> Opened<'w, D> {
-        Opened {
+    pub(crate) unsafe fn open<'w>(&'w mut self, context: CallerContext<'w>) -> Query<'w, D, F> {
+        Query {
             context,
             fetch: self.fetch,
             matches: Cow::Borrowed(self.cache.current(context.core)),
             since: context.caller.last_run,
             after: None,
             grain: None,
+            terms: PhantomData,
         }
     }
 }
 
-/// The right to use a query's data for `'w`, once earlier jobs are done with it.
-pub struct Opened<'w, D> {
-    pub(crate) context: CallerContext<'w>,
-    pub(crate) fetch: D,
-    /// Owned once a shared-value filter has narrowed it.
-    pub(crate) matches: Cow<'w, Arc<Matches>>,
-    pub(crate) since: Tick,
-    pub(crate) after: Option<JobHandle>,
-    /// Spans in a batch, if the user chose.
-    pub(crate) grain: Option<usize>,
-}
-
-impl<'w, D: Fetch> Opened<'w, D> {
+impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Finishes the jobs that conflict with the query (ORDERED), and gives the store.
     #[inline]
     pub(crate) fn ready(&self) -> &'w Store {
@@ -94,7 +83,7 @@ impl<'w, D: Fetch> Opened<'w, D> {
 
     /// Describes a pass, without waiting for jobs.
     #[inline]
-    pub(crate) fn walk(&self) -> Walk<'_, D> {
+    pub(crate) fn walk(&self) -> Walk<'_, D::Fetch> {
         let (core, store) = (self.context.core, self.context.core.store());
         let (fetch, since, now) = (self.fetch, self.since, store.now());
         Walk { store, matches: &self.matches, fetch, since, now, simd: core.simd }
@@ -102,7 +91,7 @@ impl<'w, D: Fetch> Opened<'w, D> {
 
     /// Visits every row on this thread.
     #[inline(always)]
-    pub(crate) fn visit_here<Q: QueryData<Fetch = D>, L>(
+    pub(crate) fn visit_here<Q: QueryData<Fetch = D::Fetch>, L>(
         &mut self,
         body: &impl Visit<Q, L>,
         local: &mut L,
@@ -117,7 +106,7 @@ impl<'w, D: Fetch> Opened<'w, D> {
 
     /// Kept apart, so that a system with a few entities does not pay for this one's stack frame.
     #[inline(never)]
-    fn wait_and_visit<Q: QueryData<Fetch = D>, L>(
+    fn wait_and_visit<Q: QueryData<Fetch = D::Fetch>, L>(
         &mut self,
         body: &impl Visit<Q, L>,
         local: &mut L,
@@ -146,14 +135,28 @@ impl<'w, D: Fetch> Opened<'w, D> {
 /// Entities come in an order that depends only on the calls made to the world. Methods that run on
 /// the calling thread first wait for the jobs that conflict with the query, and for no others.
 pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
-    pub(crate) opened: Opened<'w, D::Fetch>,
+    pub(crate) context: CallerContext<'w>,
+    pub(crate) fetch: D::Fetch,
+    /// Owned once a shared-value filter has narrowed it.
+    pub(crate) matches: Cow<'w, Arc<Matches>>,
+    pub(crate) since: Tick,
+    pub(crate) after: Option<JobHandle>,
+    /// Spans in a batch, if the user chose.
+    pub(crate) grain: Option<usize>,
     terms: PhantomData<fn(D, F) -> (D, F)>,
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
-    #[inline]
-    pub(crate) fn new(opened: Opened<'w, D::Fetch>) -> Self {
-        Self { opened, terms: PhantomData }
+    /// The same query under another spelling of its data, such as `D::Static`.
+    #[inline(always)]
+    pub(crate) fn retype<Q: QueryData<Fetch = D::Fetch>>(self) -> Query<'w, Q, F> {
+        let Self { context, fetch, matches, since, after, grain, .. } = self;
+        Query { context, fetch, matches, since, after, grain, terms: PhantomData }
+    }
+
+    /// The store, and the runs of rows that match now.
+    pub(crate) fn matching_runs(&self) -> (&'w Store, RowSource<'w>) {
+        (self.context.core.store(), self.select(Form::RunsOnly))
     }
 
     /// Keeps only the entities whose shared component equals `value`. Several such filters must all
@@ -164,7 +167,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// differ.
     #[must_use]
     pub fn with_shared<T: SharedComponent + PartialEq>(mut self, value: &T) -> Self {
-        let (store, matches) = (self.opened.context.core.store(), &self.opened.matches);
+        let (store, matches) = (self.context.core.store(), &self.matches);
         let component = store.find::<T>();
         let has_value = |&chunk: &ChunkId| {
             let chunk = store.chunk(chunk);
@@ -185,7 +188,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
             None => matches
                 .narrowed(store, matches.chunks.iter().map(|run| run.chunk).filter(has_value)),
         };
-        self.opened.matches = Cow::Owned(Arc::new(narrowed));
+        self.matches = Cow::Owned(Arc::new(narrowed));
         self
     }
 
@@ -194,14 +197,14 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// everything.
     #[must_use]
     pub fn since(mut self, tick: Tick) -> Self {
-        self.opened.since = tick;
+        self.since = tick;
         self
     }
 
     /// Makes the query's work wait for `job` as well.
     #[must_use]
     pub fn after(mut self, job: &JobHandle) -> Self {
-        self.opened.after = Some(JobHandle::combine(self.opened.after.iter().chain([job])));
+        self.after = Some(JobHandle::combine(self.after.iter().chain([job])));
         self
     }
 
@@ -209,25 +212,25 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// there are about 32 batches, of 8,192 rows at most.
     #[must_use]
     pub fn grain(mut self, rows: usize) -> Self {
-        self.opened.grain = Some(rows.div_ceil(SPAN_ROWS).max(1));
+        self.grain = Some(rows.div_ceil(SPAN_ROWS).max(1));
         self
     }
 
     /// A copy for a method that consumes the query, such as [`schedule`](Self::schedule).
     pub fn reborrow(&mut self) -> Query<'_, D, F> {
-        let Opened { context, fetch, ref matches, since, ref after, grain } = self.opened;
+        let Self { context, fetch, ref matches, since, ref after, grain, terms } = *self;
         let (matches, after) = (matches.clone(), after.clone());
-        Query::new(Opened { context, fetch, matches, since, after, grain })
+        Query { context, fetch, matches, since, after, grain, terms }
     }
 
     /// How many entities match.
     pub fn count(&self) -> usize {
-        self.opened.matches.count(self.store_for_filters(), self.opened.since)
+        self.matches.count(self.store_for_filters(), self.since)
     }
 
     /// Whether no entity matches.
     pub fn is_empty(&self) -> bool {
-        let mut masks = self.opened.matches.masks(self.store_for_filters(), self.opened.since);
+        let mut masks = self.matches.masks(self.store_for_filters(), self.since);
         masks.all(|mask| mask == 0)
     }
 
@@ -239,8 +242,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// The entities that match, in order.
     pub fn entities(&self) -> Vec<Entity> {
-        let (store, source) =
-            (self.opened.context.core.store(), self.opened.select(Form::RunsOnly));
+        let (store, source) = (self.context.core.store(), self.select(Form::RunsOnly));
         (source.rows().runs.iter())
             .flat_map(|run| &store.chunk(run.chunk).entities()[run.rows()])
             .copied()
@@ -250,9 +252,9 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Jobs cannot change which entities match unless a filter looks at bits or stamps.
     #[inline]
     fn store_for_filters(&self) -> &'w Store {
-        match self.opened.matches.plan.filters_rows {
-            true => self.opened.ready(),
-            false => self.opened.context.core.store(),
+        match self.matches.plan.filters_rows {
+            true => self.ready(),
+            false => self.context.core.store(),
         }
     }
 
@@ -262,14 +264,14 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// so mark a long closure `#[inline(always)]`, or the system [`#[simd]`](macro@crate::simd).
     #[inline]
     pub fn for_each<B: FnMut(D::Item<'_>)>(&mut self, mut body: B) {
-        self.opened.visit_here::<D, B>(&EachAlone, &mut body);
+        self.visit_here::<D, B>(&EachAlone, &mut body);
     }
 
     /// Calls `body` for each run of consecutive entities, on this thread. The slices of one call
     /// have one length. Without filters on bits or changes, a run is a whole chunk.
     #[inline]
     pub fn for_each_slice<B: FnMut(D::Slices<'_>)>(&mut self, mut body: B) {
-        self.opened.visit_here::<D, B>(&SlicedAlone, &mut body);
+        self.visit_here::<D, B>(&SlicedAlone, &mut body);
     }
 
     /// Iterates over data that may be written.
@@ -296,8 +298,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     fn only_entity(&self) -> Result<Option<Entity>, Error> {
-        let store = self.opened.context.core.store();
-        match self.opened.select(Form::RunsOnly).rows().runs {
+        let store = self.context.core.store();
+        match self.select(Form::RunsOnly).rows().runs {
             [] => Ok(None),
             [run] if run.rows().len() == 1 => {
                 Ok(Some(store.chunk(run.chunk).entities()[run.rows().start]))
@@ -323,9 +325,9 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// `'a` must be within `'w`, and this query must give nothing that conflicts during it.
     #[inline]
     pub(super) unsafe fn item_of<'a>(&self, entity: Entity) -> Result<D::Item<'a>, Error> {
-        let store = self.opened.ready();
+        let store = self.ready();
         let Some((columns, row)) = self.find(entity) else {
-            return Err(self.opened.matches.plan.refusal(store, entity));
+            return Err(self.matches.plan.refusal(store, entity));
         };
         // SAFETY: the row is in use (RECORDS) and matches, so other parameters leave it alone
         // (EXCLUSIVE). Conflicting jobs are done (ORDERED).
@@ -337,10 +339,10 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// The columns and row of `entity`, if it matches. The jobs that could change that must be done.
     fn find(&self, entity: Entity) -> Option<(<D::Fetch as Fetch>::Columns, usize)> {
-        let (store, matches) = (self.opened.context.core.store(), &self.opened.matches);
+        let (store, matches) = (self.context.core.store(), &self.matches);
         let at = store.entity_table().locate(entity)?;
-        let columns = D::Fetch::open(self.opened.fetch.tables(store), at.chunk)?;
-        let is_match = matches.plan.admits(store, at, self.opened.since)
+        let columns = D::Fetch::open(self.fetch.tables(store), at.chunk)?;
+        let is_match = matches.plan.admits(store, at, self.since)
             && (matches!(matches, Cow::Borrowed(_))
                 || matches.chunks.iter().any(|run| run.chunk == at.chunk));
         is_match.then_some((columns, at.row))
@@ -351,11 +353,11 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// This query must give nothing that conflicts during `'w`.
     #[inline(always)]
     unsafe fn items(&self) -> Iter<'w, D> {
-        let source = self.opened.select(Form::RunsAndWords);
-        let store = self.opened.context.core.store();
+        let source = self.select(Form::RunsAndWords);
+        let store = self.context.core.store();
         // SAFETY: `select` finished the conflicting jobs (ORDERED), and other parameters do not
         // conflict (EXCLUSIVE).
-        unsafe { Iter::new(self.opened.fetch.tables(store), source, store.now()) }
+        unsafe { Iter::new(self.fetch.tables(store), source, store.now()) }
     }
 }
 

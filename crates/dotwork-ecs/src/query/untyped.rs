@@ -9,7 +9,7 @@ use dotwork_storage::{ComponentId, Encoder, Error, Role, StoreId, Tick, TypeInfo
 use super::exact::ExactFilter;
 use super::terms::{Access, Match, Terms, Use};
 use super::untyped_pass::{UntypedPass, UntypedRun};
-use super::{MatchCache, Plan};
+use super::{MatchCache, QueryPlan};
 use crate::World;
 
 /// A query built from component ids, for scripts, editors and hosts in other languages.
@@ -212,7 +212,7 @@ impl UntypedQuery {
         if let Some(filter) = terms.exact.iter().find(|it| !store.info(it.component).is_tracked()) {
             return Err(refuse(filter.component, "is not tracked; use `changed`, or track it"));
         }
-        let plan = Plan::new(&terms, store)
+        let plan = QueryPlan::new(&terms, store)
             .map_err(|twice| refuse(twice, "is written by a query and asked for a second time"))?;
         self.bound = Some(Bound {
             store: store.id().clone(),

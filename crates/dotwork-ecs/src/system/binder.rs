@@ -7,7 +7,7 @@ use dotwork_storage::Store;
 
 use crate::World;
 use crate::context::SchedulingMode;
-use crate::query::Plan;
+use crate::query::QueryPlan;
 
 /// One system's parameters, as they are set up for a world.
 pub struct Binder<'a> {
@@ -16,7 +16,7 @@ pub struct Binder<'a> {
     /// Whether it is a system that the runner calls. An observer is not: it may be called in the
     /// middle of a structural change.
     pub(super) has_runner: bool,
-    plans: Vec<Arc<Plan>>,
+    plans: Vec<Arc<QueryPlan>>,
     /// Everything else that is borrowed, and whether exclusively.
     claims: Vec<(TypeId, bool)>,
     scheduling: SchedulingMode,
@@ -49,7 +49,7 @@ impl<'a> Binder<'a> {
     }
 
     /// Adds a query or a lookup.
-    pub(super) fn add_plan(&mut self, plan: &Arc<Plan>) {
+    pub(super) fn add_plan(&mut self, plan: &Arc<QueryPlan>) {
         for earlier in &self.plans {
             if let Some((component, both_write)) = plan.conflict_with(earlier) {
                 let (system, name) = (self.system, self.world.store().info(component).name());

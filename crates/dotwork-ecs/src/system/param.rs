@@ -121,9 +121,9 @@ macro_rules! params {
 
 params! {
     [D: QueryData, F: QueryFilter] Query<'_, D, F> => Query<'w, D, F>,
-        from QueryState<D::Fetch, F>, |opened| Query::new(opened);
+        from QueryState<D::Static, F>, |query| query.retype();
     [D: QueryData, F: QueryFilter] Lookup<'_, D, F> => Lookup<'w, D, F>,
-        from LookupState<D::Fetch, F>, |grant| Lookup::new(grant);
+        from LookupState<D::Fetch, F>, |borrow| Lookup::new(borrow);
     [At: Barrier] Commands<'_, At> => Commands<'w, At>,
         from CommandsSource<At>, |buffer| Commands(buffer, std::marker::PhantomData);
     [] Time => Time, from FromContext, |context| context.core.clock.time;

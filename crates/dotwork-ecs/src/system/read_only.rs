@@ -6,7 +6,7 @@
 use super::resource_sources::{ReaderSource, Required, ResSource};
 use super::sources::{FromContext, LocalSource};
 use crate::SystemParam;
-use crate::query::{LookupState, QueryState, ReadOnlyFetch};
+use crate::query::{LookupState, QueryData, QueryState, ReadOnlyFetch};
 
 /// The source of a parameter that changes nothing but its own memory and its place among events.
 #[diagnostic::on_unimplemented(
@@ -15,7 +15,7 @@ use crate::query::{LookupState, QueryState, ReadOnlyFetch};
 )]
 pub trait ReadOnlySource {}
 
-impl<D: ReadOnlyFetch, F> ReadOnlySource for QueryState<D, F> {}
+impl<D: QueryData<Fetch: ReadOnlyFetch>, F> ReadOnlySource for QueryState<D, F> {}
 impl<D: ReadOnlyFetch, F> ReadOnlySource for LookupState<D, F> {}
 impl ReadOnlySource for FromContext {}
 impl<T> ReadOnlySource for LocalSource<T> {}

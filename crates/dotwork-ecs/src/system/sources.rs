@@ -10,8 +10,8 @@ use super::binder::Binder;
 use crate::barrier::Barrier;
 use crate::commands::WaitingBuffer;
 use crate::context::CallerContext;
-use crate::query::{Fetch, Grant, LookupState, Opened, QueryState};
-use crate::{BoxError, CommandBuffer, QueryFilter, Random};
+use crate::query::{Fetch, LookupBorrow, LookupState, QueryState};
+use crate::{BoxError, CommandBuffer, Query, QueryData, QueryFilter, Random};
 
 /// What one update of a system draws its parameters from.
 #[derive(Clone, Copy)]
@@ -49,8 +49,8 @@ pub unsafe trait Source: Send + Sized + 'static {
 }
 
 // SAFETY: it declares its plan.
-unsafe impl<D: Fetch, F: QueryFilter> Source for QueryState<D, F> {
-    type Item<'w> = Opened<'w, D>;
+unsafe impl<D: QueryData + 'static, F: QueryFilter> Source for QueryState<D, F> {
+    type Item<'w> = Query<'w, D, F>;
 
     fn new(binder: &mut Binder<'_>) -> Self {
         let state = Self::new(binder.store());
@@ -59,7 +59,7 @@ unsafe impl<D: Fetch, F: QueryFilter> Source for QueryState<D, F> {
     }
 
     #[inline(always)]
-    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Opened<'w, D>, BoxError> {
+    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Query<'w, D, F>, BoxError> {
         // SAFETY: the caller's promise, and EXCLUSIVE.
         Ok(unsafe { self.open(supply.context) })
     }
@@ -67,7 +67,7 @@ unsafe impl<D: Fetch, F: QueryFilter> Source for QueryState<D, F> {
 
 // SAFETY: it declares its plan.
 unsafe impl<D: Fetch, F: QueryFilter> Source for LookupState<D, F> {
-    type Item<'w> = Grant<'w, D, F>;
+    type Item<'w> = LookupBorrow<'w, D, F>;
 
     fn new(binder: &mut Binder<'_>) -> Self {
         let state = Self::new(binder.store());
@@ -76,7 +76,10 @@ unsafe impl<D: Fetch, F: QueryFilter> Source for LookupState<D, F> {
     }
 
     #[inline(always)]
-    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Grant<'w, D, F>, BoxError> {
+    unsafe fn fetch<'w>(
+        &'w mut self,
+        supply: Supply<'w>,
+    ) -> Result<LookupBorrow<'w, D, F>, BoxError> {
         // SAFETY: the caller's promise, and EXCLUSIVE.
         Ok(unsafe { self.open(supply.context) })
     }

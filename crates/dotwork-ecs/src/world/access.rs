@@ -124,9 +124,9 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn query_filtered<D: QueryData, F: QueryFilter>(&mut self) -> Query<'_, D, F> {
-        let state = cached(&mut self.caches, &mut self.core, QueryState::<D::Fetch, F>::new);
+        let state = cached(&mut self.caches, &mut self.core, QueryState::<D::Static, F>::new);
         // SAFETY: the cache holds states of this store alone, and the world is borrowed exclusively.
-        Query::new(unsafe { state.open(CallerContext { core: &self.core, caller: &self.host }) })
+        unsafe { state.open(CallerContext { core: &self.core, caller: &self.host }) }.retype()
     }
 
     /// Random access to `D`, faster than [`get`](Self::get) for many entities.
@@ -135,7 +135,9 @@ impl World {
     pub fn lookup<D: QueryData>(&mut self) -> Lookup<'_, D> {
         let state = cached(&mut self.caches, &mut self.core, LookupState::<D::Fetch, ()>::new);
         // SAFETY: the cache holds states of this store alone, and the world is borrowed exclusively.
-        Lookup::new(unsafe { state.grant(CallerContext { core: &self.core, caller: &self.host }) })
+        Lookup::new(unsafe {
+            state.open_without_waiting(CallerContext { core: &self.core, caller: &self.host })
+        })
     }
 }
 

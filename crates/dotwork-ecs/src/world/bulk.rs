@@ -10,7 +10,6 @@ use dotwork_storage::{
 
 use super::World;
 use super::hooks::Changing;
-use crate::query::Form;
 use crate::{QueryFilter, TypeList};
 
 /// The entities that a bulk change applies to: a reference to a list, or [`matching`] a filter. Dead
@@ -85,9 +84,9 @@ impl<F: QueryFilter> sealed::Select for Matching<F> {
 
     fn select(self, world: &mut World) -> Selection {
         let query = world.query_filtered::<(), F>();
-        let (walk, mut selection) = (query.opened.walk(), Selection::default());
-        for run in walk.matches.select(walk.store, walk.since, Form::RunsOnly).rows().runs {
-            let entities = walk.store.chunk(run.chunk).entities();
+        let ((store, matching), mut selection) = (query.matching_runs(), Selection::default());
+        for run in matching.rows().runs {
+            let entities = store.chunk(run.chunk).entities();
             match run.rows().len() == entities.len() {
                 true => selection.chunks.push(run.chunk),
                 false => selection.entities.extend(&entities[run.rows()]),

@@ -255,7 +255,7 @@ impl World {
     pub fn trim(&mut self) {
         self.store_mut().trim();
         self.core.waiting.get_mut().trim();
-        self.core.tracker.spares.clear();
+        self.core.tracker.scratch.clear();
     }
 
     /// Checks all the store's bookkeeping, for tests. An error is a bug in Dotwork.

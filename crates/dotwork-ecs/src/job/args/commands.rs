@@ -7,7 +7,7 @@ use std::sync::Arc;
 use dotwork_jobs::JobHandle;
 use dotwork_storage::Store;
 
-use super::{Batch, Duplicable, JobArgs, Packed, Packing, Sealed};
+use super::{Duplicable, JobArgs, JobBatch, PackContext, Packed, Sealed};
 use crate::commands::{JobCommands, barrier::Barrier};
 use crate::{CommandBuffer, Commands};
 
@@ -16,7 +16,7 @@ impl Sealed for &mut CommandBuffer {}
 impl JobArgs for &mut CommandBuffer {
     type Packed = Arc<JobCommands>;
 
-    fn pack(&mut self, job: Packing<'_>) -> Arc<JobCommands> {
+    fn pack(&mut self, job: PackContext<'_>) -> Arc<JobCommands> {
         self.reserve_for_job(job.context.core.reserve_buffer_ids(job.batches))
     }
 
@@ -30,7 +30,7 @@ impl<At: Barrier> Sealed for &mut Commands<'_, At> {}
 impl<At: Barrier> JobArgs for &mut Commands<'_, At> {
     type Packed = Arc<JobCommands>;
 
-    fn pack(&mut self, job: Packing<'_>) -> Arc<JobCommands> {
+    fn pack(&mut self, job: PackContext<'_>) -> Arc<JobCommands> {
         self.0.pack(job)
     }
 
@@ -44,7 +44,7 @@ impl<At: Barrier> Sealed for Commands<'_, At> {}
 impl<At: Barrier> JobArgs for Commands<'_, At> {
     type Packed = Arc<JobCommands>;
 
-    fn pack(&mut self, job: Packing<'_>) -> Arc<JobCommands> {
+    fn pack(&mut self, job: PackContext<'_>) -> Arc<JobCommands> {
         self.0.pack(job)
     }
 
@@ -58,7 +58,7 @@ impl Packed for Arc<JobCommands> {
 
     const SEES_BATCHES: bool = true;
 
-    unsafe fn open<'j>(&'j self, _store: &'j Store, batch: &Batch) -> CommandBuffer {
+    unsafe fn open<'j>(&'j self, _store: &'j Store, batch: &JobBatch) -> CommandBuffer {
         self.buffer_for(batch.index)
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use dotwork_jobs::JobHandle;
 use dotwork_storage::Store;
 
-use super::{Access, Batch, Duplicable, JobArgs, Packed, Packing, Sealed, checked};
+use super::{Access, Duplicable, JobArgs, JobBatch, PackContext, Packed, Sealed, of_same_world};
 use crate::ResMut;
 use crate::job::parts::Parts;
 use crate::resource::ResourcePointer;
@@ -104,11 +104,11 @@ impl<T> Sealed for Fill<'_, '_, T> {}
 impl<T: Container> JobArgs for Fill<'_, '_, T> {
     type Packed = PackedFill<T>;
 
-    fn pack(&mut self, job: Packing<'_>) -> PackedFill<T> {
+    fn pack(&mut self, job: PackContext<'_>) -> PackedFill<T> {
         ResMut::mark_changed(self.container);
         PackedFill {
-            container: checked(self.container.resource, job),
-            parts: job.context.core.tracker.spares.take(),
+            container: of_same_world(self.container.resource, job),
+            parts: job.context.core.tracker.scratch.take(),
             clears: self.clears,
         }
     }
@@ -152,7 +152,7 @@ impl<T: Container> Packed for PackedFill<T> {
         self.parts.0.prepare(batches, |used| container.part(used));
     }
 
-    unsafe fn open<'j>(&'j self, _: &'j Store, batch: &Batch) -> T::Part {
+    unsafe fn open<'j>(&'j self, _: &'j Store, batch: &JobBatch) -> T::Part {
         self.parts.0.take(batch.index)
     }
 

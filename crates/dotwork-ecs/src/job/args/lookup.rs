@@ -9,9 +9,9 @@ use std::{fmt, ptr};
 use dotwork_jobs::JobHandle;
 use dotwork_storage::{ChunkId, Entity, Location, Locator, Store, Tick};
 
-use super::{Access, Batch, Duplicable, JobArgs, Packed, Packing, Sealed};
+use super::{Access, Duplicable, JobArgs, JobBatch, PackContext, Packed, Sealed};
 use crate::job::parts::Parts;
-use crate::query::{Grant, LookupState};
+use crate::query::{LookupBorrow, LookupState};
 use crate::{Lookup, QueryData, QueryFilter, ReadOnlyData};
 
 /// A packed [`Lookup`].
@@ -26,9 +26,9 @@ impl<D: QueryData + 'static, F: QueryFilter> Packed for PackedLookup<D, F> {
     type Local<'j> = Lookup<'j, D, F>;
 
     #[inline]
-    unsafe fn open<'j>(&'j self, store: &'j Store, _: &Batch) -> Lookup<'j, D, F> {
+    unsafe fn open<'j>(&'j self, store: &'j Store, _: &JobBatch) -> Lookup<'j, D, F> {
         let Self { ref state, since, now, .. } = *self;
-        Lookup::new(Grant { state, store, since, now, conflicts: None })
+        Lookup::new(LookupBorrow { state, store, since, now, conflicts: None })
     }
 }
 
@@ -44,8 +44,8 @@ macro_rules! lookup_args {
         impl<D: $data, F: QueryFilter> JobArgs for $argument {
             type Packed = PackedLookup<D::Static, F>;
 
-            fn pack(&mut self, job: Packing<'_>) -> Self::Packed {
-                let Grant { state, store, since, now, .. } = self.grant;
+            fn pack(&mut self, job: PackContext<'_>) -> Self::Packed {
+                let LookupBorrow { state, store, since, now, .. } = self.borrow;
                 assert!(
                     ptr::eq(store, job.context.core.store()),
                     "a job was given a lookup of another world; copy the data that it needs instead"
@@ -54,7 +54,7 @@ macro_rules! lookup_args {
             }
 
             fn accesses(&self, visit: &mut impl FnMut(Access)) {
-                Access::of_plan(&self.grant.state.plan).for_each(visit);
+                Access::of_plan(&self.borrow.state.plan).for_each(visit);
             }
 
             $(fn lent_to(&mut self, job: &JobHandle) {
@@ -72,9 +72,9 @@ fn wait_before_next_use<D: QueryData, F: QueryFilter>(
     lookup: &mut Lookup<'_, D, F>,
     job: &JobHandle,
 ) {
-    let pending = &lookup.grant.state.conflicts;
+    let pending = &lookup.borrow.state.conflicts;
     pending.add(job);
-    lookup.grant.conflicts = Some(pending);
+    lookup.borrow.conflicts = Some(pending);
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
@@ -182,11 +182,11 @@ where
 {
     type Packed = PackedDeferred<D::Static, F, V, A>;
 
-    fn pack(&mut self, job: Packing<'_>) -> Self::Packed {
+    fn pack(&mut self, job: PackContext<'_>) -> Self::Packed {
         PackedDeferred {
             lookup: self.lookup.pack(job),
             apply: self.apply.take().expect("an argument is packed once"),
-            outboxes: job.context.core.tracker.spares.take(),
+            outboxes: job.context.core.tracker.scratch.take(),
         }
     }
 
@@ -220,7 +220,7 @@ where
         self.outboxes.prepare(batches, |used| used.unwrap_or_else(empty));
     }
 
-    unsafe fn open<'j>(&'j self, store: &'j Store, batch: &Batch) -> Outbox<'j, V> {
+    unsafe fn open<'j>(&'j self, store: &'j Store, batch: &JobBatch) -> Outbox<'j, V> {
         Outbox { entities: store.entity_table().locator(), lists: self.outboxes.take(batch.index) }
     }
 
@@ -231,7 +231,7 @@ where
 
     unsafe fn finish(&self, store: &Store) {
         // SAFETY: the job has the lookup's data (ORDERED), and this is its only copy of the lookup.
-        let lookup = unsafe { self.lookup.open(store, &Batch { index: 0, rows: 0..0 }) };
+        let lookup = unsafe { self.lookup.open(store, &JobBatch { index: 0, rows: 0..0 }) };
         self.outboxes.join(|outboxes| {
             for Lists { addressed, .. } in outboxes {
                 for Addressed { chunk, row, value } in addressed.drain(..) {

@@ -18,7 +18,7 @@ pub use container::{Container, Fill, append, fill};
 use dotwork_jobs::JobHandle;
 use dotwork_storage::Store;
 pub use lookup::{Deferred, Outbox};
-pub(crate) use resource::checked;
+pub(crate) use resource::of_same_world;
 pub use rows::{PerRow, RowIndex, RowSlots, Slot, per_row};
 
 use super::Access;
@@ -54,7 +54,7 @@ pub trait JobArgs: Sealed {
     type Packed: Packed;
 
     #[doc(hidden)]
-    fn pack(&mut self, job: Packing<'_>) -> Self::Packed;
+    fn pack(&mut self, job: PackContext<'_>) -> Self::Packed;
 
     /// Names all that the packed form reads and writes.
     #[doc(hidden)]
@@ -86,14 +86,14 @@ pub(super) type Local<'j, A> = <<A as JobArgs>::Packed as Packed>::Local<'j>;
 
 /// A job that is about to be scheduled.
 #[derive(Clone, Copy)]
-pub struct Packing<'w> {
+pub struct PackContext<'w> {
     pub(crate) context: CallerContext<'w>,
     pub(crate) batches: usize,
 }
 
 /// One batch of a running job.
 #[derive(Clone)]
-pub struct Batch {
+pub struct JobBatch {
     /// Batches are numbered from 0, in the order of their rows.
     pub(crate) index: usize,
     /// Its rows, numbered through the whole job. Empty unless the arguments count rows.
@@ -130,7 +130,7 @@ pub trait Packed: Send + Sync + 'static {
     ///
     /// See the trait. Each batch is opened once, its rows are among those given to `begin`, and no
     /// two share a row. Unless the arguments are [`Duplicable`], there is only one batch.
-    unsafe fn open<'j>(&'j self, store: &'j Store, batch: &Batch) -> Self::Local<'j>;
+    unsafe fn open<'j>(&'j self, store: &'j Store, batch: &JobBatch) -> Self::Local<'j>;
 
     /// Moves on past `rows` rows that the closure has had.
     #[inline(always)]
@@ -165,7 +165,7 @@ macro_rules! tuple_args {
             type Packed = ($($part::Packed,)*);
 
             #[inline]
-            fn pack(&mut self, job: Packing<'_>) -> Self::Packed {
+            fn pack(&mut self, job: PackContext<'_>) -> Self::Packed {
                 ($(self.$index.pack(job),)*)
             }
 
@@ -195,7 +195,7 @@ macro_rules! tuple_args {
             }
 
             #[inline]
-            unsafe fn open<'j>(&'j self, store: &'j Store, batch: &Batch) -> Self::Local<'j> {
+            unsafe fn open<'j>(&'j self, store: &'j Store, batch: &JobBatch) -> Self::Local<'j> {
                 // SAFETY: passed on to the caller.
                 unsafe { ($(self.$index.open(store, batch),)*) }
             }

@@ -5,16 +5,16 @@
 use dotwork_jobs::JobHandle;
 use dotwork_storage::Store;
 
-use super::{Access, Batch, Duplicable, JobArgs, Packed, Packing, Sealed};
+use super::{Access, Duplicable, JobArgs, JobBatch, PackContext, Packed, Sealed};
 use crate::resource::ResourcePointer;
 use crate::{Res, ResMut};
 
 /// Gives `resource` back if it belongs to the job's world. Only that world's tracker knows which
 /// other jobs use it, and only that world keeps it alive for as long as the job runs.
 #[track_caller]
-pub(crate) fn checked<T: 'static>(
+pub(crate) fn of_same_world<T: 'static>(
     resource: ResourcePointer<T>,
-    job: Packing<'_>,
+    job: PackContext<'_>,
 ) -> ResourcePointer<T> {
     let own = job.context.core.resources.find::<T>();
     assert!(
@@ -31,7 +31,7 @@ impl<T: Sync + 'static> Packed for PackedRes<T> {
     type Local<'j> = &'j T;
 
     #[inline]
-    unsafe fn open<'j>(&'j self, _: &'j Store, _: &Batch) -> &'j T {
+    unsafe fn open<'j>(&'j self, _: &'j Store, _: &JobBatch) -> &'j T {
         // SAFETY: the resource outlives the job (QUIET), and nothing writes it meanwhile (ORDERED).
         unsafe { self.0.shared() }
     }
@@ -48,8 +48,8 @@ macro_rules! reading {
         impl<T: Sync + 'static> JobArgs for $argument {
             type Packed = PackedRes<T>;
 
-            fn pack(&mut self, job: Packing<'_>) -> PackedRes<T> {
-                PackedRes(checked(self.resource, job))
+            fn pack(&mut self, job: PackContext<'_>) -> PackedRes<T> {
+                PackedRes(of_same_world(self.resource, job))
             }
 
             fn accesses(&self, visit: &mut impl FnMut(Access)) {
@@ -74,7 +74,7 @@ impl<T: Send + 'static> Packed for PackedResMut<T> {
     type Local<'j> = &'j mut T;
 
     #[inline]
-    unsafe fn open<'j>(&'j self, _: &'j Store, _: &Batch) -> &'j mut T {
+    unsafe fn open<'j>(&'j self, _: &'j Store, _: &JobBatch) -> &'j mut T {
         // SAFETY: the resource outlives the job (QUIET), nothing else uses it meanwhile (ORDERED),
         // and this is the only batch.
         unsafe { self.0.exclusive() }
@@ -89,9 +89,9 @@ macro_rules! writing {
         impl<T: Send + 'static> JobArgs for $argument {
             type Packed = PackedResMut<T>;
 
-            fn pack(&mut self, job: Packing<'_>) -> PackedResMut<T> {
+            fn pack(&mut self, job: PackContext<'_>) -> PackedResMut<T> {
                 ResMut::<T>::mark_changed(self);
-                PackedResMut(checked(self.resource, job))
+                PackedResMut(of_same_world(self.resource, job))
             }
 
             fn accesses(&self, visit: &mut impl FnMut(Access)) {

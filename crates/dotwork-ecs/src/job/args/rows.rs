@@ -9,7 +9,7 @@ use dotwork_jobs::JobHandle;
 use dotwork_storage::__ecs::short_type_name;
 use dotwork_storage::Store;
 
-use super::{Access, Batch, Duplicable, JobArgs, Packed, Packing, Sealed, checked};
+use super::{Access, Duplicable, JobArgs, JobBatch, PackContext, Packed, Sealed, of_same_world};
 use crate::ResMut;
 use crate::resource::ResourcePointer;
 
@@ -35,7 +35,7 @@ impl Sealed for RowIndex {}
 impl JobArgs for RowIndex {
     type Packed = Self;
 
-    fn pack(&mut self, _: Packing<'_>) -> Self {
+    fn pack(&mut self, _: PackContext<'_>) -> Self {
         Self
     }
 }
@@ -48,7 +48,7 @@ impl Packed for RowIndex {
     const COUNTS_ROWS: bool = true;
 
     #[inline]
-    unsafe fn open<'j>(&'j self, _: &'j Store, batch: &Batch) -> usize {
+    unsafe fn open<'j>(&'j self, _: &'j Store, batch: &JobBatch) -> usize {
         batch.rows.start
     }
 
@@ -147,9 +147,9 @@ impl<T> Sealed for PerRow<'_, '_, T> {}
 impl<T: RowSlots> JobArgs for PerRow<'_, '_, T> {
     type Packed = PackedSlots<T>;
 
-    fn pack(&mut self, job: Packing<'_>) -> PackedSlots<T> {
+    fn pack(&mut self, job: PackContext<'_>) -> PackedSlots<T> {
         ResMut::mark_changed(self.0);
-        PackedSlots { array: checked(self.0.resource, job), first: AtomicPtr::default() }
+        PackedSlots { array: of_same_world(self.0.resource, job), first: AtomicPtr::default() }
     }
 
     fn accesses(&self, visit: &mut impl FnMut(Access)) {
@@ -185,7 +185,7 @@ impl<T: RowSlots> Packed for PackedSlots<T> {
     }
 
     #[inline]
-    unsafe fn open<'j>(&'j self, _: &'j Store, batch: &Batch) -> Self::Local<'j> {
+    unsafe fn open<'j>(&'j self, _: &'j Store, batch: &JobBatch) -> Self::Local<'j> {
         let (first, rows) = (self.first.load(Relaxed), &batch.rows);
         // SAFETY: `begin` found a slot for each row, and nothing has touched the resource since. No
         // other batch has one of these rows.
