@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use dotwork_authoring::{Authoring, Component, FilePath, Files, Loader, Object, Scene};
 use dotwork_ecs::{ComponentType, Scheduler, World};
-use dotwork_storage::{Entity, Error, Store, TypeKey};
+use dotwork_storage::{ComponentId, Entity, Error, Store};
 
 use crate::session::Session;
 use crate::{Bake, BakeError, Baked, Baker};
@@ -77,8 +77,8 @@ pub struct Bakery {
     /// By the name of the authoring type, each list in order of the bakers' names.
     bakers: Arc<BTreeMap<&'static str, Vec<Registered>>>,
     pub(crate) systems: Vec<Arc<dyn Fn(&mut World) + Send + Sync>>,
-    pub(crate) baking_only: Vec<TypeKey>,
-    pub(crate) temporary: Vec<TypeKey>,
+    pub(crate) baking_only: Vec<fn(&mut Store) -> ComponentId>,
+    pub(crate) temporary: Vec<fn(&mut Store) -> ComponentId>,
     pub(crate) whole_mark: Option<Arc<MarkFn>>,
     pub(crate) part_mark: Option<Arc<MarkFn>>,
     pub(crate) scheduler: Option<Scheduler>,
@@ -167,14 +167,14 @@ impl Bakery {
 
     /// Keeps a type in the baking world: baking systems see it, and the output does not have it.
     pub fn baking_only<T: ComponentType>(&mut self) -> &mut Self {
-        self.baking_only.push(TypeKey::of::<T>());
+        self.baking_only.push(Store::register::<T>);
         self
     }
 
     /// Makes a type baking-only, and removes it at the end of each pass. Baking systems then find
     /// it only on the entities that were baked in this pass.
     pub fn temporary<T: ComponentType>(&mut self) -> &mut Self {
-        self.temporary.push(TypeKey::of::<T>());
+        self.temporary.push(Store::register::<T>);
         self.baking_only::<T>()
     }
 

@@ -89,7 +89,7 @@ impl Session {
         }
         bakery.systems.iter().for_each(|add| add(&mut world));
         let store = world.store_mut();
-        let stripped = bakery.baking_only.iter().map(|&key| store.register_key(key)).collect();
+        let stripped = bakery.baking_only.iter().map(|register| register(store)).collect();
         let baking_only_tag = store.register::<BakingOnly>();
         let shop = Workshop {
             bakery: bakery.clone(),
@@ -229,7 +229,7 @@ impl Session {
             ));
         }
         let temporary: Vec<ComponentId> =
-            bakery.temporary.iter().map(|&key| store.register_key(key)).collect();
+            bakery.temporary.iter().map(|register| register(store)).collect();
         let (chunks, temporary) = (store.chunks_in_order(), store.type_set(&temporary));
         store.remove_from_chunks(&chunks, temporary);
         Ok(())

@@ -147,7 +147,8 @@ impl<'a> DwsFile<'a> {
             return Err(self.blame(SceneError::new(SceneErrorKind::NotFound, message)));
         }
         let (mut store, entities) = self.read(target)?;
-        let moved = target.move_all_from(&mut store).map_err(|error| self.blame(error.into()))?;
+        let moved = target.move_all_from(&mut store, &|_| Entity::NULL);
+        let moved = moved.map_err(|error| self.blame(error.into()))?;
         Ok(entities.into_iter().map(|entity| moved.get(entity)).collect())
     }
 

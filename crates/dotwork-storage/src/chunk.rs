@@ -30,7 +30,7 @@ impl ChunkId {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[doc(hidden)]
-pub struct Traffic {
+pub struct OrderStamps {
     /// An entity came, which counts as a write to every column.
     pub entered: Tick,
     /// An entity came, left or changed rows.
@@ -43,7 +43,7 @@ pub struct Chunk {
     /// One per row, so this also gives the chunk's length.
     pub(crate) entities: Vec<Entity>,
     /// One per span of the capacity.
-    pub(crate) traffic: Vec<Traffic>,
+    pub(crate) order_stamps: Vec<OrderStamps>,
     /// Rows that each block has room for; zero while the id is not in use.
     pub(crate) capacity: usize,
     pub(crate) archetype: ArchetypeId,
@@ -58,7 +58,7 @@ impl Chunk {
     pub(crate) fn unused() -> Self {
         Self {
             entities: Vec::new(),
-            traffic: Vec::new(),
+            order_stamps: Vec::new(),
             capacity: 0,
             archetype: ArchetypeId::EMPTY,
             position: 0,
@@ -95,8 +95,8 @@ impl Chunk {
     /// The structural history of span number `span`.
     #[inline]
     #[doc(hidden)]
-    pub fn traffic(&self, span: usize) -> Traffic {
-        self.traffic[span]
+    pub fn order_stamps(&self, span: usize) -> OrderStamps {
+        self.order_stamps[span]
     }
 
     /// The chunk's value of a shared component.
@@ -110,21 +110,21 @@ impl Chunk {
         self.capacity = capacity;
         self.entities.reserve_exact(capacity - self.entities.len());
         let spans = capacity.div_ceil(SPAN_ROWS);
-        self.traffic.reserve_exact(spans.saturating_sub(self.traffic.len()));
-        self.traffic.resize(spans, Traffic::default());
+        self.order_stamps.reserve_exact(spans.saturating_sub(self.order_stamps.len()));
+        self.order_stamps.resize(spans, OrderStamps::default());
     }
 
     #[inline]
     pub(crate) fn note_entry(&mut self, row: usize, now: Tick) {
-        self.traffic[row / SPAN_ROWS] = Traffic { entered: now, reordered: now };
+        self.order_stamps[row / SPAN_ROWS] = OrderStamps { entered: now, reordered: now };
     }
 
     pub(crate) fn note_entries(&mut self, rows: Range<usize>, now: Tick) {
-        self.traffic[spans_of(rows)].fill(Traffic { entered: now, reordered: now });
+        self.order_stamps[spans_of(rows)].fill(OrderStamps { entered: now, reordered: now });
     }
 
     pub(crate) fn note_exits(&mut self, rows: Range<usize>, now: Tick) {
-        self.traffic[spans_of(rows)].iter_mut().for_each(|span| span.reordered = now);
+        self.order_stamps[spans_of(rows)].iter_mut().for_each(|span| span.reordered = now);
     }
 }
 

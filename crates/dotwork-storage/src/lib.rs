@@ -53,7 +53,7 @@ pub use block::{Block, SPAN_ROWS, Span, Tick, prefetch};
 pub use buffer::{Buffer, BufferElement};
 pub use builtin::{Destroyed, Disabled, Linked, LinkedGroup, Prefab};
 pub use bundle::Bundle;
-pub use chunk::{Chunk, ChunkId, Traffic};
+pub use chunk::{Chunk, ChunkId, OrderStamps};
 pub use data::{
     AnyBlob, Blob, BlobId, BlobSet, Data, DataError, Decoder, Encoded, Encoder, Field, Migration,
     MigrationHook, NominalLayout, Shape, Value, Variant,

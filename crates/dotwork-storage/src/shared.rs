@@ -60,13 +60,10 @@ impl fmt::Debug for SharedValue {
 
 /// A digest of an encoding that narrows a search. The values that it finds must still be compared.
 ///
-/// `==` calls the two zeros of a float equal. They differ in one byte, which is 0x80 or 0, so those
-/// bytes count as the same. The upper half is of the first eight bytes alone, so values that start
-/// alike sort together.
+/// The upper half is a digest of the first eight bytes alone, so values that start alike sort together.
 fn search_key(encoding: &[u8]) -> u64 {
-    let unsigned: Vec<u8> = encoding.iter().map(|&it| if it == 0x80 { 0 } else { it }).collect();
-    let prefix = &unsigned[..unsigned.len().min(8)];
-    XxHash3_64::oneshot(prefix) << 32 | XxHash3_64::oneshot(&unsigned) >> 32
+    let prefix = &encoding[..encoding.len().min(8)];
+    XxHash3_64::oneshot(prefix) << 32 | XxHash3_64::oneshot(encoding) >> 32
 }
 
 /// Finds the one copy of each shared value that is in use, and the chunks that have it.
@@ -139,15 +136,22 @@ impl SharedTable {
         self.chunks.clear();
     }
 
-    /// The chunks whose value of `component` has this encoding, and perhaps a few others.
-    pub fn chunks_like(
+    /// The chunks whose value of `component` has this encoding.
+    pub fn chunks_with_value<'a>(
         &self,
         component: ComponentId,
-        encoding: &[u8],
-    ) -> impl Iterator<Item = ChunkId> + use<'_> {
-        let key = search_key(encoding);
-        let found = self.chunks.range((component, key, 0)..=(component, key, u32::MAX));
-        found.map(|&(_, _, index)| ChunkId(index))
+        Encoded { bytes, blobs }: Encoded,
+        value_of: impl Fn(ChunkId) -> Option<&'a SharedValue>,
+    ) -> Vec<ChunkId> {
+        let key = search_key(&bytes);
+        let copies = self.values.get(&(component, bytes)).map_or(&[][..], Vec::as_slice);
+        let is_equal = |SharedValue(found): &SharedValue| {
+            copies.iter().any(|copy| copy.as_ptr() == Arc::as_ptr(found))
+                && found.blobs.agrees_with(&blobs)
+        };
+        let candidates = self.chunks.range((component, key, 0)..=(component, key, u32::MAX));
+        let ids = candidates.map(|&(_, _, index)| ChunkId(index));
+        ids.filter(|&id| value_of(id).is_some_and(is_equal)).collect()
     }
 
     /// The chunks whose value of `component` starts with these bytes, and perhaps a few others.

@@ -1,7 +1,7 @@
 //! What a loader of scenes and saves needs from this crate.
 
 use dotwork_ecs::{BoxError, Entity, LoadRules};
-use dotwork_storage::{Store, TypeInfo, TypeKey};
+use dotwork_storage::{Store, TypeInfo};
 
 use crate::{Children, LocalToWorld, LocalTransform, Parent, hierarchy, validate_hierarchy};
 
@@ -15,13 +15,13 @@ pub(crate) fn hierarchy_rules() -> LoadRules {
 
 /// The types that a loader must understand even if the program has not used them yet.
 pub fn types_in_files() -> impl Iterator<Item = TypeInfo> {
-    let keys = [
-        TypeKey::of::<Children>(),
-        TypeKey::of::<LocalToWorld>(),
-        TypeKey::of::<LocalTransform>(),
-        TypeKey::of::<Parent>(),
+    let describers = [
+        TypeInfo::of::<Children>,
+        TypeInfo::of::<LocalToWorld>,
+        TypeInfo::of::<LocalTransform>,
+        TypeInfo::of::<Parent>,
     ];
-    keys.into_iter().map(TypeKey::describe)
+    describers.into_iter().map(|describe| describe())
 }
 
 /// Whether the [`LocalTransform`] of an entity that was just read is in world space. A parent that

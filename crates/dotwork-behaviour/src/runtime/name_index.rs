@@ -146,7 +146,7 @@ impl Index {
             stamps.resize(chunk.entities().len().div_ceil(SPAN_ROWS), [Tick::NEVER; 2]);
             for (span, entities) in chunk.entities().chunks(SPAN_ROWS).enumerate() {
                 let written = writes.as_mut().and_then(Iterator::next).map(|it| it.changed());
-                let now = [chunk.traffic(span).reordered, written.unwrap_or(Tick::NEVER)];
+                let now = [chunk.order_stamps(span).reordered, written.unwrap_or(Tick::NEVER)];
                 newest = newest.max(now[0]).max(now[1]);
                 if std::mem::replace(&mut stamps[span], now) != now {
                     self.changed.extend(entities);

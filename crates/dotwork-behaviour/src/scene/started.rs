@@ -98,7 +98,7 @@ impl StartedScene {
         }
         // A scene that starts as objects is all in section 0.
         let members = world.query_filtered::<Entity, (With<Marker>, Everywhere)>();
-        let members = members.with_shared(&SceneMember::new(self.entity, 0)).entities();
+        let members = members.with_shared_exact(&SceneMember::new(self.entity, 0)).entities();
         let is_ours = |object: GameObject| {
             object.component::<SceneMember>(world).is_some_and(|it| it.scene() == self.entity)
         };

@@ -205,28 +205,29 @@ impl QueryPlan {
         // SAFETY: every span up to `last` has a row in use, and no later one is asked for.
         let column = |&component: &ComponentId| unsafe { Headers::of(store, id, component) };
         if self.filters_by_history() {
-            let reordered = |span: usize| self.reordered && chunk.traffic(span).reordered > since;
+            let reordered =
+                |span: usize| self.reordered && chunk.order_stamps(span).reordered > since;
             update(masks, first, |span, _| all_if(reordered(span)));
             for column in self.changed.iter().filter_map(column) {
                 update(masks, first, |span, mask| {
                     let changed = column.at(span).map_or(Tick::NEVER, Span::changed);
-                    mask | all_if(changed.max(chunk.traffic(span).entered) > since)
+                    mask | all_if(changed.max(chunk.order_stamps(span).entered) > since)
                 });
             }
             for column in self.hinted.iter().filter_map(column) {
                 update(masks, first, |span, mask| {
-                    let traffic = chunk.traffic(span);
+                    let order = chunk.order_stamps(span);
                     let written = column.at(span).map_or(0, |it| it.hinted_rows(since));
                     // A hint names rows, so it says nothing once entities have changed places (HINT).
-                    let is_outdated = written != 0 && traffic.reordered > since;
-                    mask | written | all_if(is_outdated || traffic.entered > since)
+                    let is_outdated = written != 0 && order.reordered > since;
+                    mask | written | all_if(is_outdated || order.entered > since)
                 });
             }
             for filter in &self.exact {
                 let Some(column) = column(&filter.component) else { continue };
                 update(masks, first, |span, mask| {
                     // No row's stamps are later than both of its span's (TRACKED).
-                    let entered = chunk.traffic(span).entered;
+                    let entered = chunk.order_stamps(span).entered;
                     let header = column.at(span).filter(|it| it.changed().max(entered) > since);
                     mask | header.and_then(Span::row_stamps).map_or(0, |it| filter.rows(it, since))
                 });

@@ -20,9 +20,6 @@ use super::{
 };
 use crate::context::CallerContext;
 
-/// Up to this many chunks, a filter on a shared value compares the value of each.
-const FEW_CHUNKS: usize = 256;
-
 /// Registers a query's types, and plans it. Panics if its data clashes with itself (EXCLUSIVE).
 #[track_caller]
 pub(super) fn plan_query<D: Fetch, F: QueryFilter>(
@@ -162,9 +159,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Keeps only the entities whose shared component equals `value`. Several such filters must all
     /// hold.
     ///
-    /// A query of more than 256 chunks looks the value up by its fields, so the cost is that of the
-    /// chunks that have it. A hand-written `==` should therefore not call values equal whose fields
-    /// differ.
+    /// This calls `==` once for each of the query's chunks. Where there are thousands, as with a
+    /// value for each cell of a map, use [`with_shared_exact`](Self::with_shared_exact).
     #[must_use]
     pub fn with_shared<T: SharedComponent + PartialEq>(mut self, value: &T) -> Self {
         let (store, matches) = (self.context.core.store(), &self.matches);
@@ -175,18 +171,52 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
             component.is_some_and(|component| chunk.shared(component).is_some())
                 && store.get::<T>(chunk.entities()[0]).is_ok_and(|shared| shared == value)
         };
-        // The index knows nothing of an earlier filter of this kind.
-        let is_indexed = matches!(matches, Cow::Borrowed(_)) && matches.chunks.len() > FEW_CHUNKS;
-        let narrowed = match is_indexed.then(|| store.chunks_sharing_like(value)).flatten() {
-            Some(mut chunks) => {
+        let chunks = matches.chunks.iter().map(|run| run.chunk).filter(has_value);
+        self.matches = Cow::Owned(Arc::new(matches.narrowed(store, chunks)));
+        self
+    }
+
+    /// Keeps only the entities whose shared component has the same bits as `value` in every field.
+    /// That is the test by which the world sorts entities into chunks, so `0.0` is not `-0.0`.
+    ///
+    /// The value is looked up in an index, so the cost is only that of the chunks that have it.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// #[component(shared)]
+    /// struct MapCell(i32, i32);
+    ///
+    /// let mut world = World::new();
+    /// let trees = world.spawn_batch([(); 100]);
+    /// for (x, &tree) in (0..).zip(&trees) {
+    ///     world.set_shared(tree, MapCell(x, 0)).unwrap();
+    /// }
+    /// let found = world.query::<Entity>().with_shared_exact(&MapCell(7, 0)).entities();
+    /// assert_eq!(found, [trees[7]]);
+    /// ```
+    #[must_use]
+    pub fn with_shared_exact<T: SharedComponent>(mut self, value: &T) -> Self {
+        let (store, matches) = (self.context.core.store(), &self.matches);
+        let mut chunks = store.chunks_sharing(value);
+        let narrowed = match matches {
+            Cow::Borrowed(_) => {
                 chunks.retain(|&id| {
                     matches.plan.accepts(store.archetype(store.chunk(id).archetype()))
                 });
                 store.sort_chunks(&mut chunks);
-                matches.narrowed(store, chunks.into_iter().filter(has_value))
+                matches.narrowed(store, chunks.into_iter())
             }
-            None => matches
-                .narrowed(store, matches.chunks.iter().map(|run| run.chunk).filter(has_value)),
+            // An earlier filter on a shared value has left out chunks that the plan accepts.
+            Cow::Owned(_) => {
+                chunks.sort_unstable_by_key(|id| id.index());
+                let has_value = |id: &ChunkId| {
+                    chunks.binary_search_by_key(&id.index(), |id| id.index()).is_ok()
+                };
+                matches
+                    .narrowed(store, matches.chunks.iter().map(|run| run.chunk).filter(has_value))
+            }
         };
         self.matches = Cow::Owned(Arc::new(narrowed));
         self

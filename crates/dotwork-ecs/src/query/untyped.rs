@@ -73,6 +73,8 @@ impl UntypedQuery {
 
     /// Lets it write Rust types and buffers too. Their columns are not lent as bytes, so only
     /// [`UntypedRun::raw`] reaches them, and whoever writes through that must leave valid values.
+    /// The C API needs this for its pointers to built-in components.
+    #[doc(hidden)]
     pub fn allow_raw_writes(self) -> Self {
         Self { allows_raw_writes: true, ..self }
     }
@@ -165,7 +167,7 @@ impl UntypedQuery {
     /// Finds the matching entities, for a pass that can also record commands and read resources.
     ///
     /// It is an error if the query writes a type twice, or writes one that is shared, or one that was
-    /// not defined at run time unless it [allows that](Self::allow_raw_writes).
+    /// not defined at run time.
     pub fn begin<'a>(&'a mut self, world: &'a mut World) -> Result<UntypedPass<'a>, Error> {
         let current = self.bound.as_ref().is_some_and(|bound| {
             bound.store == *world.store().id() && bound.type_epoch == world.store().type_epoch()

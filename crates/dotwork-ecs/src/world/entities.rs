@@ -182,7 +182,9 @@ impl World {
         let hooked = source.entities_with_remove_hooks();
         let occupied = source.store().archetypes().iter().filter(|it| !it.chunks().is_empty());
         let from: Vec<ArchetypeId> = occupied.map(Archetype::id).collect();
-        self.take_from(source, &from, &hooked, |ours, theirs| ours.move_all_from(theirs))
+        self.take_from(source, &from, &hooked, |ours, theirs| {
+            ours.move_all_from(theirs, &|_| Entity::NULL)
+        })
     }
 
     /// As [`move_all_from`](Self::move_all_from), for some entities. Their references to entities

@@ -103,8 +103,43 @@ fn a_shared_value_is_found_among_many_as_among_few() {
             let expected: Vec<Entity> = all.filter(|it| it.2.0.0 == level).map(|it| it.0).collect();
             let found = world.query::<&Health>().with_shared(&Level(level)).entities();
             assert_eq!((found.len(), found), (count, expected));
+
+            let all = world.query::<(Entity, &Health, Shared<Level>)>().into_iter();
+            let same_bits = all.filter(|it| it.2.0.0.to_bits() == level.to_bits());
+            let expected: Vec<Entity> = same_bits.map(|it| it.0).collect();
+            let found = world.query::<&Health>().with_shared_exact(&Level(level)).entities();
+            assert_eq!(found, expected);
+        }
+        let zeros = world.query::<&Health>().with_shared(&Level(0.0));
+        assert_eq!(zeros.with_shared_exact(&Level(-0.0)).count(), 2);
+        let zeros = world.query::<&Health>().with_shared(&Level(0.0));
+        assert_eq!(zeros.with_shared_exact(&Level(2.0)).count(), 0);
+    }
+}
+
+#[test]
+fn a_shared_value_filter_uses_a_hand_written_equality_among_many_chunks() {
+    #[derive(Component)]
+    #[component(shared)]
+    struct Squad {
+        team: u32,
+        number: u32,
+    }
+
+    impl PartialEq for Squad {
+        fn eq(&self, other: &Self) -> bool {
+            self.team == other.team
         }
     }
+
+    let mut world = World::new();
+    for number in 0..1000 {
+        let entity = world.spawn(Health(0));
+        world.set_shared(entity, Squad { team: number % 2, number }).unwrap();
+    }
+    let squad = Squad { team: 1, number: 7 };
+    assert_eq!(world.query::<&Health>().with_shared(&squad).count(), 500);
+    assert_eq!(world.query::<&Health>().with_shared_exact(&squad).count(), 1);
 }
 
 #[test]

@@ -192,7 +192,7 @@ impl Watcher {
         let (chunk, stamps) = (store.chunk(id), &mut found.scratch);
         let spans = 0..chunk.rows().div_ceil(SPAN_ROWS);
         stamps.clear();
-        stamps.extend(spans.map(|span| [0, chunk.traffic(span).reordered.to_bits()]));
+        stamps.extend(spans.map(|span| [0, chunk.order_stamps(span).reordered.to_bits()]));
         for (group, columns) in watched.columns.iter().enumerate() {
             for &column in columns {
                 for (newest, span) in stamps.iter_mut().zip(store.spans(id, column)) {

@@ -41,8 +41,7 @@ impl StagedSection {
         anchors: &mut Vec<Entity>,
     ) -> Result<Vec<Entity>, Error> {
         let staged = self.entities();
-        let moved =
-            target.move_all_linked(&mut self.store, &|link| Self::resolve(link, anchors))?;
+        let moved = target.move_all_from(&mut self.store, &|link| Self::resolve(link, anchors))?;
         if self.number == 0 {
             *anchors = self.anchors.iter().map(|&anchor| moved.get(anchor)).collect();
         }

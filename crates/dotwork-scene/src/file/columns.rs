@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dotwork_storage::{
-    ColumnImage, Decoder, Encoder, Error, Migration, Role, Shape, Store, TypeInfo, TypeKey,
-    TypeRecord, Values,
+    ColumnImage, Decoder, Encoder, Error, Migration, Role, Shape, Store, TypeInfo, TypeRecord,
+    Values,
 };
 
 use super::{FileReader, Replacer, has_blobs};
@@ -53,7 +53,7 @@ impl KnownTypes {
 /// Loading has to understand a few of the engine's types even if the program has not used them.
 /// A game's own type may have one of their names, so the schema has to match too.
 fn unregistered(stored: &TypeRecord) -> Result<TypeInfo, Error> {
-    let ours = [TypeKey::of::<Name>(), TypeKey::of::<Subscene>()].map(TypeKey::describe);
+    let ours = [TypeInfo::of::<Name>(), TypeInfo::of::<Subscene>()];
     let fits = |info: &TypeInfo| {
         *info.name() == stored.name
             && info.role() == stored.role

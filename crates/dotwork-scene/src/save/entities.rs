@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use dotwork_ecs::LoadRules;
 use dotwork_storage::{
-    Archetype, ChunkId, ChunkImage, ComponentId, DataError, Decoder, Entity, Error, Role,
-    SPAN_ROWS, Store, Tick, Traffic,
+    Archetype, ChunkId, ChunkImage, ComponentId, DataError, Decoder, Entity, Error, OrderStamps,
+    Role, SPAN_ROWS, Store, Tick,
 };
 
 use crate::SceneError;
@@ -49,8 +49,8 @@ fn write_chunk(
     file.write_types(types);
     file.output().write_len(chunk.rows());
     file.output().write_all(chunk.entities());
-    for traffic in (0..chunk.rows().div_ceil(SPAN_ROWS)).map(|span| chunk.traffic(span)) {
-        file.output().write(&[traffic.entered, traffic.reordered].map(Tick::to_bits));
+    for order in (0..chunk.rows().div_ceil(SPAN_ROWS)).map(|span| chunk.order_stamps(span)) {
+        file.output().write(&[order.entered, order.reordered].map(Tick::to_bits));
     }
     for &component in types {
         let info = store.info(component);
@@ -101,9 +101,9 @@ fn read_chunk(
     let mut chunk = ChunkImage { entities: input.read_field("entities")?, ..Default::default() };
     let rows = chunk.entities.len();
     for _ in 0..rows.div_ceil(SPAN_ROWS) {
-        let mut traffic = Traffic::default();
-        (traffic.entered, traffic.reordered) = (read_tick(input)?, read_tick(input)?);
-        chunk.traffic.push(traffic);
+        let mut order = OrderStamps::default();
+        (order.entered, order.reordered) = (read_tick(input)?, read_tick(input)?);
+        chunk.order_stamps.push(order);
     }
     for number in types {
         let column = columns.column(number);

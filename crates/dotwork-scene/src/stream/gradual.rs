@@ -175,7 +175,7 @@ fn hand_over(
     let member = store.share(SceneMember::new(scene, section.number));
     store.set_shared_on_chunks(&store.chunks_in_order(), &member)?;
     let outside = |reference: Entity| Slice::resolve(reference, &exports, &anchors);
-    let moved = world.store_mut().move_all_linked(&mut store, &outside)?;
+    let moved = world.store_mut().move_all_from(&mut store, &outside)?;
     let created: Vec<Entity> =
         (0..slice.entities).map(|row| moved.get(Link::Own(row).encode())).collect();
     exports.extend(slice.exports.iter().map(|&row| created[row as usize]));

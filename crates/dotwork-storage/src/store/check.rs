@@ -67,7 +67,10 @@ impl Store {
         let chunk = self.chunk(id);
         require!((1..=chunk.capacity).contains(&chunk.rows()), "{id:?} is empty or overfull");
         require!(chunk.capacity <= MAX_CHUNK_ROWS, "{id:?} is too large");
-        require!(chunk.traffic.len() == chunk.capacity.div_ceil(SPAN_ROWS), "{id:?} lacks stamps");
+        require!(
+            chunk.order_stamps.len() == chunk.capacity.div_ceil(SPAN_ROWS),
+            "{id:?} lacks stamps"
+        );
         for (row, &entity) in chunk.entities.iter().enumerate() {
             let found = self.entities.locate(entity);
             require!(
@@ -123,7 +126,7 @@ impl Store {
                 for row in (0..chunk.rows()).filter(|_| table.is_tracked) {
                     // SAFETY: a tracked type is per-entity, so the row is within the block (BLOCKS).
                     let span = unsafe { block.span_of(row) };
-                    let latest = span.changed().max(chunk.traffic(row / SPAN_ROWS).entered);
+                    let latest = span.changed().max(chunk.order_stamps(row / SPAN_ROWS).entered);
                     let history = span.row_stamps().and_then(|stamps| stamps.get(row));
                     require!(
                         history.is_some_and(|it| it.added <= it.written && it.written <= latest),

@@ -247,7 +247,7 @@ impl Store {
         self.unlist_chunk(id);
         let chunk = &mut self.chunks[id.index()];
         chunk.entities.clear();
-        chunk.traffic.clear();
+        chunk.order_stamps.clear();
         chunk.capacity = 0;
         let shared = mem::take(&mut chunk.shared);
         self.panic.guard(|| drop(shared));

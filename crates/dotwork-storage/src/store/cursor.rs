@@ -93,8 +93,8 @@ impl Store {
     ) {
         let (chunk, now) = (self.chunk(chunk), self.now());
         cursor.stamps.resize(chunk.rows().div_ceil(SPAN_ROWS), UNKNOWN);
-        for (span, (seen, traffic)) in cursor.stamps.iter_mut().zip(&chunk.traffic).enumerate() {
-            if SpanCursor::replace(seen, traffic.reordered, now) != traffic.reordered {
+        for (span, (seen, order)) in cursor.stamps.iter_mut().zip(&chunk.order_stamps).enumerate() {
+            if SpanCursor::replace(seen, order.reordered, now) != order.reordered {
                 visit(span * SPAN_ROWS..chunk.rows().min((span + 1) * SPAN_ROWS));
             }
         }

@@ -120,7 +120,7 @@ impl Store {
     }
 
     fn install_image(&mut self, image: ChunkImage, types: Vec<ComponentId>) {
-        let ChunkImage { entities, traffic, columns, shared } = image;
+        let ChunkImage { entities, order_stamps, columns, shared } = image;
         let shared = types[columns.len()..].iter().zip(shared);
         let shared = shared.map(|(&component, value)| self.shared.intern(component, value));
         let shared = SharedSet::new(shared.collect());
@@ -128,7 +128,7 @@ impl Store {
         let archetype = self.archetype_with(types.clone());
         let id = self.claim_chunk(archetype, shared, 0);
         let chunk = &mut self.chunks[id.index()];
-        (chunk.entities, chunk.traffic) = (entities, traffic);
+        (chunk.entities, chunk.order_stamps) = (entities, order_stamps);
         chunk.set_capacity(chunk.rows().next_power_of_two());
         for (component, column) in types.into_iter().zip(columns) {
             self.registry.table_mut(component).replace(id, Some(column.into_block()));
@@ -231,8 +231,8 @@ fn check_rows(chunk: &ChunkImage, now: Tick) -> Result<(), DataError> {
     if !(1..=ChunkImage::MAX_ROWS).contains(&rows) {
         return Err(DataError::new(format!("a chunk cannot have {rows} rows")));
     }
-    let traffic = chunk.traffic.iter().flat_map(|span| [span.entered, span.reordered]);
-    match traffic.chain(chunk.columns.iter().map(ColumnImage::latest_stamp)).max() {
+    let order = chunk.order_stamps.iter().flat_map(|span| [span.entered, span.reordered]);
+    match order.chain(chunk.columns.iter().map(ColumnImage::latest_stamp)).max() {
         Some(latest) if latest > now => Err(DataError::new("a change stamp lies in the future")),
         _ => Ok(()),
     }

@@ -12,7 +12,7 @@ use crate::archetype::{MAX_CHUNK_ROWS, max_rows};
 use crate::block::{BlockLayout, Pool};
 use crate::panics::HeldPanic;
 use crate::{
-    Block, DataError, Decoder, Entity, Error, Role, SPAN_ROWS, Tick, Traffic, TypeInfo, Values,
+    Block, DataError, Decoder, Entity, Error, OrderStamps, Role, SPAN_ROWS, Tick, TypeInfo, Values,
 };
 
 /// One chunk for [`Store::from_chunks`](crate::Store::from_chunks), which checks that its parts
@@ -23,7 +23,7 @@ pub struct ChunkImage {
     /// The entity of each row.
     pub entities: Vec<Entity>,
     /// The structural history of each span. Spans past its end have none.
-    pub traffic: Vec<Traffic>,
+    pub order_stamps: Vec<OrderStamps>,
     /// The per-entity and chunk components.
     pub columns: Vec<ColumnImage>,
     /// One value of each shared component.

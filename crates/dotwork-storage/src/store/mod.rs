@@ -48,9 +48,9 @@ mod tracking;
 mod transfer;
 
 use std::any::{Any, TypeId};
-use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
+use std::{fmt, slice};
 
 pub use cursor::{SpanCursor, StampEpoch};
 pub use graph::{Change, TypeSet};
@@ -68,7 +68,7 @@ use crate::types::Registry;
 use crate::{
     Archetype, ArchetypeId, Blob, BlobId, Blocks, Chunk, ChunkId, ComponentId, Data, Destroyed,
     Disabled, Encoder, Entity, EntityTable, Error, FastMap, LinkedGroup, Location, Prefab,
-    SharedComponent, Tick,
+    SharedComponent, Tick, TypeKey,
 };
 
 /// Tells one store from every other that is alive or remembered. It never decides an order.
@@ -242,13 +242,37 @@ impl Store {
         self.registry.table(component).blocks.view()
     }
 
-    /// The chunks whose `T` has the same bits as `value`, or differs only in the sign of a zero, and
-    /// perhaps a few others. They come in no particular order. It is `None` unless `T` is registered.
+    /// The chunks whose `T` has the same encoding as `value`, in no particular order.
     #[doc(hidden)]
-    pub fn chunks_sharing_like<T: SharedComponent>(&self, value: &T) -> Option<Vec<ChunkId>> {
-        let (component, mut encoder) = (self.registry.by_type(TypeId::of::<T>())?, Encoder::new());
-        self.info(component).encode_slice(std::slice::from_ref(value), &mut encoder).ok()?;
-        Some(self.shared.chunks_like(component, encoder.bytes()).collect())
+    pub fn chunks_sharing<T: SharedComponent>(&self, value: &T) -> Vec<ChunkId> {
+        let Some(component) = self.registry.by_type(TypeId::of::<T>()) else {
+            return self.loaded_chunks_sharing(value);
+        };
+        let mut wanted = Encoder::new();
+        (self.info(component).encode_slice(slice::from_ref(value), &mut wanted))
+            .expect("registration refuses shared types without a schema");
+        let value_of = |id| self.chunk(id).shared(component);
+        self.shared.chunks_with_value(component, wanted.finish(), value_of)
+    }
+
+    /// Loaded values may have an older shape, which the index is keyed by. So each is migrated and
+    /// compared.
+    #[cold]
+    fn loaded_chunks_sharing<T: SharedComponent>(&self, value: &T) -> Vec<ChunkId> {
+        let Some((loaded, info)) = self.find_loaded(TypeKey::of::<T>()) else { return Vec::new() };
+        let encode = |value: &T| {
+            let mut encoder = Encoder::new();
+            info.encode_slice(slice::from_ref(value), &mut encoder).ok().map(|()| encoder)
+        };
+        let Some(wanted) = encode(value) else { return Vec::new() };
+        let mut chunks = self.chunks_with(loaded);
+        chunks.retain(|&id| {
+            // Jobs may be writing the values of other roles.
+            self.chunk(id).shared(loaded).is_some()
+                && (self.get::<T>(self.chunk(id).entities[0]).ok().and_then(encode))
+                    .is_some_and(|found| found.has_same_values(&wanted))
+        });
+        chunks
     }
 
     /// Every entity, in the order in which queries visit them.

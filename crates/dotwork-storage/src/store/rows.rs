@@ -204,7 +204,7 @@ impl Store {
         let chunk = &mut self.chunks[from.chunk.index()];
         let filler = chunk.entities.pop().expect("the chunk has the row (RECORDS)");
         let last = chunk.rows();
-        chunk.traffic[last / SPAN_ROWS].reordered = now;
+        chunk.order_stamps[last / SPAN_ROWS].reordered = now;
         self.journal.note_resized(chunk);
         if let Some(hole) = chunk.entities.get_mut(from.row) {
             *hole = filler;

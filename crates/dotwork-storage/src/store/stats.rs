@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Store;
 use crate::chunk::spans_of;
-use crate::{Archetype, Chunk, ChunkId, Entity, RowStamps, Span, Traffic};
+use crate::{Archetype, Chunk, ChunkId, Entity, OrderStamps, RowStamps, Span};
 
 /// One archetype's share of a world.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,6 +61,6 @@ impl Store {
         blocks.sum::<usize>()
             + spans.filter_map(Span::row_stamps).map(RowStamps::bytes).sum::<usize>()
             + chunk.entities.capacity() * size_of::<Entity>()
-            + chunk.traffic.capacity() * size_of::<Traffic>()
+            + chunk.order_stamps.capacity() * size_of::<OrderStamps>()
     }
 }

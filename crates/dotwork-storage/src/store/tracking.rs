@@ -116,7 +116,7 @@ impl Store {
                 let header = block.span(span);
                 if header.row_stamps().is_none() {
                     let history =
-                        RowHistory::of_span(chunk.traffic(span).entered, header.changed());
+                        RowHistory::of_span(chunk.order_stamps(span).entered, header.changed());
                     rows.for_each(|row| block.set_history(row, history));
                 }
             }
@@ -225,7 +225,7 @@ impl Store {
                 let row = rows.next()?;
                 // SAFETY: the row is in use (ROWS), and `self` is borrowed exclusively.
                 unsafe {
-                    let entered = chunk.traffic(row / SPAN_ROWS).entered;
+                    let entered = chunk.order_stamps(row / SPAN_ROWS).entered;
                     let latest = entered.max(block.span_of(row).changed());
                     (history.added <= history.written && history.written <= latest).then_some(())?;
                     block.set_history(row, history);

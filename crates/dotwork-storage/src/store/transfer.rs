@@ -9,14 +9,9 @@ use crate::{ArchetypeId, ChunkId, ComponentId, Entity, EntityMap, Error, FastMap
 
 #[doc(hidden)]
 impl Store {
-    /// Moves every entity of `source` here. After an error, both stores have the entities they had.
-    pub fn move_all_from(&mut self, source: &mut Self) -> Result<EntityMap, Error> {
-        self.move_all_linked(source, &|_| Entity::NULL)
-    }
-
-    /// As [`move_all_from`](Self::move_all_from), where a reference to anything but an entity of
-    /// `source` becomes what `outside` gives for it.
-    pub fn move_all_linked(
+    /// Moves every entity of `source` here. A reference to anything but an entity of `source` becomes
+    /// what `outside` gives for it. After an error, both stores have the entities they had.
+    pub fn move_all_from(
         &mut self,
         source: &mut Self,
         outside: &dyn Fn(Entity) -> Entity,

@@ -149,6 +149,13 @@ pub mod role {
     markers!(PerEntity, Shared, PerChunk);
 }
 
+impl TypeInfo {
+    /// The description that a store has for `T` once it is registered under its own name.
+    pub fn of<T: ComponentType>() -> Self {
+        Self { tracked: T::TRACKED, ..T::descriptor().into_info(role::of::<T>()) }
+    }
+}
+
 /// A Rust component type as a value, from which any world can find or register it.
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
@@ -161,10 +168,7 @@ impl TypeKey {
     /// The key of `T`.
     #[inline]
     pub fn of<T: ComponentType>() -> Self {
-        fn describe<T: ComponentType>() -> TypeInfo {
-            TypeInfo { tracked: T::TRACKED, ..T::descriptor().into_info(role::of::<T>()) }
-        }
-        Self { type_id: TypeId::of::<T>(), describe: describe::<T> }
+        Self { type_id: TypeId::of::<T>(), describe: TypeInfo::of::<T> }
     }
 
     /// Builds the type's description.

@@ -142,7 +142,7 @@ fn a_chunk_from_another_store_brings_no_stamps_of_that_store() {
     (0..50).for_each(|_| _ = source.advance());
     source.get_mut::<Number>(entities[299]).unwrap();
     entities[100..].iter().for_each(|&entity| assert!(source.destroy(entity)));
-    target.move_all_from(&mut source).unwrap();
+    target.move_all_from(&mut source, &|_| Entity::NULL).unwrap();
     check(&target);
 }
 

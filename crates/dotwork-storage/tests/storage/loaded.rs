@@ -44,6 +44,8 @@ fn loaded_values_can_be_read_before_and_after_their_types_are_bound() {
         assert_eq!(store.get(entities[2]), Ok(&Number(2)));
         assert_eq!(store.get::<Team>(entities[2]).unwrap().0.number(), 4);
         assert_eq!(store.get::<Zone>(entities[2]).unwrap().0.number(), 6);
+        let sharing = |team| store.chunks_sharing(&Team(Token::new(team)));
+        assert_eq!((sharing(4), sharing(5)), (store.chunks_in_order(), Vec::new()));
         assert_eq!((store.is_enabled(entities[1], lamp), store.hash()), (Ok(false), hash));
         bind_all(&mut store);
     }
@@ -57,7 +59,7 @@ fn loaded_values_are_copied_moved_and_remapped_while_encoded() {
 
     let mut target = Store::new();
     target.spawn_batch((0..5).map(Number));
-    let map = target.move_all_from(&mut source).unwrap();
+    let map = target.move_all_from(&mut source, &|_| Entity::NULL).unwrap();
     check(&target);
     assert_eq!(target.get(map.get(entities[2])), Ok(&Number(2)));
     assert_eq!(target.get(map.get(entities[2])), Ok(&Follows(map.get(entities[0]))));

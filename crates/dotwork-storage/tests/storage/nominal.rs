@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use dotwork_macros::{BufferElement, Component, Data};
-use dotwork_storage::{Blob, Buffer, ChunkImage, ComponentType, Data, Entity, TypeKey};
+use dotwork_storage::{Blob, Buffer, ChunkImage, ComponentType, Data, Entity, TypeInfo};
 use glam::{Affine3A, Mat3, Mat3A, Mat4, Quat, Vec3, Vec3A, Vec4};
 
 #[track_caller]
@@ -21,7 +21,7 @@ fn assert_size<T: Data>(size: u64) {
 }
 
 fn full_rows<T: ComponentType>() -> usize {
-    ChunkImage::full_rows([&TypeKey::of::<T>().describe()])
+    ChunkImage::full_rows([&TypeInfo::of::<T>()])
 }
 
 #[test]

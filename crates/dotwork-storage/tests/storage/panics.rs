@@ -185,7 +185,7 @@ fn a_blob_that_panics_while_its_type_is_bound_leaves_the_type_bound() {
     }
 
     let mut store = Store::new();
-    let record = Arc::new(dotwork_storage::TypeKey::of::<OldSkin>().describe()).record().unwrap();
+    let record = Arc::new(dotwork_storage::TypeInfo::of::<OldSkin>()).record().unwrap();
     let loaded = Arc::new(TypeInfo::loaded(record).unwrap());
     let entities = [1, 2].map(|shade| {
         let old = Encoded::of(&OldSkin { shade, texture: Blob::new(Token::new(shade)) });

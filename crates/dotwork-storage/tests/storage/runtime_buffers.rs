@@ -78,7 +78,7 @@ fn references_follow_an_instance_and_a_move() {
 
     let mut busy = Store::new();
     (0..5).for_each(|_| _ = busy.spawn(()));
-    let map = busy.move_all_from(&mut store).unwrap();
+    let map = busy.move_all_from(&mut store, &|_| Entity::NULL).unwrap();
     let moved =
         busy.runtime_buffer(map.get(bus), busy.find_named("Buffer<Stop>").unwrap()).unwrap();
     assert_eq!(moved.as_bytes(), bytes(&[map.get(depot), map.get(bus)], 0));

@@ -112,7 +112,7 @@ impl<'a> Columns<'a> {
                 && self.parents.block(chunk).and(self.children.block(chunk)).is_some()
         };
         self.locals.changed(row) > self.since
-            || self.store.chunk(chunk).traffic(index / SPAN_ROWS).entered > self.since
+            || self.store.chunk(chunk).order_stamps(index / SPAN_ROWS).entered > self.since
             || self.parents.changed(row) > self.since
             || self.posts.changed(row) > self.since
             || self.matrices.changed(row) > self.since

@@ -114,7 +114,7 @@ impl Store {
             self.match_types(id, known);
             let number = chunks_seen.entry(known.type_names).or_default();
             *number += 1;
-            let stamps = chunk.traffic[..chunk.rows().div_ceil(SPAN_ROWS)].iter();
+            let stamps = chunk.order_stamps[..chunk.rows().div_ceil(SPAN_ROWS)].iter();
             let entities = known.entities.refresh(stamps.map(|it| it.reordered), |span| {
                 scratch.clear();
                 scratch.write_all(&chunk.entities[rows_in(span, chunk.rows())]);

@@ -24,8 +24,8 @@ use crate::entity_table::Record;
 use crate::row_stamps::RowHistory;
 use crate::shared::SharedSet;
 use crate::{
-    ArchetypeId, Block, Chunk, Component, ComponentId, Entity, FastMap, SPAN_ROWS, Tick, Traffic,
-    TypeInfo, Values,
+    ArchetypeId, Block, Chunk, Component, ComponentId, Entity, FastMap, OrderStamps, SPAN_ROWS,
+    Tick, TypeInfo, Values,
 };
 
 /// All of a store's entities at one moment. Cloning it copies nothing.
@@ -53,7 +53,7 @@ struct ChunkCopy {
     position: u32,
     shared: SharedSet,
     rows: usize,
-    entities: Parts<Traffic, [Entity]>,
+    entities: Parts<OrderStamps, [Entity]>,
     columns: Vec<ColumnCopy>,
 }
 
@@ -91,7 +91,7 @@ impl Version {
     unsafe fn of(chunk: &Chunk, block: Block, span: usize) -> Self {
         // SAFETY: passed on to the caller.
         let changed = unsafe { block.span(span) }.changed();
-        Self { changed, reordered: chunk.traffic[span].reordered }
+        Self { changed, reordered: chunk.order_stamps[span].reordered }
     }
 }
 

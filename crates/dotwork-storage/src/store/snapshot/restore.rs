@@ -12,7 +12,8 @@ use crate::row_stamps::RowHistory;
 use crate::shared::SharedSet;
 use crate::store::bind::require_role;
 use crate::{
-    Chunk, ChunkId, ComponentId, Entity, Error, SPAN_ROWS, Store, Tick, Traffic, TypeInfo, Values,
+    Chunk, ChunkId, ComponentId, Entity, Error, OrderStamps, SPAN_ROWS, Store, Tick, TypeInfo,
+    Values,
 };
 
 /// What it takes to make one chunk as it was.
@@ -215,13 +216,13 @@ impl Store {
         let chunk = &mut self.chunks[id.index()];
         let had = chunk.rows();
         chunk.entities.resize(saved.rows, Entity::NULL);
-        for (span, (traffic, entities)) in saved.entities.iter().enumerate() {
-            if span * SPAN_ROWS >= had || chunk.traffic[span] != *traffic {
+        for (span, (order, entities)) in saved.entities.iter().enumerate() {
+            if span * SPAN_ROWS >= had || chunk.order_stamps[span] != *order {
                 chunk.entities[rows_in(span, saved.rows)].copy_from_slice(entities);
-                chunk.traffic[span] = *traffic;
+                chunk.order_stamps[span] = *order;
             }
         }
-        chunk.traffic[saved.entities.len()..].fill(Traffic::default());
+        chunk.order_stamps[saved.entities.len()..].fill(OrderStamps::default());
         had != saved.rows || chunk.position != saved.position
     }
 

@@ -64,7 +64,7 @@ impl Store {
         }
         let entities = share_or_copy(
             earlier.map(|copy| &copy.entities),
-            chunk.traffic[..rows.div_ceil(SPAN_ROWS)].iter().copied(),
+            chunk.order_stamps[..rows.div_ceil(SPAN_ROWS)].iter().copied(),
             |span| Ok(counted(&chunk.entities[rows_in(span, rows)], copied)),
         )?;
         let types = archetype.row_types.iter().chain(&archetype.chunk_types);
@@ -91,7 +91,7 @@ impl Store {
         let chunk = self.chunk(id);
         (copy.rows, copy.position, copy.shared.key())
             == (chunk.rows(), chunk.position, chunk.shared.key())
-            && copy.entities.iter().zip(&chunk.traffic).all(|((then, _), now)| then == now)
+            && copy.entities.iter().zip(&chunk.order_stamps).all(|((then, _), now)| then == now)
             && copy.columns.iter().all(|column| {
                 Arc::ptr_eq(&column.info, self.info(column.component))
                     && has_stamps(&column.spans, self.versions(id, column.component))

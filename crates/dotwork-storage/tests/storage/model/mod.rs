@@ -49,12 +49,14 @@ impl Outline {
             let chunk = store.chunk(id);
             for &component in store.archetype(chunk.archetype()).types() {
                 for (index, span) in store.spans(id, component).enumerate() {
-                    let written = span.changed().max(chunk.traffic(index).entered);
+                    let written = span.changed().max(chunk.order_stamps(index).entered);
                     stamps.push((store.info(component).name().clone(), age(written)));
                 }
             }
             let spans = 0..chunk.rows().div_ceil(SPAN_ROWS);
-            stamps.extend(spans.map(|span| ("order".into(), age(chunk.traffic(span).reordered))));
+            stamps.extend(
+                spans.map(|span| ("order".into(), age(chunk.order_stamps(span).reordered))),
+            );
         }
         let entities = |chunk: ChunkId| store.chunk(chunk).entities().to_vec();
         Self {

@@ -47,7 +47,7 @@ pub fn take_step([here, there]: &mut [Pair; 2], seed: u64) {
 fn move_entities(from: &mut Pair, to: &mut Pair, random: &mut Random) {
     let mut moved: BTreeSet<Entity> = from.model.things.keys().copied().collect();
     let map = if random.one_in(3) {
-        to.store.move_all_from(&mut from.store)
+        to.store.move_all_from(&mut from.store, &|_| Entity::NULL)
     } else {
         let chosen =
             Step { store: &mut from.store, model: &mut from.model, random }.some_entities();
