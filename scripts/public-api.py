@@ -119,6 +119,9 @@ def walk(module, prefix):
                 yield prefix + name, [f"use {prefix}{name}{'::*' * use['is_glob']} from {origin}"]
                 continue
             item = target[0]
+            if not use["is_glob"] and name != item["name"]:
+                yield prefix + name, [f"use {item['name']} as {prefix}{name}"]
+                continue
             if use["is_glob"]:
                 yield from walk(item, prefix)
                 continue

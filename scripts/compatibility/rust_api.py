@@ -25,13 +25,45 @@ STABLE_AUTO_TRAITS = {"Send", "Sync", "Unpin", "UnwindSafe", "RefUnwindSafe"}
 
 def add_facts(facts, files):
     """Adds the facts of crates that may refer to each other."""
-    public = {}
+    public, former = {}, {}
     for file in files:
         open_crate(file)
-        public[CRATE.name] = {item["name"] for _, item, _ in exports(CRATE.root, "", set())}
+        exported = [(path.split("::")[-1], item) for path, item, _ in exports(CRATE.root, "", set())]
+        public[CRATE.name] = {item["name"] for _, item in exported}
+        for name, old in former_names(exported):
+            former[CRATE.name, name] = old
+            public[CRATE.name].add(old)
     for file in files:
         open_crate(file)
+        # Signatures go on spelling a renamed type as it was released.
+        for path in (known["path"] for known in CRATE.paths.values()):
+            path[-1] = former.get((path[0], path[-1]), path[-1])
         Lister(facts, public).add_crate()
+
+
+def former_names(exported):
+    """The own name and the other name of each type or trait that is exported under both."""
+    own = {item["id"] for name, item in exported if name == item["name"]}
+    for name, item in exported:
+        is_type = item["inner"].keys() & {"struct", "enum", "trait"}
+        if is_type and item["id"] in own and name != item["name"]:
+            yield item["name"], name
+
+
+def behind_alias(item):
+    """The struct for which `item` is a deprecated alias that works wherever the struct does, or `item`.
+
+    A type alias is no constructor, and `use Alias::*` does not import an enum's variants.
+    """
+    alias = item["inner"].get("type_alias")
+    path = alias and item["deprecation"] and alias["type"].get("resolved_path")
+    for target in items([path["id"]]) if path else []:
+        struct = target["inner"].get("struct")
+        if struct and not target["crate_id"] and not struct["generics"]["params"]:
+            kind, ids = variant(struct["kind"])
+            if kind == "plain" or (kind == "tuple" and len(items(ids)) < len(ids)):
+                return target
+    return item
 
 
 def notes(item):
@@ -66,7 +98,7 @@ def exports(module, prefix, gates):
                 if use["is_glob"]:
                     yield from exports(item, prefix, needed)
                     continue
-        yield prefix + name, item, needed
+        yield prefix + name, behind_alias(item), needed
         if "module" in item["inner"]:
             yield from exports(item, f"{prefix}{name}::", needed)
 

@@ -57,6 +57,19 @@ RUST = [
         "pub struct S<T>(T); impl<T: Copy> S<T> { pub fn f() {} }",
         "needs T1: Copy",
     ),
+    (
+        "#[derive(Clone)] pub struct S { pub a: u8 } impl S { pub fn f(_: &S) {} }",
+        "#[derive(Clone)] pub struct N { pub a: u8 } impl N { pub fn f(_: &N) {} }"
+        " #[deprecated] pub type S = N;",
+        None,
+    ),
+    ("pub struct S(u8);", "pub struct N(u8); #[deprecated] pub type S = N;", None),
+    ("pub struct S(pub u8);", "pub struct N(pub u8); #[deprecated] pub type S = N;", "a tuple literal"),
+    ("pub struct S;", "pub struct N; #[deprecated] pub type S = N;", "a unit literal"),
+    ("pub struct S { pub a: u8 }", "pub struct N {} #[deprecated] pub type S = N;", "field a: u8"),
+    ("pub enum E { A }", "pub enum N { A } #[deprecated] pub type E = N;", "E::A -- is gone"),
+    ("pub enum E { A } pub fn f(_: E) {}", "pub enum N { A } pub fn f(_: N) {} pub use N as E;", None),
+    ("pub trait R {} impl R for u8 {}", "pub trait N {} impl N for u8 {} pub use N as R;", None),
     ("pub enum E { A }", "pub enum E { A, B }", "a match on exactly (A)"),
     ("#[non_exhaustive] pub enum E { A }", "#[non_exhaustive] pub enum E { A, B }", None),
     ("#[non_exhaustive] pub enum E { A }", "#[non_exhaustive] pub enum E { B, A }", "A as 0"),
@@ -134,7 +147,7 @@ class Cases(unittest.TestCase):
 
     @staticmethod
     def own(code, number):
-        return re.sub(r"\b([SERm])\b", rf"\1x{number}x", code)
+        return re.sub(r"\b([SERNm])\b", rf"\1x{number}x", code)
 
     def test_c_header(self):
         header = """#define DW_OK 0

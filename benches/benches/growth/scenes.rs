@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use dotwork::authoring::{Authoring, ComponentId, Edit, Loader, MemoryFiles, ObjectId};
+use dotwork::authoring::{Authoring, Edit, Loader, MemoryFiles, ObjectId, SceneComponentId};
 use dotwork::authoring::{SourceComponent, SourceObject};
 use dotwork::bake::{Bake, BakeError, Baker, Bakery, LiveScene, TransformUsage};
 use dotwork::ecs::{Component, Entity, World};
@@ -148,7 +148,7 @@ fn edit_and_undo((live, world): &mut (LiveScene, World), edit: &Edit) {
 
 fn editing_rows(growth: &mut Growth<'_>) {
     let top = |index: usize| ObjectId::from_key(&format!("Top {index}"));
-    let spinner = ComponentId { object: top(5), type_name: "Spinner", index: 0 };
+    let spinner = SceneComponentId { object: top(5), type_name: "Spinner", index: 0 };
     let new = SourceObject::new("New").with(SourceComponent::new("Spinner"));
     let edits = [
         ("live_undo_field", Edit::set_field(spinner, "speed", 3)),

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use dotwork_scene::__files::is_inside;
 
 use crate::name::quote;
-use crate::{Error, ErrorKind, FilePath, Loader, Location, Position, Warnings};
+use crate::{FilePath, Loader, Position, SourceError, SourceErrorKind, SourceLocation, Warnings};
 
 /// How many outside files get a warning of their own. The rest are counted together.
 const MAX_NAMED: usize = 20;
@@ -28,7 +28,7 @@ impl Loader {
     /// let loader = Loader::new(files);
     /// assert_eq!(loader.load("mods/castle.toml")?.warnings().len(), 1);
     /// assert!(loader.with_root("mods").load("mods/castle.toml").is_err());
-    /// # Ok::<(), dotwork_authoring::Error>(())
+    /// # Ok::<(), dotwork_authoring::SourceError>(())
     /// ```
     #[must_use]
     pub fn with_root(mut self, folder: impl Into<FilePath>) -> Self {
@@ -46,12 +46,12 @@ impl Loader {
     }
 
     /// Gives an error if there is a root and `path` leads outside it.
-    pub(crate) fn check_root(&self, path: &FilePath) -> Result<(), Error> {
+    pub(crate) fn check_root(&self, path: &FilePath) -> Result<(), SourceError> {
         match &self.root {
             Some(root) if !is_inside(&self.files.real_path(path), &self.files.real_path(root)) => {
                 let root = if root.as_str().is_empty() { "." } else { root.as_str() };
                 let cause = format!("{} is outside the root {}", self.describe(path), quote(root));
-                Err(Error::new(ErrorKind::Io, cause)
+                Err(SourceError::new(SourceErrorKind::Io, cause)
                     .with_remedy("move the file inside, or choose a root that holds it"))
             }
             _ => Ok(()),
@@ -84,7 +84,7 @@ impl Loader {
         let outside = used.into_iter().filter(|&used| used != top).filter(is_outside);
         for (number, used) in outside.enumerate() {
             let boundary = if project.is_some() { "its project" } else { "its folder" };
-            let place = Location::new(top, Position::default());
+            let place = SourceLocation::new(top, Position::default());
             if number >= MAX_NAMED {
                 warnings.add(format!("it uses further files outside {boundary}"), place);
                 continue;

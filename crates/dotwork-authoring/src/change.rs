@@ -1,7 +1,7 @@
 //! Differences between two states of a scene, as fine as what a baker can read.
 
 use crate::scene::Inherited;
-use crate::{Component, Object, ObjectId, Scene};
+use crate::{Object, ObjectId, Scene, SceneComponent};
 
 /// One thing about one object that is not as it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,7 +73,7 @@ pub(crate) fn compare(other: Option<&Object>, object: &Object, changes: &mut Vec
     compare_inherited(other.map(|other| &other.inherited), object, changes);
 
     let others = other.map_or(&[][..], Object::components);
-    let aspect = |it: &Component| Aspect::Component(it.id.type_name, it.id.index);
+    let aspect = |it: &SceneComponent| Aspect::Component(it.id.type_name, it.id.index);
     let changed = object.components.iter().map(|component| {
         let twin = others.iter().find(|it| it.id == component.id);
         let is_same = twin.is_some_and(|it| {

@@ -12,7 +12,10 @@ use dotwork_scene::NamedBlob;
 
 use crate::Warnings;
 use crate::loader::Shared;
-use crate::{AssetRef, DirectoryEntry, Error, ErrorKind, FilePath, Loader, Position, Source, name};
+use crate::{
+    AssetRef, DirectoryEntry, FilePath, Loader, Position, Source, SourceError, SourceErrorKind,
+    name,
+};
 
 /// Reads files, sources and assets, and records which files that took.
 pub struct LoadContext {
@@ -111,10 +114,10 @@ impl LoadContext {
     }
 
     /// What `directory` holds, in order of path. Listings are not recorded.
-    pub fn list(&self, directory: &FilePath) -> Result<Vec<DirectoryEntry>, Error> {
+    pub fn list(&self, directory: &FilePath) -> Result<Vec<DirectoryEntry>, SourceError> {
         self.loader.check_root(directory)?;
         let mut entries = self.loader.files.list(directory).map_err(|error| {
-            Error::new(ErrorKind::Io, format!("cannot list `{directory}`: {error}"))
+            SourceError::new(SourceErrorKind::Io, format!("cannot list `{directory}`: {error}"))
                 .with_remedy("check the path and its permissions")
         })?;
         entries.sort();
@@ -122,54 +125,66 @@ impl LoadContext {
     }
 
     /// The bytes of `file`.
-    pub fn read(&mut self, file: &FilePath) -> Result<Vec<u8>, Error> {
+    pub fn read(&mut self, file: &FilePath) -> Result<Vec<u8>, SourceError> {
         self.read_at_most(file, self.loader.limits().file_bytes)
     }
 
     /// The text of `file`: UTF-8, or UTF-16 with a byte-order mark. The mark is dropped.
-    pub fn read_text(&mut self, file: &FilePath) -> Result<String, Error> {
+    pub fn read_text(&mut self, file: &FilePath) -> Result<String, SourceError> {
         decode(self.read(file)?).map_err(|error| error.in_file(file))
     }
 
-    pub(crate) fn read_at_most(&mut self, file: &FilePath, limit: u64) -> Result<Vec<u8>, Error> {
+    pub(crate) fn read_at_most(
+        &mut self,
+        file: &FilePath,
+        limit: u64,
+    ) -> Result<Vec<u8>, SourceError> {
         self.note(file);
         self.loader.check_root(file)?;
         self.loader.files.read(file, limit).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => self.missing_file(file),
             io::ErrorKind::FileTooLarge => {
                 let cause = format!("`{file}` is larger than the limit of {limit} bytes");
-                Error::new(ErrorKind::Limit, cause).with_remedy("split it, or raise the limit")
+                SourceError::new(SourceErrorKind::Limit, cause)
+                    .with_remedy("split it, or raise the limit")
             }
-            _ => Error::new(ErrorKind::Io, format!("cannot read `{file}`: {error}"))
+            _ => SourceError::new(SourceErrorKind::Io, format!("cannot read `{file}`: {error}"))
                 .with_remedy("check the path and its permissions"),
         })
     }
 
-    pub(crate) fn require_file(&mut self, file: &FilePath) -> Result<(), Error> {
+    pub(crate) fn require_file(&mut self, file: &FilePath) -> Result<(), SourceError> {
         if self.exists(file) {
             return Ok(());
         }
         self.loader.check_root(file).and_then(|()| Err(self.missing_file(file)))
     }
 
-    fn missing_file(&self, file: &FilePath) -> Error {
+    fn missing_file(&self, file: &FilePath) -> SourceError {
         let remedy = if file.as_str().contains(char::is_control) {
             "in double quotes a backslash starts an escape, so use `/` or single quotes"
         } else {
             "check the path; one written in a file starts at that file's directory"
         };
         let neighbours = self.list(&file.directory()).unwrap_or_default();
-        Error::new(ErrorKind::Io, format!("the file {} does not exist", name::quote(file.as_str())))
-            .suggesting(file.file_name(), neighbours.iter().map(|entry| entry.path.file_name()))
-            .with_remedy(remedy)
+        SourceError::new(
+            SourceErrorKind::Io,
+            format!("the file {} does not exist", name::quote(file.as_str())),
+        )
+        .suggesting(file.file_name(), neighbours.iter().map(|entry| entry.path.file_name()))
+        .with_remedy(remedy)
     }
 
     /// The source model of `file`, from the format registered for its extension.
-    pub fn source(&mut self, file: &FilePath) -> Result<Source, Error> {
+    pub fn source(&mut self, file: &FilePath) -> Result<Source, SourceError> {
         self.source_as(file, false)
     }
 
-    pub(crate) fn source_as(&mut self, file: &FilePath, prefab: bool) -> Result<Source, Error> {
+    pub(crate) fn source_as(
+        &mut self,
+        file: &FilePath,
+        prefab: bool,
+    ) -> Result<Source, SourceError> {
         let formats = self.loader.formats.clone();
         let Some(format) = formats.get(&file.extension()) else {
             return Err(unknown_format(file, "a scene", formats.keys()));
@@ -182,11 +197,12 @@ impl LoadContext {
 
     /// The asset that `asset` refers to, from the format given to [`Loader::with_asset_format`].
     /// It is [`cached`](Self::cached).
-    pub fn asset<A: Any + Send + Sync>(&mut self, asset: &AssetRef) -> Result<Arc<A>, Error> {
+    pub fn asset<A: Any + Send + Sync>(&mut self, asset: &AssetRef) -> Result<Arc<A>, SourceError> {
         let what = format!("a `{}`", type_name::<A>());
         let Some(file) = asset.file() else {
             let cause = format!("the reference to {what} is empty");
-            return Err(Error::new(ErrorKind::DanglingReference, cause).with_remedy("name a file"));
+            return Err(SourceError::new(SourceErrorKind::DanglingReference, cause)
+                .with_remedy("name a file"));
         };
         let formats = self.loader.assets.get(&TypeId::of::<A>());
         let Some(load) = formats.and_then(|formats| formats.get(&file.extension())).cloned() else {
@@ -201,8 +217,8 @@ impl LoadContext {
     pub fn cached<T: Any + Send + Sync>(
         &mut self,
         file: &FilePath,
-        make: impl FnOnce(&mut Self) -> Result<T, Error>,
-    ) -> Result<Arc<T>, Error> {
+        make: impl FnOnce(&mut Self) -> Result<T, SourceError>,
+    ) -> Result<Arc<T>, SourceError> {
         self.cached_part(&AssetRef::new(file), make)
     }
 
@@ -210,16 +226,16 @@ impl LoadContext {
     pub fn cached_part<T: Any + Send + Sync>(
         &mut self,
         asset: &AssetRef,
-        make: impl FnOnce(&mut Self) -> Result<T, Error>,
-    ) -> Result<Arc<T>, Error> {
+        make: impl FnOnce(&mut Self) -> Result<T, SourceError>,
+    ) -> Result<Arc<T>, SourceError> {
         self.shared(asset, |context| Ok(Arc::new(make(context)?)))
     }
 
     fn shared<T: Any + Send + Sync>(
         &mut self,
         asset: &AssetRef,
-        make: impl FnOnce(&mut Self) -> Result<Shared, Error>,
-    ) -> Result<Arc<T>, Error> {
+        make: impl FnOnce(&mut Self) -> Result<Shared, SourceError>,
+    ) -> Result<Arc<T>, SourceError> {
         let key = (TypeId::of::<T>(), asset.clone());
         if !self.cache.contains_key(&key) {
             let outer = (mem::take(&mut self.read), mem::take(&mut self.findings));
@@ -251,18 +267,18 @@ impl fmt::Debug for LoadContext {
 
 /// Places a loader's error in its file. A failure to read the file at all is left unplaced, for
 /// whatever referred to the file to claim.
-pub(crate) fn blame(error: Error, file: &FilePath) -> Error {
+pub(crate) fn blame(error: SourceError, file: &FilePath) -> SourceError {
     let unplaced = error.location().position == Position::default();
-    if error.kind() == ErrorKind::Io && unplaced { error } else { error.in_file(file) }
+    if error.kind() == SourceErrorKind::Io && unplaced { error } else { error.in_file(file) }
 }
 
 fn unknown_format<'a>(
     file: &FilePath,
     what: &str,
     known: impl Iterator<Item = &'a String>,
-) -> Error {
+) -> SourceError {
     let known = name::list(known.map(String::as_str));
-    Error::new(ErrorKind::Unsupported, format!("no loader reads {what} from `{file}`"))
+    SourceError::new(SourceErrorKind::Unsupported, format!("no loader reads {what} from `{file}`"))
         .with_remedy(format!("add one for its extension, or use one of these: {known}"))
 }
 
@@ -270,11 +286,11 @@ const CONVERT_TO_UTF_8: &str = "save it as text in the UTF-8 encoding, which mea
                                 if it is in an older one such as CP949, Shift JIS or Windows-1252";
 
 /// Decodes UTF-8, or UTF-16 with a byte-order mark.
-pub fn decode(mut bytes: Vec<u8>) -> Result<String, Error> {
+pub fn decode(mut bytes: Vec<u8>) -> Result<String, SourceError> {
     let invalid = |encoding: &str, valid: &str| {
         let line = valid.matches('\n').count() + 1;
         let column = valid.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-        Error::new(ErrorKind::Syntax, format!("the file is not {encoding} text"))
+        SourceError::new(SourceErrorKind::Syntax, format!("the file is not {encoding} text"))
             .with_remedy(CONVERT_TO_UTF_8)
             .at(Position::new(line as u32, column as u32))
     };

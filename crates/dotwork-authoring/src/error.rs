@@ -23,14 +23,14 @@ impl Position {
 
 /// A position in a file. Either part is missing for data built in code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Location {
+pub struct SourceLocation {
     /// The file.
     pub file: Option<FilePath>,
     /// The position in it.
     pub position: Position,
 }
 
-impl Location {
+impl SourceLocation {
     /// The location of `position` in `file`.
     pub fn new(file: &FilePath, position: Position) -> Self {
         Self { file: Some(file.clone()), position }
@@ -42,7 +42,7 @@ impl Location {
     }
 }
 
-impl fmt::Display for Location {
+impl fmt::Display for SourceLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.file {
             Some(file) => write_printable(f, file.as_str())?,
@@ -59,7 +59,7 @@ impl fmt::Display for Location {
 /// What sort of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum ErrorKind {
+pub enum SourceErrorKind {
     /// A file could not be read.
     Io,
     /// A file is not well formed.
@@ -86,21 +86,21 @@ pub enum ErrorKind {
 ///
 /// It prints as `file:line:column: cause; remedy`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(Box<Details>);
+pub struct SourceError(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Details {
-    kind: ErrorKind,
-    location: Location,
+    kind: SourceErrorKind,
+    location: SourceLocation,
     cause: String,
     remedy: Option<String>,
     suggestion: Option<String>,
 }
 
-impl Error {
+impl SourceError {
     /// An error with no place or remedy yet.
-    pub fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        let (location, cause) = (Location::default(), cause.into());
+    pub fn new(kind: SourceErrorKind, cause: impl Into<String>) -> Self {
+        let (location, cause) = (SourceLocation::default(), cause.into());
         Self(Box::new(Details { kind, location, cause, remedy: None, suggestion: None }))
     }
 
@@ -125,7 +125,7 @@ impl Error {
     /// Sets the position, unless the error already has a position or a file.
     #[must_use]
     pub fn at(mut self, position: Position) -> Self {
-        if self.0.location == Location::default() {
+        if self.0.location == SourceLocation::default() {
             self.0.location.position = position;
         }
         self
@@ -140,7 +140,7 @@ impl Error {
 
     /// Sets the position and the file, as far as the error has none.
     #[must_use]
-    pub fn located(self, location: &Location) -> Self {
+    pub fn located(self, location: &SourceLocation) -> Self {
         match (self.at(location.position), &location.file) {
             (error, Some(file)) => error.in_file(file),
             (error, None) => error,
@@ -155,12 +155,12 @@ impl Error {
     }
 
     /// What sort of error it is.
-    pub fn kind(&self) -> ErrorKind {
+    pub fn kind(&self) -> SourceErrorKind {
         self.0.kind
     }
 
     /// Where the fault is.
-    pub fn location(&self) -> &Location {
+    pub fn location(&self) -> &SourceLocation {
         &self.0.location
     }
 
@@ -180,7 +180,7 @@ impl Error {
     }
 }
 
-impl fmt::Display for Error {
+impl fmt::Display for SourceError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.location.write_prefix(f)?;
         write_printable(f, &self.0.cause)?;
@@ -194,7 +194,7 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for SourceError {}
 
 /// Messages quote users' text, which must not be able to drive a terminal.
 fn write_printable(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
@@ -210,7 +210,7 @@ pub struct Warning {
     /// How often.
     pub count: usize,
     /// Where it first happened.
-    pub location: Location,
+    pub location: SourceLocation,
 }
 
 impl fmt::Display for Warning {
@@ -231,14 +231,14 @@ pub struct Warnings {
 
 impl Warnings {
     /// Raises a warning. Equal messages are one kind.
-    pub fn add(&mut self, message: impl Into<String>, location: Location) {
+    pub fn add(&mut self, message: impl Into<String>, location: SourceLocation) {
         let message = message.into();
         self.count(message.clone(), Warning { message, count: 1, location });
     }
 
     /// Raises a warning that something of this `kind` was left out, and counts it in
     /// [`losses`](Self::losses).
-    pub fn add_loss(&mut self, kind: &str, message: impl Into<String>, location: Location) {
+    pub fn add_loss(&mut self, kind: &str, message: impl Into<String>, location: SourceLocation) {
         self.count_loss(kind, 1);
         self.add(message, location);
     }
@@ -252,7 +252,7 @@ impl Warnings {
     /// let files = MemoryFiles::new().with("a.toml", "strict = false\n[[object]]\nSiren = {}");
     /// let scene = Loader::new(files).load("a.toml")?;
     /// assert!(scene.warnings().losses().eq([("Siren", 1)]));
-    /// # Ok::<(), dotwork_authoring::Error>(())
+    /// # Ok::<(), dotwork_authoring::SourceError>(())
     /// ```
     pub fn losses(&self) -> impl Iterator<Item = (&str, usize)> {
         self.losses.iter().map(|(kind, &count)| (kind.as_str(), count))
@@ -284,7 +284,7 @@ impl Warnings {
     }
 
     /// Counts an error that the lenient policy passed over.
-    pub(crate) fn tolerated(&mut self, kind: String, error: Error) {
+    pub(crate) fn tolerated(&mut self, kind: String, error: SourceError) {
         // A value that is out of range is kept, but is counted all the same: it may not work.
         // The kind starts with the field's path, which is all that a list of losses needs.
         self.count_loss(kind.split(' ').next().unwrap_or_default(), 1);

@@ -1,8 +1,8 @@
 //! From a [`Scene`] back to a [`Source`] that stands alone, which is how an import is written.
 
 use crate::{
-    Data, Error, FilePath, Located, Object, ObjectId, Policy, Pose, Scene, Source, SourceComponent,
-    SourceObject, Value,
+    FilePath, Located, Object, ObjectId, Policy, Pose, Scene, Source, SourceComponent, SourceData,
+    SourceError, SourceObject, SourceValue,
 };
 
 impl Scene {
@@ -15,7 +15,7 @@ impl Scene {
     }
 
     /// [`to_source`](Self::to_source) as scene text, with paths as they must be written in `file`.
-    pub fn to_text(&self, file: &FilePath) -> Result<String, Error> {
+    pub fn to_text(&self, file: &FilePath) -> Result<String, SourceError> {
         self.to_source().to_text(file)
     }
 
@@ -54,19 +54,19 @@ impl Scene {
 
 /// `value` as a file has it: each resolved reference becomes the text that `name_of` gives.
 pub(crate) fn with_named_references(
-    value: &Value,
+    value: &SourceValue,
     name_of: &mut impl FnMut(ObjectId) -> String,
-) -> Value {
+) -> SourceValue {
     let mut value = value.clone();
     value.for_each_leaf_mut(&mut |leaf| {
         let (object, index) = match *leaf {
-            Data::Object(object) => (object, 0),
-            Data::Component(object, _, index) => (object, index),
+            SourceData::Object(object) => (object, 0),
+            SourceData::Component(object, _, index) => (object, index),
             _ => return,
         };
         *leaf = match (object.id().map(&mut *name_of), index) {
-            (Some(name), 1..) => Value::component_reference(name, index).data,
-            (name, _) => Data::Text(name.unwrap_or_default()),
+            (Some(name), 1..) => SourceValue::component_reference(name, index).data,
+            (name, _) => SourceData::Text(name.unwrap_or_default()),
         };
     });
     value

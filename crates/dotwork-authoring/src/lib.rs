@@ -50,11 +50,11 @@ pub use dotwork_macros::{Authoring, Fields};
 pub use dotwork_scene::NamedBlob;
 #[cfg(feature = "text")]
 pub use edit::{Document, Edit};
-pub use error::{Error, ErrorKind, Location, Position, Warning, Warnings};
+pub use error::{Position, SourceError, SourceErrorKind, SourceLocation, Warning, Warnings};
 pub use field::{
-    AlphaKey, Authoring, Color, ColorKey, Curve, Field, FieldInfo, FieldKind, FieldType, Fields,
-    Gradient, GradientMode, Keyframe, NumberRange, Numeric, Packer, Reader, VariantInfo, WrapMode,
-    edit_fields,
+    AlphaKey, Authoring, AuthoringField, Color, ColorKey, Curve, FieldInfo, FieldKind, FieldType,
+    Fields, Gradient, GradientMode, Keyframe, NumberRange, Numeric, Packer, Reader, VariantInfo,
+    WrapMode, edit_fields,
 };
 pub use files::{DirectoryEntry, DiskFiles, Files, MemoryFiles};
 pub use limits::{Limits, MAX_COMPONENTS, MAX_FILE_DEPTH, MAX_VALUE_DEPTH};
@@ -62,11 +62,48 @@ pub use loader::{Loader, SourceLoader};
 pub use name::names_match;
 pub use path::FilePath;
 pub use pose::{Pose, euler_from_rotation, rotation_from_euler};
-pub use reference::{AssetRef, ComponentId, ComponentRef, ObjectId, ObjectRef, PrefabRef};
-pub use registry::{ComponentType, TypeRegistry};
-pub use scene::{Component, Object, Scene};
+pub use reference::{AssetRef, ComponentRef, ObjectId, ObjectRef, PrefabRef, SceneComponentId};
+pub use registry::{AuthoringType, TypeRegistry};
+pub use scene::{Object, Scene, SceneComponent};
 pub use source::{
-    Located, Override, Policy, SceneMode, Source, SourceComponent, SourceObject, Subscene,
+    Located, Override, Policy, SceneMode, Source, SourceComponent, SourceObject, SourceSubscene,
 };
 pub use table::TableSource;
-pub use value::{BlobValue, Data, Entry, Value};
+pub use value::{BlobValue, Entry, SourceData, SourceValue};
+
+// Former names, which programs may still use. A trait has no type alias, and `use Alias::*` does not
+// import the variants of an enum. So these three are re-exports, which cannot be marked deprecated.
+#[doc(no_inline)]
+pub use self::AuthoringField as Field;
+#[doc(no_inline)]
+pub use self::SourceData as Data;
+#[doc(no_inline)]
+pub use self::SourceErrorKind as ErrorKind;
+
+/// The former name of [`SceneComponent`].
+#[deprecated(note = "renamed to `SceneComponent`")]
+pub type Component = SceneComponent;
+
+/// The former name of [`SceneComponentId`].
+#[deprecated(note = "renamed to `SceneComponentId`")]
+pub type ComponentId = SceneComponentId;
+
+/// The former name of [`AuthoringType`].
+#[deprecated(note = "renamed to `AuthoringType`")]
+pub type ComponentType = AuthoringType;
+
+/// The former name of [`SourceError`].
+#[deprecated(note = "renamed to `SourceError`")]
+pub type Error = SourceError;
+
+/// The former name of [`SourceLocation`].
+#[deprecated(note = "renamed to `SourceLocation`")]
+pub type Location = SourceLocation;
+
+/// The former name of [`SourceSubscene`].
+#[deprecated(note = "renamed to `SourceSubscene`")]
+pub type Subscene = SourceSubscene;
+
+/// The former name of [`SourceValue`].
+#[deprecated(note = "renamed to `SourceValue`")]
+pub type Value = SourceValue;

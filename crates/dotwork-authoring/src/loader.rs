@@ -8,7 +8,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::TableSource;
-use crate::{AssetRef, Error, FilePath, Files, Limits, LoadContext, Scene, Source, TypeRegistry};
+use crate::{
+    AssetRef, FilePath, Files, Limits, LoadContext, Scene, Source, SourceError, TypeRegistry,
+};
 
 /// Reads one file format into the source model.
 pub trait SourceLoader: Send + Sync + 'static {
@@ -17,7 +19,7 @@ pub trait SourceLoader: Send + Sync + 'static {
 
     /// Reads `file`. All reading must go through `context`, so that it is limited and watched.
     /// An error with a position and no file is given `file`.
-    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, Error>;
+    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, SourceError>;
 
     /// The folder of the project that `file` is in, if this format has projects. The file may be of
     /// any format. It may use whatever is in that folder without a warning.
@@ -31,14 +33,15 @@ pub trait SourceLoader: Send + Sync + 'static {
         &self,
         table: &AssetRef,
         context: &mut LoadContext,
-    ) -> Option<Result<TableSource, Error>> {
+    ) -> Option<Result<TableSource, SourceError>> {
         let _ = (table, context);
         None
     }
 }
 
 pub(crate) type Shared = Arc<dyn Any + Send + Sync>;
-type AssetLoader = Arc<dyn Fn(&AssetRef, &mut LoadContext) -> Result<Shared, Error> + Send + Sync>;
+type AssetLoader =
+    Arc<dyn Fn(&AssetRef, &mut LoadContext) -> Result<Shared, SourceError> + Send + Sync>;
 
 /// Loads scenes and assets from a tree of files. Clones are cheap.
 #[derive(Clone)]
@@ -91,7 +94,7 @@ impl Loader {
     }
 
     /// Reads the scene in `file` and expands it.
-    pub fn load(&self, file: impl Into<FilePath>) -> Result<Scene, Error> {
+    pub fn load(&self, file: impl Into<FilePath>) -> Result<Scene, SourceError> {
         let (file, mut context) = (file.into(), self.context());
         let mut scene = context.scene(&file)?;
         self.warn_of_outside_files(&file, context.files_read(), &mut scene.warnings);
@@ -137,7 +140,7 @@ impl Loader {
     pub fn with_asset_format<A: Any + Send + Sync>(
         mut self,
         extensions: &[&str],
-        load: impl Fn(&AssetRef, &mut LoadContext) -> Result<A, Error> + Send + Sync + 'static,
+        load: impl Fn(&AssetRef, &mut LoadContext) -> Result<A, SourceError> + Send + Sync + 'static,
     ) -> Self {
         let load: AssetLoader = Arc::new(move |asset, context| Ok(Arc::new(load(asset, context)?)));
         let formats = Arc::make_mut(&mut self.assets).entry(TypeId::of::<A>()).or_default();

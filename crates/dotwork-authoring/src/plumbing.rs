@@ -5,19 +5,20 @@ pub use dotwork_storage::{DataError, Decoder};
 pub use inventory;
 
 pub use crate::{
-    __discover_authoring as discover, __submit as submit, Authoring, ComponentType, Data, Entry,
-    Error, Field, FieldInfo, FieldKind, Fields, NumberRange, Packer, Reader, Value, VariantInfo,
+    __discover_authoring as discover, __submit as submit, Authoring, AuthoringField, AuthoringType,
+    Entry, FieldInfo, FieldKind, Fields, NumberRange, Packer, Reader, SourceData, SourceError,
+    SourceValue, VariantInfo,
 };
 
 /// A derived authoring type. The wrapper keeps `inventory`'s trait out of the public API.
-pub struct DiscoveredType(pub ComponentType);
+pub struct DiscoveredType(pub AuthoringType);
 
 #[cfg(feature = "discover")]
 inventory::collect!(DiscoveredType);
 
 /// A table of `entries`, with no generic parameters to infer when there are none.
-pub fn table<const N: usize>(entries: [(&'static str, Value); N]) -> Value {
-    Value::table(entries)
+pub fn table<const N: usize>(entries: [(&'static str, SourceValue); N]) -> SourceValue {
+    SourceValue::table(entries)
 }
 
 #[doc(hidden)]
@@ -25,7 +26,7 @@ pub fn table<const N: usize>(entries: [(&'static str, Value); N]) -> Value {
 macro_rules! __discover_authoring {
     ($component:ty) => {
         $crate::__authoring::submit!($crate::__authoring::DiscoveredType(
-            $crate::ComponentType::authoring::<$component>()
+            $crate::AuthoringType::authoring::<$component>()
         ));
     };
 }

@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Quat, Vec3};
 
-use crate::{Error, ErrorKind};
+use crate::{SourceError, SourceErrorKind};
 
 /// Position, rotation and scale relative to the parent. The data of Unity's `Transform`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,11 +35,11 @@ impl Pose {
     }
 
     /// The pose with its rotation normalized, if all of it is finite.
-    pub(crate) fn validated(self) -> Result<Self, Error> {
+    pub(crate) fn validated(self) -> Result<Self, SourceError> {
         for (what, vector) in [("position", self.position), ("scale", self.scale)] {
             if !vector.is_finite() {
                 let cause = format!("the {what} {vector} is not finite");
-                return Err(Error::new(ErrorKind::InvalidValue, cause)
+                return Err(SourceError::new(SourceErrorKind::InvalidValue, cause)
                     .with_remedy("use numbers other than NaN and infinity"));
             }
         }
@@ -55,12 +55,12 @@ impl Default for Pose {
 
 /// Normalizes a rotation. One that is already normal keeps its bits, so writing and reading it
 /// back changes nothing.
-pub(crate) fn normalized(rotation: Quat) -> Result<Quat, Error> {
+pub(crate) fn normalized(rotation: Quat) -> Result<Quat, SourceError> {
     let parts = rotation.to_array().map(f64::from);
     let length = parts.iter().map(|part| part * part).sum::<f64>().sqrt();
     if !length.is_normal() {
         let cause = format!("the quaternion {rotation} is not a rotation");
-        return Err(Error::new(ErrorKind::InvalidValue, cause)
+        return Err(SourceError::new(SourceErrorKind::InvalidValue, cause)
             .with_remedy("use finite numbers that are not all zero; [0, 0, 0, 1] is no rotation"));
     }
     let is_normal = (length - 1.0).abs() < 1e-6;

@@ -38,7 +38,7 @@ impl fmt::Debug for ObjectId {
 
 /// The identity of a component in a scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ComponentId {
+pub struct SceneComponentId {
     /// The object that has it.
     pub object: ObjectId,
     /// The registered name of its type.

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::loader::Shared;
-use crate::{Authoring, Error, ErrorKind, FieldInfo, Fields, Reader, Value, name};
+use crate::{
+    Authoring, FieldInfo, Fields, Reader, SourceError, SourceErrorKind, SourceValue, name,
+};
 
 /// What the name of each built-in type that was added after 0.1.0 begins with. No Rust type's name
 /// has a single colon, so such a type cannot take the name of one in an existing game.
@@ -13,7 +15,7 @@ const BUILT_IN_PREFIX: &str = "dotwork:";
 
 /// A registered component type.
 #[derive(Clone, Copy, Debug)]
-pub struct ComponentType {
+pub struct AuthoringType {
     name: &'static str,
     former_names: &'static [&'static str],
     fields: &'static [FieldInfo],
@@ -22,7 +24,7 @@ pub struct ComponentType {
     draft: fn() -> Box<dyn Draft>,
 }
 
-impl ComponentType {
+impl AuthoringType {
     /// An authoring component. Scenes hold an instance of each for bakers to borrow.
     pub const fn authoring<T: Authoring>() -> Self {
         let draft = || -> Box<dyn Draft> {
@@ -32,7 +34,7 @@ impl ComponentType {
     }
 
     /// A type of which scenes hold only the checked values, such as a behaviour. Instances are
-    /// made from those with [`Component::instantiate`](crate::Component::instantiate).
+    /// made from those with [`SceneComponent::instantiate`](crate::SceneComponent::instantiate).
     #[doc(hidden)]
     pub const fn fields_only<T: Fields>() -> Self {
         Self {
@@ -67,7 +69,7 @@ impl ComponentType {
     }
 
     /// A table of every field at its default.
-    pub fn defaults(&self) -> Value {
+    pub fn defaults(&self) -> SourceValue {
         self.draft().finish().0
     }
 
@@ -78,10 +80,10 @@ impl ComponentType {
 
 /// An instance of a component type that values are still being read into.
 pub(crate) trait Draft {
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error>;
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError>;
 
     /// Its values and, for an authoring component, the instance.
-    fn finish(self: Box<Self>) -> (Value, Option<Shared>);
+    fn finish(self: Box<Self>) -> (SourceValue, Option<Shared>);
 }
 
 struct Typed<T> {
@@ -90,11 +92,11 @@ struct Typed<T> {
 }
 
 impl<T: Fields> Draft for Typed<T> {
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         self.value.read(value, reader)
     }
 
-    fn finish(self: Box<Self>) -> (Value, Option<Shared>) {
+    fn finish(self: Box<Self>) -> (SourceValue, Option<Shared>) {
         (self.value.to_value(), (self.share)(self.value))
     }
 }
@@ -102,7 +104,7 @@ impl<T: Fields> Draft for Typed<T> {
 /// Component types by name, whatever its case and underscores.
 #[derive(Clone, Debug, Default)]
 pub struct TypeRegistry {
-    by_name: BTreeMap<String, ComponentType>,
+    by_name: BTreeMap<String, AuthoringType>,
     /// Each former name's present one. A present name always wins over a former one.
     renamed: BTreeMap<String, String>,
     ignored: BTreeSet<String>,
@@ -115,13 +117,13 @@ impl TypeRegistry {
     }
 
     /// Adds a type. Adding one again is harmless; adding another of the same name is an error.
-    pub fn add(&mut self, added: ComponentType) -> Result<(), Error> {
+    pub fn add(&mut self, added: AuthoringType) -> Result<(), SourceError> {
         let key = name::fold(added.name);
         let present = self.by_name.entry(key.clone()).or_insert(added);
         if present.rust_type() != added.rust_type() {
             let (first, second) = ((present.rust_type)().1, (added.rust_type)().1);
             let cause = format!("`{first}` and `{second}` are both called `{}`", added.name);
-            return Err(Error::new(ErrorKind::Duplicate, cause)
+            return Err(SourceError::new(SourceErrorKind::Duplicate, cause)
                 .with_remedy("rename one in files with `#[fields(name = \"...\")]`"));
         }
         if added.is_authoring {
@@ -149,8 +151,8 @@ impl TypeRegistry {
 
     /// Adds every `#[derive(Authoring)]` type linked into the program.
     #[cfg(feature = "discover")]
-    pub fn discover(&mut self) -> Result<(), Error> {
-        let mut found: Vec<ComponentType> =
+    pub fn discover(&mut self) -> Result<(), SourceError> {
+        let mut found: Vec<AuthoringType> =
             inventory::iter::<crate::__authoring::DiscoveredType>().map(|found| found.0).collect();
         found.sort_by_key(|found| (found.name, (found.rust_type)().1));
         found.into_iter().try_for_each(|found| self.add(found))
@@ -160,7 +162,7 @@ impl TypeRegistry {
     ///
     /// A built-in type such as `dotwork:HingeJoint` also answers to `HingeJoint`, unless the program
     /// has a type of that name, had one, or [ignores](Self::ignore) the name.
-    pub fn get(&self, name: &str) -> Option<&ComponentType> {
+    pub fn get(&self, name: &str) -> Option<&AuthoringType> {
         let key = name::fold(name);
         let named = self.by_name.get(&key).or_else(|| self.by_name.get(self.renamed.get(&key)?));
         if named.is_some() || self.ignored.contains(&key) {
@@ -173,7 +175,7 @@ impl TypeRegistry {
     /// type.
     ///
     /// ```
-    /// use dotwork_authoring::{Authoring, ComponentType, TypeRegistry};
+    /// use dotwork_authoring::{Authoring, AuthoringType, TypeRegistry};
     ///
     /// #[derive(Authoring)]
     /// # #[dotwork(crate = dotwork_authoring)]
@@ -185,11 +187,11 @@ impl TypeRegistry {
     /// struct Rope {}
     ///
     /// let mut types = TypeRegistry::new();
-    /// types.add(ComponentType::authoring::<BuiltInRope>())?;
+    /// types.add(AuthoringType::authoring::<BuiltInRope>())?;
     /// assert_eq!(types.short_name("dotwork:Rope"), "Rope");
-    /// types.add(ComponentType::authoring::<Rope>())?;
+    /// types.add(AuthoringType::authoring::<Rope>())?;
     /// assert_eq!(types.short_name("dotwork:Rope"), "dotwork:Rope");
-    /// # Ok::<(), dotwork_authoring::Error>(())
+    /// # Ok::<(), dotwork_authoring::SourceError>(())
     /// ```
     pub fn short_name<'a>(&self, name: &'a str) -> &'a str {
         let means_the_same = |short: &&str| self.get(short).is_some_and(|it| it.name == name);
@@ -197,17 +199,20 @@ impl TypeRegistry {
     }
 
     /// Every type, in order of name.
-    pub fn iter(&self) -> impl Iterator<Item = &ComponentType> {
+    pub fn iter(&self) -> impl Iterator<Item = &AuthoringType> {
         self.by_name.values()
     }
 
     /// The type called `name`, or the error that there is none.
-    pub(crate) fn require(&self, name: &str) -> Result<&ComponentType, Error> {
+    pub(crate) fn require(&self, name: &str) -> Result<&AuthoringType, SourceError> {
         self.get(name).ok_or_else(|| {
             let names = || self.iter().map(|known| self.short_name(known.name));
-            Error::new(ErrorKind::UnknownName, format!("unknown component {}", name::quote(name)))
-                .suggesting(name, names())
-                .with_remedy(format!("register it, or use one of: {}", name::list(names())))
+            SourceError::new(
+                SourceErrorKind::UnknownName,
+                format!("unknown component {}", name::quote(name)),
+            )
+            .suggesting(name, names())
+            .with_remedy(format!("register it, or use one of: {}", name::list(names())))
         })
     }
 }

@@ -12,8 +12,9 @@ use glam::Mat4;
 
 use crate::loader::Shared;
 use crate::{
-    Authoring, ComponentId, ComponentType, Error, ErrorKind, Field, FilePath, Location, ObjectId,
-    Pose, SceneMode, SourceComponent, Subscene, Value, Warnings, name,
+    Authoring, AuthoringField, AuthoringType, FilePath, ObjectId, Pose, SceneComponentId,
+    SceneMode, SourceComponent, SourceError, SourceErrorKind, SourceLocation, SourceSubscene,
+    SourceValue, Warnings, name,
 };
 
 /// The objects of a scene or prefab, checked and ready to be baked or started.
@@ -45,10 +46,10 @@ pub struct Object {
     pub(crate) own_section: Option<u32>,
     pub(crate) inherited: Inherited,
     pub(crate) prefab: Option<FilePath>,
-    pub(crate) subscene: Option<Subscene>,
-    pub(crate) components: Vec<Component>,
+    pub(crate) subscene: Option<SourceSubscene>,
+    pub(crate) components: Vec<SceneComponent>,
     pub(crate) unknown: Vec<SourceComponent>,
-    pub(crate) location: Location,
+    pub(crate) location: SourceLocation,
     pub(crate) origin: Origin,
 }
 
@@ -75,13 +76,13 @@ pub(crate) struct Origin {
 
 /// A component of an [`Object`].
 #[derive(Clone, Debug)]
-pub struct Component {
-    pub(crate) id: ComponentId,
-    pub(crate) component_type: ComponentType,
+pub struct SceneComponent {
+    pub(crate) id: SceneComponentId,
+    pub(crate) component_type: AuthoringType,
     pub(crate) is_enabled: bool,
-    pub(crate) values: Value,
+    pub(crate) values: SourceValue,
     pub(crate) instance: Option<Shared>,
-    pub(crate) location: Location,
+    pub(crate) location: SourceLocation,
     /// The part of the file that edits go to is what adds it, so removing it needs no override.
     pub(crate) is_added_last: bool,
 }
@@ -123,7 +124,7 @@ impl Scene {
     }
 
     /// The component with this identity.
-    pub fn component(&self, id: ComponentId) -> Option<&Component> {
+    pub fn component(&self, id: SceneComponentId) -> Option<&SceneComponent> {
         self.object(id.object)?.components.iter().find(|component| component.id == id)
     }
 
@@ -138,9 +139,9 @@ impl Scene {
         self.object(ObjectId::from_key(text)).or_else(by_name)
     }
 
-    pub(crate) fn require(&self, id: ObjectId) -> Result<usize, Error> {
+    pub(crate) fn require(&self, id: ObjectId) -> Result<usize, SourceError> {
         self.index_of(id).ok_or_else(|| {
-            Error::new(ErrorKind::DanglingReference, "the object is not in the scene")
+            SourceError::new(SourceErrorKind::DanglingReference, "the object is not in the scene")
                 .with_remedy("it may have been removed; choose one that is there")
         })
     }
@@ -236,18 +237,18 @@ impl Object {
     }
 
     /// The subscene that it stands for.
-    pub fn subscene(&self) -> Option<&Subscene> {
+    pub fn subscene(&self) -> Option<&SourceSubscene> {
         self.subscene.as_ref()
     }
 
     /// Its components, in the order written.
-    pub fn components(&self) -> &[Component] {
+    pub fn components(&self) -> &[SceneComponent] {
         &self.components
     }
 
     /// Its first `T`, enabled or not.
     pub fn get<T: Authoring>(&self) -> Option<&T> {
-        self.components.iter().find_map(Component::get)
+        self.components.iter().find_map(SceneComponent::get)
     }
 
     /// The data of components and fields that this program does not have.
@@ -256,31 +257,31 @@ impl Object {
     }
 
     /// Where it is written.
-    pub fn location(&self) -> &Location {
+    pub fn location(&self) -> &SourceLocation {
         &self.location
     }
 
-    pub(crate) fn position_of(&self, id: ComponentId) -> Result<usize, Error> {
+    pub(crate) fn position_of(&self, id: SceneComponentId) -> Result<usize, SourceError> {
         let found = self.components.iter().position(|component| component.id == id);
         found.ok_or_else(|| missing_component(&self.name, id.type_name, id.index))
     }
 }
 
-pub(crate) fn missing_component(object: &str, type_name: &str, index: u32) -> Error {
+pub(crate) fn missing_component(object: &str, type_name: &str, index: u32) -> SourceError {
     let place = if index == 0 { String::new() } else { format!(" at index {index}") };
     let cause = format!("{} has no {}{place}", name::quote(object), name::quote(type_name));
-    Error::new(ErrorKind::DanglingReference, cause)
+    SourceError::new(SourceErrorKind::DanglingReference, cause)
         .with_remedy("add the component, or name an object that has it")
 }
 
-impl Component {
+impl SceneComponent {
     /// Its identity.
-    pub fn id(&self) -> ComponentId {
+    pub fn id(&self) -> SceneComponentId {
         self.id
     }
 
     /// Its type, with the descriptions of its fields.
-    pub fn component_type(&self) -> &ComponentType {
+    pub fn component_type(&self) -> &AuthoringType {
         &self.component_type
     }
 
@@ -290,7 +291,7 @@ impl Component {
     }
 
     /// A table of all its fields in the order declared, with references resolved.
-    pub fn values(&self) -> &Value {
+    pub fn values(&self) -> &SourceValue {
         &self.values
     }
 
@@ -300,12 +301,12 @@ impl Component {
     }
 
     /// A new `T` with its values. It is an error if they do not fit that type.
-    pub fn instantiate<T: Field>(&self) -> Result<T, Error> {
+    pub fn instantiate<T: AuthoringField>(&self) -> Result<T, SourceError> {
         T::from_value(&self.values)
     }
 
     /// Where it is written or, in a prefab instance, last overridden.
-    pub fn location(&self) -> &Location {
+    pub fn location(&self) -> &SourceLocation {
         &self.location
     }
 }

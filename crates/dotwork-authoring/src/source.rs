@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use glam::{Quat, Vec3};
 
-use crate::{Entry, FilePath, Position, Value, Warnings};
+use crate::{Entry, FilePath, Position, SourceValue, Warnings};
 
 /// The content of one scene or prefab file.
 #[derive(Clone, Debug, Default)]
@@ -111,7 +111,7 @@ pub struct SourceObject {
     /// Changes to the prefab's objects, applied in order.
     pub overrides: Vec<Override>,
     /// A separately baked scene that the object stands for.
-    pub subscene: Option<Located<Subscene>>,
+    pub subscene: Option<Located<SourceSubscene>>,
     /// The components. In an instance they work as [`Override::components`] on the root, after
     /// the overrides.
     pub components: Vec<SourceComponent>,
@@ -180,14 +180,14 @@ impl SourceObject {
 /// A scene inside a scene, baked and streamed apart from it. Unity's `SubScene`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub struct Subscene {
+pub struct SourceSubscene {
     /// The scene's file, its path already resolved.
     pub file: FilePath,
     /// Whether it loads together with the scene that holds it.
     pub auto_load: bool,
 }
 
-impl Subscene {
+impl SourceSubscene {
     /// The subscene in `file`.
     pub fn new(file: impl Into<FilePath>, auto_load: bool) -> Self {
         Self { file: file.into(), auto_load }
@@ -216,7 +216,11 @@ impl SourceComponent {
 
     /// Gives a field.
     #[must_use]
-    pub fn with(mut self, field: impl Into<Cow<'static, str>>, value: impl Into<Value>) -> Self {
+    pub fn with(
+        mut self,
+        field: impl Into<Cow<'static, str>>,
+        value: impl Into<SourceValue>,
+    ) -> Self {
         self.fields.push(Entry::new(field, value));
         self
     }

@@ -7,14 +7,17 @@ use dotwork_storage::Data;
 
 use crate::context::blame;
 use crate::field::FilesOnly;
-use crate::{AssetRef, Error, ErrorKind, Field, LoadContext, Policy, Reader, Value, Warnings};
+use crate::{
+    AssetRef, AuthoringField, LoadContext, Policy, Reader, SourceError, SourceErrorKind,
+    SourceValue, Warnings,
+};
 
 /// A table as a [`SourceLoader`](crate::SourceLoader) reads it, before it is given a type.
 ///
 /// ```
-/// use dotwork_authoring::{Policy, TableSource, Value};
+/// use dotwork_authoring::{Policy, TableSource, SourceValue};
 ///
-/// let sword = TableSource::new("Weapon", Value::table([("damage", 12)]), Policy::Strict);
+/// let sword = TableSource::new("Weapon", SourceValue::table([("damage", 12)]), Policy::Strict);
 /// assert!(sword.warnings.is_empty());
 /// ```
 #[derive(Clone, Debug)]
@@ -23,7 +26,7 @@ pub struct TableSource {
     /// What messages and losses call its type.
     pub type_name: String,
     /// Its fields.
-    pub value: Value,
+    pub value: SourceValue,
     /// What becomes of fields that the Rust type lacks, and of values that do not fit.
     pub policy: Policy,
     /// What reading it passed over.
@@ -32,7 +35,7 @@ pub struct TableSource {
 
 impl TableSource {
     /// A table with no warnings.
-    pub fn new(type_name: impl Into<String>, value: Value, policy: Policy) -> Self {
+    pub fn new(type_name: impl Into<String>, value: SourceValue, policy: Policy) -> Self {
         Self { type_name: type_name.into(), value, policy, warnings: Warnings::default() }
     }
 }
@@ -43,20 +46,20 @@ struct TableFields<T>(Arc<T>);
 impl LoadContext {
     /// The table in a TOML file or a Unity `ScriptableObject`, as an asset for components to hold.
     /// It is read once, however often it is asked for.
-    pub fn table<T>(&mut self, table: &AssetRef) -> Result<Asset<T>, Error>
+    pub fn table<T>(&mut self, table: &AssetRef) -> Result<Asset<T>, SourceError>
     where
-        T: Field + Data + Clone + Send + Sync,
+        T: AuthoringField + Data + Clone + Send + Sync,
     {
         self.table_with(table, |fields: &T, _| Ok(fields.clone()))
     }
 
     /// As [`table`](Self::table), for an asset that `make` works out from the file's fields. That is
     /// how a table comes to hold the meshes and the other tables that its fields refer to.
-    pub fn table_with<F: Field + Send + Sync, T: Data + Send + Sync>(
+    pub fn table_with<F: AuthoringField + Send + Sync, T: Data + Send + Sync>(
         &mut self,
         table: &AssetRef,
-        make: impl FnOnce(&F, &mut Self) -> Result<T, Error>,
-    ) -> Result<Asset<T>, Error> {
+        make: impl FnOnce(&F, &mut Self) -> Result<T, SourceError>,
+    ) -> Result<Asset<T>, SourceError> {
         let asset = self.cached_part(table, |context| {
             let fields = context.table_fields(table)?;
             let value = make(&fields, context)?;
@@ -68,19 +71,21 @@ impl LoadContext {
     }
 
     /// The fields of a table, for a baker that needs them itself, as to bake a prefab that they name.
-    pub fn table_fields<F: Field + Send + Sync>(
+    pub fn table_fields<F: AuthoringField + Send + Sync>(
         &mut self,
         table: &AssetRef,
-    ) -> Result<Arc<F>, Error> {
+    ) -> Result<Arc<F>, SourceError> {
         let read =
             |context: &mut Self| context.read_table::<F>(table).map(Arc::new).map(TableFields);
         Ok(self.cached_part(table, read)?.0.clone())
     }
 
-    fn read_table<F: Field>(&mut self, table: &AssetRef) -> Result<F, Error> {
+    fn read_table<F: AuthoringField>(&mut self, table: &AssetRef) -> Result<F, SourceError> {
         let Some(file) = table.file() else {
-            let error =
-                Error::new(ErrorKind::DanglingReference, "the reference to a table is empty");
+            let error = SourceError::new(
+                SourceErrorKind::DanglingReference,
+                "the reference to a table is empty",
+            );
             return Err(error.with_remedy("name a file"));
         };
         #[cfg(feature = "text")]
@@ -92,7 +97,7 @@ impl LoadContext {
         else {
             let cause = format!("no loader reads a table from `{table}`");
             let remedy = "name a whole TOML file, or add `UnityFormat` for `.asset` files";
-            return Err(Error::new(ErrorKind::Unsupported, cause).with_remedy(remedy));
+            return Err(SourceError::new(SourceErrorKind::Unsupported, cause).with_remedy(remedy));
         };
         let TableSource { type_name, value, policy, mut warnings } =
             source.map_err(|error| blame(error, file))?;

@@ -11,21 +11,24 @@ use std::sync::Arc;
 use dotwork_storage::{AnyBlob, Shape};
 
 use crate::name::{names_match, quote};
-use crate::{AssetRef, Error, ErrorKind, FilePath, MAX_VALUE_DEPTH, ObjectId, ObjectRef, Position};
+use crate::{
+    AssetRef, FilePath, MAX_VALUE_DEPTH, ObjectId, ObjectRef, Position, SourceError,
+    SourceErrorKind,
+};
 
 /// A value and the place it was written.
 #[derive(Clone, Debug, Default)]
-pub struct Value {
+pub struct SourceValue {
     /// The value itself.
-    pub data: Data,
+    pub data: SourceData,
     /// Where it starts in its file.
     pub at: Position,
 }
 
-/// The forms that a [`Value`] takes.
+/// The forms that a [`SourceValue`] takes.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub enum Data {
+pub enum SourceData {
     /// An empty option or a null reference.
     #[default]
     None,
@@ -42,7 +45,7 @@ pub enum Data {
     /// for a number or a boolean, so a loader of an untyped format can keep every scalar as text.
     Text(String),
     /// A list, or a vector or colour by its components.
-    List(Vec<Value>),
+    List(Vec<SourceValue>),
     /// A struct, or a vector or colour by the names of its components.
     Table(Vec<Entry>),
     /// A prefab or asset whose path is already resolved.
@@ -59,11 +62,11 @@ pub enum Data {
 /// A blob with the shape of its content, so that it can be read after its type has changed.
 ///
 /// ```
-/// use dotwork_authoring::{Data, Field};
+/// use dotwork_authoring::{SourceData, AuthoringField};
 /// use dotwork_storage::Blob;
 ///
 /// let heights = Blob::new(vec![1.5_f32, 2.0]);
-/// let Data::Blob(value) = heights.to_value().data else { panic!("a blob gives a blob") };
+/// let SourceData::Blob(value) = heights.to_value().data else { panic!("a blob gives a blob") };
 /// assert_eq!(value.content().id(), heights.id());
 /// assert_eq!(value.shape().to_string(), "[f32]");
 /// ```
@@ -106,31 +109,32 @@ pub struct Entry {
     /// Where the name was written.
     pub at: Position,
     /// The value.
-    pub value: Value,
+    pub value: SourceValue,
 }
 
 impl Entry {
     /// An entry placed where its value is.
-    pub fn new(key: impl Into<Cow<'static, str>>, value: impl Into<Value>) -> Self {
+    pub fn new(key: impl Into<Cow<'static, str>>, value: impl Into<SourceValue>) -> Self {
         let value = value.into();
         Self { key: key.into(), at: value.at, value }
     }
 }
 
-impl Value {
+impl SourceValue {
     /// An empty option or a null reference.
-    pub const NONE: Self = Self { data: Data::None, at: Position::new(0, 0) };
+    pub const NONE: Self = Self { data: SourceData::None, at: Position::new(0, 0) };
 
     /// A list of `items`.
-    pub fn list<V: Into<Value>>(items: impl IntoIterator<Item = V>) -> Self {
-        Data::List(items.into_iter().map(Into::into).collect()).into()
+    pub fn list<V: Into<SourceValue>>(items: impl IntoIterator<Item = V>) -> Self {
+        SourceData::List(items.into_iter().map(Into::into).collect()).into()
     }
 
     /// A table of `entries`.
-    pub fn table<K: Into<Cow<'static, str>>, V: Into<Value>>(
+    pub fn table<K: Into<Cow<'static, str>>, V: Into<SourceValue>>(
         entries: impl IntoIterator<Item = (K, V)>,
     ) -> Self {
-        Data::Table(entries.into_iter().map(|(key, value)| Entry::new(key, value)).collect()).into()
+        SourceData::Table(entries.into_iter().map(|(key, value)| Entry::new(key, value)).collect())
+            .into()
     }
 
     /// For loaders: a reference to the object of the same source that has this id or name.
@@ -151,46 +155,46 @@ impl Value {
     }
 
     /// The entry of a table whose name matches `key`, whatever its case and underscores.
-    pub fn get(&self, key: &str) -> Option<&Value> {
+    pub fn get(&self, key: &str) -> Option<&SourceValue> {
         let entry = self.as_table()?.iter().find(|entry| names_match(&entry.key, key))?;
         Some(&entry.value)
     }
 
     /// The boolean, if it is one.
     pub fn as_bool(&self) -> Option<bool> {
-        if let Data::Bool(value) = self.data { Some(value) } else { None }
+        if let SourceData::Bool(value) = self.data { Some(value) } else { None }
     }
 
     /// The number, if it is one of any kind.
     pub fn as_f64(&self) -> Option<f64> {
         match self.data {
-            Data::Integer(number) => Some(number as f64),
-            Data::Float32(number) => Some(number.into()),
-            Data::Float(number) => Some(number),
+            SourceData::Integer(number) => Some(number as f64),
+            SourceData::Float32(number) => Some(number.into()),
+            SourceData::Float(number) => Some(number),
             _ => None,
         }
     }
 
     /// The text, if it is text.
     pub fn as_str(&self) -> Option<&str> {
-        if let Data::Text(text) = &self.data { Some(text) } else { None }
+        if let SourceData::Text(text) = &self.data { Some(text) } else { None }
     }
 
     /// The items, if it is a list.
-    pub fn as_list(&self) -> Option<&[Value]> {
-        if let Data::List(items) = &self.data { Some(items) } else { None }
+    pub fn as_list(&self) -> Option<&[SourceValue]> {
+        if let SourceData::List(items) = &self.data { Some(items) } else { None }
     }
 
     /// The entries, if it is a table.
     pub fn as_table(&self) -> Option<&[Entry]> {
-        if let Data::Table(entries) = &self.data { Some(entries) } else { None }
+        if let SourceData::Table(entries) = &self.data { Some(entries) } else { None }
     }
 
     /// Replaces the object of each resolved object or component reference in the tree. This is how
     /// a scene's references become entities, and how those of a cloned object follow the clone.
     pub fn map_references(&mut self, mut map: impl FnMut(ObjectRef) -> ObjectRef) {
         self.for_each_leaf_mut(&mut |leaf| {
-            if let Data::Object(object) | Data::Component(object, ..) = leaf
+            if let SourceData::Object(object) | SourceData::Component(object, ..) = leaf
                 && !object.is_none()
             {
                 *object = map(*object);
@@ -201,7 +205,7 @@ impl Value {
     /// Replaces the file of each prefab or asset in the tree that is not empty.
     pub fn map_files(&mut self, mut map: impl FnMut(&FilePath) -> FilePath) {
         self.for_each_leaf_mut(&mut |leaf| {
-            if let Data::File(asset) = leaf
+            if let SourceData::File(asset) = leaf
                 && let Some(file) = asset.file()
             {
                 *asset = AssetRef::new(map(file)).with_part(asset.part().unwrap_or_default());
@@ -209,19 +213,21 @@ impl Value {
         });
     }
 
-    pub(crate) fn for_each_leaf_mut(&mut self, visit: &mut impl FnMut(&mut Data)) {
+    pub(crate) fn for_each_leaf_mut(&mut self, visit: &mut impl FnMut(&mut SourceData)) {
         match &mut self.data {
-            Data::List(items) => items.iter_mut().for_each(|item| item.for_each_leaf_mut(visit)),
-            Data::Table(entries) => {
+            SourceData::List(items) => {
+                items.iter_mut().for_each(|item| item.for_each_leaf_mut(visit))
+            }
+            SourceData::Table(entries) => {
                 entries.iter_mut().for_each(|entry| entry.value.for_each_leaf_mut(visit));
             }
             leaf => visit(leaf),
         }
     }
 
-    pub(crate) fn for_each_leaf(&self, visit: &mut impl FnMut(&Data)) {
+    pub(crate) fn for_each_leaf(&self, visit: &mut impl FnMut(&SourceData)) {
         match &self.data {
-            Data::List(_) | Data::Table(_) => {
+            SourceData::List(_) | SourceData::Table(_) => {
                 self.children().for_each(|it| it.for_each_leaf(visit))
             }
             leaf => visit(leaf),
@@ -231,14 +237,15 @@ impl Value {
     /// Calls `visit` with each scene object that the tree refers to.
     pub(crate) fn for_each_referenced_object(&self, visit: &mut impl FnMut(ObjectId)) {
         match self.data {
-            Data::Object(ObjectRef::Scene(id)) | Data::Component(ObjectRef::Scene(id), ..) => {
+            SourceData::Object(ObjectRef::Scene(id))
+            | SourceData::Component(ObjectRef::Scene(id), ..) => {
                 visit(id);
             }
             _ => self.children().for_each(|child| child.for_each_referenced_object(visit)),
         }
     }
 
-    fn children(&self) -> impl Iterator<Item = &Value> {
+    fn children(&self) -> impl Iterator<Item = &SourceValue> {
         let entries = self.as_table().unwrap_or_default().iter().map(|entry| &entry.value);
         self.as_list().unwrap_or_default().iter().chain(entries)
     }
@@ -255,38 +262,43 @@ impl Value {
     }
 
     /// What a field with this value counts toward the limit on values.
-    pub(crate) fn checked_weight(&self) -> Result<u64, Error> {
+    pub(crate) fn checked_weight(&self) -> Result<u64, SourceError> {
         self.weight(1).map_err(|at| too_deep().at(at))
     }
 
     /// What the value is, for a message.
     pub(crate) fn describe(&self) -> String {
         match &self.data {
-            Data::None => "nothing".to_owned(),
-            Data::Bool(value) => format!("`{value}`"),
-            Data::Integer(number) => format!("the number {number}"),
-            Data::Float32(number) => format!("the number {number:?}"),
-            Data::Float(number) => format!("the number {number:?}"),
-            Data::Text(text) => format!("the text {}", quote(text)),
-            Data::List(items) => format!("a list of {}", items.len()),
-            Data::Table(_) => "a table".to_owned(),
-            Data::File(asset) => format!("the file `{asset}`"),
-            Data::Object(_) | Data::Component(..) => "a reference to an object".to_owned(),
-            Data::Blob(_) => "a blob".to_owned(),
+            SourceData::None => "nothing".to_owned(),
+            SourceData::Bool(value) => format!("`{value}`"),
+            SourceData::Integer(number) => format!("the number {number}"),
+            SourceData::Float32(number) => format!("the number {number:?}"),
+            SourceData::Float(number) => format!("the number {number:?}"),
+            SourceData::Text(text) => format!("the text {}", quote(text)),
+            SourceData::List(items) => format!("a list of {}", items.len()),
+            SourceData::Table(_) => "a table".to_owned(),
+            SourceData::File(asset) => format!("the file `{asset}`"),
+            SourceData::Object(_) | SourceData::Component(..) => {
+                "a reference to an object".to_owned()
+            }
+            SourceData::Blob(_) => "a blob".to_owned(),
         }
     }
 }
 
-pub(crate) fn too_deep() -> Error {
-    Error::new(ErrorKind::Limit, format!("values nest deeper than the limit of {MAX_VALUE_DEPTH}"))
-        .with_remedy("flatten the data")
+pub(crate) fn too_deep() -> SourceError {
+    SourceError::new(
+        SourceErrorKind::Limit,
+        format!("values nest deeper than the limit of {MAX_VALUE_DEPTH}"),
+    )
+    .with_remedy("flatten the data")
 }
 
 pub(crate) fn text_weight(text: &str) -> u64 {
     text.len() as u64 / 32
 }
 
-impl PartialEq for Value {
+impl PartialEq for SourceValue {
     fn eq(&self, other: &Self) -> bool {
         self.data == other.data
     }
@@ -298,7 +310,7 @@ impl PartialEq for Entry {
     }
 }
 
-impl PartialEq for Data {
+impl PartialEq for SourceData {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::None, Self::None) => true,
@@ -318,42 +330,44 @@ impl PartialEq for Data {
     }
 }
 
-impl Eq for Value {}
+impl Eq for SourceValue {}
 
-impl Hash for Value {
+impl Hash for SourceValue {
     fn hash<H: Hasher>(&self, state: &mut H) {
         std::mem::discriminant(&self.data).hash(state);
         match &self.data {
-            Data::None => {}
-            Data::Bool(value) => value.hash(state),
-            Data::Integer(number) => number.hash(state),
-            Data::Float32(number) => number.to_bits().hash(state),
-            Data::Float(number) => number.to_bits().hash(state),
-            Data::Text(text) => text.hash(state),
-            Data::List(items) => items.hash(state),
-            Data::Table(entries) => {
+            SourceData::None => {}
+            SourceData::Bool(value) => value.hash(state),
+            SourceData::Integer(number) => number.hash(state),
+            SourceData::Float32(number) => number.to_bits().hash(state),
+            SourceData::Float(number) => number.to_bits().hash(state),
+            SourceData::Text(text) => text.hash(state),
+            SourceData::List(items) => items.hash(state),
+            SourceData::Table(entries) => {
                 entries.len().hash(state);
                 entries.iter().for_each(|entry| (&entry.key, &entry.value).hash(state));
             }
-            Data::File(asset) => asset.hash(state),
-            Data::Object(object) => object.hash(state),
-            Data::Component(object, type_name, index) => (object, type_name, index).hash(state),
-            Data::Blob(blob) => blob.content().id().hash(state),
+            SourceData::File(asset) => asset.hash(state),
+            SourceData::Object(object) => object.hash(state),
+            SourceData::Component(object, type_name, index) => {
+                (object, type_name, index).hash(state)
+            }
+            SourceData::Blob(blob) => blob.content().id().hash(state),
         }
     }
 }
 
-impl From<Data> for Value {
-    fn from(data: Data) -> Self {
+impl From<SourceData> for SourceValue {
+    fn from(data: SourceData) -> Self {
         Self { data, at: Position::default() }
     }
 }
 
 macro_rules! from_scalars {
     ($($variant:ident: $($source:ty),*;)*) => {$($(
-        impl From<$source> for Value {
+        impl From<$source> for SourceValue {
             fn from(value: $source) -> Self {
-                Data::$variant(value.into()).into()
+                SourceData::$variant(value.into()).into()
             }
         }
     )*)*};
@@ -365,12 +379,12 @@ from_scalars! {
     Float32: f32;
     Float: f64;
     Text: &str, String;
-    List: Vec<Value>;
+    List: Vec<SourceValue>;
     File: AssetRef;
     Object: ObjectRef, ObjectId;
 }
 
-impl<V: Into<Value>, const N: usize> From<[V; N]> for Value {
+impl<V: Into<SourceValue>, const N: usize> From<[V; N]> for SourceValue {
     fn from(items: [V; N]) -> Self {
         Self::list(items)
     }
@@ -378,7 +392,7 @@ impl<V: Into<Value>, const N: usize> From<[V; N]> for Value {
 
 macro_rules! from_vectors {
     ($($source:ident),*) => {$(
-        impl From<glam::$source> for Value {
+        impl From<glam::$source> for SourceValue {
             fn from(vector: glam::$source) -> Self {
                 vector.to_array().into()
             }

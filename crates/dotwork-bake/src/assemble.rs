@@ -2,7 +2,7 @@
 //!
 //! An entity is always rebuilt whole, which also drops whatever baking systems did to it.
 
-use dotwork_authoring::{ErrorKind, Object, Pose, Scene};
+use dotwork_authoring::{Object, Pose, Scene, SourceErrorKind};
 use dotwork_scene::{Name, Section, Subscene};
 use dotwork_storage::{Bundle, Component, Data, Disabled, Encoded, Entity, Prefab};
 use dotwork_transform::{Children, LocalToWorld, Parent};
@@ -225,5 +225,5 @@ fn added_twice(component: &str, object: &Object, first: Option<&str>, second: &s
     let cause = format!(
         "`{component}` is added to an entity of `{object}` by both {first} and the baker `{second}`"
     );
-    BakeError::of_kind(ErrorKind::Duplicate, cause, remedy)
+    BakeError::of_kind(SourceErrorKind::Duplicate, cause, remedy)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use dotwork_authoring::{FilePath, Location, ObjectId, Position, Scene, Warnings};
+use dotwork_authoring::{FilePath, ObjectId, Position, Scene, SourceLocation, Warnings};
 use dotwork_scene::{Name, SceneWriter, Section};
 use dotwork_storage::{ComponentId, Entity, Value};
 use dotwork_transform::{LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
@@ -110,7 +110,7 @@ impl Session {
         for (file, bytes) in embedded {
             writer = writer.embed(self.shop.name_of(file), bytes);
         }
-        let place = Location::new(scene.file(), Position::default());
+        let place = SourceLocation::new(scene.file(), Position::default());
         let written = writer.write().map_err(|error| BakeError::from(error).located(&place))?;
         self.add_warnings(scene, warnings);
         for cut in &written.cut_references {

@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    AssetRef, Authoring, ComponentRef, ErrorKind, Field, FilePath, LoadContext, ObjectRef,
-    PrefabRef, Warnings,
+    AssetRef, Authoring, AuthoringField, ComponentRef, FilePath, LoadContext, ObjectRef, PrefabRef,
+    SourceErrorKind, Warnings,
 };
 use dotwork_ecs::{
     Blob, Buffer, BufferElement, Bundle, Component, Data, Enableable, Entity, SharedComponent,
@@ -162,7 +162,7 @@ impl<'a> Baker<'a> {
                 value.info().name()
             );
             let remedy = "a baker writes only its object's entity and its additional ones; use a baking system for others";
-            return Err(BakeError::of_kind(ErrorKind::Unsupported, cause, remedy));
+            return Err(BakeError::of_kind(SourceErrorKind::Unsupported, cause, remedy));
         };
         match (value.as_slice::<BakingOnly>(), owner.additional) {
             (Some(_), Some((_, number))) => {
@@ -202,7 +202,7 @@ impl<'a> Baker<'a> {
 
     /// The data table in a TOML file or a Unity `ScriptableObject`. [`LoadContext::table_with`]
     /// reads one whose fields refer to other files.
-    pub fn table<T: Field + Data + Clone + Send + Sync>(
+    pub fn table<T: AuthoringField + Data + Clone + Send + Sync>(
         &mut self,
         table: &AssetRef,
     ) -> Result<Asset<T>, BakeError> {

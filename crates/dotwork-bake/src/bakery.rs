@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use dotwork_authoring::{Authoring, Component, FilePath, Files, Loader, Object, Scene};
+use dotwork_authoring::{Authoring, FilePath, Files, Loader, Object, Scene, SceneComponent};
 use dotwork_ecs::{ComponentType, Scheduler, World};
 use dotwork_storage::{ComponentId, Entity, Error, Store};
 
@@ -29,7 +29,7 @@ const PHYSICS_COMPONENTS: &[&str] = &[
     "dotwork:PhysicsSettings",
 ];
 
-type BakeFn = dyn Fn(&Component, &mut Baker<'_>) -> Result<(), BakeError> + Send + Sync;
+type BakeFn = dyn Fn(&SceneComponent, &mut Baker<'_>) -> Result<(), BakeError> + Send + Sync;
 
 #[derive(Clone)]
 pub(crate) struct Registered {
@@ -132,7 +132,7 @@ impl Bakery {
         name: &'static str,
         bake: fn(&T, &mut Baker<'_>) -> Result<(), BakeError>,
     ) -> Result<&mut Self, BakeError> {
-        self.loader.types_mut().add(dotwork_authoring::ComponentType::authoring::<T>())?;
+        self.loader.types_mut().add(dotwork_authoring::AuthoringType::authoring::<T>())?;
         let bake: Arc<BakeFn> = Arc::new(move |component, baker| {
             component.get().map_or(Ok(()), |authoring| bake(authoring, baker))
         });

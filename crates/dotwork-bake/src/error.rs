@@ -2,19 +2,19 @@
 
 use std::fmt;
 
-use dotwork_authoring::{Error, ErrorKind, Location, Object};
+use dotwork_authoring::{Object, SourceError, SourceErrorKind, SourceLocation};
 
 /// Why a scene could not be loaded, baked or patched.
 ///
 /// It prints as `file:line:column: cause; remedy`. One that a baker returns is given the place and
 /// the name of the component being baked.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BakeError(Error);
+pub struct BakeError(SourceError);
 
 impl BakeError {
     /// An error with this cause.
     pub fn new(cause: impl Into<String>) -> Self {
-        Self(Error::new(ErrorKind::InvalidValue, cause))
+        Self(SourceError::new(SourceErrorKind::InvalidValue, cause))
     }
 
     /// Says what the user can do about it.
@@ -24,12 +24,12 @@ impl BakeError {
     }
 
     /// What sort of error it is.
-    pub fn kind(&self) -> ErrorKind {
+    pub fn kind(&self) -> SourceErrorKind {
         self.0.kind()
     }
 
     /// Where the fault is.
-    pub fn location(&self) -> &Location {
+    pub fn location(&self) -> &SourceLocation {
         self.0.location()
     }
 
@@ -43,11 +43,11 @@ impl BakeError {
         self.0.remedy()
     }
 
-    pub(crate) fn of_kind(kind: ErrorKind, cause: String, remedy: &str) -> Self {
-        Self(Error::new(kind, cause).with_remedy(remedy))
+    pub(crate) fn of_kind(kind: SourceErrorKind, cause: String, remedy: &str) -> Self {
+        Self(SourceError::new(kind, cause).with_remedy(remedy))
     }
 
-    pub(crate) fn located(self, location: &Location) -> Self {
+    pub(crate) fn located(self, location: &SourceLocation) -> Self {
         Self(self.0.located(location))
     }
 
@@ -64,8 +64,8 @@ impl fmt::Display for BakeError {
 
 impl std::error::Error for BakeError {}
 
-impl From<Error> for BakeError {
-    fn from(error: Error) -> Self {
+impl From<SourceError> for BakeError {
+    fn from(error: SourceError) -> Self {
         Self(error)
     }
 }

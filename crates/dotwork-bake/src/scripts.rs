@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use dotwork_authoring::{Component, ComponentType, FilePath, Object, ObjectRef, PrefabRef};
+use dotwork_authoring::{AuthoringType, FilePath, Object, ObjectRef, PrefabRef, SceneComponent};
 use dotwork_ecs::{Buffer, BufferElement, Entity};
 use dotwork_storage::Store;
 
@@ -18,8 +18,8 @@ impl Bakery {
     /// as game objects, whose scripts are made from the scene itself.
     pub fn add_script_baker(
         &mut self,
-        script: ComponentType,
-        bake: impl Fn(&Component, &mut Baker<'_>) -> Result<(), BakeError> + Send + Sync + 'static,
+        script: AuthoringType,
+        bake: impl Fn(&SceneComponent, &mut Baker<'_>) -> Result<(), BakeError> + Send + Sync + 'static,
     ) -> Result<&mut Self, BakeError> {
         self.loader_mut().types_mut().add(script)?;
         let bakers = self.bakers_of_mut(script.name());

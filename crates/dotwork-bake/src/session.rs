@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    Change, ErrorKind, FilePath, LoadContext, Location, Object, ObjectId, Scene, SceneMode,
-    Warnings,
+    Change, FilePath, LoadContext, Object, ObjectId, Scene, SceneMode, SourceErrorKind,
+    SourceLocation, Warnings,
 };
 use dotwork_ecs::World;
 use dotwork_scene::{NamedBlob, Section};
@@ -152,8 +152,9 @@ impl Session {
         build_unit(&mut self.scene, scene, is_whole, &mut self.shop)?;
         self.bake_prefabs(scene.objects().len())?;
         self.shop.bakery.report(scene.file(), Step::Writing, 0, 0);
-        self.run_systems()
-            .map_err(|error| error.located(&Location::new(scene.file(), Default::default())))?;
+        self.run_systems().map_err(|error| {
+            error.located(&SourceLocation::new(scene.file(), Default::default()))
+        })?;
         self.link_prefabs()
     }
 
@@ -223,7 +224,7 @@ impl Session {
         if handles.all.iter().any(|&entity| store.locate(entity).is_err()) {
             let cause = "a baking system destroyed an entity that a baker made".to_owned();
             return Err(BakeError::of_kind(
-                ErrorKind::Unsupported,
+                SourceErrorKind::Unsupported,
                 cause,
                 "add `BakingOnly` to it instead",
             ));
@@ -364,5 +365,5 @@ pub(crate) fn check_size(objects: u64, file: &FilePath, bakery: &Bakery) -> Resu
         return Ok(());
     }
     let cause = format!("with `{file}`, the scene passes the limit of {limit} objects");
-    Err(BakeError::of_kind(ErrorKind::Limit, cause, "split the scene, or raise the limit"))
+    Err(BakeError::of_kind(SourceErrorKind::Limit, cause, "split the scene, or raise the limit"))
 }

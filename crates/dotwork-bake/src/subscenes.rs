@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dotwork_authoring::{ErrorKind, FilePath, Location, MAX_FILE_DEPTH, ObjectId, Scene};
+use dotwork_authoring::{
+    FilePath, MAX_FILE_DEPTH, ObjectId, Scene, SourceErrorKind, SourceLocation,
+};
 
 use crate::session::{Session, check_size};
 use crate::{BakeError, Bakery};
@@ -14,7 +16,7 @@ pub(crate) struct Contents {
     /// The objects that stand for subscenes.
     holders: BTreeSet<ObjectId>,
     /// Each use of a subscene, and where that is written.
-    subscenes: Vec<(FilePath, Location)>,
+    subscenes: Vec<(FilePath, SourceLocation)>,
 }
 
 impl Contents {
@@ -82,7 +84,7 @@ impl<F: FnMut(&FilePath) -> Result<Contents, BakeError>> Walk<'_, F> {
                 self.open[start..].iter().chain([file]).map(FilePath::as_str).collect();
             let cause = format!("subscenes contain each other in a cycle: {}", chain.join(" -> "));
             return Err(BakeError::of_kind(
-                ErrorKind::Cycle,
+                SourceErrorKind::Cycle,
                 cause,
                 "remove one of these subscenes",
             ));
@@ -91,7 +93,7 @@ impl<F: FnMut(&FilePath) -> Result<Contents, BakeError>> Walk<'_, F> {
         if self.open.len() + known.map_or(0, |extent| extent.depth) > MAX_FILE_DEPTH {
             let cause = format!("subscenes nest deeper than the limit of {MAX_FILE_DEPTH}");
             return Err(BakeError::of_kind(
-                ErrorKind::Limit,
+                SourceErrorKind::Limit,
                 cause,
                 "name the innermost ones in an outer scene",
             ));

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
-use dotwork_authoring::{Aspect, Change, ComponentId, FilePath, ObjectId, Scene, Warnings};
+use dotwork_authoring::{Aspect, Change, FilePath, ObjectId, Scene, SceneComponentId, Warnings};
 use dotwork_scene::NamedBlob;
 use dotwork_storage::{Entity, Error, FastMap, Store, Values};
 
@@ -20,7 +20,7 @@ use crate::{BakeError, Baker, Bakery, SceneObject, Step, TransformUsage};
 /// One baker on one component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct RunId {
-    pub(crate) component: ComponentId,
+    pub(crate) component: SceneComponentId,
     /// Its place among the bakers of the component's type.
     pub(crate) baker: usize,
 }
@@ -134,7 +134,7 @@ impl Unit {
         for change @ &Change { object, aspect } in changes {
             self.stale.extend(self.readers.of(change));
             if let Aspect::Component(type_name, index) = aspect {
-                let component = ComponentId { object, type_name, index };
+                let component = SceneComponentId { object, type_name, index };
                 let bakers = 0..bakery.bakers_of(type_name).len();
                 self.stale.extend(bakers.map(|baker| RunId { component, baker }));
                 continue;

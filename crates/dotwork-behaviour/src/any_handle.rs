@@ -2,13 +2,13 @@
 
 use std::any::TypeId;
 
-use dotwork_authoring::{ComponentType, Value};
+use dotwork_authoring::{AuthoringType, SourceValue};
 use dotwork_ecs::World;
 
 use crate::runtime::{
     self, Id, Kind, Notice, Object, Progress, Runtime, attach, destroy, liveness,
 };
-use crate::{AsWorld, Error, GameObject};
+use crate::{AsWorld, BehaviourError, GameObject};
 
 /// Refers to a behaviour whatever its type, as an inspector needs to. Get them from
 /// [`GameObject::all_behaviours`].
@@ -62,7 +62,7 @@ impl AnyHandle {
 
     /// Takes it off its object: OnDisable now, OnDestroy after the phase. Repeating this is
     /// harmless. It is an error if it is the last of a type that another behaviour requires.
-    pub fn destroy(self, world: &mut impl AsWorld) -> Result<(), Error> {
+    pub fn destroy(self, world: &mut impl AsWorld) -> Result<(), BehaviourError> {
         let (world, entity) = (world.world_mut(), self.id.entity);
         if self.is_alive(world) {
             if attach::count(world, entity, self.rust_type) == 1 {
@@ -76,15 +76,15 @@ impl AnyHandle {
     }
 
     /// Its type, with the descriptions and defaults of its serialized fields.
-    pub fn component_type(self, world: &impl AsWorld) -> Result<ComponentType, Error> {
+    pub fn component_type(self, world: &impl AsWorld) -> Result<AuthoringType, BehaviourError> {
         self.locate(world.world()).map(|(kind, _)| (kind.component_type)())
     }
 
     /// A table of its serialized fields, in the order declared.
-    pub fn values(self, world: &impl AsWorld) -> Result<Value, Error> {
+    pub fn values(self, world: &impl AsWorld) -> Result<SourceValue, BehaviourError> {
         let (kind, row) = self.locate(world.world())?;
         let values = (kind.column)(world.world()).and_then(|column| column.values(row));
-        values.ok_or_else(|| Error::busy(self.type_name))
+        values.ok_or_else(|| BehaviourError::busy(self.type_name))
     }
 
     /// Sets a serialized field and calls [`on_validate`](crate::Behaviour::on_validate).
@@ -95,22 +95,25 @@ impl AnyHandle {
         self,
         world: &mut impl AsWorld,
         path: &str,
-        value: impl Into<Value>,
-    ) -> Result<(), Error> {
+        value: impl Into<SourceValue>,
+    ) -> Result<(), BehaviourError> {
         let world = world.world_mut();
         let (kind, row) = self.locate(world)?;
         if !self.is_alive(world) {
-            return Err(Error::behaviour_destroyed(self.type_name));
+            return Err(BehaviourError::behaviour_destroyed(self.type_name));
         }
         // Steps past the limit of nesting are left as one name, which no field has.
         let steps: Vec<&str> = path.splitn(dotwork_authoring::MAX_VALUE_DEPTH, '.').collect();
-        let nest = |inner: Value, &step: &&str| Value::table([(step.to_owned(), inner)]);
+        let nest =
+            |inner: SourceValue, &step: &&str| SourceValue::table([(step.to_owned(), inner)]);
         let edit = steps.iter().rev().fold(value.into(), nest);
-        (kind.column_mut)(world).edit(row, &edit).ok_or_else(|| Error::busy(self.type_name))??;
+        (kind.column_mut)(world)
+            .edit(row, &edit)
+            .ok_or_else(|| BehaviourError::busy(self.type_name))??;
         (kind.notify)(world, self.id, Notice::Validate)
     }
 
-    fn locate(self, world: &World) -> Result<(Kind, usize), Error> {
+    fn locate(self, world: &World) -> Result<(Kind, usize), BehaviourError> {
         let row = runtime::row_of(world, self.id, self.type_name)?;
         Ok((world.resource::<Runtime>().kinds[self.id.kind], row))
     }

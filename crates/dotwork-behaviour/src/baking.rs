@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use dotwork_authoring::{
-    Component, Data as Form, Error, ErrorKind, FieldInfo, FieldKind, FilePath, Object, ObjectRef,
-    PrefabRef, Value,
+    FieldInfo, FieldKind, FilePath, Object, ObjectRef, PrefabRef, SceneComponent,
+    SourceData as Form, SourceError, SourceErrorKind, SourceValue,
 };
 use dotwork_bake::{BakeError, Baker, Bakery};
 use dotwork_ecs::Entity;
@@ -53,8 +53,9 @@ impl Behaviours {
         bakery.mark_whole_objects(bake_object);
         bakery.mark_prefab_parts(|object| TemplatePart(bake_object(object, true)));
         for kind in self.all_kinds() {
-            let bake =
-                move |component: &Component, baker: &mut Baker<'_>| bake(&kind, component, baker);
+            let bake = move |component: &SceneComponent, baker: &mut Baker<'_>| {
+                bake(&kind, component, baker)
+            };
             bakery.add_script_baker((kind.component_type)(), bake)?;
         }
         Ok(())
@@ -69,7 +70,7 @@ fn bake_object(object: &Object, is_in_prefab: bool) -> BakedGameObject {
     }
 }
 
-fn bake(kind: &Kind, component: &Component, baker: &mut Baker<'_>) -> Result<(), BakeError> {
+fn bake(kind: &Kind, component: &SceneComponent, baker: &mut Baker<'_>) -> Result<(), BakeError> {
     let object = baker.object();
     check_unique(kind, component, || object.name())?;
     let (mut fields, mut files) = (component.values().clone(), VecDeque::new());
@@ -103,21 +104,21 @@ fn bake(kind: &Kind, component: &Component, baker: &mut Baker<'_>) -> Result<(),
 /// Refuses a second behaviour of a type that allows only one on an object.
 pub(crate) fn check_unique<'a>(
     kind: &Kind,
-    component: &Component,
+    component: &SceneComponent,
     object_name: impl FnOnce() -> &'a str,
-) -> Result<(), Error> {
+) -> Result<(), SourceError> {
     if !kind.is_unique || component.id().index == 0 {
         return Ok(());
     }
     let cause = format!("`{}` has a second `{}`, and may have only one", object_name(), kind.name);
-    Err(Error::new(ErrorKind::Duplicate, cause)
+    Err(SourceError::new(SourceErrorKind::Duplicate, cause)
         .with_remedy("remove one")
         .located(component.location()))
 }
 
 /// Lists the files that the value's prefab fields name. Its other files are assets.
-pub(crate) fn find_prefabs(value: &Value, kind: FieldKind, found: &mut VecDeque<FilePath>) {
-    let mut in_fields = |value: &Value, fields: &[FieldInfo]| {
+pub(crate) fn find_prefabs(value: &SourceValue, kind: FieldKind, found: &mut VecDeque<FilePath>) {
+    let mut in_fields = |value: &SourceValue, fields: &[FieldInfo]| {
         for field in fields {
             // The one field of a tuple variant has no name, and stands for the whole.
             let inner = if field.name.is_empty() { Some(value) } else { value.get(field.name) };

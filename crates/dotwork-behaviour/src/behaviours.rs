@@ -63,7 +63,10 @@ impl Behaviours {
 
     /// Lets the scenes of a loader name these types. It is an error if two types share a name.
     #[doc(hidden)]
-    pub fn add_types_to(&self, types: &mut TypeRegistry) -> Result<(), dotwork_authoring::Error> {
+    pub fn add_types_to(
+        &self,
+        types: &mut TypeRegistry,
+    ) -> Result<(), dotwork_authoring::SourceError> {
         self.all_kinds().iter().try_for_each(|kind| types.add((kind.component_type)()))
     }
 

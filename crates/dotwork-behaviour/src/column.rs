@@ -8,14 +8,14 @@
 use std::mem;
 use std::ops::Range;
 
-use dotwork_authoring::{Packer, Value};
+use dotwork_authoring::{Packer, SourceValue};
 use dotwork_ecs::{Entity, World};
 use dotwork_storage::{DataError, Encoded};
 
 use crate::paged::{Digest, PAGE_RECORDS, PageTracker};
 use crate::runtime::guard::Calling;
 use crate::runtime::{self, AnyColumn, ColumnCopy, Id, Pass, Row, Unplaced, Visit, liveness};
-use crate::{Behaviour, Context, Error};
+use crate::{Behaviour, BehaviourError, Context};
 
 /// A value is `None` while it is out, and once it has been removed.
 type Slot<B> = (Row, Option<B>);
@@ -108,7 +108,7 @@ fn unpack_page<B: Behaviour>(
 }
 
 /// The rows and fields of the behaviours in a copy, as far as they can be read.
-pub(crate) fn unpack<B: Behaviour>(copy: &ColumnCopy) -> Vec<(Row, Value)> {
+pub(crate) fn unpack<B: Behaviour>(copy: &ColumnCopy) -> Vec<(Row, SourceValue)> {
     let mut slots = Vec::new();
     for page in 0..copy.rows.div_ceil(PAGE_RECORDS) as u64 {
         _ = unpack_page::<B>(copy, page, &mut slots);
@@ -166,11 +166,15 @@ impl<B: Behaviour> AnyColumn for Column<B> {
         is_sparse
     }
 
-    fn values(&self, row: usize) -> Option<Value> {
+    fn values(&self, row: usize) -> Option<SourceValue> {
         self.get(row).map(B::to_value)
     }
 
-    fn edit(&mut self, row: usize, edit: &Value) -> Option<Result<(), dotwork_authoring::Error>> {
+    fn edit(
+        &mut self,
+        row: usize,
+        edit: &SourceValue,
+    ) -> Option<Result<(), dotwork_authoring::SourceError>> {
         self.get_mut(row).map(|value| dotwork_authoring::edit_fields(value, edit))
     }
 
@@ -263,12 +267,12 @@ pub(crate) fn call<B: Behaviour, R>(
     world: &mut World,
     id: Id,
     work: impl FnOnce(&mut B, &mut Context<'_, B>) -> R,
-) -> Result<R, Error> {
+) -> Result<R, BehaviourError> {
     let row = runtime::row_of(world, id, B::NAME)?;
     let calling = Calling::new(world);
     let value = calling.0.resource_mut::<Column<B>>().slot_mut(row).1.take();
     let (value, result) =
-        lend(calling.0, (id, row, value.ok_or_else(|| Error::busy(B::NAME))?), work);
+        lend(calling.0, (id, row, value.ok_or_else(|| BehaviourError::busy(B::NAME))?), work);
     let column = put_back(calling.0, row, value);
     if column.is_some_and(|column| mem::take(&mut column.slots[row].0.is_unsettled)) {
         liveness::settle(calling.0, id);

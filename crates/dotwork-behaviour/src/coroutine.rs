@@ -12,7 +12,7 @@ use dotwork_ecs::{Time, World};
 use crate::runtime::coroutines::{Link, Moment, Task, Wait};
 use crate::runtime::driver::{self, drop_stopped};
 use crate::runtime::{Id, Runtime, due_after, liveness};
-use crate::{AsWorld, Behaviour, Context, Error, GameObject, Handle};
+use crate::{AsWorld, Behaviour, BehaviourError, Context, GameObject, Handle};
 
 /// What a coroutine of the behaviour `B` is given: its waits, and its way to the world.
 ///
@@ -143,7 +143,7 @@ impl<B: Behaviour> Handle<B> {
         self,
         world: &mut impl AsWorld,
         routine: impl FnOnce(Coroutine<B>) -> F,
-    ) -> Result<CoroutineId, Error> {
+    ) -> Result<CoroutineId, BehaviourError> {
         let world = world.world_mut();
         let (owner, task) = (self.id_for_waiting(world, "coroutine")?, self.task(routine));
         let coroutines = &mut Runtime::of_mut(world).coroutines;
@@ -160,7 +160,7 @@ impl<B: Behaviour> Handle<B> {
         self,
         world: &mut impl AsWorld,
         routine: impl FnOnce(Coroutine<B>) -> F,
-    ) -> Result<CoroutineId, Error> {
+    ) -> Result<CoroutineId, BehaviourError> {
         let world = world.world_mut();
         let owner = self.id_for_waiting(world, "coroutine")?;
         let start = (world.time().frame(), owner, TypeId::of::<F>());

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use dotwork_authoring::ComponentType;
+use dotwork_authoring::AuthoringType;
 use dotwork_ecs::{Component, Entity, World};
 
 use crate::column::{self, Column};
@@ -15,7 +15,7 @@ impl Kind {
             name: B::NAME,
             former_names: B::FORMER_NAMES,
             rust_type: TypeId::of::<B>(),
-            component_type: ComponentType::fields_only::<B>,
+            component_type: AuthoringType::fields_only::<B>,
             field_kind: B::kind,
             execution_order: B::EXECUTION_ORDER,
             is_unique: B::UNIQUE,

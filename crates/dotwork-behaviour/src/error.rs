@@ -4,10 +4,10 @@ use std::fmt;
 
 use dotwork_ecs::Entity;
 
-/// What sort of [`Error`] it is.
+/// What sort of [`BehaviourError`] it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum ErrorKind {
+pub enum BehaviourErrorKind {
     /// The object or behaviour has been destroyed, or the reference to it is empty.
     Destroyed,
     /// The behaviour is further up the call stack.
@@ -30,19 +30,19 @@ pub enum ErrorKind {
 
 /// Why something could not be done to an object or a behaviour. Nothing has been changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    kind: ErrorKind,
+pub struct BehaviourError {
+    kind: BehaviourErrorKind,
     message: String,
 }
 
-impl Error {
+impl BehaviourError {
     /// What sort of error it is.
-    pub fn kind(&self) -> ErrorKind {
+    pub fn kind(&self) -> BehaviourErrorKind {
         self.kind
     }
 
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: BehaviourErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
     }
 
@@ -51,49 +51,52 @@ impl Error {
             entity if entity.is_null() => "the reference to the object is empty".to_owned(),
             entity => format!("the object {entity} has been destroyed"),
         };
-        Self::new(ErrorKind::Destroyed, format!("{cause}; check with `is_alive` first"))
+        Self::new(BehaviourErrorKind::Destroyed, format!("{cause}; check with `is_alive` first"))
     }
 
     pub(crate) fn behaviour_destroyed(name: &str) -> Self {
         let cause = format!("the `{name}` has been destroyed, or the handle to it is empty");
-        Self::new(ErrorKind::Destroyed, format!("{cause}; check with `is_alive` first"))
+        Self::new(BehaviourErrorKind::Destroyed, format!("{cause}; check with `is_alive` first"))
     }
 
     pub(crate) fn busy(name: &str) -> Self {
         let cause = format!("the `{name}` is busy further up the call stack");
-        Self::new(ErrorKind::Busy, format!("{cause}; use its `self` there, or pass what is needed"))
+        Self::new(
+            BehaviourErrorKind::Busy,
+            format!("{cause}; use its `self` there, or pass what is needed"),
+        )
     }
 
     /// For a coroutine or a timer that `name` cannot start on `object`.
     pub(crate) fn inactive(name: &str, what: &str, object: &str) -> Self {
         let cause = format!("`{name}` cannot start a {what}, since {object} is inactive");
-        Self::new(ErrorKind::Inactive, format!("{cause}; activate it first"))
+        Self::new(BehaviourErrorKind::Inactive, format!("{cause}; activate it first"))
     }
 
     pub(crate) fn of_world(error: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::World, error.to_string())
+        Self::new(BehaviourErrorKind::World, error.to_string())
     }
 }
 
-impl From<dotwork_authoring::Error> for Error {
-    fn from(error: dotwork_authoring::Error) -> Self {
-        Self::new(ErrorKind::Field, error.to_string())
+impl From<dotwork_authoring::SourceError> for BehaviourError {
+    fn from(error: dotwork_authoring::SourceError) -> Self {
+        Self::new(BehaviourErrorKind::Field, error.to_string())
     }
 }
 
-impl From<PoolError> for Error {
+impl From<PoolError> for BehaviourError {
     fn from(error: PoolError) -> Self {
-        Self::new(ErrorKind::Pool(error), error.to_string())
+        Self::new(BehaviourErrorKind::Pool(error), error.to_string())
     }
 }
 
-impl fmt::Display for Error {
+impl fmt::Display for BehaviourError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for BehaviourError {}
 
 /// Why a pool refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use dotwork_authoring::{Field, FieldKind, ObjectRef, Packer, Reader, Value};
+use dotwork_authoring::{AuthoringField, FieldKind, ObjectRef, Packer, Reader, SourceValue};
 use dotwork_ecs::{Data, Entity};
 use dotwork_storage::{DataError, Decoder, Encoder, Shape};
 
@@ -57,13 +57,13 @@ impl From<GameObject> for ObjectRef {
     }
 }
 
-impl From<GameObject> for Value {
+impl From<GameObject> for SourceValue {
     fn from(object: GameObject) -> Self {
         object.to_value()
     }
 }
 
-impl Field for GameObject {
+impl AuthoringField for GameObject {
     fn kind() -> FieldKind {
         ObjectRef::kind()
     }
@@ -74,13 +74,13 @@ impl Field for GameObject {
 
     fn read(
         &mut self,
-        value: &Value,
+        value: &SourceValue,
         reader: &mut Reader<'_>,
-    ) -> Result<(), dotwork_authoring::Error> {
+    ) -> Result<(), dotwork_authoring::SourceError> {
         self.0.read(value, reader)
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.0.to_value()
     }
 

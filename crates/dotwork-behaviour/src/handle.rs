@@ -4,19 +4,19 @@ use std::any::TypeId;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use dotwork_authoring::{ComponentRef, Field, FieldKind, Packer, Reader, Value};
+use dotwork_authoring::{AuthoringField, ComponentRef, FieldKind, Packer, Reader, SourceValue};
 use dotwork_ecs::{Data, Entity, World};
 use dotwork_storage::{DataError, Decoder, Encoder, Shape};
 
 use crate::column::{self, Column};
 use crate::runtime::{self, Id, Runtime};
-use crate::{AnyHandle, AsWorld, Behaviour, Context, Error, GameObject};
+use crate::{AnyHandle, AsWorld, Behaviour, BehaviourError, Context, GameObject};
 
 /// Refers to a behaviour of type `B`. It is `Copy`, never dangles, and can be a field of a behaviour
 /// or of a component. The default refers to none.
 ///
 /// A behaviour that is further up the call stack cannot be read or called through a handle; that
-/// gives a [`Busy`](crate::ErrorKind::Busy) error. It can be enabled, disabled and destroyed.
+/// gives a [`Busy`](crate::BehaviourErrorKind::Busy) error. It can be enabled, disabled and destroyed.
 pub struct Handle<B>(ComponentRef<B>);
 
 impl<B: Behaviour> Handle<B> {
@@ -76,28 +76,28 @@ impl<B: Behaviour> Handle<B> {
             None => runtime::report_skipped(
                 world.world_mut(),
                 "set_enabled",
-                Error::behaviour_destroyed(B::NAME),
+                BehaviourError::behaviour_destroyed(B::NAME),
             ),
         }
     }
 
     /// See [`AnyHandle::destroy`].
-    pub fn destroy(self, world: &mut impl AsWorld) -> Result<(), Error> {
+    pub fn destroy(self, world: &mut impl AsWorld) -> Result<(), BehaviourError> {
         self.untyped(world).map_or(Ok(()), |any| any.destroy(world))
     }
 
     /// Its fields. A destroyed behaviour can be read until the phase is over.
-    pub fn get(self, world: &impl AsWorld) -> Result<&B, Error> {
+    pub fn get(self, world: &impl AsWorld) -> Result<&B, BehaviourError> {
         let world = world.world();
         let row = runtime::row_of(world, self.id(world)?, B::NAME)?;
-        world.resource::<Column<B>>().get(row).ok_or_else(|| Error::busy(B::NAME))
+        world.resource::<Column<B>>().get(row).ok_or_else(|| BehaviourError::busy(B::NAME))
     }
 
     /// Its fields, for changing.
-    pub fn get_mut(self, world: &mut impl AsWorld) -> Result<&mut B, Error> {
+    pub fn get_mut(self, world: &mut impl AsWorld) -> Result<&mut B, BehaviourError> {
         let world = world.world_mut();
         let row = runtime::row_of(world, self.id(world)?, B::NAME)?;
-        world.resource_mut::<Column<B>>().get_mut(row).ok_or_else(|| Error::busy(B::NAME))
+        world.resource_mut::<Column<B>>().get_mut(row).ok_or_else(|| BehaviourError::busy(B::NAME))
     }
 
     /// Calls a method that needs a context of its own, as in `door.call(cx, Door::open)`.
@@ -105,27 +105,29 @@ impl<B: Behaviour> Handle<B> {
         self,
         world: &mut impl AsWorld,
         method: impl FnOnce(&mut B, &mut Context<'_, B>) -> R,
-    ) -> Result<R, Error> {
+    ) -> Result<R, BehaviourError> {
         let id = self.id(world.world())?;
         column::call(world.world_mut(), id, method)
     }
 
     /// What it is called in `world`, whether or not it is still there.
-    pub(crate) fn id(self, world: &World) -> Result<Id, Error> {
+    pub(crate) fn id(self, world: &World) -> Result<Id, BehaviourError> {
         let kind = Runtime::of(world).and_then(|runtime| runtime.kinds.index_of(TypeId::of::<B>()));
-        let kind = kind.ok_or_else(|| Error::behaviour_destroyed(B::NAME))?;
+        let kind = kind.ok_or_else(|| BehaviourError::behaviour_destroyed(B::NAME))?;
         Ok(Id { entity: self.game_object().entity(), kind, serial: self.0.index() })
     }
 
     /// Its id, if it may start a coroutine or a timer. `what` says which, for the error.
-    pub(crate) fn id_for_waiting(self, world: &World, what: &str) -> Result<Id, Error> {
+    pub(crate) fn id_for_waiting(self, world: &World, what: &str) -> Result<Id, BehaviourError> {
         let id = self.id(world)?;
         if !self.is_alive(world) {
-            return Err(Error::behaviour_destroyed(B::NAME));
+            return Err(BehaviourError::behaviour_destroyed(B::NAME));
         }
         match runtime::is_active(world, id.entity) {
             true => Ok(id),
-            false => Err(Error::inactive(B::NAME, what, &runtime::label(world, id.entity))),
+            false => {
+                Err(BehaviourError::inactive(B::NAME, what, &runtime::label(world, id.entity)))
+            }
         }
     }
 }
@@ -137,7 +139,7 @@ impl AnyHandle {
     }
 }
 
-impl<B: Behaviour> Field for Handle<B> {
+impl<B: Behaviour> AuthoringField for Handle<B> {
     fn kind() -> FieldKind {
         ComponentRef::<B>::kind()
     }
@@ -148,13 +150,13 @@ impl<B: Behaviour> Field for Handle<B> {
 
     fn read(
         &mut self,
-        value: &Value,
+        value: &SourceValue,
         reader: &mut Reader<'_>,
-    ) -> Result<(), dotwork_authoring::Error> {
+    ) -> Result<(), dotwork_authoring::SourceError> {
         self.0.read(value, reader)
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.0.to_value()
     }
 
@@ -194,7 +196,7 @@ impl<B: Behaviour> Data for Handle<B> {
     }
 }
 
-impl<B: Behaviour> From<Handle<B>> for Value {
+impl<B: Behaviour> From<Handle<B>> for SourceValue {
     fn from(handle: Handle<B>) -> Self {
         handle.to_value()
     }

@@ -71,7 +71,7 @@ pub use context::{AsWorld, Context};
 pub use coroutine::{Coroutine, CoroutineId};
 #[cfg(feature = "discover")]
 pub use dotwork_macros::{behaviour, startup};
-pub use error::{Error, ErrorKind, PoolError};
+pub use error::{BehaviourError, BehaviourErrorKind, PoolError};
 pub use frame::{phase, wake_baked};
 pub use game_object::GameObject;
 pub use handle::Handle;
@@ -83,6 +83,15 @@ pub use runtime::startups::Startup;
 #[cfg(feature = "bake")]
 pub use scene::StartedScene;
 pub use timer::{AnyTimer, Timer, TimerId, TimerList};
+
+// A former name. It is a re-export, which the compiler cannot mark as deprecated, because a type
+// alias would not allow `use ErrorKind::*`.
+#[doc(no_inline)]
+pub use self::BehaviourErrorKind as ErrorKind;
+
+/// The former name of [`BehaviourError`].
+#[deprecated(note = "renamed to `BehaviourError`")]
+pub type Error = BehaviourError;
 
 /// What the macros expand to. Not for use by hand.
 #[cfg(feature = "discover")]

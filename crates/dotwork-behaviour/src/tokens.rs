@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    AssetRef, BlobValue, Data as Form, Entry, FieldInfo, FieldKind, FilePath, MAX_VALUE_DEPTH,
-    ObjectId, ObjectRef, Value, names_match,
+    AssetRef, BlobValue, Entry, FieldInfo, FieldKind, FilePath, MAX_VALUE_DEPTH, ObjectId,
+    ObjectRef, SourceData as Form, SourceValue, names_match,
 };
 use dotwork_ecs::{Blob, Data};
 use dotwork_storage::{AnyBlob, BlobId, BlobSet, Decoder, Encoded, Encoder, Shape};
@@ -69,7 +69,7 @@ pub(crate) struct Codec {
 }
 
 impl Codec {
-    pub fn flatten(&mut self, value: Value) -> Result<Vec<Token>, String> {
+    pub fn flatten(&mut self, value: SourceValue) -> Result<Vec<Token>, String> {
         let (mut tokens, mut stack) = (Vec::new(), vec![(value, 0)]);
         while let Some((value, depth)) = stack.pop() {
             if depth > MAX_VALUE_DEPTH {
@@ -111,7 +111,7 @@ impl Codec {
         Ok(tokens)
     }
 
-    pub fn unflatten(&mut self, tokens: &[Token]) -> Result<Value, String> {
+    pub fn unflatten(&mut self, tokens: &[Token]) -> Result<SourceValue, String> {
         self.read(&mut tokens.iter(), 0)
     }
 
@@ -119,7 +119,7 @@ impl Codec {
         &mut self,
         tokens: &mut impl Iterator<Item = &'a Token>,
         depth: usize,
-    ) -> Result<Value, String> {
+    ) -> Result<SourceValue, String> {
         if depth > MAX_VALUE_DEPTH {
             return Err(too_deep());
         }
@@ -204,7 +204,7 @@ fn list_contents(blob: &AnyBlob, contents: &mut Vec<(Vec<u8>, Vec<u32>)>) -> u32
 }
 
 /// Takes out the fields that the type no longer has, as migration does for components.
-pub(crate) fn drop_removed_fields(value: &mut Value, kind: FieldKind) {
+pub(crate) fn drop_removed_fields(value: &mut SourceValue, kind: FieldKind) {
     match (&mut value.data, kind) {
         (_, FieldKind::Struct(fields)) => drop_removed_from(value, fields),
         (Form::Table(entries), FieldKind::Enum(variants)) => {
@@ -226,7 +226,7 @@ pub(crate) fn drop_removed_fields(value: &mut Value, kind: FieldKind) {
     }
 }
 
-fn drop_removed_from(value: &mut Value, fields: &[FieldInfo]) {
+fn drop_removed_from(value: &mut SourceValue, fields: &[FieldInfo]) {
     match (&mut value.data, fields) {
         // The one field of a tuple variant has no name, and stands for the whole.
         (_, [only]) if only.name.is_empty() => drop_removed_fields(value, only.kind()),

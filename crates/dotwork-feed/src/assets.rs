@@ -10,7 +10,7 @@ use dotwork_storage::{Blob, BlobId};
 
 use crate::{Parts, Space};
 
-/// Names an [`Asset`] within one feed, which never gives the number to another asset.
+/// Names an [`RenderAsset`] within one feed, which never gives the number to another asset.
 ///
 /// ```
 /// use dotwork_feed::AssetId;
@@ -36,14 +36,14 @@ impl AssetId {
 /// Something large that nodes share. [`AssetChange`] has an example.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum Asset {
+pub enum RenderAsset {
     /// A mesh, in the feed's [`Space`].
     Mesh(Blob<Mesh>),
     /// A texture of a surface.
     Texture(Blob<Texture>),
 }
 
-impl Asset {
+impl RenderAsset {
     fn blob_id(&self) -> BlobId {
         match self {
             Self::Mesh(mesh) => mesh.id(),
@@ -70,15 +70,15 @@ type Lineage = (bool, Box<str>);
 ///
 /// ```
 /// use dotwork_ecs::World;
-/// use dotwork_feed::{Asset, AssetChange, Feed};
-/// use dotwork_graphics::{RenderMesh, Shape};
+/// use dotwork_feed::{RenderAsset, AssetChange, Feed};
+/// use dotwork_graphics::{RenderMesh, PrimitiveShape};
 /// use dotwork_transform::LocalToWorld;
 ///
 /// let (mut world, mut feed) = (World::new(), Feed::new());
-/// let (entity, cube) = (world.spawn(LocalToWorld::IDENTITY), world.blob(Shape::Cube.mesh()));
+/// let (entity, cube) = (world.spawn(LocalToWorld::IDENTITY), world.blob(PrimitiveShape::Cube.mesh()));
 /// world.set_shared(entity, RenderMesh(cube.clone()))?;
 /// let &[AssetChange::Arrived(id)] = feed.read(&world).assets() else { panic!() };
-/// assert_eq!(feed.asset(id), Some(&Asset::Mesh(cube)));
+/// assert_eq!(feed.asset(id), Some(&RenderAsset::Mesh(cube)));
 ///
 /// world.destroy(entity);
 /// assert_eq!(feed.read(&world).assets(), [AssetChange::Gone(id)]);
@@ -118,15 +118,18 @@ impl Model {
         model.as_ref().map_or((None, None), |it| (it.mesh.as_ref(), it.surfaces.as_ref()))
     }
 
-    fn assets(&self) -> impl Iterator<Item = Asset> {
+    fn assets(&self) -> impl Iterator<Item = RenderAsset> {
         let textures = self.surfaces.iter().flat_map(|it| it.iter()).flat_map(Surface::textures);
-        iter::chain(self.mesh.clone().map(Asset::Mesh), textures.cloned().map(Asset::Texture))
+        iter::chain(
+            self.mesh.clone().map(RenderAsset::Mesh),
+            textures.cloned().map(RenderAsset::Texture),
+        )
     }
 }
 
 struct Entry {
     /// The asset as it is in the world.
-    source: Asset,
+    source: RenderAsset,
     /// How many uses chunks have for it.
     users: usize,
     /// `None` until the end of the read in which it arrives.
@@ -139,16 +142,16 @@ pub(crate) struct Assets {
     /// Different blobs can have one id, so each id has a list.
     entries: BTreeMap<BlobId, Vec<Entry>>,
     /// What the host gets, with its name.
-    converted: BTreeMap<AssetId, (Asset, Option<Box<str>>)>,
+    converted: BTreeMap<AssetId, (RenderAsset, Option<Box<str>>)>,
     last_id: u64,
     /// Those that have had their first user during this read, and those that have lost their last.
-    arrivals: Vec<Asset>,
-    unused: Vec<Asset>,
+    arrivals: Vec<RenderAsset>,
+    unused: Vec<RenderAsset>,
     pub changes: Vec<AssetChange>,
 }
 
 impl Assets {
-    pub fn get(&self, id: AssetId) -> Option<&Asset> {
+    pub fn get(&self, id: AssetId) -> Option<&RenderAsset> {
         Some(&self.converted.get(&id)?.0)
     }
 
@@ -157,11 +160,11 @@ impl Assets {
     }
 
     /// The id of the asset that `is_it` accepts, among those with this blob id.
-    pub fn id_of(&self, blob: BlobId, is_it: impl Fn(&Asset) -> bool) -> Option<AssetId> {
+    pub fn id_of(&self, blob: BlobId, is_it: impl Fn(&RenderAsset) -> bool) -> Option<AssetId> {
         self.entries.get(&blob)?.iter().find(|entry| is_it(&entry.source))?.id
     }
 
-    fn entry(&mut self, source: &Asset) -> Option<&mut Entry> {
+    fn entry(&mut self, source: &RenderAsset) -> Option<&mut Entry> {
         self.entries.get_mut(&source.blob_id())?.iter_mut().find(|entry| entry.source == *source)
     }
 
@@ -188,7 +191,7 @@ impl Assets {
     }
 
     /// Takes out an entry, unless it has found another user.
-    fn take_if_unused(&mut self, source: &Asset) -> Option<Entry> {
+    fn take_if_unused(&mut self, source: &RenderAsset) -> Option<Entry> {
         let entries = self.entries.get_mut(&source.blob_id())?;
         let entry = entries.extract_if(.., |it| it.users == 0 && it.source == *source).next();
         if entries.is_empty() {
@@ -219,7 +222,7 @@ impl Assets {
             let entry = self.entry(&source).expect("a chunk is seen once, so it still uses this");
             (entry.id, entry.lineage) = (Some(id), lineage);
             let converted = match source {
-                Asset::Mesh(mesh) => Asset::Mesh(space.mesh(&mesh)),
+                RenderAsset::Mesh(mesh) => RenderAsset::Mesh(space.mesh(&mesh)),
                 texture => texture,
             };
             self.converted.insert(id, (converted, name));

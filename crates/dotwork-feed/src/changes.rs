@@ -7,7 +7,7 @@ use dotwork_storage::{Blob, Entity};
 use glam::Mat4;
 
 use crate::scan::Copies;
-use crate::{Asset, AssetChange, AssetId, Node, Parts};
+use crate::{AssetChange, AssetId, Node, Parts, RenderAsset};
 
 /// How a world differed from what its feed had last given. Apply the lists in the order of the methods.
 ///
@@ -99,7 +99,7 @@ impl<'a> Changes<'a> {
     }
 
     /// An asset that some node uses.
-    pub fn asset(self, id: AssetId) -> Option<&'a Asset> {
+    pub fn asset(self, id: AssetId) -> Option<&'a RenderAsset> {
         self.copies.assets.get(id)
     }
 
@@ -111,7 +111,8 @@ impl<'a> Changes<'a> {
 
     /// The id of a texture of some node's surfaces.
     pub fn texture_id(self, texture: &Blob<Texture>) -> Option<AssetId> {
-        let is_it = |asset: &Asset| matches!(asset, Asset::Texture(it) if it == texture);
+        let is_it =
+            |asset: &RenderAsset| matches!(asset, RenderAsset::Texture(it) if it == texture);
         self.copies.assets.id_of(texture.id(), is_it)
     }
 }

@@ -10,7 +10,7 @@ use glam::Mat4;
 use crate::column::{self, Column};
 use crate::interpolation::{Interpolation, Progress};
 use crate::scan::{Copies, Scanner};
-use crate::{Asset, AssetId, Changes, Node, Parts, Space};
+use crate::{AssetId, Changes, Node, Parts, RenderAsset, Space};
 
 /// One host's view of a world's nodes, and the means to learn how the world differs from it.
 ///
@@ -163,7 +163,7 @@ impl Feed {
     }
 
     /// As [`Changes::asset`].
-    pub fn asset(&self, id: AssetId) -> Option<&Asset> {
+    pub fn asset(&self, id: AssetId) -> Option<&RenderAsset> {
         self.changes().asset(id)
     }
 

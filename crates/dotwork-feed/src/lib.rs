@@ -47,7 +47,7 @@ mod scan;
 mod space;
 mod table;
 
-pub use assets::{Asset, AssetChange, AssetId};
+pub use assets::{AssetChange, AssetId, RenderAsset};
 pub use changes::Changes;
 pub use feed::Feed;
 pub use node::Node;

@@ -8,7 +8,7 @@ use glam::Mat4;
 
 use crate::scan::Copies;
 use crate::table::{Record, slot};
-use crate::{Asset, AssetId, column};
+use crate::{AssetId, RenderAsset, column};
 
 /// An entity that has a place in the world, as of a feed's last read. It borrows only the feed.
 ///
@@ -57,8 +57,9 @@ impl<'a> Node<'a> {
     /// Its mesh, in the feed's space.
     pub fn mesh(self) -> Option<(AssetId, &'a Blob<Mesh>)> {
         let (assets, source) = (&self.copies.assets, self.record.model.as_ref()?.mesh.as_ref()?);
-        let id = assets.id_of(source.id(), |it| matches!(it, Asset::Mesh(it) if it == source))?;
-        let Asset::Mesh(mesh) = assets.get(id)? else { return None };
+        let id =
+            assets.id_of(source.id(), |it| matches!(it, RenderAsset::Mesh(it) if it == source))?;
+        let RenderAsset::Mesh(mesh) = assets.get(id)? else { return None };
         Some((id, mesh))
     }
 

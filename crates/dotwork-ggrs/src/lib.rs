@@ -59,7 +59,7 @@ mod test_network;
 mod transport;
 
 pub use error::{NetError, NetErrorKind};
-pub use notice::{Notice, Peer, Progress};
+pub use notice::{Notice, Peer, SessionProgress};
 pub use options::NetOptions;
 pub use session::NetSession;
 pub use test_network::{TestEndpoint, TestNetwork};

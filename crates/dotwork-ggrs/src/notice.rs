@@ -31,7 +31,7 @@ impl fmt::Display for Peer {
 /// What a call of [`NetSession::advance`](crate::NetSession::advance) has done. It has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Progress {
+pub enum SessionProgress {
     /// The game has moved on.
     Advanced,
     /// It is as far ahead of another peer as it may be, and waits for that one's input.

@@ -9,7 +9,7 @@ use dotwork_ecs::{BoxError, World};
 use crate::options::{MOST_PLAYERS, check};
 use crate::roles::{Guest, Host, HostOrder, Local, Role, SyncTester};
 use crate::simulation::Game;
-use crate::{NetError, NetErrorKind, NetOptions, Notice, Peer, Progress, Transport};
+use crate::{NetError, NetErrorKind, NetOptions, Notice, Peer, SessionProgress, Transport};
 
 /// One machine's part in a multiplayer game. The [crate](crate) has an example.
 ///
@@ -99,12 +99,12 @@ impl NetSession {
     ///
     /// ```
     /// use dotwork::prelude::*;
-    /// use dotwork_ggrs::{NetOptions, NetSession, Progress, TestNetwork};
+    /// use dotwork_ggrs::{NetOptions, NetSession, SessionProgress, TestNetwork};
     ///
     /// let mut world = World::new();
     /// let mut host = NetSession::host("duel", TestNetwork::new(1).endpoint(0), NetOptions::default())?;
     /// // The second player has not come yet.
-    /// assert_eq!(host.advance(&mut world)?, Progress::Starting);
+    /// assert_eq!(host.advance(&mut world)?, SessionProgress::Starting);
     /// # Ok::<(), dotwork_ggrs::NetError>(())
     /// ```
     ///
@@ -112,7 +112,7 @@ impl NetSession {
     ///
     /// Unless the error [is recoverable](NetError::is_recoverable), the session has ended. The world
     /// can go on without it. A bad datagram is only a [`Notice`], since anyone can send one.
-    pub fn advance(&mut self, world: &mut World) -> Result<Progress, NetError> {
+    pub fn advance(&mut self, world: &mut World) -> Result<SessionProgress, NetError> {
         self.advance_with(world, |_| Ok(()))
     }
 
@@ -122,7 +122,7 @@ impl NetSession {
         &mut self,
         world: &mut World,
         mut after_frame: impl FnMut(&World) -> Result<(), BoxError>,
-    ) -> Result<Progress, NetError> {
+    ) -> Result<SessionProgress, NetError> {
         // A panic in a system leaves the world short of what the other peers have been told.
         let interrupted = NetError::new(NetErrorKind::World, "a panic has ended the session");
         let role = std::mem::replace(&mut self.role, Err(interrupted));
@@ -132,7 +132,7 @@ impl NetSession {
         let (progress, role) = outcome.inspect_err(|error| self.role = Err(error.clone()))?;
         self.role = Ok(role);
         // What a player presses while waiting to be let in is not meant for the first frame.
-        self.has_started |= progress != Progress::Starting;
+        self.has_started |= progress != SessionProgress::Starting;
         match self.has_started {
             true => self.local.input.set_aside_if_crowded(),
             false => self.local.input.discard_fed(),

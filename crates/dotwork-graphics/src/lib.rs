@@ -41,6 +41,11 @@ pub use mesh::{Mesh, MeshBuilder, MeshError};
 #[cfg(feature = "mesh-source")]
 pub use mesh_source::MeshSource;
 pub use render_mesh::RenderMesh;
-pub use shapes::Shape;
+pub use shapes::PrimitiveShape;
 pub use surface::{AlphaMode, Surface, Surfaces, TextureFilter, TextureWrap};
 pub use texture::{Texture, TextureEncoding, TextureError};
+
+// A former name. It is a re-export, which the compiler cannot mark as deprecated, because a type
+// alias would not allow `use Shape::*`.
+#[doc(no_inline)]
+pub use self::PrimitiveShape as Shape;

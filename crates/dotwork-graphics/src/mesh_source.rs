@@ -3,10 +3,12 @@
 //! It has a feature of its own so that physics can use it without linking `MeshRenderer` and `Camera`.
 //! Discovery would find those, and a game without graphics may have its own types by their names.
 
-use dotwork_authoring::{AssetRef, Error, Field, FieldKind, LoadContext, Reader, Value};
+use dotwork_authoring::{
+    AssetRef, AuthoringField, FieldKind, LoadContext, Reader, SourceError, SourceValue,
+};
 use dotwork_storage::Blob;
 
-use crate::{Mesh, Shape};
+use crate::{Mesh, PrimitiveShape};
 
 /// Where a renderer or a collider gets its mesh.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,14 +17,14 @@ pub enum MeshSource {
     /// Nowhere, so nothing is drawn. It is written as empty text.
     None,
     /// A built-in shape.
-    Shape(Shape),
+    Shape(PrimitiveShape),
     /// A file, through the bakery's asset format for [`Mesh`].
     Asset(AssetRef),
 }
 
 impl MeshSource {
     /// The mesh, if there is one. It is made once, however often it is asked for.
-    pub fn load(&self, context: &mut LoadContext) -> Result<Option<Blob<Mesh>>, Error> {
+    pub fn load(&self, context: &mut LoadContext) -> Result<Option<Blob<Mesh>>, SourceError> {
         let blob = match self {
             Self::None => return Ok(None),
             Self::Asset(asset) => context.cached_part(asset, |context| {
@@ -39,20 +41,20 @@ impl MeshSource {
     }
 }
 
-impl Field for MeshSource {
+impl AuthoringField for MeshSource {
     fn kind() -> FieldKind {
         FieldKind::Asset
     }
 
     fn initial() -> Self {
-        Self::Shape(Shape::Cube)
+        Self::Shape(PrimitiveShape::Cube)
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         // A file has an extension, and a shape's name does not.
         if let Some(name) = value.as_str().filter(|text| !text.is_empty() && !text.contains('.')) {
-            let names = || Shape::ALL.iter().map(|shape| shape.name());
-            *self = Self::Shape(Shape::from_name(name).ok_or_else(|| {
+            let names = || PrimitiveShape::ALL.iter().map(|shape| shape.name());
+            *self = Self::Shape(PrimitiveShape::from_name(name).ok_or_else(|| {
                 let shapes: Vec<&str> = names().collect();
                 let expected = format!("a model's path, or one of: {}", shapes.join(", "));
                 reader.mismatch(value, &expected).suggesting(name, names())
@@ -65,7 +67,7 @@ impl Field for MeshSource {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         match self {
             Self::None => "".into(),
             Self::Shape(shape) => shape.name().into(),

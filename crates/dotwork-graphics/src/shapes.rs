@@ -21,7 +21,7 @@ const RADIUS: f32 = 0.5;
 /// A built-in mesh, centred on the origin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Shape {
+pub enum PrimitiveShape {
     /// A cube of side 1.
     #[default]
     Cube,
@@ -37,7 +37,7 @@ pub enum Shape {
     Quad,
 }
 
-impl Shape {
+impl PrimitiveShape {
     /// Every shape.
     pub const ALL: &[Self] =
         &[Self::Cube, Self::Sphere, Self::Cylinder, Self::Capsule, Self::Plane, Self::Quad];
@@ -79,7 +79,7 @@ impl Shape {
     }
 }
 
-impl fmt::Display for Shape {
+impl fmt::Display for PrimitiveShape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }

@@ -15,7 +15,7 @@ use crate::{Material, Mesh, Texture};
 /// It is shared, so the entities of a chunk can still be drawn in one instanced call per surface.
 ///
 /// ```
-/// use dotwork_graphics::{Material, Shape, Surface, Surfaces};
+/// use dotwork_graphics::{Material, PrimitiveShape, Surface, Surfaces};
 ///
 /// // The first two triangles take the entity's material, and the rest are red.
 /// let red = Material::from_color([1.0, 0.0, 0.0, 1.0].into());
@@ -24,7 +24,7 @@ use crate::{Material, Mesh, Texture};
 /// (rest.first_triangle, rest.material) = (2, Some(red));
 /// let surfaces = Surfaces::new([front, rest]);
 ///
-/// let (cube, own) = (Shape::Cube.mesh(), Material::default());
+/// let (cube, own) = (PrimitiveShape::Cube.mesh(), Material::default());
 /// let calls: Vec<_> = surfaces.iter().map(|it| (it.indices(&cube), it.material(&own))).collect();
 /// assert_eq!(calls, [(0..6, own), (6..36, red)]);
 /// ```

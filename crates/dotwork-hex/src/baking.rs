@@ -1,6 +1,9 @@
 //! The authoring components for terrain, and their bakers.
 
-use dotwork_authoring::{Authoring, Color, Data, Error, Field, FieldKind, Fields, Reader, Value};
+use dotwork_authoring::{
+    Authoring, AuthoringField, Color, FieldKind, Fields, Reader, SourceData, SourceError,
+    SourceValue,
+};
 use dotwork_bake::{Bake, BakeError, Baker, Bakery, TransformUsage};
 use glam::{UVec2, Vec4};
 
@@ -91,7 +94,7 @@ impl Bake for HexMap {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Seed(pub String);
 
-impl Field for Seed {
+impl AuthoringField for Seed {
     fn kind() -> FieldKind {
         FieldKind::Text
     }
@@ -100,13 +103,13 @@ impl Field for Seed {
         Self::default()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
-        let Data::Integer(number) = value.data else { return self.0.read(value, reader) };
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
+        let SourceData::Integer(number) = value.data else { return self.0.read(value, reader) };
         self.0 = number.to_string();
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.0.to_value()
     }
 }

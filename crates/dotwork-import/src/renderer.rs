@@ -1,12 +1,14 @@
 //! What every format needs in order to write a `MeshRenderer`.
 
-use dotwork_authoring::{AssetRef, Field, FilePath, LoadContext, SourceComponent, Value};
+use dotwork_authoring::{
+    AssetRef, AuthoringField, FilePath, LoadContext, SourceComponent, SourceValue,
+};
 use dotwork_graphics::{MaterialAuthoring, Texture};
 
 const PICTURE_EXTENSIONS: [&str; 4] = ["png", "jpg", "jpeg", "tga"];
 
 /// A renderer with its colours, and with those other fields that differ from their defaults.
-pub(crate) fn renderer(mesh: Value, materials: &[MaterialAuthoring]) -> SourceComponent {
+pub(crate) fn renderer(mesh: SourceValue, materials: &[MaterialAuthoring]) -> SourceComponent {
     let defaults = MaterialAuthoring::initial().to_value();
     let mut tables = materials.iter().map(|material| {
         let mut fields = material.to_value().as_table().unwrap_or_default().to_vec();
@@ -15,7 +17,8 @@ pub(crate) fn renderer(mesh: Value, materials: &[MaterialAuthoring]) -> SourceCo
     });
     let mut component = SourceComponent::new("MeshRenderer").with("mesh", mesh);
     component.fields.extend(tables.next().unwrap_or_default());
-    let more: Vec<Value> = tables.map(|it| dotwork_authoring::Data::Table(it).into()).collect();
+    let more: Vec<SourceValue> =
+        tables.map(|it| dotwork_authoring::SourceData::Table(it).into()).collect();
     if more.is_empty() { component } else { component.with("more_materials", more) }
 }
 

@@ -1,6 +1,6 @@
 //! Converts a file of any format into scene text.
 
-use dotwork_authoring::{Error, FilePath, Loader, Warnings};
+use dotwork_authoring::{FilePath, Loader, SourceError, Warnings};
 
 /// The outcome of [`to_scene_text`].
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ pub fn to_scene_text(
     loader: &Loader,
     file: &FilePath,
     output: &FilePath,
-) -> Result<SceneText, Error> {
+) -> Result<SceneText, SourceError> {
     let scene = loader.load(file)?;
     let (objects, warnings) = (scene.objects().len(), scene.warnings().clone());
     Ok(SceneText { text: scene.to_text(output)?, objects, warnings })

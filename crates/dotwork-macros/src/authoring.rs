@@ -10,7 +10,7 @@ use crate::authoring_attributes::{TypeOptions, VariantOptions};
 use crate::authoring_body::{Body, fold, option};
 use crate::crate_path::crate_path;
 
-/// The bodies of the methods of `Field`.
+/// The bodies of the methods of `AuthoringField`.
 struct Methods {
     kind: TokenStream,
     initial: TokenStream,
@@ -26,7 +26,7 @@ fn api_path(input: &DeriveInput) -> syn::Result<TokenStream> {
     Ok(quote!(#dotwork::__authoring))
 }
 
-/// Implements `Authoring`, and with it `Field` and `Fields`.
+/// Implements `Authoring`, and with it `AuthoringField` and `Fields`.
 pub(crate) fn derive_authoring(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (api, ident) = (api_path(input)?, &input.ident);
     let fields = match &input.data {
@@ -54,12 +54,14 @@ pub(crate) fn derive_authoring(input: &DeriveInput) -> syn::Result<TokenStream> 
     })
 }
 
-/// Implements `Field` and, for a struct with named fields, `Fields`.
+/// Implements `AuthoringField` and, for a struct with named fields, `Fields`.
 pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (api, ident) = (api_path(input)?, &input.ident);
     let options = TypeOptions::parse(&input.attrs)?;
     let mut generics = input.generics.clone();
-    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(#api::Field)));
+    generics
+        .type_params_mut()
+        .for_each(|param| param.bounds.push(parse_quote!(#api::AuthoringField)));
     let (parameters, arguments, bounds) = generics.split_for_impl();
 
     let mut fields_impl = None;
@@ -101,15 +103,15 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
         #fields_impl
         #[automatically_derived]
         #[allow(irrefutable_let_patterns)]
-        impl #parameters #api::Field for #ident #arguments #bounds {
+        impl #parameters #api::AuthoringField for #ident #arguments #bounds {
             fn kind() -> #api::FieldKind { #kind }
             fn initial() -> Self { #initial }
             fn read(
                 &mut self,
-                __value: &#api::Value,
+                __value: &#api::SourceValue,
                 __reader: &mut #api::Reader<'_>,
-            ) -> ::core::result::Result<(), #api::Error> { #read }
-            fn to_value(&self) -> #api::Value { #write }
+            ) -> ::core::result::Result<(), #api::SourceError> { #read }
+            fn to_value(&self) -> #api::SourceValue { #write }
             fn skipped_field(&self) -> ::core::option::Option<&'static str> { #skipped }
             #[inline]
             fn write_packed(&self, __output: &mut #api::Packer) { #write_packed }
@@ -198,7 +200,7 @@ fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
         kind: quote!(#api::FieldKind::Enum(const { &[#(#infos),*] })),
         initial: default,
         read: quote! {
-            let #api::FieldKind::Enum(__variants) = <Self as #api::Field>::kind() else {
+            let #api::FieldKind::Enum(__variants) = <Self as #api::AuthoringField>::kind() else {
                 ::core::unreachable!()
             };
             let (__index, __data) = __reader.variant(__value, __variants)?;

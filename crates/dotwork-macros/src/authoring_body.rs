@@ -184,7 +184,7 @@ impl<'a> Body<'a> {
         }))
     }
 
-    /// The `Value` of the fields.
+    /// The `SourceValue` of the fields.
     pub(crate) fn write(&self) -> TokenStream {
         let api = self.api;
         let values = (self.serialized())
@@ -206,10 +206,10 @@ impl<'a> Body<'a> {
         quote!(::core::option::Option::None #(.or(#inner))*)
     }
 
-    /// A call of a `Field` method, written so that a missing impl is reported at the type.
+    /// A call of a `AuthoringField` method, written so that a missing impl is reported at the type.
     fn call(&self, ty: &Type, call: TokenStream) -> TokenStream {
         let api = self.api;
-        quote!(<#ty as #api::Field>::#call)
+        quote!(<#ty as #api::AuthoringField>::#call)
     }
 }
 

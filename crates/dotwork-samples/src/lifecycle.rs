@@ -1,7 +1,7 @@
 //! `lifecycle`: each callback in its order, while objects are made, disabled and destroyed.
 
 use dotwork::authoring::MemoryFiles;
-use dotwork::behaviour::Error;
+use dotwork::behaviour::BehaviourError;
 use dotwork::game::{Game, Log, Sample};
 use dotwork::prelude::*;
 
@@ -68,7 +68,7 @@ struct Director {
 }
 
 impl Director {
-    fn direct(&self, cx: &mut Context<Self>) -> Result<(), Error> {
+    fn direct(&self, cx: &mut Context<Self>) -> Result<(), BehaviourError> {
         let actor = self.actor.game_object();
         match cx.time().frame() {
             2 => {

@@ -1,12 +1,12 @@
 //! `pool`: input, and objects that are reused instead of made and destroyed.
 
 use dotwork::authoring::MemoryFiles;
-use dotwork::behaviour::{AtCap, Error, ObjectPool};
+use dotwork::behaviour::{AtCap, BehaviourError, ObjectPool};
 use dotwork::game::{Game, Report, Sample};
 use dotwork::prelude::*;
 
 /// Space lends a batch from every pool in the scene, and D takes them all back.
-fn pool_keys(world: &mut World) -> Result<(), Error> {
+fn pool_keys(world: &mut World) -> Result<(), BehaviourError> {
     let input = world.resource::<Input>();
     let (lends, returns) = (input.key_down(Key::Space), input.key_down(Key::D));
     for pool in Handle::<ObjectPool>::find_all(world) {
@@ -20,7 +20,7 @@ fn pool_keys(world: &mut World) -> Result<(), Error> {
     Ok(())
 }
 
-fn lend_batch(world: &mut World, pool: Handle<ObjectPool>) -> Result<(), Error> {
+fn lend_batch(world: &mut World, pool: Handle<ObjectPool>) -> Result<(), BehaviourError> {
     let settings = pool.get(world)?;
     let mut count = settings.batch.unwrap_or(settings.size).max(1);
     if let (Some(cap), AtCap::Refuse) = (settings.cap, settings.at_cap) {

@@ -48,8 +48,8 @@ pub use file::FileKind;
 pub use inspect::{ArchetypeSummary, AssetSummary, DwsFile, Summary};
 pub use save::{SavedAssets, Saves};
 pub use snapshot::{
-    Cause, Change, Desync, History, SideTable, Snapshot, SnapshotError, SnapshotRing, SyncError,
-    SyncFrame, SyncTest,
+    Cause, Desync, History, LastChange, SideTable, Snapshot, SnapshotError, SnapshotRing,
+    SyncError, SyncFrame, SyncTest,
 };
 pub use stream::{
     LoadOptions, MissingAsset, SceneStatus, SceneStreaming, Scenes, use_fixed_arrivals,

@@ -3,7 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Add a state to a world, read it or change it | [`States`] |
-//! | Read or change it in a system | `Res` or `ResMut` of [`State`] |
+//! | Read or change it in a system | `Res` or `ResMut` of [`CurrentState`] |
 //! | Run a system in a state, on entering it or on leaving it | [`StateSystem`] |
 //! | Destroy an entity when its state is left | [`EndsWith`] |
 //!
@@ -56,11 +56,11 @@ mod transition;
 mod world;
 
 pub use ends_with::EndsWith;
-pub use state::{State, StateValue};
+pub use state::{CurrentState, StateValue};
 pub use systems::{StateSystem, enter_group, in_state, leave_group};
 pub use world::States;
 
-/// The stable name of one of this crate's parts for the state `S`, as in `dotwork:State<Screen>`.
+/// The stable name of one of this crate's parts for the state `S`, as in `dotwork:CurrentState<Screen>`.
 /// Like a component's, it leaves out module paths, so that moving a type does not break saves.
 fn name_of<S>(part: &str) -> String {
     let is_in_path = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | ':');

@@ -14,11 +14,11 @@ impl<S: Data + Clone + PartialEq + Send + Sync + 'static> StateValue for S {}
 /// ```
 /// # extern crate dotwork_ecs as dotwork;
 /// # use dotwork_ecs::{Data, ResMut, World};
-/// # use dotwork_state::{State, States};
+/// # use dotwork_state::{CurrentState, States};
 /// #[derive(Data, Clone, PartialEq)]
 /// struct Round(u32);
 ///
-/// fn advance(mut round: ResMut<State<Round>>) {
+/// fn advance(mut round: ResMut<CurrentState<Round>>) {
 ///     let next = Round(round.current().0 + 1);
 ///     round.set(next);
 /// }
@@ -31,7 +31,7 @@ impl<S: Data + Clone + PartialEq + Send + Sync + 'static> StateValue for S {}
 /// ```
 #[derive(Data, Clone, Debug, PartialEq)]
 #[dotwork(crate = dotwork_ecs)]
-pub struct State<S> {
+pub struct CurrentState<S> {
     current: S,
     previous: Option<S>,
     request: Option<Request<S>>,
@@ -58,7 +58,7 @@ pub(crate) enum Phase<S> {
     Settled,
 }
 
-impl<S: StateValue> State<S> {
+impl<S: StateValue> CurrentState<S> {
     pub(crate) fn new(first: S) -> Self {
         Self { current: first, previous: None, request: None, phase: Phase::Added }
     }

@@ -2,7 +2,7 @@
 
 use dotwork_ecs::{Condition, Group, IntoCondition, IntoSystem, Res, RunIf, SystemConfig};
 
-use crate::{State, StateValue, name_of};
+use crate::{CurrentState, StateValue, name_of};
 
 mod sealed {
     pub trait Sealed<Marker> {}
@@ -41,7 +41,7 @@ pub trait StateSystem<Marker>: IntoSystem<Marker> + sealed::Sealed<Marker> {
     /// Runs it once each time that `value` is entered, which for the first value is in the first
     /// frame. This puts it in [`enter_group`], where `before` and `after` order it as usual.
     fn on_enter<S: StateValue>(self, value: S) -> SystemConfig {
-        self.in_group(enter_group::<S>()).run_if(move |state: Res<State<S>>| {
+        self.in_group(enter_group::<S>()).run_if(move |state: Res<CurrentState<S>>| {
             // An earlier system of the group may have loaded a save, which ends the transition.
             state.is_entering() && *state.current() == value
         })
@@ -49,8 +49,9 @@ pub trait StateSystem<Marker>: IntoSystem<Marker> + sealed::Sealed<Marker> {
 
     /// Runs it once each time that `value` is left. This puts it in [`leave_group`].
     fn on_leave<S: StateValue>(self, value: S) -> SystemConfig {
-        self.in_group(leave_group::<S>())
-            .run_if(move |state: Res<State<S>>| state.is_leaving() && *state.current() == value)
+        self.in_group(leave_group::<S>()).run_if(move |state: Res<CurrentState<S>>| {
+            state.is_leaving() && *state.current() == value
+        })
     }
 }
 
@@ -60,7 +61,7 @@ impl<Marker, T: IntoSystem<Marker>> StateSystem<Marker> for T {}
 
 /// The condition that `value` is current, for combining with others.
 pub fn in_state<S: StateValue>(value: S) -> Condition {
-    (move |state: Res<State<S>>| *state.current() == value).into_condition()
+    (move |state: Res<CurrentState<S>>| *state.current() == value).into_condition()
 }
 
 /// The group that runs whenever any value of `S` is entered. Put a system in it to hear of them all,

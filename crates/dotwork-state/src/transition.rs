@@ -8,14 +8,14 @@ use dotwork_ecs::{Group, IntoSystem, Res, RunIf, World};
 
 use crate::ends_with::destroy_entities_of;
 use crate::state::Phase;
-use crate::{State, StateValue, enter_group, leave_group, name_of};
+use crate::{CurrentState, StateValue, enter_group, leave_group, name_of};
 
 pub(crate) fn add_systems<S: StateValue>(world: &mut World) {
     let driver = advance::<S>.named(&name_of::<S>("Transition"));
     let systems = [
-        driver.run_if(|state: Res<State<S>>| state.has_work()),
-        leave_group::<S>().run_if(|state: Res<State<S>>| state.is_leaving()),
-        enter_group::<S>().run_if(|state: Res<State<S>>| state.is_entering()),
+        driver.run_if(|state: Res<CurrentState<S>>| state.has_work()),
+        leave_group::<S>().run_if(|state: Res<CurrentState<S>>| state.is_leaving()),
+        enter_group::<S>().run_if(|state: Res<CurrentState<S>>| state.is_entering()),
     ];
     for system in systems {
         world.add_system(system.in_group(Group::INITIALIZATION).first());
@@ -25,7 +25,7 @@ pub(crate) fn add_systems<S: StateValue>(world: &mut World) {
 fn advance<S: StateValue>(world: &mut World) {
     // This enters the first value, or ends a transition that a panic interrupted.
     finish::<S>(world);
-    if world.try_resource_mut::<State<S>>().is_some_and(|state| state.begin_leaving()) {
+    if world.try_resource_mut::<CurrentState<S>>().is_some_and(|state| state.begin_leaving()) {
         update(world, &leave_group::<S>());
         finish::<S>(world);
     }
@@ -34,14 +34,16 @@ fn advance<S: StateValue>(world: &mut World) {
 /// Does the steps that follow the systems for leaving. The state is looked up afresh for each, since
 /// a system or a hook may have loaded a save or replaced the world.
 fn finish<S: StateValue>(world: &mut World) {
-    let leaving = world.try_resource::<State<S>>().filter(|state| state.is_leaving());
+    let leaving = world.try_resource::<CurrentState<S>>().filter(|state| state.is_leaving());
     if let Some(old) = leaving.map(|state| state.current().clone()) {
         destroy_entities_of(world, &old);
     }
-    if world.try_resource_mut::<State<S>>().is_some_and(|state| state.begin_entering()) {
+    if world.try_resource_mut::<CurrentState<S>>().is_some_and(|state| state.begin_entering()) {
         update(world, &enter_group::<S>());
     }
-    if let Some(state) = world.try_resource_mut::<State<S>>().filter(|state| state.is_entering()) {
+    if let Some(state) =
+        world.try_resource_mut::<CurrentState<S>>().filter(|state| state.is_entering())
+    {
         state.phase = Phase::Settled;
     }
 }

@@ -2,7 +2,7 @@
 
 use dotwork_ecs::World;
 
-use crate::{State, StateValue, enter_group, name_of, transition};
+use crate::{CurrentState, StateValue, enter_group, name_of, transition};
 
 mod sealed {
     pub trait Sealed {}
@@ -25,7 +25,7 @@ pub trait States: sealed::Sealed {
     /// The current value of `S`. Panics if that has not been added.
     fn state<S: StateValue>(&self) -> &S;
 
-    /// See [`State::set`]. Panics if `S` has not been added.
+    /// See [`CurrentState::set`]. Panics if `S` has not been added.
     fn set_state<S: StateValue>(&mut self, next: S);
 }
 
@@ -37,9 +37,9 @@ impl States for World {
             !self.has_system(enter_group::<S>()),
             "the world already has `{name}`; use `set_state`, or rename one of the two types"
         );
-        self.insert_resource(State::new(first));
+        self.insert_resource(CurrentState::new(first));
         transition::add_systems::<S>(self);
-        self.persist::<State<S>>(
+        self.persist::<CurrentState<S>>(
             &name,
             |world| Ok(world.try_resource().cloned()),
             |world, saved| _ = saved.map(|saved| world.insert_resource(saved)),
@@ -49,7 +49,7 @@ impl States for World {
 
     #[track_caller]
     fn state<S: StateValue>(&self) -> &S {
-        match self.try_resource::<State<S>>() {
+        match self.try_resource::<CurrentState<S>>() {
             Some(state) => state.current(),
             None => missing::<S>(),
         }
@@ -57,7 +57,7 @@ impl States for World {
 
     #[track_caller]
     fn set_state<S: StateValue>(&mut self, next: S) {
-        match self.try_resource_mut::<State<S>>() {
+        match self.try_resource_mut::<CurrentState<S>>() {
             Some(state) => state.set(next),
             None => missing::<S>(),
         }

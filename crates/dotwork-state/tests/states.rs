@@ -39,7 +39,7 @@ fn frame(world: &mut World) -> String {
 
 /// Gives each screen an entity that ends with it, and notes what runs.
 fn add_game(world: &mut World) {
-    let furnish = |screen: Res<State<Screen>>, mut commands: Commands| {
+    let furnish = |screen: Res<CurrentState<Screen>>, mut commands: Commands| {
         commands.spawn(EndsWith(*screen.current()));
     };
     world.insert_resource(Log::default());
@@ -72,7 +72,7 @@ fn the_last_request_takes_effect_at_the_start_of_the_next_frame() {
     world.set_state(Menu);
     world.set_state(Level(1));
     assert_eq!(frame(&mut world), "level");
-    world.resource_mut::<State<Screen>>().restart();
+    world.resource_mut::<CurrentState<Screen>>().restart();
     assert_eq!(frame(&mut world), "-level +level level");
 }
 
@@ -86,7 +86,11 @@ fn the_first_value_is_entered_even_if_another_is_waiting() {
 
 #[test]
 fn each_step_of_a_transition_sees_the_steps_before_it_done() {
-    fn report(screen: Res<State<Screen>>, all: Query<&EndsWith<Screen>>, mut log: ResMut<Log>) {
+    fn report(
+        screen: Res<CurrentState<Screen>>,
+        all: Query<&EndsWith<Screen>>,
+        mut log: ResMut<Log>,
+    ) {
         let (previous, current, next) = (screen.previous(), screen.current(), screen.next());
         log.0.push(format!("[{previous:?} {current:?} {next:?} {}]", all.count()));
     }
@@ -171,13 +175,13 @@ fn a_save_from_before_the_state_existed_leaves_it_alone() {
 #[test]
 fn a_rollback_across_transitions_replays_them_exactly() {
     let mut world = game();
-    world.add_system(|mut screen: ResMut<State<Screen>>, random: &mut Random| {
-        match random.below(5) {
-            0 => screen.set(Menu),
-            1 => screen.restart(),
-            2 => screen.set(Level(random.below(2))),
-            _ => {}
-        }
+    world.add_system(|mut screen: ResMut<CurrentState<Screen>>, random: &mut Random| match random
+        .below(5)
+    {
+        0 => screen.set(Menu),
+        1 => screen.restart(),
+        2 => screen.set(Level(random.below(2))),
+        _ => {}
     });
     let step = |world: &mut World| (frame(world), world.hash(), *world.state::<Screen>());
     let (snapshots, history): (Vec<Snapshot>, Vec<_>) =

@@ -1,6 +1,8 @@
 //! One edited field reaching a running world: by a live patch, and by baking and loading it all.
 
-use dotwork::authoring::{ComponentId, Document, Edit, Loader, MemoryFiles, Source, SourceObject};
+use dotwork::authoring::{
+    Document, Edit, Loader, MemoryFiles, SceneComponentId, Source, SourceObject,
+};
 use dotwork::bake::LiveScene;
 use dotwork::prelude::*;
 use dotwork::scene::Scenes;
@@ -36,7 +38,7 @@ fn authored(size: usize) -> (Bakery, Document, impl Iterator<Item = Edit>) {
     }
     let document =
         Document::from_source(bakery.loader(), "cubes.toml", source).expect("it is valid");
-    let speeds: Vec<ComponentId> =
+    let speeds: Vec<SceneComponentId> =
         document.scene().objects().iter().map(|it| it.components()[0].id()).collect();
     let edits = (0..).map(move |edit| {
         let (object, speed) = inputs::authored_edit(size, edit);

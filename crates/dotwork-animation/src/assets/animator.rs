@@ -1,6 +1,6 @@
 //! The authoring component that animates an object, and the marks that it finds a model's joints by.
 
-use dotwork_authoring::{AssetRef, Authoring, Error, FilePath, LoadContext};
+use dotwork_authoring::{AssetRef, Authoring, FilePath, LoadContext, SourceError};
 
 use super::Model;
 use crate::{Controller, Motion, State};
@@ -32,7 +32,7 @@ impl Animator {
         &self,
         model: &FilePath,
         context: &mut LoadContext,
-    ) -> Result<Controller, Error> {
+    ) -> Result<Controller, SourceError> {
         let file = self.controller.file();
         if let Some(file) = file.filter(|file| file.extension() == "toml") {
             return Controller::load(file, model, context);

@@ -10,7 +10,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    AssetRef, Authoring, Error, ErrorKind, FilePath, LoadContext, Loader, NamedBlob, ObjectRef,
+    AssetRef, Authoring, FilePath, LoadContext, Loader, NamedBlob, ObjectRef, SourceError,
+    SourceErrorKind,
 };
 use dotwork_bake::{Bake, BakeError, Baker, Bakery, SceneObject, TransformUsage as Usage};
 use dotwork_ecs::{Blob, Buffer, Entity};
@@ -172,9 +173,12 @@ impl Bake for AttachToJoint {
         }
         let skeleton = &Model::load(model_of(animator, parent)?, baker.files())?.skeleton;
         let joint = skeleton.find(&self.joint).ok_or_else(|| {
-            Error::new(ErrorKind::DanglingReference, format!("no joint is called `{}`", self.joint))
-                .suggesting(&self.joint, skeleton.joints().iter().map(Joint::name))
-                .with_remedy("name one of the model's nodes")
+            SourceError::new(
+                SourceErrorKind::DanglingReference,
+                format!("no joint is called `{}`", self.joint),
+            )
+            .suggesting(&self.joint, skeleton.joints().iter().map(Joint::name))
+            .with_remedy("name one of the model's nodes")
         })?;
         let offset = local_pose(object);
         let (animator, entity) =

@@ -1,6 +1,8 @@
 //! Reads a [`Controller`] from TOML.
 
-use dotwork_authoring::{AssetRef, Entry, Error, ErrorKind, Fields, FilePath, LoadContext};
+use dotwork_authoring::{
+    AssetRef, Entry, Fields, FilePath, LoadContext, SourceError, SourceErrorKind,
+};
 use dotwork_storage::Blob;
 
 use super::Model;
@@ -83,7 +85,7 @@ impl Controller {
         file: &FilePath,
         model: &FilePath,
         context: &mut LoadContext,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SourceError> {
         let skeleton = Model::load(model, context)?.skeleton.clone();
         let written: ControllerFile = context.read_fields(file)?;
         let mut motion = |text: &str| {
@@ -101,8 +103,8 @@ impl ControllerFile {
     fn build(
         self,
         skeleton: &Blob<Skeleton>,
-        load: &mut dyn FnMut(&str) -> Result<Motion, Error>,
-    ) -> Result<Controller, Error> {
+        load: &mut dyn FnMut(&str) -> Result<Motion, SourceError>,
+    ) -> Result<Controller, SourceError> {
         let mut states = self.state.0;
         if let Some(start) = &self.start {
             let first = find_state(start, states.iter().map(|state| &*state.value.name))?;
@@ -115,7 +117,7 @@ impl ControllerFile {
         }
         let mut motions = Motions::new(&declared, &self.tree.0, &self.event.0, load)?;
         let (first, others) = states.split_first().ok_or_else(|| {
-            Error::new(ErrorKind::InvalidValue, "the controller has no states")
+            SourceError::new(SourceErrorKind::InvalidValue, "the controller has no states")
                 .with_remedy("add a `[[state]]` with a `name` and a `clip`")
         })?;
         let mut read = |entry: &Placed<StateEntry>| {
@@ -135,9 +137,9 @@ impl ControllerFile {
 }
 
 impl StateEntry {
-    fn read(&self, declared: &Controller, motions: &mut Motions<'_>) -> Result<State, Error> {
+    fn read(&self, declared: &Controller, motions: &mut Motions<'_>) -> Result<State, SourceError> {
         let refusal = |cause: &str, remedy: &str| {
-            Err(Error::new(ErrorKind::InvalidValue, cause).with_remedy(remedy))
+            Err(SourceError::new(SourceErrorKind::InvalidValue, cause).with_remedy(remedy))
         };
         if self.name.is_empty() {
             return refusal("the state has no name", "give it a `name`");
@@ -161,14 +163,15 @@ impl StateEntry {
 fn find_state<'a>(
     name: &Placed<String>,
     states: impl Iterator<Item = &'a str> + Clone,
-) -> Result<usize, Error> {
+) -> Result<usize, SourceError> {
     let wanted = &name.value;
     states.clone().position(|known| known == wanted).ok_or_else(|| {
         let cause = match &**wanted {
             "" => "a state is needed here".to_owned(),
             _ => format!("no state is called `{wanted}`"),
         };
-        let error = Error::new(ErrorKind::DanglingReference, cause).suggesting(wanted, states);
+        let error =
+            SourceError::new(SourceErrorKind::DanglingReference, cause).suggesting(wanted, states);
         name.blame(error.with_remedy("name one of the file's states in `from`, `to` and `start`"))
     })
 }
@@ -176,24 +179,30 @@ fn find_state<'a>(
 fn add_parameter(
     controller: &mut Controller,
     Entry { key, value, .. }: &Entry,
-) -> Result<(), Error> {
+) -> Result<(), SourceError> {
     let is_trigger = value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("trigger"));
     let number = value.as_f64().map(|number| Parameter::Number(number as f32));
     let switch = value.as_bool().map(Parameter::Bool);
     let parameter = number.or(switch).or(is_trigger.then_some(Parameter::Trigger(false)));
     let parameter = parameter.ok_or_else(|| {
-        Error::new(ErrorKind::InvalidValue, format!("the parameter `{key}` has no known type"))
-            .with_remedy("write a number, `true`, `false` or \"trigger\"")
+        SourceError::new(
+            SourceErrorKind::InvalidValue,
+            format!("the parameter `{key}` has no known type"),
+        )
+        .with_remedy("write a number, `true`, `false` or \"trigger\"")
     })?;
     Ok(controller.add_parameter(key, parameter)?)
 }
 
-fn add_transitions(controller: &mut Controller, entry: &TransitionEntry) -> Result<(), Error> {
+fn add_transitions(
+    controller: &mut Controller,
+    entry: &TransitionEntry,
+) -> Result<(), SourceError> {
     let TransitionEntry { from, to, when: OneOrMore(when), exit_time, duration, .. } = entry;
     if when.len() > MAX_CONDITIONS {
         let cause = format!("the transition has more than {MAX_CONDITIONS} conditions");
         let remedy = "work the answer out in a system, and set one parameter";
-        return Err(Error::new(ErrorKind::Limit, cause).with_remedy(remedy));
+        return Err(SourceError::new(SourceErrorKind::Limit, cause).with_remedy(remedy));
     }
     let mut transition = Transition::from_any(&to.value).with_duration(*duration);
     transition.exit_time = *exit_time;

@@ -9,7 +9,7 @@ mod object_skin;
 mod objects;
 mod placed;
 
-use dotwork_authoring::{Error, ErrorKind};
+use dotwork_authoring::{SourceError, SourceErrorKind};
 
 use crate::AnimationError;
 
@@ -18,8 +18,8 @@ pub use bakers::{AttachToJoint, ModelSkin, add_bakers};
 pub use model::{Model, ModelPart};
 pub use objects::ObjectController;
 
-impl From<AnimationError> for Error {
+impl From<AnimationError> for SourceError {
     fn from(error: AnimationError) -> Self {
-        Self::new(ErrorKind::InvalidValue, error.cause()).with_remedy(error.remedy())
+        Self::new(SourceErrorKind::InvalidValue, error.cause()).with_remedy(error.remedy())
     }
 }

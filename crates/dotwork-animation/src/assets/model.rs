@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    AssetRef, Entry, Error, ErrorKind, FilePath, LoadContext, NamedBlob, names_match,
+    AssetRef, Entry, FilePath, LoadContext, NamedBlob, SourceError, SourceErrorKind, names_match,
 };
 use dotwork_graphics::{Material, MaterialAuthoring};
 use dotwork_storage::Blob;
@@ -65,12 +65,12 @@ impl Model {
     }
 
     /// The model in `file`.
-    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, Error> {
+    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, SourceError> {
         context.asset(&AssetRef::new(file))
     }
 
     /// The clip with this name, in any case, or with this number from zero. With no name, the first.
-    pub fn clip(&self, name: Option<&str>) -> Result<&Blob<Clip>, Error> {
+    pub fn clip(&self, name: Option<&str>) -> Result<&Blob<Clip>, SourceError> {
         let names = || self.clips.iter().map(|clip| clip.name());
         let wanted = name.unwrap_or_default();
         let index = name.map_or(Some(0), |name| {
@@ -80,12 +80,18 @@ impl Model {
         });
         index.and_then(|index| self.clips.get(index)).ok_or_else(|| {
             if self.clips.is_empty() {
-                return Error::new(ErrorKind::DanglingReference, "the file has no clips")
-                    .with_remedy("export it with its animations, or take them from another file");
+                return SourceError::new(
+                    SourceErrorKind::DanglingReference,
+                    "the file has no clips",
+                )
+                .with_remedy("export it with its animations, or take them from another file");
             }
-            Error::new(ErrorKind::DanglingReference, format!("there is no clip `{wanted}`"))
-                .suggesting(wanted, names())
-                .with_remedy(format!("use one of {}", list(names())))
+            SourceError::new(
+                SourceErrorKind::DanglingReference,
+                format!("there is no clip `{wanted}`"),
+            )
+            .suggesting(wanted, names())
+            .with_remedy(format!("use one of {}", list(names())))
         })
     }
 }
@@ -93,7 +99,7 @@ impl Model {
 impl Avatar {
     /// The avatar of the model in `file`, mapped automatically. A file beside it whose name adds
     /// `.avatar.toml` may override bones, with lines such as `left_hand = "hand.l"`.
-    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, Error> {
+    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, SourceError> {
         context.cached(file, |context| {
             let model = Model::load(file, context)?;
             let beside = overrides_file(file);
@@ -105,7 +111,7 @@ impl Avatar {
             let bones = BoneMap::automatic(&model.skeleton, &overrides);
             Self::with_clip(&model.skeleton, bones, &clip).map_err(|error| {
                 let remedy = format!("{} (`{}`)", error.remedy(), beside.file_name());
-                Error::from(error).with_remedy(remedy).in_file(file)
+                SourceError::from(error).with_remedy(remedy).in_file(file)
             })
         })
     }
@@ -119,12 +125,12 @@ fn read_overrides(
     file: &FilePath,
     skeleton: &Skeleton,
     context: &mut LoadContext,
-) -> Result<Vec<(HumanBone, Option<usize>)>, Error> {
+) -> Result<Vec<(HumanBone, Option<usize>)>, SourceError> {
     let Table(entries) = context.read_fields(file)?;
     let read = |entry: &Entry| {
         let (key, bones) = (&*entry.key, HumanBone::ALL.iter());
         let bone = bones.clone().find(|bone| names_match(bone.name(), key)).ok_or_else(|| {
-            Error::new(ErrorKind::UnknownName, format!("no bone is called `{key}`"))
+            SourceError::new(SourceErrorKind::UnknownName, format!("no bone is called `{key}`"))
                 .suggesting(key, bones.map(|bone| bone.name()))
                 .with_remedy("write lines such as `left_hand = \"hand.l\"`")
         })?;
@@ -133,13 +139,16 @@ fn read_overrides(
             return Ok((*bone, None));
         }
         let joint = name.and_then(|name| skeleton.find(name)).ok_or_else(|| {
-            Error::new(ErrorKind::DanglingReference, format!("`{key}` names no joint of the model"))
-                .suggesting(name.unwrap_or_default(), skeleton.joints().iter().map(Joint::name))
-                .with_remedy("give a node's name in quotes, or \"\" to leave the bone out")
+            SourceError::new(
+                SourceErrorKind::DanglingReference,
+                format!("`{key}` names no joint of the model"),
+            )
+            .suggesting(name.unwrap_or_default(), skeleton.joints().iter().map(Joint::name))
+            .with_remedy("give a node's name in quotes, or \"\" to leave the bone out")
         })?;
         Ok((*bone, Some(joint)))
     };
-    let placed = |entry| read(entry).map_err(|error: Error| error.at(entry.at).in_file(file));
+    let placed = |entry| read(entry).map_err(|error: SourceError| error.at(entry.at).in_file(file));
     entries.iter().map(placed).collect()
 }
 
@@ -152,7 +161,7 @@ impl Motion {
         clip: &AssetRef,
         model: &FilePath,
         context: &mut LoadContext,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SourceError> {
         let file = clip.file().unwrap_or(model);
         let (source, target) = (Model::load(file, context)?, Model::load(model, context)?);
         let clip = source.clip(clip.part())?.clone();

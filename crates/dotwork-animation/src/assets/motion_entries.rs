@@ -3,7 +3,9 @@
 
 use std::collections::HashMap;
 
-use dotwork_authoring::{Error, ErrorKind, Field, FieldKind, Fields, Reader, Value};
+use dotwork_authoring::{
+    AuthoringField, FieldKind, Fields, Reader, SourceError, SourceErrorKind, SourceValue,
+};
 use dotwork_storage::BlobId;
 
 use super::placed::{OneOrMore, Placed};
@@ -58,7 +60,7 @@ impl RootParts {
     const ALL: [RootPart; 3] = [RootPart::Ground, RootPart::Height, RootPart::Turn];
 }
 
-impl Field for RootParts {
+impl AuthoringField for RootParts {
     fn kind() -> FieldKind {
         Vec::<RootPart>::kind()
     }
@@ -67,7 +69,7 @@ impl Field for RootParts {
         Self::default()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         if let Some(is_on) = value.as_bool() {
             self.0 = [is_on, false, false];
             return Ok(());
@@ -78,9 +80,9 @@ impl Field for RootParts {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         let chosen = Self::ALL.iter().zip(self.0).filter(|&(_, is_chosen)| is_chosen);
-        Value::list(chosen.map(|(part, _)| part.to_value()))
+        SourceValue::list(chosen.map(|(part, _)| part.to_value()))
     }
 }
 
@@ -96,12 +98,12 @@ impl RootEntry {
         parts: RootParts,
         joint: Option<&Placed<String>>,
         skeleton: &Skeleton,
-    ) -> Result<Option<Self>, Error> {
+    ) -> Result<Option<Self>, SourceError> {
         let is_wanted = parts != RootParts::default();
         let find = |name: &Placed<String>| {
             let joint = skeleton.find(&name.value).ok_or_else(|| {
                 let cause = format!("no joint is called `{}`", name.value);
-                Error::new(ErrorKind::DanglingReference, cause)
+                SourceError::new(SourceErrorKind::DanglingReference, cause)
                     .suggesting(&name.value, skeleton.joints().iter().map(Joint::name))
                     .with_remedy("name one of the model's nodes")
             });
@@ -122,7 +124,7 @@ impl RootEntry {
 pub(super) struct Motions<'a> {
     /// A controller with the file's skeleton and parameters.
     declared: &'a Controller,
-    load: &'a mut dyn FnMut(&str) -> Result<Motion, Error>,
+    load: &'a mut dyn FnMut(&str) -> Result<Motion, SourceError>,
     trees: HashMap<&'a str, &'a Placed<TreeEntry>>,
     /// By clip, however its path was written.
     events: HashMap<BlobId, Vec<ClipEvent>>,
@@ -138,8 +140,8 @@ impl<'a> Motions<'a> {
         declared: &'a Controller,
         trees: &'a [Placed<TreeEntry>],
         events: &[Placed<EventEntry>],
-        load: &'a mut dyn FnMut(&str) -> Result<Motion, Error>,
-    ) -> Result<Self, Error> {
+        load: &'a mut dyn FnMut(&str) -> Result<Motion, SourceError>,
+    ) -> Result<Self, SourceError> {
         let (by_name, by_clip, loaded, made, open) = Default::default();
         let mut motions = Self {
             declared,
@@ -166,7 +168,7 @@ impl<'a> Motions<'a> {
         Ok(motions)
     }
 
-    fn add_event(&mut self, entry: &EventEntry) -> Result<(), Error> {
+    fn add_event(&mut self, entry: &EventEntry) -> Result<(), SourceError> {
         let EventEntry { clip, name, time: OneOrMore(times), number, integer, text } = entry;
         if name.is_empty() || clip.value.is_empty() || times.is_empty() {
             return Err(invalid(
@@ -185,7 +187,9 @@ impl<'a> Motions<'a> {
                 return Err(time.blame(invalid(&cause, "give seconds from its start")));
             } else if events.len() == MAX_EVENTS_OF_A_CLIP {
                 let cause = format!("the clip has more than {MAX_EVENTS_OF_A_CLIP} events");
-                return Err(Error::new(ErrorKind::Limit, cause).with_remedy("split the clip"));
+                return Err(
+                    SourceError::new(SourceErrorKind::Limit, cause).with_remedy("split the clip")
+                );
             }
             let (name, text, time) = (name.clone(), text.clone(), time.value);
             events.push(ClipEvent { name, time, number: *number, integer: *integer, text });
@@ -193,7 +197,7 @@ impl<'a> Motions<'a> {
         Ok(())
     }
 
-    fn loaded(&mut self, clip: &Placed<String>) -> Result<&Motion, Error> {
+    fn loaded(&mut self, clip: &Placed<String>) -> Result<&Motion, SourceError> {
         if !self.loaded.contains_key(&clip.value) {
             let motion = (self.load)(&clip.value).map_err(|error| clip.blame(error))?;
             self.loaded.insert(clip.value.clone(), motion);
@@ -206,7 +210,7 @@ impl<'a> Motions<'a> {
         &mut self,
         text: &Placed<String>,
         root: Option<RootEntry>,
-    ) -> Result<Motion, Error> {
+    ) -> Result<Motion, SourceError> {
         let bare = self.loaded(text)?.clone();
         let key = (bare.clip().id(), root);
         // Two models can have the same clip and different skeletons.
@@ -227,22 +231,28 @@ impl<'a> Motions<'a> {
         &mut self,
         name: &Placed<String>,
         root: Option<RootEntry>,
-    ) -> Result<BlendTree, Error> {
+    ) -> Result<BlendTree, SourceError> {
         let wanted = &*name.value;
         let Some(&entry) = self.trees.get(wanted) else {
             let mut known: Vec<&str> = self.trees.keys().copied().collect();
             known.sort_unstable();
-            let error =
-                Error::new(ErrorKind::DanglingReference, format!("no tree is called `{wanted}`"));
+            let error = SourceError::new(
+                SourceErrorKind::DanglingReference,
+                format!("no tree is called `{wanted}`"),
+            );
             return Err(name.blame(error.suggesting(wanted, known).with_remedy("add a `[[tree]]`")));
         };
         if self.open.contains(&wanted) {
-            let error =
-                Error::new(ErrorKind::Cycle, format!("the tree `{wanted}` contains itself"));
+            let error = SourceError::new(
+                SourceErrorKind::Cycle,
+                format!("the tree `{wanted}` contains itself"),
+            );
             return Err(name.blame(error.with_remedy("use a clip or another tree here")));
         } else if self.open.len() == MAX_NESTING {
             let cause = format!("trees nest deeper than the limit of {MAX_NESTING} levels");
-            return Err(name.blame(Error::new(ErrorKind::Limit, cause).with_remedy("flatten them")));
+            return Err(name.blame(
+                SourceError::new(SourceErrorKind::Limit, cause).with_remedy("flatten them"),
+            ));
         }
         self.open.push(&entry.value.name);
         let tree = self.blend(&entry.value, root).map_err(|error| entry.blame(error));
@@ -250,7 +260,11 @@ impl<'a> Motions<'a> {
         tree
     }
 
-    fn blend(&mut self, entry: &TreeEntry, root: Option<RootEntry>) -> Result<BlendTree, Error> {
+    fn blend(
+        &mut self,
+        entry: &TreeEntry,
+        root: Option<RootEntry>,
+    ) -> Result<BlendTree, SourceError> {
         let by = &entry.by.0;
         let mut tree = match (&by[..], entry.directional) {
             ([x], false) => BlendTree::linear(&x.value),
@@ -283,11 +297,15 @@ impl<'a> Motions<'a> {
         Ok(tree)
     }
 
-    fn child(&mut self, entry: &ChildEntry, root: Option<RootEntry>) -> Result<BlendTree, Error> {
+    fn child(
+        &mut self,
+        entry: &ChildEntry,
+        root: Option<RootEntry>,
+    ) -> Result<BlendTree, SourceError> {
         self.parts_left = self.parts_left.checked_sub(1).ok_or_else(|| {
             let cause =
                 format!("the trees have more than {MAX_TREE_PARTS} children, counting each use");
-            Error::new(ErrorKind::Limit, cause).with_remedy("split the controller")
+            SourceError::new(SourceErrorKind::Limit, cause).with_remedy("split the controller")
         })?;
         if entry.speed == 0.0 {
             return Err(invalid("a child's `speed` is zero", "use a clip of one pose instead"));
@@ -307,6 +325,6 @@ impl<'a> Motions<'a> {
     }
 }
 
-fn invalid(cause: &str, remedy: &str) -> Error {
-    Error::new(ErrorKind::InvalidValue, cause).with_remedy(remedy)
+fn invalid(cause: &str, remedy: &str) -> SourceError {
+    SourceError::new(SourceErrorKind::InvalidValue, cause).with_remedy(remedy)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use dotwork_authoring::{AssetRef, Error, FilePath, LoadContext, Loader, Warnings};
+use dotwork_authoring::{AssetRef, FilePath, LoadContext, Loader, SourceError, Warnings};
 use dotwork_bake::{BakeError, Baker, SceneObject, TransformUsage as Usage};
 use dotwork_ecs::{Blob, Entity};
 use dotwork_storage::BlobId;
@@ -32,7 +32,7 @@ use crate::{
 /// });
 /// let asset = ObjectController::reference(&"door.moves".into(), None);
 /// assert_eq!(loader.context().asset::<ObjectController>(&asset)?.controller().states().len(), 1);
-/// # Ok::<(), dotwork_authoring::Error>(())
+/// # Ok::<(), dotwork_authoring::SourceError>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct ObjectController {
@@ -86,7 +86,7 @@ impl<'a> Rig<'a> {
         animator: &'a Animator,
         top: SceneObject<'a>,
         context: &mut LoadContext,
-    ) -> Result<Option<Self>, Error> {
+    ) -> Result<Option<Self>, SourceError> {
         let is_wanted = Self::is_wanted(animator, context.loader());
         let Some(file) = animator.controller.file().filter(|_| is_wanted) else { return Ok(None) };
         let instanced = || top.children().find_map(|it| it.component::<ModelJoint>()?.model.file());
@@ -124,7 +124,7 @@ impl<'a> Rig<'a> {
     }
 
     /// The skeleton, at rest as its objects are in the scene.
-    pub fn skeleton(&self, has_root_motion: bool) -> Result<Skeleton, Error> {
+    pub fn skeleton(&self, has_root_motion: bool) -> Result<Skeleton, SourceError> {
         let joints = self.source.controller.skeleton().joints().iter().enumerate();
         let fitted = joints.map(|(index, joint)| {
             let mut rest = self.objects[index].map_or(joint.rest(), local_pose);
@@ -145,7 +145,7 @@ impl<'a> Rig<'a> {
         &self,
         has_root_motion: bool,
         context: &mut LoadContext,
-    ) -> Result<Blob<Controller>, Error> {
+    ) -> Result<Blob<Controller>, SourceError> {
         let skeleton = Blob::new(self.skeleton(has_root_motion)?);
         let part =
             format!("{}|{}|{has_root_motion}", self.asset.part().unwrap_or(""), skeleton.id());
@@ -164,7 +164,7 @@ impl<'a> Rig<'a> {
         &self,
         skeleton: &Blob<Skeleton>,
         has_root_motion: bool,
-    ) -> Result<Blob<Controller>, Error> {
+    ) -> Result<Blob<Controller>, SourceError> {
         let own_joint = self.own_joint.filter(|_| has_root_motion);
         let mut retargeters: Vec<[Blob<Retargeter>; 2]> = Vec::new();
         let mut rooted: HashMap<BlobId, Motion> = HashMap::new();

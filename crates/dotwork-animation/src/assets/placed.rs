@@ -1,6 +1,8 @@
 //! Fields that remember where they were written, for faults that show only after reading.
 
-use dotwork_authoring::{Entry, Error, Field, FieldKind, Position, Reader, Value};
+use dotwork_authoring::{
+    AuthoringField, Entry, FieldKind, Position, Reader, SourceError, SourceValue,
+};
 
 pub(super) struct Placed<T> {
     pub value: T,
@@ -9,12 +11,12 @@ pub(super) struct Placed<T> {
 
 impl<T> Placed<T> {
     /// Places `error` here, unless it has a place.
-    pub fn blame(&self, error: impl Into<Error>) -> Error {
+    pub fn blame(&self, error: impl Into<SourceError>) -> SourceError {
         error.into().at(self.at)
     }
 }
 
-impl<T: Field> Field for Placed<T> {
+impl<T: AuthoringField> AuthoringField for Placed<T> {
     fn kind() -> FieldKind {
         T::kind()
     }
@@ -23,12 +25,12 @@ impl<T: Field> Field for Placed<T> {
         Self { value: T::initial(), at: Position::default() }
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         self.at = value.at;
         self.value.read(value, reader)
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.value.to_value()
     }
 }
@@ -36,7 +38,7 @@ impl<T: Field> Field for Placed<T> {
 /// A table whose keys the user chooses.
 pub(super) struct Table(pub Vec<Entry>);
 
-impl Field for Table {
+impl AuthoringField for Table {
     fn kind() -> FieldKind {
         String::kind()
     }
@@ -45,20 +47,20 @@ impl Field for Table {
         Self(Vec::new())
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         self.0 = value.as_table().ok_or_else(|| reader.mismatch(value, "a table"))?.to_vec();
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
-        dotwork_authoring::Data::Table(self.0.clone()).into()
+    fn to_value(&self) -> SourceValue {
+        dotwork_authoring::SourceData::Table(self.0.clone()).into()
     }
 }
 
 /// A list, which needs no brackets if it has one element.
 pub(super) struct OneOrMore<T>(pub Vec<Placed<T>>);
 
-impl<T: Field> Field for OneOrMore<T> {
+impl<T: AuthoringField> AuthoringField for OneOrMore<T> {
     fn kind() -> FieldKind {
         Vec::<T>::kind()
     }
@@ -67,14 +69,14 @@ impl<T: Field> Field for OneOrMore<T> {
         Self(Vec::new())
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         match value.as_list() {
             Some(_) => self.0.read(value, reader),
-            None => self.0.read(&Value::list([value.clone()]), reader),
+            None => self.0.read(&SourceValue::list([value.clone()]), reader),
         }
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.0.to_value()
     }
 }

@@ -1,7 +1,7 @@
 //! Controllers and avatar overrides in TOML, over models in a format of the tests' own.
 
 use dotwork_animation::{AnimationPlayer, Avatar, Controller, HumanBone, Model, Parameter};
-use dotwork_authoring::{Error, Loader, MemoryFiles};
+use dotwork_authoring::{Loader, MemoryFiles, SourceError};
 use dotwork_storage::Blob;
 
 use crate::support::*;
@@ -18,7 +18,7 @@ pub fn loader(files: &MemoryFiles) -> Loader {
     })
 }
 
-pub fn load(files: &MemoryFiles, text: &str, model: &str) -> Result<Controller, Error> {
+pub fn load(files: &MemoryFiles, text: &str, model: &str) -> Result<Controller, SourceError> {
     files.insert("moves/hero.toml", text);
     Controller::load(&"moves/hero.toml".into(), &model.into(), &mut loader(files).context())
 }

@@ -8,7 +8,9 @@ use super::order::LazyScene;
 use super::{Edit, Editor};
 use crate::context::blame;
 use crate::text::{EXTENSION, Original, Revision};
-use crate::{Change, Error, ErrorKind, FilePath, LoadContext, Loader, Position, Scene, Source};
+use crate::{
+    Change, FilePath, LoadContext, Loader, Position, Scene, Source, SourceError, SourceErrorKind,
+};
 
 /// A scene that takes edits, can undo them, and saves them into its text.
 ///
@@ -38,7 +40,7 @@ pub struct Document {
 
 impl Document {
     /// Opens a file of any format that `loader` reads.
-    pub fn open(loader: &Loader, file: impl Into<FilePath>) -> Result<Self, Error> {
+    pub fn open(loader: &Loader, file: impl Into<FilePath>) -> Result<Self, SourceError> {
         let (file, mut context) = (file.into(), loader.context());
         let (original, source) = read(&file, &mut context)?;
         let own_files = context.files_read().cloned().collect();
@@ -50,11 +52,15 @@ impl Document {
         loader: &Loader,
         file: impl Into<FilePath>,
         source: Source,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SourceError> {
         Self::expanded(loader.context(), &file.into(), source)
     }
 
-    fn expanded(mut context: LoadContext, file: &FilePath, source: Source) -> Result<Self, Error> {
+    fn expanded(
+        mut context: LoadContext,
+        file: &FilePath,
+        source: Source,
+    ) -> Result<Self, SourceError> {
         let mut listing = Listing::new(source);
         let scene = listing.expand(file, &mut context)?;
         Ok(Self {
@@ -99,7 +105,7 @@ impl Document {
     }
 
     /// Makes an edit, as a new step to undo.
-    pub fn apply(&mut self, edit: Edit) -> Result<Vec<Change>, Error> {
+    pub fn apply(&mut self, edit: Edit) -> Result<Vec<Change>, SourceError> {
         let changes = self.perform(edit)?;
         self.saved_depth = self.saved_depth.filter(|&depth| depth <= self.undo.len());
         self.undo.push(mem::take(&mut self.listing.journal));
@@ -107,7 +113,7 @@ impl Document {
     }
 
     /// Makes an edit as part of the last step, so that a whole drag is undone at once.
-    pub fn amend(&mut self, edit: Edit) -> Result<Vec<Change>, Error> {
+    pub fn amend(&mut self, edit: Edit) -> Result<Vec<Change>, SourceError> {
         let Some(steps) = self.undo.len().checked_sub(1) else { return self.apply(edit) };
         let changes = self.perform(edit)?;
         self.saved_depth = self.saved_depth.filter(|&depth| depth <= steps);
@@ -116,11 +122,11 @@ impl Document {
         Ok(changes)
     }
 
-    fn perform(&mut self, edit: Edit) -> Result<Vec<Change>, Error> {
+    fn perform(&mut self, edit: Edit) -> Result<Vec<Change>, SourceError> {
         let (context, listing) = (&mut self.context, &mut self.listing);
         let mut editor = Editor { context, listing, scene: self.scene.in_any_order() };
         // Edits of values change the scene themselves. The others leave that to an expansion.
-        let unexpanded = |edited: Result<(), Error>| edited.map(|()| None);
+        let unexpanded = |edited: Result<(), SourceError>| edited.map(|()| None);
         let edited = match edit {
             Edit::SetField(id, path, value) => editor.set_field(id, &path, value).map(Some),
             Edit::SetEnabled(id, is_enabled) => editor.set_enabled(id, is_enabled).map(Some),
@@ -159,7 +165,7 @@ impl Document {
     }
 
     /// Brings the scene up to date with changes to these slots of the listing.
-    fn expand_changed(&mut self, changed: &BTreeSet<usize>) -> Result<Vec<Change>, Error> {
+    fn expand_changed(&mut self, changed: &BTreeSet<usize>) -> Result<Vec<Change>, SourceError> {
         if !self.needs_expansion
             && let Some(changes) =
                 self.listing.expand_changed(changed, self.scene.in_any_order(), &mut self.context)
@@ -169,7 +175,7 @@ impl Document {
         self.expand()
     }
 
-    fn expand(&mut self) -> Result<Vec<Change>, Error> {
+    fn expand(&mut self) -> Result<Vec<Change>, SourceError> {
         let scene = self.listing.expand(&self.file, &mut self.context)?;
         Ok(self.replace_scene(scene))
     }
@@ -192,12 +198,12 @@ impl Document {
     }
 
     /// Takes back the last step, if there is one.
-    pub fn undo(&mut self) -> Result<Vec<Change>, Error> {
+    pub fn undo(&mut self) -> Result<Vec<Change>, SourceError> {
         self.travel(|this| &mut this.undo, |this| &mut this.redo)
     }
 
     /// Makes the last undone step again, if there is one.
-    pub fn redo(&mut self) -> Result<Vec<Change>, Error> {
+    pub fn redo(&mut self) -> Result<Vec<Change>, SourceError> {
         self.travel(|this| &mut this.redo, |this| &mut this.undo)
     }
 
@@ -205,7 +211,7 @@ impl Document {
         &mut self,
         from: fn(&mut Self) -> &mut Vec<Journal>,
         to: fn(&mut Self) -> &mut Vec<Journal>,
-    ) -> Result<Vec<Change>, Error> {
+    ) -> Result<Vec<Change>, SourceError> {
         let Some(step) = from(self).pop() else { return Ok(Vec::new()) };
         let inverse = self.listing.revert(step);
         let result = self.expand_changed(&slots_in(&inverse));
@@ -220,7 +226,7 @@ impl Document {
 
     /// Takes in files that have changed. Edits outlast a change to a prefab. A change to the
     /// scene's own file replaces them, saved or not, and clears the steps to undo.
-    pub fn reload(&mut self, changed: &[FilePath]) -> Result<Vec<Change>, Error> {
+    pub fn reload(&mut self, changed: &[FilePath]) -> Result<Vec<Change>, SourceError> {
         for file in changed {
             self.context.forget(file);
             if self.own_files.contains(file) {
@@ -242,7 +248,7 @@ impl Document {
         known.is_some_and(|known| self.context.read_toml(&self.file).is_ok_and(|it| it == *known))
     }
 
-    fn read_again(&mut self) -> Result<Vec<Change>, Error> {
+    fn read_again(&mut self) -> Result<Vec<Change>, SourceError> {
         let mut own = self.loader().context();
         let read = read(&self.file, &mut own);
         self.own_files = own.take_files_read();
@@ -252,10 +258,13 @@ impl Document {
         if original.as_ref().is_some_and(|it| it.bytes.is_empty())
             && !self.scene.in_any_order().objects.is_empty()
         {
-            return Err(Error::new(ErrorKind::Syntax, "the file is empty, as if half saved")
-                .with_remedy("save it again; for a scene with no objects, write `format = 1`")
-                .at(Position::new(1, 1))
-                .in_file(&self.file));
+            return Err(SourceError::new(
+                SourceErrorKind::Syntax,
+                "the file is empty, as if half saved",
+            )
+            .with_remedy("save it again; for a scene with no objects, write `format = 1`")
+            .at(Position::new(1, 1))
+            .in_file(&self.file));
         }
         let mut listing = Listing::new(source);
         let scene = listing.expand(&self.file, &mut self.context)?;
@@ -271,7 +280,7 @@ impl Document {
     }
 
     /// The scene text with the edits in it. What they did not touch is as it was written.
-    pub fn text(&self) -> Result<String, Error> {
+    pub fn text(&self) -> Result<String, SourceError> {
         let Some(original) = &self.original else { return self.scene().to_text(&self.file) };
         let slots = self.listing.slots.iter().map(|slot| match slot {
             Some(listed) if listed.is_edited => Revision::Edited(&listed.object),
@@ -283,15 +292,18 @@ impl Document {
 
     /// Writes [`text`](Self::text) to the scene's file on disk, in the encoding that it had. A
     /// crash leaves the old file. It is refused if someone else has changed the file meanwhile.
-    pub fn save(&mut self) -> Result<(), Error> {
+    pub fn save(&mut self) -> Result<(), SourceError> {
         let file = self.file.clone();
         if file.extension() != EXTENSION {
-            return Err(Error::new(ErrorKind::Unsupported, format!("`{file}` is not scene text"))
-                .with_remedy("import it as scene text, and edit that"));
+            return Err(SourceError::new(
+                SourceErrorKind::Unsupported,
+                format!("`{file}` is not scene text"),
+            )
+            .with_remedy("import it as scene text, and edit that"));
         }
         if self.original.is_some() && self.context.exists(&file) && !self.matches_file() {
-            return Err(Error::new(
-                ErrorKind::Io,
+            return Err(SourceError::new(
+                SourceErrorKind::Io,
                 format!("`{file}` has changed since it was read"),
             )
             .with_remedy("reload it, or write the text to another file"));
@@ -302,13 +314,16 @@ impl Document {
             None => text.into_bytes(),
         };
         dotwork_scene::replace_file(&file, &bytes)
-            .map_err(|error| Error::new(ErrorKind::Io, error.to_string()))?;
+            .map_err(|error| SourceError::new(SourceErrorKind::Io, error.to_string()))?;
         (self.saved, self.saved_depth) = (Some(bytes), Some(self.undo.len()));
         Ok(())
     }
 }
 
-fn read(file: &FilePath, context: &mut LoadContext) -> Result<(Option<Original>, Source), Error> {
+fn read(
+    file: &FilePath,
+    context: &mut LoadContext,
+) -> Result<(Option<Original>, Source), SourceError> {
     if file.extension() != EXTENSION {
         return Ok((None, context.source(file)?));
     }

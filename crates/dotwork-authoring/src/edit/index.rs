@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::listing::Listed;
 use crate::expand::MOST_SLASHES_IN_AN_ID;
-use crate::{Data, LoadContext, ObjectId, Policy, SourceComponent, SourceObject};
+use crate::{LoadContext, ObjectId, Policy, SourceComponent, SourceData, SourceObject};
 
 /// What a text is to a listed object. Of the first three, the earliest decides what the text means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -144,10 +144,10 @@ impl Index {
         let overridden = object.overrides.iter().flat_map(|change| &change.components);
         for field in object.components.iter().chain(overridden).flat_map(|it| &it.fields) {
             field.value.for_each_leaf(&mut |leaf| match leaf {
-                Data::Text(text) if !text.is_empty() => {
+                SourceData::Text(text) if !text.is_empty() => {
                     self.add_mention(text, Role::Reference, &mut mentions);
                 }
-                Data::Object(target) | Data::Component(target, ..) => {
+                SourceData::Object(target) | SourceData::Component(target, ..) => {
                     has_resolved_references |= !target.is_none();
                 }
                 _ => {}

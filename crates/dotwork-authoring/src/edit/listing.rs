@@ -10,8 +10,8 @@ use crate::expand::{Size, expand};
 use crate::export::with_named_references;
 use crate::field::field_index;
 use crate::{
-    ComponentId, Entry, Error, FilePath, LoadContext, Object, ObjectId, Override, Scene, Source,
-    SourceComponent, SourceObject, TypeRegistry, Value,
+    Entry, FilePath, LoadContext, Object, ObjectId, Override, Scene, SceneComponentId, Source,
+    SourceComponent, SourceError, SourceObject, SourceValue, TypeRegistry,
 };
 
 #[derive(Clone, Debug)]
@@ -55,7 +55,7 @@ impl Listing {
         &mut self,
         file: &FilePath,
         context: &mut LoadContext,
-    ) -> Result<Scene, Error> {
+    ) -> Result<Scene, SourceError> {
         let (indices, objects): (Vec<usize>, Vec<&SourceObject>) = self.objects().unzip();
         let plan = self.plan(&indices, &objects, file, context)?;
         let mut scene = expand(&plan, &objects, context)?;
@@ -134,7 +134,11 @@ impl Listing {
     }
 
     /// `value` with its resolved references turned into text.
-    pub(super) fn written(&mut self, value: &Value, scene: &Scene) -> Result<Value, Error> {
+    pub(super) fn written(
+        &mut self,
+        value: &SourceValue,
+        scene: &Scene,
+    ) -> Result<SourceValue, SourceError> {
         value.checked_weight()?;
         let mut result = Ok(());
         let written = with_named_references(value, &mut |id: ObjectId| match scene.require(id) {
@@ -172,7 +176,7 @@ impl Listing {
     pub(super) fn component(
         &mut self,
         object: &Object,
-        id: ComponentId,
+        id: SceneComponentId,
         types: &TypeRegistry,
     ) -> &mut SourceComponent {
         let components = self.components_of(object);
@@ -192,9 +196,9 @@ impl Listing {
         &mut self,
         scene: &Scene,
         types: &TypeRegistry,
-        id: ComponentId,
+        id: SceneComponentId,
         field: &Entry,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         let value = self.written(&field.value, scene)?;
         let (fields, policy) = (types.require(id.type_name)?.fields(), self.settings.policy);
         let index_of = |entry: &Entry| field_index(&entry.key, fields, policy);

@@ -23,7 +23,8 @@ mod values;
 pub use document::Document;
 
 use crate::{
-    ComponentId, LoadContext, ObjectId, Pose, Scene, SourceComponent, SourceObject, Value,
+    LoadContext, ObjectId, Pose, Scene, SceneComponentId, SourceComponent, SourceObject,
+    SourceValue,
 };
 
 /// The parts of a [`Document`] that an edit works on. The scene's objects may be in any order.
@@ -39,9 +40,9 @@ struct Editor<'a> {
 pub enum Edit {
     /// Sets the field at a dotted path, such as `speed`, `size.x` or `waypoints.2`. The value may
     /// have any form that scene text allows, or hold resolved references.
-    SetField(ComponentId, String, Value),
+    SetField(SceneComponentId, String, SourceValue),
     /// Switches a component on or off.
-    SetEnabled(ComponentId, bool),
+    SetEnabled(SceneComponentId, bool),
     /// Sets an object's local transform.
     SetPose(ObjectId, Pose),
     /// Sets an object's own active flag.
@@ -59,12 +60,16 @@ pub enum Edit {
     /// Adds a component.
     AddComponent(ObjectId, SourceComponent),
     /// Removes a component. References to it become empty.
-    RemoveComponent(ComponentId),
+    RemoveComponent(SceneComponentId),
 }
 
 impl Edit {
     /// Makes a [`SetField`](Self::SetField).
-    pub fn set_field(component: ComponentId, path: &str, value: impl Into<Value>) -> Self {
+    pub fn set_field(
+        component: SceneComponentId,
+        path: &str,
+        value: impl Into<SourceValue>,
+    ) -> Self {
         Self::SetField(component, path.to_owned(), value.into())
     }
 

@@ -93,7 +93,7 @@ impl Listing {
         objects: &[&SourceObject],
         file: &FilePath,
         context: &mut LoadContext,
-    ) -> Result<Plan, crate::Error> {
+    ) -> Result<Plan, crate::SourceError> {
         let mut plan = Plan::new(file, &self.settings, objects, &mut Vec::new(), context)?;
         for (key, &slot) in plan.lookup.keys.iter_mut().zip(slots) {
             *key = self.get(slot).key.as_ref().unwrap_or(key).clone();

@@ -6,12 +6,12 @@ use super::Editor;
 use super::listing::places_of;
 use crate::name::quote;
 use crate::{
-    ComponentId, Data, Error, ErrorKind, Located, Object, ObjectId, ObjectRef, SourceComponent,
-    SourceObject,
+    Located, Object, ObjectId, ObjectRef, SceneComponentId, SourceComponent, SourceData,
+    SourceError, SourceErrorKind, SourceObject,
 };
 
 impl Editor<'_> {
-    pub(super) fn rename(&mut self, id: ObjectId, name: String) -> Result<(), Error> {
+    pub(super) fn rename(&mut self, id: ObjectId, name: String) -> Result<(), SourceError> {
         let object = &self.scene.objects[self.scene.require(id)?];
         let listed = object.origin.listed;
         if object.is_inside_instance() {
@@ -56,14 +56,14 @@ impl Editor<'_> {
         &mut self,
         id: ObjectId,
         parent: Option<ObjectId>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         let object = &self.scene.objects[self.scene.require(id)?];
         if object.is_inside_instance() {
             let cause = format!(
                 "{} is part of a prefab instance, and cannot be moved",
                 quote(&object.name)
             );
-            return Err(Error::new(ErrorKind::Unsupported, cause)
+            return Err(SourceError::new(SourceErrorKind::Unsupported, cause)
                 .with_remedy("move the whole instance, or edit the prefab"));
         }
         let listed = object.origin.listed;
@@ -73,7 +73,7 @@ impl Editor<'_> {
         Ok(())
     }
 
-    fn name_as_parent(&mut self, parent: ObjectId) -> Result<Located<String>, Error> {
+    fn name_as_parent(&mut self, parent: ObjectId) -> Result<Located<String>, SourceError> {
         Ok(Located::new(self.listing.name_of(&self.scene.objects[self.scene.require(parent)?])))
     }
 
@@ -81,7 +81,7 @@ impl Editor<'_> {
         &mut self,
         mut object: SourceObject,
         parent: Option<ObjectId>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         if let Some(parent) = parent {
             object.parent = Some(self.name_as_parent(parent)?);
         }
@@ -121,7 +121,7 @@ impl Editor<'_> {
         format!("{name}#{free}")
     }
 
-    pub(super) fn remove_object(&mut self, id: ObjectId) -> Result<(), Error> {
+    pub(super) fn remove_object(&mut self, id: ObjectId) -> Result<(), SourceError> {
         self.scene.require(id)?;
         self.rewrite_references(self.scene.descend(id, |_| true).map(Object::id).collect(), None)?;
         let objects: Vec<&Object> = self.scene.descend(id, |_| true).collect();
@@ -138,7 +138,7 @@ impl Editor<'_> {
         &mut self,
         id: ObjectId,
         mut component: SourceComponent,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         let (object, types) =
             (&self.scene.objects[self.scene.require(id)?], self.context.loader().types());
         let type_name = types.require(&component.type_name)?.name();
@@ -147,13 +147,16 @@ impl Editor<'_> {
         for field in &mut component.fields {
             field.value = self.listing.written(&field.value, self.scene)?;
         }
-        let added =
-            self.listing.component(object, ComponentId { object: id, type_name, index }, types);
+        let added = self.listing.component(
+            object,
+            SceneComponentId { object: id, type_name, index },
+            types,
+        );
         (added.enabled, added.fields) = (component.enabled, component.fields);
         Ok(())
     }
 
-    pub(super) fn remove_component(&mut self, id: ComponentId) -> Result<(), Error> {
+    pub(super) fn remove_component(&mut self, id: SceneComponentId) -> Result<(), SourceError> {
         let index = self.scene.require(id.object)?;
         let place = self.scene.objects[index].position_of(id)?;
         self.rewrite_references(HashSet::new(), Some(id))?;
@@ -175,14 +178,15 @@ impl Editor<'_> {
     fn rewrite_references(
         &mut self,
         removed: HashSet<ObjectId>,
-        component: Option<ComponentId>,
-    ) -> Result<(), Error> {
+        component: Option<SceneComponentId>,
+    ) -> Result<(), SourceError> {
         let scene = &*self.scene;
         let targets = removed.iter().copied().chain(component.map(|it| it.object));
         let slots = targets.filter_map(|id| scene.object(id)).map(|it| it.origin.listed);
         let others = self.possible_referrers(slots.collect());
-        let mut rewrite = |leaf: &mut Data| {
-            if let (Data::Component(object, type_name, index), Some(gone)) = (&mut *leaf, component)
+        let mut rewrite = |leaf: &mut SourceData| {
+            if let (SourceData::Component(object, type_name, index), Some(gone)) =
+                (&mut *leaf, component)
                 && (object.id(), *type_name) == (Some(gone.object), gone.type_name)
             {
                 if *index == gone.index {
@@ -190,7 +194,7 @@ impl Editor<'_> {
                 }
                 *index -= u32::from(*index > gone.index);
             }
-            if let Data::Object(object) | Data::Component(object, ..) = leaf
+            if let SourceData::Object(object) | SourceData::Component(object, ..) = leaf
                 && object.id().is_some_and(|id| removed.contains(&id))
             {
                 *object = ObjectRef::None;

@@ -9,8 +9,8 @@ use crate::field::{Targets, field_index};
 use crate::name::quote;
 use crate::scene::missing_component;
 use crate::{
-    Change, ComponentId, Data, Error, ErrorKind, FilePath, LoadContext, MAX_VALUE_DEPTH, Object,
-    ObjectId, Policy, Pose, Reader, Scene, Value,
+    Change, FilePath, LoadContext, MAX_VALUE_DEPTH, Object, ObjectId, Policy, Pose, Reader, Scene,
+    SceneComponentId, SourceData, SourceError, SourceErrorKind, SourceValue,
 };
 
 /// Sets a property that listed objects and overrides both have.
@@ -26,14 +26,14 @@ macro_rules! write_property {
 impl Editor<'_> {
     pub(super) fn set_field(
         &mut self,
-        id: ComponentId,
+        id: SceneComponentId,
         path: &str,
-        value: Value,
-    ) -> Result<Vec<Change>, Error> {
+        value: SourceValue,
+    ) -> Result<Vec<Change>, SourceError> {
         value.checked_weight()?;
         // A text may be a name, which means the first object that has it.
         let mut has_text = false;
-        value.for_each_leaf(&mut |leaf| has_text |= matches!(leaf, Data::Text(_)));
+        value.for_each_leaf(&mut |leaf| has_text |= matches!(leaf, SourceData::Text(_)));
         if has_text {
             self.scene.put_in_order();
         }
@@ -43,7 +43,8 @@ impl Editor<'_> {
         let component = &mut object.components[place];
 
         let steps = path.rsplitn(MAX_VALUE_DEPTH, '.');
-        let nested = steps.fold(value, |inner, step| Value::table([(step.to_owned(), inner)]));
+        let nested =
+            steps.fold(value, |inner, step| SourceValue::table([(step.to_owned(), inner)]));
         let mut draft = component.component_type.draft();
         Reader::copying(|reader| draft.read(&component.values, reader))?;
         let mut targets = InScene { scene: self.scene, context: self.context };
@@ -64,9 +65,9 @@ impl Editor<'_> {
 
     pub(super) fn set_enabled(
         &mut self,
-        id: ComponentId,
+        id: SceneComponentId,
         is_enabled: bool,
-    ) -> Result<Vec<Change>, Error> {
+    ) -> Result<Vec<Change>, SourceError> {
         let index = self.scene.require(id.object)?;
         let mut object = self.scene.objects[index].clone();
         let place = object.position_of(id)?;
@@ -76,7 +77,11 @@ impl Editor<'_> {
         Ok(self.replace(index, object))
     }
 
-    pub(super) fn set_pose(&mut self, id: ObjectId, pose: Pose) -> Result<Vec<Change>, Error> {
+    pub(super) fn set_pose(
+        &mut self,
+        id: ObjectId,
+        pose: Pose,
+    ) -> Result<Vec<Change>, SourceError> {
         let (index, pose) = (self.scene.require(id)?, pose.validated()?);
         let mut object = self.scene.objects[index].clone();
         let old = std::mem::replace(&mut object.pose, pose);
@@ -97,14 +102,18 @@ impl Editor<'_> {
         &mut self,
         id: ObjectId,
         is_active: bool,
-    ) -> Result<Vec<Change>, Error> {
+    ) -> Result<Vec<Change>, SourceError> {
         let index = self.scene.require(id)?;
         let object = Object { is_active_self: is_active, ..self.scene.objects[index].clone() };
         write_property!(self.listing, &object, active = is_active);
         Ok(self.replace_and_inherit(index, object))
     }
 
-    pub(super) fn set_section(&mut self, id: ObjectId, section: u32) -> Result<Vec<Change>, Error> {
+    pub(super) fn set_section(
+        &mut self,
+        id: ObjectId,
+        section: u32,
+    ) -> Result<Vec<Change>, SourceError> {
         let index = self.scene.require(id)?;
         let object = Object { own_section: Some(section), ..self.scene.objects[index].clone() };
         write_property!(self.listing, &object, section = section);
@@ -132,11 +141,14 @@ struct InScene<'a> {
 }
 
 impl Targets for InScene<'_> {
-    fn find_object(&self, text: &str) -> Result<Option<ObjectId>, Error> {
+    fn find_object(&self, text: &str) -> Result<Option<ObjectId>, SourceError> {
         let found = self.scene.find(text).ok_or_else(|| {
-            Error::new(ErrorKind::DanglingReference, format!("there is no object {}", quote(text)))
-                .suggesting(text, self.scene.objects.iter().map(Object::key))
-                .with_remedy("use an object's name or key")
+            SourceError::new(
+                SourceErrorKind::DanglingReference,
+                format!("there is no object {}", quote(text)),
+            )
+            .suggesting(text, self.scene.objects.iter().map(Object::key))
+            .with_remedy("use an object's name or key")
         });
         found.map(|object| Some(object.id))
     }
@@ -150,14 +162,14 @@ impl Targets for InScene<'_> {
         object: ObjectId,
         type_name: &str,
         at: u32,
-    ) -> Result<Option<u32>, Error> {
+    ) -> Result<Option<u32>, SourceError> {
         let object = &self.scene.objects[self.scene.require(object)?];
         let exists =
             object.components.iter().any(|it| (it.id.type_name, it.id.index) == (type_name, at));
         if exists { Ok(Some(at)) } else { Err(missing_component(&object.name, type_name, at)) }
     }
 
-    fn check_file(&mut self, file: &FilePath) -> Result<(), Error> {
+    fn check_file(&mut self, file: &FilePath) -> Result<(), SourceError> {
         self.context.require_file(file)
     }
 }

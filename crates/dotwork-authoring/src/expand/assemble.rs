@@ -8,18 +8,19 @@ use crate::field::Targets;
 use crate::field::recover_scene_references;
 use crate::scene::{Inherited, missing_component};
 use crate::{
-    Component, ComponentId, Data, Error, ErrorKind, FilePath, LoadContext, Location, Object,
-    ObjectId, Policy, Reader, Scene, SourceComponent, Value,
+    FilePath, LoadContext, Object, ObjectId, Policy, Reader, Scene, SceneComponent,
+    SceneComponentId, SourceComponent, SourceData, SourceError, SourceErrorKind, SourceLocation,
+    SourceValue,
 };
 
 /// Checks each file once, however many fields name it.
 struct FileChecks<'a> {
     context: &'a mut LoadContext,
-    results: HashMap<FilePath, Result<(), Error>>,
+    results: HashMap<FilePath, Result<(), SourceError>>,
 }
 
 impl FileChecks<'_> {
-    fn check(&mut self, file: &FilePath) -> Result<(), Error> {
+    fn check(&mut self, file: &FilePath) -> Result<(), SourceError> {
         self.results.entry(file.clone()).or_insert_with(|| self.context.require_file(file)).clone()
     }
 }
@@ -28,7 +29,7 @@ pub(super) fn scene(
     mut tree: Tree<'_>,
     order: &[usize],
     context: &mut LoadContext,
-) -> Result<Scene, Error> {
+) -> Result<Scene, SourceError> {
     let plan = tree.scopes[0].plan;
     let mut scene = Scene {
         file: plan.file.clone(),
@@ -90,20 +91,20 @@ fn add_component(
     scene: &mut Scene,
     tree: &Tree<'_>,
     files: &mut FileChecks<'_>,
-) -> Result<(), Error> {
+) -> Result<(), SourceError> {
     let type_name = slot.component_type.name();
     let mut draft = slot.component_type.draft();
-    let (mut is_enabled, mut location) = (true, Location::default());
+    let (mut is_enabled, mut location) = (true, SourceLocation::default());
     for &(scope, layer) in &slot.layers {
         let plan = tree.scopes[scope].plan;
-        location = Location::new(&plan.file, layer.at);
+        location = SourceLocation::new(&plan.file, layer.at);
         is_enabled = layer.enabled.unwrap_or(is_enabled);
         let mut targets = InScope { tree, scope, files };
         let mut reader = Reader::new(type_name, &plan.file, plan.policy, &mut targets);
-        let fields = Value::from(Data::Table(layer.fields.clone())).at(layer.at);
+        let fields = SourceValue::from(SourceData::Table(layer.fields.clone())).at(layer.at);
         draft.read(&fields, &mut reader).map_err(|error| error.located(&location))?;
         for (kind, error) in reader.tolerated {
-            scene.has_tolerated_values |= error.kind() == ErrorKind::InvalidValue;
+            scene.has_tolerated_values |= error.kind() == SourceErrorKind::InvalidValue;
             scene.warnings.tolerated(kind, error.located(&location));
         }
         if !reader.unknown.is_empty() {
@@ -116,8 +117,8 @@ fn add_component(
     let index = object.components.iter().filter(|it| it.id.type_name == type_name).count() as u32;
     let (mut values, instance) = draft.finish();
     recover_scene_references(&mut values, |id| tree.by_id.contains_key(&id));
-    object.components.push(Component {
-        id: ComponentId { object: object.id, type_name, index },
+    object.components.push(SceneComponent {
+        id: SceneComponentId { object: object.id, type_name, index },
         component_type: *slot.component_type,
         is_enabled,
         values,
@@ -136,7 +137,7 @@ struct InScope<'a, 'tree, 'context> {
 }
 
 impl Targets for InScope<'_, '_, '_> {
-    fn find_object(&self, text: &str) -> Result<Option<ObjectId>, Error> {
+    fn find_object(&self, text: &str) -> Result<Option<ObjectId>, SourceError> {
         let policy: Policy = self.tree.scopes[self.scope].plan.policy;
         let node = &self.tree.nodes[self.tree.find(self.scope, text, policy)?];
         Ok((!node.is_removed).then(|| ObjectId::from_key(&node.key)))
@@ -151,7 +152,7 @@ impl Targets for InScope<'_, '_, '_> {
         object: ObjectId,
         type_name: &str,
         at: u32,
-    ) -> Result<Option<u32>, Error> {
+    ) -> Result<Option<u32>, SourceError> {
         let (node, depth) =
             (&self.tree.nodes[self.tree.by_id[&object]], self.tree.scopes[self.scope].depth);
         // A file still counts the components that only a file around it removes.
@@ -163,7 +164,7 @@ impl Targets for InScope<'_, '_, '_> {
         Ok(slot.removed_at.is_none().then_some(index as u32))
     }
 
-    fn check_file(&mut self, file: &FilePath) -> Result<(), Error> {
+    fn check_file(&mut self, file: &FilePath) -> Result<(), SourceError> {
         self.files.check(file)
     }
 }

@@ -1,11 +1,11 @@
 //! Puts the unfolded nodes in order, without recursion, and finds cycles of parents.
 
 use super::unfold::Tree;
-use crate::{Error, ErrorKind, name};
+use crate::{SourceError, SourceErrorKind, name};
 
 impl Tree<'_> {
     /// The nodes that remain, depth first. Descendants of removed nodes are marked removed too.
-    pub(super) fn depth_first(&mut self) -> Result<Vec<usize>, Error> {
+    pub(super) fn depth_first(&mut self) -> Result<Vec<usize>, SourceError> {
         let mut order = Vec::with_capacity(self.nodes.len());
         let mut is_reached = vec![false; self.nodes.len()];
         let mut pending = arranged(&self.roots, |it| self.nodes[it].sibling_index);
@@ -24,7 +24,7 @@ impl Tree<'_> {
         }
     }
 
-    fn cycle_above(&self, mut node: usize, mut is_seen: Vec<bool>) -> Error {
+    fn cycle_above(&self, mut node: usize, mut is_seen: Vec<bool>) -> SourceError {
         let parent = |node: usize| self.nodes[node].parent.expect("only roots lack a parent");
         while !std::mem::replace(&mut is_seen[node], true) {
             node = parent(node);
@@ -32,7 +32,7 @@ impl Tree<'_> {
         let members =
             std::iter::successors(Some(node), |&it| Some(parent(it)).filter(|&it| it != node));
         let names = name::list(members.map(|member| self.nodes[member].name));
-        Error::new(ErrorKind::Cycle, format!("parents form a cycle: {names}"))
+        SourceError::new(SourceErrorKind::Cycle, format!("parents form a cycle: {names}"))
             .with_remedy("an object cannot be its own ancestor; change one `parent`")
             .located(&self.nodes[node].parent_location)
     }

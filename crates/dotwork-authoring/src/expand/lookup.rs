@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use crate::name::quote;
-use crate::{Error, ErrorKind, Position, SourceObject};
+use crate::{Position, SourceError, SourceErrorKind, SourceObject};
 
 /// The ways to call an object. Where two objects answer to one text, the earlier way wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +34,7 @@ pub(crate) struct Lookup {
 }
 
 impl Lookup {
-    pub(super) fn new(objects: &[&SourceObject], names: &[&str]) -> Result<Self, Error> {
+    pub(super) fn new(objects: &[&SourceObject], names: &[&str]) -> Result<Self, SourceError> {
         let answers = HashMap::with_capacity(objects.len());
         let mut lookup = Self { answers, keys: Vec::new(), addresses: Vec::new() };
         for (index, (object, &name)) in objects.iter().zip(names).enumerate() {
@@ -45,7 +45,7 @@ impl Lookup {
             if let Answer { rival: Some(_), at, .. } = lookup.offer(id, Way::Id, index, object.at) {
                 let cause =
                     format!("the id {} is taken by the object at line {}", quote(id), at.line);
-                return Err(Error::new(ErrorKind::Duplicate, cause)
+                return Err(SourceError::new(SourceErrorKind::Duplicate, cause)
                     .with_remedy("give each object an id of its own")
                     .at(object.at));
             }
@@ -88,14 +88,14 @@ impl Lookup {
     }
 
     /// The index of the object that `text` means, if it means any.
-    pub(super) fn find(&self, text: &str) -> Result<Option<usize>, Error> {
+    pub(super) fn find(&self, text: &str) -> Result<Option<usize>, SourceError> {
         match self.answers.get(text) {
             Some(Answer { at, rival: Some(rival), .. }) => {
                 let (text, first, second) = (quote(text), at.line, rival.line);
                 let cause = format!(
                     "{text} is ambiguous: the objects at lines {first} and {second} both have that name"
                 );
-                Err(Error::new(ErrorKind::AmbiguousReference, cause)
+                Err(SourceError::new(SourceErrorKind::AmbiguousReference, cause)
                     .with_remedy("give the one you mean an `id`, and use that"))
             }
             answer => Ok(answer.map(|answer| answer.object)),

@@ -17,18 +17,18 @@ pub(crate) use hierarchy::arranged;
 pub(crate) use plan::{Plan, Size};
 pub(crate) use unfold::MOST_SLASHES_IN_AN_ID;
 
-use crate::{Error, FilePath, LoadContext, Scene, Source, SourceObject};
+use crate::{FilePath, LoadContext, Scene, Source, SourceError, SourceObject};
 
 impl LoadContext {
     /// Reads the scene in `file` and expands it.
-    pub fn scene(&mut self, file: &FilePath) -> Result<Scene, Error> {
+    pub fn scene(&mut self, file: &FilePath) -> Result<Scene, SourceError> {
         let source = self.source(file)?;
         self.expand(file, &source)
     }
 
     /// Reads the prefab in `file` and expands it. Its first object is its one root. The result is
     /// [`cached`](Self::cached).
-    pub fn prefab(&mut self, file: &FilePath) -> Result<Arc<Scene>, Error> {
+    pub fn prefab(&mut self, file: &FilePath) -> Result<Arc<Scene>, SourceError> {
         self.cached(file, |context| {
             let prefab = plan::prefab(file, &mut Vec::new(), context)?;
             let objects: Vec<&SourceObject> = prefab.source.objects.iter().collect();
@@ -46,7 +46,7 @@ impl LoadContext {
     }
 
     /// Expands `source` as if it were the content of `file`.
-    pub fn expand(&mut self, file: &FilePath, source: &Source) -> Result<Scene, Error> {
+    pub fn expand(&mut self, file: &FilePath, source: &Source) -> Result<Scene, SourceError> {
         let objects: Vec<&SourceObject> = source.objects.iter().collect();
         let plan = Plan::new(file, source, &objects, &mut Vec::new(), self)?;
         expand(&plan, &objects, self)
@@ -58,7 +58,7 @@ pub(crate) fn expand(
     plan: &Plan,
     objects: &[&SourceObject],
     context: &mut LoadContext,
-) -> Result<Scene, Error> {
+) -> Result<Scene, SourceError> {
     let loader = context.loader().clone();
     let mut tree = unfold::Tree::new(loader.types());
     tree.unfold(plan, objects, 0, None)?;

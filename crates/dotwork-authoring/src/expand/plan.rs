@@ -7,8 +7,8 @@ use super::lookup::Lookup;
 use crate::name::{self, quote};
 use crate::value::text_weight;
 use crate::{
-    Error, ErrorKind, FilePath, Limits, LoadContext, MAX_FILE_DEPTH, Policy, SceneMode, Source,
-    SourceComponent, SourceObject, Warnings,
+    FilePath, Limits, LoadContext, MAX_FILE_DEPTH, Policy, SceneMode, Source, SourceComponent,
+    SourceError, SourceErrorKind, SourceObject, Warnings,
 };
 
 pub(crate) struct Plan {
@@ -53,7 +53,7 @@ impl Plan {
         objects: &[&SourceObject],
         open: &mut Vec<FilePath>,
         context: &mut LoadContext,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SourceError> {
         let limits = context.loader().limits();
         let (mut size, mut depth) = (Size::default(), 0);
         let mut loaded: HashMap<&FilePath, Arc<Prefab>> = HashMap::new();
@@ -63,7 +63,7 @@ impl Plan {
         for object in objects {
             let mut inner = None;
             if let Some(wanted) = &object.prefab {
-                let place = |error: Error| error.at(wanted.at).in_file(file);
+                let place = |error: SourceError| error.at(wanted.at).in_file(file);
                 let prefab = match loaded.get(&wanted.value) {
                     Some(known) => known.clone(),
                     None => prefab(&wanted.value, open, context).map_err(place)?,
@@ -75,7 +75,7 @@ impl Plan {
                 }
                 inner = Some(prefab);
             }
-            let place = |error: Error| error.at(object.at).in_file(file);
+            let place = |error: SourceError| error.at(object.at).in_file(file);
             let own = Size::of(object, inner.as_deref()).map_err(place)?;
             size = size.plus(own);
             size.check(limits).map_err(place)?;
@@ -114,13 +114,12 @@ pub(super) fn prefab(
     file: &FilePath,
     open: &mut Vec<FilePath>,
     context: &mut LoadContext,
-) -> Result<Arc<Prefab>, Error> {
+) -> Result<Arc<Prefab>, SourceError> {
     if let Some(start) = open.iter().position(|outer| outer == file) {
         let chain: Vec<&str> = open[start..].iter().chain([file]).map(FilePath::as_str).collect();
         let cause = format!("prefabs contain each other in a cycle: {}", chain.join(" -> "));
-        return Err(
-            Error::new(ErrorKind::Cycle, cause).with_remedy("remove one of these instances")
-        );
+        return Err(SourceError::new(SourceErrorKind::Cycle, cause)
+            .with_remedy("remove one of these instances"));
     }
     if open.len() > MAX_FILE_DEPTH {
         return Err(too_deep());
@@ -137,7 +136,7 @@ pub(super) fn prefab(
                 quote(file.as_str()),
                 roots.count()
             );
-            return Err(Error::new(ErrorKind::InvalidValue, cause)
+            return Err(SourceError::new(SourceErrorKind::InvalidValue, cause)
                 .with_remedy("give it exactly one, and make the others its descendants"));
         };
         let name = name_of(objects[root], plan.prefabs[root].as_deref()).to_owned();
@@ -145,13 +144,16 @@ pub(super) fn prefab(
     })
 }
 
-fn too_deep() -> Error {
-    Error::new(ErrorKind::Limit, format!("prefabs nest deeper than the limit of {MAX_FILE_DEPTH}"))
-        .with_remedy("put the innermost ones' objects directly in their parents' files")
+fn too_deep() -> SourceError {
+    SourceError::new(
+        SourceErrorKind::Limit,
+        format!("prefabs nest deeper than the limit of {MAX_FILE_DEPTH}"),
+    )
+    .with_remedy("put the innermost ones' objects directly in their parents' files")
 }
 
 impl Size {
-    fn of(object: &SourceObject, prefab: Option<&Prefab>) -> Result<Self, Error> {
+    fn of(object: &SourceObject, prefab: Option<&Prefab>) -> Result<Self, SourceError> {
         let inner = prefab.map(|prefab| prefab.plan.size).unwrap_or_default();
         // The keys of an instance's objects all start with the instance's.
         let key =
@@ -184,7 +186,7 @@ impl Size {
         }
     }
 
-    pub(crate) fn check(self, limits: Limits) -> Result<(), Error> {
+    pub(crate) fn check(self, limits: Limits) -> Result<(), SourceError> {
         for (what, count, limit) in
             [("objects", self.objects, limits.objects), ("values", self.values, limits.values)]
         {
@@ -192,7 +194,7 @@ impl Size {
                 let cause = format!(
                     "with its prefabs expanded, the file passes the limit of {limit} {what}"
                 );
-                return Err(Error::new(ErrorKind::Limit, cause).with_remedy(
+                return Err(SourceError::new(SourceErrorKind::Limit, cause).with_remedy(
                     "spawn the copies at run time, use subscenes, or raise the limit",
                 ));
             }
@@ -201,7 +203,7 @@ impl Size {
     }
 }
 
-fn weight(component: &SourceComponent) -> Result<u64, Error> {
+fn weight(component: &SourceComponent) -> Result<u64, SourceError> {
     component.fields.iter().try_fold(1 + text_weight(&component.type_name), |sum, field| {
         Ok(sum + text_weight(&field.key) + field.value.checked_weight()?)
     })

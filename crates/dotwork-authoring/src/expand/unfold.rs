@@ -10,8 +10,9 @@ use super::Plan;
 use crate::name::quote;
 use crate::scene::{Origin, missing_component};
 use crate::{
-    ComponentType, Error, ErrorKind, FilePath, Location, MAX_COMPONENTS, ObjectId, Override,
-    Policy, Pose, Position, SourceComponent, SourceObject, Subscene, TypeRegistry, Warnings,
+    AuthoringType, FilePath, MAX_COMPONENTS, ObjectId, Override, Policy, Pose, Position,
+    SourceComponent, SourceError, SourceErrorKind, SourceLocation, SourceObject, SourceSubscene,
+    TypeRegistry, Warnings,
 };
 
 /// An id may itself hold slashes, so each is tried as the end of one, up to this many.
@@ -32,7 +33,7 @@ pub(super) struct Node<'a> {
     pub(super) name: &'a str,
     pub(super) parent: Option<usize>,
     /// Where its parent is named.
-    pub(super) parent_location: Location,
+    pub(super) parent_location: SourceLocation,
     pub(super) children: Vec<usize>,
     pub(super) sibling_index: Option<u32>,
     pub(super) pose: Pose,
@@ -40,15 +41,15 @@ pub(super) struct Node<'a> {
     pub(super) is_removed: bool,
     pub(super) section: Option<u32>,
     pub(super) prefab: Option<&'a FilePath>,
-    pub(super) subscene: Option<(&'a Subscene, Location)>,
+    pub(super) subscene: Option<(&'a SourceSubscene, SourceLocation)>,
     pub(super) slots: Vec<Slot<'a>>,
     pub(super) unknown: Vec<&'a SourceComponent>,
-    pub(super) location: Location,
+    pub(super) location: SourceLocation,
     pub(super) origin: Origin,
 }
 
 pub(super) struct Slot<'a> {
-    pub(super) component_type: &'a ComponentType,
+    pub(super) component_type: &'a AuthoringType,
     pub(super) layers: Vec<(usize, &'a SourceComponent)>,
     /// The depth of the scope that removed it.
     pub(super) removed_at: Option<usize>,
@@ -87,7 +88,7 @@ impl<'a> Tree<'a> {
         objects: &[&'a SourceObject],
         depth: usize,
         instance: Option<&Instance>,
-    ) -> Result<usize, Error> {
+    ) -> Result<usize, SourceError> {
         let scope = self.scopes.len();
         self.scopes.push(Scope { plan, depth, members: Vec::with_capacity(objects.len()) });
         if !plan.warnings.is_empty() && self.has_warned.insert(&plan.file) {
@@ -136,11 +137,11 @@ impl<'a> Tree<'a> {
         scope: usize,
         (node, inner): (usize, Option<usize>),
         object: &'a SourceObject,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         for (index, change) in object.overrides.iter().enumerate() {
             let Some(inner) = inner else {
-                return Err(Error::new(
-                    ErrorKind::InvalidValue,
+                return Err(SourceError::new(
+                    SourceErrorKind::InvalidValue,
                     "only a prefab instance has overrides",
                 )
                 .with_remedy("add `prefab = \"file\"` to the object, or remove the override")
@@ -158,11 +159,11 @@ impl<'a> Tree<'a> {
         if !object.name.is_empty() {
             described.name = &object.name;
         }
-        described.location = Location::new(file, object.at);
+        described.location = SourceLocation::new(file, object.at);
         described.sibling_index = object.sibling_index;
         described.prefab = object.prefab.as_ref().map(|prefab| &prefab.value);
         if let Some(subscene) = &object.subscene {
-            described.subscene = Some((&subscene.value, Location::new(file, subscene.at)));
+            described.subscene = Some((&subscene.value, SourceLocation::new(file, subscene.at)));
         }
         described.unknown.extend(&object.unknown);
         described.set(
@@ -182,10 +183,13 @@ impl<'a> Tree<'a> {
         root: usize,
         index: usize,
         change: &'a Override,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         if change.remove && node == root {
-            return Err(Error::new(ErrorKind::InvalidValue, "an override cannot remove the root")
-                .with_remedy("remove the instance instead, or set `target`"));
+            return Err(SourceError::new(
+                SourceErrorKind::InvalidValue,
+                "an override cannot remove the root",
+            )
+            .with_remedy("remove the instance instead, or set `target`"));
         }
         let depth = self.scopes[scope].depth;
         let target = &mut self.nodes[node];
@@ -215,7 +219,7 @@ impl<'a> Tree<'a> {
         type_name: &str,
         index: u32,
         depth: usize,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         if self.types.get(type_name).is_none() && self.types.is_ignored(type_name) {
             return Ok(());
         }
@@ -231,7 +235,7 @@ impl<'a> Tree<'a> {
         scope: usize,
         node: usize,
         components: &'a [SourceComponent],
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         let Scope { plan, depth, .. } = self.scopes[scope];
         let node = &mut self.nodes[node];
         node.slots.iter_mut().for_each(|slot| slot.is_added_last = false);
@@ -245,7 +249,7 @@ impl<'a> Tree<'a> {
                     }
                     let message =
                         format!("the unknown component {} is kept but not used", quote(name));
-                    let place = Location::new(&plan.file, component.at);
+                    let place = SourceLocation::new(&plan.file, component.at);
                     self.warnings.add_loss(name, message, place);
                 }
                 node.unknown.push(component);
@@ -260,7 +264,7 @@ impl<'a> Tree<'a> {
             if node.slots.len() == MAX_COMPONENTS {
                 let cause =
                     format!("{} passes the limit of {MAX_COMPONENTS} components", quote(node.name));
-                return Err(Error::new(ErrorKind::Limit, cause)
+                return Err(SourceError::new(SourceErrorKind::Limit, cause)
                     .with_remedy("spread them over several objects")
                     .at(component.at));
             }
@@ -275,14 +279,19 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    fn attach(&mut self, scope: usize, node: usize, object: &SourceObject) -> Result<(), Error> {
+    fn attach(
+        &mut self,
+        scope: usize,
+        node: usize,
+        object: &SourceObject,
+    ) -> Result<(), SourceError> {
         let Scope { plan, depth, .. } = self.scopes[scope];
         let Some(named) = &object.parent else {
             // A prefab's root is attached by the file that has the instance.
             self.roots.extend((depth == 0).then_some(node));
             return Ok(());
         };
-        let location = Location::new(&plan.file, known(named.at, object.at));
+        let location = SourceLocation::new(&plan.file, known(named.at, object.at));
         let parent =
             self.find(scope, &named.value, Policy::Strict).map_err(|e| e.located(&location))?;
         self.nodes[parent].children.push(node);
@@ -294,11 +303,13 @@ impl<'a> Tree<'a> {
     pub(super) fn tolerate(
         &mut self,
         scope: usize,
-        result: Result<(), Error>,
-    ) -> Result<(), Error> {
+        result: Result<(), SourceError>,
+    ) -> Result<(), SourceError> {
         let plan = self.scopes[scope].plan;
         match result {
-            Err(error) if plan.policy == Policy::Lenient && error.kind() != ErrorKind::Limit => {
+            Err(error)
+                if plan.policy == Policy::Lenient && error.kind() != SourceErrorKind::Limit =>
+            {
                 self.warnings.tolerated(format!("{:?}", error.kind()), error.in_file(&plan.file));
                 Ok(())
             }
@@ -307,7 +318,12 @@ impl<'a> Tree<'a> {
     }
 
     /// The node that `text` means in `scope`.
-    pub(super) fn find(&self, scope: usize, text: &str, policy: Policy) -> Result<usize, Error> {
+    pub(super) fn find(
+        &self,
+        scope: usize,
+        text: &str,
+        policy: Policy,
+    ) -> Result<usize, SourceError> {
         let (mut scope, mut rest) = (&self.scopes[scope], text);
         'descent: loop {
             if let Some(index) = scope.plan.lookup.find(rest)? {
@@ -328,7 +344,7 @@ impl<'a> Tree<'a> {
             }
         }
         let cause = format!("there is no object {} in `{}`", quote(rest), scope.plan.file);
-        let error = Error::new(ErrorKind::DanglingReference, cause).with_remedy(
+        let error = SourceError::new(SourceErrorKind::DanglingReference, cause).with_remedy(
             "use an object's name or id, or `Instance/Child` inside a prefab instance",
         );
         // A search of every name is affordable only when the first fault ends the load.
@@ -373,7 +389,7 @@ impl<'a> Node<'a> {
         scale: Option<glam::Vec3>,
         active: Option<bool>,
         section: Option<u32>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         let pose = Pose {
             position: position.unwrap_or(self.pose.position),
             rotation: rotation.unwrap_or(self.pose.rotation),

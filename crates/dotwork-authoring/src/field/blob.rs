@@ -5,11 +5,11 @@ use std::sync::Arc;
 use dotwork_storage::{Blob, DataError, Shape};
 
 use super::packed::packed_as_data;
-use crate::{BlobValue, Data, Error, Field, FieldKind, Reader, Value};
+use crate::{AuthoringField, BlobValue, FieldKind, Reader, SourceData, SourceError, SourceValue};
 
 /// Scene text cannot give a blob, so the field starts as its `default` or, without one, with every
 /// part of its content at zero or empty.
-impl<T: dotwork_storage::Data + Send + Sync> Field for Blob<T> {
+impl<T: dotwork_storage::Data + Send + Sync> AuthoringField for Blob<T> {
     fn kind() -> FieldKind {
         FieldKind::Blob
     }
@@ -29,11 +29,11 @@ impl<T: dotwork_storage::Data + Send + Sync> Field for Blob<T> {
         })
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         match &value.data {
             // Text that was written from a scene has this in a blob's place.
-            Data::None => {}
-            Data::Blob(blob) => {
+            SourceData::None => {}
+            SourceData::Blob(blob) => {
                 *self = migrated(blob)
                     .map_err(|error| reader.invalid(value, &format!("cannot be read: {error}")))?;
             }
@@ -45,8 +45,8 @@ impl<T: dotwork_storage::Data + Send + Sync> Field for Blob<T> {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
-        Data::Blob(BlobValue::new(self.erased(), Arc::new(T::shape()))).into()
+    fn to_value(&self) -> SourceValue {
+        SourceData::Blob(BlobValue::new(self.erased(), Arc::new(T::shape()))).into()
     }
 
     packed_as_data!();

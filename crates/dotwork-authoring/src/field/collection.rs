@@ -8,26 +8,28 @@ use dotwork_storage::{DataError, Decoder};
 use super::Numeric;
 use super::packed::{read_elements, write_elements};
 use super::reader::Step;
-use crate::{Data, Error, Field, FieldKind, FieldType, Packer, Reader, Value};
+use crate::{
+    AuthoringField, FieldKind, FieldType, Packer, Reader, SourceData, SourceError, SourceValue,
+};
 
 impl Reader<'_> {
     /// Reads `items` over `elements`, pair by pair.
-    pub(super) fn elements<T: Field>(
+    pub(super) fn elements<T: AuthoringField>(
         &mut self,
-        items: &[Value],
+        items: &[SourceValue],
         elements: &mut [T],
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         items.iter().zip(elements).enumerate().try_for_each(|(index, (item, element))| {
             self.part(Step::Element(index), item, |reader| element.read(item, reader))
         })
     }
 
-    fn elements_by_index<T: Field>(
+    fn elements_by_index<T: AuthoringField>(
         &mut self,
-        value: &Value,
+        value: &SourceValue,
         elements: &mut [T],
         expected: &str,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         for entry in value.as_table().ok_or_else(|| self.mismatch(value, expected))? {
             let index: usize = entry.key.parse().map_err(|_| self.mismatch(value, expected))?;
             let (item, length) = (&entry.value, elements.len());
@@ -43,7 +45,7 @@ impl Reader<'_> {
 }
 
 /// Unity writes a list of integers, booleans or enums as one run of little-endian hexadecimal.
-fn unpack_hexadecimal(text: &str, element: FieldKind) -> Option<Vec<Value>> {
+fn unpack_hexadecimal(text: &str, element: FieldKind) -> Option<Vec<SourceValue>> {
     let (bits, is_signed) = match element {
         _ if text.is_empty() => return Some(Vec::new()),
         FieldKind::Integer { min, max } => ((max - min).count_ones(), min < 0),
@@ -59,14 +61,14 @@ fn unpack_hexadecimal(text: &str, element: FieldKind) -> Option<Vec<Value>> {
         let number = u64::from_str_radix(text.get(start..start + digits)?, 16).ok()?;
         let number = i128::from(number.swap_bytes() >> (64 - bits));
         let sign = if is_signed { number >> (bits - 1) << bits } else { 0 };
-        Some(Data::Integer(number - sign).into())
+        Some(SourceData::Integer(number - sign).into())
     };
     (0..text.len()).step_by(digits).map(unpack).collect()
 }
 
 impl<T: Numeric> Numeric for Vec<T> {}
 
-impl<T: Field> Field for Vec<T> {
+impl<T: AuthoringField> AuthoringField for Vec<T> {
     fn kind() -> FieldKind {
         FieldKind::List(FieldType::of::<T>())
     }
@@ -75,7 +77,7 @@ impl<T: Field> Field for Vec<T> {
         Self::new()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         let loose = value.as_str().filter(|_| reader.is_lenient());
         let unpacked = loose.and_then(|text| unpack_hexadecimal(text, T::kind()));
         let Some(items) = value.as_list().or(unpacked.as_deref()) else {
@@ -85,8 +87,8 @@ impl<T: Field> Field for Vec<T> {
         reader.elements(items, self)
     }
 
-    fn to_value(&self) -> Value {
-        Value::list(self.iter().map(T::to_value))
+    fn to_value(&self) -> SourceValue {
+        SourceValue::list(self.iter().map(T::to_value))
     }
 
     fn skipped_field(&self) -> Option<&'static str> {
@@ -104,7 +106,7 @@ impl<T: Field> Field for Vec<T> {
 
 impl<T: Numeric, const N: usize> Numeric for [T; N] {}
 
-impl<T: Field, const N: usize> Field for [T; N] {
+impl<T: AuthoringField, const N: usize> AuthoringField for [T; N] {
     fn kind() -> FieldKind {
         FieldKind::Array(FieldType::of::<T>(), N)
     }
@@ -113,15 +115,15 @@ impl<T: Field, const N: usize> Field for [T; N] {
         std::array::from_fn(|_| T::initial())
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         match value.as_list() {
             Some(items) if items.len() == N => reader.elements(items, self),
             _ => reader.elements_by_index(value, self, &format!("a list of {N}")),
         }
     }
 
-    fn to_value(&self) -> Value {
-        Value::list(self.iter().map(T::to_value))
+    fn to_value(&self) -> SourceValue {
+        SourceValue::list(self.iter().map(T::to_value))
     }
 
     fn skipped_field(&self) -> Option<&'static str> {
@@ -143,7 +145,7 @@ impl<T: Field, const N: usize> Field for [T; N] {
 
 impl<T: Numeric> Numeric for Option<T> {}
 
-impl<T: Field> Field for Option<T> {
+impl<T: AuthoringField> AuthoringField for Option<T> {
     fn kind() -> FieldKind {
         FieldKind::Option(FieldType::of::<T>())
     }
@@ -152,9 +154,9 @@ impl<T: Field> Field for Option<T> {
         None
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         match (&value.data, self.as_mut()) {
-            (Data::None, _) => *self = None,
+            (SourceData::None, _) => *self = None,
             (_, Some(inner)) => inner.read(value, reader)?,
             (_, None) => {
                 let mut inner = T::initial();
@@ -165,8 +167,8 @@ impl<T: Field> Field for Option<T> {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
-        self.as_ref().map_or(Value::NONE, T::to_value)
+    fn to_value(&self) -> SourceValue {
+        self.as_ref().map_or(SourceValue::NONE, T::to_value)
     }
 
     fn skipped_field(&self) -> Option<&'static str> {

@@ -3,7 +3,9 @@
 use dotwork_storage::{DataError, Decoder};
 
 use super::vector::component_names;
-use crate::{Error, Field, FieldInfo, FieldKind, Packer, Reader, Value, names_match};
+use crate::{
+    AuthoringField, FieldInfo, FieldKind, Packer, Reader, SourceError, SourceValue, names_match,
+};
 
 /// A colour in sRGB with straight alpha. Channels run from 0 to 1, or higher for bright light.
 ///
@@ -126,13 +128,13 @@ impl From<[f32; 3]> for Color {
     }
 }
 
-impl From<Color> for Value {
+impl From<Color> for SourceValue {
     fn from(color: Color) -> Self {
         color.to_array().into()
     }
 }
 
-impl Field for Color {
+impl AuthoringField for Color {
     fn kind() -> FieldKind {
         FieldKind::Color
     }
@@ -141,7 +143,7 @@ impl Field for Color {
         Self::WHITE
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         let expected = "a colour such as \"#ff8000\", or three or four numbers from 0 to 1";
         if let Some(text) = value.as_str() {
             let named = NAMED.iter().find(|(name, _)| names_match(name, text));
@@ -166,7 +168,7 @@ impl Field for Color {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         (*self).into()
     }
 

@@ -5,7 +5,7 @@
 use dotwork_storage::{DataError, Decoder};
 use glam::Vec2;
 
-use crate::{Error, Field, FieldKind, Fields, Packer, Reader, Value};
+use crate::{AuthoringField, FieldKind, Fields, Packer, Reader, SourceError, SourceValue};
 
 /// A point on a [`Curve`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Fields)]
@@ -152,7 +152,7 @@ pub(super) fn segment<K>(keys: &[K], time_of: fn(&K) -> f32, time: f32) -> Optio
     })
 }
 
-impl Field for Keys {
+impl AuthoringField for Keys {
     fn kind() -> FieldKind {
         Vec::<Keyframe>::kind()
     }
@@ -161,8 +161,9 @@ impl Field for Keys {
         Self::default()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
-        if value.as_list().and_then(<[Value]>::first).and_then(Value::as_list).is_some() {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
+        if value.as_list().and_then(<[SourceValue]>::first).and_then(SourceValue::as_list).is_some()
+        {
             let mut points: Vec<Vec2> = Vec::new();
             points.read(value, reader)?;
             *self = Curve::linear(points.iter().map(Vec2::to_array)).0.keys;
@@ -173,7 +174,7 @@ impl Field for Keys {
         result
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.0.to_value()
     }
 
@@ -182,7 +183,7 @@ impl Field for Keys {
     }
 
     fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
-        Field::read_packed(input).map(Self)
+        AuthoringField::read_packed(input).map(Self)
     }
 }
 
@@ -191,14 +192,14 @@ impl Field for Keys {
 const UNITY_BOOKKEEPING: [&str; 5] =
     ["serializedVersion", "tangentMode", "inWeight", "outWeight", "m_RotationOrder"];
 
-fn without_bookkeeping(value: &Value) -> Value {
+fn without_bookkeeping(value: &SourceValue) -> SourceValue {
     let is_used = |entry: &&crate::Entry| match &*entry.key {
         "weightedMode" => entry.value.as_str() != Some("0") && entry.value.as_f64() != Some(0.0),
         key => !UNITY_BOOKKEEPING.contains(&key),
     };
     let cleaned = match (value.as_list(), value.as_table()) {
-        (Some(items), _) => Value::list(items.iter().map(without_bookkeeping)),
-        (_, Some(entries)) => Value::table(
+        (Some(items), _) => SourceValue::list(items.iter().map(without_bookkeeping)),
+        (_, Some(entries)) => SourceValue::table(
             (entries.iter().filter(is_used))
                 .map(|e| (e.key.clone(), without_bookkeeping(&e.value))),
         ),
@@ -207,7 +208,7 @@ fn without_bookkeeping(value: &Value) -> Value {
     cleaned.at(value.at)
 }
 
-impl Field for Curve {
+impl AuthoringField for Curve {
     fn kind() -> FieldKind {
         FieldKind::Curve
     }
@@ -216,7 +217,7 @@ impl Field for Curve {
         Self::default()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         match value.as_table() {
             Some(_) if reader.is_lenient() => self.0.read(&without_bookkeeping(value), reader),
             Some(_) => self.0.read(value, reader),
@@ -224,7 +225,7 @@ impl Field for Curve {
         }
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.0.to_value()
     }
 
@@ -233,6 +234,6 @@ impl Field for Curve {
     }
 
     fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
-        Field::read_packed(input).map(Self)
+        AuthoringField::read_packed(input).map(Self)
     }
 }

@@ -7,11 +7,11 @@
 use dotwork_storage::Entity;
 
 use super::packed::packed_as_data;
-use crate::{Error, Field, FieldKind, ObjectId, ObjectRef, Reader, Value};
+use crate::{AuthoringField, FieldKind, ObjectId, ObjectRef, Reader, SourceError, SourceValue};
 
 const PLACEHOLDER_BIT: u64 = 1 << 63;
 
-impl Field for Entity {
+impl AuthoringField for Entity {
     fn kind() -> FieldKind {
         FieldKind::Object
     }
@@ -20,7 +20,7 @@ impl Field for Entity {
         Self::NULL
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         let mut reference = ObjectRef::None;
         reference.read(value, reader)?;
         *self = match reference {
@@ -31,15 +31,22 @@ impl Field for Entity {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
-        Value::from(if self.is_null() { ObjectRef::None } else { ObjectRef::Live(self.to_bits()) })
+    fn to_value(&self) -> SourceValue {
+        SourceValue::from(if self.is_null() {
+            ObjectRef::None
+        } else {
+            ObjectRef::Live(self.to_bits())
+        })
     }
 
     packed_as_data!();
 }
 
 /// Turns the placeholders in a component's values back into references to the scene's objects.
-pub(crate) fn recover_scene_references(values: &mut Value, exists: impl Fn(ObjectId) -> bool) {
+pub(crate) fn recover_scene_references(
+    values: &mut SourceValue,
+    exists: impl Fn(ObjectId) -> bool,
+) {
     values.map_references(|reference| match reference {
         ObjectRef::Live(bits) if bits & PLACEHOLDER_BIT != 0 => {
             let ids = [bits, bits ^ PLACEHOLDER_BIT].map(ObjectId::from_bits);

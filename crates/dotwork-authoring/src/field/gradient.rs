@@ -5,7 +5,7 @@
 use dotwork_storage::{DataError, Decoder};
 
 use super::curve::segment;
-use crate::{Color, Error, Field, FieldKind, Fields, Packer, Reader, Value};
+use crate::{AuthoringField, Color, FieldKind, Fields, Packer, Reader, SourceError, SourceValue};
 
 /// A colour at a point of a [`Gradient`].
 #[derive(Clone, Copy, Debug, PartialEq, Fields)]
@@ -100,8 +100,12 @@ impl Gradient {
 
 /// Reads Unity's form: eight slots `key0` to `key7` that colour and alpha keys share, with their
 /// times as 16-bit fractions.
-fn read_unity_slots(value: &Value, reader: &mut Reader<'_>) -> Result<Gradient, Error> {
-    fn get<T: Field>(table: &Value, key: &str, reader: &mut Reader<'_>) -> Result<T, Error> {
+fn read_unity_slots(value: &SourceValue, reader: &mut Reader<'_>) -> Result<Gradient, SourceError> {
+    fn get<T: AuthoringField>(
+        table: &SourceValue,
+        key: &str,
+        reader: &mut Reader<'_>,
+    ) -> Result<T, SourceError> {
         let mut field = T::initial();
         table.get(key).map_or(Ok(()), |value| field.read(value, reader))?;
         Ok(field)
@@ -112,7 +116,7 @@ fn read_unity_slots(value: &Value, reader: &mut Reader<'_>) -> Result<Gradient, 
             let time = f32::from(get::<u16>(value, &format!("{time}{slot}"), reader)?) / 65535.0;
             Ok(ColorKey { time, color: get(value, &format!("key{slot}"), reader)? })
         };
-        (0..count).map(slot).collect::<Result<Vec<ColorKey>, Error>>()
+        (0..count).map(slot).collect::<Result<Vec<ColorKey>, SourceError>>()
     };
     let mut colors = slots("m_NumColorKeys", "ctime", reader)?;
     colors.iter_mut().for_each(|key| key.color.a = 1.0);
@@ -123,7 +127,7 @@ fn read_unity_slots(value: &Value, reader: &mut Reader<'_>) -> Result<Gradient, 
     Ok(Gradient::new(colors, alphas, mode))
 }
 
-impl Field for Gradient {
+impl AuthoringField for Gradient {
     fn kind() -> FieldKind {
         FieldKind::Gradient
     }
@@ -132,7 +136,7 @@ impl Field for Gradient {
         Self::default()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         match value.as_list() {
             Some([first, ..]) if first.get("color").is_some() => {
                 *self = Self::default();
@@ -152,7 +156,7 @@ impl Field for Gradient {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.0.to_value()
     }
 
@@ -161,6 +165,6 @@ impl Field for Gradient {
     }
 
     fn read_packed(input: &mut Decoder<'_>) -> Result<Self, DataError> {
-        Field::read_packed(input).map(Self)
+        AuthoringField::read_packed(input).map(Self)
     }
 }

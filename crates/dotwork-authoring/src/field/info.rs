@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::{Field, Value};
+use crate::{AuthoringField, SourceValue};
 
-/// What a field holds, and so the form of its [`Value`].
+/// What a field holds, and so the form of its [`SourceValue`].
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum FieldKind {
@@ -59,12 +59,12 @@ pub enum FieldKind {
 #[derive(Clone, Copy, Debug)]
 pub struct FieldType {
     kind: fn() -> FieldKind,
-    initial: fn() -> Value,
+    initial: fn() -> SourceValue,
 }
 
 impl FieldType {
     /// Describes `T`.
-    pub const fn of<T: Field>() -> Self {
+    pub const fn of<T: AuthoringField>() -> Self {
         Self { kind: T::kind, initial: || T::initial().to_value() }
     }
 
@@ -74,7 +74,7 @@ impl FieldType {
     }
 
     /// The value of a new one, such as an element added to a list.
-    pub fn initial(&self) -> Value {
+    pub fn initial(&self) -> SourceValue {
         (self.initial)()
     }
 }
@@ -103,7 +103,7 @@ pub struct FieldInfo {
 
 impl FieldInfo {
     /// A field of type `T` with no attributes.
-    pub const fn new<T: Field>(name: &'static str) -> Self {
+    pub const fn new<T: AuthoringField>(name: &'static str) -> Self {
         Self {
             name,
             former_names: &[],

@@ -10,7 +10,7 @@ use dotwork_storage::{DataError, Decoder};
 
 use super::packed::{read_elements, write_elements};
 use super::reader::Step;
-use crate::{Error, Field, FieldKind, Fields, Packer, Reader, Value};
+use crate::{AuthoringField, FieldKind, Fields, Packer, Reader, SourceError, SourceValue};
 
 #[derive(Fields)]
 struct MapEntry<K, V> {
@@ -18,7 +18,7 @@ struct MapEntry<K, V> {
     value: V,
 }
 
-impl<K: Field + Ord, V: Field> Field for BTreeMap<K, V> {
+impl<K: AuthoringField + Ord, V: AuthoringField> AuthoringField for BTreeMap<K, V> {
     fn kind() -> FieldKind {
         Vec::<MapEntry<K, V>>::kind()
     }
@@ -27,7 +27,7 @@ impl<K: Field + Ord, V: Field> Field for BTreeMap<K, V> {
         Self::new()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         // A table whose keys are all indices is an edit to some elements of the list.
         let by_key = (value.as_table())
             .filter(|entries| entries.iter().any(|entry| entry.key.parse::<usize>().is_err()));
@@ -35,7 +35,7 @@ impl<K: Field + Ord, V: Field> Field for BTreeMap<K, V> {
             return entries.iter().enumerate().try_for_each(|(index, entry)| {
                 reader.part(Step::Element(index), &entry.value, |reader| {
                     let mut key = K::initial();
-                    key.read(&Value::from(&*entry.key).at(entry.at), reader)?;
+                    key.read(&SourceValue::from(&*entry.key).at(entry.at), reader)?;
                     self.entry(key).or_insert_with(V::initial).read(&entry.value, reader)
                 })
             });
@@ -52,11 +52,11 @@ impl<K: Field + Ord, V: Field> Field for BTreeMap<K, V> {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         let entry = |(key, value): (&K, &V)| {
-            Value::table([("key", key.to_value()), ("value", value.to_value())])
+            SourceValue::table([("key", key.to_value()), ("value", value.to_value())])
         };
-        Value::list(self.iter().map(entry))
+        SourceValue::list(self.iter().map(entry))
     }
 
     fn skipped_field(&self) -> Option<&'static str> {
@@ -79,7 +79,7 @@ impl<K: Field + Ord, V: Field> Field for BTreeMap<K, V> {
 
 macro_rules! lists {
     ($($list:ident $(where T: $bound:ident)?),*) => {$(
-        impl<T: Field $(+ $bound)?> Field for $list<T> {
+        impl<T: AuthoringField $(+ $bound)?> AuthoringField for $list<T> {
             fn kind() -> FieldKind {
                 Vec::<T>::kind()
             }
@@ -88,15 +88,15 @@ macro_rules! lists {
                 Self::new()
             }
 
-            fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+            fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
                 let mut elements: Vec<T> = mem::take(self).into_iter().collect();
                 let outcome = elements.read(value, reader);
                 self.extend(elements);
                 outcome
             }
 
-            fn to_value(&self) -> Value {
-                Value::list(self.iter().map(T::to_value))
+            fn to_value(&self) -> SourceValue {
+                SourceValue::list(self.iter().map(T::to_value))
             }
 
             fn skipped_field(&self) -> Option<&'static str> {

@@ -1,7 +1,7 @@
-//! Serialized fields: typed values that can be read from a [`Value`] and written to one.
+//! Serialized fields: typed values that can be read from a [`SourceValue`] and written to one.
 //!
 //! The counterpart of Unity's script serialization. For every field type, reading what
-//! [`Field::to_value`] wrote gives the same value back, whatever it is read over.
+//! [`AuthoringField::to_value`] wrote gives the same value back, whatever it is read over.
 
 mod blob;
 mod collection;
@@ -28,7 +28,7 @@ pub(crate) use reader::{FilesOnly, Targets, Unchecked, field_index};
 
 use dotwork_storage::{DataError, Decoder};
 
-use crate::{Data, Error, FilePath, Policy, SourceComponent, Value};
+use crate::{FilePath, Policy, SourceComponent, SourceData, SourceError, SourceValue};
 
 /// A type that a serialized field can have.
 ///
@@ -39,7 +39,7 @@ use crate::{Data, Error, FilePath, Policy, SourceComponent, Value};
     label = "this type has no serialized form",
     note = "add `#[derive(Fields)]` to the type, or `#[field(skip)]` to the field"
 )]
-pub trait Field: Sized + 'static {
+pub trait AuthoringField: Sized + 'static {
     /// How an inspector should show it.
     fn kind() -> FieldKind;
 
@@ -48,10 +48,10 @@ pub trait Field: Sized + 'static {
 
     /// Reads `value` over `self`. What a table does not mention keeps its present value, which is
     /// how defaults and prefab overrides work.
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error>;
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError>;
 
     /// Writes all of it, with references resolved.
-    fn to_value(&self) -> Value;
+    fn to_value(&self) -> SourceValue;
 
     /// The name of a field inside it that [`to_value`](Self::to_value) leaves out, if there is one.
     fn skipped_field(&self) -> Option<&'static str> {
@@ -59,8 +59,8 @@ pub trait Field: Sized + 'static {
     }
 
     /// Makes one from a value that [`to_value`](Self::to_value) or a scene gave, perhaps after
-    /// [`Value::map_references`]. It is a copy: ranges and targets are not checked again.
-    fn from_value(value: &Value) -> Result<Self, Error> {
+    /// [`SourceValue::map_references`]. It is a copy: ranges and targets are not checked again.
+    fn from_value(value: &SourceValue) -> Result<Self, SourceError> {
         let mut made = Self::initial();
         Reader::copying(|reader| made.read(value, reader))?;
         Ok(made)
@@ -70,7 +70,7 @@ pub trait Field: Sized + 'static {
     /// read. Snapshots and checksums use it.
     ///
     /// The derive writes the fields one after another. An impl that is written by hand may leave
-    /// out this and the next, which then go through a [`Value`] and are many times slower.
+    /// out this and the next, which then go through a [`SourceValue`] and are many times slower.
     fn write_packed(&self, output: &mut Packer) {
         packed::write_value(&self.to_value(), output);
     }
@@ -85,7 +85,7 @@ pub trait Field: Sized + 'static {
 /// Reads a table of some fields over a value in a running program, as an inspector's edit. Ranges are
 /// checked, and references may be to live objects. After an error the value is as it was.
 #[doc(hidden)]
-pub fn edit_fields<T: Fields>(target: &mut T, edit: &Value) -> Result<(), Error> {
+pub fn edit_fields<T: Fields>(target: &mut T, edit: &SourceValue) -> Result<(), SourceError> {
     edit.checked_weight()?;
     let read = |value: &mut T| {
         let (file, mut targets) = (FilePath::default(), Unchecked);
@@ -99,7 +99,7 @@ pub fn edit_fields<T: Fields>(target: &mut T, edit: &Value) -> Result<(), Error>
     message = "`{Self}` is not a struct with serialized fields",
     note = "add `#[derive(Fields)]` or `#[derive(Authoring)]` to it"
 )]
-pub trait Fields: Field {
+pub trait Fields: AuthoringField {
     /// The name by which files know the type.
     const NAME: &'static str;
     /// Names that older files may use for it.
@@ -132,7 +132,7 @@ pub trait Authoring: Fields + Send + Sync {}
 impl<T: Fields> From<&T> for SourceComponent {
     fn from(component: &T) -> Self {
         let mut source = Self::new(T::NAME);
-        if let Data::Table(fields) = component.to_value().data {
+        if let SourceData::Table(fields) = component.to_value().data {
             source.fields = fields;
         }
         source

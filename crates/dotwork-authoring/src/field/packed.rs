@@ -1,6 +1,6 @@
 //! Packed copies: a field's value as a few bytes, with no names in them.
 //!
-//! A snapshot copies thousands of behaviours in a frame, and building a [`Value`] tree for each
+//! A snapshot copies thousands of behaviours in a frame, and building a [`SourceValue`] tree for each
 //! would take most of that frame. Only the program that wrote a packed copy can read it, so files
 //! never hold one. The bytes are the same on every platform, which lets a checksum cover them.
 
@@ -9,12 +9,12 @@ use std::sync::Arc;
 
 use dotwork_storage::{DataError, Decoder, Encoded, Encoder, Shape};
 
-use crate::{AssetRef, BlobValue, Data, Entry, Field, ObjectRef, Value};
+use crate::{AssetRef, AuthoringField, BlobValue, Entry, ObjectRef, SourceData, SourceValue};
 
-/// What [`Field::write_packed`] writes to. It dereferences to an [`Encoder`].
+/// What [`AuthoringField::write_packed`] writes to. It dereferences to an [`Encoder`].
 ///
 /// ```
-/// use dotwork_authoring::{Field, Packer};
+/// use dotwork_authoring::{AuthoringField, Packer};
 ///
 /// let mut output = Packer::default();
 /// vec![3_u8, 4].write_packed(&mut output);
@@ -68,7 +68,7 @@ impl DerefMut for Packer {
     }
 }
 
-/// Implements the two packing methods of [`Field`] with the type's own encoding.
+/// Implements the two packing methods of [`AuthoringField`] with the type's own encoding.
 macro_rules! packed_as_data {
     () => {
         #[inline]
@@ -87,7 +87,7 @@ macro_rules! packed_as_data {
 pub(super) use packed_as_data;
 
 /// Packs the elements of a collection after their count.
-pub(super) fn write_elements<'a, T: Field>(
+pub(super) fn write_elements<'a, T: AuthoringField>(
     elements: impl ExactSizeIterator<Item = &'a T>,
     output: &mut Packer,
 ) {
@@ -96,7 +96,9 @@ pub(super) fn write_elements<'a, T: Field>(
 }
 
 /// Reads what [`write_elements`] wrote.
-pub(super) fn read_elements<T: Field>(input: &mut Decoder<'_>) -> Result<Vec<T>, DataError> {
+pub(super) fn read_elements<T: AuthoringField>(
+    input: &mut Decoder<'_>,
+) -> Result<Vec<T>, DataError> {
     // `read_len` would refuse elements that take no bytes, as a struct with no fields does.
     let count = input.read::<u32>()? as usize;
     let mut elements = Vec::with_capacity(count.min(input.remaining().len()));
@@ -106,24 +108,24 @@ pub(super) fn read_elements<T: Field>(input: &mut Decoder<'_>) -> Result<Vec<T>,
     Ok(elements)
 }
 
-/// Packs any value. It is the slow way, for types whose `Field` impl is written by hand.
-pub(super) fn write_value(value: &Value, output: &mut Packer) {
+/// Packs any value. It is the slow way, for types whose `AuthoringField` impl is written by hand.
+pub(super) fn write_value(value: &SourceValue, output: &mut Packer) {
     match &value.data {
-        Data::None => output.write(&0u8),
-        Data::Bool(flag) => output.write(&(1u8, *flag)),
-        Data::Integer(number) => output.write(&(2u8, number.cast_unsigned())),
-        Data::Float32(number) => output.write(&(3u8, *number)),
-        Data::Float(number) => output.write(&(4u8, *number)),
-        Data::Text(text) => {
+        SourceData::None => output.write(&0u8),
+        SourceData::Bool(flag) => output.write(&(1u8, *flag)),
+        SourceData::Integer(number) => output.write(&(2u8, number.cast_unsigned())),
+        SourceData::Float32(number) => output.write(&(3u8, *number)),
+        SourceData::Float(number) => output.write(&(4u8, *number)),
+        SourceData::Text(text) => {
             output.write(&5u8);
             output.write_str(text);
         }
-        Data::List(items) => {
+        SourceData::List(items) => {
             output.write(&6u8);
             output.write_len(items.len());
             items.iter().for_each(|item| write_value(item, output));
         }
-        Data::Table(entries) => {
+        SourceData::Table(entries) => {
             output.write(&7u8);
             output.write_len(entries.len());
             for entry in entries {
@@ -131,19 +133,19 @@ pub(super) fn write_value(value: &Value, output: &mut Packer) {
                 write_value(&entry.value, output);
             }
         }
-        Data::File(asset) => {
+        SourceData::File(asset) => {
             output.write(&8u8);
             asset.write_packed(output);
         }
-        Data::Object(object) => {
+        SourceData::Object(object) => {
             output.write(&9u8);
             object.write_packed(output);
         }
-        Data::Component(object, _, index) => {
+        SourceData::Component(object, _, index) => {
             output.write(&(10u8, *index));
             object.write_packed(output);
         }
-        Data::Blob(blob) => {
+        SourceData::Blob(blob) => {
             output.write(&11u8);
             output.write_blob(blob.content());
             blob.shape()
@@ -154,33 +156,33 @@ pub(super) fn write_value(value: &Value, output: &mut Packer) {
 }
 
 /// Reads what [`write_value`] wrote.
-pub(super) fn read_value(input: &mut Decoder<'_>) -> Result<Value, DataError> {
+pub(super) fn read_value(input: &mut Decoder<'_>) -> Result<SourceValue, DataError> {
     let data = match input.read::<u8>()? {
-        0 => Data::None,
-        1 => Data::Bool(input.read()?),
-        2 => Data::Integer(input.read::<u128>()?.cast_signed()),
-        3 => Data::Float32(input.read()?),
-        4 => Data::Float(input.read()?),
-        5 => Data::Text(input.read()?),
+        0 => SourceData::None,
+        1 => SourceData::Bool(input.read()?),
+        2 => SourceData::Integer(input.read::<u128>()?.cast_signed()),
+        3 => SourceData::Float32(input.read()?),
+        4 => SourceData::Float(input.read()?),
+        5 => SourceData::Text(input.read()?),
         6 => {
             let items = (0..input.read_len()?).map(|_| read_value(input));
-            Data::List(items.collect::<Result<_, _>>()?)
+            SourceData::List(items.collect::<Result<_, _>>()?)
         }
         7 => {
             let entries = (0..input.read_len()?)
                 .map(|_| Ok(Entry::new(input.read::<String>()?, read_value(input)?)));
-            Data::Table(entries.collect::<Result<_, DataError>>()?)
+            SourceData::Table(entries.collect::<Result<_, DataError>>()?)
         }
-        8 => Data::File(AssetRef::read_packed(input)?),
-        9 => Data::Object(ObjectRef::read_packed(input)?),
+        8 => SourceData::File(AssetRef::read_packed(input)?),
+        9 => SourceData::Object(ObjectRef::read_packed(input)?),
         10 => {
             // The field that reads it knows the name of the type.
             let index = input.read()?;
-            Data::Component(ObjectRef::read_packed(input)?, "", index)
+            SourceData::Component(ObjectRef::read_packed(input)?, "", index)
         }
         11 => {
             let content = input.read_blob()?.clone();
-            Data::Blob(BlobValue::new(content, Arc::new(Shape::read_from(input)?)))
+            SourceData::Blob(BlobValue::new(content, Arc::new(Shape::read_from(input)?)))
         }
         other => return Err(DataError::new(format!("no value is packed as {other}"))),
     };

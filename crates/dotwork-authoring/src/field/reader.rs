@@ -5,15 +5,16 @@ use std::fmt::Write;
 
 use crate::name::{self, names_match, quote};
 use crate::{
-    Data, Entry, Error, ErrorKind, FieldInfo, FilePath, LoadContext, NumberRange, ObjectId, Policy,
-    Value, VariantInfo,
+    Entry, FieldInfo, FilePath, LoadContext, NumberRange, ObjectId, Policy, SourceData,
+    SourceError, SourceErrorKind, SourceValue, VariantInfo,
 };
 
 /// What references can point at. A target that an override removed is `None`.
 pub(crate) trait Targets {
-    fn find_object(&self, text: &str) -> Result<Option<ObjectId>, Error> {
+    fn find_object(&self, text: &str) -> Result<Option<ObjectId>, SourceError> {
         let cause = format!("the object {} is named outside any scene", quote(text));
-        Err(Error::new(ErrorKind::DanglingReference, cause).with_remedy("leave the field empty"))
+        Err(SourceError::new(SourceErrorKind::DanglingReference, cause)
+            .with_remedy("leave the field empty"))
     }
 
     fn has_object(&self, _object: ObjectId) -> bool {
@@ -25,18 +26,23 @@ pub(crate) trait Targets {
     }
 
     /// The final index of a component, given the one that the referring file knows it by.
-    fn find_component(&self, _: ObjectId, _type_name: &str, at: u32) -> Result<Option<u32>, Error> {
+    fn find_component(
+        &self,
+        _: ObjectId,
+        _type_name: &str,
+        at: u32,
+    ) -> Result<Option<u32>, SourceError> {
         Ok(Some(at))
     }
 
-    fn check_file(&mut self, file: &FilePath) -> Result<(), Error>;
+    fn check_file(&mut self, file: &FilePath) -> Result<(), SourceError>;
 }
 
 /// For assets, whose fields can refer to files but not to objects.
 pub(crate) struct FilesOnly<'a>(pub(crate) &'a mut LoadContext);
 
 impl Targets for FilesOnly<'_> {
-    fn check_file(&mut self, file: &FilePath) -> Result<(), Error> {
+    fn check_file(&mut self, file: &FilePath) -> Result<(), SourceError> {
         self.0.require_file(file)
     }
 }
@@ -49,7 +55,7 @@ impl Targets for Unchecked {
         true
     }
 
-    fn check_file(&mut self, _file: &FilePath) -> Result<(), Error> {
+    fn check_file(&mut self, _file: &FilePath) -> Result<(), SourceError> {
         Ok(())
     }
 }
@@ -60,7 +66,7 @@ pub(super) enum Step {
     Element(usize),
 }
 
-/// What [`Field::read`](crate::Field::read) reads with.
+/// What [`AuthoringField::read`](crate::AuthoringField::read) reads with.
 pub struct Reader<'a> {
     pub(super) file: &'a FilePath,
     pub(super) targets: &'a mut dyn Targets,
@@ -72,7 +78,7 @@ pub struct Reader<'a> {
     /// Fields that the type does not have, by their paths. Lenient only.
     pub(crate) unknown: Vec<Entry>,
     /// Problems passed over, each with a key that it shares with its like. Lenient only.
-    pub(crate) tolerated: Vec<(String, Error)>,
+    pub(crate) tolerated: Vec<(String, SourceError)>,
 }
 
 impl<'a> Reader<'a> {
@@ -109,14 +115,15 @@ impl<'a> Reader<'a> {
     }
 
     /// The error for a `value` that is not what the field takes, such as "a number".
-    pub fn mismatch(&self, value: &Value, expected: &str) -> Error {
+    pub fn mismatch(&self, value: &SourceValue, expected: &str) -> SourceError {
         self.invalid(value, &format!("cannot be {}", value.describe()))
             .with_remedy(format!("write {expected}"))
     }
 
     /// An error at `value` whose cause is the field's name followed by `complaint`.
-    pub fn invalid(&self, value: &Value, complaint: &str) -> Error {
-        Error::new(ErrorKind::InvalidValue, format!("{} {complaint}", self.name())).at(value.at)
+    pub fn invalid(&self, value: &SourceValue, complaint: &str) -> SourceError {
+        SourceError::new(SourceErrorKind::InvalidValue, format!("{} {complaint}", self.name()))
+            .at(value.at)
     }
 
     /// The field being read, for a message.
@@ -142,7 +149,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Passes over `error` if the policy allows it.
-    pub(super) fn tolerate(&mut self, error: Error) -> Result<(), Error> {
+    pub(super) fn tolerate(&mut self, error: SourceError) -> Result<(), SourceError> {
         if !self.is_lenient() {
             return Err(error);
         }
@@ -155,9 +162,9 @@ impl<'a> Reader<'a> {
     pub(super) fn part(
         &mut self,
         step: Step,
-        value: &Value,
-        read: impl FnOnce(&mut Self) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        value: &SourceValue,
+        read: impl FnOnce(&mut Self) -> Result<(), SourceError>,
+    ) -> Result<(), SourceError> {
         self.path.push(step);
         let result = read(self).or_else(|error| self.tolerate(error.at(value.at)));
         self.path.pop();
@@ -168,8 +175,8 @@ impl<'a> Reader<'a> {
     pub fn field(
         &mut self,
         field: &FieldInfo,
-        read: impl FnOnce(&mut Self) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        read: impl FnOnce(&mut Self) -> Result<(), SourceError>,
+    ) -> Result<(), SourceError> {
         let outer = std::mem::replace(&mut self.range, field.range);
         let result = read(self);
         self.range = outer;
@@ -179,10 +186,10 @@ impl<'a> Reader<'a> {
     /// Reads a struct: calls `read` with the index and value of each field that `value` gives.
     pub fn fields(
         &mut self,
-        value: &Value,
+        value: &SourceValue,
         fields: &[FieldInfo],
-        read: &mut dyn FnMut(usize, &Value, &mut Self) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        read: &mut dyn FnMut(usize, &SourceValue, &mut Self) -> Result<(), SourceError>,
+    ) -> Result<(), SourceError> {
         let Some(entries) = value.as_table() else {
             let names = name::list(fields.iter().map(|field| field.name));
             return Err(self.mismatch(value, &format!("a table with any of these fields: {names}")));
@@ -197,8 +204,8 @@ impl<'a> Reader<'a> {
         &mut self,
         entries: &[Entry],
         fields: &[FieldInfo],
-        read: &mut dyn FnMut(usize, &Value, &mut Self) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        read: &mut dyn FnMut(usize, &SourceValue, &mut Self) -> Result<(), SourceError>,
+    ) -> Result<(), SourceError> {
         let mut given = vec![false; fields.len()];
         for entry in entries {
             let Some(index) = field_index(&entry.key, fields, self.policy) else {
@@ -210,7 +217,8 @@ impl<'a> Reader<'a> {
                 if is_repeated {
                     let cause = format!("{} is given twice", reader.name());
                     let remedy = format!("remove {} or the other spelling", quote(&entry.key));
-                    let error = Error::new(ErrorKind::Duplicate, cause).with_remedy(remedy);
+                    let error =
+                        SourceError::new(SourceErrorKind::Duplicate, cause).with_remedy(remedy);
                     return Err(error.at(entry.at));
                 }
                 read(index, &entry.value, reader)
@@ -219,9 +227,9 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn unknown_field(&mut self, entry: &Entry, fields: &[FieldInfo]) -> Result<(), Error> {
+    fn unknown_field(&mut self, entry: &Entry, fields: &[FieldInfo]) -> Result<(), SourceError> {
         let cause = format!("{} has no field {}", self.name(), quote(&entry.key));
-        let error = Error::new(ErrorKind::UnknownName, cause).at(entry.at);
+        let error = SourceError::new(SourceErrorKind::UnknownName, cause).at(entry.at);
         if !self.is_lenient() {
             let names = fields.iter().map(|field| field.name);
             let remedy = format!("its fields are: {}", name::list(names.clone()));
@@ -240,9 +248,9 @@ impl<'a> Reader<'a> {
     /// Reads an enum: the index of the variant that `value` names, and its data if it gives any.
     pub fn variant<'v>(
         &mut self,
-        value: &'v Value,
+        value: &'v SourceValue,
         variants: &[VariantInfo],
-    ) -> Result<(usize, Option<&'v Value>), Error> {
+    ) -> Result<(usize, Option<&'v SourceValue>), SourceError> {
         if self.is_lenient()
             && let Some(number) = self.integer(value)
             && let Some(index) = variants.iter().position(|v| v.discriminant == number)
@@ -252,7 +260,7 @@ impl<'a> Reader<'a> {
         let names = variants.iter().map(|variant| variant.name);
         let mismatch = || self.mismatch(value, &format!("one of {}", name::list(names.clone())));
         let (name, data) = match (&value.data, value.as_table()) {
-            (Data::Text(name), _) => (name.as_str(), None),
+            (SourceData::Text(name), _) => (name.as_str(), None),
             (_, Some([entry])) => (&*entry.key, Some(&entry.value)),
             _ => return Err(mismatch()),
         };

@@ -4,15 +4,15 @@ use dotwork_storage::{DataError, Decoder};
 
 use crate::name::names_match;
 use crate::{
-    AssetRef, ComponentRef, Data, Error, ErrorKind, Field, FieldKind, Fields, FilePath, ObjectId,
-    ObjectRef, Packer, PrefabRef, Reader, Value,
+    AssetRef, AuthoringField, ComponentRef, FieldKind, Fields, FilePath, ObjectId, ObjectRef,
+    Packer, PrefabRef, Reader, SourceData, SourceError, SourceErrorKind, SourceValue,
 };
 
 impl Reader<'_> {
     /// The object that `value` names, and the component index that it gives, or 0.
-    fn target(&mut self, value: &Value) -> Result<(ObjectRef, u32), Error> {
+    fn target(&mut self, value: &SourceValue) -> Result<(ObjectRef, u32), SourceError> {
         let Some(entries) = value.as_table() else {
-            let index = if let Data::Component(.., index) = value.data { index } else { 0 };
+            let index = if let SourceData::Component(.., index) = value.data { index } else { 0 };
             return Ok((self.object(value)?, index));
         };
         let is_known = |key: &str| names_match(key, "object") || names_match(key, "index");
@@ -25,21 +25,21 @@ impl Reader<'_> {
         }
     }
 
-    fn object(&mut self, value: &Value) -> Result<ObjectRef, Error> {
+    fn object(&mut self, value: &SourceValue) -> Result<ObjectRef, SourceError> {
         match &value.data {
-            Data::None => Ok(ObjectRef::None),
-            Data::Text(text) if text.is_empty() => Ok(ObjectRef::None),
-            Data::Text(text) => {
+            SourceData::None => Ok(ObjectRef::None),
+            SourceData::Text(text) if text.is_empty() => Ok(ObjectRef::None),
+            SourceData::Text(text) => {
                 let found = self.targets.find_object(text).map_err(|error| error.at(value.at))?;
                 Ok(found.map_or(ObjectRef::None, ObjectRef::Scene))
             }
-            &(Data::Object(object) | Data::Component(object, ..)) => {
+            &(SourceData::Object(object) | SourceData::Component(object, ..)) => {
                 let exists = object.id().is_some_and(|id| self.targets.has_object(id));
                 if exists || object.is_none() || self.targets.allows_live_objects() {
                     return Ok(object);
                 }
                 let cause = format!("{} refers to an object that is not in the scene", self.name());
-                Err(Error::new(ErrorKind::DanglingReference, cause)
+                Err(SourceError::new(SourceErrorKind::DanglingReference, cause)
                     .with_remedy("refer to one that is, or leave the field empty"))
             }
             _ => Err(self.mismatch(value, "an object's name or id in quotes")),
@@ -47,7 +47,7 @@ impl Reader<'_> {
     }
 }
 
-impl Field for ObjectRef {
+impl AuthoringField for ObjectRef {
     fn kind() -> FieldKind {
         FieldKind::Object
     }
@@ -56,12 +56,12 @@ impl Field for ObjectRef {
         Self::None
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         (*self, _) = reader.target(value)?;
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         (*self).into()
     }
 
@@ -84,7 +84,7 @@ impl Field for ObjectRef {
     }
 }
 
-impl<T: Fields> Field for ComponentRef<T> {
+impl<T: Fields> AuthoringField for ComponentRef<T> {
     fn kind() -> FieldKind {
         FieldKind::Component(T::NAME)
     }
@@ -93,7 +93,7 @@ impl<T: Fields> Field for ComponentRef<T> {
         Self::default()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         let (object, index) = reader.target(value)?;
         let index = match object.id() {
             Some(id) => reader.targets.find_component(id, T::NAME, index)?,
@@ -103,8 +103,8 @@ impl<T: Fields> Field for ComponentRef<T> {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
-        Data::Component(self.object(), T::NAME, self.index()).into()
+    fn to_value(&self) -> SourceValue {
+        SourceData::Component(self.object(), T::NAME, self.index()).into()
     }
 
     fn write_packed(&self, output: &mut Packer) {
@@ -117,7 +117,7 @@ impl<T: Fields> Field for ComponentRef<T> {
     }
 }
 
-impl Field for AssetRef {
+impl AuthoringField for AssetRef {
     fn kind() -> FieldKind {
         FieldKind::Asset
     }
@@ -126,14 +126,14 @@ impl Field for AssetRef {
         Self::default()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
-        let text = |key: &str| value.get(key).and_then(Value::as_str);
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
+        let text = |key: &str| value.get(key).and_then(SourceValue::as_str);
         let asset = match (&value.data, text("file"), text("part")) {
-            (Data::None, ..) => Self::default(),
-            (Data::File(asset), ..) => asset.clone(),
-            (Data::Text(text), ..) => Self::parse(text, reader.file),
+            (SourceData::None, ..) => Self::default(),
+            (SourceData::File(asset), ..) => asset.clone(),
+            (SourceData::Text(text), ..) => Self::parse(text, reader.file),
             // The long form, for a file whose own name has a `#`.
-            (Data::Table(entries), Some(file), Some(part)) if entries.len() == 2 => {
+            (SourceData::Table(entries), Some(file), Some(part)) if entries.len() == 2 => {
                 Self::new(reader.file.sibling(file)).with_part(part)
             }
             _ => return Err(reader.mismatch(value, "a file's path in quotes")),
@@ -145,7 +145,7 @@ impl Field for AssetRef {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.clone().into()
     }
 
@@ -160,7 +160,7 @@ impl Field for AssetRef {
     }
 }
 
-impl Field for PrefabRef {
+impl AuthoringField for PrefabRef {
     fn kind() -> FieldKind {
         FieldKind::Prefab
     }
@@ -169,7 +169,7 @@ impl Field for PrefabRef {
         Self::default()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         let mut asset = AssetRef::default();
         asset.read(value, reader)?;
         if asset.part().is_some() {
@@ -179,7 +179,7 @@ impl Field for PrefabRef {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.file().map(AssetRef::new).unwrap_or_default().into()
     }
 

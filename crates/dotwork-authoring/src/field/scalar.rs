@@ -4,16 +4,18 @@ use dotwork_storage::{DataError, Decoder};
 
 use super::Numeric;
 use super::packed::packed_as_data;
-use crate::{Data, Error, Field, FieldKind, NumberRange, Packer, Reader, Value};
+use crate::{
+    AuthoringField, FieldKind, NumberRange, Packer, Reader, SourceData, SourceError, SourceValue,
+};
 
 impl Reader<'_> {
     /// The whole number that `value` stands for.
-    pub(super) fn integer(&self, value: &Value) -> Option<i128> {
+    pub(super) fn integer(&self, value: &SourceValue) -> Option<i128> {
         match &value.data {
-            Data::Integer(number) => Some(*number),
-            Data::Bool(flag) if self.is_lenient() => Some((*flag).into()),
+            SourceData::Integer(number) => Some(*number),
+            SourceData::Bool(flag) if self.is_lenient() => Some((*flag).into()),
             // TOML's integers end at 2⁶³, so larger ones are written as text.
-            Data::Text(text) => (text.trim().parse().ok())
+            SourceData::Text(text) => (text.trim().parse().ok())
                 .filter(|&number| self.is_lenient() || number > i128::from(i64::MAX)),
             // Only floats small enough to tell neighbouring integers apart.
             _ => value.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < 9e15).map(|n| n as i128),
@@ -21,7 +23,12 @@ impl Reader<'_> {
     }
 
     /// Refuses NaN and, unless the policy is lenient, a number out of range.
-    fn check(&mut self, number: f64, in_range: bool, value: &Value) -> Result<(), Error> {
+    fn check(
+        &mut self,
+        number: f64,
+        in_range: bool,
+        value: &SourceValue,
+    ) -> Result<(), SourceError> {
         if self.is_copying || in_range {
             return Ok(());
         }
@@ -33,12 +40,12 @@ impl Reader<'_> {
         self.range.unwrap_or(NumberRange::new::<f64>(None, None, true))
     }
 
-    fn loose_text<'v>(&self, value: &'v Value) -> Option<&'v str> {
+    fn loose_text<'v>(&self, value: &'v SourceValue) -> Option<&'v str> {
         value.as_str().filter(|_| self.is_lenient()).map(str::trim)
     }
 }
 
-impl Field for bool {
+impl AuthoringField for bool {
     fn kind() -> FieldKind {
         FieldKind::Bool
     }
@@ -47,7 +54,7 @@ impl Field for bool {
         false
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         let number = || reader.integer(value).filter(|_| reader.is_lenient()).map(|n| n != 0);
         let word = || reader.loose_text(value)?.to_ascii_lowercase().parse().ok();
         *self = (value.as_bool().or_else(number).or_else(word))
@@ -55,7 +62,7 @@ impl Field for bool {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         (*self).into()
     }
 
@@ -63,19 +70,19 @@ impl Field for bool {
 }
 
 /// No data, as a timer that needs no value has. It is written as an empty table.
-impl Field for () {
+impl AuthoringField for () {
     fn kind() -> FieldKind {
         FieldKind::Struct(&[])
     }
 
     fn initial() -> Self {}
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         reader.fields(value, &[], &mut |_, _, _| Ok(()))
     }
 
-    fn to_value(&self) -> Value {
-        Data::Table(Vec::new()).into()
+    fn to_value(&self) -> SourceValue {
+        SourceData::Table(Vec::new()).into()
     }
 
     fn write_packed(&self, _: &mut Packer) {}
@@ -89,7 +96,7 @@ macro_rules! integers {
     ($($integer:ty),*) => {$(
         impl Numeric for $integer {}
 
-        impl Field for $integer {
+        impl AuthoringField for $integer {
             fn kind() -> FieldKind {
                 FieldKind::Integer { min: Self::MIN as i128, max: Self::MAX as i128 }
             }
@@ -98,7 +105,7 @@ macro_rules! integers {
                 0
             }
 
-            fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+            fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
                 let Some(number) = reader.integer(value).and_then(|n| Self::try_from(n).ok()) else {
                     let range = reader.range.map(|range| range.to_string());
                     let range = range.unwrap_or(format!("from {} to {}", Self::MIN, Self::MAX));
@@ -111,8 +118,8 @@ macro_rules! integers {
                 Ok(())
             }
 
-            fn to_value(&self) -> Value {
-                Data::Integer(*self as i128).into()
+            fn to_value(&self) -> SourceValue {
+                SourceData::Integer(*self as i128).into()
             }
 
             packed_as_data!();
@@ -125,7 +132,7 @@ macro_rules! floats {
     ($($float:ty: $round_range:expr),*) => {$(
         impl Numeric for $float {}
 
-        impl Field for $float {
+        impl AuthoringField for $float {
             fn kind() -> FieldKind {
                 FieldKind::Float
             }
@@ -134,7 +141,7 @@ macro_rules! floats {
                 0.0
             }
 
-            fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+            fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
                 let number = (value.as_f64().map(|number| number as Self))
                     .or_else(|| reader.loose_text(value)?.parse().ok())
                     .ok_or_else(|| reader.mismatch(value, "a number, such as 1.5, without quotes"))?;
@@ -144,7 +151,7 @@ macro_rules! floats {
                 Ok(())
             }
 
-            fn to_value(&self) -> Value {
+            fn to_value(&self) -> SourceValue {
                 (*self).into()
             }
 
@@ -154,7 +161,7 @@ macro_rules! floats {
 }
 floats!(f32: NumberRange::in_single_precision, f64: std::convert::identity);
 
-impl Field for String {
+impl AuthoringField for String {
     fn kind() -> FieldKind {
         FieldKind::Text
     }
@@ -163,20 +170,20 @@ impl Field for String {
         Self::new()
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         *self = match (&value.data, reader.is_lenient()) {
-            (Data::Text(text), _) => text.clone(),
-            (Data::None, true) => Self::new(),
-            (Data::Bool(flag), true) => flag.to_string(),
-            (Data::Integer(number), true) => number.to_string(),
-            (Data::Float32(number), true) => number.to_string(),
-            (Data::Float(number), true) => number.to_string(),
+            (SourceData::Text(text), _) => text.clone(),
+            (SourceData::None, true) => Self::new(),
+            (SourceData::Bool(flag), true) => flag.to_string(),
+            (SourceData::Integer(number), true) => number.to_string(),
+            (SourceData::Float32(number), true) => number.to_string(),
+            (SourceData::Float(number), true) => number.to_string(),
             _ => return Err(reader.mismatch(value, "text in quotes")),
         };
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.as_str().into()
     }
 

@@ -5,8 +5,8 @@ use glam::{IVec2, IVec3, Quat, UVec2, UVec3, Vec2, Vec3, Vec4};
 use super::Numeric;
 use super::packed::packed_as_data;
 use crate::{
-    Error, Field, FieldInfo, FieldKind, Reader, Value, euler_from_rotation, pose,
-    rotation_from_euler,
+    AuthoringField, FieldInfo, FieldKind, Reader, SourceError, SourceValue, euler_from_rotation,
+    pose, rotation_from_euler,
 };
 
 /// The fields that name a vector's or a colour's components.
@@ -19,12 +19,12 @@ const AXES: [FieldInfo; 4] = component_names(["x", "y", "z", "w"]);
 
 impl Reader<'_> {
     /// Reads a full list of `parts`, or a table of some of them by their `names`.
-    pub(super) fn components<T: Field>(
+    pub(super) fn components<T: AuthoringField>(
         &mut self,
-        value: &Value,
+        value: &SourceValue,
         names: &[FieldInfo; 4],
         parts: &mut [T],
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         match (value.as_list(), value.as_table()) {
             (Some(items), _) if items.len() == parts.len() => self.elements(items, parts),
             (_, Some(entries)) => {
@@ -41,7 +41,7 @@ macro_rules! vectors {
     ($($vector:ident: $kind:ident($length:literal)),*) => {$(
         impl Numeric for $vector {}
 
-        impl Field for $vector {
+        impl AuthoringField for $vector {
             fn kind() -> FieldKind {
                 FieldKind::$kind($length)
             }
@@ -50,14 +50,14 @@ macro_rules! vectors {
                 Self::ZERO
             }
 
-            fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+            fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
                 let mut parts = self.to_array();
                 reader.components(value, &AXES, &mut parts)?;
                 *self = Self::from_array(parts);
                 Ok(())
             }
 
-            fn to_value(&self) -> Value {
+            fn to_value(&self) -> SourceValue {
                 (*self).into()
             }
 
@@ -73,7 +73,7 @@ vectors! {
 }
 
 /// Three numbers are Euler angles in degrees, and four are a quaternion.
-impl Field for Quat {
+impl AuthoringField for Quat {
     fn kind() -> FieldKind {
         FieldKind::Rotation
     }
@@ -82,8 +82,8 @@ impl Field for Quat {
         Self::IDENTITY
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
-        let length = value.as_list().map(<[Value]>::len);
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
+        let length = value.as_list().map(<[SourceValue]>::len);
         if length == Some(4) || value.get("w").is_some() {
             let mut parts = self.to_array();
             reader.components(value, &AXES, &mut parts)?;
@@ -100,7 +100,7 @@ impl Field for Quat {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         (*self).into()
     }
 

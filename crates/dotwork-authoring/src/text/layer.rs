@@ -2,7 +2,7 @@
 //!
 //! As a component, a layer needs no rules of its own in prefabs, overrides, edits and baking.
 
-use crate::{Data, Entry, Error, ErrorKind, Position, SourceComponent};
+use crate::{Entry, Position, SourceComponent, SourceData, SourceError, SourceErrorKind};
 
 pub(super) const KEY: &str = "layer";
 pub(crate) const TYPE_NAME: &str = "dotwork:Layer";
@@ -11,15 +11,18 @@ const LAST_LAYER: i64 = 31;
 
 /// The component that `entry` stands for. It has no header in the file, and so no position.
 pub(super) fn component(
-    index: Result<i64, Error>,
+    index: Result<i64, SourceError>,
     entry: &Entry,
-) -> Result<SourceComponent, Error> {
+) -> Result<SourceComponent, SourceError> {
     let remedy = || format!("use a number from 0 to {LAST_LAYER}");
     let index = index.map_err(|error| error.with_remedy(remedy()))?;
     if !(0..=LAST_LAYER).contains(&index) {
-        return Err(Error::new(ErrorKind::InvalidValue, format!("there is no layer {index}"))
-            .with_remedy(remedy())
-            .at(entry.value.at));
+        return Err(SourceError::new(
+            SourceErrorKind::InvalidValue,
+            format!("there is no layer {index}"),
+        )
+        .with_remedy(remedy())
+        .at(entry.value.at));
     }
     let fields = vec![Entry { key: FIELD.into(), ..entry.clone() }];
     Ok(SourceComponent { fields, ..SourceComponent::new(TYPE_NAME) })
@@ -30,7 +33,7 @@ pub(super) fn component(
 pub(super) fn short_form(component: &SourceComponent) -> Option<i64> {
     let SourceComponent { type_name, enabled: None, fields, at } = component else { return None };
     let [Entry { key, value, .. }] = &fields[..] else { return None };
-    let Data::Integer(index) = value.data else { return None };
+    let SourceData::Integer(index) = value.data else { return None };
     let is_layer = type_name == TYPE_NAME && key == FIELD && *at == Position::default();
     i64::try_from(index).ok().filter(|index| is_layer && (0..=LAST_LAYER).contains(index))
 }
@@ -39,7 +42,7 @@ pub(super) fn short_form(component: &SourceComponent) -> Option<i64> {
 mod tests {
     use crate::{FilePath, Source};
 
-    fn read(text: &str) -> Result<Source, crate::Error> {
+    fn read(text: &str) -> Result<Source, crate::SourceError> {
         Source::from_text(text, &FilePath::from("main.toml"))
     }
 

@@ -6,7 +6,7 @@
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, Value as Toml};
 
 use super::write::Writer;
-use crate::{Error, ErrorKind, FilePath, Source, SourceObject, names_match};
+use crate::{FilePath, Source, SourceError, SourceErrorKind, SourceObject, names_match};
 
 /// What has become of an object since its text was read.
 #[derive(Clone, Copy)]
@@ -21,20 +21,20 @@ pub(super) fn revise(
     text: &str,
     revisions: &[Revision<'_>],
     file: &FilePath,
-) -> Result<String, Error> {
+) -> Result<String, SourceError> {
     let originals = Source::from_text(text, file)?.objects;
     let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
-        Error::new(ErrorKind::Syntax, error.message()).in_file(file)
+        SourceError::new(SourceErrorKind::Syntax, error.message()).in_file(file)
     })?;
     let mut writer = Writer::new(file);
     let mut render = |object: &SourceObject| writer.object(object).map(|it| unplaced(it.into()));
-    let old = originals.iter().map(&mut render).collect::<Result<Vec<Item>, Error>>()?;
+    let old = originals.iter().map(&mut render).collect::<Result<Vec<Item>, SourceError>>()?;
     let new = revisions.iter().enumerate().map(|(index, revision)| match revision {
         Revision::Kept => Ok(old.get(index).cloned()),
         Revision::Edited(object) => render(object).map(Some),
         Revision::Removed => Ok(None),
     });
-    let new = new.collect::<Result<Vec<Option<Item>>, Error>>()?;
+    let new = new.collect::<Result<Vec<Option<Item>>, SourceError>>()?;
 
     let key = spelling(document.as_table(), "object").unwrap_or("object".to_owned());
     let heading = take_heading(&mut document[&key]);

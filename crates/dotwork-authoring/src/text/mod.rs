@@ -12,7 +12,9 @@ pub(crate) use original::Original;
 
 use crate::context::{blame, decode};
 use crate::field::FilesOnly;
-use crate::{Error, Field, FilePath, LoadContext, Policy, Reader, Source, SourceLoader};
+use crate::{
+    AuthoringField, FilePath, LoadContext, Policy, Reader, Source, SourceError, SourceLoader,
+};
 
 /// The version of the format that is read and written.
 const FORMAT: u32 = 1;
@@ -26,20 +28,20 @@ impl SourceLoader for SceneText {
         &[EXTENSION]
     }
 
-    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, Error> {
+    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, SourceError> {
         Source::from_text(&decode(context.read_toml(file)?)?, file)
     }
 }
 
 impl Source {
     /// Reads scene text. Paths in it start at `file`, which need not exist.
-    pub fn from_text(text: &str, file: &FilePath) -> Result<Self, Error> {
+    pub fn from_text(text: &str, file: &FilePath) -> Result<Self, SourceError> {
         let source = parse::parse(text).and_then(|entries| read::source(entries, file));
         source.map_err(|error| error.in_file(file))
     }
 
     /// Writes scene text, with paths as they must be written in `file`.
-    pub fn to_text(&self, file: &FilePath) -> Result<String, Error> {
+    pub fn to_text(&self, file: &FilePath) -> Result<String, SourceError> {
         write::document(self, file)
     }
 }
@@ -47,9 +49,10 @@ impl Source {
 impl LoadContext {
     /// Reads a TOML file into a type with serialized fields, with the checks and messages that
     /// scenes get. Its fields can refer to files, but not to objects.
-    pub fn read_fields<T: Field>(&mut self, file: &FilePath) -> Result<T, Error> {
+    pub fn read_fields<T: AuthoringField>(&mut self, file: &FilePath) -> Result<T, SourceError> {
         let mut read = || {
-            let value = crate::Data::Table(parse::parse(&decode(self.read_toml(file)?)?)?).into();
+            let value =
+                crate::SourceData::Table(parse::parse(&decode(self.read_toml(file)?)?)?).into();
             let mut fields = T::initial();
             fields
                 .read(&value, &mut Reader::new("", file, Policy::Strict, &mut FilesOnly(self)))?;
@@ -58,7 +61,7 @@ impl LoadContext {
         read().map_err(|error| blame(error, file))
     }
 
-    pub(crate) fn read_toml(&mut self, file: &FilePath) -> Result<Vec<u8>, Error> {
+    pub(crate) fn read_toml(&mut self, file: &FilePath) -> Result<Vec<u8>, SourceError> {
         let limits = self.loader().limits();
         self.read_at_most(file, limits.toml_bytes.min(limits.file_bytes))
     }

@@ -6,7 +6,7 @@
 use super::merge::{Revision, revise};
 use super::parse::normalized;
 use crate::context::decode;
-use crate::{Error, FilePath, Source, SourceObject};
+use crate::{FilePath, Source, SourceError, SourceObject};
 
 /// How many new objects are written at a time.
 const BATCH: usize = 256;
@@ -25,7 +25,7 @@ pub(crate) struct Original {
 }
 
 impl Original {
-    pub(crate) fn read(bytes: Vec<u8>, file: &FilePath) -> Result<(Self, Source), Error> {
+    pub(crate) fn read(bytes: Vec<u8>, file: &FilePath) -> Result<(Self, Source), SourceError> {
         let text = decode(bytes.clone()).map_err(|error| error.in_file(file))?;
         let source = Source::from_text(&text, file)?;
         let (has_crlf, text) = (text.contains("\r\n"), normalized(&text).into_owned());
@@ -38,7 +38,7 @@ impl Original {
         &self,
         revisions: &[Revision<'_>],
         file: &FilePath,
-    ) -> Result<String, Error> {
+    ) -> Result<String, SourceError> {
         let (own, added) = revisions.split_at(self.starts.len());
         let mut added = added.to_vec();
         added.retain(|revision| !matches!(revision, Revision::Removed));
@@ -121,7 +121,7 @@ impl Pieces<'_> {
         own: &[Revision<'_>],
         added: &[Revision<'_>],
         output: &mut String,
-    ) -> Result<Piece, Error> {
+    ) -> Result<Piece, SourceError> {
         let mut first = 0;
         // New objects are laid out like the last one, so that is never cut from what precedes it.
         for next in 1..own.len().saturating_sub(1) {

@@ -1,4 +1,4 @@
-//! TOML into [`Value`]s that know their lines and columns.
+//! TOML into [`SourceValue`]s that know their lines and columns.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -6,7 +6,9 @@ use std::ops::Range;
 use toml_edit::{Item, Table, TableLike, TomlError};
 
 use crate::value::too_deep;
-use crate::{Data, Entry, Error, ErrorKind, MAX_VALUE_DEPTH, Position, Value};
+use crate::{
+    Entry, MAX_VALUE_DEPTH, Position, SourceData, SourceError, SourceErrorKind, SourceValue,
+};
 
 /// TOML has no null, so `{ none = true }` stands for one.
 pub(super) const NONE_KEY: &str = "none";
@@ -28,7 +30,7 @@ pub(super) fn normalized(text: &str) -> Cow<'_, str> {
 }
 
 /// The top-level entries of a TOML document.
-pub(super) fn parse(text: &str) -> Result<Vec<Entry>, Error> {
+pub(super) fn parse(text: &str) -> Result<Vec<Entry>, SourceError> {
     let text = normalized(text);
     let lines = Lines::new(&text);
     let document = toml_edit::Document::parse(&*text).map_err(|error| lines.explain(&error))?;
@@ -68,7 +70,7 @@ impl<'a> Lines<'a> {
         Position::new(line as u32, (before(offset) - before(self.starts[line - 1]) + 1) as u32)
     }
 
-    fn explain(&self, error: &TomlError) -> Error {
+    fn explain(&self, error: &TomlError) -> SourceError {
         let (message, at) =
             (error.message().trim().replace('\n', ", "), self.position(error.span()));
         let line = self.text.lines().nth(at.line.saturating_sub(1) as usize).unwrap_or_default();
@@ -93,10 +95,10 @@ impl<'a> Lines<'a> {
         } else {
             "correct the TOML here"
         };
-        Error::new(ErrorKind::Syntax, message).with_remedy(remedy).at(at)
+        SourceError::new(SourceErrorKind::Syntax, message).with_remedy(remedy).at(at)
     }
 
-    fn entries(&self, table: &dyn TableLike, depth: usize) -> Result<Vec<Entry>, Error> {
+    fn entries(&self, table: &dyn TableLike, depth: usize) -> Result<Vec<Entry>, SourceError> {
         let entry = |(key, item): (&str, &Item)| {
             let at = self.position(table.key(key).and_then(toml_edit::Key::span));
             let mut value = self.item(item, at, depth)?;
@@ -108,40 +110,45 @@ impl<'a> Lines<'a> {
         table.iter().map(entry).collect()
     }
 
-    fn item(&self, item: &Item, key_at: Position, depth: usize) -> Result<Value, Error> {
+    fn item(
+        &self,
+        item: &Item,
+        key_at: Position,
+        depth: usize,
+    ) -> Result<SourceValue, SourceError> {
         if depth > MAX_VALUE_DEPTH + LEVELS_ABOVE_FIELDS {
             return Err(too_deep().at(key_at));
         }
         let table = |table: &Table, depth: usize| {
             let entries = self.entries(table, depth + 1)?;
-            Ok(Value::from(Data::Table(entries)).at(self.position(table.span())))
+            Ok(SourceValue::from(SourceData::Table(entries)).at(self.position(table.span())))
         };
         match item {
-            Item::None => Ok(Value::NONE),
+            Item::None => Ok(SourceValue::NONE),
             Item::Value(value) => self.value(value, depth),
             Item::Table(inner) => table(inner, depth),
             Item::ArrayOfTables(tables) => {
                 let tables = tables.iter().map(|inner| table(inner, depth + 1));
-                tables.collect::<Result<Vec<Value>, Error>>().map(Value::from)
+                tables.collect::<Result<Vec<SourceValue>, SourceError>>().map(SourceValue::from)
             }
         }
     }
 
-    fn value(&self, value: &toml_edit::Value, depth: usize) -> Result<Value, Error> {
+    fn value(&self, value: &toml_edit::Value, depth: usize) -> Result<SourceValue, SourceError> {
         use toml_edit::Value as Toml;
         let data = match value {
-            Toml::String(text) => Data::Text(text.value().clone()),
-            Toml::Integer(number) => Data::Integer((*number.value()).into()),
-            Toml::Float(number) => Data::Float(*number.value()),
-            Toml::Boolean(flag) => Data::Bool(*flag.value()),
-            Toml::Datetime(date) => Data::Text(date.value().to_string()),
-            Toml::Array(items) => Data::List(
+            Toml::String(text) => SourceData::Text(text.value().clone()),
+            Toml::Integer(number) => SourceData::Integer((*number.value()).into()),
+            Toml::Float(number) => SourceData::Float(*number.value()),
+            Toml::Boolean(flag) => SourceData::Bool(*flag.value()),
+            Toml::Datetime(date) => SourceData::Text(date.value().to_string()),
+            Toml::Array(items) => SourceData::List(
                 items.iter().map(|item| self.value(item, depth + 1)).collect::<Result<_, _>>()?,
             ),
-            Toml::InlineTable(table) if is_none(table) => Data::None,
-            Toml::InlineTable(table) => Data::Table(self.entries(table, depth + 1)?),
+            Toml::InlineTable(table) if is_none(table) => SourceData::None,
+            Toml::InlineTable(table) => SourceData::Table(self.entries(table, depth + 1)?),
         };
-        Ok(Value { data, at: self.position(value.span()) })
+        Ok(SourceValue { data, at: self.position(value.span()) })
     }
 }
 

@@ -6,8 +6,9 @@ use super::{FORMAT, layer};
 use crate::field::Unchecked;
 use crate::name::{self, names_match, quote};
 use crate::{
-    Data, Entry, Error, ErrorKind, Field, Fields, FilePath, Located, Override, Policy, Reader,
-    SceneMode, Source, SourceComponent, SourceObject, Subscene, Value,
+    AuthoringField, Entry, Fields, FilePath, Located, Override, Policy, Reader, SceneMode, Source,
+    SourceComponent, SourceData, SourceError, SourceErrorKind, SourceObject, SourceSubscene,
+    SourceValue,
 };
 
 pub(super) const FILE_KEYS: [&str; 4] = ["format", "mode", "strict", "object"];
@@ -56,14 +57,14 @@ struct Removal {
     index: u32,
 }
 
-pub(super) fn source(entries: Vec<Entry>, file: &FilePath) -> Result<Source, Error> {
+pub(super) fn source(entries: Vec<Entry>, file: &FilePath) -> Result<Source, SourceError> {
     // A later format may have keys that this one does not know.
     if let Some(format) = entries.iter().find(|entry| names_match(&entry.key, "format")) {
         let version: u32 = field(format)?;
         if version != FORMAT {
             let cause =
                 format!("the file is in format {version}, and this program reads format {FORMAT}");
-            return Err(Error::new(ErrorKind::Unsupported, cause)
+            return Err(SourceError::new(SourceErrorKind::Unsupported, cause)
                 .with_remedy("open it with the version of Dotwork that wrote it")
                 .at(format.value.at));
         }
@@ -84,7 +85,7 @@ pub(super) fn source(entries: Vec<Entry>, file: &FilePath) -> Result<Source, Err
     Ok(source)
 }
 
-fn object(table: Located<Vec<Entry>>, file: &FilePath) -> Result<SourceObject, Error> {
+fn object(table: Located<Vec<Entry>>, file: &FilePath) -> Result<SourceObject, SourceError> {
     let mut object = SourceObject { at: table.at, ..SourceObject::default() };
     let (mut keys, mut auto_load) = (Keys::new(&OBJECT_KEYS), None);
     for entry in table.value {
@@ -110,7 +111,7 @@ fn object(table: Located<Vec<Entry>>, file: &FilePath) -> Result<SourceObject, E
             "prefab" => object.prefab = Some(Located { value: path(&entry, file)?, at }),
             "subscene" => {
                 object.subscene =
-                    Some(Located { value: Subscene::new(path(&entry, file)?, true), at });
+                    Some(Located { value: SourceSubscene::new(path(&entry, file)?, true), at });
             }
             "auto_load" => auto_load = Some((field(&entry)?, entry.at)),
             "override" => {
@@ -128,9 +129,12 @@ fn object(table: Located<Vec<Entry>>, file: &FilePath) -> Result<SourceObject, E
     match (&mut object.subscene, auto_load) {
         (Some(subscene), Some((auto_load, _))) => subscene.value.auto_load = auto_load,
         (None, Some((_, at))) => {
-            return Err(Error::new(ErrorKind::InvalidValue, "`auto_load` is for a subscene")
-                .with_remedy("add `subscene = \"file\"` to the object, or remove it")
-                .at(at));
+            return Err(SourceError::new(
+                SourceErrorKind::InvalidValue,
+                "`auto_load` is for a subscene",
+            )
+            .with_remedy("add `subscene = \"file\"` to the object, or remove it")
+            .at(at));
         }
         (_, None) => {}
     }
@@ -140,7 +144,7 @@ fn object(table: Located<Vec<Entry>>, file: &FilePath) -> Result<SourceObject, E
     Ok(object)
 }
 
-fn prefab_override(table: Located<Vec<Entry>>) -> Result<Override, Error> {
+fn prefab_override(table: Located<Vec<Entry>>) -> Result<Override, SourceError> {
     let mut change = Override::default();
     change.target.at = table.at;
     let mut keys = Keys::new(&OVERRIDE_KEYS);
@@ -179,17 +183,17 @@ fn prefab_override(table: Located<Vec<Entry>>) -> Result<Override, Error> {
 
 /// A table is a component unless it is spelled exactly like a key, so a type may be called `Scale`.
 fn is_component(entry: &Entry, keys: &[&str]) -> bool {
-    let first = entry.value.as_list().map_or(Some(&entry.value), <[Value]>::first);
+    let first = entry.value.as_list().map_or(Some(&entry.value), <[SourceValue]>::first);
     // `layer` was a possible name for a component before it became a key.
     let is_key = keys.contains(&&*entry.key) && entry.key != layer::KEY;
-    first.and_then(Value::as_table).is_some() && !is_key
+    first.and_then(SourceValue::as_table).is_some() && !is_key
 }
 
 fn add_components(
     entry: Entry,
     components: &mut Vec<SourceComponent>,
     is_known: bool,
-) -> Result<(), Error> {
+) -> Result<(), SourceError> {
     let type_name = entry.key.to_string();
     for table in tables(entry)? {
         let mut component = SourceComponent { at: table.at, ..SourceComponent::new(&type_name) };
@@ -207,16 +211,16 @@ fn add_components(
 }
 
 /// The tables of a list of them. A lone table counts as a list of one.
-fn tables(entry: Entry) -> Result<Vec<Located<Vec<Entry>>>, Error> {
+fn tables(entry: Entry) -> Result<Vec<Located<Vec<Entry>>>, SourceError> {
     let items = match entry.value.data {
-        Data::List(items) => items,
+        SourceData::List(items) => items,
         _ => vec![entry.value],
     };
-    let table = |item: Value| match item.data {
-        Data::Table(value) => Ok(Located { value, at: item.at }),
+    let table = |item: SourceValue| match item.data {
+        SourceData::Table(value) => Ok(Located { value, at: item.at }),
         _ => {
             let cause = format!("{} cannot be {}", quote(&entry.key), item.describe());
-            Err(Error::new(ErrorKind::InvalidValue, cause)
+            Err(SourceError::new(SourceErrorKind::InvalidValue, cause)
                 .with_remedy("write a table, under a header in square brackets")
                 .at(item.at))
         }
@@ -224,20 +228,20 @@ fn tables(entry: Entry) -> Result<Vec<Located<Vec<Entry>>>, Error> {
     items.into_iter().map(table).collect()
 }
 
-fn typed<T: Field>(key: &str, value: &Value) -> Result<T, Error> {
+fn typed<T: AuthoringField>(key: &str, value: &SourceValue) -> Result<T, SourceError> {
     let (mut read, file) = (T::initial(), FilePath::default());
     let result = read.read(value, &mut Reader::new(key, &file, Policy::Strict, &mut Unchecked));
     result.map(|()| read).map_err(|error| error.at(value.at))
 }
 
-fn field<T: Field>(entry: &Entry) -> Result<T, Error> {
+fn field<T: AuthoringField>(entry: &Entry) -> Result<T, SourceError> {
     typed(&entry.key, &entry.value)
 }
 
-fn scale(entry: &Entry) -> Result<Vec3, Error> {
+fn scale(entry: &Entry) -> Result<Vec3, SourceError> {
     match entry.value.data {
-        Data::List(_) => field(entry),
-        Data::Table(_) => {
+        SourceData::List(_) => field(entry),
+        SourceData::Table(_) => {
             // An axis that is left out keeps its size.
             let axes: Axes = field(entry)?;
             Ok(Vec3::new(axes.x, axes.y, axes.z))
@@ -256,12 +260,15 @@ struct Axes {
     z: f32,
 }
 
-fn path(entry: &Entry, file: &FilePath) -> Result<FilePath, Error> {
+fn path(entry: &Entry, file: &FilePath) -> Result<FilePath, SourceError> {
     let text: String = field(entry)?;
     if text.is_empty() {
-        return Err(Error::new(ErrorKind::InvalidValue, format!("{} is empty", quote(&entry.key)))
-            .with_remedy("name a file, or remove the line")
-            .at(entry.value.at));
+        return Err(SourceError::new(
+            SourceErrorKind::InvalidValue,
+            format!("{} is empty", quote(&entry.key)),
+        )
+        .with_remedy("name a file, or remove the line")
+        .at(entry.value.at));
     }
     Ok(file.sibling(&text))
 }
@@ -278,15 +285,15 @@ impl Keys {
     }
 
     /// The key that `entry` gives, in its proper spelling.
-    fn property(&mut self, entry: &Entry) -> Result<&'static str, Error> {
+    fn property(&mut self, entry: &Entry) -> Result<&'static str, SourceError> {
         let known = self.known.iter().copied();
         let Some(index) = known.clone().position(|key| names_match(key, &entry.key)) else {
             let remedy = format!(
                 "use one of {}; a component's fields go under its header, such as `[object.Guard]`",
                 name::list(known.clone())
             );
-            return Err(Error::new(
-                ErrorKind::UnknownName,
+            return Err(SourceError::new(
+                SourceErrorKind::UnknownName,
                 format!("unknown key {}", quote(&entry.key)),
             )
             .suggesting(&entry.key, known)
@@ -295,7 +302,7 @@ impl Keys {
         };
         if self.given & 1 << index != 0 {
             let cause = format!("`{}` is given twice", self.known[index]);
-            return Err(Error::new(ErrorKind::Duplicate, cause)
+            return Err(SourceError::new(SourceErrorKind::Duplicate, cause)
                 .with_remedy("remove one of the spellings")
                 .at(entry.at));
         }

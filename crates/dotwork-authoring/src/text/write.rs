@@ -7,11 +7,12 @@ use super::parse::{NONE_KEY, is_none};
 use super::read::{OBJECT_KEYS, OVERRIDE_KEYS};
 use super::{FORMAT, layer};
 use crate::{
-    AssetRef, Data, Error, ErrorKind, FilePath, Override, Policy, SceneMode, Source,
-    SourceComponent, SourceObject, Value, euler_from_rotation, rotation_from_euler,
+    AssetRef, FilePath, Override, Policy, SceneMode, Source, SourceComponent, SourceData,
+    SourceError, SourceErrorKind, SourceObject, SourceValue, euler_from_rotation,
+    rotation_from_euler,
 };
 
-pub(super) fn document(source: &Source, file: &FilePath) -> Result<String, Error> {
+pub(super) fn document(source: &Source, file: &FilePath) -> Result<String, SourceError> {
     let mut document = DocumentMut::new();
     set(&mut document, "format", Some(i64::from(FORMAT)));
     set(&mut document, "mode", (source.mode == SceneMode::Objects).then_some("objects"));
@@ -45,7 +46,7 @@ impl<'a> Writer<'a> {
         table
     }
 
-    pub(super) fn object(&mut self, object: &SourceObject) -> Result<Table, Error> {
+    pub(super) fn object(&mut self, object: &SourceObject) -> Result<Table, SourceError> {
         let mut table = self.table();
         set(&mut table, "name", Some(&object.name).filter(|name| !name.is_empty()));
         set(&mut table, "id", object.id.as_ref());
@@ -72,7 +73,7 @@ impl<'a> Writer<'a> {
         Ok(table)
     }
 
-    fn prefab_override(&mut self, change: &Override) -> Result<Table, Error> {
+    fn prefab_override(&mut self, change: &Override) -> Result<Table, SourceError> {
         let mut table = self.table();
         set(&mut table, "target", Some(&change.target.value).filter(|target| !target.is_empty()));
         set(&mut table, "remove", change.remove.then_some(true));
@@ -101,7 +102,7 @@ impl<'a> Writer<'a> {
         owner: &mut Table,
         components: &[SourceComponent],
         keys: &[&str],
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         for component in components {
             let has_room = keys.contains(&layer::KEY) && !owner.contains_key(layer::KEY);
             if let Some(index) = layer::short_form(component).filter(|_| has_room) {
@@ -121,32 +122,34 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn value(&self, value: &Value) -> Result<Toml, Error> {
+    fn value(&self, value: &SourceValue) -> Result<Toml, SourceError> {
         Ok(match &value.data {
             // A blob has no text, and its field keeps its default when it reads this.
-            Data::None | Data::Blob(_) => Toml::from_iter([(NONE_KEY, true)]),
-            Data::Bool(flag) => (*flag).into(),
-            Data::Integer(number) => {
+            SourceData::None | SourceData::Blob(_) => Toml::from_iter([(NONE_KEY, true)]),
+            SourceData::Bool(flag) => (*flag).into(),
+            SourceData::Integer(number) => {
                 i64::try_from(*number).map_or(number.to_string().into(), Toml::from)
             }
-            Data::Float32(number) => single(*number),
-            Data::Float(number) => (*number).into(),
-            Data::Text(text) => text.into(),
-            Data::List(items) => {
+            SourceData::Float32(number) => single(*number),
+            SourceData::Float(number) => (*number).into(),
+            SourceData::Text(text) => text.into(),
+            SourceData::List(items) => {
                 items.iter().map(|item| self.value(item)).collect::<Result<_, _>>()?
             }
-            Data::Table(entries) => {
+            SourceData::Table(entries) => {
                 let entries =
                     entries.iter().map(|entry| Ok((&*entry.key, self.value(&entry.value)?)));
-                let table: InlineTable = entries.collect::<Result<_, Error>>()?;
+                let table: InlineTable = entries.collect::<Result<_, SourceError>>()?;
                 // Another spelling keeps a field called `none` from being read as no value.
                 if is_none(&table) { Toml::from_iter([("None", true)]) } else { table.into() }
             }
-            Data::File(asset) => self.asset(asset),
-            Data::Object(object) | Data::Component(object, ..) if object.is_none() => "".into(),
-            Data::Object(_) | Data::Component(..) => {
-                return Err(Error::new(ErrorKind::Unsupported, "a resolved reference has no text")
-                    .with_remedy("name the object with `Value::object_reference`, or write the expanded scene"));
+            SourceData::File(asset) => self.asset(asset),
+            SourceData::Object(object) | SourceData::Component(object, ..) if object.is_none() => {
+                "".into()
+            }
+            SourceData::Object(_) | SourceData::Component(..) => {
+                return Err(SourceError::new(SourceErrorKind::Unsupported, "a resolved reference has no text")
+                    .with_remedy("name the object with `SourceValue::object_reference`, or write the expanded scene"));
             }
         })
     }

@@ -80,18 +80,18 @@ fn a_refused_edit_changes_nothing() {
     let before = outline(document.scene());
     let guard = component::<Guard>("Guard", 0);
     for (edit, kind) in [
-        (Edit::set_field(guard, "speed", 11), ErrorKind::InvalidValue),
-        (Edit::set_field(guard, "sped", 1), ErrorKind::UnknownName),
-        (Edit::set_field(guard, "waypoints.0", "Nowhere"), ErrorKind::DanglingReference),
+        (Edit::set_field(guard, "speed", 11), SourceErrorKind::InvalidValue),
+        (Edit::set_field(guard, "sped", 1), SourceErrorKind::UnknownName),
+        (Edit::set_field(guard, "waypoints.0", "Nowhere"), SourceErrorKind::DanglingReference),
         (
             Edit::SetPose(id("T"), Pose { scale: Vec3::NAN, ..Pose::IDENTITY }),
-            ErrorKind::InvalidValue,
+            SourceErrorKind::InvalidValue,
         ),
-        (Edit::SetParent(id("T"), Some(id("T/Bell"))), ErrorKind::Cycle),
-        (Edit::SetParent(id("T/Bell"), None), ErrorKind::Unsupported),
+        (Edit::SetParent(id("T"), Some(id("T/Bell"))), SourceErrorKind::Cycle),
+        (Edit::SetParent(id("T/Bell"), None), SourceErrorKind::Unsupported),
         (
             Edit::AddComponent(id("T"), SourceComponent::new("Lamp").with("power", "x")),
-            ErrorKind::InvalidValue,
+            SourceErrorKind::InvalidValue,
         ),
     ] {
         assert_eq!(document.apply(edit).unwrap_err().kind(), kind);
@@ -122,7 +122,7 @@ fn edits_outlast_a_changed_prefab_and_a_broken_one() {
     document.apply(Edit::set_field(component::<Guard>("T", 0), "speed", 9)).unwrap();
     let tower = [FilePath::new("parts/tower.toml")];
     files.insert(&tower[0], "[[object");
-    assert_eq!(document.reload(&tower).unwrap_err().kind(), ErrorKind::Syntax);
+    assert_eq!(document.reload(&tower).unwrap_err().kind(), SourceErrorKind::Syntax);
     files.insert(&tower[0], TOWER.replace("power = 10", "power = 12"));
     let changes = document.reload(&tower).unwrap();
     assert_eq!(changes, [Change { object: id("T/Door"), aspect: Aspect::Component("Lamp", 0) }]);

@@ -70,7 +70,7 @@ fn former_names_are_found() {
 #[test]
 fn a_lenient_source_keeps_what_does_not_fit_and_exports_it() {
     let guard = SourceComponent::new("Guard").with("m_Speed", "50").with("mood", "calm");
-    let script = SourceComponent::new("Wobble").with("target", Value::NONE).with("rate", "2");
+    let script = SourceComponent::new("Wobble").with("target", SourceValue::NONE).with("rate", "2");
     let source = Source::new(Policy::Lenient)
         .with(SourceObject::new("A").with_id("&1").with(guard).with(script.clone()))
         .with(SourceObject::new("A").with_id("&2").with(script));
@@ -108,7 +108,7 @@ fn derived_types_are_discovered() {
     let mut types = TypeRegistry::new();
     types.discover().unwrap();
     assert_eq!(
-        types.iter().map(ComponentType::name).collect::<Vec<_>>(),
+        types.iter().map(AuthoringType::name).collect::<Vec<_>>(),
         ["Everything", "Guard", "Lamp", "Probe"]
     );
 }

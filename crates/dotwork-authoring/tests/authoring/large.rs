@@ -46,7 +46,7 @@ fn text(is_inline: bool, objects: impl Iterator<Item = usize>) -> String {
 
 fn open(text: &str) -> Document {
     let mut loader = loader(&files(text));
-    loader.types_mut().add(ComponentType::authoring::<Probe>()).unwrap();
+    loader.types_mut().add(AuthoringType::authoring::<Probe>()).unwrap();
     Document::open(&loader, FILE).unwrap()
 }
 

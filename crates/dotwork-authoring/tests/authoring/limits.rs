@@ -3,7 +3,7 @@ use dotwork_authoring::*;
 use crate::support::*;
 
 /// `levels` files, each with `copies` instances of the next.
-fn nested(levels: usize, copies: usize) -> Result<Scene, Error> {
+fn nested(levels: usize, copies: usize) -> Result<Scene, SourceError> {
     let files = MemoryFiles::new().with(format!("{levels}.toml"), "[[object]]\nname = 'Leaf'");
     for level in 0..levels {
         let instance =
@@ -25,7 +25,7 @@ fn small_files_that_expand_to_billions_are_refused() {
 #[test]
 fn prefabs_nest_up_to_the_limit() {
     assert_eq!(nested(MAX_FILE_DEPTH, 1).unwrap().objects().len(), MAX_FILE_DEPTH + 1);
-    assert_eq!(nested(MAX_FILE_DEPTH + 1, 1).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(nested(MAX_FILE_DEPTH + 1, 1).unwrap_err().kind(), SourceErrorKind::Limit);
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn deep_values_and_crowded_objects_are_refused() {
         "[[object.Lamp]]\n".repeat(MAX_COMPONENTS + 1),
     ] {
         let error = load(&format!("[[object]]\n{body}")).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Limit, "{error}");
+        assert_eq!(error.kind(), SourceErrorKind::Limit, "{error}");
     }
 }
 

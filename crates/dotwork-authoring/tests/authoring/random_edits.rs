@@ -73,7 +73,7 @@ fn random_edit(scene: &Scene, random: &mut Pcg32) -> Edit {
     let [object, other] = [(); 2].map(|()| &scene.objects()[below(scene.objects().len())]);
     let (id, number) = (object.id(), below(10) as i32);
     let component =
-        object.components().get(below(object.components().len().max(1))).map(Component::id);
+        object.components().get(below(object.components().len().max(1))).map(SceneComponent::id);
     match (below(16), component) {
         (0, _) => Edit::Rename(id, name.to_owned()),
         (1, _) => Edit::SetParent(id, (number > 2).then_some(other.id())),
@@ -90,13 +90,15 @@ fn random_edit(scene: &Scene, random: &mut Pcg32) -> Edit {
         (11.., Some(component)) => match (component.type_name, number) {
             ("Lamp", 0..5) => Edit::set_field(component, "power", number),
             ("Lamp", _) => Edit::set_field(component, "color.g", 0.25),
-            (_, 0..5) => {
-                Edit::set_field(component, "waypoints", Value::list(vec![other.id(); below(4)]))
-            }
+            (_, 0..5) => Edit::set_field(
+                component,
+                "waypoints",
+                SourceValue::list(vec![other.id(); below(4)]),
+            ),
             _ => Edit::set_field(
                 component,
                 "lamp",
-                Value::component_reference(other.key(), below(2) as u32),
+                SourceValue::component_reference(other.key(), below(2) as u32),
             ),
         },
         _ if number > 4 => {

@@ -56,9 +56,9 @@ pub const FILE: &str = "levels/scene.toml";
 
 pub fn loader(files: &MemoryFiles) -> Loader {
     let mut types = TypeRegistry::new();
-    types.add(ComponentType::authoring::<Guard>()).unwrap();
-    types.add(ComponentType::authoring::<Lamp>()).unwrap();
-    types.add(ComponentType::authoring::<Everything>()).unwrap();
+    types.add(AuthoringType::authoring::<Guard>()).unwrap();
+    types.add(AuthoringType::authoring::<Lamp>()).unwrap();
+    types.add(AuthoringType::authoring::<Everything>()).unwrap();
     types.ignore("BoxCollider");
     Loader::new(files.clone()).with_types(types)
 }
@@ -105,7 +105,7 @@ pub fn files(scene: &str) -> MemoryFiles {
         .with("parts/keep.toml", VARIANT)
 }
 
-pub fn load(scene: &str) -> Result<Scene, Error> {
+pub fn load(scene: &str) -> Result<Scene, SourceError> {
     loader(&files(scene)).load(FILE)
 }
 
@@ -121,8 +121,8 @@ pub fn id(key: &str) -> ObjectId {
     ObjectId::from_key(key)
 }
 
-pub fn component<T: Authoring>(key: &str, index: u32) -> ComponentId {
-    ComponentId { object: id(key), type_name: T::NAME, index }
+pub fn component<T: Authoring>(key: &str, index: u32) -> SceneComponentId {
+    SceneComponentId { object: id(key), type_name: T::NAME, index }
 }
 
 /// All that a scene says, with places in the list standing for identities.

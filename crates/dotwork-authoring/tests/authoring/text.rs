@@ -46,7 +46,10 @@ fn objects_come_depth_first_and_inherit() {
     assert_eq!(guard.get::<Guard>().unwrap().waypoints, [id("second").into(), id("Post").into()]);
     assert!(!guard.components()[0].is_enabled());
     assert_eq!(guard.unknown()[0].type_name, "BoxCollider");
-    assert_eq!(scene.objects()[0].subscene(), Some(&Subscene::new("parts/tower.toml", false)));
+    assert_eq!(
+        scene.objects()[0].subscene(),
+        Some(&SourceSubscene::new("parts/tower.toml", false))
+    );
     let [warning] = &scene.warnings()[..] else { panic!("{:?}", scene.warnings()) };
     assert!(warning.message.contains("`parts/tower.toml`, which is outside its folder"));
 }
@@ -64,7 +67,7 @@ fn encodings_and_line_ends_change_nothing() {
 
 #[test]
 fn faults_give_kind_line_column_and_a_near_miss() {
-    use ErrorKind::*;
+    use SourceErrorKind::*;
     let cases = [
         ("[object.Gaurd]", UnknownName, (3, 1), Some("Guard")),
         ("[object.Guard]\nsped = 1", UnknownName, (4, 1), Some("speed")),
@@ -96,7 +99,7 @@ fn faults_give_kind_line_column_and_a_near_miss() {
     for (text, kind, (line, column), suggestion) in cases {
         let error = load(&format!("[[object]]\nname = 'Wëst'\n{text}")).unwrap_err();
         let expected =
-            (kind, &Location::new(&FILE.into(), Position::new(line, column)), suggestion);
+            (kind, &SourceLocation::new(&FILE.into(), Position::new(line, column)), suggestion);
         assert_eq!(
             (error.kind(), error.location(), error.suggestion()),
             expected,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use dotwork_authoring::{FilePath, Location, ObjectId};
+use dotwork_authoring::{FilePath, ObjectId, SourceLocation};
 use dotwork_ecs::{Entity, World};
 use dotwork_scene::{LoadOptions, SceneMember, Scenes};
 use dotwork_transform::LocalTransform;
@@ -155,7 +155,7 @@ impl Follower {
         if !std::mem::replace(&mut self.has_warned, is_foreign) && is_foreign {
             let message = "the restored world has this scene from a run that was not live, so \
                            edits do not reach it; load the scene again to follow them";
-            patch.warnings.add(message, Location::new(&self.file, Default::default()));
+            patch.warnings.add(message, SourceLocation::new(&self.file, Default::default()));
         }
     }
 

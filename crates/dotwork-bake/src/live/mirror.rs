@@ -1,6 +1,6 @@
 //! Writes the differences of one copy of a source into the running world.
 
-use dotwork_authoring::{FilePath, Location};
+use dotwork_authoring::{FilePath, SourceLocation};
 use dotwork_ecs::{Entity, LinkedGroup, World};
 use dotwork_scene::{SceneMember, Subscene};
 use dotwork_storage::{Error, Values};
@@ -71,7 +71,7 @@ impl Mirror<'_> {
             && let Err(error) = world.set_parent(entity, parent)
         {
             let message = format!("an entity could not be given its new parent: {error}");
-            patch.warnings.add(message, Location::new(self.file, Default::default()));
+            patch.warnings.add(message, SourceLocation::new(self.file, Default::default()));
         }
     }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use dotwork_authoring::{Aspect, Change, Document, Edit, Error, FilePath, ObjectId, Warnings};
+use dotwork_authoring::{
+    Aspect, Change, Document, Edit, FilePath, ObjectId, SourceError, Warnings,
+};
 
 use super::history::History;
 use super::label::{self, Label};
@@ -53,27 +55,27 @@ impl LiveSource {
     }
 
     /// See [`Document::apply`].
-    pub fn apply(&mut self, edit: Edit) -> Result<(), Error> {
+    pub fn apply(&mut self, edit: Edit) -> Result<(), SourceError> {
         self.document.apply(edit).map(|changes| self.note(&changes))
     }
 
     /// See [`Document::amend`].
-    pub fn amend(&mut self, edit: Edit) -> Result<(), Error> {
+    pub fn amend(&mut self, edit: Edit) -> Result<(), SourceError> {
         self.document.amend(edit).map(|changes| self.note(&changes))
     }
 
     /// See [`Document::undo`].
-    pub fn undo(&mut self) -> Result<(), Error> {
+    pub fn undo(&mut self) -> Result<(), SourceError> {
         self.document.undo().map(|changes| self.note(&changes))
     }
 
     /// See [`Document::redo`].
-    pub fn redo(&mut self) -> Result<(), Error> {
+    pub fn redo(&mut self) -> Result<(), SourceError> {
         self.document.redo().map(|changes| self.note(&changes))
     }
 
     /// See [`Document::save`].
-    pub fn save(&mut self) -> Result<(), Error> {
+    pub fn save(&mut self) -> Result<(), SourceError> {
         self.document.save()
     }
 

@@ -12,7 +12,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{fmt, fs};
 
-use dotwork_authoring::{DiskFiles, ErrorKind, FilePath, Files, Limits, Loader};
+use dotwork_authoring::{DiskFiles, FilePath, Files, Limits, Loader, SourceErrorKind};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, WatcherKind};
 
@@ -200,7 +200,7 @@ fn digest(file: &FilePath) -> Option<u64> {
 
 fn cannot_watch(what: &str, error: &dyn fmt::Display) -> BakeError {
     let remedy = "check the permissions, and the system's limit on watched directories";
-    BakeError::of_kind(ErrorKind::Io, format!("cannot watch {what}: {error}"), remedy)
+    BakeError::of_kind(SourceErrorKind::Io, format!("cannot watch {what}: {error}"), remedy)
 }
 
 impl fmt::Debug for Watcher {

@@ -1,6 +1,6 @@
 use std::sync::{Arc, Mutex};
 
-use dotwork_authoring::ErrorKind;
+use dotwork_authoring::SourceErrorKind;
 use dotwork_bake::*;
 use dotwork_ecs::{Buffer, Disabled, Linked, LinkedGroup, Prefab};
 use dotwork_scene::Name;
@@ -75,7 +75,7 @@ fn adding_a_type_twice_names_both_bakers() {
     let error = bakery.add_baker("spin_too", spin_too).unwrap().bake(FILE).unwrap_err();
     let cause =
         "`Spin` is added to an entity of `A` by both the baker `spin_too` and the baker `Spinner`";
-    assert_eq!((error.kind(), error.cause()), (ErrorKind::Duplicate, cause));
+    assert_eq!((error.kind(), error.cause()), (SourceErrorKind::Duplicate, cause));
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn a_removed_component_takes_all_its_output_with_it() {
         reruns(
             &mut live,
             world,
-            Edit::RemoveComponent(ComponentId { object: id("A"), type_name, index: 0 }),
+            Edit::RemoveComponent(SceneComponentId { object: id("A"), type_name, index: 0 }),
         )
     };
     remove("Spawner", &mut world);

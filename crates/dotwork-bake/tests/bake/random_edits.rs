@@ -30,7 +30,7 @@ fn random_edit(scene: &Scene, step: usize, random: &mut Pcg32) -> Edit {
         5 => SourceComponent::new("Spawner").with("prefab", ["top.toml", "pair.toml"][below(2)]),
         _ => SourceComponent::new("Uses").with("flags", flags),
     };
-    let present = object.components().get(below(object.components().len())).map(Component::id);
+    let present = object.components().get(below(object.components().len())).map(SceneComponent::id);
     match (below(16), present) {
         (0 | 1, _) => Edit::SetParent(id, (number > 1).then_some(other.id())),
         (2, _) => Edit::add_object(new.with(component), Some(id)),

@@ -112,7 +112,7 @@ fn subscene_cycles_and_explosions_are_refused() {
         bakery(&files).bake(FILE).map(drop).map_err(|error| error.kind())
     };
     assert_eq!(nested(MAX_FILE_DEPTH - 1, 1, ""), Ok(()));
-    assert_eq!(nested(MAX_FILE_DEPTH, 1, ""), Err(ErrorKind::Limit));
-    assert_eq!(nested(12, 10, ""), Err(ErrorKind::Limit));
-    assert_eq!(nested(2, 1, "subscene = '0.toml'"), Err(ErrorKind::Cycle));
+    assert_eq!(nested(MAX_FILE_DEPTH, 1, ""), Err(SourceErrorKind::Limit));
+    assert_eq!(nested(12, 10, ""), Err(SourceErrorKind::Limit));
+    assert_eq!(nested(2, 1, "subscene = '0.toml'"), Err(SourceErrorKind::Cycle));
 }

@@ -176,7 +176,7 @@ pub fn bakery(files: &(impl Files + Clone)) -> Bakery {
     let mut bakery = Bakery::new(loader(files.clone()));
     bakery.add::<Spinner>().unwrap().add::<Uses>().unwrap().add::<Spawner>().unwrap();
     bakery.add::<Surveyor>().unwrap().add::<Planet>().unwrap().add::<Sign>().unwrap();
-    bakery.loader_mut().types_mut().add(ComponentType::authoring::<Note>()).unwrap();
+    bakery.loader_mut().types_mut().add(AuthoringType::authoring::<Note>()).unwrap();
     bakery
 }
 
@@ -217,8 +217,12 @@ pub fn id(key: &str) -> ObjectId {
     ObjectId::from_key(key)
 }
 
-pub fn set<T: Authoring>(key: &str, field: &str, value: impl Into<Value>) -> Edit {
-    Edit::set_field(ComponentId { object: id(key), type_name: T::NAME, index: 0 }, field, value)
+pub fn set<T: Authoring>(key: &str, field: &str, value: impl Into<SourceValue>) -> Edit {
+    Edit::set_field(
+        SceneComponentId { object: id(key), type_name: T::NAME, index: 0 },
+        field,
+        value,
+    )
 }
 
 /// The names of the components that an object's entity gets.

@@ -3,7 +3,7 @@
 //! Only what differs from the components that it was last given is set, so the rest of a behaviour's
 //! state survives a live edit, as the rest of an entity's does.
 
-use dotwork_authoring::{Data as Form, Value};
+use dotwork_authoring::{SourceData as Form, SourceValue};
 use dotwork_ecs::{Buffer, Entity, HookContext, World};
 use dotwork_transform::Hierarchy;
 
@@ -99,7 +99,7 @@ fn set_fields(
     if changed.is_empty() {
         return Ok(false);
     }
-    let edited = (kind.column_mut)(world).edit(row, &Value::from(Form::Table(changed)));
+    let edited = (kind.column_mut)(world).edit(row, &SourceValue::from(Form::Table(changed)));
     edited.unwrap_or(Ok(())).map(|()| true).map_err(|error| error.to_string())
 }
 

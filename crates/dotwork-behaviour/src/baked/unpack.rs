@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dotwork_authoring::{FilePath, ObjectRef, Value};
+use dotwork_authoring::{FilePath, ObjectRef, SourceValue};
 use dotwork_ecs::{Entity, World};
 
 use crate::GameObject;
@@ -82,7 +82,7 @@ impl Unpacker {
         &mut self,
         world: &World,
         baked: &BakedBehaviour,
-    ) -> Result<(usize, Kind, Value), String> {
+    ) -> Result<(usize, Kind, SourceValue), String> {
         let (index, kind) = kind_of(world, baked)
             .ok_or("the type is not known; add it to `Behaviours` and install those")?;
         let mut fields = self.codec.unflatten(&baked.fields)?;

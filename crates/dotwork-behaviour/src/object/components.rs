@@ -7,7 +7,10 @@ use dotwork_ecs::{Bundle, Component, ComponentType, Entity, World};
 use dotwork_transform::Hierarchy;
 
 use crate::runtime::{self, Kind, Runtime, attach, guard, liveness};
-use crate::{AnyHandle, AsWorld, Behaviour, Context, Error, ErrorKind, GameObject, Handle, frame};
+use crate::{
+    AnyHandle, AsWorld, Behaviour, BehaviourError, BehaviourErrorKind, Context, GameObject, Handle,
+    frame,
+};
 
 impl GameObject {
     /// Attaches a behaviour, after whatever it [requires](Behaviour::REQUIRES). On an active object,
@@ -19,14 +22,14 @@ impl GameObject {
         self,
         world: &mut impl AsWorld,
         behaviour: B,
-    ) -> Result<Handle<B>, Error> {
+    ) -> Result<Handle<B>, BehaviourError> {
         let (world, entity) = (world.world_mut(), self.entity());
         runtime::check_alive(world, entity)?;
         if B::UNIQUE && attach::count(world, entity, TypeId::of::<B>()) > 0 {
             let (object, name) = (self.label(world), B::NAME);
             let message =
                 format!("{object} already has a `{name}`, and may have only one; use that");
-            return Err(Error::new(ErrorKind::Duplicate, message));
+            return Err(BehaviourError::new(BehaviourErrorKind::Duplicate, message));
         }
         frame::ensure_installed(world);
         runtime::adopt(world, entity);
@@ -38,7 +41,7 @@ impl GameObject {
             attach::add(world, entity, new, &mut Vec::new(), &mut added)
         });
         liveness::settle_all(world, added);
-        id.map(|id| Handle::new(entity, id.serial)).ok_or_else(|| Error::destroyed(entity))
+        id.map(|id| Handle::new(entity, id.serial)).ok_or_else(|| BehaviourError::destroyed(entity))
     }
 
     /// Its first `B`. Unity's `GetComponent`.
@@ -86,13 +89,13 @@ impl GameObject {
         self,
         world: &mut impl AsWorld,
         method: impl FnOnce(&mut B, &mut Context<'_, B>) -> R,
-    ) -> Result<R, Error> {
+    ) -> Result<R, BehaviourError> {
         let Some(handle) = self.behaviour::<B>(world) else {
             runtime::check_alive(world.world(), self.entity())?;
             let (object, name) = (self.label(world.world()), B::NAME);
             let message =
                 format!("{object} has no `{name}`; add one, or check with `behaviour` first");
-            return Err(Error::new(ErrorKind::Missing, message));
+            return Err(BehaviourError::new(BehaviourErrorKind::Missing, message));
         };
         handle.call(world, method)
     }
@@ -126,13 +129,16 @@ impl GameObject {
     #[track_caller]
     pub fn add_component(self, world: &mut impl AsWorld, components: impl Bundle) {
         self.change(world.world_mut(), "add_component", |world, entity| {
-            world.add(entity, components).map_err(Error::of_world)
+            world.add(entity, components).map_err(BehaviourError::of_world)
         });
     }
 
     /// Removes a component from its entity, and gives whether it had one. It is an error if one of
     /// its behaviours requires that.
-    pub fn remove_component<T: Component>(self, world: &mut impl AsWorld) -> Result<bool, Error> {
+    pub fn remove_component<T: Component>(
+        self,
+        world: &mut impl AsWorld,
+    ) -> Result<bool, BehaviourError> {
         let (world, entity) = (world.world_mut(), self.entity());
         attach::check_not_required(world, entity, TypeId::of::<T>(), || {
             world.store().name_of::<T>().to_string()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dotwork_authoring::{ObjectRef, PrefabRef, Value};
+use dotwork_authoring::{ObjectRef, PrefabRef, SourceValue};
 use dotwork_ecs::{Entity, Linked, LinkedGroup, World};
 use dotwork_storage::FastMap;
 use dotwork_transform::Hierarchy;
@@ -10,7 +10,7 @@ use glam::{Quat, Vec3};
 
 use crate::runtime::tree::{self, Order};
 use crate::runtime::{self, Id, Object, Runtime, attach, guard, liveness};
-use crate::{AsWorld, Error, ErrorKind, GameObject, baked, frame};
+use crate::{AsWorld, BehaviourError, BehaviourErrorKind, GameObject, baked, frame};
 
 mod sealed {
     pub trait Sealed {}
@@ -20,13 +20,13 @@ mod sealed {
 pub trait Original: sealed::Sealed {
     /// The object to copy.
     #[doc(hidden)]
-    fn resolve(self, world: &impl AsWorld) -> Result<GameObject, Error>;
+    fn resolve(self, world: &impl AsWorld) -> Result<GameObject, BehaviourError>;
 }
 
 impl sealed::Sealed for GameObject {}
 
 impl Original for GameObject {
-    fn resolve(self, world: &impl AsWorld) -> Result<GameObject, Error> {
+    fn resolve(self, world: &impl AsWorld) -> Result<GameObject, BehaviourError> {
         runtime::check_alive(world.world(), self.entity()).map(|()| self)
     }
 }
@@ -34,8 +34,8 @@ impl Original for GameObject {
 impl sealed::Sealed for &PrefabRef {}
 
 impl Original for &PrefabRef {
-    fn resolve(self, world: &impl AsWorld) -> Result<GameObject, Error> {
-        let missing = |message: String| Error::new(ErrorKind::Missing, message);
+    fn resolve(self, world: &impl AsWorld) -> Result<GameObject, BehaviourError> {
+        let missing = |message: String| BehaviourError::new(BehaviourErrorKind::Missing, message);
         let file = self
             .file()
             .ok_or_else(|| missing("the prefab field is empty; name a file in it".into()))?;
@@ -59,7 +59,7 @@ impl GameObject {
     /// The template that a prefab field stands for, which is what [`instantiate`](Self::instantiate)
     /// would copy. In a baked scene its entity is an ordinary prefab, which systems and commands can
     /// instantiate too.
-    pub fn template(world: &impl AsWorld, prefab: &PrefabRef) -> Result<Self, Error> {
+    pub fn template(world: &impl AsWorld, prefab: &PrefabRef) -> Result<Self, BehaviourError> {
         prefab.resolve(world)
     }
 
@@ -69,7 +69,10 @@ impl GameObject {
     /// Behaviours are copied by their serialized fields, and skipped fields start as their defaults.
     /// References within the original lead to the copies. A behaviour that is on the call stack
     /// cannot be copied; see [`Context::instantiate_self`](crate::Context::instantiate_self).
-    pub fn instantiate(world: &mut impl AsWorld, original: impl Original) -> Result<Self, Error> {
+    pub fn instantiate(
+        world: &mut impl AsWorld,
+        original: impl Original,
+    ) -> Result<Self, BehaviourError> {
         let original = original.resolve(world)?.entity();
         Ok(dormant_copy(world.world_mut(), original, None)?.wake_as_root(world.world_mut()))
     }
@@ -80,7 +83,7 @@ impl GameObject {
         original: impl Original,
         position: Vec3,
         rotation: Quat,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, BehaviourError> {
         let original = original.resolve(world)?.entity();
         let world = world.world_mut();
         let copy = dormant_copy(world, original, None)?;
@@ -95,7 +98,7 @@ impl GameObject {
         world: &mut impl AsWorld,
         original: impl Original,
         parent: Self,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, BehaviourError> {
         let (original, parent) =
             (original.resolve(world)?.entity(), parent.resolve(world)?.entity());
         let world = world.world_mut();
@@ -147,15 +150,15 @@ struct Likeness {
     is_active_self: bool,
     next_serial: u32,
     /// Each one's id in the original, its switch and its fields.
-    behaviours: Vec<(Id, bool, Value)>,
+    behaviours: Vec<(Id, bool, SourceValue)>,
 }
 
 /// `running` gives the fields of a behaviour that is out of its slot.
 pub(crate) fn dormant_copy(
     world: &mut World,
     original: Entity,
-    running: Option<(Id, Value)>,
-) -> Result<Dormant, Error> {
+    running: Option<(Id, SourceValue)>,
+) -> Result<Dormant, BehaviourError> {
     runtime::check_alive(world, original)?;
     frame::ensure_installed(world);
     let objects = tree::subtree(world, original, Order::ParentsFirst, runtime::is_alive);
@@ -203,8 +206,8 @@ pub(crate) fn dormant_copy(
 fn likeness(
     world: &World,
     entity: Entity,
-    running: Option<&(Id, Value)>,
-) -> Result<Likeness, Error> {
+    running: Option<&(Id, SourceValue)>,
+) -> Result<Likeness, BehaviourError> {
     let object = runtime::object(world, entity);
     let attached = object.iter().flat_map(|it| &it.behaviours).filter(|it| !it.progress.is_doomed);
     let behaviours = attached.map(|attached| {
@@ -214,8 +217,8 @@ fn likeness(
         let values = stored.or_else(given).ok_or_else(|| {
             let cause =
                 format!("the `{}` to be copied is busy further up the call stack", kind.name);
-            Error::new(
-                ErrorKind::Busy,
+            BehaviourError::new(
+                BehaviourErrorKind::Busy,
                 format!("{cause}; use `instantiate_self` there, or a prefab"),
             )
         })?;
@@ -225,7 +228,7 @@ fn likeness(
         name: Some(GameObject::from(entity).name(world)).filter(|it| !it.is_empty()).map(Arc::from),
         is_active_self: runtime::is_active_self(world, entity),
         next_serial: object.map_or(0, |object| object.next_serial),
-        behaviours: behaviours.collect::<Result<_, Error>>()?,
+        behaviours: behaviours.collect::<Result<_, BehaviourError>>()?,
     })
 }
 
@@ -233,11 +236,17 @@ fn likeness(
 ///
 /// The store copies a linked group and redirects the references within it, so for the length of the
 /// call the root is given one that lists them all.
-fn copy_entities(world: &mut World, objects: &[Entity]) -> Result<FastMap<Entity, Entity>, Error> {
+fn copy_entities(
+    world: &mut World,
+    objects: &[Entity],
+) -> Result<FastMap<Entity, Entity>, BehaviourError> {
     let root = objects[0];
     let own: Option<LinkedGroup> = world.get(root).ok().cloned();
     if own.is_none() && objects.len() == 1 {
-        return Ok(FastMap::from_iter([(root, world.instantiate(root).map_err(Error::of_world)?)]));
+        return Ok(FastMap::from_iter([(
+            root,
+            world.instantiate(root).map_err(BehaviourError::of_world)?,
+        )]));
     }
     let members: Vec<Entity> =
         objects.iter().flat_map(|&it| world.store().linked_group(it)).collect();
@@ -250,8 +259,8 @@ fn copy_entities(world: &mut World, objects: &[Entity]) -> Result<FastMap<Entity
     let put_back = |world: &mut World| regroup(world, root, own.clone());
     let copy = guard::guarded(world, |world| world.instantiate(root), put_back);
     put_back(world);
-    let copy = copy.map_err(Error::of_world)?;
-    let copied = world.get::<LinkedGroup>(copy).map_err(Error::of_world)?;
+    let copy = copy.map_err(BehaviourError::of_world)?;
+    let copied = world.get::<LinkedGroup>(copy).map_err(BehaviourError::of_world)?;
     let copies: FastMap<Entity, Entity> =
         members.into_iter().zip(copied.iter().map(|it| it.0)).collect();
     let redirected = |own: LinkedGroup| {

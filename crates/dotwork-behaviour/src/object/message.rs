@@ -37,7 +37,7 @@ impl GameObject {
     /// let barrel = object.add_behaviour(&mut world, Barrel { dents: 0 })?;
     /// object.send_message(&mut world, &Damage(3));
     /// assert_eq!(barrel.get(&world)?.dents, 3);
-    /// # Ok::<(), dotwork_behaviour::Error>(())
+    /// # Ok::<(), dotwork_behaviour::BehaviourError>(())
     /// ```
     pub fn send_message(self, world: &mut impl AsWorld, message: &impl Any) {
         let world = world.world_mut();

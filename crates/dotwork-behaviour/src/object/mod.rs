@@ -22,7 +22,7 @@ use dotwork_scene::Name;
 use dotwork_transform::{LocalToWorld, LocalTransform};
 
 use crate::runtime::{self, Marker, Object, Runtime, destroy, liveness};
-use crate::{AsWorld, Error, GameObject, frame};
+use crate::{AsWorld, BehaviourError, GameObject, frame};
 
 impl GameObject {
     /// Makes an active object at the origin.
@@ -145,11 +145,11 @@ impl GameObject {
         self,
         world: &mut World,
         operation: &str,
-        change: impl FnOnce(&mut World, Entity) -> Result<(), Error>,
+        change: impl FnOnce(&mut World, Entity) -> Result<(), BehaviourError>,
     ) {
         let outcome = match runtime::exists(world, self.entity()) {
             true => change(world, self.entity()),
-            false => Err(Error::destroyed(self.entity())),
+            false => Err(BehaviourError::destroyed(self.entity())),
         };
         outcome.unwrap_or_else(|error| runtime::report_skipped(world, operation, error));
     }

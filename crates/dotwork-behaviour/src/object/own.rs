@@ -7,7 +7,7 @@ use dotwork_transform::LocalTransform;
 
 use super::copy::dormant_copy;
 use crate::runtime::Runtime;
-use crate::{Behaviour, Context, Error, GameObject, Handle, Input, Players};
+use crate::{Behaviour, BehaviourError, Context, GameObject, Handle, Input, Players};
 
 impl<B: Behaviour> Context<'_, B> {
     /// The behaviour's object.
@@ -80,7 +80,7 @@ impl<B: Behaviour> Context<'_, B> {
 
     /// Copies the behaviour's own object. [`GameObject::instantiate`] cannot, because the running
     /// behaviour is out of its slot; pass it here as `this`.
-    pub fn instantiate_self(&mut self, this: &B) -> Result<GameObject, Error> {
+    pub fn instantiate_self(&mut self, this: &B) -> Result<GameObject, BehaviourError> {
         let running = self.handle().id(self.world).ok().map(|id| (id, this.to_value()));
         let copy = dormant_copy(self.world, self.entity, running)?;
         Ok(copy.wake_as_root(self.world))

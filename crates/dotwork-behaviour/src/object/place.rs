@@ -7,7 +7,7 @@ use dotwork_transform::{Hierarchy, LocalToWorld, LocalTransform, PostTransformMa
 use glam::{Quat, Vec3};
 
 use crate::runtime::{self, attach, liveness};
-use crate::{AsWorld, Behaviour, Context, Error, GameObject, frame};
+use crate::{AsWorld, Behaviour, BehaviourError, Context, GameObject, frame};
 
 impl GameObject {
     /// Its parent.
@@ -41,7 +41,7 @@ impl GameObject {
         self,
         world: &mut impl AsWorld,
         parent: impl Into<Option<Self>>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), BehaviourError> {
         self.reparent(world.world_mut(), parent.into(), true)
     }
 
@@ -50,11 +50,16 @@ impl GameObject {
         self,
         world: &mut impl AsWorld,
         parent: impl Into<Option<Self>>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), BehaviourError> {
         self.reparent(world.world_mut(), parent.into(), false)
     }
 
-    fn reparent(self, world: &mut World, parent: Option<Self>, stays: bool) -> Result<(), Error> {
+    fn reparent(
+        self,
+        world: &mut World,
+        parent: Option<Self>,
+        stays: bool,
+    ) -> Result<(), BehaviourError> {
         let (entity, parent) =
             (self.entity(), parent.filter(|&it| it != Self::NONE).map(Self::entity));
         [entity].iter().chain(&parent).try_for_each(|&it| runtime::check_alive(world, it))?;
@@ -64,7 +69,7 @@ impl GameObject {
             true => world.set_parent_keeping_world(entity, parent),
             false => world.set_parent(entity, parent),
         };
-        outcome.map(|()| liveness::refresh(world, entity)).map_err(Error::of_world)
+        outcome.map(|()| liveness::refresh(world, entity)).map_err(BehaviourError::of_world)
     }
 
     /// Its transform, relative to its parent.
@@ -134,13 +139,16 @@ impl GameObject {
         self.change(world.world_mut(), "set_local_scale", |world, entity| {
             attach::ensure_transform(world, entity);
             let is_uniform = scale == Vec3::splat(scale.x);
-            let local = world.get_mut::<LocalTransform>(entity).map_err(Error::of_world)?;
+            let local =
+                world.get_mut::<LocalTransform>(entity).map_err(BehaviourError::of_world)?;
             local.scale = if is_uniform { scale.x } else { 1.0 };
             if is_uniform {
                 world.remove::<PostTransformMatrix>(entity);
                 return Ok(());
             }
-            world.add(entity, PostTransformMatrix::from_scale(scale)).map_err(Error::of_world)
+            world
+                .add(entity, PostTransformMatrix::from_scale(scale))
+                .map_err(BehaviourError::of_world)
         });
     }
 
@@ -153,12 +161,14 @@ impl GameObject {
     ) {
         self.change(world, operation, |world, entity| {
             attach::ensure_transform(world, entity);
-            let (position, rotation) = world.world_pose(entity).map_err(Error::of_world)?;
+            let (position, rotation) =
+                world.world_pose(entity).map_err(BehaviourError::of_world)?;
             let before = self.transform(world).unwrap_or_default();
             let (moved, turned) = change(position, rotation);
             (world.set_world_pose(entity, moved.unwrap_or(position), turned.unwrap_or(rotation)))
-                .map_err(Error::of_world)?;
-            let local = world.get_mut::<LocalTransform>(entity).map_err(Error::of_world)?;
+                .map_err(BehaviourError::of_world)?;
+            let local =
+                world.get_mut::<LocalTransform>(entity).map_err(BehaviourError::of_world)?;
             local.position = moved.map_or(before.position, |_| local.position);
             local.rotation = turned.map_or(before.rotation, |_| local.rotation);
             Ok(())

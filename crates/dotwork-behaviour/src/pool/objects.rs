@@ -5,14 +5,14 @@
 
 use std::{fmt, mem};
 
-use dotwork_authoring::{Field, Fields, PrefabRef};
+use dotwork_authoring::{AuthoringField, Fields, PrefabRef};
 use dotwork_ecs::World;
 use glam::{Quat, Vec3};
 
 use super::stock::Stock;
 use super::{AtCap, PoolOptions};
 use crate::object::dormant_copy;
-use crate::{AsWorld, Behaviour, Context, Error, GameObject, Handle, Original, PoolError};
+use crate::{AsWorld, Behaviour, BehaviourError, Context, GameObject, Handle, Original, PoolError};
 
 /// A behaviour that keeps inactive copies of a prefab and lends them out, longest idle first. Use it
 /// through its [`Handle`]. Once it has enough, neither lending nor taking back allocates.
@@ -59,7 +59,7 @@ impl ObjectPool {
     }
 
     /// Makes the first copies, once. A copy of a pool must not take the original's stock for its own.
-    fn prewarm(&mut self, cx: &mut Context<'_, Self>) -> Result<(), Error> {
+    fn prewarm(&mut self, cx: &mut Context<'_, Self>) -> Result<(), BehaviourError> {
         if self.stock.owner == cx.entity().to_bits() {
             return Ok(());
         }
@@ -67,7 +67,7 @@ impl ObjectPool {
         self.grow(cx, self.options().room(0, self.size as usize))
     }
 
-    fn grow(&mut self, world: &mut Context<'_, Self>, count: usize) -> Result<(), Error> {
+    fn grow(&mut self, world: &mut Context<'_, Self>, count: usize) -> Result<(), BehaviourError> {
         for _ in 0..count {
             let original = match self.prefab.file() {
                 None if self.original != GameObject::NONE => self.original.resolve(world),
@@ -86,7 +86,7 @@ impl ObjectPool {
         &mut self,
         cx: &mut Context<'_, Self>,
         priority: i32,
-    ) -> Result<Option<GameObject>, Error> {
+    ) -> Result<Option<GameObject>, BehaviourError> {
         self.prewarm(cx)?;
         if let Some(object) = self.stock.take_idle(cx, priority) {
             return Ok(Some(object));
@@ -105,7 +105,7 @@ impl Behaviour for ObjectPool {
     fn awake(&mut self, cx: &mut Context<'_, Self>) {
         if let Err(error) = self.prewarm(cx) {
             let pool = cx.game_object().label(cx);
-            cx.report(Error::new(
+            cx.report(BehaviourError::new(
                 error.kind(),
                 format!("the pool on {pool} cannot be filled: {error}"),
             ));
@@ -125,7 +125,7 @@ impl Handle<ObjectPool> {
         world: &mut impl AsWorld,
         position: Vec3,
         rotation: Quat,
-    ) -> Result<GameObject, Error> {
+    ) -> Result<GameObject, BehaviourError> {
         self.lend_with_priority(world, position, rotation, 0)
     }
 
@@ -137,7 +137,7 @@ impl Handle<ObjectPool> {
         position: Vec3,
         rotation: Quat,
         priority: i32,
-    ) -> Result<GameObject, Error> {
+    ) -> Result<GameObject, BehaviourError> {
         let world = world.world_mut();
         loop {
             let mut taken = self.call(world, |pool, cx| pool.take(cx, priority))??;
@@ -160,7 +160,11 @@ impl Handle<ObjectPool> {
 
     /// Takes an object back and deactivates it. It is an error if the pool has it back already, or
     /// never lent it, or it has been destroyed.
-    pub fn give_back(self, world: &mut impl AsWorld, object: GameObject) -> Result<(), Error> {
+    pub fn give_back(
+        self,
+        world: &mut impl AsWorld,
+        object: GameObject,
+    ) -> Result<(), BehaviourError> {
         let object = object.resolve(world)?;
         self.call(world, ObjectPool::prewarm)??;
         let Stock { ledger, slots, .. } = &mut self.get_mut(world)?.stock;
@@ -171,7 +175,7 @@ impl Handle<ObjectPool> {
     }
 
     /// Takes back all that is lent, oldest loan first.
-    pub fn give_back_all(self, world: &mut impl AsWorld) -> Result<(), Error> {
+    pub fn give_back_all(self, world: &mut impl AsWorld) -> Result<(), BehaviourError> {
         self.call(world, ObjectPool::prewarm)??;
         let stock = &mut self.get_mut(world)?.stock;
         let mut loans = mem::take(&mut stock.spare);

@@ -1,6 +1,6 @@
 //! The objects of one pool, and which of them are lent.
 
-use dotwork_authoring::{Field, FieldKind, Fields, Packer, Reader, Value};
+use dotwork_authoring::{AuthoringField, FieldKind, Fields, Packer, Reader, SourceValue};
 use dotwork_ecs::{Entity, World};
 use dotwork_storage::{DataError, Decoder, FastMap};
 
@@ -113,7 +113,7 @@ impl From<Inventory> for Stock {
     }
 }
 
-impl Field for Stock {
+impl AuthoringField for Stock {
     fn kind() -> FieldKind {
         Inventory::kind()
     }
@@ -124,14 +124,14 @@ impl Field for Stock {
 
     fn read(
         &mut self,
-        value: &Value,
+        value: &SourceValue,
         reader: &mut Reader<'_>,
-    ) -> Result<(), dotwork_authoring::Error> {
+    ) -> Result<(), dotwork_authoring::SourceError> {
         let mut inventory = self.inventory();
         inventory.read(value, reader).map(|()| *self = inventory.into())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.inventory().to_value()
     }
 

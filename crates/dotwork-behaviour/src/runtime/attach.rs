@@ -8,7 +8,7 @@ use dotwork_transform::{LocalToWorld, LocalTransform};
 use super::kind::{Kind, Needed, Unplaced};
 use super::records::{Attached, Id, Progress};
 use super::state::{self, Runtime};
-use crate::error::{Error, ErrorKind};
+use crate::error::{BehaviourError, BehaviourErrorKind};
 
 /// Attaches a behaviour under an id that its object has set aside.
 pub(crate) fn place(world: &mut World, id: Id, value: Unplaced, is_enabled: bool) {
@@ -79,7 +79,7 @@ pub(crate) fn check_not_required(
     entity: Entity,
     rust_type: TypeId,
     name: impl FnOnce() -> String,
-) -> Result<(), Error> {
+) -> Result<(), BehaviourError> {
     let Some((runtime, object)) = Runtime::of(world).zip(state::object(world, entity)) else {
         return Ok(());
     };
@@ -91,7 +91,7 @@ pub(crate) fn check_not_required(
     };
     let (name, user, object) = (name(), user.name, state::label(world, entity));
     let message = format!("`{user}` on {object} requires `{name}`; remove `{user}` first");
-    Err(Error::new(ErrorKind::Required, message))
+    Err(BehaviourError::new(BehaviourErrorKind::Required, message))
 }
 
 /// Gives a transform to an entity that was baked without one.

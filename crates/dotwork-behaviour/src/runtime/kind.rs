@@ -3,13 +3,13 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 
-use dotwork_authoring::{ComponentType, FieldKind, Value};
+use dotwork_authoring::{AuthoringType, FieldKind, SourceValue};
 use dotwork_ecs::{Entity, World};
 use dotwork_storage::{DataError, Encoded};
 
 use super::records::Id;
 use crate::contact::Contact;
-use crate::error::Error;
+use crate::error::BehaviourError;
 use crate::paged::Pages;
 
 /// The value of a behaviour that is not on an object yet.
@@ -62,7 +62,7 @@ pub(crate) struct Kind {
     pub name: &'static str,
     pub former_names: &'static [&'static str],
     pub rust_type: TypeId,
-    pub component_type: fn() -> ComponentType,
+    pub component_type: fn() -> AuthoringType,
     pub field_kind: fn() -> FieldKind,
     pub execution_order: i32,
     #[cfg_attr(not(feature = "bake"), expect(dead_code))]
@@ -75,12 +75,12 @@ pub(crate) struct Kind {
     /// By [`Pass`]: whether it has been seen to lack the callback.
     pub lacks: [bool; 3],
     pub initial: fn() -> Unplaced,
-    pub from_value: fn(&Value) -> Result<Unplaced, dotwork_authoring::Error>,
+    pub from_value: fn(&SourceValue) -> Result<Unplaced, dotwork_authoring::SourceError>,
     pub column: fn(&World) -> Option<&dyn AnyColumn>,
     pub column_mut: fn(&mut World) -> &mut dyn AnyColumn,
     /// The rows and fields of the behaviours in a copy of its column.
-    pub unpack: fn(&ColumnCopy) -> Vec<(Row, Value)>,
-    pub notify: fn(&mut World, Id, Notice<'_>) -> Result<(), Error>,
+    pub unpack: fn(&ColumnCopy) -> Vec<(Row, SourceValue)>,
+    pub notify: fn(&mut World, Id, Notice<'_>) -> Result<(), BehaviourError>,
     pub run: fn(&mut World, usize, Pass) -> Visit,
 }
 
@@ -97,8 +97,8 @@ pub struct TimerKind {
     pub(crate) former_names: &'static [&'static str],
     pub(crate) value_type: TypeId,
     pub(crate) field_kind: fn() -> FieldKind,
-    pub(crate) pack: fn(&Value) -> Result<TimerValue, dotwork_authoring::Error>,
-    pub(crate) unpack: fn(&Encoded) -> Result<Value, DataError>,
+    pub(crate) pack: fn(&SourceValue) -> Result<TimerValue, dotwork_authoring::SourceError>,
+    pub(crate) unpack: fn(&Encoded) -> Result<SourceValue, DataError>,
 }
 
 /// An entry of [`Behaviour::REQUIRES`](crate::Behaviour::REQUIRES). Unity's `[RequireComponent]`.
@@ -164,8 +164,12 @@ pub(crate) trait AnyColumn {
     fn take_all(&mut self) -> Unplaced;
     /// Closes the gaps if they are many, and gives whether it did.
     fn compact(&mut self) -> bool;
-    fn values(&self, row: usize) -> Option<Value>;
-    fn edit(&mut self, row: usize, edit: &Value) -> Option<Result<(), dotwork_authoring::Error>>;
+    fn values(&self, row: usize) -> Option<SourceValue>;
+    fn edit(
+        &mut self,
+        row: usize,
+        edit: &SourceValue,
+    ) -> Option<Result<(), dotwork_authoring::SourceError>>;
     /// A field that a save would lose.
     fn unsaved_field(&self, row: usize) -> Option<&'static str>;
     /// Copies it while no value is out. The error is a row that has an unsaved field.

@@ -19,7 +19,7 @@ use super::records::{Attached, Doomed, Id, Marker, Object, Progress};
 use super::startups::Startups;
 use super::timers::Timers;
 
-use crate::error::Error;
+use crate::error::BehaviourError;
 use crate::paged::PagedMap;
 
 /// The templates of each prefab file, oldest first. Every scene that names it brings its own.
@@ -141,9 +141,9 @@ pub(crate) fn object(world: &World, entity: Entity) -> Option<&Object> {
 }
 
 /// The row of a behaviour in its column. `name` is that of its type, for the error.
-pub(crate) fn row_of(world: &World, id: Id, name: &str) -> Result<usize, Error> {
+pub(crate) fn row_of(world: &World, id: Id, name: &str) -> Result<usize, BehaviourError> {
     let found = Runtime::of(world).and_then(|runtime| runtime.find(id));
-    found.map(|(_, attached)| attached.row).ok_or_else(|| Error::behaviour_destroyed(name))
+    found.map(|(_, attached)| attached.row).ok_or_else(|| BehaviourError::behaviour_destroyed(name))
 }
 
 /// Whether the entity is there, and more than the remains of a destroyed one.
@@ -155,8 +155,8 @@ pub(crate) fn is_alive(world: &World, entity: Entity) -> bool {
     exists(world, entity) && object(world, entity).is_none_or(|object| !object.is_doomed)
 }
 
-pub(crate) fn check_alive(world: &World, entity: Entity) -> Result<(), Error> {
-    if is_alive(world, entity) { Ok(()) } else { Err(Error::destroyed(entity)) }
+pub(crate) fn check_alive(world: &World, entity: Entity) -> Result<(), BehaviourError> {
+    if is_alive(world, entity) { Ok(()) } else { Err(BehaviourError::destroyed(entity)) }
 }
 
 pub(crate) fn is_active(world: &World, entity: Entity) -> bool {
@@ -267,6 +267,9 @@ pub(crate) fn edit_templates(
 
 /// Reports that `operation`, which gives no result, found nothing to act on.
 #[cold]
-pub(crate) fn report_skipped(world: &mut World, operation: &str, error: Error) {
-    world.report_error(operation, Error::new(error.kind(), format!("skipped, because {error}")));
+pub(crate) fn report_skipped(world: &mut World, operation: &str, error: BehaviourError) {
+    world.report_error(
+        operation,
+        BehaviourError::new(error.kind(), format!("skipped, because {error}")),
+    );
 }

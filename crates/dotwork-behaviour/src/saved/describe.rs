@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dotwork_authoring::{Data as Form, FilePath, ObjectRef};
+use dotwork_authoring::{FilePath, ObjectRef, SourceData as Form};
 use dotwork_ecs::{Entity, StateEntry};
 use dotwork_storage::Value;
 
@@ -98,7 +98,7 @@ fn fields(tokens: &[Token], codec: &mut Codec) -> Value {
     codec.unflatten(tokens).map_or_else(Value::String, convert)
 }
 
-fn convert(value: dotwork_authoring::Value) -> Value {
+fn convert(value: dotwork_authoring::SourceValue) -> Value {
     let entity = |it: ObjectRef| Value::Entity(it.live().map_or(Entity::NULL, Entity::from_bits));
     match value.data {
         Form::Bool(flag) => Value::Bool(flag),

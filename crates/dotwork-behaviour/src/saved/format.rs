@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dotwork_authoring::Value;
+use dotwork_authoring::SourceValue;
 use dotwork_ecs::{BoxError, Data, Entity, World};
 use dotwork_transform::LocalTransform;
 
@@ -78,7 +78,7 @@ pub(super) struct SavedTimer {
 pub(super) struct Contents<'a> {
     pub kinds: &'a Kinds,
     /// By kind: its behaviours, with their fields.
-    pub behaviours: Vec<Vec<(Row, Value)>>,
+    pub behaviours: Vec<Vec<(Row, SourceValue)>>,
     pub objects: BTreeMap<Entity, &'a Object>,
     pub doomed: &'a [Doomed],
     pub delayed: Vec<Delay>,
@@ -114,7 +114,7 @@ fn behaviours_of(
     world: &World,
     runtime: &Runtime,
     index: usize,
-) -> Result<Vec<(Row, Value)>, String> {
+) -> Result<Vec<(Row, SourceValue)>, String> {
     let (kind, mut behaviours) = (&runtime.kinds[index], Vec::new());
     let Some(column) = (kind.column)(world) else { return Ok(behaviours) };
     for row in 0..column.len() {

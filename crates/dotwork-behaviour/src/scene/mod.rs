@@ -13,7 +13,7 @@ use std::iter;
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    Component, Error, ErrorKind, FilePath, Object as SceneObject, Scene, Warnings,
+    FilePath, Object as SceneObject, Scene, SceneComponent, SourceError, SourceErrorKind, Warnings,
 };
 use dotwork_bake::{BakeError, BakedObject, Bakery};
 use dotwork_ecs::{Entity, Linked, LinkedGroup, Prefab, Shared, World};
@@ -167,8 +167,8 @@ impl Preparation {
             }
             let prefab = context.prefab(&file)?;
             room = room.checked_sub(prefab.objects().len() as u64).ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Limit,
+                SourceError::new(
+                    SourceErrorKind::Limit,
                     "with this one, the scene's prefabs pass the limit on objects",
                 )
                 .with_remedy("name fewer, or raise the limit")
@@ -177,8 +177,8 @@ impl Preparation {
             if let Some(holder) = prefab.objects().iter().find(|object| object.subscene().is_some())
             {
                 let cause = "a prefab that behaviours instantiate cannot hold a subscene";
-                let error =
-                    Error::new(ErrorKind::Unsupported, cause).with_remedy("move it to the scene");
+                let error = SourceError::new(SourceErrorKind::Unsupported, cause)
+                    .with_remedy("move it to the scene");
                 return Err(error.located(holder.location()).into());
             }
             let read = context.take_files_read();
@@ -193,7 +193,7 @@ impl Preparation {
 fn behaviours_of<'a>(
     object: &'a SceneObject,
     kinds: &'a [Kind],
-) -> impl Iterator<Item = (Kind, &'a Component)> {
+) -> impl Iterator<Item = (Kind, &'a SceneComponent)> {
     object.components().iter().filter_map(|component| {
         let rust_type = component.component_type().rust_type();
         kinds.iter().find(|kind| kind.rust_type == rust_type).map(|&kind| (kind, component))
@@ -224,7 +224,7 @@ impl Loaded {
             world.withdraw_scene(&name);
         }
         let objects = claim_entities(world, scene.objects().len());
-        let read = |(kind, component): (Kind, &Component)| {
+        let read = |(kind, component): (Kind, &SceneComponent)| {
             let mut values = component.values().clone();
             values.map_references(|it| started::resolve(scene, &objects, it).into());
             let value =
@@ -234,7 +234,7 @@ impl Loaded {
         let behaviours =
             scene.objects().iter().map(|it| behaviours_of(it, kinds).map(read).collect());
         let behaviours = behaviours
-            .collect::<Result<_, Error>>()
+            .collect::<Result<_, SourceError>>()
             .inspect_err(|_| _ = world.unload_scene(entity))?;
         Ok(Self { entity, objects, behaviours })
     }

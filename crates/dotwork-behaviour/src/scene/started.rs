@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    Aspect, Change, Component, ComponentId, FilePath, ObjectId, ObjectRef, Scene, Warnings,
+    Aspect, Change, FilePath, ObjectId, ObjectRef, Scene, SceneComponent, SceneComponentId,
+    Warnings,
 };
 use dotwork_ecs::{Entity, IncludeDisabled, IncludePrefabs, With, World};
 use dotwork_scene::{SceneMember, Scenes};
@@ -175,9 +176,9 @@ impl StartedScene {
         world: &World,
         edited: &'a Scene,
         &Change { object, aspect }: &Change,
-    ) -> Option<(AnyHandle, &'a Component, &'a Component)> {
+    ) -> Option<(AnyHandle, &'a SceneComponent, &'a SceneComponent)> {
         let Aspect::Component(type_name, index) = aspect else { return None };
-        let (id, runtime) = (ComponentId { object, type_name, index }, Runtime::of(world)?);
+        let (id, runtime) = (SceneComponentId { object, type_name, index }, Runtime::of(world)?);
         let (old, new) = self.scene.component(id).zip(edited.component(id))?;
         let kind = runtime.kinds.index_of(new.component_type().rust_type())?;
         let mut prefabs = VecDeque::new();
@@ -193,8 +194,8 @@ impl StartedScene {
         &self,
         world: &mut World,
         handle: AnyHandle,
-        old: &Component,
-        new: &Component,
+        old: &SceneComponent,
+        new: &SceneComponent,
     ) {
         let fields = new.values().as_table().unwrap_or_default().iter();
         for field in fields.filter(|it| old.values().get(&it.key) != Some(&it.value)) {

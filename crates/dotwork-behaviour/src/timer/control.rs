@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use dotwork_authoring::{Field, Fields};
+use dotwork_authoring::{AuthoringField, Fields};
 use dotwork_ecs::Data;
 
 use super::method::{Timer, pack};
@@ -16,7 +16,7 @@ use crate::{AsWorld, Behaviour, Context};
 ///
 /// They panic if the timer is not in the behaviour's [`TIMERS`](Behaviour::TIMERS), or shares its
 /// name with another there.
-impl<B: Behaviour, T: Field> Timer<B, T> {
+impl<B: Behaviour, T: AuthoringField> Timer<B, T> {
     /// Has the method called with `value` after Update, in the first later frame by which so many
     /// seconds have passed. It may be pending several times at once.
     ///
@@ -128,7 +128,7 @@ impl<B: Behaviour, T: Field> Timer<B, T> {
 /// assert_eq!(fuse.remaining(&world).map(f32::round), Some(10.0));
 /// fuse.cancel(&mut world);
 /// assert!(!fuse.is_pending(&world));
-/// # Ok::<(), dotwork_behaviour::Error>(())
+/// # Ok::<(), dotwork_behaviour::BehaviourError>(())
 /// ```
 #[derive(Fields, Data, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TimerId(u64);

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::fmt;
 
-use dotwork_authoring::{Field, Packer};
+use dotwork_authoring::{AuthoringField, Packer};
 use dotwork_storage::{DataError, Encoded};
 
 use crate::context::Context;
@@ -101,7 +101,7 @@ pub type TimerList<B> = &'static [&'static dyn AnyTimer<B>];
 /// A [`Timer`] of the behaviour `B`, whatever the type of its value.
 pub trait AnyTimer<B>: sealed::Erased<B> {}
 
-impl<B, T: Field> AnyTimer<B> for Timer<B, T> {}
+impl<B, T: AuthoringField> AnyTimer<B> for Timer<B, T> {}
 
 mod sealed {
     use super::{Context, DataError, Encoded, TimerKind};
@@ -119,7 +119,7 @@ mod sealed {
     }
 }
 
-impl<B, T: Field> sealed::Erased<B> for Timer<B, T> {
+impl<B, T: AuthoringField> sealed::Erased<B> for Timer<B, T> {
     fn kind(&self) -> TimerKind {
         TimerKind {
             name: self.name,
@@ -141,7 +141,7 @@ impl<B, T: Field> sealed::Erased<B> for Timer<B, T> {
     }
 }
 
-pub(super) fn pack<T: Field>(value: &T) -> TimerValue {
+pub(super) fn pack<T: AuthoringField>(value: &T) -> TimerValue {
     let mut output = Packer::default();
     value.write_packed(&mut output);
     let digest = Digest::of_packed(&output, &[output.bytes().len()]).value();

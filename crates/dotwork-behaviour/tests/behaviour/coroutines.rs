@@ -47,7 +47,10 @@ fn starting_on_an_inactive_object_is_an_error() {
     let (mut world, [(object, probe)]) = started(["a"]);
     on(&mut world, "a.disable", |cx| assert!(!cx.start_coroutine(ticking).is_running(cx)));
     object.set_active(&mut world, false);
-    assert_eq!(probe.start_coroutine(&mut world, ticking).unwrap_err().kind(), ErrorKind::Inactive);
+    assert_eq!(
+        probe.start_coroutine(&mut world, ticking).unwrap_err().kind(),
+        BehaviourErrorKind::Inactive
+    );
     assert_eq!(
         world.update(TICK).unwrap_err().to_string(),
         "in `Probe`: `Probe` cannot start a coroutine, since `a` is inactive; activate it first"

@@ -177,7 +177,10 @@ fn work_for_a_target_that_an_earlier_handler_destroyed_is_skipped_and_reported()
     frame(&mut world, TICK);
     on(&mut world, "first.hit", move |cx| target.destroy(cx));
     on(&mut world, "second.hit", move |cx| {
-        assert_eq!(target.add_behaviour(cx, Silent {}).unwrap_err().kind(), ErrorKind::Destroyed);
+        assert_eq!(
+            target.add_behaviour(cx, Silent {}).unwrap_err().kind(),
+            BehaviourErrorKind::Destroyed
+        );
         cx.invoke(0.0, move |_, cx| target.set_position(cx, Vec3::X));
     });
     Contact::CollisionEnter(Collision::new(target)).send(&mut world, object.entity());

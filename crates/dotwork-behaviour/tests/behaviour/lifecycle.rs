@@ -126,7 +126,7 @@ fn destroying_disables_at_once_and_removes_after_the_phase() {
     });
     assert_eq!(frame(&mut world, TICK), "a.update b.disable c.update b.destroy a.late c.late");
     assert!(!world.contains(b.entity()));
-    assert_eq!(probe.get(&world).err().unwrap().kind(), ErrorKind::Destroyed);
+    assert_eq!(probe.get(&world).err().unwrap().kind(), BehaviourErrorKind::Destroyed);
     b.destroy(&mut world);
     assert_eq!(frame(&mut world, TICK), "a.update c.update a.late c.late");
 }

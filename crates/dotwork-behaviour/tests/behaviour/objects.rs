@@ -1,6 +1,6 @@
 //! Components, requirements, the hierarchy, copying and editing.
 
-use dotwork_authoring::Value;
+use dotwork_authoring::SourceValue;
 use dotwork_ecs::Entity;
 use dotwork_transform::{Hierarchy, LocalToWorld, math};
 
@@ -31,7 +31,10 @@ fn what_is_required_is_added_first_and_cannot_be_removed() {
     let probe = car.behaviour::<Probe>(&world).unwrap();
     let refusal = probe.destroy(&mut world).unwrap_err().to_string();
     assert_eq!(refusal, "`Engine` on `Car` requires `Probe`; remove `Engine` first");
-    assert_eq!(car.remove_component::<Mass>(&mut world).unwrap_err().kind(), ErrorKind::Required);
+    assert_eq!(
+        car.remove_component::<Mass>(&mut world).unwrap_err().kind(),
+        BehaviourErrorKind::Required
+    );
 
     let spare = attach(&mut world, car, "spare");
     probe.destroy(&mut world).unwrap();
@@ -45,7 +48,10 @@ fn a_unique_type_refuses_a_second_and_requirements_overwrite_nothing() {
     let (mut world, [(car, _)]) = started(["Car"]);
     car.add_component(&mut world, Mass(5.0));
     car.add_behaviour(&mut world, Engine {}).unwrap();
-    assert_eq!(car.add_behaviour(&mut world, Engine {}).unwrap_err().kind(), ErrorKind::Duplicate);
+    assert_eq!(
+        car.add_behaviour(&mut world, Engine {}).unwrap_err().kind(),
+        BehaviourErrorKind::Duplicate
+    );
     assert_eq!((car.all_behaviours(&world).len(), car.component(&world)), (2, Some(&Mass(5.0))));
 }
 
@@ -82,7 +88,10 @@ fn searches_go_down_and_up_the_hierarchy() {
     assert_eq!(body.behaviours_in_children(&world), [on_body, on_hand]);
     assert_eq!(hand.behaviours_in_parents(&world), [on_hand, on_body]);
     assert_eq!((GameObject::find(&world, "Hand"), hand.root(&world)), (Some(hand), body));
-    assert_eq!(arm.call(&mut world, |_: &mut Probe, _| ()).unwrap_err().kind(), ErrorKind::Missing);
+    assert_eq!(
+        arm.call(&mut world, |_: &mut Probe, _| ()).unwrap_err().kind(),
+        BehaviourErrorKind::Missing
+    );
     arm.set_active(&mut world, false);
     assert_eq!((GameObject::find(&world, "Hand"), Handle::find_all(&world)), (None, vec![on_body]));
 }
@@ -190,7 +199,10 @@ fn a_copy_of_a_child_is_a_root_unless_it_is_given_a_parent() {
 fn a_running_behaviour_copies_its_object_by_passing_itself() {
     let (mut world, [(object, probe)]) = started(["a"]);
     let split = |this: &mut Probe, cx: &mut Context<Probe>| {
-        assert_eq!(GameObject::instantiate(cx, object).unwrap_err().kind(), ErrorKind::Busy);
+        assert_eq!(
+            GameObject::instantiate(cx, object).unwrap_err().kind(),
+            BehaviourErrorKind::Busy
+        );
         this.label.push('2');
         cx.instantiate_self(this).unwrap();
     };
@@ -208,8 +220,9 @@ fn editing_a_field_is_checked_and_then_validated() {
     any.set_field(&mut world, "sensor", probe).unwrap();
     assert_eq!(trace(&world), "turret[0, 0, 0] validate[1, 2] validate[1, 5] validate[1, 5]");
 
-    let mut refusal =
-        |path: &str, value: Value| any.set_field(&mut world, path, value).unwrap_err().to_string();
+    let mut refusal = |path: &str, value: SourceValue| {
+        any.set_field(&mut world, path, value).unwrap_err().to_string()
+    };
     assert!(refusal("bursts", [3, 10].into()).contains("`Turret.bursts[1]`"));
     assert!(refusal("burst", 1.into()).contains("`bursts`"));
     assert!(refusal("heat", 1.into()).contains("`heat`"));

@@ -113,8 +113,8 @@ fn an_object_goes_back_once_and_only_if_it_was_lent() {
         outcomes,
         [
             Ok(()),
-            Err(ErrorKind::Pool(PoolError::NotLent)),
-            Err(ErrorKind::Pool(PoolError::Foreign))
+            Err(BehaviourErrorKind::Pool(PoolError::NotLent)),
+            Err(BehaviourErrorKind::Pool(PoolError::Foreign))
         ]
     );
 }
@@ -124,7 +124,7 @@ fn a_destroyed_object_is_never_lent_and_does_not_count_toward_the_cap() {
     let (mut world, pool) = pool_of(Bullet {}, PoolOptions::new(2).with_cap(2, AtCap::Refuse));
     let [idle, lent] = [(); 2].map(|()| lend(&mut world, pool, 0.0));
     let refusal = pool.lend(&mut world, Vec3::ZERO, Quat::IDENTITY).unwrap_err();
-    assert_eq!(refusal.kind(), ErrorKind::Pool(PoolError::Exhausted));
+    assert_eq!(refusal.kind(), BehaviourErrorKind::Pool(PoolError::Exhausted));
     pool.give_back(&mut world, idle).unwrap();
     idle.destroy(&mut world);
     world.destroy(lent.entity());

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use dotwork_authoring::{FieldKind, PrefabRef, Reader, Value};
+use dotwork_authoring::{FieldKind, PrefabRef, Reader, SourceValue};
 use dotwork_ecs::Random;
 use dotwork_scene::{Saves, Snapshot};
 
@@ -29,7 +29,7 @@ impl Behaviour for Walker {
     }
 }
 
-fn walker(world: &mut World, object: GameObject) -> Result<Handle<Walker>, Error> {
+fn walker(world: &mut World, object: GameObject) -> Result<Handle<Walker>, BehaviourError> {
     object.add_behaviour(world, Walker { steps: 0, trail: Vec::new() })
 }
 
@@ -109,7 +109,7 @@ thread_local! {
 /// Its impl is written by hand, so it is packed by way of its value.
 struct Counted(u32);
 
-impl Field for Counted {
+impl AuthoringField for Counted {
     fn kind() -> FieldKind {
         u32::kind()
     }
@@ -118,12 +118,16 @@ impl Field for Counted {
         Self(0)
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader) -> Result<(), dotwork_authoring::Error> {
+    fn read(
+        &mut self,
+        value: &SourceValue,
+        reader: &mut Reader,
+    ) -> Result<(), dotwork_authoring::SourceError> {
         COPIES.set([COPIES.get()[0], COPIES.get()[1] + 1]);
         self.0.read(value, reader)
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         COPIES.set([COPIES.get()[0] + 1, COPIES.get()[1]]);
         self.0.to_value()
     }

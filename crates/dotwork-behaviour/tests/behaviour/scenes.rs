@@ -273,7 +273,7 @@ fn prefabs_that_behaviours_name_can_be_instantiated_and_go_with_the_scene() {
     assert_eq!(frame(&mut world, TICK).matches(".destroy").count(), 5);
     assert_eq!(world.entity_count(), 0);
     let gone = GameObject::instantiate(&mut world, &PrefabRef::new("parts/egg.toml"));
-    assert_eq!(gone.unwrap_err().kind(), ErrorKind::Missing);
+    assert_eq!(gone.unwrap_err().kind(), BehaviourErrorKind::Missing);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-pub use dotwork_authoring::{Field, Fields};
+pub use dotwork_authoring::{AuthoringField, Fields};
 pub use dotwork_behaviour::*;
 pub use dotwork_ecs::{Component, Disabled, Group, IntoSystem, World};
 pub use glam::{Quat, Vec3};

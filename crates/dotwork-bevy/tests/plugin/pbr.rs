@@ -14,7 +14,7 @@ use dotwork::animation::SkinMatrix;
 use dotwork::ecs::{Blob, Buffer, Entity};
 use dotwork::glam::{Mat4, Vec2, Vec3, Vec4};
 use dotwork::graphics::{
-    Camera, Light, LightKind, Material, Mesh, RenderMesh, Shape, Surface, Surfaces, Texture,
+    Camera, Light, LightKind, Material, Mesh, RenderMesh, PrimitiveShape, Surface, Surfaces, Texture,
 };
 use dotwork::transform::PostTransformMatrix;
 use wgpu_types::Face;
@@ -60,7 +60,7 @@ fn textured(grey: u8) -> Surface {
 #[test]
 fn mirrors_that_look_alike_share_assets_which_go_with_the_last() {
     let mut app = start_drawing();
-    let cubes = [(); 3].map(|()| spawn_drawn(&mut app, Shape::Cube.mesh()));
+    let cubes = [(); 3].map(|()| spawn_drawn(&mut app, PrimitiveShape::Cube.mesh()));
     assert_eq!(asset_counts(&mut app), [1, 1, 0]);
     for step in 1..=20 {
         game(&mut app).get_mut::<Material>(cubes[0]).unwrap().color.x = step as f32 / 20.0;
@@ -78,7 +78,7 @@ fn mirrors_that_look_alike_share_assets_which_go_with_the_last() {
 #[test]
 fn several_surfaces_are_children_with_their_own_triangles() {
     let mut app = start_drawing();
-    let cube = spawn_drawn(&mut app, Shape::Cube.mesh());
+    let cube = spawn_drawn(&mut app, PrimitiveShape::Cube.mesh());
     let (mut front, mut rest) = (textured(9), Surface::default());
     (front.triangle_count, rest.first_triangle) = (2, 2);
     game(&mut app).set_shared(cube, Surfaces::new([front, rest])).unwrap();
@@ -98,7 +98,7 @@ fn several_surfaces_are_children_with_their_own_triangles() {
 #[test]
 fn an_edited_texture_replaces_its_image_and_is_looked_up_the_same_way_round() {
     let mut app = start_drawing();
-    let quad = spawn_drawn(&mut app, Shape::Quad.mesh());
+    let quad = spawn_drawn(&mut app, PrimitiveShape::Quad.mesh());
     for grey in [10, 20] {
         let mut surface = textured(grey);
         (surface.tiling, surface.offset) = (Vec2::new(2.0, 3.0), Vec2::new(0.1, 0.2));
@@ -116,7 +116,7 @@ fn an_edited_texture_replaces_its_image_and_is_looked_up_the_same_way_round() {
 #[test]
 fn a_pose_that_mirrors_hides_the_other_side() {
     let mut app = start_drawing();
-    let cube = spawn_drawn(&mut app, Shape::Cube.mesh());
+    let cube = spawn_drawn(&mut app, PrimitiveShape::Cube.mesh());
     for (x, hidden) in [(1.0, Face::Back), (-1.0, Face::Front), (2.0, Face::Back)] {
         game(&mut app).add(cube, PostTransformMatrix::from_scale(Vec3::new(x, 1.0, 1.0))).unwrap();
         app.update();

@@ -4,7 +4,7 @@
 use std::ptr;
 
 use dotwork::ecs::Blob;
-use dotwork::feed::{Asset, AssetId, Node};
+use dotwork::feed::{AssetId, Node, RenderAsset};
 use dotwork::graphics::{
     AlphaMode, Camera, Light, LightKind, Material, Surface, Texture, TextureFilter, TextureWrap,
 };
@@ -166,7 +166,7 @@ fn no_asset(kind: &str, asset: dw_asset) -> Refusal {
     Refusal::new(DW_ERROR_NOT_FOUND, format_args!("the feed has no {kind} {asset}"))
 }
 
-fn asset_of(reader: &FeedReader, asset: dw_asset) -> Option<&Asset> {
+fn asset_of(reader: &FeedReader, asset: dw_asset) -> Option<&RenderAsset> {
     reader.feed.asset(AssetId::from_bits(asset))
 }
 
@@ -266,7 +266,7 @@ pub unsafe extern "C" fn dw_feed_mesh(
     error: *mut dw_error,
 ) -> dw_status {
     let ask = |reader: &FeedReader| match asset_of(reader, asset) {
-        Some(Asset::Mesh(mesh)) => Ok(dw_mesh {
+        Some(RenderAsset::Mesh(mesh)) => Ok(dw_mesh {
             vertex_count: mesh.vertex_count(),
             positions: mesh.positions().as_ptr().cast(),
             normals: mesh.normals().as_ptr().cast(),
@@ -292,7 +292,7 @@ pub unsafe extern "C" fn dw_feed_texture(
     error: *mut dw_error,
 ) -> dw_status {
     let ask = |reader: &FeedReader| match asset_of(reader, asset) {
-        Some(Asset::Texture(texture)) => {
+        Some(RenderAsset::Texture(texture)) => {
             let pixels = texture.pixels().map_err(|cause| Refusal::new(DW_ERROR_DATA, cause))?;
             let pixels = dw_list::of(pixels.into_owned());
             Ok(dw_texture { width: texture.width(), height: texture.height(), pixels })

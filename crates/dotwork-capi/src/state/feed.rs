@@ -1,7 +1,7 @@
 //! A change feed, and the lists of its last read that C cannot take as they are.
 
 use dotwork::ecs::World;
-use dotwork::feed::{Asset, AssetChange, Feed, Space};
+use dotwork::feed::{AssetChange, Feed, RenderAsset, Space};
 
 use crate::boundary::values::dw_entity;
 
@@ -64,7 +64,7 @@ impl FeedReader {
                 AssetChange::Gone(id) => (id, DW_ASSET_GONE),
                 _ => return None,
             };
-            let is_texture = matches!(changes.asset(id), Some(Asset::Texture(_)));
+            let is_texture = matches!(changes.asset(id), Some(RenderAsset::Texture(_)));
             Some(dw_asset_change { asset: id.to_bits(), change, is_texture })
         }));
     }

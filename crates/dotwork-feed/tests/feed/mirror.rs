@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use dotwork_ecs::{Blob, Destroyed, Disabled, Entity, Prefab, World};
-use dotwork_feed::{Asset, AssetChange, AssetId, Changes, Feed, Parts};
+use dotwork_feed::{AssetChange, AssetId, Changes, Feed, Parts, RenderAsset};
 use dotwork_graphics::{Bounds, Camera, Light, Material, Mesh, RenderMesh, Surface, Surfaces};
 use dotwork_transform::{Hierarchy, LocalToWorld};
 use glam::Mat4;
@@ -74,7 +74,7 @@ pub struct Mirror {
     nodes: BTreeMap<Entity, NodeCopy>,
     /// These two are made only from what the feed says.
     parents: BTreeMap<Entity, Option<Entity>>,
-    assets: BTreeMap<AssetId, Asset>,
+    assets: BTreeMap<AssetId, RenderAsset>,
 }
 
 impl Mirror {
@@ -123,14 +123,14 @@ impl Mirror {
             let vertices = |mesh: &Blob<Mesh>| mesh.vertex_count();
             assert_eq!(node.mesh().map(|it| vertices(it.1)), copy.mesh.as_ref().map(vertices));
             if let Some((id, mesh)) = node.mesh() {
-                assert_eq!(self.assets[&id], Asset::Mesh(mesh.clone()));
+                assert_eq!(self.assets[&id], RenderAsset::Mesh(mesh.clone()));
                 used.insert(id);
             }
             assert_eq!(node.surfaces(), copy.surfaces.as_ref());
             for texture in copy.surfaces.iter().flat_map(|it| it.iter()).flat_map(Surface::textures)
             {
                 let id = self.feed.texture_id(texture).unwrap();
-                assert_eq!(self.assets[&id], Asset::Texture(texture.clone()));
+                assert_eq!(self.assets[&id], RenderAsset::Texture(texture.clone()));
                 used.insert(id);
             }
         }
@@ -151,7 +151,7 @@ fn follow_hierarchy(parents: &mut BTreeMap<Entity, Option<Entity>>, changes: Cha
     }
 }
 
-fn follow_assets(assets: &mut BTreeMap<AssetId, Asset>, changes: Changes<'_>) {
+fn follow_assets(assets: &mut BTreeMap<AssetId, RenderAsset>, changes: Changes<'_>) {
     for &change in changes.assets() {
         let mut upload = |id| assets.insert(id, changes.asset(id).unwrap().clone());
         match change {

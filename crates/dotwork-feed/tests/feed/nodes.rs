@@ -2,7 +2,7 @@
 
 use dotwork_ecs::{Entity, Lookup, World};
 use dotwork_feed::{Feed, Parts};
-use dotwork_graphics::{Light, Material, Shape};
+use dotwork_graphics::{Light, Material, PrimitiveShape};
 use dotwork_scene::{Saves, Snapshot};
 use dotwork_storage::SpanCursor;
 use dotwork_transform::{Hierarchy, LocalToWorld, LocalTransform};
@@ -35,7 +35,7 @@ fn scattered_movers_are_listed_exactly_and_cost_a_few_rows_each() {
 #[test]
 fn a_write_that_changes_nothing_is_not_listed() {
     let (mut world, mut feed) = (world(), Feed::new());
-    let entity = spawn_drawn(&mut world, Shape::Cube);
+    let entity = spawn_drawn(&mut world, PrimitiveShape::Cube);
     put(&mut world, entity, f32::NAN);
     step(&mut world);
     feed.read(&world);
@@ -62,7 +62,7 @@ fn two_writes_with_one_stamp_are_both_seen() {
 fn a_handle_that_a_rollback_gives_to_another_entity_gets_that_entitys_parts() {
     let (mut world, mut feed) = (world(), Feed::new());
     let before = Snapshot::take(&mut world).unwrap();
-    let shot = spawn_drawn(&mut world, Shape::Cube);
+    let shot = spawn_drawn(&mut world, PrimitiveShape::Cube);
     assert!(!feed.read(&world).restored());
 
     before.restore(&mut world).unwrap();
@@ -103,7 +103,7 @@ fn a_deep_chain_comes_from_its_root_down() {
 #[test]
 fn types_that_the_game_has_only_loaded_are_read_without_being_bound() {
     let mut saved = world();
-    let entity = spawn_drawn(&mut saved, Shape::Cube);
+    let entity = spawn_drawn(&mut saved, PrimitiveShape::Cube);
     let (mut world, mut reader) = (World::new(), Mirror::new(Feed::new()));
     world.load_save(&saved.save().unwrap()).unwrap();
     reader.read(&world);

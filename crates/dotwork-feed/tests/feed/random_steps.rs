@@ -2,7 +2,7 @@
 
 use dotwork_ecs::{Disabled, Entity, Prefab, Random, With, World, matching};
 use dotwork_feed::{Feed, Space};
-use dotwork_graphics::{Bounds, Camera, Light, Material, RenderMesh, Shape, Surfaces};
+use dotwork_graphics::{Bounds, Camera, Light, Material, PrimitiveShape, RenderMesh, Surfaces};
 use dotwork_scene::{LoadOptions, Saves, SceneWriter, Scenes, Snapshot};
 use dotwork_transform::{Hierarchy, LocalToWorld, LocalTransform};
 use glam::{Vec3, Vec4};
@@ -20,7 +20,8 @@ struct Game {
 
 fn room() -> Vec<u8> {
     let mut room = world();
-    let [floor, table] = [Shape::Quad, Shape::Cube].map(|shape| spawn_drawn(&mut room, shape));
+    let [floor, table] =
+        [PrimitiveShape::Quad, PrimitiveShape::Cube].map(|shape| spawn_drawn(&mut room, shape));
     room.set_shared(floor, textured("tiles", 0)).unwrap();
     room.set_parent(table, Some(floor)).unwrap();
     room.spawn((at(2.0), Light::default()));
@@ -36,7 +37,7 @@ impl Game {
             Snapshot::exclude::<Material>(&mut world);
         }
         spawn_row(&mut world, 150);
-        let meshes = [Shape::Cube, Shape::Quad].map(mesh);
+        let meshes = [PrimitiveShape::Cube, PrimitiveShape::Quad].map(mesh);
         Self { world, random: Random::new(seed), meshes, snapshots: Vec::new(), saves: Vec::new() }
     }
 

@@ -1,7 +1,7 @@
 //! Right-handed space.
 
 use dotwork_feed::{Feed, Space};
-use dotwork_graphics::Shape;
+use dotwork_graphics::PrimitiveShape;
 use dotwork_transform::{LocalToWorld, LocalTransform};
 use glam::{Mat4, Quat, Vec3};
 
@@ -14,12 +14,14 @@ fn tilt() -> Quat {
 #[test]
 fn each_vertex_lands_on_its_mirror_image_and_triangles_face_as_their_normals_do() {
     let (mut world, mut feed) = (world(), Feed::new().with_space(Space::RightHanded));
-    let entity = spawn_drawn(&mut world, Shape::Cube);
+    let entity = spawn_drawn(&mut world, PrimitiveShape::Cube);
     world.add(entity, LocalTransform::new(Vec3::new(1.0, 2.0, 3.0), tilt(), 2.0)).unwrap();
     step(&mut world);
     let (node, pose) = (feed.read(&world).node(entity).unwrap(), world.get::<LocalToWorld>(entity));
     let (converted, pose) = (node.mesh().unwrap().1, pose.unwrap());
-    for (&vertex, &original) in converted.positions().iter().zip(Shape::Cube.mesh().positions()) {
+    for (&vertex, &original) in
+        converted.positions().iter().zip(PrimitiveShape::Cube.mesh().positions())
+    {
         let expected = pose.transform_point(original) * Vec3::new(1.0, 1.0, -1.0);
         assert!(node.pose().transform_point3(vertex).abs_diff_eq(expected, 1e-5));
     }

@@ -1,7 +1,7 @@
 //! Worlds and parts for the tests.
 
 use dotwork_ecs::{Blob, Component, Entity, World};
-use dotwork_graphics::{Material, RenderMesh, Shape, Surface, Surfaces, Texture};
+use dotwork_graphics::{Material, PrimitiveShape, RenderMesh, Surface, Surfaces, Texture};
 use dotwork_transform::{LocalToWorld, LocalTransform};
 
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
@@ -31,11 +31,11 @@ pub fn spawn_row(world: &mut World, count: usize) -> Vec<Entity> {
     world.spawn_batch((0..count).map(|index| at(index as f32)))
 }
 
-pub fn mesh(shape: Shape) -> RenderMesh {
+pub fn mesh(shape: PrimitiveShape) -> RenderMesh {
     RenderMesh(Blob::new(shape.mesh()))
 }
 
-pub fn spawn_drawn(world: &mut World, shape: Shape) -> Entity {
+pub fn spawn_drawn(world: &mut World, shape: PrimitiveShape) -> Entity {
     let entity = world.spawn((at(0.0), Material::default()));
     world.set_shared(entity, mesh(shape)).unwrap();
     entity

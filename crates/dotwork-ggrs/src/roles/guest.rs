@@ -10,7 +10,7 @@ use crate::options::Rules;
 use crate::packet::{Announcement, Item, MOST_DATAGRAMS_A_TICK, Packet};
 use crate::round::Round;
 use crate::simulation::{Game, RECENT_FRAMES, Simulation, Supply};
-use crate::{NetError, NetErrorKind, NetOptions, Peer, Progress, Transport};
+use crate::{NetError, NetErrorKind, NetOptions, Peer, SessionProgress, Transport};
 
 /// More than the recent input of the most players can take.
 const MOST_RECENT_INPUT_BYTES: usize = 2 << 20;
@@ -284,13 +284,17 @@ impl<T: Transport> Guest<T> {
 }
 
 impl<T: Transport> Role for Guest<T> {
-    fn advance(&mut self, game: &mut Game<'_>, local: &mut Local) -> Result<Progress, NetError> {
+    fn advance(
+        &mut self,
+        game: &mut Game<'_>,
+        local: &mut Local,
+    ) -> Result<SessionProgress, NetError> {
         self.tick += 1;
         self.simulation.iter().try_for_each(|it| it.check_untouched(game.world))?;
         self.receive_all(game, local)?;
         self.check_host_is_there()?;
         self.continue_download(game)?;
-        let mut progress = Progress::Starting;
+        let mut progress = SessionProgress::Starting;
         if let (Some((round, Stage::Running)), Some(simulation)) =
             (&mut self.round, &mut self.simulation)
         {

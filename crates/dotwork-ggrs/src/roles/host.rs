@@ -13,7 +13,7 @@ use crate::options::Rules;
 use crate::packet::{Announcement, Item, MOST_DATAGRAMS_A_TICK, Member, Packet};
 use crate::round::Round;
 use crate::simulation::{Game, Simulation};
-use crate::{NetError, NetErrorKind, NetOptions, Notice, Peer, Progress, Transport};
+use crate::{NetError, NetErrorKind, NetOptions, Notice, Peer, SessionProgress, Transport};
 
 /// What the host knows of a guest.
 struct Admitted<Address> {
@@ -299,7 +299,11 @@ impl<T: Transport> Host<T> {
 }
 
 impl<T: Transport> Role for Host<T> {
-    fn advance(&mut self, game: &mut Game<'_>, local: &mut Local) -> Result<Progress, NetError> {
+    fn advance(
+        &mut self,
+        game: &mut Game<'_>,
+        local: &mut Local,
+    ) -> Result<SessionProgress, NetError> {
         self.tick += 1;
         self.started.iter().try_for_each(|it| it.simulation.check_untouched(game.world))?;
         self.receive_all(&mut local.notices);
@@ -312,7 +316,7 @@ impl<T: Transport> Role for Host<T> {
         if has_news {
             self.start_round(game, local)?;
         }
-        let mut progress = Progress::Starting;
+        let mut progress = SessionProgress::Starting;
         if let Some(Started { simulation, round, starting }) = &mut self.started {
             has_news |= starting.take_if(|_| self.guests.values().all(|it| it.is_ready)).is_some();
             if starting.is_none() {

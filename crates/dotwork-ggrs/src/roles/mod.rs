@@ -25,7 +25,7 @@ use crate::local_input::LocalInput;
 use crate::notice::Notices;
 use crate::packet::{Announcement, Member};
 use crate::simulation::Game;
-use crate::{NetError, Notice, Peer, Progress};
+use crate::{NetError, Notice, Peer, SessionProgress};
 
 /// What is repeated until it has its effect is sent once in this many ticks.
 const TICKS_BETWEEN_BEATS: u64 = 4;
@@ -97,7 +97,11 @@ pub(crate) enum HostOrder {
 
 pub(crate) trait Role {
     /// Does the work of one tick. An error ends the session.
-    fn advance(&mut self, game: &mut Game<'_>, local: &mut Local) -> Result<Progress, NetError>;
+    fn advance(
+        &mut self,
+        game: &mut Game<'_>,
+        local: &mut Local,
+    ) -> Result<SessionProgress, NetError>;
 
     /// Gives whether it is the host, and so has obeyed.
     fn obey(&mut self, _order: HostOrder) -> bool {

@@ -12,7 +12,7 @@ use super::{Local, Role};
 use crate::options::Rules;
 use crate::round::check_sendable;
 use crate::simulation::{Game, Supply};
-use crate::{NetError, NetErrorKind, Progress};
+use crate::{NetError, NetErrorKind, SessionProgress};
 
 pub(crate) struct SyncTester {
     test: SyncTest,
@@ -34,7 +34,11 @@ impl SyncTester {
 }
 
 impl Role for SyncTester {
-    fn advance(&mut self, game: &mut Game<'_>, local: &mut Local) -> Result<Progress, NetError> {
+    fn advance(
+        &mut self,
+        game: &mut Game<'_>,
+        local: &mut Local,
+    ) -> Result<SessionProgress, NetError> {
         if local.players.is_empty() {
             local.seat(game.world, (0..self.rules.players).collect());
         }
@@ -60,6 +64,6 @@ impl Role for SyncTester {
             Err(error) => return Err(NetError::new(NetErrorKind::World, error)),
         }
         game.end_frame();
-        Ok(Progress::Advanced)
+        Ok(SessionProgress::Advanced)
     }
 }

@@ -34,7 +34,7 @@ use crate::notice::Notices;
 use crate::packed_input::PackedInput;
 use crate::packet::{Announcement, Packet};
 use crate::simulation::{Game, Simulation, Supply};
-use crate::{NetError, NetErrorKind, Peer, Progress};
+use crate::{NetError, NetErrorKind, Peer, SessionProgress};
 
 /// A peer that is ahead waits one tick in this many, which is hardly seen.
 const TICKS_BETWEEN_WAITS: u64 = 5;
@@ -132,11 +132,11 @@ impl Round {
         simulation: &mut Simulation,
         input: &mut LocalInput,
         notices: &mut Notices,
-    ) -> Result<Progress, NetError> {
+    ) -> Result<SessionProgress, NetError> {
         self.ticks += 1;
         if self.ticks_to_wait > 0 && self.ticks.is_multiple_of(TICKS_BETWEEN_WAITS) {
             self.ticks_to_wait -= 1;
-            return Ok(Progress::Stalled);
+            return Ok(SessionProgress::Stalled);
         }
         let before = self.engine.frames_run();
         let local = self.take_local_input(game, input);
@@ -157,7 +157,7 @@ impl Round {
         if let Some((frame, checksum)) = self.comparison.advance(simulation, notices) {
             self.post_checksum(frame, checksum);
         }
-        Ok(if has_advanced { Progress::Advanced } else { Progress::Stalled })
+        Ok(if has_advanced { SessionProgress::Advanced } else { SessionProgress::Stalled })
     }
 
     /// The world's frame when GGRS has had `frames_run` frames run.

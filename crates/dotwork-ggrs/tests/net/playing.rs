@@ -100,7 +100,7 @@ fn peers_play_over_loopback_udp_whatever_else_arrives() {
         }
         for machine in &mut *machines {
             machine.fidget(WALKING);
-            if machine.advance().unwrap() != Progress::Advanced {
+            if machine.advance().unwrap() != SessionProgress::Advanced {
                 std::thread::sleep(Duration::from_millis(1));
             }
         }
@@ -147,7 +147,7 @@ fn a_sync_test_passes_a_sound_game_and_names_a_faulty_system() {
         Machine::new(NetSession::sync_test(7, NetOptions::default()), small_game(), 0);
     for _ in 0..30 {
         machine.fidget(WALKING);
-        assert_eq!(machine.advance(), Ok(Progress::Advanced));
+        assert_eq!(machine.advance(), Ok(SessionProgress::Advanced));
     }
     assert_no_input_lost(&machine, machine.world.resource());
     assert_eq!(machine.world.resource::<Shown>().0.len(), 30);
@@ -190,7 +190,7 @@ fn oversized_input_and_failing_systems_are_errors_that_the_session_outlives() {
 
     host.world.add_system(|time: Time| if time.frame() == 2 { Err("no luck") } else { Ok(()) });
     assert_eq!(host.advance().unwrap_err().kind(), NetErrorKind::Update);
-    assert_eq!(host.advance(), Ok(Progress::Advanced));
+    assert_eq!(host.advance(), Ok(SessionProgress::Advanced));
 
     host.world.update(0.1).unwrap();
     let error = host.advance().unwrap_err();

@@ -115,7 +115,7 @@ impl Machine {
         }
     }
 
-    pub fn advance(&mut self) -> Result<Progress, NetError> {
+    pub fn advance(&mut self) -> Result<SessionProgress, NetError> {
         let progress = self.session.advance_with(&mut self.world, |world| {
             self.checksums.insert(world.time().frame(), world.checksum()?);
             Ok(())

@@ -1,6 +1,8 @@
 //! The authoring component that draws a mesh, with its materials.
 
-use dotwork_authoring::{AssetRef, Authoring, Color, Error, ErrorKind, Fields, LoadContext};
+use dotwork_authoring::{
+    AssetRef, Authoring, Color, Fields, LoadContext, SourceError, SourceErrorKind,
+};
 use dotwork_bake::{Bake, BakeError, Baker, TransformUsage};
 use dotwork_storage::{Blob, Entity};
 use glam::{Vec2, Vec4};
@@ -30,7 +32,7 @@ macro_rules! renderer_and_material {
         /// One material of a [`MeshRenderer`].
         ///
         /// ```
-        /// use dotwork_authoring::{AssetRef, Field};
+        /// use dotwork_authoring::{AssetRef, AuthoringField};
         /// use dotwork_graphics::{AlphaMode, MaterialAuthoring};
         ///
         /// let mut leaves = MaterialAuthoring::initial();
@@ -106,11 +108,11 @@ renderer_and_material! {
 ///
 /// ```
 /// use dotwork_authoring::{Loader, MemoryFiles};
-/// use dotwork_graphics::{Shape, Submeshes};
+/// use dotwork_graphics::{PrimitiveShape, Submeshes};
 ///
 /// // Each face of a die can have a material of its own.
 /// let loader = Loader::new(MemoryFiles::new())
-///     .with_asset_format(&["die"], |_, _| Ok(Shape::Cube.mesh()))
+///     .with_asset_format(&["die"], |_, _| Ok(PrimitiveShape::Cube.mesh()))
 ///     .with_asset_format(&["die"], |_, _| Ok(Submeshes(vec![2; 6])));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,11 +150,11 @@ impl MeshSource {
         mesh: &Mesh,
         materials: &[MaterialAuthoring],
         context: &mut LoadContext,
-    ) -> Result<Vec<Surface>, Error> {
+    ) -> Result<Vec<Surface>, SourceError> {
         let mut counts = match (self, materials) {
             (Self::Asset(asset), [_, _, ..]) => match context.asset::<Submeshes>(asset) {
                 Ok(submeshes) => submeshes.0.clone(),
-                Err(error) if error.kind() == ErrorKind::Unsupported => Vec::new(),
+                Err(error) if error.kind() == SourceErrorKind::Unsupported => Vec::new(),
                 Err(error) => return Err(error),
             },
             _ => Vec::new(),
@@ -193,8 +195,8 @@ impl MaterialAuthoring {
 
     /// Settings that can have no effect keep their defaults, so that a plain material needs no
     /// [`Surfaces`] and shares its chunks with other plain ones.
-    fn surface(&self, mesh: &Mesh, context: &mut LoadContext) -> Result<Surface, Error> {
-        let mut load = |asset: &AssetRef| -> Result<Option<Blob<Texture>>, Error> {
+    fn surface(&self, mesh: &Mesh, context: &mut LoadContext) -> Result<Surface, SourceError> {
+        let mut load = |asset: &AssetRef| -> Result<Option<Blob<Texture>>, SourceError> {
             asset.file().map(|_| Texture::load(asset, context)).transpose()
         };
         let mut surface = Surface {

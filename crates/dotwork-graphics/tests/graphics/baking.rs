@@ -2,7 +2,7 @@
 
 use dotwork_authoring::{Loader, MemoryFiles};
 use dotwork_bake::{BakeError, Bakery};
-use dotwork_graphics::{Mesh, Shape};
+use dotwork_graphics::{Mesh, PrimitiveShape};
 use dotwork_storage::Value;
 
 /// The components that the one object with this text gets.
@@ -10,7 +10,10 @@ fn baked(text: &str) -> Result<Vec<(String, Value)>, BakeError> {
     let scene = format!("[[object]]\nname = 'A'\n{text}");
     let files = MemoryFiles::new().with("scene.toml", scene).with("kit.shapes", "");
     let loader = Loader::new(files).with_asset_format(&["shapes"], |asset, _| {
-        Ok(asset.part().and_then(Shape::from_name).map_or_else(Mesh::default, Shape::mesh))
+        Ok(asset
+            .part()
+            .and_then(PrimitiveShape::from_name)
+            .map_or_else(Mesh::default, PrimitiveShape::mesh))
     });
     let mut bakery = Bakery::new(loader);
     dotwork_graphics::add_bakers(&mut bakery)?;

@@ -1,6 +1,6 @@
 //! Building meshes from good and bad data.
 
-use dotwork_graphics::{Mesh, MeshBuilder, Shape};
+use dotwork_graphics::{Mesh, MeshBuilder, PrimitiveShape};
 use glam::{Vec2, Vec3, Vec4};
 
 fn corners() -> Vec<Vec3> {
@@ -47,7 +47,7 @@ fn normals_and_weights_are_brought_to_one() {
 
 #[test]
 fn rebuilding_a_mesh_changes_no_bit() {
-    let mesh = Shape::Capsule.mesh();
+    let mesh = PrimitiveShape::Capsule.mesh();
     let again = Mesh::builder(mesh.positions().to_vec(), mesh.indices().to_vec());
     assert_eq!(again.normals(mesh.normals().to_vec()).uvs(mesh.uvs().to_vec()).build(), Ok(mesh));
 }
@@ -62,7 +62,7 @@ fn a_stored_mesh_comes_back_equal_and_a_damaged_one_is_refused() {
     let skinned = Mesh::builder(vec![Vec3::ZERO, Vec3::Z, Vec3::X], vec![0, 1, 2])
         .colors(vec![Vec4::ONE; 3])
         .skin(vec![[0, 1, 2, 3]; 3], vec![Vec4::ONE; 3]);
-    for mesh in [Shape::Sphere.mesh(), skinned.build().unwrap()] {
+    for mesh in [PrimitiveShape::Sphere.mesh(), skinned.build().unwrap()] {
         let mut encoded = dotwork_storage::Encoded::of(&mesh);
         assert_eq!(encoded.decoder().read::<Mesh>().unwrap(), mesh);
         let first_index = 4 + 12 * mesh.vertex_count() + 4;

@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 use std::f32::consts::PI;
 
-use dotwork_graphics::Shape;
+use dotwork_graphics::PrimitiveShape;
 use glam::{Vec2, Vec3};
 
-const SOLIDS: [(Shape, f32); 4] = [
-    (Shape::Cube, 1.0),
-    (Shape::Sphere, PI / 6.0),
-    (Shape::Cylinder, PI / 2.0),
-    (Shape::Capsule, PI / 6.0 + PI / 4.0),
+const SOLIDS: [(PrimitiveShape, f32); 4] = [
+    (PrimitiveShape::Cube, 1.0),
+    (PrimitiveShape::Sphere, PI / 6.0),
+    (PrimitiveShape::Cylinder, PI / 2.0),
+    (PrimitiveShape::Capsule, PI / 6.0 + PI / 4.0),
 ];
 
 #[test]
 fn shapes_have_their_stated_sizes() {
     let sizes = [[1, 1, 1], [1, 1, 1], [1, 2, 1], [1, 2, 1], [10, 0, 10], [1, 1, 0]];
-    for (shape, size) in Shape::ALL.iter().zip(sizes) {
+    for (shape, size) in PrimitiveShape::ALL.iter().zip(sizes) {
         let bounds = shape.mesh().bounds();
         assert!(bounds.center.abs_diff_eq(Vec3::ZERO, 1e-6), "{shape}");
         assert!(bounds.size().abs_diff_eq(size.map(|side| side as f32).into(), 1e-6), "{shape}");
@@ -25,7 +25,7 @@ fn shapes_have_their_stated_sizes() {
 
 #[test]
 fn every_triangle_has_area_and_winds_clockwise_about_its_normals() {
-    for shape in Shape::ALL {
+    for shape in PrimitiveShape::ALL {
         let mesh = shape.mesh();
         for ([a, b, c], corners) in mesh.triangles().zip(mesh.indices().chunks(3)) {
             let face = (b - a).cross(c - a);
@@ -35,8 +35,8 @@ fn every_triangle_has_area_and_winds_clockwise_about_its_normals() {
             }
         }
     }
-    assert!(Shape::Plane.mesh().normals().iter().all(|&normal| normal == Vec3::Y));
-    assert!(Shape::Quad.mesh().normals().iter().all(|&normal| normal == Vec3::NEG_Z));
+    assert!(PrimitiveShape::Plane.mesh().normals().iter().all(|&normal| normal == Vec3::Y));
+    assert!(PrimitiveShape::Quad.mesh().normals().iter().all(|&normal| normal == Vec3::NEG_Z));
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn solids_are_closed() {
 
 #[test]
 fn textures_fit_and_are_not_mirrored() {
-    for shape in Shape::ALL {
+    for shape in PrimitiveShape::ALL {
         let mesh = shape.mesh();
         assert!(mesh.uvs().iter().all(|uv| uv.clamp(Vec2::ZERO, Vec2::ONE) == *uv), "{shape}");
         for corners in mesh.indices().as_chunks::<3>().0 {
@@ -81,8 +81,8 @@ fn textures_fit_and_are_not_mirrored() {
 
 #[test]
 fn names_match_in_any_case() {
-    for &shape in Shape::ALL {
-        assert_eq!(Shape::from_name(&shape.name().to_uppercase()), Some(shape));
+    for &shape in PrimitiveShape::ALL {
+        assert_eq!(PrimitiveShape::from_name(&shape.name().to_uppercase()), Some(shape));
     }
-    assert_eq!(Shape::from_name("teapot"), None);
+    assert_eq!(PrimitiveShape::from_name("teapot"), None);
 }

@@ -3,7 +3,9 @@
 //! The format has no unit of length, so the file's is kept. End sites are not joints.
 
 use dotwork_animation::{Clip, Interpolation, Joint, JointPose, Model, Skeleton, Track};
-use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext, Location, Position, Warnings};
+use dotwork_authoring::{
+    FilePath, LoadContext, Position, SourceError, SourceErrorKind, SourceLocation, Warnings,
+};
 use dotwork_storage::Blob;
 use dotwork_transform::math;
 use glam::{Quat, Vec3};
@@ -28,7 +30,7 @@ struct Node<'text> {
     channels: Vec<(Channel, usize)>,
 }
 
-pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, Error> {
+pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, SourceError> {
     let text = context.read_text(file)?;
     check_is_fetched(text.as_bytes())?;
     // Old editors end a file with a substitute character, and old exporters pad it with zeros.
@@ -39,7 +41,7 @@ pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Importe
 
     words.expect("Frames")?;
     let declared: usize = words.whole_number()?;
-    let at = Location::new(file, words.position());
+    let at = SourceLocation::new(file, words.position());
     words.expect("Frame")?;
     words.expect("Time")?;
     let frame_time = words.number()?;
@@ -142,11 +144,11 @@ impl<'text> Words<'text> {
         Position::new(breaks as u32 + 1, column as u32 + 1)
     }
 
-    fn fault(&self, cause: String, remedy: &str) -> Error {
-        Error::new(ErrorKind::Syntax, cause).with_remedy(remedy).at(self.position())
+    fn fault(&self, cause: String, remedy: &str) -> SourceError {
+        SourceError::new(SourceErrorKind::Syntax, cause).with_remedy(remedy).at(self.position())
     }
 
-    fn unexpected(&self, wanted: &str) -> Error {
+    fn unexpected(&self, wanted: &str) -> SourceError {
         let found: String = first_word(self.last).chars().take(40).collect();
         if found.starts_with("<<<<<<<") {
             return self.fault("the file has merge-conflict markers".into(), "finish the merge");
@@ -156,19 +158,19 @@ impl<'text> Words<'text> {
         self.fault(format!("expected {wanted}, but {found}"), EXPORT_AGAIN)
     }
 
-    fn expect(&mut self, word: &str) -> Result<(), Error> {
+    fn expect(&mut self, word: &str) -> Result<(), SourceError> {
         let is_there = self.next().eq_ignore_ascii_case(word);
         if is_there { Ok(()) } else { Err(self.unexpected(&format!("`{word}`"))) }
     }
 
     /// Spaces part the numbers, so a comma can only be an exporter's decimal mark.
-    fn number(&mut self) -> Result<f32, Error> {
+    fn number(&mut self) -> Result<f32, SourceError> {
         let word = self.next();
         let number = word.parse::<f32>().or_else(|_| word.replacen(',', ".", 1).parse());
         number.ok().filter(|it| it.is_finite()).ok_or_else(|| self.unexpected("a finite number"))
     }
 
-    fn whole_number(&mut self) -> Result<usize, Error> {
+    fn whole_number(&mut self) -> Result<usize, SourceError> {
         self.next().parse().map_err(|_| self.unexpected("a whole number"))
     }
 
@@ -180,11 +182,11 @@ impl<'text> Words<'text> {
         name.trim()
     }
 
-    fn offset(&mut self) -> Result<Vec3, Error> {
+    fn offset(&mut self) -> Result<Vec3, SourceError> {
         Ok(Vec3::new(self.number()?, self.number()?, self.number()?))
     }
 
-    fn channel(&mut self) -> Result<Channel, Error> {
+    fn channel(&mut self) -> Result<Channel, SourceError> {
         let word = self.next().to_ascii_lowercase();
         let channel = word.split_at_checked(1).and_then(|(axis, kind)| {
             let axis = "xyz".find(axis)?;
@@ -199,7 +201,7 @@ impl<'text> Words<'text> {
     }
 
     /// Reads up to and including `MOTION`.
-    fn hierarchy(&mut self) -> Result<Vec<Node<'text>>, Error> {
+    fn hierarchy(&mut self) -> Result<Vec<Node<'text>>, SourceError> {
         self.expect("HIERARCHY")?;
         let mut nodes: Vec<Node> = Vec::new();
         let (mut open, mut columns) = (None, 0);
@@ -243,7 +245,7 @@ impl<'text> Words<'text> {
 
     /// The numbers of all frames. A frame may wrap over several lines but must end with one, or a
     /// missing number would shift all that follow.
-    fn frames(&mut self, columns: usize) -> Result<Vec<f32>, Error> {
+    fn frames(&mut self, columns: usize) -> Result<Vec<f32>, SourceError> {
         let mut values = Vec::new();
         while !self.rest.trim_start().is_empty() {
             let mut start = self.rest.trim_start();

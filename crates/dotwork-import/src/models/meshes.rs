@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dotwork_authoring::{Error, ErrorKind};
+use dotwork_authoring::{SourceError, SourceErrorKind};
 use dotwork_graphics::{Mesh, MeshError, Submeshes};
 use glam::Vec4;
 
@@ -13,14 +13,20 @@ pub(crate) struct NamedMesh {
     pub primitives: Vec<Option<Mesh>>,
 }
 
-pub(super) fn find(meshes: &[NamedMesh], part: Option<&str>) -> Result<Mesh, Error> {
+pub(super) fn find(meshes: &[NamedMesh], part: Option<&str>) -> Result<Mesh, SourceError> {
     join(&primitives(meshes, part)?.iter().flatten().collect::<Vec<_>>()).map_err(|error| {
-        Error::new(ErrorKind::InvalidValue, format!("the primitives cannot be joined: {error}"))
+        SourceError::new(
+            SourceErrorKind::InvalidValue,
+            format!("the primitives cannot be joined: {error}"),
+        )
     })
 }
 
 /// How the mesh that [`find`] gives divides among its materials.
-pub(super) fn submeshes(meshes: &[NamedMesh], part: Option<&str>) -> Result<Submeshes, Error> {
+pub(super) fn submeshes(
+    meshes: &[NamedMesh],
+    part: Option<&str>,
+) -> Result<Submeshes, SourceError> {
     let primitives = primitives(meshes, part)?.iter().flatten();
     Ok(Submeshes(primitives.map(|primitive| primitive.triangle_count() as u32).collect()))
 }
@@ -30,11 +36,11 @@ pub(super) fn submeshes(meshes: &[NamedMesh], part: Option<&str>) -> Result<Subm
 fn primitives<'a>(
     meshes: &'a [NamedMesh],
     part: Option<&str>,
-) -> Result<&'a [Option<Mesh>], Error> {
+) -> Result<&'a [Option<Mesh>], SourceError> {
     let Some((mesh, primitive)) = locate(meshes, part) else {
         let (count, part) = (meshes.len(), part.unwrap_or_default());
         let cause = format!("`#{part}` names no mesh of the {count} in the file");
-        return Err(Error::new(ErrorKind::DanglingReference, cause)
+        return Err(SourceError::new(SourceErrorKind::DanglingReference, cause)
             .suggesting(part, meshes.iter().filter_map(|mesh| mesh.name.as_deref()))
             .with_remedy("end the path with `#mesh/` and a mesh's name, or its number from 0"));
     };
@@ -75,10 +81,10 @@ pub(super) fn stable_names<'a>(
 }
 
 /// The error of a file whose data does not make a mesh.
-pub(super) fn unusable(error: &MeshError) -> Error {
+pub(super) fn unusable(error: &MeshError) -> SourceError {
     let message = error.to_string();
     let cause = message.split("; ").next().unwrap_or_default();
-    Error::new(ErrorKind::InvalidValue, cause).with_remedy("export the file again")
+    SourceError::new(SourceErrorKind::InvalidValue, cause).with_remedy("export the file again")
 }
 
 fn join(meshes: &[&Mesh]) -> Result<Mesh, MeshError> {

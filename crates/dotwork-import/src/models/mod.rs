@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use dotwork_animation::Model;
 use dotwork_authoring::{
-    AssetRef, Error, ErrorKind, FilePath, LoadContext, Loader, Source, SourceComponent,
+    AssetRef, FilePath, LoadContext, Loader, Source, SourceComponent, SourceError, SourceErrorKind,
     SourceLoader, StablePart, Warnings,
 };
 use dotwork_graphics::Texture;
@@ -47,7 +47,7 @@ const EXTENSIONS: &[&str] = &[
 ///
 /// let loader = dotwork_import::with_model_formats(Loader::new(DiskFiles));
 /// let source = loader.context().source(&"Knight.glb".into())?;
-/// # Ok::<(), dotwork_authoring::Error>(())
+/// # Ok::<(), dotwork_authoring::SourceError>(())
 /// ```
 #[must_use]
 pub fn with_model_formats(loader: Loader) -> Loader {
@@ -87,7 +87,7 @@ struct PartNames {
 }
 
 impl PartNames {
-    fn of(file: &FilePath, context: &mut LoadContext) -> Result<Self, Error> {
+    fn of(file: &FilePath, context: &mut LoadContext) -> Result<Self, SourceError> {
         let imported = Imported::load(file, context)?;
         let meshes = imported.meshes.iter().map(|mesh| mesh.name.as_deref().unwrap_or_default());
         let textures = imported.textures.iter().map(|(&number, texture)| (number, texture.name()));
@@ -115,7 +115,7 @@ impl SourceLoader for ModelFormat {
         EXTENSIONS
     }
 
-    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, Error> {
+    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, SourceError> {
         let imported = Imported::load(file, context)?;
         let as_prefab = context.is_loading_prefab();
         #[cfg(feature = "fbx")]
@@ -146,7 +146,7 @@ pub(crate) struct Imported {
 }
 
 impl Imported {
-    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, Error> {
+    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, SourceError> {
         context.cached(file, |context| match &*file.extension() {
             "bvh" => bvh::read(file, context),
             #[cfg(feature = "fbx")]
@@ -155,11 +155,11 @@ impl Imported {
         })
     }
 
-    fn texture(&self, part: &str) -> Result<Texture, Error> {
+    fn texture(&self, part: &str) -> Result<Texture, SourceError> {
         let number = part.strip_prefix("texture/").and_then(|number| number.parse().ok());
         number.and_then(|number| self.textures.get(&number)).cloned().ok_or_else(|| {
             let cause = format!("`#{part}` names no texture that is stored in the file and used");
-            Error::new(ErrorKind::DanglingReference, cause)
+            SourceError::new(SourceErrorKind::DanglingReference, cause)
                 .with_remedy("end the path with `#texture/` and a picture's number from 0")
         })
     }
@@ -171,10 +171,12 @@ fn stem(file: &FilePath) -> &str {
 }
 
 /// Refuses what version control leaves in place of a file.
-fn check_is_fetched(bytes: &[u8]) -> Result<(), Error> {
+fn check_is_fetched(bytes: &[u8]) -> Result<(), SourceError> {
     if bytes.starts_with(b"version https://git-lfs") {
         let cause = "this is a Git LFS pointer, not the file itself";
-        return Err(Error::new(ErrorKind::Unsupported, cause).with_remedy("run `git lfs pull`"));
+        return Err(
+            SourceError::new(SourceErrorKind::Unsupported, cause).with_remedy("run `git lfs pull`")
+        );
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Plays a clip on another file's humanoid, and measures how well that went.
 
 use dotwork_animation::{Avatar, HumanBone, JointMatrix, Model, Retargeter};
-use dotwork_authoring::{Error, FilePath, Loader};
+use dotwork_authoring::{FilePath, Loader, SourceError};
 use dotwork_transform::math;
 use glam::Vec3;
 
@@ -63,7 +63,7 @@ pub fn retarget(
     clip_file: &FilePath,
     model: &FilePath,
     clip: Option<&str>,
-) -> Result<RetargetReport, Error> {
+) -> Result<RetargetReport, SourceError> {
     let context = &mut loader.context();
     let clips = Model::load(clip_file, context)?;
     let clip = clips.clip(clip).map_err(|error| error.in_file(clip_file))?;

@@ -7,7 +7,8 @@ use std::collections::{HashMap, HashSet};
 
 use dotwork_animation::{Joint, Model};
 use dotwork_authoring::{
-    AssetRef, FilePath, Located, Location, Policy, Position, Source, SourceComponent, SourceObject,
+    AssetRef, FilePath, Located, Policy, Position, Source, SourceComponent, SourceLocation,
+    SourceObject,
 };
 use glam::Quat;
 
@@ -50,7 +51,7 @@ pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> S
     let is_too_deep = is_animated && is_too_deep(joints);
     if is_too_deep {
         let cause = format!("nodes nest more than {MAX_ANIMATED_DEPTH} deep");
-        let at = Location::new(file, Position::default());
+        let at = SourceLocation::new(file, Position::default());
         let message = format!("{cause}: an `Animator` cannot move them as objects");
         warnings.add_loss("Animation", message, at);
     }

@@ -1,6 +1,6 @@
 //! Maps Unity's built-in components to the authoring components of the same names.
 
-use dotwork_authoring::{Color, SourceComponent, SourceObject, Value};
+use dotwork_authoring::{Color, SourceComponent, SourceObject, SourceValue};
 
 use super::container::class;
 use super::convert::{Converter, position};
@@ -157,7 +157,7 @@ pub(super) fn renamed(
 }
 
 /// Text that is no number is passed on, for the receiving field to warn about.
-fn number(node: &Node) -> Value {
+fn number(node: &Node) -> SourceValue {
     let text = node.text().unwrap_or_default();
-    text.parse::<f32>().map_or_else(|_| text.into(), Value::from)
+    text.parse::<f32>().map_or_else(|_| text.into(), SourceValue::from)
 }

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use dotwork_authoring::{Error, ErrorKind};
+use dotwork_authoring::{SourceError, SourceErrorKind};
 
 use super::node::{Content, Fault, FileId, Node, Place, parse_file_id};
 use super::yaml::{self, REPAIR, Words};
@@ -186,7 +186,7 @@ fn split(text: &str, file: u32) -> Result<Vec<Section<'_>>, Fault> {
         let end = offset + line.len();
         if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|mark| line.starts_with(mark)) {
             let cause = "the file has merge-conflict markers";
-            return Err(place(number).fault(ErrorKind::Syntax, cause, "finish the merge"));
+            return Err(place(number).fault(SourceErrorKind::Syntax, cause, "finish the merge"));
         } else if line.starts_with("---") {
             headers.push((place(number), line, end..end));
         } else if let Some((_, _, body)) = headers.last_mut() {
@@ -199,11 +199,19 @@ fn split(text: &str, file: u32) -> Result<Vec<Section<'_>>, Fault> {
     let mut sections = Vec::with_capacity(headers.len());
     for (place, header, body) in headers {
         let (class, id, stripped) = parse_header(header).ok_or_else(|| {
-            place.fault(ErrorKind::Syntax, "this is not a header like `--- !u!1 &12345`", REPAIR)
+            place.fault(
+                SourceErrorKind::Syntax,
+                "this is not a header like `--- !u!1 &12345`",
+                REPAIR,
+            )
         })?;
         if !seen.insert(id) {
             let cause = format!("a second object has the id {id}, as after a bad merge");
-            return Err(place.fault(ErrorKind::Duplicate, cause, "delete or renumber one of them"));
+            return Err(place.fault(
+                SourceErrorKind::Duplicate,
+                cause,
+                "delete or renumber one of them",
+            ));
         }
         sections.push(Section { class, id, stripped, place, body: &text[body] });
     }
@@ -211,7 +219,7 @@ fn split(text: &str, file: u32) -> Result<Vec<Section<'_>>, Fault> {
 }
 
 /// Refuses anything but a Unity text asset, and says what it is instead.
-pub(super) fn check_format(bytes: &[u8]) -> Result<(), Error> {
+pub(super) fn check_format(bytes: &[u8]) -> Result<(), SourceError> {
     let head = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
     let head = &head[..head.len().min(1024)];
     let starts_with = |start: &str| head.starts_with(start.as_bytes());
@@ -229,7 +237,7 @@ pub(super) fn check_format(bytes: &[u8]) -> Result<(), Error> {
     } else {
         ("this is not a Unity text asset, which starts with `%YAML 1.1`", "check the file's name")
     };
-    Err(Error::new(ErrorKind::Unsupported, cause).with_remedy(remedy))
+    Err(SourceError::new(SourceErrorKind::Unsupported, cause).with_remedy(remedy))
 }
 
 fn parse_header(line: &str) -> Option<(u32, FileId, bool)> {
@@ -249,7 +257,7 @@ fn parse_body(text: &str, header: Place, words: &mut Words) -> Result<(Rc<str>, 
         return Ok((type_name, Node::new(header, body.content)));
     }
     let cause = "this object is cut short or wrongly indented: it is not a type name with fields";
-    Err(header.fault(ErrorKind::Syntax, cause, REPAIR))
+    Err(header.fault(SourceErrorKind::Syntax, cause, REPAIR))
 }
 
 /// Takes only the type name and the owner, if there is one.

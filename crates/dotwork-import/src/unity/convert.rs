@@ -4,7 +4,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use dotwork_authoring::{Error, Located, Policy, Position, Source, SourceComponent, SourceObject};
+use dotwork_authoring::{
+    Located, Policy, Position, Source, SourceComponent, SourceError, SourceObject,
+};
 
 use super::container::class;
 use super::graph::{Graph, Item, Origin};
@@ -35,7 +37,7 @@ pub(super) struct Converter<'graph, 'context> {
     pub default_physic_material: Reference,
 }
 
-pub(super) fn to_source(graph: &Graph, mut library: Library) -> Result<Source, Error> {
+pub(super) fn to_source(graph: &Graph, mut library: Library) -> Result<Source, SourceError> {
     let is_scene = library.files[0].extension() == "unity";
     let settings = settings::read(&mut library, is_scene);
     for item in graph.items.iter().filter(|item| class::is_settings(item.class)) {

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use dotwork_authoring::ErrorKind;
+use dotwork_authoring::SourceErrorKind;
 
 use super::container::class;
 use super::graph::Graph;
@@ -137,7 +137,7 @@ fn refuse_cycles(graph: &Graph) -> Result<(), Fault> {
                     let cause =
                         format!("the object `{}` is its own ancestor", name.unwrap_or_default());
                     let remedy = "break the cycle of `m_Father` links";
-                    return Err(item.body.place.fault(ErrorKind::Cycle, cause, remedy));
+                    return Err(item.body.place.fault(SourceErrorKind::Cycle, cause, remedy));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Joints. A `CharacterJoint` is our ball joint, and a `ConfigurableJoint` is whichever of ours
 //! has the same freedoms, if any does.
 
-use dotwork_authoring::{SourceComponent, Value};
+use dotwork_authoring::{SourceComponent, SourceValue};
 
 use super::built_in::{Renaming, renamed};
 use super::container::class;
@@ -57,7 +57,7 @@ impl Converter<'_, '_> {
             _ => None,
         };
         Some(match connected.and_then(|object| self.keys.get(&object)) {
-            Some(key) => joint.with("connected", Value::object_reference(key)),
+            Some(key) => joint.with("connected", SourceValue::object_reference(key)),
             None => {
                 if body.reference_of(&["m_ConnectedBody"]) != Reference::Null {
                     let name = format!("{}.m_ConnectedBody", item.type_name);
@@ -140,7 +140,7 @@ fn hinge(item: &Item) -> SourceComponent {
     let is_used = |flag: &str| body.flag_of(flag) == Some(true);
     let table = |fields: &[(&'static str, &str)]| {
         let present = |&(ours, theirs)| Some((ours, body.number_at(theirs)? as f32));
-        Value::table(fields.iter().filter_map(present))
+        SourceValue::table(fields.iter().filter_map(present))
     };
     let motor = table(&[("target_velocity", "m_Motor.targetVelocity"), ("force", "m_Motor.force")]);
     let spring = table(&[
@@ -167,7 +167,7 @@ fn limits(body: &Node, low: &str, high: &str) -> [f32; 2] {
 fn optional(
     joint: SourceComponent,
     field: &'static str,
-    value: Option<impl Into<Value>>,
+    value: Option<impl Into<SourceValue>>,
 ) -> SourceComponent {
     match value {
         Some(value) => joint.with(field, value),

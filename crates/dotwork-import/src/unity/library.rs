@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext, MAX_FILE_DEPTH};
+use dotwork_authoring::{FilePath, LoadContext, MAX_FILE_DEPTH, SourceError, SourceErrorKind};
 
 use super::container::{self, Document};
 use super::expand::{self, Documents};
@@ -75,11 +75,11 @@ impl<'context> Library<'context> {
         Place { file: self.files.len() as u32 - 1, line: 0, column: 0 }
     }
 
-    pub fn error(&self, Fault { place, error }: Fault) -> Error {
+    pub fn error(&self, Fault { place, error }: Fault) -> SourceError {
         error.at(place.position()).in_file(&self.files[place.file as usize])
     }
 
-    pub fn documents(&mut self, file: &FilePath) -> Result<Vec<Document>, Error> {
+    pub fn documents(&mut self, file: &FilePath) -> Result<Vec<Document>, SourceError> {
         let text = read_text(file, self.context)?;
         self.parse(file, &text)
     }
@@ -99,7 +99,7 @@ impl<'context> Library<'context> {
         format!("{}{}", file.file_name(), cause.unwrap_or_default())
     }
 
-    pub fn parse(&mut self, file: &FilePath, text: &str) -> Result<Vec<Document>, Error> {
+    pub fn parse(&mut self, file: &FilePath, text: &str) -> Result<Vec<Document>, SourceError> {
         let number = self.files.len() as u32;
         self.files.push(file.clone());
         self.budget.bytes_read = self.budget.bytes_read.saturating_add(text.len());
@@ -107,7 +107,11 @@ impl<'context> Library<'context> {
     }
 
     /// Expands `documents`, which are those of `file`.
-    pub fn expand(&mut self, file: &FilePath, documents: Vec<Document>) -> Result<Graph, Error> {
+    pub fn expand(
+        &mut self,
+        file: &FilePath,
+        documents: Vec<Document>,
+    ) -> Result<Graph, SourceError> {
         let documents = Documents::sort(documents);
         self.open.push(file.clone());
         let sources = documents.sources().map(|(guid, place)| self.prefab(guid, place));
@@ -118,7 +122,7 @@ impl<'context> Library<'context> {
     }
 
     /// The expanded prefab that an instance at `place` names; `None` if there is no such prefab.
-    fn prefab(&mut self, guid: Guid, place: Place) -> Result<Option<Rc<Graph>>, Error> {
+    fn prefab(&mut self, guid: Guid, place: Place) -> Result<Option<Rc<Graph>>, SourceError> {
         if let Some(graph) = self.prefabs.get(&guid) {
             return Ok(graph.clone());
         }
@@ -145,24 +149,28 @@ impl<'context> Library<'context> {
             let names: Vec<&str> =
                 self.open[start..].iter().chain([file]).map(FilePath::file_name).collect();
             let cause = format!("prefabs contain each other in a cycle: {}", names.join(" -> "));
-            return Err(place.fault(ErrorKind::Cycle, cause, "remove one of these instances"));
+            return Err(place.fault(
+                SourceErrorKind::Cycle,
+                cause,
+                "remove one of these instances",
+            ));
         }
         if self.open.len() > MAX_FILE_DEPTH {
             let cause = format!("prefabs nest deeper than the limit of {MAX_FILE_DEPTH} levels");
-            return Err(place.fault(ErrorKind::Limit, cause, "unpack some of them"));
+            return Err(place.fault(SourceErrorKind::Limit, cause, "unpack some of them"));
         }
         Ok(())
     }
 }
 
 /// The text of a Unity asset, with every line ending in `\n`.
-pub(super) fn read_text(file: &FilePath, context: &mut LoadContext) -> Result<String, Error> {
+pub(super) fn read_text(file: &FilePath, context: &mut LoadContext) -> Result<String, SourceError> {
     let check = |bytes: &[u8]| container::check_format(bytes).map_err(|error| error.in_file(file));
     let text = match context.read_text(file) {
         Ok(text) => text,
         Err(error) => {
             // Binary scenes fail as bad UTF-8, which is true but no help.
-            if error.kind() == ErrorKind::Syntax {
+            if error.kind() == SourceErrorKind::Syntax {
                 check(&context.read(file)?)?;
             }
             return Err(error);

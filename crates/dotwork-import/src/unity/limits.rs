@@ -1,6 +1,6 @@
 //! The sizes past which a Unity file is refused. Below them, cost is linear.
 
-use dotwork_authoring::ErrorKind;
+use dotwork_authoring::SourceErrorKind;
 
 use super::node::{Fault, Node, Place};
 
@@ -39,7 +39,7 @@ impl Budget {
     pub fn spend_on_instance(&mut self, weight: usize, place: Place) -> Result<(), Fault> {
         let remedy = "split the scene into subscenes, or spawn the instances at run time";
         spend(&mut self.instances, weight, MAX_INSTANCE_BYTES).map_err(|limit| {
-            place.fault(ErrorKind::Limit, format!("prefabs expand {limit}"), remedy)
+            place.fault(SourceErrorKind::Limit, format!("prefabs expand {limit}"), remedy)
         })
     }
 
@@ -49,7 +49,11 @@ impl Budget {
         spend(&mut self.repeats, weight, limit).map_err(|limit| {
             let cause =
                 format!("resized lists and shared `[SerializeReference]` objects grow {limit}");
-            place.fault(ErrorKind::Limit, cause, "check this value, or move the data to an asset")
+            place.fault(
+                SourceErrorKind::Limit,
+                cause,
+                "check this value, or move the data to an asset",
+            )
         })
     }
 }

@@ -6,7 +6,7 @@ mod texture;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use dotwork_authoring::{Color, Field, FilePath, MAX_FILE_DEPTH};
+use dotwork_authoring::{AuthoringField, Color, FilePath, MAX_FILE_DEPTH};
 use dotwork_graphics::MaterialAuthoring;
 
 use super::container::class;

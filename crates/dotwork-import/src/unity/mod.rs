@@ -45,7 +45,7 @@ mod unsupported;
 mod yaml;
 
 use dotwork_authoring::{
-    AssetRef, Error, FilePath, LoadContext, Source, SourceLoader, TableSource,
+    AssetRef, FilePath, LoadContext, Source, SourceError, SourceLoader, TableSource,
 };
 
 use library::Library;
@@ -65,7 +65,7 @@ pub(crate) use {
 ///
 /// let loader = Loader::new(DiskFiles).with_format(UnityFormat::new());
 /// let source = loader.context().source(&"Game/Assets/Level.unity".into())?;
-/// # Ok::<(), dotwork_authoring::Error>(())
+/// # Ok::<(), dotwork_authoring::SourceError>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct UnityFormat {
@@ -90,7 +90,7 @@ impl SourceLoader for UnityFormat {
         &["unity", "prefab"]
     }
 
-    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, Error> {
+    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, SourceError> {
         // Read first, so that a wrong file is refused before its project is searched.
         let text = library::read_text(file, context)?;
         let project = Project::open(file, self.project.as_ref(), context)?;
@@ -105,7 +105,7 @@ impl SourceLoader for UnityFormat {
         &self,
         table: &AssetRef,
         context: &mut LoadContext,
-    ) -> Option<Result<TableSource, Error>> {
+    ) -> Option<Result<TableSource, SourceError>> {
         let is_ours = scriptable::EXTENSIONS.contains(&&*table.file()?.extension());
         is_ours.then(|| scriptable::load(table, self.project.as_ref(), context))
     }

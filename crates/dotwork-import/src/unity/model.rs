@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use dotwork_authoring::{AssetRef, Data, FilePath, Source};
+use dotwork_authoring::{AssetRef, FilePath, Source, SourceData};
 
 use super::library::Library;
 use super::node::Guid;
@@ -24,7 +24,8 @@ impl Model {
     fn new(file: FilePath, source: &Source) -> Self {
         let meshes = source.objects.iter().rev().filter_map(|object| {
             let mut fields = object.components.iter().flat_map(|component| &component.fields);
-            let Data::File(mesh) = &fields.find(|field| field.key == "mesh")?.value.data else {
+            let SourceData::File(mesh) = &fields.find(|field| field.key == "mesh")?.value.data
+            else {
                 return None;
             };
             let without_primitive: Vec<&str> = mesh.part()?.split('/').take(2).collect();

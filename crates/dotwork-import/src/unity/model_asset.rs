@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use dotwork_animation::ModelPart;
 use dotwork_authoring::{
-    AssetRef, Error, FilePath, LoadContext, Location, Position, SourceComponent,
+    AssetRef, FilePath, LoadContext, Position, SourceComponent, SourceError, SourceLocation,
 };
 use dotwork_graphics::MaterialAuthoring;
 
@@ -175,7 +175,7 @@ pub(crate) fn with_project_materials(
     details: &Details,
     file: &FilePath,
     context: &mut LoadContext,
-) -> Result<Imported, Error> {
+) -> Result<Imported, SourceError> {
     let settings = &details.settings;
     let mut warnings = imported.warnings.clone();
     let used: BTreeSet<usize> =
@@ -197,7 +197,7 @@ pub(crate) fn with_project_materials(
     let kept = used.iter().filter(|index| !replaced.contains_key(index));
     for (kind, why) in kept.flat_map(|&index| &details.materials[index].problems) {
         let message = format!("{why}: the material is used without it");
-        warnings.add_loss(kind, message, Location::new(file, Position::default()));
+        warnings.add_loss(kind, message, SourceLocation::new(file, Position::default()));
     }
 
     let (model, components) = (imported.model.clone(), imported.components.clone());

@@ -3,7 +3,7 @@
 //! Once a model is a [`Graph`], its instances are overridden and added to like any other prefab's.
 
 use dotwork_animation::JointPose;
-use dotwork_authoring::{SourceComponent, Value};
+use dotwork_authoring::{SourceComponent, SourceValue};
 
 use super::container::{Document, class};
 use super::graph::{Graph, Origin, link};
@@ -162,8 +162,8 @@ impl Builder<'_> {
     }
 
     /// A flag, a number, a colour or a kind of light.
-    fn as_unity_writes(&self, value: &Value) -> Node {
-        let number = |value: &Value| value.as_f64().unwrap_or_default() as f32;
+    fn as_unity_writes(&self, value: &SourceValue) -> Node {
+        let number = |value: &SourceValue| value.as_f64().unwrap_or_default() as f32;
         match (value.as_bool(), value.as_list(), value.as_str()) {
             (Some(flag), ..) => self.text(u8::from(flag)),
             (_, Some(channels), _) => {

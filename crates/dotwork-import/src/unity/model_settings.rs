@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use dotwork_authoring::{Error, FilePath, LoadContext, Location, Warnings};
+use dotwork_authoring::{FilePath, LoadContext, SourceError, SourceLocation, Warnings};
 
 use super::node::{Content, FileId, Node, Place, Reference, parse_file_id};
 use super::yaml::{self, Words};
@@ -80,7 +80,7 @@ impl ModelSettings {
         model: &FilePath,
         context: &mut LoadContext,
         warnings: &mut Warnings,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SourceError> {
         read_sections(model, &SECTIONS, context, warnings).map(|root| Self::new(&root))
     }
 
@@ -132,7 +132,7 @@ pub(super) fn read_sections(
     wanted: &[&str],
     context: &mut LoadContext,
     warnings: &mut Warnings,
-) -> Result<Node, Error> {
+) -> Result<Node, SourceError> {
     let meta = FilePath::new(&format!("{model}.meta"));
     let text = if context.exists(&meta) { context.read_text(&meta)? } else { String::new() };
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
@@ -144,7 +144,7 @@ pub(super) fn read_sections(
             Ok(_) => {}
             Err(fault) => {
                 let message = format!("`{name}` is damaged: default settings are used for it");
-                let place = Location::new(&meta, fault.place.position());
+                let place = SourceLocation::new(&meta, fault.place.position());
                 warnings.add_loss("ModelSettings", message, place);
             }
         }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use dotwork_authoring::{Error, ErrorKind, Position};
+use dotwork_authoring::{Position, SourceError, SourceErrorKind};
 use indexmap::IndexMap;
 
 /// Identifies an object within one file. Unity calls it a `fileID`.
@@ -213,7 +213,7 @@ pub(super) fn parse_file_id(text: &str) -> Option<FileId> {
 #[derive(Debug)]
 pub(super) struct Fault {
     pub place: Place,
-    pub error: Error,
+    pub error: SourceError,
 }
 
 impl Place {
@@ -221,7 +221,7 @@ impl Place {
         Position::new(self.line, self.column)
     }
 
-    pub fn fault(self, kind: ErrorKind, cause: impl Into<String>, remedy: &str) -> Fault {
-        Fault { place: self, error: Error::new(kind, cause).with_remedy(remedy) }
+    pub fn fault(self, kind: SourceErrorKind, cause: impl Into<String>, remedy: &str) -> Fault {
+        Fault { place: self, error: SourceError::new(kind, cause).with_remedy(remedy) }
     }
 }

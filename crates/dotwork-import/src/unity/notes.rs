@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dotwork_authoring::{FilePath, Location, Warnings};
+use dotwork_authoring::{FilePath, SourceLocation, Warnings};
 use indexmap::IndexMap;
 
 use super::node::Place;
@@ -202,7 +202,7 @@ impl Notes {
             if matches!(loss, Loss::UnreadableModel | Loss::UnreadableMesh) {
                 message = format!("{message}; {MODEL_REMEDY}");
             }
-            let location = Location::new(&files[place.file as usize], place.position());
+            let location = SourceLocation::new(&files[place.file as usize], place.position());
             for (name, count) in counts {
                 for _ in 0..count {
                     warnings.add_loss(loss.kind().unwrap_or(&name), &message, location.clone());

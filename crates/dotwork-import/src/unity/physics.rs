@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dotwork_authoring::{SourceComponent, SourceObject, Value};
+use dotwork_authoring::{SourceComponent, SourceObject, SourceValue};
 
 use super::built_in::{Renaming, renamed};
 use super::container::class;
@@ -68,7 +68,7 @@ impl Converter<'_, '_> {
         let excluded = item.body.number_at("m_ExcludeLayers.m_Bits").unwrap_or(0.0) as u32;
         if excluded != 0 {
             let layers = (0..32_u8).filter(|layer| excluded >> layer & 1 == 1);
-            collider = collider.with("exclude_layers", Value::list(layers));
+            collider = collider.with("exclude_layers", SourceValue::list(layers));
         }
         object.components.push(collider);
     }

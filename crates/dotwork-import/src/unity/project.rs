@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use dotwork_authoring::{DirectoryEntry, Error, FilePath, LoadContext};
+use dotwork_authoring::{DirectoryEntry, FilePath, LoadContext, SourceError};
 
 use super::node::Guid;
 
@@ -51,7 +51,7 @@ impl Project {
         file: &FilePath,
         given: Option<&FilePath>,
         context: &mut LoadContext,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SourceError> {
         let indices = context.cached(&FilePath::default(), |_| Ok(Indices::default()))?;
         let mut all = lock(&indices);
         let mut is_fresh = false;

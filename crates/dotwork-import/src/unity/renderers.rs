@@ -1,6 +1,6 @@
 //! Joins a renderer, its mesh and its materials into one component.
 
-use dotwork_authoring::{AssetRef, SourceComponent, SourceObject, Value};
+use dotwork_authoring::{AssetRef, SourceComponent, SourceObject, SourceValue};
 use dotwork_graphics::{MaterialAuthoring, Mesh};
 
 use super::built_in::{primitive_mesh, switched};
@@ -16,9 +16,9 @@ pub(super) enum FoundMesh {
     /// There is none. Scripts fill such components at run time.
     Empty,
     /// As a renderer's or a collider's field.
-    Usable(Value),
+    Usable(SourceValue),
     /// The file that it is in, if that is known, and what to call it in a warning.
-    Unreadable(Value, String),
+    Unreadable(SourceValue, String),
 }
 
 impl Converter<'_, '_> {
@@ -73,7 +73,7 @@ impl Converter<'_, '_> {
         let (guid, id) = match graph.items[holder].body.reference_of(&["m_Mesh"]) {
             Reference::Null => return FoundMesh::Empty,
             Reference::Local(id) => {
-                return FoundMesh::Unreadable(Value::NONE, format!("object {id}"));
+                return FoundMesh::Unreadable(SourceValue::NONE, format!("object {id}"));
             }
             Reference::Linked(offset) => {
                 let saved = &graph.items[holder.wrapping_add_signed(offset)].body;
@@ -106,7 +106,7 @@ impl Converter<'_, '_> {
         match found {
             Ok(mesh) => FoundMesh::Usable(mesh.into()),
             Err(label) => FoundMesh::Unreadable(
-                file.map_or(Value::NONE, |it| AssetRef::new(it).into()),
+                file.map_or(SourceValue::NONE, |it| AssetRef::new(it).into()),
                 label,
             ),
         }
@@ -148,7 +148,7 @@ impl Converter<'_, '_> {
                 self.library.notes.add(Loss::Setting, "SkinnedMeshRenderer.m_Bones", item.anchor);
             }
             let bones =
-                Value::list(bones.into_iter().map(|bone| bone.unwrap_or_else(|| "".into())));
+                SourceValue::list(bones.into_iter().map(|bone| bone.unwrap_or_else(|| "".into())));
             let skin = SourceComponent::new("ModelSkin").with("model", AssetRef::new(&model.file));
             return Some(skin.with("part", part as u64).with("bones", bones));
         }
@@ -166,7 +166,7 @@ impl Converter<'_, '_> {
         holder: usize,
         model: &super::model_asset::ModelAsset,
         part: usize,
-    ) -> Vec<Option<Value>> {
+    ) -> Vec<Option<SourceValue>> {
         let graph = self.graph;
         let object = |bone: &Node| {
             let Reference::Linked(offset) = bone.reference() else { return None };
@@ -189,7 +189,7 @@ impl Converter<'_, '_> {
             let (name, in_place) = (joints[joint].name(), listed.get(place).copied().flatten());
             let namesake =
                 in_place.filter(|it| it.0 == name).map(|it| it.1).or(by_name.get(name).copied());
-            namesake.or(in_place.map(|it| it.1)).map(Value::object_reference)
+            namesake.or(in_place.map(|it| it.1)).map(SourceValue::object_reference)
         };
         bindings.map(bone).collect()
     }

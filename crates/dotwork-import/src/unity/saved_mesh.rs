@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use dotwork_authoring::{AssetRef, Error, ErrorKind, FilePath, LoadContext, Loader};
+use dotwork_authoring::{AssetRef, FilePath, LoadContext, Loader, SourceError, SourceErrorKind};
 use dotwork_graphics::{Mesh, Submeshes};
 use glam::{Vec2, Vec3, Vec4};
 
@@ -22,7 +22,7 @@ const CHANNELS_SINCE_2018: usize = 14;
 const MOST_USES_OF_AN_INDEX: usize = 8;
 
 /// Every mesh of one file. One that cannot be read does not spoil the others.
-struct SavedMeshes(HashMap<FileId, Result<SavedMesh, Error>>);
+struct SavedMeshes(HashMap<FileId, Result<SavedMesh, SourceError>>);
 
 type SavedMesh = (Mesh, Submeshes, LeftOut);
 
@@ -41,7 +41,7 @@ fn find<T>(
     asset: &AssetRef,
     context: &mut LoadContext,
     take: fn(&SavedMesh) -> T,
-) -> Result<T, Error> {
+) -> Result<T, SourceError> {
     let file = asset.file().cloned().unwrap_or_default();
     let meshes = context.cached(&file, |context| read_all(&file, context))?;
     let found = match asset.part() {
@@ -52,30 +52,30 @@ fn find<T>(
     let found = found.ok_or_else(|| {
         let (count, part) = (meshes.0.len(), asset.part().unwrap_or_default());
         let cause = format!("`#{part}` names no mesh of the {count} in the file");
-        Error::new(ErrorKind::DanglingReference, cause)
+        SourceError::new(SourceErrorKind::DanglingReference, cause)
             .with_remedy("end the path with `#mesh/` and a mesh's `fileID`")
     })?;
-    found.as_ref().map(take).map_err(Error::clone)
+    found.as_ref().map(take).map_err(SourceError::clone)
 }
 
-fn read_all(file: &FilePath, context: &mut LoadContext) -> Result<SavedMeshes, Error> {
+fn read_all(file: &FilePath, context: &mut LoadContext) -> Result<SavedMeshes, SourceError> {
     let text = read_text(file, context)?;
     let documents = container::read_class(&text, class::MESH, &mut Words::default())
         .map_err(|fault| fault.error.at(fault.place.position()))?;
     let meshes = documents.iter().map(|document| {
-        let placed = |error: Error| error.at(document.body.place.position());
+        let placed = |error: SourceError| error.at(document.body.place.position());
         (document.id, read(&document.body).map_err(placed))
     });
     Ok(SavedMeshes(meshes.collect()))
 }
 
-fn read(body: &Node) -> Result<SavedMesh, Error> {
+fn read(body: &Node) -> Result<SavedMesh, SourceError> {
     if body.number_at("m_CompressedMesh.m_Vertices.m_NumItems").is_some_and(|items| items > 0.0) {
-        return Err(Error::new(ErrorKind::Unsupported, "the mesh is compressed")
+        return Err(SourceError::new(SourceErrorKind::Unsupported, "the mesh is compressed")
             .with_remedy("turn its compression off in Unity"));
     }
     let damaged = |what: &str| {
-        Error::new(ErrorKind::InvalidValue, format!("the mesh's {what} are damaged"))
+        SourceError::new(SourceErrorKind::InvalidValue, format!("the mesh's {what} are damaged"))
             .with_remedy(REPAIR)
     };
     let has_color_format = body.integer_of("serializedVersion").is_some_and(|version| version < 10);

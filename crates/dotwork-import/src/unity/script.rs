@@ -6,7 +6,9 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use dotwork_authoring::{AssetRef, Entry, Located, SourceComponent, SourceObject, Subscene, Value};
+use dotwork_authoring::{
+    AssetRef, Entry, Located, SourceComponent, SourceObject, SourceSubscene, SourceValue,
+};
 
 use super::built_in::{primitive_mesh, switched};
 use super::container::{SAVED_ID, class};
@@ -162,8 +164,10 @@ impl Converter<'_, '_> {
         let auto_load = ["AutoLoadScene", "m_Enabled"]
             .iter()
             .all(|flag| item.body.flag_of(flag) != Some(false));
-        object.subscene =
-            Some(Located { value: Subscene::new(file, auto_load), at: item.anchor.position() });
+        object.subscene = Some(Located {
+            value: SourceSubscene::new(file, auto_load),
+            at: item.anchor.position(),
+        });
     }
 }
 
@@ -192,18 +196,18 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
         Ok(Some(Entry::new(name.to_owned(), self.value(node, depth + 1)?)))
     }
 
-    fn value(&mut self, node: &'graph Node, depth: usize) -> Result<Value, Fault> {
+    fn value(&mut self, node: &'graph Node, depth: usize) -> Result<SourceValue, Fault> {
         let value = match (&node.content, managed_target(&self.item.body, node)) {
             _ if depth > MAX_FIELD_DEPTH => {
                 self.lose(Loss::UnfitValue, "a long chain of managed references")
             }
             (_, Some((id, target))) => self.managed(id, target, depth)?,
-            (Content::Unset, _) => Value::NONE,
-            (Content::Text(text), _) => Value::from(&**text),
+            (Content::Unset, _) => SourceValue::NONE,
+            (Content::Text(text), _) => SourceValue::from(&**text),
             (Content::Reference(reference), _) => self.reference(*reference),
             (Content::List(elements), _) => {
                 let elements = elements.iter().map(|element| self.value(element, depth + 1));
-                elements.collect::<Result<Vec<Value>, Fault>>()?.into()
+                elements.collect::<Result<Vec<SourceValue>, Fault>>()?.into()
             }
             (Content::Map(fields), _) => self.table(fields, depth)?,
             (Content::Packed(packed), _) => unpack(packed),
@@ -212,7 +216,7 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
     }
 
     /// A struct. Those in which Unity only wraps a value are unwrapped.
-    fn table(&mut self, fields: &'graph Fields, depth: usize) -> Result<Value, Fault> {
+    fn table(&mut self, fields: &'graph Fields, depth: usize) -> Result<SourceValue, Fault> {
         let mut meaningful = fields.iter().filter(|(name, _)| &***name != "serializedVersion");
         if let (Some((name, only)), None) = (meaningful.next(), meaningful.next()) {
             match (&**name, only.text().and_then(|text| text.parse::<u32>().ok())) {
@@ -225,7 +229,7 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
                 }
                 // A managed reference that is not in the table, as null ones need not be.
                 ("rid", _) if only.text().is_some_and(|id| id.starts_with('-')) => {
-                    return Ok(Value::NONE);
+                    return Ok(SourceValue::NONE);
                 }
                 _ => {}
             }
@@ -234,7 +238,7 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
         for (name, node) in fields {
             entries.extend(self.entry(name, node, depth)?);
         }
-        Ok(dotwork_authoring::Data::Table(entries).into())
+        Ok(dotwork_authoring::SourceData::Table(entries).into())
     }
 
     /// A `[SerializeReference]` object, as the enum variant that is named after its class.
@@ -243,10 +247,10 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
         id: &'graph str,
         target: &'graph Node,
         depth: usize,
-    ) -> Result<Value, Fault> {
+    ) -> Result<SourceValue, Fault> {
         let class = target.get("type").and_then(|it| it.text_of("class")).unwrap_or_default();
         if class.is_empty() {
-            return Ok(Value::NONE);
+            return Ok(SourceValue::NONE);
         } else if self.open.contains(&id) {
             return Ok(self.lose(Loss::UnfitValue, "a cycle of managed references"));
         } else if !self.used.insert(id) {
@@ -260,13 +264,13 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
         self.open.push(id);
         let data = self.table(fields, depth + 1)?;
         self.open.pop();
-        Ok(Value::table([(variant, data)]))
+        Ok(SourceValue::table([(variant, data)]))
     }
 
-    fn reference(&mut self, reference: Reference) -> Value {
+    fn reference(&mut self, reference: Reference) -> SourceValue {
         let converter = &mut *self.converter;
         match reference {
-            Reference::Null => Value::NONE,
+            Reference::Null => SourceValue::NONE,
             Reference::Local(id) => self.lose(Loss::MissingAsset, format!("object {id}")),
             Reference::Linked(offset) => {
                 let target = self.index.wrapping_add_signed(offset);
@@ -277,13 +281,13 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
                 }
                 let object = converter.graph.object_of(target);
                 let Some(key) = object.and_then(|object| converter.keys.get(&object)) else {
-                    return Value::NONE;
+                    return SourceValue::NONE;
                 };
                 match converter.identities.get(&target) {
                     Some(&Identity { index, .. }) if index > 0 => {
-                        Value::component_reference(key, index)
+                        SourceValue::component_reference(key, index)
                     }
-                    _ => Value::object_reference(key),
+                    _ => SourceValue::object_reference(key),
                 }
             }
             Reference::Asset(guid, id) => {
@@ -303,7 +307,7 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
                         if self.is_known && !guid.is_built_in() {
                             self.lose(Loss::MissingAsset, format!("guid {guid}"));
                         }
-                        Value::table([("guid", guid.to_string()), ("fileID", id.to_string())])
+                        SourceValue::table([("guid", guid.to_string()), ("fileID", id.to_string())])
                     }
                 }
             }
@@ -311,7 +315,7 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
     }
 
     /// A reference to an asset that is saved in the same file as the script.
-    fn saved_asset(&mut self, saved: &Item) -> Value {
+    fn saved_asset(&mut self, saved: &Item) -> SourceValue {
         let file = self.converter.library.files[saved.body.place.file as usize].clone();
         match saved.body.text_of(SAVED_ID) {
             Some(id) if saved.class == class::MESH => {
@@ -324,18 +328,18 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
             _ if self.is_known => {
                 self.lose(Loss::MissingAsset, format!("a saved {}", saved.type_name))
             }
-            _ => Value::NONE,
+            _ => SourceValue::NONE,
         }
     }
 
-    fn lose(&mut self, loss: Loss, what: impl ToString) -> Value {
+    fn lose(&mut self, loss: Loss, what: impl ToString) -> SourceValue {
         self.converter.library.notes.add(loss, what, self.item.anchor);
-        Value::NONE
+        SourceValue::NONE
     }
 }
 
 /// The elements of an overridden integer list.
-fn unpack(packed: &PackedList) -> Value {
+fn unpack(packed: &PackedList) -> SourceValue {
     let digits = if packed.hex.len().is_multiple_of(8) { 8 } else { 2 };
     let decode = |start: usize| {
         let bits = u32::from_str_radix(packed.hex.get(start..start + digits)?, 16).ok()?;
@@ -345,8 +349,8 @@ fn unpack(packed: &PackedList) -> Value {
     elements.resize(packed.length.unwrap_or(elements.len()), elements.last().copied().unwrap_or(0));
     let element =
         |(index, saved): (usize, i32)| match packed.replaced.get(&index).and_then(Node::text) {
-            Some(text) => Value::from(text),
-            None => Value::from(saved),
+            Some(text) => SourceValue::from(text),
+            None => SourceValue::from(saved),
         };
-    Value::list(elements.into_iter().enumerate().map(element))
+    SourceValue::list(elements.into_iter().enumerate().map(element))
 }

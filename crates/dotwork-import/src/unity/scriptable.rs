@@ -6,8 +6,10 @@
 use std::collections::HashMap;
 use std::mem;
 
-use dotwork_authoring::{AssetRef, Data, Error, ErrorKind, FilePath, LoadContext, Policy};
-use dotwork_authoring::{TableSource, Value};
+use dotwork_authoring::{
+    AssetRef, FilePath, LoadContext, Policy, SourceData, SourceError, SourceErrorKind,
+};
+use dotwork_authoring::{SourceValue, TableSource};
 
 use super::container::class;
 use super::convert::Converter;
@@ -40,7 +42,7 @@ pub(super) fn load(
     table: &AssetRef,
     project: Option<&FilePath>,
     context: &mut LoadContext,
-) -> Result<TableSource, Error> {
+) -> Result<TableSource, SourceError> {
     let file = table.file().cloned().unwrap_or_default();
     let tables = context.cached(&file, |context| read_all(&file, project, context))?;
     let only = || tables.0.values().next().filter(|_| tables.0.len() == 1);
@@ -51,7 +53,7 @@ pub(super) fn load(
     found.cloned().ok_or_else(|| {
         let cause =
             format!("`{table}` names no `ScriptableObject` of the {} in the file", tables.0.len());
-        Error::new(ErrorKind::DanglingReference, cause)
+        SourceError::new(SourceErrorKind::DanglingReference, cause)
             .with_remedy("end the path with `#` and the object's `fileID`")
     })
 }
@@ -60,7 +62,7 @@ fn read_all(
     file: &FilePath,
     project: Option<&FilePath>,
     context: &mut LoadContext,
-) -> Result<Tables, Error> {
+) -> Result<Tables, SourceError> {
     let text = read_text(file, context)?;
     let mut library = Library::new(Project::open(file, project, context)?, context);
     let documents = library.parse(file, &text)?;
@@ -76,7 +78,7 @@ fn read_all(
         let fields =
             converter.fields(index, true).map_err(|fault| converter.library.error(fault))?;
         let class = converter.class_name(item);
-        let value = Value::from(Data::Table(fields)).at(item.anchor.position());
+        let value = SourceValue::from(SourceData::Table(fields)).at(item.anchor.position());
         let mut table = TableSource::new(
             class.as_deref().unwrap_or("ScriptableObject"),
             value,

@@ -1,6 +1,6 @@
 //! The project's gravity, fixed step, collision matrix and layer names, which travel with each of its scenes.
 
-use dotwork_authoring::{SourceComponent, Value};
+use dotwork_authoring::{SourceComponent, SourceValue};
 use glam::Vec3;
 
 use super::container::class;
@@ -128,8 +128,9 @@ fn layer_names(tags: &Node) -> Option<SourceComponent> {
     };
     let mut names: Vec<&str> = (0..usize::from(LAYERS)).map(name).collect();
     while names.pop_if(|name| name.is_empty()).is_some() {}
-    let component =
-        || SourceComponent::new("dotwork:LayerNames").with("names", Value::list(names.clone()));
+    let component = || {
+        SourceComponent::new("dotwork:LayerNames").with("names", SourceValue::list(names.clone()))
+    };
     (!BUILT_IN_LAYERS.starts_with(&names)).then(component)
 }
 
@@ -163,5 +164,5 @@ fn layer_matrix(physics: &Node, library: &mut Library) -> Option<SourceComponent
     let ignored: Vec<[u8; 2]> =
         pairs.filter(|&[a, b]| !(collides(a, b) && collides(b, a))).collect();
     let matrix = SourceComponent::new("dotwork:LayerMatrix");
-    (!ignored.is_empty()).then(|| matrix.with("ignore", Value::list(ignored)))
+    (!ignored.is_empty()).then(|| matrix.with("ignore", SourceValue::list(ignored)))
 }

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use dotwork_authoring::ErrorKind;
+use dotwork_authoring::SourceErrorKind;
 use granit_parser::{Event, Marker, Parser, Span, StrInput};
 
 use super::limits::MAX_FIELD_DEPTH;
@@ -74,7 +74,7 @@ impl<'text> Reader<'text, '_> {
                 Some(Err(error)) => return Err(self.damaged(error.marker(), &error.info())),
                 None => {
                     return Err(self.start.fault(
-                        ErrorKind::Syntax,
+                        SourceErrorKind::Syntax,
                         "the object ends early",
                         REPAIR,
                     ));
@@ -87,7 +87,7 @@ impl<'text> Reader<'text, '_> {
         let place = self.place(&span.start);
         if depth > MAX_FIELD_DEPTH {
             let message = format!("fields nest deeper than the limit of {MAX_FIELD_DEPTH} levels");
-            return Err(place.fault(ErrorKind::Limit, message, "flatten them"));
+            return Err(place.fault(SourceErrorKind::Limit, message, "flatten them"));
         }
         let content = match event {
             Event::Scalar { value, .. } => Content::Text(self.scalar(&value, span)),
@@ -143,7 +143,7 @@ impl<'text> Reader<'text, '_> {
     }
 
     fn damaged(&self, marker: &Marker, cause: &str) -> Fault {
-        self.place(marker).fault(ErrorKind::Syntax, format!("damaged YAML: {cause}"), REPAIR)
+        self.place(marker).fault(SourceErrorKind::Syntax, format!("damaged YAML: {cause}"), REPAIR)
     }
 }
 

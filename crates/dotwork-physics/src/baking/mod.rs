@@ -4,7 +4,7 @@ pub mod authoring;
 
 use std::ptr;
 
-use dotwork_authoring::{Authoring, Error, Field, FieldKind, Reader, Value};
+use dotwork_authoring::{Authoring, AuthoringField, FieldKind, Reader, SourceError, SourceValue};
 use dotwork_bake::{Bake, BakeError, Baker, Bakery, TransformUsage};
 use dotwork_ecs::{Component, Entity};
 
@@ -79,7 +79,7 @@ macro_rules! collider_bakers {
 
 collider_bakers!(BoxCollider, SphereCollider, CapsuleCollider);
 
-impl Field for LayerMask {
+impl AuthoringField for LayerMask {
     fn kind() -> FieldKind {
         Vec::<u8>::kind()
     }
@@ -88,7 +88,7 @@ impl Field for LayerMask {
         Self::NONE
     }
 
-    fn read(&mut self, value: &Value, reader: &mut Reader<'_>) -> Result<(), Error> {
+    fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         let mut layers: Vec<u8> = self.iter().collect();
         layers.read(value, reader)?;
         if !layers.iter().all(|&layer| Self::ALL.contains(layer)) {
@@ -98,7 +98,7 @@ impl Field for LayerMask {
         Ok(())
     }
 
-    fn to_value(&self) -> Value {
+    fn to_value(&self) -> SourceValue {
         self.iter().collect::<Vec<u8>>().to_value()
     }
 }

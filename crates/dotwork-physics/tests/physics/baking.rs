@@ -1,6 +1,6 @@
 //! Scenes with physics components.
 
-use dotwork_authoring::{Edit, Loader, MemoryFiles, Value};
+use dotwork_authoring::{Edit, Loader, MemoryFiles, SourceValue};
 use dotwork_bake::{Bakery, LiveScene};
 use dotwork_ecs::{Entity, World};
 use dotwork_physics::{Axis, CapsuleCollider, CharacterController, Layer, Rigidbody, add_bakers};
@@ -149,13 +149,13 @@ fn live_edits_reach_sleeping_bodies_and_keep_where_a_joint_took_hold() {
         (LiveScene::open(&playground(PLAYGROUND), "main.toml").unwrap(), empty());
     live.load(&mut world).unwrap();
     steps(&mut world, 80);
-    let mut edit = |name: &str, component: &str, field: &'static str, value: Value| {
+    let mut edit = |name: &str, component: &str, field: &'static str, value: SourceValue| {
         let objects = live.source().document().scene().objects();
         let components = objects.iter().find(|it| it.name() == name).unwrap().components();
         let id = components.iter().map(|it| it.id()).find(|it| it.type_name.ends_with(component));
         live.source_mut().apply(Edit::set_field(id.unwrap(), field, value)).unwrap();
     };
-    edit("Flap", "HingeJoint", "limits", Value::list([-60, 0].map(Value::from)));
+    edit("Flap", "HingeJoint", "limits", SourceValue::list([-60, 0].map(SourceValue::from)));
     edit("Barrel", "MeshCollider", "mesh", "cube".into());
     edit("Ghost", "Layer", "index", 5.into());
     live.patch(&mut world).unwrap();

@@ -1,7 +1,7 @@
 //! The character controller.
 
 use dotwork_ecs::{Entity, Query, Res, Scheduler, World};
-use dotwork_graphics::Shape;
+use dotwork_graphics::PrimitiveShape;
 use dotwork_physics::{
     BoxCollider, CharacterController, CharacterHitEvent, CharacterMove, Layer, LayerMask,
     MeshCollider, Phase, Physics, Rigidbody, TriggerEvent, move_character, teleport,
@@ -51,8 +51,10 @@ fn it_keeps_its_speed_and_its_footing_on_any_flat_floor() {
                 _ = block(&mut world, [(n % 8) as f32 - 1.0, -0.5, (n / 8) as f32 - 1.0], Vec3::ONE)
             }),
             _ => {
-                _ = world
-                    .spawn((LocalTransform::IDENTITY, MeshCollider::new(mesh_of(Shape::Plane))))
+                _ = world.spawn((
+                    LocalTransform::IDENTITY,
+                    MeshCollider::new(mesh_of(PrimitiveShape::Plane)),
+                ))
             }
         }
         let hero = hero_in(&mut world);

@@ -1,7 +1,7 @@
 //! High speeds: caps, damping and continuous collision.
 
 use dotwork_ecs::{Entity, World};
-use dotwork_graphics::Shape;
+use dotwork_graphics::PrimitiveShape;
 use dotwork_physics::{
     BoxCollider, CollisionEvent, MeshCollider, Phase, PhysicsMaterial, Rigidbody, TriggerEvent,
 };
@@ -24,7 +24,7 @@ fn thin_wall(world: &mut World, is_mesh: bool) -> Entity {
         PostTransformMatrix::from_scale(Vec3::new(0.05, 40.0, 40.0)),
     );
     match is_mesh {
-        true => world.spawn((shape, MeshCollider::new(mesh_of(Shape::Cube)))),
+        true => world.spawn((shape, MeshCollider::new(mesh_of(PrimitiveShape::Cube)))),
         false => world.spawn((shape, BoxCollider::default())),
     }
 }

@@ -1,7 +1,7 @@
 //! Mesh and convex colliders.
 
 use dotwork_ecs::Blob;
-use dotwork_graphics::{Mesh, RenderMesh, Shape};
+use dotwork_graphics::{Mesh, PrimitiveShape, RenderMesh};
 use dotwork_physics::{MeshCollider, Phase, Rigidbody, TriggerEvent};
 use dotwork_transform::{LocalTransform, PostTransformMatrix};
 use glam::Vec3;
@@ -12,7 +12,11 @@ use crate::support::*;
 fn every_shape_comes_to_rest_on_a_stretched_and_mirrored_mesh() {
     let mut world = empty();
     let stretch = PostTransformMatrix::from_scale(Vec3::new(-30.0, 2.0, 10.0));
-    world.spawn((LocalTransform::IDENTITY, stretch, MeshCollider::new(mesh_of(Shape::Cube))));
+    world.spawn((
+        LocalTransform::IDENTITY,
+        stretch,
+        MeshCollider::new(mesh_of(PrimitiveShape::Cube)),
+    ));
     let at = |form: Form| [form as u8 as f32 * 3.0 - 5.0, 3.0, 0.3];
     let bodies = FORMS.map(|form| spawn_form(&mut world, form, at(form), Rigidbody::default()));
     steps(&mut world, 100);
@@ -30,11 +34,11 @@ fn every_shape_comes_to_rest_on_a_stretched_and_mirrored_mesh() {
 fn a_collider_without_a_mesh_follows_the_one_that_is_drawn() {
     let mut world = empty();
     let floor = world.spawn((LocalTransform::IDENTITY, MeshCollider::default()));
-    world.set_shared(floor, RenderMesh(mesh_of(Shape::Cube))).unwrap();
+    world.set_shared(floor, RenderMesh(mesh_of(PrimitiveShape::Cube))).unwrap();
     let ball = spawn_form(&mut world, Form::Sphere, [0.0, 1.0, 0.0], Rigidbody::default());
     steps(&mut world, 60);
     assert_height(&world, ball, 1.0);
-    world.set_shared(floor, RenderMesh(mesh_of(Shape::Plane))).unwrap();
+    world.set_shared(floor, RenderMesh(mesh_of(PrimitiveShape::Plane))).unwrap();
     steps(&mut world, 60);
     assert_height(&world, ball, 0.5);
 }
@@ -59,8 +63,8 @@ fn a_concave_mesh_holds_what_its_hull_would_keep_out() {
 #[test]
 fn dynamic_bodies_and_triggers_use_the_hull_even_of_a_flat_mesh() {
     let (mut world, _) = with_ground();
-    let sheet = dropped(&mut world, 1.0, MeshCollider::new(mesh_of(Shape::Plane)));
-    let zone = MeshCollider::new(mesh_of(Shape::Cube)).into_trigger();
+    let sheet = dropped(&mut world, 1.0, MeshCollider::new(mesh_of(PrimitiveShape::Plane)));
+    let zone = MeshCollider::new(mesh_of(PrimitiveShape::Cube)).into_trigger();
     world.spawn((LocalTransform::from_scale(30.0), zone));
     let phases = events_of::<TriggerEvent>(&mut world, 60).into_iter().map(|it| it.phase);
     assert!(phases.eq([Phase::Enter].into_iter().chain([Phase::Stay; 59])));
@@ -70,7 +74,7 @@ fn dynamic_bodies_and_triggers_use_the_hull_even_of_a_flat_mesh() {
 #[test]
 fn a_kinematic_mesh_carries_a_load() {
     let mut world = empty();
-    let deck = MeshCollider::new(mesh_of(Shape::Plane));
+    let deck = MeshCollider::new(mesh_of(PrimitiveShape::Plane));
     let lift = world.spawn((LocalTransform::IDENTITY, Rigidbody::kinematic(), deck));
     let load = spawn_form(&mut world, Form::Box, [0.3, 0.5, 0.2], Rigidbody::default());
     steps(&mut world, 50);
@@ -85,7 +89,7 @@ fn a_kinematic_mesh_carries_a_load() {
 fn an_empty_or_flattened_mesh_touches_nothing() {
     let mut world = empty();
     for convex in [false, true] {
-        for (mesh, scale) in [(Blob::default(), 1.0), (mesh_of(Shape::Cube), 0.0)] {
+        for (mesh, scale) in [(Blob::default(), 1.0), (mesh_of(PrimitiveShape::Cube), 0.0)] {
             let mut collider = MeshCollider::new(mesh);
             collider.convex = convex;
             world.spawn((LocalTransform::from_scale(scale), collider));

@@ -1,7 +1,7 @@
 //! Random scenes and edits go on alike after a save, after a rollback, and on other numbers of workers.
 
 use dotwork_ecs::{Entity, Event, Random, Scheduler, World};
-use dotwork_graphics::Shape;
+use dotwork_graphics::PrimitiveShape;
 use dotwork_physics::{
     BallJoint, BoxCollider, CharacterController, CharacterHitEvent, CollisionEvent, FixedJoint,
     ForceMode, HingeJoint, JointBreakEvent, JointMotor, Layer, MeshCollider, Physics,
@@ -29,7 +29,7 @@ fn spawn_something(world: &mut World, random: &mut Random) {
     match random.below(12) {
         0 => return world.add(entity, CharacterController::default()).unwrap(),
         1 => return world.add(entity, BoxCollider::new(Vec3::splat(3.0)).into_trigger()).unwrap(),
-        2 => return world.add(entity, MeshCollider::new(mesh_of(Shape::Cube))).unwrap(),
+        2 => return world.add(entity, MeshCollider::new(mesh_of(PrimitiveShape::Cube))).unwrap(),
         3 => world.add(entity, Rigidbody::kinematic()).unwrap(),
         4 => {}
         _ => world.add(entity, body).unwrap(),
@@ -86,8 +86,10 @@ fn edit(world: &mut World, random: &mut Random) {
 
 fn start(seed: u64) -> World {
     let ((mut world, _), mut random) = (with_ground(), Random::new(seed));
-    world
-        .spawn((LocalTransform::from_xyz(5.0, 0.0, 0.0), MeshCollider::new(mesh_of(Shape::Plane))));
+    world.spawn((
+        LocalTransform::from_xyz(5.0, 0.0, 0.0),
+        MeshCollider::new(mesh_of(PrimitiveShape::Plane)),
+    ));
     (0..14).for_each(|_| spawn_something(&mut world, &mut random));
     world
 }

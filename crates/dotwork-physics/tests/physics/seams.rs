@@ -1,7 +1,7 @@
 //! Floors that are made of many parts, and walls that must not pass for seams.
 
 use dotwork_ecs::{Blob, World};
-use dotwork_graphics::{Mesh, Shape};
+use dotwork_graphics::{Mesh, PrimitiveShape};
 use dotwork_physics::{MeshCollider, PhysicsMaterial, Rigidbody};
 use dotwork_transform::LocalTransform;
 use glam::Vec3;
@@ -17,7 +17,7 @@ enum Floor {
 }
 
 fn tiled(floor: Floor) -> World {
-    let (mut world, cube) = (empty(), MeshCollider::new(mesh_of(Shape::Cube)));
+    let (mut world, cube) = (empty(), MeshCollider::new(mesh_of(PrimitiveShape::Cube)));
     for (x, z) in (-1..10).flat_map(|x| (-1..5).map(move |z| (x as f32, z as f32))) {
         let tile = LocalTransform::from_xyz(x, -0.5, z);
         match floor {
@@ -28,7 +28,7 @@ fn tiled(floor: Floor) -> World {
         }
     }
     if let Floor::Planes = floor {
-        let plane = MeshCollider::new(mesh_of(Shape::Plane));
+        let plane = MeshCollider::new(mesh_of(PrimitiveShape::Plane));
         world.spawn_batch(
             [0.0, 10.0].map(|x| (LocalTransform::from_xyz(x, 0.0, 0.0), plane.clone())),
         );

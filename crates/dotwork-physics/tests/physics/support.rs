@@ -1,7 +1,7 @@
 //! Small worlds, stepped one fixed step a frame.
 
 use dotwork_ecs::{Blob, Bundle, Entity, Event, World};
-use dotwork_graphics::{Mesh, Shape};
+use dotwork_graphics::{Mesh, PrimitiveShape};
 use dotwork_physics::{
     BoxCollider, CapsuleCollider, MeshCollider, Physics, Rigidbody, SphereCollider, install,
 };
@@ -64,7 +64,7 @@ pub enum Form {
 
 pub const FORMS: [Form; 4] = [Form::Box, Form::Sphere, Form::Capsule, Form::Hull];
 
-pub fn mesh_of(shape: Shape) -> Blob<Mesh> {
+pub fn mesh_of(shape: PrimitiveShape) -> Blob<Mesh> {
     Blob::new(shape.mesh())
 }
 
@@ -73,7 +73,9 @@ pub fn give_form(world: &mut World, entity: Entity, form: Form) {
         Form::Box => world.add(entity, BoxCollider::default()),
         Form::Sphere => world.add(entity, SphereCollider::default()),
         Form::Capsule => world.add(entity, CapsuleCollider::new(0.3, 1.0)),
-        Form::Hull => world.add(entity, MeshCollider::new(mesh_of(Shape::Cube)).into_convex()),
+        Form::Hull => {
+            world.add(entity, MeshCollider::new(mesh_of(PrimitiveShape::Cube)).into_convex())
+        }
     }
     .unwrap();
 }

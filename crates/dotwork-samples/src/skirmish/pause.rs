@@ -1,7 +1,7 @@
 //! P stops the battle, and starts it again.
 
 use dotwork::prelude::*;
-use dotwork::state::{State, StateSystem, States};
+use dotwork::state::{CurrentState, StateSystem, States};
 
 use super::army::Army;
 
@@ -14,10 +14,10 @@ pub enum Play {
 
 /// For behaviours, whose Update goes on while the clock stands still.
 pub fn is_paused(world: &World) -> bool {
-    *world.resource::<State<Play>>().current() == Play::Paused
+    *world.resource::<CurrentState<Play>>().current() == Play::Paused
 }
 
-fn toggle_pause(input: Res<Input>, mut play: ResMut<State<Play>>) {
+fn toggle_pause(input: Res<Input>, mut play: ResMut<CurrentState<Play>>) {
     if input.key_down(Key::P) {
         let next = match play.current() {
             Play::Running => Play::Paused,

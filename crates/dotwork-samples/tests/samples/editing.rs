@@ -1,6 +1,6 @@
 //! Edits to an open scene of game objects.
 
-use dotwork::authoring::{ComponentId, Edit, ObjectId};
+use dotwork::authoring::{Edit, ObjectId, SceneComponentId};
 use dotwork::game::{OpenOptions, Session};
 
 fn edit(session: &mut Session, edit: Edit) -> (usize, usize) {
@@ -17,7 +17,7 @@ fn a_field_reaches_the_running_behaviour_and_a_removal_starts_the_scene_again() 
     let [actor, director] = ["Actor", "Director"].map(ObjectId::from_key);
     assert_eq!(session.take_log(), ["frame 0: Actor.Awake", "frame 0: Actor.OnEnable"]);
 
-    let component = ComponentId { object: director, type_name: "Director", index: 0 };
+    let component = SceneComponentId { object: director, type_name: "Director", index: 0 };
     assert_eq!(edit(&mut session, Edit::set_field(component, "understudy", actor)), (1, 0));
     let (started, world) = (session.started().unwrap(), session.world());
     let values = started.object(director).all_behaviours(world)[0].values(world).unwrap();

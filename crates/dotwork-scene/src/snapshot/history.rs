@@ -59,7 +59,7 @@ struct KeptFrame {
 /// When and why a value last changed. [`History`] has an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Change {
+pub struct LastChange {
     /// The frame in which it did, or after which the host changed it.
     pub frame: u64,
     /// The last system of that frame to change it.
@@ -173,7 +173,7 @@ impl History {
         &self,
         world: &mut World,
         read: impl Fn(&World) -> T + Clone + Send + 'static,
-    ) -> Result<Option<Change>, SnapshotError> {
+    ) -> Result<Option<LastChange>, SnapshotError> {
         let present = Snapshot::take(world)?;
         let found = self.search_back(world, read);
         present.restore(world).and(found)
@@ -188,7 +188,7 @@ impl History {
         entity: Entity,
         component: &str,
         path: &str,
-    ) -> Result<Option<Change>, SnapshotError> {
+    ) -> Result<Option<LastChange>, SnapshotError> {
         let (component, path): (Arc<str>, Arc<str>) = (component.into(), path.into());
         self.last_change(world, move |world| FieldReading::of(world, entity, &component, &path))
     }
@@ -197,14 +197,14 @@ impl History {
         &self,
         world: &mut World,
         read: impl Fn(&World) -> T + Clone + Send + 'static,
-    ) -> Result<Option<Change>, SnapshotError> {
+    ) -> Result<Option<LastChange>, SnapshotError> {
         let (latest, frame) = (read(world), world.time().frame());
         let earlier = self.kept.iter().rev().skip_while(|kept| kept.after.frame() > frame);
         for KeptFrame { before, delta, after } in earlier {
             let frame = after.frame();
             after.restore(world)?;
             if read(world) != latest {
-                return Ok(Some(Change { frame, cause: Cause::BetweenFrames }));
+                return Ok(Some(LastChange { frame, cause: Cause::BetweenFrames }));
             }
             before.restore(world)?;
             if read(world) != latest {
@@ -212,7 +212,7 @@ impl History {
                 let (_, steps) = world.trace_steps(read, |world| world.replay(*delta));
                 let settled = steps.into_iter().rev().take_while(|step| step.reading == latest);
                 let cause = settled.last().map_or(Cause::Unknown, |it| Cause::of_step(it.system));
-                return Ok(Some(Change { frame, cause }));
+                return Ok(Some(LastChange { frame, cause }));
             }
         }
         Ok(None)

@@ -24,7 +24,7 @@ use dotwork_storage::{Component, StoreSnapshot};
 
 pub use cause::Cause;
 pub use error::SnapshotError;
-pub use history::{Change, History};
+pub use history::{History, LastChange};
 pub use ring::SnapshotRing;
 pub use side_table::SideTable;
 pub use sync_test::{Desync, SyncError, SyncFrame, SyncTest};

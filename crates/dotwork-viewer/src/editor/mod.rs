@@ -5,7 +5,7 @@ mod rewind;
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 
-use dotwork::authoring::{ComponentId, Document, Edit, FilePath, ObjectId, Scene, Warnings};
+use dotwork::authoring::{Document, Edit, FilePath, ObjectId, Scene, SceneComponentId, Warnings};
 use dotwork::bake::{LiveSource, Preview};
 use dotwork::ecs::{self, BoxError, Entity, World};
 use dotwork::game::{Game, OpenOptions, Session};
@@ -20,7 +20,7 @@ use crate::panels::timeline::Timeline;
 /// What an edit changes, if later edits to the same thing belong to the same step of undo.
 #[derive(PartialEq)]
 enum Gesture {
-    Field(ComponentId, String),
+    Field(SceneComponentId, String),
     Pose(ObjectId),
     Section(ObjectId),
 }

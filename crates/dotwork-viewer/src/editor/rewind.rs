@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use dotwork::behaviour::Input;
 use dotwork::ecs::BoxError;
-use dotwork::scene::{Change, History};
+use dotwork::scene::{History, LastChange};
 
 use super::{Editor, catch_panic};
 use crate::inspect::live_field::LiveField;
@@ -25,7 +25,7 @@ pub(crate) struct Trace {
     pub(crate) field: LiveField,
     /// The editor's revision and the world's frame that the answer is for.
     asked_at: Option<(u64, u64)>,
-    answer: Result<Option<Change>, String>,
+    answer: Result<Option<LastChange>, String>,
 }
 
 impl Editor {
@@ -87,7 +87,7 @@ impl Editor {
     }
 
     /// The last change to the selected field, unless the world has moved on since the search.
-    pub(crate) fn last_change(&self) -> Option<&Result<Option<Change>, String>> {
+    pub(crate) fn last_change(&self) -> Option<&Result<Option<LastChange>, String>> {
         let trace = self.trace.as_ref()?;
         (trace.asked_at == Some(self.moment())).then_some(&trace.answer)
     }
@@ -102,7 +102,7 @@ impl Editor {
         self.trace = Some(Trace { field, asked_at: Some(self.moment()), answer });
     }
 
-    fn search(&mut self, field: LiveField) -> Result<Option<Change>, BoxError> {
+    fn search(&mut self, field: LiveField) -> Result<Option<LastChange>, BoxError> {
         let history = self.history.as_ref().ok_or("no frames are kept")?;
         let world = self.session.world_mut();
         world.set_profiling(false);

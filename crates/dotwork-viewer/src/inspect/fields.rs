@@ -3,8 +3,9 @@
 //! They change a copy of the field's value. The document then checks it as it would check a file.
 
 use dotwork::authoring::{
-    AlphaKey, AssetRef, Color, ColorKey, Data, Field, FieldInfo, FieldKind, FieldType,
-    GradientMode, Keyframe, NumberRange, ObjectRef, Scene, Value, VariantInfo, WrapMode,
+    AlphaKey, AssetRef, AuthoringField, Color, ColorKey, FieldInfo, FieldKind, FieldType,
+    GradientMode, Keyframe, NumberRange, ObjectRef, Scene, SourceData, SourceValue, VariantInfo,
+    WrapMode,
 };
 use eframe::egui::{self, Ui};
 use glam::Quat;
@@ -42,7 +43,7 @@ pub(crate) struct Fields<'a> {
 
 impl Fields<'_> {
     /// Shows one field, unless it is hidden, and gives whether it was changed.
-    pub(crate) fn field(self, ui: &mut Ui, field: &FieldInfo, value: &mut Value) -> bool {
+    pub(crate) fn field(self, ui: &mut Ui, field: &FieldInfo, value: &mut SourceValue) -> bool {
         if field.hidden {
             return false;
         }
@@ -55,10 +56,10 @@ impl Fields<'_> {
         self.value(ui, Slot { label: &label, tooltip, range, text_area }, field.kind(), value)
     }
 
-    fn table(self, ui: &mut Ui, fields: &[FieldInfo], value: &mut Value) -> bool {
+    fn table(self, ui: &mut Ui, fields: &[FieldInfo], value: &mut SourceValue) -> bool {
         match (fields, &mut value.data) {
             ([only], _) if only.name.is_empty() => self.field(ui, only, value),
-            (_, Data::Table(entries)) => entries.iter_mut().fold(false, |changed, entry| {
+            (_, SourceData::Table(entries)) => entries.iter_mut().fold(false, |changed, entry| {
                 let field = fields.iter().find(|field| field.name == entry.key);
                 field.is_some_and(|field| self.field(ui, field, &mut entry.value)) | changed
             }),
@@ -66,7 +67,7 @@ impl Fields<'_> {
         }
     }
 
-    fn value(self, ui: &mut Ui, slot: Slot<'_>, kind: FieldKind, value: &mut Value) -> bool {
+    fn value(self, ui: &mut Ui, slot: Slot<'_>, kind: FieldKind, value: &mut SourceValue) -> bool {
         let Slot { label, tooltip, .. } = slot;
         match kind {
             FieldKind::Struct(fields) => {
@@ -89,12 +90,18 @@ impl Fields<'_> {
     }
 
     /// The keys and settings under a curve or a gradient.
-    fn parts(self, ui: &mut Ui, label: &str, fields: &[FieldInfo], value: &mut Value) -> bool {
+    fn parts(
+        self,
+        ui: &mut Ui,
+        label: &str,
+        fields: &[FieldInfo],
+        value: &mut SourceValue,
+    ) -> bool {
         section(ui, &format!("{label} keys"), None, false, |ui| self.table(ui, fields, value))
     }
 
     /// The editors that fit in one row.
-    fn inline(self, ui: &mut Ui, slot: Slot<'_>, kind: FieldKind, value: &mut Value) -> bool {
+    fn inline(self, ui: &mut Ui, slot: Slot<'_>, kind: FieldKind, value: &mut SourceValue) -> bool {
         match (kind, &mut value.data) {
             (FieldKind::Object, _) => self.reference(ui, None, value),
             (FieldKind::Component(type_name), _) => self.reference(ui, Some(type_name), value),
@@ -105,13 +112,13 @@ impl Fields<'_> {
             (FieldKind::Color, _) => typed(value, |color: &mut Color| edit_color(ui, color)),
             (FieldKind::Integer { min, max }, _) => {
                 let changed = edit_number(ui, slot.range, value);
-                if let Data::Integer(number) = &mut value.data {
+                if let SourceData::Integer(number) = &mut value.data {
                     *number = (*number).clamp(min, max);
                 }
                 changed
             }
-            (_, Data::Bool(flag)) => ui.add(egui::Checkbox::without_text(flag)).changed(),
-            (_, Data::Text(text)) => {
+            (_, SourceData::Bool(flag)) => ui.add(egui::Checkbox::without_text(flag)).changed(),
+            (_, SourceData::Text(text)) => {
                 let editor = if slot.text_area {
                     egui::TextEdit::multiline
                 } else {
@@ -119,7 +126,7 @@ impl Fields<'_> {
                 };
                 ui.add(editor(text).desired_width(ui.available_width() - 10.0)).changed()
             }
-            (_, Data::List(parts)) => {
+            (_, SourceData::List(parts)) => {
                 widgets::side_by_side(ui, parts, |ui, part| edit_number(ui, slot.range, part))
             }
             _ => edit_number(ui, slot.range, value),
@@ -132,9 +139,9 @@ impl Fields<'_> {
         slot: Slot<'_>,
         element: FieldType,
         can_resize: bool,
-        value: &mut Value,
+        value: &mut SourceValue,
     ) -> bool {
-        let Data::List(items) = &mut value.data else { return false };
+        let SourceData::List(items) = &mut value.data else { return false };
         section(ui, slot.label, slot.tooltip, items.len() <= 16, |ui| {
             let (mut changed, mut removed, mut raised) = (false, None, None);
             let shown = widgets::page(ui, items.len());
@@ -167,14 +174,20 @@ impl Fields<'_> {
         })
     }
 
-    fn option(self, ui: &mut Ui, slot: Slot<'_>, inner: FieldType, value: &mut Value) -> bool {
-        let mut is_set = value.data != Data::None;
+    fn option(
+        self,
+        ui: &mut Ui,
+        slot: Slot<'_>,
+        inner: FieldType,
+        value: &mut SourceValue,
+    ) -> bool {
+        let mut is_set = value.data != SourceData::None;
         if row(ui, slot.label, slot.tooltip, |ui| ui.checkbox(&mut is_set, "Set").changed()) {
-            *value = if is_set { fresh(inner, slot.range) } else { Value::NONE };
+            *value = if is_set { fresh(inner, slot.range) } else { SourceValue::NONE };
             return true;
         }
         // An empty reference is the same as none, so a reference can be chosen in either state.
-        let is_shown = is_set || inner.initial().data == Data::None;
+        let is_shown = is_set || inner.initial().data == SourceData::None;
         let inside = Slot { label: "Value", ..slot };
         is_shown && ui.indent(slot.label, |ui| self.value(ui, inside, inner.kind(), value)).inner
     }
@@ -184,7 +197,7 @@ impl Fields<'_> {
         ui: &mut Ui,
         slot: Slot<'_>,
         variants: &[VariantInfo],
-        value: &mut Value,
+        value: &mut SourceValue,
     ) -> bool {
         let name = value.as_str().or_else(|| Some(&*value.as_table()?.first()?.key));
         let current = variants.iter().find(|variant| Some(variant.name) == name);
@@ -206,7 +219,7 @@ impl Fields<'_> {
         });
         match (chosen, current, &mut value.data) {
             (Some(chosen), ..) => *value = chosen.name.into(),
-            (None, Some(current), Data::Table(entries)) => {
+            (None, Some(current), SourceData::Table(entries)) => {
                 let data = &mut entries[0].value;
                 return ui.indent(slot.label, |ui| self.table(ui, current.fields, data)).inner;
             }
@@ -216,8 +229,13 @@ impl Fields<'_> {
     }
 
     /// A reference to an object or, given a type's name, to a component of that type.
-    fn reference(self, ui: &mut Ui, type_name: Option<&'static str>, value: &mut Value) -> bool {
-        let (Data::Object(target) | Data::Component(target, ..)) = value.data else {
+    fn reference(
+        self,
+        ui: &mut Ui,
+        type_name: Option<&'static str>,
+        value: &mut SourceValue,
+    ) -> bool {
+        let (SourceData::Object(target) | SourceData::Component(target, ..)) = value.data else {
             return self.choose_target(ui, "None", type_name, value);
         };
         let target = target.id().and_then(|id| self.scene.object(id));
@@ -229,40 +247,43 @@ impl Fields<'_> {
         ui: &mut Ui,
         current: &str,
         type_name: Option<&'static str>,
-        value: &mut Value,
+        value: &mut SourceValue,
     ) -> bool {
         let targets = self.scene.objects().iter().flat_map(|object| {
             let target = ObjectRef::from(object.id());
             let ids = object.components().iter().map(|component| component.id());
             let components = ids.filter(move |id| Some(id.type_name) == type_name);
             let components =
-                components.map(move |id| Data::Component(target, id.type_name, id.index));
-            let whole = type_name.is_none().then_some(Data::Object(target));
+                components.map(move |id| SourceData::Component(target, id.type_name, id.index));
+            let whole = type_name.is_none().then_some(SourceData::Object(target));
             whole.into_iter().chain(components).map(|data| (object.name(), data))
         });
         let chosen =
-            widgets::choose(ui, current, [("None", Data::None)].into_iter().chain(targets));
+            widgets::choose(ui, current, [("None", SourceData::None)].into_iter().chain(targets));
         chosen.map(|data| value.data = data).is_some()
     }
 
     /// A path, shown as it is written in the scene's file.
-    fn file(self, ui: &mut Ui, value: &mut Value) -> bool {
+    fn file(self, ui: &mut Ui, value: &mut SourceValue) -> bool {
         let written = |asset: &AssetRef| {
             let path = asset.file()?.relative_to(self.scene.file())?;
             Some(asset.part().map_or(path.clone(), |part| format!("{path}#{part}")))
         };
         let current = match &value.data {
-            Data::File(asset) => written(asset).unwrap_or_else(|| asset.to_string()),
+            SourceData::File(asset) => written(asset).unwrap_or_else(|| asset.to_string()),
             _ => value.as_str().unwrap_or_default().to_owned(),
         };
         let Some(path) = widgets::finished_text(ui, &current) else { return false };
-        *value = if path.is_empty() { Value::NONE } else { path.as_str().into() };
+        *value = if path.is_empty() { SourceValue::NONE } else { path.as_str().into() };
         true
     }
 }
 
 /// Edits a value as the `T` that it describes.
-pub(super) fn typed<T: Field>(value: &mut Value, edit: impl FnOnce(&mut T) -> bool) -> bool {
+pub(super) fn typed<T: AuthoringField>(
+    value: &mut SourceValue,
+    edit: impl FnOnce(&mut T) -> bool,
+) -> bool {
     let Ok(mut typed) = T::from_value(value) else { return false };
     let changed = edit(&mut typed);
     if changed {
@@ -272,7 +293,7 @@ pub(super) fn typed<T: Field>(value: &mut Value, edit: impl FnOnce(&mut T) -> bo
 }
 
 /// A new element, moved into the field's range if it is a number.
-fn fresh(element: FieldType, range: Option<NumberRange>) -> Value {
+fn fresh(element: FieldType, range: Option<NumberRange>) -> SourceValue {
     let mut value = element.initial();
     let outside =
         range.filter(|range| value.as_f64().is_some_and(|number| !range.contains(number)));
@@ -282,9 +303,10 @@ fn fresh(element: FieldType, range: Option<NumberRange>) -> Value {
     value
 }
 
-fn edit_number(ui: &mut Ui, range: Option<NumberRange>, value: &mut Value) -> bool {
+fn edit_number(ui: &mut Ui, range: Option<NumberRange>, value: &mut SourceValue) -> bool {
     let Some(mut number) = value.as_f64() else { return false };
-    let changed = widgets::number(ui, &mut number, matches!(value.data, Data::Integer(_)), range);
+    let changed =
+        widgets::number(ui, &mut number, matches!(value.data, SourceData::Integer(_)), range);
     if changed {
         set_number(value, number);
     }
@@ -292,11 +314,11 @@ fn edit_number(ui: &mut Ui, range: Option<NumberRange>, value: &mut Value) -> bo
 }
 
 /// Replaces a number, keeping its kind.
-fn set_number(value: &mut Value, number: f64) {
+fn set_number(value: &mut SourceValue, number: f64) {
     value.data = match value.data {
-        Data::Integer(_) => Data::Integer(number as i128),
-        Data::Float32(_) => Data::Float32(number as f32),
-        _ => Data::Float(number),
+        SourceData::Integer(_) => SourceData::Integer(number as i128),
+        SourceData::Float32(_) => SourceData::Float32(number as f32),
+        _ => SourceData::Float(number),
     };
 }
 

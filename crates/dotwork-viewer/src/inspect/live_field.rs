@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dotwork::authoring::{self, Data};
+use dotwork::authoring::{SourceData, SourceValue};
 use dotwork::behaviour::AnyHandle;
 use dotwork::ecs::{Entity, World};
 use dotwork::storage::Value;
@@ -57,22 +57,22 @@ pub(crate) fn behaviour_value(handle: AnyHandle, world: &World) -> Option<Value>
     Some(convert(&handle.values(world).ok()?))
 }
 
-fn convert(value: &authoring::Value) -> Value {
+fn convert(value: &SourceValue) -> Value {
     match &value.data {
-        Data::Bool(flag) => Value::Bool(*flag),
-        Data::Integer(number) => Value::Int(*number),
-        Data::Float32(number) => Value::F32(*number),
-        Data::Float(number) => Value::F64(*number),
-        Data::Text(text) => Value::String(text.clone()),
-        Data::File(asset) => Value::String(asset.to_string()),
-        Data::List(items) => Value::List(items.iter().map(convert).collect()),
-        Data::Table(entries) => Value::Struct(
+        SourceData::Bool(flag) => Value::Bool(*flag),
+        SourceData::Integer(number) => Value::Int(*number),
+        SourceData::Float32(number) => Value::F32(*number),
+        SourceData::Float(number) => Value::F64(*number),
+        SourceData::Text(text) => Value::String(text.clone()),
+        SourceData::File(asset) => Value::String(asset.to_string()),
+        SourceData::List(items) => Value::List(items.iter().map(convert).collect()),
+        SourceData::Table(entries) => Value::Struct(
             entries.iter().map(|it| (Arc::from(&*it.key), convert(&it.value))).collect(),
         ),
-        Data::Object(target) | Data::Component(target, ..) => {
+        SourceData::Object(target) | SourceData::Component(target, ..) => {
             target.live().map_or(Value::Option(None), |bits| Value::Entity(Entity::from_bits(bits)))
         }
-        Data::None => Value::Option(None),
+        SourceData::None => Value::Option(None),
         other => Value::String(format!("{other:?}")),
     }
 }

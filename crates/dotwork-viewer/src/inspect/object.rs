@@ -1,6 +1,6 @@
 //! The inspector for objects of a scene file. Each change becomes an [`Edit`].
 
-use dotwork::authoring::{Component, Document, Edit, Object, ObjectId, SourceComponent};
+use dotwork::authoring::{Document, Edit, Object, ObjectId, SceneComponent, SourceComponent};
 use eframe::egui::{self, Ui};
 
 use super::fields::Fields;
@@ -78,7 +78,7 @@ fn show_component(
     ui: &mut Ui,
     name: &str,
     fields: Fields<'_>,
-    component: &Component,
+    component: &SceneComponent,
     edits: &mut Vec<Edit>,
 ) {
     let (id, mut is_enabled) = (component.id(), component.is_enabled());

@@ -1,6 +1,6 @@
 //! Pictures of curves and gradients.
 
-use dotwork::authoring::{Color, Curve, Field, Gradient, Keyframe, Value};
+use dotwork::authoring::{AuthoringField, Color, Curve, Gradient, Keyframe, SourceValue};
 use eframe::egui::{self, Color32, Rect, Sense, Ui, emath::RectTransform, pos2};
 
 use super::fields::typed;
@@ -12,7 +12,7 @@ pub(super) fn color_bytes(color: Color) -> [u8; 4] {
 }
 
 /// Draws a curve whose keys can be dragged. A double click adds one.
-pub(super) fn curve(ui: &mut Ui, value: &mut Value) -> bool {
+pub(super) fn curve(ui: &mut Ui, value: &mut SourceValue) -> bool {
     typed(value, |curve: &mut Curve| {
         let size = egui::vec2((ui.available_width() - 8.0).max(60.0), 64.0);
         let (plot, painter) = ui.allocate_painter(size, Sense::click());
@@ -74,7 +74,7 @@ fn extent(curve: &Curve) -> Rect {
     extent
 }
 
-pub(super) fn gradient(ui: &mut Ui, value: &Value) {
+pub(super) fn gradient(ui: &mut Ui, value: &SourceValue) {
     let Ok(gradient) = Gradient::from_value(value) else { return };
     let (bar, painter) = ui
         .allocate_painter(egui::vec2((ui.available_width() - 8.0).max(60.0), 18.0), Sense::hover());

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use dotwork::authoring::{Edit, FilePath, Object, ObjectId, Scene, SourceComponent, SourceObject};
-use dotwork::graphics::Shape;
+use dotwork::graphics::PrimitiveShape;
 use eframe::egui::{self, Ui};
 
 use super::tree::{self, Filter, Row};
@@ -178,8 +178,8 @@ pub(crate) fn add_menu(
     parent: Option<ObjectId>,
     actions: &mut Vec<Action>,
 ) {
-    for shape in [None].into_iter().chain(Shape::ALL.iter().copied().map(Some)) {
-        let name = crate::inspect::widgets::caption(shape.map_or("empty", Shape::name));
+    for shape in [None].into_iter().chain(PrimitiveShape::ALL.iter().copied().map(Some)) {
+        let name = crate::inspect::widgets::caption(shape.map_or("empty", PrimitiveShape::name));
         if ui.add(egui::Button::new(&name)).clicked() {
             let mut numbered = (2..).map(|number: u32| format!("{name} {number}"));
             let is_free = |name: &String| scene.find(name).is_none();

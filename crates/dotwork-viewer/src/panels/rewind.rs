@@ -1,6 +1,6 @@
 //! The bar for going back through the last frames, and the line that says what changed a field.
 
-use dotwork::scene::{Cause, Change};
+use dotwork::scene::{Cause, LastChange};
 use eframe::egui::{self, Button, Ui};
 
 use crate::action::Action;
@@ -63,7 +63,7 @@ pub(crate) fn show_last_change(ui: &mut Ui, editor: &Editor, actions: &mut Vec<A
     }
 }
 
-fn describe(Change { frame, cause, .. }: &Change) -> String {
+fn describe(LastChange { frame, cause, .. }: &LastChange) -> String {
     match cause {
         Cause::System(name) => format!("Last changed in frame {frame}, by `{name}`."),
         Cause::BetweenFrames => format!("Last changed after frame {frame}, by an edit or a load."),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use dotwork_authoring::{FilePath, Location, Scene, SceneMode, Warnings};
+use dotwork_authoring::{FilePath, Scene, SceneMode, SourceLocation, Warnings};
 #[cfg(feature = "watch")]
 use dotwork_bake::Watcher;
 use dotwork_bake::{BakeError, Bakery, LiveScene, Patch};
@@ -175,7 +175,7 @@ impl Session {
             && self.options.live
         {
             let message = format!("edits will not reach the saved scene: {error}");
-            self.warnings.add(message, Location::new(&file, Default::default()));
+            self.warnings.add(message, SourceLocation::new(&file, Default::default()));
         }
         Ok(())
     }
@@ -186,7 +186,7 @@ impl Session {
         for missing in self.world.missing_assets() {
             let first = *by_scene.entry(missing.scene()).or_insert(missing);
             let message = format!("{first}; the save's own copy or a stand-in is used");
-            self.warnings.add(message, Location::new(&save.into(), Default::default()));
+            self.warnings.add(message, SourceLocation::new(&save.into(), Default::default()));
         }
     }
 

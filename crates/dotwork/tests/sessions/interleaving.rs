@@ -4,7 +4,7 @@
 //! scene is what a fresh start from its files gives.
 
 use dotwork::authoring::{
-    Component as Part, Edit, FilePath, Pose, Scene, SourceComponent, SourceObject,
+    Edit, FilePath, Pose, Scene, SceneComponent as Part, SourceComponent, SourceObject,
 };
 use dotwork::behaviour::GameObject;
 use dotwork::ecs::{Component, Disabled, Entity, Prefab, Random, World};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use dotwork::authoring::{ComponentId, Edit, ObjectId};
+use dotwork::authoring::{Edit, ObjectId, SceneComponentId};
 use dotwork::behaviour::GameObject;
 use dotwork::game::Session;
 use dotwork::scene::{LoadOptions, Saves, SceneMember, Scenes, Snapshot};
@@ -16,7 +16,7 @@ fn edit(session: &mut Session, edit: Edit) {
 
 fn set(object: &str, type_name: &'static str, field: &str, value: i32) -> Edit {
     Edit::set_field(
-        ComponentId { object: ObjectId::from_key(object), type_name, index: 0 },
+        SceneComponentId { object: ObjectId::from_key(object), type_name, index: 0 },
         field,
         value,
     )

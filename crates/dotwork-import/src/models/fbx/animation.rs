@@ -1,7 +1,7 @@
 //! Turns a file's takes into clips.
 
 use dotwork_animation::{Clip, Interpolation::Linear, Track};
-use dotwork_authoring::Error;
+use dotwork_authoring::SourceError;
 use dotwork_storage::Blob;
 use dotwork_transform::math;
 use glam::Vec3;
@@ -20,7 +20,7 @@ struct Stretch {
 
 impl Reader<'_> {
     /// The clips that the `.meta` file cuts out of the takes, or else a clip for each take.
-    pub(super) fn clips(&mut self) -> Result<Vec<Blob<Clip>>, Error> {
+    pub(super) fn clips(&mut self) -> Result<Vec<Blob<Clip>>, SourceError> {
         let (scene, settings) = (self.scene, self.settings);
         let mut clips = Vec::new();
         if !settings.import_animation {
@@ -61,7 +61,7 @@ impl Reader<'_> {
     }
 
     /// Samples a take's curves into keys of position, rotation and scale.
-    fn bake(&mut self, take: &ufbx::AnimStack) -> Result<ufbx::BakedAnimRoot, Error> {
+    fn bake(&mut self, take: &ufbx::AnimStack) -> Result<ufbx::BakedAnimRoot, SourceError> {
         self.spend(self.scene.nodes.len())?;
         let [slowest, fastest] = FRAME_RATES;
         let options = ufbx::BakeOpts {
@@ -89,7 +89,7 @@ impl Reader<'_> {
         name: &str,
         baked: &ufbx::BakedAnim,
         stretch: Stretch,
-    ) -> Result<Blob<Clip>, Error> {
+    ) -> Result<Blob<Clip>, SourceError> {
         let mut tracks = Vec::new();
         for keys in &baked.nodes {
             let node = &self.scene.nodes[keys.typed_id as usize];

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use dotwork_animation::Skin;
-use dotwork_authoring::Error;
+use dotwork_authoring::SourceError;
 use dotwork_graphics::Mesh;
 use dotwork_storage::Blob;
 use glam::{Mat4, Vec2, Vec3, Vec4};
@@ -76,7 +76,7 @@ impl Reader<'_> {
         &mut self,
         node: &Node<'_>,
         mesh: &ufbx::Mesh,
-    ) -> Result<(Vec<Option<Mesh>>, Vec<usize>), Error> {
+    ) -> Result<(Vec<Option<Mesh>>, Vec<usize>), SourceError> {
         let all = || (0..mesh.faces.len() as u32).collect();
         let mut faces: Vec<u32> = node.faces.clone().unwrap_or_else(all);
         let count = faces.len();
@@ -88,7 +88,7 @@ impl Reader<'_> {
         self.spend(count + corners.sum::<usize>())?;
 
         let placement = &node.source.geometry_to_node;
-        let points = |face: ufbx::Face| -> Result<Vec<(u32, Vec3)>, Error> {
+        let points = |face: ufbx::Face| -> Result<Vec<(u32, Vec3)>, SourceError> {
             let point = |corner: usize| {
                 let number = *mesh.vertex_indices.get(corner)?;
                 let point =
@@ -153,7 +153,7 @@ impl Reader<'_> {
         Ok((built.collect::<Result<_, _>>()?, submeshes.into_keys().collect()))
     }
 
-    fn build(&mut self, submesh: &Submesh, mesh: &ufbx::Mesh) -> Result<Mesh, Error> {
+    fn build(&mut self, submesh: &Submesh, mesh: &ufbx::Mesh) -> Result<Mesh, SourceError> {
         let mut builder = Mesh::builder(submesh.gather(|it| it.position), submesh.indices.clone())
             .normals(submesh.gather(|it| it.normal))
             .uvs(submesh.gather(|it| it.uv));
@@ -182,7 +182,7 @@ impl Reader<'_> {
         &mut self,
         mesh: &ufbx::Mesh,
         joint: usize,
-    ) -> Result<(Option<Blob<Skin>>, Vec<usize>), Error> {
+    ) -> Result<(Option<Blob<Skin>>, Vec<usize>), SourceError> {
         let Some(skin) = skin_of(mesh) else { return Ok((None, Vec::new())) };
         if skin.clusters.len() >= usize::from(u16::MAX) {
             return Err(damaged(format!("a skin has {} bones", skin.clusters.len())));

@@ -1,6 +1,6 @@
 //! Materials, and the search for their textures.
 
-use dotwork_authoring::{AssetRef, Color, Field, FilePath};
+use dotwork_authoring::{AssetRef, AuthoringField, Color, FilePath};
 use dotwork_graphics::{AlphaMode, MaterialAuthoring, Texture, TextureWrap, linear_to_srgb};
 use glam::Vec2;
 use std::collections::btree_map::Entry;

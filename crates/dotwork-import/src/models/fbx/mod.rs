@@ -16,7 +16,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use dotwork_animation::{Joint, Model, ModelPart, Skeleton};
 use dotwork_authoring::{
-    AssetRef, Error, ErrorKind, FilePath, LoadContext, Location, Position, Warnings,
+    AssetRef, FilePath, LoadContext, Position, SourceError, SourceErrorKind, SourceLocation,
+    Warnings,
 };
 use dotwork_graphics::{MaterialAuthoring, Texture};
 
@@ -88,7 +89,7 @@ struct Reader<'a> {
     warnings: Warnings,
 }
 
-pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, Error> {
+pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, SourceError> {
     let mut warnings = Warnings::default();
     let parsed = parse::parse(file, context, &mut warnings)?;
     let settings = ModelSettings::read(file, context, &mut warnings)?;
@@ -113,8 +114,8 @@ pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Importe
 }
 
 /// The error of a file that breaks the format's rules.
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::InvalidValue, format!("the file is damaged: {cause}"))
+fn damaged(cause: impl std::fmt::Display) -> SourceError {
+    SourceError::new(SourceErrorKind::InvalidValue, format!("the file is damaged: {cause}"))
         .with_remedy("export it again, or restore it from version control")
 }
 
@@ -123,7 +124,7 @@ impl Reader<'_> {
         mut self,
         nodes: &[Node<'_>],
         materials: &mut Vec<NamedMaterial>,
-    ) -> Result<(Imported, Vec<NodeDetails>), Error> {
+    ) -> Result<(Imported, Vec<NodeDetails>), SourceError> {
         let joint =
             |it: &Node<'_>| Joint::new(&it.name, it.parent, self.space.rest_pose(it.source));
         let skeleton = Skeleton::new(nodes.iter().map(joint).collect());
@@ -142,7 +143,8 @@ impl Reader<'_> {
             if let Some(mesh) = node.source.mesh.as_deref() {
                 let key = geometry::sharing_key(node, mesh, joint);
                 if let Entry::Vacant(place) = built.entry(key) {
-                    let within = |error: Error| error.in_context(&format!("in `{}`", node.name));
+                    let within =
+                        |error: SourceError| error.in_context(&format!("in `{}`", node.name));
                     let (primitives, slots) = self.submeshes(node, mesh).map_err(within)?;
                     place.insert((imported.meshes.len(), slots));
                     let name = Some(node.name.clone());
@@ -201,13 +203,13 @@ impl Reader<'_> {
         }
     }
 
-    fn spend(&mut self, items: usize) -> Result<(), Error> {
+    fn spend(&mut self, items: usize) -> Result<(), SourceError> {
         self.items_left = self.items_left.checked_sub(items).ok_or_else(parse::too_large)?;
         Ok(())
     }
 
     fn lose(&mut self, kind: &str, message: &str) {
-        self.warnings.add_loss(kind, message, Location::new(self.file, Position::default()));
+        self.warnings.add_loss(kind, message, SourceLocation::new(self.file, Position::default()));
     }
 
     fn joint(&self, node: &ufbx::Node) -> Option<usize> {

@@ -1,7 +1,8 @@
 //! Hands a file's bytes to the parser, under limits, and words what it finds wrong.
 
 use dotwork_authoring::{
-    Error, ErrorKind, FilePath, LoadContext, Location, Position, Warnings, decode_text,
+    FilePath, LoadContext, Position, SourceError, SourceErrorKind, SourceLocation, Warnings,
+    decode_text,
 };
 use ufbx::{AllocatorOpts, CoordinateAxis, ErrorType, FileFormat, LoadOpts, WarningType};
 
@@ -34,7 +35,7 @@ pub(super) fn parse(
     file: &FilePath,
     context: &mut LoadContext,
     warnings: &mut Warnings,
-) -> Result<Parsed, Error> {
+) -> Result<Parsed, SourceError> {
     let is_obj = file.extension() == "obj";
     let mut bytes = context.read(file)?;
     check_is_fetched(&bytes)?;
@@ -88,7 +89,7 @@ pub(super) fn parse(
             WarningType::UnsupportedVersion => "this version of FBX is unknown, and may be misread",
             _ => continue,
         };
-        warnings.add_loss("ModelData", message, Location::new(file, Position::default()));
+        warnings.add_loss("ModelData", message, SourceLocation::new(file, Position::default()));
     }
     Ok(Parsed { scene, is_obj, bytes: bytes.len(), library_problem })
 }
@@ -98,17 +99,20 @@ pub(super) fn memory_limit(file_bytes: usize) -> AllocatorOpts {
     AllocatorOpts { memory_limit: limit.min(MAX_MEMORY), ..AllocatorOpts::default() }
 }
 
-pub(super) fn too_large() -> Error {
-    Error::new(ErrorKind::Limit, "the data expands past the limit for a file of this size")
-        .with_remedy("export the file again, or split it")
+pub(super) fn too_large() -> SourceError {
+    SourceError::new(
+        SourceErrorKind::Limit,
+        "the data expands past the limit for a file of this size",
+    )
+    .with_remedy("export the file again, or split it")
 }
 
-pub(super) fn refusal(error: &ufbx::Error) -> Error {
+pub(super) fn refusal(error: &ufbx::Error) -> SourceError {
     match error.type_ {
         ErrorType::MemoryLimit | ErrorType::AllocationLimit | ErrorType::OutOfMemory => too_large(),
         ErrorType::NodeDepthLimit => {
             let cause = format!("nodes nest deeper than the limit of {MAX_NODE_DEPTH} levels");
-            Error::new(ErrorKind::Limit, cause).with_remedy("flatten the hierarchy")
+            SourceError::new(SourceErrorKind::Limit, cause).with_remedy("flatten the hierarchy")
         }
         ErrorType::EmptyFile => damaged("it is empty"),
         ErrorType::TruncatedFile => damaged("it is cut short"),
@@ -121,7 +125,7 @@ pub(super) fn refusal(error: &ufbx::Error) -> Error {
 
 /// Text with no byte-order mark, and with line ends that the parser knows. Without a mark the
 /// encoding is left alone, since exporters write comments and names in whichever they like.
-fn plain_text(bytes: Vec<u8>) -> Result<Vec<u8>, Error> {
+fn plain_text(bytes: Vec<u8>) -> Result<Vec<u8>, SourceError> {
     let marks: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
     let has_mark = marks.iter().any(|mark| bytes.starts_with(mark));
     let mut bytes = if has_mark { decode_text(bytes)?.into_bytes() } else { bytes };
@@ -129,9 +133,12 @@ fn plain_text(bytes: Vec<u8>) -> Result<Vec<u8>, Error> {
         bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
     }
     if let Some(line) = lines(&bytes).position(|line| line.starts_with(b"<<<<<<<")) {
-        return Err(Error::new(ErrorKind::Syntax, "the file has merge-conflict markers")
-            .with_remedy("finish the merge")
-            .at(Position::new(line as u32 + 1, 1)));
+        return Err(SourceError::new(
+            SourceErrorKind::Syntax,
+            "the file has merge-conflict markers",
+        )
+        .with_remedy("finish the merge")
+        .at(Position::new(line as u32 + 1, 1)));
     }
     Ok(bytes)
 }
@@ -158,7 +165,7 @@ fn material_libraries(
     text: &[u8],
     file: &FilePath,
     context: &mut LoadContext,
-) -> Result<(Vec<u8>, Option<String>), Error> {
+) -> Result<(Vec<u8>, Option<String>), SourceError> {
     let (mut joined, mut missing, mut read) = (Vec::new(), None, Vec::new());
     for name in lines(text).filter_map(|line| line.strip_prefix(b"mtllib")).take(MAX_LIBRARIES) {
         let name = String::from_utf8_lossy(name.trim_ascii());

@@ -6,7 +6,7 @@
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use dotwork_animation::JointPose;
-use dotwork_authoring::Error;
+use dotwork_authoring::SourceError;
 use dotwork_transform::math;
 use glam::{Mat4, Quat, Vec3};
 use ufbx::CoordinateAxis;
@@ -25,7 +25,11 @@ pub(super) struct Space {
 }
 
 impl Space {
-    pub fn new(scene: &ufbx::Scene, settings: &ModelSettings, is_obj: bool) -> Result<Self, Error> {
+    pub fn new(
+        scene: &ufbx::Scene,
+        settings: &ModelSettings,
+        is_obj: bool,
+    ) -> Result<Self, SourceError> {
         let of_file = settings.use_file_scale && !is_obj;
         let unit = settings.scale * if of_file { scene.settings.unit_meters } else { 1.0 };
         if !(unit as f32).is_normal() {

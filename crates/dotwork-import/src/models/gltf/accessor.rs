@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use dotwork_authoring::{Error, ErrorKind};
+use dotwork_authoring::{SourceError, SourceErrorKind};
 use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentType};
 use gltf::json::validation::{Checked::Valid, USize64};
 use gltf::json::{Accessor, Index, Root, buffer};
@@ -57,9 +57,11 @@ fn size(number: USize64) -> usize {
 }
 
 /// Takes `count` from what is `left` of an allowance, or gives an error with this cause.
-fn take(left: &Cell<usize>, count: usize, cause: &str) -> Result<(), Error> {
-    let refuse =
-        || Error::new(ErrorKind::Limit, cause).with_remedy("export the file again, or split it");
+fn take(left: &Cell<usize>, count: usize, cause: &str) -> Result<(), SourceError> {
+    let refuse = || {
+        SourceError::new(SourceErrorKind::Limit, cause)
+            .with_remedy("export the file again, or split it")
+    };
     left.set(left.get().checked_sub(count).ok_or_else(refuse)?);
     Ok(())
 }
@@ -74,12 +76,12 @@ impl<'file> Data<'file> {
         Self { root, buffers, numbers_left: Cell::new(numbers), zeros_left }
     }
 
-    pub fn spend(&self, numbers: usize) -> Result<(), Error> {
+    pub fn spend(&self, numbers: usize) -> Result<(), SourceError> {
         take(&self.numbers_left, numbers, "the data expands past the limit for a file of this size")
     }
 
     /// All the bytes of a buffer view.
-    pub fn view(&self, index: Index<buffer::View>) -> Result<&[u8], Error> {
+    pub fn view(&self, index: Index<buffer::View>) -> Result<&[u8], SourceError> {
         let view = follow(&self.root.buffer_views, index, "bufferViews")?;
         follow(&self.root.buffers, view.buffer, "buffers")?;
         self.buffers[view.buffer.value()]
@@ -89,13 +91,16 @@ impl<'file> Data<'file> {
     }
 
     /// The number of components in each element.
-    pub fn width(&self, index: Index<Accessor>) -> Result<usize, Error> {
+    pub fn width(&self, index: Index<Accessor>) -> Result<usize, SourceError> {
         let accessor = follow(&self.root.accessors, index, "accessors")?;
         Ok(if let Valid(shape) = accessor.type_ { shape.multiplicity() } else { 0 })
     }
 
     /// Elements of `N` numbers, with normalized integers brought into -1..=1.
-    pub fn floats<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>, Error> {
+    pub fn floats<const N: usize>(
+        &self,
+        index: Index<Accessor>,
+    ) -> Result<Vec<[f32; N]>, SourceError> {
         self.read(index, |number| Some(number as f32))
     }
 
@@ -103,7 +108,7 @@ impl<'file> Data<'file> {
     pub fn integers<T: TryFrom<u32> + Copy + Default, const N: usize>(
         &self,
         index: Index<Accessor>,
-    ) -> Result<Vec<[T; N]>, Error> {
+    ) -> Result<Vec<[T; N]>, SourceError> {
         let whole = |number: f64| Some(number as u32).filter(|&it| f64::from(it) == number);
         self.read(index, |number| whole(number)?.try_into().ok())
     }
@@ -112,7 +117,7 @@ impl<'file> Data<'file> {
         &self,
         index: Index<Accessor>,
         convert: impl Fn(f64) -> Option<T>,
-    ) -> Result<Vec<[T; N]>, Error> {
+    ) -> Result<Vec<[T; N]>, SourceError> {
         let accessor = follow(&self.root.accessors, index, "accessors")?;
         let elements = match (accessor.component_type, self.width(index)? == N) {
             (Valid(GenericComponentType(component)), true) => {
@@ -135,8 +140,8 @@ impl<'file> Data<'file> {
         &self,
         accessor: &Accessor,
         component: ComponentType,
-        element: impl Fn(&[u8]) -> Result<[T; N], Error>,
-    ) -> Result<Vec<[T; N]>, Error> {
+        element: impl Fn(&[u8]) -> Result<[T; N], SourceError>,
+    ) -> Result<Vec<[T; N]>, SourceError> {
         let (count, offset) = (size(accessor.count), accessor.byte_offset.unwrap_or_default());
         let layout = |view, offset, count| Layout { view, offset, count, component, width: N };
         let stored = accessor.buffer_view.map(|view| self.slices(layout(view, offset, count)));
@@ -169,7 +174,7 @@ impl<'file> Data<'file> {
     }
 
     /// The bytes of each element.
-    fn slices(&self, layout: Layout) -> Result<impl Iterator<Item = &[u8]>, Error> {
+    fn slices(&self, layout: Layout) -> Result<impl Iterator<Item = &[u8]>, SourceError> {
         let view = follow(&self.root.buffer_views, layout.view, "bufferViews")?;
         let length = layout.component.size() * layout.width;
         let stride = view.byte_stride.map_or(length, |stride| stride.0.max(length));
@@ -183,7 +188,7 @@ impl<'file> Data<'file> {
     }
 }
 
-fn past_the_end() -> Error {
+fn past_the_end() -> SourceError {
     invalid("the data runs past the end of its buffer")
 }
 

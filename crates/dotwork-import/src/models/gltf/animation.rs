@@ -1,7 +1,7 @@
 //! Turns a file's animations into clips.
 
 use dotwork_animation::{Clip, Interpolation, Track};
-use dotwork_authoring::Error;
+use dotwork_authoring::SourceError;
 use dotwork_storage::Blob;
 use glam::{Quat, Vec3};
 use gltf::json::Animation;
@@ -12,7 +12,7 @@ use super::{Reader, follow, invalid, within};
 use crate::models::{mirror_rotation, mirror_vector};
 
 impl Reader<'_> {
-    pub(super) fn clips(&mut self) -> Result<Vec<Blob<Clip>>, Error> {
+    pub(super) fn clips(&mut self) -> Result<Vec<Blob<Clip>>, SourceError> {
         let mut clips = Vec::new();
         for (index, animation) in self.root.animations.iter().enumerate() {
             let name = animation.name.clone().filter(|name| !name.is_empty());
@@ -26,7 +26,11 @@ impl Reader<'_> {
         Ok(clips)
     }
 
-    fn track(&mut self, animation: &Animation, channel: &Channel) -> Result<Option<Track>, Error> {
+    fn track(
+        &mut self,
+        animation: &Animation,
+        channel: &Channel,
+    ) -> Result<Option<Track>, SourceError> {
         let Valid(property @ (Property::Translation | Property::Rotation | Property::Scale)) =
             channel.target.path
         else {
@@ -45,8 +49,11 @@ impl Reader<'_> {
             Invalid => return Err(invalid("a sampler has an unknown interpolation")),
         };
         let times = self.data.floats::<1>(sampler.input)?.into_flattened();
-        let vectors =
-            || Ok::<_, Error>(self.data.floats(sampler.output)?.into_iter().map(Vec3::from_array));
+        let vectors = || {
+            Ok::<_, SourceError>(
+                self.data.floats(sampler.output)?.into_iter().map(Vec3::from_array),
+            )
+        };
         Ok(Some(match property {
             Property::Translation => Track::position(
                 joint,

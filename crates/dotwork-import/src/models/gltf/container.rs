@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext, decode_text};
+use dotwork_authoring::{FilePath, LoadContext, SourceError, SourceErrorKind, decode_text};
 use gltf::json::Root;
 use serde_json::{Value, json};
 
@@ -22,7 +22,7 @@ pub(super) fn open<'file>(
     bytes: &'file [u8],
     file: &FilePath,
     context: &mut LoadContext,
-) -> Result<(Root, Value, Vec<Buffer<'file>>), Error> {
+) -> Result<(Root, Value, Vec<Buffer<'file>>), SourceError> {
     check_is_fetched(bytes)?;
     let (json, mut chunk) = if bytes.starts_with(b"glTF") {
         let glb = split_binary(bytes)?;
@@ -62,7 +62,7 @@ pub(super) fn open<'file>(
     Ok((root, untyped, buffers))
 }
 
-fn split_binary(bytes: &[u8]) -> Result<gltf::Glb<'_>, Error> {
+fn split_binary(bytes: &[u8]) -> Result<gltf::Glb<'_>, SourceError> {
     let words = bytes.as_chunks().0;
     let word = |index: usize| words.get(index).map(|&word| u32::from_le_bytes(word) as usize);
     if word(1) == Some(1) {
@@ -73,12 +73,15 @@ fn split_binary(bytes: &[u8]) -> Result<gltf::Glb<'_>, Error> {
     gltf::Glb::from_slice(whole).map_err(|error| invalid(format!("the file is damaged: {error}")))
 }
 
-fn wrong_version(version: &str) -> Error {
-    Error::new(ErrorKind::Unsupported, format!("this is glTF {version}, and only 2.0 can be read"))
-        .with_remedy("export it as glTF 2.0")
+fn wrong_version(version: &str) -> SourceError {
+    SourceError::new(
+        SourceErrorKind::Unsupported,
+        format!("this is glTF {version}, and only 2.0 can be read"),
+    )
+    .with_remedy("export it as glTF 2.0")
 }
 
-fn parse(json: &[u8]) -> Result<(Root, Value), Error> {
+fn parse(json: &[u8]) -> Result<(Root, Value), SourceError> {
     let mut value = syntax::parse_json(json)?;
     let version = value["asset"]["version"].as_str().filter(|it| !it.starts_with('2'));
     if let Some(version) = version {

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_4, PI};
 
-use dotwork_authoring::{Error, ErrorKind, SourceComponent};
+use dotwork_authoring::{SourceComponent, SourceError, SourceErrorKind};
 use glam::Vec3;
 use serde_json::Value;
 
@@ -46,7 +46,7 @@ pub(super) fn is_read(name: &str) -> bool {
 }
 
 /// Refuses an extension that the file says it cannot do without, unless we know better.
-pub(super) fn check_required(name: &str) -> Result<(), Error> {
+pub(super) fn check_required(name: &str) -> Result<(), SourceError> {
     let (cause, remedy) = if is_read(name) || DETAILS.iter().any(|it| name.starts_with(it)) {
         return Ok(());
     } else if COMPRESSIONS.contains(&name) {
@@ -56,7 +56,7 @@ pub(super) fn check_required(name: &str) -> Result<(), Error> {
         let cause = format!("the file requires the extension `{name}`, which cannot be read");
         (cause, "export the file again without it")
     };
-    Err(Error::new(ErrorKind::Unsupported, cause).with_remedy(remedy))
+    Err(SourceError::new(SourceErrorKind::Unsupported, cause).with_remedy(remedy))
 }
 
 impl Reader<'_> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dotwork_authoring::Error;
+use dotwork_authoring::SourceError;
 use dotwork_graphics::{Mesh, linear_to_srgb};
 use glam::{Vec2, Vec3, Vec4};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
@@ -17,7 +17,7 @@ use crate::models::mirror_vector;
 const NUMBERS_IN_A_VERTEX: usize = 8;
 
 impl Reader<'_> {
-    pub(super) fn meshes(&mut self) -> Result<Vec<NamedMesh>, Error> {
+    pub(super) fn meshes(&mut self) -> Result<Vec<NamedMesh>, SourceError> {
         let mut meshes = Vec::new();
         for (index, mesh) in self.root.meshes.iter().enumerate() {
             let primitives = mesh.primitives.iter().map(|primitive| self.primitive(primitive));
@@ -29,7 +29,7 @@ impl Reader<'_> {
         Ok(meshes)
     }
 
-    fn primitive(&mut self, primitive: &Primitive) -> Result<Option<Mesh>, Error> {
+    fn primitive(&mut self, primitive: &Primitive) -> Result<Option<Mesh>, SourceError> {
         let attribute = |semantic| primitive.attributes.get(&Valid(semantic)).copied();
         let (
             Valid(mode @ (Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan)),
@@ -49,7 +49,7 @@ impl Reader<'_> {
             self.lose("SkinWeights", "only the first four joints of each vertex are imported");
         }
 
-        let vectors = |accessor| -> Result<Vec<Vec3>, Error> {
+        let vectors = |accessor| -> Result<Vec<Vec3>, SourceError> {
             let values = self.data.floats::<3>(accessor)?;
             Ok(values.into_iter().map(|value| mirror_vector(value.into())).collect())
         };
@@ -93,7 +93,7 @@ impl Reader<'_> {
         mesh.build().map(Some).map_err(|error| unusable(&error))
     }
 
-    fn colors(&self, accessor: Index<Accessor>) -> Result<Vec<Vec4>, Error> {
+    fn colors(&self, accessor: Index<Accessor>) -> Result<Vec<Vec4>, SourceError> {
         Ok(if self.data.width(accessor)? == 3 {
             self.data
                 .floats(accessor)?

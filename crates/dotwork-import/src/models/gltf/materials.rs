@@ -1,6 +1,6 @@
 //! Materials and their textures.
 
-use dotwork_authoring::{AssetRef, Color, Error, Field};
+use dotwork_authoring::{AssetRef, AuthoringField, Color, SourceError};
 use dotwork_graphics::{AlphaMode, MaterialAuthoring, Texture, TextureFilter, TextureWrap};
 use glam::{Vec2, Vec3};
 use gltf::json::mesh::Primitive;
@@ -22,7 +22,10 @@ const MIRRORED_REPEAT: u64 = 33648;
 const BYTES_IN_A_NUMBER: usize = 4;
 
 impl Reader<'_> {
-    pub(super) fn material(&mut self, primitive: &Primitive) -> Result<MaterialAuthoring, Error> {
+    pub(super) fn material(
+        &mut self,
+        primitive: &Primitive,
+    ) -> Result<MaterialAuthoring, SourceError> {
         let mut ours = MaterialAuthoring::initial();
         ours.color = Color::WHITE;
         let Some(index) = primitive.material else { return Ok(ours) };

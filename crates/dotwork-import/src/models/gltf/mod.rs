@@ -16,8 +16,8 @@ use std::collections::btree_map::{BTreeMap, Entry};
 
 use dotwork_animation::{Model, ModelPart, Skin};
 use dotwork_authoring::{
-    AssetRef, Error, ErrorKind, FilePath, LoadContext, Location, Position, SourceComponent,
-    Warnings,
+    AssetRef, FilePath, LoadContext, Position, SourceComponent, SourceError, SourceErrorKind,
+    SourceLocation, Warnings,
 };
 use dotwork_graphics::{MaterialAuthoring, Texture};
 use dotwork_storage::Blob;
@@ -46,7 +46,7 @@ struct Reader<'file> {
     warnings: Warnings,
 }
 
-pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, Error> {
+pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, SourceError> {
     let bytes = context.read(file)?;
     let (root, untyped, buffers) = container::open(&bytes, file, context)?;
     let data = Data::new(&root, buffers, bytes.len());
@@ -57,24 +57,24 @@ pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Importe
 }
 
 /// The error of a file that breaks the format's rules.
-fn invalid(cause: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidValue, cause).with_remedy("export the file again")
+fn invalid(cause: impl Into<String>) -> SourceError {
+    SourceError::new(SourceErrorKind::InvalidValue, cause).with_remedy("export the file again")
 }
 
 /// The element of `list` that `index` refers to. `what` is the list's name in the file.
-fn follow<'a, T>(list: &'a [T], index: Index<T>, what: &str) -> Result<&'a T, Error> {
+fn follow<'a, T>(list: &'a [T], index: Index<T>, what: &str) -> Result<&'a T, SourceError> {
     let missing = || invalid(format!("`{what}[{index}]` is used but is not in the file"));
     list.get(index.value()).ok_or_else(missing)
 }
 
 /// Says in which part of the file an error arose.
-fn within(place: std::fmt::Arguments, error: &Error) -> Error {
-    let placed = Error::new(error.kind(), format!("in `{place}`, {}", error.cause()));
+fn within(place: std::fmt::Arguments, error: &SourceError) -> SourceError {
+    let placed = SourceError::new(error.kind(), format!("in `{place}`, {}", error.cause()));
     placed.with_remedy(error.remedy().unwrap_or_default())
 }
 
 impl Reader<'_> {
-    fn import(mut self) -> Result<Imported, Error> {
+    fn import(mut self) -> Result<Imported, SourceError> {
         let root = self.root;
         let (skeleton, order) = self.skeleton()?;
         let mut imported = Imported { model: Model::new(skeleton), ..Imported::default() };
@@ -122,14 +122,14 @@ impl Reader<'_> {
     }
 
     fn lose(&mut self, kind: &str, message: &str) {
-        self.warnings.add_loss(kind, message, Location::new(self.file, Position::default()));
+        self.warnings.add_loss(kind, message, SourceLocation::new(self.file, Position::default()));
     }
 
-    fn joint(&self, node: Index<json::Node>) -> Result<Option<usize>, Error> {
+    fn joint(&self, node: Index<json::Node>) -> Result<Option<usize>, SourceError> {
         follow(&self.root.nodes, node, "nodes").map(|_| self.joints[node.value()])
     }
 
-    fn skin(&mut self, index: Index<json::Skin>) -> Result<Blob<Skin>, Error> {
+    fn skin(&mut self, index: Index<json::Skin>) -> Result<Blob<Skin>, SourceError> {
         let skin = follow(&self.root.skins, index, "skins")?;
         let binds = skin.inverse_bind_matrices.map(|it| self.data.floats::<16>(it)).transpose()?;
         let mut bindings = Vec::with_capacity(skin.joints.len());
@@ -147,7 +147,7 @@ impl Reader<'_> {
     }
 }
 
-fn camera(camera: &json::Camera) -> Result<SourceComponent, Error> {
+fn camera(camera: &json::Camera) -> Result<SourceComponent, SourceError> {
     let component = SourceComponent::new("Camera");
     match (&camera.perspective, &camera.orthographic) {
         (Some(lens), _) => Ok(component

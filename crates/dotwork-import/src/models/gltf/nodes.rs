@@ -1,7 +1,7 @@
 //! Turns the nodes of a file's scene into a skeleton, depth first.
 
 use dotwork_animation::{Joint, JointPose, Skeleton};
-use dotwork_authoring::{Error, ErrorKind};
+use dotwork_authoring::{SourceError, SourceErrorKind};
 use dotwork_transform::math;
 use glam::{Mat4, Quat, Vec3, Vec4};
 use gltf::json::{Index, Node};
@@ -11,7 +11,7 @@ use crate::models::{mirror_rotation, mirror_vector};
 
 impl Reader<'_> {
     /// The skeleton, and the node of each of its joints.
-    pub(super) fn skeleton(&mut self) -> Result<(Skeleton, Vec<usize>), Error> {
+    pub(super) fn skeleton(&mut self) -> Result<(Skeleton, Vec<usize>), SourceError> {
         let nodes = &self.root.nodes;
         let mut pending: Vec<_> = self.roots()?.into_iter().rev().map(|it| (it, None)).collect();
         self.joints = vec![None; nodes.len()];
@@ -34,7 +34,7 @@ impl Reader<'_> {
     }
 
     /// The roots of the default scene or, in a file with no scene, of all nodes.
-    fn roots(&mut self) -> Result<Vec<usize>, Error> {
+    fn roots(&mut self) -> Result<Vec<usize>, SourceError> {
         let root = self.root;
         let mut has_parent = vec![false; root.nodes.len()];
         for &child in root.nodes.iter().filter_map(|node| node.children.as_ref()).flatten() {
@@ -51,8 +51,11 @@ impl Reader<'_> {
             next += 1;
         }
         if reached.len() < root.nodes.len() {
-            return Err(Error::new(ErrorKind::Cycle, "some nodes are their own ancestors")
-                .with_remedy("export the file again"));
+            return Err(SourceError::new(
+                SourceErrorKind::Cycle,
+                "some nodes are their own ancestors",
+            )
+            .with_remedy("export the file again"));
         }
 
         if root.scenes.is_empty() {

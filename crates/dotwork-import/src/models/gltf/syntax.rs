@@ -1,6 +1,6 @@
 //! From JSON text to the parser's types, with errors that say what is wrong and where.
 
-use dotwork_authoring::{Error, ErrorKind, Position, decode_text};
+use dotwork_authoring::{Position, SourceError, SourceErrorKind, decode_text};
 use gltf::json::Root;
 use serde_json::Value;
 
@@ -16,13 +16,13 @@ const STRAYS: [(&str, &str, &str); 6] = [
     ("Infinity", "an infinity, which JSON does not allow", "mend the model and export it again"),
 ];
 
-pub(super) fn parse_json(json: &[u8]) -> Result<Value, Error> {
+pub(super) fn parse_json(json: &[u8]) -> Result<Value, SourceError> {
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     // Some exporters pad the chunk with zeros instead of spaces.
     let json = &json[..json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
     match json.trim_ascii_start() {
         [] => {
-            let error = Error::new(ErrorKind::Syntax, "the file is empty");
+            let error = SourceError::new(SourceErrorKind::Syntax, "the file is empty");
             return Err(error.with_remedy("restore it, or export it again"));
         }
         // The parser would blame the JSON for a name in another encoding.
@@ -32,7 +32,7 @@ pub(super) fn parse_json(json: &[u8]) -> Result<Value, Error> {
     serde_json::from_slice(json).map_err(|error| explain(&error, json))
 }
 
-fn explain(error: &serde_json::Error, json: &[u8]) -> Error {
+fn explain(error: &serde_json::Error, json: &[u8]) -> SourceError {
     let line = json.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1));
     let rest = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
     let stray =
@@ -46,10 +46,10 @@ fn explain(error: &serde_json::Error, json: &[u8]) -> Error {
         }
     };
     let at = Position::new(error.line() as u32, error.column() as u32);
-    Error::new(ErrorKind::Syntax, cause).with_remedy(remedy).at(at)
+    SourceError::new(SourceErrorKind::Syntax, cause).with_remedy(remedy).at(at)
 }
 
-pub(super) fn to_root(mut value: Value) -> Result<Root, Error> {
+pub(super) fn to_root(mut value: Value) -> Result<Root, SourceError> {
     make_integers(&mut value);
     serde_path_to_error::deserialize(value).map_err(|error| {
         let place = match error.path().iter().next() {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use dotwork_authoring::{Error, ErrorKind, FilePath};
+use dotwork_authoring::{FilePath, SourceError, SourceErrorKind};
 use indexmap::IndexMap;
 
 use super::clip::{ClipFile, SourceClip};
@@ -71,7 +71,7 @@ pub(super) struct Assets<'context> {
     /// Their indices. A clip that cannot be read has none.
     clip_indices: HashMap<Address, Option<usize>>,
     overrides: HashMap<Address, Address>,
-    documents: HashMap<FilePath, Result<Rc<Documents>, Error>>,
+    documents: HashMap<FilePath, Result<Rc<Documents>, SourceError>>,
     words: Words,
 }
 
@@ -86,11 +86,17 @@ impl<'context> Assets<'context> {
     }
 
     /// An error at `node`.
-    pub fn error(&self, kind: ErrorKind, cause: String, remedy: &str, node: &Node) -> Error {
+    pub fn error(
+        &self,
+        kind: SourceErrorKind,
+        cause: String,
+        remedy: &str,
+        node: &Node,
+    ) -> SourceError {
         self.library.error(node.place.fault(kind, cause, remedy))
     }
 
-    pub fn documents(&mut self, file: &FilePath) -> Result<Rc<Documents>, Error> {
+    pub fn documents(&mut self, file: &FilePath) -> Result<Rc<Documents>, SourceError> {
         if !self.documents.contains_key(file) {
             let read = self.read(file);
             self.documents.insert(file.clone(), read);
@@ -98,7 +104,7 @@ impl<'context> Assets<'context> {
         self.documents[file].clone()
     }
 
-    fn read(&mut self, file: &FilePath) -> Result<Rc<Documents>, Error> {
+    fn read(&mut self, file: &FilePath) -> Result<Rc<Documents>, SourceError> {
         let text = library::read_text(file, self.library.context)?;
         let number = self.library.whole_file(file).file;
         let read = container::read_classes(&text, number, &class::ALL, &mut self.words);
@@ -125,7 +131,7 @@ impl<'context> Assets<'context> {
 
     /// The file of the controller that `file` is or overrides. The clips that it replaces on the way
     /// are replaced from now on.
-    pub fn controller(&mut self, file: &FilePath) -> Result<Rc<Documents>, Error> {
+    pub fn controller(&mut self, file: &FilePath) -> Result<Rc<Documents>, SourceError> {
         let mut documents = self.documents(file)?;
         for _ in 0..MAX_OVERRIDE_DEPTH {
             let Some(body) = documents.first(class::OVERRIDE_CONTROLLER) else { break };
@@ -147,7 +153,7 @@ impl<'context> Assets<'context> {
             else {
                 let cause = "the controller that it overrides is not in the project".to_owned();
                 return Err(self.error(
-                    ErrorKind::DanglingReference,
+                    SourceErrorKind::DanglingReference,
                     cause,
                     "check the project folder",
                     body,
@@ -164,7 +170,9 @@ impl<'context> Assets<'context> {
             }
             None => "the file has no controller".to_owned(),
         };
-        Err(Error::new(ErrorKind::InvalidValue, cause).with_remedy(REPAIR).in_file(&documents.file))
+        Err(SourceError::new(SourceErrorKind::InvalidValue, cause)
+            .with_remedy(REPAIR)
+            .in_file(&documents.file))
     }
 
     /// The index among [`clips`](Self::clips) of the one that plays for the clip at `address`, which
@@ -201,14 +209,18 @@ impl<'context> Assets<'context> {
         self.clips.len() - 1
     }
 
-    fn read_clip(&mut self, file: &FilePath, id: FileId) -> Result<Option<Arc<SourceClip>>, Error> {
+    fn read_clip(
+        &mut self,
+        file: &FilePath,
+        id: FileId,
+    ) -> Result<Option<Arc<SourceClip>>, SourceError> {
         #[cfg(feature = "fbx")]
         if file.extension() == "fbx" {
             return super::model_clips::clip(file, id, self.library.context);
         }
         if self.library.context.loader().can_load(file) && file.extension() != "prefab" {
-            return Err(Error::new(
-                ErrorKind::Unsupported,
+            return Err(SourceError::new(
+                SourceErrorKind::Unsupported,
                 "Unity's ids for its clips are not known",
             ));
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dotwork_animation::{Avatar, Clip, ClipEvent, RootMotionOptions, Skeleton};
-use dotwork_authoring::{Error, ErrorKind, FilePath, LoadContext};
+use dotwork_authoring::{FilePath, LoadContext, SourceError, SourceErrorKind};
 use dotwork_storage::Blob;
 use indexmap::IndexMap;
 
@@ -113,7 +113,7 @@ pub(super) fn events(
 pub(super) struct ClipFile(pub IndexMap<FileId, Arc<SourceClip>>);
 
 impl ClipFile {
-    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, Error> {
+    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, SourceError> {
         context.cached(file, |context| {
             let text = without_unused_fields(&library::read_text(file, context)?);
             let documents =
@@ -126,7 +126,7 @@ impl ClipFile {
                     clip.map_err(|error| placed(Fault { place: document.body.place, error }))?;
                 Ok((document.id, Arc::new(clip)))
             });
-            clips.collect::<Result<_, Error>>().map(Self)
+            clips.collect::<Result<_, SourceError>>().map(Self)
         })
     }
 }
@@ -145,7 +145,7 @@ fn without_unused_fields(text: &str) -> String {
     kept
 }
 
-fn read(body: &Node, keys_left: &mut usize) -> Result<SourceClip, Error> {
+fn read(body: &Node, keys_left: &mut usize) -> Result<SourceClip, SourceError> {
     let (mut paths, mut tracks, mut losses) = (Paths::new(), Vec::new(), Vec::new());
     let start = number(body, "m_AnimationClipSettings.m_StartTime", 0.0);
     for (list, kind) in TRANSFORM_CURVES {
@@ -155,7 +155,10 @@ fn read(body: &Node, keys_left: &mut usize) -> Result<SourceClip, Error> {
                 continue;
             };
             *keys_left = keys_left.checked_sub(curve.size()).ok_or_else(|| {
-                let error = Error::new(ErrorKind::Limit, "the clip's curves need too many keys");
+                let error = SourceError::new(
+                    SourceErrorKind::Limit,
+                    "the clip's curves need too many keys",
+                );
                 error.with_remedy("shorten it, or check the times of its keys")
             })?;
             if curve.size() > 0 {

@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use dotwork_animation::{Interruption, Transition};
-use dotwork_authoring::{Error, ErrorKind, FilePath};
+use dotwork_authoring::{FilePath, SourceError, SourceErrorKind};
 use indexmap::IndexMap;
 
 use super::assets::{Assets, Documents, class};
@@ -46,10 +46,11 @@ pub(super) struct Machine {
 
 impl Machine {
     /// A machine that only plays the clip in `file`.
-    pub fn of_clip(file: &FilePath, assets: &mut Assets<'_>) -> Result<Self, Error> {
+    pub fn of_clip(file: &FilePath, assets: &mut Assets<'_>) -> Result<Self, SourceError> {
         let clips = ClipFile::load(file, assets.library.context)?;
         let clip = clips.0.values().next().ok_or_else(|| {
-            Error::new(ErrorKind::InvalidValue, "the file has no clip").with_remedy(REPAIR)
+            SourceError::new(SourceErrorKind::InvalidValue, "the file has no clip")
+                .with_remedy(REPAIR)
         })?;
         let motion = MotionPlan::Clip(assets.add_clip(clip.clone(), file));
         let state = StatePlan { motion, ..StatePlan::empty(clip.clip.name()) };
@@ -57,7 +58,7 @@ impl Machine {
     }
 
     /// The machine of the controller or override controller in `file`.
-    pub fn read(file: &FilePath, assets: &mut Assets<'_>) -> Result<Self, Error> {
+    pub fn read(file: &FilePath, assets: &mut Assets<'_>) -> Result<Self, SourceError> {
         let documents = assets.controller(file)?;
         let controller = documents.first(class::CONTROLLER).expect("`controller` checks for one");
         let mut parameters = Parameters::read(controller, assets);
@@ -222,7 +223,7 @@ struct Router<'a, 'context> {
 impl<'a> Router<'a, '_> {
     /// The index of the state to start in. If conditions choose that, there is none, and this adds
     /// the transitions from a state that stands for the entry.
-    fn start(&mut self) -> Result<Option<usize>, Error> {
+    fn start(&mut self) -> Result<Option<usize>, SourceError> {
         let Some((&top, machine)) = self.layout.machines.first() else { return Ok(None) };
         let mut at_once = Transition::new(&self.layout.entry_name, "").with_duration(0.0);
         self.route(Waypoint::Entry(top), &mut at_once, machine.body, 0)?;
@@ -237,7 +238,7 @@ impl<'a> Router<'a, '_> {
         Ok(None)
     }
 
-    fn add_all(&mut self) -> Result<(), Error> {
+    fn add_all(&mut self) -> Result<(), SourceError> {
         let layout = self.layout;
         for (&id, machine) in &layout.machines {
             self.add_list(None, id, machine.body.list_of("m_AnyStateTransitions"))?;
@@ -281,7 +282,7 @@ impl<'a> Router<'a, '_> {
         from: Option<&String>,
         machine: FileId,
         list: &'a [Node],
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         for body in self.active(list) {
             let mut transition = settings(body);
             transition.from = from.cloned();
@@ -300,7 +301,7 @@ impl<'a> Router<'a, '_> {
         machine: FileId,
         transition: &mut Transition,
         length: usize,
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, SourceError> {
         self.spend(1 + body.list_of("m_Conditions").len(), length, body)?;
         let waypoint =
             match [["m_DstState"], ["m_DstStateMachine"]].map(|it| body.reference_of(&it)) {
@@ -330,7 +331,7 @@ impl<'a> Router<'a, '_> {
         transition: &mut Transition,
         source: &Node,
         length: usize,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SourceError> {
         let layout = self.layout;
         self.spend(1 + transition.conditions.len(), length, source)?;
         // The transitions to try, the machine that they are in, and where to go if none is taken.
@@ -370,11 +371,16 @@ impl<'a> Router<'a, '_> {
         otherwise.map_or(Ok(()), |next| self.route(next, transition, source, length + 1))
     }
 
-    fn spend(&mut self, work: usize, length: usize, node: &Node) -> Result<(), Error> {
+    fn spend(&mut self, work: usize, length: usize, node: &Node) -> Result<(), SourceError> {
         let left = self.work_left.checked_sub(work).filter(|_| length <= MAX_ROUTE_LENGTH);
         self.work_left = left.ok_or_else(|| {
             let cause = "transitions between state machines go in a circle, or branch too often";
-            self.assets.error(ErrorKind::Limit, cause.to_owned(), "simplify the controller", node)
+            self.assets.error(
+                SourceErrorKind::Limit,
+                cause.to_owned(),
+                "simplify the controller",
+                node,
+            )
         })?;
         Ok(())
     }

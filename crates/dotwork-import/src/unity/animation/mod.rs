@@ -27,7 +27,7 @@ mod rig;
 mod trees;
 
 use dotwork_animation::{Controller, ObjectController};
-use dotwork_authoring::{AssetRef, Error, FilePath, LoadContext, Loader};
+use dotwork_authoring::{AssetRef, FilePath, LoadContext, Loader, SourceError};
 
 use self::assets::Assets;
 use self::machine::Machine;
@@ -40,7 +40,7 @@ pub(crate) fn with_controllers(loader: Loader) -> Loader {
     loader.with_asset_format(&["controller", "overrideController", "anim"], load)
 }
 
-fn load(asset: &AssetRef, context: &mut LoadContext) -> Result<ObjectController, Error> {
+fn load(asset: &AssetRef, context: &mut LoadContext) -> Result<ObjectController, SourceError> {
     let file = asset.file().cloned().unwrap_or_default();
     // Read first, so that a wrong file is refused before its project is searched.
     library::read_text(&file, context)?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use dotwork_animation::{Avatar, Clip, HumanBone, Joint, Skeleton};
-use dotwork_authoring::{Error, FilePath, LoadContext, Warnings, names_match};
+use dotwork_authoring::{FilePath, LoadContext, SourceError, Warnings, names_match};
 use dotwork_storage::Blob;
 use dotwork_transform::math;
 use glam::Quat;
@@ -34,13 +34,13 @@ pub(super) fn clip(
     file: &FilePath,
     id: FileId,
     context: &mut LoadContext,
-) -> Result<Option<Arc<SourceClip>>, Error> {
+) -> Result<Option<Arc<SourceClip>>, SourceError> {
     let model = AnimatedModel::load(file, context)?;
     Ok(model.asset.reference(id).part().and_then(|name| model.clips.get(name)).cloned())
 }
 
 impl AnimatedModel {
-    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, Error> {
+    pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, SourceError> {
         context.cached(file, |context| {
             let asset = ModelAsset::new(file.clone(), Imported::load(file, context)?);
             let mut damage = Warnings::default();
@@ -113,7 +113,10 @@ fn source_clip(clip: &Blob<Clip>, entry: Option<&Node>, model: &AvatarModel) -> 
     }
 }
 
-fn avatar_model(asset: &ModelAsset, description: Option<&Node>) -> Result<AvatarModel, Error> {
+fn avatar_model(
+    asset: &ModelAsset,
+    description: Option<&Node>,
+) -> Result<AvatarModel, SourceError> {
     let list = |name: &str| description.map_or(&[][..], |it| it.list_of(name));
     let is_humanoid = asset.details().settings.is_humanoid;
     let mut skeleton = asset.imported.model.skeleton.clone();
@@ -140,7 +143,7 @@ fn avatar_model(asset: &ModelAsset, description: Option<&Node>) -> Result<Avatar
 
 /// The skeleton with the rotations that Unity has saved as its T-pose. A file of clips often rests in
 /// its first frame, from which only the limbs could be straightened.
-fn in_t_pose(skeleton: &Skeleton, saved: &[Node]) -> Result<Skeleton, Error> {
+fn in_t_pose(skeleton: &Skeleton, saved: &[Node]) -> Result<Skeleton, SourceError> {
     // The first entry is the model's root, whatever its name.
     let rotations = saved.iter().skip(1).filter_map(|entry| {
         let rotation = entry.get("rotation")?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use dotwork_animation::{Joint, JointPose, Skeleton};
-use dotwork_authoring::{Error, ErrorKind};
+use dotwork_authoring::{SourceError, SourceErrorKind};
 use dotwork_storage::Blob;
 
 const MAX_JOINTS: usize = 16_384;
@@ -26,7 +26,7 @@ impl Paths {
     }
 
     /// The joint at a path such as `Body/Arm`.
-    pub fn add_path(&mut self, path: &str) -> Result<usize, Error> {
+    pub fn add_path(&mut self, path: &str) -> Result<usize, SourceError> {
         let mut names = path.split('/').filter(|_| !path.is_empty());
         names.try_fold(OWN, |parent, name| self.add(parent, name, JointPose::IDENTITY))
     }
@@ -38,7 +38,7 @@ impl Paths {
         skeleton: &Skeleton,
         first_is_own: bool,
         wanted: impl IntoIterator<Item = usize>,
-    ) -> Result<Vec<Option<usize>>, Error> {
+    ) -> Result<Vec<Option<usize>>, SourceError> {
         let joints = skeleton.joints();
         let mut is_needed = vec![false; joints.len()];
         wanted.into_iter().for_each(|joint| is_needed[joint] = true);
@@ -55,16 +55,15 @@ impl Paths {
         Ok(indices)
     }
 
-    fn add(&mut self, parent: usize, name: &str, rest: JointPose) -> Result<usize, Error> {
+    fn add(&mut self, parent: usize, name: &str, rest: JointPose) -> Result<usize, SourceError> {
         let (key, next) = ((parent, name.to_owned()), self.joints.len());
         if let Some(&known) = self.children.get(&key) {
             return Ok(known);
         } else if next == MAX_JOINTS || self.depths[parent] == MAX_DEPTH {
             let cause =
                 format!("clips move more than {MAX_JOINTS} objects, or some over {MAX_DEPTH} deep");
-            return Err(
-                Error::new(ErrorKind::Limit, cause).with_remedy("share them among animators")
-            );
+            return Err(SourceError::new(SourceErrorKind::Limit, cause)
+                .with_remedy("share them among animators"));
         }
         self.joints.push(Joint::new(name, Some(parent).filter(|&it| it != OWN), rest));
         self.depths.push(self.depths[parent] + 1);
@@ -72,7 +71,7 @@ impl Paths {
         Ok(next)
     }
 
-    pub fn finish(self) -> Result<Blob<Skeleton>, Error> {
+    pub fn finish(self) -> Result<Blob<Skeleton>, SourceError> {
         Ok(Blob::new(Skeleton::new(self.joints)?))
     }
 }

@@ -3,7 +3,7 @@
 //! A humanoid's clip is retargeted to the animator's avatar. Any other goes by the paths of its joints.
 
 use dotwork_animation::{Avatar, BoneMap, Clip, HumanBone, Motion, Retargeter, Skeleton, Track};
-use dotwork_authoring::{Error, FilePath};
+use dotwork_authoring::{FilePath, SourceError};
 use dotwork_storage::Blob;
 use dotwork_transform::math;
 use glam::Vec3;
@@ -68,7 +68,7 @@ pub(super) struct Rig {
 
 impl Rig {
     /// The rig for the clips in `assets`, on an animator whose avatar is the model in `model`.
-    pub fn new(model: Option<&FilePath>, assets: &mut Assets<'_>) -> Result<Self, Error> {
+    pub fn new(model: Option<&FilePath>, assets: &mut Assets<'_>) -> Result<Self, SourceError> {
         let model = model.and_then(|file| AvatarModel::load(file, assets));
         let mut paths = Paths::new();
         let has_humanoid_clips = assets.clips.iter().any(|(clip, _)| clip.avatar.is_some());
@@ -141,7 +141,7 @@ fn add_by_path(
     source: &SourceClip,
     avatar: Option<&AvatarModel>,
     paths: &mut Paths,
-) -> Result<Clip, Error> {
+) -> Result<Clip, SourceError> {
     // A file of clips may have only the one top node that its character has beside a mesh.
     let is_child_of_avatar = |avatar: &AvatarModel| {
         let mut top_nodes =

@@ -4,7 +4,7 @@
 //! first read into plans, in which a clip is an index.
 
 use dotwork_animation::{BlendTree, State};
-use dotwork_authoring::{Error, ErrorKind, FilePath};
+use dotwork_authoring::{FilePath, SourceError, SourceErrorKind};
 
 use super::assets::{Assets, class};
 use super::parameters::Parameters;
@@ -108,7 +108,12 @@ impl<'a, 'context> StateReader<'a, 'context> {
     }
 
     /// The state whose fields are `body`, in `file`.
-    pub fn state(&mut self, name: &str, body: &Node, file: &FilePath) -> Result<StatePlan, Error> {
+    pub fn state(
+        &mut self,
+        name: &str,
+        body: &Node,
+        file: &FilePath,
+    ) -> Result<StatePlan, SourceError> {
         let used = UNSUPPORTED.into_iter().filter(|name| body.flag_of(name) == Some(true));
         let keeps_values = body.flag_of("m_WriteDefaultValues") == Some(false);
         for name in used.chain(keeps_values.then_some("m_WriteDefaultValues")) {
@@ -131,7 +136,7 @@ impl<'a, 'context> StateReader<'a, 'context> {
         user: &Node,
         file: &FilePath,
         depth: usize,
-    ) -> Result<MotionPlan, Error> {
+    ) -> Result<MotionPlan, SourceError> {
         let (file, id) = match self.assets.address(reference, file) {
             None => return Ok(MotionPlan::Rest),
             Some(Ok(address)) => address,
@@ -149,14 +154,19 @@ impl<'a, 'context> StateReader<'a, 'context> {
         Ok(self.assets.clip((file, id), user).map_or(MotionPlan::Rest, MotionPlan::Clip))
     }
 
-    fn tree(&mut self, body: &Node, file: &FilePath, depth: usize) -> Result<MotionPlan, Error> {
+    fn tree(
+        &mut self,
+        body: &Node,
+        file: &FilePath,
+        depth: usize,
+    ) -> Result<MotionPlan, SourceError> {
         let written = body.list_of("m_Childs");
         if depth == MAX_DEPTH || written.len() > self.children_left {
             let cause = format!(
                 "blend trees contain each other, nest more than {MAX_DEPTH} deep, or have more than \
                  {MAX_CHILDREN_IN_ALL} children"
             );
-            return Err(self.assets.error(ErrorKind::Limit, cause, REPAIR, body));
+            return Err(self.assets.error(SourceErrorKind::Limit, cause, REPAIR, body));
         }
         self.children_left -= written.len();
         let kind = body.integer_of("m_BlendType").unwrap_or(0);

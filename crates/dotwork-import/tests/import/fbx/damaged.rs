@@ -1,6 +1,6 @@
 //! Files that are damaged, by hand and by seeded mutation.
 
-use dotwork_authoring::{ErrorKind, MemoryFiles};
+use dotwork_authoring::{MemoryFiles, SourceErrorKind};
 use rand_core::Rng;
 use rand_pcg::Pcg32;
 
@@ -53,7 +53,7 @@ fn a_small_file_cannot_ask_for_much() {
     }
     let claimed = arm().text().replace("Vertices: *12", "Vertices: *2000000000");
     for content in [deep.text(), repeated.text()] {
-        assert_eq!(model("a.fbx", content).unwrap_err().kind(), ErrorKind::Limit);
+        assert_eq!(model("a.fbx", content).unwrap_err().kind(), SourceErrorKind::Limit);
     }
     // The count in a text file is only a hint.
     assert_eq!(model("a.fbx", claimed).unwrap().parts.len(), 1);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dotwork_animation::SkinMatrix;
-use dotwork_authoring::{AssetRef, Error, MemoryFiles, Value};
+use dotwork_authoring::{AssetRef, MemoryFiles, SourceError, SourceValue};
 use dotwork_graphics::Mesh;
 use glam::{Mat4, Quat, Vec2, Vec3, Vec4};
 use serde_json::json;
@@ -11,7 +11,7 @@ use serde_json::json;
 use super::support::*;
 use crate::support::assert_says;
 
-fn mesh(file: &Gltf, part: &str) -> Result<Arc<Mesh>, Error> {
+fn mesh(file: &Gltf, part: &str) -> Result<Arc<Mesh>, SourceError> {
     holding("arm.glb", file.binary()).context().asset(&AssetRef::new("arm.glb").with_part(part))
 }
 
@@ -29,7 +29,10 @@ fn a_camera_keeps_its_lens_and_looks_the_same_way() {
     let lens = scene.find("Node 4 (lens)").unwrap();
     assert_near(lens.world_matrix().transform_point3(Vec3::Z * 5.0), Vec3::ZERO);
     let field = &lens.unknown()[0].fields[0];
-    assert_eq!((&*field.key, &field.value), ("field_of_view", &Value::from(0.5f32.to_degrees())));
+    assert_eq!(
+        (&*field.key, &field.value),
+        ("field_of_view", &SourceValue::from(0.5f32.to_degrees()))
+    );
 }
 
 #[test]

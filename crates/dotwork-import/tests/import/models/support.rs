@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use dotwork_animation::Model;
-use dotwork_authoring::{Error, Loader, MemoryFiles};
+use dotwork_authoring::{Loader, MemoryFiles, SourceError};
 use glam::Vec3;
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ pub fn holding(name: &str, content: impl Into<Vec<u8>>) -> Loader {
     loader(&MemoryFiles::new().with(name, content))
 }
 
-pub fn model(name: &str, content: impl Into<Vec<u8>>) -> Result<Arc<Model>, Error> {
+pub fn model(name: &str, content: impl Into<Vec<u8>>) -> Result<Arc<Model>, SourceError> {
     Model::load(&name.into(), &mut holding(name, content).context())
 }
 

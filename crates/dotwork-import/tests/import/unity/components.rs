@@ -1,6 +1,6 @@
 //! Built-in components, materials and subscenes.
 
-use dotwork_authoring::{SourceComponent, Subscene, Value};
+use dotwork_authoring::{SourceComponent, SourceSubscene, SourceValue};
 
 use super::support::*;
 
@@ -125,7 +125,7 @@ fn a_material_may_be_saved_in_the_scene() {
     let source = Project::new().import(&documents);
     assert_eq!(
         *field(&source.objects[0].components[0], "color"),
-        Value::from([0f32, 0.0, 1.0, 1.0])
+        SourceValue::from([0f32, 0.0, 1.0, 1.0])
     );
 }
 
@@ -136,7 +136,7 @@ fn an_unreadable_material_is_grey() {
         .import(&rendered(SPHERE, &external(2, 2_100_000)));
     assert_eq!(
         *field(&source.objects[0].components[0], "color"),
-        Value::from([0.5f32, 0.5, 0.5, 1.0])
+        SourceValue::from([0.5f32, 0.5, 0.5, 1.0])
     );
     assert_eq!(warned(&source.warnings, "Paint.mat"), 1);
 }
@@ -163,7 +163,7 @@ fn a_subscene_is_recognised_without_its_package() {
         .with(2, "Level/Inner.unity", file(&[]))
         .import(&[object(10, "A", 0, ""), subscene(12, 10, 2)]);
     let subscene = source.objects[0].subscene.clone().unwrap().value;
-    assert_eq!(subscene, Subscene::new("/game/Assets/Level/Inner.unity", false));
+    assert_eq!(subscene, SourceSubscene::new("/game/Assets/Level/Inner.unity", false));
     assert!(source.warnings.is_empty());
 }
 

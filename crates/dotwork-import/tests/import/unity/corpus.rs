@@ -4,7 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use dotwork_authoring::{
-    Authoring, ComponentType, Data, DiskFiles, Fields, Loader, ObjectRef, PrefabRef, Scene, Value,
+    Authoring, AuthoringType, DiskFiles, Fields, Loader, ObjectRef, PrefabRef, Scene, SourceData,
+    SourceValue,
 };
 use dotwork_bake::{Bake, BakeError, Baker};
 use dotwork_import::{UnityFormat, to_scene_text};
@@ -51,8 +52,8 @@ struct TweensTesterAuthoring {
 
 fn loader() -> Loader {
     let mut loader = Loader::new(DiskFiles).with_format(UnityFormat::new());
-    loader.types_mut().add(ComponentType::authoring::<SpatialQueryTesterAuthoring>()).unwrap();
-    loader.types_mut().add(ComponentType::authoring::<TweensTesterAuthoring>()).unwrap();
+    loader.types_mut().add(AuthoringType::authoring::<SpatialQueryTesterAuthoring>()).unwrap();
+    loader.types_mut().add(AuthoringType::authoring::<TweensTesterAuthoring>()).unwrap();
     loader
 }
 
@@ -63,10 +64,10 @@ fn check_scripts(object: &dotwork_authoring::Object, scripts: &[Json]) -> usize 
         let of_class = |class: &str| scripts.iter().filter(|it| it["class"] == class).count();
         let kept = object.unknown().iter().find(|it| script["class"] == it.type_name);
         let Some(kept) = kept.filter(|it| of_class(&it.type_name) == 1) else { continue };
-        let fields = Value::from(Data::Table(kept.fields.clone()));
+        let fields = SourceValue::from(SourceData::Table(kept.fields.clone()));
         for (path, expected) in script["fields"].as_object().unwrap() {
             let ours = path.split('.').try_fold(&fields, |table, key| table.get(key));
-            if let Some(text) = ours.and_then(Value::as_str) {
+            if let Some(text) = ours.and_then(SourceValue::as_str) {
                 assert_eq!(expected, text, "{path} of {}", object.name());
                 checked += 1;
             }

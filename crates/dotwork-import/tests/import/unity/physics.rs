@@ -1,6 +1,6 @@
 //! Colliders, joints, physic materials, layers, tags and the project's settings.
 
-use dotwork_authoring::{Source, SourceComponent, Value};
+use dotwork_authoring::{Source, SourceComponent, SourceValue};
 
 use super::components::{assert_same, import_one};
 use super::support::*;
@@ -34,9 +34,9 @@ fn a_hinge_keeps_its_body_its_limits_and_its_motor() {
     ]);
     let expected = SourceComponent::new("dotwork:HingeJoint")
         .with("limits", [-10f32, 40.0])
-        .with("motor", Value::table([("target_velocity", 90f32), ("force", 5.0)]))
+        .with("motor", SourceValue::table([("target_velocity", 90f32), ("force", 5.0)]))
         .with("break_torque", 8f32)
-        .with("connected", Value::object_reference("&20"));
+        .with("connected", SourceValue::object_reference("&20"));
     assert_same(source.objects[0].components[0].clone(), expected);
 }
 
@@ -157,6 +157,6 @@ fn a_component_with_no_counterpart_keeps_its_data_and_can_be_referred_to() {
     let sparks = named(&source, "Sparks");
     assert_eq!(field(&sparks.unknown[0], "Main").get("size").unwrap().as_str(), Some("3"));
     let flash = field(&named(&source, "Gun").components[0], "flash");
-    assert_eq!(*flash, Value::object_reference(sparks.id.clone().unwrap()));
+    assert_eq!(*flash, SourceValue::object_reference(sparks.id.clone().unwrap()));
     assert!(source.warnings.losses().eq([("ParticleSystem", 1)]));
 }

@@ -1,7 +1,8 @@
 //! Prefab instances, variants and overrides, in the formats of Unity 4 to 6.
 
 use dotwork_authoring::{
-    Error, ErrorKind, FilePath, LoadContext, Source, SourceLoader, SourceObject, Value,
+    FilePath, LoadContext, Source, SourceError, SourceErrorKind, SourceLoader, SourceObject,
+    SourceValue,
 };
 use glam::Vec3;
 
@@ -29,8 +30,8 @@ pub fn carts() -> Project {
     Project::new().with(CART, "Cart.prefab", cart).with(DRIVER, "Driver.cs", "")
 }
 
-fn reference_to(object: &SourceObject) -> Value {
-    Value::object_reference(object.id.clone().unwrap())
+fn reference_to(object: &SourceObject) -> SourceValue {
+    SourceValue::object_reference(object.id.clone().unwrap())
 }
 
 fn type_names(object: &SourceObject) -> Vec<&str> {
@@ -69,7 +70,7 @@ fn references_stay_in_their_instance_unless_overridden_from_outside() {
     assert_eq!(target("A"), reference_to(named(&source, "Left of A")));
     assert_eq!(target("B"), reference_to(named(&source, "Depot")));
     assert_eq!(target("C"), reference_to(named(&source, "A")));
-    assert_eq!(target("D"), Value::NONE);
+    assert_eq!(target("D"), SourceValue::NONE);
 }
 
 #[test]
@@ -130,7 +131,7 @@ fn removal_takes_descendants_and_empties_references() {
     let source = carts().import(&[instance(1000, CART, 0, &[], &removals)]);
     assert_eq!(paths(&source), ["Cart", "Cart/Right"]);
     assert_eq!(type_names(&source.objects[0]), ["Driver"]);
-    assert_eq!(*field(&source.objects[0].components[0], "target"), Value::NONE);
+    assert_eq!(*field(&source.objects[0].components[0], "target"), SourceValue::NONE);
 }
 
 #[test]
@@ -197,11 +198,14 @@ fn lists_are_resized_before_their_elements_change() {
     ];
     let source = carts().import(&[instance(1000, CART, 0, &changes, "")]);
     let driver = &source.objects[0].components[0];
-    let stop = |y| Value::table([("x", "1"), ("y", y)]);
-    assert_eq!(*field(driver, "stops"), Value::list([stop("2"), stop("5")]));
-    assert_eq!(*field(driver, "gears"), Value::list([Value::from(1), 2.into(), "-3".into()]));
-    assert_eq!(*field(driver, "names"), Value::list(["Ada"]));
-    assert_eq!(*field(driver, "added"), Value::table([("later", "4")]));
+    let stop = |y| SourceValue::table([("x", "1"), ("y", y)]);
+    assert_eq!(*field(driver, "stops"), SourceValue::list([stop("2"), stop("5")]));
+    assert_eq!(
+        *field(driver, "gears"),
+        SourceValue::list([SourceValue::from(1), 2.into(), "-3".into()])
+    );
+    assert_eq!(*field(driver, "names"), SourceValue::list(["Ada"]));
+    assert_eq!(*field(driver, "added"), SourceValue::table([("later", "4")]));
     assert_eq!(*field(driver, "speed"), "1".into());
     assert!(source.warnings.is_empty());
 }
@@ -248,9 +252,9 @@ impl SourceLoader for OneNodeModels {
         &["glb"]
     }
 
-    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, Error> {
+    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, SourceError> {
         if context.read(file)?.is_empty() {
-            return Err(Error::new(ErrorKind::Syntax, "no header"));
+            return Err(SourceError::new(SourceErrorKind::Syntax, "no header"));
         }
         Ok(Source::default().with(SourceObject::new("Node")))
     }

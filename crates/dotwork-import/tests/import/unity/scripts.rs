@@ -1,7 +1,7 @@
 //! Scripts, read through registered types or kept for later.
 
 use dotwork_authoring::{
-    Authoring, Color, ComponentRef, ComponentType, Fields, Loader, ObjectRef, PrefabRef, Scene,
+    Authoring, AuthoringType, Color, ComponentRef, Fields, Loader, ObjectRef, PrefabRef, Scene,
 };
 use dotwork_import::to_scene_text;
 use glam::Vec3;
@@ -58,7 +58,7 @@ fn project() -> Project {
 
 fn knowing_spawner(project: &Project) -> Loader {
     let mut loader = project.loader.clone();
-    loader.types_mut().add(ComponentType::authoring::<Spawner>()).unwrap();
+    loader.types_mut().add(AuthoringType::authoring::<Spawner>()).unwrap();
     loader
 }
 

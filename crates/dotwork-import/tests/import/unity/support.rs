@@ -4,7 +4,7 @@
 //! followed by zeros, which reads as a number if mishandled.
 
 use dotwork_authoring::{
-    Error, FilePath, Loader, MemoryFiles, Source, SourceComponent, SourceObject, Value,
+    FilePath, Loader, MemoryFiles, Source, SourceComponent, SourceError, SourceObject, SourceValue,
 };
 use dotwork_import::UnityFormat;
 
@@ -112,7 +112,7 @@ impl Project {
         self
     }
 
-    pub fn try_import(&self, scene: impl Into<Vec<u8>>) -> Result<Source, Error> {
+    pub fn try_import(&self, scene: impl Into<Vec<u8>>) -> Result<Source, SourceError> {
         self.files.insert(SCENE, scene);
         self.loader.context().source(&SCENE.into())
     }
@@ -142,7 +142,10 @@ pub fn named<'source>(source: &'source Source, name: &str) -> &'source SourceObj
     source.objects.iter().find(|object| object.name == name).expect("an object has that name")
 }
 
-pub fn field<'component>(component: &'component SourceComponent, name: &str) -> &'component Value {
+pub fn field<'component>(
+    component: &'component SourceComponent,
+    name: &str,
+) -> &'component SourceValue {
     &component.fields.iter().find(|entry| entry.key == name).expect("the field is there").value
 }
 
