@@ -56,17 +56,16 @@ pub use events::{
 };
 pub use extension::{LoadRules, Owned};
 pub use job::{
-    Container, Deferred, Fill, JobArgs, Jobs, Outbox, ParallelArgs, PerRow, QueryJob, RowIndex,
-    RowSlots, Slot, append, fill, per_row,
+    Container, Deferred, Fill, JobArgs, Jobs, Outbox, ParallelArgs, PerRow, QueryJob, QueryView,
+    RowIndex, RowSlots, Slot, append, fill, per_row,
 };
 pub use loading::Loaded;
 pub use profile::{Profile, SystemSpan};
 pub use query::{
     Added, Changed, ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, Hinted,
     HintedMut, IncludeDisabled, IncludePrefabs, Iter, Lookup, Match, MaybeWritten, Mut, MutSlice,
-    Query, QueryData, QueryFilter, QueryView, ReadOnlyData, Reordered, Shared, UntypedPass,
-    UntypedQuery, UntypedRun, With, WithAbsent, WithAny, WithDisabled, WithPresent, Without,
-    Written,
+    Query, QueryData, QueryFilter, ReadOnlyData, Reordered, Shared, UntypedPass, UntypedQuery,
+    UntypedRun, With, WithAbsent, WithAny, WithDisabled, WithPresent, Without, Written,
 };
 pub use random::Random;
 pub use resource::{Res, ResMut};

@@ -8,9 +8,9 @@ use std::sync::Mutex;
 
 use super::lock;
 
-pub(super) struct Parts<P>(Mutex<Lists<P>>);
+pub(super) struct BatchParts<P>(Mutex<PartLists<P>>);
 
-struct Lists<P> {
+struct PartLists<P> {
     /// By batch. A part is missing while its batch runs.
     by_batch: Vec<Option<P>>,
     /// The parts in a row, while they are joined.
@@ -20,16 +20,16 @@ struct Lists<P> {
     spare: Vec<P>,
 }
 
-impl<P> Default for Parts<P> {
+impl<P> Default for BatchParts<P> {
     fn default() -> Self {
-        Self(Mutex::new(Lists { by_batch: Vec::new(), joined: Vec::new(), spare: Vec::new() }))
+        Self(Mutex::new(PartLists { by_batch: Vec::new(), joined: Vec::new(), spare: Vec::new() }))
     }
 }
 
-impl<P> Parts<P> {
+impl<P> BatchParts<P> {
     /// Has `make` give each batch an empty part, from a used one if there is any.
     pub fn prepare(&self, batches: usize, make: impl Fn(Option<P>) -> P) {
-        let Lists { by_batch, joined, spare } = &mut *lock(&self.0);
+        let PartLists { by_batch, joined, spare } = &mut *lock(&self.0);
         // A job that panicked has left its parts behind.
         by_batch.clear();
         joined.clear();
@@ -51,7 +51,7 @@ impl<P> Parts<P> {
 
     /// Gives `join` all the parts in order.
     pub fn join(&self, join: impl FnOnce(&mut [P])) {
-        let Lists { by_batch, joined, spare } = &mut *lock(&self.0);
+        let PartLists { by_batch, joined, spare } = &mut *lock(&self.0);
         joined.extend(by_batch.drain(..).flatten());
         join(joined);
         spare.extend(joined.drain(..).rev());

@@ -3,14 +3,13 @@
 #![allow(unsafe_code)]
 
 use std::fmt;
-use std::ops::Range;
 
-use dotwork_jobs::{JobHandle, Scheduler, Simd};
+use dotwork_jobs::{JobHandle, Scheduler};
 
-use super::args::{Duplicable, JobArgs, Local, Packed, ParallelArgs};
-use super::launch::Launch;
-use super::stages::Staged;
-use crate::context::{CallerContext, StorePointer};
+use super::args::{BatchArgs, JobArgs, Packed, ParallelArgs};
+use super::launch::{queue_batches, queue_single, wait_or_list_dependencies};
+use super::stages::StagedArgs;
+use crate::context::CallerContext;
 
 /// A system parameter for work that is not a pass over a query.
 pub struct Jobs<'w>(pub(crate) CallerContext<'w>);
@@ -33,17 +32,27 @@ impl<'w> Jobs<'w> {
     pub fn schedule<A: JobArgs>(
         &self,
         after: &[JobHandle],
-        args: A,
-        job: impl FnOnce(&mut Local<'_, A>) + Send + 'static,
+        mut args: A,
+        job: impl FnOnce(&mut BatchArgs<'_, A>) + Send + 'static,
     ) -> JobHandle {
-        let mut launch = self.launch(after, args);
-        // SAFETY: it is called here after its dependencies, or queued after them.
-        let work = unsafe { single_work(self.0.core.store_pointer(), launch.pack(1), job) };
-        if launch.stays_here(false) {
-            work();
-            return JobHandle::default();
+        let context = self.0;
+        let (store, staged) =
+            (context.core.store_pointer(), StagedArgs::new(&mut args, context, 1));
+        // SAFETY: both calls of `work` come after the dependencies (ORDERED), while the store lives
+        // (QUIET), and this is the only batch.
+        let work = move || unsafe {
+            if let Some(mut args) = staged.open_batch(store.get(), 0, |_| 1) {
+                job(&mut args);
+                staged.close_batch(store.get(), 0, args);
+            }
+        };
+        match wait_or_list_dependencies(context, None, &args, after, false) {
+            None => {
+                work();
+                JobHandle::default()
+            }
+            Some(after) => queue_single(context, None, args, after, work),
         }
-        launch.queue(|scheduler, after, trace| scheduler.schedule(after, move || trace.run(work)))
     }
 
     /// As [`schedule`](Self::schedule), but calls `body` for each index of `0..len` on all the workers,
@@ -70,87 +79,38 @@ impl<'w> Jobs<'w> {
         after: &[JobHandle],
         len: usize,
         batch: usize,
-        args: A,
-        body: impl Fn(usize, &mut Local<'_, A>) + Send + Sync + 'static,
+        mut args: A,
+        body: impl Fn(usize, &mut BatchArgs<'_, A>) + Send + Sync + 'static,
     ) -> JobHandle {
         assert!(
             batch > 0,
             "a parallel loop over {len} items has a batch size of 0; pass 1 or more"
         );
-        let (mut launch, batches) = (self.launch(after, args), len.div_ceil(batch).max(1));
+        let (context, batches) = (self.0, len.div_ceil(batch).max(1));
+        let (store, simd) = (context.core.store_pointer(), context.core.simd);
+        let staged = StagedArgs::new(&mut args, context, batches);
         let indexes =
             move |number: usize| number * batch..len.min((number + 1).saturating_mul(batch));
-        let core = self.0.core;
-        // SAFETY: each batch is run once, here after the dependencies or queued after them.
-        let work = unsafe {
-            loop_work(core.store_pointer(), core.simd, launch.pack(batches), indexes, body)
-        };
-        if launch.stays_here(len == 0) {
-            (0..batches).for_each(work);
-            return JobHandle::default();
-        }
-        launch.queue(|scheduler, after, trace| {
-            scheduler.schedule_for(after, batches, 1, move |it| trace.run(|| work(it.start)))
-        })
-    }
-
-    fn launch<A: JobArgs>(&self, after: &[JobHandle], args: A) -> Launch<'w, A> {
-        let mut launch = Launch::new(self.0, None, args);
-        after.iter().for_each(|earlier| launch.also_after(earlier));
-        launch
-    }
-}
-
-/// The work of a job that is one call.
-///
-/// # Safety
-///
-/// The result may be called only after the job's dependencies, and before the world is next lent.
-unsafe fn single_work<P: Packed>(
-    store: StorePointer,
-    args: Staged<P>,
-    job: impl FnOnce(&mut P::Local<'_>) + Send + 'static,
-) -> impl FnOnce() + Send + 'static {
-    // SAFETY: the store outlives the job (QUIET), the dependencies are complete (ORDERED), and this is
-    // the only batch.
-    move || unsafe {
-        args.run(
-            store.get(),
-            0,
-            |_| 1,
-            |mut local| {
-                job(&mut local);
-                local
-            },
-        );
-    }
-}
-
-/// The work of a parallel loop, as a function of the batch's number.
-///
-/// # Safety
-///
-/// As for [`single_work`], and once for each batch.
-unsafe fn loop_work<P: Duplicable>(
-    store: StorePointer,
-    simd: Simd,
-    args: Staged<P>,
-    indexes: impl Fn(usize) -> Range<usize> + Send + Sync + 'static,
-    body: impl Fn(usize, &mut P::Local<'_>) + Send + Sync + 'static,
-) -> impl Fn(usize) + Send + Sync + 'static {
-    move |batch| {
-        let count = |batch: usize| indexes(batch).len();
-        // SAFETY: the store outlives the job (QUIET), and the dependencies are complete (ORDERED).
-        unsafe {
-            args.run(store.get(), batch, count, |mut local| {
+        // SAFETY: both uses of `work` run each batch once, after the dependencies (ORDERED) and while
+        // the store lives (QUIET).
+        let work = move |number: usize| unsafe {
+            let count = |any: usize| indexes(any).len();
+            if let Some(mut args) = staged.open_batch(store.get(), number, count) {
                 simd.run(|| {
-                    for index in indexes(batch) {
-                        body(index, &mut local);
-                        P::advance(&mut local, 1);
+                    for index in indexes(number) {
+                        body(index, &mut args);
+                        A::Packed::advance(&mut args, 1);
                     }
                 });
-                local
-            });
+                staged.close_batch(store.get(), number, args);
+            }
+        };
+        match wait_or_list_dependencies(context, None, &args, after, len == 0) {
+            None => {
+                (0..batches).for_each(work);
+                JobHandle::default()
+            }
+            Some(after) => queue_batches(context, None, args, after, batches, work),
         }
     }
 }

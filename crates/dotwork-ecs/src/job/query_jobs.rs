@@ -1,57 +1,51 @@
-//! The methods by which a query uses other threads.
+//! Jobs over a query, as Unity's `IJobEntity`: the methods that schedule one, and what it then runs.
+//!
+//! ```text
+//! Query::schedule_parallel           a job with no arguments has the argument `()`
+//!   QueryJob::schedule_parallel      makes the closure into a loop body
+//!     schedule_batches               packs the arguments, and finds the dependencies
+//!       run_batch                    later, on any thread: opens the arguments for one batch
+//!         QueryPass::visit_batch     the inner loop, in `query/pass.rs`
+//! ```
+//!
+//! The serial forms take the same steps in [`schedule_single`], with all the rows as one batch.
+
+#![allow(unsafe_code)]
 
 use std::fmt;
+use std::time::Instant;
 
 use dotwork_jobs::JobHandle;
 
-use super::args::{JobArgs, Local, ParallelArgs};
-use crate::query::{Each, EachMut, Sliced, SlicedMut};
+use super::args::{BatchArgs, Duplicable, JobArgs, Packed, ParallelArgs};
+use super::launch::{queue_batches, queue_single, wait_or_list_dependencies};
+use super::stages::StagedArgs;
+use crate::query::{CostEstimate, LoopBody, PerEntity, PerSlice, QueryPass};
 use crate::{Query, QueryData, QueryFilter};
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
-    /// As [`for_each`](Self::for_each), on the world's workers. It returns when all are done, so
-    /// `body` may borrow.
-    #[inline]
-    pub fn par_for_each(&mut self, body: impl Fn(D::Item<'_>) + Sync) {
-        self.run_batches::<D>(&Each(item_alone::<D, _>(body)));
-    }
-
-    /// As [`for_each_slice`](Self::for_each_slice), on the world's workers. A run ends where a batch
-    /// does, for any number of workers.
-    #[inline]
-    pub fn par_for_each_slice(&mut self, body: impl Fn(D::Slices<'_>) + Sync) {
-        self.run_batches::<D>(&Sliced(slices_alone::<D, _>(body)));
-    }
-
-    /// Reduces the entities to one value, on the world's workers.
-    ///
-    /// Each batch starts from a copy of `identity`, and `add` takes its entities in order. `combine`
-    /// then folds the batches' values from first to last. So even a sum of floats has the same bits
-    /// for any number of workers. For a job that the system does not wait for, [`fill`](crate::fill)
-    /// a `dotwork::containers::Reduction`.
-    ///
-    /// ```
-    /// # extern crate self as dotwork; use dotwork_ecs::*;
-    /// #[derive(Component, Clone)]
-    /// struct Mass(f32);
-    /// # fn main() {
-    /// let mut world = World::new();
-    /// world.spawn_batch(vec![Mass(0.5); 1000]);
-    /// let total = world.query::<&Mass>().par_reduce(0.0, |mass, sum| *sum += mass.0, |a, b| a + b);
-    /// assert_eq!(total, 500.0);
-    /// # }
-    /// ```
-    pub fn par_reduce<T: Clone + Send + 'static>(
-        &mut self,
-        identity: T,
-        add: impl Fn(D::Item<'_>, &mut T) + Sync,
-        combine: impl FnMut(T, T) -> T,
-    ) -> T {
-        self.reduce_batches::<D, T>(identity, &Each(add), combine)
-    }
-
     /// Gives the job that is scheduled next some [arguments](JobArgs), such as lookups, resources,
-    /// events and commands.
+    /// events and commands. A job's closure cannot borrow, so this is how it reaches them.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// fn bury(units: Query<(Entity, &Health)>, commands: Commands) {
+    ///     units.with(commands).schedule_parallel(|(unit, health), commands| {
+    ///         if health.0 == 0 {
+    ///             commands.destroy(unit);
+    ///         }
+    ///     });
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch([Health(0), Health(7)]);
+    /// world.add_system(bury).update(0.1).unwrap();
+    /// assert_eq!(world.entity_count(), 1);
+    /// ```
     pub fn with<A: JobArgs>(self, args: A) -> QueryJob<'w, D, F, A> {
         QueryJob { query: self, args }
     }
@@ -60,40 +54,108 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Schedules a job that calls `body` for each entity, in order, on one thread.
     ///
-    /// The job starts after the earlier ones that it conflicts with, and ends before the frame does;
-    /// outside a system, before this returns. Work that has proved small runs at once instead.
+    /// The job starts after the earlier jobs that it conflicts with, and ends before the frame does.
+    /// Outside a system, it ends before this returns. If the query's work has proved too small to be
+    /// worth another thread, it runs at once on this one.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct PlaceInLine(u32);
+    ///
+    /// fn line_up(guests: Query<&mut PlaceInLine>) {
+    ///     let mut places = 1..;
+    ///     guests.schedule(move |place| place.0 = places.next().unwrap());
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let guests = world.spawn_batch([PlaceInLine(0), PlaceInLine(0)]);
+    /// world.add_system(line_up).update(0.1).unwrap();
+    /// assert_eq!(world.get::<PlaceInLine>(guests[1]).unwrap().0, 2);
+    /// ```
     #[inline]
-    pub fn schedule(self, body: impl FnMut(D::Item<'_>) + Send + 'static) -> JobHandle {
-        self.with(()).schedule(item_mut_alone::<D::Static, _>(body))
+    pub fn schedule(self, mut body: impl FnMut(D::Item<'_>) + Send + 'static) -> JobHandle {
+        self.with(()).schedule(
+            #[inline(always)]
+            move |item, ()| body(item),
+        )
     }
 
-    /// As [`schedule`](Self::schedule), for each run of consecutive entities.
+    /// As [`schedule`](Self::schedule), but `body` takes the slices of each run of consecutive
+    /// entities, as in [`for_each_slice`](Self::for_each_slice).
     #[inline]
-    pub fn schedule_slices(self, body: impl FnMut(D::Slices<'_>) + Send + 'static) -> JobHandle {
-        self.with(()).schedule_slices(slices_mut_alone::<D::Static, _>(body))
+    pub fn schedule_slices(
+        self,
+        mut body: impl FnMut(D::Slices<'_>) + Send + 'static,
+    ) -> JobHandle {
+        self.with(()).schedule_slices(
+            #[inline(always)]
+            move |slices, ()| body(slices),
+        )
     }
 
-    /// As [`schedule`](Self::schedule), with the entities shared out among all the workers.
+    /// As [`schedule`](Self::schedule), but the entities are cut into batches, which all the workers
+    /// share. Use [`with`](Self::with) if the closure needs more than the query's data.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component, Clone)]
+    /// struct Fuel(f32);
+    ///
+    /// fn burn(rockets: Query<&mut Fuel>, time: Time) {
+    ///     rockets.schedule_parallel(move |fuel| fuel.0 -= 8.0 * time.delta());
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let rockets = world.spawn_batch(vec![Fuel(10.0); 1000]);
+    /// world.add_system(burn).update(0.25).unwrap();
+    /// assert_eq!(world.get::<Fuel>(rockets[999]).unwrap().0, 8.0);
+    /// ```
     #[inline]
     pub fn schedule_parallel(
         self,
         body: impl Fn(D::Item<'_>) + Send + Sync + 'static,
     ) -> JobHandle {
-        self.with(()).schedule_parallel(item_alone::<D::Static, _>(body))
+        self.with(()).schedule_parallel(
+            #[inline(always)]
+            move |item, ()| body(item),
+        )
     }
 
-    /// As [`schedule_parallel`](Self::schedule_parallel), for each run of consecutive entities.
+    /// As [`schedule_parallel`](Self::schedule_parallel), but `body` takes the slices of each run of
+    /// consecutive entities. A run ends where a batch does, for any number of workers.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component, Clone, PartialEq, Debug)]
+    /// struct Force(Vec3);
+    ///
+    /// fn clear_forces(bodies: Query<&mut Force>) {
+    ///     bodies.schedule_parallel_slices(|forces| forces.fill(Force(Vec3::ZERO)));
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let crates = world.spawn_batch(vec![Force(Vec3::Y); 1000]);
+    /// world.add_system(clear_forces).update(0.1).unwrap();
+    /// assert_eq!(world.get(crates[500]), Ok(&Force(Vec3::ZERO)));
+    /// ```
     #[inline]
     pub fn schedule_parallel_slices(
         self,
         body: impl Fn(D::Slices<'_>) + Send + Sync + 'static,
     ) -> JobHandle {
-        self.with(()).schedule_parallel_slices(slices_alone::<D::Static, _>(body))
+        self.with(()).schedule_parallel_slices(
+            #[inline(always)]
+            move |slices, ()| body(slices),
+        )
     }
 }
 
-/// A query and the arguments for its job, from [`Query::with`]. Each closure takes the arguments
-/// after the data.
+/// A query and the arguments for its job, from [`Query::with`], which has an example. Each closure
+/// takes the arguments after the data.
 ///
 /// A parallel job's commands play back in the order of the query's rows, whichever threads recorded
 /// them.
@@ -109,67 +171,216 @@ impl<D: QueryData, F: QueryFilter, A> fmt::Debug for QueryJob<'_, D, F, A> {
     }
 }
 
+// Each loop body below calls the user's closure, and then tells the arguments how many rows have
+// passed. Only those that follow the rows, such as `RowIndex`, do anything with that.
 impl<D: QueryData, F: QueryFilter, A: JobArgs> QueryJob<'_, D, F, A> {
     /// See [`Query::schedule`].
     #[inline]
     pub fn schedule<B>(self, body: B) -> JobHandle
     where
-        B: FnMut(D::Item<'_>, &mut Local<'_, A>) + Send + 'static,
+        B: FnMut(D::Item<'_>, &mut BatchArgs<'_, A>) + Send + 'static,
     {
-        self.query.schedule_serial::<D::Static, A, B, _>(self.args, body, EachMut)
+        let call = PerEntity(
+            #[inline(always)]
+            |item: D::Item<'_>, (body, args): &mut (B, BatchArgs<'_, A>)| {
+                body(item, args);
+                A::Packed::advance(args, 1);
+            },
+        );
+        schedule_single(self.query.retype::<D::Static>(), self.args, body, call)
     }
 
     /// See [`Query::schedule_slices`].
     #[inline]
     pub fn schedule_slices<B>(self, body: B) -> JobHandle
     where
-        B: FnMut(D::Slices<'_>, &mut Local<'_, A>) + Send + 'static,
+        B: FnMut(D::Slices<'_>, &mut BatchArgs<'_, A>) + Send + 'static,
     {
-        self.query.schedule_serial::<D::Static, A, B, _>(self.args, body, SlicedMut)
+        let call = PerSlice(
+            #[inline(always)]
+            |slices: D::Slices<'_>, rows: usize, (body, args): &mut (B, BatchArgs<'_, A>)| {
+                body(slices, args);
+                A::Packed::advance(args, rows);
+            },
+        );
+        schedule_single(self.query.retype::<D::Static>(), self.args, body, call)
     }
 
     /// See [`Query::schedule_parallel`].
     #[inline]
     pub fn schedule_parallel(
         self,
-        body: impl Fn(D::Item<'_>, &mut Local<'_, A>) + Send + Sync + 'static,
+        body: impl Fn(D::Item<'_>, &mut BatchArgs<'_, A>) + Send + Sync + 'static,
     ) -> JobHandle
     where
         A: ParallelArgs,
     {
-        self.query.schedule_batches::<D::Static, A, _>(self.args, Each(body))
+        let body = PerEntity(
+            #[inline(always)]
+            move |item: D::Item<'_>, args: &mut BatchArgs<'_, A>| {
+                body(item, args);
+                A::Packed::advance(args, 1);
+            },
+        );
+        schedule_batches(self.query.retype::<D::Static>(), self.args, body)
     }
 
     /// See [`Query::schedule_parallel_slices`].
     #[inline]
     pub fn schedule_parallel_slices(
         self,
-        body: impl Fn(D::Slices<'_>, &mut Local<'_, A>) + Send + Sync + 'static,
+        body: impl Fn(D::Slices<'_>, &mut BatchArgs<'_, A>) + Send + Sync + 'static,
     ) -> JobHandle
     where
         A: ParallelArgs,
     {
-        self.query.schedule_batches::<D::Static, A, _>(self.args, Sliced(body))
+        let body = PerSlice(
+            #[inline(always)]
+            move |slices: D::Slices<'_>, rows: usize, args: &mut BatchArgs<'_, A>| {
+                body(slices, args);
+                A::Packed::advance(args, rows);
+            },
+        );
+        schedule_batches(self.query.retype::<D::Static>(), self.args, body)
     }
 }
 
-/// Declares a function that lets a closure be called with arguments, of which it has none.
-macro_rules! without_arguments {
-    ($($name:ident: $call:ident($data:ident);)*) => {$(
-        #[inline(always)]
-        #[allow(unused_mut)]
-        fn $name<D: QueryData, B: $call(D::$data<'_>)>(
-            mut body: B,
-        ) -> impl $call(D::$data<'_>, &mut ()) {
-            #[inline(always)]
-            move |data, ()| body(data)
+/// Schedules a job whose batches may run on any threads.
+#[inline]
+fn schedule_batches<D, F, A, B>(query: Query<'_, D, F>, mut args: A, body: B) -> JobHandle
+where
+    D: QueryData + 'static,
+    F: QueryFilter,
+    A: JobArgs<Packed: Duplicable>,
+    B: for<'j> LoopBody<D, BatchArgs<'j, A>> + Send + Sync + 'static,
+{
+    // Arguments with stages have work even if there are no rows: a container must be emptied.
+    if query.matches.rows == 0 && !A::Packed::HAS_STAGES {
+        return query.after.unwrap_or_default();
+    }
+    let (context, plan, pass) = (query.context, Some(&*query.matches.plan), query.pass());
+    let CostEstimate { is_small, take_sample } = query.estimate_cost();
+    let batches = pass.batch_count();
+    let staged = StagedArgs::new(&mut args, context, batches);
+    match wait_or_list_dependencies(context, plan, &args, query.after.as_slice(), is_small) {
+        None => {
+            // SAFETY: the dependencies are complete (ORDERED). The query and the arguments are
+            // consumed, and conflict with no other parameter (EXCLUSIVE).
+            unsafe { run_all_batches(&pass, take_sample, &body, &staged) };
+            JobHandle::default()
         }
-    )*};
+        Some(after) => {
+            // SAFETY: the job owns the pass, and drops it before the world is next lent (QUIET).
+            let pass = unsafe { pass.detach() };
+            // SAFETY: as above, since the scheduler runs each batch once, after the dependencies
+            // (JOB-1).
+            let work = move |batch| unsafe { run_batch(&pass, batch, take_sample, &body, &staged) };
+            queue_batches(context, plan, args, after, batches, work)
+        }
+    }
 }
 
-without_arguments! {
-    item_alone: Fn(Item);
-    item_mut_alone: FnMut(Item);
-    slices_alone: Fn(Slices);
-    slices_mut_alone: FnMut(Slices);
+/// Runs one batch of a parallel job, with that batch's copy of the arguments.
+///
+/// # Safety
+///
+/// As for [`QueryPass::visit_batch`] and [`StagedArgs::open_batch`].
+#[inline]
+pub(super) unsafe fn run_batch<D: QueryData, P: Duplicable>(
+    pass: &QueryPass<'_, D>,
+    batch: usize,
+    take_sample: bool,
+    body: &impl for<'j> LoopBody<D, P::Local<'j>>,
+    staged: &StagedArgs<P>,
+) {
+    // SAFETY: passed on to the caller.
+    unsafe {
+        if let Some(mut args) = staged.open_batch(pass.store, batch, |any| pass.count_batch(any)) {
+            pass.visit_batch(batch, take_sample, body, &mut args);
+            staged.close_batch(pass.store, batch, args);
+        }
+    }
+}
+
+/// Runs the whole of a parallel job on this thread.
+///
+/// The result must be the one that workers would give. So the job is still run batch by batch, unless
+/// neither the closure nor the arguments could tell the difference.
+///
+/// # Safety
+///
+/// As for [`run_batch`], for every batch.
+#[inline]
+pub(super) unsafe fn run_all_batches<D, P, B>(
+    pass: &QueryPass<'_, D>,
+    take_sample: bool,
+    body: &B,
+    staged: &StagedArgs<P>,
+) where
+    D: QueryData,
+    P: Duplicable,
+    B: for<'j> LoopBody<D, P::Local<'j>>,
+{
+    let started = take_sample.then(Instant::now);
+    // SAFETY: passed on to the caller.
+    unsafe {
+        if const { !StagedArgs::<P>::IGNORES_BATCHES || <B as LoopBody<D, _>>::TAKES_SLICES } {
+            for batch in 0..pass.batch_count() {
+                run_batch(pass, batch, false, body, staged);
+            }
+        } else if let Some(mut args) = staged.open_batch(pass.store, 0, |_| 0) {
+            pass.visit_few_or_all(body, &mut args);
+            staged.close_batch(pass.store, 0, args);
+        }
+    }
+    pass.matches.cost.record(started, pass.matches.rows);
+}
+
+/// Schedules a job that visits every row on one thread. The user's `closure` is a `FnMut`, so it
+/// travels beside the arguments in the loop's state, where `body` calls it.
+#[inline]
+fn schedule_single<D, F, A, C, B>(
+    query: Query<'_, D, F>,
+    mut args: A,
+    closure: C,
+    body: B,
+) -> JobHandle
+where
+    D: QueryData + 'static,
+    F: QueryFilter,
+    A: JobArgs,
+    C: Send + 'static,
+    B: for<'j> LoopBody<D, (C, BatchArgs<'j, A>)> + Send + 'static,
+{
+    if query.matches.rows == 0 && !A::Packed::HAS_STAGES {
+        return query.after.unwrap_or_default();
+    }
+    let (context, plan, pass) = (query.context, Some(&*query.matches.plan), query.pass());
+    let CostEstimate { is_small, take_sample } = query.estimate_cost();
+    let staged = StagedArgs::new(&mut args, context, 1);
+    let work = move |pass: &QueryPass<'_, D>| {
+        let started = take_sample.then(Instant::now);
+        // SAFETY: both calls of `work` come after the dependencies (ORDERED), and this is the only
+        // batch. The query and the arguments are consumed, and conflict with no other parameter
+        // (EXCLUSIVE).
+        unsafe {
+            let Some(args) = staged.open_batch(pass.store, 0, |_| pass.count()) else { return };
+            let mut local = (closure, args);
+            pass.visit_all(&body, &mut local);
+            drop(local.0);
+            staged.close_batch(pass.store, 0, local.1);
+        }
+        pass.matches.cost.record(started, pass.matches.rows);
+    };
+    match wait_or_list_dependencies(context, plan, &args, query.after.as_slice(), is_small) {
+        None => {
+            work(&pass);
+            JobHandle::default()
+        }
+        Some(after) => {
+            // SAFETY: the job owns the pass, and drops it before the world is next lent (QUIET).
+            let pass = unsafe { pass.detach() };
+            queue_single(context, plan, args, after, move || work(&pass))
+        }
+    }
 }

@@ -7,12 +7,12 @@ use std::mem;
 use dotwork_jobs::{JobHandle, JobPanic};
 use dotwork_storage::{ComponentId, FastMap};
 
-use super::spares::Spares;
+use super::scratch::ScratchPool;
 use crate::query::QueryPlan;
 
 /// Something that jobs share.
 #[derive(Clone, Copy)]
-enum Key {
+enum AccessKey {
     /// All the values of one component type.
     Component(ComponentId),
     /// Anything else, such as a resource or an event reader's cursor. Nothing of that kind moves
@@ -23,25 +23,25 @@ enum Key {
 /// One thing that a job reads or writes.
 #[derive(Clone, Copy)]
 pub struct Access {
-    key: Key,
+    key: AccessKey,
     writes: bool,
 }
 
 impl Access {
     #[inline]
     pub(crate) fn read(address: usize) -> Self {
-        Self { key: Key::Address(address), writes: false }
+        Self { key: AccessKey::Address(address), writes: false }
     }
 
     #[inline]
     pub(crate) fn write(address: usize) -> Self {
-        Self { key: Key::Address(address), writes: true }
+        Self { key: AccessKey::Address(address), writes: true }
     }
 
     /// All that a query or a lookup reads and writes.
     #[inline]
     pub(crate) fn of_plan(plan: &QueryPlan) -> impl Iterator<Item = Self> {
-        plan.touched.iter().map(|&(id, writes)| Self { key: Key::Component(id), writes })
+        plan.touched.iter().map(|&(id, writes)| Self { key: AccessKey::Component(id), writes })
     }
 }
 
@@ -51,47 +51,47 @@ pub(crate) struct DependencyTracker {
     /// Whether there are any, so that a world without jobs pays for one test.
     busy: Cell<bool>,
     jobs: RefCell<Vec<JobHandle>>,
-    users: RefCell<UserTable>,
+    users: RefCell<HistoryTable>,
     /// An empty list that keeps its memory, for collecting one job's dependencies.
     spare_list: Cell<Vec<JobHandle>>,
-    pub scratch: Spares,
+    pub scratch: ScratchPool,
 }
 
 /// The unfinished jobs that use one thing.
 #[derive(Clone, Default)]
-struct Users {
+struct AccessHistory {
     writer: Option<JobHandle>,
     readers: Vec<JobHandle>,
 }
 
 #[derive(Default)]
-struct UserTable {
+struct HistoryTable {
     /// By component id.
-    of_components: Vec<Users>,
+    of_components: Vec<AccessHistory>,
     /// The first `places.len()` are in use. The rest only keep their memory.
-    of_addresses: Vec<Users>,
+    of_addresses: Vec<AccessHistory>,
     /// Where each address is in `of_addresses`.
     places: FastMap<usize, usize>,
 }
 
-impl UserTable {
-    fn get(&self, key: Key) -> Option<&Users> {
+impl HistoryTable {
+    fn get(&self, key: AccessKey) -> Option<&AccessHistory> {
         match key {
-            Key::Component(component) => self.of_components.get(component.index()),
-            Key::Address(address) => Some(&self.of_addresses[*self.places.get(&address)?]),
+            AccessKey::Component(component) => self.of_components.get(component.index()),
+            AccessKey::Address(address) => Some(&self.of_addresses[*self.places.get(&address)?]),
         }
     }
 
-    fn get_or_add(&mut self, key: Key) -> &mut Users {
+    fn get_or_add(&mut self, key: AccessKey) -> &mut AccessHistory {
         let next_place = self.places.len();
         let (list, index) = match key {
-            Key::Component(component) => (&mut self.of_components, component.index()),
-            Key::Address(address) => {
+            AccessKey::Component(component) => (&mut self.of_components, component.index()),
+            AccessKey::Address(address) => {
                 (&mut self.of_addresses, *self.places.entry(address).or_insert(next_place))
             }
         };
         if list.len() <= index {
-            list.resize(index + 1, Users::default());
+            list.resize(index + 1, AccessHistory::default());
         }
         &mut list[index]
     }
@@ -127,8 +127,10 @@ impl DependencyTracker {
 
     #[inline]
     pub fn return_list(&self, mut list: Vec<JobHandle>) {
-        list.clear();
-        self.spare_list.set(list);
+        if list.capacity() > 0 {
+            list.clear();
+            self.spare_list.set(list);
+        }
     }
 
     /// Finishes the jobs that conflict with `plan`, and passes on a panic of theirs.

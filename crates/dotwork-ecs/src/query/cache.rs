@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use dotwork_storage::{ArchetypeId, ChunkPosition, FastMap, Store};
 
-use super::{Matches, QueryPlan};
+use super::{MatchedChunks, QueryPlan};
 use crate::context::WorldCore;
 
 /// Making room in a list moves all that follows. After this many such moves in one refresh, it is
@@ -18,7 +18,7 @@ const MOST_MOVES: usize = 16;
 /// Keeps a plan's matches up to date with the one store that the plan was made for.
 #[derive(Debug)]
 pub(crate) struct MatchCache {
-    matches: Arc<Matches>,
+    matches: Arc<MatchedChunks>,
     /// The archetypes that the plan accepts, with or without chunks, in the order of iteration.
     archetypes: Vec<ArchetypeId>,
     /// Where each archetype's chunks start among the matches, and last where they all end.
@@ -35,7 +35,7 @@ pub(crate) struct MatchCache {
 impl MatchCache {
     pub fn new(plan: QueryPlan) -> Self {
         Self {
-            matches: Arc::new(Matches::new(Arc::new(plan), Arc::default())),
+            matches: Arc::new(MatchedChunks::new(Arc::new(plan), Arc::default())),
             archetypes: Vec::new(),
             starts: vec![0],
             hints: FastMap::default(),
@@ -50,7 +50,7 @@ impl MatchCache {
     }
 
     #[inline]
-    pub fn current(&mut self, core: &WorldCore) -> &Arc<Matches> {
+    pub fn current(&mut self, core: &WorldCore) -> &Arc<MatchedChunks> {
         if self.journal_read != core.store().journal_end() {
             self.refresh(core.store());
         }

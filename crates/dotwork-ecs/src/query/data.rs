@@ -4,10 +4,12 @@
 use dotwork_storage::{ChunkComponent, Component, Enableable, Entity, SharedComponent};
 
 use super::compound::Optional;
+use super::derived::{HintedMut, WriteHinted};
 use super::fetch::{
     Fetch, Read, ReadBit, ReadChunk, ReadEntity, ReadOnlyFetch, ReadShared, Write, WriteBit,
     WriteChunk,
 };
+use super::tracked::{Mut, WriteTracked};
 use super::views::{ChunkMut, ChunkRef, Enabled, EnabledMut, Shared};
 #[cfg(doc)]
 use super::views::{EnableBits, EnableBitsMut};
@@ -17,7 +19,7 @@ use super::views::{EnableBits, EnableBitsMut};
 /// | Term | Matches | As slices |
 /// |---|---|---|
 /// | `&T`, `&mut T` | `T` present and enabled | `&[T]`, `&mut [T]` |
-/// | [`Mut<T>`](crate::Mut) | as `&mut T`, for a tracked type | [`MutSlice<T>`](crate::MutSlice) |
+/// | [`Mut<T>`] | as `&mut T`, for a tracked type | [`MutSlice<T>`](crate::MutSlice) |
 /// | [`Entity`] | everything | `&[Entity]` |
 /// | [`Enabled<T>`], [`EnabledMut<T>`] | `T` present | [`EnableBits`], [`EnableBitsMut`] |
 /// | [`Shared<T>`] | `T` present | `&T` |
@@ -74,11 +76,13 @@ pub trait ReadOnlyData: QueryData<Fetch: ReadOnlyFetch> {}
 #[diagnostic::do_not_recommend]
 impl<D: QueryData<Fetch: ReadOnlyFetch>> ReadOnlyData for D {}
 
+/// Implements `QueryData` for each built-in term, given its spelling with `'static` and its fetch. The
+/// items of these terms are just what the fetch gives.
 macro_rules! terms {
-    ($([$($generics:tt)*] $term:ty => $fetch:ty;)*) => {$(
+    ($([$($generics:tt)*] $term:ty, $static:ty => $fetch:ty;)*) => {$(
         impl<$($generics)*> QueryData for $term {
             type Fetch = $fetch;
-            type Static = <$fetch as Fetch>::Item<'static>;
+            type Static = $static;
             type Item<'a> = <$fetch as Fetch>::Item<'a>;
             type Slices<'a> = <$fetch as Fetch>::Slices<'a>;
 
@@ -96,14 +100,16 @@ macro_rules! terms {
 }
 
 terms! {
-    [] Entity => ReadEntity;
-    [T: Component] &T => Read<T>;
-    [T: Component] &mut T => Write<T>;
-    [T: Enableable] Enabled<T> => ReadBit<T>;
-    [T: Enableable] EnabledMut<'_, T> => WriteBit<T>;
-    [T: SharedComponent] Shared<'_, T> => ReadShared<T>;
-    [T: ChunkComponent] ChunkRef<'_, T> => ReadChunk<T>;
-    [T: ChunkComponent] ChunkMut<'_, T> => WriteChunk<T>;
+    [] Entity, Entity => ReadEntity;
+    [T: Component] &T, &'static T => Read<T>;
+    [T: Component] &mut T, &'static mut T => Write<T>;
+    [T: Component] Mut<'_, T>, Mut<'static, T> => WriteTracked<T>;
+    [T: Component] HintedMut<T>, HintedMut<T> => WriteHinted<T>;
+    [T: Enableable] Enabled<T>, Enabled<T> => ReadBit<T>;
+    [T: Enableable] EnabledMut<'_, T>, EnabledMut<'static, T> => WriteBit<T>;
+    [T: SharedComponent] Shared<'_, T>, Shared<'static, T> => ReadShared<T>;
+    [T: ChunkComponent] ChunkRef<'_, T>, ChunkRef<'static, T> => ReadChunk<T>;
+    [T: ChunkComponent] ChunkMut<'_, T>, ChunkMut<'static, T> => WriteChunk<T>;
 }
 
 impl<D: QueryData> QueryData for Option<D> {

@@ -10,12 +10,11 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use dotwork_storage::{Block, Blocks, ChunkId, Component, Store, Tick};
+use dotwork_storage::{Block, Blocks, ChunkId, Component, ComponentId, Store, Tick};
 
-use super::fetch::{Fetch, Write};
-use super::filter::sealed::Filter;
-use super::terms::Terms;
-use super::{QueryData, QueryFilter, RawItem, RawSlices};
+use super::fetch::{Fetch, Write, block_fetch};
+use super::filter::{QueryFilter, sealed::Filter};
+use super::terms::{AccessKind, Terms};
 
 /// Passes what [`Changed<T>`](crate::Changed) does, less the rows that are known to be unwritten.
 #[derive(Debug)]
@@ -35,37 +34,9 @@ impl<T: Component> Filter for Hinted<T> {
 #[doc(hidden)]
 pub struct HintedMut<T>(PhantomData<fn(T) -> T>);
 
-/// The fetch of [`HintedMut`].
-pub struct WriteHinted<T>(Write<T>);
-
-impl<T> Clone for WriteHinted<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for WriteHinted<T> {}
-
-// SAFETY: it declares what `Write` does.
-unsafe impl<T: Component> Fetch for WriteHinted<T> {
+block_fetch!(WriteHinted<T: Component> as Write {
     type Item<'a> = &'a mut T;
     type Slices<'a> = &'a mut [T];
-    type Tables<'w> = Blocks<'w>;
-    type Columns = Block;
-
-    fn register(store: &mut Store, terms: &mut Terms) -> Self {
-        Self(Write::register(store, terms))
-    }
-
-    #[inline(always)]
-    fn tables(self, store: &Store) -> Blocks<'_> {
-        self.0.tables(store)
-    }
-
-    #[inline(always)]
-    fn open(blocks: Blocks<'_>, chunk: ChunkId) -> Option<Block> {
-        blocks.get(chunk)
-    }
 
     #[inline(always)]
     fn prefetch(block: Block, rows: Range<usize>) {
@@ -92,21 +63,4 @@ unsafe impl<T: Component> Fetch for WriteHinted<T> {
             Write::<T>::slices(block, rows)
         }
     }
-}
-
-impl<T: Component> QueryData for HintedMut<T> {
-    type Fetch = WriteHinted<T>;
-    type Static = Self;
-    type Item<'a> = &'a mut T;
-    type Slices<'a> = &'a mut [T];
-
-    #[inline(always)]
-    fn item<'a>(raw: RawItem<'a, Self>) -> Self::Item<'a> {
-        raw
-    }
-
-    #[inline(always)]
-    fn slices<'a>(raw: RawSlices<'a, Self>) -> Self::Slices<'a> {
-        raw
-    }
-}
+});

@@ -2,28 +2,12 @@
 
 use std::marker::PhantomData;
 
-use dotwork_storage::{Component, ComponentId, RowStamps, Store, Tick};
+use dotwork_storage::{Component, Store};
 
 use super::QueryFilter;
 use super::filter::sealed::Filter;
-use super::terms::Terms;
-use super::tracked::register_tracked;
-
-/// A filter on the row stamps of a tracked type.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct ExactFilter {
-    pub component: ComponentId,
-    /// Whether a write to a component that the entity already had is left out.
-    pub only_added: bool,
-}
-
-impl ExactFilter {
-    /// A set bit for each row of a span that passes. Vacant rows may have one too.
-    #[inline]
-    pub fn rows(self, stamps: &RowStamps, since: Tick) -> u128 {
-        if self.only_added { stamps.added_since(since) } else { stamps.written_since(since) }
-    }
-}
+use super::terms::{ExactFilter, Terms};
+use super::tracked::assert_tracked;
 
 /// Passes exactly the entities that have gained the tracked type `T` since the system last ran.
 ///
@@ -53,7 +37,8 @@ impl<T: Component> QueryFilter for Added<T> {}
 
 impl<T: Component> Filter for Added<T> {
     fn register(store: &mut Store, terms: &mut Terms) {
-        terms.exact.push(ExactFilter { component: register_tracked::<T>(store), only_added: true });
+        assert_tracked::<T>();
+        terms.exact.push(ExactFilter { component: store.register::<T>(), only_added: true });
     }
 }
 
@@ -86,9 +71,8 @@ impl<T: Component> QueryFilter for Written<T> {}
 
 impl<T: Component> Filter for Written<T> {
     fn register(store: &mut Store, terms: &mut Terms) {
-        terms
-            .exact
-            .push(ExactFilter { component: register_tracked::<T>(store), only_added: false });
+        assert_tracked::<T>();
+        terms.exact.push(ExactFilter { component: store.register::<T>(), only_added: false });
     }
 }
 

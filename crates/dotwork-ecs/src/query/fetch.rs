@@ -13,9 +13,10 @@ use dotwork_storage::{
     SharedComponent, Span, Store, Tick, prefetch,
 };
 
-use super::terms::{Terms, Use};
-use super::tracked::stamp_lent_rows;
-use super::views::{ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, Shared};
+use super::terms::{AccessKind, Terms};
+use super::views::{
+    ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, Shared, SliceSpans,
+};
 
 /// The ids of a query's data in one store. It cannot be named outside this crate.
 ///
@@ -90,29 +91,9 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
 /// It declares no write.
 pub unsafe trait ReadOnlyFetch: Fetch {}
 
-/// The span headers of the rows that a slice covers.
-pub(super) struct Spans<'a> {
-    block: Block,
-    rows: Range<usize>,
-    borrow: PhantomData<&'a Span>,
-}
-
-impl<'a> Spans<'a> {
-    /// The span and row of the slice's entity number `index`.
-    #[inline]
-    #[track_caller]
-    pub fn at(&self, index: usize) -> (&'a Span, usize) {
-        let len = self.rows.len();
-        assert!(index < len, "index {index} is outside a slice of {len} entities");
-        let row = self.rows.start + index;
-        // SAFETY: only `slices` makes these, for rows that stay in use for `'a`.
-        (unsafe { self.block.span_of(row) }, row)
-    }
-}
-
 /// Declares a term that is one type's id, and implements `Fetch` for it over that type's blocks.
 macro_rules! block_fetch {
-    ($name:ident<T: $bound:ident> as $usage:ident { $($rest:tt)* }) => {
+    ($name:ident<T: $bound:ident> as $usage:ident $(, checked by $check:ident)? { $($rest:tt)* }) => {
         /// See the `QueryData` that names it.
         pub struct $name<T>(ComponentId, PhantomData<fn(T) -> T>);
 
@@ -132,18 +113,19 @@ macro_rules! block_fetch {
             fn register(store: &mut Store, terms: &mut Terms) -> Self {
                 const {
                     assert!(
-                        !(T::READ_ONLY && matches!(Use::$usage, Use::Write)),
+                        !(T::READ_ONLY && matches!(AccessKind::$usage, AccessKind::Write)),
                         "this component is read-only; change it through the methods of its crate"
                     );
                 }
+                $($check::<T>();)?
                 let component = store.register::<T>();
                 // A hand-written impl could claim bits that the store does not keep (ROWS).
                 assert!(
-                    !Use::$usage.is_of_bit() || store.info(component).is_enableable(),
+                    !AccessKind::$usage.is_of_bit() || store.info(component).is_enableable(),
                     "`{}` implements `Enableable`, so its descriptor must be `enableable` too",
                     store.info(component).name()
                 );
-                Self(terms.access(component, Use::$usage), PhantomData)
+                Self(terms.access(component, AccessKind::$usage), PhantomData)
             }
 
             #[inline(always)]
@@ -160,6 +142,8 @@ macro_rules! block_fetch {
         }
     };
 }
+
+pub(super) use block_fetch;
 
 /// Fetches early the rows of a wide type that owns memory, as a buffer does. A loop reads uneven parts
 /// of them, which the processor foresees badly, and it has no vectorizing to lose.
@@ -186,6 +170,27 @@ fn prefetch_values<T>(block: Block, rows: Range<usize>) {
 #[inline(always)]
 fn prefetch_span(block: Block, row: usize) {
     prefetch(block.values::<Span>().wrapping_sub(row / SPAN_ROWS + 1).cast());
+}
+
+/// Counts rows as written if `T` is tracked, and otherwise compiles to nothing.
+///
+/// # Safety
+///
+/// The rows must be in use in `block`, and there must be at least one.
+/// [`Fetch::stamp`] has given their spans the stamp for them.
+#[inline(always)]
+unsafe fn stamp_lent_rows<T: Component>(block: Block, rows: Range<usize>) {
+    if T::TRACKED {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            let span = block.span_of(rows.start);
+            if rows.end == rows.start + 1 {
+                span.stamp_row(rows.start, span.changed());
+            } else {
+                block.stamp_rows(rows, span.changed());
+            }
+        }
+    }
 }
 
 block_fetch!(Read<T: Component> as Read {
@@ -274,7 +279,8 @@ block_fetch!(ReadBit<T: Enableable> as ReadBit {
 
     #[inline(always)]
     unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> Self::Slices<'a> {
-        EnableBits(Spans { block, rows, borrow: PhantomData })
+        // SAFETY: passed on to the caller.
+        EnableBits(unsafe { SliceSpans::new(block, rows) })
     }
 });
 
@@ -296,7 +302,8 @@ block_fetch!(WriteBit<T: Enableable> as WriteBit {
 
     #[inline(always)]
     unsafe fn slices<'a>(block: Block, rows: Range<usize>) -> Self::Slices<'a> {
-        EnableBitsMut(EnableBits(Spans { block, rows, borrow: PhantomData }), PhantomData)
+        // SAFETY: passed on to the caller.
+        EnableBitsMut(EnableBits(unsafe { SliceSpans::new(block, rows) }), PhantomData)
     }
 });
 
@@ -361,7 +368,7 @@ unsafe impl<T: SharedComponent> Fetch for ReadShared<T> {
     type Columns = *const T;
 
     fn register(store: &mut Store, terms: &mut Terms) -> Self {
-        Self(terms.access(store.register::<T>(), Use::Read), PhantomData)
+        Self(terms.access(store.register::<T>(), AccessKind::Read), PhantomData)
     }
 
     #[inline(always)]

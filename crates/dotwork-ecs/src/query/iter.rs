@@ -11,22 +11,22 @@ use std::sync::Arc;
 
 use dotwork_storage::Tick;
 
-use super::selection::{Rows, Selection, Word, count_rows};
-use super::walk::{open_chunk, stamp_run, stamp_word};
-use super::{Fetch, QueryData, Run};
+use super::pass::{open_chunk, stamp_run, stamp_word};
+use super::selection::{RowSelection, RowWord, SelectedRows, count_rows};
+use super::{Fetch, QueryData, RowRun};
 
 /// The rows that an iterator will give.
 pub(crate) enum RowSource<'a> {
     /// Every row of these runs.
-    Runs(&'a [Run]),
-    Selected(Arc<Selection>),
+    Runs(&'a [RowRun]),
+    Selected(Arc<RowSelection>),
 }
 
 impl RowSource<'_> {
     #[inline(always)]
-    pub fn rows(&self) -> Rows<'_> {
+    pub fn rows(&self) -> SelectedRows<'_> {
         match self {
-            Self::Runs(runs) => Rows::whole(runs),
+            Self::Runs(runs) => SelectedRows::whole(runs),
             Self::Selected(selection) => selection.rows(),
         }
     }
@@ -34,13 +34,13 @@ impl RowSource<'_> {
 
 /// An `Arc` is dropped through its address, and an iterator whose address is taken must live in
 /// memory. This hands it over by value, so that the loop's state stays in registers.
-struct HeldSelection(ManuallyDrop<Option<Arc<Selection>>>);
+struct HeldSelection(ManuallyDrop<Option<Arc<RowSelection>>>);
 
 impl Drop for HeldSelection {
     #[inline(always)]
     fn drop(&mut self) {
         #[inline(never)]
-        fn release(_selection: Arc<Selection>) {}
+        fn release(_selection: Arc<RowSelection>) {}
 
         if let Some(selection) = self.0.take() {
             release(selection);
@@ -51,9 +51,9 @@ impl Drop for HeldSelection {
 /// References that count as live only when they are read. A plain reference in an argument must stay
 /// valid for the whole call, but a function may drop its iterator early, and the selection with it.
 #[derive(Clone, Copy)]
-struct Dormant<T: Copy>(MaybeUninit<T>);
+struct MaybeDangling<T: Copy>(MaybeUninit<T>);
 
-impl<T: Copy> Dormant<T> {
+impl<T: Copy> MaybeDangling<T> {
     #[inline(always)]
     fn new(value: T) -> Self {
         Self(MaybeUninit::new(value))
@@ -74,15 +74,15 @@ pub struct Iter<'a, D: QueryData> {
     tables: <D::Fetch as Fetch>::Tables<'a>,
     /// Keeps alive what `all` and `words` borrow, which they must not outlive.
     _selection: HeldSelection,
-    all: Dormant<Rows<'a>>,
+    all: MaybeDangling<SelectedRows<'a>>,
     next_run: usize,
     /// The columns of the run that is open. There are some whenever `rows`, `word` or `words` has a
     /// row left.
     columns: Option<<D::Fetch as Fetch>::Columns>,
     /// What is left of the open run, in this order.
     rows: Range<usize>,
-    word: Word,
-    words: Dormant<&'a [Word]>,
+    word: RowWord,
+    words: MaybeDangling<&'a [RowWord]>,
     now: Tick,
     /// It may go to another thread only if its items may.
     items: PhantomData<D::Item<'a>>,
@@ -112,7 +112,7 @@ impl<'a, D: QueryData> Iter<'a, D> {
             );
         }
         let (all, selection) = match source {
-            RowSource::Runs(runs) => (Rows::whole(runs), None),
+            RowSource::Runs(runs) => (SelectedRows::whole(runs), None),
             // SAFETY: a selection neither moves nor changes while it has another holder. The iterator
             // is one, and lends these rows to nobody.
             RowSource::Selected(held) => (unsafe { &*Arc::as_ptr(&held) }.rows(), Some(held)),
@@ -120,12 +120,12 @@ impl<'a, D: QueryData> Iter<'a, D> {
         Self {
             tables,
             _selection: HeldSelection(ManuallyDrop::new(selection)),
-            all: Dormant::new(all),
+            all: MaybeDangling::new(all),
             next_run: 0,
             columns: None,
             rows: 0..0,
-            word: Word::default(),
-            words: Dormant::new(&[]),
+            word: RowWord::default(),
+            words: MaybeDangling::new(&[]),
             now,
             items: PhantomData,
         }
@@ -166,13 +166,13 @@ impl<'a, D: QueryData> Iter<'a, D> {
     #[inline(always)]
     fn advance(&mut self) -> Option<()> {
         if let [word, later @ ..] = self.words.get() {
-            (self.word, self.words) = (*word, Dormant::new(later));
+            (self.word, self.words) = (*word, MaybeDangling::new(later));
             // SAFETY: the promise of `new`, and the word is of the open run.
             unsafe { stamp_word::<D::Fetch>(self.columns.unwrap_unchecked(), *word, self.now) };
             return Some(());
         }
         let run = *self.all.get().runs.get(self.next_run)?;
-        self.words = Dormant::new(self.all.get().words_of(self.next_run));
+        self.words = MaybeDangling::new(self.all.get().words_of(self.next_run));
         self.next_run += 1;
         let columns = *self.columns.insert(open_chunk::<D::Fetch>(self.tables, run.chunk));
         if self.words.get().is_empty() {

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use dotwork_storage::{Entity, Error, Location, Locator, Store, Tick};
 
+use super::state::plan_query;
 use super::terms::Terms;
-use super::typed::plan_query;
 use super::{Fetch, QueryData, QueryFilter, QueryPlan, ReadOnlyData};
 use crate::context::CallerContext;
 use crate::job::{Access, PendingJobs};
@@ -91,7 +91,7 @@ pub struct LookupBorrow<'w, D, F> {
 }
 
 /// The columns and row of an entity, if it matches.
-type Found<D> = Option<(<<D as QueryData>::Fetch as Fetch>::Columns, usize)>;
+type FoundRow<D> = Option<(<<D as QueryData>::Fetch as Fetch>::Columns, usize)>;
 
 /// The data `D` of any entity, by handle. It is a system parameter, an argument for jobs, and comes
 /// from [`World::lookup`](crate::World::lookup) too.
@@ -186,7 +186,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     fn find_ahead(
         &self,
         entities: &mut impl Iterator<Item = Entity>,
-        found: &mut [Found<D>; LOOKUPS_AHEAD],
+        found: &mut [FoundRow<D>; LOOKUPS_AHEAD],
     ) -> usize {
         self.wait();
         let mut count = 0;
@@ -275,7 +275,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
 
     /// A row in use (RECORDS) that matches (EXCLUSIVE), after the conflicting jobs (ORDERED).
     #[inline]
-    fn find(&self, entity: Entity) -> Found<D> {
+    fn find(&self, entity: Entity) -> FoundRow<D> {
         self.wait();
         self.find_after_waiting(entity)
     }
@@ -288,12 +288,12 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     }
 
     #[inline(always)]
-    fn find_after_waiting(&self, entity: Entity) -> Found<D> {
+    fn find_after_waiting(&self, entity: Entity) -> FoundRow<D> {
         self.find_at(self.entities.locate(entity)?)
     }
 
     #[inline(always)]
-    fn find_at(&self, at: Location) -> Found<D> {
+    fn find_at(&self, at: Location) -> FoundRow<D> {
         let LookupBorrow { state, store, since, .. } = self.borrow;
         let columns = D::Fetch::open(self.tables, at.chunk)?;
         (F::PASSES_ALL || state.plan.admits(store, at, since)).then_some((columns, at.row))

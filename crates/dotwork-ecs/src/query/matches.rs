@@ -6,44 +6,19 @@ use std::sync::Arc;
 use dotwork_storage::{ChunkId, SPAN_ROWS, Store, Tick};
 
 use super::QueryPlan;
-use super::selection::{Form, Selection};
-use crate::job::Cost;
+use super::cost::CostModel;
+use super::selection::{RowRun, RowSelection, SelectionForm};
 
 /// Up to this many rows, wider instructions cannot repay the call that reaches them.
 const FEW_ROWS: usize = 16;
 
-/// Consecutive rows of one chunk. There is at least one.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Run {
-    pub chunk: ChunkId,
-    start: u32,
-    end: u32,
-}
-
-impl Run {
-    #[inline]
-    pub(super) fn new(chunk: ChunkId, rows: Range<usize>) -> Self {
-        Self { chunk, start: rows.start as u32, end: rows.end as u32 }
-    }
-
-    #[inline]
-    pub fn rows(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    #[inline]
-    pub fn spans(self) -> Range<usize> {
-        self.start as usize / SPAN_ROWS..(self.end as usize).div_ceil(SPAN_ROWS)
-    }
-}
-
 /// Every chunk whose archetype a plan accepts, in the order of iteration.
 #[derive(Clone, Debug)]
-pub(crate) struct Matches {
+pub(crate) struct MatchedChunks {
     pub plan: Arc<QueryPlan>,
-    pub cost: Arc<Cost>,
+    pub cost: Arc<CostModel>,
     /// Each is a whole chunk.
-    pub chunks: Vec<Run>,
+    pub chunks: Vec<RowRun>,
     /// For each chunk, how many spans come before it. Parallel work is cut by these numbers.
     first_spans: Vec<usize>,
     pub spans: usize,
@@ -52,8 +27,8 @@ pub(crate) struct Matches {
     pub few: Option<(ChunkId, u8)>,
 }
 
-impl Matches {
-    pub(super) fn new(plan: Arc<QueryPlan>, cost: Arc<Cost>) -> Self {
+impl MatchedChunks {
+    pub(super) fn new(plan: Arc<QueryPlan>, cost: Arc<CostModel>) -> Self {
         Self {
             plan,
             cost,
@@ -71,7 +46,7 @@ impl Matches {
         (self.spans, self.rows) = (0, 0);
         for chunk in chunks {
             let rows = store.chunk(chunk).rows();
-            self.chunks.push(Run::new(chunk, 0..rows));
+            self.chunks.push(RowRun::new(chunk, 0..rows));
             self.first_spans.push(self.spans);
             self.spans += rows.div_ceil(SPAN_ROWS);
             self.rows += rows;
@@ -82,7 +57,7 @@ impl Matches {
     /// Lists `chunk` as it is now in place of entry number `index`. Gives whether that changed the
     /// number of spans, so that later entries had to be renumbered.
     pub(super) fn replace(&mut self, store: &Store, index: usize, chunk: ChunkId) -> bool {
-        let new = Run::new(chunk, 0..store.chunk(chunk).rows());
+        let new = RowRun::new(chunk, 0..store.chunk(chunk).rows());
         let old = std::mem::replace(&mut self.chunks[index], new);
         self.rows = self.rows - old.rows().len() + new.rows().len();
         self.renumber(index + 1, old.spans().len(), new.spans().len());
@@ -94,7 +69,7 @@ impl Matches {
     pub(super) fn splice(&mut self, store: &Store, range: Range<usize>, chunks: &[ChunkId]) {
         let span_at = |index: usize| self.first_spans.get(index).copied().unwrap_or(self.spans);
         let (first_span, end_span) = (span_at(range.start), span_at(range.end));
-        let runs = chunks.iter().map(|&chunk| Run::new(chunk, 0..store.chunk(chunk).rows()));
+        let runs = chunks.iter().map(|&chunk| RowRun::new(chunk, 0..store.chunk(chunk).rows()));
         let old_runs = self.chunks.splice(range.clone(), runs.clone());
         self.rows -= old_runs.map(|run| run.rows().len()).sum::<usize>();
         let mut spans = 0;
@@ -135,7 +110,7 @@ impl Matches {
 
     /// The rows of the spans numbered `spans`, chunk by chunk. With `whole_chunks`, a chunk is not
     /// cut but goes with its first span.
-    pub fn pieces(&self, spans: Range<usize>, whole_chunks: bool) -> impl Iterator<Item = Run> {
+    pub fn pieces(&self, spans: Range<usize>, whole_chunks: bool) -> impl Iterator<Item = RowRun> {
         let Range { start, end } = spans;
         let first = match whole_chunks {
             true => self.first_spans.partition_point(|&first| first < start),
@@ -144,20 +119,39 @@ impl Matches {
         let chunks = self.chunks[first..].iter().zip(&self.first_spans[first..]);
         chunks.take_while(move |&(_, &first)| first < end).map(move |(&run, &first)| {
             let row = |span: usize| (span.saturating_sub(first) * SPAN_ROWS).min(run.rows().end);
-            if whole_chunks { run } else { Run::new(run.chunk, row(start)..row(end)) }
+            if whole_chunks { run } else { RowRun::new(run.chunk, row(start)..row(end)) }
         })
     }
 
     /// Every matching row.
-    pub fn select(&self, store: &Store, since: Tick, form: Form) -> Arc<Selection> {
+    pub fn select(&self, store: &Store, since: Tick, form: SelectionForm) -> Arc<RowSelection> {
         self.plan.select(store, &mut self.chunks.iter().copied(), since, form)
     }
 
     /// The matching rows of each span, as masks.
     pub fn masks(&self, store: &Store, since: Tick) -> impl Iterator<Item = u128> {
         self.chunks.iter().flat_map(move |run| {
-            run.spans().map(move |span| self.plan.rows(store, run.chunk, span, since))
+            run.spans().map(move |span| self.plan.mask(store, run.chunk, span, since))
         })
+    }
+
+    /// How many rows of the spans numbered `spans` pass the filters. `whole_chunks` is as for
+    /// [`pieces`](Self::pieces).
+    pub fn count_in_spans(
+        &self,
+        store: &Store,
+        since: Tick,
+        spans: Range<usize>,
+        whole_chunks: bool,
+    ) -> usize {
+        let pieces = self.pieces(spans, whole_chunks);
+        if !self.plan.filters_rows {
+            return pieces.map(|piece| piece.rows().len()).sum();
+        }
+        let masks = pieces.flat_map(|piece| {
+            piece.spans().map(move |span| self.plan.mask(store, piece.chunk, span, since))
+        });
+        masks.map(|mask| mask.count_ones() as usize).sum()
     }
 
     pub fn count(&self, store: &Store, since: Tick) -> usize {

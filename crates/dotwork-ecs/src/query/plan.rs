@@ -1,18 +1,9 @@
 //! A query's terms, resolved into the tests that archetypes, spans and rows must pass.
 
-#![allow(unsafe_code)]
+use dotwork_storage::{Archetype, ComponentId, Entity, Error, Store};
 
-use std::marker::PhantomData;
-
-use dotwork_storage::{
-    Archetype, Block, ChunkId, ComponentId, Entity, Error, Location, Role, SPAN_ROWS, Span, Store,
-    Tick,
-};
-
-use super::Run;
-use super::exact::ExactFilter;
 use super::selection::SelectionPool;
-use super::terms::{Access, Match, Terms, Use};
+use super::terms::{AccessKind, DataTerm, ExactFilter, Match, Terms};
 
 /// The tests of one query, and what it reads and writes.
 #[derive(Debug, Default)]
@@ -24,16 +15,16 @@ pub(crate) struct QueryPlan {
     /// An archetype needs one type of each group.
     one_of: Vec<Vec<ComponentId>>,
     /// Enableable types whose bit must be on.
-    on: Vec<ComponentId>,
+    pub(super) on: Vec<ComponentId>,
     /// Enableable types whose bit must be off, where they are present.
-    off: Vec<ComponentId>,
+    pub(super) off: Vec<ComponentId>,
     /// The groups of `one_of` that bits can fail.
-    one_on: Vec<Vec<ComponentId>>,
-    changed: Vec<ComponentId>,
-    hinted: Vec<ComponentId>,
-    exact: Vec<ExactFilter>,
-    reordered: bool,
-    data: Vec<Access>,
+    pub(super) one_on: Vec<Vec<ComponentId>>,
+    pub(super) changed: Vec<ComponentId>,
+    pub(super) hinted: Vec<ComponentId>,
+    pub(super) exact: Vec<ExactFilter>,
+    pub(super) reordered: bool,
+    data: Vec<DataTerm>,
     /// Each type that the terms name, once, and whether it is written.
     pub touched: Vec<(ComponentId, bool)>,
     /// Whether some rows of an accepted archetype may fail.
@@ -111,7 +102,8 @@ impl QueryPlan {
         if plan.filters_by_history() && !plan.reordered {
             plan.one_of.push(plan.watched_stamps().collect());
         }
-        plan.touched = terms.mentioned().map(|id| (id, plan.uses(id, Use::writes))).collect();
+        plan.touched =
+            terms.mentioned().map(|id| (id, plan.uses(id, AccessKind::writes))).collect();
         plan.touched.sort_unstable();
         plan.touched.dedup();
         let written = plan.touched.iter().filter(|&&(_, writes)| writes);
@@ -120,7 +112,7 @@ impl QueryPlan {
         Ok(plan)
     }
 
-    fn filters_by_history(&self) -> bool {
+    pub(super) fn filters_by_history(&self) -> bool {
         self.reordered || self.changed.len() + self.hinted.len() + self.exact.len() > 0
     }
 
@@ -133,7 +125,7 @@ impl QueryPlan {
         self.on.iter().chain(&self.off).chain(self.one_on.iter().flatten()).copied()
     }
 
-    fn uses(&self, component: ComponentId, test: impl Fn(Use) -> bool) -> bool {
+    fn uses(&self, component: ComponentId, test: impl Fn(AccessKind) -> bool) -> bool {
         self.data.iter().any(|access| access.component == component && test(access.usage))
     }
 
@@ -156,106 +148,6 @@ impl QueryPlan {
         self.present.iter().all(has)
             && !self.absent.iter().any(has)
             && self.one_of.iter().all(|group| group.iter().any(has))
-    }
-
-    /// A set bit for each matching row of span number `span` of an accepted chunk.
-    pub fn rows(&self, store: &Store, chunk: ChunkId, span: usize, since: Tick) -> u128 {
-        let mut mask = [0];
-        self.fill_masks(store, chunk, span, since, &mut mask);
-        mask[0]
-    }
-
-    /// Calls `visit` with the [`rows`](Self::rows) of all the spans of `piece`, several at a time,
-    /// and the number of the first of them.
-    #[inline]
-    pub fn for_each_masks(
-        &self,
-        store: &Store,
-        piece: Run,
-        since: Tick,
-        mut visit: impl FnMut(usize, &[u128]),
-    ) {
-        const AT_ONCE: usize = 64;
-
-        let spans = piece.spans();
-        if spans.len() == 1 {
-            return visit(spans.start, &[self.rows(store, piece.chunk, spans.start, since)]);
-        }
-        let mut masks = [0; AT_ONCE];
-        for first in spans.clone().step_by(AT_ONCE) {
-            let masks = &mut masks[..AT_ONCE.min(spans.end - first)];
-            self.fill_masks(store, piece.chunk, first, since, masks);
-            visit(first, masks);
-        }
-    }
-
-    /// Works out the [`rows`](Self::rows) of the spans from number `first` on. It goes term by term,
-    /// so that each term's column is found once.
-    #[inline(always)]
-    fn fill_masks(
-        &self,
-        store: &Store,
-        id: ChunkId,
-        first: usize,
-        since: Tick,
-        masks: &mut [u128],
-    ) {
-        let (chunk, last) = (store.chunk(id), first + masks.len() - 1);
-        assert!(last * SPAN_ROWS < chunk.rows(), "a query visited a span that is not in use");
-        // SAFETY: every span up to `last` has a row in use, and no later one is asked for.
-        let column = |&component: &ComponentId| unsafe { Headers::of(store, id, component) };
-        if self.filters_by_history() {
-            let reordered =
-                |span: usize| self.reordered && chunk.order_stamps(span).reordered > since;
-            update(masks, first, |span, _| all_if(reordered(span)));
-            for column in self.changed.iter().filter_map(column) {
-                update(masks, first, |span, mask| {
-                    let changed = column.at(span).map_or(Tick::NEVER, Span::changed);
-                    mask | all_if(changed.max(chunk.order_stamps(span).entered) > since)
-                });
-            }
-            for column in self.hinted.iter().filter_map(column) {
-                update(masks, first, |span, mask| {
-                    let order = chunk.order_stamps(span);
-                    let written = column.at(span).map_or(0, |it| it.hinted_rows(since));
-                    // A hint names rows, so it says nothing once entities have changed places (HINT).
-                    let is_outdated = written != 0 && order.reordered > since;
-                    mask | written | all_if(is_outdated || order.entered > since)
-                });
-            }
-            for filter in &self.exact {
-                let Some(column) = column(&filter.component) else { continue };
-                update(masks, first, |span, mask| {
-                    // No row's stamps are later than both of its span's (TRACKED).
-                    let entered = chunk.order_stamps(span).entered;
-                    let header = column.at(span).filter(|it| it.changed().max(entered) > since);
-                    mask | header.and_then(Span::row_stamps).map_or(0, |it| filter.rows(it, since))
-                });
-            }
-        } else {
-            masks.fill(u128::MAX);
-        }
-        for column in self.on.iter().filter_map(column) {
-            update(masks, first, |span, mask| mask & column.enabled_rows(span));
-        }
-        for column in self.off.iter().filter_map(column) {
-            update(masks, first, |span, mask| mask & !column.enabled_rows(span));
-        }
-        for group in &self.one_on {
-            update(masks, first, |span, mask| {
-                let columns = group.iter().filter_map(column);
-                mask & columns.fold(0, |any, column| any | column.enabled_rows(span))
-            });
-        }
-        masks[last - first] &= chunk.rows_of_span(last);
-    }
-
-    /// Whether the entity at `at` matches.
-    #[inline]
-    pub fn admits(&self, store: &Store, at: Location, since: Tick) -> bool {
-        let (span, bit) = (at.row / SPAN_ROWS, at.row % SPAN_ROWS);
-        self.accepts(store.archetype(store.chunk(at.chunk).archetype()))
-            && (!self.filters_rows || self.rows(store, at.chunk, span, since) >> bit & 1 == 1)
     }
 
     /// Why `entity` does not match.
@@ -299,62 +191,13 @@ impl QueryPlan {
 
     /// Whether this plan's rows depend on bits or stamps that `other` changes.
     pub fn watches(&self, other: &Self) -> bool {
-        let toggled = |component| other.uses(component, |usage| usage == Use::WriteBit);
-        let stamped = |component| other.uses(component, Use::writes);
+        let toggled = |component| other.uses(component, |usage| usage == AccessKind::WriteBit);
+        let stamped = |component| other.uses(component, AccessKind::writes);
         (self.watched_bits().any(toggled) || self.watched_stamps().any(stamped))
             && !self.is_disjoint_from(other)
     }
 }
 
-/// The span headers of one type in one chunk.
-#[derive(Clone, Copy)]
-struct Headers<'a> {
-    /// A shared component has none.
-    block: Option<Block>,
-    /// A chunk component has one header, for all the chunk's rows.
-    is_per_chunk: bool,
-    store: PhantomData<&'a Store>,
-}
-
-impl<'a> Headers<'a> {
-    /// `None` if the chunk lacks the type.
-    ///
-    /// # Safety
-    ///
-    /// The result may be asked only about spans that have a row in use.
-    #[inline]
-    unsafe fn of(store: &'a Store, chunk: ChunkId, component: ComponentId) -> Option<Self> {
-        let archetype = store.archetype(store.chunk(chunk).archetype());
-        archetype.contains(component).then(|| Self {
-            block: store.blocks(component).get(chunk),
-            is_per_chunk: store.info(component).role() == Role::PerChunk,
-            store: PhantomData,
-        })
-    }
-
-    #[inline(always)]
-    fn at(self, span: usize) -> Option<&'a Span> {
-        // SAFETY: the span has a row in use, so it lies within the chunk's block (BLOCKS).
-        Some(unsafe { self.block?.span(if self.is_per_chunk { 0 } else { span }) })
-    }
-
-    #[inline(always)]
-    fn enabled_rows(self, span: usize) -> u128 {
-        !self.at(span).map_or(0, Span::disabled_rows)
-    }
-}
-
-/// Replaces each mask with what `new` gives for its span's number and its old value.
-#[inline(always)]
-fn update(masks: &mut [u128], first: usize, new: impl Fn(usize, u128) -> u128) {
-    masks.iter_mut().enumerate().for_each(|(index, mask)| *mask = new(first + index, *mask));
-}
-
-#[inline(always)]
-fn all_if(passes: bool) -> u128 {
-    if passes { u128::MAX } else { 0 }
-}
-
-fn clash(a: &Access, b: &Access) -> bool {
+fn clash(a: &DataTerm, b: &DataTerm) -> bool {
     a.component == b.component && a.usage.excludes(b.usage)
 }

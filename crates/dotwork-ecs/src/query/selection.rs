@@ -5,11 +5,10 @@
 //! make a run each, whose uneven lengths the processor cannot predict. So they stay as the bits of
 //! *words*, for a loop that takes one set bit at a time.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use dotwork_storage::{ChunkId, SPAN_ROWS, Store, Tick};
-
-use super::{QueryPlan, Run};
+use dotwork_storage::{ChunkId, SPAN_ROWS, Store};
 
 /// A span with no more gaps than this has runs long enough to be worth vectorizing.
 const FEW_GAPS: u32 = 3;
@@ -23,15 +22,40 @@ const MOST_MASKS: usize = 64;
 /// The most words that those can give.
 const MOST_WORDS: usize = MOST_MASKS * SPAN_ROWS / WORD_ROWS;
 
+/// Consecutive rows of one chunk. There is at least one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RowRun {
+    pub chunk: ChunkId,
+    start: u32,
+    end: u32,
+}
+
+impl RowRun {
+    #[inline]
+    pub(super) fn new(chunk: ChunkId, rows: Range<usize>) -> Self {
+        Self { chunk, start: rows.start as u32, end: rows.end as u32 }
+    }
+
+    #[inline]
+    pub fn rows(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    #[inline]
+    pub fn spans(self) -> Range<usize> {
+        self.start as usize / SPAN_ROWS..(self.end as usize).div_ceil(SPAN_ROWS)
+    }
+}
+
 /// Some of 64 consecutive rows, which lie in one span. There is at least one.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Word {
+pub(crate) struct RowWord {
     pub first_row: usize,
     /// Bit `n` is set if row `first_row + n` passes.
     pub bits: u64,
 }
 
-impl Word {
+impl RowWord {
     /// Takes out the lowest row. There must be one.
     #[inline(always)]
     pub fn take_row(&mut self) -> usize {
@@ -44,18 +68,18 @@ impl Word {
 
 /// Rows in the order of iteration, each once.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rows<'a> {
-    pub runs: &'a [Run],
+pub(crate) struct SelectedRows<'a> {
+    pub runs: &'a [RowRun],
     /// For each run, where its words end. A run with no words stands for all its rows, and one with
     /// words only for theirs. This is empty if no run has any.
     word_ends: &'a [usize],
-    words: &'a [Word],
+    words: &'a [RowWord],
 }
 
-impl<'a> Rows<'a> {
+impl<'a> SelectedRows<'a> {
     /// Every row of these runs.
     #[inline]
-    pub fn whole(runs: &'a [Run]) -> Self {
+    pub fn whole(runs: &'a [RowRun]) -> Self {
         Self { runs, word_ends: &[], words: &[] }
     }
 
@@ -67,7 +91,7 @@ impl<'a> Rows<'a> {
 
     /// The words of run number `index`.
     #[inline]
-    pub fn words_of(self, index: usize) -> &'a [Word] {
+    pub fn words_of(self, index: usize) -> &'a [RowWord] {
         let Some(&end) = self.word_ends.get(index) else { return &[] };
         &self.words[index.checked_sub(1).map_or(0, |before| self.word_ends[before])..end]
     }
@@ -82,31 +106,31 @@ impl<'a> Rows<'a> {
     }
 }
 
-pub(super) fn count_rows(words: &[Word]) -> usize {
+pub(super) fn count_rows(words: &[RowWord]) -> usize {
     words.iter().map(|word| word.bits.count_ones() as usize).sum()
 }
 
 /// Whether scattered rows may stay as words. A closure that takes slices needs runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Form {
+pub(crate) enum SelectionForm {
     RunsOnly,
     RunsAndWords,
 }
 
-/// The memory behind [`Rows`].
+/// The memory behind [`SelectedRows`].
 #[derive(Debug, Default)]
-pub(crate) struct Selection {
-    runs: Vec<Run>,
+pub(crate) struct RowSelection {
+    runs: Vec<RowRun>,
     word_ends: Vec<usize>,
     /// Only those up to the last of `word_ends` count. The rest are room to write in.
-    words: Vec<Word>,
+    words: Vec<RowWord>,
 }
 
-impl Selection {
+impl RowSelection {
     #[inline]
-    pub fn rows(&self) -> Rows<'_> {
+    pub fn rows(&self) -> SelectedRows<'_> {
         let words = &self.words[..self.word_count()];
-        Rows { runs: &self.runs, word_ends: &self.word_ends, words }
+        SelectedRows { runs: &self.runs, word_ends: &self.word_ends, words }
     }
 
     #[inline]
@@ -121,11 +145,11 @@ impl Selection {
     }
 
     /// Appends all the rows of `run`, joined to the last run if that ends where it starts.
-    fn push_run(&mut self, run: Run) {
+    pub(super) fn push_run(&mut self, run: RowRun) {
         let is_joinable = self.last_is_scattered(run.chunk) == Some(false);
         match self.runs.last_mut() {
             Some(last) if is_joinable && last.rows().end == run.rows().start => {
-                *last = Run::new(run.chunk, last.rows().start..run.rows().end);
+                *last = RowRun::new(run.chunk, last.rows().start..run.rows().end);
             }
             _ => {
                 self.runs.push(run);
@@ -142,7 +166,7 @@ impl Selection {
             let length = (mask >> gap).trailing_ones();
             let start = row + gap as usize;
             row = start + length as usize;
-            self.push_run(Run::new(chunk, start..row));
+            self.push_run(RowRun::new(chunk, start..row));
             mask = mask.unbounded_shr(gap + length);
         }
     }
@@ -150,20 +174,22 @@ impl Selection {
     /// Appends words for the masks, which start at span number `first`, up to one that is better
     /// listed as runs. Gives how many masks it took.
     #[inline(never)]
-    fn push_words_of(&mut self, piece: Run, first: usize, masks: &[u128]) -> usize {
+    fn push_words_of(&mut self, piece: RowRun, first: usize, masks: &[u128]) -> usize {
         let masks = &masks[..masks.len().min(MOST_MASKS)];
         let start = self.word_count();
         if self.words.len() < start + MOST_WORDS {
-            self.words.resize(start + MOST_WORDS, Word::default());
+            self.words.resize(start + MOST_WORDS, RowWord::default());
         }
-        let room: &mut [Word; MOST_WORDS] = self.words[start..].first_chunk_mut().expect("it grew");
+        let room: &mut [RowWord; MOST_WORDS] =
+            self.words[start..].first_chunk_mut().expect("it grew");
         let (mut count, mut taken) = (0, 0);
         for &mask in masks.iter().take_while(|&&mask| !has_long_runs(mask)) {
             let first_row = (first + taken) * SPAN_ROWS;
             for (half, bits) in [mask as u64, (mask >> WORD_ROWS) as u64].into_iter().enumerate() {
                 // Writing each word, and counting it only if it has a row, needs no branch. The
                 // remainder changes nothing, and spares a bounds check.
-                room[count % MOST_WORDS] = Word { first_row: first_row + half * WORD_ROWS, bits };
+                room[count % MOST_WORDS] =
+                    RowWord { first_row: first_row + half * WORD_ROWS, bits };
                 count += usize::from(bits != 0);
             }
             taken += 1;
@@ -180,25 +206,28 @@ impl Selection {
         taken
     }
 
-    /// Appends the rows of `piece` that pass the plan's filters. It starts at a span's start.
-    fn sift(&mut self, plan: &QueryPlan, store: &Store, piece: Run, since: Tick, form: Form) {
-        if !plan.filters_rows {
-            return self.push_run(piece);
-        }
-        let chunk = store.chunk(piece.chunk);
-        plan.for_each_masks(store, piece, since, |first, masks| {
-            let mut done = 0;
-            while done < masks.len() {
-                let (span, mask) = (first + done, masks[done]);
-                if form == Form::RunsOnly || has_long_runs(mask) || mask == chunk.rows_of_span(span)
-                {
-                    self.push_runs_of(piece.chunk, span, mask);
-                    done += 1;
-                } else {
-                    done += self.push_words_of(piece, span, &masks[done..]);
-                }
+    /// Appends the rows that are set in `masks`: one mask for each span of `piece`, from span number
+    /// `first` on.
+    #[inline]
+    pub(super) fn push_masks(
+        &mut self,
+        store: &Store,
+        piece: RowRun,
+        first: usize,
+        masks: &[u128],
+        form: SelectionForm,
+    ) {
+        let (chunk, runs_only) = (store.chunk(piece.chunk), form == SelectionForm::RunsOnly);
+        let mut done = 0;
+        while done < masks.len() {
+            let (span, mask) = (first + done, masks[done]);
+            if runs_only || has_long_runs(mask) || mask == chunk.rows_of_span(span) {
+                self.push_runs_of(piece.chunk, span, mask);
+                done += 1;
+            } else {
+                done += self.push_words_of(piece, span, &masks[done..]);
             }
-        });
+        }
     }
 }
 
@@ -211,47 +240,39 @@ fn has_long_runs(mask: u128) -> bool {
 /// The selections that one query has made, kept so that a warm frame allocates none. It has as many
 /// as were ever in use at once: by several threads, or by nested loops.
 #[derive(Debug, Default)]
-pub(super) struct SelectionPool(Mutex<Vec<Arc<Selection>>>);
+pub(super) struct SelectionPool(Mutex<Vec<Arc<RowSelection>>>);
 
 impl SelectionPool {
-    fn list(&self) -> MutexGuard<'_, Vec<Arc<Selection>>> {
+    /// Has `fill` add rows to an empty selection. Its memory serves again once the result is dropped.
+    #[inline]
+    pub fn build(&self, fill: impl FnOnce(&mut RowSelection)) -> Arc<RowSelection> {
+        let mut shared = self.take_unused();
+        let selection = Arc::get_mut(&mut shared).expect("nothing else holds it");
+        selection.runs.clear();
+        selection.word_ends.clear();
+        fill(selection);
+        self.put_back(&shared);
+        shared
+    }
+
+    fn list(&self) -> MutexGuard<'_, Vec<Arc<RowSelection>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Takes out one that nothing else holds.
-    fn take_unused(&self) -> Arc<Selection> {
+    fn take_unused(&self) -> Arc<RowSelection> {
         let mut list = self.list();
         let unused = list.iter().rposition(|selection| Arc::strong_count(selection) == 1);
         unused.map(|index| list.swap_remove(index)).unwrap_or_default()
     }
 
     /// Lists one, which can be used again once its other holders have dropped it.
-    fn put_back(&self, selection: &Arc<Selection>) {
+    fn put_back(&self, selection: &Arc<RowSelection>) {
         const MOST_KEPT: usize = 64;
 
         let mut list = self.list();
         if list.len() < MOST_KEPT {
             list.push(selection.clone());
         }
-    }
-}
-
-impl QueryPlan {
-    /// The rows of `pieces` that pass the filters. Each piece starts at a span's start, in an accepted
-    /// chunk.
-    pub fn select(
-        &self,
-        store: &Store,
-        pieces: &mut dyn Iterator<Item = Run>,
-        since: Tick,
-        form: Form,
-    ) -> Arc<Selection> {
-        let mut shared = self.selections.take_unused();
-        let selection = Arc::get_mut(&mut shared).expect("nothing else holds it");
-        selection.runs.clear();
-        selection.word_ends.clear();
-        pieces.for_each(|piece| selection.sift(self, store, piece, since, form));
-        self.selections.put_back(&shared);
-        shared
     }
 }

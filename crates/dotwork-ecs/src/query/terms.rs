@@ -1,8 +1,6 @@
 //! What a query asks for, in untyped form. Typed and untyped queries both reduce to this.
 
-use dotwork_storage::ComponentId;
-
-use super::exact::ExactFilter;
+use dotwork_storage::{ComponentId, RowStamps, Tick};
 
 /// What a query demands of one component type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,14 +20,14 @@ pub enum Match {
 
 /// What a query hands to its user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Use {
+pub(crate) enum AccessKind {
     Read,
     Write,
     ReadBit,
     WriteBit,
 }
 
-impl Use {
+impl AccessKind {
     pub fn writes(self) -> bool {
         matches!(self, Self::Write | Self::WriteBit)
     }
@@ -46,16 +44,32 @@ impl Use {
 
 /// One term of a query's data.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Access {
+pub(crate) struct DataTerm {
     pub component: ComponentId,
-    pub usage: Use,
+    pub usage: AccessKind,
     pub optional: bool,
+}
+
+/// A filter on the row stamps of a tracked type.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ExactFilter {
+    pub component: ComponentId,
+    /// Whether a write to a component that the entity already had is left out.
+    pub only_added: bool,
+}
+
+impl ExactFilter {
+    /// A set bit for each row of a span that passes. Vacant rows may have one too.
+    #[inline]
+    pub fn rows(self, stamps: &RowStamps, since: Tick) -> u128 {
+        if self.only_added { stamps.added_since(since) } else { stamps.written_since(since) }
+    }
 }
 
 /// The terms of one query, as they were written.
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
-    pub(crate) data: Vec<Access>,
+    pub(crate) data: Vec<DataTerm>,
     pub(crate) filters: Vec<(ComponentId, Match)>,
     /// From each group, at least one type must be present and enabled.
     pub(crate) any: Vec<Vec<ComponentId>>,
@@ -72,8 +86,8 @@ pub struct Terms {
 
 impl Terms {
     /// Adds a data term, and gives `component` back.
-    pub(crate) fn access(&mut self, component: ComponentId, usage: Use) -> ComponentId {
-        self.data.push(Access { component, usage, optional: false });
+    pub(crate) fn access(&mut self, component: ComponentId, usage: AccessKind) -> ComponentId {
+        self.data.push(DataTerm { component, usage, optional: false });
         component
     }
 

@@ -8,9 +8,8 @@ use std::{fmt, slice};
 
 use dotwork_storage::{Block, Blocks, ChunkId, Component, ComponentId, Span, Store, Tick};
 
-use super::data::{QueryData, RawItem, RawSlices};
-use super::fetch::{Fetch, Write};
-use super::terms::{Terms, Use};
+use super::fetch::{Fetch, Write, block_fetch};
+use super::terms::{AccessKind, Terms};
 
 /// A query term: a tracked `T` that counts as written only once it is dereferenced mutably. With
 /// `&mut T`, every entity that the query visits counts as written.
@@ -145,75 +144,19 @@ impl<T: fmt::Debug> fmt::Debug for MutSlice<'_, T> {
     }
 }
 
-/// Registers `T`. The program does not build unless it is tracked.
-pub(super) fn register_tracked<T: Component>(store: &mut Store) -> ComponentId {
+/// Stops the program from building unless `T` is tracked.
+pub(super) fn assert_tracked<T: Component>() {
     const {
         assert!(
             T::TRACKED,
             "`Added`, `Written` and `Mut` need a tracked type; add `#[component(tracked)]` to it"
         );
     }
-    store.register::<T>()
 }
 
-/// Counts rows as written if `T` is tracked, and otherwise compiles to nothing.
-///
-/// # Safety
-///
-/// The rows must be in use in `block`, and there must be at least one.
-/// [`Fetch::stamp`] has given their spans the stamp for them.
-#[inline(always)]
-pub(super) unsafe fn stamp_lent_rows<T: Component>(block: Block, rows: Range<usize>) {
-    if T::TRACKED {
-        // SAFETY: passed on to the caller.
-        unsafe {
-            let span = block.span_of(rows.start);
-            if rows.end == rows.start + 1 {
-                span.stamp_row(rows.start, span.changed());
-            } else {
-                block.stamp_rows(rows, span.changed());
-            }
-        }
-    }
-}
-
-/// The fetch of [`Mut`].
-pub struct WriteTracked<T>(ComponentId, PhantomData<fn(T) -> T>);
-
-impl<T> Clone for WriteTracked<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for WriteTracked<T> {}
-
-// SAFETY: it declares its write of `T`.
-unsafe impl<T: Component> Fetch for WriteTracked<T> {
+block_fetch!(WriteTracked<T: Component> as Write, checked by assert_tracked {
     type Item<'a> = Mut<'a, T>;
     type Slices<'a> = MutSlice<'a, T>;
-    type Tables<'w> = Blocks<'w>;
-    type Columns = Block;
-
-    fn register(store: &mut Store, terms: &mut Terms) -> Self {
-        const {
-            assert!(
-                !T::READ_ONLY,
-                "this component is read-only; change it through the methods of its crate"
-            );
-        }
-        Self(terms.access(register_tracked::<T>(store), Use::Write), PhantomData)
-    }
-
-    #[inline(always)]
-    fn tables(self, store: &Store) -> Blocks<'_> {
-        store.blocks(self.0)
-    }
-
-    #[inline(always)]
-    fn open(blocks: Blocks<'_>, chunk: ChunkId) -> Option<Block> {
-        blocks.get(chunk)
-    }
 
     #[inline(always)]
     fn prefetch(block: Block, rows: Range<usize>) {
@@ -249,21 +192,4 @@ unsafe impl<T: Component> Fetch for WriteTracked<T> {
         let values = unsafe { slice::from_raw_parts_mut(first, rows.len()) };
         MutSlice { values, block, first_row: rows.start, thread: PhantomData }
     }
-}
-
-impl<T: Component> QueryData for Mut<'_, T> {
-    type Fetch = WriteTracked<T>;
-    type Static = Mut<'static, T>;
-    type Item<'a> = Mut<'a, T>;
-    type Slices<'a> = MutSlice<'a, T>;
-
-    #[inline(always)]
-    fn item<'a>(raw: RawItem<'a, Self>) -> Self::Item<'a> {
-        raw
-    }
-
-    #[inline(always)]
-    fn slices<'a>(raw: RawSlices<'a, Self>) -> Self::Slices<'a> {
-        raw
-    }
-}
+});

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use dotwork_storage::{ComponentId, Encoder, Error, Role, StoreId, Tick, TypeInfo, Values};
 
-use super::exact::ExactFilter;
-use super::terms::{Access, Match, Terms, Use};
+use super::terms::{AccessKind, DataTerm, ExactFilter, Match, Terms};
 use super::untyped_pass::{UntypedPass, UntypedRun};
 use super::{MatchCache, QueryPlan};
 use crate::World;
@@ -24,11 +23,11 @@ pub struct UntypedQuery {
     /// The encoded value that each of these shared types must have, by the type's name.
     shared: BTreeMap<Arc<str>, Vec<u8>>,
     allows_raw_writes: bool,
-    bound: Option<Bound>,
+    binding: Option<StoreBinding>,
 }
 
 #[derive(Debug)]
-struct Bound {
+struct StoreBinding {
     store: StoreId,
     type_epoch: u64,
     types: Vec<(ComponentId, Arc<TypeInfo>)>,
@@ -43,32 +42,32 @@ impl UntypedQuery {
 
     fn edited(mut self, edit: impl FnOnce(&mut Terms)) -> Self {
         edit(&mut self.terms);
-        self.bound = None;
+        self.binding = None;
         self
     }
 
-    fn column(self, component: ComponentId, usage: Use, optional: bool) -> Self {
-        self.edited(|terms| terms.data.push(Access { component, usage, optional }))
+    fn column(self, component: ComponentId, usage: AccessKind, optional: bool) -> Self {
+        self.edited(|terms| terms.data.push(DataTerm { component, usage, optional }))
     }
 
     /// Adds a column to read. The type must be present and enabled, unless a filter says otherwise.
     pub fn read(self, component: ComponentId) -> Self {
-        self.column(component, Use::Read, false)
+        self.column(component, AccessKind::Read, false)
     }
 
     /// As [`read`](Self::read), for writing.
     pub fn write(self, component: ComponentId) -> Self {
-        self.column(component, Use::Write, false)
+        self.column(component, AccessKind::Write, false)
     }
 
     /// Adds a column to read where it is present.
     pub fn read_optional(self, component: ComponentId) -> Self {
-        self.column(component, Use::Read, true)
+        self.column(component, AccessKind::Read, true)
     }
 
     /// Adds a column to write where it is present.
     pub fn write_optional(self, component: ComponentId) -> Self {
-        self.column(component, Use::Write, true)
+        self.column(component, AccessKind::Write, true)
     }
 
     /// Lets it write Rust types and buffers too. Their columns are not lent as bytes, so only
@@ -169,14 +168,14 @@ impl UntypedQuery {
     /// It is an error if the query writes a type twice, or writes one that is shared, or one that was
     /// not defined at run time.
     pub fn begin<'a>(&'a mut self, world: &'a mut World) -> Result<UntypedPass<'a>, Error> {
-        let current = self.bound.as_ref().is_some_and(|bound| {
-            bound.store == *world.store().id() && bound.type_epoch == world.store().type_epoch()
+        let current = self.binding.as_ref().is_some_and(|binding| {
+            binding.store == *world.store().id() && binding.type_epoch == world.store().type_epoch()
         });
         if !current {
             self.bind(world)?;
         }
-        let (store, bound) = (world.store(), self.bound.as_mut().expect("it was just bound"));
-        let mut matches = Cow::Borrowed(bound.cache.current(&world.core));
+        let (store, binding) = (world.store(), self.binding.as_mut().expect("it was just bound"));
+        let mut matches = Cow::Borrowed(binding.cache.current(&world.core));
         for (name, wanted) in &self.shared {
             let (component, mut found) = (store.find_named(name), Encoder::new());
             let chunks = matches.chunks.iter().map(|run| run.chunk).filter(|&chunk| {
@@ -194,7 +193,7 @@ impl UntypedQuery {
     fn bind(&mut self, world: &mut World) -> Result<(), Error> {
         let store = world.core.store_mut();
         let mut terms = self.terms.clone();
-        if let Some(old) = self.bound.as_ref().filter(|old| old.store != *store.id()) {
+        if let Some(old) = self.binding.as_ref().filter(|old| old.store != *store.id()) {
             let find = |(id, info): &(ComponentId, _)| Ok((*id, store.register_info(info)?));
             let ids: Vec<(ComponentId, ComponentId)> =
                 old.types.iter().map(find).collect::<Result<_, Error>>()?;
@@ -204,7 +203,7 @@ impl UntypedQuery {
             component: store.info(component).name().clone(),
             reason: reason.into(),
         };
-        for Access { component, .. } in terms.data.iter().filter(|access| access.usage.writes()) {
+        for DataTerm { component, .. } in terms.data.iter().filter(|access| access.usage.writes()) {
             let info = store.info(*component);
             if !(info.is_runtime() || self.allows_raw_writes) || info.role() == Role::Shared {
                 let why = "cannot be written as bytes; only unshared types defined at run time can";
@@ -216,7 +215,7 @@ impl UntypedQuery {
         }
         let plan = QueryPlan::new(&terms, store)
             .map_err(|twice| refuse(twice, "is written by a query and asked for a second time"))?;
-        self.bound = Some(Bound {
+        self.binding = Some(StoreBinding {
             store: store.id().clone(),
             type_epoch: store.type_epoch(),
             types: terms.mentioned().map(|id| (id, store.info(id).clone())).collect(),

@@ -13,8 +13,8 @@ use std::{fmt, slice};
 
 use dotwork_storage::{Block, Entity, Role, SPAN_ROWS, Store, Tick, TypeInfo};
 
-use super::terms::Access;
-use super::{Form, Matches, Run};
+use super::terms::DataTerm;
+use super::{MatchedChunks, RowRun, SelectionForm};
 use crate::{CommandBuffer, World};
 
 /// About how many batches a parallel pass has, so that uneven ones still balance.
@@ -53,8 +53,8 @@ const BATCHES: usize = 32;
 pub struct UntypedPass<'a> {
     /// It was borrowed exclusively for `'a`, so nothing else reaches its columns (QUIET).
     pub(super) world: &'a World,
-    pub(super) matches: Cow<'a, Arc<Matches>>,
-    pub(super) columns: &'a [Access],
+    pub(super) matches: Cow<'a, Arc<MatchedChunks>>,
+    pub(super) columns: &'a [DataTerm],
     pub(super) since: Tick,
 }
 
@@ -110,10 +110,11 @@ impl<'a> UntypedPass<'a> {
     fn open_runs(&self, longest: usize) -> Vec<UntypedRun<'a>> {
         let (store, columns) = (self.world.store(), self.columns);
         let (mut opened, mut offset) = (Vec::new(), 0);
-        for whole in self.matches.select(store, self.since, Form::RunsOnly).rows().runs {
+        for whole in self.matches.select(store, self.since, SelectionForm::RunsOnly).rows().runs {
             for start in whole.rows().step_by(longest) {
                 let rows = start..whole.rows().end.min(start.saturating_add(longest));
-                let run = UntypedRun { store, columns, run: Run::new(whole.chunk, rows), offset };
+                let run =
+                    UntypedRun { store, columns, run: RowRun::new(whole.chunk, rows), offset };
                 offset += run.entities().len();
                 run.stamp_written_columns();
                 opened.push(run);
@@ -150,10 +151,10 @@ impl<'a> UntypedPass<'a> {
 /// the query has no such column.
 pub struct UntypedRun<'a> {
     store: &'a Store,
-    columns: &'a [Access],
+    columns: &'a [DataTerm],
     /// One of the matches. While it is in use, nothing else writes what it reaches or reaches what it
     /// writes: a pass has the world to itself, and lends each row to one call.
-    run: Run,
+    run: RowRun,
     offset: usize,
 }
 

@@ -1,12 +1,12 @@
 //! The query terms that are more than a reference.
 
+#![allow(unsafe_code)]
+
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
-use dotwork_storage::Span;
-
-use super::fetch::Spans;
+use dotwork_storage::{Block, Span};
 
 /// A query term: whether the entity's `T` is enabled. It matches either state.
 pub struct Enabled<T>(pub(super) bool, pub(super) PhantomData<fn() -> T>);
@@ -42,8 +42,36 @@ impl<T> EnabledMut<'_, T> {
     }
 }
 
+/// The span headers, which hold the enabled bits, of the rows that a slice covers.
+pub(super) struct SliceSpans<'a> {
+    block: Block,
+    rows: Range<usize>,
+    borrow: PhantomData<&'a Span>,
+}
+
+impl<'a> SliceSpans<'a> {
+    /// # Safety
+    ///
+    /// The rows of `block` must stay in use for `'a`.
+    #[inline(always)]
+    pub unsafe fn new(block: Block, rows: Range<usize>) -> Self {
+        Self { block, rows, borrow: PhantomData }
+    }
+
+    /// The span and row of the slice's entity number `index`.
+    #[inline]
+    #[track_caller]
+    fn at(&self, index: usize) -> (&'a Span, usize) {
+        let len = self.rows.len();
+        assert!(index < len, "index {index} is outside a slice of {len} entities");
+        let row = self.rows.start + index;
+        // SAFETY: the row is one of those given to `new`, so its span is in the block (BLOCKS).
+        (unsafe { self.block.span_of(row) }, row)
+    }
+}
+
 /// The slice form of [`Enabled`].
-pub struct EnableBits<'a>(pub(super) Spans<'a>);
+pub struct EnableBits<'a>(pub(super) SliceSpans<'a>);
 
 impl fmt::Debug for EnableBits<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -10,7 +10,7 @@ use dotwork_storage::Store;
 
 use super::{Access, Duplicable, JobArgs, JobBatch, PackContext, Packed, Sealed, of_same_world};
 use crate::ResMut;
-use crate::job::parts::Parts;
+use crate::job::parts::BatchParts;
 use crate::resource::ResourcePointer;
 
 /// A resource that a parallel job can write, through [`fill`] or [`append`].
@@ -131,11 +131,11 @@ pub struct PackedFill<T: Container> {
 
 /// The parts under a type of the container's own. Two containers may have one type of part, and
 /// should not trade memory that has grown to suit them.
-struct PartsOf<T: Container>(Parts<T::Part>);
+struct PartsOf<T: Container>(BatchParts<T::Part>);
 
 impl<T: Container> Default for PartsOf<T> {
     fn default() -> Self {
-        Self(Parts::default())
+        Self(BatchParts::default())
     }
 }
 

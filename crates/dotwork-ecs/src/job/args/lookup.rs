@@ -10,7 +10,7 @@ use dotwork_jobs::JobHandle;
 use dotwork_storage::{ChunkId, Entity, Location, Locator, Store, Tick};
 
 use super::{Access, Duplicable, JobArgs, JobBatch, PackContext, Packed, Sealed};
-use crate::job::parts::Parts;
+use crate::job::parts::BatchParts;
 use crate::query::{LookupBorrow, LookupState};
 use crate::{Lookup, QueryData, QueryFilter, ReadOnlyData};
 
@@ -132,22 +132,22 @@ impl<D: QueryData, F: QueryFilter, V, A> fmt::Debug for Deferred<'_, '_, D, F, V
 #[derive(Debug)]
 pub struct Outbox<'j, V> {
     entities: Locator<'j>,
-    lists: Lists<V>,
+    lists: OutboxLists<V>,
 }
 
 /// How many targets are looked up at a time. In a loop of their own, their waits for memory overlap.
 const LOOKUPS_AT_ONCE: usize = 64;
 
 #[derive(Debug)]
-struct Lists<V> {
-    unaddressed: Vec<(Entity, V)>,
-    addressed: Vec<Addressed<V>>,
+struct OutboxLists<V> {
+    unlocated: Vec<(Entity, V)>,
+    located: Vec<LocatedValue<V>>,
 }
 
 /// A value, and where its target is. No entity moves while a job runs (QUIET), so the batches can
 /// find the targets in parallel, and leave less for the one thread that applies the values.
 #[derive(Debug)]
-struct Addressed<V> {
+struct LocatedValue<V> {
     chunk: ChunkId,
     row: u32,
     value: V,
@@ -157,18 +157,18 @@ impl<V> Outbox<'_, V> {
     /// Has `value` applied to `target` when the job ends.
     #[inline]
     pub fn send(&mut self, target: Entity, value: V) {
-        self.lists.unaddressed.push((target, value));
-        if self.lists.unaddressed.len() == LOOKUPS_AT_ONCE {
+        self.lists.unlocated.push((target, value));
+        if self.lists.unlocated.len() == LOOKUPS_AT_ONCE {
             self.find_targets();
         }
     }
 
     #[inline(never)]
     fn find_targets(&mut self) {
-        let (entities, Lists { unaddressed, addressed }) = (self.entities, &mut self.lists);
-        addressed.extend(unaddressed.drain(..).filter_map(|(target, value)| {
+        let (entities, OutboxLists { unlocated, located }) = (self.entities, &mut self.lists);
+        located.extend(unlocated.drain(..).filter_map(|(target, value)| {
             let Location { chunk, row } = entities.locate(target)?;
-            Some(Addressed { chunk, row: row as u32, value })
+            Some(LocatedValue { chunk, row: row as u32, value })
         }));
     }
 }
@@ -203,7 +203,7 @@ where
 pub struct PackedDeferred<D: QueryData, F, V, A> {
     lookup: PackedLookup<D, F>,
     apply: A,
-    outboxes: Arc<Parts<Lists<V>>>,
+    outboxes: Arc<BatchParts<OutboxLists<V>>>,
 }
 
 impl<D: QueryData + 'static, F: QueryFilter, V, A> Packed for PackedDeferred<D, F, V, A>
@@ -216,7 +216,7 @@ where
     const HAS_STAGES: bool = true;
 
     unsafe fn begin(&self, batches: usize, _rows: usize) {
-        let empty = || Lists { unaddressed: Vec::new(), addressed: Vec::new() };
+        let empty = || OutboxLists { unlocated: Vec::new(), located: Vec::new() };
         self.outboxes.prepare(batches, |used| used.unwrap_or_else(empty));
     }
 
@@ -233,8 +233,8 @@ where
         // SAFETY: the job has the lookup's data (ORDERED), and this is its only copy of the lookup.
         let lookup = unsafe { self.lookup.open(store, &JobBatch { index: 0, rows: 0..0 }) };
         self.outboxes.join(|outboxes| {
-            for Lists { addressed, .. } in outboxes {
-                for Addressed { chunk, row, value } in addressed.drain(..) {
+            for OutboxLists { located, .. } in outboxes {
+                for LocatedValue { chunk, row, value } in located.drain(..) {
                     let at = Location { chunk, row: row as usize };
                     // SAFETY: an outbox of this job found the row in this store, which has had no
                     // structural change since (QUIET). `apply` cannot keep the item past its call.

@@ -8,6 +8,7 @@
 mod commands;
 mod container;
 mod lookup;
+mod query;
 mod resource;
 mod rows;
 
@@ -18,6 +19,7 @@ pub use container::{Container, Fill, append, fill};
 use dotwork_jobs::JobHandle;
 use dotwork_storage::Store;
 pub use lookup::{Deferred, Outbox};
+pub use query::QueryView;
 pub(crate) use resource::of_same_world;
 pub use rows::{PerRow, RowIndex, RowSlots, Slot, per_row};
 
@@ -82,7 +84,7 @@ pub trait ParallelArgs: JobArgs<Packed: Duplicable> {}
 impl<A: JobArgs<Packed: Duplicable>> ParallelArgs for A {}
 
 /// What a job's closure gets for the arguments `A`.
-pub(super) type Local<'j, A> = <<A as JobArgs>::Packed as Packed>::Local<'j>;
+pub(super) type BatchArgs<'j, A> = <<A as JobArgs>::Packed as Packed>::Local<'j>;
 
 /// A job that is about to be scheduled.
 #[derive(Clone, Copy)]

@@ -8,9 +8,9 @@ use dotwork_storage::FastMap;
 
 /// Every piece of working memory that a world's jobs have had, by type.
 #[derive(Default)]
-pub(crate) struct Spares(RefCell<FastMap<TypeId, Vec<Arc<dyn Any + Send + Sync>>>>);
+pub(crate) struct ScratchPool(RefCell<FastMap<TypeId, Vec<Arc<dyn Any + Send + Sync>>>>);
 
-impl Spares {
+impl ScratchPool {
     /// Gives it all back to the allocator.
     pub fn clear(&self) {
         self.0.take();

@@ -9,11 +9,9 @@ use std::{fmt, ptr};
 use dotwork_jobs::JobHandle;
 use dotwork_storage::{Store, Tick};
 
-use super::selection::{Form, Selection};
-use super::{Fetch, Matches, RowSource, Run};
+use super::{Access, Duplicable, JobArgs, JobBatch, PackContext, Packed, Sealed};
 use crate::context::StorePointer;
-use crate::job::Access;
-use crate::job::args::{Duplicable, JobArgs, JobBatch, PackContext, Packed, Sealed};
+use crate::query::{Fetch, MatchedChunks, RowRun, RowSelection, RowSource, SelectionForm};
 use crate::{Iter, Query, QueryData, QueryFilter, ReadOnlyData};
 
 /// What a job gets for a [`Query`] among its arguments: the entities that matched when the job began,
@@ -43,7 +41,7 @@ use crate::{Iter, Query, QueryData, QueryFilter, ReadOnlyData};
 pub struct QueryView<'j, D: QueryData> {
     store: &'j Store,
     fetch: D::Fetch,
-    runs: &'j [Run],
+    runs: &'j [RowRun],
     now: Tick,
     data: PhantomData<fn(D) -> D>,
 }
@@ -84,9 +82,9 @@ impl<D: QueryData> fmt::Debug for QueryView<'_, D> {
 pub struct PackedQuery<D: QueryData> {
     store: StorePointer,
     fetch: D::Fetch,
-    matches: Arc<Matches>,
+    matches: Arc<MatchedChunks>,
     /// The rows that pass the filters, found once for all the batches.
-    selection: OnceLock<Arc<Selection>>,
+    selection: OnceLock<Arc<RowSelection>>,
     since: Tick,
     now: Tick,
 }
@@ -100,7 +98,8 @@ impl<D: QueryData + 'static> Packed for PackedQuery<D> {
         // SAFETY: the store outlives the job, with no structural change (QUIET).
         let store = unsafe { self.store.get() };
         if self.matches.plan.filters_rows {
-            self.selection.get_or_init(|| self.matches.select(store, self.since, Form::RunsOnly));
+            self.selection
+                .get_or_init(|| self.matches.select(store, self.since, SelectionForm::RunsOnly));
         }
     }
 
@@ -123,19 +122,19 @@ macro_rules! query_args {
             type Packed = PackedQuery<D::Static>;
 
             fn pack(&mut self, job: PackContext<'_>) -> Self::Packed {
-                let (core, walk) = (job.context.core, self.walk());
+                let core = job.context.core;
                 assert!(
-                    ptr::eq(walk.store, core.store()),
+                    ptr::eq(self.context.core.store(), core.store()),
                     "a job was given a query of another world; copy the data that it needs instead"
                 );
                 self.after.iter().for_each(JobHandle::complete);
                 PackedQuery {
                     store: core.store_pointer(),
-                    fetch: walk.fetch,
+                    fetch: self.fetch,
                     matches: Arc::clone(&self.matches),
                     selection: OnceLock::new(),
-                    since: walk.since,
-                    now: walk.now,
+                    since: self.since,
+                    now: core.store().now(),
                 }
             }
 
