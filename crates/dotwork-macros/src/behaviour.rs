@@ -1,4 +1,5 @@
-//! `#[behaviour]` and `#[startup]`: each leaves its item as it is, and submits it for discovery.
+//! `#[behaviour]` and `#[startup]`. Each leaves its item as it is, and registers it for
+//! `Behaviours::discover` in the way that the `system` module describes.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -26,7 +27,9 @@ pub(crate) fn expand_startup(options: TokenStream, item: TokenStream) -> TokenSt
     })
 }
 
-/// `describe` is told whether a flag was given, and gives the item's name and the call that adds it.
+/// The part that the two macros share. `describe` gets the item, the path of the `behaviour` module
+/// and whether one of `flags` was given. It returns the item's name, and the call of a `Behaviours`
+/// method that adds the item.
 fn expand(
     options: TokenStream,
     item: TokenStream,

@@ -1,16 +1,15 @@
 //! `#[derive(Bundle)]`: treats a struct as the tuple of its fields.
+//!
+//! The store implements `Bundle` for tuples. The generated methods take the struct apart and hand
+//! its fields to that impl, so the macro knows nothing of chunks or columns.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Ident, Member, Type, parse_quote, parse_quote_spanned};
 
+use crate::composite::nested_tuple;
 use crate::crate_path::ecs_path;
-
-/// `(a, (b, ()))`, which has no limit on its length.
-fn nested(parts: &[impl quote::ToTokens]) -> TokenStream {
-    parts.iter().rfold(quote!(()), |rest, part| quote!((#part, #rest)))
-}
 
 pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (ecs, name) = (ecs_path(&input.attrs)?, &input.ident);
@@ -27,7 +26,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     refuse_repeats(&types)?;
     let members: Vec<Member> = data.fields.members().collect();
     let parts: Vec<Ident> = (0..types.len()).map(|at| format_ident!("__part{at}")).collect();
-    let (tuple_type, tuple) = (nested(&types), nested(&parts));
+    let (tuple_type, tuple) = (nested_tuple(types.iter()), nested_tuple(parts.iter()));
     let pattern = quote!(Self { #(#members: #parts),* });
 
     let mut generics = input.generics.clone();
@@ -44,11 +43,13 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (parameters, _, bounds) = generics.split_for_impl();
     let as_tuple = quote!(<#tuple_type as #ecs::Bundle>);
 
-    // The safety contract is that each method visits the same types in the same order. Each goes
-    // through the fields as declared, and `write` proves that they are all the struct's own.
+    // `Bundle`'s safety contract is that all its methods visit the same types in the same order.
+    // Each one here goes through the fields as they are declared. The pattern in `write` compiles
+    // only if those are exactly the struct's own fields.
     Ok(quote! {
         const _: () = {
-            // It hides the fields' types, which may be more private than the struct.
+            // A public trait's associated type cannot name private types, and the fields' types may
+            // be more private than the struct. This wrapper hides them.
             pub struct __Columns #generics (#as_tuple::Columns) #bounds;
 
             impl #parameters ::core::marker::Copy for __Columns #arguments #bounds {}
@@ -111,6 +112,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     })
 }
 
+/// `tokens`, with errors about them reported at `span`.
 fn respanned(tokens: TokenStream, span: proc_macro2::Span) -> TokenStream {
     let respan = |mut token: proc_macro2::TokenTree| {
         token.set_span(token.span().located_at(span));
@@ -119,7 +121,8 @@ fn respanned(tokens: TokenStream, span: proc_macro2::Span) -> TokenStream {
     tokens.into_iter().map(respan).collect()
 }
 
-/// Catches the repeats that can be seen here. One inside a nested bundle is a panic on first use.
+/// Refuses two fields whose types are spelled alike. A macro cannot see a repeat that is inside a
+/// nested bundle or behind an alias, so the store panics on those at first use.
 fn refuse_repeats(types: &[&Type]) -> syn::Result<()> {
     let mut seen = std::collections::HashSet::new();
     match types.iter().find(|ty| !seen.insert(quote!(#ty).to_string())) {

@@ -1,5 +1,9 @@
-//! `#[derive(Component)]`, `#[derive(BufferElement)]` and `#[derive(Event)]`: a descriptor built
-//! from the item's options, and a schema unless it is opaque.
+//! `#[derive(Component)]`, `#[derive(BufferElement)]` and `#[derive(Event)]`.
+//!
+//! The store handles values without knowing their Rust types, so each type describes itself with a
+//! `Descriptor`: its name, its flags and what can be done with its values. These derives write the
+//! function that builds the descriptor from the item's options. Unless the item is `opaque`, they
+//! also derive `Data`, which gives it a schema.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -24,18 +28,21 @@ const CONFLICTS: &[(&str, &str, &str)] = &[
     ("shared", "opaque", "shared values are compared by their fields"),
 ];
 
+/// The contents of `#[component(..)]`, `#[buffer(..)]` or `#[event(..)]`.
 #[derive(Default)]
-struct Options {
+struct DescriptorOptions {
     flags: Vec<Ident>,
     name: Option<LitStr>,
     former_names: Vec<LitStr>,
     migrate: Option<Path>,
     describe: Vec<Path>,
-    /// How many elements a buffer keeps inline. Other items have none.
+    /// How many elements a buffer keeps inside the chunk. It is `None` for a component or an event.
     inline: Option<Expr>,
 }
 
-impl Options {
+impl DescriptorOptions {
+    /// Reads each attribute called `attribute_name`. `flags` lists the options without a value that
+    /// this kind of item accepts.
     fn parse(input: &DeriveInput, attribute_name: &str, flags: &[&str]) -> syn::Result<Self> {
         if let Some(lifetime) = input.generics.lifetimes().next() {
             let message = "a world owns its data, so this type cannot borrow; store an owned value";
@@ -52,7 +59,8 @@ impl Options {
                     "migrate" => options.migrate = Some(option.value()?.parse()?),
                     "describe" => options.describe.push(option.value()?.parse()?),
                     "inline" if is_buffer => options.inline = Some(option.value()?.parse()?),
-                    // It is for Dotwork's own transform types, so the error below leaves it out.
+                    // Only Dotwork's own transform types use this option, so the error below does
+                    // not list it.
                     "hinted" if attribute_name == "component" => options.flags.push(word.clone()),
                     flag if flags.contains(&flag) => options.flags.push(word.clone()),
                     _ => {
@@ -79,8 +87,8 @@ impl Options {
         self.flags.iter().any(|known| known == flag)
     }
 
-    /// The body of `fn descriptor`, for the type `subject`. It is named by `default_name` unless it
-    /// is generic.
+    /// The body of `fn descriptor` for the type `subject`. Without a `name` option the type is
+    /// called `default_name`, or, if it is generic, by its Rust name with its arguments.
     fn descriptor(
         &self,
         input: &DeriveInput,
@@ -104,6 +112,8 @@ impl Options {
         let default = self.has("chunk").then(|| quote!(.with_default()));
         let passed_on = ["enableable", "cleanup", "transient"];
         let flags = self.flags.iter().filter(|flag| passed_on.iter().any(|name| flag == name));
+        // A macro cannot see which traits a type implements. A `Probe`'s methods therefore resolve
+        // to real ones if the type is `Clone` or `Copy`, and to those of `Unsupported` otherwise.
         let probe = quote!(#ecs::Probe::<#subject>(::core::marker::PhantomData));
         quote! {
             use #ecs::Unsupported as _;
@@ -115,8 +125,9 @@ impl Options {
         }
     }
 
-    /// The item's `Data` impl, and a way to write the head of each other impl.
-    fn common(
+    /// Gives the item's `Data` impl, which is empty for an opaque item, and a function that turns a
+    /// trait's path into `impl<..> Trait for Item<..> where ..`.
+    fn data_impl_and_header(
         &self,
         input: &DeriveInput,
         ecs: &TokenStream,
@@ -141,7 +152,7 @@ impl Options {
 
 pub(crate) fn derive_component(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (ecs, options) =
-        (ecs_path(&input.attrs)?, Options::parse(input, "component", COMPONENT_FLAGS)?);
+        (ecs_path(&input.attrs)?, DescriptorOptions::parse(input, "component", COMPONENT_FLAGS)?);
     if options.has("shared") && data::skips_fields(input)? {
         let message = "shared values are compared by their fields, so none can be skipped";
         return Err(syn::Error::new_spanned(&input.ident, message));
@@ -151,7 +162,7 @@ pub(crate) fn derive_component(input: &DeriveInput) -> syn::Result<TokenStream> 
         (_, true) => (quote!(PerChunk), quote!(ChunkComponent)),
         _ => (quote!(PerEntity), quote!(Component)),
     };
-    let (data, head) = options.common(input, &ecs)?;
+    let (data, head) = options.data_impl_and_header(input, &ecs)?;
     let descriptor = options.descriptor(input, &ecs, quote!(Self), input.ident.unraw().to_string());
     let (component_type, kind) = (head(quote!(#ecs::ComponentType)), head(quote!(#ecs::#kind)));
     let enableable = options.has("enableable").then(|| head(quote!(#ecs::Enableable))).into_iter();
@@ -173,8 +184,8 @@ pub(crate) fn derive_component(input: &DeriveInput) -> syn::Result<TokenStream> 
 }
 
 pub(crate) fn derive_buffer_element(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let (ecs, options) = (ecs_path(&input.attrs)?, Options::parse(input, "buffer", BUFFER_FLAGS)?);
-    let (data, head) = options.common(input, &ecs)?;
+    let (ecs, options) = (ecs_path(&input.attrs)?, DescriptorOptions::parse(input, "buffer", BUFFER_FLAGS)?);
+    let (data, head) = options.data_impl_and_header(input, &ecs)?;
     let name = format!("Buffer<{}>", input.ident.unraw());
     let descriptor = options.descriptor(input, &ecs, quote!(#ecs::Buffer<Self>), name);
     let inline = &options.inline;
@@ -195,8 +206,8 @@ pub(crate) fn derive_buffer_element(input: &DeriveInput) -> syn::Result<TokenStr
 }
 
 pub(crate) fn derive_event(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let (ecs, options) = (ecs_path(&input.attrs)?, Options::parse(input, "event", EVENT_FLAGS)?);
-    let (data, head) = options.common(input, &ecs)?;
+    let (ecs, options) = (ecs_path(&input.attrs)?, DescriptorOptions::parse(input, "event", EVENT_FLAGS)?);
+    let (data, head) = options.data_impl_and_header(input, &ecs)?;
     let descriptor = options.descriptor(input, &ecs, quote!(Self), input.ident.unraw().to_string());
     let event = head(quote!(#ecs::Event));
     Ok(quote! {

@@ -18,7 +18,8 @@ pub(crate) fn crate_path(attributes: &[Attribute]) -> syn::Result<Path> {
     Ok(path)
 }
 
-/// The module that the ECS derives expand to.
+/// The path of `__ecs`, the hidden module that re-exports all that the ECS derives' expansions
+/// name.
 pub(crate) fn ecs_path(attributes: &[Attribute]) -> syn::Result<proc_macro2::TokenStream> {
     crate_path(attributes).map(|root| quote::quote!(#root::__ecs))
 }

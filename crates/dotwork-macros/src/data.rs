@@ -1,4 +1,8 @@
 //! `#[derive(Data)]`: a type's schema, encoding and entity references, field by field.
+//!
+//! Each generated method calls the same method of `Data` on every saved field, in the order of
+//! declaration. A struct is handled as an enum with one variant, except that no variant number is
+//! encoded. The derives in `component` and `relation` include this one.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -9,7 +13,7 @@ use crate::crate_path::ecs_path;
 use crate::nominal_layout;
 
 /// The fields of a struct or of one variant.
-struct Case<'a> {
+struct StructOrVariant<'a> {
     /// `Self` or `Self::Variant`.
     path: TokenStream,
     name: String,
@@ -18,22 +22,25 @@ struct Case<'a> {
     skipped: Vec<Member>,
 }
 
+/// A field that is part of the schema, which is any without `#[data(skip)]`.
 struct SavedField<'a> {
     member: Member,
+    /// The variable to which [`StructOrVariant::pattern`] binds the field.
     binding: Ident,
     name: String,
     former_names: Vec<LitStr>,
     ty: &'a Type,
 }
 
+/// The contents of `#[data(..)]` on a field or a variant.
 #[derive(Default)]
-struct Options {
+struct DataOptions {
     skip: bool,
     former_names: Vec<LitStr>,
 }
 
-fn options(attributes: &[Attribute]) -> syn::Result<Options> {
-    let mut options = Options::default();
+fn parse_options(attributes: &[Attribute]) -> syn::Result<DataOptions> {
+    let mut options = DataOptions::default();
     for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("data")) {
         attribute.parse_nested_meta(|option| {
             if option.path.is_ident("skip") {
@@ -51,13 +58,13 @@ fn options(attributes: &[Attribute]) -> syn::Result<Options> {
     Ok(options)
 }
 
-impl<'a> Case<'a> {
+impl<'a> StructOrVariant<'a> {
     fn new(path: TokenStream, name: &Ident, fields: &'a syn::Fields) -> syn::Result<Self> {
         let name = name.unraw().to_string();
         let mut case =
             Self { path, name, former_names: Vec::new(), saved: Vec::new(), skipped: Vec::new() };
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
-            let Options { skip, former_names } = options(&field.attrs)?;
+            let DataOptions { skip, former_names } = parse_options(&field.attrs)?;
             if skip {
                 case.skipped.push(member);
                 continue;
@@ -70,7 +77,7 @@ impl<'a> Case<'a> {
         Ok(case)
     }
 
-    /// Binds every saved field.
+    /// A pattern that binds every saved field to a variable.
     fn pattern(&self) -> TokenStream {
         let path = &self.path;
         let bindings =
@@ -78,6 +85,8 @@ impl<'a> Case<'a> {
         quote!(#path { #(#bindings,)* .. })
     }
 
+    /// An expression that lists the saved fields for the schema. Each has a default, for old files
+    /// that lack the field: its value in the struct's `Default`, or else its own type's default.
     fn shape(&self, ecs: &TokenStream, in_struct: bool) -> TokenStream {
         let fields = self.saved.iter().map(|SavedField { member, name, former_names, ty, .. }| {
             let probe = |ty: TokenStream| quote!(#ecs::Probe::<#ty>(::core::marker::PhantomData).default_value());
@@ -93,6 +102,7 @@ impl<'a> Case<'a> {
         quote!(::std::vec![#(#fields),*])
     }
 
+    /// An expression that decodes the saved fields from `__input`, and defaults the skipped ones.
     fn construct(&self) -> TokenStream {
         let Self { path, skipped, .. } = self;
         let saved = self.saved.iter().map(|SavedField { member, name, ty, .. }| {
@@ -101,7 +111,7 @@ impl<'a> Case<'a> {
         quote!(#path { #(#saved,)* #(#skipped: ::core::default::Default::default(),)* })
     }
 
-    /// Calls a method of `Data` on each bound field.
+    /// Statements that call a method of `Data` on each field that [`pattern`](Self::pattern) bound.
     fn for_each(
         &self,
         ecs: &TokenStream,
@@ -114,7 +124,9 @@ impl<'a> Case<'a> {
         quote!(#(#calls)*)
     }
 
-    /// True if the fields are plain, in order, and fill the struct.
+    /// A constant expression that is true if the struct's memory equals its encoding: every field
+    /// is plain, and they follow each other in declared order with no padding. Whole columns of
+    /// such a type are copied to and from files at once.
     fn is_plain(&self, ecs: &TokenStream) -> TokenStream {
         let mut end = quote!(0);
         let mut checks = Vec::new();
@@ -127,18 +139,19 @@ impl<'a> Case<'a> {
     }
 }
 
-fn cases(input: &DeriveInput) -> syn::Result<Vec<Case<'_>>> {
+/// The struct itself, or each variant of the enum.
+fn cases(input: &DeriveInput) -> syn::Result<Vec<StructOrVariant<'_>>> {
     match &input.data {
-        syn::Data::Struct(data) => Ok(vec![Case::new(quote!(Self), &input.ident, &data.fields)?]),
+        syn::Data::Struct(data) => Ok(vec![StructOrVariant::new(quote!(Self), &input.ident, &data.fields)?]),
         syn::Data::Enum(data) if (1..=usize::from(u16::MAX)).contains(&data.variants.len()) => {
             let mut cases = Vec::new();
             for variant @ syn::Variant { ident, fields, attrs, .. } in &data.variants {
-                let Options { skip, former_names } = options(attrs)?;
+                let DataOptions { skip, former_names } = parse_options(attrs)?;
                 if skip {
                     return Err(syn::Error::new_spanned(variant, "only a field can be skipped"));
                 }
                 cases
-                    .push(Case { former_names, ..Case::new(quote!(Self::#ident), ident, fields)? });
+                    .push(StructOrVariant { former_names, ..StructOrVariant::new(quote!(Self::#ident), ident, fields)? });
             }
             Ok(cases)
         }
@@ -164,7 +177,7 @@ pub(crate) fn bounded_generics(input: &DeriveInput, ecs: &TokenStream) -> syn::G
 
 pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (ecs, name, cases) = (ecs_path(&input.attrs)?, &input.ident, cases(input)?);
-    let patterns: Vec<TokenStream> = cases.iter().map(Case::pattern).collect();
+    let patterns: Vec<TokenStream> = cases.iter().map(StructOrVariant::pattern).collect();
     let encode = cases.iter().map(|case| case.for_each(&ecs, quote!(encode), quote!(__output)));
     let map = cases.iter().map(|case| case.for_each(&ecs, quote!(map_entities), quote!(__map)));
     let types: Vec<&Type> =
@@ -175,19 +188,20 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (shape, prefixes, decode, plain) = if let syn::Data::Struct(_) = input.data {
         let case = &cases[0];
         let (fields, construct) = (case.shape(&ecs, true), case.construct());
+        // A struct with no saved fields is encoded like `()`, as one byte.
         let is_empty = case.saved.is_empty();
         let prefix = is_empty.then(|| quote!(__output.write(&());));
         let read_prefix = is_empty.then(|| quote!(__input.read_unit()?;));
         let plain = if case.skipped.is_empty() { case.is_plain(&ecs) } else { quote!(false) };
         (quote!(Struct(#fields)), vec![quote!(#prefix)], quote!(#read_prefix #construct), plain)
     } else {
-        let variants = cases.iter().map(|case @ Case { name, former_names, .. }| {
+        let variants = cases.iter().map(|case @ StructOrVariant { name, former_names, .. }| {
             let fields = case.shape(&ecs, false);
             quote!(#ecs::Variant::new(#name, #fields).formerly(&[#(#former_names),*]))
         });
         let prefixes = (0..cases.len() as u16).map(|index| quote!(__output.write(&#index);));
         let (count, indices, constructs) =
-            (cases.len(), 0..cases.len(), cases.iter().map(Case::construct));
+            (cases.len(), 0..cases.len(), cases.iter().map(StructOrVariant::construct));
         let decode = quote! {
             match __input.read_variant(#count)? {
                 #(#indices => #constructs,)*

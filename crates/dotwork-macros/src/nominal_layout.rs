@@ -1,9 +1,14 @@
 //! The expression that gives an item's `NominalLayout`, from its fields and its `#[repr(..)]`.
+//!
+//! A type's real size can differ between platforms. Its nominal layout is a size and an alignment
+//! that do not. The store decides by them how many rows fit in a chunk, so that every platform cuts
+//! chunks at the same places and visits entities in the same order.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Field, LitInt, parenthesized, token};
 
+/// The parts of `#[repr(..)]` that affect size and alignment.
 #[derive(Default)]
 struct Repr {
     is_c: bool,
@@ -41,8 +46,8 @@ impl Repr {
     }
 }
 
-/// Every field counts, saved or not. One whose type has no schema gets `Probe`'s guess, so the
-/// trait `Unsupported` must be in scope.
+/// Every field counts, whether it is saved or not. A field whose type has no schema gets a guess
+/// from the trait `Unsupported`, which must therefore be in scope where the expression is used.
 pub(crate) fn expression(input: &DeriveInput, ecs: &TokenStream) -> TokenStream {
     let repr = Repr::of(input);
     let list = |fields: &mut dyn Iterator<Item = &Field>| {

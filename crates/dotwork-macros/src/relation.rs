@@ -1,5 +1,9 @@
-//! `#[derive(Relation)]`: the rules of a link type, the component that it is if a source has one
-//! target, and on request an authoring type with its baker.
+//! `#[derive(Relation)]`, which generates up to three things:
+//!
+//! - The `Relation` impl, whose constants are the rules of the link type.
+//! - The way in which a source stores its links. With one target the link is itself a component.
+//!   With several it only needs a schema, because the component is a `Links<Self>` list.
+//! - On request, an authoring type and its baker, so that scene files can have such links.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -10,7 +14,7 @@ use crate::crate_path::{crate_path, ecs_path};
 use crate::{component, data};
 
 /// The options of a component that would break a link, and why.
-const UNFIT: &[(&str, &str)] = &[
+const FORBIDDEN_COMPONENT_OPTIONS: &[(&str, &str)] = &[
     ("shared", "each source has a link of its own"),
     ("chunk", "each source has a link of its own"),
     ("cleanup", "a link ends with its source"),
@@ -18,8 +22,9 @@ const UNFIT: &[(&str, &str)] = &[
     ("transient", "its reverse lists are saved"),
 ];
 
+/// The contents of `#[relation(..)]`, and the names from `#[component(..)]`.
 #[derive(Default)]
-struct Options {
+struct RelationOptions {
     cardinality: Option<Ident>,
     policy: Option<TokenStream>,
     is_acyclic: bool,
@@ -28,21 +33,21 @@ struct Options {
     former_names: Vec<LitStr>,
 }
 
-impl Options {
+impl RelationOptions {
     fn parse(input: &DeriveInput) -> syn::Result<Self> {
         let mut options = Self::default();
         let named =
             |name: &'static str| input.attrs.iter().filter(move |a| a.path().is_ident(name));
         for attribute in named("relation") {
-            attribute.parse_nested_meta(|option| options.parse_own(&option))?;
+            attribute.parse_nested_meta(|option| options.parse_relation_option(&option))?;
         }
         for attribute in named("component") {
-            attribute.parse_nested_meta(|option| options.parse_of_component(&option))?;
+            attribute.parse_nested_meta(|option| options.parse_component_option(&option))?;
         }
         Ok(options)
     }
 
-    fn parse_own(&mut self, option: &syn::meta::ParseNestedMeta<'_>) -> syn::Result<()> {
+    fn parse_relation_option(&mut self, option: &syn::meta::ParseNestedMeta<'_>) -> syn::Result<()> {
         let word = option.path.require_ident()?;
         match word.to_string().as_str() {
             "many_to_one" | "one_to_one" | "many_to_many" | "one_to_many" => {
@@ -74,9 +79,9 @@ impl Options {
         Ok(())
     }
 
-    fn parse_of_component(&mut self, option: &syn::meta::ParseNestedMeta<'_>) -> syn::Result<()> {
+    fn parse_component_option(&mut self, option: &syn::meta::ParseNestedMeta<'_>) -> syn::Result<()> {
         let word = option.path.require_ident()?.to_string();
-        if let Some((_, why)) = UNFIT.iter().find(|(flag, _)| *flag == word) {
+        if let Some((_, why)) = FORBIDDEN_COMPONENT_OPTIONS.iter().find(|(flag, _)| *flag == word) {
             return Err(option.error(format!("a relation cannot be `{word}`: {why}")));
         }
         match word.as_str() {
@@ -88,7 +93,7 @@ impl Options {
                      and `former_name`",
                 ));
             }
-            // The derive of the component reads the others.
+            // The other options are skipped here, and `derive_component` reads them.
             _ if option.input.peek(syn::Token![=]) => _ = option.value()?.parse::<syn::Expr>()?,
             _ => {}
         }
@@ -149,7 +154,7 @@ pub(crate) fn derive_relation(input: &DeriveInput) -> syn::Result<TokenStream> {
         let message = "a relation cannot be generic, since files know it by name alone";
         return Err(syn::Error::new_spanned(&input.generics, message));
     }
-    let (options, target) = (Options::parse(input)?, target_of(ident, fields)?);
+    let (options, target) = (RelationOptions::parse(input)?, target_of(ident, fields)?);
     let api = quote!(#root::relation);
     let (storage, holder) = match options.has_several_targets() {
         true => (data::derive(input)?, quote!(#api::Links<Self>)),
@@ -195,12 +200,13 @@ pub(crate) fn derive_relation(input: &DeriveInput) -> syn::Result<TokenStream> {
     })
 }
 
-/// A struct with the link's fields, in which each entity is a reference to an object, and its baker.
+/// If the options ask for one, declares an authoring type and its baker. The type has the link's
+/// fields, with a reference to a scene object in place of each `Entity`.
 fn authoring_type(
     input: &DeriveInput,
     fields: &Fields,
     target: &Member,
-    options: &Options,
+    options: &RelationOptions,
     root: &Path,
     name: &str,
 ) -> syn::Result<Option<TokenStream>> {
@@ -233,7 +239,8 @@ fn authoring_type(
     }
     let make = quote!(#link { #(#values),* });
     let bake = match options.has_several_targets() {
-        // An object has one such component for each target, and the first bakes them all.
+        // An object has one authoring component for each target, but its entity gets a single
+        // `Links` list. So the first of those components bakes them all.
         true => quote! {
             let object = baker.object();
             let all = || object.components::<Self>();

@@ -1,4 +1,8 @@
-//! `#[system]`: leaves the item as it is, and submits it for discovery with its options as method calls.
+//! `#[system]`: leaves the item as it is, and registers it for `World::add_discovered_systems`.
+//!
+//! The `inventory` crate collects the registrations of the whole program when it is linked. Each
+//! holds a function that configures the system, in which every option has become a method call:
+//! `#[system(after = steer)]` gives `.after(steer)`.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -11,9 +15,11 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     quote!(#item #submission)
 }
 
+/// The code that registers the item.
 fn submission(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     let (mut root, mut calls): (Path, Vec<TokenStream>) = (parse_quote!(::dotwork), Vec::new());
-    // These are called by path, since the user's own traits may have methods of the same names.
+    // These options are methods of extension traits. They are called by their full paths, since the
+    // user's own traits may have methods of the same names.
     let mut extensions: Vec<(Ident, Expr)> = Vec::new();
     let parser = syn::meta::parser(|option| {
         let word = option.path.require_ident()?;
@@ -74,8 +80,8 @@ fn submission(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
     }))
 }
 
-/// Wraps a call of `inventory::submit`, some versions of which name a target that older compilers do
-/// not know.
+/// Wraps a call of `inventory::submit` to silence a warning. Some versions of that macro test for a
+/// target that older compilers do not know.
 pub(crate) fn submitted(call: TokenStream) -> TokenStream {
     quote!(#[allow(unexpected_cfgs)] const _: () = { #call };)
 }

@@ -23,7 +23,7 @@ use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::{ExprForLoop, Ident, Lifetime, Path, Token};
 
-/// The starts of the names of the methods that call a closure for each row or run.
+/// A method whose name starts with one of these calls a closure for each row or run of a query.
 const LOOP_METHODS: [&str; 3] = ["for_each", "par_for_each", "schedule"];
 
 /// `code` with its loops rewritten. Macro calls are left alone, since their input need not be Rust.
@@ -33,7 +33,7 @@ pub(crate) fn rewritten(code: TokenStream, root: &Path, depth: usize) -> syn::Re
         let mut output: Vec<TokenTree> = Vec::new();
         while !input.is_empty() {
             let has_label = input.peek(Lifetime) && input.peek3(Token![for]);
-            // The word also occurs in `impl A for B` and in `for<'a>`.
+            // `for` also occurs in `impl A for B` and in `for<'a>`, so a trial parse decides.
             if (has_label || input.peek(Token![for])) && input.fork().parse::<ExprForLoop>().is_ok()
             {
                 output.extend(nested_loops(input.parse()?, root, depth)?);
@@ -67,6 +67,7 @@ fn rewritten_group(
     Ok(rewritten)
 }
 
+/// Whether the group that follows the tokens `before` is the input of a macro call or definition.
 fn is_macro_input(before: &[TokenTree]) -> bool {
     match before {
         [.., TokenTree::Ident(_), TokenTree::Punct(mark)] => mark.as_char() == '!',
@@ -87,6 +88,7 @@ fn is_loop_closure(arguments: &Group, before: &[TokenTree]) -> bool {
         && syn::parse2::<syn::ExprClosure>(arguments.stream()).is_ok_and(|it| it.attrs.is_empty())
 }
 
+/// Writes one `for` loop out as the two nested loops that the module's documentation shows.
 fn nested_loops(original: ExprForLoop, root: &Path, depth: usize) -> syn::Result<TokenStream> {
     let (label, pattern) = (&original.label, &original.pat);
     let source = rewritten(original.expr.to_token_stream(), root, depth + 1)?;

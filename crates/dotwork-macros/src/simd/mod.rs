@@ -1,11 +1,11 @@
-//! `#[simd]`: moves a function's body into a closure, which `Simd::run` compiles twice. Its
-//! loops are rewritten on the way; see `loops`.
+//! `#[simd]`: moves a function's body into a closure, which `Simd::run` compiles twice, for the
+//! baseline instructions and for AVX2. The `loops` module rewrites the body's loops on the way.
 //!
 //! ```text
 //! #[inline(always)]
-//! fn advance(argument0: Query<..>) {
-//!     let simd = /* what the first argument that knows the world's choice says */;
-//!     simd.run(#[inline(always)] move || { let mut movers = argument0; /* the body */ })
+//! fn advance(movers: Query<..>) {
+//!     let simd = /* the world's setting, from the first argument that knows it */;
+//!     simd.run(#[inline(always)] move || { let mut movers = movers; /* the body */ })
 //! }
 //! ```
 
@@ -17,14 +17,15 @@ use syn::parse::Parser;
 use syn::{FnArg, Ident, ItemFn, Pat, Path, ReturnType, parse_quote};
 
 pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
-    // After an error the item is kept, so that its callers do not report more.
-    marked(options, item.clone()).unwrap_or_else(|error| {
+    // After an error the function is kept as written, so that its callers get no errors of their
+    // own.
+    rewrite_function(options, item.clone()).unwrap_or_else(|error| {
         let error = error.into_compile_error();
         quote!(#item #error)
     })
 }
 
-fn marked(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+fn rewrite_function(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     let mut root: Path = parse_quote!(::dotwork);
     let parser = syn::meta::parser(|option| {
         if !option.path.is_ident("crate") {
@@ -43,9 +44,11 @@ fn marked(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
         return Err(syn::Error::new_spanned(&signature.ident, message));
     }
 
-    // Each argument moves into the closure whole, so that it is dropped when it would have been.
+    // Each argument is moved into the closure whole, so that it is dropped when it would have been
+    // without the macro. It is also probed for the world's setting: `simd_choice` gives `Some` for
+    // a type that knows it, such as a `Query`, and `None` for any other.
     let choice = Ident::new("__simd_choice", Span::mixed_site());
-    let (mut questions, mut bindings) = (Vec::new(), Vec::new());
+    let (mut probes, mut bindings) = (Vec::new(), Vec::new());
     for (index, input) in signature.inputs.iter_mut().enumerate() {
         let FnArg::Typed(input) = input else { continue };
         let mut hidden = match &*input.pat {
@@ -55,8 +58,8 @@ fn marked(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
         hidden.set_span(Span::mixed_site());
         let pattern = std::mem::replace(&mut *input.pat, parse_quote!(#hidden));
         let attributes = &input.attrs;
-        let question = quote!((&#root::__ecs::SimdProbe(&#hidden)).simd_choice());
-        questions.push(quote!(#(#attributes)* let #choice = #choice.or(#question);));
+        let probe = quote!((&#root::__ecs::SimdProbe(&#hidden)).simd_choice());
+        probes.push(quote!(#(#attributes)* let #choice = #choice.or(#probe);));
         bindings.push(quote! {
             #(#attributes)* #[allow(unused_mut)] let mut #hidden = #hidden;
             #(#attributes)* let #pattern = #hidden;
@@ -73,7 +76,7 @@ fn marked(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
         #[allow(unused_imports)]
         use #root::__ecs::{KnownSimd as _, QueryLoop as _, UnknownSimd as _};
         let #choice: ::core::option::Option<#root::__ecs::Simd> = ::core::option::Option::None;
-        #(#questions)*
+        #(#probes)*
         #choice.unwrap_or(#root::__ecs::Simd::BASELINE).run(
             #[inline(always)]
             move || #output { #(#bindings)* #statements },

@@ -1,17 +1,26 @@
 //! `#[derive(Fields)]` and `#[derive(Authoring)]`: serialized fields, as Unity's `[Serializable]`
 //! and `[SerializeField]` give them.
+//!
+//! These describe a type to people: how it is written in scene text and shown in an inspector.
+//! `#[derive(Data)]` is separate, and describes a type's binary encoding in a world.
+//!
+//! `attributes` parses the options, and `field_list` generates the code for one set of fields. This
+//! module puts that code together for a struct, or for all the variants of an enum.
+
+mod attributes;
+mod field_list;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::{Data, DataEnum, DeriveInput, parse_quote};
 
-use crate::authoring_attributes::{TypeOptions, VariantOptions};
-use crate::authoring_body::{Body, fold, option};
+use self::attributes::{TypeOptions, VariantOptions};
+use self::field_list::{FieldList, folded_name, option_tokens};
 use crate::crate_path::crate_path;
 
 /// The bodies of the methods of `AuthoringField`.
-struct Methods {
+struct FieldMethods {
     kind: TokenStream,
     initial: TokenStream,
     read: TokenStream,
@@ -21,6 +30,7 @@ struct Methods {
     read_packed: TokenStream,
 }
 
+/// The path of `__authoring`, the hidden module that re-exports all that the expansions name.
 fn api_path(input: &DeriveInput) -> syn::Result<TokenStream> {
     let dotwork = crate_path(&input.attrs)?;
     Ok(quote!(#dotwork::__authoring))
@@ -41,7 +51,7 @@ pub(crate) fn derive_authoring(input: &DeriveInput) -> syn::Result<TokenStream> 
         let message = "an authoring component cannot be generic, since files know it by name alone";
         return Err(syn::Error::new_spanned(&input.generics, message));
     }
-    if let Some(field) = Body::parse(fields, &api)?.find("enabled") {
+    if let Some(field) = FieldList::parse(fields, &api)?.find("enabled") {
         let message = "every component already has an `enabled` switch; rename this field";
         return Err(syn::Error::new_spanned(field, message));
     }
@@ -67,14 +77,14 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut fields_impl = None;
     let mut methods = match &input.data {
         Data::Struct(data) => {
-            let body = Body::parse(&data.fields, &api)?;
-            if let Some(default) = body.first_default().filter(|_| options.uses_default) {
+            let list = FieldList::parse(&data.fields, &api)?;
+            if let Some(default) = list.first_default().filter(|_| options.uses_default) {
                 let message = "the type has `#[fields(default)]`, so give this in its `Default`";
                 return Err(syn::Error::new_spanned(default, message));
             }
-            let infos = body.infos();
-            if body.is_wrapper {
-                struct_methods(&body, &quote!(const { #infos }), &options)
+            let infos = list.infos();
+            if list.is_wrapper {
+                struct_methods(&list, &quote!(const { #infos }), &options)
             } else {
                 let name = options.name.as_ref().map_or(ident.unraw().to_string(), |n| n.value());
                 let former_names = &options.former_names;
@@ -86,7 +96,7 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
                         const FIELDS: &'static [#api::FieldInfo] = #infos;
                     }
                 });
-                struct_methods(&body, &quote!(<Self as #api::Fields>::FIELDS), &options)
+                struct_methods(&list, &quote!(<Self as #api::Fields>::FIELDS), &options)
             }
         }
         Data::Enum(data) if !data.variants.is_empty() => enum_methods(data, &api)?,
@@ -98,7 +108,7 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
     if options.uses_default {
         methods.initial = quote!(<Self as ::core::default::Default>::default());
     }
-    let Methods { kind, initial, read, write, skipped, write_packed, read_packed } = methods;
+    let FieldMethods { kind, initial, read, write, skipped, write_packed, read_packed } = methods;
     Ok(quote! {
         #fields_impl
         #[automatically_derived]
@@ -125,17 +135,18 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
     })
 }
 
-fn struct_methods(body: &Body<'_>, infos: &TokenStream, options: &TypeOptions) -> Methods {
-    let (initial, pattern) = (body.initial(), body.pattern());
-    let (read, write, skipped) = (body.read(infos), body.write(), body.skipped());
-    let (write_packed, read_packed) = (body.write_packed(), body.read_packed());
-    Methods {
+/// `infos` is an expression for the struct's slice of `FieldInfo`.
+fn struct_methods(list: &FieldList<'_>, infos: &TokenStream, options: &TypeOptions) -> FieldMethods {
+    let (initial, pattern) = (list.initial(), list.pattern());
+    let (read, write, skipped) = (list.read(infos), list.write(), list.skipped());
+    let (write_packed, read_packed) = (list.write_packed(), list.read_packed());
+    FieldMethods {
         write_packed: quote!(let Self #pattern = self; #write_packed),
         read_packed: match options.uses_default {
-            true => body.read_packed_over_default(),
+            true => list.read_packed_over_default(),
             false => quote!(Self #read_packed),
         },
-        kind: body.kind(infos),
+        kind: list.kind(infos),
         initial: quote!(Self #initial),
         read: quote!(let Self #pattern = self; #read),
         write: quote!(let Self #pattern = self; #write),
@@ -143,7 +154,8 @@ fn struct_methods(body: &Body<'_>, infos: &TokenStream, options: &TypeOptions) -
     }
 }
 
-fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
+/// Each method matches on the variant, and then treats its fields as a struct's.
+fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<FieldMethods> {
     let (mut infos, mut reads, mut writes) = (Vec::new(), Vec::new(), Vec::new());
     let (mut names, mut skips): (Vec<String>, Vec<TokenStream>) = (Vec::new(), Vec::new());
     let (mut packs, mut unpacks): (Vec<TokenStream>, Vec<TokenStream>) = (Vec::new(), Vec::new());
@@ -152,23 +164,23 @@ fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
     let (mut base, mut base_index) = (quote!(0), 0);
     for (index, variant) in data.variants.iter().enumerate() {
         let (ident, name) = (&variant.ident, variant.ident.unraw().to_string());
-        if names.contains(&fold(&name)) {
+        if names.contains(&folded_name(&name)) {
             let message = "files cannot tell this variant from an earlier one, since case and \
                            underscores do not count; rename one";
             return Err(syn::Error::new_spanned(ident, message));
         }
-        names.push(fold(&name));
+        names.push(folded_name(&name));
         let VariantOptions { is_default, tooltip, former_names } =
             VariantOptions::parse(&variant.attrs)?;
-        let body = Body::parse(&variant.fields, api)?;
-        let (initial, pattern, fields) = (body.initial(), body.pattern(), body.infos());
+        let list = FieldList::parse(&variant.fields, api)?;
+        let (initial, pattern, fields) = (list.initial(), list.pattern(), list.infos());
         if index == 0 || is_default {
             default = quote!(Self::#ident #initial);
         }
         if let Some((_, discriminant)) = &variant.discriminant {
             (base, base_index) = (quote!((#discriminant) as i128), index);
         }
-        let (offset, tooltip) = ((index - base_index) as i128, option(&tooltip));
+        let (offset, tooltip) = ((index - base_index) as i128, option_tokens(&tooltip));
         infos.push(quote!({
             let mut __variant = #api::VariantInfo::new(#name, #base + #offset);
             __variant.former_names = &[#(#former_names),*];
@@ -176,7 +188,7 @@ fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
             __variant.fields = const { #fields };
             __variant
         }));
-        let read = body.read(&quote!(__variants[#index].fields));
+        let read = list.read(&quote!(__variants[#index].fields));
         reads.push(quote!(#index => {
             if !::core::matches!(self, Self::#ident { .. }) {
                 *self = Self::#ident #initial;
@@ -185,18 +197,18 @@ fn enum_methods(data: &DataEnum, api: &TokenStream) -> syn::Result<Methods> {
                 return #read;
             }
         }));
-        let (write, skipped) = (body.write(), body.skipped());
+        let (write, skipped) = (list.write(), list.skipped());
         skips.push(quote!(Self::#ident #pattern => #skipped));
-        let (tag, pack, unpack) = (index as u32, body.write_packed(), body.read_packed());
+        let (tag, pack, unpack) = (index as u32, list.write_packed(), list.read_packed());
         packs.push(quote!(Self::#ident #pattern => { __output.write(&#tag); #pack }));
         unpacks.push(quote!(#tag => Self::#ident #unpack));
-        writes.push(if body.is_empty() {
+        writes.push(if list.is_empty() {
             quote!(Self::#ident { .. } => ::core::convert::From::from(#name))
         } else {
             quote!(Self::#ident #pattern => #api::table([(#name, #write)]))
         });
     }
-    Ok(Methods {
+    Ok(FieldMethods {
         kind: quote!(#api::FieldKind::Enum(const { &[#(#infos),*] })),
         initial: default,
         read: quote! {

@@ -5,15 +5,15 @@ use syn::{Attribute, Expr, ExprLit, ExprRange, Lit, LitStr, Meta, Token};
 
 /// The options on a type.
 #[derive(Default)]
-pub(crate) struct TypeOptions {
-    pub(crate) name: Option<LitStr>,
-    pub(crate) former_names: Vec<LitStr>,
-    /// Start from `Default::default()` instead of from each field's default.
-    pub(crate) uses_default: bool,
+pub(super) struct TypeOptions {
+    pub(super) name: Option<LitStr>,
+    pub(super) former_names: Vec<LitStr>,
+    /// Whether a value starts from the type's `Default` instead of from each field's default.
+    pub(super) uses_default: bool,
 }
 
 impl TypeOptions {
-    pub(crate) fn parse(attributes: &[Attribute]) -> syn::Result<Self> {
+    pub(super) fn parse(attributes: &[Attribute]) -> syn::Result<Self> {
         if let Some(misplaced) = attributes.iter().find(|a| a.path().is_ident("field")) {
             let message = "`#[field]` goes on a field; options for the type go in `#[fields(..)]`";
             return Err(syn::Error::new_spanned(misplaced, message));
@@ -34,19 +34,19 @@ impl TypeOptions {
 
 /// The options on a field.
 #[derive(Default)]
-pub(crate) struct FieldOptions {
-    pub(crate) default: Option<Expr>,
-    pub(crate) range: Option<ExprRange>,
-    pub(crate) header: Option<LitStr>,
-    pub(crate) tooltip: Option<LitStr>,
-    pub(crate) former_names: Vec<LitStr>,
-    pub(crate) text_area: bool,
-    pub(crate) hidden: bool,
-    pub(crate) skip: bool,
+pub(super) struct FieldOptions {
+    pub(super) default: Option<Expr>,
+    pub(super) range: Option<ExprRange>,
+    pub(super) header: Option<LitStr>,
+    pub(super) tooltip: Option<LitStr>,
+    pub(super) former_names: Vec<LitStr>,
+    pub(super) text_area: bool,
+    pub(super) hidden: bool,
+    pub(super) skip: bool,
 }
 
 impl FieldOptions {
-    pub(crate) fn parse(attributes: &[Attribute]) -> syn::Result<Self> {
+    pub(super) fn parse(attributes: &[Attribute]) -> syn::Result<Self> {
         let mut options = Self::default();
         let mut range: Option<Expr> = None;
         for_each_option(attributes, "field", |name, option| {
@@ -82,14 +82,14 @@ impl FieldOptions {
 
 /// The options on an enum variant.
 #[derive(Default)]
-pub(crate) struct VariantOptions {
-    pub(crate) is_default: bool,
-    pub(crate) tooltip: Option<LitStr>,
-    pub(crate) former_names: Vec<LitStr>,
+pub(super) struct VariantOptions {
+    pub(super) is_default: bool,
+    pub(super) tooltip: Option<LitStr>,
+    pub(super) former_names: Vec<LitStr>,
 }
 
 impl VariantOptions {
-    pub(crate) fn parse(attributes: &[Attribute]) -> syn::Result<Self> {
+    pub(super) fn parse(attributes: &[Attribute]) -> syn::Result<Self> {
         let is_default = attributes.iter().any(|attribute| attribute.path().is_ident("default"));
         let mut options = Self { is_default, ..Self::default() };
         for_each_option(attributes, "field", |name, option| {
@@ -106,6 +106,7 @@ impl VariantOptions {
     }
 }
 
+/// Calls `visit` with the name of each option in each attribute called `attribute_name`.
 fn for_each_option(
     attributes: &[Attribute],
     attribute_name: &str,
@@ -120,6 +121,7 @@ fn for_each_option(
     })
 }
 
+/// Parses the `= value` of an option that may be given only once.
 fn set_once<T: syn::parse::Parse>(
     slot: &mut Option<T>,
     option: &ParseNestedMeta<'_>,

@@ -1,4 +1,8 @@
 //! The code that the authoring derives generate for the fields of one struct or variant.
+//!
+//! Each method of [`FieldList`] returns a fragment for one method of the `AuthoringField` trait. The
+//! variables in them that start with `__` are that method's parameters, which the parent module
+//! declares. *Packing* writes fields in a quick binary form, which snapshots and checksums use.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -6,18 +10,19 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprLit, Ident, Lit, Member, RangeLimits, Type};
 
-use crate::authoring_attributes::FieldOptions;
+use super::attributes::FieldOptions;
 
 /// The fields of a struct or variant.
-pub(crate) struct Body<'a> {
+pub(super) struct FieldList<'a> {
     /// The path of the `__authoring` module.
     api: &'a TokenStream,
-    fields: Vec<BodyField<'a>>,
-    /// It is a tuple of one field, which stands for the whole.
-    pub(crate) is_wrapper: bool,
+    fields: Vec<ParsedField<'a>>,
+    /// Whether this is a tuple of one field, such as `Metres(f32)`, which files write as that field
+    /// alone.
+    pub(super) is_wrapper: bool,
 }
 
-struct BodyField<'a> {
+struct ParsedField<'a> {
     member: Member,
     /// The name in files; empty in a wrapper.
     name: String,
@@ -27,13 +32,13 @@ struct BodyField<'a> {
     options: FieldOptions,
 }
 
-impl<'a> Body<'a> {
-    pub(crate) fn parse(fields: &'a syn::Fields, api: &'a TokenStream) -> syn::Result<Self> {
+impl<'a> FieldList<'a> {
+    pub(super) fn parse(fields: &'a syn::Fields, api: &'a TokenStream) -> syn::Result<Self> {
         let is_wrapper = matches!(fields, syn::Fields::Unnamed(_));
-        let mut body = Self { api, fields: Vec::new(), is_wrapper };
+        let mut list = Self { api, fields: Vec::new(), is_wrapper };
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
             let name = field.ident.as_ref().map(|ident| ident.unraw().to_string());
-            let field = BodyField {
+            let field = ParsedField {
                 member,
                 name: name.unwrap_or_default(),
                 binding: format_ident!("__field_{index}"),
@@ -42,7 +47,7 @@ impl<'a> Body<'a> {
             };
             if !is_wrapper
                 && !field.options.skip
-                && let Some(other) = body.find(&field.name)
+                && let Some(other) = list.find(&field.name)
             {
                 let other = other.to_token_stream();
                 let message = format!(
@@ -51,42 +56,43 @@ impl<'a> Body<'a> {
                 );
                 return Err(syn::Error::new_spanned(field.member, message));
             }
-            body.fields.push(field);
+            list.fields.push(field);
         }
-        if is_wrapper && (fields.len() != 1 || body.serialized().count() != 1) {
+        if is_wrapper && (fields.len() != 1 || list.serialized().count() != 1) {
             let message = "files know fields by name; name these, or keep exactly one";
             return Err(syn::Error::new_spanned(fields, message));
         }
-        Ok(body)
+        Ok(list)
     }
 
-    fn serialized(&self) -> impl Iterator<Item = &BodyField<'a>> {
+    /// The fields without `#[field(skip)]`.
+    fn serialized(&self) -> impl Iterator<Item = &ParsedField<'a>> {
         self.fields.iter().filter(|field| !field.options.skip)
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.serialized().next().is_none()
     }
 
-    /// The serialized field that files would take `name` for.
-    pub(crate) fn find(&self, name: &str) -> Option<&Member> {
-        let field = self.serialized().find(|field| fold(&field.name) == fold(name))?;
+    /// The serialized field that `name` would mean in a file.
+    pub(super) fn find(&self, name: &str) -> Option<&Member> {
+        let field = self.serialized().find(|field| folded_name(&field.name) == folded_name(name))?;
         Some(&field.member)
     }
 
-    /// Where a field's default is given, if any is.
-    pub(crate) fn first_default(&self) -> Option<&Expr> {
+    /// The first `#[field(default = ..)]` among the fields, for an error to point at.
+    pub(super) fn first_default(&self) -> Option<&Expr> {
         self.fields.iter().find_map(|field| field.options.default.as_ref())
     }
 
     /// `{ a: default, .. }`, to follow the name of the struct or variant.
-    pub(crate) fn initial(&self) -> TokenStream {
+    pub(super) fn initial(&self) -> TokenStream {
         let members = self.fields.iter().map(|field| &field.member);
         let values = self.fields.iter().map(|field| self.initial_of(field));
         quote!({ #(#members: #values),* })
     }
 
-    fn initial_of(&self, BodyField { ty, options, .. }: &BodyField<'_>) -> TokenStream {
+    fn initial_of(&self, ParsedField { ty, options, .. }: &ParsedField<'_>) -> TokenStream {
         match &options.default {
             Some(default) => default_value(default, ty),
             None if options.skip => {
@@ -96,16 +102,16 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Packs the fields into `__output`.
-    pub(crate) fn write_packed(&self) -> TokenStream {
-        let writes = self.serialized().map(|BodyField { ty, binding, .. }| {
+    /// Statements that pack the fields into `__output`.
+    pub(super) fn write_packed(&self) -> TokenStream {
+        let writes = self.serialized().map(|ParsedField { ty, binding, .. }| {
             self.call(ty, quote!(write_packed(#binding, __output)))
         });
         quote!({ #(#writes;)* })
     }
 
     /// As [`initial`](Self::initial), with the serialized fields read from `__input`.
-    pub(crate) fn read_packed(&self) -> TokenStream {
+    pub(super) fn read_packed(&self) -> TokenStream {
         let members = self.fields.iter().map(|field| &field.member);
         let values = self.fields.iter().map(|field| match field.options.skip {
             true => self.initial_of(field),
@@ -114,8 +120,9 @@ impl<'a> Body<'a> {
         quote!({ #(#members: #values),* })
     }
 
-    /// A struct whose skipped fields come from its `Default`, and the others from `__input`.
-    pub(crate) fn read_packed_over_default(&self) -> TokenStream {
+    /// An expression for a struct whose skipped fields come from its `Default`, and whose other
+    /// fields are unpacked from `__input`.
+    pub(super) fn read_packed_over_default(&self) -> TokenStream {
         let members = self.serialized().map(|field| &field.member);
         let values = self.serialized().map(|it| self.call(it.ty, quote!(read_packed(__input)?)));
         quote!({
@@ -127,20 +134,20 @@ impl<'a> Body<'a> {
     }
 
     /// `{ a: binding, .. }`, which [`read`](Self::read) and [`write`](Self::write) need in scope.
-    pub(crate) fn pattern(&self) -> TokenStream {
+    pub(super) fn pattern(&self) -> TokenStream {
         let members = self.serialized().map(|field| &field.member);
         let bindings = self.serialized().map(|field| &field.binding);
         quote!({ #(#members: #bindings,)* .. })
     }
 
     /// A constant slice of `FieldInfo`.
-    pub(crate) fn infos(&self) -> TokenStream {
+    pub(super) fn infos(&self) -> TokenStream {
         let api = self.api;
-        let infos = self.serialized().map(|BodyField { name, ty, options, .. }| {
+        let infos = self.serialized().map(|ParsedField { name, ty, options, .. }| {
             let FieldOptions { former_names, text_area, hidden, .. } = options;
-            let (header, tooltip) = (option(&options.header), option(&options.tooltip));
-            let range = option(&options.range.as_ref().map(|range| {
-                let end = |end: &Option<Box<Expr>>| option(&end.as_ref().map(|e| to_f64(e)));
+            let (header, tooltip) = (option_tokens(&options.header), option_tokens(&options.tooltip));
+            let range = option_tokens(&options.range.as_ref().map(|range| {
+                let end = |end: &Option<Box<Expr>>| option_tokens(&end.as_ref().map(|e| to_f64(e)));
                 let (min, max) = (end(&range.start), end(&range.end));
                 let includes_max = matches!(range.limits, RangeLimits::Closed(_));
                 quote!(#api::NumberRange::new::<#ty>(#min, #max, #includes_max))
@@ -160,7 +167,7 @@ impl<'a> Body<'a> {
     }
 
     /// The `FieldKind` of a struct whose `FieldInfo`s are `infos`.
-    pub(crate) fn kind(&self, infos: &TokenStream) -> TokenStream {
+    pub(super) fn kind(&self, infos: &TokenStream) -> TokenStream {
         let api = self.api;
         if self.is_wrapper {
             self.call(self.fields[0].ty, quote!(kind()))
@@ -169,9 +176,9 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Reads `__value` with `__reader`.
-    pub(crate) fn read(&self, infos: &TokenStream) -> TokenStream {
-        let reads = self.serialized().map(|BodyField { ty, binding, .. }| {
+    /// An expression that overwrites the fields that `__value` mentions, through `__reader`.
+    pub(super) fn read(&self, infos: &TokenStream) -> TokenStream {
+        let reads = self.serialized().map(|ParsedField { ty, binding, .. }| {
             self.call(ty, quote!(read(#binding, __value, __reader)))
         });
         if self.is_wrapper {
@@ -184,11 +191,11 @@ impl<'a> Body<'a> {
         }))
     }
 
-    /// The `SourceValue` of the fields.
-    pub(crate) fn write(&self) -> TokenStream {
+    /// An expression for the fields as a `SourceValue`, the untyped form of scene text.
+    pub(super) fn write(&self) -> TokenStream {
         let api = self.api;
         let values = (self.serialized())
-            .map(|BodyField { ty, binding, .. }| self.call(ty, quote!(to_value(#binding))));
+            .map(|ParsedField { ty, binding, .. }| self.call(ty, quote!(to_value(#binding))));
         if self.is_wrapper {
             return quote!(#(#values)*);
         }
@@ -196,36 +203,37 @@ impl<'a> Body<'a> {
         quote!(#api::table([#((#names, #values)),*]))
     }
 
-    /// The name of a skipped field, here or in a field's own value.
-    pub(crate) fn skipped(&self) -> TokenStream {
-        if let Some(BodyField { name, .. }) = self.fields.iter().find(|field| field.options.skip) {
+    /// An expression for the name of a skipped field, if there is one here or nested in a field.
+    pub(super) fn skipped(&self) -> TokenStream {
+        if let Some(ParsedField { name, .. }) = self.fields.iter().find(|field| field.options.skip) {
             return quote!(::core::option::Option::Some(#name));
         }
         let inner = (self.serialized())
-            .map(|BodyField { ty, binding, .. }| self.call(ty, quote!(skipped_field(#binding))));
+            .map(|ParsedField { ty, binding, .. }| self.call(ty, quote!(skipped_field(#binding))));
         quote!(::core::option::Option::None #(.or(#inner))*)
     }
 
-    /// A call of a `AuthoringField` method, written so that a missing impl is reported at the type.
+    /// A call of an `AuthoringField` method, written so that a missing impl is reported at the type.
     fn call(&self, ty: &Type, call: TokenStream) -> TokenStream {
         let api = self.api;
         quote!(<#ty as #api::AuthoringField>::#call)
     }
 }
 
-/// The spelling that names share when files cannot tell them apart.
-pub(crate) fn fold(name: &str) -> String {
+/// `name` as files compare it, which is without case or underscores.
+pub(super) fn folded_name(name: &str) -> String {
     name.replace('_', "").to_lowercase()
 }
 
-pub(crate) fn option(value: &Option<impl ToTokens>) -> TokenStream {
+/// The expression `Some(value)` or `None`.
+pub(super) fn option_tokens(value: &Option<impl ToTokens>) -> TokenStream {
     match value {
         Some(value) => quote!(::core::option::Option::Some(#value)),
         None => quote!(::core::option::Option::None),
     }
 }
 
-/// The integer literal that `expression` is, apart from a sign, with that sign.
+/// The sign and the digits of `expression`, if it is an integer literal such as `3` or `-3`.
 fn whole_number(expression: &Expr) -> Option<(TokenStream, &syn::LitInt)> {
     match expression {
         Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) => Some((quote!(), number)),

@@ -1,8 +1,10 @@
-//! `#[derive(QueryData)]` and `#[derive(SystemParam)]`. Both treat a struct as the tuple of its
-//! fields, and expand to safe code that moves the tuple's parts into the struct.
+//! `#[derive(QueryData)]` and `#[derive(SystemParam)]`.
+//!
+//! Tuples already implement both traits. So each derive has the engine fetch the tuple of the
+//! struct's fields, and expands to safe code that moves the tuple's parts into the struct.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
     Data, DeriveInput, Fields, GenericArgument, GenericParam, Generics, Ident, Lifetime,
@@ -11,15 +13,21 @@ use syn::{
 
 use crate::crate_path::ecs_path;
 
+/// Gives `(a, (b, ()))` for the parts `a` and `b`. The traits are implemented for flat tuples only up
+/// to some length, but nested pairs can hold any number of fields.
+pub(crate) fn nested_tuple(parts: impl DoubleEndedIterator<Item = impl ToTokens>) -> TokenStream {
+    parts.rfold(quote!(()), |rest, part| quote!((#part, #rest)))
+}
+
 /// A struct that stands for the tuple of its fields.
-struct Members<'a> {
+struct CompositeStruct<'a> {
     input: &'a DeriveInput,
     fields: &'a Fields,
-    /// The lifetime of what the expansion borrows.
+    /// The lifetime parameter that the generated items and methods use for borrowed data.
     borrow: Lifetime,
 }
 
-impl<'a> Members<'a> {
+impl<'a> CompositeStruct<'a> {
     fn parse(input: &'a DeriveInput, derive: &str) -> syn::Result<Self> {
         let Data::Struct(data) = &input.data else {
             let message = format!("only a struct can derive `{derive}`");
@@ -36,15 +44,10 @@ impl<'a> Members<'a> {
         })
     }
 
-    /// `(a, (b, ()))`, which has no limit on its length.
-    fn nested(parts: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
-        parts.rfold(quote!(()), |rest, part| quote!((#part, #rest)))
-    }
-
-    /// The nested tuple of each field's associated type `name` of `trait_path`. A field that lacks
-    /// the trait gets the error.
+    /// The nested tuple of `<Field as trait_path>::name` for each field. If a field's type lacks
+    /// the trait, the compiler's error points at that field.
     fn associated(&self, trait_path: &TokenStream, name: &str) -> TokenStream {
-        Self::nested(self.fields.iter().map(|field| {
+        nested_tuple(self.fields.iter().map(|field| {
             let (ty, name) = (&field.ty, Ident::new(name, field.ty.span()));
             quote_spanned!(ty.span()=> <#ty as #trait_path>::#name)
         }))
@@ -55,7 +58,7 @@ impl<'a> Members<'a> {
     fn assembled(&self, target: &Ident, trait_path: &TokenStream, method: &str) -> TokenStream {
         let parts: Vec<Ident> =
             (0..self.fields.len()).map(|at| format_ident!("part{at}")).collect();
-        let pattern = Self::nested(parts.iter().map(|part| quote!(#part)));
+        let pattern = nested_tuple(parts.iter());
         let (members, types) = (self.fields.members(), self.fields.iter().map(|field| &field.ty));
         let method = Ident::new(method, Span::call_site());
         quote! {
@@ -74,8 +77,8 @@ impl<'a> Members<'a> {
         self.input.generics.params.iter().filter_map(name).collect()
     }
 
-    /// The struct, with its lifetime replaced.
-    fn living_for(&self, lifetime: &Lifetime) -> TokenStream {
+    /// The struct's type, with `lifetime` in place of its own lifetime parameter if it has one.
+    fn with_lifetime(&self, lifetime: &Lifetime) -> TokenStream {
         let (name, arguments) = (&self.input.ident, self.arguments());
         let lifetime = self.input.generics.lifetimes().map(|_| lifetime);
         quote!(#name<#(#lifetime,)* #(#arguments),*>)
@@ -88,7 +91,8 @@ impl<'a> Members<'a> {
         generics
     }
 
-    /// Refuses the struct's lifetime in a query's terms. The compiler would blame the expansion.
+    /// Refuses a field such as `Query<'a, &'a Health>`, which must be `Query<'a, &'static Health>`.
+    /// The compiler would refuse it too, but with an obscure error about the generated code.
     fn refuse_borrowed_terms(&self) -> syn::Result<()> {
         let Some(own) = self.input.generics.lifetimes().next() else { return Ok(()) };
         let own = own.lifetime.to_string();
@@ -114,7 +118,8 @@ impl<'a> Members<'a> {
         Ok(())
     }
 
-    /// The declaration of the slice form of a query struct.
+    /// Declares the struct that a loop over slices gets: it has the same fields, and each holds a
+    /// slice of rows where the original holds one row.
     fn slices_struct(&self, name: &Ident, query_data: &TokenStream) -> TokenStream {
         let mut generics = self.generics();
         let own = generics.lifetimes().next().map(|param| param.lifetime.clone());
@@ -142,20 +147,20 @@ impl<'a> Members<'a> {
 }
 
 pub(crate) fn derive_query_data(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let (ecs, members) = (ecs_path(&input.attrs)?, Members::parse(input, "QueryData")?);
-    if members.fields.is_empty() {
+    let (ecs, composite) = (ecs_path(&input.attrs)?, CompositeStruct::parse(input, "QueryData")?);
+    if composite.fields.is_empty() {
         let message = "a query struct needs a field; to fetch nothing, use `()`";
         return Err(syn::Error::new_spanned(&input.ident, message));
     }
     let (name, query_data) = (&input.ident, quote!(#ecs::QueryData));
     let slices_name = format_ident!("{name}Slices");
-    let slices_struct = members.slices_struct(&slices_name, &query_data);
+    let slices_struct = composite.slices_struct(&slices_name, &query_data);
     let (fetch, item_type) =
-        (members.associated(&query_data, "Fetch"), members.living_for(&members.borrow));
-    let static_type = members.living_for(&parse_quote!('static));
-    let item = members.assembled(name, &query_data, "item");
-    let slices = members.assembled(&slices_name, &query_data, "slices");
-    let (generics, arguments, borrow) = (members.generics(), members.arguments(), &members.borrow);
+        (composite.associated(&query_data, "Fetch"), composite.with_lifetime(&composite.borrow));
+    let static_type = composite.with_lifetime(&parse_quote!('static));
+    let item = composite.assembled(name, &query_data, "item");
+    let slices = composite.assembled(&slices_name, &query_data, "slices");
+    let (generics, arguments, borrow) = (composite.generics(), composite.arguments(), &composite.borrow);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     Ok(quote! {
         #slices_struct
@@ -177,14 +182,14 @@ pub(crate) fn derive_query_data(input: &DeriveInput) -> syn::Result<TokenStream>
 }
 
 pub(crate) fn derive_system_param(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let (ecs, members) = (ecs_path(&input.attrs)?, Members::parse(input, "SystemParam")?);
-    members.refuse_borrowed_terms()?;
+    let (ecs, composite) = (ecs_path(&input.attrs)?, CompositeStruct::parse(input, "SystemParam")?);
+    composite.refuse_borrowed_terms()?;
     let (name, system_param) = (&input.ident, quote!(#ecs::SystemParam));
     let (source, item_type) =
-        (members.associated(&system_param, "Source"), members.living_for(&members.borrow));
-    let assemble = members.assembled(name, &system_param, "assemble");
-    let fields = members.fields.members();
-    let (generics, borrow) = (members.generics(), &members.borrow);
+        (composite.associated(&system_param, "Source"), composite.with_lifetime(&composite.borrow));
+    let assemble = composite.assembled(name, &system_param, "assemble");
+    let fields = composite.fields.members();
+    let (generics, borrow) = (composite.generics(), &composite.borrow);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     Ok(quote! {
         #[automatically_derived]
