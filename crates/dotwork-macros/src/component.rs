@@ -184,7 +184,8 @@ pub(crate) fn derive_component(input: &DeriveInput) -> syn::Result<TokenStream> 
 }
 
 pub(crate) fn derive_buffer_element(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let (ecs, options) = (ecs_path(&input.attrs)?, DescriptorOptions::parse(input, "buffer", BUFFER_FLAGS)?);
+    let (ecs, options) =
+        (ecs_path(&input.attrs)?, DescriptorOptions::parse(input, "buffer", BUFFER_FLAGS)?);
     let (data, head) = options.data_impl_and_header(input, &ecs)?;
     let name = format!("Buffer<{}>", input.ident.unraw());
     let descriptor = options.descriptor(input, &ecs, quote!(#ecs::Buffer<Self>), name);
@@ -206,7 +207,8 @@ pub(crate) fn derive_buffer_element(input: &DeriveInput) -> syn::Result<TokenStr
 }
 
 pub(crate) fn derive_event(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let (ecs, options) = (ecs_path(&input.attrs)?, DescriptorOptions::parse(input, "event", EVENT_FLAGS)?);
+    let (ecs, options) =
+        (ecs_path(&input.attrs)?, DescriptorOptions::parse(input, "event", EVENT_FLAGS)?);
     let (data, head) = options.data_impl_and_header(input, &ecs)?;
     let descriptor = options.descriptor(input, &ecs, quote!(Self), input.ident.unraw().to_string());
     let event = head(quote!(#ecs::Event));

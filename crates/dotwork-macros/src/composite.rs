@@ -160,7 +160,8 @@ pub(crate) fn derive_query_data(input: &DeriveInput) -> syn::Result<TokenStream>
     let static_type = composite.with_lifetime(&parse_quote!('static));
     let item = composite.assembled(name, &query_data, "item");
     let slices = composite.assembled(&slices_name, &query_data, "slices");
-    let (generics, arguments, borrow) = (composite.generics(), composite.arguments(), &composite.borrow);
+    let (generics, arguments, borrow) =
+        (composite.generics(), composite.arguments(), &composite.borrow);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     Ok(quote! {
         #slices_struct

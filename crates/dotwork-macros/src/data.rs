@@ -142,7 +142,9 @@ impl<'a> StructOrVariant<'a> {
 /// The struct itself, or each variant of the enum.
 fn cases(input: &DeriveInput) -> syn::Result<Vec<StructOrVariant<'_>>> {
     match &input.data {
-        syn::Data::Struct(data) => Ok(vec![StructOrVariant::new(quote!(Self), &input.ident, &data.fields)?]),
+        syn::Data::Struct(data) => {
+            Ok(vec![StructOrVariant::new(quote!(Self), &input.ident, &data.fields)?])
+        }
         syn::Data::Enum(data) if (1..=usize::from(u16::MAX)).contains(&data.variants.len()) => {
             let mut cases = Vec::new();
             for variant @ syn::Variant { ident, fields, attrs, .. } in &data.variants {
@@ -150,8 +152,10 @@ fn cases(input: &DeriveInput) -> syn::Result<Vec<StructOrVariant<'_>>> {
                 if skip {
                     return Err(syn::Error::new_spanned(variant, "only a field can be skipped"));
                 }
-                cases
-                    .push(StructOrVariant { former_names, ..StructOrVariant::new(quote!(Self::#ident), ident, fields)? });
+                cases.push(StructOrVariant {
+                    former_names,
+                    ..StructOrVariant::new(quote!(Self::#ident), ident, fields)?
+                });
             }
             Ok(cases)
         }

@@ -47,7 +47,10 @@ impl RelationOptions {
         Ok(options)
     }
 
-    fn parse_relation_option(&mut self, option: &syn::meta::ParseNestedMeta<'_>) -> syn::Result<()> {
+    fn parse_relation_option(
+        &mut self,
+        option: &syn::meta::ParseNestedMeta<'_>,
+    ) -> syn::Result<()> {
         let word = option.path.require_ident()?;
         match word.to_string().as_str() {
             "many_to_one" | "one_to_one" | "many_to_many" | "one_to_many" => {
@@ -79,7 +82,10 @@ impl RelationOptions {
         Ok(())
     }
 
-    fn parse_component_option(&mut self, option: &syn::meta::ParseNestedMeta<'_>) -> syn::Result<()> {
+    fn parse_component_option(
+        &mut self,
+        option: &syn::meta::ParseNestedMeta<'_>,
+    ) -> syn::Result<()> {
         let word = option.path.require_ident()?.to_string();
         if let Some((_, why)) = FORBIDDEN_COMPONENT_OPTIONS.iter().find(|(flag, _)| *flag == word) {
             return Err(option.error(format!("a relation cannot be `{word}`: {why}")));

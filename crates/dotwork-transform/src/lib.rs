@@ -1,10 +1,36 @@
 //! Where entities are: local and world transforms, the hierarchy, and the maths behind them.
-//! Unity's counterpart is `Unity.Transforms`.
+//! Unity's counterpart is `Unity.Transforms`. Programs use it as `dotwork::transform`.
+//!
+//! A game writes each entity's [`LocalTransform`], which is relative to its [`Parent`]. Once a
+//! frame, the systems that [`install`] adds combine those into [`LocalToWorld`] matrices for a
+//! renderer. That step is called *propagation*. The [`Hierarchy`] trait reparents entities.
+//!
+//! ```
+//! use dotwork::prelude::*;
+//!
+//! let mut world = World::new();
+//! dotwork::transform::install(&mut world);
+//! let tank = world.spawn((LocalTransform::from_xyz(10.0, 0.0, 0.0), LocalToWorld::IDENTITY));
+//! let turret = world.spawn((LocalTransform::from_xyz(0.0, 2.0, 0.0), LocalToWorld::IDENTITY));
+//! world.set_parent(turret, tank)?;
+//!
+//! world.update(0.02)?;
+//! assert_eq!(world.get::<LocalToWorld>(turret)?.position(), Vec3::new(10.0, 2.0, 0.0));
+//! # Ok::<(), BoxError>(())
+//! ```
 //!
 //! Space is left-handed, with +X right, +Y up and +Z forward. Lengths are metres and angles are
 //! radians. Every result has the same bits on every platform and with or without AVX2.
 //!
-//! Call [`install`] on a world, and bring [`Hierarchy`] into scope to reparent its entities.
+//! # Source
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`math`], [`batch`] | Portable maths, for one value and for whole slices |
+//! | `local`, `matrices` | The transform components |
+//! | `hierarchy` | Parents and children, and the hooks that keep the two in agreement |
+//! | `propagate` | The systems that compute world matrices |
+//! | `loading` | What a loader of scenes and saves needs |
 
 extern crate self as dotwork;
 
@@ -25,7 +51,8 @@ pub use loading::{is_root_in_file, types_in_files};
 pub use local::LocalTransform;
 pub use matrices::{LocalToWorld, PostTransformMatrix};
 
-/// The hooks of [`install`] alone, for a loader that brings in parents and children.
+/// The hierarchy's part of [`install`], without the systems, for a loader that brings in parents
+/// and children.
 #[doc(hidden)]
 pub fn install_hierarchy(world: &mut World) {
     world.register_command::<hierarchy::HierarchyChange>();

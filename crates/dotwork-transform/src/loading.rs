@@ -5,7 +5,8 @@ use dotwork_storage::{Store, TypeInfo};
 
 use crate::{Children, LocalToWorld, LocalTransform, Parent, hierarchy, validate_hierarchy};
 
-/// A file with a broken hierarchy is refused, and a world that gets a sound one gets its hooks.
+/// What loaders do for a file that has [`Parent`] or [`Children`]: they refuse it if its hierarchy
+/// is broken, and otherwise add the hierarchy's hooks to the world that receives it.
 pub(crate) fn hierarchy_rules() -> LoadRules {
     fn check(store: &mut Store) -> Result<(), BoxError> {
         Ok(validate_hierarchy(store)?)
@@ -24,8 +25,9 @@ pub fn types_in_files() -> impl Iterator<Item = TypeInfo> {
     describers.into_iter().map(|describe| describe())
 }
 
-/// Whether the [`LocalTransform`] of an entity that was just read is in world space. A parent that
-/// could not be reached from the entity's section is null.
+/// Whether the [`LocalTransform`] of an entity that was just read from a file is in world space. It
+/// is not if the entity has a parent, unless the loader set that to null because it could not be
+/// reached from the entity's section.
 pub fn is_root_in_file(store: &Store, entity: Entity) -> bool {
     let parent = store.find::<Parent>().filter(|&id| !store.info(id).is_loaded());
     !parent.is_some_and(|id| store.has(entity, id))

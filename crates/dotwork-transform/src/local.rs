@@ -4,16 +4,25 @@ use bytemuck::{Pod, Zeroable};
 use dotwork_ecs::Component;
 use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
 
-use crate::PostTransformMatrix;
 use crate::math::matrix::scaled_axes_of_one;
 use crate::math::rotation::{X, Y, Z, direction, turn};
 use crate::math::{self, mul_rotations, normalize_rotation, rotate_vector};
+use crate::{LocalToWorld, PostTransformMatrix};
 
 /// Position, rotation and uniform scale, relative to the parent, or to the world if there is none.
 ///
 /// The scale applies first, then the rotation, then the position. A scale that differs by axis
 /// goes in a [`PostTransformMatrix`]. The `rotate` methods keep the rotation at unit length, so
 /// they can run every frame for ever.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let mut ship = LocalTransform::from_xyz(0.0, 0.0, 5.0);
+/// ship.look_at(Vec3::new(10.0, 0.0, 5.0), Vec3::Y);
+/// ship.translate(ship.forward() * 2.0);
+/// assert!(ship.position.abs_diff_eq(Vec3::new(2.0, 0.0, 5.0), 1e-5));
+/// ```
 // Position and scale fill one SIMD register and rotation another, with no padding.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[component(hinted)]
@@ -301,7 +310,8 @@ impl LocalTransform {
         Mat4::from_cols(x, y, z, self.origin_column())
     }
 
-    /// The position with a w of one, read as a whole register.
+    /// The last column of the matrix: the position with a w of one. Position and scale are loaded
+    /// together as one register, and the scale is then overwritten.
     #[inline(always)]
     pub(crate) fn origin_column(&self) -> Vec4 {
         bytemuck::cast_ref::<Self, [Vec4; 2]>(self)[0].with_w(1.0)
@@ -311,5 +321,12 @@ impl LocalTransform {
     #[inline]
     pub fn to_inverse_matrix(&self) -> Mat4 {
         self.inverse().to_matrix()
+    }
+}
+
+impl From<LocalTransform> for LocalToWorld {
+    #[inline]
+    fn from(transform: LocalTransform) -> Self {
+        Self(transform.to_matrix())
     }
 }

@@ -4,12 +4,28 @@ use bytemuck::{Pod, Zeroable};
 use dotwork_ecs::Component;
 use glam::{Mat4, Quat, Vec3};
 
-use crate::LocalTransform;
 use crate::math::matrix::mul_direction;
 use crate::math::rotation::direction;
 use crate::math::{affine_inverse, look_rotation};
 
 /// The matrix from an entity's local space to the world, as of the last transform update.
+///
+/// The systems that [`install`](crate::install) adds write it for each entity that also has a
+/// [`LocalTransform`](crate::LocalTransform). On other entities it keeps the value that you give
+/// it.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let mut world = World::new();
+/// dotwork::transform::install(&mut world);
+/// let cannon = world.spawn((LocalTransform::from_xyz(4.0, 0.0, 0.0), LocalToWorld::IDENTITY));
+/// world.update(0.02)?;
+///
+/// let muzzle = world.get::<LocalToWorld>(cannon)?.transform_point(Vec3::Z);
+/// assert_eq!(muzzle, Vec3::new(4.0, 0.0, 1.0));
+/// # Ok::<(), BoxError>(())
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[component(hinted)]
 #[repr(transparent)]
@@ -73,16 +89,21 @@ impl LocalToWorld {
     }
 }
 
-impl From<LocalTransform> for LocalToWorld {
-    #[inline]
-    fn from(transform: LocalTransform) -> Self {
-        Self(transform.to_matrix())
-    }
-}
-
-/// Shear, or a scale that differs by axis, for an entity with a [`LocalTransform`].
+/// Shear, or a scale that differs by axis, for an entity with a
+/// [`LocalTransform`](crate::LocalTransform).
 ///
 /// The entity's matrix is its `LocalTransform` times this one. Children inherit it.
+///
+/// ```
+/// use dotwork::prelude::*;
+/// use dotwork::transform::PostTransformMatrix;
+///
+/// let mut world = World::new();
+/// let stretched = PostTransformMatrix::from_scale(Vec3::new(8.0, 2.0, 1.0));
+/// let wall = world.spawn((LocalTransform::IDENTITY, stretched));
+/// assert_eq!(world.world_matrix(wall)?.transform_point3(Vec3::ONE), Vec3::new(8.0, 2.0, 1.0));
+/// # Ok::<(), BoxError>(())
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct PostTransformMatrix(pub Mat4);

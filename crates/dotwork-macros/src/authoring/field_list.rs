@@ -76,7 +76,8 @@ impl<'a> FieldList<'a> {
 
     /// The serialized field that `name` would mean in a file.
     pub(super) fn find(&self, name: &str) -> Option<&Member> {
-        let field = self.serialized().find(|field| folded_name(&field.name) == folded_name(name))?;
+        let field =
+            self.serialized().find(|field| folded_name(&field.name) == folded_name(name))?;
         Some(&field.member)
     }
 
@@ -145,7 +146,8 @@ impl<'a> FieldList<'a> {
         let api = self.api;
         let infos = self.serialized().map(|ParsedField { name, ty, options, .. }| {
             let FieldOptions { former_names, text_area, hidden, .. } = options;
-            let (header, tooltip) = (option_tokens(&options.header), option_tokens(&options.tooltip));
+            let (header, tooltip) =
+                (option_tokens(&options.header), option_tokens(&options.tooltip));
             let range = option_tokens(&options.range.as_ref().map(|range| {
                 let end = |end: &Option<Box<Expr>>| option_tokens(&end.as_ref().map(|e| to_f64(e)));
                 let (min, max) = (end(&range.start), end(&range.end));
@@ -205,7 +207,8 @@ impl<'a> FieldList<'a> {
 
     /// An expression for the name of a skipped field, if there is one here or nested in a field.
     pub(super) fn skipped(&self) -> TokenStream {
-        if let Some(ParsedField { name, .. }) = self.fields.iter().find(|field| field.options.skip) {
+        if let Some(ParsedField { name, .. }) = self.fields.iter().find(|field| field.options.skip)
+        {
             return quote!(::core::option::Option::Some(#name));
         }
         let inner = (self.serialized())

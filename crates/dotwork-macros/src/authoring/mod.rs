@@ -136,7 +136,11 @@ pub(crate) fn derive_fields(input: &DeriveInput) -> syn::Result<TokenStream> {
 }
 
 /// `infos` is an expression for the struct's slice of `FieldInfo`.
-fn struct_methods(list: &FieldList<'_>, infos: &TokenStream, options: &TypeOptions) -> FieldMethods {
+fn struct_methods(
+    list: &FieldList<'_>,
+    infos: &TokenStream,
+    options: &TypeOptions,
+) -> FieldMethods {
     let (initial, pattern) = (list.initial(), list.pattern());
     let (read, write, skipped) = (list.read(infos), list.write(), list.skipped());
     let (write_packed, read_packed) = (list.write_packed(), list.read_packed());

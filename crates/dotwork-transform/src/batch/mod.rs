@@ -5,8 +5,8 @@
 //! the processor or on where a slice was cut.
 //!
 //! ```
-//! use dotwork_jobs::Simd;
-//! use dotwork_transform::{LocalTransform, batch};
+//! use dotwork::prelude::*;
+//! use dotwork::transform::batch;
 //!
 //! let mut transforms = [LocalTransform::IDENTITY; 20];
 //! let speeds = [3.0_f32; 20];
@@ -22,7 +22,7 @@ mod simd;
 use dotwork_jobs::Simd;
 use glam::Quat;
 
-use self::simd::{Kernel, Register, dispatch};
+use self::simd::{BatchKernel, SimdRegister, dispatch};
 use crate::math::matrix::scaled_axes;
 use crate::math::rotation::{Axis, X, Y, Z, turn, turn_lanes};
 use crate::math::trig::sin_cos_lanes;
@@ -110,15 +110,17 @@ fn assert_same_length(function: &str, first: usize, second: usize) {
     );
 }
 
+/// The loop of [`rotate_x`], [`rotate_y`] and [`rotate_z`]. Like the other kernels, it takes one
+/// register's worth of rows at a time, and gives the rows left over to the scalar code.
 struct Rotate<'a, const AXIS: Axis, S, F> {
     transforms: &'a mut [LocalTransform],
     sources: &'a [S],
     radians: F,
 }
 
-impl<const AXIS: Axis, S, F: Fn(&S) -> f32> Kernel for Rotate<'_, AXIS, S, F> {
+impl<const AXIS: Axis, S, F: Fn(&S) -> f32> BatchKernel for Rotate<'_, AXIS, S, F> {
     #[inline(always)]
-    fn run<R: Register>(self) {
+    fn run<R: SimdRegister>(self) {
         let mut transforms = self.transforms.chunks_exact_mut(R::WIDTH);
         let mut sources = self.sources.chunks_exact(R::WIDTH);
         for (transforms, sources) in (&mut transforms).zip(&mut sources) {
@@ -139,9 +141,9 @@ struct ToMatrices<'a> {
     matrices: &'a mut [LocalToWorld],
 }
 
-impl Kernel for ToMatrices<'_> {
+impl BatchKernel for ToMatrices<'_> {
     #[inline(always)]
-    fn run<R: Register>(self) {
+    fn run<R: SimdRegister>(self) {
         let mut transforms = self.transforms.chunks_exact(R::WIDTH);
         let mut matrices = self.matrices.chunks_exact_mut(R::WIDTH);
         for (transforms, matrices) in (&mut transforms).zip(&mut matrices) {
@@ -166,9 +168,9 @@ struct SinCos<'a> {
     cosines: &'a mut [f32],
 }
 
-impl Kernel for SinCos<'_> {
+impl BatchKernel for SinCos<'_> {
     #[inline(always)]
-    fn run<R: Register>(self) {
+    fn run<R: SimdRegister>(self) {
         let whole = self.radians.len() - self.radians.len() % R::WIDTH;
         let outputs =
             self.sines.chunks_exact_mut(R::WIDTH).zip(self.cosines.chunks_exact_mut(R::WIDTH));

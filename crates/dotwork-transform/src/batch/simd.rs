@@ -1,7 +1,11 @@
 //! The registers that batch kernels run on: eight lanes with AVX2, four anywhere else.
 //!
-//! SIMD-1: the type `Avx2` is private to this module, which hands it to a kernel only once a
-//! [`Simd`] has shown that the processor has those instructions.
+//! A *lane* is one `f32` of a SIMD register, and a *kernel* is a loop that is written once for any
+//! register. A kernel puts the same coordinate of several rows into one register, so that the
+//! scalar formula computes all those rows at once.
+//!
+//! Invariant **SIMD-1**: the type `Avx2` is private to this module, which hands it to a kernel only
+//! once a [`Simd`] has shown that the processor has those instructions.
 
 #![allow(unsafe_code)]
 
@@ -11,7 +15,7 @@ use glam::{Mat4, Vec4};
 use crate::math::lanes::Lanes;
 
 /// [`Lanes`] that hold one value from each of several consecutive rows.
-pub(super) trait Register: Lanes {
+pub(super) trait SimdRegister: Lanes {
     const WIDTH: usize;
 
     /// Calls `value` for each lane, in order.
@@ -27,15 +31,16 @@ pub(super) trait Register: Lanes {
     fn scatter(coordinates: [Self; 4], store: impl FnMut(usize, Vec4));
 }
 
-/// A loop that is compiled once for each register. Mark `run` `#[inline(always)]`.
-pub(super) trait Kernel {
-    fn run<R: Register>(self);
+/// A loop that is compiled once for each register. Mark `run` `#[inline(always)]`, because only
+/// code that is inlined into `avx2::run` is compiled with AVX2.
+pub(super) trait BatchKernel {
+    fn run<R: SimdRegister>(self);
 }
 
 /// Runs `kernel` on the widest register that `simd` allows.
 #[inline]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub(super) fn dispatch(simd: Simd, kernel: impl Kernel) {
+pub(super) fn dispatch(simd: Simd, kernel: impl BatchKernel) {
     #[cfg(target_arch = "x86_64")]
     if simd.is_avx2() {
         // SAFETY: a `Simd` selects AVX2 only after asking the processor.
@@ -66,7 +71,7 @@ impl Lanes for Vec4 {
     }
 }
 
-impl Register for Vec4 {
+impl SimdRegister for Vec4 {
     const WIDTH: usize = 4;
 
     #[inline(always)]
@@ -103,10 +108,10 @@ mod avx2 {
     use bytemuck::cast;
     use glam::Vec4;
 
-    use super::{Kernel, Lanes, Register};
+    use super::{BatchKernel, Lanes, SimdRegister};
 
     #[target_feature(enable = "avx2")]
-    pub(super) fn run(kernel: impl Kernel) {
+    pub(super) fn run(kernel: impl BatchKernel) {
         kernel.run::<Avx2>();
     }
 
@@ -159,7 +164,7 @@ mod avx2 {
         }
     }
 
-    impl Register for Avx2 {
+    impl SimdRegister for Avx2 {
         const WIDTH: usize = 8;
 
         #[inline(always)]

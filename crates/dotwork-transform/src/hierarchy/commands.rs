@@ -5,11 +5,24 @@ use dotwork_ecs::{BoxError, CommandBuffer, Data, Entity, NamedCommand, World};
 use super::sealed::Sealed;
 use super::{Hierarchy, relink};
 
-/// Records changes to the hierarchy in a [`CommandBuffer`]. Placeholders work for every entity. A
-/// change that is refused at playback is skipped and reported, and the rest run.
+/// Records changes to the hierarchy in a [`CommandBuffer`]. Any of the entities may be a
+/// placeholder from the same buffer. A change that is refused at playback is skipped and reported,
+/// and the other commands still run.
 ///
-/// Saves and snapshots hold those that wait. A world that loads such a save must have had
-/// [`install`](crate::install) or [`install_hierarchy`](crate::install_hierarchy).
+/// Saves and snapshots include these commands while they wait. Call [`install`](crate::install) on
+/// a world before it loads such a save.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let mut world = World::new();
+/// let tank = world.spawn(LocalTransform::IDENTITY);
+/// world.run(move |mut commands: Commands| {
+///     let turret = commands.spawn(LocalTransform::from_xyz(0.0, 2.0, 0.0));
+///     commands.set_parent(turret, tank);
+/// });
+/// assert_eq!(world.children(tank).count(), 1);
+/// ```
 pub trait HierarchyCommands: Sealed {
     /// As [`Hierarchy::set_parent`].
     fn set_parent(&mut self, child: Entity, parent: impl Into<Option<Entity>>);
@@ -34,7 +47,8 @@ impl HierarchyCommands for CommandBuffer {
     }
 
     fn set_sibling_index(&mut self, child: Entity, index: usize) {
-        // A 32-bit program must be able to load it, and no list is that long.
+        // A save that holds this command must load in a 32-bit program too. No list has that many
+        // children, so the clamped index still means the end.
         let index = u32::try_from(index).unwrap_or(u32::MAX);
         self.run_named(HierarchyChange::SetSiblingIndex { child, index });
     }
@@ -44,6 +58,8 @@ impl HierarchyCommands for CommandBuffer {
     }
 }
 
+/// One recorded call of [`HierarchyCommands`]. It is data and not a closure, so that it can be
+/// saved.
 #[derive(Data)]
 pub(crate) enum HierarchyChange {
     SetParent { child: Entity, parent: Option<Entity> },

@@ -17,7 +17,7 @@ pub enum HierarchyError {
         /// Its parent on the cycle.
         parent: Entity,
     },
-    /// Only one of the two names the other.
+    /// The child's `Parent` and the parent's `Children` disagree.
     OneSided {
         /// The entity that has, or should have, a `Parent`.
         child: Entity,

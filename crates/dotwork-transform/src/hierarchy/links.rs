@@ -2,8 +2,9 @@
 //!
 //! Neither is `Clone` or has a public constructor, so a user cannot put one on an entity.
 //!
-//! Invariant **DISTINCT**: no [`Children`] has an entity twice. Entities get into one only through
-//! `push`, which checks. Parallel propagation is unsound without this.
+//! Invariant **DISTINCT**: no [`Children`] has an entity twice. Entities get into a list only
+//! through `push`, which checks. Propagation needs this: two threads could otherwise write the same
+//! child's matrix.
 
 use std::collections::HashMap;
 use std::{fmt, iter, mem};
@@ -16,6 +17,16 @@ use crate::loading::hierarchy_rules;
 
 /// The entity that this one's [`LocalTransform`](crate::LocalTransform) is relative to. Change it
 /// through [`Hierarchy`](crate::Hierarchy).
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let mut world = World::new();
+/// let (knight, sword) = (world.spawn(()), world.spawn(()));
+/// world.set_parent(sword, knight)?;
+/// assert_eq!(world.query::<&Parent>().single()?.entity(), knight);
+/// # Ok::<(), BoxError>(())
+/// ```
 #[derive(Data, Debug, PartialEq, Eq)]
 pub struct Parent {
     pub(super) entity: Entity,
@@ -40,26 +51,42 @@ impl ComponentType for Parent {
 
 impl Component for Parent {}
 
+/// Lets a triggered event pass from a child up to its parent.
 impl Route for Parent {
     fn next(&self) -> impl Iterator<Item = Entity> {
         iter::once(self.entity)
     }
 }
 
-/// Up to this many children are searched and shifted. More get an index and leave gaps.
-const FEW: usize = 32;
+/// A list of up to this many children is searched linearly, and closes up when one is removed. A
+/// longer list gets a [`ChildIndex`], and a removal leaves a gap in it.
+const MAX_UNINDEXED: usize = 32;
 
 /// An entity's children, in order. An entity that has none lacks this component. Change it through
 /// [`Hierarchy`](crate::Hierarchy).
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let mut world = World::new();
+/// let [cart, front, back] = [(); 3].map(|()| world.spawn(()));
+/// world.set_parents(&[(front, cart), (back, cart)])?;
+///
+/// let wheels = world.get::<Children>(cart)?;
+/// assert!(wheels.iter().eq([front, back]));
+/// assert_eq!(wheels.position(back), Some(1));
+/// # Ok::<(), BoxError>(())
+/// ```
 pub struct Children {
-    /// A gap is null. There is none at the end, and none without an index.
+    /// The children in order, with null for each gap. The last slot is never a gap, and a list
+    /// without an index has none.
     slots: Vec<Entity>,
-    index: Option<Box<Index>>,
+    index: Option<Box<ChildIndex>>,
 }
 
 /// Lets a child leave a long list in constant time. Files and the world hash do not see it.
-struct Index {
-    /// Each child's slot. It is only probed.
+struct ChildIndex {
+    /// Each child's slot. It is never iterated over, so its random order affects no result.
     slots: HashMap<Entity, usize>,
     /// The first slot that is not a gap.
     start: usize,
@@ -108,7 +135,7 @@ impl Children {
         }
     }
 
-    /// The children, with nulls where some have left.
+    /// The children, with a null in each gap that a removed child has left.
     #[inline]
     pub(crate) fn slots(&self) -> &[Entity] {
         self.index.as_ref().map_or(&self.slots, |index| &self.slots[index.start..])
@@ -118,7 +145,7 @@ impl Children {
         self.slots().len() > self.len()
     }
 
-    /// Leaves out nulls and repeats.
+    /// A list of these children, without nulls and repeats.
     pub(super) fn of(children: impl IntoIterator<Item = Entity>) -> Self {
         let children = children.into_iter();
         let mut list = Self { slots: Vec::with_capacity(children.size_hint().0), index: None };
@@ -134,9 +161,9 @@ impl Children {
         self.slots.push(child);
         match &mut self.index {
             Some(index) => _ = index.slots.insert(child, self.slots.len() - 1),
-            None if self.slots.len() > FEW => {
+            None if self.slots.len() > MAX_UNINDEXED => {
                 let slots = self.slots.iter().copied().zip(0..).collect();
-                self.index = Some(Box::new(Index { slots, start: 0 }));
+                self.index = Some(Box::new(ChildIndex { slots, start: 0 }));
             }
             None => {}
         }
@@ -148,7 +175,8 @@ impl Children {
         };
         let Some(slot) = index.slots.remove(&child) else { return };
         self.slots[slot] = Entity::NULL;
-        // Closing the gaps only when they are the majority costs each removal a constant.
+        // Rebuilding takes linear time. Doing it only once most slots are gaps makes that a
+        // constant for each removal, on average.
         if index.slots.len() * 2 < self.slots.len() || index.slots.is_empty() {
             *self = Self::of(self.iter());
             return;
@@ -166,7 +194,8 @@ impl fmt::Debug for Children {
     }
 }
 
-/// It is stored as a plain list, so its history leaves no trace in a file or the hash.
+/// A list is encoded without its gaps and its index, so equal lists give equal files and hashes,
+/// whatever was removed from them earlier.
 impl Data for Children {
     const HAS_ENTITIES: bool = true;
 

@@ -3,7 +3,7 @@
 use dotwork_ecs::{Entity, Linked, LinkedGroup, World};
 use glam::{Mat4, Quat, Vec3};
 
-use super::pose::{self, Frame};
+use super::pose::{self, WorldPlacement};
 use super::sealed::Sealed;
 use super::{Children, HierarchyError, relink, walk};
 
@@ -12,6 +12,20 @@ use super::{Children, HierarchyError, relink, walk};
 /// [`Parent`](crate::Parent) and [`Children`] agree as soon as a call returns. They also do after
 /// any other change to the world: destroying a parent makes roots of its children, with their local
 /// transforms unchanged, and a copy of a child becomes its last sibling.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let mut world = World::new();
+/// let horse = world.spawn(LocalTransform::from_xyz(5.0, 0.0, 0.0));
+/// let rider = world.spawn(LocalTransform::from_xyz(0.0, 1.0, 0.0));
+/// world.set_parent(rider, horse)?;
+/// assert_eq!(world.world_pose(rider)?.0, Vec3::new(5.0, 1.0, 0.0));
+///
+/// world.set_parent_keeping_world(rider, None)?;
+/// assert_eq!(world.get::<LocalTransform>(rider)?.position, Vec3::new(5.0, 1.0, 0.0));
+/// # Ok::<(), BoxError>(())
+/// ```
 pub trait Hierarchy: Sealed {
     /// The entity's parent, if it has one.
     fn parent(&self, entity: Entity) -> Option<Entity>;
@@ -45,16 +59,18 @@ pub trait Hierarchy: Sealed {
         parent: impl Into<Option<Entity>>,
     ) -> Result<(), HierarchyError>;
 
-    /// Puts each `(child, parent)` pair's child last under its parent, in the order given, also if it
-    /// has that parent already. Only the end result has to be free of cycles, and after an error
-    /// nothing has changed. Of several pairs for one child, the last counts.
+    /// Sets many parents at once. For each `(child, parent)` pair, in the order given, the child
+    /// becomes the parent's last child, even if it had that parent already. Only the end result has
+    /// to be free of cycles, and after an error nothing has changed. If several pairs name one
+    /// child, the last counts.
     fn set_parents(&mut self, links: &[(Entity, Entity)]) -> Result<(), HierarchyError>;
 
     /// Moves `child` to have `index` siblings before it, or to the end if it has fewer. The time
     /// grows with the number of siblings; [`set_parents`](Self::set_parents) orders many at once.
     fn set_sibling_index(&mut self, child: Entity, index: usize) -> Result<(), HierarchyError>;
 
-    /// Destroys the entity, its descendants and their linked groups. Gives how many that was.
+    /// Destroys the entity, its descendants and their linked groups. Returns how many entities that
+    /// was.
     fn destroy_recursive(&mut self, entity: Entity) -> usize;
 
     /// Adds the entity's present descendants to its [`LinkedGroup`], so that they are instantiated,
@@ -138,12 +154,12 @@ impl Hierarchy for World {
     }
 
     fn world_matrix(&self, entity: Entity) -> Result<Mat4, HierarchyError> {
-        relink::require_alive(self, entity).map(|()| Frame::of(self, Some(entity)).matrix)
+        relink::require_alive(self, entity).map(|()| WorldPlacement::of(self, Some(entity)).matrix)
     }
 
     fn world_pose(&self, entity: Entity) -> Result<(Vec3, Quat), HierarchyError> {
         relink::require_alive(self, entity)?;
-        let Frame { matrix, rotation } = Frame::of(self, Some(entity));
+        let WorldPlacement { matrix, rotation } = WorldPlacement::of(self, Some(entity));
         Ok((matrix.w_axis.truncate(), rotation))
     }
 

@@ -1,4 +1,7 @@
-//! Where one entity is in the world right now, worked out from its ancestors.
+//! Where one entity is in the world right now, worked out from its ancestors' local transforms.
+//!
+//! [`LocalToWorld`] is only as recent as the last propagation. These functions serve code that has
+//! just moved something and cannot wait for the next.
 
 use dotwork_ecs::{Entity, World};
 use glam::{Mat4, Quat, Vec3};
@@ -8,10 +11,10 @@ use crate::math::matrix::{mul_affine, mul_direction};
 use crate::math::{affine_inverse, mul_matrices, mul_rotations, normalize_rotation};
 use crate::{LocalToWorld, LocalTransform, PostTransformMatrix};
 
-/// The world matrix of an entity whose parent's is `above`. Propagation uses this too, so both give
-/// the same bits.
+/// The world matrix of an entity whose parent's world matrix is `above`, which is `None` for a
+/// root. Propagation uses this function too, so both give the same bits.
 #[inline(always)]
-pub(crate) fn place(
+pub(crate) fn compose_world_matrix(
     above: Option<&Mat4>,
     local: &LocalTransform,
     post: Option<&PostTransformMatrix>,
@@ -23,15 +26,15 @@ pub(crate) fn place(
 
 /// A world matrix, and the product of the rotations that went into it.
 #[derive(Clone, Copy)]
-pub(super) struct Frame {
+pub(super) struct WorldPlacement {
     pub matrix: Mat4,
     pub rotation: Quat,
 }
 
-impl Frame {
+impl WorldPlacement {
     const WORLD: Self = Self { matrix: Mat4::IDENTITY, rotation: Quat::IDENTITY };
 
-    /// The frame of `entity`, or the world's for `None`.
+    /// The placement of `entity`, or the identity for `None`.
     pub fn of(world: &World, entity: Option<Entity>) -> Self {
         let Some(entity) = entity else { return Self::WORLD };
         let ancestors: Vec<Entity> = walk::ancestors(world.store(), entity).collect();
@@ -39,19 +42,25 @@ impl Frame {
         downwards.fold(None, |above, step| Self::below(world, above, step)).unwrap_or(Self::WORLD)
     }
 
+    /// One step down the hierarchy: the placement of `entity`, given its parent's. An entity
+    /// without a [`LocalTransform`] has the [`LocalToWorld`] that the game wrote, or else its
+    /// parent's placement.
     fn below(world: &World, above: Option<Self>, entity: Entity) -> Option<Self> {
         let Ok(local) = world.get::<LocalTransform>(entity) else {
             let by_hand = world.get::<LocalToWorld>(entity).ok();
             return by_hand.map(|own| Self { matrix: own.0, rotation: own.rotation() }).or(above);
         };
-        let matrix =
-            place(above.as_ref().map(|above| &above.matrix), local, world.get(entity).ok());
+        let matrix = compose_world_matrix(
+            above.as_ref().map(|above| &above.matrix),
+            local,
+            world.get(entity).ok(),
+        );
         let rotation =
             above.map_or(local.rotation, |above| mul_rotations(above.rotation, local.rotation));
         Some(Self { matrix, rotation })
     }
 
-    /// From the world to this frame, which is that of `owner`.
+    /// The matrix from world space to this placement's. `owner` is only for the error.
     fn inverse(&self, owner: Entity) -> Result<Mat4, HierarchyError> {
         affine_inverse(&self.matrix).ok_or(HierarchyError::ZeroScale(owner))
     }
@@ -65,7 +74,7 @@ pub(super) fn set_world_pose(
 ) -> Result<(), HierarchyError> {
     relink::require_alive(world, entity)?;
     if let Some(parent) = walk::parent(world.store(), entity) {
-        let above = Frame::of(world, Some(parent));
+        let above = WorldPlacement::of(world, Some(parent));
         let inverse = above.inverse(parent)?;
         position = (mul_direction(&inverse, position.extend(0.0)) + inverse.w_axis).truncate();
         rotation = normalize_rotation(mul_rotations(above.rotation.conjugate(), rotation));
@@ -88,9 +97,10 @@ pub(super) fn set_parent_keeping_world(
         relink::set_parent(world, child, parent);
         return Ok(());
     };
-    let mut wanted = place(Some(&Frame::of(world, old).matrix), &local, None);
+    let mut wanted =
+        compose_world_matrix(Some(&WorldPlacement::of(world, old).matrix), &local, None);
     if let Some(parent) = parent {
-        wanted = mul_matrices(&Frame::of(world, Some(parent)).inverse(parent)?, &wanted);
+        wanted = mul_matrices(&WorldPlacement::of(world, Some(parent)).inverse(parent)?, &wanted);
     }
     let (local, post) = split(wanted, world.get(child).ok());
     relink::set_parent(world, child, parent);
@@ -102,7 +112,8 @@ pub(super) fn set_parent_keeping_world(
     Ok(())
 }
 
-/// The parts whose product is `matrix × post`. The second is `None` if `post` can stay as it is.
+/// Splits `matrix × post` into the two components. The second is `None` if the entity's present
+/// `post`, or its lack of one, can stay.
 fn split(
     matrix: Mat4,
     post: Option<&PostTransformMatrix>,

@@ -1,43 +1,47 @@
 //! Changing links, and mending them after entities are copied, moved or destroyed.
 //!
-//! Users' hooks can run commands between any two structural changes here. So each repair looks at
-//! the links as they are when it runs, and does nothing if they are right.
+//! The store copies and destroys components one entity at a time, which can leave a link with only
+//! one of its two sides. Hooks on [`Parent`] and [`Children`] notice that, and queue a function
+//! that mends the other side.
+//!
+//! A game's own hooks can run commands between any two structural changes here. So each of those
+//! functions looks at the links as they are when it runs, and does nothing if they are right.
 
 use dotwork_ecs::{Destroyed, Entity, HookContext, World};
 use dotwork_storage::FastMap;
 
 use super::{Children, HierarchyError, Parent, walk};
 
-/// The resource that says a world has the hooks.
-struct Hooked;
+/// A resource whose presence says that a world has the hierarchy's hooks.
+struct HierarchyHooksAdded;
 
-/// Adds the hooks once, and mends what came before them.
+/// Adds the hooks unless the world has them, and then mends the links that were there before.
 pub(crate) fn add_hooks(world: &mut World) {
-    if world.try_resource::<Hooked>().is_some() {
+    if world.try_resource::<HierarchyHooksAdded>().is_some() {
         return;
     }
-    world.insert_resource(Hooked);
+    world.insert_resource(HierarchyHooksAdded);
     world.on_add::<Parent>(|context, child| {
         let parent = walk::named_parent(context.store(), child);
         if parent.is_some_and(|parent| !walk::lists(context.store(), parent, child)) {
-            later(context, move |world| join_parent(world, child));
+            after_change(context, move |world| join_parent(world, child));
         }
     });
     world.on_add::<Children>(|context, parent| {
         if needs_pruning(context, parent) {
-            later(context, move |world| prune(world, parent));
+            after_change(context, move |world| prune(world, parent));
         }
     });
     world.on_remove::<Parent>(|context, child| {
         let parent = walk::named_parent(context.store(), child);
         if let Some(parent) = parent.filter(|&parent| walk::lists(context.store(), parent, child)) {
-            later(context, move |world| forget_child(world, parent, child));
+            after_change(context, move |world| forget_child(world, parent, child));
         }
     });
     world.on_remove::<Children>(|context, parent| {
         let children: Vec<Entity> = walk::children(context.store(), parent).collect();
         if !children.is_empty() {
-            later(context, move |world| orphan(world, parent, children));
+            after_change(context, move |world| orphan(world, parent, children));
         }
     });
 
@@ -48,14 +52,17 @@ pub(crate) fn add_hooks(world: &mut World) {
     }
 }
 
-fn later(context: &mut HookContext<'_>, repair: impl FnOnce(&mut World) + Send + 'static) {
+/// Runs `repair` once the change that called the hook is done. A hook cannot make structural
+/// changes itself.
+fn after_change(context: &mut HookContext<'_>, repair: impl FnOnce(&mut World) + Send + 'static) {
     context.commands().run((), |world, ()| {
         repair(world);
         Ok(())
     });
 }
 
-/// Has the child's parent list it. If that cannot be, the child becomes a root.
+/// Puts the child in the list of the parent that it names. If that parent is dead, or the link
+/// would close a cycle, the child becomes a root instead.
 fn join_parent(world: &mut World, child: Entity) {
     let Some(parent) = walk::named_parent(world.store(), child) else { return };
     if walk::lists(world.store(), parent, child) {
@@ -63,53 +70,57 @@ fn join_parent(world: &mut World, child: Entity) {
     }
     if require_alive(world, parent).and(walk::check_link(world.store(), child, parent)).is_err() {
         world.remove::<Parent>(child);
-    } else if !list(world, parent, child) {
+    } else if !push_to_children(world, parent, child) {
         world.add(parent, Children::of([child])).expect("the parent was just seen alive");
     }
 }
 
-/// Puts `child` in the parent's list, and gives whether it has one.
-fn list(world: &mut World, parent: Entity, child: Entity) -> bool {
+/// Puts `child` last in the parent's [`Children`]. Returns false if the parent lacks that
+/// component. Like its neighbours it goes through the store, because the world lends no read-only
+/// component.
+fn push_to_children(world: &mut World, parent: Entity, child: Entity) -> bool {
     world.store_mut().get_mut::<Children>(parent).map(|children| children.push(child)).is_ok()
 }
 
-fn unlist(world: &mut World, parent: Entity, child: Entity) {
+fn remove_from_children(world: &mut World, parent: Entity, child: Entity) {
     if let Ok(children) = world.store_mut().get_mut::<Children>(parent) {
         children.remove(child);
     }
 }
 
-fn drop_empty_list(world: &mut World, parent: Entity) {
+fn drop_empty_children(world: &mut World, parent: Entity) {
     if world.get::<Children>(parent).is_ok_and(Children::is_empty) {
         world.remove::<Children>(parent);
     }
 }
 
+/// Whether the parent's list is empty, or has an entity that does not name it as its parent.
 fn needs_pruning(world: &World, parent: Entity) -> bool {
     world.get::<Children>(parent).is_ok_and(|listed| {
         listed.is_empty() || walk::children(world.store(), parent).count() < listed.len()
     })
 }
 
-/// Drops the entries that are not this parent's children, as in a copy that was made without them.
+/// Drops the entries that are not this parent's children. A copy of a parent has such entries if
+/// the children were not copied with it.
 fn prune(world: &mut World, parent: Entity) {
     if needs_pruning(world, parent) {
-        replace_list(world, parent, Children::of(walk::children(world.store(), parent)));
-        drop_empty_list(world, parent);
+        replace_children(world, parent, Children::of(walk::children(world.store(), parent)));
+        drop_empty_children(world, parent);
     }
 }
 
-fn replace_list(world: &mut World, parent: Entity, children: Children) {
+fn replace_children(world: &mut World, parent: Entity, children: Children) {
     if let Ok(listed) = world.store_mut().get_mut::<Children>(parent) {
         *listed = children;
     }
 }
 
-/// Takes a child that has left out of its old parent's list.
+/// Takes a child out of its old parent's list, unless it has that parent again by now.
 fn forget_child(world: &mut World, parent: Entity, child: Entity) {
     if walk::named_parent(world.store(), child) != Some(parent) {
-        unlist(world, parent, child);
-        drop_empty_list(world, parent);
+        remove_from_children(world, parent, child);
+        drop_empty_children(world, parent);
     }
 }
 
@@ -124,7 +135,7 @@ fn orphan(world: &mut World, parent: Entity, mut children: Vec<Entity>) {
     }
 }
 
-/// What is left of a destroyed entity for the sake of its cleanup components does not count.
+/// Refuses a dead entity, and also one that is destroyed but lingers for its cleanup components.
 pub(super) fn require_alive(world: &World, entity: Entity) -> Result<(), HierarchyError> {
     match world.contains(entity) && !world.has::<Destroyed>(entity) {
         true => Ok(()),
@@ -132,7 +143,7 @@ pub(super) fn require_alive(world: &World, entity: Entity) -> Result<(), Hierarc
     }
 }
 
-/// Refuses what [`set_parent`] must not be given.
+/// Refuses dead entities and cycles, which [`set_parent`] must not be given.
 pub(super) fn check_parent(
     world: &World,
     child: Entity,
@@ -151,9 +162,9 @@ pub(super) fn set_parent(world: &mut World, child: Entity, parent: Option<Entity
         (old, new) if old == new => {}
         (_, Some(parent)) => link(world, &[(child, parent)]),
         (Some(old), None) => {
-            unlist(world, old, child);
+            remove_from_children(world, old, child);
             world.remove::<Parent>(child);
-            drop_empty_list(world, old);
+            drop_empty_children(world, old);
         }
         (None, None) => {}
     }
@@ -179,26 +190,28 @@ pub(super) fn set_parents(
     Ok(())
 }
 
-/// Puts distinct children last under their parents. The result must have no cycle.
+/// Puts each child last under its parent. No child may be listed twice, and the result must have no
+/// cycle.
 fn link(world: &mut World, links: &[(Entity, Entity)]) {
     add_hooks(world);
-    // The old links all go first, so that no cycle exists on the way either.
+    // Every old link is replaced before any structural change runs a hook, so that no hook sees a
+    // cycle made of old and new links.
     let mut old_parents = Vec::new();
     for &(child, parent) in links {
         if let Ok(link) = world.store_mut().get_mut::<Parent>(child) {
             let old = std::mem::replace(&mut link.entity, parent);
-            unlist(world, old, child);
+            remove_from_children(world, old, child);
             old_parents.push(old);
         }
     }
     for &(child, parent) in links {
         if world.contains(child) && !world.has::<Parent>(child) {
-            list(world, parent, child);
+            push_to_children(world, parent, child);
             world.add(child, Parent { entity: parent }).expect("it was just seen alive");
         }
         join_parent(world, child);
     }
-    old_parents.into_iter().for_each(|old| drop_empty_list(world, old));
+    old_parents.into_iter().for_each(|old| drop_empty_children(world, old));
 }
 
 pub(super) fn set_sibling_index(
@@ -211,6 +224,6 @@ pub(super) fn set_sibling_index(
     let mut siblings: Vec<Entity> =
         walk::listed(world.store(), parent).filter(|&sibling| sibling != child).collect();
     siblings.insert(index.min(siblings.len()), child);
-    replace_list(world, parent, Children::of(siblings));
+    replace_children(world, parent, Children::of(siblings));
     Ok(())
 }

@@ -7,8 +7,9 @@ use super::{Children, HierarchyError, Parent, walk};
 /// Refuses a cycle, or a parent and a child that disagree, in linear time. A loader calls it before
 /// it moves a file's entities into a world.
 ///
-/// A link to an entity that is not in `store` is allowed: once in a world, it is completed if that
-/// entity is there and dropped if it is not. The store is borrowed mutably only to decode the links.
+/// A link to an entity that is not in `store` is allowed. When the entities reach a world, such a
+/// link is completed if that entity is there, and dropped otherwise. The store is borrowed mutably
+/// only because the links may still have to be decoded.
 pub fn validate_hierarchy(store: &mut Store) -> Result<(), HierarchyError> {
     let links = [store.register::<Parent>(), store.register::<Children>()];
     let store = &*store;

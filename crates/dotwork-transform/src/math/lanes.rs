@@ -9,6 +9,7 @@ use std::ops::{Add, Div, Mul, Sub};
 pub(crate) trait Lanes:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
+    /// `value` in every lane.
     fn splat(value: f32) -> Self;
 
     fn abs(self) -> Self;

@@ -1,6 +1,7 @@
 //! Building, multiplying and inverting transform matrices.
 //!
-//! Products are spelled out, because glam fuses them when a build targets a processor with FMA.
+//! Products are spelled out instead of left to glam. When a build targets a processor with fused
+//! multiply-add, glam uses that instruction, which rounds differently.
 
 use glam::{Mat3, Mat4, Vec3, Vec4, Vec4Swizzles};
 
@@ -62,7 +63,8 @@ pub(crate) fn scaled_axes<L: Lanes>([x, y, z, w]: [L; 4], scale: L) -> [[L; 4]; 
     ]
 }
 
-/// As [`scaled_axes`] and with the same bits, using a register's lanes for one rotation's terms.
+/// As [`scaled_axes`], with the same bits, for a single rotation. The lanes hold different terms of
+/// its formula, where `scaled_axes` has a different rotation in each.
 #[inline(always)]
 pub(crate) fn scaled_axes_of_one(rotation: Vec4, scale: f32) -> [Vec4; 3] {
     let scale = Vec4::splat(scale);

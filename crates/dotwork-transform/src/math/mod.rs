@@ -4,6 +4,14 @@
 //! The standard library's `sin` and `atan2`, and the glam functions built on them, call the
 //! platform's maths library, whose last bits vary. The functions here use only addition,
 //! multiplication, division, remainder and square root, which IEEE 754 defines exactly.
+//!
+//! ```
+//! use dotwork::prelude::*;
+//! use dotwork::transform::math;
+//!
+//! let quarter_turn = math::axis_angle(Vec3::Y, std::f32::consts::FRAC_PI_2);
+//! assert!(math::rotate_vector(quarter_turn, Vec3::Z).abs_diff_eq(Vec3::X, 1e-6));
+//! ```
 
 pub(crate) mod lanes;
 pub(crate) mod matrix;

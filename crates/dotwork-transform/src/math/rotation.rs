@@ -1,7 +1,7 @@
 //! Making, combining and comparing quaternions.
 //!
-//! Products and sums are spelled out, because glam orders their terms differently on each
-//! instruction set.
+//! Products and sums are spelled out instead of left to glam, which adds their terms in a different
+//! order on each instruction set, and so rounds differently.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -36,8 +36,9 @@ pub fn euler(radians: Vec3) -> Quat {
 /// straight up or down, y and z turn about the same line, and z is given as zero.
 pub fn to_euler(rotation: Quat) -> Vec3 {
     let [x, y, z, w] = normalize_rotation(rotation).to_array().map(f64::from);
-    // These two points lie at half the difference and half the sum of yaw and roll, at distances
-    // that depend on pitch alone. Unlike an arcsine, this stays accurate near the poles.
+    // Seen as points in a plane, (w + x, y − z) has the angle (yaw − roll) / 2, and (w − x, y + z)
+    // has the angle (yaw + roll) / 2. Their distances from the origin depend on the pitch alone.
+    // Unlike an arcsine, this stays accurate when looking almost straight up or down.
     let polar = |x: f64, y: f64| ((x * x + y * y).sqrt(), atan2_f64(y, x));
     let (down, mut half_difference) = polar(w + x, y - z);
     let (up, mut half_sum) = polar(w - x, y + z);
@@ -65,7 +66,8 @@ pub fn look_rotation(forward: Vec3, up: Vec3) -> Quat {
         (right.length_squared() > 1e-10).then_some(right)
     };
     let right = right_of(up).or_else(|| right_of(Vec3::Y)).unwrap_or(Vec3::X);
-    // A short `right` is mostly rounding error, so square it up against `forward` once more.
+    // If `up` nearly lies along `forward`, then `right` is short and mostly rounding error. Two
+    // more cross products make the axes perpendicular again.
     let up = forward.cross(right).normalize();
     normalize_rotation(Quat::from_rotation_axes(up.cross(forward), up, forward))
 }
@@ -165,6 +167,7 @@ pub(crate) fn direction(vector: Vec3) -> Option<Vec3> {
     Some(scaled / scaled.length())
 }
 
+/// The dot product, summed in one fixed order, which [`turn_lanes`] also uses.
 #[inline]
 fn dot(a: Vec4, b: Vec4) -> f32 {
     let products = a * b;

@@ -1,4 +1,7 @@
 //! Sine, cosine and their inverses.
+//!
+//! A sine is found by taking whole quarter turns off the angle until it is within ±π/4, summing a
+//! series for the small angle that is left, and then putting the quarter turns back.
 
 use std::f32::consts::FRAC_2_PI;
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
@@ -39,7 +42,7 @@ pub fn cos(radians: f32) -> f32 {
 
 #[inline(always)]
 pub(crate) fn sin_cos_lanes<L: Lanes>(radians: L) -> (L, L) {
-    // The usual case for one frame's turn. The steps below would give the same bits.
+    // A turn in one frame is usually this small. The general steps below would give the same bits.
     if radians.abs().all_at_most(SERIES_LIMIT) {
         return series(radians);
     }
@@ -73,7 +76,8 @@ fn series<L: Lanes>(x: L) -> (L, L) {
     (sin, L::splat(1.0) + (x4 * cos_tail - x2 * L::splat(0.5)))
 }
 
-/// Leaves an angle within the limit alone, so that no lane's result depends on its neighbours.
+/// Takes whole turns off an angle beyond [`DIRECT_LIMIT`]. Other angles are left exactly as they
+/// are, so that a lane's result does not depend on whether a neighbouring lane needed this.
 #[cold]
 fn bring_in_range(radians: f32) -> f32 {
     if radians.abs() <= DIRECT_LIMIT {
@@ -90,7 +94,8 @@ pub(super) fn within_half_turn(radians: f64) -> f64 {
     if radians.abs() > PI { radians - TAU.copysign(radians) } else { radians }
 }
 
-/// Rounds values below 2²² to the nearest whole number: the sum has no bits left for a fraction.
+/// Rounds values below 2²² to the nearest whole number. Adding the large constant leaves the sum no
+/// bits for a fraction, so the addition itself does the rounding.
 #[inline(always)]
 fn round<L: Lanes>(value: L) -> L {
     let shift = L::splat(1.5 * 8_388_608.0);

@@ -1,4 +1,8 @@
 //! Direct access to the transform components of a whole store, for several threads at once.
+//!
+//! A query cannot do this job, because each thread must write the matrices of entities that are
+//! scattered over every chunk. The borrow checker cannot tell that no two threads pick the same
+//! entity, so writing is `unsafe`, and callers cite ONCE.
 
 use dotwork_ecs::{Entity, Tick, World};
 use dotwork_storage::{Block, Blocks, ChunkId, EntityTable, Location, SPAN_ROWS, Store};
@@ -6,7 +10,8 @@ use glam::Mat4;
 
 use crate::{Children, LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
 
-/// Starts to bring an address into the cache, on processors for which stable Rust can.
+/// Asks the processor to start loading `address` into its cache. It does nothing on processors for
+/// which stable Rust has no such instruction.
 #[inline(always)]
 pub(super) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
@@ -19,12 +24,12 @@ pub(super) fn prefetch<T>(address: *const T) {
 }
 
 /// One per-entity component type's blocks, by chunk.
-struct Column<'a, T> {
+struct TypedBlocks<'a, T> {
     blocks: Blocks<'a>,
     of: std::marker::PhantomData<&'a T>,
 }
 
-impl<'a, T> Column<'a, T> {
+impl<'a, T> TypedBlocks<'a, T> {
     #[inline(always)]
     fn block(&self, chunk: ChunkId) -> Option<Block> {
         self.blocks.get(chunk)
@@ -34,36 +39,37 @@ impl<'a, T> Column<'a, T> {
     ///
     /// Nothing may write the value while the reference is in use.
     #[inline(always)]
-    unsafe fn get(&self, Row(at): Row) -> Option<&'a T> {
+    unsafe fn get(&self, LiveRow(at): LiveRow) -> Option<&'a T> {
         // SAFETY: the row is in use and the block holds `T` (ROWS, TYPES).
         self.block(at.chunk).map(|block| unsafe { &*block.values::<T>().add(at.row) })
     }
 
+    /// When the row's span was last written, or never if its chunk lacks the type.
     #[inline]
-    fn changed(&self, Row(at): Row) -> Tick {
+    fn changed(&self, LiveRow(at): LiveRow) -> Tick {
         // SAFETY: a row in use is within its block (BLOCKS).
         self.block(at.chunk).map_or(Tick::NEVER, |block| unsafe { block.span_of(at.row) }.changed())
     }
 }
 
-/// A row that is in use, in the store of the [`Columns`] that gave it.
+/// A row that is in use, in the store of the [`TransformColumns`] that gave it.
 #[derive(Clone, Copy)]
-pub(super) struct Row(Location);
+pub(super) struct LiveRow(Location);
 
 /// The transform components of every entity. Only matrices can be written.
-pub(super) struct Columns<'a> {
+pub(super) struct TransformColumns<'a> {
     store: &'a Store,
     entities: &'a EntityTable,
     since: Tick,
     now: Tick,
-    locals: Column<'a, LocalTransform>,
-    posts: Column<'a, PostTransformMatrix>,
-    parents: Column<'a, Parent>,
-    children: Column<'a, Children>,
-    matrices: Column<'a, LocalToWorld>,
+    locals: TypedBlocks<'a, LocalTransform>,
+    posts: TypedBlocks<'a, PostTransformMatrix>,
+    parents: TypedBlocks<'a, Parent>,
+    children: TypedBlocks<'a, Children>,
+    matrices: TypedBlocks<'a, LocalToWorld>,
 }
 
-impl<'a> Columns<'a> {
+impl<'a> TransformColumns<'a> {
     /// What was written after `since` counts as changed.
     pub fn new(world: &'a mut World, since: Tick) -> Self {
         let locals = world.register::<LocalTransform>();
@@ -79,21 +85,23 @@ impl<'a> Columns<'a> {
                     entities: store.entity_table(),
                     since,
                     now: store.now(),
-                    $($name: Column { blocks: store.blocks($name), of: std::marker::PhantomData }),*
+                    $($name: TypedBlocks { blocks: store.blocks($name), of: std::marker::PhantomData }),*
                 }
             };
         }
         columns!(locals, posts, parents, children, matrices)
     }
 
-    /// Each span that has changed and is not left to the fast path: its first row and its entities.
-    pub fn changed_spans(&self) -> Vec<(Row, &'a [Entity])> {
+    /// The first row and the entities of each changed span that the fast path does not handle. A
+    /// span counts if its entities have children, or if they have matrices to compute from a parent
+    /// or a [`PostTransformMatrix`].
+    pub fn changed_spans(&self) -> Vec<(LiveRow, &'a [Entity])> {
         let mut spans = Vec::new();
         for &chunk in self.store.archetypes().iter().flat_map(|archetype| archetype.chunks()) {
             let is_computed = self.locals.block(chunk).and(self.matrices.block(chunk)).is_some();
-            let is_complicated = self.parents.block(chunk).or(self.posts.block(chunk)).is_some();
-            if self.children.block(chunk).is_some() || is_computed && is_complicated {
-                let firsts = (0..).step_by(SPAN_ROWS).map(|row| Row(Location { chunk, row }));
+            let needs_slow_path = self.parents.block(chunk).or(self.posts.block(chunk)).is_some();
+            if self.children.block(chunk).is_some() || is_computed && needs_slow_path {
+                let firsts = (0..).step_by(SPAN_ROWS).map(|row| LiveRow(Location { chunk, row }));
                 let all = firsts.zip(self.store.chunk(chunk).entities().chunks(SPAN_ROWS));
                 spans.extend(all.filter(|&(first, _)| self.has_changed(first)));
             }
@@ -101,13 +109,15 @@ impl<'a> Columns<'a> {
         spans
     }
 
-    /// Whether anything that the row's own part of its matrix follows from may have changed. The
-    /// rows of a span all give the same answer.
+    /// Whether the row's matrix may be stale for a reason of its own, leaving its ancestors aside:
+    /// one of its transform components was written, or an entity has entered its span. Stamps are
+    /// kept for whole spans, so all the rows of a span give the same answer.
     #[inline]
-    pub fn has_changed(&self, row: Row) -> bool {
-        let Row(Location { chunk, row: index }) = row;
-        // Such an entity has no matrix from which its children could start.
-        let is_go_between = || {
+    pub fn has_changed(&self, row: LiveRow) -> bool {
+        let LiveRow(Location { chunk, row: index }) = row;
+        // An entity between a parent and children that has no `LocalToWorld` keeps no result for
+        // its children to start from. So it always counts as changed.
+        let passes_matrix_on = || {
             self.matrices.block(chunk).is_none()
                 && self.parents.block(chunk).and(self.children.block(chunk)).is_some()
         };
@@ -116,11 +126,11 @@ impl<'a> Columns<'a> {
             || self.parents.changed(row) > self.since
             || self.posts.changed(row) > self.since
             || self.matrices.changed(row) > self.since
-            || is_go_between()
+            || passes_matrix_on()
     }
 
     /// The `Parent` of each row from `first` to the end of its span, if they have one.
-    pub fn parents_of_span(&self, Row(first): Row) -> Option<&'a [Parent]> {
+    pub fn parents_of_span(&self, LiveRow(first): LiveRow) -> Option<&'a [Parent]> {
         let count = (self.store.chunk(first.chunk).rows() - first.row).min(SPAN_ROWS);
         let values = self.parents.block(first.chunk)?.values::<Parent>();
         // SAFETY: those rows are in use (ROWS), and only matrices are written (OWNED).
@@ -128,32 +138,32 @@ impl<'a> Columns<'a> {
     }
 
     #[inline(always)]
-    pub fn row(&self, entity: Entity) -> Option<Row> {
-        self.entities.locate(entity).map(Row)
+    pub fn row(&self, entity: Entity) -> Option<LiveRow> {
+        self.entities.locate(entity).map(LiveRow)
     }
 
     #[inline(always)]
-    pub fn local(&self, row: Row) -> Option<&'a LocalTransform> {
+    pub fn local(&self, row: LiveRow) -> Option<&'a LocalTransform> {
         // SAFETY: only matrices are written (OWNED).
         unsafe { self.locals.get(row) }
     }
 
     #[inline(always)]
-    pub fn post(&self, row: Row) -> Option<&'a PostTransformMatrix> {
+    pub fn post(&self, row: LiveRow) -> Option<&'a PostTransformMatrix> {
         // SAFETY: only matrices are written (OWNED).
         unsafe { self.posts.get(row) }
     }
 
-    /// What the row's `Parent` says, alive or not.
+    /// The entity that the row's `Parent` names, whether or not it is alive.
     #[inline(always)]
-    pub fn parent(&self, row: Row) -> Option<Entity> {
+    pub fn parent(&self, row: LiveRow) -> Option<Entity> {
         // SAFETY: only matrices are written (OWNED).
         unsafe { self.parents.get(row) }.map(Parent::entity)
     }
 
-    /// What the row's `Children` says, with its gaps.
+    /// The row's `Children`, with a null for each gap.
     #[inline(always)]
-    pub fn children(&self, row: Row) -> &'a [Entity] {
+    pub fn children(&self, row: LiveRow) -> &'a [Entity] {
         // SAFETY: only matrices are written (OWNED).
         unsafe { self.children.get(row) }.map_or(&[], Children::slots)
     }
@@ -162,7 +172,7 @@ impl<'a> Columns<'a> {
     ///
     /// No other thread may be writing the row's matrix.
     #[inline(always)]
-    pub unsafe fn matrix(&self, row: Row) -> Option<Mat4> {
+    pub unsafe fn matrix(&self, row: LiveRow) -> Option<Mat4> {
         // SAFETY: passed on to the caller; the value is copied at once.
         unsafe { self.matrices.get(row) }.map(|matrix| matrix.0)
     }
@@ -173,15 +183,16 @@ impl<'a> Columns<'a> {
     ///
     /// No other thread may be reading or writing that matrix.
     #[inline(always)]
-    pub unsafe fn set_matrix(&self, Row(at): Row, matrix: Mat4) {
+    pub unsafe fn set_matrix(&self, LiveRow(at): LiveRow, matrix: Mat4) {
         let Some(block) = self.matrices.block(at.chunk) else { return };
-        // SAFETY: the row is in use and the block holds matrices (ROWS, TYPES). The rest is OWNED
-        // and the caller's promise.
+        // SAFETY: the row is in use and the block holds matrices (ROWS, TYPES). Nothing outside the
+        // pass uses the value (OWNED), and the caller promises that nothing inside does.
         let span = unsafe {
             block.values::<LocalToWorld>().add(at.row).write(LocalToWorld(matrix));
             block.span_of(at.row)
         };
-        // Threads share spans, and needless stores would pass the cache line back and forth.
+        // Several threads may write rows of one span. Storing its stamp each time would pass that
+        // cache line back and forth between them.
         if span.changed() != self.now {
             span.stamp(self.now);
         }
