@@ -1,7 +1,24 @@
 //! The points in a frame at which [`Commands`](crate::Commands) are played back. Unity calls them
 //! entity command buffer systems.
 //!
-//! Playing commands finishes all jobs first. A barrier with none waiting costs nothing.
+//! A system chooses its barrier with a type argument. Playing commands first finishes all jobs, so
+//! fewer barriers in use leave more work in parallel. A barrier with no commands waiting costs
+//! nothing.
+//!
+//! ```
+//! use dotwork::ecs::barrier::BeginSimulation;
+//! use dotwork::prelude::*;
+//!
+//! let mut world = World::new();
+//! world.add_system(|mut commands: Commands<BeginSimulation>| {
+//!     commands.spawn(LocalTransform::IDENTITY);
+//! });
+//! world.update(0.02)?;
+//! assert_eq!(world.entity_count(), 0);
+//! world.update(0.02)?; // This frame plays the command that the first one recorded.
+//! assert_eq!(world.entity_count(), 1);
+//! # Ok::<(), BoxError>(())
+//! ```
 
 use dotwork_macros::Data;
 
@@ -16,6 +33,7 @@ pub(crate) mod sealed {
 
 macro_rules! barriers {
     ($($(#[$doc:meta])* $name:ident;)*) => {
+        /// A barrier as a value, for the schedule and for saves.
         #[doc(hidden)]
         #[derive(Data, Clone, Copy, Debug, PartialEq, Eq)]
         pub enum BarrierPoint {

@@ -1,25 +1,30 @@
-//! The commands that jobs record. Each batch has a buffer of its own, and the buffers are played in
-//! the order of the batches, which is that of the query's rows whatever the threads did.
+//! The commands that jobs record.
+//!
+//! A parallel job's batches cannot share one buffer: they would need a lock, and the order of their
+//! commands would depend on timing. So each batch has a buffer of its own. The buffers are played
+//! in the order of the batches, which is that of the query's rows, whichever threads ran them.
 
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dotwork_jobs::JobHandle;
 
-use super::CommandBuffer;
-use super::arena::{Record, Records};
-use super::playback::Playback;
-use super::stored::Inspect;
+use super::arena::{ArenaRecord, RecordDrain};
+use super::buffer::CommandBuffer;
+use super::operand::SaveVisitor;
+use super::playback::PlaybackContext;
 use crate::BoxError;
 
 /// The buffers of one job's batches.
 #[derive(Default)]
 pub struct JobCommands {
-    /// The id of the first batch's buffer. The others follow it.
+    /// The id of the first batch's buffer. The other buffers' ids count up from it.
     first_id: u32,
-    /// By batch number. A batch that is running has taken its own out.
+    /// The buffers, by batch number. A running batch has taken its own out, so it records with no
+    /// lock.
     batches: Mutex<Vec<CommandBuffer>>,
-    /// The job, if it was queued. A barrier finishes all jobs, but a system can play its own buffer.
+    /// The job's handle, if it was queued for workers. A barrier finishes all jobs first, but a
+    /// system can also play a buffer by itself, and playback must then wait for this job.
     job: Mutex<JobHandle>,
 }
 
@@ -31,7 +36,7 @@ impl JobCommands {
         buffer
     }
 
-    /// Takes a batch's buffer back.
+    /// Takes a batch's buffer back when the batch has finished.
     pub(crate) fn hand_in(&self, batch: usize, buffer: CommandBuffer) {
         let mut batches = self.batches();
         if batches.len() <= batch {
@@ -40,7 +45,7 @@ impl JobCommands {
         batches[batch] = buffer;
     }
 
-    /// Whether no batch that has handed in recorded anything.
+    /// Whether the batches that have finished recorded nothing.
     pub(crate) fn is_empty(&self) -> bool {
         self.batches().iter().all(CommandBuffer::is_empty)
     }
@@ -49,17 +54,19 @@ impl JobCommands {
         *self.job.lock().unwrap_or_else(PoisonError::into_inner) = job.clone();
     }
 
-    /// Returns once every batch has handed in. The job's own world reports a panic of its.
+    /// Returns once every batch has handed its buffer in. A panic in the job is ignored here,
+    /// because the world that scheduled the job reports it.
     fn wait_for_job(&self) {
         let job = mem::take(&mut *self.job.lock().unwrap_or_else(PoisonError::into_inner));
         _ = job.wait();
     }
 
-    /// Empties it for another job, if the last has let go of it.
+    /// Readies `this` for another job, and keeps its buffers' memory.
     pub(super) fn reuse(this: &mut Arc<Self>, first_id: u32) {
         match Arc::get_mut(this) {
             Some(job) => job.first_id = first_id,
-            // The job is complete, but a worker has yet to drop its closure.
+            // The last job is complete, but a worker has yet to drop its closure, which holds the
+            // `Arc`. So the buffers move to a new one.
             None => {
                 let batches = Mutex::new(mem::take(&mut *this.batches()));
                 *this = Arc::new(Self { first_id, batches, job: Mutex::default() });
@@ -73,6 +80,7 @@ impl JobCommands {
     }
 }
 
+/// An empty buffer that has no memory, to fill a slot.
 fn unused() -> CommandBuffer {
     CommandBuffer::new(0)
 }
@@ -81,20 +89,22 @@ fn take(buffer: &mut CommandBuffer) -> CommandBuffer {
     mem::replace(buffer, unused())
 }
 
-/// It marks the place, among a system's own commands, at which the job was scheduled. The job is
-/// complete by the time that it is played or saved.
-impl Record for Arc<JobCommands> {
-    fn play(run: Records<'_, Self>, playback: &mut Playback<'_>) {
-        for job in run {
+/// A job's commands are one record in its system's buffer, at the place where the job was
+/// scheduled. So they are played after the commands that the system recorded earlier, and before
+/// the later ones. The job is complete by the time that this record is played or saved.
+impl ArenaRecord for Arc<JobCommands> {
+    fn play(jobs: RecordDrain<'_, Self>, playback: &mut PlaybackContext<'_>) {
+        for job in jobs {
             job.wait_for_job();
-            // Taken out, so that a panic drops the rest even if a worker still holds the job.
+            // The buffers are taken out so that a panic drops the unplayed commands at once, even
+            // if a worker still holds the `Arc`.
             let mut batches = mem::take(&mut *job.batches());
             batches.iter_mut().for_each(|batch| batch.arena.play(playback));
             *job.batches() = batches;
         }
     }
 
-    fn inspect(&self, inspect: Inspect<'_>) -> Result<(), BoxError> {
+    fn inspect(&self, inspect: SaveVisitor<'_>) -> Result<(), BoxError> {
         self.batches().iter().try_for_each(|batch| batch.arena.inspect(inspect))
     }
 }

@@ -8,12 +8,12 @@ use dotwork_storage::{Data, DataError, Entity};
 use crate::state::StatePart;
 use crate::{BoxError, World};
 
-/// A change to a world that is data, so that it can wait for its barrier across a save or a
-/// snapshot. A closure given to [`run`](crate::CommandBuffer::run) cannot.
+/// A command of your own that is plain data, so that a save or a snapshot can hold it while it
+/// waits for its barrier. A closure given to [`run`](crate::CommandBuffer::run) cannot be saved.
 ///
 /// ```
-/// # extern crate dotwork_ecs as dotwork;
-/// use dotwork_ecs::{BoxError, Commands, Component, Data, Entity, NamedCommand, World};
+/// use dotwork::ecs::NamedCommand;
+/// use dotwork::prelude::*;
 ///
 /// #[derive(Component)]
 /// struct Health(u32);
@@ -51,25 +51,25 @@ pub trait NamedCommand: Data + Send {
         Vec::new()
     }
 
-    /// Makes the change. Placeholders in its fields have been resolved, and an error is reported
-    /// like a dead target.
+    /// Makes the change. Placeholders in the command's fields have been resolved by then. An error
+    /// is added to the world's [`skipped_commands`](World::skipped_commands).
     fn apply(self, world: &mut World) -> Result<(), BoxError>;
 }
 
 /// A command that has been read from a save, and is ready to be applied.
-pub(super) type Decoded = Box<dyn FnOnce(&mut World) -> Result<(), BoxError> + Send>;
+pub(super) type DecodedCommand = Box<dyn FnOnce(&mut World) -> Result<(), BoxError> + Send>;
 
-/// Reads one type of command, and resolves its placeholders.
-pub(super) type Decode =
-    fn(&StatePart, &mut dyn FnMut(Entity) -> Entity) -> Result<Decoded, DataError>;
+/// Reads one type of command from a save, and resolves its placeholders.
+pub(super) type CommandDecoder =
+    fn(&StatePart, &mut dyn FnMut(Entity) -> Entity) -> Result<DecodedCommand, DataError>;
 
 /// The commands that a world can read from a save, by name.
-pub(super) type Decoders = BTreeMap<Arc<str>, Decode>;
+pub(super) type CommandDecoders = BTreeMap<Arc<str>, CommandDecoder>;
 
 pub(super) fn decode<C: NamedCommand>(
     saved: &StatePart,
     resolve: &mut dyn FnMut(Entity) -> Entity,
-) -> Result<Decoded, DataError> {
+) -> Result<DecodedCommand, DataError> {
     let mut command: C = saved.read()?;
     command.map_entities(resolve);
     Ok(Box::new(move |world| command.apply(world)))

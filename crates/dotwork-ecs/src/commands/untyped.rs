@@ -1,64 +1,65 @@
 //! Commands whose types are known only at run time: those of scripts and hosts in other languages,
 //! and those that come back from a save.
 
-use std::mem;
-
 use dotwork_storage::{ComponentId, Entity, Error, Role, Store, Value, Values};
 
-use super::actions::{Action, Outcome, Resolve, Verb};
-use super::stored::Operand;
-use super::{CommandBuffer, SkippedCommand};
+use super::action::{ActionResult, CommandAction};
+use super::buffer::CommandBuffer;
+use super::command::CommandVerb;
+use super::operand::Operand;
+use super::placeholders::PlaceholderResolver;
 use crate::{BoxError, World};
 
-/// Any command but a closure. It has `values` or `types`, as its verb needs.
-pub(super) struct Untyped {
-    pub verb: Verb,
+/// Any action but a closure or a named command. Its verb decides whether it uses `values` or
+/// `types`.
+pub(super) struct UntypedAction {
+    pub verb: CommandVerb,
     pub values: Vec<Values>,
     pub types: Vec<ComponentId>,
 }
 
-impl Untyped {
-    fn with_values(verb: Verb, values: Vec<Values>) -> Self {
+impl UntypedAction {
+    fn with_values(verb: CommandVerb, values: Vec<Values>) -> Self {
         Self { verb, values, types: Vec::new() }
     }
 
-    fn with_types(verb: Verb, types: &[ComponentId]) -> Self {
+    fn with_types(verb: CommandVerb, types: &[ComponentId]) -> Self {
         Self { verb, values: Vec::new(), types: types.to_vec() }
     }
 }
 
-impl Action for Untyped {
-    fn verb(&self) -> Verb {
+impl CommandAction for UntypedAction {
+    fn verb(&self) -> CommandVerb {
         self.verb
     }
 
-    fn resolve(&mut self, _: &mut World, resolve: Resolve<'_>) -> Result<(), BoxError> {
+    fn resolve(&mut self, _: &mut World, resolve: PlaceholderResolver<'_>) -> Result<(), BoxError> {
         self.values.iter_mut().for_each(|value| value.map_entities(resolve));
         Ok(())
     }
 
-    fn apply(self, world: &mut World, target: Entity) -> Outcome {
+    fn apply(self, world: &mut World, target: Entity) -> ActionResult {
         let Self { verb, values, types } = self;
         match verb {
-            Verb::Spawn => return Ok(world.spawn_values(1, values)?[0]),
-            Verb::Instantiate => return Ok(world.instantiate(target)?),
-            Verb::Destroy => _ = world.destroy(target),
-            Verb::Add | Verb::SetShared => world.add_values(target, values)?,
-            Verb::AddIfAbsent => world.add_absent_values(target, values)?,
-            Verb::Remove => _ = world.remove_ids(target, &types),
-            Verb::SetEnabled(enabled) => {
+            CommandVerb::Spawn => return Ok(world.spawn_values(1, values)?[0]),
+            CommandVerb::Instantiate => return Ok(world.instantiate(target)?),
+            CommandVerb::Destroy => _ = world.destroy(target),
+            CommandVerb::Add | CommandVerb::SetShared => world.add_values(target, values)?,
+            CommandVerb::AddIfAbsent => world.add_absent_values(target, values)?,
+            CommandVerb::Remove => _ = world.remove_ids(target, &types),
+            CommandVerb::SetEnabled(enabled) => {
                 let &[component] = &types[..] else { return Err("no entity has the type".into()) };
                 world.store_mut().set_enabled(target, component, enabled)?;
             }
-            Verb::SetEntityEnabled(enabled) => world.set_entity_enabled(target, enabled)?,
-            Verb::Append => {
+            CommandVerb::SetEntityEnabled(enabled) => world.set_entity_enabled(target, enabled)?,
+            CommandVerb::Append => {
                 values.into_iter().try_for_each(|tail| world.append_values(target, tail))?;
             }
-            Verb::Send => values.into_iter().for_each(|event| world.send_value(event)),
-            Verb::Trigger => {
+            CommandVerb::Send => values.into_iter().for_each(|event| world.send_value(event)),
+            CommandVerb::Trigger => {
                 values.into_iter().try_for_each(|event| world.trigger_value(target, event))?;
             }
-            Verb::Run => return Err("a closure cannot come from a save".into()),
+            CommandVerb::Run => return Err("a closure cannot come from a save".into()),
         }
         Ok(Entity::NULL)
     }
@@ -74,13 +75,15 @@ impl Action for Untyped {
     }
 }
 
-/// The ids must be those of the world that plays the buffer.
+/// Commands for types that are known only at run time. Any [`ComponentId`] must come from the world
+/// that will play the buffer.
 impl CommandBuffer {
     /// As [`World::spawn_values`], for one entity. Gives a placeholder.
     ///
     /// ```
-    /// use dotwork_ecs::{RuntimeComponent, World};
-    /// use dotwork_storage::{Shape, Values};
+    /// use dotwork::ecs::RuntimeComponent;
+    /// use dotwork::prelude::*;
+    /// use dotwork::storage::{Shape, Values};
     ///
     /// let mut world = World::new();
     /// let layout = std::alloc::Layout::new::<u8>();
@@ -90,36 +93,42 @@ impl CommandBuffer {
     /// commands.spawn_values(vec![Values::from_bytes(world.store().info(lives), &[9])?]);
     /// world.play(commands);
     /// assert_eq!(world.entity_count(), 1);
-    /// # Ok::<(), dotwork_ecs::Error>(())
+    /// # Ok::<(), BoxError>(())
     /// ```
     pub fn spawn_values(&mut self, values: Vec<Values>) -> Entity {
-        self.make(Entity::NULL, Untyped::with_values(Verb::Spawn, values))
+        self.push_with_placeholder(
+            Entity::NULL,
+            UntypedAction::with_values(CommandVerb::Spawn, values),
+        )
     }
 
     /// As [`World::add_values`].
     pub fn add_values(&mut self, entity: Entity, values: Vec<Values>) {
-        self.push(entity, Untyped::with_values(Verb::Add, values));
+        self.push(entity, UntypedAction::with_values(CommandVerb::Add, values));
     }
 
     /// As [`World::append_values`].
     pub fn append_values(&mut self, entity: Entity, buffer: Values) {
-        self.push(entity, Untyped::with_values(Verb::Append, vec![buffer]));
+        self.push(entity, UntypedAction::with_values(CommandVerb::Append, vec![buffer]));
     }
 
     /// As [`World::remove_ids`].
     pub fn remove_ids(&mut self, entity: Entity, components: &[ComponentId]) {
-        self.push(entity, Untyped::with_types(Verb::Remove, components));
+        self.push(entity, UntypedAction::with_types(CommandVerb::Remove, components));
     }
 
     /// As [`set_enabled`](Self::set_enabled), by id.
     pub fn set_enabled_id(&mut self, entity: Entity, component: ComponentId, enabled: bool) {
-        self.push(entity, Untyped::with_types(Verb::SetEnabled(enabled), &[component]));
+        self.push(
+            entity,
+            UntypedAction::with_types(CommandVerb::SetEnabled(enabled), &[component]),
+        );
     }
 }
 
 impl World {
-    /// Puts the elements of `buffer`, a single value of a buffer type, after those that the entity
-    /// has. If it has no such buffer, this one is added.
+    /// Appends the elements of `buffer`, which is a single value of a buffer type, to the entity's
+    /// buffer of that type. If the entity has none, `buffer` is added to it.
     pub fn append_values(&mut self, entity: Entity, buffer: Values) -> Result<(), Error> {
         let (store, info) = (self.store(), buffer.info());
         let known = store.find_named(info.name()).filter(|&id| store.has(entity, id));
@@ -134,6 +143,8 @@ impl World {
             elements.extend_from_bytes(tail.as_bytes());
             return Ok(());
         }
+        // The elements have a Rust type that cannot be named here, so they are joined in decoded
+        // form.
         let tail = Value::decode(info.require_shape()?, &mut buffer.to_encoded()?.decoder());
         let (Value::List(mut elements), Ok(Value::List(tail))) =
             (store.value(entity, component)?, tail)
@@ -142,10 +153,5 @@ impl World {
         };
         elements.extend(tail);
         self.add_values(entity, vec![Values::from_value(info, &Value::List(elements))?])
-    }
-
-    /// Takes the [`skipped_commands`](Self::skipped_commands), so that each is handled once.
-    pub fn take_skipped_commands(&mut self) -> Vec<SkippedCommand> {
-        mem::take(&mut self.skipped)
     }
 }

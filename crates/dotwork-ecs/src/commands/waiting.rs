@@ -1,38 +1,44 @@
-//! The buffers that wait for a barrier, and the empty ones that wait to be used again.
+//! The world's queue of buffers that wait for a barrier, and its pool of empty buffers.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::CommandBuffer;
 use super::barrier::BarrierPoint;
-use super::named::Decoders;
-use super::placeholders::Placeholders;
+use super::buffer::CommandBuffer;
+use super::named::CommandDecoders;
+use super::placeholders::PlaceholderMap;
 
-/// No more empty buffers than this are kept. Hooks can make one for each of a million entities.
-const MOST_SPARES: usize = 1024;
+/// The pool keeps no more empty buffers than this. Without a limit, a hook that records commands
+/// for each of a million entities would leave a million.
+const MAX_SPARE_BUFFERS: usize = 1024;
 
-/// A system's commands, until their barrier.
+/// A system's commands, from when the system returns until their barrier.
 pub(crate) struct WaitingBuffer {
     pub point: BarrierPoint,
+    /// The system's name.
     pub origin: Arc<str>,
     pub buffer: CommandBuffer,
 }
 
-/// A world's waiting commands, and the memory that lets a warm frame record and play them without
-/// allocating.
+/// A world's waiting commands. It also keeps the memory of played ones, so that after the first few
+/// frames recording and playing allocate nothing.
 #[derive(Default)]
 pub(crate) struct CommandQueue {
-    /// In the order of their systems.
+    /// The waiting buffers, in the order in which their systems ran.
     waiting: Vec<WaitingBuffer>,
-    /// How many of those wait for each point.
+    /// How many of those wait for each barrier, so that an idle barrier need not search them.
     counts: [usize; BarrierPoint::ALL.len()],
-    /// A stack. In a steady frame, each system finds on top the buffer that it had before.
+    /// Empty buffers, as a stack. If each frame is like the last, a system finds on top the buffer
+    /// that it had before, which is already the right size.
     spare_buffers: Vec<CommandBuffer>,
+    /// The memory for the result of [`take_due`](Self::take_due).
     spare_list: Vec<WaitingBuffer>,
-    /// Playing can nest, through hooks, and each level needs a table.
-    pub(super) spare_placeholders: Vec<Placeholders>,
-    /// A capture adds those that it meets, and has only a shared world.
-    pub(super) decoders: RefCell<Decoders>,
+    /// Empty placeholder maps. There can be several, because a command can run a hook whose own
+    /// commands are played in the middle of the first buffer.
+    pub(super) spare_placeholders: Vec<PlaceholderMap>,
+    /// How to read each [`NamedCommand`](crate::NamedCommand) from a save. Saving adds the types
+    /// that it meets, so that this world can restore them. It has only `&World`, hence the cell.
+    pub(super) decoders: RefCell<CommandDecoders>,
 }
 
 impl CommandQueue {
@@ -49,7 +55,7 @@ impl CommandQueue {
         self.waiting.push(waiting);
     }
 
-    /// Takes all but the first `kept`.
+    /// Takes all the waiting buffers but the first `kept`.
     pub fn split_off(&mut self, kept: usize) -> Vec<WaitingBuffer> {
         let taken = self.waiting.split_off(kept);
         taken.iter().for_each(|waiting| self.counts[waiting.point as usize] -= 1);
@@ -66,8 +72,9 @@ impl CommandQueue {
         due.map(|point| self.counts[point as usize]).sum()
     }
 
-    /// Takes the buffers whose point passes `is_due`, in order. The search starts from the end, so
-    /// that a barrier after each system does not cost every earlier system's buffers.
+    /// Takes the buffers whose barrier passes `is_due`, in order. The search starts from the end
+    /// and stops when it has counted them all. Otherwise a barrier after each system would look at
+    /// every earlier system's buffer each time.
     pub(super) fn take_due(&mut self, is_due: &dyn Fn(BarrierPoint) -> bool) -> Vec<WaitingBuffer> {
         let (mut first, mut missing) = (self.waiting.len(), self.count_due(is_due));
         while missing > 0 {
@@ -97,7 +104,7 @@ impl CommandQueue {
     /// Keeps the memory of a buffer that is empty or has been played.
     #[inline]
     pub fn recycle(&mut self, mut buffer: CommandBuffer) {
-        if buffer.arena.capacity() > 0 && self.spare_buffers.len() < MOST_SPARES {
+        if buffer.arena.capacity() > 0 && self.spare_buffers.len() < MAX_SPARE_BUFFERS {
             buffer.clear();
             self.spare_buffers.push(buffer);
         }

@@ -1,5 +1,8 @@
-//! Structural changes to one entity, and the creation of many. Each adds hooks and linked groups to
-//! the store's operation of the same name.
+//! Structural changes to one entity, and the creation of many.
+//!
+//! A *structural change* is one that creates or destroys an entity or changes its set of types, and
+//! so moves rows. The store makes each change. The methods here add two things that the store's own
+//! leave out: hooks, and linked groups, which are entities that are destroyed or disabled together.
 
 use dotwork_storage::{
     Archetype, ArchetypeId, Bundle, Change, ChunkComponent, ComponentId, Disabled, Entity,
@@ -7,11 +10,24 @@ use dotwork_storage::{
 };
 
 use super::World;
-use super::hooks::{Changing, FirstPanic};
+use super::hooks::{ChangingEntity, FirstPanic};
 use crate::TypeList;
 
 impl World {
-    /// Creates an entity with the bundle's components.
+    /// Creates an entity with the bundle's components. A bundle is one component, a tuple of
+    /// bundles, or a struct that derives `Bundle`.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn((Health(10), LocalTransform::from_xyz(3.0, 0.0, 0.0)));
+    /// assert_eq!(world.get::<Health>(orc)?.0, 10);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     ///
     /// # Panics
     ///
@@ -28,21 +44,48 @@ impl World {
     }
 
     /// Creates an entity for each bundle, several times faster than one by one.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// let posts = world.spawn_batch((0..100).map(|x| LocalTransform::from_xyz(x as f32, 0.0, 0.0)));
+    /// assert_eq!(world.get::<LocalTransform>(posts[42])?.position.x, 42.0);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
         let entities = self.store_mut().spawn_batch(bundles);
-        self.hooks_of_new_groups(&entities, entities.len());
+        self.run_arrival_hooks_by_group(&entities, entities.len());
         entities
     }
 
-    /// Copies `prefab`, or any entity, and its linked group. The copies lack
-    /// [`Prefab`](crate::Prefab) and cleanup components, and their references to members of the
-    /// group lead to the copies.
+    /// Copies `prefab`, which may be any entity, and the other members of its linked group. Returns
+    /// the copy of `prefab`.
+    ///
+    /// The copies lack [`Prefab`](crate::Prefab) and cleanup components. Where a component refers
+    /// to a member of the group, its copy refers to that member's copy. A component that is not
+    /// `Clone` and has no complete schema cannot be copied, which is an error.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component, Clone)]
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let prefab = world.spawn((Prefab, Health(10)));
+    /// assert!(world.query::<&Health>().is_empty()); // Queries leave prefabs out.
+    ///
+    /// let goblin = world.instantiate(prefab)?;
+    /// assert_eq!(world.query::<(Entity, &Health)>().single()?.0, goblin);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn instantiate(&mut self, prefab: Entity) -> Result<Entity, Error> {
         self.set_up_new_types();
         let mut entities = std::mem::take(&mut self.instances);
         let instance = self.store_mut().instantiate_into(prefab, 1, &mut entities).map(|()| {
-            self.hooks_of_new_groups(&entities, 1);
+            self.run_arrival_hooks_by_group(&entities, 1);
             entities[0]
         });
         self.instances = entities;
@@ -50,6 +93,16 @@ impl World {
     }
 
     /// As [`instantiate`](Self::instantiate), `count` times.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// let prefab = world.spawn((Prefab, LocalTransform::IDENTITY));
+    /// let wave = world.instantiate_batch(prefab, 50)?;
+    /// assert_eq!((wave.len(), world.query::<&LocalTransform>().count()), (50, 50));
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn instantiate_batch(
         &mut self,
         prefab: Entity,
@@ -57,15 +110,27 @@ impl World {
     ) -> Result<Vec<Entity>, Error> {
         self.set_up_new_types();
         let mut entities = self.store_mut().instantiate(prefab, count)?;
-        self.hooks_of_new_groups(&entities, count);
+        self.run_arrival_hooks_by_group(&entities, count);
+        // The copies of `prefab` itself come first, and then those of each other member.
         entities.truncate(count);
         Ok(entities)
     }
 
-    /// Destroys the entity and its linked group, and gives whether it did anything.
+    /// Destroys the entity and its linked group. Returns false if nothing was destroyed, as when
+    /// the entity is dead already.
     ///
-    /// An entity with cleanup components loses the others and gains
-    /// [`Destroyed`](crate::Destroyed). It ends when the last of them is removed.
+    /// An entity with cleanup components lingers, so that a system can release what they stand for.
+    /// It loses its other components and gains [`Destroyed`](crate::Destroyed), and it ends when
+    /// its last cleanup component is removed.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// let barrel = world.spawn(LocalTransform::IDENTITY);
+    /// assert!(world.destroy(barrel));
+    /// assert!(!world.contains(barrel) && !world.destroy(barrel));
+    /// ```
     #[inline]
     pub fn destroy(&mut self, entity: Entity) -> bool {
         if self.has_linked_group(entity) {
@@ -78,6 +143,7 @@ impl World {
         self.store_mut().destroy(entity)
     }
 
+    /// The slow path of [`destroy`](Self::destroy). Only the bulk form knows how to ask guards.
     #[inline(never)]
     fn destroy_with_hooks(&mut self, entity: Entity) -> bool {
         self.refresh_hooks();
@@ -90,21 +156,50 @@ impl World {
     #[inline]
     pub(super) fn has_linked_group(&self, entity: Entity) -> bool {
         let store = self.store();
+        // The first test spares a world with no linked groups the lookup of the entity.
         !store.blocks(ComponentId::LINKED_GROUP).is_empty()
             && store.has(entity, ComponentId::LINKED_GROUP)
     }
 
-    /// Ends every entity, whatever cleanup components it has. Their handles stay dead. Systems and
-    /// resources stay.
+    /// Destroys every entity outright, even those with cleanup components. Their handles stay dead.
+    /// Systems and resources are kept.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(3_u32);
+    /// world.spawn_batch([LocalTransform::IDENTITY; 10]);
+    /// world.clear();
+    /// assert_eq!((world.entity_count(), *world.resource::<u32>()), (0, 3));
+    /// ```
     pub fn clear(&mut self) {
         let (hooked, mut panic) = (self.entities_with_remove_hooks(), FirstPanic::default());
-        self.hooks_of_departures(&hooked);
+        self.run_departure_hooks(&hooked);
         panic.catch(|| self.store_mut().clear());
         self.run_reactions(&mut panic);
         panic.resume();
     }
 
-    /// Adds the bundle's components in one move, overwriting those that the entity has.
+    /// Adds the bundle's components, and overwrites those that the entity has. The entity moves to
+    /// its new archetype once, however many types there are.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// #[derive(Component)]
+    /// struct Blessed;
+    ///
+    /// let mut world = World::new();
+    /// let monk = world.spawn(Health(1));
+    /// world.add(monk, (Blessed, Health(10)))?;
+    /// assert!(world.has::<Blessed>(monk));
+    /// assert_eq!(world.get::<Health>(monk)?.0, 10);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn add<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
@@ -116,7 +211,23 @@ impl World {
         self.store_mut().add(entity, bundle)
     }
 
-    /// Removes those of the types that the entity has, in one move. Gives whether there were any.
+    /// Removes whichever of the types the entity has, in one move. `L` is one type or a tuple.
+    /// Returns whether the entity had any.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Burning;
+    ///
+    /// #[derive(Component)]
+    /// struct Poisoned;
+    ///
+    /// let mut world = World::new();
+    /// let knight = world.spawn(Burning);
+    /// assert!(world.remove::<(Burning, Poisoned)>(knight));
+    /// assert!(!world.has::<Burning>(knight));
+    /// ```
     #[inline]
     pub fn remove<L: TypeList>(&mut self, entity: Entity) -> bool {
         let types = self.type_set::<L>();
@@ -135,6 +246,21 @@ impl World {
     }
 
     /// Gives the entity a shared value, which moves it to a chunk that has that value.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component, PartialEq)]
+    /// #[component(shared)]
+    /// struct Team(u8);
+    ///
+    /// let mut world = World::new();
+    /// let [red, blue] = [(); 2].map(|()| world.spawn(()));
+    /// world.set_shared(red, Team(1))?;
+    /// world.set_shared(blue, Team(2))?;
+    /// assert_eq!(world.query::<Entity>().with_shared(&Team(2)).single()?, blue);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn set_shared<T: SharedComponent>(
         &mut self,
         entity: Entity,
@@ -144,13 +270,31 @@ impl World {
         self.write_types(entity, &[value.component()], |store| store.set_shared(entity, &value))
     }
 
-    /// Moves the entity to a chunk that has the chunk component `T`, if it is not in one.
+    /// Moves the entity to a chunk that has the chunk component `T`, if it is not in one. All the
+    /// entities of a chunk share one `T`, which starts as its default.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component, Default)]
+    /// #[component(chunk)]
+    /// struct Radius(f32);
+    ///
+    /// let mut world = World::new();
+    /// let [oak, elm] = [(); 2].map(|()| world.spawn(()));
+    /// world.add_chunk_component::<Radius>(oak)?;
+    /// world.add_chunk_component::<Radius>(elm)?;
+    /// world.get_mut::<Radius>(oak)?.0 = 30.0;
+    /// assert_eq!(world.get::<Radius>(elm)?.0, 30.0);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn add_chunk_component<T: ChunkComponent>(&mut self, entity: Entity) -> Result<(), Error> {
         let component = self.register::<T>();
         self.write_types(entity, &[component], |store| store.add_chunk_component::<T>(entity))
     }
 
-    /// Runs `operation`, which gives the entity values of `types`, between their hooks.
+    /// Runs `operation`, which gives the entity values of `types`, with those types' hooks before
+    /// and after it.
     #[inline]
     pub(super) fn write_types<R>(
         &mut self,
@@ -165,7 +309,18 @@ impl World {
         self.change_with_hooks(entity, Change::Add(types), operation)
     }
 
-    /// Adds [`Disabled`] to the entity and its linked group, or removes it.
+    /// Hides the entity and its linked group from queries by adding [`Disabled`], or shows them
+    /// again by removing it.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// let ghost = world.spawn(LocalTransform::IDENTITY);
+    /// world.set_entity_enabled(ghost, false)?;
+    /// assert!(world.contains(ghost) && world.query::<&LocalTransform>().is_empty());
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) -> Result<(), Error> {
         self.store().locate(entity)?;
         let group = self.store().linked_group(entity);
@@ -176,8 +331,22 @@ impl World {
         Ok(())
     }
 
-    /// Moves every entity of `source` here by handing over its chunks, and gives the new handles.
-    /// The source's remove hooks run, and then this world's add hooks.
+    /// Moves every entity of `source` into this world, by handing over whole chunks. The entities
+    /// get new handles, which the result gives, and references among them are updated. The source's
+    /// remove hooks run, and then this world's add hooks.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut staging = World::new();
+    /// let tower = staging.spawn(LocalTransform::from_xyz(9.0, 0.0, 0.0));
+    ///
+    /// let mut world = World::new();
+    /// let moved = world.move_all_from(&mut staging)?;
+    /// assert_eq!(world.get::<LocalTransform>(moved.get(tower))?.position.x, 9.0);
+    /// assert_eq!(staging.entity_count(), 0);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn move_all_from(&mut self, source: &mut World) -> Result<EntityMap, Error> {
         let hooked = source.entities_with_remove_hooks();
         let occupied = source.store().archetypes().iter().filter(|it| !it.chunks().is_empty());
@@ -189,6 +358,17 @@ impl World {
 
     /// As [`move_all_from`](Self::move_all_from), for some entities. Their references to entities
     /// that stay behind become null.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let (mut town, mut dungeon) = (World::new(), World::new());
+    /// let [hero, smith] = [(); 2].map(|()| town.spawn(()));
+    /// let hero = dungeon.move_from(&mut town, &[hero])?.get(hero);
+    /// assert!(dungeon.contains(hero) && town.contains(smith));
+    /// assert_eq!(town.entity_count(), 1);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn move_from(
         &mut self,
         source: &mut World,
@@ -197,33 +377,35 @@ impl World {
         source.refresh_hooks();
         let entities = super::bulk::distinct(entities);
         let located = |&entity: &Entity| Some((entity, source.archetype_id(entity)?));
-        let mut leaving: Vec<Changing> = entities.iter().filter_map(located).collect();
+        let mut leaving: Vec<ChangingEntity> = entities.iter().filter_map(located).collect();
         let mut from: Vec<ArchetypeId> = leaving.iter().map(|&(_, from)| from).collect();
         from.dedup();
         leaving.retain(|&(_, from)| source.may_be_hooked(from, Change::Destroy));
         self.take_from(source, &from, &leaving, |ours, theirs| ours.move_from(theirs, &entities))
     }
 
-    /// `from` lists the archetypes that entities leave, and `hooked` those entities that the source's
-    /// remove hooks concern.
+    /// Runs `transfer` between the source's remove hooks and this world's add hooks. `from` lists
+    /// the source's archetypes that entities leave, and `hooked` the leaving entities that have
+    /// remove hooks.
     fn take_from(
         &mut self,
         source: &mut World,
         from: &[ArchetypeId],
-        hooked: &[Changing],
+        hooked: &[ChangingEntity],
         transfer: impl FnOnce(&mut Store, &mut Store) -> Result<EntityMap, Error>,
     ) -> Result<EntityMap, Error> {
-        source.hooks_of_departures(hooked);
+        source.run_departure_hooks(hooked);
         let mut panic = FirstPanic::default();
         let outcome = panic.catch(|| {
             let outcome = transfer(self.store_mut(), source.store_mut());
             match &outcome {
                 Ok(map) if self.may_hook_arrivals(source.store(), from) => {
-                    self.hooks_of_new(map.iter().map(|(_, new)| new));
+                    self.run_arrival_hooks(map.iter().map(|(_, new)| new));
                 }
                 Ok(_) => {}
-                // They stay after all, so their hooks must see them come back.
-                Err(_) => source.hooks_of_new(hooked.iter().map(|&(entity, _)| entity)),
+                // The move failed after the remove hooks had run. Running the add hooks tells the
+                // source's bookkeeping that the entities are still there.
+                Err(_) => source.run_arrival_hooks(hooked.iter().map(|&(entity, _)| entity)),
             }
             outcome
         });

@@ -6,12 +6,13 @@ use super::World;
 use crate::TypeList;
 
 impl World {
-    /// Removes the bundle's components in one move, and gives their values. If the entity lacks one,
-    /// that is an error and nothing changes. Remove hooks run first, as for [`remove`](Self::remove).
+    /// Removes the bundle's components in one move, and returns their values. If the entity lacks
+    /// one, that is an error and nothing changes. Remove hooks run first, as for
+    /// [`remove`](Self::remove).
     ///
     /// ```
-    /// # extern crate dotwork_ecs as dotwork;
-    /// # use dotwork_ecs::{Component, World};
+    /// use dotwork::prelude::*;
+    ///
     /// #[derive(Component)]
     /// struct Sword(String);
     ///
@@ -20,7 +21,7 @@ impl World {
     /// let sword: Sword = world.take(king)?;
     /// world.add(heir, sword)?;
     /// assert!(world.has::<Sword>(heir) && !world.has::<Sword>(king));
-    /// # Ok::<(), dotwork_ecs::Error>(())
+    /// # Ok::<(), BoxError>(())
     /// ```
     #[track_caller]
     pub fn take<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
@@ -34,8 +35,22 @@ impl World {
         }
     }
 
-    /// Adds those of the bundle's components that the entity lacks, and gives whether there were any.
-    /// The others keep their values, and do not count as changed. A disabled component is present.
+    /// Adds those of the bundle's components that the entity lacks, and returns whether there were
+    /// any. The others keep their values, and do not count as changed. A disabled component counts
+    /// as present.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Ammo(u32);
+    ///
+    /// let mut world = World::new();
+    /// let scout = world.spawn(Ammo(7));
+    /// assert!(!world.add_if_absent(scout, Ammo(0))?);
+    /// assert_eq!(world.get::<Ammo>(scout)?.0, 7);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     #[track_caller]
     pub fn add_if_absent<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<bool, Error> {
         let types = self.core.store_mut().bundle_set::<B>();
@@ -46,6 +61,8 @@ impl World {
             0 => Ok(false),
             absent if absent == types.len() => self.add(entity, bundle).map(|()| true),
             _ => {
+                // No Rust type stands for just the absent part, so the bundle becomes untyped
+                // values.
                 let mut values = Vec::new();
                 B::split(bundle, self.core.store_mut(), &mut values);
                 self.add_absent_values(entity, values).map(|()| true)
@@ -66,10 +83,22 @@ impl World {
         self.add_values(entity, values)
     }
 
-    /// Removes every component but those of `L`, in one move. Gives whether there were any.
+    /// Removes every component but those of `L`, in one move. Returns whether any was removed.
     ///
-    /// The engine's own components are no exception: unless they are listed, the entity stops being a
-    /// prefab, disabled or a child. One that has been [`Destroyed`](crate::Destroyed) stays so.
+    /// The engine's own components are no exception: unless they are listed, the entity stops being
+    /// a prefab, disabled or a child. Only [`Destroyed`](crate::Destroyed) is always kept.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Hostile;
+    ///
+    /// let mut world = World::new();
+    /// let corpse = world.spawn((Hostile, LocalTransform::IDENTITY));
+    /// world.retain::<LocalTransform>(corpse);
+    /// assert!(world.has::<LocalTransform>(corpse) && !world.has::<Hostile>(corpse));
+    /// ```
     pub fn retain<L: TypeList>(&mut self, entity: Entity) -> bool {
         let kept = self.type_set::<L>();
         let Some(archetype) = self.store().archetype_of(entity) else { return false };

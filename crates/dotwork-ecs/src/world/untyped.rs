@@ -1,4 +1,6 @@
-//! Structural changes and inspection by component id, for types that have no Rust name.
+//! Structural changes and inspection by component id, for callers that cannot name a Rust type:
+//! scripts, the C API and inspectors. Values are passed as [`Values`], a column that carries its
+//! own type.
 
 use std::sync::Arc;
 
@@ -22,23 +24,39 @@ pub struct ComponentReport {
 
 impl World {
     /// Registers a type that is defined at run time. Defining the same type again gives the same id.
+    ///
+    /// ```
+    /// use dotwork::ecs::RuntimeComponent;
+    /// use dotwork::prelude::*;
+    /// use dotwork::storage::{Shape, Values};
+    ///
+    /// let mut world = World::new();
+    /// let layout = std::alloc::Layout::new::<u8>();
+    /// let mana = world.define(RuntimeComponent::new("Mana", layout).field("left", 0, Shape::U8))?;
+    ///
+    /// let value = Values::from_bytes(world.store().info(mana), &[30])?;
+    /// let wizard = world.spawn_values(1, vec![value])?[0];
+    /// assert_eq!(world.store().value(wizard, mana)?.to_string(), "{ left: 30 }");
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn define(&mut self, component: RuntimeComponent) -> Result<ComponentId, Error> {
         self.store_mut().register_info(&Arc::new(component.into_info()?))
     }
 
-    /// Creates `count` entities from untyped columns: `count` values of each per-entity type, and one
-    /// of each shared or chunk component.
+    /// Creates `count` entities from untyped columns: `count` values of each per-entity type, and
+    /// one of each shared or chunk component. [`define`](Self::define) has an example.
     pub fn spawn_values(
         &mut self,
         count: usize,
         columns: Vec<Values>,
     ) -> Result<Vec<Entity>, Error> {
         let entities = self.store_mut().spawn_values(count, columns)?;
-        self.hooks_of_new_groups(&entities, count);
+        self.run_arrival_hooks_by_group(&entities, count);
         Ok(entities)
     }
 
-    /// Adds or overwrites components of any role, each given as a single value.
+    /// Adds or overwrites components, which may also be shared or chunk components. Each of
+    /// `values` must hold exactly one value.
     pub fn add_values(&mut self, entity: Entity, values: Vec<Values>) -> Result<(), Error> {
         let store = self.store_mut();
         store.locate(entity)?;
@@ -62,6 +80,20 @@ impl World {
     }
 
     /// Each of the entity's components with its fields, sorted by name.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let report = &world.inspect(orc)?[0];
+    /// assert_eq!(&**report.info.name(), "Health");
+    /// assert!(report.value.as_ref().unwrap().to_string().contains("10"));
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn inspect(&self, entity: Entity) -> Result<Vec<ComponentReport>, Error> {
         let store = self.store();
         let archetype = store.archetype_of(entity).ok_or(Error::NoSuchEntity(entity))?;

@@ -1,4 +1,5 @@
-//! Views of one whole entity. Each method is the world's own, with the handle filled in.
+//! Views of one whole entity, for code that would otherwise pass a world and a handle around
+//! together. Each method calls the world's method of the same name with that handle.
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,8 +12,9 @@ use crate::{QueryData, TypeList};
 /// All of a live entity, for reading. It comes from [`World::entity`] and [`World::iter_entities`].
 ///
 /// ```
-/// # extern crate dotwork_ecs as dotwork;
-/// # use dotwork_ecs::{Component, EntityRef, World};
+/// use dotwork::ecs::EntityRef;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Gold(u32);
 ///
@@ -24,7 +26,7 @@ use crate::{QueryData, TypeList};
 /// let mut world = World::new();
 /// let chest = world.spawn(Gold(5));
 /// assert_eq!(describe(world.entity(chest)?), "1 components, 5 gold");
-/// # Ok::<(), dotwork_ecs::Error>(())
+/// # Ok::<(), BoxError>(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct EntityRef<'w> {
@@ -75,14 +77,15 @@ impl fmt::Debug for EntityRef<'_> {
     }
 }
 
-/// All of an entity, for writing and restructuring. It comes from [`World::entity_mut`].
+/// All of an entity, for writing and for adding and removing components. It comes from
+/// [`World::entity_mut`].
 ///
-/// Each change is made at once, with its hooks. Their commands may destroy the entity, and later
-/// calls then give errors.
+/// Each change is made at once, and runs its hooks. If a hook's commands destroy the entity, later
+/// calls return errors.
 ///
 /// ```
-/// # extern crate dotwork_ecs as dotwork;
-/// # use dotwork_ecs::{Component, World};
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Health(u32);
 ///
@@ -96,7 +99,7 @@ impl fmt::Debug for EntityRef<'_> {
 /// health.0 += std::mem::take(&mut potion.0);
 /// hero.remove::<Potion>();
 /// assert_eq!(hero.get::<Health>()?.0, 10);
-/// # Ok::<(), dotwork_ecs::Error>(())
+/// # Ok::<(), BoxError>(())
 /// ```
 pub struct EntityMut<'w> {
     world: &'w mut World,
@@ -187,18 +190,47 @@ impl fmt::Debug for EntityMut<'_> {
 
 impl World {
     /// A view of the whole entity, if it is alive.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// let tree = world.spawn(LocalTransform::from_scale(2.0));
+    /// let view = world.entity(tree)?;
+    /// assert_eq!((view.types().len(), view.get::<LocalTransform>()?.scale), (1, 2.0));
+    /// # Ok::<(), BoxError>(())
+    /// ```
     #[inline]
     pub fn entity(&self, entity: Entity) -> Result<EntityRef<'_>, Error> {
         self.store().locate(entity).map(|_| EntityRef { world: self, entity })
     }
 
     /// As [`entity`](Self::entity), for writing. Only what is then borrowed mutably counts as changed.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// let tree = world.spawn(Disabled);
+    /// world.entity_mut(tree)?.remove::<Disabled>().add(LocalTransform::IDENTITY)?;
+    /// assert!(world.query::<&LocalTransform>().contains(tree));
+    /// # Ok::<(), BoxError>(())
+    /// ```
     #[inline]
     pub fn entity_mut(&mut self, entity: Entity) -> Result<EntityMut<'_>, Error> {
         self.store().locate(entity).map(|_| EntityMut { world: self, entity })
     }
 
     /// A view of every entity, prefabs and disabled ones included, in the order of queries.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(LocalTransform::IDENTITY);
+    /// world.spawn((LocalTransform::IDENTITY, Prefab));
+    /// assert_eq!(world.iter_entities().filter(|it| it.has::<LocalTransform>()).count(), 2);
+    /// ```
     pub fn iter_entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
         self.store().entities().map(|entity| EntityRef { world: self, entity })
     }

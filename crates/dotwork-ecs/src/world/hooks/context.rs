@@ -1,4 +1,5 @@
-//! The view of a world that a hook gets.
+//! The view of a world that a hook gets. It derefs to `&World`, and passes on only those methods of
+//! `&mut World` that make no structural change.
 
 use std::fmt;
 use std::ops::Deref;
@@ -9,8 +10,10 @@ use super::reactions::Repair;
 use crate::{CommandBuffer, Event, World};
 
 /// What a hook can do: read the whole world, change values in place, and record commands.
+/// [`World::on_add`] and its neighbours have examples.
 pub struct HookContext<'a> {
     pub(super) world: &'a mut World,
+    /// The hook's command buffer, if it has asked for one.
     pub(super) commands: Option<CommandBuffer>,
 }
 
@@ -35,11 +38,36 @@ impl HookContext<'_> {
         self.commands.get_or_insert_with(|| self.world.command_buffer())
     }
 
-    /// Calls `repair` with the two entities once the change is done, before any observer or command.
+    /// Calls `repair(world, first, second)` as soon as the change that ran the hook is done, before
+    /// any later observer or command. Unlike the hook, that function may make structural changes.
     ///
-    /// This is for a crate that keeps two components in agreement, so that no other code sees them
-    /// differ. It allocates nothing. Repairs run in the order asked for, and each sees the effects of
-    /// those before it, so it should check what is still needed. A chain of them must come to an end.
+    /// A *repair* is for a library that keeps two components in agreement, such as the two ends of
+    /// a link, so that no other code sees them differ. Game logic should use
+    /// [`commands`](Self::commands). A repair is a plain function with two entities, so that
+    /// queueing one needs no allocation; pass `Entity::NULL` for one that it does not use.
+    ///
+    /// Repairs run in the order in which they were asked for. Each sees the effects of those before
+    /// it, so it should check what is still needed. A repair can lead to more repairs, and nothing
+    /// stops an endless chain of them.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Engine;
+    ///
+    /// #[derive(Component)]
+    /// struct Fuel(u32);
+    ///
+    /// fn give_tank(world: &mut World, car: Entity, _: Entity) {
+    ///     _ = world.add_if_absent(car, Fuel(0));
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.on_add::<Engine>(|world, car| world.repair(give_tank, car, Entity::NULL));
+    /// let car = world.spawn(Engine);
+    /// assert!(world.has::<Fuel>(car));
+    /// ```
     #[inline]
     pub fn repair(
         &mut self,

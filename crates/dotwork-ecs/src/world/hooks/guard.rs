@@ -1,4 +1,8 @@
 //! Guards: callbacks that can refuse the destruction of an entity.
+//!
+//! One call may destroy many entities, and a guard's answer may depend on which others go too: a
+//! bridge may go if the train on it does. So when one guard spares an entity, the guards that
+//! counted on that entity going are asked again, until no answer changes.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -6,17 +10,20 @@ use std::fmt;
 use dotwork_storage::{ComponentType, Entity, FastMap};
 
 use super::HookId;
-use super::table::{Callback, Moments};
+use super::table::{HookCallback, MomentSet};
 use crate::{BoxError, World};
 
 /// The entities that one call is about to destroy, as a guard sees them. See
 /// [`World::guard_destroy`] for an example.
 pub struct Destruction<'a> {
+    /// Whether the call was asked to destroy an entity.
     is_selected: &'a dyn Fn(Entity) -> bool,
+    /// The entities that are known to stay.
     spared: FastMap<Entity, ()>,
     /// The entity whose guard is running.
     asking: Entity,
-    /// For each entity, those whose guards were told that it goes. They are asked again if it stays.
+    /// For each entity, the entities whose guards were told that it will be destroyed. Those guards
+    /// are asked again if it is spared.
     relying_on: FastMap<Entity, Vec<Entity>>,
 }
 
@@ -46,8 +53,7 @@ impl World {
     /// [`clear`](Self::clear), or when an entity moves to another world.
     ///
     /// ```
-    /// # extern crate dotwork_ecs as dotwork;
-    /// use dotwork_ecs::{Component, Entity, World};
+    /// use dotwork::prelude::*;
     ///
     /// #[derive(Component)]
     /// struct Carrying(Entity);
@@ -69,18 +75,23 @@ impl World {
         + Sync
         + 'static,
     ) -> HookId {
-        self.add_callback::<T>(Moments::GUARD, "guard_destroy", Callback::Guard(Box::new(guard)))
+        self.add_callback::<T>(
+            MomentSet::GUARD,
+            "guard_destroy",
+            HookCallback::Guard(Box::new(guard)),
+        )
     }
 
-    /// Whether the entity has a guarded type. The table must be up to date.
+    /// Whether any of the entity's types has a guard. The hook table must be up to date.
     #[inline]
     pub(in crate::world) fn is_guarded(&self, entity: Entity) -> bool {
         let archetype = self.archetype_id(entity);
-        archetype.is_some_and(|id| self.hooks.table.of_archetype(id).overlaps(Moments::GUARD))
+        archetype.is_some_and(|id| self.hooks.table.of_archetype(id).overlaps(MomentSet::GUARD))
     }
 
-    /// Asks the guards of the `guarded` entities, and gives all those that must stay. `owners` are the
-    /// selected entities that have linked groups.
+    /// Asks the guards of the `guarded` entities, and returns every entity that must stay: those
+    /// that were refused, and all that share a linked group with one. `owners` are the targets that
+    /// have linked groups.
     pub(in crate::world) fn ask_guards(
         &mut self,
         guarded: Vec<Entity>,
@@ -94,7 +105,7 @@ impl World {
             relying_on: FastMap::default(),
         };
         let (mut to_ask, mut refusals) = (VecDeque::from(guarded), Vec::new());
-        let mut groups: Option<Groups> = None;
+        let mut groups: Option<LinkedGroupIndex> = None;
         while let Some(entity) = to_ask.pop_front() {
             if destruction.spared.contains_key(&entity) {
                 continue;
@@ -102,12 +113,12 @@ impl World {
             destruction.asking = entity;
             let Err(error) = self.ask_guards_of(entity, &mut destruction) else { continue };
             refusals.push(error);
-            let groups = groups.get_or_insert_with(|| Groups::of(self, owners));
+            let groups = groups.get_or_insert_with(|| LinkedGroupIndex::of(self, owners));
             let mut staying = vec![entity];
             while let Some(entity) = staying.pop() {
                 if destruction.spared.insert(entity, ()).is_none() {
                     to_ask.extend(destruction.relying_on.remove(&entity).into_iter().flatten());
-                    groups.take_fellows(entity, &mut staying);
+                    groups.drain_groups_of(entity, &mut staying);
                 }
             }
         }
@@ -125,20 +136,21 @@ impl World {
         let types = self.store().archetype_of(entity).into_iter().flat_map(|it| it.types());
         let mut positions = types.flat_map(|&component| table.positions_of(component));
         positions.try_for_each(|position| match &table.hooks[position].callback {
-            Callback::Guard(guard) => guard(self, entity, destruction),
+            HookCallback::Guard(guard) => guard(self, entity, destruction),
             _ => Ok(()),
         })
     }
 }
 
-/// The linked groups in a destruction. Each goes or stays as a whole.
-struct Groups {
+/// The linked groups among the targets of a destruction. Each group is destroyed or spared as a
+/// whole.
+struct LinkedGroupIndex {
     members: Vec<Vec<Entity>>,
     /// The positions in `members` of the groups that an entity is in.
     memberships: FastMap<Entity, Vec<usize>>,
 }
 
-impl Groups {
+impl LinkedGroupIndex {
     fn of(world: &World, owners: &[Entity]) -> Self {
         let members: Vec<Vec<Entity>> =
             owners.iter().map(|&owner| world.store().linked_group(owner)).collect();
@@ -149,8 +161,9 @@ impl Groups {
         Self { members, memberships }
     }
 
-    /// Moves the members of the entity's groups to `output`, so that each group is handed out once.
-    fn take_fellows(&mut self, entity: Entity, output: &mut Vec<Entity>) {
+    /// Moves the members of each group that `entity` is in to `output`. That empties those groups,
+    /// so each is handed out only once.
+    fn drain_groups_of(&mut self, entity: Entity, output: &mut Vec<Entity>) {
         for &position in self.memberships.get(&entity).into_iter().flatten() {
             output.append(&mut self.members[position]);
         }

@@ -1,20 +1,32 @@
-//! Callbacks around structural changes.
+//! Hooks: callbacks that run just before or after a structural change to one component type. Unity
+//! has no counterpart.
+//!
+//! A hook cannot make a structural change itself, so no operation on the store is ever re-entered.
+//! It can only ask for later work, a *reaction*, which waits in a queue until the operation is
+//! done. The queue also keeps a long chain of reactions off the stack. One change goes through
+//! these steps:
+//!
+//! 1. If it destroys entities, *guards* may refuse.
+//! 2. The hooks and observers of what is about to be lost or overwritten run.
+//! 3. The store makes the change.
+//! 4. The hooks of what was gained or set run.
+//! 5. *Repairs* run. Those are reactions that put related components back in agreement.
+//! 6. The observers of what was gained or set run. An observer is a system that runs like a hook.
+//! 7. The commands that all those callbacks recorded are played.
 //!
 //! | Module | Job |
 //! |---|---|
 //! | `context` | What a hook can do |
-//! | `table` | Which changes concern which hooks |
-//! | `plan` | Which callbacks each of those calls |
-//! | `run` | Calls the hooks before and after a change |
-//! | `reactions` | Carries out what they asked for |
-//! | `notices` | Has observers wait for repairs |
+//! | `table` | The hooks, indexed by the changes that concern them |
+//! | `plan` | The cached list of callbacks for one kind of change to one archetype |
+//! | `guard` | Step 1 |
+//! | `run` | Steps 2 to 4 |
+//! | `reactions`, `notices` | Steps 5 to 7, and the observers' calls that wait for step 6 |
+//! | `first_panic` | Lets the remaining callbacks run when one panics |
 //! | `untyped` | Hooks by component id |
-//! | `guard` | Lets a callback refuse a destruction |
-//!
-//! A hook cannot make a structural change itself, so no operation is ever re-entered. What it asks
-//! for waits in a queue until the operation is done, which also keeps long chains off the stack.
 
 mod context;
+mod first_panic;
 mod guard;
 mod notices;
 mod plan;
@@ -27,11 +39,11 @@ use std::sync::Arc;
 
 pub use context::HookContext;
 use dotwork_storage::{ComponentType, Entity, TypeKey};
+pub(crate) use first_panic::FirstPanic;
 pub use guard::Destruction;
-pub(crate) use reactions::FirstPanic;
-use reactions::Reactions;
-pub(super) use run::Changing;
-use table::{Callback, HookTable, Moments, Subject};
+use reactions::ReactionQueues;
+pub(super) use run::ChangingEntity;
+use table::{HookCallback, HookTable, HookedType, MomentSet};
 
 use super::World;
 use crate::observer::{ObserverSlot, Observers};
@@ -40,7 +52,7 @@ use crate::observer::{ObserverSlot, Observers};
 #[derive(Default)]
 pub(crate) struct Hooks {
     table: HookTable,
-    reactions: Reactions,
+    reactions: ReactionQueues,
     pub observers: Observers,
 }
 
@@ -62,12 +74,13 @@ pub enum HookMoment {
 }
 
 impl HookMoment {
-    fn bit_and_method(self) -> (Moments, &'static str) {
+    /// This moment as a set, and the name of the method that adds a hook for it.
+    fn bit_and_method(self) -> (MomentSet, &'static str) {
         match self {
-            Self::Add => (Moments::ADD, "on_add"),
-            Self::Set => (Moments::SET, "on_set"),
-            Self::Replace => (Moments::REPLACE, "on_replace"),
-            Self::Remove => (Moments::REMOVE, "on_remove"),
+            Self::Add => (MomentSet::ADD, "on_add"),
+            Self::Set => (MomentSet::SET, "on_set"),
+            Self::Replace => (MomentSet::REPLACE, "on_replace"),
+            Self::Remove => (MomentSet::REMOVE, "on_remove"),
         }
     }
 }
@@ -84,9 +97,9 @@ pub struct HookId(u64);
 /// entities may have the type by then, such as those from a file.
 ///
 /// ```
-/// # extern crate dotwork_ecs as dotwork;
-/// use dotwork_ecs::{Component, ComponentType, Setup, World};
-/// use dotwork_storage::{Descriptor, role};
+/// use dotwork::ecs::{ComponentType, Setup};
+/// use dotwork::prelude::*;
+/// use dotwork::storage::{Descriptor, role};
 ///
 /// struct Lamp;
 /// struct LampCount(usize);
@@ -122,8 +135,8 @@ impl World {
     /// dropped. After a change, the panic is held until the other hooks and their commands have run.
     ///
     /// ```
-    /// # extern crate dotwork_ecs as dotwork;
-    /// use dotwork_ecs::{Component, HookMoment, World};
+    /// use dotwork::ecs::HookMoment;
+    /// use dotwork::prelude::*;
     ///
     /// #[derive(Component)]
     /// struct Weight(u32);
@@ -149,11 +162,26 @@ impl World {
         hook: impl Fn(&mut HookContext<'_>, Entity) + Send + Sync + 'static,
     ) -> HookId {
         let (moment, method) = moment.bit_and_method();
-        self.add_callback::<T>(moment, method, Callback::Hook(Some(Box::new(hook))))
+        self.add_callback::<T>(moment, method, HookCallback::Hook(Some(Box::new(hook))))
     }
 
     /// Calls `hook` after an entity has gained a `T`, in any way. Overwriting a value is not gaining
     /// it. This is short for [`add_hook`](Self::add_hook), which describes the order.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Enemy;
+    ///
+    /// struct EnemiesSeen(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(EnemiesSeen(0));
+    /// world.on_add::<Enemy>(|world, _| world.resource_mut::<EnemiesSeen>().0 += 1);
+    /// world.spawn_batch([Enemy, Enemy]);
+    /// assert_eq!(world.resource::<EnemiesSeen>().0, 2);
+    /// ```
     pub fn on_add<T: ComponentType>(
         &mut self,
         hook: impl Fn(&mut HookContext<'_>, Entity) + Send + Sync + 'static,
@@ -162,6 +190,23 @@ impl World {
     }
 
     /// Calls `hook` after an entity has gained a `T`, and after its `T` has been overwritten.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.on_set::<Health>(|world, unit| {
+    ///     let health = world.get_mut::<Health>(unit).unwrap();
+    ///     health.0 = health.0.min(100);
+    /// });
+    /// let hero = world.spawn(Health(80));
+    /// world.add(hero, Health(250))?;
+    /// assert_eq!(world.get::<Health>(hero)?.0, 100);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn on_set<T: ComponentType>(
         &mut self,
         hook: impl Fn(&mut HookContext<'_>, Entity) + Send + Sync + 'static,
@@ -170,6 +215,24 @@ impl World {
     }
 
     /// Calls `hook` before [`add`](Self::add) or the like overwrites an entity's `T`.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Wielding(Entity);
+    ///
+    /// let mut world = World::new();
+    /// world.on_replace::<Wielding>(|world, hero| {
+    ///     let old_weapon = world.get::<Wielding>(hero).unwrap().0;
+    ///     world.commands().destroy(old_weapon);
+    /// });
+    /// let [stick, sword] = [(); 2].map(|()| world.spawn(()));
+    /// let hero = world.spawn(Wielding(stick));
+    /// world.add(hero, Wielding(sword))?;
+    /// assert!(!world.contains(stick));
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn on_replace<T: ComponentType>(
         &mut self,
         hook: impl Fn(&mut HookContext<'_>, Entity) + Send + Sync + 'static,
@@ -179,6 +242,22 @@ impl World {
 
     /// Calls `hook` before an entity loses its `T`: by removal, by destruction, by a move to another
     /// world, or when the world is cleared or dropped. In the last case its commands are discarded.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Barrel;
+    ///
+    /// #[derive(Component)]
+    /// struct Debris;
+    ///
+    /// let mut world = World::new();
+    /// world.on_remove::<Barrel>(|world, _| _ = world.commands().spawn(Debris));
+    /// let barrel = world.spawn(Barrel);
+    /// world.destroy(barrel);
+    /// assert_eq!(world.query::<&Debris>().count(), 1);
+    /// ```
     pub fn on_remove<T: ComponentType>(
         &mut self,
         hook: impl Fn(&mut HookContext<'_>, Entity) + Send + Sync + 'static,
@@ -186,11 +265,11 @@ impl World {
         self.add_hook::<T>(HookMoment::Remove, hook);
     }
 
-    /// Removes a hook or a guard, and gives whether the world had it.
+    /// Removes a hook or a guard. Returns whether the world had it.
     ///
     /// ```
-    /// # extern crate dotwork_ecs as dotwork;
-    /// use dotwork_ecs::{Disabled, HookMoment, World};
+    /// use dotwork::ecs::HookMoment;
+    /// use dotwork::prelude::*;
     ///
     /// let mut world = World::new();
     /// let hook = world.add_hook::<Disabled>(HookMoment::Add, |_, _| panic!("never called"));
@@ -201,28 +280,36 @@ impl World {
         self.hooks.table.remove(hook).is_some()
     }
 
+    /// Enters an observer in the hook table, so that changes find it as they find a hook.
     pub(crate) fn observe_component<T: ComponentType>(
         &mut self,
         moment: HookMoment,
         observer: ObserverSlot,
     ) -> HookId {
         let (moment, method) = moment.bit_and_method();
-        self.add_callback::<T>(moment, method, Callback::Observer(observer))
+        self.add_callback::<T>(moment, method, HookCallback::Observer(observer))
     }
 
     fn add_callback<T: ComponentType>(
         &mut self,
-        moment: Moments,
+        moment: MomentSet,
         method: &str,
-        callback: Callback,
+        callback: HookCallback,
     ) -> HookId {
         let component = self.core.store_mut().register::<T>();
         let name: Arc<str> = format!("{method}<{}>", self.store().info(component).name()).into();
-        self.hooks.table.add(Subject::Rust(TypeKey::of::<T>()), component, moment, name, callback)
+        self.hooks.table.add(
+            HookedType::Rust(TypeKey::of::<T>()),
+            component,
+            moment,
+            name,
+            callback,
+        )
     }
 
-    /// Stops this world from calling any further [`Setup`]. It is for a world that only holds data on
-    /// its way elsewhere, as a baking world does.
+    /// Stops this world from calling any further [`Setup`], so that types do not add their hooks to
+    /// it. A game's own world should never need this. It is for one that only holds entities on
+    /// their way to a file or to another world, as a baking world does.
     pub fn ignore_setups(&mut self) {
         self.hooks.table.ignores_setups = true;
     }
@@ -235,14 +322,17 @@ impl World {
         }
     }
 
-    /// Brings the table up to date. A setup may make structural changes of its own.
+    /// Brings the hook table up to date with the store, and calls the [`Setup`] of each new type. A
+    /// setup may add hooks, use further types and make structural changes, so this repeats until
+    /// nothing is new.
     #[inline(never)]
     pub(super) fn refresh_hooks(&mut self) {
         loop {
-            let is_afresh = !self.hooks.table.describes(self.core.store());
+            let is_rebuilt = !self.hooks.table.describes(self.core.store());
             self.hooks.table.update(self.core.store_mut());
-            if is_afresh {
-                // Binding can register types, which must not happen in the middle of a plan.
+            if is_rebuilt {
+                // Observers look up their parameters' types here and not on their first call. That
+                // can register types, which must not happen while a plan is being followed.
                 self.bind_observers();
                 continue;
             }

@@ -1,43 +1,48 @@
-//! The calls of observers that wait, after a change, for its repairs to be done.
+//! Calls of observers that are waiting for repairs.
+//!
+//! Observers are game code, which should not see two related components disagree. So after a
+//! change, each call of an observer is queued as a *notice*, and the notices are delivered once the
+//! repairs are done.
 
 use std::mem;
 
 use dotwork_storage::{ComponentId, Entity, FastMap};
 
-use super::reactions::FirstPanic;
+use super::first_panic::FirstPanic;
 use crate::World;
 use crate::observer::{ObserverCall, ObserverSlot};
 
-/// Tells one observer that an entity has been given a value.
+/// A pending call that tells one observer that an entity has been given a value of `component`.
 #[derive(Clone, Copy)]
-pub(super) struct Notice {
+pub(super) struct ObserverNotice {
     pub observer: ObserverSlot,
     pub entity: Entity,
     pub component: ComponentId,
 }
 
 #[derive(Default)]
-pub(super) struct Notices {
-    /// `None` where one has been delivered ahead of its turn.
-    queue: Vec<Option<Notice>>,
-    /// The positions of the first `indexed` notices, by value. It is built only when it is needed.
+pub(super) struct NoticeQueue {
+    /// The notices in order, with `None` where one has been delivered ahead of its turn.
+    queue: Vec<Option<ObserverNotice>>,
+    /// The positions of the first `indexed` notices, by entity and type. Only the rare early
+    /// delivery needs this, so only that builds it.
     positions: FastMap<(Entity, ComponentId), Vec<usize>>,
     indexed: usize,
 }
 
-impl Notices {
+impl NoticeQueue {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.queue.is_empty()
     }
 
     #[inline]
-    pub fn push(&mut self, notice: Notice) {
+    pub fn push(&mut self, notice: ObserverNotice) {
         self.queue.push(Some(notice));
     }
 
-    /// Takes out the notices about one value.
-    fn take_about(&mut self, entity: Entity, component: ComponentId) -> Vec<Notice> {
+    /// Takes out the notices about one component of one entity.
+    fn take_about(&mut self, entity: Entity, component: ComponentId) -> Vec<ObserverNotice> {
         let new = self.queue.iter().enumerate().skip(self.indexed);
         for (position, notice) in new.filter_map(|(position, it)| Some((position, (*it)?))) {
             self.positions.entry((notice.entity, notice.component)).or_default().push(position);
@@ -53,7 +58,7 @@ impl World {
         !self.hooks.reactions.notices.is_empty()
     }
 
-    /// Calls the observers that wait. They make no structural change, so no more arrive meanwhile.
+    /// Delivers every notice. Observers make no structural change, so no more arrive meanwhile.
     #[inline]
     pub(super) fn deliver_notices(&mut self, panic: &mut FirstPanic) {
         for position in 0..self.hooks.reactions.notices.queue.len() {
@@ -68,8 +73,9 @@ impl World {
         }
     }
 
-    /// A repair may take a value away before observers have heard of its arrival, as when a link is
-    /// refused. They hear of it now, so that its departure never comes first.
+    /// Delivers the notices about one component ahead of their turn. A repair may remove a
+    /// component before observers have heard that it was added, as when a link is refused. They
+    /// must not hear of the removal first.
     #[cold]
     pub(super) fn deliver_notices_about(&mut self, entity: Entity, component: ComponentId) {
         for notice in self.hooks.reactions.notices.take_about(entity, component) {
@@ -77,8 +83,12 @@ impl World {
         }
     }
 
+    /// Calls the observer, unless the entity has lost the component since.
     #[inline]
-    pub(super) fn deliver(&mut self, Notice { observer, entity, component }: Notice) {
+    pub(super) fn deliver(
+        &mut self,
+        ObserverNotice { observer, entity, component }: ObserverNotice,
+    ) {
         if self.store().has(entity, component) {
             self.call_observer(observer, &mut ObserverCall::new(entity, ()));
         }

@@ -1,42 +1,47 @@
-//! Which callbacks each kind of change calls, worked out once for each archetype that it is made to.
+//! Plans: the lists of callbacks that changes call.
+//!
+//! Which callbacks a change calls, and in what order, depends only on the kind of change and on the
+//! entity's archetype. So the hook table works that out once for each pair, and caches it here.
 
 use std::ops::Range;
 
-use dotwork_storage::{ArchetypeId, Change, ComponentId, FastMap, Role, Store};
+use dotwork_storage::{ArchetypeId, Change, ComponentId, FastMap};
 
-use super::table::{Callback, HookTable, Moments};
 use crate::observer::ObserverSlot;
 
-/// What happens to an entity of some archetype.
+/// What happens to an entity, as far as hooks are concerned.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Passage {
-    /// It has just been made, or has come from elsewhere.
+pub(super) enum HookCause {
+    /// The entity has just been created, or has come from another world or a file.
     Arrival,
+    /// The entity gains or loses types, or is destroyed.
     Change(Change),
-    /// It leaves the world with all its types, cleanup components included.
+    /// The entity leaves the world with all its types, cleanup components included.
     Departure,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Callee {
-    /// A position in [`HookTable::hooks`].
+    /// A position in the hook table's list of hooks.
     Hook(usize),
     Observer(ObserverSlot),
 }
 
+/// One callback of a plan, and the type that it is for.
 #[derive(Clone, Copy)]
-pub(super) struct Call {
+pub(super) struct PlannedCall {
     pub callee: Callee,
     pub component: ComponentId,
 }
 
-/// Three adjacent runs of [`Plans::calls`], each in the order in which they are made.
+/// The callbacks of one change, as three adjacent ranges of [`HookPlans::calls`]. A plan holds
+/// positions and borrows nothing, so it can be followed while each callback has the world.
 #[derive(Clone, Copy)]
-pub(super) struct Plan {
+pub(super) struct HookPlan {
     bounds: [u32; 4],
 }
 
-impl Plan {
+impl HookPlan {
     /// The hooks and observers of what is lost or overwritten.
     #[inline]
     pub fn before(self) -> Range<u32> {
@@ -56,87 +61,50 @@ impl Plan {
     }
 }
 
+/// Every plan that has been made since the hooks last changed.
 #[derive(Default)]
-pub(super) struct Plans {
-    calls: Vec<Call>,
-    known: FastMap<(ArchetypeId, Passage), Plan>,
-    /// The latest one to be asked for. Changes come in runs, and a comparison beats a probe.
-    latest: Option<(ArchetypeId, Passage, Plan)>,
+pub(super) struct HookPlans {
+    calls: Vec<PlannedCall>,
+    known: FastMap<(ArchetypeId, HookCause), HookPlan>,
+    /// The plan that was asked for last. The same change is often made to many entities in a row,
+    /// and comparing with this is quicker than hashing.
+    latest: Option<(ArchetypeId, HookCause, HookPlan)>,
 }
 
-impl Plans {
+impl HookPlans {
     #[inline]
-    pub fn call(&self, position: u32) -> Call {
+    pub fn call(&self, position: u32) -> PlannedCall {
         self.calls[position as usize]
     }
 
     #[inline(always)]
-    pub fn get(&mut self, from: ArchetypeId, passage: Passage) -> Option<Plan> {
+    pub fn get(&mut self, from: ArchetypeId, cause: HookCause) -> Option<HookPlan> {
         match self.latest {
-            Some((archetype, latest, plan)) if archetype == from && latest == passage => Some(plan),
-            _ => self.search(from, passage),
+            Some((archetype, latest, plan)) if archetype == from && latest == cause => Some(plan),
+            _ => self.search(from, cause),
         }
     }
 
-    fn search(&mut self, from: ArchetypeId, passage: Passage) -> Option<Plan> {
-        let plan = *self.known.get(&(from, passage))?;
-        self.latest = Some((from, passage, plan));
+    /// Caches a plan. `phases` are the calls before the change, the hooks after it and the
+    /// observers after it.
+    pub fn insert(
+        &mut self,
+        from: ArchetypeId,
+        cause: HookCause,
+        phases: [Vec<PlannedCall>; 3],
+    ) -> HookPlan {
+        let mut bounds = [self.calls.len() as u32; 4];
+        for (phase, end) in phases.into_iter().zip(&mut bounds[1..]) {
+            self.calls.extend(phase);
+            *end = self.calls.len() as u32;
+        }
+        self.known.insert((from, cause), HookPlan { bounds });
+        HookPlan { bounds }
+    }
+
+    fn search(&mut self, from: ArchetypeId, cause: HookCause) -> Option<HookPlan> {
+        let plan = *self.known.get(&(from, cause))?;
+        self.latest = Some((from, cause, plan));
         Some(plan)
-    }
-}
-
-impl HookTable {
-    /// The plan for an entity of `from`. The table must describe `store`. Earlier plans stay valid.
-    #[inline]
-    pub fn plan(&mut self, store: &mut Store, from: ArchetypeId, passage: Passage) -> Plan {
-        self.plans.get(from, passage).unwrap_or_else(|| self.make_plan(store, from, passage))
-    }
-
-    #[cold]
-    fn make_plan(&mut self, store: &mut Store, from: ArchetypeId, passage: Passage) -> Plan {
-        let (old, new) = match passage {
-            Passage::Arrival => (None, Some(from)),
-            Passage::Change(change) => (Some(from), store.transition(from, change)),
-            Passage::Departure => (Some(from), None),
-        };
-        let store = &*store;
-        let has = |archetype: Option<ArchetypeId>, component: ComponentId| {
-            archetype.is_some_and(|archetype| store.archetype(archetype).contains(component))
-        };
-        // A chunk component's value belongs to the chunk, so no entity has its own overwritten.
-        let is_written = |component: ComponentId| {
-            matches!(passage, Passage::Change(Change::Add(set)) if store.types_in(set).contains(&component))
-                && store.info(component).role() != Role::PerChunk
-        };
-        let moments_of = |component: ComponentId| match (has(old, component), has(new, component)) {
-            (false, _) => Moments::GAIN,
-            (true, false) => Moments::REMOVE,
-            (true, true) if is_written(component) => Moments::REPLACE | Moments::SET,
-            (true, true) => Moments::default(),
-        };
-
-        let types = [old, new].into_iter().flatten().flat_map(|id| store.archetype(id).types());
-        let mut positions: Vec<usize> = types.flat_map(|&id| self.positions_of(id)).collect();
-        positions.sort_unstable();
-        positions.dedup();
-        let mut runs: [Vec<Call>; 3] = Default::default();
-        for (position, hook) in positions.into_iter().map(|at| (at, &self.hooks[at])) {
-            let (callee, run_after) = match hook.callback {
-                Callback::Observer(slot) => (Callee::Observer(slot), 2),
-                _ => (Callee::Hook(position), 1),
-            };
-            if moments_of(hook.component).overlaps(hook.moment) {
-                let run = if hook.moment.overlaps(Moments::GAIN) { run_after } else { 0 };
-                runs[run].push(Call { callee, component: hook.component });
-            }
-        }
-
-        let mut bounds = [self.plans.calls.len() as u32; 4];
-        for (run, end) in runs.into_iter().zip(&mut bounds[1..]) {
-            self.plans.calls.extend(run);
-            *end = self.plans.calls.len() as u32;
-        }
-        self.plans.known.insert((from, passage), Plan { bounds });
-        Plan { bounds }
     }
 }

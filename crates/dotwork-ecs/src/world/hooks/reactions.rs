@@ -1,22 +1,23 @@
-//! The work that hooks leave for when their change is done: first repairs, then observers, and last
-//! commands.
+//! Reactions: the work that hooks leave for when their change is done. Repairs come first, then
+//! observers, and last commands.
+//!
+//! A reaction may make changes whose hooks queue more reactions. Only the outermost call empties a
+//! queue, in a loop, so a chain of any length uses no stack.
 
-use std::any::Any;
 use std::collections::VecDeque;
-use std::mem;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use dotwork_storage::Entity;
 
-use super::notices::Notices;
+use super::first_panic::FirstPanic;
+use super::notices::NoticeQueue;
 use crate::{BoxError, CommandBuffer, SkippedCommand, World};
 
 /// See [`World::set_reaction_limit`].
-const DEFAULT_LIMIT: usize = 1_000_000;
+const DEFAULT_REACTION_LIMIT: usize = 1_000_000;
 
-/// How many more buffers the limit allows for each entity, so that a large world has room for a
-/// chain that passes through all of it.
+/// The limit on reactions grows by this many command buffers for each entity, so that a large world
+/// has room for a chain that passes through all of it.
 const BUFFERS_PER_ENTITY: usize = 16;
 
 /// See [`HookContext::repair`](super::HookContext::repair).
@@ -26,21 +27,22 @@ pub(super) struct Repair {
     pub second: Entity,
 }
 
-pub(super) struct Reactions {
+pub(super) struct ReactionQueues {
     pub repairs: VecDeque<Repair>,
-    pub notices: Notices,
-    /// Each buffer with the name of whoever recorded it.
+    pub notices: NoticeQueue,
+    /// Each command buffer, with the name of the hook or observer that recorded it.
     commands: VecDeque<(Arc<str>, CommandBuffer)>,
-    /// True while an outer call is emptying `repairs`, which an inner one then leaves to it.
+    /// True while some call is emptying `repairs`. A change that a repair makes then only adds to
+    /// the queue, and leaves the running to that call.
     is_repairing: bool,
-    /// The same for `commands`.
+    /// True while some call is emptying `commands`, with the same effect.
     is_playing: bool,
     /// How many calls of [`World::hold_repairs`] are under way.
     holds: usize,
     limit: usize,
 }
 
-impl Default for Reactions {
+impl Default for ReactionQueues {
     fn default() -> Self {
         let (repairs, notices, commands) = Default::default();
         let (is_repairing, is_playing) = (false, false);
@@ -51,25 +53,25 @@ impl Default for Reactions {
             is_repairing,
             is_playing,
             holds: 0,
-            limit: DEFAULT_LIMIT,
+            limit: DEFAULT_REACTION_LIMIT,
         }
     }
 }
 
-/// How much was waiting at some earlier time.
+/// The lengths of the queues before some callbacks ran, for undoing what those added.
 #[derive(Clone, Copy)]
 pub(super) struct QueueLengths {
     repairs: usize,
     commands: usize,
 }
 
-impl Reactions {
+impl ReactionQueues {
     #[inline]
     pub fn lengths(&self) -> QueueLengths {
         QueueLengths { repairs: self.repairs.len(), commands: self.commands.len() }
     }
 
-    /// Whether observers have no repair to wait for.
+    /// Whether no repair is queued, running or held, so that an observer can be called at once.
     #[inline]
     pub fn is_settled(&self) -> bool {
         self.repairs.is_empty() && !self.is_repairing && self.holds == 0
@@ -82,46 +84,33 @@ impl Reactions {
     }
 }
 
-/// The first panic of several callbacks, held so that the others still run.
-#[derive(Default)]
-pub(crate) struct FirstPanic(Option<Box<dyn Any + Send>>);
-
-impl FirstPanic {
-    /// Runs `work`, and gives `None` if it panicked.
-    #[inline]
-    pub fn catch<R>(&mut self, work: impl FnOnce() -> R) -> Option<R> {
-        catch_unwind(AssertUnwindSafe(work)).map_err(|payload| self.hold(payload)).ok()
-    }
-
-    #[cold]
-    fn hold(&mut self, payload: Box<dyn Any + Send>) {
-        match self.0 {
-            None => self.0 = Some(payload),
-            // Dropping a payload could panic again.
-            Some(_) => mem::forget(payload),
-        }
-    }
-
-    #[inline]
-    pub fn resume(self) {
-        if let Some(payload) = self.0 {
-            resume_unwind(payload);
-        }
-    }
-}
-
 impl World {
-    /// Sets how many command buffers of hooks and observers one change may lead to, beyond 16 for each
-    /// entity. It is a million at first.
+    /// Sets when a chain of hooks and observers counts as endless. Their commands can run further
+    /// hooks, which record further commands. One change may lead to `limit` such command buffers,
+    /// plus 16 for each entity in the world. The limit is a million at first.
     ///
-    /// Past the limit they are taken to be setting each other off for ever. The waiting commands are
-    /// dropped, and the running or next [`update`](Self::update) returns an error that names the source.
+    /// Past the limit, the waiting commands are dropped, and the running or next
+    /// [`update`](Self::update) returns an error that names the hook or observer.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Slime;
+    ///
+    /// let mut world = World::new();
+    /// world.set_reaction_limit(100);
+    /// world.on_add::<Slime>(|world, _| _ = world.commands().spawn(Slime)); // It never ends.
+    /// world.spawn(Slime);
+    /// assert!(world.update(0.02).unwrap_err().to_string().contains("on_add<Slime>"));
+    /// ```
     pub fn set_reaction_limit(&mut self, limit: usize) {
         self.hooks.reactions.limit = limit;
     }
 
-    /// Adds to the [`skipped_commands`](Self::skipped_commands). It is for code that refuses a change
-    /// and has no caller to tell.
+    /// Adds an entry to the [`skipped_commands`](Self::skipped_commands). It is for code that
+    /// refuses a change and has no caller to tell, such as a repair that undoes a forbidden link.
+    /// `origin` names that code, and `command` the change.
     pub fn report_skipped(
         &mut self,
         origin: &str,
@@ -131,8 +120,11 @@ impl World {
         self.skipped.push(SkippedCommand { origin: origin.into(), command, error: error.into() });
     }
 
-    /// Asks for a [repair](super::HookContext::repair) from outside a hook, as after a write in place.
-    /// It is done at once, unless other repairs are under way or [held](Self::hold_repairs).
+    /// Asks for a [repair](super::HookContext::repair) from outside a hook. A library needs this
+    /// after it has changed one of its components in place, which runs no hook.
+    ///
+    /// The function is called at once, unless other repairs are running or are
+    /// [held](Self::hold_repairs). It then takes its turn after them.
     pub fn repair(
         &mut self,
         repair: fn(&mut World, Entity, Entity),
@@ -145,10 +137,31 @@ impl World {
         panic.resume();
     }
 
-    /// Makes several changes and only then their [repairs](super::HookContext::repair), so that the
-    /// steps between need not make sense. Two links can trade places, for example, where a relation
-    /// would refuse the first step alone. Until then, what the repairs keep up may be out of date, and
-    /// the observers of what is gained wait too.
+    /// Calls `changes`, and puts off the [repairs](super::HookContext::repair) that its changes ask
+    /// for until it returns. So the states in between need not be valid. For example, two links can
+    /// trade places although a relation would refuse the first step alone.
+    ///
+    /// Inside the closure, whatever the repairs maintain may be out of date. The observers of added
+    /// components wait too.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    /// use dotwork::relation::{Relation, Relations};
+    ///
+    /// #[derive(Relation, Clone)]
+    /// #[relation(one_to_one)]
+    /// struct Rides(Entity);
+    ///
+    /// let mut world = World::new();
+    /// let [bay, grey] = [(); 2].map(|()| world.spawn(()));
+    /// let [ann, bob] = [bay, grey].map(|horse| world.spawn(Rides(horse)));
+    /// world.hold_repairs(|world| {
+    ///     world.add(ann, Rides(grey))?; // For a moment, the grey has two riders.
+    ///     world.add(bob, Rides(bay))
+    /// })?;
+    /// assert_eq!([ann, bob].map(|rider| world.target::<Rides>(rider)), [Some(grey), Some(bay)]);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn hold_repairs<R>(&mut self, changes: impl FnOnce(&mut World) -> R) -> R {
         let mut panic = FirstPanic::default();
         self.hooks.reactions.holds += 1;
@@ -160,14 +173,16 @@ impl World {
         result.expect("the closure's panic was resumed")
     }
 
+    /// Queues the commands that a hook or an observer called `origin` has recorded.
     pub(crate) fn queue_reaction(&mut self, origin: Arc<str>, commands: CommandBuffer) {
         self.hooks.reactions.commands.push_back((origin, commands));
     }
 
-    /// Does all that hooks have asked for, unless an outer call is doing so.
+    /// Carries out all that hooks have queued, except what an outer call is already working
+    /// through.
     #[inline]
     pub(crate) fn run_reactions(&mut self, panic: &mut FirstPanic) {
-        let Reactions { repairs, notices, commands, .. } = &self.hooks.reactions;
+        let ReactionQueues { repairs, notices, commands, .. } = &self.hooks.reactions;
         if !(repairs.is_empty() & notices.is_empty() & commands.is_empty()) {
             self.empty_queues(panic);
         }
@@ -200,8 +215,9 @@ impl World {
         self.hooks.reactions.is_repairing = false;
     }
 
+    /// Plays the queued command buffers, and those that they lead to, up to the limit.
     fn play_reactions(&mut self, panic: &mut FirstPanic) {
-        let Reactions { commands, limit, .. } = &self.hooks.reactions;
+        let ReactionQueues { commands, limit, .. } = &self.hooks.reactions;
         let size = self.entity_count() + commands.len();
         let allowed = limit.saturating_add(size.saturating_mul(BUFFERS_PER_ENTITY));
         self.hooks.reactions.is_playing = true;

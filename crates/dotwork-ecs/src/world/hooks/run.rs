@@ -1,26 +1,29 @@
-//! Runs an operation on the store between the hooks that it concerns.
+//! Runs an operation on the store with the hooks that it concerns before and after it.
 //!
-//! Each entry point first asks the table whether any hook could care. That test is inlined, and
-//! everything behind it is not.
+//! Most changes concern no hook, and must not pay for hooks. So each structural method first calls
+//! one of the `may_` functions here, which are inlined and cost a few loads. Only if that returns
+//! true does it take the slow path, which is not inlined.
 
 use dotwork_storage::{ArchetypeId, Change, ComponentId, Entity, Store, TypeSet};
 
 use super::HookContext;
-use super::notices::Notice;
-use super::plan::{Call, Callee, Passage, Plan};
-use super::reactions::FirstPanic;
-use super::table::Moments;
+use super::first_panic::FirstPanic;
+use super::notices::ObserverNotice;
+use super::plan::{Callee, HookCause, HookPlan, PlannedCall};
+use super::table::MomentSet;
 use crate::World;
 use crate::observer::ObserverCall;
 
 /// An entity that is about to change, and the archetype that it has before.
-pub(in crate::world) type Changing = (Entity, ArchetypeId);
+pub(in crate::world) type ChangingEntity = (Entity, ArchetypeId);
 
 impl World {
-    /// Whether making `change` to an entity of `from` could run a hook or a guard. If not, the change
-    /// may go straight to the store. For [`Change::Instantiate`], `from` is the copy's archetype.
+    /// Whether making `change` to an entity of `from` could run a hook or a guard. If not, the
+    /// change may go straight to the store. For [`Change::Instantiate`], `from` is the copy's
+    /// archetype.
     ///
-    /// It is also true while the table is out of date, which the careful path then mends.
+    /// It is also true while the hook table is out of date, since the slow path is what updates the
+    /// table.
     #[inline]
     pub(crate) fn may_be_hooked(&self, from: ArchetypeId, change: Change) -> bool {
         let (table, store) = (&self.hooks.table, self.store());
@@ -33,7 +36,7 @@ impl World {
     pub(crate) fn may_hook_writing(&self, types: TypeSet) -> bool {
         let (table, store) = (&self.hooks.table, self.store());
         !table.is_current(store)
-            || table.of_set(store, types).overlaps(Moments::GAIN | Moments::REPLACE)
+            || table.of_set(store, types).overlaps(MomentSet::GAIN | MomentSet::REPLACE)
     }
 
     /// As [`may_hook_writing`](Self::may_hook_writing), for one type.
@@ -41,7 +44,7 @@ impl World {
     pub(in crate::world) fn may_hook_writing_one(&self, component: ComponentId) -> bool {
         let table = &self.hooks.table;
         !table.is_current(self.store())
-            || table.of_type(component).overlaps(Moments::GAIN | Moments::REPLACE)
+            || table.of_type(component).overlaps(MomentSet::GAIN | MomentSet::REPLACE)
     }
 
     #[inline]
@@ -50,7 +53,8 @@ impl World {
         Some(store.chunk(store.entity_table().locate(entity)?.chunk).archetype())
     }
 
-    /// Runs `operation`, which makes `change` to `entity`, between that change's hooks.
+    /// The slow path for one entity: runs `operation`, which makes `change` to `entity`, with that
+    /// change's hooks before and after it, and then their reactions.
     #[inline(never)]
     pub(in crate::world) fn change_with_hooks<R>(
         &mut self,
@@ -58,13 +62,14 @@ impl World {
         change: Change,
         operation: impl FnOnce(&mut Store) -> R,
     ) -> R {
-        let Some(plan) = self.plan_for(entity, Passage::Change(change)) else {
+        let Some(plan) = self.plan_for(entity, HookCause::Change(change)) else {
             return operation(self.store_mut());
         };
         if !plan.before().is_empty() {
             self.cancelling_on_panic(|world| world.call_before(plan, entity));
         }
-        // A destructor's panic comes when the change has been made, so the hooks must still hear of it.
+        // The store passes a destructor's panic on only after it has made the change, so the hooks
+        // must still run.
         let mut panic = FirstPanic::default();
         let result = panic.catch(|| operation(self.store_mut()));
         self.call_after(plan, entity, true, &mut panic);
@@ -73,42 +78,43 @@ impl World {
         result.expect("the operation's panic was resumed")
     }
 
-    /// The plan for a live entity, once the table is up to date.
+    /// The plan for an entity, or `None` if it is dead. This updates the hook table if need be.
     #[inline(always)]
-    fn plan_for(&mut self, entity: Entity, passage: Passage) -> Option<Plan> {
+    fn plan_for(&mut self, entity: Entity, cause: HookCause) -> Option<HookPlan> {
         if self.hooks.table.is_current(self.core.store())
-            && let Some(plan) = self.hooks.table.plans.get(self.archetype_id(entity)?, passage)
+            && let Some(plan) = self.hooks.table.plans.get(self.archetype_id(entity)?, cause)
         {
             return Some(plan);
         }
-        self.new_plan_for(entity, passage)
+        self.new_plan_for(entity, cause)
     }
 
     #[cold]
-    fn new_plan_for(&mut self, entity: Entity, passage: Passage) -> Option<Plan> {
-        // This can move the entity, through a type's setup.
+    fn new_plan_for(&mut self, entity: Entity, cause: HookCause) -> Option<HookPlan> {
+        // A type's setup may move the entity, so its archetype is read afterwards.
         self.refresh_hooks();
-        Some(self.plan(self.archetype_id(entity)?, passage))
+        Some(self.plan(self.archetype_id(entity)?, cause))
     }
 
     #[inline]
-    fn plan(&mut self, from: ArchetypeId, passage: Passage) -> Plan {
-        self.hooks.table.plan(self.core.store_mut(), from, passage)
+    fn plan(&mut self, from: ArchetypeId, cause: HookCause) -> HookPlan {
+        self.hooks.table.plan(self.core.store_mut(), from, cause)
     }
 
-    /// As [`change_with_hooks`](Self::change_with_hooks), for distinct entities. The operation may
-    /// also change others, which no hook concerns. The table must be up to date.
-    pub(in crate::world) fn between_hooks<R>(
+    /// As [`change_with_hooks`](Self::change_with_hooks), for a list of entities with no repeats.
+    /// The operation may also change unlisted entities, if no hook concerns them. The hook table
+    /// must be up to date.
+    pub(in crate::world) fn change_each_with_hooks<R>(
         &mut self,
-        entities: &[Changing],
+        entities: &[ChangingEntity],
         change: Change,
         operation: impl FnOnce(&mut Store) -> R,
     ) -> R {
-        let (passage, mut panic) = (Passage::Change(change), FirstPanic::default());
-        self.call_before_each(entities, passage);
+        let (cause, mut panic) = (HookCause::Change(change), FirstPanic::default());
+        self.call_before_each(entities, cause);
         let result = panic.catch(|| operation(self.store_mut()));
         for &(entity, from) in entities {
-            let plan = self.plan(from, passage);
+            let plan = self.plan(from, cause);
             self.call_after(plan, entity, false, &mut panic);
         }
         self.run_reactions(&mut panic);
@@ -117,20 +123,21 @@ impl World {
     }
 
     /// Runs the hooks of entities that are about to leave the world. The table must be up to date.
-    pub(in crate::world) fn hooks_of_departures(&mut self, entities: &[Changing]) {
-        self.call_before_each(entities, Passage::Departure);
+    pub(in crate::world) fn run_departure_hooks(&mut self, entities: &[ChangingEntity]) {
+        self.call_before_each(entities, HookCause::Departure);
     }
 
-    fn call_before_each(&mut self, entities: &[Changing], passage: Passage) {
+    fn call_before_each(&mut self, entities: &[ChangingEntity], cause: HookCause) {
         self.cancelling_on_panic(|world| {
             for &(entity, from) in entities {
-                let plan = world.plan(from, passage);
+                let plan = world.plan(from, cause);
                 world.call_before(plan, entity);
             }
         });
     }
 
-    /// A panic before a change prevents it, so what its callbacks have asked for is dropped.
+    /// Runs the callbacks that come before a change. If one panics, the change will not be made, so
+    /// the reactions that they have queued are dropped.
     #[inline]
     fn cancelling_on_panic(&mut self, calls: impl FnOnce(&mut Self)) {
         let (queued, mut panic) = (self.hooks.reactions.lengths(), FirstPanic::default());
@@ -141,9 +148,9 @@ impl World {
     }
 
     #[inline]
-    fn call_before(&mut self, plan: Plan, entity: Entity) {
+    fn call_before(&mut self, plan: HookPlan, entity: Entity) {
         for position in plan.before() {
-            let Call { callee, component } = self.hooks.table.plans.call(position);
+            let PlannedCall { callee, component } = self.hooks.table.plans.call(position);
             if matches!(callee, Callee::Observer(_)) && self.has_waiting_observers() {
                 self.deliver_notices_about(entity, component);
             }
@@ -151,21 +158,28 @@ impl World {
         }
     }
 
-    /// Calls the hooks of what the entity was given, and has its observers wait for repairs. If it
-    /// `is_alone` in its change and there is nothing to wait for, they are called too.
+    /// Calls the hooks of what the entity was given, and queues notices for its observers. If it is
+    /// the only entity in the change (`is_alone`) and no repair is pending, the observers have
+    /// nothing to wait for and are called at once.
     #[inline(always)]
-    fn call_after(&mut self, plan: Plan, entity: Entity, is_alone: bool, panic: &mut FirstPanic) {
+    fn call_after(
+        &mut self,
+        plan: HookPlan,
+        entity: Entity,
+        is_alone: bool,
+        panic: &mut FirstPanic,
+    ) {
         for position in plan.hooks_after() {
-            let Call { callee, component } = self.hooks.table.plans.call(position);
-            // The operation may have failed before it got this far.
+            let PlannedCall { callee, component } = self.hooks.table.plans.call(position);
+            // The operation may have failed before it added this component.
             if self.store().has(entity, component) {
                 panic.catch(|| self.call(callee, entity));
             }
         }
         for position in plan.observers_after() {
-            let Call { callee, component } = self.hooks.table.plans.call(position);
+            let PlannedCall { callee, component } = self.hooks.table.plans.call(position);
             let Callee::Observer(observer) = callee else { continue };
-            let notice = Notice { observer, entity, component };
+            let notice = ObserverNotice { observer, entity, component };
             if is_alone && self.hooks.reactions.is_settled() {
                 panic.catch(|| self.deliver(notice));
             } else {
@@ -183,8 +197,8 @@ impl World {
     }
 
     fn call_hook(&mut self, position: usize, entity: Entity) {
-        // The hook leaves the table while it has the world. It cannot add or remove any, so its place
-        // is still there afterwards.
+        // The hook is stored in the world that it is about to borrow, so it is taken out for the
+        // call. Hooks cannot add or remove hooks, so its position is the same afterwards.
         let hook = self.hooks.table.hook_at(position).take().expect("no hook can set off itself");
         let mut context = HookContext { world: self, commands: None };
         let mut panic = FirstPanic::default();
@@ -201,12 +215,17 @@ impl World {
     #[doc(hidden)]
     #[inline(never)]
     pub fn run_add_hooks(&mut self, entities: &[Entity]) {
-        self.hooks_of_new(entities.iter().copied());
+        self.run_arrival_hooks(entities.iter().copied());
     }
 
-    /// Runs the hooks of new entities that come in groups of `count`, each of one archetype.
+    /// Runs the hooks of new entities. The list is made of groups of `count` entities that share an
+    /// archetype, so one test of each group tells whether it has any hooks.
     #[inline]
-    pub(in crate::world) fn hooks_of_new_groups(&mut self, entities: &[Entity], count: usize) {
+    pub(in crate::world) fn run_arrival_hooks_by_group(
+        &mut self,
+        entities: &[Entity],
+        count: usize,
+    ) {
         let groups = entities.chunks(count.max(1));
         let is_hooked = |world: &Self, group: &[Entity]| {
             world
@@ -216,16 +235,17 @@ impl World {
         if groups.clone().any(|group| is_hooked(self, group)) {
             self.refresh_hooks();
             let hooked: Vec<&[Entity]> = groups.filter(|group| is_hooked(self, group)).collect();
-            self.hooks_of_new(hooked.into_iter().flatten().copied());
+            self.run_arrival_hooks(hooked.into_iter().flatten().copied());
         }
     }
 
-    pub(in crate::world) fn hooks_of_new(&mut self, entities: impl Iterator<Item = Entity>) {
+    /// Runs the add and set hooks of every component of these new entities, and then the reactions.
+    pub(in crate::world) fn run_arrival_hooks(&mut self, entities: impl Iterator<Item = Entity>) {
         self.refresh_hooks();
         let mut panic = FirstPanic::default();
         for entity in entities {
             let Some(archetype) = self.archetype_id(entity) else { continue };
-            let plan = self.plan(archetype, Passage::Arrival);
+            let plan = self.plan(archetype, HookCause::Arrival);
             self.call_after(plan, entity, false, &mut panic);
         }
         self.run_reactions(&mut panic);
@@ -233,11 +253,11 @@ impl World {
     }
 
     /// Every entity that has a type with a remove hook, in the order of queries.
-    pub(in crate::world) fn entities_with_remove_hooks(&mut self) -> Vec<Changing> {
+    pub(in crate::world) fn entities_with_remove_hooks(&mut self) -> Vec<ChangingEntity> {
         self.refresh_hooks();
         let (store, mut entities) = (self.store(), Vec::new());
         for archetype in store.occupied_archetypes() {
-            if self.hooks.table.of_archetype(archetype.id()).overlaps(Moments::REMOVE) {
+            if self.hooks.table.of_archetype(archetype.id()).overlaps(MomentSet::REMOVE) {
                 let members = archetype.chunks().iter().flat_map(|&id| store.chunk(id).entities());
                 entities.extend(members.map(|&entity| (entity, archetype.id())));
             }
@@ -245,10 +265,10 @@ impl World {
         entities
     }
 
-    /// Runs the remove hooks of a world that is being dropped.
-    pub(in crate::world) fn run_last_hooks(&mut self) {
+    /// Runs the remove hooks of a world that is being dropped, and discards their reactions.
+    pub(in crate::world) fn run_hooks_on_drop(&mut self) {
         let entities = self.entities_with_remove_hooks();
-        self.hooks_of_departures(&entities);
+        self.run_departure_hooks(&entities);
         self.hooks.reactions = Default::default();
     }
 }

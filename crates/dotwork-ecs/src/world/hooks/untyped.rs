@@ -1,8 +1,8 @@
-//! Hooks for types that have no Rust name.
+//! Hooks by component id, for types that are defined at run time.
 
 use dotwork_storage::{ComponentId, Entity};
 
-use super::table::{Callback, Subject};
+use super::table::{HookCallback, HookedType};
 use super::{HookContext, HookId, HookMoment};
 use crate::World;
 
@@ -10,8 +10,9 @@ impl World {
     /// As [`add_hook`](Self::add_hook), by id.
     ///
     /// ```
-    /// use dotwork_ecs::{HookMoment, RuntimeComponent, World};
-    /// use dotwork_storage::Values;
+    /// use dotwork::ecs::{HookMoment, RuntimeComponent};
+    /// use dotwork::prelude::*;
+    /// use dotwork::storage::Values;
     ///
     /// let mut world = World::new();
     /// let doomed = world.define(RuntimeComponent::new("Doomed", std::alloc::Layout::new::<()>()))?;
@@ -20,7 +21,7 @@ impl World {
     /// let tag = Values::from_bytes(world.store().info(doomed), &[])?;
     /// world.spawn_values(1, vec![tag])?;
     /// assert_eq!(world.entity_count(), 0);
-    /// # Ok::<(), dotwork_ecs::Error>(())
+    /// # Ok::<(), BoxError>(())
     /// ```
     pub fn add_hook_id(
         &mut self,
@@ -31,7 +32,7 @@ impl World {
         let ((moment, method), info) = (moment.bit_and_method(), self.store().info(component));
         let name = format!("{method}<{}>", info.name()).into();
         let (subject, hook) =
-            (Subject::Untyped(info.clone()), Callback::Hook(Some(Box::new(hook))));
+            (HookedType::Untyped(info.clone()), HookCallback::Hook(Some(Box::new(hook))));
         self.hooks.table.add(subject, component, moment, name, hook)
     }
 }

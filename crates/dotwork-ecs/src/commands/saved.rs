@@ -1,26 +1,33 @@
-//! Waiting commands in a [`WorldState`]. One part lists the commands; each value is a part of its own,
-//! with its schema, and is migrated when the command is played.
+//! Waiting commands in a [`WorldState`], which is what a save or a snapshot holds beside entities.
+//!
+//! A state is a list of named parts. The part called `commands` lists the waiting commands without
+//! their values. Each value is a part of its own, `commands/0` and so on, with its own schema. It
+//! stays encoded until its command is played, and is migrated then if its type has changed.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use dotwork_macros::Data;
-use dotwork_storage::{
-    DataError, Encoded, Encoder, Entity, Field, Role, Shape, Store, TypeInfo, TypeRecord, Values,
-};
+use dotwork_storage::{DataError, Encoder, Entity, Field, Shape, Store, Values};
 
-use super::actions::{Action, Outcome, Resolve, Verb};
+use super::action::{ActionResult, CommandAction};
 use super::barrier::BarrierPoint;
-use super::buffer::Command;
-use super::named::{self, Decode, Decoded, NamedCommand};
-use super::untyped::Untyped;
-use super::{CommandBuffer, WaitingBuffer};
+use super::buffer::CommandBuffer;
+use super::command::{Command, CommandVerb};
+use super::named::{self, DecodedCommand, NamedCommand};
+use super::operand::{Operand, StoredType};
+use super::placeholders::PlaceholderResolver;
+use super::untyped::UntypedAction;
+use super::waiting::WaitingBuffer;
 use crate::state::{RestoreAction, StateError, StatePart, WorldState};
 use crate::{BoxError, World};
 
-/// The name of the list, and the start of each value's.
+/// The name of the part that lists the commands, and the prefix of the names of their values'
+/// parts.
 pub(crate) const PART: &str = "commands";
 
+/// A waiting buffer in a save. The field names of this and the other stored types are part of the
+/// file format.
 #[derive(Data)]
 struct StoredBuffer {
     point: BarrierPoint,
@@ -30,124 +37,34 @@ struct StoredBuffer {
 
 #[derive(Data)]
 struct StoredCommand {
-    verb: Verb,
+    verb: CommandVerb,
     target: Entity,
     made: Entity,
     types: Vec<StoredType>,
 }
 
-/// What a world that has never met a type must know to hold its values.
-#[derive(Data, Clone, Default)]
-struct StoredType {
-    name: Arc<str>,
-    has_value: bool,
-    shared: bool,
-    enableable: bool,
-    cleanup: bool,
-    size: usize,
-}
-
-/// A type that a command names, with its value if it has one.
-#[derive(Clone)]
-pub(super) struct Operand {
-    of: StoredType,
-    value: Option<(Shape, Encoded)>,
-    /// How to read it again, if it is a [`NamedCommand`].
-    decode: Option<Decode>,
-}
-
-impl Operand {
-    pub fn named(name: Arc<str>) -> Self {
-        Self { of: StoredType { name, ..StoredType::default() }, value: None, decode: None }
-    }
-
-    pub fn of_command<C: NamedCommand>(command: &C) -> Self {
-        let of = StoredType { name: C::name().into(), has_value: true, ..StoredType::default() };
-        Self {
-            of,
-            value: Some((C::shape(), Encoded::of(command))),
-            decode: Some(named::decode::<C>),
-        }
-    }
-
-    /// The command that it holds, as the type that the world knows by its name.
-    fn decode_command(&self, world: &World, resolve: Resolve<'_>) -> Result<Decoded, BoxError> {
-        let name = self.of.name.clone();
-        let decode = world.core.waiting.borrow().decoders.borrow().get(&name).copied();
-        let Some((decode, (shape, data))) = decode.zip(self.value.clone()) else {
-            return Err(
-                format!("the saved command `{name}` is not known; register it first").into()
-            );
-        };
-        Ok(decode(&StatePart { name, shape, data }, resolve)?)
-    }
-
-    pub fn of(value: &Values) -> Result<Self, BoxError> {
-        Self::encoded(value.info(), value.to_encoded()?)
-    }
-
-    /// One for each value, or none if the type is transient.
-    pub fn of_slice<T: 'static>(info: &Arc<TypeInfo>, values: &[T]) -> Result<Vec<Self>, BoxError> {
-        let encode = |value: &[T]| {
-            let mut output = Encoder::new();
-            info.encode_slice(value, &mut output)?;
-            Self::encoded(info, output.finish())
-        };
-        values.chunks(1).filter(|_| !info.is_transient()).map(encode).collect()
-    }
-
-    fn encoded(info: &Arc<TypeInfo>, data: Encoded) -> Result<Self, BoxError> {
-        let TypeRecord { name, role, enableable, cleanup, size, shape, .. } = info.record()?;
-        let shared = role == Role::Shared;
-        let of = StoredType { name, has_value: true, shared, enableable, cleanup, size };
-        Ok(Self { of, value: Some((shape, data)), decode: None })
-    }
-
-    /// The value, as the type that the world knows by its name.
-    fn decode(&self, world: &World, verb: Verb) -> Result<Option<Values>, BoxError> {
-        let Some((shape, data)) = &self.value else { return Ok(None) };
-        let StoredType { ref name, shared, enableable, cleanup, size, .. } = self.of;
-        let info = if matches!(verb, Verb::Send | Verb::Trigger) {
-            let known = world.event_types.iter().find(|event| event.info.name() == name);
-            known
-                .ok_or_else(|| format!("nothing in this world uses the event `{name}`"))?
-                .info
-                .clone()
-        } else if let Some(component) = world.store().find_named(name) {
-            world.store().info(component).clone()
-        } else {
-            let role = if shared { Role::Shared } else { Role::PerEntity };
-            let (name, shape) = (name.clone(), shape.clone());
-            let record = TypeRecord { name, role, enableable, cleanup, size, shape, default: None };
-            Arc::new(TypeInfo::loaded(record)?)
-        };
-        Ok(Some(Values::decode_from(&info, shape, 1, &mut data.decoder())?))
-    }
-}
-
-/// Shows one command to a save: what it is, and a way to get its operands.
-pub(super) type Inspect<'a> = &'a mut dyn FnMut(
-    Command<Verb>,
-    &dyn Fn(&Store) -> Result<Vec<Operand>, BoxError>,
-) -> Result<(), BoxError>;
-
-/// A command from a save.
-struct Restored {
-    verb: Verb,
+/// The action of a command that came from a save. It decodes its operands when it is resolved, and
+/// then acts as an [`UntypedAction`] or a [`NamedCommand`].
+struct RestoredAction {
+    verb: CommandVerb,
     operands: Vec<Operand>,
-    /// Filled just before it is applied.
+    /// The decoded values, which `resolve` fills in.
     values: Vec<Values>,
-    /// The same for a [`NamedCommand`].
-    command: Option<Decoded>,
+    /// The decoded [`NamedCommand`], if it is one, which `resolve` fills in.
+    command: Option<DecodedCommand>,
 }
 
-impl Action for Restored {
-    fn verb(&self) -> Verb {
+impl CommandAction for RestoredAction {
+    fn verb(&self) -> CommandVerb {
         self.verb
     }
 
-    fn resolve(&mut self, world: &mut World, resolve: Resolve<'_>) -> Result<(), BoxError> {
-        if let (Verb::Run, [operand]) = (self.verb, &self.operands[..]) {
+    fn resolve(
+        &mut self,
+        world: &mut World,
+        resolve: PlaceholderResolver<'_>,
+    ) -> Result<(), BoxError> {
+        if let (CommandVerb::Run, [operand]) = (self.verb, &self.operands[..]) {
             self.command = Some(operand.decode_command(world, resolve)?);
             return Ok(());
         }
@@ -158,14 +75,14 @@ impl Action for Restored {
         Ok(())
     }
 
-    fn apply(self, world: &mut World, target: Entity) -> Outcome {
+    fn apply(self, world: &mut World, target: Entity) -> ActionResult {
         let Self { verb, operands, values, command } = self;
         if let Some(command) = command {
             return command(world).map(|()| Entity::NULL);
         }
         let named = |operand: &Operand| world.store().find_named(&operand.of.name);
         let types = operands.iter().filter_map(named).collect();
-        Untyped { verb, values, types }.apply(world, target)
+        UntypedAction { verb, values, types }.apply(world, target)
     }
 
     fn operands(&self, _: &Store) -> Result<Vec<Operand>, BoxError> {
@@ -174,8 +91,11 @@ impl Action for Restored {
 }
 
 impl World {
-    /// Lets the world play a waiting [`NamedCommand`] that a save brings. One that it does not know
-    /// by then is skipped and reported. The world that made a save or a snapshot knows it already.
+    /// Lets the world play a [`NamedCommand`] of this type that was waiting when a save was made. A
+    /// saved command whose type is not registered by the time of its barrier is skipped and
+    /// reported. The world that made the save or the snapshot needs no such call.
+    ///
+    /// [`NamedCommand`] has an example.
     pub fn register_command<C: NamedCommand>(&mut self) {
         let (decoders, decode) =
             (self.core.waiting.get_mut().decoders.get_mut(), named::decode::<C>);
@@ -185,6 +105,7 @@ impl World {
         decoders.insert(C::name().into(), decode);
     }
 
+    /// Adds the parts that describe the waiting commands. It fails if one of them cannot be saved.
     pub(crate) fn capture_commands(&self, parts: &mut Vec<StatePart>) -> Result<(), StateError> {
         let (mut buffers, mut values) = (Vec::new(), 0);
         let queue = self.core.waiting.borrow();
@@ -215,8 +136,10 @@ impl World {
     }
 }
 
+/// Reads the commands in `state`, and returns the action that puts them in place of a world's
+/// waiting ones. Only the reading can fail, so a bad save leaves the world as it was.
 pub(crate) fn prepare_restore(state: &WorldState) -> Result<RestoreAction, StateError> {
-    let waiting = state.part(PART).map_or(Ok(Vec::new()), |list| restored(list, state));
+    let waiting = state.part(PART).map_or(Ok(Vec::new()), |list| read_waiting_buffers(list, state));
     let waiting = waiting.map_err(|cause| StateError::new(PART, cause))?;
     Ok(Box::new(move |world| {
         let queue = world.core.waiting.get_mut();
@@ -225,7 +148,10 @@ pub(crate) fn prepare_restore(state: &WorldState) -> Result<RestoreAction, State
     }))
 }
 
-fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<WaitingBuffer>, DataError> {
+fn read_waiting_buffers(
+    list: &StatePart,
+    state: &WorldState,
+) -> Result<Vec<WaitingBuffer>, DataError> {
     let parts: HashMap<&str, &StatePart> =
         state.parts.iter().map(|part| (&*part.name, part)).collect();
     let mut value_names = (0_usize..).map(|number| format!("{PART}/{number}"));
@@ -242,7 +168,7 @@ fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<WaitingBuffer>, 
         let mut buffer = CommandBuffer::new(0);
         for StoredCommand { verb, target, made, types } in commands {
             let operands = types.into_iter().map(&mut operand).collect::<Result<_, DataError>>()?;
-            let action = Restored { verb, operands, values: Vec::new(), command: None };
+            let action = RestoredAction { verb, operands, values: Vec::new(), command: None };
             buffer.arena.push(Command { target, made, action });
         }
         waiting.push(WaitingBuffer { point, origin, buffer });
@@ -250,16 +176,18 @@ fn restored(list: &StatePart, state: &WorldState) -> Result<Vec<WaitingBuffer>, 
     Ok(waiting)
 }
 
-/// What peers must agree on about a waiting command, beside its values.
+/// What a checksum covers of a waiting command, besides its values. Its placeholder is left out.
 #[derive(Data)]
-struct AgreedCommand {
+struct ChecksumCommand {
     point: BarrierPoint,
-    verb: Verb,
+    verb: CommandVerb,
     target: Entity,
     types: Vec<Arc<str>>,
 }
 
-/// The waiting commands as parts of a checksum: one for each origin, with a field for each command.
+/// The waiting commands in the form that a checksum covers, which must be equal on all the peers of
+/// a networked game. There is one part for each system that recorded any, with a field for each
+/// command, so that a mismatch can name its source.
 pub(crate) fn agreed_parts(state: &WorldState) -> Result<Vec<StatePart>, StateError> {
     let Some(list) = state.part(PART) else { return Ok(Vec::new()) };
     let buffers: Vec<StoredBuffer> = list.read().map_err(|cause| StateError::new(PART, cause))?;
@@ -271,8 +199,8 @@ pub(crate) fn agreed_parts(state: &WorldState) -> Result<Vec<StatePart>, StateEr
         let (numbered, output) = by_origin.entry(origin).or_default();
         for StoredCommand { verb, target, types, .. } in commands {
             let names = types.iter().map(|of| of.name.clone()).collect();
-            output.write(&AgreedCommand { point, verb, target, types: names });
-            let mut fields = vec![Field::of::<AgreedCommand>("command")];
+            output.write(&ChecksumCommand { point, verb, target, types: names });
+            let mut fields = vec![Field::of::<ChecksumCommand>("command")];
             for (of, value) in types.iter().filter(|of| of.has_value).zip(&mut values) {
                 fields.push(Field::new(of.name.clone(), value.shape.clone()));
                 output.write_encoded(&value.data);
@@ -288,8 +216,8 @@ pub(crate) fn agreed_parts(state: &WorldState) -> Result<Vec<StatePart>, StateEr
     Ok(by_origin.into_iter().map(part).collect())
 }
 
-/// A placeholder's generation is the id of its buffer. Presentation and the host use up such ids too,
-/// so they differ between peers.
+/// Blanks the generation of an encoded placeholder, which is the id of its buffer. Presentation
+/// systems and the host use up buffer ids too, so the ids differ between peers.
 fn forget_buffer_id(shape: &Shape, bytes: &mut [u8]) {
     if let (Shape::Entity, Some(bits)) = (shape, bytes.first_chunk_mut())
         && Entity::from_bits(u64::from_le_bytes(*bits)).is_placeholder()
