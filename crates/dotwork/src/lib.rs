@@ -50,6 +50,8 @@
 #[cfg(feature = "bake")]
 pub mod game;
 #[cfg(doctest)]
+mod macro_pages;
+#[cfg(doctest)]
 mod manual;
 pub mod prelude;
 #[cfg(feature = "behaviour-runtime")]
