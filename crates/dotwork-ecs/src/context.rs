@@ -1,20 +1,23 @@
-//! The part of a world that system parameters share, and the view of it that one system gets.
+//! The part of a world that system parameters can reach, and the view of it that one system gets.
+//!
+//! A `World` also holds its systems, so a running system cannot be given a reference to the whole
+//! of it. [`WorldCore`] is the part that can be shared: the store, the resources, the clock and the
+//! means to run jobs. A [`Caller`] is the little that belongs to one system, and a
+//! [`CallerContext`] is a reference to each. Every system parameter is made from a context.
 
 #![allow(unsafe_code)]
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use dotwork_jobs::{Scheduler, Simd};
-use dotwork_storage::{Store, Tick};
-
-use crate::Timeline;
 use crate::commands::CommandQueue;
 use crate::job::DependencyTracker;
 use crate::resource::Resources;
-use crate::system::Reserved;
 use crate::time::Clock;
+use crate::{Random, Timeline};
+use dotwork_jobs::{Scheduler, Simd};
+use dotwork_storage::{Entity, Store, Tick};
 
 /// The address of a world's store. Jobs hold a copy.
 #[derive(Clone, Copy)]
@@ -36,8 +39,8 @@ impl StorePointer {
     }
 }
 
-/// Owns the store. A `Box` would claim sole access each time that the world is borrowed mutably,
-/// which the system runner does while jobs read the store.
+/// Owns the store. It is not a `Box`, because borrowing a box mutably asserts that nothing else
+/// points to its content, and the runner borrows the world mutably while jobs read the store.
 struct OwnedStore(StorePointer);
 
 impl Drop for OwnedStore {
@@ -52,15 +55,19 @@ pub(crate) struct WorldCore {
     store: OwnedStore,
     pub scheduler: Scheduler,
     pub simd: Simd,
+    /// Knows which jobs are unfinished, and what each of them reads and writes.
     pub tracker: DependencyTracker,
     pub clock: Clock,
     pub timeline: Timeline,
+    /// The command buffers that wait for a barrier.
     pub waiting: RefCell<CommandQueue>,
-    /// Set when a system adds to `waiting`.
-    pub recorded: Cell<bool>,
+    /// Set when a system adds to `waiting`, so that the runner need not look there after every
+    /// system.
+    pub has_new_commands: Cell<bool>,
     pub next_buffer_id: Cell<u32>,
-    pub reserved: Cell<Reserved>,
-    /// Last, so that components' destructors can still use what resources keep alive.
+    pub reserved: Cell<ReservedEntities>,
+    /// This field is dropped last, so that components' destructors can still use whatever the
+    /// resources keep alive.
     pub resources: Resources,
 }
 
@@ -74,14 +81,15 @@ impl WorldCore {
             clock: Clock::default(),
             timeline: Timeline::default(),
             waiting: RefCell::default(),
-            recorded: Cell::new(false),
+            has_new_commands: Cell::new(false),
             next_buffer_id: Cell::new(0),
             reserved: Cell::default(),
             resources: Resources::default(),
         }
     }
 
-    /// Jobs may be writing components, so the store's methods that read values need QUIET.
+    /// The store. Jobs may be writing its components, so calling a method that reads values needs
+    /// QUIET.
     #[inline]
     pub fn store(&self) -> &Store {
         // SAFETY: `self` owns the store, and lends it exclusively only through `&mut self`.
@@ -108,34 +116,51 @@ impl WorldCore {
     }
 }
 
+/// The handles that [`EntityReserver`](crate::EntityReserver) has given out for entities that do not
+/// exist yet.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ReservedEntities {
+    pub count: usize,
+    /// The latest of them. The next handle is the one that follows it in the store's free list.
+    pub last: Option<Entity>,
+}
+
 /// How a caller's jobs are run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SchedulingMode {
-    /// They may outlast the system.
+    /// Jobs may still be running after the system has returned. This is the usual mode.
     Deferred,
-    /// They finish before the call that schedules them returns, as QUIET needs outside a system.
+    /// A job finishes before the call that schedules it returns. Outside a system there is no
+    /// runner to finish it later, so QUIET needs this.
     Blocking,
-    /// They run on the calling thread, because one parameter filters by what another changes, and
-    /// the result would otherwise depend on timing.
+    /// Jobs run on the calling thread. This is for a system in which one parameter filters by
+    /// stamps or enabled bits that another changes, so that the result would otherwise depend on
+    /// timing.
     Serial,
 }
 
-/// Whoever is using the world: a system, or the host.
+/// Whoever is using the world: a system, a run condition, an observer or the host.
+// The fields that every turn touches come first, to share a cache line with those of `SystemNode`.
+#[repr(C)]
 pub(crate) struct Caller {
-    pub name: Arc<str>,
-    pub scheduling: SchedulingMode,
-    /// Change filters pass what is newer than this.
+    /// The tick at which it last ran. Its change filters pass what is newer than this.
     pub last_run: Tick,
     pub enabled: Cell<bool>,
+    pub scheduling: SchedulingMode,
+    /// Unique in its world. Event cursors and saved state are filed under it.
+    pub name: Arc<str>,
+    /// The stream that a `&mut Random` parameter borrows. Callers without one leave it unused.
+    pub random: UnsafeCell<Random>,
 }
 
 impl Caller {
     pub fn new(name: Arc<str>, scheduling: SchedulingMode) -> Self {
-        Self { name, scheduling, last_run: Tick::NEVER, enabled: Cell::new(true) }
+        let (enabled, random) = (Cell::new(true), UnsafeCell::default());
+        Self { last_run: Tick::NEVER, enabled, scheduling, name, random }
     }
 }
 
-/// One caller's view of a world.
+/// One caller's view of a world, from which its parameters are made.
 #[derive(Clone, Copy)]
 pub struct CallerContext<'w> {
     pub(crate) core: &'w WorldCore,

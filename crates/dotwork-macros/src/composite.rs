@@ -186,8 +186,10 @@ pub(crate) fn derive_system_param(input: &DeriveInput) -> syn::Result<TokenStrea
     let (ecs, composite) = (ecs_path(&input.attrs)?, CompositeStruct::parse(input, "SystemParam")?);
     composite.refuse_borrowed_terms()?;
     let (name, system_param) = (&input.ident, quote!(#ecs::SystemParam));
-    let (source, item_type) =
-        (composite.associated(&system_param, "Source"), composite.with_lifetime(&composite.borrow));
+    let (state, item_type) = (
+        composite.associated(&system_param, "ParamState"),
+        composite.with_lifetime(&composite.borrow),
+    );
     let assemble = composite.assembled(name, &system_param, "assemble");
     let fields = composite.fields.members();
     let (generics, borrow) = (composite.generics(), &composite.borrow);
@@ -195,7 +197,7 @@ pub(crate) fn derive_system_param(input: &DeriveInput) -> syn::Result<TokenStrea
     Ok(quote! {
         #[automatically_derived]
         impl #impl_generics #system_param for #name #type_generics #where_clause {
-            type Source = #source;
+            type ParamState = #state;
             type Item<#borrow> = #item_type;
 
             #[inline(always)]

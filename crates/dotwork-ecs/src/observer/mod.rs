@@ -146,14 +146,14 @@ moments! {
 /// An observer's first parameter: what it waits for, and the entity that it happened to. For an event,
 /// it dereferences to the event. The [module](self) has an example.
 pub struct On<'a, E: Observed> {
-    pub(crate) occasion: &'a mut ObserverCall<E::Payload>,
+    pub(crate) call: &'a mut ObserverCall<E::Payload>,
 }
 
 impl<E: Observed> On<'_, E> {
     /// The entity that it happened to, or that an event has been passed up to.
     #[inline]
     pub fn entity(&self) -> Entity {
-        self.occasion.entity
+        self.call.entity
     }
 }
 
@@ -161,13 +161,13 @@ impl<E: Event> On<'_, E> {
     /// The entity that the event was aimed at.
     #[inline]
     pub fn origin(&self) -> Entity {
-        self.occasion.origin
+        self.call.origin
     }
 
     /// Keeps the event from being passed up from this entity. The entity's other observers still run.
     #[inline]
     pub fn stop(&mut self) {
-        self.occasion.is_stopped = true;
+        self.call.is_stopped = true;
     }
 }
 
@@ -176,7 +176,7 @@ impl<E: Event> Deref for On<'_, E> {
 
     #[inline]
     fn deref(&self) -> &E {
-        &self.occasion.payload
+        &self.call.payload
     }
 }
 
@@ -184,7 +184,7 @@ impl<E: Event> Deref for On<'_, E> {
 impl<E: Event> DerefMut for On<'_, E> {
     #[inline]
     fn deref_mut(&mut self) -> &mut E {
-        &mut self.occasion.payload
+        &mut self.call.payload
     }
 }
 

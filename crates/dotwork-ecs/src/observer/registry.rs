@@ -116,15 +116,15 @@ impl World {
     }
 
     /// Calls an observer, unless it has been removed, and queues its commands.
-    pub(crate) fn call_observer(&mut self, slot: ObserverSlot, occasion: &mut dyn Any) {
+    pub(crate) fn call_observer(&mut self, slot: ObserverSlot, call: &mut dyn Any) {
         let Some(Entry { observer, .. }) = &mut self.hooks.observers.slots[slot.0] else { return };
         if !observer.is_bound_to(&self.core) {
             self.bind_observers();
-            return self.call_observer(slot, occasion);
+            return self.call_observer(slot, call);
         }
         let earlier = self.core.waiting.get_mut().len();
         observer.caller.last_run = self.host.last_run;
-        if let Err(error) = observer.run(occasion, &mut self.core, &mut self.random) {
+        if let Err(error) = observer.run(call, &mut self.core, &mut self.random) {
             let name = observer.caller.name.clone();
             self.report_error(&name, error);
         }

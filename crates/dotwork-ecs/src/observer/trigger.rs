@@ -34,26 +34,26 @@ impl World {
         };
         // Observers cannot add or remove observers, so nothing misses the list while they run.
         let (slots, route) = (std::mem::take(&mut listed.slots), listed.route);
-        let (mut occasion, mut panic) = (ObserverCall::new(entity, event), FirstPanic::default());
+        let (mut call, mut panic) = (ObserverCall::new(entity, event), FirstPanic::default());
         let (mut ahead, mut visited) = (VecDeque::new(), FastMap::default());
         loop {
             for &slot in &slots {
-                panic.catch(|| self.call_observer(slot, &mut occasion));
+                panic.catch(|| self.call_observer(slot, &mut call));
             }
-            if let Some(step) = route.filter(|_| !occasion.is_stopped) {
-                panic.catch(|| step(self, occasion.entity, &mut ahead));
+            if let Some(step) = route.filter(|_| !call.is_stopped) {
+                panic.catch(|| step(self, call.entity, &mut ahead));
             }
             let mut candidates = std::iter::from_fn(|| ahead.pop_front());
             let is_new = |&next: &Entity| {
                 next != entity && self.contains(next) && visited.insert(next, ()).is_none()
             };
             let Some(next) = candidates.find(is_new) else { break };
-            (occasion.entity, occasion.is_stopped) = (next, false);
+            (call.entity, call.is_stopped) = (next, false);
         }
         self.event_observers::<E>().slots = slots;
         self.run_reactions(&mut panic);
         panic.resume();
-        Ok(occasion.payload)
+        Ok(call.payload)
     }
 
     /// Has each triggered `E` go on from its entity along `R`, until there is no further entity or an

@@ -1,4 +1,8 @@
-//! Collects what a system's parameters reach, and refuses two that could alias (EXCLUSIVE).
+//! The check that a system's parameters do not alias (EXCLUSIVE).
+//!
+//! The borrow checker cannot see that two queries reach the same components. So while a system is
+//! bound, each parameter declares to a [`ParamBinder`] what it will read and write, and the binder
+//! panics if that conflicts with an earlier declaration. Calling the system then needs no checks.
 
 use std::any::TypeId;
 use std::sync::Arc;
@@ -9,34 +13,37 @@ use crate::World;
 use crate::context::SchedulingMode;
 use crate::query::QueryPlan;
 
-/// One system's parameters, as they are set up for a world.
-pub struct Binder<'a> {
+/// Collects the declarations of one system's parameters, and lends them the world to set themselves
+/// up in.
+pub struct ParamBinder<'a> {
     pub(super) world: &'a mut World,
     pub(super) system: &'a str,
-    /// Whether it is a system that the runner calls. An observer is not: it may be called in the
-    /// middle of a structural change.
-    pub(super) has_runner: bool,
+    /// False for an observer, which may be called in the middle of a structural change, and for a
+    /// run condition.
+    pub(super) is_system: bool,
+    /// The plans of the queries and lookups so far.
     plans: Vec<Arc<QueryPlan>>,
-    /// Everything else that is borrowed, and whether exclusively.
+    /// Every other borrow so far, such as that of a resource, and whether it is exclusive.
     claims: Vec<(TypeId, bool)>,
     scheduling: SchedulingMode,
 }
 
-impl<'a> Binder<'a> {
+impl<'a> ParamBinder<'a> {
+    /// A binder for an observer or a run condition.
     pub(super) fn new(world: &'a mut World, system: &'a str) -> Self {
         let (plans, claims) = (Vec::new(), Vec::new());
         Self {
             world,
             system,
-            has_runner: false,
+            is_system: false,
             plans,
             claims,
             scheduling: SchedulingMode::Deferred,
         }
     }
 
-    pub(super) fn for_runner(world: &'a mut World, system: &'a str) -> Self {
-        Self { has_runner: true, ..Self::new(world, system) }
+    pub(super) fn for_system(world: &'a mut World, system: &'a str) -> Self {
+        Self { is_system: true, ..Self::new(world, system) }
     }
 
     pub(super) fn store(&mut self) -> &mut Store {
@@ -48,7 +55,7 @@ impl<'a> Binder<'a> {
         self.scheduling
     }
 
-    /// Adds a query or a lookup.
+    /// Declares a query or a lookup.
     pub(super) fn add_plan(&mut self, plan: &Arc<QueryPlan>) {
         for earlier in &self.plans {
             if let Some((component, both_write)) = plan.conflict_with(earlier) {
@@ -68,8 +75,8 @@ impl<'a> Binder<'a> {
         self.plans.push(plan.clone());
     }
 
-    /// Sets up two parameters that are never used at once. Each is checked against all the others,
-    /// and not against its fellow.
+    /// Sets up two parameters that are never used at the same time. Each is checked against the
+    /// system's other parameters, but the two are not checked against each other.
     pub(super) fn in_turn<A, B>(
         &mut self,
         first: impl FnOnce(&mut Self) -> A,
@@ -84,7 +91,8 @@ impl<'a> Binder<'a> {
         (first, second)
     }
 
-    /// Adds a borrow of the thing that `T` stands for.
+    /// Declares a borrow. `T` is only a key that names the borrowed thing, and `describe` names it
+    /// for the panic's message.
     pub(super) fn claim<T: 'static>(&mut self, exclusive: bool, describe: fn() -> String) {
         let id = TypeId::of::<T>();
         assert!(

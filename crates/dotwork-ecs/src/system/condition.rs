@@ -1,4 +1,7 @@
 //! Run conditions: read-only functions that decide, on each turn, whether a system or group runs.
+//!
+//! Each such function is stored and bound as a system is, and returns `bool`. `and`, `or` and `not`
+//! combine them into a small tree, which the runner evaluates just before the system would run.
 
 #![allow(unsafe_code)]
 
@@ -6,18 +9,20 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::binder::Binder;
+use super::binder::ParamBinder;
+use super::erased::{ErasedSystem, FunctionSystem};
+use super::function::NoReceiver;
 use super::function::sealed::Function;
-use super::function::{Bound, NoReceiver};
 use super::read_only::ReadOnlySignature;
-use super::sources::Supply;
 use crate::context::{Caller, CallerContext, SchedulingMode};
 use crate::{BoxError, IntoSystem, SystemConfig, World};
 
 /// A test of whether a system should run, made from functions by the methods of [`IntoCondition`].
 ///
 /// ```
-/// # use dotwork_ecs::{Condition, IntoCondition, Res, RunIf, Time, World};
+/// use dotwork::ecs::{Condition, IntoCondition, RunIf};
+/// use dotwork::prelude::*;
+///
 /// struct Paused(bool);
 ///
 /// fn every_unpaused(frames: u64) -> Condition {
@@ -28,17 +33,16 @@ use crate::{BoxError, IntoSystem, SystemConfig, World};
 /// let mut world = World::new();
 /// world.insert_resource(Paused(false));
 /// world.add_system((|world: &mut World| _ = world.spawn(())).run_if(every_unpaused(3)));
-/// (0..7).try_for_each(|_| world.update(0.01))?;
+/// (0..7).for_each(|_| world.update(0.01).unwrap());
 /// assert_eq!(world.entity_count(), 2);
-/// # Ok::<(), dotwork_ecs::UpdateError>(())
 /// ```
 #[must_use = "it decides nothing until it is given to `run_if`"]
-pub struct Condition(Expression);
+pub struct Condition(ConditionTree);
 
-enum Expression {
-    /// A function of parameters. It has a caller of its own, so that it has its own place in each
-    /// queue of events and takes none from its system.
-    Function(Box<dyn Test>, Caller),
+enum ConditionTree {
+    /// A function of system parameters. It is a caller with a name of its own, so that it has its
+    /// own event cursors, and reading events here does not take them from its system.
+    Function(Box<dyn ErasedSystem<bool>>, Caller),
     WholeWorld(Box<dyn FnMut(&World) -> bool + Send>),
     Not(Box<Condition>),
     All(Vec<Condition>),
@@ -75,26 +79,26 @@ pub trait IntoCondition<Marker>: sealed::Condition<Marker> + Sized {
     /// Holds if both do. `other` is not called if this one fails.
     fn and<M>(self, other: impl IntoCondition<M>) -> Condition {
         let mut parts = match self.into_condition() {
-            Condition(Expression::All(parts)) => parts,
+            Condition(ConditionTree::All(parts)) => parts,
             single => vec![single],
         };
         parts.push(other.into_condition());
-        Condition(Expression::All(parts))
+        Condition(ConditionTree::All(parts))
     }
 
     /// Holds if either does. `other` is not called if this one holds.
     fn or<M>(self, other: impl IntoCondition<M>) -> Condition {
         let mut parts = match self.into_condition() {
-            Condition(Expression::Any(parts)) => parts,
+            Condition(ConditionTree::Any(parts)) => parts,
             single => vec![single],
         };
         parts.push(other.into_condition());
-        Condition(Expression::Any(parts))
+        Condition(ConditionTree::Any(parts))
     }
 
     /// Holds if this one does not.
     fn not(self) -> Condition {
-        Condition(Expression::Not(Box::new(self.into_condition())))
+        Condition(ConditionTree::Not(Box::new(self.into_condition())))
     }
 }
 
@@ -117,9 +121,9 @@ where
     F: Function<NoReceiver, Signature, Output = bool> + Send + 'static,
 {
     fn into_condition(self) -> Condition {
-        // Binding gives it its name.
+        // The name is made from the system's when the condition is bound.
         let caller = Caller::new(Arc::default(), SchedulingMode::Deferred);
-        Condition(Expression::Function(Box::new(Bound::new(self)), caller))
+        Condition(ConditionTree::Function(Box::new(FunctionSystem::new(NoReceiver, self)), caller))
     }
 }
 
@@ -131,7 +135,7 @@ impl<F: FnMut(&World) -> bool> sealed::Condition<OfWorld> for F {}
 #[diagnostic::do_not_recommend]
 impl<F: FnMut(&World) -> bool + Send + 'static> IntoCondition<OfWorld> for F {
     fn into_condition(self) -> Condition {
-        Condition(Expression::WholeWorld(Box::new(self)))
+        Condition(ConditionTree::WholeWorld(Box::new(self)))
     }
 }
 
@@ -141,11 +145,13 @@ pub trait RunIf<Marker>: IntoSystem<Marker> + sealed::System<Marker> {
     ///
     /// Conditions are tested in the order given, just before the system would run, and only if it
     /// is enabled and has what it [requires](IntoSystem::requires). Their change filters compare
-    /// with the system's last run. If one fails, as for want of a resource, the system is skipped
-    /// and the frame reports the error.
+    /// with the system's last run. If one cannot be tested, say because its resource is missing,
+    /// the system is skipped and the frame reports the error.
     ///
     /// ```
-    /// # use dotwork_ecs::{Res, ResMut, RunIf, World};
+    /// use dotwork::ecs::RunIf;
+    /// use dotwork::prelude::*;
+    ///
     /// struct Lives(u32);
     ///
     /// fn lose_one(mut lives: ResMut<Lives>) {
@@ -155,9 +161,8 @@ pub trait RunIf<Marker>: IntoSystem<Marker> + sealed::System<Marker> {
     /// let mut world = World::new();
     /// world.insert_resource(Lives(2));
     /// world.add_system(lose_one.run_if(|lives: Res<Lives>| lives.0 > 0));
-    /// (0..5).try_for_each(|_| world.update(0.01))?;
+    /// (0..5).for_each(|_| world.update(0.01).unwrap());
     /// assert_eq!(world.resource::<Lives>().0, 0);
-    /// # Ok::<(), dotwork_ecs::UpdateError>(())
     /// ```
     fn run_if<M>(self, condition: impl IntoCondition<M>) -> SystemConfig {
         let mut config = self.into_config();
@@ -173,45 +178,21 @@ impl<Marker, S: IntoSystem<Marker>> sealed::System<Marker> for S {}
 
 impl<Marker, S: IntoSystem<Marker>> RunIf<Marker> for S {}
 
-/// A [`Bound`] function of any signature that returns `bool`.
-trait Test: Send {
-    fn bind(&mut self, binder: &mut Binder<'_>);
-
-    /// # Safety
-    ///
-    /// As for [`Bound::call`].
-    unsafe fn call(&mut self, supply: Supply<'_>) -> Result<bool, BoxError>;
-}
-
-impl<Signature, F> Test for Bound<NoReceiver, Signature, F>
-where
-    F: Function<NoReceiver, Signature, Output = bool> + Send,
-{
-    fn bind(&mut self, binder: &mut Binder<'_>) {
-        self.bind_params(binder);
-    }
-
-    unsafe fn call(&mut self, supply: Supply<'_>) -> Result<bool, BoxError> {
-        // SAFETY: passed on to the caller.
-        unsafe { Bound::call(self, &mut NoReceiver, supply) }
-    }
-}
-
 impl Condition {
     /// Sets each function's parameters up for the world's store. `count` numbers the functions.
     fn bind(&mut self, world: &mut World, system: &str, count: &mut usize) {
         match &mut self.0 {
-            Expression::Function(test, caller) => {
+            ConditionTree::Function(test, caller) => {
                 *count += 1;
                 let name: Arc<str> = format!("{system} (condition {count})").into();
                 caller.name = name.clone();
-                let mut binder = Binder::new(world, &name);
+                let mut binder = ParamBinder::new(world, &name);
                 test.bind(&mut binder);
                 caller.scheduling = binder.scheduling();
             }
-            Expression::WholeWorld(_) => {}
-            Expression::Not(inner) => inner.bind(world, system, count),
-            Expression::All(parts) | Expression::Any(parts) => {
+            ConditionTree::WholeWorld(_) => {}
+            ConditionTree::Not(inner) => inner.bind(world, system, count),
+            ConditionTree::All(parts) | ConditionTree::Any(parts) => {
                 parts.iter_mut().for_each(|part| part.bind(world, system, count));
             }
         }
@@ -220,38 +201,40 @@ impl Condition {
     /// Stops the world from keeping events for its functions.
     pub(super) fn forget_readers(&self, world: &mut World) {
         match &self.0 {
-            Expression::Function(_, caller) if !caller.name.is_empty() => {
+            ConditionTree::Function(_, caller) if !caller.name.is_empty() => {
                 world.forget_event_reader(&caller.name);
             }
-            Expression::Function(..) | Expression::WholeWorld(_) => {}
-            Expression::Not(inner) => inner.forget_readers(world),
-            Expression::All(parts) | Expression::Any(parts) => {
+            ConditionTree::Function(..) | ConditionTree::WholeWorld(_) => {}
+            ConditionTree::Not(inner) => inner.forget_readers(world),
+            ConditionTree::All(parts) | ConditionTree::Any(parts) => {
                 parts.iter().for_each(|part| part.forget_readers(world));
             }
         }
     }
 
+    /// Tests the condition for the node at `index`.
+    ///
     /// # Safety
     ///
     /// It must be bound to the world's store.
     unsafe fn holds(&mut self, world: &mut World, index: usize) -> Result<bool, BoxError> {
+        // `decisive` is the result of one part that settles an `and` or an `or`.
         let (parts, decisive) = match &mut self.0 {
-            Expression::Function(test, caller) => {
-                let node = &world.schedule.nodes[index];
-                caller.last_run = node.caller.last_run;
+            ConditionTree::Function(test, caller) => {
+                caller.last_run = world.schedule.nodes[index].caller.last_run;
                 let context = CallerContext { core: &world.core, caller };
                 // SAFETY: the caller vouches for the store, and the world is borrowed exclusively.
-                return unsafe { test.call(Supply { context, random: &node.random }) };
+                return unsafe { test.run(context) };
             }
-            Expression::WholeWorld(test) => {
+            ConditionTree::WholeWorld(test) => {
                 // Nobody but the runner may hold the world while jobs run (QUIET).
                 world.synchronize();
                 return Ok(test(world));
             }
             // SAFETY: passed on to the caller.
-            Expression::Not(inner) => return unsafe { inner.holds(world, index) }.map(|it| !it),
-            Expression::All(parts) => (parts, false),
-            Expression::Any(parts) => (parts, true),
+            ConditionTree::Not(inner) => return unsafe { inner.holds(world, index) }.map(|it| !it),
+            ConditionTree::All(parts) => (parts, false),
+            ConditionTree::Any(parts) => (parts, true),
         };
         for part in parts {
             // SAFETY: passed on to the caller. A condition only reads, so the store stays the same.
@@ -272,7 +255,7 @@ impl World {
         });
     }
 
-    /// Whether the node's condition holds. An error is reported, and counts as no.
+    /// Whether the node's condition holds. An error is reported, and counts as false.
     ///
     /// # Safety
     ///
@@ -288,23 +271,24 @@ impl World {
         })
     }
 
-    /// Takes the condition out of its node for as long as `work` has the world. Neither binding nor
-    /// testing lets a user's code change the world, so the node stays where it is.
+    /// Takes the condition out of its node while `work` has both it and the world, and puts it back
+    /// even after a panic. Neither binding nor testing gives a user's code `&mut World`, so the
+    /// node's index stays valid.
     fn with_condition<R>(
         &mut self,
         index: usize,
         work: impl FnOnce(&mut Condition, &mut World) -> R,
     ) -> Option<R> {
-        struct Lent<'w>(&'w mut World, usize, Option<Box<Condition>>);
+        struct ConditionLoan<'w>(&'w mut World, usize, Option<Box<Condition>>);
 
-        impl Drop for Lent<'_> {
+        impl Drop for ConditionLoan<'_> {
             fn drop(&mut self) {
                 self.0.schedule.nodes[self.1].condition = self.2.take();
             }
         }
 
         let condition = self.schedule.nodes[index].condition.take();
-        let mut lent = Lent(self, index, condition);
+        let mut lent = ConditionLoan(self, index, condition);
         Some(work(lent.2.as_mut()?, lent.0))
     }
 }

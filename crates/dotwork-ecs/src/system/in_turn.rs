@@ -1,12 +1,15 @@
-//! Two parameters that conflict, and so are used one at a time.
+//! [`InTurn`]: two parameters that conflict, and so are used one at a time.
+//!
+//! The binder does not check the two against each other. The borrow checker keeps them apart
+//! instead, because taking either one borrows the `InTurn` mutably.
 
 #![allow(unsafe_code)]
 
 use std::{fmt, mem};
 
 use super::RawParam;
-use super::binder::Binder;
-use super::sources::{Source, Supply};
+use super::binder::ParamBinder;
+use super::param_state::ParamState;
 use crate::context::CallerContext;
 use crate::simd_choice::SimdSource;
 use crate::{BoxError, Simd, SystemParam};
@@ -18,7 +21,9 @@ use crate::{BoxError, Simd, SystemParam};
 /// conflicts with, and the system itself waits for none. Either may be a tuple, or another `InTurn`.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::ecs::{InTurn, RowIndex, per_row};
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Position(f32);
 ///
@@ -29,27 +34,28 @@ use crate::{BoxError, Simd, SystemParam};
 ///         position.0 = old[(*row + 1) % old.len()];
 ///     });
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// let units = world.spawn_batch([Position(1.0), Position(2.0), Position(3.0)]);
 /// world.insert_resource(Vec::<f32>::new());
 /// world.add_system(shuffle).update(0.1).unwrap();
 /// assert_eq!(world.get::<Position>(units[2]).unwrap().0, 1.0);
-/// # }
 /// ```
-pub struct InTurn<'w, A: SystemParam, B: SystemParam>(Turns<'w, A::Source, B::Source>);
+pub struct InTurn<'w, A: SystemParam, B: SystemParam>(
+    InTurnBorrow<'w, A::ParamState, B::ParamState>,
+);
 
 impl<A: SystemParam, B: SystemParam> InTurn<'_, A, B> {
     /// The first parameter.
     pub fn first(&mut self) -> A::Item<'_> {
         // SAFETY: the result borrows `self`, so nothing of the other member exists beside it.
-        A::assemble(unsafe { self.0.source.first.take_turn(self.0.supply) })
+        A::assemble(unsafe { self.0.state.first.take_turn(self.0.context) })
     }
 
     /// The second parameter.
     pub fn second(&mut self) -> B::Item<'_> {
         // SAFETY: as in `first`.
-        B::assemble(unsafe { self.0.source.second.take_turn(self.0.supply) })
+        B::assemble(unsafe { self.0.state.second.take_turn(self.0.context) })
     }
 }
 
@@ -60,7 +66,7 @@ impl<A: SystemParam, B: SystemParam> fmt::Debug for InTurn<'_, A, B> {
 }
 
 impl<A: SystemParam, B: SystemParam> SystemParam for InTurn<'_, A, B> {
-    type Source = InTurnSource<A::Source, B::Source>;
+    type ParamState = InTurnState<A::ParamState, B::ParamState>;
     type Item<'w> = InTurn<'w, A, B>;
 
     #[inline(always)]
@@ -72,86 +78,91 @@ impl<A: SystemParam, B: SystemParam> SystemParam for InTurn<'_, A, B> {
 impl<A: SystemParam, B: SystemParam> SimdSource for InTurn<'_, A, B> {
     #[inline(always)]
     fn simd_source(&self) -> Option<Simd> {
-        Some(self.0.supply.context.core.simd)
+        Some(self.0.context.core.simd)
     }
 }
 
-/// The source of [`InTurn`].
-pub struct InTurnSource<A, B> {
-    first: Member<A>,
-    second: Member<B>,
+/// The state of [`InTurn`].
+pub struct InTurnState<A, B> {
+    first: InTurnMember<A>,
+    second: InTurnMember<B>,
 }
 
-/// The right to fetch either member of a source during `'w`, one at a time.
-pub struct Turns<'w, A, B> {
-    source: &'w mut InTurnSource<A, B>,
-    supply: Supply<'w>,
+/// The right to fetch either member during `'w`, one at a time.
+pub struct InTurnBorrow<'w, A, B> {
+    state: &'w mut InTurnState<A, B>,
+    context: CallerContext<'w>,
 }
 
-struct Member<S> {
-    source: S,
+struct InTurnMember<S> {
+    state: S,
     /// Whether it has been fetched in this update and not finished since.
     is_unfinished: bool,
 }
 
-impl<S: Source> Member<S> {
-    fn new(source: S) -> Self {
-        Self { source, is_unfinished: false }
+impl<S: ParamState> InTurnMember<S> {
+    fn new(state: S) -> Self {
+        Self { state, is_unfinished: false }
     }
 
-    /// Each turn is a fetch of its own, so it sees the jobs that earlier turns scheduled.
+    /// Fetches the member afresh, so that it waits for the jobs that earlier turns have scheduled.
     ///
     /// # Safety
     ///
-    /// As for [`Source::fetch`], and the other member may have nothing on loan during `'a`.
-    unsafe fn take_turn<'a>(&'a mut self, supply: Supply<'a>) -> S::Item<'a> {
-        self.finish(supply.context);
+    /// As for [`ParamState::fetch`], and nothing that the other member fetched may be alive during
+    /// `'a`.
+    unsafe fn take_turn<'a>(&'a mut self, context: CallerContext<'a>) -> S::Item<'a> {
+        self.finish(context);
         self.is_unfinished = true;
         // SAFETY: passed on to the caller.
-        unsafe { self.source.fetch(supply) }.expect("it could be fetched when the system began")
+        unsafe { self.state.fetch(context) }.expect("it could be fetched when the system began")
     }
 
-    /// Fails if the member lacks something, such as its resource, before the system has begun.
+    /// Fetches the member once before the system begins, so that a missing resource is the system's
+    /// error and not a panic in the middle of it.
     ///
     /// # Safety
     ///
     /// As for [`take_turn`](Self::take_turn).
-    unsafe fn check(&mut self, supply: Supply<'_>) -> Result<(), BoxError> {
+    unsafe fn check(&mut self, context: CallerContext<'_>) -> Result<(), BoxError> {
         self.is_unfinished = false;
         // SAFETY: passed on to the caller.
-        drop(unsafe { self.source.fetch(supply) }?);
+        drop(unsafe { self.state.fetch(context) }?);
         self.is_unfinished = true;
         Ok(())
     }
 
     fn finish(&mut self, context: CallerContext<'_>) {
         if mem::take(&mut self.is_unfinished) {
-            self.source.finish(context);
+            self.state.finish(context);
         }
     }
 }
 
 // SAFETY: it declares what both members do, so no other parameter conflicts with either.
-unsafe impl<A: Source, B: Source> Source for InTurnSource<A, B> {
-    type Item<'w> = Turns<'w, A, B>;
+unsafe impl<A: ParamState, B: ParamState> ParamState for InTurnState<A, B> {
+    type Item<'w> = InTurnBorrow<'w, A, B>;
 
-    fn new(binder: &mut Binder<'_>) -> Self {
+    fn new(binder: &mut ParamBinder<'_>) -> Self {
         let (first, second) = binder.in_turn(A::new, B::new);
-        Self { first: Member::new(first), second: Member::new(second) }
+        Self { first: InTurnMember::new(first), second: InTurnMember::new(second) }
     }
 
-    fn rebind(&mut self, binder: &mut Binder<'_>) {
+    fn rebind(&mut self, binder: &mut ParamBinder<'_>) {
         let Self { first, second } = self;
-        binder.in_turn(|binder| first.source.rebind(binder), |binder| second.source.rebind(binder));
+        binder.in_turn(|binder| first.state.rebind(binder), |binder| second.state.rebind(binder));
     }
 
-    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Self::Item<'w>, BoxError> {
+    unsafe fn fetch<'w>(
+        &'w mut self,
+        context: CallerContext<'w>,
+    ) -> Result<Self::Item<'w>, BoxError> {
         // SAFETY: passed on to the caller. What each check fetches is dropped at once.
         unsafe {
-            self.first.check(supply)?;
-            self.second.check(supply)?;
+            self.first.check(context)?;
+            self.second.check(context)?;
         }
-        Ok(Turns { source: self, supply })
+        Ok(InTurnBorrow { state: self, context })
     }
 
     fn finish(&mut self, context: CallerContext<'_>) {

@@ -1,4 +1,8 @@
-//! Adding, switching and removing systems, and the callbacks that go with that.
+//! The life of a system: it is added, bound to a store, switched on and off, and removed.
+//!
+//! The callbacks of a [`System`] struct get `&mut World`, as exclusive systems do. They can
+//! therefore remove systems or replace the whole world, so the code that calls one checks
+//! afterwards that it still has the same world.
 
 use std::cell::RefCell;
 use std::mem;
@@ -6,10 +10,11 @@ use std::sync::Arc;
 
 use dotwork_storage::Tick;
 
-use super::binder::Binder;
-use super::function::{Body, Notice};
-use super::order::Step;
+use super::binder::ParamBinder;
+use super::erased::ErasedSystem;
+use super::instruction::Instruction;
 use super::schedule::BUILT_IN_GROUPS;
+use super::structs::LifecycleCallback;
 use crate::context::SchedulingMode;
 use crate::{IntoLabel, IntoSystem, Label, System, UpdateError, World};
 
@@ -23,12 +28,29 @@ pub struct SystemInfo {
     pub depth: usize,
     /// Whether it is a group.
     pub is_group: bool,
-    /// Its own flag, whatever those of its groups.
+    /// Whether it is switched on. It still does not run if a group that it is in is off.
     pub enabled: bool,
 }
 
 impl World {
     /// Adds a system or a group. During a frame, it takes effect from the next.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// fn regenerate(units: Query<&mut Health>) {
+    ///     units.schedule_parallel(|health| health.0 += 1);
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let troll = world.spawn(Health(10));
+    /// world.add_system(regenerate);
+    /// world.update(0.1).unwrap();
+    /// assert_eq!(world.get::<Health>(troll).unwrap().0, 11);
+    /// ```
     ///
     /// # Panics
     ///
@@ -37,22 +59,22 @@ impl World {
     pub fn add_system<Marker>(&mut self, system: impl IntoSystem<Marker>) -> &mut Self {
         let config = system.into_config();
         assert!(
-            config.body.is_some() || self.schedule.named(&config.name).is_none(),
+            config.system.is_some() || self.schedule.named(&config.name).is_none(),
             "the world already has a system or group named `{}`; check with `has_system` first",
             config.name
         );
         let index = self.schedule.insert(config, self.seed);
-        // A system that is refused must not stay.
+        // Binding panics if the parameters alias. The system must not stay in the schedule then.
         self.try_finally(
             |world| world.bind_system(index),
             |world| {
-                if world.schedule.nodes[index].bound.is_none() {
+                if world.schedule.nodes[index].bound_store.is_none() {
                     world.forget_system(index);
                 }
             },
         );
         self.claim_saved_system(index);
-        self.notify_system(index, Notice::Create);
+        self.notify_system(index, LifecycleCallback::Create);
         self.set_up_new_types();
         self
     }
@@ -63,6 +85,18 @@ impl World {
     }
 
     /// Switches systems or groups on or off. Gives whether there were any.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// fn spawn_enemy(mut commands: Commands) { commands.spawn(()); }
+    ///
+    /// let mut world = World::new();
+    /// world.add_system(spawn_enemy).update(0.1).unwrap();
+    /// assert!(world.set_system_enabled(spawn_enemy, false));
+    /// world.update(0.1).unwrap();
+    /// assert_eq!(world.entity_count(), 1);
+    /// ```
     pub fn set_system_enabled<Marker>(
         &mut self,
         system: impl IntoLabel<Marker>,
@@ -75,6 +109,17 @@ impl World {
 
     /// Stops, destroys and drops systems, or removes a group that was added. Gives whether there were
     /// any. A system that removes itself gets its callbacks when it returns.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// fn show_tutorial() {}
+    ///
+    /// let mut world = World::new();
+    /// world.add_system(show_tutorial);
+    /// assert!(world.remove_system(show_tutorial));
+    /// assert!(!world.has_system(show_tutorial));
+    /// ```
     pub fn remove_system<Marker>(&mut self, system: impl IntoLabel<Marker>) -> bool {
         let found = self.schedule.find(&system.into_label());
         let found: Vec<usize> = found.filter(|&index| index >= BUILT_IN_GROUPS).collect();
@@ -82,28 +127,46 @@ impl World {
         !found.is_empty()
     }
 
-    /// The fields of the system `S`, unless it is the caller.
+    /// The system of the struct type `S`. It is `None` if the world has no such system, or if that
+    /// system is the one calling. [`Update`](crate::Update) has an example.
     pub fn system_mut<S: System>(&mut self) -> Option<&mut S> {
         let index = self.schedule.find(&Label::of::<S>()).next()?;
-        self.schedule.nodes[index].body.as_mut()?.as_struct()?.downcast_mut()
+        self.schedule.nodes[index].system.as_mut()?.receiver().downcast_mut()
     }
 
     /// The systems and groups in the order in which they run, each group before its members.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// fn aim() {}
+    /// fn shoot() {}
+    ///
+    /// let mut world = World::new();
+    /// world.add_system(shoot.after(aim)).add_system(aim);
+    /// let systems = world.systems().unwrap().into_iter().filter(|system| !system.is_group);
+    /// assert_eq!(systems.map(|system| system.name.to_string()).collect::<Vec<_>>(), ["aim", "shoot"]);
+    /// ```
     pub fn systems(&mut self) -> Result<Vec<SystemInfo>, UpdateError> {
         let (mut list, mut ends) = (Vec::new(), Vec::new());
-        for (position, step) in self.schedule.sorted()?.iter().enumerate() {
+        for (position, instruction) in self.schedule.sorted_instructions()?.iter().enumerate() {
             while ends.pop_if(|end| *end <= position).is_some() {}
-            let (Step::System(index) | Step::Group { node: index, .. }) = *step else { continue };
+            let (Instruction::RunSystem(index) | Instruction::EnterGroup { node: index, .. }) =
+                *instruction
+            else {
+                continue;
+            };
             let node = &self.schedule.nodes[index];
             let (name, enabled) = (node.caller.name.clone(), node.caller.enabled.get());
             list.push(SystemInfo { name, depth: ends.len(), is_group: node.is_group(), enabled });
-            if let Step::Group { end, .. } = *step {
+            if let Instruction::EnterGroup { end, .. } = *instruction {
                 ends.push(end);
             }
         }
         Ok(list)
     }
 
+    /// Destroys every system, newest first, as the world is dropped.
     pub(crate) fn destroy_systems(&mut self) {
         // A callback may add systems, or replace the world.
         while self.schedule.live().nth(BUILT_IN_GROUPS).is_some() {
@@ -114,12 +177,13 @@ impl World {
     }
 
     fn destroy_system(&mut self, index: usize) {
-        // It goes even if a callback panics. Otherwise it would be left stopped or destroyed, and run.
+        // The system is removed even if a callback panics. Otherwise it could run again after its
+        // `destroy`.
         let id = self.id().clone();
         self.try_finally(
             |world| {
                 world.stop_system(index);
-                world.notify_system(index, Notice::Destroy);
+                world.notify_system(index, LifecycleCallback::Destroy);
             },
             |world| {
                 if *world.id() == id {
@@ -129,90 +193,101 @@ impl World {
         );
     }
 
+    /// Takes a system out of the schedule and drops it, without calling any callback.
     fn forget_system(&mut self, index: usize) {
         let Some(node) = self.schedule.remove(index) else { return };
-        let (name, body, condition) =
-            (node.caller.name.clone(), node.body.take(), node.condition.take());
+        let (name, system, condition) =
+            (node.caller.name.clone(), node.system.take(), node.condition.take());
         self.forget_event_reader(&name);
         condition.iter().for_each(|condition| condition.forget_readers(self));
-        drop((body, condition));
+        drop((system, condition));
     }
 
-    /// Sets the node's parameters and requirements up for the world's store.
+    /// Sets the node's parameters, condition and requirements up for the world's store.
     #[cold]
     pub(super) fn bind_system(&mut self, index: usize) {
         self.synchronize();
         let node = &mut self.schedule.nodes[index];
         let store = self.core.store_mut();
-        node.bound = None;
-        node.required = node.requirements.iter().map(|require| require(store)).collect();
+        node.bound_store = None;
+        node.requirement_queries = node.requirements.iter().map(|require| require(store)).collect();
         let (name, store) = (node.caller.name.clone(), store.id().clone());
-        if node.history.replace(store.clone()).as_ref() != Some(&store) {
+        if node.last_run_store.replace(store.clone()).as_ref() != Some(&store) {
             node.caller.last_run = Tick::NEVER;
         }
         self.bind_condition(index);
-        let scheduling = self.with_body(index, |body, world| {
-            let mut binder = Binder::for_runner(world, &name);
-            body.bind(&mut binder);
+        let scheduling = self.lend_world_to_system(index, |system, world| {
+            let mut binder = ParamBinder::for_system(world, &name);
+            system.bind(&mut binder);
             binder.scheduling()
         });
         let node = &mut self.schedule.nodes[index];
-        // A system that has the world right now is bound on a later turn.
+        // A system that has the world at this moment is out of its node. It stays unbound until its
+        // next turn.
         if scheduling.is_some() || node.is_group() {
-            (node.caller.scheduling, node.bound) =
+            (node.caller.scheduling, node.bound_store) =
                 (scheduling.unwrap_or(SchedulingMode::Deferred), Some(store));
         }
     }
 
+    /// Calls the system's `stop` if it was running.
     #[inline]
     pub(super) fn stop_system(&mut self, index: usize) {
         if self.schedule.nodes.get_mut(index).is_some_and(|node| mem::take(&mut node.running)) {
-            self.notify_system(index, Notice::Stop);
+            self.notify_system(index, LifecycleCallback::Stop);
         }
     }
 
+    /// Calls one of a system's callbacks, if it has any. If the system has the world at this moment,
+    /// the call is made when it returns.
     #[cold]
-    pub(super) fn notify_system(&mut self, index: usize, notice: Notice) {
+    pub(super) fn notify_system(&mut self, index: usize, callback: LifecycleCallback) {
         let node = self.schedule.nodes.get_mut(index);
-        let Some(node) = node.filter(|node| !node.removed && !node.is_group()) else { return };
-        match node.body.as_mut().map(|body| body.as_struct().is_some()) {
-            Some(true) => {
-                self.with_body(index, |body, world| {
-                    body.notify(notice, world);
-                    if let (Notice::Destroy, Some(node)) =
-                        (notice, world.schedule.nodes.get_mut(index))
-                    {
-                        // Nothing follows this one, even if it removed the system again.
-                        node.missed.clear();
-                    }
-                });
-            }
-            Some(false) => {}
-            None => node.missed.push(notice),
+        let Some(node) = node.filter(|node| !node.removed) else { return };
+        let Some(dispatch) = node.callbacks else { return };
+        if node.system.is_none() {
+            return node.missed_callbacks.push(callback);
         }
+        self.lend_world_to_system(index, |system, world| {
+            dispatch(system.receiver(), callback, world);
+            if let (LifecycleCallback::Destroy, Some(node)) =
+                (callback, world.schedule.nodes.get_mut(index))
+            {
+                // No callback may follow `destroy`, even if `destroy` removed the system again.
+                node.missed_callbacks.clear();
+            }
+        });
     }
 
-    /// Lends the world to a system's code, which is out of its node meanwhile.
-    pub(super) fn with_body<R>(
+    /// Finishes all jobs, and calls `work` with a system and the world. The system is part of the
+    /// world, so it is taken out of its node for the call. Gives `None` if it is not in its node.
+    ///
+    /// Meanwhile the world's `host` has the system's name and last run, so that what the system
+    /// does through `&mut World` is done as that system.
+    pub(super) fn lend_world_to_system<R>(
         &mut self,
         index: usize,
-        work: impl FnOnce(&mut dyn Body, &mut World) -> R,
+        work: impl FnOnce(&mut dyn ErasedSystem, &mut World) -> R,
     ) -> Option<R> {
         self.synchronize();
         let node = &mut self.schedule.nodes[index];
-        let body = RefCell::new(Some(node.body.take()?));
+        let (system, callbacks) = (RefCell::new(Some(node.system.take()?)), node.callbacks);
         let outer = (
             mem::replace(&mut self.host.name, node.caller.name.clone()),
             mem::replace(&mut self.host.last_run, node.caller.last_run),
         );
-        let (id, _lender) = (self.id().clone(), self.schedule.lenders.clone());
+        let (id, _lender) = (self.id().clone(), self.schedule.lender_token.clone());
         self.try_finally(
             |world| {
-                let mut body = body.borrow_mut();
-                let body = body.as_deref_mut()?;
-                let result = work(body, world);
-                while *world.id() == id && !world.schedule.nodes[index].missed.is_empty() {
-                    body.notify(world.schedule.nodes[index].missed.remove(0), world);
+                let mut system = system.borrow_mut();
+                let system = system.as_deref_mut()?;
+                let result = work(system, world);
+                while let Some(dispatch) = callbacks
+                    && *world.id() == id
+                    && !world.schedule.nodes[index].missed_callbacks.is_empty()
+                {
+                    let callback = world.schedule.nodes[index].missed_callbacks.remove(0);
+                    dispatch(system.receiver(), callback, world);
                 }
                 Some(result)
             },
@@ -220,10 +295,11 @@ impl World {
                 if *world.id() == id {
                     (world.host.name, world.host.last_run) = outer;
                     let node = &mut world.schedule.nodes[index];
-                    // After a panic some are left. Binding must not run them: they could replace
-                    // the store that it has just bound to.
-                    node.missed.clear();
-                    node.body = body.take().filter(|_| !node.removed);
+                    // A panic leaves missed callbacks behind. If they stayed, the next binding of
+                    // this system would call them, and they could replace the store that it had
+                    // just been bound to.
+                    node.missed_callbacks.clear();
+                    node.system = system.take().filter(|_| !node.removed);
                 }
             },
         )

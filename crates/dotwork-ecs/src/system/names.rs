@@ -8,30 +8,30 @@ const FIRST_NUMBER: usize = 2;
 
 /// The index of each system and group that has not been removed, by its unique name.
 #[derive(Default)]
-pub(super) struct Names {
+pub(super) struct SystemNames {
     indices: HashMap<Arc<str>, usize>,
     /// For each name that has been wanted twice, which suffixes may be free.
-    suffixes: HashMap<String, Suffixes>,
+    suffixes: HashMap<String, NameSuffixes>,
 }
 
 /// Every number below `next` is either in use or in `freed`.
-struct Suffixes {
+struct NameSuffixes {
     next: usize,
     freed: BTreeSet<usize>,
 }
 
-impl Names {
+impl SystemNames {
     pub fn get(&self, name: &str) -> Option<usize> {
         self.indices.get(name).copied()
     }
 
     /// Files `index` under `wanted` or, if that is taken, under the lowest free one of `wanted#2`,
     /// `wanted#3` and so on. Saves know a system by its name, so the choice must depend only on
-    /// which systems there are now, and not on which there have been.
+    /// which systems the world has, and not on which it once had.
     pub fn insert(&mut self, wanted: &str, index: usize) -> Arc<str> {
         let mut name = wanted.to_owned();
         while self.indices.contains_key(name.as_str()) {
-            let unused = Suffixes { next: FIRST_NUMBER, freed: BTreeSet::new() };
+            let unused = NameSuffixes { next: FIRST_NUMBER, freed: BTreeSet::new() };
             let suffixes = self.suffixes.entry(wanted.to_owned()).or_insert(unused);
             let number = suffixes.freed.pop_first().unwrap_or(suffixes.next);
             suffixes.next = suffixes.next.max(number + 1);
@@ -42,6 +42,7 @@ impl Names {
         name
     }
 
+    /// Frees a name, and its number if it has one.
     pub fn remove(&mut self, name: &str) {
         self.indices.remove(name);
         let Some((wanted, number)) = name.rsplit_once('#') else { return };
@@ -56,7 +57,7 @@ impl Names {
         }
     }
 
-    /// Notes that the system of this name now has another index.
+    /// Gives the system of this name another index.
     pub fn moved(&mut self, name: &Arc<str>, index: usize) {
         self.indices.insert(name.clone(), index);
     }

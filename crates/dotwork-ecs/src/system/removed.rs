@@ -1,15 +1,20 @@
-//! Readers of the entities that have lost a component. The store keeps the log.
+//! Readers of the entities that have lost a component.
+//!
+//! No query can find such an entity, since it no longer matches. So the store keeps a log of
+//! removals for each type that has a reader, and each reader has a position in that log. Systems
+//! read it through [`Removed`], the host through [`World::read_removed`], and caches through a
+//! [`RemovalCursor`].
 
 #![allow(unsafe_code)]
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use dotwork_storage::{Component, ComponentId, Entity, Error, LogCursor, ReaderOwner, Role, Tick};
+use dotwork_storage::{Component, ComponentId, Entity, Error, LogCursor, ReaderOwner, Role};
 
-use super::binder::Binder;
-use super::read_only::ReadOnlySource;
-use super::sources::{Source, Supply};
+use super::binder::ParamBinder;
+use super::param_state::ParamState;
+use super::read_only::ReadOnlyParamState;
 use super::{RawParam, SystemParam, ThisSystem};
 use crate::context::CallerContext;
 use crate::{BoxError, World};
@@ -25,7 +30,9 @@ use crate::{BoxError, World};
 /// takes. Saves and snapshots hold the unread ones.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::ecs::Removed;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Enemy;
 ///
@@ -35,7 +42,7 @@ use crate::{BoxError, World};
 /// fn count_kills(gone: Removed<Enemy>, mut kills: ResMut<Kills>) {
 ///     kills.0 += gone.read().len();
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// world.insert_resource(Kills::default());
 /// world.add_system(count_kills);
@@ -43,7 +50,6 @@ use crate::{BoxError, World};
 /// world.destroy(enemy);
 /// world.update(0.1).unwrap();
 /// assert_eq!(world.resource::<Kills>().0, 1);
-/// # }
 /// ```
 pub struct Removed<'w, T> {
     context: CallerContext<'w>,
@@ -74,14 +80,14 @@ impl<T> fmt::Debug for Removed<'_, T> {
     }
 }
 
-/// The source of [`Removed`].
-pub struct RemovedSource<T>(ComponentId, PhantomData<fn() -> T>);
+/// The state of [`Removed`].
+pub struct RemovedState<T>(ComponentId, PhantomData<fn() -> T>);
 
 // SAFETY: it reads only the log, which nothing but a structural change alters.
-unsafe impl<T: Component> Source for RemovedSource<T> {
+unsafe impl<T: Component> ParamState for RemovedState<T> {
     type Item<'w> = Removed<'w, T>;
 
-    fn new(binder: &mut Binder<'_>) -> Self {
+    fn new(binder: &mut ParamBinder<'_>) -> Self {
         // A system has one place in the log, so a second reader would take entities from the first.
         binder.claim::<Self>(true, || {
             format!("its place in the removals of `{}`", crate::__ecs::short_type_name::<T>())
@@ -93,19 +99,22 @@ unsafe impl<T: Component> Source for RemovedSource<T> {
     }
 
     #[inline]
-    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Removed<'w, T>, BoxError> {
-        let CallerContext { core, caller } = supply.context;
+    unsafe fn fetch<'w>(
+        &'w mut self,
+        context: CallerContext<'w>,
+    ) -> Result<Removed<'w, T>, BoxError> {
+        let CallerContext { core, caller } = context;
         match core.store().unread_removals(self.0, &caller.name, false) {
-            Some(_) => Ok(Removed { context: supply.context, component: self.0, of: PhantomData }),
+            Some(_) => Ok(Removed { context: context, component: self.0, of: PhantomData }),
             None => Err("its reader of removals was forgotten".into()),
         }
     }
 }
 
-impl<T> ReadOnlySource for RemovedSource<T> {}
+impl<T> ReadOnlyParamState for RemovedState<T> {}
 
 impl<T: Component> SystemParam for Removed<'_, T> {
-    type Source = RemovedSource<T>;
+    type ParamState = RemovedState<T>;
     type Item<'w> = Removed<'w, T>;
 
     #[inline]
@@ -117,21 +126,21 @@ impl<T: Component> SystemParam for Removed<'_, T> {
 /// A place among the removals of one type, for a cache that is not part of the world's state.
 ///
 /// Saves and snapshots leave it out. After a restore, reading it gives `None` once, which tells its
-/// owner to look at the whole world again. The world keeps removals for it until it is dropped.
+/// owner to rebuild the cache from the whole world. The world keeps removals for the cursor until
+/// the cursor is dropped.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Sprite;
 ///
-/// # fn main() {
 /// let mut world = World::new();
 /// let mut cursor = world.removal_cursor::<Sprite>();
 /// let coin = world.spawn(Sprite);
 /// world.remove::<Sprite>(coin);
 /// assert_eq!(cursor.read(&world), Some(&[coin][..]));
 /// assert_eq!(cursor.read(&world), Some(&[][..]));
-/// # }
 /// ```
 #[derive(Debug)]
 pub struct RemovalCursor(LogCursor);
@@ -146,14 +155,6 @@ impl RemovalCursor {
     /// As [`read`](Self::read), from inside a system.
     pub fn read_in<'w>(&mut self, system: &ThisSystem<'w>) -> Option<&'w [Entity]> {
         system.0.core.store().read_cursor(&mut self.0)
-    }
-}
-
-impl ThisSystem<'_> {
-    /// A mark just before this update. Given to [`Query::since`](crate::Query::since) later, it
-    /// passes every change made from this update on, and perhaps a few from just before it.
-    pub fn start(&self) -> Tick {
-        Tick::from_bits(self.0.core.store().now().to_bits() - 1)
     }
 }
 

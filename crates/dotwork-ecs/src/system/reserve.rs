@@ -1,7 +1,8 @@
 //! Real entity handles for a system, which cannot create entities itself.
 //!
-//! The order in which the store hands out handles is fixed by its free list. So a system can read
-//! ahead in that list, provided that the entities are created before anything else touches it.
+//! Creating an entity is a structural change, which cannot happen while jobs run. But the store's
+//! free list fixes the order in which it will hand out handles, so a system can read ahead in that
+//! list. The runner then creates those entities before anything else can touch the list.
 
 #![allow(unsafe_code)]
 
@@ -9,9 +10,9 @@ use std::fmt;
 
 use dotwork_storage::Entity;
 
-use super::binder::Binder;
-use super::sources::{Source, Supply};
-use crate::context::CallerContext;
+use super::binder::ParamBinder;
+use super::param_state::ParamState;
+use crate::context::{CallerContext, ReservedEntities};
 use crate::{BoxError, SystemParam, World};
 
 /// A system parameter that gives the handles of new, empty entities at once.
@@ -26,8 +27,9 @@ use crate::{BoxError, SystemParam, World};
 /// number of workers, and after a load or a rollback. An observer cannot have this parameter.
 ///
 /// ```
-/// # extern crate dotwork_ecs as dotwork;
-/// # use dotwork_ecs::{Commands, Component, Entity, EntityReserver, ResMut, World};
+/// use dotwork::ecs::EntityReserver;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Boss;
 ///
@@ -55,23 +57,16 @@ impl EntityReserver<'_> {
     /// The handle of a new entity.
     pub fn reserve(&self) -> Entity {
         let core = self.0.core;
-        let Reserved { count, last } = core.reserved.get();
+        let ReservedEntities { count, last } = core.reserved.get();
         let entity = core.store().entity_table().handle_after(last);
-        core.reserved.set(Reserved { count: count + 1, last: Some(entity) });
+        core.reserved.set(ReservedEntities { count: count + 1, last: Some(entity) });
         entity
     }
 
-    /// The handles of so many new entities. A job cannot reserve, so move these into it.
+    /// The handles of `count` new entities. A job cannot reserve handles, so move these into it.
     pub fn reserve_many(&self, count: usize) -> Vec<Entity> {
         (0..count).map(|_| self.reserve()).collect()
     }
-}
-
-/// The handles that have been given out for entities that do not exist yet.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Reserved {
-    count: usize,
-    last: Option<Entity>,
 }
 
 impl World {
@@ -83,7 +78,7 @@ impl World {
         self.create_reserved();
     }
 
-    /// No job may be running.
+    /// Creates the entities whose handles have been reserved. No job may be running.
     #[inline]
     pub(super) fn create_reserved(&mut self) {
         if self.core.reserved.get().count > 0 {
@@ -93,23 +88,23 @@ impl World {
 
     #[cold]
     fn spawn_reserved(&mut self) {
-        let Reserved { count, last } = self.core.reserved.take();
+        let ReservedEntities { count, last } = self.core.reserved.take();
         // An entity without components has no hooks, so this can go straight to the store.
         let created = self.store_mut().spawn_batch(std::iter::repeat_n((), count));
         assert!(created.last() == last.as_ref(), "the free list changed under a reservation");
     }
 }
 
-/// The source of [`EntityReserver`]. Unlike the context's own, it is not allowed in a run condition.
-pub struct ReserverSource;
+/// The state of [`EntityReserver`]. It is a type of its own so that a run condition cannot have it.
+pub struct ReserverState;
 
 // SAFETY: the context alone gives access to no component or resource.
-unsafe impl Source for ReserverSource {
+unsafe impl ParamState for ReserverState {
     type Item<'w> = CallerContext<'w>;
 
-    fn new(binder: &mut Binder<'_>) -> Self {
+    fn new(binder: &mut ParamBinder<'_>) -> Self {
         assert!(
-            binder.has_runner,
+            binder.is_system,
             "observer `{}` cannot reserve entities in the middle of a change; use `Commands::spawn`, \
              and `Commands::run` to learn the handle",
             binder.system
@@ -118,13 +113,16 @@ unsafe impl Source for ReserverSource {
     }
 
     #[inline]
-    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<CallerContext<'w>, BoxError> {
-        Ok(supply.context)
+    unsafe fn fetch<'w>(
+        &'w mut self,
+        context: CallerContext<'w>,
+    ) -> Result<CallerContext<'w>, BoxError> {
+        Ok(context)
     }
 }
 
 impl SystemParam for EntityReserver<'_> {
-    type Source = ReserverSource;
+    type ParamState = ReserverState;
     type Item<'w> = EntityReserver<'w>;
 
     #[inline]

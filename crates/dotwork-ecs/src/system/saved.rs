@@ -1,4 +1,5 @@
-//! Each system's flags, last-run stamp and random stream in saves, snapshots and checksums.
+//! What saves, snapshots and checksums hold of each system: its flags, the tick at which it last
+//! ran, and its random stream. Systems are matched by name.
 
 #![allow(unsafe_code)]
 
@@ -7,11 +8,11 @@ use std::sync::Arc;
 use dotwork_macros::Data;
 use dotwork_storage::Tick;
 
-use super::schedule::Node;
+use super::node::SystemNode;
 use crate::state::{RestoreAction, StatePart};
 use crate::{Random, World};
 
-/// The name of the part.
+/// The name of the state part that holds all the systems.
 pub(crate) const PART: &str = "systems";
 
 #[derive(Data, Clone)]
@@ -21,7 +22,8 @@ pub(crate) struct SavedSystem {
     running: bool,
     last_run: u64,
     random: Random,
-    /// Whether replays pass it over. It is saved for the sake of peers that lack the system.
+    /// Whether replays leave it out. A peer that loads the save before it has added the system
+    /// needs this for its checksum.
     only_presents: bool,
 }
 
@@ -41,8 +43,8 @@ impl SavedSystem {
         !self.only_presents
     }
 
-    /// Its part of a checksum. One that is as it was when added has none, since another peer may not
-    /// have added it yet.
+    /// The system's part of a checksum. A system that is still as it was when added has none, so
+    /// that a peer which has not added it yet gets the same checksum.
     pub(crate) fn agreed_part(&self, seed: u64) -> Option<StatePart> {
         let Self { name, enabled, random, .. } = self;
         let is_as_added = *enabled && *random == Random::named(seed, name);
@@ -52,16 +54,18 @@ impl SavedSystem {
         })
     }
 
-    fn restore(self, node: &mut Node) {
+    fn restore(self, node: &mut SystemNode) {
         if !node.ignores_saved_flag {
             node.caller.enabled.set(self.enabled);
         }
         (node.running, node.caller.last_run) = (self.running, Tick::from_bits(self.last_run));
-        *node.random.get_mut() = self.random;
+        *node.caller.random.get_mut() = self.random;
     }
 }
 
 impl World {
+    /// The state of every system, sorted by name. That includes restored systems that have not been
+    /// added.
     pub(crate) fn capture_systems(&self) -> Vec<SavedSystem> {
         let added = self.schedule.live().map(|(index, node)| SavedSystem {
             name: node.caller.name.clone(),
@@ -69,7 +73,7 @@ impl World {
             running: node.running,
             last_run: node.caller.last_run.to_bits(),
             // SAFETY: only a parameter borrows the stream, and none exists while the world is lent.
-            random: unsafe { &*node.random.get() }.clone(),
+            random: unsafe { &*node.caller.random.get() }.clone(),
             only_presents: self.schedule.only_presents(index),
         });
         let unclaimed = self.schedule.unclaimed.values().cloned();
@@ -78,6 +82,7 @@ impl World {
         systems
     }
 
+    /// Gives a system that has just been added the state that an earlier restore had for its name.
     pub(super) fn claim_saved_system(&mut self, index: usize) {
         let node = &mut self.schedule.nodes[index];
         if let Some(saved) = self.schedule.unclaimed.remove(&node.caller.name) {
@@ -86,6 +91,7 @@ impl World {
     }
 }
 
+/// The action that gives a world's systems this state.
 pub(crate) fn prepare_restore(systems: Vec<SavedSystem>) -> RestoreAction {
     Box::new(move |world| {
         let schedule = &mut world.schedule;
@@ -93,7 +99,7 @@ pub(crate) fn prepare_restore(systems: Vec<SavedSystem>) -> RestoreAction {
         // A system that the state does not know starts as if it had just been added.
         schedule.reseed(world.seed);
         for node in &mut schedule.nodes {
-            (node.caller.last_run, node.history) =
+            (node.caller.last_run, node.last_run_store) =
                 (Tick::NEVER, Some(world.core.store().id().clone()));
         }
         schedule.unclaimed.clear();

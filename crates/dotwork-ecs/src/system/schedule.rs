@@ -1,85 +1,21 @@
-//! The systems and groups of one world.
+//! The systems and groups of one world, as a list of nodes in the order in which they were added.
+//!
+//! The order in which they run is a separate list of instructions. The `order` module makes it
+//! again whenever a node has been added or removed.
 
 use std::any::TypeId;
-use std::cell::{Cell, UnsafeCell};
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use dotwork_storage::{FastMap, Store, StoreId, Tick};
+use dotwork_storage::{FastMap, Tick};
 
-use super::config::{Key, Placement, SystemConfig, Tier};
-use super::function::{Body, Notice};
-use super::names::Names;
-use super::order::{self, Step};
-use super::presentation::RollbackMemory;
+use super::config::{LabelKey, OrderTier, SystemConfig};
+use super::instruction::Instruction;
+use super::names::SystemNames;
+use super::node::SystemNode;
 use super::saved::SavedSystem;
-use crate::context::{Caller, SchedulingMode};
-use crate::query::MatchCache;
-use crate::{Condition, Group, IntoSystem, Label, Random, UpdateError};
-
-/// A system or a group. Its index changes only when [`Schedule::close_gaps`] finds nobody using it.
-pub(super) struct Node {
-    pub caller: Caller,
-    /// Absent for a group, for a system that has been removed, and while the system has the world.
-    pub body: Option<Box<dyn Body>>,
-    /// The store that its parameters and requirements are for.
-    pub bound: Option<StoreId>,
-    /// The store whose stamps `caller.last_run` is to be compared with.
-    pub history: Option<StoreId>,
-    pub required: Vec<MatchCache>,
-    /// Absent if it has none, and while that is being bound or tested.
-    pub condition: Option<Box<Condition>>,
-    pub ignores_saved_flag: bool,
-    pub runs_in_replays: bool,
-    pub rollback: RollbackMemory,
-    pub is_exclusive: bool,
-    /// Whether its latest turn was an update.
-    pub running: bool,
-    pub removed: bool,
-    /// The callbacks that fell due while it had the world.
-    pub missed: Vec<Notice>,
-    pub random: UnsafeCell<Random>,
-    /// `None` for a group.
-    pub rust_type: Option<TypeId>,
-    pub placement: Placement,
-    /// For a group, where it begins in the latest list of steps.
-    pub first_step: usize,
-    pub requirements: Vec<fn(&mut Store) -> MatchCache>,
-}
-
-impl Node {
-    fn new(config: SystemConfig, name: Arc<str>, seed: u64) -> Self {
-        let SystemConfig { body, placement, requirements, condition, enabled, .. } = config;
-        let (rust_type, body) = body.unzip();
-        let random = UnsafeCell::new(Random::named(seed, &name));
-        let caller = Caller::new(name, SchedulingMode::Deferred);
-        caller.enabled.set(enabled);
-        Self {
-            caller,
-            is_exclusive: body.as_ref().is_some_and(|body| body.is_exclusive()),
-            body,
-            bound: None,
-            history: None,
-            required: Vec::new(),
-            condition,
-            ignores_saved_flag: config.ignores_saved_flag,
-            runs_in_replays: config.runs_in_replays,
-            rollback: RollbackMemory::default(),
-            running: false,
-            removed: false,
-            missed: Vec::new(),
-            random,
-            rust_type,
-            placement,
-            first_step: 0,
-            requirements,
-        }
-    }
-
-    pub fn is_group(&self) -> bool {
-        self.rust_type.is_none()
-    }
-}
+use crate::{Group, IntoSystem, Label, Random};
 
 /// The indices of the built-in groups.
 pub(super) const INITIALIZATION: usize = 0;
@@ -87,33 +23,37 @@ pub(super) const SIMULATION: usize = 1;
 pub(super) const PRESENTATION: usize = 2;
 pub(super) const FIXED_STEP: usize = 3;
 pub(super) const BUILT_IN_GROUPS: usize = 6;
-const BUILT_IN: [(Group, Option<Group>, Tier); BUILT_IN_GROUPS] = [
-    (Group::INITIALIZATION, None, Tier::Initialization),
-    (Group::SIMULATION, None, Tier::Ordinary),
-    (Group::PRESENTATION, None, Tier::Late),
-    (Group::FIXED_STEP, Some(Group::SIMULATION), Tier::FixedStep),
-    (Group::TRANSFORMS, Some(Group::SIMULATION), Tier::Transforms),
-    (Group::LATE, Some(Group::SIMULATION), Tier::Late),
+const BUILT_IN: [(Group, Option<Group>, OrderTier); BUILT_IN_GROUPS] = [
+    (Group::INITIALIZATION, None, OrderTier::Initialization),
+    (Group::SIMULATION, None, OrderTier::Ordinary),
+    (Group::PRESENTATION, None, OrderTier::Late),
+    (Group::FIXED_STEP, Some(Group::SIMULATION), OrderTier::FixedStep),
+    (Group::TRANSFORMS, Some(Group::SIMULATION), OrderTier::Transforms),
+    (Group::LATE, Some(Group::SIMULATION), OrderTier::Late),
 ];
 
 pub(crate) struct Schedule {
-    /// In the order added. A removed node stays until the gaps are next closed.
-    pub(super) nodes: Vec<Node>,
-    gaps: usize,
-    names: Names,
+    /// In the order added. A removed node keeps its place until `drop_removed_nodes`, so that the
+    /// indices of the others stay valid.
+    pub(super) nodes: Vec<SystemNode>,
+    /// How many of `nodes` have been removed.
+    removed_count: usize,
+    names: SystemNames,
     /// The systems of each Rust type that have not been removed.
     by_type: FastMap<TypeId, BTreeSet<usize>>,
-    /// `None` when it has to be sorted again.
-    pub(super) steps: Option<Arc<[Step]>>,
-    /// Whoever runs the steps holds a clone. A flag would stay set in a world that a system moved
-    /// out from under the runner.
-    pub(super) runner: Arc<()>,
-    /// Whoever lends the world to a system's code holds a clone, since it will need that system's
-    /// index again.
-    pub(super) lenders: Arc<()>,
-    /// The latest tick whose writes count as those of the exclusive system that has the world.
+    /// What a frame executes. `None` if nodes have been added or removed since it was made.
+    pub(super) instructions: Option<Arc<[Instruction]>>,
+    /// The runner holds a clone while it runs a frame, so the reference count says whether one is
+    /// under way. A flag would stay set for ever in a world that a system had swapped out from
+    /// under the runner.
+    pub(super) runner_token: Arc<()>,
+    /// Code that lends the world to a system holds a clone meanwhile, because it will need that
+    /// system's index afterwards.
+    pub(super) lender_token: Arc<()>,
+    /// While an exclusive system has the world: the latest tick whose writes count as that system's
+    /// own. It becomes the system's `last_run`.
     pub(super) own_writes: Cell<Tick>,
-    /// Restored states of systems that have not been added.
+    /// The state from a save or a snapshot of systems that this world does not have yet, by name.
     pub(super) unclaimed: BTreeMap<Arc<str>, SavedSystem>,
 }
 
@@ -121,18 +61,18 @@ impl Default for Schedule {
     fn default() -> Self {
         let mut schedule = Self {
             nodes: Vec::new(),
-            gaps: 0,
-            names: Names::default(),
+            removed_count: 0,
+            names: SystemNames::default(),
             by_type: FastMap::default(),
-            steps: None,
-            runner: Arc::default(),
-            lenders: Arc::default(),
+            instructions: None,
+            runner_token: Arc::default(),
+            lender_token: Arc::default(),
             own_writes: Cell::new(Tick::NEVER),
             unclaimed: BTreeMap::new(),
         };
         for (group, parent, tier) in BUILT_IN {
             let mut config = group.into_config();
-            (config.placement.group, config.placement.tier) = (parent, tier);
+            (config.order.group, config.order.tier) = (parent, tier);
             schedule.insert(config, 0);
         }
         schedule
@@ -141,41 +81,42 @@ impl Default for Schedule {
 
 impl Schedule {
     pub(super) fn insert(&mut self, config: SystemConfig, seed: u64) -> usize {
-        if self.gaps * 2 > self.nodes.len() {
-            self.close_gaps();
+        if self.removed_count * 2 > self.nodes.len() {
+            self.drop_removed_nodes();
         }
         let index = self.nodes.len();
         let name = self.names.insert(&config.name, index);
-        let node = Node::new(config, name, seed);
+        let node = SystemNode::new(config, name, seed);
         if let Some(rust_type) = node.rust_type {
             self.by_type.entry(rust_type).or_default().insert(index);
         }
         self.nodes.push(node);
-        self.steps = None;
+        self.instructions = None;
         index
     }
 
     /// Marks a node as removed, and gives it. `None` if it was removed before.
-    pub(super) fn remove(&mut self, index: usize) -> Option<&mut Node> {
+    pub(super) fn remove(&mut self, index: usize) -> Option<&mut SystemNode> {
         let node = self.nodes.get_mut(index).filter(|node| !node.removed)?;
-        (node.removed, node.required) = (true, Vec::new());
+        (node.removed, node.requirement_queries) = (true, Vec::new());
         self.names.remove(&node.caller.name);
         if let Some(of_type) = node.rust_type.and_then(|it| self.by_type.get_mut(&it)) {
             of_type.remove(&index);
         }
-        self.gaps += 1;
-        self.steps = None;
+        self.removed_count += 1;
+        self.instructions = None;
         Some(node)
     }
 
-    /// Drops the removed nodes, so that they cost later frames nothing. That renumbers the others,
-    /// so it is left for another time if a frame or a callback is under way.
-    fn close_gaps(&mut self) {
-        if self.gaps == 0 || self.is_running() || Arc::strong_count(&self.lenders) > 1 {
+    /// Drops the removed nodes, so that they cost later frames nothing. That changes the indices of
+    /// the others, so it does nothing while a frame or a callback is under way.
+    pub(super) fn drop_removed_nodes(&mut self) {
+        if self.removed_count == 0 || self.is_running() || Arc::strong_count(&self.lender_token) > 1
+        {
             return;
         }
         self.nodes.retain(|node| !node.removed);
-        (self.gaps, self.steps) = (0, None);
+        (self.removed_count, self.instructions) = (0, None);
         self.by_type.clear();
         for (index, node) in self.nodes.iter().enumerate() {
             self.names.moved(&node.caller.name, index);
@@ -185,8 +126,9 @@ impl Schedule {
         }
     }
 
+    /// Whether a frame or an `update_group` is under way.
     pub fn is_running(&self) -> bool {
-        Arc::strong_count(&self.runner) > 1
+        Arc::strong_count(&self.runner_token) > 1
     }
 
     pub(super) fn named(&self, name: &str) -> Option<usize> {
@@ -196,33 +138,21 @@ impl Schedule {
     /// The nodes that a label refers to, in the order added.
     pub(super) fn find(&self, label: &Label) -> impl Iterator<Item = usize> + use<'_> {
         let (named, typed) = match &label.0 {
-            Key::Name(name) => (self.named(name), None),
-            Key::Type(rust_type) => (None, self.by_type.get(rust_type)),
+            LabelKey::Name(name) => (self.named(name), None),
+            LabelKey::Type(rust_type) => (None, self.by_type.get(rust_type)),
         };
         named.into_iter().chain(typed.into_iter().flatten().copied())
     }
 
-    pub(super) fn live(&self) -> impl Iterator<Item = (usize, &Node)> {
+    /// The nodes that have not been removed, with their indices.
+    pub(super) fn live(&self) -> impl Iterator<Item = (usize, &SystemNode)> {
         self.nodes.iter().enumerate().filter(|(_, node)| !node.removed)
     }
 
-    pub(super) fn sorted(&mut self) -> Result<Arc<[Step]>, UpdateError> {
-        self.close_gaps();
-        if let Some(steps) = &self.steps {
-            return Ok(steps.clone());
-        }
-        let steps: Arc<[Step]> = order::sort(self)?.into();
-        for (position, step) in steps.iter().enumerate() {
-            if let Step::Group { node, .. } = *step {
-                self.nodes[node].first_step = position;
-            }
-        }
-        Ok(self.steps.insert(steps).clone())
-    }
-
+    /// Restarts the random stream of every system.
     pub fn reseed(&mut self, seed: u64) {
         for node in &mut self.nodes {
-            *node.random.get_mut() = Random::named(seed, &node.caller.name);
+            *node.caller.random.get_mut() = Random::named(seed, &node.caller.name);
         }
     }
 }

@@ -1,4 +1,7 @@
-//! The sources of the parameters that borrow a resource or a queue of events.
+//! The [`ParamState`]s of the parameters that borrow a resource or a queue of events.
+//!
+//! None of them holds a pointer between calls, because the host can replace a resource at any time.
+//! Each keeps only the memory for its list of jobs to wait for.
 
 #![allow(unsafe_code)]
 
@@ -6,8 +9,9 @@ use std::marker::PhantomData;
 
 use dotwork_storage::__ecs::short_type_name;
 
-use super::binder::Binder;
-use super::sources::{Source, Supply};
+use super::binder::ParamBinder;
+use super::param_state::ParamState;
+use crate::context::CallerContext;
 use crate::events::{Queue, Sent};
 use crate::job::PendingJobs;
 use crate::{BoxError, Event, EventReader, EventWriter, Res, ResMut, resource};
@@ -20,19 +24,19 @@ fn describe_events<E>() -> String {
     format!("the queue of `{}` events", short_type_name::<E>())
 }
 
-/// A resource source whose absence is the system's error.
-pub struct Required<S>(S);
+/// The state of `Res` or `ResMut` outside an `Option`. If the resource is absent, the system fails.
+pub struct RequiredResource<S>(S);
 
-macro_rules! resource_source {
+macro_rules! resource_state {
     ($name:ident gives $param:ident, exclusively: $exclusive:literal) => {
-        /// See the `SystemParam` that names it.
+        /// The state of an `Option` of `Res` or of `ResMut`.
         pub struct $name<T>(PendingJobs, PhantomData<fn(T) -> T>);
 
         // SAFETY: it claims the resource as it borrows it.
-        unsafe impl<T: 'static> Source for $name<T> {
+        unsafe impl<T: 'static> ParamState for $name<T> {
             type Item<'w> = Option<$param<'w, T>>;
 
-            fn new(binder: &mut Binder<'_>) -> Self {
+            fn new(binder: &mut ParamBinder<'_>) -> Self {
                 binder.claim::<T>($exclusive, describe_resource::<T>);
                 Self(PendingJobs::default(), PhantomData)
             }
@@ -40,48 +44,48 @@ macro_rules! resource_source {
             #[inline]
             unsafe fn fetch<'w>(
                 &'w mut self,
-                supply: Supply<'w>,
+                context: CallerContext<'w>,
             ) -> Result<Self::Item<'w>, BoxError> {
                 // SAFETY: no other parameter has a claim that conflicts (EXCLUSIVE).
-                Ok(unsafe { $param::new(supply.context, &mut self.0) })
+                Ok(unsafe { $param::new(context, &mut self.0) })
             }
         }
 
-        // SAFETY: it declares what the inner source does.
-        unsafe impl<T: 'static> Source for Required<$name<T>> {
+        // SAFETY: it declares what the inner state does.
+        unsafe impl<T: 'static> ParamState for RequiredResource<$name<T>> {
             type Item<'w> = $param<'w, T>;
 
-            fn new(binder: &mut Binder<'_>) -> Self {
+            fn new(binder: &mut ParamBinder<'_>) -> Self {
                 Self($name::new(binder))
             }
 
             #[inline]
             unsafe fn fetch<'w>(
                 &'w mut self,
-                supply: Supply<'w>,
+                context: CallerContext<'w>,
             ) -> Result<Self::Item<'w>, BoxError> {
                 // SAFETY: passed on to the caller.
-                unsafe { self.0.fetch(supply) }?.ok_or_else(|| resource::missing::<T>().into())
+                unsafe { self.0.fetch(context) }?.ok_or_else(|| resource::missing::<T>().into())
             }
         }
     };
 }
 
-resource_source!(ResSource gives Res, exclusively: false);
-resource_source!(ResMutSource gives ResMut, exclusively: true);
+resource_state!(ResState gives Res, exclusively: false);
+resource_state!(ResMutState gives ResMut, exclusively: true);
 
-/// The source of `EventReader`, or with `SKIPS` of `RecentEvents`.
-pub struct ReaderSource<E, const SKIPS: bool> {
+/// The state of `EventReader`, or of `RecentEvents` if `SKIPS` is true.
+pub struct EventReaderState<E, const SKIPS: bool> {
     writers: PendingJobs,
     cursor_users: PendingJobs,
     event: PhantomData<fn(E) -> E>,
 }
 
 // SAFETY: it claims the events for reading, and the system's cursor.
-unsafe impl<E: Event, const SKIPS: bool> Source for ReaderSource<E, SKIPS> {
+unsafe impl<E: Event, const SKIPS: bool> ParamState for EventReaderState<E, SKIPS> {
     type Item<'w> = EventReader<'w, E>;
 
-    fn new(binder: &mut Binder<'_>) -> Self {
+    fn new(binder: &mut ParamBinder<'_>) -> Self {
         binder.claim::<Sent<E>>(false, describe_events::<E>);
         // A system has one cursor, so a second reader would take events from the first.
         binder.claim::<Queue<E>>(true, || format!("its place in {}", describe_events::<E>()));
@@ -91,30 +95,36 @@ unsafe impl<E: Event, const SKIPS: bool> Source for ReaderSource<E, SKIPS> {
     }
 
     #[inline]
-    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Self::Item<'w>, BoxError> {
+    unsafe fn fetch<'w>(
+        &'w mut self,
+        context: CallerContext<'w>,
+    ) -> Result<Self::Item<'w>, BoxError> {
         // SAFETY: no other parameter writes the events (EXCLUSIVE).
-        unsafe { EventReader::new(supply.context, &mut self.writers, &mut self.cursor_users) }
+        unsafe { EventReader::new(context, &mut self.writers, &mut self.cursor_users) }
             .ok_or_else(|| "its event reader was forgotten".into())
     }
 }
 
-/// The source of `EventWriter`.
-pub struct WriterSource<E>(PendingJobs, PhantomData<fn(E) -> E>);
+/// The state of `EventWriter`.
+pub struct EventWriterState<E>(PendingJobs, PhantomData<fn(E) -> E>);
 
 // SAFETY: it claims the events for writing.
-unsafe impl<E: Event> Source for WriterSource<E> {
+unsafe impl<E: Event> ParamState for EventWriterState<E> {
     type Item<'w> = EventWriter<'w, E>;
 
-    fn new(binder: &mut Binder<'_>) -> Self {
+    fn new(binder: &mut ParamBinder<'_>) -> Self {
         binder.claim::<Sent<E>>(true, describe_events::<E>);
         binder.world.event_queue::<E>();
         Self(PendingJobs::default(), PhantomData)
     }
 
     #[inline]
-    unsafe fn fetch<'w>(&'w mut self, supply: Supply<'w>) -> Result<Self::Item<'w>, BoxError> {
+    unsafe fn fetch<'w>(
+        &'w mut self,
+        context: CallerContext<'w>,
+    ) -> Result<Self::Item<'w>, BoxError> {
         // SAFETY: no other parameter reaches the events (EXCLUSIVE).
-        let sent = unsafe { ResMut::new(supply.context, &mut self.0) };
+        let sent = unsafe { ResMut::new(context, &mut self.0) };
         Ok(EventWriter(sent.expect("the event type was registered")))
     }
 }
