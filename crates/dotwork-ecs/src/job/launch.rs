@@ -1,9 +1,9 @@
-//! Decides where a job runs: at once on the calling thread, or on the scheduler after the jobs that it
-//! conflicts with.
+//! Decides where a job runs: at once on the calling thread, or on the scheduler after the jobs that
+//! it conflicts with.
 //!
 //! Whoever schedules a job first calls [`wait_or_list_dependencies`]. If that gives a list, the job
-//! goes to [`queue_single`] or [`queue_batches`] with it. Each takes the job's arguments and the plan
-//! of its query, if it has one, since those two say all that the job reads and writes.
+//! goes to [`queue_single`] or [`queue_batches`] with it. Each takes the job's arguments and the
+//! plan of its query, if it has one, since those two say all that the job reads and writes.
 
 use dotwork_jobs::JobHandle;
 
@@ -17,8 +17,8 @@ use crate::query::QueryPlan;
 /// `also_after`. Gives them if the new job is to be queued.
 ///
 /// `None` means that the caller is to do the work now, and that those jobs are complete. That is
-/// chosen when there are no workers, when the work is small and need not wait, and when the system's
-/// jobs must be [serial](SchedulingMode::Serial).
+/// chosen when there are no workers, when the work is small and need not wait, and when the
+/// system's jobs must be [serial](SchedulingMode::Serial).
 #[inline]
 pub(super) fn wait_or_list_dependencies(
     CallerContext { core, caller }: CallerContext<'_>,
@@ -78,8 +78,8 @@ pub(super) fn queue_batches(
     track(context, plan, args, after, job)
 }
 
-/// Makes sure that whatever conflicts with a job that has just been queued will wait for it. Outside
-/// a system nothing else would finish the job, so it is finished here.
+/// Makes sure that whatever conflicts with a job that has just been queued will wait for it.
+/// Outside a system nothing else would finish the job, so it is finished here.
 fn track(
     CallerContext { core, caller }: CallerContext<'_>,
     plan: Option<&QueryPlan>,

@@ -1,9 +1,9 @@
 //! Jobs over a world's data: work that a system hands to other threads, and that ends before the
 //! frame does. Unity's counterparts are `IJobEntity`, `IJob` and the dependencies of a system.
 //!
-//! `dotwork_jobs` runs closures after other closures, and knows nothing of entities. This module adds
-//! what an ECS needs: a job's reads and writes are known from its query and its arguments, so the
-//! jobs that it must wait for are found without the user's help (ORDERED).
+//! `dotwork_jobs` runs closures after other closures, and knows nothing of entities. This module
+//! adds what an ECS needs: a job's reads and writes are known from its query and its arguments, so
+//! the jobs that it must wait for are found without the user's help (ORDERED).
 //!
 //! Each way to schedule a job takes the same three steps:
 //!
@@ -44,8 +44,8 @@ pub use plain::Jobs;
 pub use query_jobs::QueryJob;
 pub(crate) use tracker::{Access, DependencyTracker};
 
-/// Locks working memory, even if a panic has poisoned the lock. Each job resets such memory before it
-/// uses it, so whatever the panic left there does no harm.
+/// Locks working memory, even if a panic has poisoned the lock. Each job resets such memory before
+/// it uses it, so whatever the panic left there does no harm.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

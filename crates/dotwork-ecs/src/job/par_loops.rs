@@ -1,5 +1,5 @@
-//! Parallel loops over a query. They cut the rows into the same batches as a job does, but return only
-//! when all are done. So their closures may borrow, and no later job needs to know of them.
+//! Parallel loops over a query. They cut the rows into the same batches as a job does, but return
+//! only when all are done. So their closures may borrow, and no later job needs to know of them.
 
 #![allow(unsafe_code)]
 
@@ -34,8 +34,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         ));
     }
 
-    /// As [`for_each_slice`](Self::for_each_slice), on the world's workers. A run ends where a batch
-    /// does, for any number of workers.
+    /// As [`for_each_slice`](Self::for_each_slice), on the world's workers. A run ends where a
+    /// batch does, for any number of workers.
     #[inline]
     pub fn par_for_each_slice(&mut self, body: impl Fn(D::Slices<'_>) + Sync) {
         self.par_visit(&PerSlice(
@@ -49,12 +49,13 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         if self.matches.rows == 0 {
             return;
         }
-        self.ready();
+        self.wait_for_jobs();
         let (pass, CostEstimate { is_small, take_sample }) = (self.pass(), self.estimate_cost());
         let batches = pass.batch_count();
         let no_args = StagedArgs::new(&mut (), self.context, batches);
-        // SAFETY: conflicting jobs are done (ORDERED), other parameters do not conflict (EXCLUSIVE),
-        // `&mut self` excludes this query's other items, and each batch is run once (JOB-1).
+        // SAFETY: conflicting jobs are done (ORDERED), other parameters do not conflict
+        // (EXCLUSIVE), `&mut self` excludes this query's other items, and each batch is run once
+        // (JOB-1).
         unsafe {
             if stays_on_this_thread(self.context, is_small) {
                 run_all_batches::<D, (), _>(&pass, take_sample, body, &no_args);
@@ -67,10 +68,10 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Reduces the entities to one value, on the world's workers.
     ///
-    /// Each batch starts from a copy of `identity`, and `add` takes its entities in order. `combine`
-    /// then folds the batches' values from first to last. So even a sum of floats has the same bits
-    /// for any number of workers. For a job that the system does not wait for, [`fill`](crate::fill)
-    /// a `dotwork::containers::Reduction`.
+    /// Each batch starts from a copy of `identity`, and `add` takes its entities in order.
+    /// `combine` then folds the batches' values from first to last. So even a sum of floats has the
+    /// same bits for any number of workers. For a job that the system does not wait for,
+    /// [`fill`](crate::fill) a `dotwork::containers::Reduction`.
     ///
     /// ```
     /// use dotwork::prelude::*;
@@ -89,7 +90,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         add: impl Fn(D::Item<'_>, &mut T) + Sync,
         combine: impl FnMut(T, T) -> T,
     ) -> T {
-        self.ready();
+        self.wait_for_jobs();
         let (pass, CostEstimate { is_small, take_sample }) = (self.pass(), self.estimate_cost());
         let (body, batches) = (PerEntity(add), pass.batch_count());
         let values = self.context.core.tracker.scratch.take::<BatchParts<T>>();
@@ -109,15 +110,16 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 }
 
-/// Whether a loop is to run without the workers. While profiling, even a small one is shared, so that
-/// it shows.
+/// Whether a loop is to run without the workers. While profiling, even a small one is shared, so
+/// that it shows.
 #[inline]
 fn stays_on_this_thread(CallerContext { core, caller }: CallerContext<'_>, is_small: bool) -> bool {
     caller.scheduling == SchedulingMode::Serial || is_small && !core.scheduler.is_recording()
 }
 
 /// Calls `work` once with each number below `batches`, on any threads, and returns when all calls
-/// have. It is not generic, so the scheduler's code is not compiled again for each of a game's loops.
+/// have. It is not generic, so the scheduler's code is not compiled again for each of a game's
+/// loops.
 fn share_batches(context: CallerContext<'_>, batches: usize, work: &(dyn Fn(usize) + Sync)) {
     let scheduler = context.core.scheduler.labelled(&context.caller.name);
     scheduler.for_each_range(batches, 1, |one| work(one.start));

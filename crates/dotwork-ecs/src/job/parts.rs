@@ -8,15 +8,16 @@ use std::sync::Mutex;
 
 use super::lock;
 
+/// One `P` for each batch of a job.
 pub(super) struct BatchParts<P>(Mutex<PartLists<P>>);
 
 struct PartLists<P> {
     /// By batch. A part is missing while its batch runs.
     by_batch: Vec<Option<P>>,
-    /// The parts in a row, while they are joined.
+    /// The parts without their `Option`s, while they are being joined.
     joined: Vec<P>,
-    /// Used parts, that of batch 0 last. A batch gets the memory that it had in the previous frame,
-    /// which is likely to be the right size.
+    /// The parts of the last job, in reverse order. So each batch pops the memory that it had in
+    /// the previous frame, which is likely to be the right size.
     spare: Vec<P>,
 }
 
@@ -49,7 +50,7 @@ impl<P> BatchParts<P> {
         lock(&self.0).by_batch.drain(..).flatten().reduce(combine)
     }
 
-    /// Gives `join` all the parts in order.
+    /// Gives `join` all the parts in order, and then keeps them for the next job.
     pub fn join(&self, join: impl FnOnce(&mut [P])) {
         let PartLists { by_batch, joined, spare } = &mut *lock(&self.0);
         joined.extend(by_batch.drain(..).flatten());

@@ -1,7 +1,9 @@
 //! The jobs that one system parameter must wait for before it touches its data (ORDERED).
 //!
-//! A query asks the tracker each time, but the tracker belongs to the calling thread. Lookups and
-//! resources can be used from any thread, as inside `par_for_each`, so each has a list of its own.
+//! A query asks the tracker each time that it is used, but the tracker belongs to the calling
+//! thread. Lookups and resources can be used from any thread, as inside `par_for_each`. So each of
+//! those copies its conflicts from the tracker when the system starts, and waits for them at its
+//! first use. A parameter that is only passed on to a job never waits.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -10,6 +12,7 @@ use dotwork_jobs::JobHandle;
 
 use super::{Access, DependencyTracker, lock};
 
+/// A list of jobs that any thread can wait for.
 #[derive(Debug, Default)]
 pub struct PendingJobs {
     /// False once all of `jobs` are known to have succeeded. It changes only under the lock.
@@ -20,8 +23,9 @@ pub struct PendingJobs {
 impl PendingJobs {
     /// Starts afresh with the jobs that conflict with `accesses`, and gives whether there are any.
     ///
-    /// The list stays right while the system runs. Jobs that it schedules through its other
-    /// parameters cannot conflict (EXCLUSIVE), and those that it lends this one to are added.
+    /// The list stays right while the system runs. A job that the system schedules through its
+    /// other parameters cannot conflict (EXCLUSIVE), and one that is lent this parameter is added
+    /// to the list.
     #[inline]
     pub(crate) fn renew(
         &mut self,
@@ -46,7 +50,8 @@ impl PendingJobs {
     /// Finishes the jobs, and passes on a panic of theirs.
     #[inline]
     pub(crate) fn wait(&self) {
-        // Pairs with the store below, so that one thread's wait serves the others too.
+        // Pairs with the release in `complete_all`, so that one thread's wait serves the others
+        // too.
         if self.must_wait.load(Ordering::Acquire) {
             self.complete_all();
         }

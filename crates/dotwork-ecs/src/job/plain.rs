@@ -1,4 +1,5 @@
-//! Jobs that have no query, as Unity's `IJob` and `IJobParallelFor`.
+//! Jobs that have no query, as Unity's `IJob` and `IJobParallelFor`. They take the same steps as
+//! those of `query_jobs`, and their dependencies come from their arguments alone.
 
 #![allow(unsafe_code)]
 
@@ -11,7 +12,23 @@ use super::launch::{queue_batches, queue_single, wait_or_list_dependencies};
 use super::stages::StagedArgs;
 use crate::context::CallerContext;
 
-/// A system parameter for work that is not a pass over a query.
+/// A system parameter that schedules work which is not a pass over a query. Such a job is ordered
+/// among the others by the [arguments](JobArgs) that it is given.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// struct HighScores(Vec<u32>);
+///
+/// fn rank(jobs: Jobs, scores: ResMut<HighScores>) {
+///     jobs.schedule(&[], scores, |scores| scores.0.sort());
+/// }
+///
+/// let mut world = World::new();
+/// world.insert_resource(HighScores(vec![70, 10, 40]));
+/// world.add_system(rank).update(0.1).unwrap();
+/// assert_eq!(world.resource::<HighScores>().0, [10, 40, 70]);
+/// ```
 pub struct Jobs<'w>(pub(crate) CallerContext<'w>);
 
 impl fmt::Debug for Jobs<'_> {
@@ -27,8 +44,8 @@ impl<'w> Jobs<'w> {
         &self.0.core.scheduler
     }
 
-    /// Schedules one call of `job` with [arguments](JobArgs). It starts after `after` and the jobs that
-    /// its arguments conflict with, and ends before the frame does.
+    /// Schedules one call of `job` with [arguments](JobArgs). It starts after `after` and the jobs
+    /// that its arguments conflict with, and ends before the frame does. [`Jobs`] has an example.
     pub fn schedule<A: JobArgs>(
         &self,
         after: &[JobHandle],
@@ -55,11 +72,14 @@ impl<'w> Jobs<'w> {
         }
     }
 
-    /// As [`schedule`](Self::schedule), but calls `body` for each index of `0..len` on all the workers,
-    /// `batch` indexes at a time. To the arguments, an index is what a row is in a query's job.
+    /// As [`schedule`](Self::schedule), but calls `body` for each index of `0..len` on all the
+    /// workers, `batch` indexes at a time. To the arguments, an index is what a row is in a query's
+    /// job.
     ///
     /// ```
-    /// # use dotwork_ecs::*;
+    /// use dotwork::ecs::per_row;
+    /// use dotwork::prelude::*;
+    ///
     /// fn tabulate(jobs: Jobs, mut squares: ResMut<Vec<usize>>) {
     ///     jobs.schedule_for(&[], 1000, 64, per_row(&mut squares), |index, slot| slot.set(index * index));
     /// }
@@ -91,8 +111,8 @@ impl<'w> Jobs<'w> {
         let staged = StagedArgs::new(&mut args, context, batches);
         let indexes =
             move |number: usize| number * batch..len.min((number + 1).saturating_mul(batch));
-        // SAFETY: both uses of `work` run each batch once, after the dependencies (ORDERED) and while
-        // the store lives (QUIET).
+        // SAFETY: both uses of `work` run each batch once, after the dependencies (ORDERED) and
+        // while the store lives (QUIET).
         let work = move |number: usize| unsafe {
             let count = |any: usize| indexes(any).len();
             if let Some(mut args) = staged.open_batch(store.get(), number, count) {

@@ -1,4 +1,5 @@
-//! Jobs over a query, as Unity's `IJobEntity`: the methods that schedule one, and what it then runs.
+//! Jobs over a query, as Unity's `IJobEntity`: the methods that schedule one, and what it then
+//! runs.
 //!
 //! ```text
 //! Query::schedule_parallel           a job with no arguments has the argument `()`
@@ -54,9 +55,9 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Schedules a job that calls `body` for each entity, in order, on one thread.
     ///
-    /// The job starts after the earlier jobs that it conflicts with, and ends before the frame does.
-    /// Outside a system, it ends before this returns. If the query's work has proved too small to be
-    /// worth another thread, it runs at once on this one.
+    /// The job starts after the earlier jobs that it conflicts with, and ends before the frame
+    /// does. Outside a system, it ends before this returns. If the query's work has proved too
+    /// small to be worth another thread, it runs at once on this one.
     ///
     /// ```
     /// use dotwork::prelude::*;
@@ -95,8 +96,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         )
     }
 
-    /// As [`schedule`](Self::schedule), but the entities are cut into batches, which all the workers
-    /// share. Use [`with`](Self::with) if the closure needs more than the query's data.
+    /// As [`schedule`](Self::schedule), but the entities are cut into batches, which all the
+    /// workers share. Use [`with`](Self::with) if the closure needs more than the query's data.
     ///
     /// ```
     /// use dotwork::prelude::*;
@@ -124,8 +125,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         )
     }
 
-    /// As [`schedule_parallel`](Self::schedule_parallel), but `body` takes the slices of each run of
-    /// consecutive entities. A run ends where a batch does, for any number of workers.
+    /// As [`schedule_parallel`](Self::schedule_parallel), but `body` takes the slices of each run
+    /// of consecutive entities. A run ends where a batch does, for any number of workers.
     ///
     /// ```
     /// use dotwork::prelude::*;
@@ -304,8 +305,8 @@ pub(super) unsafe fn run_batch<D: QueryData, P: Duplicable>(
 
 /// Runs the whole of a parallel job on this thread.
 ///
-/// The result must be the one that workers would give. So the job is still run batch by batch, unless
-/// neither the closure nor the arguments could tell the difference.
+/// The result must be the one that workers would give. So the job is still run batch by batch,
+/// unless neither the closure nor the arguments could tell the difference.
 ///
 /// # Safety
 ///

@@ -1,4 +1,5 @@
-//! Working memory that jobs hand on from frame to frame, so that a warm frame allocates nothing.
+//! Working memory that jobs hand on from frame to frame, such as the parts of a container. Once a
+//! game has run for a few frames, every job finds what it needs here, and allocates nothing.
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;

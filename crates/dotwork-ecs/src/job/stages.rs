@@ -3,9 +3,9 @@
 //! joins the parts in `finish`.
 //!
 //! `begin` and `finish` need no jobs of their own. The first batch to start runs `begin` while the
-//! others wait for it, and the last to end runs `finish`. Timing decides which threads those are, and
-//! nothing else. Most arguments have nothing to begin or finish, and for them all of this compiles
-//! away.
+//! others wait for it, and the last to end runs `finish`. Timing decides which threads those are,
+//! and nothing else. Most arguments have nothing to begin or finish, and for them all of this
+//! compiles away.
 
 #![allow(unsafe_code)]
 
@@ -70,8 +70,8 @@ impl<P: Packed> StagedArgs<P> {
             // SAFETY: passed on to the caller.
             unsafe { self.begin_once(&mut batch, &count_rows) }?;
         }
-        // SAFETY: `begin` has returned, and each batch has rows of its own. The rest is passed on to
-        // the caller.
+        // SAFETY: `begin` has returned, and each batch has rows of its own. The rest is passed on
+        // to the caller.
         Some(unsafe { self.packed.open(store, &batch) })
     }
 
@@ -90,8 +90,8 @@ impl<P: Packed> StagedArgs<P> {
         }
     }
 
-    /// Begins the job unless another batch has, and tells `batch` its rows. `None` means that `begin`
-    /// panicked in another batch, and so poisoned the lock.
+    /// Begins the job unless another batch has, and tells `batch` its rows. `None` means that
+    /// `begin` panicked in another batch, and so poisoned the lock.
     ///
     /// # Safety
     ///
@@ -104,7 +104,8 @@ impl<P: Packed> StagedArgs<P> {
         let mut has_begun = self.has_begun.lock().ok()?;
         let mut first_rows = self.first_rows.as_deref().map(lock);
         if !*has_begun {
-            // Rows are counted before any batch runs, since a batch may flip the bits that select them.
+            // Rows are counted before any batch runs, since a batch may flip the bits that select
+            // them.
             let mut rows: usize = 0;
             if let Some(first_rows) = &mut first_rows {
                 first_rows.clear();

@@ -1,5 +1,12 @@
-//! Job dependencies (ORDERED). For each thing that jobs share, a reader waits for the last writer,
-//! and a writer also for the readers since.
+//! Infers the dependencies of jobs (ORDERED), as Unity's dependency manager does.
+//!
+//! For each component type and resource, the tracker remembers the last job that writes it, and the
+//! jobs since then that read it. A new reader must wait for that writer. A new writer must wait for
+//! the readers too. The rule is that of a read-write lock, but it is applied when a job is
+//! scheduled, so the order of the jobs is the order of the systems, and timing decides nothing.
+//!
+//! Only the thread that runs the systems uses the tracker, so it needs no locks. It is emptied
+//! whenever all jobs are finished.
 
 use std::cell::{Cell, RefCell};
 use std::mem;
@@ -15,8 +22,8 @@ use crate::query::QueryPlan;
 enum AccessKey {
     /// All the values of one component type.
     Component(ComponentId),
-    /// Anything else, such as a resource or an event reader's cursor. Nothing of that kind moves
-    /// while a job runs (QUIET), so its address names it.
+    /// Anything else, such as a resource or an event reader's cursor. Such a thing cannot move
+    /// while a job runs (QUIET), so its address identifies it.
     Address(usize),
 }
 
@@ -41,29 +48,31 @@ impl Access {
     /// All that a query or a lookup reads and writes.
     #[inline]
     pub(crate) fn of_plan(plan: &QueryPlan) -> impl Iterator<Item = Self> {
-        plan.touched.iter().map(|&(id, writes)| Self { key: AccessKey::Component(id), writes })
+        plan.accesses.iter().map(|&(id, writes)| Self { key: AccessKey::Component(id), writes })
     }
 }
 
-/// The jobs that have been scheduled since the world was last quiet.
+/// The jobs that have been queued since all jobs were last finished, and what each of them uses.
 #[derive(Default)]
 pub(crate) struct DependencyTracker {
-    /// Whether there are any, so that a world without jobs pays for one test.
+    /// Whether `jobs` has any, so that a world without jobs pays for only one test.
     busy: Cell<bool>,
     jobs: RefCell<Vec<JobHandle>>,
     users: RefCell<HistoryTable>,
     /// An empty list that keeps its memory, for collecting one job's dependencies.
     spare_list: Cell<Vec<JobHandle>>,
+    /// Kept here because every job reaches the tracker when it is scheduled.
     pub scratch: ScratchPool,
 }
 
-/// The unfinished jobs that use one thing.
+/// The last job that writes one thing, and the jobs since then that read it.
 #[derive(Clone, Default)]
 struct AccessHistory {
     writer: Option<JobHandle>,
     readers: Vec<JobHandle>,
 }
 
+/// The history of everything that jobs have used. Clearing it keeps its memory for the next frame.
 #[derive(Default)]
 struct HistoryTable {
     /// By component id.
@@ -106,6 +115,7 @@ impl HistoryTable {
 }
 
 impl DependencyTracker {
+    /// Whether no job has been queued since all were last finished.
     #[inline]
     pub fn is_idle(&self) -> bool {
         !self.busy.get()
@@ -119,7 +129,8 @@ impl DependencyTracker {
         }
     }
 
-    /// An empty list. Give it to [`return_list`](Self::return_list) afterwards.
+    /// An empty list for one job's dependencies. Give it to [`return_list`](Self::return_list)
+    /// afterwards, so that its memory serves again.
     #[inline]
     pub fn take_list(&self) -> Vec<JobHandle> {
         self.spare_list.take()
@@ -155,7 +166,8 @@ impl DependencyTracker {
         self.jobs.borrow_mut().push(job.clone());
     }
 
-    /// Notes one access of a job that was scheduled after that access's conflicts.
+    /// Notes one access of a job. The job must already depend on the conflicts of that access: a
+    /// writer replaces the earlier jobs here, since whoever waits for it then waits for them too.
     pub fn add_user(&self, job: &JobHandle, access: Access) {
         let mut table = self.users.borrow_mut();
         let users = table.get_or_add(access.key);
@@ -177,7 +189,8 @@ impl DependencyTracker {
         }
     }
 
-    /// Finishes every job. It never unwinds.
+    /// Finishes every job, and gives the first panic among them. It never unwinds, so the runner
+    /// can call it while another panic is on its way out.
     #[inline(never)]
     pub fn join(&self) -> Result<(), JobPanic> {
         let mut jobs = mem::take(&mut *self.jobs.borrow_mut());

@@ -1,7 +1,9 @@
 //! Keeps a query's list of chunks up to date (MATCHED), at a cost that follows what has changed.
 //!
-//! The store's journal names each position, in an archetype's list of chunks, that has changed. The
-//! cache skips those of archetypes that it does not match, and mends the others in place.
+//! The store keeps a *journal* of its structural changes. Each entry names an archetype, and a
+//! position in that archetype's list of chunks. The cache remembers how far it has read. It skips
+//! the entries of archetypes that it does not match, and corrects its own list for the others. If
+//! that would take longer than making the list again, it makes the list again.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,9 +13,9 @@ use dotwork_storage::{ArchetypeId, ChunkPosition, FastMap, Store};
 use super::{MatchedChunks, QueryPlan};
 use crate::context::WorldCore;
 
-/// Making room in a list moves all that follows. After this many such moves in one refresh, it is
-/// cheaper to make the list again.
-const MOST_MOVES: usize = 16;
+/// Inserting into a list moves all the later entries. After this many such moves in one refresh, it
+/// is cheaper to make the list again.
+const MAX_MOVES: usize = 16;
 
 /// Keeps a plan's matches up to date with the one store that the plan was made for.
 #[derive(Debug)]
@@ -21,14 +23,16 @@ pub(crate) struct MatchCache {
     matches: Arc<MatchedChunks>,
     /// The archetypes that the plan accepts, with or without chunks, in the order of iteration.
     archetypes: Vec<ArchetypeId>,
-    /// Where each archetype's chunks start among the matches, and last where they all end.
+    /// Where each archetype's chunks start among the matches. One more entry gives the end of the
+    /// last.
     starts: Vec<u32>,
     /// Where an archetype was last found in `archetypes`. It may have moved since.
-    hints: FastMap<ArchetypeId, u32>,
+    last_places: FastMap<ArchetypeId, u32>,
     /// How many of the store's archetypes have been tested.
     tested: usize,
     /// How far the store's journal has been read. It is zero at first.
     journal_read: u64,
+    /// The store's epoch of types when `archetypes` was last known to be in order.
     type_epoch: u64,
 }
 
@@ -38,7 +42,7 @@ impl MatchCache {
             matches: Arc::new(MatchedChunks::new(Arc::new(plan), Arc::default())),
             archetypes: Vec::new(),
             starts: vec![0],
-            hints: FastMap::default(),
+            last_places: FastMap::default(),
             tested: 0,
             journal_read: 0,
             type_epoch: 0,
@@ -49,6 +53,7 @@ impl MatchCache {
         &self.matches.plan
     }
 
+    /// The matches as of now. If nothing structural has happened, this is one comparison.
     #[inline]
     pub fn current(&mut self, core: &WorldCore) -> &Arc<MatchedChunks> {
         if self.journal_read != core.store().journal_end() {
@@ -66,7 +71,7 @@ impl MatchCache {
         if !is_in_order {
             self.archetypes.sort_by(|&a, &b| store.compare_archetypes(a, b));
         }
-        if !(is_in_order && changes.is_some_and(|changes| self.mend(store, changes))) {
+        if !(is_in_order && changes.is_some_and(|changes| self.apply_changes(store, changes))) {
             self.rebuild(store);
         }
         (self.journal_read, self.type_epoch) = (store.journal_end(), store.type_epoch());
@@ -75,7 +80,8 @@ impl MatchCache {
     /// Lists the accepted archetypes among those that the store has made since the last call. Gives
     /// whether `archetypes` is still in order and `starts` still fits it.
     fn add_new_archetypes(&mut self, store: &Store) -> bool {
-        // Binding a loaded type can change its name, and so the order.
+        // Archetypes are ordered by their types' names. Binding a loaded type to a Rust type can
+        // change its name, and then starts a new epoch.
         let is_in_order = self.type_epoch == store.type_epoch();
         let tested = std::mem::replace(&mut self.tested, store.archetypes().len());
         if tested == self.tested {
@@ -83,6 +89,7 @@ impl MatchCache {
         }
         let plan = &self.matches.plan;
         let is_accepted = |&id: &ArchetypeId| plan.accepts(store.archetype(id));
+        // Only the archetypes that have the rarest of the required types need to be tested.
         let by_type = plan.required().iter().map(|&component| store.archetypes_with(component));
         let added: Vec<ArchetypeId> = match by_type.min_by_key(|ids| ids.len()) {
             Some(ids) => {
@@ -93,7 +100,7 @@ impl MatchCache {
                 store.archetypes()[tested..].iter().map(|it| it.id()).filter(is_accepted).collect()
             }
         };
-        if !is_in_order || added.len() > MOST_MOVES {
+        if !is_in_order || added.len() > MAX_MOVES {
             self.archetypes.extend(added);
             return false;
         }
@@ -115,17 +122,18 @@ impl MatchCache {
         if !self.matches.plan.accepts(store.archetype(archetype)) {
             return None;
         }
-        let hint = self.hints.get(&archetype).map(|&place| place as usize);
-        hint.filter(|&place| self.archetypes[place] == archetype).or_else(|| {
+        let last = self.last_places.get(&archetype).map(|&place| place as usize);
+        last.filter(|&place| self.archetypes[place] == archetype).or_else(|| {
             let place = self.search(store, archetype);
             assert_eq!(self.archetypes[place], archetype, "a query lost one of its archetypes");
-            self.hints.insert(archetype, place as u32);
+            self.last_places.insert(archetype, place as u32);
             Some(place)
         })
     }
 
-    /// Brings the changed positions up to date (JOURNAL). Gives `false` if it gave up halfway.
-    fn mend(&mut self, store: &Store, changes: &[ChunkPosition]) -> bool {
+    /// Brings the changed positions up to date (JOURNAL). Gives `false` if it gave up halfway, and
+    /// the list must be rebuilt.
+    fn apply_changes(&mut self, store: &Store, changes: &[ChunkPosition]) -> bool {
         let mut moves = 0;
         for &ChunkPosition { archetype, position } in changes {
             let Some(place) = self.place_of(store, archetype) else { continue };
@@ -144,7 +152,7 @@ impl MatchCache {
             if let Some(&chunk) = chunks.get(position as usize) {
                 moves += usize::from(matches.replace(store, start + position as usize, chunk));
             }
-            if moves > MOST_MOVES {
+            if moves > MAX_MOVES {
                 return false;
             }
         }

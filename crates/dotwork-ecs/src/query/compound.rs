@@ -1,4 +1,6 @@
-//! The fetches that are made of others: an `Option` of one, and a tuple of several.
+//! The fetches that are made of others: an `Option` of one, and a tuple of several. Each passes
+//! every call on to its parts, and all of that is inlined, so a tuple costs no more than its terms
+//! do.
 
 #![allow(unsafe_code)]
 
@@ -9,7 +11,7 @@ use dotwork_storage::{ChunkId, Store, Tick};
 use super::fetch::{Fetch, ReadOnlyFetch};
 use super::terms::Terms;
 
-/// The fetch of `Option`.
+/// The fetch of `Option`. It accepts every chunk, and has no columns for those that lack the types.
 #[derive(Clone, Copy)]
 pub struct Optional<F>(F);
 
@@ -121,7 +123,7 @@ macro_rules! tuple_fetch {
 
             #[inline(always)]
             unsafe fn item<'a>(columns: Self::Columns, row: usize) -> Self::Item<'a> {
-                // SAFETY: passed on to the caller; the parts do not clash (EXCLUSIVE).
+                // SAFETY: passed on to the caller. No two parts conflict (EXCLUSIVE).
                 unsafe { ($($part::item(columns.$index, row),)*) }
             }
 

@@ -2,8 +2,8 @@
 //!
 //! The number of rows cannot tell: ten thousand additions take a microsecond, and ten path searches
 //! a millisecond. So each query times its work now and then, and remembers the time for a row. The
-//! estimate only chooses the thread. A job's batches are the same on any thread, so no result depends
-//! on the clock.
+//! estimate only chooses the thread. A job's batches are the same on any thread, so no result
+//! depends on the clock.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
@@ -12,7 +12,8 @@ use std::time::Instant;
 const SMALL_PICOSECONDS: u64 = 16_000_000;
 
 /// Work that is timed on a worker looks slower than it would be on the calling thread, and might
-/// never be found small. So when a sample is due, work up to this many times the limit stays in place.
+/// never be found small. So when a sample is due, work up to this many times the limit stays in
+/// place.
 const SAMPLING_MARGIN: u64 = 4;
 
 const USES_BETWEEN_SAMPLES: u32 = 32;

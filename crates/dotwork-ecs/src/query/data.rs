@@ -1,5 +1,8 @@
-//! The data of a query as users write it. This layer is safe: it only rearranges what a
-//! [`Fetch`] gives, so the derive needs no `unsafe`.
+//! The data of a query as users write it, such as `(&mut Position, &Velocity)`.
+//!
+//! Each term has two halves. Its [`Fetch`] does the unsafe work of making references, and cannot be
+//! named outside this crate. Its [`QueryData`] only rearranges what the fetch gives, as into the
+//! fields of a struct. So that trait is safe to implement, and its derive needs no `unsafe`.
 
 use dotwork_storage::{ChunkComponent, Component, Enableable, Entity, SharedComponent};
 
@@ -29,6 +32,27 @@ use super::views::{EnableBits, EnableBitsMut};
 ///
 /// `#[derive(QueryData)]` makes a struct of terms into one. Its slice form is a struct with the
 /// same fields, whose name ends in `Slices`.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health(u32);
+///
+/// #[derive(Component)]
+/// struct Armor(u32);
+///
+/// #[derive(QueryData)]
+/// struct Target<'a> {
+///     health: &'a mut Health,
+///     armor: Option<&'a Armor>,
+/// }
+///
+/// let mut world = World::new();
+/// let knight = world.spawn((Health(20), Armor(3)));
+/// world.query::<Target>().for_each(|it| it.health.0 -= 5 - it.armor.map_or(0, |armor| armor.0));
+/// assert_eq!(world.get::<Health>(knight).unwrap().0, 18);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a query can give",
     label = "not a query term",
@@ -36,10 +60,12 @@ use super::views::{EnableBits, EnableBitsMut};
             `Shared<T>` or a tuple of those; filters such as `With<T>` go in the second parameter"
 )]
 pub trait QueryData {
+    /// The unsafe half of the term.
     #[doc(hidden)]
     type Fetch: Fetch;
 
-    /// The same terms without the lifetimes that a signature elides, for jobs.
+    /// The same terms with `'static` for each lifetime. `&Health` in a signature has an elided
+    /// lifetime, so a system's state or a job, which must be `'static`, names this type instead.
     #[doc(hidden)]
     type Static: 'static
         + for<'a> QueryData<
@@ -61,13 +87,16 @@ pub trait QueryData {
     fn slices<'a>(raw: RawSlices<'a, Self>) -> Self::Slices<'a>;
 }
 
+/// What the fetch of `D` gives for one entity. The derive names it.
 #[doc(hidden)]
 pub type RawItem<'a, D> = <<D as QueryData>::Fetch as Fetch>::Item<'a>;
 
+/// What the fetch of `D` gives for a run of entities.
 #[doc(hidden)]
 pub type RawSlices<'a, D> = <<D as QueryData>::Fetch as Fetch>::Slices<'a>;
 
-/// Query data that writes nothing.
+/// Query data that writes nothing. Such a query can give many items at once through `&self`, and
+/// can be shared by the threads of a parallel job.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can write, so use the method that ends in `_mut`"
 )]
@@ -76,8 +105,8 @@ pub trait ReadOnlyData: QueryData<Fetch: ReadOnlyFetch> {}
 #[diagnostic::do_not_recommend]
 impl<D: QueryData<Fetch: ReadOnlyFetch>> ReadOnlyData for D {}
 
-/// Implements `QueryData` for each built-in term, given its spelling with `'static` and its fetch. The
-/// items of these terms are just what the fetch gives.
+/// Implements `QueryData` for each built-in term, given its spelling with `'static` and its fetch.
+/// The items of these terms are just what the fetch gives.
 macro_rules! terms {
     ($([$($generics:tt)*] $term:ty, $static:ty => $fetch:ty;)*) => {$(
         impl<$($generics)*> QueryData for $term {

@@ -1,9 +1,13 @@
 //! A filter and a term for a system that derives one component from others, as `LocalToWorld` is
-//! derived from `LocalTransform`. They use the store's write hints, so that a few scattered writes
-//! cost a few rows instead of their whole spans, both here and for whoever reads the result.
+//! derived from `LocalTransform`. Only `dotwork_transform` uses them.
+//!
+//! A write to one entity stamps its whole span of 128 rows. For some types it also leaves a *write
+//! hint*, which says roughly which rows were written. [`Hinted`] reads those hints, and
+//! [`HintedMut`] leaves them on the derived type. So a few scattered writes cost a few rows, both
+//! in this system and for whoever reads its result.
 //!
 //! Hints are not saved, so which rows pass can differ after a restore. That is harmless only to a
-//! system that would write the same value again, which is why users do not get these.
+//! system that would write the same value again, which is why users do not get these terms.
 
 #![allow(unsafe_code)]
 

@@ -1,5 +1,16 @@
-//! Turns each data term into references, in three steps that each hoist work out of the next: the
-//! store's *tables* for a whole walk, a chunk's *columns*, and a row's *item*.
+//! Turns each data term of a query into references. This is where pointers into the store become
+//! `&T` and `&mut T`.
+//!
+//! It takes three steps, so that the loop over rows has as little as possible left to do:
+//!
+//! | Step | How often | For `&T` |
+//! |---|---|---|
+//! | [`Fetch::tables`] | Once for a pass | Finds the type's table of blocks |
+//! | [`Fetch::open`] | For each chunk | Takes the chunk's block from that table |
+//! | [`Fetch::item`] | For each row | Adds the row to the block's address |
+//!
+//! A term that writes also *stamps* each span that it visits with the current tick. That is how
+//! change filters and snapshots learn of the write.
 
 #![allow(unsafe_code)]
 
@@ -18,11 +29,13 @@ use super::views::{
     ChunkMut, ChunkRef, EnableBits, EnableBitsMut, Enabled, EnabledMut, Shared, SliceSpans,
 };
 
-/// The ids of a query's data in one store. It cannot be named outside this crate.
+/// The unsafe half of a data term. A value holds the term's component ids in one store. The trait
+/// cannot be named outside this crate.
 ///
 /// # Safety
 ///
-/// `register` must declare all that the items reach, and a constant may be true only if it holds.
+/// `register` must declare every type that the items read or write, and `WRITES_CHUNK` must be true
+/// if the items of two rows can write one value.
 pub unsafe trait Fetch: Copy + Send + Sync + 'static {
     /// What one row gives.
     type Item<'a>;
@@ -36,16 +49,17 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
     /// Whether the items of one chunk all write one value.
     const WRITES_CHUNK: bool = false;
 
-    /// Registers the types and declares their use.
+    /// Registers the term's types with the store, and adds its reads and writes to `terms`.
     fn register(store: &mut Store, terms: &mut Terms) -> Self;
 
-    /// `store` is the one that was given to `register`.
+    /// Finds the tables. `store` must be the one that was given to `register`.
     fn tables(self, store: &Store) -> Self::Tables<'_>;
 
-    /// `None` if the chunk lacks a type that is not optional.
+    /// Finds a chunk's columns. Gives `None` if the chunk lacks a type that is not optional.
     fn open(tables: Self::Tables<'_>, chunk: ChunkId) -> Option<Self::Columns>;
 
-    /// Records write access to span number `span`. It comes before any item or slice of that span.
+    /// Stamps span number `span` of each column that the term writes. It is called before any item
+    /// or slice of that span is made.
     ///
     /// # Safety
     ///
@@ -53,7 +67,8 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
     #[inline(always)]
     unsafe fn stamp(_columns: Self::Columns, _span: usize, _now: Tick) {}
 
-    /// As `stamp`, before the item of `row` alone.
+    /// As `stamp`, when only the item of `row` will be made. A type that keeps write hints notes
+    /// the row.
     ///
     /// # Safety
     ///
@@ -64,37 +79,43 @@ pub unsafe trait Fetch: Copy + Send + Sync + 'static {
         unsafe { Self::stamp(columns, row / SPAN_ROWS, now) }
     }
 
-    /// Asks the processor to fetch what `rows` will touch. They are a few, and may be any.
+    /// Asks the processor to start loading the memory of a few rows. Nothing is read, so the rows
+    /// need not be in use.
     #[inline(always)]
     fn prefetch(_columns: Self::Columns, _rows: Range<usize>) {}
 
-    /// Says that a loop has reached `row`, so that later rows can be fetched early.
+    /// Says that a loop has reached `row`, so that later rows can be prefetched.
     #[inline(always)]
     fn look_ahead(_columns: Self::Columns, _row: usize) {}
 
+    /// The references for one row.
+    ///
     /// # Safety
     ///
-    /// The row is in use. For `'a`, the store has no structural change, nothing else writes what the
-    /// item reaches, and nothing else reaches what it writes.
+    /// The row is in use. For `'a`, the store has no structural change, nothing else writes what
+    /// the item reaches, and nothing else reaches what it writes.
     unsafe fn item<'a>(columns: Self::Columns, row: usize) -> Self::Item<'a>;
 
+    /// The slices for consecutive rows.
+    ///
     /// # Safety
     ///
     /// As for `item`, for each of the rows.
     unsafe fn slices<'a>(columns: Self::Columns, rows: Range<usize>) -> Self::Slices<'a>;
 }
 
-/// A [`Fetch`] whose items may be duplicated.
+/// A [`Fetch`] that only reads, so that one row's item may exist several times at once.
 ///
 /// # Safety
 ///
 /// It declares no write.
 pub unsafe trait ReadOnlyFetch: Fetch {}
 
-/// Declares a term that is one type's id, and implements `Fetch` for it over that type's blocks.
+/// Declares the fetch of a term that uses one type's blocks. The macro writes `register`, `tables`
+/// and `open`, which are the same for all such terms, and the caller writes how items are made.
 macro_rules! block_fetch {
     ($name:ident<T: $bound:ident> as $usage:ident $(, checked by $check:ident)? { $($rest:tt)* }) => {
-        /// See the `QueryData` that names it.
+        /// The fetch of one term. The table of terms in `data.rs` says which.
         pub struct $name<T>(ComponentId, PhantomData<fn(T) -> T>);
 
         impl<T> Clone for $name<T> {
@@ -119,9 +140,9 @@ macro_rules! block_fetch {
                 }
                 $($check::<T>();)?
                 let component = store.register::<T>();
-                // A hand-written impl could claim bits that the store does not keep (ROWS).
+                // A hand-written `Enableable` could claim bits that the store does not keep (ROWS).
                 assert!(
-                    !AccessKind::$usage.is_of_bit() || store.info(component).is_enableable(),
+                    !AccessKind::$usage.is_enabled_bit() || store.info(component).is_enableable(),
                     "`{}` implements `Enableable`, so its descriptor must be `enableable` too",
                     store.info(component).name()
                 );
@@ -145,8 +166,9 @@ macro_rules! block_fetch {
 
 pub(super) use block_fetch;
 
-/// Fetches early the rows of a wide type that owns memory, as a buffer does. A loop reads uneven parts
-/// of them, which the processor foresees badly, and it has no vectorizing to lose.
+/// Prefetches a later row if `T` is wide and owns memory, as a buffer does. A loop reads uneven
+/// parts of such rows, which the processor predicts badly. For other types this compiles to
+/// nothing, because a prefetch would stop the loop from being vectorized.
 #[inline(always)]
 fn look_ahead<T>(block: Block, row: usize) {
     const ROWS_AHEAD: usize = 24;
@@ -159,25 +181,27 @@ fn look_ahead<T>(block: Block, row: usize) {
     }
 }
 
-/// Fetches the first and last cache lines of some rows. The processor foresees any between them.
+/// Prefetches the first and last cache lines of some rows. The processor predicts those between
+/// them.
 #[inline(always)]
 fn prefetch_values<T>(block: Block, rows: Range<usize>) {
     prefetch(block.values::<T>().wrapping_add(rows.start).cast());
     prefetch(block.values::<T>().wrapping_add(rows.end).cast::<u8>().wrapping_sub(1));
 }
 
-/// Fetches the header of the span that `row` is in.
+/// Prefetches the header of the span that `row` is in. Headers lie before the values, in reverse
+/// order.
 #[inline(always)]
 fn prefetch_span(block: Block, row: usize) {
     prefetch(block.values::<Span>().wrapping_sub(row / SPAN_ROWS + 1).cast());
 }
 
-/// Counts rows as written if `T` is tracked, and otherwise compiles to nothing.
+/// Stamps each of the rows as written if `T` is tracked, and otherwise compiles to nothing.
 ///
 /// # Safety
 ///
-/// The rows must be in use in `block`, and there must be at least one.
-/// [`Fetch::stamp`] has given their spans the stamp for them.
+/// The rows must be in use in `block`, and there must be at least one. [`Fetch::stamp`] must have
+/// stamped their spans, since the rows take the tick from there.
 #[inline(always)]
 unsafe fn stamp_lent_rows<T: Component>(block: Block, rows: Range<usize>) {
     if T::TRACKED {
@@ -209,7 +233,7 @@ block_fetch!(Read<T: Component> as Read {
 
     #[inline(always)]
     unsafe fn item<'a>(block: Block, row: usize) -> &'a T {
-        // SAFETY: the block holds `T`s (TYPES, ROWS); the rest is the caller's promise.
+        // SAFETY: the block holds `T`s (TYPES, ROWS). The rest is passed on to the caller.
         unsafe { &*block.values::<T>().add(row) }
     }
 
@@ -250,7 +274,7 @@ block_fetch!(Write<T: Component> as Write {
 
     #[inline(always)]
     unsafe fn item<'a>(block: Block, row: usize) -> &'a mut T {
-        // SAFETY: the block holds `T`s (TYPES, ROWS); the rest is the caller's promise.
+        // SAFETY: the block holds `T`s (TYPES, ROWS). The rest is passed on to the caller.
         unsafe {
             stamp_lent_rows::<T>(block, row..row + 1);
             &mut *block.values::<T>().add(row)
@@ -319,7 +343,7 @@ block_fetch!(ReadChunk<T: ChunkComponent> as Read {
 
     #[inline(always)]
     unsafe fn slices<'a>(block: Block, _rows: Range<usize>) -> &'a T {
-        // SAFETY: the block holds one `T` (TYPES, ROWS); the rest is the caller's promise.
+        // SAFETY: the block holds one `T` (TYPES, ROWS). The rest is passed on to the caller.
         unsafe { &*block.values() }
     }
 });
@@ -344,7 +368,7 @@ block_fetch!(WriteChunk<T: ChunkComponent> as Write {
 
     #[inline(always)]
     unsafe fn slices<'a>(block: Block, _rows: Range<usize>) -> &'a mut T {
-        // SAFETY: the block holds one `T` (TYPES, ROWS); the rest is the caller's promise.
+        // SAFETY: the block holds one `T` (TYPES, ROWS). The rest is passed on to the caller.
         unsafe { &mut *block.values() }
     }
 });

@@ -1,4 +1,5 @@
-//! Filters: the terms that choose entities and give nothing.
+//! Filters: the terms of a query that choose entities and give no data. A filter is only a type.
+//! All that it does is add to the query's [`Terms`], from which `plan` makes the tests.
 
 use std::marker::PhantomData;
 
@@ -20,6 +21,21 @@ use crate::TypeList;
 ///
 /// Each `T` may be a tuple. See also [`Changed`], [`Added`](crate::Added),
 /// [`Written`](crate::Written), [`Reordered`], [`IncludePrefabs`] and [`IncludeDisabled`].
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Enemy;
+///
+/// #[derive(Component)]
+/// struct Flying;
+///
+/// let mut world = World::new();
+/// let (orc, _bat) = (world.spawn(Enemy), world.spawn((Enemy, Flying)));
+/// let on_the_ground = world.query_filtered::<Entity, (With<Enemy>, Without<Flying>)>();
+/// assert_eq!(on_the_ground.entities(), [orc]);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query filter",
     label = "not a filter",
@@ -29,14 +45,16 @@ use crate::TypeList;
 pub trait QueryFilter: sealed::Filter + 'static {}
 
 pub(crate) mod sealed {
+    /// The half of a filter that users cannot name, and so cannot implement.
     pub trait Filter {
-        /// Whether it has no terms.
+        /// Whether the filter is empty, so that a lookup need not test it.
         const PASSES_ALL: bool = false;
 
         fn register(store: &mut super::Store, terms: &mut super::Terms);
     }
 }
 
+/// Declares each filter's type, with the code that adds its terms.
 macro_rules! filters {
     ($($(#[$doc:meta])* $name:ident $(<$list:ident>)? |$store:pat_param, $terms:ident| $add:expr;)*) => {$(
         $(#[$doc])*
@@ -53,44 +71,197 @@ macro_rules! filters {
     )*};
 }
 
-fn demand<L: TypeList>(store: &mut Store, terms: &mut Terms, mode: Match) {
+fn require_each<L: TypeList>(store: &mut Store, terms: &mut Terms, mode: Match) {
     terms.filters.extend(store.register_list::<L>().into_iter().map(|component| (component, mode)));
 }
 
 filters! {
-    /// Each type is present and enabled. Unity calls it `WithAll`.
-    With<L> |store, terms| demand::<L>(store, terms, Match::All);
+    /// Passes the entities on which each of the types is present and enabled. Unity calls it
+    /// `WithAll`.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Enemy;
+    ///
+    /// let mut world = World::new();
+    /// let (orc, _villager) = (world.spawn(Enemy), world.spawn(()));
+    /// assert_eq!(world.query_filtered::<Entity, With<Enemy>>().entities(), [orc]);
+    /// ```
+    With<L> |store, terms| require_each::<L>(store, terms, Match::All);
 
-    /// Each type is absent or disabled. Unity calls it `WithNone`.
-    Without<L> |store, terms| demand::<L>(store, terms, Match::None);
+    /// Passes the entities on which each of the types is absent or disabled. Unity calls it
+    /// `WithNone`.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// #[component(enableable)]
+    /// struct Stunned;
+    ///
+    /// let mut world = World::new();
+    /// let (knight, archer) = (world.spawn(Stunned), world.spawn(Stunned));
+    /// world.set_enabled::<Stunned>(archer, false).unwrap();
+    /// let can_act = world.query_filtered::<(), Without<Stunned>>();
+    /// assert!(can_act.contains(archer) && !can_act.contains(knight));
+    /// ```
+    Without<L> |store, terms| require_each::<L>(store, terms, Match::None);
 
-    /// Each type is present and disabled. The query's data may then read or write it.
-    WithDisabled<L> |store, terms| demand::<L>(store, terms, Match::Disabled);
+    /// Passes the entities on which each of the types is present and disabled. The query's data may
+    /// then read or write such a type.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// #[component(enableable)]
+    /// struct Shield { charge: u32 }
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn(Shield { charge: 0 });
+    /// world.set_enabled::<Shield>(ship, false).unwrap();
+    /// world.query_filtered::<&mut Shield, WithDisabled<Shield>>().for_each(|it| it.charge += 1);
+    /// assert_eq!(world.get::<Shield>(ship).unwrap().charge, 1);
+    /// ```
+    WithDisabled<L> |store, terms| require_each::<L>(store, terms, Match::Disabled);
 
-    /// Each type is present. The query's data then gives it whether it is enabled or not.
-    WithPresent<L> |store, terms| demand::<L>(store, terms, Match::Present);
+    /// Passes the entities that have each of the types, enabled or not. The query's data then gives
+    /// such a type in either state.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// #[component(enableable)]
+    /// struct Lamp;
+    ///
+    /// let mut world = World::new();
+    /// let lamps = world.spawn_batch([Lamp, Lamp]);
+    /// world.set_enabled::<Lamp>(lamps[0], false).unwrap();
+    /// assert_eq!(world.query::<&Lamp>().count(), 1);
+    /// assert_eq!(world.query_filtered::<&Lamp, WithPresent<Lamp>>().count(), 2);
+    /// ```
+    WithPresent<L> |store, terms| require_each::<L>(store, terms, Match::Present);
 
-    /// No type is in the entity's archetype.
-    WithAbsent<L> |store, terms| demand::<L>(store, terms, Match::Absent);
+    /// Passes the entities that have none of the types, not even disabled.
+    ///
+    /// For an enableable type, this is the filter that keeps two queries of a system apart.
+    /// [`Without`] cannot, because a bit may flip while both queries are in use.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// #[component(enableable)]
+    /// struct Shield;
+    ///
+    /// let mut world = World::new();
+    /// let (cruiser, barge) = (world.spawn(Shield), world.spawn(()));
+    /// world.set_enabled::<Shield>(cruiser, false).unwrap();
+    /// assert_eq!(world.query_filtered::<Entity, WithAbsent<Shield>>().entities(), [barge]);
+    /// ```
+    WithAbsent<L> |store, terms| require_each::<L>(store, terms, Match::Absent);
 
-    /// At least one type is present and enabled.
+    /// Passes the entities on which at least one of the types is present and enabled.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Burning;
+    ///
+    /// #[derive(Component)]
+    /// struct Poisoned;
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(Burning);
+    /// world.spawn(Poisoned);
+    /// world.spawn(());
+    /// assert_eq!(world.query_filtered::<(), WithAny<(Burning, Poisoned)>>().count(), 2);
+    /// ```
     WithAny<L> |store, terms| terms.any.push(store.register_list::<L>());
 
-    /// Passes the spans of 128 rows in which one of the types was open to writing, or to which an
-    /// entity came, since the system last ran. A system never sees its own writes, and on its first
-    /// run sees everything.
+    /// Passes the entities for which one of the types may have changed since the system last ran.
     ///
-    /// A query's change and order filters combine by "or", so only one of the types must be present.
+    /// History is kept for each *span* of 128 rows, so a changed entity's neighbours pass too. A
+    /// span passes if one of the types was lent for writing in it, whether or not a value changed,
+    /// or if an entity came to it. A system never sees its own writes, and on its first run sees
+    /// everything. For single entities, use [`Written`](crate::Written).
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Score(u32);
+    ///
+    /// fn redraw(scores: Query<&Score, Changed<Score>>, mut redraws: ResMut<usize>) {
+    ///     *redraws += scores.count();
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(Score(0));
+    /// world.insert_resource(0_usize);
+    /// world.add_system(redraw);
+    /// for _ in 0..3 {
+    ///     world.update(0.1).unwrap();
+    /// }
+    /// assert_eq!(*world.resource::<usize>(), 1);
+    /// ```
+    ///
+    /// A query's change and order filters combine by "or", so only one of the types must be
+    /// present.
     Changed<L> |store, terms| terms.changed.extend(store.register_list::<L>());
 
-    /// Passes the spans that entities entered or left since the system last ran. Unity calls it an
-    /// order version filter.
+    /// Passes the spans of 128 rows that an entity has entered or left since the system last ran.
+    /// Unity calls it an order version filter.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component, Clone)]
+    /// struct Soldier;
+    ///
+    /// let mut world = World::new();
+    /// let squad = world.spawn_batch(vec![Soldier; 4]);
+    /// let counted = world.checkpoint();
+    /// assert!(world.query_filtered::<&Soldier, Reordered>().since(counted).is_empty());
+    /// world.destroy(squad[0]);
+    /// assert_eq!(world.query_filtered::<&Soldier, Reordered>().since(counted).count(), 3);
+    /// ```
     Reordered |_, terms| terms.reordered = true;
 
-    /// Also matches entities that have [`Prefab`](crate::Prefab). Naming that type does so too.
+    /// Lets a query match entities that have [`Prefab`](crate::Prefab), which it otherwise leaves
+    /// out. A term that names `Prefab` has the same effect.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Damage(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn((Damage(5), Prefab));
+    /// assert_eq!(world.query::<&Damage>().count(), 0);
+    /// assert_eq!(world.query_filtered::<&Damage, IncludePrefabs>().count(), 1);
+    /// ```
     IncludePrefabs |_, terms| terms.include_prefabs = true;
 
-    /// Also matches entities that have [`Disabled`](crate::Disabled). Naming that type does so too.
+    /// Lets a query match entities that have [`Disabled`](crate::Disabled), which it otherwise
+    /// leaves out. A term that names `Disabled` has the same effect.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Bullet;
+    ///
+    /// let mut world = World::new();
+    /// world.spawn((Bullet, Disabled));
+    /// assert_eq!(world.query::<&Bullet>().count(), 0);
+    /// assert_eq!(world.query_filtered::<&Bullet, IncludeDisabled>().count(), 1);
+    /// ```
     IncludeDisabled |_, terms| terms.include_disabled = true;
 }
 

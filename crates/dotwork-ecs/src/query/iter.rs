@@ -1,4 +1,6 @@
-//! A query as an ordinary iterator.
+//! A query as an ordinary iterator. It visits the same runs and words as the inner loop of `pass`,
+//! but as a state machine that is inlined into the user's `for` loop. Much here serves to keep that
+//! state in registers.
 
 #![allow(unsafe_code)]
 
@@ -32,8 +34,11 @@ impl RowSource<'_> {
     }
 }
 
-/// An `Arc` is dropped through its address, and an iterator whose address is taken must live in
-/// memory. This hands it over by value, so that the loop's state stays in registers.
+/// Keeps a selection alive for an iterator.
+///
+/// A plain `Arc` field would be dropped through its address, and an iterator whose address is taken
+/// must live in memory. This type passes the `Arc` to its destructor by value, so that the iterator
+/// can stay in registers.
 struct HeldSelection(ManuallyDrop<Option<Arc<RowSelection>>>);
 
 impl Drop for HeldSelection {
@@ -48,8 +53,11 @@ impl Drop for HeldSelection {
     }
 }
 
-/// References that count as live only when they are read. A plain reference in an argument must stay
-/// valid for the whole call, but a function may drop its iterator early, and the selection with it.
+/// Holds references that need to be valid only when they are read.
+///
+/// Rust requires a reference inside a function's argument to stay valid for the whole call. But a
+/// function that is given an iterator may drop it early, and with it the selection that these
+/// references point into. Inside a `MaybeUninit`, a reference makes no such promise.
 #[derive(Clone, Copy)]
 struct MaybeDangling<T: Copy>(MaybeUninit<T>);
 
@@ -66,7 +74,8 @@ impl<T: Copy> MaybeDangling<T> {
     }
 }
 
-/// Gives the item of each entity that matched when it was made.
+/// An iterator over a query, from [`Query::iter`](crate::Query::iter) or a `for` loop. It gives the
+/// item of each entity that matched when the iterator was made.
 ///
 /// The loop is compiled into its caller. It takes the AVX2 path if that function is marked
 /// [`#[simd]`](macro@crate::simd).
@@ -76,15 +85,15 @@ pub struct Iter<'a, D: QueryData> {
     _selection: HeldSelection,
     all: MaybeDangling<SelectedRows<'a>>,
     next_run: usize,
-    /// The columns of the run that is open. There are some whenever `rows`, `word` or `words` has a
+    /// The columns of the run that is open. It is `Some` whenever `rows`, `word` or `words` has a
     /// row left.
     columns: Option<<D::Fetch as Fetch>::Columns>,
-    /// What is left of the open run, in this order.
+    /// What is left of the open run: first `rows`, then `word`, and then `words`.
     rows: Range<usize>,
     word: RowWord,
     words: MaybeDangling<&'a [RowWord]>,
     now: Tick,
-    /// It may go to another thread only if its items may.
+    /// Lets the iterator go to another thread only if its items may.
     items: PhantomData<D::Item<'a>>,
 }
 
@@ -113,8 +122,8 @@ impl<'a, D: QueryData> Iter<'a, D> {
         }
         let (all, selection) = match source {
             RowSource::Runs(runs) => (SelectedRows::whole(runs), None),
-            // SAFETY: a selection neither moves nor changes while it has another holder. The iterator
-            // is one, and lends these rows to nobody.
+            // SAFETY: a selection neither moves nor changes while it has another holder. The
+            // iterator keeps `held` for as long as it has these rows, and lends them to nobody.
             RowSource::Selected(held) => (unsafe { &*Arc::as_ptr(&held) }.rows(), Some(held)),
         };
         Self {
@@ -140,7 +149,8 @@ impl<'a, D: QueryData> Iter<'a, D> {
         D::item(unsafe { D::Fetch::item(self.columns.unwrap_unchecked(), row) })
     }
 
-    /// Makes sure that `rows` has a row. `None` is the end. A scattered row comes alone.
+    /// The outer half of the two loops that `#[simd]` makes of a `for`. It puts the next
+    /// consecutive rows in `rows`, or one scattered row. Gives `None` at the end.
     #[inline(always)]
     pub(crate) fn open_next_rows(&mut self) -> Option<()> {
         while self.rows.is_empty() {
@@ -154,15 +164,17 @@ impl<'a, D: QueryData> Iter<'a, D> {
         Some(())
     }
 
-    /// The next item among `rows`. A loop that calls only this is simple enough to be vectorized.
+    /// The inner half: the next item among `rows`. A loop that calls only this is simple enough to
+    /// be vectorized.
     #[inline(always)]
     pub(crate) fn next_of_open_rows(&mut self) -> Option<D::Item<'a>> {
         let row = self.rows.next()?;
-        // SAFETY: it has just been taken.
+        // SAFETY: the row has just been taken from the open run.
         Some(unsafe { self.item(row) })
     }
 
-    /// Moves on once `rows` and `word` are used up. It may leave both empty. `None` is the end.
+    /// Moves to the next word or run, once `rows` and `word` are used up. It may leave both empty,
+    /// so the caller must look again. Gives `None` at the end.
     #[inline(always)]
     fn advance(&mut self) -> Option<()> {
         if let [word, later @ ..] = self.words.get() {
@@ -198,7 +210,7 @@ impl<'a, D: QueryData> Iterator for Iter<'a, D> {
             }
             self.advance()?;
         };
-        // SAFETY: it has just been taken.
+        // SAFETY: the row has just been taken from the open run.
         Some(unsafe { self.item(row) })
     }
 
@@ -212,12 +224,12 @@ impl<'a, D: QueryData> Iterator for Iter<'a, D> {
     fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut step: G) -> B {
         loop {
             for row in std::mem::take(&mut self.rows) {
-                // SAFETY: it has just been taken.
+                // SAFETY: the row has just been taken from the open run.
                 folded = step(folded, unsafe { self.item(row) });
             }
             while self.word.bits != 0 {
                 let row = self.word.take_row();
-                // SAFETY: it has just been taken.
+                // SAFETY: the row has just been taken from the open run.
                 folded = step(folded, unsafe { self.item(row) });
             }
             if self.advance().is_none() {

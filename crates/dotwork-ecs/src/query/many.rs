@@ -8,8 +8,8 @@ use dotwork_storage::{Component, Entity, Error};
 use super::Fetch;
 use crate::{Lookup, Query, QueryData, QueryFilter, World};
 
-/// Checks that the entities can be borrowed together. It comes before any item is made, so that a
-/// refusal marks nothing as changed.
+/// Checks that the entities can be borrowed together. It comes before any item is made, so that an
+/// error leaves nothing marked as changed.
 fn check_disjoint<D: QueryData>(
     entities: &[Entity],
     check: impl Fn(Entity) -> Result<(), Error>,
@@ -27,12 +27,12 @@ fn check_disjoint<D: QueryData>(
 }
 
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
-    /// The data of several entities at once, for writing. It is an error if one does not match, or is
-    /// listed twice.
+    /// The data of several entities at once, for writing. It is an error if one does not match, or
+    /// is listed twice.
     ///
     /// ```
-    /// # extern crate dotwork_ecs as dotwork;
-    /// # use dotwork_ecs::{Component, World};
+    /// use dotwork::prelude::*;
+    ///
     /// #[derive(Component)]
     /// struct Gold(u32);
     ///
@@ -42,7 +42,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// let [from, to] = purses.get_many_mut([buyer, seller])?;
     /// (from.0, to.0) = (from.0 - 3, to.0 + 3);
     /// assert!(purses.get_many_mut([buyer, buyer]).is_err());
-    /// # Ok::<(), dotwork_ecs::Error>(())
+    /// # Ok::<(), dotwork::ecs::Error>(())
     /// ```
     pub fn get_many_mut<const N: usize>(
         &mut self,
@@ -50,7 +50,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ) -> Result<[D::Item<'_>; N], Error> {
         check_disjoint::<D>(&entities, |entity| match self.contains(entity) {
             true => Ok(()),
-            false => Err(self.matches.plan.refusal(self.ready(), entity)),
+            false => Err(self.matches.plan.mismatch_error(self.wait_for_jobs(), entity)),
         })?;
         // SAFETY: the items borrow the query exclusively, and no two reach one value.
         let item = |entity: Entity| unsafe { self.item_of(entity) };
@@ -59,7 +59,22 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
-    /// The data of several entities at once, for writing. See [`Query::get_many_mut`].
+    /// The data of several entities at once, for writing. It is an error if one does not match, or
+    /// is listed twice.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Position(Vec3);
+    ///
+    /// let mut world = World::new();
+    /// let (wizard, orc) = (world.spawn(Position(Vec3::X)), world.spawn(Position(Vec3::Y)));
+    /// let mut positions = world.lookup::<&mut Position>();
+    /// let [here, there] = positions.get_many_mut([wizard, orc]).unwrap();
+    /// std::mem::swap(here, there);
+    /// assert_eq!(world.get::<Position>(wizard).unwrap().0, Vec3::Y);
+    /// ```
     pub fn get_many_mut<const N: usize>(
         &mut self,
         entities: [Entity; N],
@@ -71,36 +86,38 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     /// The entity's data, for as long as the lookup could have been used.
     pub(crate) fn into_item(self, entity: Entity) -> Result<D::Item<'w>, Error> {
         // SAFETY: the lookup is used up, so it gives nothing else.
-        unsafe { self.item_of(entity) }.ok_or_else(|| self.refusal(entity))
+        unsafe { self.item_of(entity) }.ok_or_else(|| self.mismatch_error(entity))
     }
 
+    /// The data of several entities, for a lifetime that the caller chooses.
+    ///
     /// # Safety
     ///
-    /// `'a` must be within `'w`, and this lookup must give nothing else during it.
+    /// `'a` must be within `'w`, and this lookup must give no other item during `'a`.
     unsafe fn disjoint_items<'a, const N: usize>(
         &self,
         entities: [Entity; N],
     ) -> Result<[D::Item<'a>; N], Error> {
         check_disjoint::<D>(&entities, |entity| match self.contains(entity) {
             true => Ok(()),
-            false => Err(self.refusal(entity)),
+            false => Err(self.mismatch_error(entity)),
         })?;
         // SAFETY: no two of the items reach one value, and the rest is passed on to the caller.
         Ok(entities.map(|entity| unsafe { self.item_of(entity) }.expect("it was found to match")))
     }
 
-    fn refusal(&self, entity: Entity) -> Error {
-        self.borrow.state.plan.refusal(self.borrow.store, entity)
+    fn mismatch_error(&self, entity: Entity) -> Error {
+        self.borrow.state.plan.mismatch_error(self.borrow.store, entity)
     }
 }
 
 impl World {
-    /// As [`get_mut`](Self::get_mut), for several entities at once. It is an error if one lacks `T`, or
-    /// is listed twice. For several types, use [`Lookup::get_many_mut`].
+    /// As [`get_mut`](Self::get_mut), for several entities at once. It is an error if one lacks
+    /// `T`, or is listed twice. For several types, use [`Lookup::get_many_mut`].
     ///
     /// ```
-    /// # extern crate dotwork_ecs as dotwork;
-    /// # use dotwork_ecs::{Component, World};
+    /// use dotwork::prelude::*;
+    ///
     /// #[derive(Component)]
     /// struct Seat(u32);
     ///
@@ -109,13 +126,14 @@ impl World {
     /// let [a, b] = world.get_many_mut::<Seat, _>([host, guest])?;
     /// std::mem::swap(a, b);
     /// assert_eq!(world.get::<Seat>(host)?.0, 2);
-    /// # Ok::<(), dotwork_ecs::Error>(())
+    /// # Ok::<(), dotwork::ecs::Error>(())
     /// ```
     pub fn get_many_mut<T: Component, const N: usize>(
         &mut self,
         entities: [Entity; N],
     ) -> Result<[&mut T; N], Error> {
-        // SAFETY: the items borrow the world for as long as the lookup could, which is then dropped.
+        // SAFETY: the items borrow the world for as long as the lookup could, which is then
+        // dropped.
         unsafe { self.lookup::<&mut T>().disjoint_items(entities) }
     }
 }

@@ -1,8 +1,8 @@
 //! Applies a plan's tests on rows: enabled bits, and the stamps that change filters compare.
 //!
-//! The store keeps both for each span of 128 rows, so the answer for a whole span is one `u128`, its
-//! *mask*, with a set bit for each row that matches. Change filters add bits to the mask, because they
-//! combine by "or". Filters on enabled bits then take bits away.
+//! The store keeps both for each span of 128 rows, so the answer for a whole span is one `u128`,
+//! its *mask*, with a set bit for each row that matches. Change filters add bits to the mask,
+//! because they combine by "or". Filters on enabled bits then take bits away.
 
 #![allow(unsafe_code)]
 
@@ -15,8 +15,8 @@ use super::plan::QueryPlan;
 use super::selection::{RowRun, RowSelection, SelectionForm};
 
 impl QueryPlan {
-    /// The rows of `pieces` that pass the filters. Each piece must start at the start of a span, in a
-    /// chunk that the plan accepts.
+    /// The rows of `pieces` that pass the filters. Each piece must start at the start of a span, in
+    /// a chunk that the plan accepts.
     pub fn select(
         &self,
         store: &Store,
@@ -37,15 +37,15 @@ impl QueryPlan {
         })
     }
 
-    /// A set bit for each matching row of span number `span` of an accepted chunk.
+    /// The mask of span number `span` of a chunk that the plan accepts.
     pub fn mask(&self, store: &Store, chunk: ChunkId, span: usize, since: Tick) -> u128 {
         let mut mask = [0];
         self.fill_masks(store, chunk, span, since, &mut mask);
         mask[0]
     }
 
-    /// Calls `visit` with the [`mask`](Self::mask) of all the spans of `piece`, several at a time,
-    /// and the number of the first of them.
+    /// Works out the masks of all the spans of `piece`, several at a time. Calls `visit` with the
+    /// number of the first span of each such group, and the group's masks.
     #[inline]
     pub fn for_each_masks(
         &self,
@@ -68,7 +68,7 @@ impl QueryPlan {
         }
     }
 
-    /// Works out the [`mask`](Self::mask) of the spans from number `first` on. It goes term by term,
+    /// Works out the masks of the spans from number `first` on. The outer loops are over the terms,
     /// so that each term's column is found once.
     #[inline(always)]
     fn fill_masks(
@@ -97,7 +97,8 @@ impl QueryPlan {
                 update(masks, first, |span, mask| {
                     let order = chunk.order_stamps(span);
                     let written = column.at(span).map_or(0, |it| it.hinted_rows(since));
-                    // A hint names rows, so it says nothing once entities have changed places (HINT).
+                    // A hint names rows, so it says nothing once entities have changed places
+                    // (HINT).
                     let is_outdated = written != 0 && order.reordered > since;
                     mask | written | all_if(is_outdated || order.entered > since)
                 });
@@ -114,24 +115,25 @@ impl QueryPlan {
         } else {
             masks.fill(u128::MAX);
         }
-        for column in self.on.iter().filter_map(column) {
+        for column in self.enabled.iter().filter_map(column) {
             update(masks, first, |span, mask| mask & column.enabled_rows(span));
         }
-        for column in self.off.iter().filter_map(column) {
+        for column in self.disabled.iter().filter_map(column) {
             update(masks, first, |span, mask| mask & !column.enabled_rows(span));
         }
-        for group in &self.one_on {
+        for group in &self.any_enabled {
             update(masks, first, |span, mask| {
                 let columns = group.iter().filter_map(column);
                 mask & columns.fold(0, |any, column| any | column.enabled_rows(span))
             });
         }
+        // A chunk's last span may be only partly in use.
         masks[last - first] &= chunk.rows_of_span(last);
     }
 
     /// Whether the entity at `at` matches.
     #[inline]
-    pub fn admits(&self, store: &Store, at: Location, since: Tick) -> bool {
+    pub fn accepts_row(&self, store: &Store, at: Location, since: Tick) -> bool {
         let (span, bit) = (at.row / SPAN_ROWS, at.row % SPAN_ROWS);
         self.accepts(store.archetype(store.chunk(at.chunk).archetype()))
             && (!self.filters_rows || self.mask(store, at.chunk, span, since) >> bit & 1 == 1)
@@ -176,7 +178,7 @@ impl<'a> SpanHeaders<'a> {
     }
 }
 
-/// Replaces each mask with what `new` gives for its span's number and its old value.
+/// Replaces each mask with what `new` gives for the span's number and the old mask.
 #[inline(always)]
 fn update(masks: &mut [u128], first: usize, new: impl Fn(usize, u128) -> u128) {
     masks.iter_mut().enumerate().for_each(|(index, mask)| *mask = new(first + index, *mask));

@@ -1,4 +1,14 @@
-//! The chunks that a query matches, cached between structural changes (MATCHED).
+//! The list of the chunks that a query matches. `cache` keeps it up to date between structural
+//! changes (MATCHED), so a pass starts from this list and never looks at an archetype.
+//!
+//! The list also numbers the spans of all its chunks in order. Parallel work is cut by those
+//! numbers:
+//!
+//! ```text
+//! chunks       │ 300 rows     │ 20 │ 256 rows │
+//! spans        │ 0  │ 1  │ 2  │ 3  │ 4  │ 5   │
+//! first_spans    0              3    4
+//! ```
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,22 +19,25 @@ use super::QueryPlan;
 use super::cost::CostModel;
 use super::selection::{RowRun, RowSelection, SelectionForm};
 
-/// Up to this many rows, wider instructions cannot repay the call that reaches them.
+/// For up to this many rows, AVX2 saves less time than it takes to call the inner loop.
 const FEW_ROWS: usize = 16;
 
-/// Every chunk whose archetype a plan accepts, in the order of iteration.
+/// Every chunk whose archetype a plan accepts, in the order of iteration. A job holds it through an
+/// `Arc`, since the job may outlast its query.
 #[derive(Clone, Debug)]
 pub(crate) struct MatchedChunks {
     pub plan: Arc<QueryPlan>,
     pub cost: Arc<CostModel>,
-    /// Each is a whole chunk.
+    /// A run for each chunk, of all its rows.
     pub chunks: Vec<RowRun>,
     /// For each chunk, how many spans come before it. Parallel work is cut by these numbers.
     first_spans: Vec<usize>,
+    /// How many spans the chunks have in all.
     pub spans: usize,
+    /// How many rows the chunks have in all, before filters on bits and stamps.
     pub rows: usize,
-    /// The only chunk and its length, if that is short and no row is filtered.
-    pub few: Option<(ChunkId, u8)>,
+    /// The chunk and its length, if there is only one, it is short, and no filter tests its rows.
+    pub few_rows: Option<(ChunkId, u8)>,
 }
 
 impl MatchedChunks {
@@ -36,10 +49,11 @@ impl MatchedChunks {
             first_spans: Vec::new(),
             spans: 0,
             rows: 0,
-            few: None,
+            few_rows: None,
         }
     }
 
+    /// Replaces the whole list.
     pub(super) fn fill(&mut self, store: &Store, chunks: impl Iterator<Item = ChunkId>) {
         self.chunks.clear();
         self.first_spans.clear();
@@ -51,7 +65,7 @@ impl MatchedChunks {
             self.spans += rows.div_ceil(SPAN_ROWS);
             self.rows += rows;
         }
-        self.choose_few();
+        self.update_few_rows();
     }
 
     /// Lists `chunk` as it is now in place of entry number `index`. Gives whether that changed the
@@ -61,7 +75,7 @@ impl MatchedChunks {
         let old = std::mem::replace(&mut self.chunks[index], new);
         self.rows = self.rows - old.rows().len() + new.rows().len();
         self.renumber(index + 1, old.spans().len(), new.spans().len());
-        self.choose_few();
+        self.update_few_rows();
         old.spans().len() != new.spans().len()
     }
 
@@ -81,10 +95,11 @@ impl MatchedChunks {
         });
         self.first_spans.splice(range.clone(), first_spans);
         self.renumber(range.start + chunks.len(), end_span - first_span, spans);
-        self.choose_few();
+        self.update_few_rows();
     }
 
-    /// Accounts for `old` spans that have become `new` ones just before entry number `index`.
+    /// Renumbers the spans from entry number `index` on, after `old` spans before it have become
+    /// `new`.
     fn renumber(&mut self, index: usize, old: usize, new: usize) {
         if old != new {
             let later = self.first_spans[index..].iter_mut().chain([&mut self.spans]);
@@ -92,8 +107,8 @@ impl MatchedChunks {
         }
     }
 
-    fn choose_few(&mut self) {
-        self.few = match self.chunks[..] {
+    fn update_few_rows(&mut self) {
+        self.few_rows = match self.chunks[..] {
             [only] if self.rows <= FEW_ROWS && !self.plan.filters_rows => {
                 Some((only.chunk, self.rows as u8))
             }
@@ -108,8 +123,11 @@ impl MatchedChunks {
         narrowed
     }
 
-    /// The rows of the spans numbered `spans`, chunk by chunk. With `whole_chunks`, a chunk is not
-    /// cut but goes with its first span.
+    /// The rows of the spans numbered `spans`, as one *piece* for each chunk that they touch.
+    ///
+    /// With `whole_chunks`, no chunk is cut: all of it belongs to the range that has its first
+    /// span. A query that writes a chunk component needs that, or two threads would write one
+    /// value.
     pub fn pieces(&self, spans: Range<usize>, whole_chunks: bool) -> impl Iterator<Item = RowRun> {
         let Range { start, end } = spans;
         let first = match whole_chunks {
@@ -154,6 +172,7 @@ impl MatchedChunks {
         masks.map(|mask| mask.count_ones() as usize).sum()
     }
 
+    /// How many rows pass the filters.
     pub fn count(&self, store: &Store, since: Tick) -> usize {
         if !self.plan.filters_rows {
             return self.rows;

@@ -1,18 +1,32 @@
-//! Queries, as Unity's `EntityQuery` and `SystemAPI.Query`.
+//! Queries: the way to the components of all the entities that have certain types. Unity's
+//! counterparts are `EntityQuery` and `SystemAPI.Query`. `docs/walkthroughs/query.md` follows one
+//! through this code.
 //!
-//! | Module | Job |
+//! A query narrows the world in steps, and each step is repeated more often than the one before:
+//!
+//! ```text
+//! Query<(&mut Position, &Velocity), Without<Frozen>>
+//!    │ once                      terms, plan       which tests apply, and what is read and written
+//!    │ after structural changes  cache, matches    which chunks have the right types
+//!    │ for each pass             masks, selection  which of their rows pass the filters
+//!    │ for each run of rows      pass, fetch       where the columns are
+//!    ▼ for each row              pass, fetch       the references that the closure gets
+//! ```
+//!
+//! | Module | Purpose |
 //! |---|---|
 //! | `data`, `views`, `filter` | The types that users write a query with |
-//! | `tracked`, `exact` | The term and the filters for types that have stamps for each row |
-//! | `derived` | The term and the filter with which derived data follows scattered writes |
-//! | `fetch`, `compound` | Turns each data term into pointers and references |
-//! | `terms`, `plan` | What the query asks for, untyped, and the tests that follow from it |
+//! | `tracked`, `exact` | The term and the filters for types that have a stamp for each row |
+//! | `derived` | The term and the filter with which the transform system skips unwritten rows |
+//! | `fetch`, `compound` | Turn each data term into pointers, and then into references |
+//! | `terms`, `plan` | What a query asks for, untyped, and the tests that follow from it |
 //! | `matches`, `cache` | The chunks that pass, and how that list is kept up to date |
-//! | `selection` | The rows in them that pass the filters, for one pass |
-//! | `walk`, `iter` | The inner loops |
-//! | `typed`, `lookup`, `untyped` | The three front ends |
-//! | `untyped_pass` | How an untyped query's rows are cut into batches and lent |
-//! | `job_view` | A query as an argument of a job |
+//! | `masks`, `selection` | The rows in those chunks that pass the filters, for one pass |
+//! | `pass`, `iter` | The inner loops: for closures, and for `for` |
+//! | `cost` | Whether a query's work is worth other threads |
+//! | `state`, `typed`, `single`, `shared_value` | [`Query`]. Its jobs are in [`crate::job`]. |
+//! | `lookup`, `many` | [`Lookup`], and borrowing several entities' data at once |
+//! | `untyped`, `untyped_pass` | Queries that are built at run time |
 
 mod cache;
 mod compound;

@@ -35,7 +35,8 @@ const SHORT_ROWS: usize = 32;
 /// How many runs have their columns found before the first of them is visited.
 const RUNS_AT_ONCE: usize = 16;
 
-/// The data of up to this many runs is likely to be in the cache, where prefetching only costs time.
+/// The data of up to this many runs is likely to be in the cache, where prefetching only costs
+/// time.
 const CACHED_RUNS: usize = 64;
 
 type Columns<D> = <<D as QueryData>::Fetch as Fetch>::Columns;
@@ -91,9 +92,9 @@ impl<D: QueryData, L, B: Fn(D::Slices<'_>, usize, &mut L)> LoopBody<D, L> for Pe
 
 /// All that one pass over a query needs. Unlike the query, it can be shared between threads.
 ///
-/// For parallel work the pass is cut into *batches*: the spans of all the matched chunks are numbered
-/// in order, and each batch takes the same number of them. The cuts do not depend on the number of
-/// workers, so no result does.
+/// For parallel work the pass is cut into *batches*: the spans of all the matched chunks are
+/// numbered in order, and each batch takes the same number of them. The cuts do not depend on the
+/// number of workers, so no result does.
 pub(crate) struct QueryPass<'a, D: QueryData> {
     pub store: &'a Store,
     /// Current for `store`, and made from the same terms as `fetch` (MATCHED).
@@ -174,17 +175,19 @@ impl<D: QueryData> QueryPass<'_, D> {
     /// As for `visit_all`.
     #[inline(always)]
     pub unsafe fn visit_few_or_all<L>(&self, body: &impl LoopBody<D, L>, local: &mut L) {
-        // SAFETY: `few` comes from the matches (MATCHED). The rest is passed on to the caller.
+        // SAFETY: `few_rows` comes from the matches (MATCHED). The rest is passed on to the caller.
         unsafe {
-            match self.matches.few {
-                Some(few) => visit_few_rows(self.store, self.fetch, few, self.now, body, local),
+            match self.matches.few_rows {
+                Some(few_rows) => {
+                    visit_few_rows(self.store, self.fetch, few_rows, self.now, body, local)
+                }
                 None => self.visit_all(body, local),
             }
         }
     }
 
-    /// Visits the matching rows of one batch. With `take_sample`, the first batch is timed on behalf
-    /// of them all.
+    /// Visits the matching rows of one batch. With `take_sample`, the first batch is timed on
+    /// behalf of them all.
     ///
     /// # Safety
     ///
@@ -199,8 +202,8 @@ impl<D: QueryData> QueryPass<'_, D> {
         let started = (take_sample && batch == 0).then(Instant::now);
         let (matches, spans): (&MatchedChunks, _) = (&self.matches, self.spans_of(batch));
         let mut pieces = matches.pieces(spans.clone(), D::Fetch::WRITES_CHUNK);
-        // SAFETY: the rows come from the matches (MATCHED). Two batches share no row, and no chunk if
-        // the query writes a chunk's value. The rest is passed on to the caller.
+        // SAFETY: the rows come from the matches (MATCHED). Two batches share no row, and no chunk
+        // if the query writes a chunk's value. The rest is passed on to the caller.
         let mut visit = |rows: SelectedRows<'_>| unsafe { self.visit_selected(rows, body, local) };
         if matches.plan.filters_rows {
             visit(matches.plan.select(self.store, &mut pieces, self.since, B::FORM).rows());
@@ -231,7 +234,8 @@ impl<D: QueryData> QueryPass<'_, D> {
         let Self { store, fetch, now, .. } = *self;
         #[cfg(target_arch = "x86_64")]
         if self.simd.is_avx2() {
-            // SAFETY: `Simd` proves that the processor has AVX2. The rest is passed on to the caller.
+            // SAFETY: `Simd` proves that the processor has AVX2. The rest is passed on to the
+            // caller.
             return unsafe { with_avx2(store, fetch, &rows, now, body, local) };
         }
         // SAFETY: passed on to the caller.
@@ -244,8 +248,8 @@ impl<D: QueryData> QueryPass<'_, D> {
 ///
 /// # Safety
 ///
-/// The chunk and its length must be [`MatchedChunks::few`] of the query that `fetch` belongs to, and
-/// current for `store` (MATCHED). The rest is as for [`QueryPass::visit_all`].
+/// The chunk and its length must be [`MatchedChunks::few`] of the query that `fetch` belongs to,
+/// and current for `store` (MATCHED). The rest is as for [`QueryPass::visit_all`].
 #[inline(always)]
 pub(super) unsafe fn visit_few_rows<D: QueryData, L>(
     store: &Store,
@@ -346,7 +350,8 @@ unsafe fn visit_rows<D: QueryData, L, B: LoopBody<D, L>>(
             }
         }
         for (index, (slot, &run)) in opened.iter().zip(runs).enumerate() {
-            // SAFETY: the loop above wrote a slot for each run. The rest is passed on to the caller.
+            // SAFETY: the loop above wrote a slot for each run. The rest is passed on to the
+            // caller.
             unsafe {
                 let columns = slot.assume_init();
                 if is_scattered && let words @ [_, ..] = rows.words_of(group * RUNS_AT_ONCE + index)
@@ -372,9 +377,9 @@ unsafe fn visit_rows<D: QueryData, L, B: LoopBody<D, L>>(
 
 /// Declares one compiled copy of [`visit_rows`], whose safety contract it has.
 ///
-/// `body` and `local` are parameters of their own, and not fields of a struct. A reference that is a
-/// parameter tells the optimizer that writes to components cannot change what it points to, so the
-/// values that the closure captured can stay in registers.
+/// `body` and `local` are parameters of their own, and not fields of a struct. A reference that is
+/// a parameter tells the optimizer that writes to components cannot change what it points to, so
+/// the values that the closure captured can stay in registers.
 macro_rules! inner_loop {
     ($(#[$attribute:meta])* $name:ident) => {
         $(#[$attribute])*

@@ -1,26 +1,32 @@
-//! The rows that pass a query's filters, worked out before a pass begins so that the inner loop has
-//! no test in it, and so that changes during the pass do not alter which rows it visits.
+//! The rows that pass a query's filters. They are worked out before a pass begins, so that the
+//! inner loop has no test in it, and so that changes during the pass do not alter which rows it
+//! visits.
 //!
 //! Rows that lie together are listed as *runs*, which the loop can vectorize. Scattered rows would
 //! make a run each, whose uneven lengths the processor cannot predict. So they stay as the bits of
 //! *words*, for a loop that takes one set bit at a time.
+//!
+//! ```text
+//! mask of a span   1111111111111101111111111111   two runs
+//! mask of a span   0010000010100000000100010000   words
+//! ```
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dotwork_storage::{ChunkId, SPAN_ROWS, Store};
 
-/// A span with no more gaps than this has runs long enough to be worth vectorizing.
+/// If no more rows of a span fail than this, its runs are long enough to be worth vectorizing.
 const FEW_GAPS: u32 = 3;
 
 /// The rows of one word.
 const WORD_ROWS: usize = u64::BITS as usize;
 
 /// The most masks that are turned into words at a time.
-const MOST_MASKS: usize = 64;
+const MAX_MASKS: usize = 64;
 
 /// The most words that those can give.
-const MOST_WORDS: usize = MOST_MASKS * SPAN_ROWS / WORD_ROWS;
+const MAX_WORDS: usize = MAX_MASKS * SPAN_ROWS / WORD_ROWS;
 
 /// Consecutive rows of one chunk. There is at least one.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +53,8 @@ impl RowRun {
     }
 }
 
-/// Some of 64 consecutive rows, which lie in one span. There is at least one.
+/// The rows that pass among 64 consecutive ones, which are half of a span. A selection has no empty
+/// word.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct RowWord {
     pub first_row: usize,
@@ -59,19 +66,21 @@ impl RowWord {
     /// Takes out the lowest row. There must be one.
     #[inline(always)]
     pub fn take_row(&mut self) -> usize {
-        // Rows fit in 32 bits. Saying so spares the loops a test for overflow in `row..row + 1`.
+        // Rows fit in 32 bits. Telling the compiler so removes a test for overflow from
+        // `row..row + 1`.
         let row = self.first_row as u32 + self.bits.trailing_zeros();
         self.bits &= self.bits - 1;
         row as usize
     }
 }
 
-/// Rows in the order of iteration, each once.
+/// The rows that a loop will visit, in the order of iteration and each once. This is a borrowed
+/// view, of a [`RowSelection`] or of a query's list of whole chunks.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SelectedRows<'a> {
     pub runs: &'a [RowRun],
-    /// For each run, where its words end. A run with no words stands for all its rows, and one with
-    /// words only for theirs. This is empty if no run has any.
+    /// For each run, where its words end in `words`. A run with no words stands for all its rows,
+    /// and a run with words for only the rows in those. This may be empty if no run has any.
     word_ends: &'a [usize],
     words: &'a [RowWord],
 }
@@ -117,12 +126,12 @@ pub(crate) enum SelectionForm {
     RunsAndWords,
 }
 
-/// The memory behind [`SelectedRows`].
+/// Owns the lists that a [`SelectedRows`] borrows.
 #[derive(Debug, Default)]
 pub(crate) struct RowSelection {
     runs: Vec<RowRun>,
     word_ends: Vec<usize>,
-    /// Only those up to the last of `word_ends` count. The rest are room to write in.
+    /// Only the words up to the last of `word_ends` count. Later ones are spare room.
     words: Vec<RowWord>,
 }
 
@@ -138,7 +147,7 @@ impl RowSelection {
         self.word_ends.last().copied().unwrap_or(0)
     }
 
-    /// Whether the last run is of this chunk, and if so whether it has words.
+    /// Whether the last run has words. `None` if there is no last run, or it is of another chunk.
     fn last_is_scattered(&self, chunk: ChunkId) -> Option<bool> {
         self.runs.last().filter(|last| last.chunk == chunk)?;
         Some(!self.rows().words_of(self.runs.len() - 1).is_empty())
@@ -171,25 +180,24 @@ impl RowSelection {
         }
     }
 
-    /// Appends words for the masks, which start at span number `first`, up to one that is better
-    /// listed as runs. Gives how many masks it took.
+    /// Appends words for the masks, which start at span number `first`. It stops before a mask that
+    /// is better listed as runs, and gives how many masks it took.
     #[inline(never)]
     fn push_words_of(&mut self, piece: RowRun, first: usize, masks: &[u128]) -> usize {
-        let masks = &masks[..masks.len().min(MOST_MASKS)];
+        let masks = &masks[..masks.len().min(MAX_MASKS)];
         let start = self.word_count();
-        if self.words.len() < start + MOST_WORDS {
-            self.words.resize(start + MOST_WORDS, RowWord::default());
+        if self.words.len() < start + MAX_WORDS {
+            self.words.resize(start + MAX_WORDS, RowWord::default());
         }
-        let room: &mut [RowWord; MOST_WORDS] =
+        let room: &mut [RowWord; MAX_WORDS] =
             self.words[start..].first_chunk_mut().expect("it grew");
         let (mut count, mut taken) = (0, 0);
         for &mask in masks.iter().take_while(|&&mask| !has_long_runs(mask)) {
             let first_row = (first + taken) * SPAN_ROWS;
             for (half, bits) in [mask as u64, (mask >> WORD_ROWS) as u64].into_iter().enumerate() {
-                // Writing each word, and counting it only if it has a row, needs no branch. The
-                // remainder changes nothing, and spares a bounds check.
-                room[count % MOST_WORDS] =
-                    RowWord { first_row: first_row + half * WORD_ROWS, bits };
+                // Every word is written, but an empty one is not counted, so the next overwrites
+                // it. That needs no branch. The `%` changes no index, and removes a bounds check.
+                room[count % MAX_WORDS] = RowWord { first_row: first_row + half * WORD_ROWS, bits };
                 count += usize::from(bits != 0);
             }
             taken += 1;
@@ -206,8 +214,8 @@ impl RowSelection {
         taken
     }
 
-    /// Appends the rows that are set in `masks`: one mask for each span of `piece`, from span number
-    /// `first` on.
+    /// Appends the rows that are set in `masks`: one mask for each span of `piece`, from span
+    /// number `first` on.
     #[inline]
     pub(super) fn push_masks(
         &mut self,
@@ -233,7 +241,7 @@ impl RowSelection {
 
 #[inline(always)]
 fn has_long_runs(mask: u128) -> bool {
-    // The first test is implied by the second, and spares sparse masks the counting.
+    // The second test implies the first, which is cheaper and rules out most sparse masks.
     (mask as u64) & (mask >> WORD_ROWS) as u64 != 0 && mask.count_zeros() <= FEW_GAPS
 }
 
@@ -243,7 +251,8 @@ fn has_long_runs(mask: u128) -> bool {
 pub(super) struct SelectionPool(Mutex<Vec<Arc<RowSelection>>>);
 
 impl SelectionPool {
-    /// Has `fill` add rows to an empty selection. Its memory serves again once the result is dropped.
+    /// Has `fill` add rows to an empty selection. Its memory serves again once the result is
+    /// dropped.
     #[inline]
     pub fn build(&self, fill: impl FnOnce(&mut RowSelection)) -> Arc<RowSelection> {
         let mut shared = self.take_unused();
@@ -259,19 +268,19 @@ impl SelectionPool {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes out one that nothing else holds.
+    /// Takes out a selection that nothing else holds, or makes a new one.
     fn take_unused(&self) -> Arc<RowSelection> {
         let mut list = self.list();
         let unused = list.iter().rposition(|selection| Arc::strong_count(selection) == 1);
         unused.map(|index| list.swap_remove(index)).unwrap_or_default()
     }
 
-    /// Lists one, which can be used again once its other holders have dropped it.
+    /// Keeps a selection, which can be used again once its other holders have dropped it.
     fn put_back(&self, selection: &Arc<RowSelection>) {
-        const MOST_KEPT: usize = 64;
+        const MAX_KEPT: usize = 64;
 
         let mut list = self.list();
-        if list.len() < MOST_KEPT {
+        if list.len() < MAX_KEPT {
             list.push(selection.clone());
         }
     }

@@ -1,6 +1,6 @@
 //! Narrows a query to the entities that have one value of a shared component, as Unity's
-//! `SetSharedComponentFilter`. All the entities of a chunk have the same shared values, so this only
-//! shortens the query's list of chunks.
+//! `SetSharedComponentFilter`. All the entities of a chunk have the same shared values, so this
+//! only shortens the query's list of chunks.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -15,6 +15,20 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ///
     /// This calls `==` once for each of the query's chunks. Where there are thousands, as with a
     /// value for each cell of a map, use [`with_shared_exact`](Self::with_shared_exact).
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component, PartialEq)]
+    /// #[component(shared)]
+    /// struct Team(u8);
+    ///
+    /// let mut world = World::new();
+    /// let (red, blue) = (world.spawn(()), world.spawn(()));
+    /// world.set_shared(red, Team(1)).unwrap();
+    /// world.set_shared(blue, Team(2)).unwrap();
+    /// assert_eq!(world.query::<Entity>().with_shared(&Team(2)).entities(), [blue]);
+    /// ```
     #[must_use]
     pub fn with_shared<T: SharedComponent + PartialEq>(mut self, value: &T) -> Self {
         let (store, matches) = (self.context.core.store(), &self.matches);

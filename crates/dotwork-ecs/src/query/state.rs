@@ -1,5 +1,5 @@
-//! What a typed query keeps from one use to the next. A system has a state for each of its queries, and
-//! the world has one for each type of query that it has been asked for.
+//! What a typed query keeps from one use to the next. A system has a state for each of its queries,
+//! and the world has one for each type of query that it has been asked for.
 
 #![allow(unsafe_code)]
 
@@ -12,7 +12,8 @@ use super::terms::Terms;
 use super::{Fetch, MatchCache, Query, QueryData, QueryFilter, QueryPlan};
 use crate::context::CallerContext;
 
-/// Registers a query's types, and plans it. Panics if its data clashes with itself (EXCLUSIVE).
+/// Registers the types of a query or a lookup, adds its terms to `terms`, and makes its plan.
+/// Panics if one term writes a type that another also reaches (EXCLUSIVE).
 #[track_caller]
 pub(super) fn plan_query<D: Fetch, F: QueryFilter>(
     store: &mut Store,
@@ -29,7 +30,8 @@ pub(super) fn plan_query<D: Fetch, F: QueryFilter>(
     }
 }
 
-/// What a query remembers about one store.
+/// A query's component ids, plan and list of chunks. They hold only for the store that they were
+/// made for.
 pub struct QueryState<D: QueryData, F> {
     fetch: D::Fetch,
     pub(crate) cache: MatchCache,
@@ -43,6 +45,9 @@ impl<D: QueryData, F: QueryFilter> QueryState<D, F> {
         Self { fetch, cache: MatchCache::new(plan), filter: PhantomData }
     }
 
+    /// Brings the list of chunks up to date, and makes a query over it. This does not wait for
+    /// jobs, since a query that only schedules a job of its own need not.
+    ///
     /// # Safety
     ///
     /// The context's store must be the one given to `new`. For `'w`, nothing on this thread may

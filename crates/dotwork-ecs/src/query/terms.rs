@@ -1,8 +1,9 @@
-//! What a query asks for, in untyped form. Typed and untyped queries both reduce to this.
+//! What a query asks for, as lists of component ids. Typed and untyped queries both reduce to
+//! [`Terms`], so everything from the plan on is shared by the two, and is not generic.
 
 use dotwork_storage::{ComponentId, RowStamps, Tick};
 
-/// What a query demands of one component type.
+/// What an [`UntypedQuery`](crate::UntypedQuery) requires of one component type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Match {
@@ -18,7 +19,7 @@ pub enum Match {
     Absent,
 }
 
-/// What a query hands to its user.
+/// What a data term does with its type: with the value, or with the enabled bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum AccessKind {
     Read,
@@ -32,13 +33,14 @@ impl AccessKind {
         matches!(self, Self::Write | Self::WriteBit)
     }
 
-    pub fn is_of_bit(self) -> bool {
+    pub fn is_enabled_bit(self) -> bool {
         matches!(self, Self::ReadBit | Self::WriteBit)
     }
 
-    /// Whether the two cannot be held at once for one entity.
+    /// Whether the two cannot be held at once for one entity. A value and its bit are separate
+    /// memory.
     pub fn excludes(self, other: Self) -> bool {
-        self.is_of_bit() == other.is_of_bit() && (self.writes() || other.writes())
+        self.is_enabled_bit() == other.is_enabled_bit() && (self.writes() || other.writes())
     }
 }
 
@@ -54,7 +56,7 @@ pub(crate) struct DataTerm {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ExactFilter {
     pub component: ComponentId,
-    /// Whether a write to a component that the entity already had is left out.
+    /// True for `Added`, which leaves out writes to a component that the entity already had.
     pub only_added: bool,
 }
 
@@ -73,6 +75,7 @@ pub struct Terms {
     pub(crate) filters: Vec<(ComponentId, Match)>,
     /// From each group, at least one type must be present and enabled.
     pub(crate) any: Vec<Vec<ComponentId>>,
+    /// The types whose spans' stamps are tested.
     pub(crate) changed: Vec<ComponentId>,
     /// As `changed`, narrowed by write hints.
     pub(crate) hinted: Vec<ComponentId>,
@@ -80,7 +83,7 @@ pub struct Terms {
     pub(crate) reordered: bool,
     pub(crate) include_prefabs: bool,
     pub(crate) include_disabled: bool,
-    /// Whether data is given even where it is disabled, as a lookup does.
+    /// Whether data is given even where it is disabled. Lookups set this.
     pub(crate) ignore_data_bits: bool,
 }
 
@@ -99,21 +102,21 @@ impl Terms {
         result
     }
 
-    /// The filters, and those that the data implies. A value must be enabled unless a filter says
-    /// otherwise.
-    pub(crate) fn demands(&self) -> impl Iterator<Item = (ComponentId, Match)> {
+    /// What the query requires of each type: its filters, and those that its data implies. A term
+    /// such as `&T` implies that `T` is present and, unless a filter says otherwise, enabled.
+    pub(crate) fn requirements(&self) -> impl Iterator<Item = (ComponentId, Match)> {
         let implied = self.data.iter().filter(|access| !access.optional).map(|access| {
             let overridden = [Match::Disabled, Match::Present]
                 .iter()
                 .any(|&mode| self.filters.contains(&(access.component, mode)));
-            let either = overridden || self.ignore_data_bits || access.usage.is_of_bit();
+            let either = overridden || self.ignore_data_bits || access.usage.is_enabled_bit();
             (access.component, if either { Match::Present } else { Match::All })
         });
         implied.chain(self.filters.iter().copied())
     }
 
     /// Every type that a term names, in any way.
-    pub(crate) fn mentioned(&self) -> impl Iterator<Item = ComponentId> {
+    pub(crate) fn named_types(&self) -> impl Iterator<Item = ComponentId> {
         (self.data.iter().map(|access| access.component))
             .chain(self.filters.iter().map(|&(component, _)| component))
             .chain(self.any.iter().flatten().chain(&self.changed).chain(&self.hinted).copied())

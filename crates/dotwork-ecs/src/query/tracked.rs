@@ -1,4 +1,8 @@
-//! The query term that counts a value as written only when it really is.
+//! [`Mut`], the query term that counts a value as written only when it really is.
+//!
+//! A *tracked* type has a stamp for each row. `&mut T` must stamp every row that it lends, since a
+//! plain reference cannot tell whether it is used. `Mut` stamps its row when it is dereferenced
+//! mutably.
 
 #![allow(unsafe_code)]
 
@@ -15,12 +19,13 @@ use super::terms::{AccessKind, Terms};
 /// `&mut T`, every entity that the query visits counts as written.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::ecs::{Mut, Written};
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component, PartialEq)]
 /// #[component(tracked)]
 /// struct Health(u32);
 ///
-/// # fn main() {
 /// let mut world = World::new();
 /// let units = world.spawn_batch([Health(80), Health(130), Health(100)]);
 /// let before = world.checkpoint();
@@ -30,17 +35,17 @@ use super::terms::{AccessKind, Terms};
 /// });
 /// let written = world.query_filtered::<Entity, Written<Health>>().since(before);
 /// assert_eq!(written.entities(), [units[1]]);
-/// # }
 /// ```
 pub struct Mut<'a, T> {
     value: &'a mut T,
     span: &'a Span,
     row: usize,
-    /// Rows share a word of bits, so only the thread that has the span may mark one.
+    /// Makes it neither `Send` nor `Sync`. The rows of a span share the memory of their stamps, so
+    /// only the thread that is visiting the span may stamp one.
     thread: PhantomData<*const ()>,
 }
 
-// These are not methods, because methods would hide those of `T` that have the same names.
+// These functions take no `self`, because methods would hide those of `T` that have the same names.
 impl<'a, T> Mut<'a, T> {
     /// Writes `value` unless the component equals it. Gives whether it wrote.
     #[inline]
@@ -95,19 +100,19 @@ impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
 /// The slice form of [`Mut`]. It reads as a `[T]`, and is written one value at a time.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::ecs::{Mut, Written};
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// #[component(tracked)]
 /// struct Turn(bool);
 ///
-/// # fn main() {
 /// let mut world = World::new();
 /// let players = world.spawn_batch([Turn(false), Turn(false)]);
 /// let before = world.checkpoint();
 /// world.query::<Mut<Turn>>().for_each_slice(|mut turns| turns.at_mut(1).0 = !turns[0].0);
 /// let written = world.query_filtered::<Entity, Written<Turn>>().since(before);
 /// assert_eq!(written.entities(), [players[1]]);
-/// # }
 /// ```
 pub struct MutSlice<'a, T> {
     values: &'a mut [T],
@@ -163,7 +168,8 @@ block_fetch!(WriteTracked<T: Component> as Write, checked by assert_tracked {
         Write::<T>::prefetch(block, rows);
     }
 
-    /// Nothing has been written yet, so this only leaves the stamp for the items to use.
+    /// Nothing has been written yet, so this only leaves the tick in the span, for a `Mut` to stamp
+    /// with.
     #[inline(always)]
     unsafe fn stamp(block: Block, span: usize, now: Tick) {
         // SAFETY: passed on to the caller.
@@ -174,7 +180,7 @@ block_fetch!(WriteTracked<T: Component> as Write, checked by assert_tracked {
 
     #[inline(always)]
     unsafe fn item<'a>(block: Block, row: usize) -> Self::Item<'a> {
-        // SAFETY: the block holds `T`s (TYPES, ROWS); the rest is the caller's promise.
+        // SAFETY: the block holds `T`s (TYPES, ROWS). The rest is passed on to the caller.
         unsafe {
             Mut {
                 value: &mut *block.values::<T>().add(row),

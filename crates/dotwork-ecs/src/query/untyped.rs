@@ -1,4 +1,5 @@
-//! Queries over types that are known only at run time, on the same plans and runs as typed ones.
+//! Builds queries over types that are known only at run time. Such a query has the same terms, plan
+//! and cache as a typed one. It has no fetch, so `untyped_pass` lends its columns as bytes.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use crate::World;
 ///
 /// Its *columns* are numbered in the order in which they were added. It belongs to the first world
 /// that it is used on; on another, it finds the same types again or gives an error.
+/// [`UntypedPass`] has an example.
 #[derive(Debug, Default)]
 #[must_use]
 pub struct UntypedQuery {
@@ -26,10 +28,12 @@ pub struct UntypedQuery {
     binding: Option<StoreBinding>,
 }
 
+/// The plan and the cache for the store that the query was last used on.
 #[derive(Debug)]
 struct StoreBinding {
     store: StoreId,
     type_epoch: u64,
+    /// What each id in the terms stands for, so that another store can be asked for the same types.
     types: Vec<(ComponentId, Arc<TypeInfo>)>,
     cache: MatchCache,
 }
@@ -165,8 +169,8 @@ impl UntypedQuery {
 
     /// Finds the matching entities, for a pass that can also record commands and read resources.
     ///
-    /// It is an error if the query writes a type twice, or writes one that is shared, or one that was
-    /// not defined at run time.
+    /// It is an error if the query writes a type twice, or writes one that is shared, or one that
+    /// was not defined at run time.
     pub fn begin<'a>(&'a mut self, world: &'a mut World) -> Result<UntypedPass<'a>, Error> {
         let current = self.binding.as_ref().is_some_and(|binding| {
             binding.store == *world.store().id() && binding.type_epoch == world.store().type_epoch()
@@ -190,6 +194,7 @@ impl UntypedQuery {
         Ok(UntypedPass { world, matches, columns: &self.terms.data, since })
     }
 
+    /// Translates the terms' ids if the store is another one, checks the terms, and makes the plan.
     fn bind(&mut self, world: &mut World) -> Result<(), Error> {
         let store = world.core.store_mut();
         let mut terms = self.terms.clone();
@@ -218,7 +223,7 @@ impl UntypedQuery {
         self.binding = Some(StoreBinding {
             store: store.id().clone(),
             type_epoch: store.type_epoch(),
-            types: terms.mentioned().map(|id| (id, store.info(id).clone())).collect(),
+            types: terms.named_types().map(|id| (id, store.info(id).clone())).collect(),
             cache: MatchCache::new(plan),
         });
         self.terms = terms;

@@ -1,8 +1,8 @@
 //! One use of an [`UntypedQuery`](super::UntypedQuery): its rows are chosen, cut into batches and
 //! handed out run by run.
 //!
-//! The cuts depend on the rows alone, and each batch records into a command buffer of its own. Joining
-//! the buffers in order therefore undoes whatever the threads did.
+//! The cuts depend on the rows alone, and each batch records into a command buffer of its own. The
+//! buffers are joined in the order of the batches, so it does not matter which thread ran which.
 
 #![allow(unsafe_code)]
 
@@ -20,12 +20,14 @@ use crate::{CommandBuffer, World};
 /// About how many batches a parallel pass has, so that uneven ones still balance.
 const BATCHES: usize = 32;
 
-/// A query that is ready to visit its rows, from [`UntypedQuery::begin`](super::UntypedQuery::begin).
-/// It has the world to itself until it has.
+/// A query that is ready to visit its rows, from
+/// [`UntypedQuery::begin`](super::UntypedQuery::begin). It borrows the world exclusively until it
+/// has visited them.
 ///
 /// ```
-/// use dotwork_ecs::{RuntimeComponent, UntypedQuery, World};
-/// use dotwork_storage::{Shape, Values};
+/// use dotwork::ecs::{RuntimeComponent, UntypedQuery};
+/// use dotwork::prelude::*;
+/// use dotwork::storage::{Shape, Values};
 ///
 /// let mut world = World::new();
 /// let layout = std::alloc::Layout::new::<u8>();
@@ -47,11 +49,11 @@ const BATCHES: usize = 32;
 /// });
 /// world.play(commands);
 /// assert_eq!(world.entity_count(), 1);
-/// # Ok::<(), dotwork_ecs::Error>(())
+/// # Ok::<(), dotwork::ecs::Error>(())
 /// ```
 #[must_use = "nothing is visited until `for_each` or `par_for_each` is called"]
 pub struct UntypedPass<'a> {
-    /// It was borrowed exclusively for `'a`, so nothing else reaches its columns (QUIET).
+    /// The world was borrowed exclusively for `'a`, so nothing else reaches its columns (QUIET).
     pub(super) world: &'a World,
     pub(super) matches: Cow<'a, Arc<MatchedChunks>>,
     pub(super) columns: &'a [DataTerm],
@@ -85,9 +87,9 @@ impl<'a> UntypedPass<'a> {
         commands
     }
 
-    /// As [`for_each`](Self::for_each), on the world's workers. Runs are cut shorter unless the query
-    /// writes a chunk component. They are the same for any number of workers, and the commands are in
-    /// the order of the rows.
+    /// As [`for_each`](Self::for_each), on the world's workers. Runs are cut shorter unless the
+    /// query writes a chunk component. They are the same for any number of workers, and the
+    /// commands are in the order of the rows.
     pub fn par_for_each(
         self,
         body: impl Fn(UntypedRun<'_>, &mut CommandBuffer) + Sync,
@@ -152,8 +154,9 @@ impl<'a> UntypedPass<'a> {
 pub struct UntypedRun<'a> {
     store: &'a Store,
     columns: &'a [DataTerm],
-    /// One of the matches. While it is in use, nothing else writes what it reaches or reaches what it
-    /// writes: a pass has the world to itself, and lends each row to one call.
+    /// Rows that the query matches. While they are lent, nothing else writes what the query reaches
+    /// in them or reaches what it writes: a pass has the world to itself, and lends each row to one
+    /// call.
     run: RowRun,
     offset: usize,
 }
@@ -215,7 +218,8 @@ impl<'a> UntypedRun<'a> {
         Some((block.values::<u8>().wrapping_add(rows.start * size), rows.len() * size))
     }
 
-    /// The values of a type defined at run time: as [`raw`](Self::raw), or a shared type's one value.
+    /// The values of a type defined at run time: as [`raw`](Self::raw), or a shared type's one
+    /// value.
     pub fn bytes(&self, column: usize) -> Option<&[u8]> {
         if let Some(shared) =
             self.store.chunk(self.run.chunk).shared(self.columns[column].component)
@@ -223,8 +227,8 @@ impl<'a> UntypedRun<'a> {
             return shared.value().as_bytes();
         }
         let (first, len) = self.raw(column).filter(|_| self.info(column).is_runtime())?;
-        // SAFETY: the rows are in use (MATCHED) and initialized (BYTES), and only this run, which is
-        // borrowed, could write them.
+        // SAFETY: the rows are in use (MATCHED) and initialized (BYTES), and only this run, which
+        // is borrowed, could write them.
         Some(unsafe { slice::from_raw_parts(first, len) })
     }
 

@@ -1,4 +1,5 @@
-//! The query terms that are more than a reference.
+//! The query terms that are more than a plain reference: those for enabled bits, shared components
+//! and chunk components. Their fetches are in `fetch`.
 
 #![allow(unsafe_code)]
 
@@ -9,6 +10,20 @@ use std::ops::{Deref, DerefMut, Range};
 use dotwork_storage::{Block, Span};
 
 /// A query term: whether the entity's `T` is enabled. It matches either state.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// #[component(enableable)]
+/// struct Lamp;
+///
+/// let mut world = World::new();
+/// let lamps = world.spawn_batch([Lamp, Lamp]);
+/// world.set_enabled::<Lamp>(lamps[1], false).unwrap();
+/// let lit: Vec<bool> = world.query::<Enabled<Lamp>>().iter().map(|lamp| lamp.get()).collect();
+/// assert_eq!(lit, [true, false]);
+/// ```
 pub struct Enabled<T>(pub(super) bool, pub(super) PhantomData<fn() -> T>);
 
 impl<T> Enabled<T> {
@@ -20,11 +35,28 @@ impl<T> Enabled<T> {
 }
 
 /// A query term: the switch of the entity's `T`. It matches either state, and counts as a write.
-/// Unity calls it `EnabledRefRW`.
+/// Switching moves no entity, so a parallel job can do it. Unity calls it `EnabledRefRW`.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Fuel(u32);
+///
+/// #[derive(Component)]
+/// #[component(enableable)]
+/// struct Engine;
+///
+/// let mut world = World::new();
+/// world.spawn_batch([(Fuel(0), Engine), (Fuel(9), Engine)]);
+/// world.query::<(&Fuel, EnabledMut<Engine>)>().for_each(|(fuel, engine)| engine.set(fuel.0 > 0));
+/// assert_eq!(world.query::<&Engine>().count(), 1);
+/// ```
 pub struct EnabledMut<'a, T> {
     pub(super) span: &'a Span,
     pub(super) row: usize,
-    /// Rows share a word of bits, so only the thread that has the span may set one.
+    /// Makes it neither `Send` nor `Sync`. The rows of a span share the words that hold their bits,
+    /// so only the thread that is visiting the span may set one.
     pub(super) of: PhantomData<*const T>,
 }
 
@@ -35,7 +67,7 @@ impl<T> EnabledMut<'_, T> {
         self.span.is_enabled(self.row)
     }
 
-    /// Switches it on or off. Queries that have begun keep the rows they had.
+    /// Switches it on or off. A loop that has already begun still visits the rows that it chose.
     #[inline]
     pub fn set(&self, enabled: bool) {
         self.span.set_enabled(self.row, enabled);
@@ -116,15 +148,61 @@ impl EnableBitsMut<'_> {
 }
 
 /// A query term: the entity's value of the shared component `T`.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// #[component(shared)]
+/// struct Species { speed: u32 }
+///
+/// let mut world = World::new();
+/// let wolf = world.spawn(());
+/// world.set_shared(wolf, Species { speed: 12 }).unwrap();
+/// assert_eq!(world.query::<Shared<Species>>().get(wolf).unwrap().speed, 12);
+/// ```
 #[derive(Debug)]
 pub struct Shared<'a, T>(pub &'a T);
 
-/// A query term: the chunk component `T` of the entity's chunk.
+/// A query term: the chunk component `T` of the entity's chunk. All the chunk's entities get one
+/// value.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component, Default)]
+/// #[component(chunk)]
+/// struct InView(bool);
+///
+/// let mut world = World::new();
+/// let trees = world.spawn_batch([(); 10]);
+/// world.add_chunk_component_all::<InView>(&trees);
+/// world.get_mut::<InView>(trees[0]).unwrap().0 = true;
+/// assert!(world.query::<ChunkRef<InView>>().iter().all(|in_view| in_view.0.0));
+/// ```
 #[derive(Debug)]
 pub struct ChunkRef<'a, T>(pub &'a T);
 
 /// As [`ChunkRef`], for writing. Parallel jobs then give each chunk to one thread, and the query
 /// has no iterator, since two entities' items would be the same value.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Height(u32);
+///
+/// #[derive(Component, Default)]
+/// #[component(chunk)]
+/// struct Bounds { top: u32 }
+///
+/// let mut world = World::new();
+/// let trees = world.spawn_batch([Height(4), Height(9)]);
+/// world.add_chunk_component_all::<Bounds>(&trees);
+/// let mut query = world.query::<(&Height, ChunkMut<Bounds>)>();
+/// query.for_each(|(height, mut bounds)| bounds.top = bounds.top.max(height.0));
+/// assert_eq!(world.get::<Bounds>(trees[0]).unwrap().top, 9);
+/// ```
 #[derive(Debug)]
 pub struct ChunkMut<'a, T>(pub &'a mut T);
 

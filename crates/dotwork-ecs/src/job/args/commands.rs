@@ -1,4 +1,5 @@
-//! Command buffers as arguments. Each batch records into a buffer of its own.
+//! Command buffers as arguments. Each batch records into a buffer of its own, and the buffers are
+//! played in the order of the batches. `JobCommands`, in `crate::commands`, holds them meanwhile.
 
 #![allow(unsafe_code)]
 

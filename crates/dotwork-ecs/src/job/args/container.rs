@@ -20,7 +20,9 @@ use crate::resource::ResourcePointer;
 /// `dotwork::containers` has lists, maps and grids that are built on this.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::ecs::{Container, fill};
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Level(usize);
 ///
@@ -49,13 +51,12 @@ use crate::resource::ResourcePointer;
 /// fn count(units: Query<&Level>, mut histogram: ResMut<Histogram>) {
 ///     units.with(fill(&mut histogram)).schedule_parallel(|level, counts| counts[level.0] += 1);
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// world.spawn_batch((0..1000).map(|unit| Level(unit % 2)));
 /// world.insert_resource(Histogram::default());
 /// world.add_system(count).update(0.1).unwrap();
 /// assert_eq!(world.resource::<Histogram>().0, [500, 500, 0, 0]);
-/// # }
 /// ```
 pub trait Container: Send + 'static {
     /// What one batch writes to.
@@ -129,8 +130,8 @@ pub struct PackedFill<T: Container> {
     clears: bool,
 }
 
-/// The parts under a type of the container's own. Two containers may have one type of part, and
-/// should not trade memory that has grown to suit them.
+/// A container's parts, as a type of their own. Scratch memory is found by its type, and two
+/// containers that have one type of part should not trade memory that has grown to suit each.
 struct PartsOf<T: Container>(BatchParts<T::Part>);
 
 impl<T: Container> Default for PartsOf<T> {

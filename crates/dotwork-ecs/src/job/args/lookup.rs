@@ -1,4 +1,6 @@
-//! Lookups as arguments: used directly, or written when a parallel job ends.
+//! Lookups as arguments, in two ways. A job can use a lookup directly, and a parallel job can if
+//! the lookup only reads. To write other entities, a parallel job sends values through
+//! [`Lookup::defer`], and one thread applies them when the last batch has ended.
 
 #![allow(unsafe_code)]
 
@@ -85,7 +87,8 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     /// that sent them. A value is dropped if its target is dead or does not match the lookup.
     ///
     /// ```
-    /// # extern crate self as dotwork; use dotwork_ecs::*;
+    /// use dotwork::prelude::*;
+    ///
     /// #[derive(Component)]
     /// struct Health(f32);
     ///
@@ -96,13 +99,12 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     ///     let damage = healths.defer(|health, amount: f32| health.0 -= amount);
     ///     attackers.with(damage).schedule_parallel(|attack, damage| damage.send(attack.0, attack.1));
     /// }
-    /// # fn main() {
+    ///
     /// let mut world = World::new();
     /// let boss = world.spawn(Health(100.0));
     /// world.spawn_batch((0..30).map(|_| Attack(boss, 2.0)));
     /// world.add_system(strike).update(0.1).unwrap();
     /// assert_eq!(world.get::<Health>(boss).unwrap().0, 40.0);
-    /// # }
     /// ```
     pub fn defer<V, A>(&mut self, apply: A) -> Deferred<'_, 'w, D, F, V, A>
     where
@@ -117,7 +119,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
 #[must_use = "nothing is written until a job is given this"]
 pub struct Deferred<'a, 'w, D: QueryData, F: QueryFilter, V, A> {
     lookup: &'a mut Lookup<'w, D, F>,
-    /// Taken when it is packed.
+    /// `None` once the argument has been packed.
     apply: Option<A>,
     value: PhantomData<fn(V) -> V>,
 }
@@ -135,11 +137,14 @@ pub struct Outbox<'j, V> {
     lists: OutboxLists<V>,
 }
 
-/// How many targets are looked up at a time. In a loop of their own, their waits for memory overlap.
+/// How many targets are located at a time. In a tight loop of such lookups, the waits for memory
+/// overlap.
 const LOOKUPS_AT_ONCE: usize = 64;
 
+/// The memory of an outbox, which serves again in later frames.
 #[derive(Debug)]
 struct OutboxLists<V> {
+    /// The latest values, whose targets have not been located yet.
     unlocated: Vec<(Entity, V)>,
     located: Vec<LocatedValue<V>>,
 }

@@ -1,7 +1,17 @@
-//! A job's arguments. Its closure is `'static`, so whatever borrows the world travels beside it:
-//! *packed* when the job is scheduled, and *opened* for each batch.
+//! A job's arguments: the lookups, resources, events and command buffers that its closure uses.
 //!
-//! This file has the traits. Each kind of argument implements them in a file of its own.
+//! A job may outlast its system, so its closure must be `'static`, and cannot capture the system's
+//! parameters. They travel beside the closure instead, in three forms:
+//!
+//! | Form | Lives | For `Res<T>` |
+//! |---|---|---|
+//! | The parameter, a [`JobArgs`] | In the system | `Res<'w, T>` |
+//! | [`Packed`], with no lifetime | In the job | A pointer to the `T` |
+//! | [`Packed::Local`], made by `open` | In one batch | `&T` |
+//!
+//! This is sound because each argument also lists what it reads and writes, so the job runs only
+//! when nothing else uses that data (ORDERED). This file has the traits. Each kind of argument
+//! implements them in a file of its own, or beside its type as events do.
 
 #![allow(unsafe_code)]
 
@@ -52,9 +62,11 @@ use crate::context::CallerContext;
             move other values into the closure"
 )]
 pub trait JobArgs: Sealed {
+    /// The form that the job holds.
     #[doc(hidden)]
     type Packed: Packed;
 
+    /// Called once, on the system's thread, when the job is scheduled.
     #[doc(hidden)]
     fn pack(&mut self, job: PackContext<'_>) -> Self::Packed;
 
@@ -63,7 +75,7 @@ pub trait JobArgs: Sealed {
     #[inline]
     fn accesses(&self, _visit: &mut impl FnMut(Access)) {}
 
-    /// Tells an argument that was only borrowed which job has its data now.
+    /// Tells the argument which job has its data, so that the system's next use of it can wait.
     #[doc(hidden)]
     #[inline]
     fn lent_to(&mut self, _job: &JobHandle) {}
@@ -83,10 +95,10 @@ pub trait ParallelArgs: JobArgs<Packed: Duplicable> {}
 #[diagnostic::do_not_recommend]
 impl<A: JobArgs<Packed: Duplicable>> ParallelArgs for A {}
 
-/// What a job's closure gets for the arguments `A`.
+/// What a job's closure gets in one batch, for the arguments `A`.
 pub(super) type BatchArgs<'j, A> = <<A as JobArgs>::Packed as Packed>::Local<'j>;
 
-/// A job that is about to be scheduled.
+/// What an argument is told about the job that it is being packed for.
 #[derive(Clone, Copy)]
 pub struct PackContext<'w> {
     pub(crate) context: CallerContext<'w>,
@@ -102,22 +114,24 @@ pub struct JobBatch {
     pub(crate) rows: Range<usize>,
 }
 
-/// Arguments with no lifetime. The trait cannot be named outside this crate.
+/// Arguments in the form that a job holds, with no lifetime. The trait cannot be named outside this
+/// crate.
 ///
 /// A job calls `begin`, then `open` and `close` for each batch, and last `finish`. Each of the
 /// `unsafe` methods may be called only by the job that the arguments were packed for, after its
 /// dependencies (ORDERED), and with its world's store.
 pub trait Packed: Send + Sync + 'static {
-    /// One batch's copy.
+    /// What the closure gets in one batch.
     type Local<'j>;
 
-    /// Whether the result shows where batches are cut.
+    /// Whether the job's result could depend on where its batches are cut. If so, a job that stays
+    /// on one thread is still run batch by batch.
     const SEES_BATCHES: bool = false;
 
     /// Whether `begin` and `finish` do anything. If so, they run even for a query with no rows.
     const HAS_STAGES: bool = false;
 
-    /// Whether it needs to know how many rows the job has, and which one it is at.
+    /// Whether the arguments need to know how many rows the job has, and which row it is at.
     const COUNTS_ROWS: bool = false;
 
     /// Prepares for `batches` batches of `rows` rows in all.
@@ -128,17 +142,19 @@ pub trait Packed: Send + Sync + 'static {
     #[inline]
     unsafe fn begin(&self, _batches: usize, _rows: usize) {}
 
+    /// Makes the arguments for one batch.
+    ///
     /// # Safety
     ///
     /// See the trait. Each batch is opened once, its rows are among those given to `begin`, and no
     /// two share a row. Unless the arguments are [`Duplicable`], there is only one batch.
     unsafe fn open<'j>(&'j self, store: &'j Store, batch: &JobBatch) -> Self::Local<'j>;
 
-    /// Moves on past `rows` rows that the closure has had.
+    /// Called after each call of the closure, with the number of rows that the call covered.
     #[inline(always)]
     fn advance(_local: &mut Self::Local<'_>, _rows: usize) {}
 
-    /// Ends a batch.
+    /// Takes back a batch's arguments, with whatever the closure has written to them.
     #[inline]
     fn close(&self, _local: Self::Local<'_>, _batch: usize) {}
 
@@ -151,11 +167,11 @@ pub trait Packed: Send + Sync + 'static {
     unsafe fn finish(&self, _store: &Store) {}
 }
 
-/// Packed arguments of which several copies may be open at once.
+/// Packed arguments that several batches may have open at once, as a parallel job needs.
 ///
 /// # Safety
 ///
-/// No copy writes anything that another can reach.
+/// No batch's [`Local`](Packed::Local) may write anything that another's can reach.
 pub unsafe trait Duplicable: Packed {}
 
 macro_rules! tuple_args {

@@ -1,4 +1,5 @@
-//! A second query as an argument, for a job that compares each of its rows with many others.
+//! A second query as an argument, for a job that compares each of its rows with many others. The
+//! job's closure gets a [`QueryView`], which can only iterate.
 
 #![allow(unsafe_code)]
 
@@ -14,11 +15,12 @@ use crate::context::StorePointer;
 use crate::query::{Fetch, MatchedChunks, RowRun, RowSelection, RowSource, SelectionForm};
 use crate::{Iter, Query, QueryData, QueryFilter, ReadOnlyData};
 
-/// What a job gets for a [`Query`] among its arguments: the entities that matched when the job began,
-/// to go through as often as it likes.
+/// What a job gets for a [`Query`] among its arguments: the entities that matched when the job
+/// began, to go through as often as it likes.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Lamp(f32);
 ///
@@ -30,13 +32,12 @@ use crate::{Iter, Query, QueryData, QueryFilter, ReadOnlyData};
 ///         wall.0 = lamps.iter().map(|lamp| lamp.0).sum();
 ///     });
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// world.spawn_batch([Lamp(0.25), Lamp(0.5)]);
 /// let wall = world.spawn(Brightness(0.0));
 /// world.add_system(light).update(0.1).unwrap();
 /// assert_eq!(world.get::<Brightness>(wall).unwrap().0, 0.75);
-/// # }
 /// ```
 pub struct QueryView<'j, D: QueryData> {
     store: &'j Store,
@@ -83,7 +84,8 @@ pub struct PackedQuery<D: QueryData> {
     store: StorePointer,
     fetch: D::Fetch,
     matches: Arc<MatchedChunks>,
-    /// The rows that pass the filters, found once for all the batches.
+    /// The rows that pass the filters, found once for all the batches. That happens in `begin`,
+    /// since the job's dependencies may still flip bits when it is scheduled.
     selection: OnceLock<Arc<RowSelection>>,
     since: Tick,
     now: Tick,
@@ -112,8 +114,8 @@ impl<D: QueryData + 'static> Packed for PackedQuery<D> {
 // SAFETY: the data is read-only.
 unsafe impl<D: ReadOnlyData + 'static> Duplicable for PackedQuery<D> {}
 
-/// Implements `JobArgs` for one way of passing a query. A query that is only lent needs no word of
-/// the job, since it asks the tracker before each use.
+/// Implements `JobArgs` for one way of passing a query. There is no `lent_to`, because a query
+/// asks the tracker for its conflicts before each use.
 macro_rules! query_args {
     ($argument:ty, D: $data:ident) => {
         impl<D: $data, F: QueryFilter> Sealed for $argument {}

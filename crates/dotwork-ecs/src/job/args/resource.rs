@@ -1,4 +1,5 @@
-//! Resources as arguments.
+//! Resources as arguments. The job holds the resource's address, which also identifies it to the
+//! tracker.
 
 #![allow(unsafe_code)]
 

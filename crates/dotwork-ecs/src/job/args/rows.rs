@@ -17,15 +17,16 @@ use crate::resource::ResourcePointer;
 /// Unity's `EntityIndexInQuery`. For a run of rows, it is the index of the first.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::ecs::RowIndex;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component, Clone)]
 /// struct Rank(usize);
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// let soldiers = world.spawn_batch(vec![Rank(0); 500]);
 /// world.query::<&mut Rank>().with(RowIndex).schedule_parallel(|rank, row| rank.0 = *row);
 /// assert_eq!(world.get::<Rank>(soldiers[321]).unwrap().0, 321);
-/// # }
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct RowIndex;
@@ -43,7 +44,8 @@ impl JobArgs for RowIndex {
 impl Packed for RowIndex {
     type Local<'j> = usize;
 
-    // A closure can overwrite its index, which then counts on from there until the batch ends.
+    // A closure can overwrite its index, which then counts on from there until the batch ends. So
+    // even this argument can show where the batches are cut.
     const SEES_BATCHES: bool = true;
     const COUNTS_ROWS: bool = true;
 
@@ -83,20 +85,21 @@ impl<T: Default + Send + 'static> RowSlots for Vec<T> {
 /// Later jobs can read the whole array, and find a row's slot by [`RowIndex`].
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::ecs::per_row;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Height(f32);
 ///
 /// fn copy(units: Query<&Height>, mut heights: ResMut<Vec<f32>>) {
 ///     units.with(per_row(&mut heights)).schedule_parallel(|height, slot| slot.set(height.0));
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// world.spawn_batch([Height(1.5), Height(1.8)]);
 /// world.insert_resource(Vec::<f32>::new());
 /// world.add_system(copy).update(0.1).unwrap();
 /// assert_eq!(world.resource::<Vec<f32>>(), &[1.5, 1.8]);
-/// # }
 /// ```
 pub fn per_row<'a, 'w, T: RowSlots>(array: &'a mut ResMut<'w, T>) -> PerRow<'a, 'w, T> {
     PerRow(array)
@@ -112,8 +115,8 @@ impl<T> fmt::Debug for PerRow<'_, '_, T> {
     }
 }
 
-/// The current row's slot of an array. It holds what was last written there, or the array's default.
-/// [`per_row`] has an example.
+/// The current row's slot of an array. It holds what was last written there, or the array's
+/// default. [`per_row`] has an example.
 #[derive(Debug)]
 pub struct Slot<'j, T> {
     /// The slots from the current row's to the end of the batch.
