@@ -1,6 +1,7 @@
 //! How a loop is cut into batches, and how threads share them out.
 //!
-//! The cut depends on the length and the batch size alone. Only the sharing depends on timing.
+//! The cut depends only on the length and the batch size, so a loop sees the same ranges on any
+//! number of threads. Timing decides only which thread runs which batch.
 
 use std::ops::Range;
 
@@ -42,8 +43,9 @@ impl Batches {
         (0..self.count()).map(move |index| self.range(index))
     }
 
-    /// Threads claim *units*. A unit is one batch unless the batches outnumber a `u32`. An empty
-    /// loop has one empty unit, so that some thread drops its closure.
+    /// How many *units* the loop has, which are what threads claim. A unit is one batch, unless
+    /// there are more batches than a `u32` can count. An empty loop has one empty unit, so that
+    /// some thread drops its closure.
     pub(crate) fn units(self) -> u32 {
         self.count().div_ceil(self.per_unit()).max(1) as u32
     }
@@ -62,15 +64,17 @@ impl Batches {
     }
 }
 
-/// Where a thread takes units from. Waiters take the front and workers the back, so a loop that
-/// runs every frame finds most of its data in the cache of the core that touched it last.
+/// The end of a loop from which a thread claims units. Waiting threads take the front and workers
+/// the back. A loop that runs in every frame is then split in about the same way each time, so most
+/// of its data is already in the right core's cache.
 #[derive(Clone, Copy)]
-pub(crate) enum End {
+pub(crate) enum ClaimEnd {
     Front,
     Back,
 }
 
-/// The units of a job that no thread has taken, as one word: start above, end below.
+/// The range of a job's units that no thread has claimed. Its start is in the high half of one word
+/// and its end in the low half, so a claim at either end is one compare-and-swap.
 pub(crate) struct Unclaimed(AtomicU64);
 
 impl Unclaimed {
@@ -87,9 +91,10 @@ impl Unclaimed {
         unpack(self.0.load(Ordering::Relaxed)).is_empty()
     }
 
-    /// Takes units that no other call gets. Each claim is half a fair share of what is left: long
-    /// runs at first keep threads off this word, and single units at the end even out the finish.
-    pub(crate) fn claim(&self, end: End, threads: u32) -> Option<Range<u32>> {
+    /// Takes units that no other call gets. Each claim is half of one thread's fair share of what
+    /// is left. So the early claims are large, which keeps contention low, and the last are single
+    /// units, which lets all threads finish at about the same time.
+    pub(crate) fn claim(&self, end: ClaimEnd, threads: u32) -> Option<Range<u32>> {
         let mut claimed = 0..0;
         let take = |word: u64| {
             let mut left = unpack(word);
@@ -98,8 +103,8 @@ impl Unclaimed {
             }
             let share = ((left.end - left.start) / threads / 2).max(1);
             (claimed, left) = match end {
-                End::Front => (left.start..left.start + share, left.start + share..left.end),
-                End::Back => (left.end - share..left.end, left.start..left.end - share),
+                ClaimEnd::Front => (left.start..left.start + share, left.start + share..left.end),
+                ClaimEnd::Back => (left.end - share..left.end, left.start..left.end - share),
             };
             Some(pack(left))
         };
@@ -134,10 +139,10 @@ mod tests {
     fn claims_from_both_ends_meet_without_gap_or_overlap() {
         let unclaimed = Unclaimed::new(100);
         let (mut front, mut back) = (0, 100);
-        while let Some(units) = unclaimed.claim(End::Front, 2) {
+        while let Some(units) = unclaimed.claim(ClaimEnd::Front, 2) {
             assert_eq!(units.start, front);
             front = units.end;
-            if let Some(units) = unclaimed.claim(End::Back, 2) {
+            if let Some(units) = unclaimed.claim(ClaimEnd::Back, 2) {
                 assert_eq!(units.end, back);
                 back = units.start;
             }

@@ -1,9 +1,13 @@
 //! Jobs that borrow from the caller: blocking loops and scopes. They do the work of Unity's
 //! `Schedule(..).Complete()` on native containers, with the borrow checker as the safety system.
 //!
-//! **BORROW-1** A function that hides a job's lifetime neither returns nor unwinds until that job is
-//! complete. It does the waiting itself and gives the user no guard that could be leaked. By JOB-2
-//! the closure is gone by then, so what outlives the borrow is an empty shell.
+//! Queues hold only `'static` jobs, so the lifetime of a borrowing closure has to be hidden from
+//! the compiler. One invariant makes that sound.
+//!
+//! **BORROW-1** A function that hides a job's lifetime neither returns nor unwinds until that job
+//! is complete. It does the waiting itself, and gives the user no guard that could be leaked. The
+//! job's allocation can outlive the borrow, but by JOB-2 the closure has been dropped from it by
+//! then.
 
 #![allow(unsafe_code)]
 
@@ -18,16 +22,17 @@ use crate::job::Job;
 use crate::panic::{JobPanic, abort_on_unwind};
 use crate::scheduler::{Labelled, Scheduler};
 use crate::sync::{Mutex, lock};
-use crate::work::{Loop, Once, Work};
+use crate::work::{JobWork, LoopWork, OnceWork};
 
-/// The closure of a blocking loop. All such loops are jobs of one type, so they can share memory.
+/// The closure of a blocking loop. As a trait object it makes all such loops jobs of one type, so
+/// each can reuse the memory of any other.
 type LoopBody<'a> = &'a (dyn Fn(Range<usize>) + Sync + 'a);
 
 /// # Safety
 /// The job must be complete before `'work` ends.
-unsafe fn hide_lifetime<'work>(job: Arc<Job<dyn Work + 'work>>) -> Arc<Job> {
+unsafe fn hide_lifetime<'work>(job: Arc<Job<dyn JobWork + 'work>>) -> Arc<Job> {
     // SAFETY: the types differ only in a lifetime, and a complete job holds nothing borrowed (JOB-2).
-    unsafe { mem::transmute::<Arc<Job<dyn Work + 'work>>, Arc<Job>>(job) }
+    unsafe { mem::transmute::<Arc<Job<dyn JobWork + 'work>>, Arc<Job>>(job) }
 }
 
 impl Scheduler {
@@ -72,6 +77,17 @@ impl Scheduler {
 
     /// Calls `body` with a [`Scope`], whose jobs may borrow, and waits for all of them.
     ///
+    /// ```
+    /// use dotwork_jobs::Scheduler;
+    ///
+    /// let (mut red, mut blue) = (vec![3, 1, 2], vec![9, 8]);
+    /// Scheduler::with_workers(2).scope(|scope| {
+    ///     scope.schedule(&[], || red.sort());
+    ///     scope.schedule(&[], || blue.sort());
+    /// });
+    /// assert_eq!((red, blue), (vec![1, 2, 3], vec![8, 9]));
+    /// ```
+    ///
     /// # Panics
     /// Once all jobs are complete: with the panic of `body`, or else that of the first job scheduled
     /// that failed, even if it was already waited for.
@@ -95,7 +111,7 @@ impl Labelled<'_> {
         if self.stays_on_this_thread(batches) {
             batches.all().for_each(body);
         } else {
-            self.share(batches, &body);
+            self.run_shared(batches, &body);
         }
     }
 
@@ -142,11 +158,12 @@ impl Labelled<'_> {
         (self.scheduler.workers() == 0 || batches.count() <= 1) && !self.scheduler.is_recording()
     }
 
-    fn share(self, batches: Batches, body: LoopBody<'_>) {
+    /// Runs a loop on this thread and the pool's together, and returns when it is complete.
+    fn run_shared(self, batches: Batches, body: LoopBody<'_>) {
         // SAFETY: the wait below is reached, or the process ends (BORROW-1), and a complete job no
         // longer holds the reference (JOB-2).
         let body = unsafe { mem::transmute::<LoopBody<'_>, LoopBody<'static>>(body) };
-        let job = self.owned_job(&[], Loop::new(batches, body));
+        let job = self.owned_job(&[], LoopWork::new(batches, body));
         let outcome = abort_on_unwind(|| {
             // This thread takes one unit itself.
             if let (Some(pool), others @ 1..) = (job.pool(), job.units() - 1) {
@@ -179,7 +196,8 @@ pub struct Scope<'scope, 'env: 'scope> {
     scheduler: &'env Scheduler,
     /// The jobs that have not been waited for yet.
     jobs: Mutex<Vec<JobHandle>>,
-    /// Invariant in both, or `'scope` could shrink to let a job borrow the body's locals.
+    /// Makes both lifetimes invariant. Otherwise `'scope` could shrink, and let a job borrow a
+    /// local variable of the body.
     lifetimes: PhantomData<(&'scope mut &'scope (), &'env mut &'env ())>,
 }
 
@@ -190,7 +208,7 @@ impl<'scope> Scope<'scope, '_> {
         after: &[JobHandle],
         job: impl FnOnce() + Send + 'scope,
     ) -> JobHandle {
-        self.start(after, Once::new(job))
+        self.start(after, OnceWork::new(job))
     }
 
     /// [`Scheduler::schedule_for`] for a closure that borrows.
@@ -202,10 +220,10 @@ impl<'scope> Scope<'scope, '_> {
         batch: usize,
         body: impl Fn(Range<usize>) + Send + Sync + 'scope,
     ) -> JobHandle {
-        self.start(after, Loop::new(Batches::new(len, batch), body))
+        self.start(after, LoopWork::new(Batches::new(len, batch), body))
     }
 
-    fn start(&self, after: &[JobHandle], work: impl Work + 'scope) -> JobHandle {
+    fn start(&self, after: &[JobHandle], work: impl JobWork + 'scope) -> JobHandle {
         // SAFETY: the job is listed before this returns, and `Scheduler::scope` waits for every
         // listed job before `'scope` ends (BORROW-1).
         let job = unsafe { hide_lifetime(self.scheduler.labelled("").job(after, work)) };
@@ -216,8 +234,9 @@ impl<'scope> Scope<'scope, '_> {
         })
     }
 
-    /// Once the body has returned, only listed jobs can list more, and they do so before they
-    /// complete. So an empty list after a wait is final.
+    /// Waits for every job of the scope. Once the body has returned, only a job on the list can add
+    /// another, and it does so before it completes. So if the list is empty after a wait, it stays
+    /// empty.
     fn wait_for_all(&self) -> Result<(), JobPanic> {
         let mut outcome = Ok(());
         loop {

@@ -1,13 +1,15 @@
 //! How a host lends its own threads. Unity has no counterpart.
 //!
-//! A task owns no work: it is an invitation to look at a queue. That is why it can be lost.
+//! An [`ExecutorTask`] does not contain a job's work. It only invites a thread to look in the
+//! scheduler's queues. So if the host drops one, no work is lost: a thread that waits for the job
+//! runs it.
 
 use std::fmt;
 use std::sync::Arc;
 
 use crate::job::Job;
-use crate::nesting::{self, Depth};
-use crate::pool::Pool;
+use crate::nesting::{self, JobDepth};
+use crate::pool::JobPool;
 
 /// A host's thread pool, for [`Scheduler::with_executor`](crate::Scheduler::with_executor).
 ///
@@ -16,6 +18,21 @@ use crate::pool::Pool;
 /// for it, or when the scheduler is dropped.
 ///
 /// The executor is dropped with the scheduler, which can happen on one of the host's own threads.
+///
+/// ```
+/// use dotwork_jobs::{Executor, ExecutorTask, Scheduler};
+///
+/// /// A real host would hand the task to its thread pool.
+/// struct ThreadPerTask;
+///
+/// impl Executor for ThreadPerTask {
+///     fn workers(&self) -> usize { 2 }
+///     fn execute(&self, task: ExecutorTask) { std::thread::spawn(|| task.run()); }
+/// }
+///
+/// let scheduler = Scheduler::with_executor(ThreadPerTask);
+/// assert_eq!(scheduler.reduce(100, 10, |batch| batch.len(), |a, b| a + b), Some(100));
+/// ```
 pub trait Executor: Send + Sync + 'static {
     /// How many threads it lends, beside the one that schedules. This is read once. With 0, jobs run
     /// as they are scheduled and `execute` is never called.
@@ -27,25 +44,25 @@ pub trait Executor: Send + Sync + 'static {
 }
 
 /// A request for a thread's time, handed to an [`Executor`].
-pub struct ExecutorTask(Request);
+pub struct ExecutorTask(TaskKind);
 
-enum Request {
-    Jobs(Arc<Pool>),
+enum TaskKind {
+    Jobs(Arc<JobPool>),
     Background(Arc<Job>),
 }
 
 impl ExecutorTask {
-    pub(crate) fn jobs(pool: &Arc<Pool>) -> Self {
-        Self(Request::Jobs(Arc::clone(pool)))
+    pub(crate) fn jobs(pool: &Arc<JobPool>) -> Self {
+        Self(TaskKind::Jobs(Arc::clone(pool)))
     }
 
     pub(crate) fn background(job: &Arc<Job>) -> Self {
-        Self(Request::Background(Arc::clone(job)))
+        Self(TaskKind::Background(Arc::clone(job)))
     }
 
     /// Whether this is a background task, which may keep its thread for many frames.
     pub fn is_background(&self) -> bool {
-        matches!(self.0, Request::Background(_))
+        matches!(self.0, TaskKind::Background(_))
     }
 
     /// Runs queued jobs until there are none, or one background task. It never unwinds.
@@ -54,9 +71,9 @@ impl ExecutorTask {
     /// and a background task is left to whoever waits for it.
     pub fn run(self) {
         match self.0 {
-            Request::Jobs(pool) => nesting::drain_when_free(&pool),
-            Request::Background(job) => nesting::enter(|depth| {
-                if depth == Depth::Outermost {
+            TaskKind::Jobs(pool) => nesting::drain_when_free(&pool),
+            TaskKind::Background(job) => nesting::enter(|depth| {
+                if depth == JobDepth::Outermost {
                     job.run_unqueued();
                 }
             }),

@@ -1,4 +1,5 @@
-//! The public face of a job. Unity's counterpart is `JobHandle`.
+//! [`JobHandle`], with which a user waits for a job or schedules another after it. Unity's
+//! counterpart has the same name.
 
 use std::borrow::Borrow;
 use std::fmt;
@@ -6,9 +7,9 @@ use std::sync::Arc;
 
 use crate::job::Job;
 use crate::panic::JobPanic;
-use crate::record::Trace;
+use crate::record::JobTrace;
 use crate::wait::wait_for;
-use crate::work::Nothing;
+use crate::work::NoWork;
 
 /// Stands for a scheduled job, or for several. The default handle is already complete.
 ///
@@ -19,6 +20,21 @@ use crate::work::Nothing;
 /// - what it wrote is visible to the thread that saw it complete.
 ///
 /// Dropping a handle does not cancel the job. Handles of different schedulers may be mixed.
+///
+/// ```
+/// use std::sync::mpsc;
+/// use dotwork_jobs::Scheduler;
+///
+/// let (scheduler, (sender, log)) = (Scheduler::with_workers(2), mpsc::channel());
+/// let note = |what| {
+///     let sender = sender.clone();
+///     move || sender.send(what).unwrap()
+/// };
+/// let moved = scheduler.schedule(&[], note("move"));
+/// let collided = scheduler.schedule(&[moved], note("collide"));
+/// collided.complete();
+/// assert_eq!(log.try_iter().collect::<Vec<_>>(), ["move", "collide"]);
+/// ```
 #[derive(Clone, Default)]
 pub struct JobHandle(Option<Arc<Job>>);
 
@@ -28,6 +44,7 @@ impl JobHandle {
     pub fn combine(handles: impl IntoIterator<Item = impl Borrow<JobHandle>>) -> JobHandle {
         let mut handles = handles.into_iter().filter_map(|handle| {
             let handle: &JobHandle = handle.borrow();
+            // A job that has succeeded can be left out, unless a recording is to name it.
             let matters =
                 handle.job().is_some_and(|job| !job.has_succeeded() || job.trace().is_some());
             matters.then(|| handle.clone())
@@ -35,7 +52,7 @@ impl JobHandle {
         let Some(first) = handles.next() else { return JobHandle::default() };
         let Some(second) = handles.next() else { return first };
         let after: Vec<JobHandle> = [first, second].into_iter().chain(handles).collect();
-        let job: Arc<Job> = Job::new(None, &after, Trace::combined(&after), Nothing);
+        let job: Arc<Job> = Job::new(None, &after, JobTrace::combined(&after), NoWork);
         job.register(&after);
         JobHandle::new(job)
     }
@@ -78,11 +95,12 @@ impl JobHandle {
         Self(Some(job))
     }
 
-    /// The handle of a closure that has just run on this thread.
+    /// The handle of a closure that has just run on this thread. Only a panic needs a job, to hold
+    /// it.
     #[inline]
     pub(crate) fn finished(outcome: Result<(), JobPanic>) -> Self {
         let Err(panic) = outcome else { return Self::default() };
-        let job: Arc<Job> = Job::new(None, &[], None, Nothing);
+        let job: Arc<Job> = Job::new(None, &[], None, NoWork);
         job.fail(0, panic);
         job.register(&[]);
         Self::new(job)
@@ -100,6 +118,6 @@ impl fmt::Debug for JobHandle {
     }
 }
 
-// A handle shows nothing of a job but whether it has finished and how.
+// A handle shows only whether its job has finished and how, so no panic can leave it inconsistent.
 impl std::panic::UnwindSafe for JobHandle {}
 impl std::panic::RefUnwindSafe for JobHandle {}

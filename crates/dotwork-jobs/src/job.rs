@@ -1,5 +1,9 @@
 //! One job, and the protocol that takes it from scheduled to complete.
 //!
+//! A job's *dependencies* are the jobs that it must wait for, and its *dependents* are those that
+//! wait for it. Its *units* are the pieces of its work that threads can claim. No thread is in
+//! charge of a job: each change of state is made by whichever thread takes a counter to zero.
+//!
 //! # States
 //!
 //! | State | Mark | Left by |
@@ -10,8 +14,8 @@
 //! | Complete | `status` is `SUCCEEDED` or `FAILED` | never |
 //!
 //! A queue entry is only a hint that a job is ready. The right to run comes from claiming units, so
-//! an entry may be late, repeated or lost. A job that inherits a failure passes through the same
-//! states and skips its units.
+//! it does no harm if an entry is late, repeated or lost. If a dependency has panicked, the job
+//! passes through the same states, but its units are skipped and it fails with the same panic.
 //!
 //! # Invariants
 //!
@@ -28,12 +32,14 @@
 //! | `unfinished.fetch_sub` | the last `unfinished.fetch_sub` | each unit's writes |
 //! | `status.store` | `status.load` | all of the above and the closure's drop |
 //!
-//! Later claims read from earlier ones, which continue the release sequence of `open`. A job that is
-//! born ready is published by its queue instead.
+//! Later claims read from earlier ones, which continue the release sequence of `open`. A job with
+//! no dependencies is ready from the start and `open` is not called. The queue that carries it to
+//! another thread gives the ordering instead.
 //!
-//! Becoming ready and completing both happen under `links`, and take the lists of threads and jobs
-//! to tell. Those join a list under the same lock, after checking the state. So each of them either
-//! sees the change or is told of it.
+//! No notification can be missed. A job becomes ready, and completes, while `links` is locked, and
+//! takes the list of those to notify under that lock. A waiting thread or a dependent joins the
+//! list under the same lock, after checking the state. So it either sees the change or is notified
+//! of it.
 
 #![allow(unsafe_code)]
 
@@ -42,68 +48,76 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::batches::{End, Unclaimed};
+use crate::batches::{ClaimEnd, Unclaimed};
 use crate::handle::JobHandle;
 use crate::panic::JobPanic;
-use crate::pool::{LocalQueue, Pool};
-use crate::record::Trace;
+use crate::pool::{JobPool, LocalQueue};
+use crate::record::JobTrace;
 use crate::sleep::Signal;
 use crate::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
 use crate::sync::{Mutex, MutexGuard, lock};
-use crate::work::Work;
+use crate::work::JobWork;
 
 const PENDING: u8 = 0;
 const SUCCEEDED: u8 = 1;
 const FAILED: u8 = 2;
 
-/// Stands for a unit after all real ones.
+/// A unit number that is greater than every real one.
 const NO_UNIT: u32 = u32::MAX;
 
-// In this order, the words that threads exchange are neighbours in memory.
+/// A scheduled job. Its handles, its queue entries and the jobs next to it in the graph each hold an
+/// `Arc` of it.
+// The fixed order keeps the counters that threads contend for next to each other in memory.
 #[repr(C)]
-pub(crate) struct Job<W: ?Sized = dyn Work> {
+pub(crate) struct Job<W: ?Sized = dyn JobWork> {
     unclaimed: Unclaimed,
+    /// How many units have not returned yet, whether they are claimed or not.
     unfinished: AtomicU32,
-    /// The first unit of the earliest claim that failed. Later units are skipped. Earlier ones
-    /// still run, so the panic that is reported is the one that a single thread would meet.
+    /// The first unit of the earliest claim that panicked. Later units are skipped. Earlier ones
+    /// still run, so the panic that is reported is the one that a single thread would have met
+    /// first.
     skip_from: AtomicU32,
     status: AtomicU8,
     /// How many threads could share the units. Never 0.
     threads: u32,
-    /// Where the job is queued once ready. Without one, it completes before its handle exists.
-    pool: Option<Arc<Pool>>,
-    trace: Option<Box<Trace>>,
-    links: Mutex<Links>,
-    /// Dependencies that have yet to report, plus one until `register` is done.
+    /// Where the job is queued once it is ready. A job without a pool is completed by the thread
+    /// that schedules it, before its handle is returned.
+    pool: Option<Arc<JobPool>>,
+    trace: Option<Box<JobTrace>>,
+    links: Mutex<JobLinks>,
+    /// How many dependencies have not completed, plus one until `register` is done. The extra one
+    /// keeps the job from becoming ready while it is still being added to its dependencies' lists.
     blockers: AtomicUsize,
     work: W,
 }
 
+/// The edges of the job graph at one job, and the rest of what is changed under its lock.
 #[derive(Default)]
-struct Links {
-    /// Emptied when the job becomes ready, as `dependents` is when it completes. So a finished job
-    /// holds no other, and dropping a chain does not recurse. The lists keep their memory, for the
-    /// job that will take this one's place.
+struct JobLinks {
+    /// This list is emptied when the job becomes ready, and `dependents` when it completes. So a
+    /// finished job keeps no other alive, and dropping a long chain does not recurse. Both keep
+    /// their capacity, for the job that will reuse this one's memory.
     dependencies: Vec<Arc<Job>>,
     dependents: Vec<Arc<Job>>,
+    /// The threads that sleep until this job becomes ready or completes.
     waiters: Vec<Arc<Signal>>,
     failure: Option<JobPanic>,
 }
 
-impl<W: Work> Job<W> {
+impl<W: JobWork> Job<W> {
     /// Makes a job that nothing else knows of yet. Call [`Job::register`] next, with the same
     /// `after`.
     pub(crate) fn new(
-        pool: Option<&Arc<Pool>>,
+        pool: Option<&Arc<JobPool>>,
         after: &[JobHandle],
-        trace: Option<Box<Trace>>,
+        trace: Option<Box<JobTrace>>,
         work: W,
     ) -> Arc<Self> {
-        Arc::new(Self::with_links(pool, after, trace, work, Links::default()))
+        Arc::new(Self::with_links(pool, after, trace, work, JobLinks::default()))
     }
 
     /// As [`new`](Self::new), in the memory of a finished job of the same type if the pool has one.
-    pub(crate) fn recycled(pool: &Arc<Pool>, after: &[JobHandle], work: W) -> Arc<Self>
+    pub(crate) fn recycled(pool: &Arc<JobPool>, after: &[JobHandle], work: W) -> Arc<Self>
     where
         W: 'static,
     {
@@ -120,19 +134,19 @@ impl<W: Work> Job<W> {
         job
     }
 
-    /// `links` are new, or those of a job that has completed.
+    /// `links` is either new or that of a completed job, whose empty lists are reused.
     fn with_links(
-        pool: Option<&Arc<Pool>>,
+        pool: Option<&Arc<JobPool>>,
         after: &[JobHandle],
-        trace: Option<Box<Trace>>,
+        trace: Option<Box<JobTrace>>,
         work: W,
-        links: Links,
+        links: JobLinks,
     ) -> Self {
-        let Links { mut dependencies, dependents, waiters, .. } = links;
+        let JobLinks { mut dependencies, dependents, waiters, .. } = links;
         let unmet = after.iter().filter_map(JobHandle::job).filter(|job| !job.has_succeeded());
         dependencies.extend(unmet.cloned());
-        // A job with no threads of its own cannot run now if it must wait, so it uses those of a
-        // job that it waits for.
+        // A job whose scheduler has no threads would run at once, but it cannot if it has to wait.
+        // It then borrows the pool of a job that it waits for.
         let pool = pool.or_else(|| dependencies.iter().find(|job| !job.is_complete())?.pool());
         let units = work.units();
         let is_ready = dependencies.is_empty() && units > 0;
@@ -145,22 +159,23 @@ impl<W: Work> Job<W> {
             pool: pool.cloned(),
             trace,
             blockers: AtomicUsize::new(if is_ready { 0 } else { after.len() + 1 }),
-            links: Mutex::new(Links { dependencies, dependents, waiters, failure: None }),
+            links: Mutex::new(JobLinks { dependencies, dependents, waiters, failure: None }),
             work,
         }
     }
 }
 
 impl Job {
-    /// Asks the dependencies to report. If this returns true, the job is ready and the caller must
-    /// queue or run it. Otherwise that falls to the last dependency.
+    /// Adds the job to the `dependents` of each unfinished job in `after`. If this returns true,
+    /// the job is ready and the caller must queue or run it. Otherwise the thread that completes
+    /// its last dependency will.
     pub(crate) fn register(self: &Arc<Self>, after: &[JobHandle]) -> bool {
         if self.blockers.load(Ordering::Relaxed) == 0 {
             return true;
         }
-        let will_report =
+        let will_unblock =
             after.iter().filter_map(JobHandle::job).filter(|job| job.add_dependent(self)).count();
-        if !self.unblock(after.len() - will_report + 1) {
+        if !self.unblock(after.len() - will_unblock + 1) {
             return false;
         }
         if self.units() == 0 {
@@ -169,11 +184,12 @@ impl Job {
         self.units() > 0
     }
 
-    /// Runs units until none is left to claim, and completes the job if they were the last. Returns
-    /// whether there were any.
-    pub(crate) fn participate(&self, end: End, local: Option<&LocalQueue>) -> bool {
+    /// Claims and runs units until none is left, and completes the job if this thread is the last
+    /// to finish. Returns whether it claimed any. `local` is the queue of the worker that calls, if
+    /// one does.
+    pub(crate) fn participate(&self, end: ClaimEnd, local: Option<&LocalQueue>) -> bool {
         let Some(first) = self.unclaimed.claim(end, self.threads) else { return false };
-        let span = self.trace.as_deref().map(Trace::start_span);
+        let span = self.trace.as_deref().map(JobTrace::start_span);
         let mut done: u32 = 0;
         let mut next = Some(first);
         while let Some(units) = next {
@@ -193,9 +209,10 @@ impl Job {
         true
     }
 
-    /// Runs what is left of the job without taking it from its queue.
+    /// Runs the job's unclaimed units on a thread that did not find it in a queue. Its queue
+    /// entries stay behind.
     pub(crate) fn run_unqueued(&self) {
-        if self.participate(End::Front, None)
+        if self.participate(ClaimEnd::Front, None)
             && let Some(pool) = &self.pool
         {
             pool.note_stale_entries();
@@ -212,7 +229,7 @@ impl Job {
         }
     }
 
-    /// Keeps `panic` unless an earlier unit has failed.
+    /// Records `panic` as the job's failure, unless an earlier unit has failed.
     #[cold]
     pub(crate) fn fail(&self, unit: u32, panic: JobPanic) {
         let mut links = lock(&self.links);
@@ -221,35 +238,39 @@ impl Job {
             self.skip_from.store(unit, Ordering::Relaxed);
             mem::swap(&mut links.failure, &mut loser);
         }
-        // The loser's payload has a destructor, which must not run under the lock (JOB-3).
+        // `loser` is the panic that is not kept. Dropping it runs its payload's destructor, which
+        // is user code and so must not run under the lock (JOB-3).
         drop(links);
-        // The payload should go when the last handle does, and not wait for the job to be reused.
+        // The recycler would keep this job, and the panic's payload with it, after the last handle
+        // has been dropped.
         if let Some(pool) = &self.pool {
             pool.recycler.clear();
         }
     }
 
-    /// Completes this job and every combined handle that waited only for it, without recursion, and
-    /// queues the jobs that become ready.
+    /// Completes this job, and queues the dependents that become ready. A dependent with no units,
+    /// which is a combined handle, completes at once too. A work list handles chains of those
+    /// without recursion.
     fn finish(&self, local: Option<&LocalQueue>) {
-        let mut to_tell = VecDeque::from(self.mark_complete());
-        while let Some(job) = to_tell.pop_front() {
+        let mut to_unblock = VecDeque::from(self.mark_complete());
+        while let Some(job) = to_unblock.pop_front() {
             if !job.unblock(1) {
                 continue;
             }
             if job.units() == 0 {
-                to_tell.extend(job.mark_complete());
+                to_unblock.extend(job.mark_complete());
             } else {
                 let pool = job.pool().expect("a job that had to wait has a pool");
                 pool.offer(&job, job.units(), local);
             }
         }
-        if to_tell.capacity() > 0 {
-            lock(&self.links).dependents = to_tell.into();
+        // Give the empty list back, so that a job which reuses this one need not allocate.
+        if to_unblock.capacity() > 0 {
+            lock(&self.links).dependents = to_unblock.into();
         }
     }
 
-    /// Returns the dependents.
+    /// Publishes the job's status and wakes the threads that wait for it. Returns its dependents.
     fn mark_complete(&self) -> Vec<Arc<Job>> {
         if let Some(trace) = &self.trace {
             trace.publish();
@@ -281,8 +302,9 @@ impl Job {
         true
     }
 
-    /// Raises the signals of the threads that wait, after unlocking so that they need not wait again.
-    fn wake_waiters(&self, mut links: MutexGuard<'_, Links>) {
+    /// Wakes the threads that wait for the job. It unlocks first, so that they do not block on the
+    /// lock as soon as they wake.
+    fn wake_waiters(&self, mut links: MutexGuard<'_, JobLinks>) {
         if links.waiters.is_empty() {
             return;
         }
@@ -295,17 +317,18 @@ impl Job {
         }
     }
 
-    /// Returns false if this job is already complete, and so will not report to `dependent`.
+    /// Has this job unblock `dependent` when it completes. Returns false, and does nothing, if it
+    /// is complete already.
     fn add_dependent(&self, dependent: &Arc<Job>) -> bool {
         if self.is_complete() {
             return false;
         }
         let mut links = lock(&self.links);
-        let will_report = !self.is_complete();
-        if will_report {
+        let will_unblock = !self.is_complete();
+        if will_unblock {
             links.dependents.push(Arc::clone(dependent));
         }
-        will_report
+        will_unblock
     }
 
     /// Has `signal` raised when the job next becomes ready or completes. Returns false if it is in
@@ -324,7 +347,8 @@ impl Job {
         self.blockers.load(Ordering::Relaxed) > 0
     }
 
-    /// Calls `visit` with each job that still holds this one up, last first. It must not block.
+    /// Calls `visit` with each dependency that is not complete, last first. `visit` runs under the
+    /// lock, so it must not block.
     pub(crate) fn visit_incomplete_dependencies(&self, visit: impl FnMut(Arc<Job>)) {
         if self.is_blocked() {
             let links = lock(&self.links);
@@ -362,11 +386,11 @@ impl Job {
         self.work.units()
     }
 
-    pub(crate) fn pool(&self) -> Option<&Arc<Pool>> {
+    pub(crate) fn pool(&self) -> Option<&Arc<JobPool>> {
         self.pool.as_ref()
     }
 
-    pub(crate) fn trace(&self) -> Option<&Trace> {
+    pub(crate) fn trace(&self) -> Option<&JobTrace> {
         self.trace.as_deref()
     }
 }

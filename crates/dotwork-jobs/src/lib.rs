@@ -16,8 +16,27 @@
 //! assert_eq!(scheduler.reduce(squares.len(), 128, sum, |a, b| a + b), Some(332_833_500));
 //! ```
 //!
-//! The protocol is written beside its code: `job.rs` for completion, `wait.rs` for helping without
-//! deadlock, and `sleep.rs` for wake-ups. `models.rs` checks all three with loom.
+//! # How it works
+//!
+//! A *job* is a closure and a list of jobs that must complete first. When those have, the job is
+//! *ready*, and entries that point to it are put in the queues that worker threads watch. A job has
+//! one or more *units* of work: one for a plain closure, and one for each batch of a loop. A thread
+//! takes units by *claiming* them with an atomic operation, so several threads can share a loop,
+//! and a thread that waits for a job can *help* by running it. Whoever finishes the last unit
+//! completes the job, and makes ready the jobs that were waiting for it.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `scheduler`, `borrowing`, `task` | The methods that schedule: owned jobs, jobs that borrow, and background tasks |
+//! | `handle`, `panic` | What the user gets back |
+//! | `job` | One job's states, from scheduled to complete. Start reading here. |
+//! | `work`, `batches` | A job's closure, and how a loop is cut up and shared out |
+//! | `pool`, `executor` | The queues, and the threads that serve them: Dotwork's own or a host's |
+//! | `wait`, `nesting` | Helping, and why it cannot deadlock |
+//! | `sleep` | Idle threads, and why no wake-up is lost |
+//! | `recycle`, `record` | Reusing the memory of jobs, and recording them for a profiler |
+//! | `simd` | The choice of instructions for inner loops |
+//! | `sync`, `models` | Checks `job`, `wait` and `sleep` with loom |
 
 mod batches;
 mod borrowing;

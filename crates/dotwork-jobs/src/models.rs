@@ -24,16 +24,17 @@ fn model(preemptions: usize, scenario: impl Fn() + Send + Sync + 'static) {
     builder.check(scenario);
 }
 
-/// Memory that only the scheduler keeps in order.
+/// A counter with no synchronization of its own, so loom reports a race unless the scheduler orders
+/// its uses.
 #[derive(Clone)]
-struct Plain(Arc<UnsafeCell<u32>>);
+struct UnsyncedCounter(Arc<UnsafeCell<u32>>);
 
 // SAFETY: loom runs one thread at a time, and reports any two accesses that are not ordered.
-unsafe impl Send for Plain {}
+unsafe impl Send for UnsyncedCounter {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Plain {}
+unsafe impl Sync for UnsyncedCounter {}
 
-impl Plain {
+impl UnsyncedCounter {
     #[expect(clippy::arc_with_non_send_sync, reason = "the wrapper is what is sent")]
     fn new() -> Self {
         Self(Arc::new(UnsafeCell::new(0)))
@@ -56,9 +57,9 @@ impl Plain {
 }
 
 /// Loses every task, so that only waiters run jobs.
-struct Dropping;
+struct DroppingExecutor;
 
-impl Executor for Dropping {
+impl Executor for DroppingExecutor {
     fn workers(&self) -> usize {
         1
     }
@@ -75,7 +76,7 @@ fn wait_elsewhere(job: &JobHandle) -> thread::JoinHandle<()> {
 #[test]
 fn a_waiter_wakes_and_sees_the_jobs_writes() {
     model(4, || {
-        let (scheduler, value) = (Scheduler::with_workers(1), Plain::new());
+        let (scheduler, value) = (Scheduler::with_workers(1), UnsyncedCounter::new());
         value.add();
         scheduler.schedule(&[], value.adder()).complete();
         assert_eq!(value.get(), 2);
@@ -85,7 +86,7 @@ fn a_waiter_wakes_and_sees_the_jobs_writes() {
 #[test]
 fn a_dependent_may_register_while_its_dependency_completes() {
     model(3, || {
-        let (scheduler, value) = (Scheduler::with_workers(1), Plain::new());
+        let (scheduler, value) = (Scheduler::with_workers(1), UnsyncedCounter::new());
         let first = scheduler.schedule(&[], value.adder());
         scheduler.schedule(&[first], value.adder()).complete();
         assert_eq!(value.get(), 2);
@@ -95,7 +96,8 @@ fn a_dependent_may_register_while_its_dependency_completes() {
 #[test]
 fn a_combined_handle_carries_the_writes_of_both_parts() {
     model(2, || {
-        let (scheduler, values) = (Scheduler::with_workers(1), [Plain::new(), Plain::new()]);
+        let (scheduler, values) =
+            (Scheduler::with_workers(1), [UnsyncedCounter::new(), UnsyncedCounter::new()]);
         let parts = values.each_ref().map(|value| scheduler.schedule(&[], value.adder()));
         JobHandle::combine(parts).complete();
         assert_eq!(values.map(|value| value.get()), [1, 1]);
@@ -104,17 +106,18 @@ fn a_combined_handle_carries_the_writes_of_both_parts() {
 
 #[test]
 fn a_loop_runs_each_batch_once_and_then_drops_its_closure() {
-    struct Batches([Plain; 3]);
-    impl Drop for Batches {
+    struct CountsOnDrop([UnsyncedCounter; 3]);
+    impl Drop for CountsOnDrop {
         fn drop(&mut self) {
-            self.0.iter().for_each(Plain::add);
+            self.0.iter().for_each(UnsyncedCounter::add);
         }
     }
     model(3, || {
-        let (scheduler, values) = (Scheduler::with_workers(1), [(); 3].map(|()| Plain::new()));
-        let owned = Batches(values.clone());
+        let (scheduler, values) =
+            (Scheduler::with_workers(1), [(); 3].map(|()| UnsyncedCounter::new()));
+        let owned = CountsOnDrop(values.clone());
         let body = move |range: std::ops::Range<usize>| {
-            let whole: &Batches = &owned;
+            let whole: &CountsOnDrop = &owned;
             whole.0[range.start].add();
         };
         scheduler.schedule_for(&[], 3, 1, body).complete();
@@ -125,7 +128,7 @@ fn a_loop_runs_each_batch_once_and_then_drops_its_closure() {
 #[test]
 fn a_skipped_job_completes_only_after_all_its_dependencies() {
     model(2, || {
-        let (scheduler, value) = (Scheduler::with_workers(1), Plain::new());
+        let (scheduler, value) = (Scheduler::with_workers(1), UnsyncedCounter::new());
         let slow = scheduler.schedule(&[], value.adder());
         let failed = scheduler.schedule(&[], || resume_unwind(Box::new("broken")));
         let skipped = scheduler.schedule(&[failed, slow], value.adder());
@@ -137,7 +140,8 @@ fn a_skipped_job_completes_only_after_all_its_dependencies() {
 #[test]
 fn two_waiters_finish_a_chain_with_no_worker() {
     model(3, || {
-        let (scheduler, value) = (Scheduler::with_executor(Dropping), Plain::new());
+        let (scheduler, value) =
+            (Scheduler::with_executor(DroppingExecutor), UnsyncedCounter::new());
         let first = scheduler.schedule(&[], value.adder());
         let second = scheduler.schedule(&[first], value.adder());
         let other = wait_elsewhere(&second);
@@ -151,7 +155,8 @@ fn two_waiters_finish_a_chain_with_no_worker() {
 #[test]
 fn a_waiter_inside_a_job_wakes_when_its_job_becomes_ready() {
     model(3, || {
-        let (scheduler, value) = (Scheduler::with_executor(Dropping), Plain::new());
+        let (scheduler, value) =
+            (Scheduler::with_executor(DroppingExecutor), UnsyncedCounter::new());
         let first = scheduler.schedule(&[], value.adder());
         let second = scheduler.schedule(std::slice::from_ref(&first), value.adder());
         let other = thread::spawn(move || crate::nesting::enter(|_| first.complete()));
@@ -194,8 +199,9 @@ fn two_jobs_that_need_each_other_wake_two_workers() {
 #[test]
 fn a_job_that_becomes_ready_while_its_scheduler_closes_still_runs() {
     model(3, || {
-        let (lazy, closing) = (Scheduler::with_executor(Dropping), Scheduler::with_workers(1));
-        let (first, value) = (lazy.schedule(&[], || {}), Plain::new());
+        let (lazy, closing) =
+            (Scheduler::with_executor(DroppingExecutor), Scheduler::with_workers(1));
+        let (first, value) = (lazy.schedule(&[], || {}), UnsyncedCounter::new());
         closing.schedule(std::slice::from_ref(&first), value.adder());
         let other = wait_elsewhere(&first);
         drop(closing);

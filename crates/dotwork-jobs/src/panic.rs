@@ -1,35 +1,40 @@
-//! A job's panic as a value. Nothing here unwinds except [`JobPanic::resume`].
+//! A job's panic as a value.
+//!
+//! A panic must not unwind through a worker or through the scheduler's bookkeeping. It is caught
+//! where the user's code is called, stored in the job, and continued on a thread that waits for
+//! that job. Nothing here unwinds except [`JobPanic::resume`].
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, mem};
 
-type Payload = Box<dyn Any + Send>;
+type PanicPayload = Box<dyn Any + Send>;
 
 /// The panic that ended a job, or one of the jobs that it depended on.
 #[derive(Clone)]
-pub struct JobPanic(Arc<Caught>);
+pub struct JobPanic(Arc<CaughtPanic>);
 
-struct Caught {
+struct CaughtPanic {
     message: String,
-    payload: Mutex<Option<Payload>>,
+    payload: Mutex<Option<PanicPayload>>,
 }
 
 impl JobPanic {
-    /// Runs user code. Whoever sees its half-done writes also gets the panic.
+    /// Runs user code, and catches its panic. Asserting unwind safety is fair, because whoever
+    /// waits to see the code's half-done writes gets the panic too.
     #[inline]
     pub(crate) fn catch<R>(work: impl FnOnce() -> R) -> Result<R, Self> {
         catch_unwind(AssertUnwindSafe(work)).map_err(Self::new)
     }
 
     #[cold]
-    fn new(payload: Payload) -> Self {
+    fn new(payload: PanicPayload) -> Self {
         let message = (payload.downcast_ref::<&str>().copied())
             .or_else(|| payload.downcast_ref::<String>().map(String::as_str))
             .unwrap_or("the panic's payload is not text")
             .to_owned();
-        Self(Arc::new(Caught { message, payload: Mutex::new(Some(payload)) }))
+        Self(Arc::new(CaughtPanic { message, payload: Mutex::new(Some(payload)) }))
     }
 
     /// The text that the job panicked with.
@@ -45,9 +50,10 @@ impl JobPanic {
     }
 }
 
-impl Drop for Caught {
+impl Drop for CaughtPanic {
     fn drop(&mut self) {
-        // A payload's destructor is user code, and may run in the middle of the protocol.
+        // A payload's destructor is user code, and the last reference may be dropped in the middle
+        // of the protocol, which must not unwind (JOB-3).
         let payload = mem::take(&mut self.payload);
         if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
             mem::forget(second);
@@ -69,8 +75,9 @@ impl fmt::Display for JobPanic {
 
 impl std::error::Error for JobPanic {}
 
-/// Runs scheduler code during which other threads borrow from the caller's stack. That code catches
-/// every panic of user code; should a fault of its own unwind, the borrows must not end.
+/// Runs scheduler code while other threads may be borrowing from the caller's stack. Panics of user
+/// code are all caught further in, so only a bug in the scheduler can unwind to here. Unwinding
+/// further would free what those threads borrow, so the process aborts.
 #[inline]
 pub(crate) fn abort_on_unwind<R>(protocol: impl FnOnce() -> R) -> R {
     catch_unwind(AssertUnwindSafe(protocol)).unwrap_or_else(|_payload| std::process::abort())

@@ -1,45 +1,50 @@
 //! The queues of ready jobs, and the threads that serve them.
 //!
-//! New jobs enter a shared queue. Jobs that a worker unblocks enter its own, near the data they
-//! will read, and idle threads steal from there. Background tasks have a queue that only workers
-//! look at, when there is nothing else.
+//! There are three kinds of queue. New jobs enter the shared one. A job that a worker makes ready
+//! enters that worker's own, since it will probably read what the worker has just written, and idle
+//! threads steal from there. Background tasks have a queue that only workers look at, when they
+//! find nothing else.
 //!
 //! # Closing
 //!
-//! Closing sets `closed`, fences and empties the queues; queueing pushes, fences and reads `closed`.
-//! So a job that becomes ready late is either seen by the closer, or run by the thread that queued
-//! it. No entry stays behind, which matters because a job keeps its pool alive.
+//! A job can become ready while its scheduler is being dropped, and must still run. The closing
+//! thread sets `closed`, fences, and then has the queues emptied. A queueing thread pushes, fences,
+//! and then reads `closed`. So either the entry is found when the queues are emptied, or the
+//! queueing thread sees `closed` and runs the job itself. An entry that stayed behind would also
+//! leak the pool, because a job keeps its pool alive.
 
 use std::sync::Arc;
 
 use crossbeam_deque::Steal;
 use crossbeam_utils::CachePadded;
 
-use crate::batches::End;
+use crate::batches::ClaimEnd;
 use crate::executor::{Executor, ExecutorTask};
 use crate::job::Job;
 use crate::nesting;
 use crate::panic::JobPanic;
 use crate::recycle::Recycler;
-use crate::sleep::{Published, Signal, Sleepers, idle_until};
+use crate::sleep::{Signal, Sleepers, WakeFence, idle_until};
 use crate::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use crate::sync::{Injector, Mutex, Stealer, Worker, lock};
 use crate::wait::SpareWaiters;
 
-/// How many jobs waiters run between two sweeps for their entries.
+/// How many jobs waiting threads run between two sweeps for stale queue entries.
 const SWEEP_INTERVAL: usize = 256;
 
-pub(crate) struct Pool {
+pub(crate) struct JobPool {
     shared: Injector<Arc<Job>>,
     background: Injector<Arc<Job>>,
     stealers: Vec<Stealer<Arc<Job>>>,
     workers: usize,
-    /// The host's threads, where there are none of ours. Emptied on closing.
+    /// The host's executor, if the pool has no threads of its own. It is taken out on closing.
     executor: Option<Mutex<Option<Arc<dyn Executor>>>>,
     closed: AtomicBool,
     idle_workers: Sleepers,
-    /// Waiters that would run any job. Waking them is a gain in speed; nothing depends on it.
+    /// Threads that sleep in a wait, and would run any job meanwhile. Waking them only makes things
+    /// faster. No job depends on it in order to run.
     idle_helpers: Sleepers,
+    /// How many jobs have been run without being taken from a queue.
     stale_jobs: CachePadded<AtomicUsize>,
     /// Emptied on closing, since its jobs keep the pool alive.
     pub(crate) recycler: Recycler,
@@ -48,11 +53,11 @@ pub(crate) struct Pool {
 
 /// A worker's own queue.
 pub(crate) struct LocalQueue {
-    pool: Arc<Pool>,
+    pool: Arc<JobPool>,
     jobs: Worker<Arc<Job>>,
 }
 
-impl Pool {
+impl JobPool {
     /// A pool, and a queue for each thread that is to [`serve`](LocalQueue::serve) it.
     pub(crate) fn with_workers(workers: usize) -> (Arc<Self>, Vec<LocalQueue>) {
         let queues: Vec<Worker<Arc<Job>>> = (0..workers).map(|_| Worker::new_fifo()).collect();
@@ -111,14 +116,15 @@ impl Pool {
 
     pub(crate) fn offer_background(self: &Arc<Self>, job: &Arc<Job>) {
         self.background.push(Arc::clone(job));
-        self.idle_workers.wake(1, &Published::fence());
+        self.idle_workers.wake(1, &WakeFence::pass());
         self.ask_executor(1, || ExecutorTask::background(job));
     }
 
+    /// Finds threads for `entries` entries that have just been queued.
     fn announce(self: &Arc<Self>, entries: usize) {
-        let published = Published::fence();
-        let woken = self.idle_workers.wake(entries, &published);
-        self.idle_helpers.wake(entries - woken, &published);
+        let fence = WakeFence::pass();
+        let woken = self.idle_workers.wake(entries, &fence);
+        self.idle_helpers.wake(entries - woken, &fence);
         if self.closed.load(Ordering::Relaxed) {
             nesting::drain_when_free(self);
         } else {
@@ -130,11 +136,11 @@ impl Pool {
         let Some(executor) = self.executor.as_ref().and_then(|slot| lock(slot).clone()) else {
             return;
         };
-        // To the protocol, an executor that panics has only dropped a task.
+        // If the executor panics, that counts as dropping the task, which is allowed.
         let _ = JobPanic::catch(move || (0..tasks).for_each(|_| executor.execute(task())));
     }
 
-    /// Takes any entry but a background task's.
+    /// Takes an entry from the shared queue or from any worker's. It never takes a background task.
     pub(crate) fn steal(&self) -> Option<Arc<Job>> {
         take_from(&self.shared).or_else(|| {
             let mut busy = self.stealers.iter().filter(|stealer| !stealer.is_empty());
@@ -146,19 +152,22 @@ impl Pool {
         !self.shared.is_empty() || self.stealers.iter().any(|stealer| !stealer.is_empty())
     }
 
-    /// Sleeps until `signal` is raised, which queueing a job may now do too.
+    /// Sleeps until `signal` is raised. Meanwhile, queueing any job may raise it too.
     pub(crate) fn sleep_as_helper(&self, signal: &Arc<Signal>) {
         self.idle_helpers.sleep(signal, || self.has_jobs());
     }
 
-    /// Notes that a waiter ran a job whose entries are still queued. Workers discard those, but they
-    /// may all be held up for long, or an executor may lend none. So waiters sweep now and then.
+    /// Notes that a waiting thread has run a job whose entries are still queued. Workers discard
+    /// such stale entries, but they may all be busy for a long time, and an executor may never lend
+    /// a thread. So that the queues do not grow without limit, waiting threads sweep them now and
+    /// then.
     pub(crate) fn note_stale_entries(self: &Arc<Self>) {
         if self.stale_jobs.fetch_add(1, Ordering::Relaxed) % SWEEP_INTERVAL == SWEEP_INTERVAL - 1 {
             self.sweep();
         }
     }
 
+    /// Drops the stale entries from the shared and background queues.
     #[cold]
     fn sweep(self: &Arc<Self>) {
         // Twice what can have gone stale since the last sweep: enough to catch up, at a fixed cost.
@@ -170,7 +179,8 @@ impl Pool {
             ready.into_iter().for_each(|job| queue.push(job));
             kept
         };
-        // Another thread may have found the queues empty meanwhile, and gone to sleep or left.
+        // While the entries were out, another thread may have found the queues empty and gone to
+        // sleep or left. So those that are put back are announced again.
         let kept = keep_ready(&self.shared) + keep_ready(&self.background);
         if kept > 0 {
             self.announce(kept.min(self.workers));
@@ -180,7 +190,7 @@ impl Pool {
     /// Tells the workers to leave once the queues are empty.
     pub(crate) fn close(&self) {
         self.closed.store(true, Ordering::Relaxed);
-        self.idle_workers.wake(usize::MAX, &Published::fence());
+        self.idle_workers.wake(usize::MAX, &WakeFence::pass());
         self.recycler.clear();
     }
 
@@ -197,7 +207,8 @@ impl Pool {
 }
 
 impl LocalQueue {
-    /// A worker's life.
+    /// The main loop of a worker thread. It returns when the pool has been closed and has no more
+    /// work.
     pub(crate) fn serve(self) {
         let pool = &*self.pool;
         let signal = Signal::new();
@@ -208,14 +219,16 @@ impl LocalQueue {
             let next =
                 self.jobs.pop().or_else(|| pool.steal()).or_else(|| take_from(&pool.background));
             if let Some(job) = next {
-                // The entry is dropped inside too: a panic's payload may own the last scheduler.
+                // The job is dropped inside `enter` too. A panic's payload may own the last clone
+                // of the scheduler, whose destructor must then know not to join this thread.
                 nesting::enter(|_| {
-                    job.participate(End::Back, Some(&self));
+                    job.participate(ClaimEnd::Back, Some(&self));
                     drop(job);
                 });
             } else if is_closed() {
-                // Whoever queued a job and did not see `closed` did so before this fence.
-                Published::fence();
+                // A thread that queued a job without seeing `closed` did so before this fence, so
+                // the next line finds that job.
+                WakeFence::pass();
                 if !has_work() {
                     return;
                 }

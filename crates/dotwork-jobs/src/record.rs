@@ -1,6 +1,8 @@
 //! What ran, when and where, as plain data. Unity's counterpart is the profiler's timeline.
 //!
-//! A job that is scheduled while recording is off has no trace, and reads no clock.
+//! While recording is on, each new job gets a [`JobTrace`], in which the threads that run it note
+//! their times. When the job completes, that becomes a [`JobRecord`] in its scheduler's log. A job
+//! that is scheduled while recording is off has no trace, and reads no clock.
 
 use std::mem;
 use std::sync::Arc;
@@ -39,19 +41,19 @@ pub struct JobSpan {
 }
 
 #[derive(Default)]
-pub(crate) struct Recorder {
+pub(crate) struct JobRecorder {
     is_on: AtomicBool,
     next_id: AtomicU64,
-    log: Arc<Log>,
+    log: Arc<RecordLog>,
 }
 
 #[derive(Default)]
-struct Log {
+struct RecordLog {
     threads: Mutex<Vec<ThreadId>>,
     records: Mutex<Vec<JobRecord>>,
 }
 
-impl Recorder {
+impl JobRecorder {
     #[inline]
     pub(crate) fn is_on(&self) -> bool {
         self.is_on.load(Ordering::Relaxed)
@@ -59,6 +61,7 @@ impl Recorder {
 
     pub(crate) fn set(&self, on: bool) {
         if on {
+            // This gives the calling thread the number 0, if it is the first.
             self.log.thread_number();
         }
         self.is_on.store(on, Ordering::Relaxed);
@@ -72,22 +75,22 @@ impl Recorder {
 
     /// The trace for a job that is being scheduled, if recording is on.
     #[inline]
-    pub(crate) fn trace(&self, label: &str, after: &[JobHandle]) -> Option<Box<Trace>> {
+    pub(crate) fn trace(&self, label: &str, after: &[JobHandle]) -> Option<Box<JobTrace>> {
         self.is_on().then(|| self.new_trace(label, after))
     }
 
     #[cold]
-    fn new_trace(&self, label: &str, after: &[JobHandle]) -> Box<Trace> {
+    fn new_trace(&self, label: &str, after: &[JobHandle]) -> Box<JobTrace> {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        let ours = names_of(after).into_iter().filter(|name| Arc::ptr_eq(&name.log, &self.log));
-        let waited_for = ours.map(|name| name.id).collect();
+        let ours = keys_of(after).into_iter().filter(|key| Arc::ptr_eq(&key.log, &self.log));
+        let waited_for = ours.map(|key| key.id).collect();
         let record = JobRecord { id, label: label.to_owned(), waited_for, spans: Vec::new() };
-        let names = vec![Name { log: Arc::clone(&self.log), id }];
-        Box::new(Trace { names, record: Mutex::new(Some(record)) })
+        let keys = vec![RecordKey { log: Arc::clone(&self.log), id }];
+        Box::new(JobTrace { keys, record: Mutex::new(Some(record)) })
     }
 }
 
-impl Log {
+impl RecordLog {
     fn thread_number(&self) -> usize {
         let current = thread::current().id();
         let mut threads = lock(&self.threads);
@@ -98,35 +101,36 @@ impl Log {
     }
 }
 
-/// Tells a recorded job from those of every scheduler.
+/// Identifies a recorded job. An id is unique only within one scheduler, so the key has the log
+/// too.
 #[derive(Clone)]
-struct Name {
-    log: Arc<Log>,
+struct RecordKey {
+    log: Arc<RecordLog>,
     id: u64,
 }
 
 /// The recorded jobs behind `handles`, each once, ascending for each scheduler.
-fn names_of(handles: &[JobHandle]) -> Vec<Name> {
+fn keys_of(handles: &[JobHandle]) -> Vec<RecordKey> {
     let traces = handles.iter().filter_map(|handle| handle.job()?.trace());
-    let mut names: Vec<Name> = traces.flat_map(|trace| trace.names.iter().cloned()).collect();
-    let key = |name: &Name| (Arc::as_ptr(&name.log), name.id);
-    names.sort_by_key(key);
-    names.dedup_by_key(|name| key(name));
-    names
+    let mut keys: Vec<RecordKey> = traces.flat_map(|trace| trace.keys.iter().cloned()).collect();
+    let order = |key: &RecordKey| (Arc::as_ptr(&key.log), key.id);
+    keys.sort_by_key(order);
+    keys.dedup_by_key(|key| order(key));
+    keys
 }
 
 /// A job's part in a recording.
-pub(crate) struct Trace {
-    /// The job's own name, or for a combined handle those of its parts.
-    names: Vec<Name>,
+pub(crate) struct JobTrace {
+    /// The job's own key, or for a combined handle those of its parts.
+    keys: Vec<RecordKey>,
     /// The record in the making. A combined handle has none.
     record: Mutex<Option<JobRecord>>,
 }
 
-impl Trace {
+impl JobTrace {
     pub(crate) fn combined(parts: &[JobHandle]) -> Option<Box<Self>> {
-        let names = names_of(parts);
-        (!names.is_empty()).then(|| Box::new(Self { names, record: Mutex::new(None) }))
+        let keys = keys_of(parts);
+        (!keys.is_empty()).then(|| Box::new(Self { keys, record: Mutex::new(None) }))
     }
 
     pub(crate) fn start_span(&self) -> OpenSpan<'_> {
@@ -141,14 +145,14 @@ impl Trace {
         }
     }
 
-    fn log(&self) -> &Log {
-        &self.names[0].log
+    fn log(&self) -> &RecordLog {
+        &self.keys[0].log
     }
 }
 
-/// Ends when it is dropped.
+/// A [`JobSpan`] that has begun. It ends when it is dropped.
 pub(crate) struct OpenSpan<'a> {
-    trace: &'a Trace,
+    trace: &'a JobTrace,
     start: Instant,
 }
 

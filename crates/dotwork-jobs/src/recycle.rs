@@ -1,7 +1,8 @@
 //! Finished jobs, kept so that the next job of the same type needs no allocation.
 //!
-//! A game schedules the same closures in every frame. Each type of closure has a ring of its jobs,
-//! oldest first. A job is used again once nothing but the ring refers to it.
+//! A game schedules the same closures in every frame, and jobs with the same type of closure have
+//! the same size. So each type has a ring of its jobs, oldest first, and a job's memory is used
+//! again once nothing but the ring refers to it.
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, VecDeque};
@@ -11,10 +12,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// The most jobs of one type that are kept, so that a burst does not hold its memory for ever.
 const RING_LENGTH: usize = 256;
 
-type Rings = BTreeMap<TypeId, VecDeque<Arc<dyn Any + Send + Sync>>>;
+type JobRings = BTreeMap<TypeId, VecDeque<Arc<dyn Any + Send + Sync>>>;
 
 #[derive(Default)]
-pub(crate) struct Recycler(Mutex<Rings>);
+pub(crate) struct Recycler(Mutex<JobRings>);
 
 impl Recycler {
     /// The oldest job of its type, if nothing else refers to it.
@@ -24,14 +25,15 @@ impl Recycler {
         if Arc::strong_count(ring.front()?) == 1 {
             return ring.pop_front()?.downcast().ok();
         }
-        // Somebody may keep its handle for long, and it must not hold up those behind it.
+        // The user may keep this job's handle for long. Send it to the back, so that it does not
+        // keep the jobs behind it from being reused.
         ring.rotate_left(1);
         None
     }
 
     /// Remembers a job that is about to start.
     pub(crate) fn keep<J: Send + Sync + 'static>(&self, job: &Arc<J>) {
-        // loom cannot see the ordering that a reference count gives.
+        // Reuse relies on the ordering that `Arc`'s count gives, which loom cannot see.
         if cfg!(loom) {
             return;
         }
@@ -50,7 +52,7 @@ impl Recycler {
         drop(rings);
     }
 
-    fn rings(&self) -> MutexGuard<'_, Rings> {
+    fn rings(&self) -> MutexGuard<'_, JobRings> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,5 +1,9 @@
 //! The scheduler, and jobs that own their data. Unity's counterparts are `IJob.Schedule` and
 //! `IJobParallelForBatch.ScheduleBatch`.
+//!
+//! Each method of [`Scheduler`] that schedules forwards to the same method of [`Labelled`], with an
+//! empty label. With no workers, that usually just calls the closure. Otherwise it makes a [`Job`],
+//! registers it with its dependencies, and offers it to the pool if it is ready.
 
 use std::fmt;
 use std::ops::Range;
@@ -11,28 +15,42 @@ use crate::handle::JobHandle;
 use crate::job::Job;
 use crate::nesting;
 use crate::panic::JobPanic;
-use crate::pool::Pool;
-use crate::record::{JobRecord, Recorder};
+use crate::pool::JobPool;
+use crate::record::{JobRecord, JobRecorder};
 use crate::sync::thread::{self, JoinHandle};
 use crate::wait::wait_for;
-use crate::work::{Loop, Once, Work};
+use crate::work::{JobWork, LoopWork, OnceWork};
 
 /// Runs jobs on its own threads, on a host's, or on the caller's alone. Clones share everything.
 ///
 /// The default has no workers: it starts no thread, and runs each job as it is scheduled.
 ///
-/// Dropping the last clone finishes the queued jobs and background tasks, and joins the threads.
-/// Inside a job, which those threads might be waiting for, it leaves them to finish and stop on their
-/// own.
+/// Dropping the last clone finishes the queued jobs and background tasks, and joins the threads. If
+/// that happens inside a job, the threads might be waiting for that very job, so they are not
+/// joined. They finish and stop on their own.
+///
+/// To run a world's jobs on a scheduler, pass it to `World::with_scheduler`. It can also be used
+/// directly:
+///
+/// ```
+/// use dotwork_jobs::Scheduler;
+///
+/// let scheduler = Scheduler::with_workers(2);
+/// let mut heights = vec![10.0_f32; 5000];
+/// scheduler.for_each_slice(&mut heights, 512, |_, batch| {
+///     batch.iter_mut().for_each(|height| *height -= 0.5);
+/// });
+/// assert!(heights.iter().all(|&height| height == 9.5));
+/// ```
 #[derive(Clone, Default)]
-pub struct Scheduler(Arc<Shared>);
+pub struct Scheduler(Arc<SchedulerInner>);
 
 #[derive(Default)]
-struct Shared {
+struct SchedulerInner {
     /// `None` with no workers.
-    pool: Option<Arc<Pool>>,
+    pool: Option<Arc<JobPool>>,
     threads: Vec<JoinHandle<()>>,
-    recorder: Recorder,
+    recorder: JobRecorder,
 }
 
 impl Scheduler {
@@ -43,9 +61,9 @@ impl Scheduler {
     /// If the system cannot start that many threads.
     #[track_caller]
     pub fn with_workers(workers: usize) -> Self {
-        let mut shared = Shared::default();
+        let mut shared = SchedulerInner::default();
         if workers > 0 {
-            let (pool, queues) = Pool::with_workers(workers);
+            let (pool, queues) = JobPool::with_workers(workers);
             shared.pool = Some(pool);
             for (number, queue) in (1..).zip(queues) {
                 let builder = thread::Builder::new().name(format!("dotwork-{number}"));
@@ -62,9 +80,9 @@ impl Scheduler {
 
     /// Starts no thread, and borrows those of `executor`.
     pub fn with_executor(executor: impl Executor) -> Self {
-        let mut shared = Shared::default();
+        let mut shared = SchedulerInner::default();
         let workers = executor.workers();
-        shared.pool = (workers > 0).then(|| Pool::with_executor(workers, Arc::new(executor)));
+        shared.pool = (workers > 0).then(|| JobPool::with_executor(workers, Arc::new(executor)));
         Self(Arc::new(shared))
     }
 
@@ -78,7 +96,7 @@ impl Scheduler {
     /// running and its handle has the same failure.
     ///
     /// With no workers it runs before this returns, unless it must wait for a job of another
-    /// scheduler. Then it runs on that scheduler's threads.
+    /// scheduler. Then it runs on that scheduler's threads. [`JobHandle`] has an example.
     #[inline]
     pub fn schedule(&self, after: &[JobHandle], job: impl FnOnce() + Send + 'static) -> JobHandle {
         self.labelled("").schedule(after, job)
@@ -141,7 +159,7 @@ impl fmt::Debug for Scheduler {
 impl std::panic::UnwindSafe for Scheduler {}
 impl std::panic::RefUnwindSafe for Scheduler {}
 
-impl Drop for Shared {
+impl Drop for SchedulerInner {
     fn drop(&mut self) {
         let Some(pool) = &self.pool else { return };
         pool.close();
@@ -170,7 +188,7 @@ impl Labelled<'_> {
         if self.can_run_in_place(after) {
             return JobHandle::finished(JobPanic::catch(job));
         }
-        Self::start(self.owned_job(after, Once::new(job)), after)
+        Self::start(self.owned_job(after, OnceWork::new(job)), after)
     }
 
     /// [`Scheduler::schedule_for`], with the label.
@@ -185,11 +203,12 @@ impl Labelled<'_> {
     ) -> JobHandle {
         let batches = Batches::new(len, batch);
         if self.can_run_in_place(after) {
-            // Dropped apart, as in a job: a destructor that panics during unwinding would abort.
+            // The closure is dropped in a step of its own, as a job does it. If it were dropped
+            // while a batch's panic unwinds, a panic of its destructor would abort the process.
             let outcome = JobPanic::catch(|| batches.all().for_each(&body));
             return JobHandle::finished(outcome.and(JobPanic::catch(|| drop(body))));
         }
-        Self::start(self.owned_job(after, Loop::new(batches, body)), after)
+        Self::start(self.owned_job(after, LoopWork::new(batches, body)), after)
     }
 
     /// Whether a closure can simply be called, with no job made for it.
@@ -200,24 +219,27 @@ impl Labelled<'_> {
             && after.iter().filter_map(JobHandle::job).all(|job| job.has_succeeded())
     }
 
-    /// As [`job`](Self::job), for work that borrows nothing, and whose memory can be used again.
-    pub(crate) fn owned_job(self, after: &[JobHandle], work: impl Work + 'static) -> Arc<Job> {
+    /// As [`job`](Self::job), for work that borrows nothing. Such a job can reuse the memory of a
+    /// finished one.
+    pub(crate) fn owned_job(self, after: &[JobHandle], work: impl JobWork + 'static) -> Arc<Job> {
         match &self.scheduler.0.pool {
             Some(pool) if !self.scheduler.is_recording() => Job::recycled(pool, after, work),
             _ => self.job(after, work),
         }
     }
 
+    /// Makes a job. Nothing runs it until it is given to [`start`](Self::start).
     pub(crate) fn job<'work>(
         self,
         after: &[JobHandle],
-        work: impl Work + 'work,
-    ) -> Arc<Job<dyn Work + 'work>> {
+        work: impl JobWork + 'work,
+    ) -> Arc<Job<dyn JobWork + 'work>> {
         let shared = &*self.scheduler.0;
         Job::new(shared.pool.as_ref(), after, shared.recorder.trace(self.label, after), work)
     }
 
-    /// Lets a job that was made with the same `after` go.
+    /// Registers a job with its dependencies, and queues or runs it if it is ready. `after` must be
+    /// the list that the job was made with.
     pub(crate) fn start(job: Arc<Job>, after: &[JobHandle]) -> JobHandle {
         if job.register(after) {
             match job.pool() {

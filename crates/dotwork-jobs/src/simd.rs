@@ -1,13 +1,29 @@
 //! The choice between baseline and AVX2 code, made at run time. Unity's counterpart is Burst.
 //!
-//! Neither path enables fused multiply-add, so both give the same bits.
+//! A program that is built for every x86-64 processor cannot use AVX2. So an inner loop is compiled
+//! twice, with and without it, and a [`Simd`] value selects one. Neither path enables fused
+//! multiply-add, so both give the same bits.
 
 #![allow(unsafe_code)]
 
-/// Which compiled form of an inner loop runs.
+/// Which compiled form of an inner loop runs. It is a system parameter, which gives the world's
+/// choice. Queries use it on their own, so a system needs it only for loops over other data.
 ///
 /// A value that selects AVX2 can only come from [`Simd::detect`], so it proves that the processor
 /// has those instructions.
+///
+/// ```
+/// use dotwork_jobs::Simd;
+///
+/// fn fade(simd: Simd, brightness: &mut [f32]) {
+///     simd.run(|| brightness.iter_mut().for_each(|value| *value *= 0.9));
+/// }
+///
+/// let (mut fastest, mut baseline) = ([0.7; 100], [0.7; 100]);
+/// fade(Simd::detect(), &mut fastest);
+/// fade(Simd::BASELINE, &mut baseline);
+/// assert_eq!(fastest, baseline);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Simd {
     avx2: bool,

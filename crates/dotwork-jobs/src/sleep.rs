@@ -1,4 +1,5 @@
-//! Spinning briefly, then sleeping until there is work.
+//! What a thread does when it has nothing to run: it polls briefly, and then sleeps until it is
+//! woken.
 //!
 //! # Why no wake-up is lost
 //!
@@ -8,10 +9,13 @@
 //! | 2. `SeqCst` fence | 2. `SeqCst` fence |
 //! | 3. looks for work, and sleeps if there is none | 3. loads `count`, and wakes if it is not 0 |
 //!
-//! One of the two fences comes first. If the sleeper's does, the waker sees the count. If the
-//! waker's does, the sleeper sees the work. A [`Signal`] stays raised until it is waited for, so it
-//! does not matter whether the sleeper has reached its wait. A sleeper leaves the list before it
-//! takes a job, so no wake-up is spent on a busy thread.
+//! The danger is that a thread finds no work and goes to sleep just as another queues a job and
+//! finds nobody asleep. The fences rule that out, because one of the two comes first. If the
+//! sleeper's does, the waker sees the count. If the waker's does, the sleeper sees the work.
+//!
+//! A [`Signal`] stays raised until it is waited for, so it does not matter whether the sleeper has
+//! reached its wait. A sleeper leaves the list before it takes a job, so no wake-up is spent on a
+//! busy thread.
 
 use std::sync::{Arc, PoisonError};
 
@@ -19,19 +23,20 @@ use crate::sync::atomic::{AtomicUsize, Ordering, fence};
 use crate::sync::{Condvar, Mutex, lock};
 
 /// Rounds of polling before a thread sleeps. Together they last some tens of microseconds, a little
-/// more than a wake-up costs. Polling changes no state, so the models leave it out.
+/// more than a wake-up costs. Polling changes no state, so the loom models leave it out.
 const ROUNDS: usize = if cfg!(loom) { 0 } else { 24 };
 const POLLS_PER_ROUND: usize = 96;
 
-/// Polls for a short while, and returns whether `condition` came true. This is for a waiter, which
-/// keeps its core: yielding to another process could cost the frame a whole time slice.
+/// Polls for a short while, and returns whether `condition` came true. This is for a thread that
+/// waits for a job. It keeps its core, because yielding to another process could cost the frame a
+/// whole time slice.
 #[inline]
 pub(crate) fn spin_until(condition: impl Fn() -> bool) -> bool {
     poll(condition, || {})
 }
 
-/// Like [`spin_until`], for an idle worker. The system may have put it on the core of the thread
-/// that schedules, so it offers that core back after each round.
+/// Like [`spin_until`], for an idle worker. The operating system may have put the worker on the
+/// same core as the thread that schedules jobs, so it yields after each round.
 #[inline]
 pub(crate) fn idle_until(condition: impl Fn() -> bool) -> bool {
     poll(condition, std::thread::yield_now)
@@ -51,7 +56,8 @@ fn poll(condition: impl Fn() -> bool, after_round: impl Fn()) -> bool {
     false
 }
 
-/// What one thread sleeps on. It leaves the thread's own park token to the host.
+/// What one thread sleeps on. `thread::park` is not used, because the thread may be the host's, and
+/// the host may park it for reasons of its own.
 pub(crate) struct Signal {
     raised: Mutex<bool>,
     changed: Condvar,
@@ -100,8 +106,9 @@ impl Sleepers {
         self.edit(|signals| signals.retain(|other| !Arc::ptr_eq(other, signal)));
     }
 
-    /// Wakes up to `wanted` threads, those with the warmest caches first, and returns how many.
-    pub(crate) fn wake(&self, wanted: usize, _after: &Published) -> usize {
+    /// Wakes up to `wanted` threads, and returns how many. Those that went to sleep last are woken
+    /// first, since their caches are the warmest.
+    pub(crate) fn wake(&self, wanted: usize, _after: &WakeFence) -> usize {
         let mut woken: usize = 0;
         while woken < wanted && self.count.load(Ordering::Relaxed) > 0 {
             let Some(signal) = self.edit(Vec::pop) else { break };
@@ -119,11 +126,12 @@ impl Sleepers {
     }
 }
 
-/// Shows that the waker has passed its fence. One fence serves for several lists.
-pub(crate) struct Published(());
+/// Proof that the waker has passed its `SeqCst` fence, which [`Sleepers::wake`] demands. One fence
+/// serves for several lists of sleepers.
+pub(crate) struct WakeFence(());
 
-impl Published {
-    pub(crate) fn fence() -> Self {
+impl WakeFence {
+    pub(crate) fn pass() -> Self {
         fence(Ordering::SeqCst);
         Self(())
     }

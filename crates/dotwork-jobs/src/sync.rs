@@ -1,4 +1,7 @@
-//! The primitives that the protocol is built from: the real ones, or loom's under `--cfg loom`.
+//! The locks, atomics and queues that the scheduler is built from.
+//!
+//! Under `--cfg loom` they are replaced with loom's, so that the tests in `models` can explore the
+//! interleavings of the real scheduler's code.
 
 use std::sync::PoisonError;
 
@@ -14,7 +17,7 @@ pub(crate) use {
     loom::cell::UnsafeCell,
     loom::sync::{Condvar, Mutex, MutexGuard, atomic},
     loom::thread,
-    model::{Queue as Injector, Queue as Stealer, Queue as Worker},
+    model::{ModelQueue as Injector, ModelQueue as Stealer, ModelQueue as Worker},
 };
 
 /// Locks `mutex`. No user code runs under this crate's locks, so poison means nothing.
@@ -30,8 +33,9 @@ mod real {
     /// More entries than an ordinary frame has queued at once.
     const RING_LENGTH: usize = 256;
 
-    /// A queue that every thread can push to and take from. crossbeam's unbounded one allocates as
-    /// entries pass through it, so it only takes what does not fit in a ring of fixed size.
+    /// A queue that every thread can push to and take from. crossbeam's unbounded queue allocates
+    /// as entries pass through it, even if it never holds many. So entries go into a ring of fixed
+    /// size, and the unbounded queue takes only what does not fit.
     pub(crate) struct Injector<T> {
         ring: ArrayQueue<T>,
         overflow: crossbeam_deque::Injector<T>,
@@ -85,9 +89,9 @@ mod model {
 
     /// Stands in for crossbeam's queues. loom sees only the length, so the queue gives release and
     /// acquire ordering and nothing stronger that could hide a missing fence.
-    pub(crate) struct Queue<T>(Arc<(AtomicUsize, Mutex<VecDeque<T>>)>);
+    pub(crate) struct ModelQueue<T>(Arc<(AtomicUsize, Mutex<VecDeque<T>>)>);
 
-    impl<T> Queue<T> {
+    impl<T> ModelQueue<T> {
         pub(crate) fn new() -> Self {
             Self(Arc::new((AtomicUsize::new(0), Mutex::default())))
         }

@@ -1,6 +1,7 @@
 //! Work that owns its data and may span frames. Unity's nearest counterpart is `AsyncOperation`.
 //!
-//! A task's handle is never given out, so no job depends on it and no waiter reaches it by a link.
+//! A task is a job in the pool's background queue. Its [`JobHandle`] is never given out, so no job
+//! can depend on it, and a thread that waits for something else never ends up running it.
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,9 +10,18 @@ use crate::handle::JobHandle;
 use crate::panic::JobPanic;
 use crate::scheduler::{Labelled, Scheduler};
 use crate::sync::{Mutex, lock};
-use crate::work::Once;
+use crate::work::OnceWork;
 
-/// The result to come of [`Scheduler::background`]. Dropping it does not cancel the work.
+/// The future result of [`Scheduler::background`]. Dropping it does not cancel the work.
+///
+/// ```
+/// use dotwork_jobs::Scheduler;
+///
+/// let scheduler = Scheduler::with_workers(1);
+/// let level = scheduler.background(|| "wall door wall".split(' ').count());
+/// // A game would ask `is_complete` in each frame, and go on until it is true.
+/// assert_eq!(level.complete(), 3);
+/// ```
 pub struct Task<T> {
     handle: JobHandle,
     result: Arc<Mutex<Option<T>>>,
@@ -67,7 +77,7 @@ impl Labelled<'_> {
             let value = work();
             *lock(&slot) = Some(value);
         };
-        let job = self.job(&[], Once::new(store));
+        let job = self.job(&[], OnceWork::new(store));
         let handle = match job.pool() {
             Some(pool) => {
                 pool.offer_background(&job);

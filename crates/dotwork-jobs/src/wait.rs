@@ -1,24 +1,27 @@
-//! Waiting for a job by helping with it.
+//! Waiting for a job by *helping*: a thread that waits runs the job itself, or the job's
+//! dependencies, and sleeps only when other threads have claimed all that it could run.
 //!
 //! # Why helping cannot deadlock
 //!
-//! A job that a waiter picks up runs on top of the waiter's stack, and nothing below can go on until
-//! it returns. If it then waited for a job below, both would be stuck. So:
+//! A job that a waiting thread picks up runs on top of that thread's stack, and no job lower on the
+//! stack can go on until it returns. If it then waited for one of those lower jobs, both would be
+//! stuck. Two rules prevent that:
 //!
-//! - **WAIT-1** A thread inside a job runs only the job that it waits for and that job's
-//!   dependencies. If one of those waits for a job below, the user's own waits form a cycle.
-//! - **WAIT-2** A thread with no job on its stack may run any queued job, since nothing can wait for
-//!   what lies below. It takes no background task, which might keep it for many frames.
+//! - **WAIT-1** A thread that is inside a job runs only the job that it waits for and that job's
+//!   dependencies. If one of those waits for a job lower on the stack, the user's own waits form a
+//!   cycle, which no scheduler could finish.
+//! - **WAIT-2** A thread with no job on its stack may run any queued job, since there is no lower
+//!   job to wait for. It takes no background task, which might keep it for many frames.
 //!
-//! A waiter follows the dependency links, not the queues, and sleeps only on a job whose
-//! dependencies are complete and which another thread is running or about to make ready. So it needs
-//! no worker, no executor and no scheduler in order to finish.
+//! A waiting thread finds work by following dependency links, and needs no queue for that. It
+//! sleeps only on a job whose dependencies are complete, and which another thread is running or is
+//! about to make ready. So a wait finishes even with no worker, no executor and no scheduler.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::batches::End;
+use crate::batches::ClaimEnd;
 use crate::job::Job;
-use crate::nesting::{self, Depth};
+use crate::nesting::{self, JobDepth};
 use crate::sleep::{Signal, spin_until};
 
 /// Returns when `job` is complete.
@@ -40,7 +43,7 @@ pub(crate) fn wait_for(job: &Arc<Job>) {
 #[derive(Default)]
 struct Waiter {
     /// The stack of the walk over dependencies.
-    steps: Vec<Step>,
+    stack: Vec<WalkAction>,
     /// Made on the first sleep. It may have been raised for an earlier wait, which does no harm.
     signal: Option<Arc<Signal>>,
 }
@@ -55,54 +58,61 @@ impl SpareWaiters {
     }
 
     fn put_back(&self, waiter: Waiter) {
-        // loom cannot see the ordering that this lock gives.
+        // This is a real lock even under loom, which cannot see the ordering that it gives.
         if !cfg!(loom) {
             self.0.lock().unwrap_or_else(PoisonError::into_inner).push(waiter);
         }
     }
 }
 
-enum Step {
+/// What is still to be done for one job in the walk over dependencies.
+enum WalkAction {
+    /// Its own dependencies are to be walked.
     Explore(Arc<Job>),
+    /// Its dependencies have been walked, so it can be run or waited for.
     Complete(Arc<Job>),
 }
 
 impl Waiter {
-    /// Walks the graph depth first. A job is complete before the walk can meet it again, so each
-    /// link is followed once.
-    fn complete_dependencies(&mut self, job: &Job, depth: Depth) {
+    /// Completes all that `job` depends on, directly or not, in a depth-first walk. A job is
+    /// complete before the walk can meet it again, so each link is followed once.
+    fn complete_dependencies(&mut self, job: &Job, depth: JobDepth) {
         self.explore(job);
-        while let Some(step) = self.steps.pop() {
-            match step {
-                Step::Explore(job) => {
-                    self.steps.push(Step::Complete(Arc::clone(&job)));
+        while let Some(action) = self.stack.pop() {
+            match action {
+                WalkAction::Explore(job) => {
+                    self.stack.push(WalkAction::Complete(Arc::clone(&job)));
                     self.explore(&job);
                 }
-                Step::Complete(job) => self.complete(&job, depth),
+                WalkAction::Complete(job) => self.complete(&job, depth),
             }
         }
     }
 
-    /// Runs the dependencies that are ready before there is any sleeping on those that are not.
+    /// Pushes the job's unfinished dependencies, and runs those that are ready. Running them now
+    /// means that this thread does not sleep on one dependency while it could be running another.
     fn explore(&mut self, job: &Job) {
-        let first = self.steps.len();
-        job.visit_incomplete_dependencies(|dependency| self.steps.push(Step::Explore(dependency)));
-        for step in self.steps[first..].iter().rev() {
-            let (Step::Explore(dependency) | Step::Complete(dependency)) = step;
+        let first = self.stack.len();
+        job.visit_incomplete_dependencies(|dependency| {
+            self.stack.push(WalkAction::Explore(dependency))
+        });
+        for action in self.stack[first..].iter().rev() {
+            let (WalkAction::Explore(dependency) | WalkAction::Complete(dependency)) = action;
             dependency.run_unqueued();
         }
     }
 
-    /// Sees a job through whose dependencies are complete.
-    fn complete(&mut self, job: &Job, depth: Depth) {
-        let pool = job.pool().filter(|_| depth == Depth::Outermost);
+    /// Returns when `job` is complete. Its dependencies must be complete already.
+    fn complete(&mut self, job: &Job, depth: JobDepth) {
+        // Only a thread with no job on its stack may take other jobs from the pool (WAIT-2).
+        let pool = job.pool().filter(|_| depth == JobDepth::Outermost);
         loop {
             job.run_unqueued();
             if job.is_complete() {
                 return;
             }
             if let Some(other) = pool.and_then(|pool| pool.steal()) {
-                other.participate(End::Front, None);
+                other.participate(ClaimEnd::Front, None);
                 continue;
             }
             let has_news =

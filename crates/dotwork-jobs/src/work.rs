@@ -1,8 +1,9 @@
 //! What a job runs: one closure, or a loop. Unity's counterparts are `IJob` and
 //! `IJobParallelForBatch`.
 //!
-//! The closure lives in the job's allocation but is dropped before the job completes, since handles
-//! and queues keep that allocation for longer.
+//! The closure is stored in the job's own allocation, which handles and queue entries may keep
+//! alive for long. So it is dropped in place before the job completes, and whatever it captured is
+//! released by the time that a wait returns (JOB-2).
 
 #![allow(unsafe_code)]
 
@@ -12,11 +13,11 @@ use crate::batches::Batches;
 use crate::sync::UnsafeCell;
 
 /// The user's part of a job.
-pub(crate) trait Work: Send + Sync {
-    /// How many pieces threads can claim. With none, the job completes as soon as it is ready.
+pub(crate) trait JobWork: Send + Sync {
+    /// How many units threads can claim. With none, the job completes as soon as it is ready.
     fn units(&self) -> u32;
 
-    /// Runs some of the pieces.
+    /// Runs some of the units.
     ///
     /// # Safety
     /// `units` is not empty, lies in `0..self.units()`, and overlaps that of no other call.
@@ -29,10 +30,10 @@ pub(crate) trait Work: Send + Sync {
     unsafe fn discard(&self);
 }
 
-/// The work of a combined handle.
-pub(crate) struct Nothing;
+/// The work of a job that only stands for others, as that of a combined handle does.
+pub(crate) struct NoWork;
 
-impl Work for Nothing {
+impl JobWork for NoWork {
     fn units(&self) -> u32 {
         0
     }
@@ -43,12 +44,12 @@ impl Work for Nothing {
 }
 
 /// A closure that one thread calls once.
-pub(crate) struct Once<F>(UnsafeCell<Option<F>>);
+pub(crate) struct OnceWork<F>(UnsafeCell<Option<F>>);
 
 // SAFETY: the closure is never shared, only moved out, and by one thread: there is one unit.
-unsafe impl<F: Send> Sync for Once<F> {}
+unsafe impl<F: Send> Sync for OnceWork<F> {}
 
-impl<F> Once<F> {
+impl<F> OnceWork<F> {
     pub(crate) fn new(closure: F) -> Self {
         Self(UnsafeCell::new(Some(closure)))
     }
@@ -61,7 +62,7 @@ impl<F> Once<F> {
     }
 }
 
-impl<F: FnOnce() + Send> Work for Once<F> {
+impl<F: FnOnce() + Send> JobWork for OnceWork<F> {
     fn units(&self) -> u32 {
         1
     }
@@ -80,21 +81,21 @@ impl<F: FnOnce() + Send> Work for Once<F> {
 }
 
 /// A closure that many threads call, once for each batch.
-pub(crate) struct Loop<F> {
+pub(crate) struct LoopWork<F> {
     batches: Batches,
     body: UnsafeCell<Option<F>>,
 }
 
 // SAFETY: threads share the closure in `run` (`Sync`), and after that one drops it (`Send`).
-unsafe impl<F: Send + Sync> Sync for Loop<F> {}
+unsafe impl<F: Send + Sync> Sync for LoopWork<F> {}
 
-impl<F> Loop<F> {
+impl<F> LoopWork<F> {
     pub(crate) fn new(batches: Batches, body: F) -> Self {
         Self { batches, body: UnsafeCell::new(Some(body)) }
     }
 }
 
-impl<F: Fn(Range<usize>) + Send + Sync> Work for Loop<F> {
+impl<F: Fn(Range<usize>) + Send + Sync> JobWork for LoopWork<F> {
     fn units(&self) -> u32 {
         self.batches.units()
     }
