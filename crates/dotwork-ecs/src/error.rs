@@ -1,9 +1,25 @@
-//! What a frame can report.
+//! The errors that a frame returns.
+//!
+//! A system that fails does not stop the frame. Its error is kept as a [`Failure`], and
+//! `World::update` returns them all at the end in one [`UpdateError`].
 
 use std::fmt;
 use std::sync::Arc;
 
 /// Any error. Systems and custom commands return these.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// fn load_level() -> Result<(), BoxError> {
+///     let _width: u32 = "wide".parse()?;
+///     Ok(())
+/// }
+///
+/// let mut world = World::new();
+/// let error = world.add_system(load_level).update(0.1).unwrap_err();
+/// assert_eq!(&*error.failures()[0].system, "load_level");
+/// ```
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// One thing that went wrong in a frame.

@@ -1,5 +1,8 @@
-//! What a crate needs to keep component types of its own in agreement, as the hierarchy and
-//! relationships do: a way to write what others can only read, and a say in how it is loaded.
+//! Tools for a crate whose component types must stay consistent with each other, as a parent's list
+//! of children must with each child's `Parent`.
+//!
+//! [`Owned`] lets the crate write a component that everyone else can only read. [`LoadRules`] lets
+//! it check and prepare for such components when they come from a file.
 
 use dotwork_storage::{Component, Entity, Error, Store};
 
@@ -8,9 +11,9 @@ use crate::{BoxError, World};
 /// A `read_only` component that can be written by whoever holds its key.
 ///
 /// ```
-/// # extern crate dotwork_ecs as dotwork;
 /// mod bank {
-///     use dotwork_ecs::{Component, Entity, Error, Owned, World};
+///     use dotwork::ecs::{Error, Owned};
+///     use dotwork::prelude::*;
 ///
 ///     #[derive(Component, Default)]
 ///     #[component(read_only)]
@@ -29,7 +32,7 @@ use crate::{BoxError, World};
 ///     }
 /// }
 ///
-/// let mut world = dotwork_ecs::World::new();
+/// let mut world = dotwork::ecs::World::new();
 /// let account = world.spawn(bank::Balance::default());
 /// bank::deposit(&mut world, account, 5).unwrap();
 /// assert_eq!(world.get::<bank::Balance>(account).unwrap().0, 5);
@@ -52,8 +55,9 @@ impl World {
 /// is read, so a program should [register](World::register) the type first.
 ///
 /// ```
-/// use dotwork_ecs::{Component, ComponentType, LoadRules, World};
-/// use dotwork_storage::{Descriptor, role};
+/// use dotwork::ecs::{ComponentType, LoadRules};
+/// use dotwork::prelude::*;
+/// use dotwork::storage::{Descriptor, role};
 ///
 /// struct King;
 ///
@@ -98,8 +102,9 @@ impl LoadRules {
         Self { prepare: Some(prepare), ..self }
     }
 
-    /// Says that the type only lists entities that refer to its holder, and that hooks complete it as
-    /// those arrive. A scene can then leave out the entries in other sections without a warning.
+    /// Says that a value of the type only lists the entities that refer to its own entity, as a
+    /// list of children does, and that hooks add each of those to the list when it arrives. A scene
+    /// can then leave out the entries that are in other sections, without a warning.
     pub fn as_reverse_list(self) -> Self {
         Self { is_reverse_list: true, ..self }
     }

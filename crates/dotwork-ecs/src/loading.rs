@@ -30,13 +30,13 @@ impl Loaded<'_> {
     }
 }
 
-type Callback = Arc<dyn Fn(&mut World, Loaded<'_>) + Send + Sync>;
+type LoadCallback = Arc<dyn Fn(&mut World, Loaded<'_>) + Send + Sync>;
 
 /// A world's callbacks for loads, and its count of restores. Neither is saved.
 #[derive(Default)]
 pub(crate) struct LoadListeners {
     /// Sorted by name, so that the order in which modules are installed does not matter.
-    callbacks: Vec<(Box<str>, Callback)>,
+    callbacks: Vec<(Box<str>, LoadCallback)>,
     pub restores: u64,
 }
 
@@ -61,7 +61,8 @@ impl World {
     /// from the first run.
     ///
     /// ```
-    /// use dotwork_ecs::{Entity, Loaded, World};
+    /// use dotwork::ecs::Loaded;
+    /// use dotwork::prelude::*;
     ///
     /// struct Selection(Option<Entity>);
     ///

@@ -1,4 +1,8 @@
-//! When each system and job ran, as plain data, and as `tracing` spans if that feature is on.
+//! When each system and job ran. Unity's counterpart is the profiler.
+//!
+//! There are two independent outputs. While profiling is on, the world records plain data for
+//! [`World::take_profile`]. With the `tracing` feature, each system and job also runs inside a
+//! `tracing` span.
 
 use std::mem;
 use std::sync::Arc;
@@ -33,14 +37,28 @@ pub struct SystemSpan {
 }
 
 impl World {
-    /// Turns the recording of systems and jobs on or off. While it is on, small jobs are queued like
-    /// the others, so that they show. It reads the clock, which `wasm32-unknown-unknown` lacks.
+    /// Turns the recording of systems and jobs on or off. While it is on, small jobs that would run
+    /// in place are scheduled like the others, so that they are recorded too. It reads the clock,
+    /// which `wasm32-unknown-unknown` lacks.
     pub fn set_profiling(&mut self, on: bool) {
         self.profiling = on;
         self.core.scheduler.set_recording(on);
     }
 
     /// Removes and returns what has been recorded.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// fn find_paths() {}
+    ///
+    /// let mut world = World::new();
+    /// world.set_profiling(true);
+    /// world.add_system(find_paths).update(0.1).unwrap();
+    /// let profile = world.take_profile();
+    /// let slowest = profile.systems.iter().max_by_key(|span| span.end - span.start).unwrap();
+    /// assert_eq!(&*slowest.name, "find_paths");
+    /// ```
     pub fn take_profile(&mut self) -> Profile {
         Profile { systems: mem::take(&mut self.spans), jobs: self.core.scheduler.take_records() }
     }
@@ -57,7 +75,7 @@ impl World {
     }
 }
 
-/// A `tracing` span, or nothing.
+/// A `tracing` span. Without that feature it is empty and costs nothing.
 pub(crate) struct TracingSpan(#[cfg(feature = "tracing")] tracing::Span);
 
 #[cfg(feature = "tracing")]

@@ -1,4 +1,7 @@
-//! Seeded random streams, as Unity's `Unity.Mathematics.Random`, on PCG32.
+//! Seeded random streams, as Unity's `Unity.Mathematics.Random`. The generator is PCG32.
+//!
+//! There is no global stream. Each system has its own, so the numbers that one system draws do not
+//! change when another is added, or draws more.
 
 use std::ops::Range;
 
@@ -13,15 +16,35 @@ use twox_hash::XxHash3_64;
 /// As a system parameter, `&mut Random` is the system's own stream, which follows from the world's
 /// seed and the system's name. For a parallel job, move a [`fork`](Self::fork) into the closure and
 /// [`split`](Self::split) it by entity.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Loot(u32);
+///
+/// fn roll(random: &mut Random, chests: Query<(Entity, &mut Loot)>) {
+///     let random = random.fork();
+///     chests.schedule_parallel(move |(chest, loot)| {
+///         loot.0 = 1 + random.split(chest.to_bits()).below(6);
+///     });
+/// }
+///
+/// let mut world = World::new();
+/// let chest = world.spawn(Loot(0));
+/// world.add_system(roll).update(0.1).unwrap();
+/// assert!((1..=6).contains(&world.get::<Loot>(chest).unwrap().0));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Random {
     generator: Pcg32,
-    position: Position,
+    position: StreamPosition,
 }
 
-/// The generator hides its state, so files hold what leads to it.
+/// What files hold of a stream. The generator's own state is private to its crate, but the seed and
+/// the number of draws are enough to rebuild it.
 #[derive(dotwork_macros::Data, Clone, Copy, Debug, PartialEq, Eq)]
-struct Position {
+struct StreamPosition {
     seed: u64,
     draws: u64,
 }
@@ -30,7 +53,10 @@ impl Random {
     /// The stream of `seed`. Seeds that are close give unrelated streams.
     pub fn new(seed: u64) -> Self {
         let mixed = |part: u64| XxHash3_64::oneshot_with_seed(part, &seed.to_le_bytes());
-        Self { generator: Pcg32::new(mixed(0), mixed(1)), position: Position { seed, draws: 0 } }
+        Self {
+            generator: Pcg32::new(mixed(0), mixed(1)),
+            position: StreamPosition { seed, draws: 0 },
+        }
     }
 
     /// The stream of a text seed.
@@ -38,6 +64,7 @@ impl Random {
         Self::named(0, seed)
     }
 
+    /// The stream of the system called `name` in a world with this seed.
     pub(crate) fn named(seed: u64, name: &str) -> Self {
         Self::new(XxHash3_64::oneshot_with_seed(seed, name.as_bytes()))
     }
@@ -48,7 +75,8 @@ impl Random {
         Self::new(self.u64())
     }
 
-    /// A stream for each `key`, such as an entity's bits. This one does not move.
+    /// A different stream for each `key`, such as an entity's bits. This stream does not advance,
+    /// so the result does not depend on the order in which keys are asked for.
     #[must_use]
     pub fn split(&self, key: u64) -> Self {
         Self::new(XxHash3_64::oneshot_with_seed(self.clone().u64(), &key.to_le_bytes()))
@@ -116,12 +144,12 @@ impl Default for Random {
 
 impl Data for Random {
     fn shape() -> Shape {
-        Position::shape()
+        StreamPosition::shape()
     }
 
     fn nominal_layout() -> NominalLayout {
         // The generator is two more numbers.
-        <(Position, [u64; 2])>::nominal_layout()
+        <(StreamPosition, [u64; 2])>::nominal_layout()
     }
 
     fn encode(&self, output: &mut Encoder) {
@@ -129,7 +157,7 @@ impl Data for Random {
     }
 
     fn decode(input: &mut Decoder<'_>) -> Result<Self, DataError> {
-        let position = Position::decode(input)?;
+        let position = StreamPosition::decode(input)?;
         let mut generator = Self::new(position.seed).generator;
         generator.advance(position.draws);
         Ok(Self { generator, position })

@@ -1,9 +1,15 @@
-//! What a function that is marked `#[simd]` asks: which instructions its world has chosen, and which
-//! of its `for` loops are over queries.
+//! What the expansion of `#[simd]` calls.
 //!
-//! The macro cannot tell types apart, so it asks through a [`SimdProbe`]. Method lookup finds
-//! [`KnownSimd`] for a [`SimdSource`] and [`QueryLoop`] for an [`Iter`]. For any other type it falls
-//! back on [`UnknownSimd`], one borrow further out.
+//! The macro compiles a function twice, for the baseline and for AVX2. Its expansion has to find an
+//! argument that knows which of the two the world has chosen. It also turns each `for` loop over a
+//! query into two nested loops, over runs and over their rows, since the inner one can then be
+//! vectorized.
+//!
+//! A macro sees no types, so it leaves both questions to method lookup. It wraps a value in a
+//! [`SimdProbe`] and calls a method on a reference to that. Lookup tries the impls for the probe
+//! itself first: [`KnownSimd`] if the value is a [`SimdSource`], and [`QueryLoop`] if it is a
+//! query's [`Iter`]. For any other type it falls back on [`UnknownSimd`], which is implemented for
+//! a reference to the probe.
 
 use dotwork_jobs::Simd;
 
@@ -50,11 +56,11 @@ impl<T: SimdSource> SimdSource for &mut T {
     }
 }
 
-/// An argument that is being asked.
+/// Wraps a value so that method lookup can tell what kind of type it has.
 #[derive(Debug)]
 pub struct SimdProbe<'a, T>(pub &'a T);
 
-/// The answer of a [`SimdSource`].
+/// The method that lookup finds for a [`SimdSource`].
 pub trait KnownSimd {
     /// The world's choice.
     fn simd_choice(&self) -> Option<Simd>;
@@ -67,9 +73,9 @@ impl<T: SimdSource> KnownSimd for SimdProbe<'_, T> {
     }
 }
 
-/// The answer of everything else.
+/// The methods that lookup falls back on for any other type.
 pub trait UnknownSimd {
-    /// Nothing.
+    /// Always `None`.
     #[inline(always)]
     fn simd_choice(&self) -> Option<Simd> {
         None
@@ -84,7 +90,7 @@ pub trait UnknownSimd {
 
 impl<T> UnknownSimd for &SimdProbe<'_, T> {}
 
-/// The answer of a query's iterator.
+/// The method that lookup finds for a query's iterator.
 pub trait QueryLoop {
     /// The steps of a loop over a query.
     #[inline(always)]

@@ -1,11 +1,12 @@
-//! Takes a reading of the world after each step of a frame, to learn which system did something.
+//! Takes a reading of the world after each system of a frame, to learn which system did something.
+//! The sync test and the search for a value's last change are built on this.
 
 use std::mem;
 use std::sync::{Arc, mpsc};
 
 use crate::World;
 
-/// One step of a frame, from [`World::trace_steps`].
+/// A reading from [`World::trace_steps`], and the system that it followed.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TracedStep<T> {
@@ -16,17 +17,19 @@ pub struct TracedStep<T> {
     pub reading: T,
 }
 
+/// Takes one reading. It is given the name of the system that has just run.
 pub(crate) type Tracer = Box<dyn FnMut(&World, Option<Arc<str>>) + Send>;
 
 impl World {
-    /// Calls `work`, and meanwhile calls `read` at the start of each frame, after each system that
-    /// runs, and after each system's commands are played. It gives the readings in order.
+    /// Finds out which system changes something. It calls `work`, which should run frames, and
+    /// gives its result with a list of readings. A reading is what `read` returns at the start of
+    /// each frame, after each system that runs, and after each system's commands are played.
     ///
     /// A system's jobs are finished before the reading that follows it, so jobs of different systems
     /// do not overlap. That is slower, but changes no result.
     ///
     /// ```
-    /// use dotwork_ecs::{ResMut, World};
+    /// use dotwork::prelude::*;
     ///
     /// struct Gold(u32);
     ///
@@ -49,7 +52,8 @@ impl World {
     ) -> (R, Vec<TracedStep<T>>) {
         let (sender, steps) = mpsc::channel();
         let tracer: Tracer = Box::new(move |world, system| {
-            // Nobody listens if a system has moved this world elsewhere.
+            // The receiver is gone if a system swapped this world for another, and it has outlived
+            // the call.
             _ = sender.send(TracedStep { system, reading: read(world) });
         });
         let outer = self.tracer.replace(tracer);
@@ -57,9 +61,11 @@ impl World {
         (output, steps.try_iter().collect())
     }
 
-    /// Ends a step in the middle of an exclusive system, so that [`trace_steps`](Self::trace_steps)
-    /// can tell its pieces of work apart. It calls `name` only while steps are being traced.
+    /// Takes a reading for [`trace_steps`](Self::trace_steps) in the middle of an exclusive system.
+    /// The behaviour layer runs many scripts in one system, and uses this to name the one at fault.
+    /// `name` is called only while steps are being traced.
     #[inline]
+    #[doc(hidden)]
     pub fn end_step<Name: Into<Arc<str>>>(&mut self, name: impl FnOnce() -> Name) {
         if self.tracer.is_some() {
             self.take_reading(Some(name().into()));

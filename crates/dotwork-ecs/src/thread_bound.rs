@@ -1,4 +1,7 @@
-//! A home for values that are not `Send`.
+//! Lets a world hold a value that is not `Send`, such as a handle to a window.
+//!
+//! A world can move between threads, so its resources must be `Send`. [`ThreadBound`] is `Send`
+//! whatever it holds, and checks the thread on each use instead.
 
 #![allow(unsafe_code)]
 
@@ -13,6 +16,18 @@ use std::thread::{self, ThreadId};
 /// `Res<ThreadBound<T>>`.
 ///
 /// Dereferencing it on another thread panics. Dropping it there leaks the value.
+///
+/// ```
+/// use std::rc::Rc;
+/// use dotwork::ecs::ThreadBound;
+/// use dotwork::prelude::*;
+///
+/// struct Window { title: Rc<str> }
+///
+/// let mut world = World::new();
+/// world.insert_resource(ThreadBound::new(Window { title: "Dungeon".into() }));
+/// assert_eq!(world.run(|window: Res<ThreadBound<Window>>| window.title.len()), 7);
+/// ```
 pub struct ThreadBound<T> {
     value: ManuallyDrop<T>,
     home: ThreadId,

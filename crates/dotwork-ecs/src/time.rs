@@ -1,16 +1,38 @@
-//! The frame clock and the fixed clock. The host supplies every delta; nothing here reads the time.
+//! The frame clock and the fixed clock. Unity's counterparts are `SystemAPI.Time` and the rate
+//! manager of its fixed-step group.
+//!
+//! The frame clock advances by whatever delta the host passes to `update`. The fixed clock follows
+//! it in steps of one length, as many in each frame as fit, so that the fixed-step group behaves
+//! the same at any frame rate. Nothing here reads the real time.
 
 use dotwork_macros::Data;
 
 use crate::World;
 
-/// The longest real delta that a frame simulates, so that a stall does not lead to a longer one.
+/// The longest real delta that a frame simulates. Without a limit, a slow frame would make the next
+/// one run more fixed steps, and so be slower still.
 const MAX_DELTA: f32 = 1.0 / 3.0;
 
 /// The world's time, in seconds. It is a system parameter.
 ///
 /// Inside the fixed-step group, [`delta`](Self::delta) and [`elapsed`](Self::elapsed) are those of
 /// the fixed clock.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Cooldown(f32);
+///
+/// fn cool_down(time: Time, mut weapons: Query<&mut Cooldown>) {
+///     weapons.for_each(|cooldown| cooldown.0 -= time.delta());
+/// }
+///
+/// let mut world = World::new();
+/// let cannon = world.spawn(Cooldown(1.0));
+/// world.add_system(cool_down).update(0.25).unwrap();
+/// assert_eq!(world.get::<Cooldown>(cannon).unwrap().0, 0.75);
+/// ```
 #[derive(Data, Clone, Copy, Debug, PartialEq)]
 pub struct Time {
     frame: u64,
@@ -80,7 +102,7 @@ impl Time {
     }
 }
 
-/// The time, and the right to move it.
+/// The world's own copy of the time. Users get a [`Time`], which has no methods that change it.
 #[derive(Data, Clone, Copy)]
 pub(crate) struct Clock {
     pub time: Time,
@@ -133,8 +155,9 @@ impl Clock {
         self.time.in_fixed_step = false;
     }
 
-    /// Whether the setters and the frame loop could have led here. A file's clock that is far behind
-    /// would otherwise take for ever to catch up.
+    /// Whether the setters and the frame loop could have led to this state. A file is refused
+    /// otherwise: if its fixed clock were far behind, the next frame would run steps almost for
+    /// ever to catch up.
     pub fn is_plausible(&self) -> bool {
         let Time { scale, fixed_step, elapsed, fixed_elapsed, .. } = self.time;
         let most_behind = f64::from(Self::STEPS.end() + MAX_DELTA * Self::SCALES.end());
@@ -146,12 +169,29 @@ impl Clock {
 
 impl World {
     /// The time of the current or latest frame.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// (0..4).for_each(|_| world.update(0.25).unwrap());
+    /// assert_eq!((world.time().frame(), world.time().elapsed()), (4, 1.0));
+    /// ```
     #[inline]
     pub fn time(&self) -> Time {
         self.core.clock.time
     }
 
     /// Sets how fast time passes, from the next frame on. At 0, frames run and fixed steps do not.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// world.set_time_scale(0.5); // Slow motion.
+    /// world.update(0.25).unwrap();
+    /// assert_eq!((world.time().delta(), world.time().unscaled_delta()), (0.125, 0.25));
+    /// ```
     ///
     /// # Panics
     ///
@@ -163,6 +203,19 @@ impl World {
     }
 
     /// Sets the length of a fixed step, which is 0.02 seconds at first.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// struct Ticks(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Ticks(0));
+    /// world.add_system((|mut ticks: ResMut<Ticks>| ticks.0 += 1).in_group(Group::FIXED_STEP));
+    /// world.set_fixed_step(0.1);
+    /// world.update(0.25).unwrap();
+    /// assert_eq!(world.resource::<Ticks>().0, 2);
+    /// ```
     ///
     /// # Panics
     ///

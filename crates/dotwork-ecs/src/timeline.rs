@@ -1,5 +1,8 @@
-//! Where a world stands in its own history: whether a frame is being played again, and which frames
-//! will never be. None of this is saved, since it differs between the peers of one game.
+//! Where a world stands in its own history, for games that roll back.
+//!
+//! Such a game guesses the other players' input. When a guess proves wrong, it restores a snapshot
+//! and *replays* the frames since. A frame is *confirmed* once no rollback can reach it. None of
+//! this is saved, since it differs between the peers of one game.
 
 use crate::{Loaded, UpdateError, World};
 
@@ -9,20 +12,21 @@ use crate::{Loaded, UpdateError, World};
 /// reaches outside the world, such as a line in a log.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::ecs::Timeline;
+/// use dotwork::prelude::*;
+///
 /// fn announce(time: Time, timeline: Timeline, mut lines: ResMut<Vec<String>>) {
 ///     if !timeline.is_replaying() {
 ///         lines.push(format!("frame {}", time.frame()));
 ///     }
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// world.insert_resource(Vec::<String>::new());
 /// world.add_system(announce);
 /// world.replay(0.1).unwrap();
 /// world.update(0.1).unwrap();
 /// assert_eq!(world.resource::<Vec<String>>(), &["frame 2"]);
-/// # }
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Timeline {
@@ -33,7 +37,7 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// A frame is confirmed when this many more have run, if it has not been before.
+    /// A frame is confirmed automatically once this many later frames have run.
     pub const LONGEST_ROLLBACK: u64 = 256;
 
     /// Whether the frame was started by [`World::replay`]. Between frames it is false.
@@ -59,7 +63,7 @@ impl World {
     ///   were added [`also_in_replays`](crate::SystemConfig::also_in_replays). The commands that wait
     ///   for that group are still played.
     /// - Those systems, and the host's [`read_events`](Self::read_events), never get its events, since
-    ///   they have had that frame's already. [`hear_events`](Self::hear_events) gives the differences.
+    ///   they had them when the frame first ran. [`hear_events`](Self::hear_events) gives the differences.
     ///
     /// [`Timeline`] has an example.
     #[track_caller]

@@ -1,14 +1,18 @@
-//! Events as a host hears them in a world that rolls back: each one once, and then its fate.
+//! Events for the host of a world that rolls back.
 //!
-//! A listener keeps a copy of the events of each frame that is not confirmed. When a frame runs again,
-//! its new events are matched with those by their encoding. The copies are not part of the world's
-//! state, so no restore touches them.
+//! A host must not play a sound again each time that its frame is replayed, and must stop one whose
+//! cause a rollback has undone. So a *listener* is told of each event once, as new, and later told
+//! whether it was cancelled or confirmed.
+//!
+//! The listener keeps a copy of the events of each frame that is not yet confirmed. When a frame
+//! runs again, its events are matched with the copies by their encoding. The copies are not part of
+//! the world's state, so no restore touches them.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use dotwork_storage::{Encoder, TypeInfo};
 
-use super::{Event, Queue, Sent};
+use super::{Event, EventCursors, SentEvents};
 use crate::World;
 
 /// News of an event, from [`World::hear_events`].
@@ -17,7 +21,8 @@ use crate::World;
 pub struct Heard<E> {
     /// What has become of it.
     pub status: EventStatus,
-    /// The same in all news of one event, and unique among one listener's events of this type.
+    /// Identifies the event, so that its cancellation or confirmation can be matched with the news
+    /// that it happened. It is unique among one listener's events of this type.
     pub id: u64,
     /// The frame that sent it.
     pub frame: u64,
@@ -37,20 +42,22 @@ pub enum EventStatus {
     Confirmed,
 }
 
-struct Entry<E> {
-    /// It gets one when the host is told of it.
+struct RecordedEvent<E> {
+    /// `None` until the host has been told of the event.
     id: Option<u64>,
     event: E,
 }
 
 struct FrameEvents<E> {
-    entries: Vec<Entry<E>>,
-    has_untold: bool,
+    entries: Vec<RecordedEvent<E>>,
+    /// Whether some entries may still have no id.
+    has_unreported: bool,
 }
 
 /// One listener's events of one type.
 struct Listener<E> {
-    /// Frames after the world's own have been rolled back, and have not run again yet.
+    /// The events of each frame that is not confirmed. Frames later than the world's present one
+    /// have been rolled back, and have not run again yet.
     frames: BTreeMap<u64, FrameEvents<E>>,
     cancelled: Vec<Heard<E>>,
     next_id: u64,
@@ -64,11 +71,13 @@ impl<E: Event + Clone> Listener<E> {
         Self { frames: BTreeMap::new(), cancelled: Vec::new(), next_id: 0 }
     }
 
-    /// Takes `events` as all that `frame` has sent, in place of what an earlier run of it did.
+    /// Records `events` as all that `frame` has sent. If the frame has run before, an event that
+    /// equals one of that run keeps its id, and those of that run which have no equal are
+    /// cancelled.
     fn record(&mut self, frame: u64, events: &[E], info: &TypeInfo) {
         let earlier = self.frames.remove(&frame).map(|it| it.entries).unwrap_or_default();
-        let mut unmatched: Vec<Option<Entry<E>>> = earlier.into_iter().map(Some).collect();
-        // The table is only searched, so its order decides nothing.
+        let mut unmatched: Vec<Option<RecordedEvent<E>>> = earlier.into_iter().map(Some).collect();
+        // The map is never iterated, so its random order affects nothing.
         let mut places = HashMap::<Vec<u8>, VecDeque<usize>>::new();
         for (place, entry) in unmatched.iter().flatten().enumerate() {
             places.entry(encoding_of(&entry.event, info)).or_default().push_back(place);
@@ -77,13 +86,13 @@ impl<E: Event + Clone> Listener<E> {
             true => None,
             false => unmatched[places.get_mut(&encoding_of(event, info))?.pop_front()?].take()?.id,
         };
-        let entries: Vec<Entry<E>> = events
+        let entries: Vec<RecordedEvent<E>> = events
             .iter()
-            .map(|event| Entry { id: earlier_id(event), event: event.clone() })
+            .map(|event| RecordedEvent { id: earlier_id(event), event: event.clone() })
             .collect();
         self.cancel(frame, unmatched.into_iter().flatten());
         if !entries.is_empty() {
-            self.frames.insert(frame, FrameEvents { entries, has_untold: true });
+            self.frames.insert(frame, FrameEvents { entries, has_unreported: true });
         }
     }
 
@@ -93,17 +102,19 @@ impl<E: Event + Clone> Listener<E> {
         }
     }
 
-    /// The host is not told of the end of an event that it never heard of.
-    fn cancel(&mut self, frame: u64, entries: impl IntoIterator<Item = Entry<E>>) {
+    /// Cancels events. One that the host was never told of is dropped silently.
+    fn cancel(&mut self, frame: u64, entries: impl IntoIterator<Item = RecordedEvent<E>>) {
         let status = EventStatus::Cancelled;
-        let news = |Entry { id, event }| Some(Heard { status, id: id?, frame, event });
+        let news = |RecordedEvent { id, event }| Some(Heard { status, id: id?, frame, event });
         self.cancelled.extend(entries.into_iter().filter_map(news));
     }
 
     fn take_news(&mut self, present: u64, confirmed: u64) -> Vec<Heard<E>> {
         let mut news = std::mem::take(&mut self.cancelled);
-        for (&frame, events) in self.frames.range_mut(..=present).filter(|(_, it)| it.has_untold) {
-            events.has_untold = false;
+        for (&frame, events) in
+            self.frames.range_mut(..=present).filter(|(_, it)| it.has_unreported)
+        {
+            events.has_unreported = false;
             for entry in events.entries.iter_mut().filter(|entry| entry.id.is_none()) {
                 let id = *entry.id.insert(self.next_id);
                 self.next_id += 1;
@@ -117,23 +128,25 @@ impl<E: Event + Clone> Listener<E> {
         }
         while let Some(oldest) = self.frames.first_entry().filter(|it| *it.key() <= confirmed) {
             let ((frame, events), status) = (oldest.remove_entry(), EventStatus::Confirmed);
-            let confirm = |Entry { id, event }| Some(Heard { status, id: id?, frame, event });
+            let confirm =
+                |RecordedEvent { id, event }| Some(Heard { status, id: id?, frame, event });
             news.extend(events.entries.into_iter().filter_map(confirm));
         }
         news
     }
 }
 
-/// An opaque type has no encoding. All its events are then alike, and are matched in order.
+/// The bytes by which events are compared. An opaque type has no encoding, so all its events count
+/// as equal, and are matched in order.
 fn encoding_of<E: Event>(event: &E, info: &TypeInfo) -> Vec<u8> {
     let mut output = Encoder::new();
     _ = info.encode_slice(std::slice::from_ref(event), &mut output);
     output.finish().bytes
 }
 
-/// What the world does with the listeners of a type, without naming it.
+/// The functions through which the world reaches the listeners of a type without knowing the type.
 #[derive(Clone, Copy)]
-pub(crate) struct Listening {
+pub(crate) struct ListenerOps {
     pub end_frame: fn(&mut World),
     pub forget: fn(&mut World, &str),
 }
@@ -141,13 +154,15 @@ pub(crate) struct Listening {
 /// Records the events of the latest frame for one listener, or for all.
 fn record_frame<E: Event + Clone>(world: &mut World, only: Option<&str>) {
     let mut listeners = std::mem::take(&mut world.resource_mut::<Listeners<E>>().0);
-    let (queue, Sent(sent)) = (world.resource::<Queue<E>>(), world.resource::<Sent<E>>());
+    let (queue, SentEvents(sent)) =
+        (world.resource::<EventCursors<E>>(), world.resource::<SentEvents<E>>());
     let frame = world.time().frame();
     for (_, listener) in
         listeners.iter_mut().filter(|(name, _)| only.is_none_or(|it| it == &***name))
     {
         listener.record(frame, &sent[queue.old..], queue.info());
-        // A frame that is shown is the present, so whatever lay beyond it has been abandoned.
+        // A frame that is shown is the present, so any later frames that had run have been
+        // abandoned.
         if !world.is_replaying() {
             listener.cancel_frames_after(frame);
         }
@@ -156,28 +171,30 @@ fn record_frame<E: Event + Clone>(world: &mut World, only: Option<&str>) {
 }
 
 impl World {
-    /// The news of `E` that `listener` has not had: which events are new, and which of the earlier
-    /// ones a rollback has cancelled or can no longer cancel. A host that plays sounds or shows
-    /// effects calls this between frames, as often or as seldom as it likes.
+    /// The news of `E` that `listener` has not had: which events are new, which earlier ones a
+    /// rollback has cancelled, and which are confirmed. A host that plays sounds or shows effects
+    /// calls this between frames, as often or as seldom as it likes.
     ///
     /// An event is new once, however often its frame is [replayed](Self::replay). It is the same
     /// event if the replay sends an equal one in the same frame. It is confirmed with
     /// [its frame](Self::confirm_frame). Cancellations come first in the result, then new events and
     /// then confirmations.
     ///
-    /// Any name makes a listener. It hears what frames send from the latest one on, and news waits
-    /// for it until [`forget_event_reader`](Self::forget_event_reader). Listeners are no part of
-    /// saves, snapshots or the checksum.
+    /// Any name makes a listener. It hears the events of the latest frame and of all that follow,
+    /// and news is kept for it until [`forget_event_reader`](Self::forget_event_reader). Listeners
+    /// are no part of saves, snapshots or the checksum.
     ///
     /// ```
-    /// # extern crate self as dotwork; use dotwork_ecs::*;
+    /// use dotwork::ecs::EventStatus;
+    /// use dotwork::prelude::*;
+    ///
     /// #[derive(Event, Clone)]
     /// struct Goal;
     ///
     /// fn score(mut goals: EventWriter<Goal>) {
     ///     goals.send(Goal);
     /// }
-    /// # fn main() {
+    ///
     /// let mut world = World::new();
     /// world.add_system(score).update(0.1).unwrap();
     /// assert_eq!(world.hear_events::<Goal>("crowd")[0].status, EventStatus::New);
@@ -185,7 +202,6 @@ impl World {
     ///
     /// world.confirm_frame(1);
     /// assert_eq!(world.hear_events::<Goal>("crowd")[0].status, EventStatus::Confirmed);
-    /// # }
     /// ```
     #[track_caller]
     pub fn hear_events<E: Event + Clone>(&mut self, listener: &str) -> Vec<Heard<E>> {
@@ -208,7 +224,7 @@ impl World {
         let info = self.event_queue::<E>().info().clone();
         self.insert_resource(Listeners::<E>(BTreeMap::new()));
         let known = self.event_types.iter_mut().find(|known| known.info.is_same_type(&info));
-        known.expect("a type with a queue is registered").listening = Some(Listening {
+        known.expect("a type with a queue is registered").listener_ops = Some(ListenerOps {
             end_frame: |world| record_frame::<E>(world, None),
             forget: |world, name| _ = world.resource_mut::<Listeners<E>>().0.remove(name),
         });

@@ -1,4 +1,7 @@
 //! The system parameters that send and read events, and their use as arguments of jobs.
+//!
+//! Both wrap a resource parameter for the list of events. A writer in a parallel job appends to
+//! that list as to any container, so the events arrive in the order of the query's rows.
 
 #![allow(unsafe_code)]
 
@@ -10,8 +13,8 @@ use std::{fmt, slice};
 use dotwork_jobs::JobHandle;
 use dotwork_storage::Store;
 
-use super::queue::Cursor;
-use super::{Event, Queue, Sent};
+use super::queue::EventCursor;
+use super::{Event, EventCursors, SentEvents};
 use crate::context::CallerContext;
 use crate::job::args::{
     Duplicable, JobBatch, PackContext, Packed, PackedFill, Sealed, of_same_world,
@@ -24,7 +27,8 @@ use crate::{JobArgs, Res, ResMut, append};
 /// [`EventBatch`](crate::EventBatch), also in parallel.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Health(u32);
 ///
@@ -38,15 +42,14 @@ use crate::{JobArgs, Res, ResMut, append};
 ///         }
 ///     });
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// let units = world.spawn_batch([Health(5), Health(0)]);
 /// world.add_system(find_dead).update(0.1).unwrap();
 /// assert_eq!(world.read_events::<Died>("host").next().unwrap().0, units[1]);
-/// # }
 /// ```
 #[derive(Debug)]
-pub struct EventWriter<'w, E>(pub(crate) ResMut<'w, Sent<E>>);
+pub struct EventWriter<'w, E>(pub(crate) ResMut<'w, SentEvents<E>>);
 
 impl<E> EventWriter<'_, E> {
     /// Sends an event. Later systems can read it in this frame, and earlier ones in the next.
@@ -61,7 +64,7 @@ macro_rules! writer_args {
         impl<E> Sealed for $argument {}
 
         impl<E: Event> JobArgs for $argument {
-            type Packed = PackedFill<Sent<E>>;
+            type Packed = PackedFill<SentEvents<E>>;
 
             fn pack(&mut self, job: PackContext<'_>) -> Self::Packed {
                 append(&mut self.0).pack(job)
@@ -80,14 +83,33 @@ macro_rules! writer_args {
 
 writer_args!(EventWriter<'_, E>, &mut EventWriter<'_, E>);
 
-/// A system parameter that gives each event exactly once. Events wait for it while its system is
-/// disabled or does not read; [`RecentEvents`] is the reader that they do not wait for.
+/// A system parameter that gives each event exactly once. Events are kept for it even while its
+/// system is disabled or does not read. For a reader that may miss old events, use
+/// [`RecentEvents`].
 ///
-/// As a job's argument it gives the job the unread events as a slice, without waiting for the jobs
-/// that are still sending them.
+/// As a job's argument it gives the job the unread events as a slice. The job then runs after the
+/// jobs that are still sending them, and the system does not wait.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Event)]
+/// struct Died(Entity);
+///
+/// fn bury(deaths: EventReader<Died>, mut commands: Commands) {
+///     deaths.read().for_each(|died| commands.destroy(died.0));
+/// }
+///
+/// let mut world = World::new();
+/// let goblin = world.spawn(());
+/// world.add_system(bury);
+/// world.send(Died(goblin));
+/// world.update(0.1).unwrap();
+/// assert!(!world.contains(goblin));
+/// ```
 pub struct EventReader<'w, E> {
-    sent: Res<'w, Sent<E>>,
-    cursor: &'w Cursor,
+    sent: Res<'w, SentEvents<E>>,
+    cursor: &'w EventCursor,
     /// The jobs that move the cursor. A system in the fixed-step group can run again before the job
     /// of its previous step has started.
     cursor_users: &'w PendingJobs,
@@ -109,7 +131,7 @@ impl<'w, E> EventReader<'w, E> {
         E: 'static,
     {
         // SAFETY: a queue is only written through `&mut World`, and no job is given one.
-        let queue = unsafe { context.core.resources.shared::<Queue<E>>() }?;
+        let queue = unsafe { context.core.resources.shared::<EventCursors<E>>() }?;
         let cursor = queue.readers.get(&*context.caller.name)?;
         cursor_users.renew(&context.core.tracker, [cursor_access(cursor)]);
         // SAFETY: passed on to the caller.
@@ -139,7 +161,8 @@ impl<E: fmt::Debug> fmt::Debug for EventReader<'_, E> {
     }
 }
 
-fn cursor_access(cursor: &Cursor) -> Access {
+/// A job that reads events moves its cursor, so for its dependencies it is a writer of the cursor.
+fn cursor_access(cursor: &EventCursor) -> Access {
     Access::write(NonNull::from(cursor).addr().get())
 }
 
@@ -148,14 +171,16 @@ fn cursor_access(cursor: &Cursor) -> Access {
 /// only plays sounds.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::ecs::RecentEvents;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Event)]
 /// struct Bounce;
 ///
 /// fn count(bounces: RecentEvents<Bounce>, mut heard: ResMut<usize>) {
 ///     *heard += bounces.read().count();
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// world.insert_resource(0_usize);
 /// world.add_system(count.disabled());
@@ -166,7 +191,6 @@ fn cursor_access(cursor: &Cursor) -> Access {
 /// world.set_system_enabled(count, true);
 /// world.update(0.1).unwrap();
 /// assert_eq!(*world.resource::<usize>(), 1);
-/// # }
 /// ```
 #[derive(Debug)]
 pub struct RecentEvents<'w, E>(pub(crate) EventReader<'w, E>);
@@ -199,13 +223,13 @@ macro_rules! reader_args {
     )*};
 }
 
-// A reader is given away and not lent, since the job takes all its events.
+// A job takes a reader by value and never by reference, since it consumes all the unread events.
 reader_args!(EventReader<'_, E>, RecentEvents<'_, E>);
 
-/// A packed [`EventReader`].
+/// An [`EventReader`] in the form that a job holds.
 pub struct PackedReader<E> {
-    sent: ResourcePointer<Sent<E>>,
-    cursor: NonNull<Cursor>,
+    sent: ResourcePointer<SentEvents<E>>,
+    cursor: NonNull<EventCursor>,
     /// Where the cursor was when the job began.
     first: AtomicUsize,
 }
@@ -223,7 +247,7 @@ impl<E: Event> Packed for PackedReader<E> {
     unsafe fn begin(&self, _batches: usize, _rows: usize) {
         // SAFETY: the events and the cursor stay in place while a job runs (QUIET), and nothing
         // writes the events meanwhile (ORDERED).
-        let (Sent(events), cursor) = unsafe { (self.sent.shared(), self.cursor.as_ref()) };
+        let (SentEvents(events), cursor) = unsafe { (self.sent.shared(), self.cursor.as_ref()) };
         self.first.store(cursor.advance_to(events.len()), Relaxed);
     }
 

@@ -1,7 +1,8 @@
 //! One type's events, and where each reader is among them.
 //!
-//! They are two resources. A job may be writing the events while the calling thread looks up a later
-//! system's cursor, so no borrow may cover both.
+//! The events and the cursors are two separate resources. A job may be writing the events while the
+//! calling thread looks up a later system's cursor, so no single borrow may cover both. As
+//! resources, the events also get job dependencies and parallel writing with no code of their own.
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
@@ -15,7 +16,7 @@ use crate::Container;
 
 /// The events that are kept, oldest first.
 #[derive(Debug)]
-pub struct Sent<E>(pub(super) Vec<E>);
+pub struct SentEvents<E>(pub(super) Vec<E>);
 
 /// What a job sends events through. [`EventWriter`](crate::EventWriter) has an example.
 #[derive(Debug)]
@@ -29,7 +30,7 @@ impl<E> EventBatch<E> {
     }
 }
 
-impl<E: Event> Container for Sent<E> {
+impl<E: Event> Container for SentEvents<E> {
     type Part = EventBatch<E>;
 
     fn part(&self, used: Option<EventBatch<E>>) -> EventBatch<E> {
@@ -45,22 +46,24 @@ impl<E: Event> Container for Sent<E> {
     }
 }
 
-/// One reader's place.
+/// How far one reader has read.
 #[derive(Debug, Default)]
-pub(crate) struct Cursor {
+pub(crate) struct EventCursor {
     /// The index of its next event. It is atomic because a job that reads events moves it.
     next: AtomicUsize,
     /// Whether old events are dropped without waiting for it.
     skips: bool,
-    /// Whether the host or a presentation system has read through it by name.
-    is_onlooker: bool,
-    /// Whether a system of the simulation has.
+    /// Whether it belongs to a *spectator*: the host or a presentation system, reading by name. A
+    /// spectator watches the simulation without taking part, so it skips the events of replayed
+    /// frames.
+    is_spectator: bool,
+    /// Whether an exclusive system of the simulation reads through it by name.
     pub(super) is_named_by_system: bool,
-    /// The frame in which a system made it by name. A rollback to before then forgets it.
+    /// The frame in which such a system made it. A rollback to an earlier frame forgets the cursor.
     made_in: Option<u64>,
 }
 
-impl Cursor {
+impl EventCursor {
     #[inline]
     pub fn next(&self) -> usize {
         self.next.load(Relaxed)
@@ -69,27 +72,27 @@ impl Cursor {
     /// Moves to `index`, and gives where it was.
     #[inline]
     pub fn advance_to(&self, index: usize) -> usize {
-        // One step, so that threads which share a reader are never given the same events.
+        // This is one atomic operation, so threads that share a reader never get the same events.
         self.next.swap(index, Relaxed)
     }
 }
 
-/// A cursor that has been found or made by [`Queue::subscribe`].
-pub(crate) struct Subscription<'a> {
-    cursor: &'a mut Cursor,
+/// A cursor that [`EventCursors::subscribe`] has found or made, and whose options can be set.
+pub(crate) struct CursorSetup<'a> {
+    cursor: &'a mut EventCursor,
     overdue: usize,
 }
 
-impl<'a> Subscription<'a> {
+impl<'a> CursorSetup<'a> {
     /// Says whether the reader only watches the simulation, and takes no part in it.
-    pub fn set_onlooker(self, is_onlooker: bool) -> Self {
-        self.cursor.is_onlooker = is_onlooker;
-        self.cursor.is_named_by_system = !is_onlooker;
+    pub fn set_spectator(self, is_spectator: bool) -> Self {
+        self.cursor.is_spectator = is_spectator;
+        self.cursor.is_named_by_system = !is_spectator;
         self
     }
 
     /// Says whether the reader skips old events, and gives its cursor.
-    pub fn set_skipping(self, skips: bool) -> &'a Cursor {
+    pub fn set_skipping(self, skips: bool) -> &'a EventCursor {
         self.cursor.skips = skips;
         if skips {
             self.cursor.advance_to(self.cursor.next().max(self.overdue));
@@ -98,18 +101,24 @@ impl<'a> Subscription<'a> {
     }
 }
 
-/// The readers of one event type.
-pub(crate) struct Queue<E> {
+/// The cursors of one event type, by the names of their readers. They and the two counts are
+/// indices into [`SentEvents`], so all move down when old events are dropped.
+///
+/// ```text
+/// 0             overdue              old              len
+/// | older       | the previous frame | this frame     |
+/// ```
+pub(crate) struct EventCursors<E> {
     info: Arc<TypeInfo>,
     /// How many of the events were sent before this frame began.
     pub(super) old: usize,
     /// How many were sent before the previous frame began. They are kept only for readers that lag.
     pub(super) overdue: usize,
-    pub(super) readers: BTreeMap<Arc<str>, Cursor>,
+    pub(super) readers: BTreeMap<Arc<str>, EventCursor>,
     event: PhantomData<fn(E) -> E>,
 }
 
-impl<E> Queue<E> {
+impl<E> EventCursors<E> {
     pub(super) fn new(info: Arc<TypeInfo>) -> Self {
         Self { info, old: 0, overdue: 0, readers: BTreeMap::new(), event: PhantomData }
     }
@@ -119,16 +128,17 @@ impl<E> Queue<E> {
     }
 
     /// The cursor of `reader`. A new reader starts at the oldest event that is kept.
-    pub fn subscribe(&mut self, reader: &str) -> Subscription<'_> {
+    pub fn subscribe(&mut self, reader: &str) -> CursorSetup<'_> {
         if !self.readers.contains_key(reader) {
-            self.readers.insert(reader.into(), Cursor::default());
+            self.readers.insert(reader.into(), EventCursor::default());
         }
         let cursor = self.readers.get_mut(reader).expect("it was there or has been added");
-        Subscription { cursor, overdue: self.overdue }
+        CursorSetup { cursor, overdue: self.overdue }
     }
 
-    /// As [`subscribe`](Self::subscribe), for a reader that a system makes in `frame` if it is new.
-    pub(super) fn subscribe_in(&mut self, reader: &str, frame: Option<u64>) -> Subscription<'_> {
+    /// As [`subscribe`](Self::subscribe), and notes `frame` as the one that made the cursor if it
+    /// is new.
+    pub(super) fn subscribe_in(&mut self, reader: &str, frame: Option<u64>) -> CursorSetup<'_> {
         let is_new = !self.readers.contains_key(reader);
         let subscription = self.subscribe(reader);
         if is_new {
@@ -137,8 +147,9 @@ impl<E> Queue<E> {
         subscription
     }
 
-    /// Forgets the readers that systems made after `frame`. `None` says that frames have other numbers
-    /// from now on, so that all readers must count as old.
+    /// Forgets the readers that systems made after `frame`. `None` is for a loaded save, whose
+    /// frame numbers cannot be compared with this world's. All readers are then kept, and count as
+    /// having always been there.
     pub(super) fn forget_made_after(&mut self, frame: Option<u64>) {
         match frame {
             Some(frame) => self.readers.retain(|_, it| it.made_in.is_none_or(|made| made <= frame)),
@@ -146,10 +157,10 @@ impl<E> Queue<E> {
         }
     }
 
-    /// Moves the readers that only watch the simulation past all `sent` events.
-    pub(super) fn skip_onlookers(&self, sent: usize, only_presents: impl Fn(&str) -> bool) {
+    /// Moves spectators and presentation systems past all `sent` events.
+    pub(super) fn skip_spectators(&self, sent: usize, only_presents: impl Fn(&str) -> bool) {
         for (name, cursor) in &self.readers {
-            if cursor.is_onlooker || only_presents(name) {
+            if cursor.is_spectator || only_presents(name) {
                 cursor.advance_to(sent);
             }
         }
@@ -159,21 +170,22 @@ impl<E> Queue<E> {
         self.readers.remove(reader);
     }
 
-    /// Gives how many of the `sent` events to drop: those that have been kept for a whole frame, and
-    /// that no reader is waiting for.
+    /// Gives how many of the `sent` events the caller must drop from the front: those that have
+    /// been kept for a whole frame, and that no reader is waiting for. The cursors are moved down
+    /// to match.
     pub(super) fn begin_frame(&mut self, sent: usize) -> usize {
-        let mut done = self.old;
+        let mut droppable = self.old;
         for cursor in self.readers.values() {
             if cursor.skips {
                 cursor.advance_to(cursor.next().max(self.old));
             }
-            done = done.min(cursor.next());
+            droppable = droppable.min(cursor.next());
         }
         for cursor in self.readers.values() {
-            cursor.advance_to(cursor.next() - done);
+            cursor.advance_to(cursor.next() - droppable);
         }
-        (self.overdue, self.old) = (self.old - done, sent - done);
-        done
+        (self.overdue, self.old) = (self.old - droppable, sent - droppable);
+        droppable
     }
 
     pub(super) fn backlogs(&self) -> impl Iterator<Item = EventBacklog> {

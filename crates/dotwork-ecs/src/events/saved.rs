@@ -1,12 +1,16 @@
 //! A queue of events in saves, snapshots and checksums.
+//!
+//! Each event type is one part of the world's state, which holds the cursors and then the events.
+//! Two functions here work on that encoding directly, because they have to handle event types that
+//! this program has not registered.
 
 use std::sync::Arc;
 
 use dotwork_macros::Data;
 use dotwork_storage::{Data, DataError, Decoder, Encoder, Field, Shape, TypeInfo, Values};
 
-use super::{Event, Queue, Sent};
-use crate::state::{Keeper, RestoreAction, StatePart};
+use super::{Event, EventCursors, SentEvents};
+use crate::state::{PartHandler, RestoreAction, StatePart};
 use crate::{BoxError, World};
 
 /// How the name of each queue's part begins.
@@ -14,22 +18,24 @@ pub(crate) const PARTS: &str = "events/";
 
 /// All of a queue but its events, as files hold it.
 #[derive(Data, Default)]
-struct Cursors {
+struct SavedCursors {
     old: usize,
     readers: Vec<(Arc<str>, usize)>,
 }
 
-pub(super) fn keeper<E: Event>(info: Arc<TypeInfo>) -> Keeper {
+pub(super) fn part_handler<E: Event>(info: Arc<TypeInfo>) -> PartHandler {
     let name = format!("{PARTS}{}", info.name());
-    Keeper::new(name, capture::<E>, move |_, part| prepare::<E>(part, &info))
+    PartHandler::new(name, capture::<E>, move |_, part| prepare::<E>(part, &info))
 }
 
 fn capture<E: Event>(world: &World) -> Result<Option<(Shape, Encoder)>, BoxError> {
-    let (queue, Sent(events)) = (world.resource::<Queue<E>>(), world.resource::<Sent<E>>());
+    let (queue, SentEvents(events)) =
+        (world.resource::<EventCursors<E>>(), world.resource::<SentEvents<E>>());
     let info = queue.info();
     let unread = queue.readers.values().any(|cursor| cursor.next() < events.len());
-    // A parameter subscribes when its system is added, but a reader by name only when it reads. A
-    // world that loads the save must know of it, or would drop the events that wait for it here.
+    // A queue with no events is usually left out. A parameter's cursor is made again when its
+    // system is added, but a reader by name gets one only when it reads. A world that loads the
+    // save must know of that reader, or it would drop events that this world keeps for it.
     let has_named_reader = queue.readers.values().any(|cursor| cursor.is_named_by_system);
     let is_needed = !events.is_empty() || has_named_reader;
     if !is_needed || info.is_transient() || info.shape().is_none() && !unread {
@@ -38,10 +44,10 @@ fn capture<E: Event>(world: &World) -> Result<Option<(Shape, Encoder)>, BoxError
     let list = Field::new("events", Shape::List(Box::new(info.require_shape()?.clone())));
     let readers = queue.readers.iter().map(|(name, cursor)| (name.clone(), cursor.next()));
     let mut output = Encoder::new();
-    output.write(&Cursors { old: queue.old, readers: readers.collect() });
+    output.write(&SavedCursors { old: queue.old, readers: readers.collect() });
     output.write_len(events.len());
     info.encode_slice(events, &mut output)?;
-    Ok(Some((Shape::Struct(vec![Field::of::<Cursors>("cursors"), list]), output)))
+    Ok(Some((Shape::Struct(vec![Field::of::<SavedCursors>("cursors"), list]), output)))
 }
 
 fn prepare<E: Event>(
@@ -50,7 +56,7 @@ fn prepare<E: Event>(
 ) -> Result<RestoreAction, BoxError> {
     let (cursors, events) = match part {
         Some(part) => decode::<E>(part, info)?,
-        None => (Cursors::default(), Vec::new()),
+        None => (SavedCursors::default(), Vec::new()),
     };
     Ok(Box::new(move |world| {
         let queue = world.event_queue::<E>();
@@ -63,7 +69,10 @@ fn prepare<E: Event>(
     }))
 }
 
-fn decode<E: Event>(part: &StatePart, info: &Arc<TypeInfo>) -> Result<(Cursors, Vec<E>), BoxError> {
+fn decode<E: Event>(
+    part: &StatePart,
+    info: &Arc<TypeInfo>,
+) -> Result<(SavedCursors, Vec<E>), BoxError> {
     let StoredQueue { cursors, event, count, mut input } = StoredQueue::open(part)?;
     let events = Values::decode_from(info, event, count, &mut input)?;
     input.finish()?;
@@ -72,7 +81,7 @@ fn decode<E: Event>(part: &StatePart, info: &Arc<TypeInfo>) -> Result<(Cursors, 
 
 /// A queue's part, read up to its first event.
 struct StoredQueue<'a> {
-    cursors: Cursors,
+    cursors: SavedCursors,
     event: &'a Shape,
     count: usize,
     input: Decoder<'a>,
@@ -83,11 +92,11 @@ impl<'a> StoredQueue<'a> {
         let fields = if let Shape::Struct(fields) = &part.shape { &fields[..] } else { &[] };
         let shapes: Vec<&Shape> = fields.iter().map(Field::shape).collect();
         let event = match shapes[..] {
-            [cursors, Shape::List(event)] if *cursors == Cursors::shape() => event,
+            [cursors, Shape::List(event)] if *cursors == SavedCursors::shape() => event,
             _ => return Err(DataError::new("it is not a queue of events")),
         };
         let mut input = part.data.decoder();
-        let (cursors, count) = (input.read::<Cursors>()?, input.read_len()?);
+        let (cursors, count) = (input.read::<SavedCursors>()?, input.read_len()?);
         if cursors.old > count || cursors.readers.iter().any(|&(_, next)| next > count) {
             return Err(DataError::new("a reader is past the last event"));
         }
@@ -96,14 +105,14 @@ impl<'a> StoredQueue<'a> {
 
     /// Drops the events from before this frame that every reader has passed.
     fn drop_passed(&mut self) -> Result<(), DataError> {
-        let Cursors { old, readers } = &mut self.cursors;
+        let SavedCursors { old, readers } = &mut self.cursors;
         let passed = readers.iter().map(|&(_, next)| next).fold(*old, usize::min);
         readers.iter_mut().for_each(|(_, next)| *next -= passed);
         (*old, self.count) = (*old - passed, self.count - passed);
         self.event.skip(passed, &mut self.input)
     }
 
-    /// What `part`, from which it was opened, has become.
+    /// Encodes the queue again. `part` is the one that it was opened from.
     fn into_part(self, part: &StatePart) -> StatePart {
         let mut output = Encoder::new();
         output.write(&self.cursors);
@@ -115,9 +124,9 @@ impl<'a> StoredQueue<'a> {
     }
 }
 
-/// A queue's part of a checksum: this frame's events, and those that a reader which passes `counts`
-/// has yet to read. The host and presentation read at other times on each peer, and hold back other
-/// events.
+/// A queue's part of a checksum: this frame's events, and those that are still unread by a reader
+/// whose name passes `counts`. The host and presentation must not count, because they read at
+/// different times on each peer.
 pub(crate) fn agreed_part(
     part: &StatePart,
     counts: impl Fn(&str) -> bool,
@@ -129,8 +138,9 @@ pub(crate) fn agreed_part(
 }
 
 impl World {
-    /// Starts a frame for the restored queues of event types that this world has not met. Their
-    /// events must grow old here as they do in the world that saved them.
+    /// Drops the old events of restored queues whose types this world has not registered yet. They
+    /// must age here as they do in the world that saved them, or the checksums of the two would
+    /// differ.
     pub(crate) fn age_unclaimed_events(&mut self) {
         let unclaimed = self.persistence.unclaimed.iter_mut();
         for part in unclaimed.filter(|part| part.name.starts_with(PARTS)) {

@@ -4,9 +4,8 @@
 //! [is given](Set), [has overwritten](Replace) or [loses](Lose), or an [`Event`] that is aimed at it.
 //!
 //! ```
-//! # extern crate dotwork_ecs as dotwork;
-//! use dotwork_ecs::observer::{Lose, On};
-//! use dotwork_ecs::{Commands, Component, Event, Lookup, ResMut, World};
+//! use dotwork::ecs::observer::{Lose, On};
+//! use dotwork::prelude::*;
 //!
 //! #[derive(Component)]
 //! struct Health(u32);
@@ -40,13 +39,16 @@
 //! 3. The hooks of what was gained or set.
 //! 4. [Repairs](crate::HookContext::repair), such as those of relationships.
 //! 5. The observers of what was gained or set.
-//! 6. The commands of all those, in the order recorded. Each goes through steps 1 to 5 at once, and
-//!    the commands that it leads to wait behind the others.
+//! 6. The commands that those hooks and observers recorded, in order. Each command goes through
+//!    steps 1 to 5 at once, and any commands that it causes are queued behind the others.
 //!
-//! Within a step the order is by entity, then by the type's name, then `Gain` before `Set`, and then
-//! as added. The observers of an event run as added, on each entity that it reaches, and then comes
-//! step 6. No thread and no order of registering types has any part in this.
+//! Within a step the order is by entity, then by the type's name, then `Gain` before `Set`, and
+//! then the order in which the observers were added. The observers of an event run in the order
+//! added, on each entity that the event reaches, and step 6 follows. Neither threads nor the order
+//! in which types were registered affect any of this.
 
+// `registry` adds, removes and calls observers, and `trigger` delivers events to them. The observers of
+// components are called by the world's hooks. `system::observer` fetches an observer's parameters.
 mod registry;
 mod trigger;
 
@@ -56,19 +58,22 @@ use std::ops::{Deref, DerefMut};
 
 use dotwork_storage::{Component, ComponentType, Entity};
 pub use registry::ObserverId;
-pub(crate) use registry::{ObserverSlot, Observers};
-pub(crate) use sealed::ObserverCall;
+pub(crate) use registry::Observers;
+pub(crate) use sealed::{ObserverCall, ObserverSlot};
 
 pub use crate::system::ObserverFunction;
 use crate::{Event, HookMoment, World};
 
 mod sealed {
-    use super::{Entity, World};
+    use std::any::TypeId;
 
-    /// One call of an observer.
+    use crate::{Entity, HookId, World};
+
+    /// What one call of an observer is about. [`On`](super::On) is the user's view of it.
     pub struct ObserverCall<Payload> {
         pub(super) entity: Entity,
         pub(super) origin: Entity,
+        /// The event, or `()` for an observer of a component.
         pub(super) payload: Payload,
         pub(super) is_stopped: bool,
     }
@@ -82,15 +87,18 @@ mod sealed {
 
     /// An observer's place in its world's list.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub struct Slot(pub(super) usize);
+    pub struct ObserverSlot(pub(super) usize);
 
-    /// Where an observer is listed, so that it can be taken off again.
-    pub struct Subscription(pub(super) super::registry::Subscription);
+    /// What calls an observer, kept so that the observer can be removed from there.
+    pub enum Subscription {
+        Component(HookId),
+        Event(TypeId),
+    }
 
     pub trait Observed: 'static {
         type Payload: 'static;
 
-        fn subscribe(world: &mut World, slot: Slot) -> Subscription;
+        fn subscribe(world: &mut World, slot: ObserverSlot) -> Subscription;
     }
 }
 
@@ -106,8 +114,8 @@ impl<E: Event> Observed for E {}
 impl<E: Event> sealed::Observed for E {
     type Payload = E;
 
-    fn subscribe(world: &mut World, slot: sealed::Slot) -> sealed::Subscription {
-        sealed::Subscription(world.observe_event::<E>(slot))
+    fn subscribe(world: &mut World, slot: sealed::ObserverSlot) -> sealed::Subscription {
+        world.observe_event::<E>(slot)
     }
 }
 
@@ -124,9 +132,9 @@ macro_rules! moments {
         impl<T: ComponentType> sealed::Observed for $name<T> {
             type Payload = ();
 
-            fn subscribe(world: &mut World, slot: sealed::Slot) -> sealed::Subscription {
+            fn subscribe(world: &mut World, slot: sealed::ObserverSlot) -> sealed::Subscription {
                 let hook = world.observe_component::<T>(HookMoment::$moment, slot);
-                sealed::Subscription(registry::Subscription::Component(hook))
+                sealed::Subscription::Component(hook)
             }
         }
     )*};
@@ -194,8 +202,8 @@ impl<E: Observed> fmt::Debug for On<'_, E> {
     }
 }
 
-/// A component along which an event can be [passed up](World::pass_up), where there is an example.
-/// `Parent` is one, and so is the component of every relationship.
+/// A component along which an event can be passed up. `Parent` is one, and so is the component of
+/// every relationship. [`World::pass_up`] has an example.
 pub trait Route: Component {
     /// The entities that an event goes on to from the one that has this value.
     fn next(&self) -> impl Iterator<Item = Entity>;

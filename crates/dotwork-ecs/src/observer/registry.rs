@@ -1,4 +1,7 @@
 //! A world's observers: adding, removing and calling one.
+//!
+//! Each observer has a numbered *slot* here. The lists that say who observes what, in the hook
+//! table and in `trigger`, hold only slot numbers.
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
@@ -6,27 +9,22 @@ use std::sync::Arc;
 
 use dotwork_storage::FastMap;
 
-pub(crate) use super::sealed::Slot as ObserverSlot;
+use super::sealed::{ObserverSlot, Subscription};
 use super::trigger::EventObservers;
 use super::{Observed, ObserverFunction};
+use crate::World;
 use crate::barrier::BarrierPoint;
 use crate::system::Observer;
-use crate::{HookId, World};
 
 /// Names an observer within its world, for [`World::remove_observer`], which has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ObserverId {
     slot: ObserverSlot,
-    /// Tells it from later observers in the same slot.
+    /// Distinguishes the observer from later ones that reuse its slot.
     number: u64,
 }
 
-pub(super) enum Subscription {
-    Component(HookId),
-    Event(TypeId),
-}
-
-struct Entry {
+struct ObserverEntry {
     number: u64,
     observer: Observer,
     subscription: Subscription,
@@ -34,8 +32,9 @@ struct Entry {
 
 #[derive(Default)]
 pub(crate) struct Observers {
-    slots: Vec<Option<Entry>>,
+    slots: Vec<Option<ObserverEntry>>,
     vacant: Vec<ObserverSlot>,
+    /// How many observers have ever been added.
     added: u64,
     /// How many observers have been made of each function.
     name_counts: HashMap<String, usize>,
@@ -43,7 +42,8 @@ pub(crate) struct Observers {
 }
 
 impl Observers {
-    /// An observer's name is also its place in each queue of events, so no two may share one.
+    /// A name that no other observer has had. Event cursors are kept by name, so two observers with
+    /// one name would take each other's events.
     fn unique_name(&mut self, function: String) -> Arc<str> {
         let count = self.name_counts.entry(function.clone()).or_default();
         *count += 1;
@@ -63,6 +63,23 @@ impl World {
     /// that it returns is reported by the running or next [`update`](Self::update), and a panic is
     /// treated as a [hook's](Self::add_hook).
     ///
+    /// ```
+    /// use dotwork::ecs::observer::{Gain, On};
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Burning;
+    /// #[derive(Component)]
+    /// struct Smoke;
+    ///
+    /// let mut world = World::new();
+    /// world.add_observer(|fire: On<Gain<Burning>>, mut commands: Commands| {
+    ///     commands.add(fire.entity(), Smoke);
+    /// });
+    /// let barn = world.spawn(Burning);
+    /// assert!(world.has::<Smoke>(barn));
+    /// ```
+    ///
     /// # Panics
     ///
     /// If its parameters could alias.
@@ -73,7 +90,8 @@ impl World {
     ) -> ObserverId {
         let mut observer = Observer::new(observer, |name| self.hooks.observers.unique_name(name));
         observer.bind(self);
-        // A call that is still waiting for a removed observer must not reach its successor.
+        // Calls are queued by slot. If some are waiting, one may be for a removed observer, and
+        // must not reach a new one in the same slot.
         let can_reuse = !self.has_waiting_observers();
         let observers = &mut self.hooks.observers;
         let slot = observers.vacant.pop_if(|_| can_reuse).unwrap_or_else(|| {
@@ -81,8 +99,8 @@ impl World {
             ObserverSlot(observers.slots.len() - 1)
         });
         observers.added += 1;
-        let (number, subscription) = (observers.added, E::subscribe(self, slot).0);
-        self.hooks.observers.slots[slot.0] = Some(Entry { number, observer, subscription });
+        let (number, subscription) = (observers.added, E::subscribe(self, slot));
+        self.hooks.observers.slots[slot.0] = Some(ObserverEntry { number, observer, subscription });
         self.set_up_new_types();
         ObserverId { slot, number }
     }
@@ -90,8 +108,8 @@ impl World {
     /// Removes an observer, and gives whether the world had it.
     ///
     /// ```
-    /// use dotwork_ecs::observer::{Gain, On};
-    /// use dotwork_ecs::{Disabled, World};
+    /// use dotwork::ecs::observer::{Gain, On};
+    /// use dotwork::prelude::*;
     ///
     /// let mut world = World::new();
     /// let observer = world.add_observer(|_: On<Gain<Disabled>>| Err("never called"));
@@ -102,7 +120,9 @@ impl World {
     pub fn remove_observer(&mut self, observer: ObserverId) -> bool {
         let (ObserverId { slot, number }, observers) = (observer, &mut self.hooks.observers);
         let taken = observers.slots.get_mut(slot.0).map(|it| it.take_if(|it| it.number == number));
-        let Some(Entry { observer, subscription, .. }) = taken.flatten() else { return false };
+        let Some(ObserverEntry { observer, subscription, .. }) = taken.flatten() else {
+            return false;
+        };
         observers.vacant.push(slot);
         match subscription {
             Subscription::Component(hook) => _ = self.remove_hook(hook),
@@ -117,7 +137,9 @@ impl World {
 
     /// Calls an observer, unless it has been removed, and queues its commands.
     pub(crate) fn call_observer(&mut self, slot: ObserverSlot, call: &mut dyn Any) {
-        let Some(Entry { observer, .. }) = &mut self.hooks.observers.slots[slot.0] else { return };
+        let Some(ObserverEntry { observer, .. }) = &mut self.hooks.observers.slots[slot.0] else {
+            return;
+        };
         if !observer.is_bound_to(&self.core) {
             self.bind_observers();
             return self.call_observer(slot, call);
@@ -133,7 +155,9 @@ impl World {
         }
     }
 
-    /// The observer's parameters have left its commands among those of systems.
+    /// A `Commands` parameter always leaves its buffer in the queue for barriers. This moves the
+    /// buffers after the first `earlier` to the queue that is played when the current change is
+    /// done, unless they name a later barrier.
     #[inline(never)]
     fn take_observers_commands(&mut self, earlier: usize) {
         for waiting in self.core.waiting.get_mut().split_off(earlier) {
@@ -150,7 +174,7 @@ impl World {
     #[cold]
     pub(crate) fn bind_observers(&mut self) {
         for slot in 0..self.hooks.observers.slots.len() {
-            let is_stale = |entry: &mut Entry| !entry.observer.is_bound_to(&self.core);
+            let is_stale = |entry: &mut ObserverEntry| !entry.observer.is_bound_to(&self.core);
             if let Some(mut entry) = self.hooks.observers.slots[slot].take_if(is_stale) {
                 entry.observer.bind(self);
                 self.hooks.observers.slots[slot] = Some(entry);

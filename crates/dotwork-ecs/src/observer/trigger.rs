@@ -1,38 +1,65 @@
-//! Events that are aimed at an entity, and their way up a relationship.
+//! Events that are aimed at one entity and delivered to observers at once.
+//!
+//! Such an event can also be *passed up*: after the observers have run for its entity, they run for
+//! the entities that a component of that entity leads to, such as its parent. The walk is breadth
+//! first.
 
 use std::any::TypeId;
 use std::collections::VecDeque;
 
 use dotwork_storage::{Entity, Error, FastMap, Values};
 
-use super::registry::Subscription;
+use super::sealed::Subscription;
 use super::{ObserverCall, ObserverSlot, Route};
 use crate::world::FirstPanic;
 use crate::{Event, World};
 
 /// Adds the entities that an event goes on to from the given one.
-type Step = fn(&World, Entity, &mut VecDeque<Entity>);
+type RouteFn = fn(&World, Entity, &mut VecDeque<Entity>);
 
-/// What happens to one type of event.
+/// The observers of one type of event, and the route along which it is passed up.
 pub(super) struct EventObservers {
     pub slots: Vec<ObserverSlot>,
-    route: Option<Step>,
+    route: Option<RouteFn>,
     /// Triggers an event that came from a save.
     trigger_value: fn(&mut World, Entity, Values) -> Result<(), Error>,
 }
 
 impl World {
-    /// Aims `event` at `entity`: runs the event's [observers](crate::observer) now, passes it up if its
-    /// type [says so](Self::pass_up), and plays their commands. Gives the event as they left it.
+    /// Aims `event` at `entity`: runs the event's [observers](crate::observer) now, passes it up if
+    /// its type [says so](Self::pass_up), and plays their commands. Gives the event as they left
+    /// it.
     ///
-    /// This is apart from [`send`](Self::send): no `EventReader` sees the event.
+    /// This is separate from [`send`](Self::send): no `EventReader` sees the event.
+    ///
+    /// ```
+    /// use dotwork::ecs::observer::On;
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Event)]
+    /// struct Hit { damage: u32 }
+    /// #[derive(Component)]
+    /// struct Armour(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.add_observer(|mut hit: On<Hit>, armours: Lookup<&Armour>| {
+    ///     hit.damage -= armours.get(hit.entity()).map_or(0, |armour| armour.0);
+    /// });
+    /// let knight = world.spawn(Armour(3));
+    /// assert_eq!(world.trigger(knight, Hit { damage: 10 }).unwrap().damage, 7);
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the entity is not alive.
     pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) -> Result<E, Error> {
         self.store().locate(entity)?;
         self.set_up_new_types();
         let Some(listed) = self.hooks.observers.events.get_mut(&TypeId::of::<E>()) else {
             return Ok(event);
         };
-        // Observers cannot add or remove observers, so nothing misses the list while they run.
+        // The list is taken out so that the world can be borrowed while it is walked. Observers
+        // cannot add or remove observers, so nothing needs it meanwhile.
         let (slots, route) = (std::mem::take(&mut listed.slots), listed.route);
         let (mut call, mut panic) = (ObserverCall::new(entity, event), FirstPanic::default());
         let (mut ahead, mut visited) = (VecDeque::new(), FastMap::default());
@@ -40,8 +67,8 @@ impl World {
             for &slot in &slots {
                 panic.catch(|| self.call_observer(slot, &mut call));
             }
-            if let Some(step) = route.filter(|_| !call.is_stopped) {
-                panic.catch(|| step(self, call.entity, &mut ahead));
+            if let Some(follow_route) = route.filter(|_| !call.is_stopped) {
+                panic.catch(|| follow_route(self, call.entity, &mut ahead));
             }
             let mut candidates = std::iter::from_fn(|| ahead.pop_front());
             let is_new = |&next: &Entity| {
@@ -61,9 +88,8 @@ impl World {
     /// second call for `E` replaces the first.
     ///
     /// ```
-    /// # extern crate dotwork_ecs as dotwork;
-    /// use dotwork_ecs::observer::{On, Route};
-    /// use dotwork_ecs::{Component, Entity, Event, World};
+    /// use dotwork::ecs::observer::{On, Route};
+    /// use dotwork::prelude::*;
     ///
     /// #[derive(Component)]
     /// struct ReportsTo(Entity);
@@ -98,7 +124,8 @@ impl World {
     }
 
     pub(super) fn observe_event<E: Event>(&mut self, slot: ObserverSlot) -> Subscription {
-        // A saved command finds the event's type by name among those that have a queue.
+        // A saved `trigger` command finds its event type by name among the registered ones, so
+        // register this one.
         self.event_queue::<E>();
         self.event_observers::<E>().slots.push(slot);
         Subscription::Event(TypeId::of::<E>())

@@ -1,5 +1,11 @@
-//! Resources: one value per type that belongs to the world and to no entity. Systems reach them
-//! through [`Res`] and [`ResMut`], and can pass those on to jobs.
+//! Resources: values that belong to the world and to no entity, one of each type, such as a score
+//! or the settings of a level. Unity uses singleton components for this.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | This one | The methods of `World`, for the host and exclusive systems |
+//! | `params` | [`Res`] and [`ResMut`], through which systems and their jobs reach a resource |
+//! | `table` | Where the values are stored, and how they are found |
 
 #![allow(unsafe_code)]
 
@@ -9,7 +15,7 @@ mod table;
 use dotwork_storage::__ecs::short_type_name;
 use dotwork_storage::Tick;
 pub use params::{Res, ResMut};
-use table::Detached;
+use table::DetachedResource;
 pub(crate) use table::{ResourcePointer, Resources};
 
 use crate::World;
@@ -26,6 +32,20 @@ impl World {
     /// Saves and snapshots leave a resource out unless
     /// [`persist_resource`](Self::persist_resource) names it. For a value that is not `Send`, see
     /// [`ThreadBound`](crate::ThreadBound).
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// struct Score(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Score(0));
+    /// world.resource_mut::<Score>().0 += 10;
+    /// assert_eq!(world.resource::<Score>().0, 10);
+    ///
+    /// let last_round = world.insert_resource(Score(0));
+    /// assert_eq!(last_round.unwrap().0, 10);
+    /// ```
     pub fn insert_resource<T: Send + 'static>(&mut self, value: T) -> Option<T> {
         if let Some(old) = self.try_resource_mut() {
             return Some(std::mem::replace(old, value));
@@ -36,8 +56,19 @@ impl World {
     }
 
     /// Takes a resource out of the world.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// struct Countdown(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Countdown(3));
+    /// assert_eq!(world.remove_resource::<Countdown>().unwrap().0, 3);
+    /// assert!(world.try_resource::<Countdown>().is_none());
+    /// ```
     pub fn remove_resource<T: 'static>(&mut self) -> Option<T> {
-        self.core.resources.detach().map(Detached::into_value)
+        self.core.resources.detach().map(DetachedResource::into_value)
     }
 
     /// A resource, if the world has it.
@@ -60,6 +91,16 @@ impl World {
     }
 
     /// A resource. Panics if the world lacks it.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// struct Gravity(f32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Gravity(9.8));
+    /// assert_eq!(world.resource::<Gravity>().0, 9.8);
+    /// ```
     #[inline]
     #[track_caller]
     pub fn resource<T: 'static>(&self) -> &T {
@@ -69,7 +110,19 @@ impl World {
         }
     }
 
-    /// A resource for writing. Panics if the world lacks it.
+    /// A resource for writing. This counts as a change. Panics if the world lacks it.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// struct Lives(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Lives(3));
+    /// let before = world.checkpoint();
+    /// world.resource_mut::<Lives>().0 -= 1;
+    /// assert!(world.resource_changed_since::<Lives>(before));
+    /// ```
     #[inline]
     #[track_caller]
     pub fn resource_mut<T: 'static>(&mut self) -> &mut T {
@@ -80,6 +133,17 @@ impl World {
     }
 
     /// A resource for writing, inserted with its default if the world lacks it.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Default)]
+    /// struct Kills(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.resource_or_default::<Kills>().0 += 1;
+    /// assert_eq!(world.resource::<Kills>().0, 1);
+    /// ```
     pub fn resource_or_default<T: Default + Send + 'static>(&mut self) -> &mut T {
         if self.try_resource::<T>().is_none() {
             self.insert_resource(T::default());
@@ -93,7 +157,8 @@ impl World {
     /// put back afterwards, also if `work` panics, in place of any that `work` inserted.
     ///
     /// ```
-    /// # use dotwork_ecs::*;
+    /// use dotwork::prelude::*;
+    ///
     /// struct Squad(Vec<Entity>);
     ///
     /// let mut world = World::new();
@@ -111,26 +176,27 @@ impl World {
         work: impl FnOnce(&mut World, &mut T) -> R,
     ) -> R {
         /// Puts the resource back however the call ends.
-        struct Loan<'a, T: Send + 'static>(&'a mut World, Option<Detached<T>>);
+        struct ResourceLoan<'a, T: Send + 'static>(&'a mut World, Option<DetachedResource<T>>);
 
-        impl<T: Send + 'static> Drop for Loan<'_, T> {
+        impl<T: Send + 'static> Drop for ResourceLoan<'_, T> {
             fn drop(&mut self) {
                 if let Some(resource) = self.1.take() {
                     self.0.core.resources.attach(resource);
+                    // This stamps the resource as changed.
                     self.0.try_resource_mut::<T>();
                 }
             }
         }
 
         let resource = self.core.resources.detach::<T>();
-        match &mut Loan(self, resource) {
-            Loan(world, Some(resource)) => work(world, resource.value_mut()),
-            Loan(_, None) => panic!("{}", missing::<T>()),
+        match &mut ResourceLoan(self, resource) {
+            ResourceLoan(world, Some(resource)) => work(world, resource.value_mut()),
+            ResourceLoan(_, None) => panic!("{}", missing::<T>()),
         }
     }
 
     /// Whether the world has the resource, and it was inserted or lent for writing after `tick`.
-    /// That comes from [`checkpoint`](Self::checkpoint) or [`last_run`](Self::last_run).
+    /// Get the tick from [`checkpoint`](Self::checkpoint) or [`last_run`](Self::last_run).
     pub fn resource_changed_since<T: 'static>(&self, tick: Tick) -> bool {
         self.core.resources.stamps::<T>().is_some_and(|stamps| {
             stamps.clamp(self.store().now());

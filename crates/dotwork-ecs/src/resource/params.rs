@@ -1,8 +1,8 @@
 //! The system parameters for resources.
 //!
-//! A job that an earlier system scheduled may still be using the resource. A parameter waits for
-//! such jobs when it is first dereferenced and no sooner, so a system that only passes it on to
-//! another job never blocks.
+//! A job that an earlier system scheduled may still be using the resource. So a parameter holds a
+//! raw pointer and a list of those jobs, and waits for them only when it is first dereferenced. A
+//! system that just passes the parameter on to a job of its own never blocks.
 
 #![allow(unsafe_code)]
 
@@ -24,7 +24,8 @@ use crate::job::{Access, PendingJobs};
 /// It can be an argument of a job, which then runs after the jobs that write the resource.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Speed(f32);
 ///
@@ -35,23 +36,24 @@ use crate::job::{Access, PendingJobs};
 ///         sails.with(wind).schedule_parallel(|speed, wind| speed.0 = wind.0);
 ///     }
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// let boat = world.spawn(Speed(0.0));
 /// world.insert_resource(Wind(3.0));
 /// world.add_system(blow).update(0.1).unwrap();
 /// assert_eq!(world.get::<Speed>(boat).unwrap().0, 3.0);
-/// # }
 /// ```
 pub struct Res<'w, T> {
     pub(crate) resource: ResourcePointer<T>,
     /// The jobs that write the resource, if there were any when the system began.
     pending: Option<&'w PendingJobs>,
+    /// The tick at which the system last ran.
     since: Tick,
     borrow: PhantomData<&'w T>,
 }
 
-// These are not methods, because methods would hide those of `T` that have the same names.
+// These functions take `this` and not `self`, so that they cannot hide methods of `T` that have the
+// same names.
 impl<'w, T: 'static> Res<'w, T> {
     /// # Safety
     ///
@@ -104,8 +106,8 @@ impl<T> Deref for Res<'_, T> {
     }
 }
 
-/// As [`Res`], for writing. Dereferencing it mutably counts as a change, and so does lending it to a
-/// job that writes.
+/// A system parameter that reads and writes a resource. It is otherwise like [`Res`]. Dereferencing
+/// it mutably counts as a change, and so does lending it to a job that writes.
 ///
 /// | As a job's argument | The job gets |
 /// |---|---|
@@ -114,7 +116,8 @@ impl<T> Deref for Res<'_, T> {
 /// | [`fill`](crate::fill), [`append`](crate::append) or [`per_row`](crate::per_row) of it | A part of its own for each batch |
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Coins(u32);
 ///
@@ -123,22 +126,21 @@ impl<T> Deref for Res<'_, T> {
 /// fn compare(purses: Query<&Coins>, richest: ResMut<Richest>) {
 ///     purses.with(richest).schedule(|coins, richest| richest.0 = richest.0.max(coins.0));
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// world.spawn_batch([Coins(4), Coins(9)]);
 /// world.insert_resource(Richest(0));
 /// world.add_system(compare).update(0.1).unwrap();
 /// assert_eq!(world.resource::<Richest>().0, 9);
-/// # }
 /// ```
 pub struct ResMut<'w, T> {
     pub(crate) resource: ResourcePointer<T>,
-    /// The jobs that use the resource, those that this system has lent it to among them.
+    /// The jobs that use the resource, including those that this system has lent it to.
     pending: &'w PendingJobs,
     since: Tick,
     now: Tick,
-    // The two flags spare a loop over entities from looking at `pending`, which would keep the
-    // compiler from moving the resource's value out of the loop.
+    // With these two flags, dereferencing in a loop does not have to look at `pending` each time.
+    // That would keep the compiler from hoisting the resource's value out of the loop.
     /// True while no job can be writing the resource.
     may_read: bool,
     /// True while no job can be using the resource and the change has been stamped. It is atomic

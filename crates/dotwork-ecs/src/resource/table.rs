@@ -1,4 +1,8 @@
-//! Where a world keeps its resources: one allocation for each, found by type.
+//! Where a world keeps its resources, and how they are found by type.
+//!
+//! Each resource has an allocation of its own, so its address stays the same when others are added,
+//! and a job can hold a pointer to it. The table owns the values but does not track who borrows
+//! them. Its callers answer for that, through EXCLUSIVE and ORDERED.
 
 #![allow(unsafe_code)]
 
@@ -11,17 +15,17 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use dotwork_storage::{FastMap, Tick};
 
-/// How many lookups are remembered.
-const RECENT: usize = 16;
+/// The size of the cache of lookups.
+const CACHE_SLOTS: usize = 16;
 
 /// When a resource was inserted, and when it was last lent for writing.
 #[derive(Debug)]
-pub(crate) struct Stamps {
+pub(crate) struct ResourceStamps {
     added: AtomicU64,
     changed: AtomicU64,
 }
 
-impl Stamps {
+impl ResourceStamps {
     #[inline]
     pub fn added(&self) -> Tick {
         Tick::from_bits(self.added.load(Relaxed))
@@ -42,8 +46,9 @@ impl Stamps {
         self.set_changed(changed);
     }
 
-    /// A restore winds the world's ticks back. A stamp from the abandoned future then counts as one
-    /// change now, and not as a change in every frame until the ticks catch up.
+    /// Pulls stamps that are later than `now` back to it. A restore winds the world's tick back,
+    /// but leaves alone a resource that is not persisted. Its stamp would then count as a change in
+    /// every frame until the tick caught up.
     #[inline]
     pub fn clamp(&self, now: Tick) {
         if self.changed() > now {
@@ -53,14 +58,14 @@ impl Stamps {
 }
 
 /// A resource with its stamps.
-struct Entry<T: ?Sized> {
-    stamps: Stamps,
+struct ResourceEntry<T: ?Sized> {
+    stamps: ResourceStamps,
     value: T,
 }
 
 /// The address of a resource. It borrows nothing by itself, so it can be made and passed around
 /// while a job is still using the value.
-pub(crate) struct ResourcePointer<T>(NonNull<Entry<T>>);
+pub(crate) struct ResourcePointer<T>(NonNull<ResourceEntry<T>>);
 
 impl<T> Clone for ResourcePointer<T> {
     fn clone(&self) -> Self {
@@ -76,7 +81,8 @@ unsafe impl<T> Send for ResourcePointer<T> {}
 unsafe impl<T> Sync for ResourcePointer<T> {}
 
 impl<T> ResourcePointer<T> {
-    /// Tells this resource from every other that is alive, in any world.
+    /// A number that no other live resource has, in any world. Jobs' dependencies are tracked by
+    /// it.
     #[inline]
     pub fn address(self) -> usize {
         self.0.addr().get()
@@ -86,7 +92,7 @@ impl<T> ResourcePointer<T> {
     ///
     /// The resource must live for `'a`.
     #[inline]
-    pub unsafe fn stamps<'a>(self) -> &'a Stamps {
+    pub unsafe fn stamps<'a>(self) -> &'a ResourceStamps {
         // SAFETY: the entry is alive, and its stamps are never borrowed exclusively.
         unsafe { &(*self.0.as_ptr()).stamps }
     }
@@ -111,8 +117,9 @@ impl<T> ResourcePointer<T> {
     }
 }
 
-/// Owns an entry. Unlike a `Box`, it can move without ending the borrows of its value.
-struct OwnedEntry(NonNull<Entry<dyn Send>>);
+/// Owns an entry. Moving a `Box` would invalidate the pointers to its content, and the map moves
+/// its values as it grows.
+struct OwnedEntry(NonNull<ResourceEntry<dyn Send>>);
 
 impl Drop for OwnedEntry {
     fn drop(&mut self) {
@@ -122,12 +129,12 @@ impl Drop for OwnedEntry {
 }
 
 /// A resource that has been taken out of its table with its stamps, and can go back as it was.
-pub(crate) struct Detached<T> {
+pub(crate) struct DetachedResource<T> {
     order: u64,
-    entry: Box<Entry<T>>,
+    entry: Box<ResourceEntry<T>>,
 }
 
-impl<T> Detached<T> {
+impl<T> DetachedResource<T> {
     pub fn value_mut(&mut self) -> &mut T {
         &mut self.entry.value
     }
@@ -137,14 +144,18 @@ impl<T> Detached<T> {
     }
 }
 
+/// The resources of one world.
+///
 /// Invariant **FILED**: each pointer is from `Box::leak`, and is filed under its value's own type.
-/// `entries` owns them, and `recent` has only pointers that `entries` has too.
+/// `entries` owns them, and `cache` has only pointers that `entries` has too.
 #[derive(Default)]
 pub(crate) struct Resources {
     /// Each entry, and its place in the order of insertion. They are dropped newest first.
     entries: FastMap<TypeId, (u64, OwnedEntry)>,
-    /// A type's place here is known when the program is built, so a repeated lookup is one comparison.
-    recent: [Cell<Option<(TypeId, NonNull<()>)>>; RECENT],
+    /// The latest lookups. The compiler can work out a type's slot from its `TypeId`, so a repeated
+    /// lookup costs one comparison.
+    cache: [Cell<Option<(TypeId, NonNull<()>)>>; CACHE_SLOTS],
+    /// How many resources have ever been inserted.
     inserted: u64,
 }
 
@@ -165,7 +176,7 @@ impl Resources {
     #[inline(always)]
     pub fn find<T: 'static>(&self) -> Option<ResourcePointer<T>> {
         let id = TypeId::of::<T>();
-        let entry = match self.recent_of(id).get() {
+        let entry = match self.cache_slot(id).get() {
             Some((known, entry)) if known == id => entry,
             _ => self.search(id)?,
         };
@@ -173,49 +184,56 @@ impl Resources {
     }
 
     #[inline]
-    pub fn stamps<T: 'static>(&self) -> Option<&Stamps> {
+    pub fn stamps<T: 'static>(&self) -> Option<&ResourceStamps> {
         // SAFETY: the entry lives for as long as the table is borrowed (FILED).
         self.find::<T>().map(|resource| unsafe { resource.stamps() })
     }
 
     #[inline(always)]
-    fn recent_of(&self, id: TypeId) -> &Cell<Option<(TypeId, NonNull<()>)>> {
-        &self.recent[self.entries.hasher().hash_one(id) as usize % RECENT]
+    fn cache_slot(&self, id: TypeId) -> &Cell<Option<(TypeId, NonNull<()>)>> {
+        &self.cache[self.entries.hasher().hash_one(id) as usize % CACHE_SLOTS]
     }
 
     #[inline(never)]
     fn search(&self, id: TypeId) -> Option<NonNull<()>> {
         let entry = self.entries.get(&id)?.1.0.cast();
-        self.recent_of(id).set(Some((id, entry)));
+        self.cache_slot(id).set(Some((id, entry)));
         Some(entry)
     }
 
-    /// Adds a value of a type that is not there.
+    /// Adds a resource. The table must not have one of its type.
     pub fn add<T: Send + 'static>(&mut self, value: T, now: Tick) {
         self.inserted += 1;
-        let stamps = Stamps { added: now.to_bits().into(), changed: now.to_bits().into() };
-        self.attach(Detached { order: self.inserted, entry: Box::new(Entry { stamps, value }) });
+        let stamps = ResourceStamps { added: now.to_bits().into(), changed: now.to_bits().into() };
+        self.attach(DetachedResource {
+            order: self.inserted,
+            entry: Box::new(ResourceEntry { stamps, value }),
+        });
     }
 
     /// Files a resource, and drops any other of its type.
-    pub fn attach<T: Send + 'static>(&mut self, Detached { order, entry }: Detached<T>) {
-        let entry: Box<Entry<dyn Send>> = entry;
-        self.recent_of(TypeId::of::<T>()).set(None);
+    pub fn attach<T: Send + 'static>(
+        &mut self,
+        DetachedResource { order, entry }: DetachedResource<T>,
+    ) {
+        let entry: Box<ResourceEntry<dyn Send>> = entry;
+        self.cache_slot(TypeId::of::<T>()).set(None);
         self.entries.insert(TypeId::of::<T>(), (order, OwnedEntry(Box::leak(entry).into())));
     }
 
-    pub fn detach<T: 'static>(&mut self) -> Option<Detached<T>> {
-        self.recent_of(TypeId::of::<T>()).set(None);
+    pub fn detach<T: 'static>(&mut self) -> Option<DetachedResource<T>> {
+        self.cache_slot(TypeId::of::<T>()).set(None);
         let (order, entry) = self.entries.remove(&TypeId::of::<T>())?;
-        // SAFETY: it is a leaked box of an `Entry<T>` (FILED), and its old owner is not dropped.
+        // SAFETY: it is a leaked box of an `ResourceEntry<T>` (FILED), and its old owner is not dropped.
         let entry = unsafe { Box::from_raw(ManuallyDrop::new(entry).0.cast().as_ptr()) };
-        Some(Detached { order, entry })
+        Some(DetachedResource { order, entry })
     }
 }
 
 impl Drop for Resources {
     fn drop(&mut self) {
         let mut entries: Vec<_> = self.entries.drain().map(|(_, entry)| entry).collect();
+        // The vector drops them in this order, newest first.
         entries.sort_by_key(|&(order, _)| std::cmp::Reverse(order));
     }
 }

@@ -1,11 +1,15 @@
-//! Parts of a world's state that snapshots share in memory, in place of encoding them each time.
+//! Parts of a world's state that snapshots share in memory.
+//!
+//! A game that rolls back takes a snapshot in every frame, and encoding a large part each time
+//! would be too slow. Such a part can supply a [`Capture`] instead: an immutable value behind an
+//! `Arc`, which successive snapshots can have in common.
 
 use std::any::Any;
 use std::sync::Arc;
 
 use dotwork_storage::{Data, DataError, Entity, Value};
 
-use super::{Keeper, RestoreAction, StatePart};
+use super::{PartHandler, RestoreAction, StatePart};
 use crate::{BoxError, World};
 
 /// One part of a world's state at one moment, as snapshots, checksums and diffs see it.
@@ -42,12 +46,12 @@ impl StateEntry {
 }
 
 /// Takes and restores the captures of one part.
-pub(super) struct Sharing {
+pub(super) struct SharedPart {
     pub capture: Box<dyn Fn(&World) -> Result<Arc<dyn Capture>, BoxError> + Send>,
     pub prepare: Box<dyn Fn(&World, Arc<dyn Capture>) -> Result<RestoreAction, BoxError> + Send>,
 }
 
-pub(super) type Describe = Box<dyn Fn(&StatePart) -> Result<Vec<StateEntry>, DataError> + Send>;
+pub(super) type DescribeFn = Box<dyn Fn(&StatePart) -> Result<Vec<StateEntry>, DataError> + Send>;
 
 impl World {
     /// Has snapshots, checksums and diffs use a [`Capture`] of the part that
@@ -59,8 +63,9 @@ impl World {
     ///
     /// ```
     /// use std::sync::Arc;
-    /// use dotwork_ecs::{Capture, StateEntry, World};
-    /// use dotwork_storage::Value;
+    /// use dotwork::ecs::{Capture, StateEntry};
+    /// use dotwork::prelude::*;
+    /// use dotwork::storage::Value;
     ///
     /// /// A large map that seldom changes. Each change makes a new one.
     /// struct Map { tiles: Vec<u8>, digest: u64 }
@@ -93,10 +98,9 @@ impl World {
     ///     |_, map| Ok(map),
     ///     |world, map| _ = world.insert_resource(map),
     /// );
-    /// let before = world.checksum()?;
+    /// let before = world.checksum().unwrap();
     /// world.insert_resource(map_of(vec![1; 4096]));
-    /// assert_ne!(world.checksum()?, before);
-    /// # Ok::<(), dotwork_ecs::StateError>(())
+    /// assert_ne!(world.checksum().unwrap(), before);
     /// ```
     ///
     /// # Panics
@@ -110,7 +114,7 @@ impl World {
         check: fn(&World, Arc<C>) -> Result<Checked, BoxError>,
         restore: fn(&mut World, Checked),
     ) {
-        self.keeper_of_part(name).sharing = Some(Sharing {
+        self.handler_of_part(name).sharing = Some(SharedPart {
             capture: Box::new(move |world| Ok(capture(world)?)),
             prepare: Box::new(move |world, taken: Arc<dyn Capture>| {
                 let taken: Arc<dyn Any + Send + Sync> = taken;
@@ -121,21 +125,35 @@ impl World {
         });
     }
 
-    /// Says how a diff of two saves is to read the part that [`persist`](Self::persist) added as
-    /// `name`. Without this it is one entry, with the fields of `T`.
+    /// Says how a diff is to split up the part that [`persist`](Self::persist) added as `name`, so
+    /// that it can name the entry that differs. Without this the whole part is one entry.
+    ///
+    /// ```
+    /// use dotwork::ecs::StateEntry;
+    /// use dotwork::prelude::*;
+    /// use dotwork::storage::Value;
+    ///
+    /// let mut world = World::new();
+    /// world.persist("gold", |_| Ok(Some([30_u32, 50])), |_, _| {});
+    /// world.describe_saved_part("gold", |[red, blue]: [u32; 2]| {
+    ///     let entry = |team, gold| StateEntry::new(None, team, Value::of(&gold));
+    ///     vec![entry("red's gold", red), entry("blue's gold", blue)]
+    /// });
+    /// assert!(world.state_entries().unwrap().iter().any(|entry| &*entry.name == "red's gold"));
+    /// ```
     ///
     /// # Panics
     ///
     /// If the world has no part of that name.
     #[track_caller]
     pub fn describe_saved_part<T: Data>(&mut self, name: &str, describe: fn(T) -> Vec<StateEntry>) {
-        self.keeper_of_part(name).describe = Some(Box::new(move |part| part.read().map(describe)));
+        self.handler_of_part(name).describe = Some(Box::new(move |part| part.read().map(describe)));
     }
 
     #[track_caller]
-    fn keeper_of_part(&mut self, name: &str) -> &mut Keeper {
-        match self.persistence.place_of(&format!("parts/{name}")) {
-            Some(place) => &mut self.persistence.keepers[place],
+    fn handler_of_part(&mut self, name: &str) -> &mut PartHandler {
+        match self.persistence.handler_index(&format!("parts/{name}")) {
+            Some(place) => &mut self.persistence.handlers[place],
             None => panic!("the world has no part `{name}`; call `persist` first"),
         }
     }

@@ -1,9 +1,12 @@
-//! What two peers must agree on, as digests and as values.
+//! The checksum: a digest of what the peers of a networked game must agree on. The same content is
+//! also available as values, for a diff.
 //!
-//! A snapshot holds more than that. Change stamps, the ids of command buffers and whatever only
-//! presentation or the host has touched are restored, but depend on how often a world has rolled
-//! back. And something that is in its first state must count like something that is absent, because
-//! one peer may have met a type or a system in a frame that was then undone.
+//! A snapshot holds more than peers agree on, so two rules cut it down:
+//!
+//! - Change stamps, the ids of command buffers, and whatever only presentation or the host has
+//!   touched are left out. They depend on how often a peer has rolled back.
+//! - Something that is still in its initial state counts as if it were absent. One peer may have
+//!   registered a type or added a system in a frame that was then undone.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -11,13 +14,14 @@ use std::sync::Arc;
 use dotwork_storage::{DataError, Store, Value};
 use twox_hash::XxHash3_64;
 
-use super::transfer::Purpose;
+use super::transfer::CapturePurpose;
 use super::{
     ABSENT, Capture, LOCAL, STAMPS, StateEntry, StateError, StatePart, StateSnapshot, WorldState,
 };
 use crate::{World, commands, events};
 
-/// Whether peers must agree on all of a part. Waiting commands count in another form.
+/// Whether a part goes into the checksum unchanged. Waiting commands do count, but in the form that
+/// `commands::agreed_parts` gives them.
 fn counts_as_it_is(name: &str) -> bool {
     ![ABSENT, LOCAL, STAMPS].iter().any(|prefix| name.starts_with(prefix))
         && name.split('/').next() != Some(commands::PART)
@@ -85,15 +89,14 @@ impl World {
     /// It hashes only the spans that have changed since the last call.
     ///
     /// ```
-    /// use dotwork_ecs::{Random, World};
+    /// use dotwork::prelude::*;
     ///
     /// let (mut ours, theirs) = (World::new(), World::new());
-    /// assert_eq!(ours.checksum()?, theirs.checksum()?);
+    /// assert_eq!(ours.checksum().unwrap(), theirs.checksum().unwrap());
     ///
     /// ours.run(|random: &mut Random| _ = random.u32());
     /// assert_eq!(ours.hash(), theirs.hash());
-    /// assert_ne!(ours.checksum()?, theirs.checksum()?);
-    /// # Ok::<(), dotwork_ecs::StateError>(())
+    /// assert_ne!(ours.checksum().unwrap(), theirs.checksum().unwrap());
     /// ```
     ///
     /// # Errors
@@ -110,14 +113,26 @@ impl World {
     /// The digests that the [`checksum`](Self::checksum) is made of, sorted by name. There is one
     /// for each component type and each part of the state. Peers whose checksums differ can exchange
     /// these to learn where, without sending a whole save.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let (mut ours, theirs) = (World::new(), World::new());
+    /// ours.set_time_scale(2.0);
+    /// let pairs = ours.checksum_parts().unwrap().into_iter().zip(theirs.checksum_parts().unwrap());
+    /// let differing: Vec<_> = pairs.filter(|(a, b)| a != b).map(|(a, _)| a.0.to_string()).collect();
+    /// assert_eq!(differing, ["time"]);
+    /// ```
     pub fn checksum_parts(&self) -> Result<Vec<(Arc<str>, u64)>, StateError> {
         self.digests_with(&self.snapshot_state()?)
     }
 
     /// As [`checksum_parts`](Self::checksum_parts), in the middle of a frame. Waiting commands are
-    /// left out, and so is any part that cannot be captured at this point.
+    /// left out, and so is any part that cannot be captured at this point. The sync test compares these
+    /// after each system.
+    #[doc(hidden)]
     pub fn checksum_parts_so_far(&self) -> Vec<(Arc<str>, u64)> {
-        let state = self.capture_with(Purpose::MidFrame);
+        let state = self.capture_with(CapturePurpose::MidFrame);
         state.and_then(|state| self.digests_with(&state)).unwrap_or_default()
     }
 
@@ -167,9 +182,11 @@ impl World {
     }
 
     fn describe(&self, part: &StatePart) -> Result<Vec<StateEntry>, DataError> {
-        let keeper = self.persistence.place_of(&part.name).map(|it| &self.persistence.keepers[it]);
-        // Another program's part of this name need not fit, and can still be read by its own schema.
-        if let Some(Ok(entries)) = keeper.and_then(|it| it.describe.as_ref()).map(|it| it(part)) {
+        let handler =
+            self.persistence.handler_index(&part.name).map(|it| &self.persistence.handlers[it]);
+        // A save from another program may have a part of this name that `describe` cannot read. It
+        // is then read by its own schema.
+        if let Some(Ok(entries)) = handler.and_then(|it| it.describe.as_ref()).map(|it| it(part)) {
             return Ok(entries);
         }
         let value = Value::decode(&part.shape, &mut part.data.decoder())?;

@@ -1,5 +1,14 @@
-//! All that a world's future depends on outside its store, as named parts of plain data. Saves and
-//! snapshots are the store plus this.
+//! A world's *state*: everything outside its store that its future depends on, such as the clock,
+//! unread events and persisted resources. A save or a snapshot is the store plus this state.
+//!
+//! The state is a list of named *parts* of plain data. A few are built in. Each of the others has a
+//! [`PartHandler`], which captures and restores it, and which `World::persist` and its relatives
+//! add. A restored part that has no handler yet is kept as *unclaimed* until one is added, so a
+//! program can load a save before it has set itself up.
+//!
+//! Restoring has two phases. First every part is decoded and checked, which can fail but changes
+//! nothing. That yields [`RestoreAction`]s, which change the world but cannot fail. So a damaged
+//! save leaves the world as it was.
 //!
 //! | Module | Job |
 //! |---|---|
@@ -18,7 +27,7 @@ use dotwork_storage::__ecs::short_type_name;
 use dotwork_storage::{Data, DataError, Encoded, Encoder, Migration, Shape, Tick};
 
 pub use self::capture::{Capture, StateEntry};
-use self::capture::{Describe, Sharing};
+use self::capture::{DescribeFn, SharedPart};
 pub use self::transfer::{Restore, StateSnapshot};
 use crate::loading::LoadListeners;
 use crate::{BoxError, Failure, World};
@@ -97,33 +106,39 @@ impl fmt::Display for StateError {
 
 impl std::error::Error for StateError {}
 
-/// A change that can no longer fail.
+/// The second phase of restoring a part: a change to the world that has been checked and cannot
+/// fail.
 pub(crate) type RestoreAction = Box<dyn FnOnce(&mut World) + Send>;
 
-type Captured = Result<Option<(Shape, Encoder)>, BoxError>;
+/// A part's schema and encoding, or `None` if there is nothing to keep.
+type CapturedPart = Result<Option<(Shape, Encoder)>, BoxError>;
 
 /// Captures and restores one part.
-pub(crate) struct Keeper {
+pub(crate) struct PartHandler {
     name: Arc<str>,
-    capture: Box<dyn Fn(&World) -> Captured + Send>,
+    capture: Box<dyn Fn(&World) -> CapturedPart + Send>,
+    /// Decodes and checks the part, which is `None` if the state lacks it.
     prepare: Box<dyn Fn(&World, Option<&StatePart>) -> Result<RestoreAction, BoxError> + Send>,
-    sharing: Option<Sharing>,
-    describe: Option<Describe>,
+    /// Set by [`World::share_part`].
+    sharing: Option<SharedPart>,
+    /// Set by [`World::describe_saved_part`].
+    describe: Option<DescribeFn>,
 }
 
-impl Keeper {
+impl PartHandler {
     pub fn new(
         name: String,
-        capture: impl Fn(&World) -> Captured + Send + 'static,
+        capture: impl Fn(&World) -> CapturedPart + Send + 'static,
         prepare: impl Fn(&World, Option<&StatePart>) -> Result<RestoreAction, BoxError> + Send + 'static,
     ) -> Self {
         let (capture, prepare) = (Box::new(capture), Box::new(prepare));
         Self { name: name.into(), capture, prepare, sharing: None, describe: None }
     }
 
+    /// A handler for a part that is one `T`, and needs no check but decoding.
     fn typed<T: Data + Send>(
         name: String,
-        capture: impl Fn(&World) -> Captured + Send + 'static,
+        capture: impl Fn(&World) -> CapturedPart + Send + 'static,
         restore: fn(&mut World, Option<T>),
     ) -> Self {
         Self::new(name, capture, move |_, part| {
@@ -133,28 +148,34 @@ impl Keeper {
     }
 }
 
-/// The keepers that have been added, and restored parts that none has claimed yet.
+/// The handlers that have been added, and restored parts that none has claimed yet.
 #[derive(Default)]
 pub(crate) struct Persistence {
     /// Sorted by name.
-    keepers: Vec<Keeper>,
+    handlers: Vec<PartHandler>,
     pub unclaimed: Vec<StatePart>,
     pub listeners: LoadListeners,
 }
 
 impl Persistence {
-    fn place_of(&self, name: &str) -> Option<usize> {
-        self.keepers.binary_search_by(|keeper| (*keeper.name).cmp(name)).ok()
+    fn handler_index(&self, name: &str) -> Option<usize> {
+        self.handlers.binary_search_by(|handler| (*handler.name).cmp(name)).ok()
     }
 }
 
+// How the names of some kinds of part begin.
+/// Parts that belong to one peer, and that checksums leave out.
 const LOCAL: &str = "parts/dotwork:local/";
+/// The change stamps of a persisted resource.
 const STAMPS: &str = "stamps/dotwork:";
+/// The value of a persisted resource.
 const RESOURCES: &str = "resources/";
+/// See [`absence_of`].
 const ABSENT: &str = "dotwork:absent/";
 
-/// The name of a part which records that the world persisted a resource but did not have it.
-/// A save with neither this part nor the resource is from before the resource was persisted.
+/// The name of a part which records that a resource was persisted, but that the world did not have
+/// it. Loading such a save removes the resource. A save with neither this part nor the resource is
+/// from a program that did not persist it, and leaves the resource alone.
 fn absence_of(resource_part: &str) -> String {
     format!("{ABSENT}{resource_part}")
 }
@@ -169,8 +190,24 @@ impl World {
     /// Makes the resource `T` part of saves and snapshots, under its type's name. Restoring replaces
     /// it, or removes it if the world did not have it then. A save from a program that did not
     /// persist it yet leaves it as it is.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Data)]
+    /// struct Score(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Score(0));
+    /// world.persist_resource::<Score>();
+    ///
+    /// // The checksum covers what saves and snapshots hold.
+    /// let before = world.checksum().unwrap();
+    /// world.resource_mut::<Score>().0 = 10;
+    /// assert_ne!(world.checksum().unwrap(), before);
+    /// ```
     pub fn persist_resource<T: Data + Send>(&mut self) {
-        self.keep(Keeper::typed::<T>(
+        self.add_part_handler(PartHandler::typed::<T>(
             format!("{RESOURCES}{}", short_type_name::<T>()),
             |world| Ok(world.try_resource::<T>().map(encoded)),
             |world, value| match value {
@@ -179,7 +216,7 @@ impl World {
             },
         ));
         // Parts are restored in the order of their names, so this one follows the value.
-        self.keep(Keeper::typed::<[u64; 2]>(
+        self.add_part_handler(PartHandler::typed::<[u64; 2]>(
             format!("{STAMPS}{}", short_type_name::<T>()),
             |world| {
                 let stamps = world.core.resources.stamps::<T>();
@@ -195,15 +232,34 @@ impl World {
         ));
     }
 
-    /// Adds a part to saves and snapshots, or replaces the one of that name.
+    /// Adds a named value, or *part*, to saves and snapshots, or replaces the part of that name.
+    /// This is for state that is not simply a resource.
     ///
     /// `capture` gives the value, `None` if there is nothing to keep, or an error that stops the
     /// save because something would be lost. `restore` gets the value back, with changed fields
     /// migrated, after the entities have been restored. If a state that has this part was restored
     /// earlier, that happens now.
     ///
-    /// If `name` begins with `dotwork:local/`, no [checksum](Self::checksum) or diff counts the part.
-    /// That suits what goes back with the world but belongs to one peer, such as an editor's records.
+    /// If `name` begins with `dotwork:local/`, no [checksum](Self::checksum) or diff counts the
+    /// part. That suits state which should be restored with the world but belongs to one peer, such
+    /// as an editor's records.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// /// Only the seed is worth saving, since the tiles follow from it.
+    /// struct Dungeon { seed: u64, tiles: Vec<u32> }
+    /// fn generate(seed: u64) -> Dungeon { Dungeon { seed, tiles: vec![Random::new(seed).u32(); 64] } }
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(generate(7));
+    /// world.persist(
+    ///     "dungeon",
+    ///     |world| Ok(Some(world.resource::<Dungeon>().seed)),
+    ///     |world, seed| _ = world.insert_resource(generate(seed.unwrap_or(0))),
+    /// );
+    /// assert!(world.state_entries().unwrap().iter().any(|entry| &*entry.name == "parts/dungeon"));
+    /// ```
     pub fn persist<T: Data + Send>(
         &mut self,
         name: &str,
@@ -211,7 +267,7 @@ impl World {
         restore: fn(&mut World, Option<T>),
     ) {
         let capture = move |world: &World| Ok(capture(world)?.as_ref().map(encoded));
-        self.keep(Keeper::typed(format!("parts/{name}"), capture, restore));
+        self.add_part_handler(PartHandler::typed(format!("parts/{name}"), capture, restore));
     }
 
     /// As [`persist`](Self::persist), for a part that the world may be unable to take. `check` is
@@ -224,23 +280,29 @@ impl World {
         restore: fn(&mut World, Checked),
     ) {
         let capture = move |world: &World| Ok(capture(world)?.as_ref().map(encoded));
-        self.keep(Keeper::new(format!("parts/{name}"), capture, move |world, part| {
-            let checked = check(world, part.map(StatePart::read).transpose()?)?;
-            Ok(Box::new(move |world| restore(world, checked)))
-        }));
+        self.add_part_handler(PartHandler::new(
+            format!("parts/{name}"),
+            capture,
+            move |world, part| {
+                let checked = check(world, part.map(StatePart::read).transpose()?)?;
+                Ok(Box::new(move |world| restore(world, checked)))
+            },
+        ));
     }
 
-    pub(crate) fn keep(&mut self, keeper: Keeper) {
+    /// Adds a handler, or replaces the one of its name. If a part of that name is unclaimed, the
+    /// handler restores it now.
+    pub(crate) fn add_part_handler(&mut self, handler: PartHandler) {
         let unclaimed = &mut self.persistence.unclaimed;
-        let absence = absence_of(&keeper.name);
+        let absence = absence_of(&handler.name);
         unclaimed.retain(|part| *part.name != *absence);
-        let waiting = unclaimed.extract_if(.., |part| part.name == keeper.name).last();
+        let waiting = unclaimed.extract_if(.., |part| part.name == handler.name).last();
         let claim = waiting.map(|part| {
-            (keeper.prepare)(self, Some(&part)).map_err(|cause| StateError::new(&part.name, cause))
+            (handler.prepare)(self, Some(&part)).map_err(|cause| StateError::new(&part.name, cause))
         });
-        let keepers = &mut self.persistence.keepers;
-        keepers.retain(|old| old.name != keeper.name);
-        keepers.insert(keepers.partition_point(|old| old.name < keeper.name), keeper);
+        let handlers = &mut self.persistence.handlers;
+        handlers.retain(|old| old.name != handler.name);
+        handlers.insert(handlers.partition_point(|old| old.name < handler.name), handler);
         match claim {
             Some(Ok(apply)) => apply(self),
             Some(Err(error)) => self.report(Failure::of_world(error)),

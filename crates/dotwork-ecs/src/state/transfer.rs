@@ -1,4 +1,8 @@
 //! Captures all of a world's state outside its store, and puts it back.
+//!
+//! The scene crate calls these hidden methods for saves and snapshots, and handles the store
+//! itself. A save needs a [`WorldState`], in which every part is encoded. A snapshot stays in
+//! memory, so it takes a [`StateSnapshot`], which is cheaper to make.
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -8,7 +12,7 @@ use dotwork_macros::Data;
 use dotwork_storage::DataError;
 
 use super::{
-    ABSENT, Capture, Keeper, RESOURCES, RestoreAction, StateError, StatePart, WorldState,
+    ABSENT, Capture, PartHandler, RESOURCES, RestoreAction, StateError, StatePart, WorldState,
     absence_of,
 };
 use crate::system::{self, SavedSystem};
@@ -17,8 +21,9 @@ use crate::{Loaded, Random, World, commands};
 
 const BASICS: &str = "basics";
 
+/// The part that every world has.
 #[derive(Data, Clone)]
-pub(super) struct Basics {
+pub(super) struct BasicState {
     pub clock: Clock,
     pub seed: u64,
     pub random: Random,
@@ -28,10 +33,10 @@ pub(super) struct Basics {
 /// A [`WorldState`] that stays in memory, and so need not all be encoded.
 #[doc(hidden)]
 pub struct StateSnapshot {
-    pub(super) basics: Basics,
+    pub(super) basics: BasicState,
     /// Sorted by name.
     pub(super) systems: Vec<SavedSystem>,
-    /// Of the parts that are shared, sorted by name.
+    /// The captures of the shared parts, sorted by name.
     pub(super) captures: Vec<(Arc<str>, Arc<dyn Capture>)>,
     /// All other parts.
     pub(super) encoded: WorldState,
@@ -46,7 +51,7 @@ impl StateSnapshot {
     pub(super) fn decode(state: &WorldState) -> Result<Self, StateError> {
         let refuse = |cause: DataError| StateError::new(BASICS, cause);
         let basics = state.part(BASICS).ok_or_else(|| refuse(DataError::new("it is missing")))?;
-        let basics: Basics = basics.read().map_err(refuse)?;
+        let basics: BasicState = basics.read().map_err(refuse)?;
         if !basics.clock.is_plausible() {
             return Err(refuse(DataError::new("the clock is out of range")));
         }
@@ -70,11 +75,11 @@ impl std::panic::RefUnwindSafe for StateSnapshot {}
 
 /// What the state is captured for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
+pub(super) enum CapturePurpose {
     /// Every part is encoded.
     Save,
     Snapshot,
-    /// As for a snapshot, but without waiting commands and the parts that refuse.
+    /// As for a snapshot, but without waiting commands, and without any part whose capture fails.
     MidFrame,
 }
 
@@ -82,19 +87,20 @@ pub(super) enum Purpose {
 #[must_use = "nothing changes until it is applied"]
 #[doc(hidden)]
 pub struct Restore {
-    steps: Vec<RestoreAction>,
+    actions: Vec<RestoreAction>,
     source: Loaded<'static>,
 }
 
 impl Restore {
     /// Gives the world that prepared it the state. Do this after restoring its store.
     pub fn apply(self, world: &mut World) {
-        // The count rises first, so that it is right even if a step panics.
+        // The count rises first, so that it is right even if an action panics.
         world.persistence.listeners.restores += 1;
-        // A step drops old values, and a destructor can panic. The store is restored already, so
-        // the other steps must follow all the same.
-        let Self { steps, source } = self;
-        let outcomes = steps.into_iter().map(|step| catch_unwind(AssertUnwindSafe(|| step(world))));
+        // An action drops old values, and a destructor can panic. The store has been restored
+        // already, so the other actions must still run, or the state would not match it.
+        let Self { actions, source } = self;
+        let outcomes =
+            actions.into_iter().map(|action| catch_unwind(AssertUnwindSafe(|| action(world))));
         let outcome = outcomes.fold(Ok(()), Result::and);
         world.call_load_callbacks(source);
         outcome.unwrap_or_else(|panic| resume_unwind(panic));
@@ -106,7 +112,7 @@ impl World {
     #[doc(hidden)]
     pub fn capture_state(&self) -> Result<WorldState, StateError> {
         let StateSnapshot { basics, systems, mut encoded, .. } =
-            self.capture_with(Purpose::Save)?;
+            self.capture_with(CapturePurpose::Save)?;
         encoded
             .parts
             .extend([StatePart::of(BASICS, &basics), StatePart::of(system::PART, &systems)]);
@@ -117,11 +123,14 @@ impl World {
     /// As [`capture_state`](Self::capture_state), for a snapshot.
     #[doc(hidden)]
     pub fn snapshot_state(&self) -> Result<StateSnapshot, StateError> {
-        self.capture_with(Purpose::Snapshot)
+        self.capture_with(CapturePurpose::Snapshot)
     }
 
-    pub(super) fn capture_with(&self, purpose: Purpose) -> Result<StateSnapshot, StateError> {
-        let basics = Basics {
+    pub(super) fn capture_with(
+        &self,
+        purpose: CapturePurpose,
+    ) -> Result<StateSnapshot, StateError> {
+        let basics = BasicState {
             clock: self.core.clock,
             seed: self.seed(),
             random: self.random.clone(),
@@ -129,12 +138,12 @@ impl World {
         };
         let (systems, encoded) = (self.capture_systems(), WorldState::default());
         let mut state = StateSnapshot { basics, systems, captures: Vec::new(), encoded };
-        if purpose != Purpose::MidFrame {
+        if purpose != CapturePurpose::MidFrame {
             self.capture_commands(&mut state.encoded.parts)?;
         }
-        for keeper in &self.persistence.keepers {
-            let outcome = self.capture_part(keeper, purpose, &mut state);
-            if purpose != Purpose::MidFrame {
+        for handler in &self.persistence.handlers {
+            let outcome = self.capture_part(handler, purpose, &mut state);
+            if purpose != CapturePurpose::MidFrame {
                 outcome?;
             }
         }
@@ -144,12 +153,12 @@ impl World {
 
     fn capture_part(
         &self,
-        Keeper { name, capture, sharing, .. }: &Keeper,
-        purpose: Purpose,
+        PartHandler { name, capture, sharing, .. }: &PartHandler,
+        purpose: CapturePurpose,
         state: &mut StateSnapshot,
     ) -> Result<(), StateError> {
         let refuse = |cause| StateError::new(name, cause);
-        if let Some(sharing) = sharing.as_ref().filter(|_| purpose != Purpose::Save) {
+        if let Some(sharing) = sharing.as_ref().filter(|_| purpose != CapturePurpose::Save) {
             state.captures.push((name.clone(), (sharing.capture)(self).map_err(refuse)?));
         } else if let Some((shape, output)) = capture(self).map_err(refuse)? {
             state.encoded.parts.push(StatePart {
@@ -191,22 +200,23 @@ impl World {
         source: Loaded<'static>,
     ) -> Result<Restore, StateError> {
         let StateSnapshot { basics, systems, captures, encoded } = state;
-        let Basics { clock, seed, random, next_buffer_id } = basics.clone();
+        let BasicState { clock, seed, random, next_buffer_id } = basics.clone();
         let is_claimed = |part: &&StatePart| {
             let name = part.name.strip_prefix(ABSENT).unwrap_or(&part.name);
             name.split('/').next() == Some(commands::PART)
-                || self.persistence.place_of(name).is_some()
+                || self.persistence.handler_index(name).is_some()
         };
         let unclaimed = encoded.parts.iter().filter(|part| !is_claimed(part)).cloned().collect();
-        let mut steps: Vec<RestoreAction> = vec![Box::new(move |world| {
+        let mut actions: Vec<RestoreAction> = vec![Box::new(move |world| {
             (world.core.clock, world.seed, world.random) = (clock, seed, random);
             world.core.next_buffer_id.set(next_buffer_id);
             world.persistence.unclaimed = unclaimed;
         })];
-        steps.push(system::prepare_restore(systems.clone()));
-        steps.push(commands::prepare_restore(encoded)?);
-        for Keeper { name, prepare, sharing, .. } in &self.persistence.keepers {
+        actions.push(system::prepare_restore(systems.clone()));
+        actions.push(commands::prepare_restore(encoded)?);
+        for PartHandler { name, prepare, sharing, .. } in &self.persistence.handlers {
             let part = encoded.part(name);
+            // The program that wrote the save did not persist this resource, so it is left alone.
             let is_newer_than_save = source == Loaded::Save
                 && part.is_none()
                 && name.starts_with(RESOURCES)
@@ -217,8 +227,8 @@ impl World {
                 (Some(_), None) => Err("it is no longer shared; call `share_part` again".into()),
                 (None, _) => prepare(self, part),
             };
-            steps.push(prepared.map_err(|cause| StateError::new(name, cause))?);
+            actions.push(prepared.map_err(|cause| StateError::new(name, cause))?);
         }
-        Ok(Restore { steps, source })
+        Ok(Restore { actions, source })
     }
 }

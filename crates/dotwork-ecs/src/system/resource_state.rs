@@ -12,7 +12,7 @@ use dotwork_storage::__ecs::short_type_name;
 use super::binder::ParamBinder;
 use super::param_state::ParamState;
 use crate::context::CallerContext;
-use crate::events::{Queue, Sent};
+use crate::events::{EventCursors, SentEvents};
 use crate::job::PendingJobs;
 use crate::{BoxError, Event, EventReader, EventWriter, Res, ResMut, resource};
 
@@ -86,9 +86,10 @@ unsafe impl<E: Event, const SKIPS: bool> ParamState for EventReaderState<E, SKIP
     type Item<'w> = EventReader<'w, E>;
 
     fn new(binder: &mut ParamBinder<'_>) -> Self {
-        binder.claim::<Sent<E>>(false, describe_events::<E>);
+        binder.claim::<SentEvents<E>>(false, describe_events::<E>);
         // A system has one cursor, so a second reader would take events from the first.
-        binder.claim::<Queue<E>>(true, || format!("its place in {}", describe_events::<E>()));
+        binder
+            .claim::<EventCursors<E>>(true, || format!("its place in {}", describe_events::<E>()));
         binder.world.event_queue::<E>().subscribe(binder.system).set_skipping(SKIPS);
         let (writers, cursor_users) = Default::default();
         Self { writers, cursor_users, event: PhantomData }
@@ -113,7 +114,7 @@ unsafe impl<E: Event> ParamState for EventWriterState<E> {
     type Item<'w> = EventWriter<'w, E>;
 
     fn new(binder: &mut ParamBinder<'_>) -> Self {
-        binder.claim::<Sent<E>>(true, describe_events::<E>);
+        binder.claim::<SentEvents<E>>(true, describe_events::<E>);
         binder.world.event_queue::<E>();
         Self(PendingJobs::default(), PhantomData)
     }
