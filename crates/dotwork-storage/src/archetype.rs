@@ -1,15 +1,21 @@
-//! An archetype: a set of component types, its chunks, and cached edges to its neighbours.
+//! Archetypes, as Unity's `EntityArchetype`: a set of component types, and the chunks of the
+//! entities that have exactly those.
+//!
+//! Grouping entities this way is what makes a query fast. It tests each archetype once, and then
+//! reads whole columns with no test for each entity. The price is that adding or removing a
+//! component moves the entity to another archetype; `store/graph.rs` finds which.
 
 use std::collections::BTreeSet;
 
 use crate::shared::SharedKey;
-use crate::types::Registry;
+use crate::types::ComponentRegistry;
 use crate::{Change, ChunkId, ComponentId, FastMap, Role, TypeInfo};
 
 /// The most rows in a chunk. Columns this long stream from memory nearly as fast as flat arrays.
 pub(crate) const MAX_CHUNK_ROWS: usize = 65_536;
 
-/// Wide rows get fewer to a chunk, which bounds what one growth step copies.
+/// The most bytes of values in a chunk. Archetypes with wide rows get fewer rows, which bounds what
+/// growing a chunk has to copy.
 const MAX_CHUNK_BYTES: u64 = 8 << 20;
 
 /// The rows in a full chunk of these per-entity types. It is the same on every platform.
@@ -39,30 +45,39 @@ pub struct Archetype {
     id: ArchetypeId,
     /// Sorted by name, since ids depend on the order of first use.
     types: Box<[ComponentId]>,
-    members: Members,
+    /// The same types, in a form that is quick to test.
+    members: ComponentIdSet,
+    /// The per-entity types, sorted by name.
     pub(crate) row_types: Box<[ComponentId]>,
+    /// The chunk components, sorted by name.
     pub(crate) chunk_types: Box<[ComponentId]>,
     pub(crate) has_cleanup: bool,
     /// The per-entity types that are tracked, or whose removals somebody reads.
     pub(crate) watched: Box<[ComponentId]>,
-    /// Whether a row is bytes alone, with no destructor, enable bit, watched or cleanup component.
+    /// Whether a row is nothing but bytes: no type has a destructor or an enable bit, or is watched
+    /// or a cleanup component. Destroying such an entity takes a shorter path.
     pub(crate) is_plain: bool,
-    /// A chunk this long takes no more entities.
+    /// The rows in a full chunk. It is a power of two.
     pub(crate) max_rows: usize,
     pub(crate) chunks: Vec<ChunkId>,
-    /// The shared-set key and position of each chunk with room. New rows go to the first, so the
-    /// choice follows from the chunks alone and a loaded save makes the same one.
+    /// The chunks that are not full, as the key of their shared values and their position in
+    /// `chunks`. A new row goes to the first that has the right key. That choice depends only on
+    /// the chunks, so a loaded save makes the same one.
     open: BTreeSet<(SharedKey, u32)>,
-    /// The first chunk with room and no shared values, and its position. It is not in `open`, so most
-    /// archetypes never search or allocate that.
+    /// The first chunk that is not full and has no shared values, with its position. It is kept out
+    /// of `open`, so most archetypes never search or allocate that set.
     first_open: Option<(ChunkId, u32)>,
-    /// Where each change leads; `None` is the end of the entity.
+    /// The archetype that each structural change leads to, or `None` if it destroys the entity.
     pub(crate) edges: FastMap<Change, Option<ArchetypeId>>,
 }
 
 impl Archetype {
     /// An archetype with no chunks.
-    pub(crate) fn new(id: ArchetypeId, types: &[ComponentId], registry: &Registry) -> Self {
+    pub(crate) fn new(
+        id: ArchetypeId,
+        types: &[ComponentId],
+        registry: &ComponentRegistry,
+    ) -> Self {
         let mut types: Box<[ComponentId]> = types.into();
         types.sort_by(|&a, &b| registry.info(a).name().cmp(registry.info(b).name()));
 
@@ -73,7 +88,7 @@ impl Archetype {
         let has_cleanup = types.iter().any(|&id| registry.info(id).is_cleanup());
         let mut archetype = Self {
             id,
-            members: Members::new(&types),
+            members: ComponentIdSet::new(&types),
             max_rows: max_rows(row_types.iter().map(|&id| &**registry.info(id))),
             watched: Box::default(),
             is_plain: false,
@@ -90,8 +105,8 @@ impl Archetype {
         archetype
     }
 
-    /// Works out again which of its types are watched, and what follows from that.
-    pub(crate) fn refresh_watched(&mut self, registry: &Registry) {
+    /// Works out `watched` and `is_plain` again.
+    pub(crate) fn refresh_watched(&mut self, registry: &ComponentRegistry) {
         let mut types = self.row_types.iter().copied();
         self.watched = types.clone().filter(|&id| registry.table(id).is_watched()).collect();
         self.is_plain = !self.has_cleanup && types.all(|id| registry.table(id).is_plain());
@@ -139,7 +154,7 @@ impl Archetype {
         (found == key).then(|| self.chunks[*position as usize])
     }
 
-    /// Says whether the chunk at `position` has room.
+    /// Records whether the chunk at `position`, whose shared values have `key`, has room.
     pub(crate) fn set_open(&mut self, key: &SharedKey, position: u32, open: bool) {
         let first = self.first_open.map(|(_, first)| first);
         let first = match (key.is_empty(), open, first) {
@@ -180,13 +195,13 @@ impl Archetype {
 /// A set of component ids. A bit for every id would make each archetype as large as the list of all
 /// types, so only the first ids get one.
 #[derive(Debug)]
-struct Members {
+struct ComponentIdSet {
     low_bits: [u64; 4],
     /// The other ids, in ascending order.
     high: Box<[ComponentId]>,
 }
 
-impl Members {
+impl ComponentIdSet {
     fn new(types: &[ComponentId]) -> Self {
         let (mut low_bits, mut high) = ([0; 4], Vec::new());
         for &id in types {

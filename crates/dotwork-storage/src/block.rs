@@ -1,16 +1,21 @@
-//! Column blocks and their pool. A block is one column of one chunk:
+//! Blocks, which are the memory of columns, and the pool that recycles them.
+//!
+//! A block is one allocation that holds one column of one chunk. A header for each span of 128 rows
+//! comes before the values, in reverse order:
 //!
 //! ```text
 //! [ padding | span n | … | span 1 | span 0 ][ row 0 | row 1 | … ]
 //!                                           ^ `Block` points here
 //! ```
 //!
-//! So one pointer reaches both the values and their stamps and enable masks. The values start on a
-//! cache line, except in blocks of a few rows, where that padding would outweigh them.
+//! So one pointer reaches both the values and their stamps and enable bits, and neither offset
+//! depends on the block's capacity. The values start on a cache line, except in blocks of a few
+//! rows, where that padding would outweigh them. A block does not know its own type or length:
+//! those are in the type's table and in the chunk (BLOCKS, ROWS).
 //!
-//! Invariant **STAMPS**: a span's pointer to its row stamps is null, or is a write hint, or owns
-//! a `Box` of them. A box is put there, taken away or borrowed mutably only while nothing else can
-//! reach the block.
+//! Invariant **STAMPS**: a span's `row_stamps` is null, or is a write hint, or owns a `Box` of row
+//! stamps. A box is put there, taken away or borrowed mutably only while nothing else can reach the
+//! block.
 
 #![allow(unsafe_code)]
 
@@ -31,8 +36,8 @@ const CACHE_LINE: usize = 64;
 /// A block with at most this many rows is aligned only for an AVX2 register.
 const FEW_ROWS: usize = 32;
 
-/// Marks a span's stamp while its write hint holds (HINT). No tick gets this high, and an ordinary
-/// stamp clears the mark at no cost.
+/// The bit of a span's stamp that says that its write hint is valid (HINT). No tick gets this high,
+/// so storing an ordinary stamp clears the bit at no extra cost.
 const HINTED: u64 = 1 << 63;
 
 /// A moment in a world's history of writes. Unity calls it a version.
@@ -55,18 +60,18 @@ impl Tick {
     }
 }
 
-/// The change stamp and enable mask of 128 rows of one column. All zero is "never written, all
-/// enabled".
+/// The header of 128 rows of one column: their change stamp and enable bits. All zeros means never
+/// written and all enabled.
 ///
 /// Job dependencies give each span one writer at a time. The fields are atomic so that soundness
-/// does not rest on that; relaxed loads and stores compile to ordinary moves.
+/// does not rest on that. Relaxed loads and stores compile to ordinary moves.
 #[derive(Debug)]
 #[repr(C)]
 #[doc(hidden)]
 pub struct Span {
     changed: AtomicU64,
     disabled: [AtomicU64; 2],
-    /// Null or a write hint, unless the type is tracked (STAMPS).
+    /// The stamps of the rows if the type is tracked, and otherwise null or a write hint (STAMPS).
     row_stamps: AtomicPtr<RowStamps>,
 }
 
@@ -75,13 +80,6 @@ impl Span {
     #[inline]
     pub fn changed(&self) -> Tick {
         Tick(self.changed.load(Relaxed) & !HINTED)
-    }
-
-    /// A span that says the same, and through which the column cannot be changed.
-    pub(crate) fn copy(&self) -> Self {
-        let copy = |word: &AtomicU64| AtomicU64::new(word.load(Relaxed));
-        let (changed, disabled) = (self.changed().0.into(), self.disabled.each_ref().map(copy));
-        Self { changed, disabled, row_stamps: AtomicPtr::default() }
     }
 
     /// Records write access.
@@ -109,7 +107,8 @@ impl Span {
         self.add_to_hint(row..row + 1);
     }
 
-    /// Records write access to only those rows that are then given to [`Block::hint_rows`].
+    /// Records write access with an empty hint. The caller must then add each row that it writes,
+    /// with [`Block::hint_rows`].
     #[inline]
     pub fn stamp_hinted(&self, now: Tick) {
         let earlier = self.changed();
@@ -140,8 +139,8 @@ impl Span {
         holds.then(|| WriteHint::new(word, self.changed()))
     }
 
-    /// A set bit for each row that may have been written after `since`, if no row has been reordered
-    /// since then. Vacant rows may have one too.
+    /// A set bit for each row that may have been written after `since`. The answer holds only if
+    /// the span's rows have not been reordered since then. Vacant rows may have a bit too.
     #[inline]
     pub fn hinted_rows(&self, since: Tick) -> u128 {
         if self.changed() <= since {
@@ -158,7 +157,8 @@ impl Span {
     /// The stamps of its rows, if the type is tracked.
     #[inline]
     pub fn row_stamps(&self) -> Option<&RowStamps> {
-        // SAFETY: STAMPS. Something can reach the block for as long as `self` is borrowed.
+        // SAFETY: the span owns the box, and nothing frees it or borrows it mutably while `self` is
+        // borrowed, because the block is reachable (STAMPS).
         self.row_stamps_box().map(|stamps| unsafe { stamps.as_ref() })
     }
 
@@ -321,10 +321,11 @@ impl Block {
     }
 }
 
-/// The allocation behind a block of some type and capacity.
+/// The size and parts of the allocation for a block of some type and capacity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct BlockLayout {
     pub whole: Layout,
+    /// The bytes before the first value.
     header: usize,
     spans: usize,
 }
@@ -338,19 +339,21 @@ impl BlockLayout {
         let size = value.size().checked_mul(capacity).and_then(|rows| rows.checked_add(header));
         match size.and_then(|size| Layout::from_size_align(size, align).ok()) {
             Some(whole) => Self { whole, header, spans },
-            // More than the address space: out of memory, which must not unwind (NO-UNWIND).
+            // The size exceeds the address space. Report it as running out of memory, which does
+            // not unwind (NO-UNWIND).
             None => alloc::handle_alloc_error(value),
         }
     }
 }
 
-/// Keeps freed blocks for reuse, since fresh pages cost far more than the rows written to them.
+/// Keeps freed blocks for reuse. Fresh memory has to be paged in, which costs far more than writing
+/// the rows.
 #[derive(Debug, Default)]
-pub(crate) struct Pool {
+pub(crate) struct BlockPool {
     free: FastMap<Layout, Vec<NonNull<u8>>>,
 }
 
-impl Pool {
+impl BlockPool {
     /// A block with zeroed spans and uninitialized rows.
     pub fn take(&mut self, layout: BlockLayout) -> Block {
         let start = self.free.get_mut(&layout.whole).and_then(Vec::pop).unwrap_or_else(|| {
@@ -390,7 +393,7 @@ impl Pool {
     }
 }
 
-impl Drop for Pool {
+impl Drop for BlockPool {
     fn drop(&mut self) {
         for (layout, blocks) in &self.free {
             for start in blocks {

@@ -1,7 +1,11 @@
-//! Dynamic buffers, as Unity's `DynamicBuffer`: a list whose first elements live in the column.
+//! Dynamic buffers, as Unity's `DynamicBuffer`: a component that is a list.
 //!
-//! Invariant **INLINE**: in `Repr::Inline`, `len` is at most the array's length and exactly the
-//! first `len` slots are initialized.
+//! A short list lives in the column itself, so a loop over many entities follows no pointers. A
+//! list that outgrows that space moves to the heap. To the store, a buffer is an ordinary
+//! component.
+//!
+//! Invariant **INLINE**: in `BufferStorage::Inline`, `len` is at most the array's length, and
+//! exactly the first `len` slots are initialized.
 
 #![allow(unsafe_code)]
 
@@ -15,6 +19,19 @@ use crate::{Component, ComponentType, Descriptor, Enableable, role};
 ///
 /// `#[buffer(inline = N)]` sets how many elements live in the chunk: 8 unless given, and 0 is
 /// allowed. The other options are those of `#[component(..)]`, and apply to the buffer.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(BufferElement)]
+/// #[buffer(inline = 2)]
+/// struct Item(u32);
+///
+/// let mut inventory = Buffer::from([Item(1), Item(2)]);
+/// assert!(inventory.is_inline());
+/// inventory.push(Item(3));
+/// assert!(!inventory.is_inline());
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an element of a `Buffer`",
     note = "add `#[derive(BufferElement)]` to it, or wrap it in a struct that has it"
@@ -30,6 +47,8 @@ pub trait BufferElement: Send + Sync + Sized + 'static {
     fn descriptor() -> Descriptor<Buffer<Self>>;
 }
 
+/// Marks an element whose buffer is enableable. The derive cannot implement `Enableable` for
+/// `Buffer<T>` itself, because both are foreign to the user's crate.
 #[doc(hidden)]
 pub trait EnableableElement: BufferElement {}
 
@@ -49,9 +68,23 @@ use sealed::ArrayOf;
 ///
 /// While the elements fit they are stored inline, in the chunk. One more moves them all to the
 /// heap, where they stay until [`shrink_to_fit`](Self::shrink_to_fit).
-pub struct Buffer<T: BufferElement>(Repr<T>);
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(BufferElement)]
+/// struct Waypoint(Vec3);
+///
+/// let mut world = World::new();
+/// let guard = world.spawn(Buffer::from([Waypoint(Vec3::X), Waypoint(Vec3::Z)]));
+///
+/// // Each guard has reached its first waypoint, which goes to the end of its round.
+/// world.query::<&mut Buffer<Waypoint>>().for_each(|route| route.rotate_left(1));
+/// assert_eq!(world.get::<Buffer<Waypoint>>(guard).unwrap()[0].0, Vec3::Z);
+/// ```
+pub struct Buffer<T: BufferElement>(BufferStorage<T>);
 
-enum Repr<T: BufferElement> {
+enum BufferStorage<T: BufferElement> {
     Inline { len: usize, slots: MaybeUninit<T::Inline> },
     Heap(Vec<T>),
 }
@@ -63,7 +96,7 @@ impl<T: BufferElement> Buffer<T> {
     /// An empty buffer.
     #[inline]
     pub const fn new() -> Self {
-        Self(Repr::Inline { len: 0, slots: MaybeUninit::uninit() })
+        Self(BufferStorage::Inline { len: 0, slots: MaybeUninit::uninit() })
     }
 
     /// An empty buffer with room for `capacity` elements.
@@ -75,58 +108,83 @@ impl<T: BufferElement> Buffer<T> {
 
     /// Whether the elements are in the chunk and not on the heap.
     pub fn is_inline(&self) -> bool {
-        matches!(self.0, Repr::Inline { .. })
+        matches!(self.0, BufferStorage::Inline { .. })
     }
 
     /// How many elements fit before the buffer has to grow.
     pub fn capacity(&self) -> usize {
         match &self.0 {
-            Repr::Inline { .. } => Self::INLINE_CAPACITY,
-            Repr::Heap(heap) => heap.capacity(),
+            BufferStorage::Inline { .. } => Self::INLINE_CAPACITY,
+            BufferStorage::Heap(heap) => heap.capacity(),
         }
     }
 
     /// Makes room for `additional` more elements.
     pub fn reserve(&mut self, additional: usize) {
         match &mut self.0 {
-            Repr::Heap(heap) => heap.reserve(additional),
-            Repr::Inline { len, .. } if additional <= Self::INLINE_CAPACITY - *len => {}
-            Repr::Inline { len, slots } => {
+            BufferStorage::Heap(heap) => heap.reserve(additional),
+            BufferStorage::Inline { len, .. } if additional <= Self::INLINE_CAPACITY - *len => {}
+            BufferStorage::Inline { len, slots } => {
                 let wanted = len.saturating_add(additional);
                 let mut heap = Vec::with_capacity(wanted.max(Self::INLINE_CAPACITY * 2));
-                // SAFETY: moves the `len` values (INLINE) to a vector with room for them. A
-                // `Repr` has no destructor for its slots, so replacing it drops none of them.
+                // SAFETY: moves the `len` values (INLINE) to a vector with room for them. The slots
+                // have no destructor, so replacing the storage drops none of them.
                 unsafe {
                     ptr::copy_nonoverlapping(slots.as_ptr().cast::<T>(), heap.as_mut_ptr(), *len);
                     heap.set_len(*len);
                 }
-                self.0 = Repr::Heap(heap);
+                self.0 = BufferStorage::Heap(heap);
             }
         }
     }
 
     /// Frees spare capacity, and brings the elements back inline if they fit.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(BufferElement, Debug, PartialEq)]
+    /// struct Arrow;
+    ///
+    /// let mut quiver: Buffer<Arrow> = (0..100).map(|_| Arrow).collect();
+    /// quiver.truncate(3);
+    /// assert!(!quiver.is_inline());
+    /// quiver.shrink_to_fit();
+    /// assert!(quiver.is_inline());
+    /// ```
     pub fn shrink_to_fit(&mut self) {
         match &mut self.0 {
-            Repr::Heap(heap) if heap.len() <= Self::INLINE_CAPACITY => {
+            BufferStorage::Heap(heap) if heap.len() <= Self::INLINE_CAPACITY => {
                 *self = mem::take(heap).into_iter().collect();
             }
-            Repr::Heap(heap) => heap.shrink_to_fit(),
-            Repr::Inline { .. } => {}
+            BufferStorage::Heap(heap) => heap.shrink_to_fit(),
+            BufferStorage::Inline { .. } => {}
         }
     }
 
     /// Adds an element at the end.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(BufferElement, Debug, PartialEq)]
+    /// struct Hit(u32);
+    ///
+    /// let mut hits = Buffer::new();
+    /// hits.push(Hit(10));
+    /// hits.push(Hit(25));
+    /// assert_eq!(hits.iter().map(|hit| hit.0).sum::<u32>(), 35);
+    /// ```
     #[inline]
     pub fn push(&mut self, value: T) {
         match &mut self.0 {
-            Repr::Heap(heap) => heap.push(value),
-            Repr::Inline { len, slots } if *len < Self::INLINE_CAPACITY => {
+            BufferStorage::Heap(heap) => heap.push(value),
+            BufferStorage::Inline { len, slots } if *len < Self::INLINE_CAPACITY => {
                 // SAFETY: slot `len` exists and is vacant (INLINE).
                 unsafe { slots.as_mut_ptr().cast::<T>().add(*len).write(value) };
                 *len += 1;
             }
-            Repr::Inline { .. } => self.spill_and_push(value),
+            BufferStorage::Inline { .. } => self.spill_and_push(value),
         }
     }
 
@@ -137,11 +195,22 @@ impl<T: BufferElement> Buffer<T> {
     }
 
     /// Removes the last element.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(BufferElement, Debug, PartialEq)]
+    /// struct Card(u8);
+    ///
+    /// let mut deck = Buffer::from([Card(7)]);
+    /// assert_eq!(deck.pop(), Some(Card(7)));
+    /// assert_eq!(deck.pop(), None);
+    /// ```
     #[inline]
     pub fn pop(&mut self) -> Option<T> {
         match &mut self.0 {
-            Repr::Heap(heap) => heap.pop(),
-            Repr::Inline { len, slots } => {
+            BufferStorage::Heap(heap) => heap.pop(),
+            BufferStorage::Inline { len, slots } => {
                 *len = len.checked_sub(1)?;
                 // SAFETY: that slot was initialized (INLINE) and no longer counts.
                 Some(unsafe { slots.as_ptr().cast::<T>().add(*len).read() })
@@ -153,8 +222,8 @@ impl<T: BufferElement> Buffer<T> {
     #[inline]
     pub fn truncate(&mut self, keep: usize) {
         match &mut self.0 {
-            Repr::Heap(heap) => heap.truncate(keep),
-            Repr::Inline { len, slots } if keep < *len => {
+            BufferStorage::Heap(heap) => heap.truncate(keep),
+            BufferStorage::Inline { len, slots } if keep < *len => {
                 let dropped = mem::replace(len, keep) - keep;
                 // SAFETY: those slots were initialized (INLINE) and no longer count, even if a
                 // destructor panics.
@@ -163,7 +232,7 @@ impl<T: BufferElement> Buffer<T> {
                     ptr::slice_from_raw_parts_mut(first, dropped).drop_in_place();
                 }
             }
-            Repr::Inline { .. } => {}
+            BufferStorage::Inline { .. } => {}
         }
     }
 
@@ -172,7 +241,18 @@ impl<T: BufferElement> Buffer<T> {
         self.truncate(0);
     }
 
-    /// Puts `value` at `index`, shifting the rest up. Panics if `index` is past the end.
+    /// Puts `value` at `index`, shifting the later elements up. Panics if `index` is past the end.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(BufferElement, Debug, PartialEq)]
+    /// struct Order(char);
+    ///
+    /// let mut orders = Buffer::from([Order('b'), Order('c')]);
+    /// orders.insert(0, Order('a')); // An urgent one goes first.
+    /// assert_eq!(orders[..], [Order('a'), Order('b'), Order('c')]);
+    /// ```
     #[track_caller]
     pub fn insert(&mut self, index: usize, value: T) {
         assert!(index <= self.len(), "cannot insert at {index} in a buffer of {}", self.len());
@@ -180,7 +260,18 @@ impl<T: BufferElement> Buffer<T> {
         self[index..].rotate_right(1);
     }
 
-    /// Takes out the element at `index`, shifting the rest down. Panics if there is none.
+    /// Takes out the element at `index`, shifting the later ones down. Panics if there is none.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(BufferElement, Debug, PartialEq)]
+    /// struct Stop(u32);
+    ///
+    /// let mut route = Buffer::from([Stop(1), Stop(2), Stop(3)]);
+    /// assert_eq!(route.remove(0), Stop(1));
+    /// assert_eq!(route[..], [Stop(2), Stop(3)]);
+    /// ```
     #[track_caller]
     pub fn remove(&mut self, index: usize) -> T {
         let last = self.last_index_for(index);
@@ -189,6 +280,17 @@ impl<T: BufferElement> Buffer<T> {
     }
 
     /// Takes out the element at `index` and puts the last in its place. Panics if there is none.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(BufferElement, Debug, PartialEq)]
+    /// struct Item(u32);
+    ///
+    /// let mut bag = Buffer::from([Item(1), Item(2), Item(3)]);
+    /// assert_eq!(bag.swap_remove(0), Item(1));
+    /// assert_eq!(bag[..], [Item(3), Item(2)]);
+    /// ```
     #[track_caller]
     pub fn swap_remove(&mut self, index: usize) -> T {
         let last = self.last_index_for(index);
@@ -208,6 +310,20 @@ impl<T: BufferElement> Buffer<T> {
     }
 
     /// As [`retain`](Self::retain), and the test may change the element.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(BufferElement, Debug, PartialEq)]
+    /// struct Poison { turns: u32 }
+    ///
+    /// let mut effects = Buffer::from([Poison { turns: 1 }, Poison { turns: 3 }]);
+    /// effects.retain_mut(|poison| {
+    ///     poison.turns -= 1;
+    ///     poison.turns > 0
+    /// });
+    /// assert_eq!(effects[..], [Poison { turns: 2 }]);
+    /// ```
     pub fn retain_mut(&mut self, mut keep: impl FnMut(&mut T) -> bool) {
         let mut kept = 0;
         for index in 0..self.len() {
@@ -235,6 +351,17 @@ impl<T: BufferElement> Buffer<T> {
     }
 
     /// Takes out a range of elements. Panics if it is out of bounds.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(BufferElement, Debug, PartialEq)]
+    /// struct Hit(u32);
+    ///
+    /// let mut hits = Buffer::from([Hit(10), Hit(25)]);
+    /// let damage: u32 = hits.drain(..).map(|hit| hit.0).sum();
+    /// assert_eq!((damage, hits.len()), (35, 0));
+    /// ```
     #[track_caller]
     pub fn drain(&mut self, range: impl RangeBounds<usize>) -> vec::IntoIter<T> {
         let (start, end) = (range.start_bound().cloned(), range.end_bound().cloned());
@@ -282,9 +409,9 @@ impl<T: BufferElement> Buffer<T> {
     #[inline]
     pub fn as_slice(&self) -> &[T] {
         match &self.0 {
-            Repr::Heap(heap) => heap,
+            BufferStorage::Heap(heap) => heap,
             // SAFETY: INLINE.
-            Repr::Inline { len, slots } => unsafe {
+            BufferStorage::Inline { len, slots } => unsafe {
                 slice::from_raw_parts(slots.as_ptr().cast(), *len)
             },
         }
@@ -294,9 +421,9 @@ impl<T: BufferElement> Buffer<T> {
     #[inline]
     pub fn as_mut_slice(&mut self) -> &mut [T] {
         match &mut self.0 {
-            Repr::Heap(heap) => heap,
+            BufferStorage::Heap(heap) => heap,
             // SAFETY: INLINE, and `&mut self` excludes other views.
-            Repr::Inline { len, slots } => unsafe {
+            BufferStorage::Inline { len, slots } => unsafe {
                 slice::from_raw_parts_mut(slots.as_mut_ptr().cast(), *len)
             },
         }
@@ -387,7 +514,7 @@ impl<T: BufferElement> From<Vec<T>> for Buffer<T> {
         if values.len() <= Self::INLINE_CAPACITY {
             return values.into_iter().collect();
         }
-        Self(Repr::Heap(values))
+        Self(BufferStorage::Heap(values))
     }
 }
 
@@ -403,8 +530,8 @@ impl<T: BufferElement> IntoIterator for Buffer<T> {
 
     fn into_iter(mut self) -> vec::IntoIter<T> {
         match &mut self.0 {
-            Repr::Heap(heap) => mem::take(heap).into_iter(),
-            Repr::Inline { .. } => self.drain(..),
+            BufferStorage::Heap(heap) => mem::take(heap).into_iter(),
+            BufferStorage::Inline { .. } => self.drain(..),
         }
     }
 }

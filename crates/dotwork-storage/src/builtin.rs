@@ -5,14 +5,44 @@ use dotwork_macros::{BufferElement, Component};
 use crate::{Buffer, ComponentId, Entity};
 
 /// Marks a template. Queries skip it unless they opt in, and its instances do not have the mark.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component, Clone)]
+/// struct Speed(f32);
+///
+/// let mut world = World::new();
+/// let template = world.spawn((Prefab, Speed(40.0)));
+/// assert_eq!(world.query::<&Speed>().count(), 0);
+///
+/// let bullet = world.instantiate(template).unwrap();
+/// assert_eq!(world.query::<(Entity, &Speed)>().entities(), [bullet]);
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Prefab;
 
 /// Switches a whole entity off. Queries skip it unless they opt in.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Trap;
+///
+/// let mut world = World::new();
+/// let trap = world.spawn((Trap, Disabled));
+/// assert_eq!(world.query::<&Trap>().count(), 0);
+/// assert_eq!(world.query_filtered::<&Trap, IncludeDisabled>().count(), 1);
+///
+/// world.remove::<Disabled>(trap);
+/// assert_eq!(world.query::<&Trap>().count(), 1);
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Disabled;
 
-/// Marks what is left of a destroyed entity that has cleanup components. It ends with the last one.
+/// Marks what is left of a destroyed entity that has cleanup components. The entity ends when the
+/// last of those is removed.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Destroyed;
 
@@ -21,8 +51,8 @@ pub struct Destroyed;
 #[buffer(name = "LinkedGroup", inline = 4)]
 pub struct Linked(pub Entity);
 
-/// The entities that are instantiated, destroyed and switched on or off along with its owner.
-/// The owner may list itself. Unity calls it `LinkedEntityGroup`.
+/// A list of the entities that are instantiated, destroyed and switched on or off along with the
+/// entity that has the list. That entity may list itself. Unity calls it `LinkedEntityGroup`.
 pub type LinkedGroup = Buffer<Linked>;
 
 /// Every store registers the built-in types first, in this order.

@@ -1,11 +1,30 @@
-//! Bundles: a component, or a tuple of bundles, added or removed in one move.
+//! Bundles: a component, or a tuple of bundles, that is added or removed in one move.
+//!
+//! A bundle is where typed code meets the untyped store. It tells the store its types once. From
+//! then on the store hands it one block for each type, and the bundle writes its values there with
+//! code that is compiled for those types.
 
 #![allow(unsafe_code)]
 
 use crate::{Block, Component, Store, TypeKey, Values};
 
-/// A [`Component`], a tuple of up to 16 bundles, or a struct of bundles with `#[derive(Bundle)]`. No
-/// type may appear twice.
+/// A [`Component`], a tuple of up to 16 bundles, or a struct of bundles with `#[derive(Bundle)]`.
+/// No type may appear twice.
+///
+/// ```
+/// use dotwork::ecs::Bundle;
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health(u32);
+///
+/// #[derive(Bundle)]
+/// struct Monster { health: Health, place: LocalTransform }
+///
+/// let mut world = World::new();
+/// let troll = world.spawn(Monster { health: Health(90), place: LocalTransform::default() });
+/// assert_eq!(world.get::<Health>(troll).unwrap().0, 90);
+/// ```
 ///
 /// # Safety
 ///
@@ -22,14 +41,15 @@ pub unsafe trait Bundle: sealed::Sealed + Send + Sync + Sized + 'static {
     #[doc(hidden)]
     type Columns: Copy;
 
+    /// Visits the key of each type.
     #[doc(hidden)]
     fn types(visit: &mut impl FnMut(TypeKey));
 
-    /// Takes one block for each type.
+    /// Calls `next` once for each type, to get that type's block.
     #[doc(hidden)]
     fn columns(next: &mut impl FnMut() -> Block) -> Self::Columns;
 
-    /// Moves the values into `row`, dropping nothing.
+    /// Moves the values into `row`, dropping nothing. The row must be vacant in every column.
     #[doc(hidden)]
     unsafe fn write(self, columns: Self::Columns, row: usize);
 
@@ -43,7 +63,7 @@ pub unsafe trait Bundle: sealed::Sealed + Send + Sync + Sized + 'static {
 }
 
 pub(crate) mod sealed {
-    /// The derive reaches it through a hidden path.
+    /// Keeps programs from implementing `Bundle` by hand. The derive reaches it through `__ecs`.
     pub trait Sealed {}
 }
 

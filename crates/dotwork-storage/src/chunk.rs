@@ -1,7 +1,8 @@
-//! A chunk: a run of rows of one archetype with one set of shared values.
+//! Chunks: the rows of some entities that have one archetype and the same shared values.
 //!
-//! Unity's chunk is a fixed 16 KiB. This one doubles as it fills, and its columns are separate
-//! blocks, found through each type's table by the chunk's id.
+//! Unity's chunk is a fixed 16 KiB that holds all its columns. This one grows as it fills, and each
+//! of its columns is a separate block. The `Chunk` itself has no pointer to them: a block is found
+//! in its type's table, by the chunk's id. `store/chunks.rs` makes, grows and frees chunks.
 
 use std::ops::Range;
 
@@ -26,23 +27,26 @@ impl ChunkId {
     }
 }
 
-/// When entities last came to or left a span.
+/// When the entities in one span of a chunk last changed. Unity calls this an order version.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct OrderStamps {
-    /// An entity came, which counts as a write to every column.
+    /// When an entity last came into the span. That counts as a write to every column.
     pub entered: Tick,
-    /// An entity came, left or changed rows.
+    /// When an entity last came, left or changed rows.
     pub reordered: Tick,
 }
 
-/// The part of a chunk that is not a column.
+/// Up to 65,536 entities that have one archetype and the same shared values.
+///
+/// This is the list of entities. Their components are in columns, which
+/// [`Store::column`](crate::Store::column) and
+/// [`Store::encode_column`](crate::Store::encode_column) read.
 #[derive(Debug)]
 pub struct Chunk {
-    /// One per row, so this also gives the chunk's length.
+    /// The entity of each row, so this also gives the chunk's length.
     pub(crate) entities: Vec<Entity>,
-    /// One per span of the capacity.
+    /// The stamps of each span that the capacity allows.
     pub(crate) order_stamps: Vec<OrderStamps>,
     /// Rows that each block has room for; zero while the id is not in use.
     pub(crate) capacity: usize,
@@ -92,16 +96,15 @@ impl Chunk {
         self.archetype
     }
 
-    /// The structural history of span number `span`.
+    /// When entities last came to, left or moved within span number `span`, whose first row is
+    /// `span * SPAN_ROWS`. It may panic unless that row is in use.
     #[inline]
-    #[doc(hidden)]
     pub fn order_stamps(&self, span: usize) -> OrderStamps {
         self.order_stamps[span]
     }
 
-    /// The chunk's value of a shared component.
+    /// The chunk's value of a shared component, if it has that type.
     #[inline]
-    #[doc(hidden)]
     pub fn shared(&self, component: ComponentId) -> Option<&SharedValue> {
         self.shared.get(component)
     }

@@ -1,8 +1,28 @@
-//! Entity handles, as Unity's `Entity`: a slot and the generation of its current tenant.
+//! Entity handles, as Unity's `Entity`.
+//!
+//! A handle is the index of a slot in the entity table, and a generation. A slot is reused after
+//! its entity is destroyed, but with the next generation, so an old handle cannot reach the new
+//! entity.
 
 use std::fmt;
 
 /// A handle to an entity. Once the entity is destroyed, the handle never resolves again.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Target(Entity);
+///
+/// let mut world = World::new();
+/// let deer = world.spawn(());
+/// let wolf = world.spawn(Target(deer));
+///
+/// world.destroy(deer);
+/// let fawn = world.spawn(()); // It gets the deer's slot, and a later generation.
+/// assert_eq!(fawn.index(), deer.index());
+/// assert!(!world.contains(world.get::<Target>(wolf).unwrap().0));
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(C)]
 pub struct Entity {
@@ -22,13 +42,13 @@ impl Entity {
         Self { index, generation }
     }
 
-    /// The slot. No two live entities of a world share one.
+    /// The entity's slot in the world's table. No two live entities of a world share one.
     #[inline]
     pub const fn index(self) -> u32 {
         self.index
     }
 
-    /// Tells the successive tenants of a slot apart.
+    /// Tells apart the entities that have had the same slot, one after another.
     #[inline]
     pub const fn generation(self) -> u32 {
         self.generation

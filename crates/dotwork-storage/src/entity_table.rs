@@ -1,8 +1,13 @@
-//! The table from entity handles to rows (RECORDS), with the free list threaded through it.
+//! The entity table, which leads from a handle to the entity's chunk and row (RECORDS).
+//!
+//! Rows move whenever entities change, so handles cannot name them directly. A handle names a slot
+//! here instead, and the slot's record follows the row. Vacant slots form the *free list*: each
+//! holds the index of the next, and the slot that was freed last is used first.
 
 use crate::{ChunkId, Entity, Tick};
 
-/// Records per change stamp, so that a snapshot copies only the pages that changed.
+/// The records in a *page*. Each page has a change stamp, so a snapshot copies only those that
+/// changed.
 pub(crate) const PAGE_RECORDS: usize = 128;
 
 /// Ends the free list.
@@ -17,13 +22,14 @@ pub struct Location {
     pub row: usize,
 }
 
+/// One slot of the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Record {
-    /// Of the tenant, or of the next one if the slot is vacant.
+pub(crate) struct EntityRecord {
+    /// The generation of the slot's entity, or of its next one if the slot is vacant.
     pub generation: u32,
     /// [`ChunkId::NONE`] if the slot is vacant.
     pub chunk: ChunkId,
-    /// In a vacant slot, the next free one.
+    /// The entity's row. In a vacant slot, this is the index of the next free slot.
     pub row: u32,
 }
 
@@ -31,16 +37,16 @@ pub(crate) struct Record {
 #[derive(Debug)]
 #[doc(hidden)]
 pub struct EntityTable {
-    pub(crate) records: Vec<Record>,
+    pub(crate) records: Vec<EntityRecord>,
     pub(crate) page_stamps: Vec<Tick>,
     pub(crate) first_free: u32,
     pub(crate) live: usize,
 }
 
-/// A view of an [`EntityTable`].
+/// The records of an [`EntityTable`] as a slice, which a loop can keep in registers.
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
-pub struct Locator<'a>(&'a [Record]);
+pub struct Locator<'a>(&'a [EntityRecord]);
 
 impl Locator<'_> {
     /// Where `entity` is, if it is alive.
@@ -69,8 +75,10 @@ impl EntityTable {
         Locator(&self.records)
     }
 
-    /// The handle that will be made after `previous`, or next of all for `None`, if no entity ends
-    /// meanwhile. `previous` is one that this method gave since the table last changed.
+    /// Predicts handles, so that a command can name an entity before it is spawned. Gives the
+    /// handle that will be made after `previous`, or the very next one for `None`, provided that no
+    /// entity is destroyed meanwhile. `previous` must have come from this method since the table
+    /// last changed.
     pub fn handle_after(&self, previous: Option<Entity>) -> Entity {
         let first_new = self.records.len();
         let index = match previous.map(|entity| entity.index() as usize) {
@@ -102,7 +110,8 @@ impl EntityTable {
         Entity::new(index, record.generation)
     }
 
-    /// Makes `count` entities for the next rows of `chunk`, whose entity column is `column`.
+    /// Makes `count` entities for the next rows of `chunk`, and appends them to `column`, the
+    /// chunk's list of entities. It uses up the free list first, and then adds slots.
     pub(crate) fn create_many(
         &mut self,
         chunk: ChunkId,
@@ -128,7 +137,7 @@ impl EntityTable {
         let (first, rows) = (self.records.len(), column.len() as u32..end as u32);
         let last = checked_slot_count(first + rows.len());
         if !rows.is_empty() {
-            self.records.extend(rows.map(|row| Record { generation: 1, chunk, row }));
+            self.records.extend(rows.map(|row| EntityRecord { generation: 1, chunk, row }));
             column.extend((first as u32..last).map(|index| Entity::new(index, 1)));
             self.page_stamps.truncate(first / PAGE_RECORDS);
             self.page_stamps.resize(self.records.len().div_ceil(PAGE_RECORDS), now);
@@ -139,7 +148,7 @@ impl EntityTable {
     #[inline]
     fn create_in_new_slot(&mut self, at: Location, now: Tick) -> Entity {
         let index = checked_slot_count(self.records.len() + 1) - 1;
-        self.records.push(Record { generation: 1, chunk: at.chunk, row: at.row as u32 });
+        self.records.push(EntityRecord { generation: 1, chunk: at.chunk, row: at.row as u32 });
         match self.page_stamps.get_mut(index as usize / PAGE_RECORDS) {
             Some(stamp) => *stamp = now,
             None => self.page_stamps.push(now),

@@ -1,6 +1,7 @@
 //! A hash map for keys that the engine makes itself, such as `TypeId`s and small ids.
 //!
-//! It is only ever probed, never iterated where order could be seen.
+//! The standard hasher resists crafted keys, which costs more than the rest of a lookup. Determinism
+//! requires that no result depends on the order in which such a map is iterated.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};

@@ -1,4 +1,8 @@
-//! Holds a destructor's panic until the store is whole again (NO-UNWIND).
+//! Holds a panic from user code until the store is consistent again (NO-UNWIND).
+//!
+//! A component's destructor may run while a row is half moved. If its panic unwound from there, the
+//! store would be left with values that are dropped twice or read after they are gone. So the panic
+//! is caught, the operation finishes, and the panic is then resumed.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -9,7 +13,7 @@ use std::{mem, thread};
 pub(crate) struct HeldPanic(Option<Box<dyn Any + Send>>);
 
 impl HeldPanic {
-    /// Runs `work`, and gives `None` if it panicked.
+    /// Runs `work`. If it panics, this holds the panic and gives `None`.
     #[inline]
     pub fn guard<R>(&mut self, work: impl FnOnce() -> R) -> Option<R> {
         catch_unwind(AssertUnwindSafe(work)).map_err(|payload| self.hold(payload)).ok()
@@ -19,12 +23,13 @@ impl HeldPanic {
     fn hold(&mut self, payload: Box<dyn Any + Send>) {
         match self.0 {
             None => self.0 = Some(payload),
-            // A payload's own destructor could panic too.
+            // Only the first panic is kept. Leak this one, since its payload's destructor could
+            // panic too.
             Some(_) => mem::forget(payload),
         }
     }
 
-    /// Lets the held panic, if any, go on its way.
+    /// Resumes the held panic, if there is one.
     #[inline]
     pub fn release(&mut self) {
         if self.0.is_some() {

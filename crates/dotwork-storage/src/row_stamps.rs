@@ -1,12 +1,14 @@
-//! The stamps that a tracked type keeps for each row, under the stamp of the row's span.
+//! The stamps that a tracked type keeps for each row, so that `Added` and `Written` can be exact.
+//! They hang from the header of the row's span. `store/tracking.rs` moves them when rows move.
 //!
-//! A stamp for each row takes a lot of memory, and scattered writes to it would each miss the cache.
-//! So a span first notes its writes as *batches*: a mask of the rows that were written at one tick.
-//! A reader that keeps up needs only the newest. When the batches run out, they are spread to the
-//! rows together.
+//! Two stamps for each row take a lot of memory, and scattered writes to them would each miss the
+//! cache. So a span first notes its writes in *batches*: a tick, and a mask of the rows that were
+//! written at that tick. A reader that runs in every frame usually needs only the newest batch.
+//! When the span has no room for another batch, the older ones are *spread*: their ticks are copied
+//! to their rows.
 //!
-//! Job dependencies give a span one writer at a time, and results rest on that. The fields are atomic
-//! so that soundness does not.
+//! Job dependencies give a span one writer at a time, and correct results rest on that. The fields
+//! are atomic so that soundness does not.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -37,19 +39,19 @@ impl RowHistory {
 }
 
 #[derive(Debug, Default)]
-struct Row {
+struct RowTicks {
     added: AtomicU64,
     written: AtomicU64,
 }
 
 /// The rows that were written at one tick.
 #[derive(Debug, Default)]
-struct Batch {
+struct WriteBatch {
     tick: AtomicU64,
     rows: [AtomicU64; 2],
 }
 
-impl Batch {
+impl WriteBatch {
     #[inline]
     fn tick(&self) -> u64 {
         self.tick.load(Relaxed)
@@ -72,27 +74,28 @@ impl Batch {
     }
 }
 
-/// The history of each row of one span. Its methods take rows as they count from the chunk's start.
+/// The history of each row of one span. Its methods number rows from the start of the chunk.
 ///
-/// A row was last written at the tick of the latest batch that has it, or else as `rows` says.
+/// A row was last written at the tick of the latest batch that has it. If none has, `rows` says
+/// when.
 #[derive(Debug, Default)]
 // What a write and a prompt reader need is in the first cache line.
 #[repr(C, align(64))]
 #[doc(hidden)]
 pub struct RowStamps {
-    newest: Batch,
+    newest: WriteBatch,
     /// No stamp in `older` or `rows` is later than this.
     latest_older: AtomicU64,
     /// No row was added later than this.
     latest_added: u64,
-    /// The stamp for a write by whoever has the span now.
+    /// The stamp for writes by the query that has borrowed the span. See [`lend`](Self::lend).
     loan: AtomicU64,
     older_count: AtomicUsize,
-    older: [Batch; OLDER_BATCHES],
+    older: [WriteBatch; OLDER_BATCHES],
     /// No stamp in `rows` is later than this.
     latest_in_rows: AtomicU64,
     /// At least one for each row in use. Those of vacant rows mean nothing.
-    rows: Vec<Row>,
+    rows: Vec<RowTicks>,
 }
 
 impl RowStamps {
@@ -108,10 +111,12 @@ impl RowStamps {
         self.stamp_mask(u128::MAX >> (SPAN_ROWS - rows.len()) << (rows.start % SPAN_ROWS), now);
     }
 
-    /// Adds rows to the batch of `now`, which becomes the newest if it is not.
+    /// Adds rows to the batch of `now`, and starts that batch if the newest has another tick.
     ///
-    /// Whether it is cannot be predicted, and a wrong guess would throw away the memory loads that
-    /// later writes have begun. So this does the same stores either way.
+    /// The processor cannot predict which case applies, and a wrong guess would throw away the
+    /// memory loads that it has begun for later writes. So this has no branch for it: the newest
+    /// batch is always copied to a spare place, and that copy is counted only if a new batch
+    /// starts.
     #[inline]
     fn stamp_mask(&self, mask: u128, now: Tick) {
         let (tick, rows) = (self.newest.tick(), self.newest.rows());
@@ -146,12 +151,12 @@ impl RowStamps {
         self.older_count.store(0, Relaxed);
     }
 
-    fn older_batches(&self) -> &[Batch] {
+    fn older_batches(&self) -> &[WriteBatch] {
         &self.older[..self.older_count.load(Relaxed)]
     }
 
-    /// Leaves the stamp for writes that may follow. A job cannot ask the store for it then, because
-    /// the clock goes on while the job runs.
+    /// Sets the stamp for the writes that a query may go on to make. A job cannot read the store's
+    /// clock at the moment of a write, because the clock advances while the job runs.
     #[inline]
     pub fn lend(&self, now: Tick) {
         self.loan.store(now.0, Relaxed);
@@ -187,9 +192,10 @@ impl RowStamps {
         self.older_batches().iter().fold(in_rows, |rows, batch| rows | batch.rows_since(since))
     }
 
-    /// It has no branch for each row, since which rows pass cannot be predicted.
-    fn rows_later_than(&self, since: Tick, stamp: impl Fn(&Row) -> &AtomicU64) -> u128 {
-        let word = |rows: &[Row]| {
+    /// A set bit for each row whose `stamp` is later than `since`. There is no branch for each row,
+    /// since which rows pass cannot be predicted.
+    fn rows_later_than(&self, since: Tick, stamp: impl Fn(&RowTicks) -> &AtomicU64) -> u128 {
+        let word = |rows: &[RowTicks]| {
             let is_later = rows.iter().rev().map(|row| stamp(row).load(Relaxed) > since.0);
             is_later.fold(0, |bits: u64, is_later| bits << 1 | u64::from(is_later))
         };
@@ -199,20 +205,20 @@ impl RowStamps {
 
     pub(crate) fn get(&self, row: usize) -> Option<RowHistory> {
         let row = row % SPAN_ROWS;
-        let Row { added, written } = self.rows.get(row)?;
+        let RowTicks { added, written } = self.rows.get(row)?;
         let mut batches = self.older_batches().iter().chain([&self.newest]);
         let batch =
             batches.rfind(|batch| batch.rows[row / 64].load(Relaxed) >> (row % 64) & 1 == 1);
-        let written = batch.map_or(written.load(Relaxed), Batch::tick);
+        let written = batch.map_or(written.load(Relaxed), WriteBatch::tick);
         Some(RowHistory { added: Tick(added.load(Relaxed)), written: Tick(written) })
     }
 
     pub(crate) fn set(&mut self, row: usize, RowHistory { added, written }: RowHistory) {
         let row = row % SPAN_ROWS;
         if self.rows.len() <= row {
-            self.rows.resize_with(row + 1, Row::default);
+            self.rows.resize_with(row + 1, RowTicks::default);
         }
-        self.rows[row] = Row { added: added.0.into(), written: written.0.into() };
+        self.rows[row] = RowTicks { added: added.0.into(), written: written.0.into() };
         let older = &mut self.older[..*self.older_count.get_mut()];
         for batch in older.iter_mut().chain([&mut self.newest]) {
             *batch.rows[row / 64].get_mut() &= !(1 << (row % 64));
@@ -224,7 +230,7 @@ impl RowStamps {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        size_of::<Self>() + self.rows.capacity() * size_of::<Row>()
+        size_of::<Self>() + self.rows.capacity() * size_of::<RowTicks>()
     }
 }
 

@@ -1,10 +1,11 @@
-//! Shared component values, as Unity's `ISharedComponentData`.
+//! Shared component values, as Unity's `ISharedComponentData`. A chunk has one value of each shared
+//! type, so entities with different values go to different chunks.
 //!
-//! Two values are equal when their encodings are, so the same rule serves Rust types, types with
+//! Two values are equal when their encodings are. That one rule serves Rust types, types with
 //! floats, and types that were loaded before the program named them.
 //!
-//! A store keeps one copy of each value, and finds it by comparing whole encodings. From then on the
-//! copy stands for the value: two chunks have equal values exactly when they have the same copy.
+//! A store *interns* each value: it keeps one copy, which it finds by comparing whole encodings.
+//! From then on, two chunks have equal values exactly when they point to the same copy.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
@@ -14,12 +15,15 @@ use twox_hash::XxHash3_64;
 
 use crate::{BlobSet, ChunkId, ComponentId, Encoded, Values};
 
-/// One value of a shared component, held once however many chunks have it.
+/// One value of a shared component, which a store holds once however many chunks have it.
+///
+/// It comes from [`Store::share`](crate::Store::share) or [`Chunk::shared`](crate::Chunk::shared).
+/// Cloning it copies no data. Two from one store are equal if their values have the same encoding,
+/// and two from different stores never are.
 #[derive(Clone)]
-#[doc(hidden)]
-pub struct SharedValue(Arc<Interned>);
+pub struct SharedValue(Arc<InternedValue>);
 
-struct Interned {
+struct InternedValue {
     /// The identity of the table that made it.
     table: Arc<()>,
     /// No other value of that table has this number.
@@ -32,7 +36,7 @@ struct Interned {
 }
 
 impl SharedValue {
-    /// The type's id in the store that interned the value.
+    /// The id of the value's type, in the store that it came from.
     #[inline]
     pub fn component(&self) -> ComponentId {
         self.0.component
@@ -72,20 +76,22 @@ pub(crate) struct SharedTable {
     identity: Arc<()>,
     /// By type and encoding. One encoding has several entries if its type has been bound since, or
     /// if it names different blobs that have one id.
-    values: HashMap<(ComponentId, Vec<u8>), Vec<Weak<Interned>>>,
+    values: HashMap<(ComponentId, Vec<u8>), Vec<Weak<InternedValue>>>,
     next_serial: u64,
+    /// The size of `values` at which entries that nothing uses are next removed.
     sweep_at: usize,
-    /// The type and search key of each shared value of each chunk, with the chunk's index.
+    /// An index from values to chunks. Each entry is a type, the search key of a value, and the id
+    /// of a chunk that has that value.
     chunks: BTreeSet<(ComponentId, u64, u32)>,
 }
 
 impl SharedTable {
-    /// `value` is a single value of `component`, whose type has a schema.
+    /// The one copy of `value`, which must be a single value of `component`, a type with a schema.
     pub fn intern(&mut self, component: ComponentId, value: Values) -> SharedValue {
         let Encoded { bytes, blobs } =
             value.to_encoded().expect("registration refuses shared types without a schema");
         let key = (component, bytes);
-        let is_equal = |known: &Arc<Interned>| {
+        let is_equal = |known: &Arc<InternedValue>| {
             known.value.info().is_same_type(value.info()) && known.blobs.agrees_with(&blobs)
         };
         let copies = self.values.get(&key).into_iter().flatten();
@@ -96,7 +102,7 @@ impl SharedTable {
             self.sweep();
         }
         self.next_serial += 1;
-        let interned = Arc::new(Interned {
+        let interned = Arc::new(InternedValue {
             table: self.identity.clone(),
             serial: self.next_serial,
             component,
@@ -115,6 +121,7 @@ impl SharedTable {
         Arc::ptr_eq(&self.identity, &value.0.table)
     }
 
+    /// Forgets the values that nothing uses any more.
     pub fn sweep(&mut self) {
         self.values.retain(|_, copies| copies.iter().any(|copy| copy.strong_count() > 0));
         self.sweep_at = (self.values.len() * 2).max(16);
@@ -136,7 +143,7 @@ impl SharedTable {
         self.chunks.clear();
     }
 
-    /// The chunks whose value of `component` has this encoding.
+    /// The chunks whose value of `component` has this encoding. `value_of` gives a chunk's value.
     pub fn chunks_with_value<'a>(
         &self,
         component: ComponentId,

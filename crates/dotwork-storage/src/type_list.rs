@@ -1,6 +1,6 @@
 //! Lists of component types, for the calls that take types without values.
 
-use crate::{ComponentId, ComponentType, Store, TypeKey};
+use crate::{ComponentType, TypeKey};
 
 /// A component type of any role, or a tuple of up to 16 lists.
 #[diagnostic::on_unimplemented(
@@ -11,16 +11,6 @@ use crate::{ComponentId, ComponentType, Store, TypeKey};
 pub trait TypeList: 'static {
     #[doc(hidden)]
     fn keys(visit: &mut dyn FnMut(TypeKey));
-}
-
-#[doc(hidden)]
-impl Store {
-    /// The ids of the list's types, which are registered if need be.
-    pub fn register_list<L: TypeList>(&mut self) -> Vec<ComponentId> {
-        let mut ids = Vec::new();
-        L::keys(&mut |key| ids.push(self.register_key(key)));
-        ids
-    }
 }
 
 #[diagnostic::do_not_recommend]

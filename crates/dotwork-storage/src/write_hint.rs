@@ -1,8 +1,10 @@
 //! Narrows down which rows of a span its latest writes touched, for the types that ask for it.
 //!
-//! One stamp for 128 rows is all that a loop can afford to store. But a write to a single entity knows
-//! its row, and when such writes are scattered, most spans get one. So that write also leaves a *hint*:
-//! one word, in the place where a tracked type keeps the pointer to its row stamps.
+//! A loop can afford to store only one stamp for 128 rows. But if a few entities all over the world
+//! are moved one by one, most spans get a stamp, and a reader has to visit nearly every row. A
+//! write to a single entity knows its row, so it also leaves a *hint*. That is one word, in the
+//! place where a tracked type keeps the pointer to its row stamps. A *group* is four rows, or eight
+//! on a 32-bit target.
 //!
 //! ```text
 //! [ a bit for each group of rows | ticks since the span's earlier stamp | 1 ]

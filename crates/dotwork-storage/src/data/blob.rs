@@ -40,14 +40,14 @@ impl fmt::Display for BlobId {
     }
 }
 
-/// A blob's id, and what is known about the other blobs that have it.
-struct Identity {
+/// A blob's id, and a memory of which other blobs with that id have been found equal to it.
+struct BlobIdentity {
     id: BlobId,
     /// Blobs that were found equal share this token, so that their contents are read only once.
     token: Mutex<Arc<()>>,
 }
 
-impl Identity {
+impl BlobIdentity {
     fn new(content: &Encoded) -> Self {
         Self { id: BlobId::of(content), token: Mutex::default() }
     }
@@ -77,7 +77,7 @@ impl Identity {
     }
 }
 
-impl Clone for Identity {
+impl Clone for BlobIdentity {
     fn clone(&self) -> Self {
         Self { id: self.id, token: Mutex::new(self.token().clone()) }
     }
@@ -86,16 +86,28 @@ impl Clone for Identity {
 /// An immutable value that is cheap to clone and can be read from any job.
 ///
 /// Entities inside a blob are never remapped.
-pub struct Blob<T>(Arc<Typed<T>>);
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component, Clone)]
+/// struct DamageByLevel(Blob<Vec<u32>>);
+///
+/// let mut world = World::new();
+/// let table = DamageByLevel(Blob::new(vec![5, 8, 13]));
+/// let orcs = world.spawn_batch(vec![table; 1000]); // They all point to one list.
+/// assert_eq!(world.get::<DamageByLevel>(orcs[999]).unwrap().0[2], 13);
+/// ```
+pub struct Blob<T>(Arc<TypedBlob<T>>);
 
 impl<T: Data + Send + Sync> Blob<T> {
     /// Freezes `value`. `World::blob` also finds an equal blob that is already in use.
     pub fn new(value: T) -> Self {
-        Self::with_identity(Identity::new(&Encoded::of(&value)), value)
+        Self::with_identity(BlobIdentity::new(&Encoded::of(&value)), value)
     }
 
-    fn with_identity(identity: Identity, value: T) -> Self {
-        Self(Arc::new(Typed { identity, encode: Encoded::of, value }))
+    fn with_identity(identity: BlobIdentity, value: T) -> Self {
+        Self(Arc::new(TypedBlob { identity, encode: Encoded::of, value }))
     }
 
     /// The same blob without its type.
@@ -104,7 +116,7 @@ impl<T: Data + Send + Sync> Blob<T> {
     }
 
     pub(crate) fn downgrade(&self) -> Weak<dyn Any + Send + Sync> {
-        Arc::<Typed<T>>::downgrade(&self.0)
+        Arc::<TypedBlob<T>>::downgrade(&self.0)
     }
 
     pub(crate) fn upgrade(weak: &Weak<dyn Any + Send + Sync>) -> Option<Self> {
@@ -177,13 +189,13 @@ impl<T: Data + Send + Sync> Data for Blob<T> {
 
 /// A blob of any type, or one read from a file and not yet given a type.
 #[derive(Clone)]
-pub struct AnyBlob(Arc<dyn Content>);
+pub struct AnyBlob(Arc<dyn BlobContent>);
 
 impl AnyBlob {
     /// A blob with this encoded content.
     pub fn from_content(content: Encoded) -> Self {
-        Self(Arc::new(Raw {
-            identity: Identity::new(&content),
+        Self(Arc::new(EncodedBlob {
+            identity: BlobIdentity::new(&content),
             content,
             decoded: Mutex::default(),
         }))
@@ -202,11 +214,11 @@ impl AnyBlob {
     /// The blob as a `T`. Everyone who asks gets the same copy for as long as one is in use.
     pub fn typed<T: Data + Send + Sync>(&self) -> Result<Blob<T>, DataError> {
         let any: Arc<dyn Any + Send + Sync> = self.0.clone();
-        let any = match any.downcast::<Typed<T>>() {
+        let any = match any.downcast::<TypedBlob<T>>() {
             Ok(typed) => return Ok(Blob(typed)),
             Err(any) => any,
         };
-        let raw = any.downcast_ref::<Raw>();
+        let raw = any.downcast_ref::<EncodedBlob>();
         let mut copies = raw.map(|raw| raw.decoded.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some(known) = copies.iter().flat_map(|copies| copies.iter()).find_map(Blob::upgrade)
         {
@@ -236,26 +248,28 @@ impl fmt::Debug for AnyBlob {
     }
 }
 
-trait Content: Any + Send + Sync {
-    fn identity(&self) -> &Identity;
+/// What an [`AnyBlob`] points to: a [`TypedBlob`] or an [`EncodedBlob`].
+trait BlobContent: Any + Send + Sync {
+    fn identity(&self) -> &BlobIdentity;
     fn content(&self) -> Cow<'_, Encoded>;
 }
 
-struct Typed<T> {
-    identity: Identity,
+/// A blob that holds a Rust value.
+struct TypedBlob<T> {
+    identity: BlobIdentity,
     /// Lets blobs be compared where `T` is not known to be `Data`.
     encode: fn(&T) -> Encoded,
     value: T,
 }
 
-impl<T> Typed<T> {
+impl<T> TypedBlob<T> {
     fn encoded(&self) -> Encoded {
         (self.encode)(&self.value)
     }
 }
 
-impl<T: Data + Send + Sync> Content for Typed<T> {
-    fn identity(&self) -> &Identity {
+impl<T: Data + Send + Sync> BlobContent for TypedBlob<T> {
+    fn identity(&self) -> &BlobIdentity {
         &self.identity
     }
 
@@ -264,14 +278,16 @@ impl<T: Data + Send + Sync> Content for Typed<T> {
     }
 }
 
-struct Raw {
-    identity: Identity,
+/// A blob that was read from a file, and holds only its encoding.
+struct EncodedBlob {
+    identity: BlobIdentity,
     content: Encoded,
+    /// The typed copies that have been made of it, so that all its users share one.
     decoded: Mutex<Vec<Weak<dyn Any + Send + Sync>>>,
 }
 
-impl Content for Raw {
-    fn identity(&self) -> &Identity {
+impl BlobContent for EncodedBlob {
+    fn identity(&self) -> &BlobIdentity {
         &self.identity
     }
 
@@ -285,10 +301,10 @@ impl Content for Raw {
 /// If it is given different blobs that have one id, that id is *ambiguous*. Reading or saving a value
 /// that names it is an error, since there is no telling which blob was meant.
 #[derive(Clone, Debug, Default)]
-pub struct BlobSet(BTreeMap<BlobId, Member>);
+pub struct BlobSet(BTreeMap<BlobId, BlobSetEntry>);
 
 #[derive(Clone, Debug)]
-struct Member {
+struct BlobSetEntry {
     blob: AnyBlob,
     is_ambiguous: bool,
 }
@@ -306,7 +322,7 @@ impl BlobSet {
 
     fn add(&mut self, blob: &AnyBlob, is_ambiguous: bool) {
         let entry = self.0.entry(blob.id());
-        let member = entry.or_insert_with(|| Member { blob: blob.clone(), is_ambiguous });
+        let member = entry.or_insert_with(|| BlobSetEntry { blob: blob.clone(), is_ambiguous });
         member.is_ambiguous = member.is_ambiguous || is_ambiguous || member.blob != *blob;
     }
 
@@ -319,7 +335,7 @@ impl BlobSet {
     #[doc(hidden)]
     pub fn require(&self, id: BlobId) -> Result<&AnyBlob, DataError> {
         match self.0.get(&id) {
-            Some(Member { blob, is_ambiguous: false }) => Ok(blob),
+            Some(BlobSetEntry { blob, is_ambiguous: false }) => Ok(blob),
             Some(_) => Err(DataError::new(format!(
                 "two different blobs have the id {id}; change the content of one of them"
             ))),

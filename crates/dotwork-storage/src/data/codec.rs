@@ -1,4 +1,4 @@
-//! Writing and reading encoded values.
+//! Writes and reads encoded values: bytes, and the blobs that those bytes name by id.
 //!
 //! Invariant **PLAIN**: a [`Plain<T>`] exists only if `T` has no padding, every bit pattern is a
 //! valid `T`, and `T`'s bytes in memory are its encoding.
@@ -39,8 +39,7 @@ impl Encoder {
         Self::default()
     }
 
-    /// An encoder that appends to `bytes`.
-    #[doc(hidden)]
+    /// An encoder that appends to `bytes`, as for writing after a header or reusing an allocation.
     pub fn appending_to(bytes: Vec<u8>) -> Self {
         Self { bytes, blobs: BlobSet::default() }
     }

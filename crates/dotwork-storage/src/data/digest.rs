@@ -1,4 +1,5 @@
-//! Digests of encoded values that are the same on every processor, and the walk that they need.
+//! Digests of encoded values that are the same on every processor, and the walks over an encoding
+//! that need no decoding.
 
 use std::mem;
 
@@ -19,12 +20,13 @@ impl Shape {
     /// count. Every other bit does.
     ///
     /// ```
-    /// use dotwork_storage::{Data, Encoded};
+    /// use dotwork::storage::{Data, Encoded};
     ///
     /// let digest = |value: f32| f32::shape().digest(&Encoded::of(&value).bytes);
     /// assert_ne!(digest(0.0), digest(-0.0));
     /// assert_eq!(digest(f32::from_bits(0x7fc0_0000)), digest(f32::from_bits(0xffc0_0000)));
     /// ```
+    #[doc(hidden)]
     pub fn digest(&self, values: &[u8]) -> u64 {
         if !may_have_negative_nan(values) {
             return XxHash3_64::oneshot(values);
@@ -40,11 +42,13 @@ impl Shape {
 
     /// Lends `visit` the bytes of each number, boolean and entity in any number of encoded values
     /// of this shape. It does not look inside blobs, and stops at bytes that do not fit the shape.
+    #[doc(hidden)]
     pub fn for_each_scalar(&self, mut values: &mut [u8], visit: &mut dyn FnMut(&Self, &mut [u8])) {
         while !values.is_empty() && self.visit(&mut values, visit).is_some() {}
     }
 
     /// Steps over `count` values of this shape.
+    #[doc(hidden)]
     pub fn skip(&self, count: usize, input: &mut Decoder<'_>) -> Result<(), DataError> {
         match self.unchecked_size() {
             Some(size) => input.read_bytes(size.saturating_mul(count)).map(drop),

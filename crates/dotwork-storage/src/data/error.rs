@@ -4,10 +4,10 @@ use std::fmt;
 
 /// Why bytes or a [`Value`](crate::Value) do not fit a type, and in which field.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DataError(Box<Details>);
+pub struct DataError(Box<DataErrorDetails>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Details {
+struct DataErrorDetails {
     path: String,
     cause: String,
 }
@@ -16,7 +16,7 @@ impl DataError {
     /// An error with this cause and no field yet.
     #[cold]
     pub fn new(cause: impl Into<String>) -> Self {
-        Self(Box::new(Details { path: String::new(), cause: cause.into() }))
+        Self(Box::new(DataErrorDetails { path: String::new(), cause: cause.into() }))
     }
 
     /// The same error, seen from the value that has `field`.

@@ -1,4 +1,4 @@
-//! Fits a value to a shape that it was not written for.
+//! Fits a value to a shape that it was not written for, so that old saves open after a type changes.
 //!
 //! Fields and variants are matched by name, then by former name. A field that the value lacks gets
 //! its default, and one that the shape lacks is left out. A number converts only if it stays exact.
@@ -19,13 +19,13 @@ pub struct Migration<'a> {
     from: &'a Shape,
     to: &'a Shape,
     hook: Option<MigrationHook>,
-    fitter: Fitter,
+    converter: ValueConverter,
 }
 
 impl<'a> Migration<'a> {
     /// A conversion that calls `hook` on each value first.
     pub fn new(from: &'a Shape, to: &'a Shape, hook: Option<MigrationHook>) -> Self {
-        Self { from, to, hook, fitter: Fitter::default() }
+        Self { from, to, hook, converter: ValueConverter::default() }
     }
 
     /// Converts one value. After an error, `output` ends in part of a value.
@@ -38,7 +38,7 @@ impl<'a> Migration<'a> {
         if let Some(hook) = self.hook {
             hook(&mut value)?;
         }
-        self.fitter.write(&value, self.to, output)
+        self.converter.write(&value, self.to, output)
     }
 }
 
@@ -46,7 +46,7 @@ impl Value {
     /// Encodes the value as `shape`, by the rules that old files are read with.
     pub fn encode_as(&self, shape: &Shape) -> Result<Encoded, DataError> {
         let mut output = Encoder::new();
-        Fitter::default().write(self, shape, &mut output)?;
+        ValueConverter::default().write(self, shape, &mut output)?;
         Ok(output.finish())
     }
 }
@@ -58,13 +58,14 @@ struct ConvertedBlob {
     result: AnyBlob,
 }
 
+/// Encodes [`Value`]s in a given shape.
 #[derive(Debug, Default)]
-struct Fitter {
+struct ValueConverter {
     /// Each blob is converted once, however many values refer to it.
     blobs: BTreeMap<BlobId, Vec<ConvertedBlob>>,
 }
 
-impl Fitter {
+impl ValueConverter {
     fn write(&mut self, value: &Value, shape: &Shape, out: &mut Encoder) -> Result<(), DataError> {
         match (value, shape) {
             (Value::Bool(value), Shape::Bool) => out.write(value),

@@ -1,9 +1,10 @@
-//! The size that a type counts as when chunks are cut.
+//! A size for each type that is the same on every platform.
 //!
-//! Where chunks are cut decides which row fills the gap that a destroyed entity leaves, and so the
-//! order of iteration. `size_of` cannot decide that, because it depends on the width of a pointer,
-//! on Cargo features and on the compiler. So a size is worked out from a type's definition alone,
-//! by the rules that rustc follows on 64-bit targets. It never lays out any memory.
+//! The size of a row decides how many rows fill a chunk. That decides which row fills the gap that
+//! a destroyed entity leaves, and so the order of iteration, which must not differ between
+//! platforms. `size_of` will not do, because it depends on the width of a pointer, on Cargo
+//! features and on the compiler. So a *nominal* size is worked out from a type's definition alone,
+//! by the rules that rustc follows on 64-bit targets. No memory is ever laid out by it.
 
 use std::alloc::Layout;
 
@@ -16,7 +17,7 @@ use super::Shape;
 /// shape, and needs to say more only if a value is much larger than its encoding.
 ///
 /// ```
-/// use dotwork_storage::{Data, NominalLayout};
+/// use dotwork::storage::{Data, NominalLayout};
 ///
 /// let named = NominalLayout::of_struct(&[String::nominal_layout(), u8::nominal_layout()]);
 /// assert_eq!(named.size(), 32); // On wasm32 too.
@@ -46,7 +47,7 @@ impl NominalLayout {
     /// A `Vec` or a `String`, whose capacity never has its top bit set.
     pub(crate) const VECTOR: Self = Self::new(24, 8).with_niche(1 << 63, 8);
 
-    /// A type of `size` bytes, of which any are a value.
+    /// A type of `size` bytes in which every bit pattern is a value.
     ///
     /// # Panics
     ///
@@ -82,18 +83,21 @@ impl NominalLayout {
 
     /// The same with an alignment of at least `align`, as `#[repr(align(..))]` gives.
     #[must_use]
+    #[doc(hidden)]
     pub fn aligned_to(self, align: u64) -> Self {
         Self { niche: self.niche, ..Self::new(self.size, self.align.max(align)) }
     }
 
     /// The same with an alignment of at most `align`, as a field of a packed struct has.
     #[must_use]
+    #[doc(hidden)]
     pub fn packed_to(self, align: u64) -> Self {
         Self { niche: self.niche, ..Self::new(self.size, self.align.min(align)) }
     }
 
     /// An array of `len` such values.
     #[must_use]
+    #[doc(hidden)]
     pub fn repeated(self, len: usize) -> Self {
         let niche = if len == 0 { Niche::default() } else { self.niche };
         Self { size: self.size.saturating_mul(len as u64), niche, ..self }
@@ -101,6 +105,7 @@ impl NominalLayout {
 
     /// A [`Buffer`](crate::Buffer) that keeps `inline` such values in the chunk.
     #[must_use]
+    #[doc(hidden)]
     pub fn in_buffer(self, inline: usize) -> Self {
         let slots = self.repeated(inline).with_niche(0, 0);
         Self::of_enum(&[&[Self::new(8, 8), slots], &[Self::VECTOR]])
@@ -115,6 +120,7 @@ impl NominalLayout {
     }
 
     /// A `#[repr(C)]` struct, whose fields stay in order.
+    #[doc(hidden)]
     pub fn of_c_struct(fields: &[Self]) -> Self {
         let place = |end: u64, field: &Self| round_up(end, field.align).saturating_add(field.size);
         let whole = Self::of_struct(fields);
@@ -122,6 +128,7 @@ impl NominalLayout {
     }
 
     /// An enum with these variants, each given as its fields.
+    #[doc(hidden)]
     pub fn of_enum(variants: &[&[Self]]) -> Self {
         let bodies: Vec<Self> = variants.iter().map(|fields| Self::of_struct(fields)).collect();
         if bodies.len() < 2 {
@@ -135,6 +142,7 @@ impl NominalLayout {
     }
 
     /// An enum whose `#[repr(..)]` names the type of its tag.
+    #[doc(hidden)]
     pub fn of_tagged_enum(tag: Self, variants: &[&[Self]]) -> Self {
         Self::with_tag(tag, variants, Self::of_c_struct)
     }
@@ -149,7 +157,8 @@ impl NominalLayout {
         Self::new(size, align).with_niche(tags.saturating_sub(variants.len() as u64), tag.size)
     }
 
-    /// The largest variant has no tag. The others are told by its niche, and lie beside that.
+    /// The layout in which the largest variant has no tag. Unused values of its niche stand for the
+    /// other variants, whose fields must fit beside the niche.
     fn with_tag_in_niche(bodies: &[Self]) -> Option<Self> {
         let (largest, host) = bodies.iter().enumerate().max_by_key(|(_, body)| body.size)?;
         let others = || bodies.iter().enumerate().filter(|&(index, _)| index != largest);

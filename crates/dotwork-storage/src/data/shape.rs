@@ -8,6 +8,15 @@ use std::sync::Arc;
 use super::{AnyBlob, Data, DataError, Decoder, Encoded};
 
 /// The structure of a type's encoding. Numbers are little-endian.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Data)]
+/// struct Patrol { speed: f32, stops: Vec<Entity> }
+///
+/// assert_eq!(Patrol::shape().to_string(), "{ speed: f32, stops: [entity] }");
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the number variants are their Rust namesakes")]
@@ -140,8 +149,8 @@ impl PartialEq for Variant {
     }
 }
 
-/// Something that [`Shape::scan`] passes which points outside the value.
-pub(crate) enum Reference<'a> {
+/// A reference to something outside the value, which [`Shape::scan`] reports as it passes.
+pub(crate) enum ScannedReference<'a> {
     /// An entity starts this many bytes before the end of the input.
     Entity {
         from_end: usize,
@@ -161,7 +170,8 @@ impl Shape {
         }
     }
 
-    /// The size of every value, if any bytes of that size are one.
+    /// The size of a value, if that is fixed and any bytes of that size are a valid value. Such
+    /// values can be skipped or copied without checks.
     pub(crate) fn unchecked_size(&self) -> Option<usize> {
         match self {
             Self::Bool => None,
@@ -184,11 +194,11 @@ impl Shape {
         }
     }
 
-    /// Checks one value and steps over it.
+    /// Checks one value and steps over it, telling `found` of each entity and blob in it.
     pub(crate) fn scan<'a>(
         &self,
         input: &mut Decoder<'a>,
-        found: &mut dyn FnMut(Reference<'a>),
+        found: &mut dyn FnMut(ScannedReference<'a>),
     ) -> Result<(), DataError> {
         let mut elements = |input: &mut Decoder<'a>, shape: &Self, count: usize| {
             (0..count).try_for_each(|at| shape.scan(input, found).map_err(|e| e.in_field(at)))
@@ -206,10 +216,10 @@ impl Shape {
             Self::Enum(variants) => {
                 scan_fields(&variants[input.read_variant(variants.len())?].fields, input, found)
             }
-            Self::Blob(_) => input.read_blob().map(|blob| found(Reference::Blob(blob))),
+            Self::Blob(_) => input.read_blob().map(|blob| found(ScannedReference::Blob(blob))),
             Self::Entity => {
                 let from_end = input.remaining().len();
-                input.read_bytes(8).map(|_| found(Reference::Entity { from_end }))
+                input.read_bytes(8).map(|_| found(ScannedReference::Entity { from_end }))
             }
             number => input.read_bytes(number.scalar_size().unwrap_or(0)).map(drop),
         }
@@ -221,7 +231,7 @@ impl Shape {
         let start = input.remaining();
         let mut encoded = Encoded::default();
         self.scan(input, &mut |reference| {
-            if let Reference::Blob(blob) = reference {
+            if let ScannedReference::Blob(blob) = reference {
                 encoded.blobs.insert(blob);
             }
         })?;
@@ -233,7 +243,7 @@ impl Shape {
 fn scan_fields<'a>(
     fields: &[Field],
     input: &mut Decoder<'a>,
-    found: &mut dyn FnMut(Reference<'a>),
+    found: &mut dyn FnMut(ScannedReference<'a>),
 ) -> Result<(), DataError> {
     fields.iter().try_for_each(|field| {
         field.shape.scan(input, found).map_err(|error| error.in_field(&field.name))

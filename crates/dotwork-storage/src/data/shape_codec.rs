@@ -32,14 +32,14 @@ impl Shape {
     /// How deeply a stored shape may nest. Everything that walks a shape recurses.
     pub const MAX_DEPTH: usize = 64;
 
-    /// Appends the shape itself. Former names and defaults belong to the program and are left out.
-    #[doc(hidden)]
+    /// Appends the shape itself, so that a file can say what its values are. Former names and
+    /// defaults belong to the program and are left out. It is an error if the shape nests deeper
+    /// than [`MAX_DEPTH`](Self::MAX_DEPTH).
     pub fn write_to(&self, output: &mut Encoder) -> Result<(), DataError> {
         write_shape(self, output, Self::MAX_DEPTH)
     }
 
     /// Reads what [`write_to`](Self::write_to) wrote.
-    #[doc(hidden)]
     pub fn read_from(input: &mut Decoder<'_>) -> Result<Self, DataError> {
         read_shape(input, Self::MAX_DEPTH)
     }

@@ -7,6 +7,14 @@ use super::{AnyBlob, Data, DataError, Decoder, Encoded, Field, Shape};
 use crate::Entity;
 
 /// A component's fields as plain data.
+///
+/// ```
+/// use dotwork::prelude::*;
+/// use dotwork::storage::Value;
+///
+/// let route = Value::of(&vec![Vec2::new(1.0, 2.0), Vec2::new(3.0, 4.0)]);
+/// assert_eq!(route.get("1.x"), Some(&Value::F32(3.0)));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {

@@ -1,18 +1,22 @@
-//! Reading and writing values in place, typed and untyped. Nothing here is a structural change.
+//! Reads and writes values in place, by Rust type or by component id.
+//!
+//! Nothing here is a structural change. Each access goes from the entity's record to its chunk and
+//! row, and from the type's table to the chunk's block.
 
 use std::any::TypeId;
 use std::slice;
-use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Store, TypeSet};
-use crate::types::Table;
+use super::Store;
+use crate::types::ComponentTable;
 use crate::{
-    Block, Bundle, ChunkId, ComponentId, ComponentType, Encoder, Entity, Error, Location, Role,
+    Block, ChunkId, Component, ComponentId, ComponentType, Encoder, Entity, Error, Location, Role,
     Value, Values, role,
 };
 
+/// # Values
 impl Store {
-    /// The entity's `T`, enabled or not: its own, its shared value or its chunk's.
+    /// The entity's `T`, whether it is enabled or not. For a shared or chunk component, that is the
+    /// value of the entity's chunk.
     #[inline]
     pub fn get<T: ComponentType>(&self, entity: Entity) -> Result<&T, Error> {
         let at = self.locate(entity)?;
@@ -27,9 +31,21 @@ impl Store {
         found.ok_or_else(|| self.missing::<T>(entity))
     }
 
-    /// The entity's `T`, or its chunk's, for writing. This counts as a change.
+    /// The `T` of each of a chunk's rows, enabled or not, in the order of the chunk's entities.
+    ///
+    /// It is `None` if the chunk has no `T`. It is also `None` while `T` is only loaded:
+    /// [`register`](Self::register) it first, or read it with [`get`](Self::get).
+    pub fn column<T: Component>(&self, chunk: ChunkId) -> Option<&[T]> {
+        let table = self.registry.table(self.registry.by_type(TypeId::of::<T>())?);
+        let (block, count) = (table.get(chunk)?, table.values_in(self.chunk(chunk).rows()));
+        // SAFETY: the block holds that many `T`s (TYPES, ROWS), and nothing writes them while `self`
+        // is borrowed.
+        Some(unsafe { slice::from_raw_parts(block.values::<T>(), count) })
+    }
+
+    /// The entity's `T`, or its chunk's, for writing. This counts as a change. It does not compile
+    /// for a shared component, which is changed with [`set_shared`](Self::set_shared).
     #[inline]
-    #[doc(hidden)]
     pub fn get_mut<T: ComponentType>(&mut self, entity: Entity) -> Result<&mut T, Error> {
         const {
             assert!(
@@ -45,44 +61,13 @@ impl Store {
         }
     }
 
-    /// How many times a value of the type has been lent for writing by its entity. It is `None`
-    /// once any query or lookup can write the type, since their loops count nothing.
-    ///
-    /// A cache of a type that is seldom written can compare this, and read the stamps of the spans
-    /// only if it has changed. Hooks tell of values that are added, overwritten or removed.
-    #[inline]
-    pub fn direct_writes(&self, component: ComponentId) -> Option<u64> {
-        let table = self.registry.table(component);
-        (!table.has_writing_query.load(Relaxed)).then_some(table.direct_writes)
-    }
-
-    /// Must be called before anything writes the type through its blocks.
-    #[doc(hidden)]
-    pub fn note_writing_query(&self, component: ComponentId) {
-        self.registry.table(component).has_writing_query.store(true, Relaxed);
-    }
-
     /// Whether the entity is alive and has the type, enabled or not.
     #[inline]
     pub fn has(&self, entity: Entity, component: ComponentId) -> bool {
         self.archetype_of(entity).is_some_and(|archetype| archetype.contains(component))
     }
 
-    /// The types of an interned list.
-    #[inline]
-    #[doc(hidden)]
-    pub fn types_in(&self, set: TypeSet) -> &[ComponentId] {
-        self.graph.types_of(set)
-    }
-
-    /// How many types are registered.
-    #[inline]
-    #[doc(hidden)]
-    pub fn type_count(&self) -> usize {
-        self.registry.tables.len()
-    }
-
-    /// Whether the entity's component is enabled. One that is not enableable always is.
+    /// Whether the entity's component is enabled. A component that is not enableable always is.
     #[inline]
     pub fn is_enabled(&self, entity: Entity, component: ComponentId) -> Result<bool, Error> {
         let (at, table) = (self.locate(entity)?, self.registry.table(component));
@@ -113,7 +98,7 @@ impl Store {
         Ok(())
     }
 
-    /// The fields of the entity's component.
+    /// The entity's component as a tree of fields. It is an error if the type is opaque.
     pub fn value(&self, entity: Entity, component: ComponentId) -> Result<Value, Error> {
         let (mut output, info) = (Encoder::new(), self.info(component));
         self.encode(entity, component, &mut output)?;
@@ -129,8 +114,8 @@ impl Store {
         unsafe { Values::cloned_from(self.info(component), value, 1) }
     }
 
-    /// Appends the encoding of the entity's component.
-    #[doc(hidden)]
+    /// Appends the encoding of the entity's component, as the type's [`Shape`](crate::Shape)
+    /// describes it. It is an error if the type is opaque.
     pub fn encode(
         &self,
         entity: Entity,
@@ -145,7 +130,23 @@ impl Store {
 
     /// Appends the encoding of a chunk's values of one type, and gives how many there are: one per
     /// row, one for a shared or chunk component, or none if the chunk lacks the type.
-    #[doc(hidden)]
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    /// use dotwork::storage::Encoder;
+    ///
+    /// #[derive(Component)]
+    /// struct Ammo(u16);
+    ///
+    /// let mut world = World::new();
+    /// let guns = world.spawn_batch([Ammo(6), Ammo(30)]);
+    /// let (ammo, chunk) = (world.register::<Ammo>(), world.store().locate(guns[0])?.chunk);
+    ///
+    /// let mut output = Encoder::new();
+    /// assert_eq!(world.store().encode_column(chunk, ammo, &mut output)?, 2);
+    /// assert_eq!(output.bytes(), [6, 0, 30, 0]);
+    /// # Ok::<(), dotwork::ecs::Error>(())
+    /// ```
     pub fn encode_column(
         &self,
         chunk: ChunkId,
@@ -181,46 +182,7 @@ impl Store {
         Ok(unsafe { slice::from_raw_parts_mut(value, size) })
     }
 
-    /// Replaces each entity in a bundle's values with what `map` gives for it.
-    #[doc(hidden)]
-    pub fn map_bundle_entities<B: Bundle>(
-        &mut self,
-        bundle: &mut B,
-        map: &mut dyn FnMut(Entity) -> Entity,
-    ) {
-        let set = self.bundle_set::<B>();
-        let mut infos = self.graph.types_of(set).iter().map(|&component| self.info(component));
-        // SAFETY: the addresses come in the order of the bundle's set, so each is a value of the
-        // next info's type, inside the bundle that is borrowed exclusively.
-        unsafe {
-            B::addresses(bundle, &mut |value| {
-                let info = infos.next().expect("a bundle's set has an id for each of its types");
-                if let Some(map_entities) = info.ops.map_entities {
-                    map_entities(info, value, 1, map);
-                }
-            });
-        }
-    }
-
-    /// An untyped copy of each of a bundle's values.
-    #[doc(hidden)]
-    pub fn clone_bundle<B: Bundle>(&self, bundle: &B) -> Result<Vec<Values>, Error> {
-        let mut infos = Vec::new();
-        B::types(&mut |key| {
-            let registered = self.registry.by_type(key.type_id).map(|id| self.info(id).clone());
-            infos.push(registered.unwrap_or_else(|| key.describe().into()));
-        });
-        let mut addresses = Vec::new();
-        // SAFETY: this only computes addresses inside the bundle.
-        unsafe {
-            B::addresses((&raw const *bundle).cast_mut(), &mut |value| addresses.push(value))
-        };
-        // SAFETY: types and addresses come in the same order, and the bundle is only read.
-        let copy = |(info, value)| unsafe { Values::cloned_from(info, value as *const u8, 1) };
-        infos.iter().zip(addresses).map(copy).collect()
-    }
-
-    /// Gives `false` if the row lacks the type.
+    /// Appends the encoding of one row's value. Gives `false` if the row's chunk lacks the type.
     pub(super) fn encode_at(
         &self,
         at: Location,
@@ -232,7 +194,8 @@ impl Store {
         unsafe { self.info(component).encode(value, 1, output) }.map(|()| true)
     }
 
-    /// The value of `component` that applies to the row `at`, whatever the type's role.
+    /// The address of the value of `component` that applies to the row `at`, whatever the type's
+    /// role.
     #[inline]
     pub(super) fn address(&self, at: Location, component: ComponentId) -> Option<*const u8> {
         let table = self.registry.table(component);
@@ -242,6 +205,8 @@ impl Store {
         }
     }
 
+    /// The address of a per-entity or chunk component's value, which is stamped as written. With
+    /// `is_hinted`, the stamp also notes the row (see `write_hint.rs`).
     #[inline]
     pub(super) fn address_for_writing(
         &mut self,
@@ -262,7 +227,10 @@ impl Store {
     }
 
     #[inline]
-    pub(super) fn enableable_table(&self, component: ComponentId) -> Result<&Table, Error> {
+    pub(super) fn enableable_table(
+        &self,
+        component: ComponentId,
+    ) -> Result<&ComponentTable, Error> {
         match self.registry.table(component) {
             table if table.enableable => Ok(table),
             table => Err(table.info.bad_type("is not enableable")),
@@ -283,16 +251,9 @@ impl Store {
     fn missing<T: ComponentType>(&self, entity: Entity) -> Error {
         Error::MissingComponent { entity, component: self.name_of::<T>() }
     }
-
-    /// The error for an entity that lacks a registered type.
-    #[cold]
-    #[doc(hidden)]
-    pub fn missing_id(&self, entity: Entity, component: ComponentId) -> Error {
-        Error::MissingComponent { entity, component: self.info(component).name().clone() }
-    }
 }
 
-impl Table {
+impl ComponentTable {
     /// The block and row of the value for `at`. A chunk component has only row zero.
     #[inline]
     fn slot(&self, at: Location) -> Option<(Block, usize)> {

@@ -1,22 +1,23 @@
-//! One structural change to several entities of one archetype, with exactly the result of making it
-//! to each in turn: the same rows, handles, bits and stamps.
+//! Makes one structural change to several entities of one archetype, for the playback of commands.
 //!
-//! A first pass moves the entities' handles and notes which rows must follow. Then each column is
-//! done by a tight loop of its own, in place of a choice by type for every value of every entity.
+//! The result is exactly that of changing each entity in turn: the same rows, handles, bits and
+//! stamps. Only the order of the work differs. A first pass moves the entities' handles and notes
+//! which rows were vacated. Then each column is moved by a tight loop of its own, so the code is
+//! chosen once for each type, and not again for every value.
 
 use std::{mem, process, ptr};
 
 use super::{Change, Store};
 use crate::panics::HeldPanic;
-use crate::types::Table;
+use crate::types::ComponentTable;
 use crate::{ArchetypeId, Block, Bundle, ChunkId, Entity, Location};
 
-/// The most entities in one batch. Their notes fit on the stack.
+/// The most entities in one batch, so that its list of [`VacatedRow`]s fits on the stack.
 const BATCH_ROWS: usize = 128;
 
 /// An entity left row `hole` of a chunk, and the chunk's last row took its place.
 #[derive(Clone, Copy)]
-struct Departure {
+struct VacatedRow {
     chunk: ChunkId,
     hole: u32,
     last: u32,
@@ -34,18 +35,12 @@ impl Drop for AbortOnUnwind {
 
 #[doc(hidden)]
 impl Store {
-    /// Whether any of the bundle's types can hold an entity.
-    #[track_caller]
-    pub fn bundle_has_entities<B: Bundle>(&mut self) -> bool {
-        let set = self.bundle_set::<B>();
-        self.graph.types_of(set).iter().any(|&component| self.info(component).has_entities())
-    }
-
-    /// Removes types from, or destroys, the entities numbered from zero, and gives how many it did.
-    /// It stops at the first that needs the care of [`remove`](Self::remove) or
-    /// [`destroy`](Self::destroy), or that has another archetype.
+    /// Removes types from, or destroys, the entities that `entity_at` gives for 0, 1, 2 and so on.
+    /// Gives how many it did, which may be none.
     ///
-    /// The process aborts if `entity_at` panics.
+    /// It stops at the first entity that has another archetype, or that needs the general path of
+    /// [`remove`](Self::remove) or [`destroy`](Self::destroy). The process aborts if `entity_at`
+    /// panics.
     pub fn take_away_batch(
         &mut self,
         entity_at: impl Fn(usize) -> Option<Entity>,
@@ -57,8 +52,9 @@ impl Store {
         done
     }
 
-    /// Adds a bundle to each of the first few entities of `source`, and takes those items from it. It
-    /// stops as [`take_away_batch`](Self::take_away_batch) does, and overwrites nothing.
+    /// Adds a bundle to the entities of the first few items of `source`, and consumes those items.
+    /// It stops as [`take_away_batch`](Self::take_away_batch) does, and never overwrites a
+    /// component.
     ///
     /// The process aborts if a closure or `source` panics, or if `source` runs out early.
     #[track_caller]
@@ -84,8 +80,9 @@ impl Store {
         self.panic.release();
     }
 
-    /// Makes `change` to some of the entities. Gives how many, and unless they ended, the first of
-    /// the consecutive rows that they have now. The caller must write the types that they gain (ROWS).
+    /// Makes `change` to as many of the entities as a batch can. Gives their count and, unless they
+    /// were destroyed, the first of their new, consecutive rows. The caller must then write the
+    /// values of the types that they gained (ROWS).
     #[inline]
     fn move_batch(
         &mut self,
@@ -97,16 +94,17 @@ impl Store {
         let (source, now) = (self.chunk(home).archetype, self.now());
         let target = self.open_batch(home, change)?;
         let room = target.map_or(BATCH_ROWS, |to| self.room(to.chunk).min(BATCH_ROWS));
-        // Entities with other shared values would go to another chunk.
+        // The batch has one target chunk, so entities whose shared values may differ cannot join
+        // it.
         let any_chunk = target.is_none() || self.chunk(home).shared.is_empty();
 
         let guard = AbortOnUnwind;
-        let mut departures = [Departure { chunk: home, hole: 0, last: 0 }; BATCH_ROWS];
+        let mut vacated = [VacatedRow { chunk: home, hole: 0, last: 0 }; BATCH_ROWS];
         let (mut count, mut next) = (0, Some(first));
         while let Some(entity) = next
             && let Some(from) = self.entities.locate(entity)
             && (from.chunk == home || any_chunk && self.chunk(from.chunk).archetype == source)
-            && self.can_leave_quietly(from.chunk)
+            && self.can_lose_row_in_batch(from.chunk)
         {
             match target {
                 Some(Location { chunk, row }) => {
@@ -116,40 +114,41 @@ impl Store {
                 None => self.entities.release(entity, now),
             }
             let last = self.vacate_handle(from, now) as u32;
-            departures[count] = Departure { chunk: from.chunk, hole: from.row as u32, last };
+            vacated[count] = VacatedRow { chunk: from.chunk, hole: from.row as u32, last };
             count += 1;
             next = if count < room { entity_at(count) } else { None };
         }
-        // SAFETY: the handles have just been moved as these departures say.
-        unsafe { self.move_columns(source, &departures[..count], target) };
+        // SAFETY: the handles have just been moved as `vacated` says.
+        unsafe { self.move_columns(source, &vacated[..count], target) };
         mem::forget(guard);
         Some((count, target))
     }
 
     /// Whether a chunk can lose a row without becoming empty or ceasing to be full. Either would
-    /// change its archetype's lists.
+    /// change its archetype's lists of chunks, which a batch does not update.
     #[inline(always)]
-    fn can_leave_quietly(&self, chunk: ChunkId) -> bool {
+    fn can_lose_row_in_batch(&self, chunk: ChunkId) -> bool {
         let chunk = self.chunk(chunk);
         (2..self.archetype(chunk.archetype).max_rows).contains(&chunk.rows())
     }
 
-    /// The first vacant row of the chunk that `change` takes an entity of `home` to, or `Some(None)`
-    /// if the entity ends. It is `None` if a batch cannot make the change.
+    /// The first vacant row of the chunk that `change` takes an entity of the chunk `home` to. It
+    /// is `Some(None)` if the change destroys the entity, and `None` if a batch cannot make the
+    /// change.
     fn open_batch(&mut self, home: ChunkId, change: Change) -> Option<Option<Location>> {
         let source = self.chunk(home).archetype;
         let target = self.transition(source, change);
         let from = self.archetype(source);
         let overwrites = matches!(change, Change::Add(set)
             if self.graph.types_of(set).iter().any(|&component| from.contains(component)));
-        // Destructors could tell that values are dropped by column and not by entity.
+        // A batch goes column by column, so it would run destructors in a different order.
         let runs_destructors = from.row_types.iter().any(|&component| {
             self.registry.table(component).needs_drop
                 && !target.is_some_and(|target| self.archetype(target).contains(component))
         });
-        // Only `vacate` moves row stamps and notes removals.
+        // Row stamps and logs of removals are kept up only by the path for single entities.
         let needs_care = overwrites || runs_destructors || !from.watched.is_empty();
-        if target == Some(source) || needs_care || !self.can_leave_quietly(home) {
+        if target == Some(source) || needs_care || !self.can_lose_row_in_batch(home) {
             return None;
         }
         Some(target.map(|target| {
@@ -158,32 +157,35 @@ impl Store {
         }))
     }
 
+    /// Moves the values of each column after the handles, as `vacated` describes.
+    ///
     /// # Safety
     ///
-    /// The departures must be, in order, all that chunks of `source` have had since their values
-    /// were last moved. `target` must start as many vacant rows of another archetype's chunk.
+    /// `vacated` must list, in order, every row that chunks of `source` have lost since their
+    /// values were last moved. `target` must be the first of that many vacant rows in a chunk of
+    /// another archetype.
     #[inline(never)]
     unsafe fn move_columns(
         &mut self,
         source: ArchetypeId,
-        departures: &[Departure],
+        vacated: &[VacatedRow],
         target: Option<Location>,
     ) {
         for &component in &self.archetypes[source.index()].row_types {
             let table = self.registry.table(component);
             let mut target = target.and_then(|to| Some((table.get(to.chunk)?, to.row)));
-            for departures in departures.chunk_by(|a, b| a.chunk == b.chunk) {
-                let block = table.block(departures[0].chunk);
+            for vacated in vacated.chunk_by(|a, b| a.chunk == b.chunk) {
+                let block = table.block(vacated[0].chunk);
                 // SAFETY: passed on to the caller.
-                unsafe { table.take_rows(block, departures, target, &mut self.panic) };
-                target = target.map(|(block, row)| (block, row + departures.len()));
+                unsafe { table.take_rows(block, vacated, target, &mut self.panic) };
+                target = target.map(|(block, row)| (block, row + vacated.len()));
             }
         }
     }
 }
 
-impl Table {
-    /// Does [`take_row`](Self::take_row) for each departure, to consecutive rows from `target` on.
+impl ComponentTable {
+    /// Does [`take_row`](Self::take_row) for each vacated row, to consecutive rows from `target` on.
     ///
     /// # Safety
     ///
@@ -192,7 +194,7 @@ impl Table {
     unsafe fn take_rows(
         &self,
         block: Block,
-        departures: &[Departure],
+        vacated: &[VacatedRow],
         target: Option<(Block, usize)>,
         panic: &mut HeldPanic,
     ) {
@@ -200,14 +202,14 @@ impl Table {
         unsafe {
             match (self.is_plain(), self.size) {
                 (true, 0) => {}
-                (true, 4) => take_plain_rows::<4>(block, departures, target),
-                (true, 8) => take_plain_rows::<8>(block, departures, target),
-                (true, 12) => take_plain_rows::<12>(block, departures, target),
-                (true, 16) => take_plain_rows::<16>(block, departures, target),
-                (true, 32) => take_plain_rows::<32>(block, departures, target),
-                (true, 64) => take_plain_rows::<64>(block, departures, target),
+                (true, 4) => take_plain_rows::<4>(block, vacated, target),
+                (true, 8) => take_plain_rows::<8>(block, vacated, target),
+                (true, 12) => take_plain_rows::<12>(block, vacated, target),
+                (true, 16) => take_plain_rows::<16>(block, vacated, target),
+                (true, 32) => take_plain_rows::<32>(block, vacated, target),
+                (true, 64) => take_plain_rows::<64>(block, vacated, target),
                 _ => {
-                    for (index, &Departure { hole, last, .. }) in departures.iter().enumerate() {
+                    for (index, &VacatedRow { hole, last, .. }) in vacated.iter().enumerate() {
                         let target = target.map(|(target, row)| (target, row + index));
                         self.take_row(block, (hole as usize, last as usize), target, panic);
                     }
@@ -217,7 +219,7 @@ impl Table {
     }
 }
 
-/// [`Table::take_rows`] for a plain type whose size the compiler knows.
+/// [`ComponentTable::take_rows`] for a plain type whose size the compiler knows.
 ///
 /// # Safety
 ///
@@ -225,17 +227,17 @@ impl Table {
 #[inline(always)]
 unsafe fn take_plain_rows<const SIZE: usize>(
     block: Block,
-    departures: &[Departure],
+    vacated: &[VacatedRow],
     target: Option<(Block, usize)>,
 ) {
-    for (index, departure) in departures.iter().enumerate() {
-        let hole = block.row(departure.hole as usize, SIZE);
+    for (index, moved) in vacated.iter().enumerate() {
+        let hole = block.row(moved.hole as usize, SIZE);
         // SAFETY: passed on to the caller. The hole may be the last row, which `copy` allows.
         unsafe {
             if let Some((target, row)) = target {
                 ptr::copy_nonoverlapping(hole, target.row(row + index, SIZE), SIZE);
             }
-            ptr::copy(block.row(departure.last as usize, SIZE), hole, SIZE);
+            ptr::copy(block.row(moved.last as usize, SIZE), hole, SIZE);
         }
     }
 }

@@ -1,5 +1,9 @@
-//! Binds a loaded type to the program's on first typed use: its values are checked, migrated and
-//! moved into columns of the real type, all or none.
+//! Binds a loaded type to the program's Rust type.
+//!
+//! A file can be loaded before the program has used the types in it. The store then has only each
+//! type's name and shape, so it keeps the values encoded (see `types/loaded.rs`). On the first
+//! typed use, they are checked, migrated to the present shape, and moved into columns of the Rust
+//! type. If any value fails, none is changed.
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -14,18 +18,18 @@ use crate::{
     Role, TypeInfo, TypeKey, Values,
 };
 
-/// Decoded copies of loaded values, for reads that have only `&Store` and so cannot bind.
+/// Decoded copies of loaded values, for reads that have only `&Store` and so cannot bind the type.
 ///
-/// They are keyed by their encoding, so they are never stale, and removed only through
+/// A copy is found by its encoding, so it is never stale. Copies are removed only through
 /// `&mut Store`, so references to them can be handed out.
 #[derive(Default)]
-pub(super) struct Previews {
+pub(super) struct PreviewCache {
     types: FastMap<TypeId, Arc<TypeInfo>>,
     values: HashMap<(TypeId, ComponentId, Vec<u8>), Vec<(BlobSet, Values)>>,
 }
 
 impl Store {
-    /// Replaces the loaded type `component` with `info`, whose name is free or the same.
+    /// Replaces the loaded type `component` with `info`, whose name must be unused or the same.
     pub(super) fn bind(
         &mut self,
         component: ComponentId,
@@ -58,8 +62,9 @@ impl Store {
         Ok(())
     }
 
-    /// Keeps values that cannot be bound, under a name that is out of the way.
-    pub(super) fn set_aside(&mut self, component: ComponentId, why: Error) {
+    /// Keeps loaded values that cannot be bound under another name, so that the program's type can
+    /// have theirs.
+    pub(super) fn rename_unreadable(&mut self, component: ComponentId, why: Error) {
         let info = self.info(component);
         let mut name = format!("{} (unreadable)", info.name());
         while self.registry.by_name(&name).is_some() {
@@ -70,11 +75,13 @@ impl Store {
         self.panic.release();
     }
 
+    /// Every chunk that has the type.
     pub(super) fn chunks_with(&self, component: ComponentId) -> Vec<ChunkId> {
         let archetypes = self.archetypes_with(component).iter().map(|&id| self.archetype(id));
         archetypes.flat_map(Archetype::chunks).copied().collect()
     }
 
+    /// Decodes `count` values of a loaded type as values of `info`, migrating them if need be.
     fn convert(
         &self,
         loaded: ComponentId,
@@ -108,10 +115,11 @@ impl Store {
     /// Installs a loaded type's new description, and rebuilds what was derived from the old one.
     pub(super) fn retype(&mut self, component: ComponentId, info: Arc<TypeInfo>) {
         let was_tracked = self.registry.table(component).is_tracked;
-        // A later file may give the name to a type that has no value for each row.
+        // A loaded type keeps the row stamps that its save had. But a later file may give its name
+        // to a type of another role, which has no rows to stamp.
         let stays_tracked = was_tracked && info.is_loaded() && info.role() == Role::PerEntity;
         let is_tracked = info.is_tracked() || stays_tracked;
-        // Its default value can own a blob too.
+        // The old description's default value can own a blob, whose destructor is user code.
         let loaded = self.registry.replace_loaded(component, info);
         self.panic.guard(|| drop(loaded));
         for id in self.archetypes_with(component).to_vec() {
@@ -126,11 +134,11 @@ impl Store {
         self.type_epoch += 1;
     }
 
-    fn previews(&self) -> MutexGuard<'_, Previews> {
+    fn previews(&self) -> MutexGuard<'_, PreviewCache> {
         self.previews.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The loaded type that `key` would bind, and `key`'s description.
+    /// The loaded type that registering `key` would bind, and the description of `key`.
     #[inline]
     pub(super) fn find_loaded(&self, key: TypeKey) -> Option<(ComponentId, Arc<TypeInfo>)> {
         (self.registry.loaded > 0).then(|| self.search_loaded(key))?
@@ -143,7 +151,7 @@ impl Store {
         Some((self.registry.loaded_as(&info)?, info))
     }
 
-    /// The value at `at` of a type that is not registered, if it was loaded.
+    /// A decoded copy of the `T` at `at`, for a `T` that is loaded and not bound yet.
     #[cold]
     pub(super) fn preview<T: ComponentType>(&self, at: Location) -> Result<Option<&T>, Error> {
         let Some((loaded, info)) = self.find_loaded(TypeKey::of::<T>()) else { return Ok(None) };
@@ -172,7 +180,8 @@ impl Store {
     }
 }
 
-/// Checks that values that were stored as one type can live where those of `info` do.
+/// Checks that a type has the role that its values were stored with. A migration cannot turn a
+/// shared value into one for each entity, for example.
 pub(super) fn require_role(stored: &TypeInfo, info: &TypeInfo) -> Result<(), Error> {
     match (stored.role(), info.role()) {
         (then, now) if then == now => Ok(()),

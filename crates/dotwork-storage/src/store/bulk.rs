@@ -1,41 +1,30 @@
-//! Structural changes to whole chunks. A chunk changes archetype by gaining or losing blocks; its
-//! entities keep their records, and their other components stay where they are.
+//! Structural changes to whole chunks, as when a change is applied to all that a query matches.
 //!
-//! Chunk ids that are no longer in use are ignored.
+//! Each column is a block of its own, so a chunk changes archetype just by gaining or losing
+//! blocks. Its entities keep their records, and their other components stay where they are.
+//! `restructure.rs` has the same changes for one entity.
 
 use std::mem;
 
-use super::spawn::Progress;
+use super::spawn::RowCounter;
 use super::{Change, Store, TypeSet};
 use crate::chunk::spans_of;
 use crate::row_stamps::RowHistory;
 use crate::shared::SharedSet;
 use crate::{ArchetypeId, Block, Bundle, ChunkComponent, ChunkId, ComponentId, Error, SharedValue};
 
-/// A chunk that arrives with fewer rows than this is poured into one with room. Otherwise marking
-/// and unmarking a few entities by query would leave a tiny chunk behind every frame.
+/// A chunk that joins an archetype with fewer rows than this is merged into one that has room.
+/// Otherwise adding and removing a tag on a few entities by query would leave a tiny chunk behind
+/// in every frame.
 const SMALL_CHUNK_ROWS: usize = 1024;
 
-#[doc(hidden)]
+/// # Changing whole chunks
+///
+/// These move no rows, except to merge small chunks afterwards. They ignore the ids of chunks that
+/// have been freed.
 impl Store {
-    /// Gives every entity of `chunks` a copy of the bundle, overwriting what it has.
-    #[track_caller]
-    pub fn add_to_chunks<B: Bundle + Clone>(&mut self, chunks: &[ChunkId], bundle: &B) {
-        let set = self.bundle_set::<B>();
-        self.for_chunks(chunks, |store, id| {
-            let target = store.archetype_adding(store.chunk(id).archetype, set);
-            // Wide rows should not be given the capacity of narrow ones.
-            let most =
-                store.archetype(target).max_rows.max(store.chunk(id).rows().next_power_of_two());
-            store.resize_chunk(id, store.chunk(id).capacity.min(most));
-            match store.filled_blocks(id, set, bundle) {
-                Some(fresh) => store.rehome(id, target, store.chunk(id).shared.clone(), &fresh),
-                None => store.panic.release(),
-            }
-        });
-    }
-
-    /// New blocks that suit chunk `id`, with a copy of the bundle in each row. None if `clone` panics.
+    /// New blocks with the capacity of chunk `id`, and a copy of the bundle for each of its rows.
+    /// It is `None` if `clone` panics.
     fn filled_blocks<B: Bundle + Clone>(
         &mut self,
         id: ChunkId,
@@ -51,7 +40,7 @@ impl Store {
         let columns = B::columns(&mut || blocks.next().expect("one was taken for each type"));
         let mut written = 0;
         self.panic.guard(|| {
-            let mut progress = Progress { next: 0, report: &mut written };
+            let mut progress = RowCounter { next: 0, report: &mut written };
             for row in 0..rows {
                 // SAFETY: the blocks are the bundle's types in order, with `rows` vacant rows.
                 unsafe { bundle.clone().write(columns, row) };
@@ -70,25 +59,18 @@ impl Store {
 
     /// Removes the types from every entity of `chunks`. Gives how many entities had any.
     pub fn remove_from_chunks(&mut self, chunks: &[ChunkId], types: TypeSet) -> usize {
-        self.take_away_from_chunks(chunks, Change::Remove(types))
+        self.remove_or_destroy_chunks(chunks, Change::Remove(types))
     }
 
-    /// Destroys every entity of `chunks`, or strips it to its cleanup components. Gives how many.
+    /// Does what [`destroy`](Self::destroy) does to every entity of `chunks`. Gives how many
+    /// entities that changed.
     pub fn destroy_chunks(&mut self, chunks: &[ChunkId]) -> usize {
         // The free list is a stack, so going backwards hands the slots out again in their order.
         let backwards: Vec<ChunkId> = chunks.iter().rev().copied().collect();
-        self.take_away_from_chunks(&backwards, Change::Destroy)
+        self.remove_or_destroy_chunks(&backwards, Change::Destroy)
     }
 
-    /// Ends every entity, whatever cleanup components it has. Their handles stay dead.
-    pub fn clear(&mut self) {
-        for chunk in self.chunks_in_order().into_iter().rev() {
-            self.delete_chunk(chunk);
-        }
-        self.panic.release();
-    }
-
-    fn take_away_from_chunks(&mut self, chunks: &[ChunkId], change: Change) -> usize {
+    fn remove_or_destroy_chunks(&mut self, chunks: &[ChunkId], change: Change) -> usize {
         let mut affected = 0;
         self.for_chunks(chunks, |store, id| {
             let (source, rows) = (store.chunk(id).archetype, store.chunk(id).rows());
@@ -102,7 +84,12 @@ impl Store {
                         let layout = table.block_layout(store.chunk(id).capacity);
                         (ComponentId::DESTROYED, store.pool.take(layout))
                     });
-                    store.rehome(id, target, store.shared_in(id, target), mark.as_slice());
+                    store.change_chunk_archetype(
+                        id,
+                        target,
+                        store.shared_in(id, target),
+                        mark.as_slice(),
+                    );
                 }
                 None => store.delete_chunk(id),
             }
@@ -111,7 +98,8 @@ impl Store {
         affected
     }
 
-    /// Gives `chunks` a shared value, adding the type if need be.
+    /// Gives every entity of `chunks` a shared value, adding the type if need be. It is an error if
+    /// the value came from another store.
     pub fn set_shared_on_chunks(
         &mut self,
         chunks: &[ChunkId],
@@ -121,57 +109,10 @@ impl Store {
         self.for_chunks(chunks, |store, id| {
             if store.chunk(id).shared(value.component()) != Some(value) {
                 let target = store.archetype_adding(store.chunk(id).archetype, set);
-                store.rehome(id, target, store.chunk(id).shared.with(value), &[]);
+                store.change_chunk_archetype(id, target, store.chunk(id).shared.with(value), &[]);
             }
         });
         Ok(())
-    }
-
-    /// Gives `chunks` the chunk component `T`, with its default, where they lack it.
-    pub fn add_chunk_component_to_chunks<T: ChunkComponent>(&mut self, chunks: &[ChunkId]) {
-        let component = self.register::<T>();
-        let set = self.type_set(&[component]);
-        self.for_chunks(chunks, |store, id| {
-            let target = store.archetype_adding(store.chunk(id).archetype, set);
-            store.rehome(id, target, store.chunk(id).shared.clone(), &[]);
-        });
-    }
-
-    /// Sets the enable bit of every row of `chunks` that has the type.
-    pub fn set_enabled_on_chunks(
-        &mut self,
-        chunks: &[ChunkId],
-        component: ComponentId,
-        enabled: bool,
-    ) -> Result<(), Error> {
-        let table = self.enableable_table(component)?;
-        for (&id, block) in chunks.iter().filter_map(|id| Some((id, table.get(*id)?))) {
-            let rows = self.chunk(id).rows();
-            for index in spans_of(0..rows) {
-                // SAFETY: the span holds rows of the chunk (BLOCKS).
-                let span = unsafe { block.span(index) };
-                span.set_disabled_rows(if enabled {
-                    0
-                } else {
-                    self.chunk(id).rows_of_span(index)
-                });
-                span.stamp(self.now());
-            }
-        }
-        Ok(())
-    }
-
-    /// Merges sparse chunks, so that each archetype has at most one with room for each set of
-    /// shared values. Chunks with chunk components are left alone, since those values would be lost.
-    pub fn compact(&mut self) {
-        for id in self.chunks_in_order().into_iter().rev() {
-            while self.has_room(id)
-                && let Some(target) = self.merge_target(id)
-            {
-                self.pour(id, target);
-            }
-        }
-        self.panic.release();
     }
 
     fn has_room(&self, id: ChunkId) -> bool {
@@ -185,13 +126,14 @@ impl Store {
         (open != id && archetype.chunk_types.is_empty()).then_some(open)
     }
 
-    /// Pours a small chunk that has just joined an archetype into its others.
-    pub(super) fn settle(&mut self, id: ChunkId) {
+    /// Moves the rows of a small chunk that has just joined an archetype into the archetype's other
+    /// chunks.
+    pub(super) fn merge_if_small(&mut self, id: ChunkId) {
         while (1..SMALL_CHUNK_ROWS).contains(&self.chunk(id).rows())
             && self.has_room(id)
             && let Some(target) = self.merge_target(id)
         {
-            self.pour(id, target);
+            self.move_rows_into(id, target);
         }
     }
 
@@ -199,17 +141,17 @@ impl Store {
     fn for_chunks(&mut self, chunks: &[ChunkId], mut change: impl FnMut(&mut Self, ChunkId)) {
         let mut moved = Vec::new();
         for &id in chunks {
-            let home =
+            let placement =
                 |store: &Self| (store.chunk(id).archetype, store.chunk(id).shared.key().clone());
             if self.chunks.get(id.index()).is_some_and(|chunk| chunk.rows() > 0) {
-                let before = home(self);
+                let before = placement(self);
                 change(self, id);
-                if home(self) != before && self.chunk(id).rows() < SMALL_CHUNK_ROWS {
+                if placement(self) != before && self.chunk(id).rows() < SMALL_CHUNK_ROWS {
                     moved.push(id);
                 }
             }
         }
-        moved.into_iter().for_each(|id| self.settle(id));
+        moved.into_iter().for_each(|id| self.merge_if_small(id));
         self.panic.release();
     }
 
@@ -220,6 +162,7 @@ impl Store {
             .retaining(|component| self.archetype(archetype).contains(component))
     }
 
+    /// Destroys a chunk's entities and frees it.
     fn delete_chunk(&mut self, id: ChunkId) {
         self.record_chunk_removals(id, |_, _| true);
         let now = self.now();
@@ -229,9 +172,10 @@ impl Store {
         self.drop_rows(id);
     }
 
-    /// Makes a chunk one of `target`. `fresh` has a filled block for each per-entity type that it
-    /// gains or has overwritten; `shared` has a value for each of the target's shared types.
-    fn rehome(
+    /// Moves a chunk to the archetype `target`. `fresh` must have a filled block for each
+    /// per-entity type that the chunk gains or has overwritten, and `shared` a value for each of
+    /// the target's shared types.
+    fn change_chunk_archetype(
         &mut self,
         id: ChunkId,
         target: ArchetypeId,
@@ -274,5 +218,84 @@ impl Store {
         let old_shared = mem::replace(&mut chunk.shared, shared);
         self.panic.guard(|| drop(old_shared));
         self.list_chunk(id);
+    }
+}
+
+#[doc(hidden)]
+impl Store {
+    /// Gives every entity of `chunks` a copy of the bundle, overwriting what it has.
+    #[track_caller]
+    pub fn add_to_chunks<B: Bundle + Clone>(&mut self, chunks: &[ChunkId], bundle: &B) {
+        let set = self.bundle_set::<B>();
+        self.for_chunks(chunks, |store, id| {
+            let target = store.archetype_adding(store.chunk(id).archetype, set);
+            // The new archetype may allow fewer rows, since its rows are wider. Do not allocate
+            // more.
+            let most =
+                store.archetype(target).max_rows.max(store.chunk(id).rows().next_power_of_two());
+            store.resize_chunk(id, store.chunk(id).capacity.min(most));
+            match store.filled_blocks(id, set, bundle) {
+                Some(fresh) => {
+                    store.change_chunk_archetype(id, target, store.chunk(id).shared.clone(), &fresh)
+                }
+                None => store.panic.release(),
+            }
+        });
+    }
+
+    /// Gives `chunks` the chunk component `T`, with its default, where they lack it.
+    pub fn add_chunk_component_to_chunks<T: ChunkComponent>(&mut self, chunks: &[ChunkId]) {
+        let component = self.register::<T>();
+        let set = self.type_set(&[component]);
+        self.for_chunks(chunks, |store, id| {
+            let target = store.archetype_adding(store.chunk(id).archetype, set);
+            store.change_chunk_archetype(id, target, store.chunk(id).shared.clone(), &[]);
+        });
+    }
+
+    /// Sets the enable bit of every row of `chunks` that has the type.
+    pub fn set_enabled_on_chunks(
+        &mut self,
+        chunks: &[ChunkId],
+        component: ComponentId,
+        enabled: bool,
+    ) -> Result<(), Error> {
+        let table = self.enableable_table(component)?;
+        for (&id, block) in chunks.iter().filter_map(|id| Some((id, table.get(*id)?))) {
+            let rows = self.chunk(id).rows();
+            for index in spans_of(0..rows) {
+                // SAFETY: the span holds rows of the chunk (BLOCKS).
+                let span = unsafe { block.span(index) };
+                span.set_disabled_rows(if enabled {
+                    0
+                } else {
+                    self.chunk(id).rows_of_span(index)
+                });
+                span.stamp(self.now());
+            }
+        }
+        Ok(())
+    }
+
+    /// Destroys every entity, even those with cleanup components. Their handles never resolve
+    /// again.
+    pub fn clear(&mut self) {
+        for chunk in self.chunks_in_order().into_iter().rev() {
+            self.delete_chunk(chunk);
+        }
+        self.panic.release();
+    }
+
+    /// Merges sparse chunks, so that each archetype has at most one with room for each set of
+    /// shared values. Chunks with chunk components are left alone, since those values would be lost.
+    pub fn compact(&mut self) {
+        for id in self.chunks_in_order().into_iter().rev() {
+            while self.has_room(id)
+                && let Some(target) = self.merge_target(id)
+            {
+                self.move_rows_into(id, target);
+            }
+        }
+        self.panic.release();
     }
 }

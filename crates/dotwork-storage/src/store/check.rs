@@ -1,4 +1,4 @@
-//! The store's invariants, as code that tests run after every step.
+//! The store's invariants as executable checks. The model tests run them after every step.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -16,6 +16,7 @@ macro_rules! require {
     };
 }
 
+/// # Checking
 impl Store {
     /// Checks all the bookkeeping, in time linear in the store's size. An error is a bug in Dotwork.
     pub fn check_invariants(&self) -> Result<(), String> {

@@ -1,4 +1,9 @@
-//! The life of a chunk: made for its first row, doubled as it fills, freed with its last row.
+//! The life of a chunk: it is made for its first row, grows as it fills, and is freed with its last
+//! row.
+//!
+//! A chunk is *open* while it has fewer rows than its archetype allows, and *listed* while it is in
+//! its archetype's list of chunks. This module keeps both facts up to date, and tells the journal
+//! of each change to them.
 
 use std::{mem, ptr};
 
@@ -9,11 +14,13 @@ use crate::{ArchetypeId, Block, Chunk, ChunkId, ComponentId, Entity, Tick, Value
 /// Rows in an archetype's first chunk, unless more are asked for at once.
 const FIRST_CAPACITY: usize = 4;
 
-/// A chunk doubles until it has this many rows, and then quadruples. That copies a third as much,
-/// and the pages that no row has reached yet cost nothing.
+/// A chunk doubles until it has this many rows, and then quadruples. Quadrupling copies a third as
+/// much in all, and the spare capacity is cheap, since the system provides no page until it is
+/// written.
 const DOUBLING_ROWS: usize = 256;
 
-/// `rows` rounded up to three significant bits, so that blocks come in few sizes and pool well.
+/// `rows` rounded up to three significant bits. Blocks then come in few sizes, so the pool can
+/// reuse them.
 fn snug_capacity(rows: usize) -> usize {
     rows.max(1).next_multiple_of((rows.next_power_of_two() / 8).max(1))
 }
@@ -45,8 +52,9 @@ impl Store {
         wanted: usize,
     ) -> ChunkId {
         let Some(id) = open else {
-            // Rows that have filled a chunk one by one are likely to fill another. A batch knows its
-            // size, and each shared value starts small.
+            // If single spawns have filled one chunk, they are likely to fill another, so it starts
+            // at full size. A batch asks for the size that it needs, and a chunk with shared values
+            // starts small.
             let outgrown =
                 wanted == 1 && shared.is_empty() && !self.archetype(archetype).chunks.is_empty();
             let rows = if outgrown { usize::MAX } else { wanted.max(FIRST_CAPACITY) };
@@ -79,7 +87,7 @@ impl Store {
         id
     }
 
-    /// An id and a header for a chunk that has no blocks and is not listed yet.
+    /// Takes a chunk id and fills in its `Chunk`. The caller must give it blocks and list it.
     pub(super) fn claim_chunk(
         &mut self,
         archetype: ArchetypeId,
@@ -88,7 +96,8 @@ impl Store {
     ) -> ChunkId {
         let id = self.unused_chunks.pop().unwrap_or_else(|| {
             if self.chunks.len() > ChunkId::LAST.index() {
-                // As good as out of memory, which must not unwind (NO-UNWIND).
+                // Running out of ids is like running out of memory, and must not unwind
+                // (NO-UNWIND).
                 std::process::abort();
             }
             self.chunks.push(Chunk::unused());
@@ -129,7 +138,7 @@ impl Store {
         }
     }
 
-    /// How many rows can be added to an open chunk as it is.
+    /// How many rows can be added to an open chunk before it has to grow.
     #[inline]
     pub(super) fn room(&self, chunk: ChunkId) -> usize {
         let chunk = self.chunk(chunk);
@@ -173,7 +182,8 @@ impl Store {
         self.rows_changed(id, start);
     }
 
-    /// Gives a chunk's next row to `entity`.
+    /// Appends `entity` to a chunk, which must have a vacant row. The caller writes the row's
+    /// values.
     #[inline(always)]
     pub(super) fn push_entity(&mut self, id: ChunkId, entity: Entity, now: Tick) {
         let chunk = &mut self.chunks[id.index()];
@@ -184,13 +194,14 @@ impl Store {
         if !self.archetypes[chunk.archetype.index()].watched.is_empty() {
             self.stamp_new_rows(id, row..row + 1);
         }
-        // The most rows that an archetype allows is a power of two.
+        // The chunk can have become full only at a power of two, since `max_rows` is one.
         if (row + 1).is_power_of_two() {
             self.rows_changed(id, row);
         }
     }
 
-    /// Keeps the archetype's lists right after a chunk of `rows_before` rows gained or lost some.
+    /// Frees a chunk that has become empty, or notes that it has become full or open. It had
+    /// `rows_before` rows before the change.
     #[inline(never)]
     pub(super) fn rows_changed(&mut self, id: ChunkId, rows_before: usize) {
         let chunk = &mut self.chunks[id.index()];
@@ -232,7 +243,8 @@ impl Store {
         }
     }
 
-    /// Drops all of a chunk's values and frees it. The caller sees to its entities' records.
+    /// Drops all of a chunk's values and frees it. The caller must release or replace the records
+    /// of its entities.
     #[inline(never)]
     pub(super) fn drop_rows(&mut self, id: ChunkId) {
         let archetype = self.chunk(id).archetype;

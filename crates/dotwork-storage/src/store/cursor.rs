@@ -1,88 +1,44 @@
-//! Lets a cache outside the store find the rows that may differ from its copy of them.
+//! Lets the feed find the rows that may differ from its copy of them.
 //!
 //! A change filter looks for stamps that are *newer* than its last run, so it misses what a restore
 //! winds back. A cursor remembers each span's stamp and looks for one that *differs*. Within one
 //! epoch no stamp is given out twice, so an equal stamp means equal content (VERSIONS).
+//!
+//! An extension can do the same with `Store::spans`. A cursor also narrows a span down with write
+//! hints, which saves and snapshots leave out, so it is hidden: a simulation must not depend on it.
 
-use std::any::TypeId;
 use std::ops::Range;
-use std::slice;
 
-use super::{Store, StoreId};
-use crate::{ChunkId, Component, ComponentId, SPAN_ROWS, Tick};
+use super::Store;
+use crate::{ChunkId, ComponentId, SPAN_ROWS, Tick};
 
 /// No span has this stamp.
 const UNKNOWN: Tick = Tick(u64::MAX);
 
-/// A stretch of one store's history within which a [`SpanCursor`] stays valid.
-///
-/// Restoring a snapshot stays within it. Loading a save starts another, and so does the first use of
-/// a type that was loaded before the program named it.
-///
-/// ```
-/// use dotwork_storage::Store;
-///
-/// let store = Store::new();
-/// assert_eq!(store.stamp_epoch(), store.stamp_epoch());
-/// assert_ne!(store.stamp_epoch(), Store::new().stamp_epoch());
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct StampEpoch {
-    store: StoreId,
-    era: u64,
-    type_epoch: u64,
-}
-
 /// What a cache has seen of one column of one chunk, or of the chunk's list of entities.
 ///
-/// A new cursor has seen nothing. Start again with new ones when the store's [`StampEpoch`] differs,
-/// or when the chunk's id has gone to another archetype.
-///
-/// ```
-/// use dotwork_storage::{SpanCursor, Store};
-///
-/// let mut store = Store::new();
-/// let entity = store.spawn(());
-/// let (chunk, mut cursor) = (store.locate(entity)?.chunk, SpanCursor::default());
-/// let mut copy = Vec::new();
-/// store.for_each_reordered_span(chunk, &mut cursor, |rows| {
-///     copy.extend_from_slice(&store.chunk(chunk).entities()[rows]);
-/// });
-/// assert_eq!(copy, [entity]);
-/// # Ok::<(), dotwork_storage::Error>(())
-/// ```
+/// A new cursor has seen nothing. Start again with new ones when the store's
+/// [`StampEpoch`](crate::StampEpoch) differs, or when the chunk's id has gone to another archetype.
 #[derive(Clone, Debug, Default)]
+#[doc(hidden)]
 pub struct SpanCursor {
     stamps: Vec<Tick>,
-    /// The store's count of restores, if its snapshots leave out the column's values.
+    /// How many restores the store had made at the last use, if its snapshots leave out the
+    /// column's values. Otherwise zero.
     restores: u64,
 }
 
 impl SpanCursor {
-    /// Notes a span's stamp, and gives the one that it had. The present tick may yet be given to
-    /// another write, so it does not count as seen.
+    /// Remembers a span's stamp in `seen`, and gives the one that was there. Another write may yet
+    /// get the present tick, so that one is remembered as unknown.
     #[inline]
     fn replace(seen: &mut Tick, stamp: Tick, now: Tick) -> Tick {
         std::mem::replace(seen, if stamp < now { stamp } else { UNKNOWN })
     }
 }
 
+#[doc(hidden)]
 impl Store {
-    /// Where the store's stamps come from at present.
-    pub fn stamp_epoch(&self) -> StampEpoch {
-        StampEpoch { store: self.id.clone(), era: self.history.era(), type_epoch: self.type_epoch }
-    }
-
-    /// The `T` of each of a chunk's rows, enabled or not. It is `None` if the chunk has no `T`, or
-    /// has only loaded values that the program has not used yet, which [`get`](Self::get) can read.
-    pub fn column<T: Component>(&self, chunk: ChunkId) -> Option<&[T]> {
-        let table = self.registry.table(self.registry.by_type(TypeId::of::<T>())?);
-        let (block, count) = (table.get(chunk)?, table.values_in(self.chunk(chunk).rows()));
-        // SAFETY: the block holds that many `T`s (TYPES, ROWS), and nothing writes them while `self`
-        // is borrowed.
-        Some(unsafe { slice::from_raw_parts(block.values::<T>(), count) })
-    }
-
     /// Visits the rows of each span of a chunk whose entities may have come, gone or changed places
     /// since `cursor` was last used. Any value in those rows may differ too.
     pub fn for_each_reordered_span(
@@ -103,9 +59,9 @@ impl Store {
     /// Visits each run of a chunk's rows whose value of a per-entity type may have been written,
     /// switched or restored since `cursor` was last used. No run crosses the end of a span.
     ///
-    /// It leaves [reordered spans](Self::for_each_reordered_span) to the caller. Which other rows it
-    /// visits besides the written ones is not part of a world's state, so a simulation must not
-    /// depend on it: compare the values.
+    /// The caller must see to [reordered spans](Self::for_each_reordered_span) itself. This may
+    /// visit rows that were not written, and which ones is not part of a world's state. So a
+    /// simulation must not depend on the visits: compare the values.
     pub fn for_each_written_run(
         &self,
         chunk: ChunkId,
@@ -115,7 +71,8 @@ impl Store {
     ) {
         let table = self.registry.table(component);
         let Some(block) = table.get(chunk) else { return };
-        // A restore gives such a type its old stamps but not its old values.
+        // A restore gives an excluded type its old stamps but not its old values, so the stamps
+        // prove nothing.
         let restores = self.history.restores_without(component);
         if std::mem::replace(&mut cursor.restores, restores) != restores {
             cursor.stamps.clear();

@@ -1,5 +1,9 @@
-//! Takes a store apart and puts it together again exactly: the same handles, free list, chunks,
-//! rows and stamps. Saves stand on this.
+//! Takes a store apart for a save, and builds exactly the same store from the parts.
+//!
+//! A loaded game must go on just as the saved one would have. So more is kept than the values: the
+//! handles, the free list that decides future handles, and the chunks and rows that decide the
+//! order of iteration, with their stamps. `image.rs` has the form in which a reader hands over
+//! chunks. The parts come from a file, so all of them are checked.
 
 use std::mem;
 use std::ops::Range;
@@ -8,17 +12,17 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::graph::first_repeat;
 use super::{ChunkImage, ColumnImage, Store};
-use crate::block::Pool;
-use crate::chunk::spans_of;
-use crate::entity_table::{PAGE_RECORDS, Record};
+use crate::block::BlockPool;
+use crate::entity_table::{EntityRecord, PAGE_RECORDS};
 use crate::shared::SharedSet;
 use crate::types::BlockMap;
 use crate::{
-    ChunkId, ComponentId, DataError, Encoder, Entity, EntityTable, Error, Role, Span, Tick,
-    TypeInfo, Values,
+    ChunkId, ComponentId, DataError, Encoder, Entity, EntityTable, Error, Role, Tick, TypeInfo,
+    Values,
 };
 
-/// No clock gets this far by running, and one that starts below it cannot overflow.
+/// The latest tick that a save may have. No game runs long enough to reach it, and a clock that
+/// starts below it cannot overflow.
 const LAST_TICK: Tick = Tick(1 << 62);
 
 #[doc(hidden)]
@@ -34,16 +38,6 @@ impl Store {
             vacant.extend(all.filter(|slot| slot.generation() > Entity::LAST_GENERATION));
         }
         vacant
-    }
-
-    /// Copies of the stamps and enable masks of a chunk's column. A shared component has none.
-    pub fn spans(&self, chunk: ChunkId, component: ComponentId) -> impl Iterator<Item = Span> {
-        let table = self.registry.table(component);
-        let spans = spans_of(0..table.values_in(self.chunk(chunk).rows()));
-        spans.filter_map(move |span| {
-            // SAFETY: the span holds rows of the chunk (BLOCKS).
-            table.get(chunk).map(|block| unsafe { block.span(span) }.copy())
-        })
     }
 
     /// Appends the encoding of some rows of a column. Panics unless the chunk has those rows and
@@ -62,8 +56,9 @@ impl Store {
         unsafe { table.info.encode(first, rows.len(), output) }
     }
 
-    /// A store of these chunks, in this order. Their entities and `vacant`, which is as
-    /// [`vacant_slots`](Self::vacant_slots) gives it, must name each slot once.
+    /// Builds a store of these chunks, in this order. `vacant` is as
+    /// [`vacant_slots`](Self::vacant_slots) gives it. Between them, they must name each slot of the
+    /// entity table once.
     pub fn from_chunks(
         now: Tick,
         chunks: Vec<ChunkImage>,
@@ -75,24 +70,27 @@ impl Store {
         let mut store = Self::new();
         store.now.store(now.0, Relaxed);
         let refused = |error: Error| DataError::new(error.to_string());
-        // Registering one of these later could bind a loaded type that has its former name.
+        // Register the program's types first. If a loaded type had one of their former names and
+        // came earlier, registering them would bind it, and its images would no longer fit.
         for info in chunks.iter().flat_map(infos).filter(|info| !info.is_loaded()) {
             store.register_info(info).map_err(refused)?;
         }
-        let mut homes = Vec::with_capacity(chunks.len());
+        let mut placements = Vec::with_capacity(chunks.len());
         for chunk in &chunks {
             check_rows(chunk, now)?;
-            homes.push(store.types_of_image(chunk).map_err(refused)?);
+            placements.push(store.types_of_image(chunk).map_err(refused)?);
         }
-        // RECORDS is broken until the last chunk is in. Only `drop` can see that, and needs none.
+        // RECORDS is broken until the last chunk is in. If a panic drops the store before then, no
+        // harm is done, since dropping reads no records.
         store.entities = entity_table(&chunks, vacant, now)?;
-        for (chunk, types) in chunks.into_iter().zip(homes) {
+        for (chunk, types) in chunks.into_iter().zip(placements) {
             store.install_image(chunk, types);
         }
         Ok(store)
     }
 
-    /// The ids of a chunk's columns and then of its shared values.
+    /// Registers and checks the types of an image. Gives the ids of its columns and then of its
+    /// shared values.
     fn types_of_image(&mut self, chunk: &ChunkImage) -> Result<Vec<ComponentId>, Error> {
         let mut types = Vec::new();
         for column in &chunk.columns {
@@ -137,13 +135,16 @@ impl Store {
         self.list_chunk(id);
     }
 
-    /// Drops every entity and takes those of `source`, with their handles, rows and stamps. The
-    /// ids of this store's types and archetypes stay valid. After an error it has what it had.
+    /// Drops every entity and takes those of `source`, with their handles, rows and stamps. The ids
+    /// of this store's types and archetypes stay valid. After an error, this store still has its
+    /// own entities.
     ///
-    /// A destructor's panic is passed on once that is done, and `source` is then empty.
+    /// If a destructor panics, the replacement is finished before the panic is passed on.
     pub fn replace_with(&mut self, source: &mut Self) -> Result<(), Error> {
-        let types: Vec<ComponentId> =
-            source.types().map(|(_, info)| self.place_for(info)).collect::<Result<_, _>>()?;
+        let types: Vec<ComponentId> = source
+            .types()
+            .map(|(_, info)| self.id_after_replacement(info))
+            .collect::<Result<_, _>>()?;
         if let Some(twice) = first_repeat(&types) {
             return Err(self.info(twice).bad_type("means different types in the two worlds"));
         }
@@ -199,8 +200,9 @@ impl Store {
         Ok(())
     }
 
-    /// The id that values of `info` will have once this store is empty.
-    fn place_for(&mut self, info: &Arc<TypeInfo>) -> Result<ComponentId, Error> {
+    /// The id that values of `info` will have once this store's own values are gone. A type that is
+    /// only loaded here gives way to any type of the same name.
+    fn id_after_replacement(&mut self, info: &Arc<TypeInfo>) -> Result<ComponentId, Error> {
         let by_type = info.rust_type().and_then(|rust| self.registry.by_type(rust));
         match by_type.or_else(|| self.registry.by_name(info.name())) {
             None => Ok(self.registry.add(info.clone())),
@@ -210,10 +212,10 @@ impl Store {
         }
     }
 
-    /// Frees the pool. Chunks that come from another store bring their own blocks, so without this
-    /// each round of loading and unloading would add to it.
+    /// Frees the pooled blocks. Chunks that come from another store bring their own blocks, so
+    /// without this the pool would grow with each round of loading and unloading.
     pub fn release_spare_blocks(&mut self) {
-        self.pool = Pool::default();
+        self.pool = BlockPool::default();
     }
 }
 
@@ -221,7 +223,7 @@ fn infos(chunk: &ChunkImage) -> impl Iterator<Item = &Arc<TypeInfo>> {
     chunk.columns.iter().map(ColumnImage::info).chain(chunk.shared.iter().map(Values::info))
 }
 
-/// Whether a block of one, with its masks, can serve as a block of the other.
+/// Whether a block of type `a`, with its enable bits, can serve as a block of type `b`.
 fn is_interchangeable(a: &TypeInfo, b: &TypeInfo) -> bool {
     a.is_same_type(b) && a.is_enableable() == b.is_enableable()
 }
@@ -238,7 +240,7 @@ fn check_rows(chunk: &ChunkImage, now: Tick) -> Result<(), DataError> {
     }
 }
 
-/// The table in which chunk number `n` has the id `n`.
+/// Builds the entity table for a store in which `chunks[n]` has the id `n`.
 fn entity_table(
     chunks: &[ChunkImage],
     vacant: &[Entity],
@@ -251,13 +253,13 @@ fn entity_table(
         return Err(DataError::new("there are more entities than a world can hold"));
     }
     let end_of_list = table.first_free;
-    table.records = vec![Record { generation: 0, chunk: ChunkId::NONE, row: 0 }; slots];
+    table.records = vec![EntityRecord { generation: 0, chunk: ChunkId::NONE, row: 0 }; slots];
     table.page_stamps = vec![now; slots.div_ceil(PAGE_RECORDS)];
     let mut claim = |entity: Entity, last_generation: u32, chunk: ChunkId, row: u32| {
         let generation = entity.generation();
         match table.records.get_mut(entity.index() as usize) {
             Some(slot) if slot.generation == 0 && (1..=last_generation).contains(&generation) => {
-                *slot = Record { generation, chunk, row };
+                *slot = EntityRecord { generation, chunk, row };
                 Ok(())
             }
             slot => Err(bad_handle(entity, slot.is_some_and(|slot| slot.generation != 0))),

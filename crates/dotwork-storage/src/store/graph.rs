@@ -1,15 +1,18 @@
-//! The archetype graph: where each structural change leads, cached on the archetype it starts from.
+//! The archetype graph, which says where a structural change takes an entity.
+//!
+//! Archetypes are the nodes, and each kind of change is an edge. Finding a target the first time
+//! means building and hashing a list of types. The answer is then cached as an edge on the source
+//! archetype, so later changes cost one probe of a small map.
 
 use std::any::TypeId;
-use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use super::Store;
-use crate::{Archetype, ArchetypeId, Bundle, ChunkId, ComponentId, FastMap};
+use crate::{Archetype, ArchetypeId, Bundle, ComponentId, FastMap};
 
-/// A list of component types that a store has interned, so that an edge is found by one number.
+/// A list of component types that one store has reduced to a number, from [`Store::type_set`]. The
+/// store can then look up what removing those types does to an archetype without reading the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[doc(hidden)]
 pub struct TypeSet(u32);
 
 /// A structural change, as an edge between archetypes.
@@ -17,38 +20,45 @@ pub struct TypeSet(u32);
 #[non_exhaustive]
 #[doc(hidden)]
 pub enum Change {
-    /// Gains these types.
+    /// The entity gains these types.
     Add(TypeSet),
-    /// Loses these types. A destroyed entity ends with its last cleanup component.
+    /// The entity loses these types. If it is destroyed, it ends with its last cleanup component.
     Remove(TypeSet),
-    /// Ends, or keeps only its cleanup components.
+    /// The entity ends, or keeps only its cleanup components.
     Destroy,
-    /// Is copied, without `Prefab` and cleanup components.
+    /// The entity is copied, without `Prefab`, cleanup components and `not_instantiated` types.
     Instantiate,
 }
 
+/// Finds archetypes and type sets by their types. The edges are in each `Archetype`.
 #[derive(Default)]
-pub(super) struct Index {
-    /// Keyed by ids in ascending order.
+pub(super) struct ArchetypeGraph {
+    /// Each archetype, by its types' ids in ascending order.
     archetypes: HashMap<Vec<ComponentId>, ArchetypeId>,
     sets: Vec<Box<[ComponentId]>>,
     set_by_types: HashMap<Box<[ComponentId]>, TypeSet>,
     /// Each bundle's types, and the archetype that has exactly those.
     bundles: FastMap<TypeId, (TypeSet, ArchetypeId)>,
-    /// The latest of those to be asked for. Calls come in runs, and a comparison beats a probe.
+    /// The entry of `bundles` that was asked for last. Games spawn many of one bundle in a row, and
+    /// a comparison is cheaper than a probe.
     last_bundle: Option<(TypeId, (TypeSet, ArchetypeId))>,
 }
 
-impl Index {
+impl ArchetypeGraph {
     #[inline]
     pub fn types_of(&self, set: TypeSet) -> &[ComponentId] {
         &self.sets[set.0 as usize]
     }
 }
 
-#[doc(hidden)]
+/// # Sets of types
 impl Store {
-    /// Interns a list of registered types.
+    /// The number for a list of registered types, as [`remove`](Self::remove) takes it. The same
+    /// list always gives the same number.
+    ///
+    /// # Panics
+    ///
+    /// If this store has no type with one of the ids.
     pub fn type_set(&mut self, types: &[ComponentId]) -> TypeSet {
         if let Some(&set) = self.graph.set_by_types.get(types) {
             return set;
@@ -61,17 +71,7 @@ impl Store {
         set
     }
 
-    /// The types of a bundle, in the order written. They are registered if need be.
-    ///
-    /// # Panics
-    ///
-    /// If the bundle has a type twice.
-    #[inline]
-    #[track_caller]
-    pub fn bundle_set<B: Bundle>(&mut self) -> TypeSet {
-        self.bundle::<B>().0
-    }
-
+    /// The types of a bundle, and the archetype that has exactly those.
     #[inline]
     #[track_caller]
     pub(super) fn bundle<B: Bundle>(&mut self) -> (TypeSet, ArchetypeId) {
@@ -105,7 +105,7 @@ impl Store {
         entry
     }
 
-    /// The archetype with exactly these registered types.
+    /// The archetype with exactly these registered types, which is made if need be.
     pub(super) fn archetype_with(&mut self, mut types: Vec<ComponentId>) -> ArchetypeId {
         types.sort_unstable();
         types.dedup();
@@ -116,15 +116,6 @@ impl Store {
             types.iter().for_each(|&member| self.registry.table_mut(member).archetypes.push(id));
             id
         })
-    }
-
-    /// The archetype that `change` takes an entity to, or `None` if it ends the entity.
-    #[inline]
-    pub fn transition(&mut self, from: ArchetypeId, change: Change) -> Option<ArchetypeId> {
-        match self.archetype(from).edges.get(&change) {
-            Some(&target) => target,
-            None => self.add_edge(from, change),
-        }
     }
 
     /// The archetype that has `from`'s types and those of `set`.
@@ -165,44 +156,32 @@ impl Store {
         self.archetypes[from.index()].edges.insert(change, target);
         target
     }
+}
 
-    /// The order in which queries visit archetypes: by their lists of type names.
+#[doc(hidden)]
+impl Store {
+    /// The types of a bundle, in the order written. They are registered if need be.
     ///
-    /// The order of creation would do within one run, but a rollback or a load changes it.
-    pub fn compare_archetypes(&self, a: ArchetypeId, b: ArchetypeId) -> Ordering {
-        let names = |id| self.archetype(id).types().iter().map(|&ty| self.info(ty).name());
-        names(a).cmp(names(b))
+    /// # Panics
+    ///
+    /// If the bundle has a type twice.
+    #[inline]
+    #[track_caller]
+    pub fn bundle_set<B: Bundle>(&mut self) -> TypeSet {
+        self.bundle::<B>().0
     }
 
-    /// The chunks whose value of a shared component has an encoding that starts with `prefix`, and
-    /// perhaps a few others. They come in no particular order.
-    #[doc(hidden)]
-    pub fn chunks_sharing_prefix(&self, component: ComponentId, prefix: [u8; 8]) -> Vec<ChunkId> {
-        self.shared.chunks_with_prefix(component, prefix)
-    }
-
-    /// Sorts chunks into the order in which queries visit them.
-    pub fn sort_chunks(&self, chunks: &mut [ChunkId]) {
-        chunks.sort_unstable_by(|&a, &b| match (self.chunk(a), self.chunk(b)) {
-            (a, b) if a.archetype == b.archetype => a.position.cmp(&b.position),
-            (a, b) => self.compare_archetypes(a.archetype, b.archetype),
-        });
-    }
-
-    /// The archetypes that have entities, in the order in which queries visit them.
-    pub fn occupied_archetypes(&self) -> Vec<&Archetype> {
-        let mut occupied: Vec<&Archetype> =
-            self.archetypes.iter().filter(|archetype| !archetype.chunks.is_empty()).collect();
-        occupied.sort_by(|a, b| self.compare_archetypes(a.id(), b.id()));
-        occupied
-    }
-
-    /// Every chunk, in the order in which queries visit them.
-    pub fn chunks_in_order(&self) -> Vec<ChunkId> {
-        self.occupied_archetypes().into_iter().flat_map(Archetype::chunks).copied().collect()
+    /// The archetype that `change` takes an entity to, or `None` if it ends the entity.
+    #[inline]
+    pub fn transition(&mut self, from: ArchetypeId, change: Change) -> Option<ArchetypeId> {
+        match self.archetype(from).edges.get(&change) {
+            Some(&target) => target,
+            None => self.add_edge(from, change),
+        }
     }
 }
 
+/// The lowest id that is in the list more than once.
 pub(super) fn first_repeat(types: &[ComponentId]) -> Option<ComponentId> {
     let mut sorted = types.to_vec();
     sorted.sort_unstable();

@@ -1,4 +1,5 @@
-//! Chunks outside any store, which a reader fills straight from a file.
+//! Chunks outside any store. The reader of a save decodes each column straight into a block here,
+//! and `exact.rs` then installs the blocks in a new store without copying them.
 //!
 //! Invariant **IMAGE**: a column image owns its block, which was laid out for its type and for the
 //! next power of two of `count`. The first `count` rows hold valid values, and only they can have a
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use std::{fmt, ptr};
 
 use crate::archetype::{MAX_CHUNK_ROWS, max_rows};
-use crate::block::{BlockLayout, Pool};
+use crate::block::{BlockLayout, BlockPool};
 use crate::panics::HeldPanic;
 use crate::{
     Block, DataError, Decoder, Entity, Error, OrderStamps, Role, SPAN_ROWS, Tick, TypeInfo, Values,
@@ -22,7 +23,7 @@ use crate::{
 pub struct ChunkImage {
     /// The entity of each row.
     pub entities: Vec<Entity>,
-    /// The structural history of each span. Spans past its end have none.
+    /// The order stamps of each span. Spans beyond the end of this list count as never changed.
     pub order_stamps: Vec<OrderStamps>,
     /// The per-entity and chunk components.
     pub columns: Vec<ColumnImage>,
@@ -49,7 +50,8 @@ pub struct ColumnImage {
 }
 
 impl ColumnImage {
-    /// Reads `count` values in the type's own shape, all enabled and never written.
+    /// Reads `count` values that are encoded in the type's present shape. They start enabled and
+    /// never written.
     pub fn decode(
         info: &Arc<TypeInfo>,
         count: usize,
@@ -85,7 +87,8 @@ impl ColumnImage {
         let in_use = u128::MAX >> SPAN_ROWS.saturating_sub(self.count - span * SPAN_ROWS);
         // SAFETY: the span is within the block (IMAGE), as just checked.
         let span = unsafe { self.block.span(span) };
-        // A span keeps the top bit for itself. The stamp is still in the future without it.
+        // The top bit of a stamp marks a write hint, so a file must not set it. A stamp that large
+        // is still in the future after clamping, and is refused later.
         span.stamp(changed.min(Tick(u64::MAX >> 1)));
         span.set_disabled_rows(if self.info.is_enableable() { disabled_rows & in_use } else { 0 });
     }
@@ -138,7 +141,7 @@ struct VacantBlock {
 impl VacantBlock {
     fn new(info: &TypeInfo, count: usize) -> Self {
         let layout = block_layout(info, count);
-        Self { block: Pool::default().take(layout), layout, kept: false }
+        Self { block: BlockPool::default().take(layout), layout, kept: false }
     }
 }
 
@@ -146,7 +149,7 @@ impl Drop for VacantBlock {
     fn drop(&mut self) {
         if !self.kept {
             // SAFETY: the block was taken with this layout, and nothing else has it.
-            unsafe { Pool::default().give_back(self.block, self.layout) };
+            unsafe { BlockPool::default().give_back(self.block, self.layout) };
         }
     }
 }

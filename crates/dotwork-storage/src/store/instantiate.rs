@@ -1,12 +1,16 @@
-//! Copies an entity and its linked group, a column at a time, and points the copies at each other.
+//! Instantiates a prefab: copies an entity and the members of its linked group.
+//!
+//! The copies are made a column at a time. A last pass then redirects references between the
+//! members, so that the turret of each new tank refers to its own hull and not to the prefab's.
 
 use super::{Change, Store};
-use crate::types::ops::Originals;
+use crate::types::ops::CloneSource;
 use crate::{ArchetypeId, ChunkId, Entity, Error, FastMap, LinkedGroup, Location};
 
-/// An entity and its linked group. The store keeps one, so that a warm frame allocates none.
+/// The entities that are being copied. The store keeps these lists between calls, so that
+/// instantiating does not allocate them in every frame.
 #[derive(Default)]
-pub(super) struct Group {
+pub(super) struct InstantiateScratch {
     members: Vec<Entity>,
     /// Each member's place in `members`.
     places: FastMap<Entity, usize>,
@@ -14,20 +18,20 @@ pub(super) struct Group {
     targets: Vec<ArchetypeId>,
 }
 
-#[doc(hidden)]
+/// # Linked groups
 impl Store {
-    /// `entity`, then the other live members of its linked group, each once.
+    /// `entity` itself, and then the other live members of its [`LinkedGroup`], each once.
     pub fn linked_group(&self, entity: Entity) -> Vec<Entity> {
         if self.get::<LinkedGroup>(entity).is_err() {
             return vec![entity];
         }
-        let mut group = Group::default();
+        let mut group = InstantiateScratch::default();
         self.gather_group(entity, &mut group);
         group.members
     }
 
     /// Adds the members to an empty group.
-    fn gather_group(&self, entity: Entity, group: &mut Group) {
+    fn gather_group(&self, entity: Entity, group: &mut InstantiateScratch) {
         let linked = self.get::<LinkedGroup>(entity).ok().into_iter().flat_map(|list| list.iter());
         let alive = linked.map(|member| member.0).filter(|&member| self.locate(member).is_ok());
         for member in [entity].into_iter().chain(alive) {
@@ -38,36 +42,9 @@ impl Store {
         }
     }
 
-    /// Makes `count` copies of `original` and its linked group.
-    ///
-    /// Gives all the new entities: the `count` copies of `original` first, then those of each other
-    /// member. References between members lead to the same instance; others are left as they are.
-    pub fn instantiate(&mut self, original: Entity, count: usize) -> Result<Vec<Entity>, Error> {
-        let mut created = Vec::new();
-        self.instantiate_into(original, count, &mut created).map(|()| created)
-    }
-
-    /// As [`instantiate`](Self::instantiate), with the new entities in place of those in `created`.
-    pub fn instantiate_into(
-        &mut self,
-        original: Entity,
-        count: usize,
-        created: &mut Vec<Entity>,
-    ) -> Result<(), Error> {
-        let mut group = std::mem::take(&mut self.group);
-        self.gather_group(original, &mut group);
-        created.clear();
-        let outcome = self.copy_group(&mut group, count, created);
-        // Clearing the whole map would cost as much as the largest group that it ever held.
-        group.members.drain(..).for_each(|member| _ = group.places.remove(&member));
-        group.targets.clear();
-        self.group = group;
-        outcome
-    }
-
     fn copy_group(
         &mut self,
-        group: &mut Group,
+        group: &mut InstantiateScratch,
         count: usize,
         created: &mut Vec<Entity>,
     ) -> Result<(), Error> {
@@ -83,7 +60,8 @@ impl Store {
             self.link_instances(group, created);
         });
         if finished.is_none() {
-            // A half-linked copy could still list the original's members as its own.
+            // A `Clone` or `map_entities` panicked. Destroy all the copies, since one could still
+            // list the original's members as its own.
             for &entity in created.iter().rev() {
                 let at = self.locate(entity).expect("it was just created");
                 self.delete(entity, at);
@@ -131,14 +109,15 @@ impl Store {
         let tables = types.iter().map(|&component| self.registry.table(component));
         for (done, table) in tables.clone().enumerate() {
             let clone = table.info.ops.clone.expect("`instance_archetype` checked every type");
-            let original = Originals::Repeat(table.block(from.chunk).row(from.row, table.size));
+            let original = CloneSource::Repeat(table.block(from.chunk).row(from.row, table.size));
             let target = table.block(chunk).row(start, table.size);
             // SAFETY: the original is a row in use, and the targets are vacant rows (ROWS).
             if self.panic.guard(|| unsafe { clone(&table.info, original, target, count) }).is_none()
             {
                 for table in tables.take(done) {
                     let filled = table.block(chunk).row(start, table.size);
-                    // SAFETY: an earlier turn of the loop filled these rows, which do not count yet.
+                    // SAFETY: an earlier turn of the loop filled these rows, and they lie beyond
+                    // the chunk's length, so nothing else will drop them (ROWS).
                     unsafe { table.drop_values(filled, count, &mut self.panic) };
                 }
                 return false;
@@ -158,8 +137,8 @@ impl Store {
     }
 
     /// Redirects references to members, in each instance, to that instance's copies.
-    fn link_instances(&mut self, group: &Group, created: &[Entity]) {
-        let Group { members, places, targets } = group;
+    fn link_instances(&mut self, group: &InstantiateScratch, created: &[Entity]) {
+        let InstantiateScratch { members, places, targets } = group;
         let count = created.len() / members.len();
         for (&target, copies) in targets.iter().zip(created.chunks(count.max(1))) {
             for &component in &self.archetype(target).row_types {
@@ -182,5 +161,35 @@ impl Store {
                 }
             }
         }
+    }
+}
+
+#[doc(hidden)]
+impl Store {
+    /// Makes `count` copies of `original` and its linked group.
+    ///
+    /// Gives all the new entities: the `count` copies of `original` first, then those of each other
+    /// member. References between members lead to the same instance; others are left as they are.
+    pub fn instantiate(&mut self, original: Entity, count: usize) -> Result<Vec<Entity>, Error> {
+        let mut created = Vec::new();
+        self.instantiate_into(original, count, &mut created).map(|()| created)
+    }
+
+    /// As [`instantiate`](Self::instantiate), but clears `created` and puts the new entities there.
+    pub fn instantiate_into(
+        &mut self,
+        original: Entity,
+        count: usize,
+        created: &mut Vec<Entity>,
+    ) -> Result<(), Error> {
+        let mut group = std::mem::take(&mut self.instantiate_scratch);
+        self.gather_group(original, &mut group);
+        created.clear();
+        let outcome = self.copy_group(&mut group, count, created);
+        // Clearing the whole map would cost as much as the largest group that it ever held.
+        group.members.drain(..).for_each(|member| _ = group.places.remove(&member));
+        group.targets.clear();
+        self.instantiate_scratch = group;
+        outcome
     }
 }

@@ -1,9 +1,11 @@
-//! A short record of where the lists of chunks have changed. A query reads it to mend its cached
-//! list in those places, instead of making the list again after every structural change.
+//! A short record of where the archetypes' lists of chunks have changed.
 //!
-//! Invariant **JOURNAL**: if the chunk at some position of an archetype's list, or its length, is
-//! not what a reader saw when it last caught up, then that position has an entry that the reader has
-//! not read, or the reader is told that it has missed some.
+//! A query caches the chunks that it matches. By reading the journal, it mends that cache in just
+//! the places that changed, and need not rebuild it after every structural change.
+//!
+//! Invariant **JOURNAL**: suppose that the chunk at some position of an archetype's list, or that
+//! chunk's length, is not what a reader saw when it last caught up. Then either that position has
+//! an entry that the reader has not read, or the reader is told that it has missed entries.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -24,21 +26,21 @@ pub struct ChunkPosition {
     pub position: u32,
 }
 
-pub(super) struct Journal {
+pub(super) struct ChunkJournal {
     entries: Vec<ChunkPosition>,
-    /// Entries are numbered from one, and this is the number that the next will get.
+    /// The number that the next entry will get. Entries are numbered from one.
     end: u64,
     /// Nobody has read the entries from this number on. It is zero until the first reader comes.
     first_unread: AtomicU64,
 }
 
-impl Journal {
+impl ChunkJournal {
     pub fn new() -> Self {
         Self { entries: Vec::new(), end: 1, first_unread: AtomicU64::new(0) }
     }
 
-    /// Notes that a chunk's length has changed. An entry that nobody has read yet covers that too,
-    /// so a run of changes to one chunk costs a comparison each.
+    /// Notes that a chunk's length has changed. If the chunk has an entry that nobody has read yet,
+    /// that entry will do, so repeated changes to one chunk cost only a comparison each.
     #[inline(always)]
     pub fn note_resized(&mut self, chunk: &mut Chunk) {
         if chunk.journal_entry < *self.first_unread.get_mut() {
@@ -50,7 +52,8 @@ impl Journal {
     #[cold]
     pub fn note(&mut self, chunk: &mut Chunk) {
         if *self.first_unread.get_mut() == 0 {
-            // A chunk that came from another store has a number from that store's journal.
+            // With no reader there is nothing to record. But the chunk may have come from another
+            // store, with an entry number that means nothing here.
             chunk.journal_entry = 0;
             return;
         }
@@ -82,7 +85,7 @@ impl Store {
     /// The positions that have changed since [`journal_end`](Self::journal_end) gave `start`, or
     /// `None` if they are no longer known. Either way the caller now stands at the end.
     pub fn read_journal(&self, start: u64) -> Option<&[ChunkPosition]> {
-        let Journal { entries, end, first_unread } = &self.journal;
+        let ChunkJournal { entries, end, first_unread } = &self.journal;
         first_unread.store(*end, Relaxed);
         let missed = usize::try_from(end.checked_sub(start)?).ok()?;
         Some(&entries[entries.len().checked_sub(missed)?..])

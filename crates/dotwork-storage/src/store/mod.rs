@@ -1,24 +1,25 @@
-//! The store: every entity of one world and its components, with no systems, hooks or jobs.
+//! The store: every entity of one world and its components, with no systems, hooks or jobs. Unity's
+//! counterpart is the storage behind `EntityManager`.
+//!
+//! This file has the fields. Each module below adds the methods for one job.
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `register` | Gives types their ids |
-//! | `bind` | Turns a loaded type's encoded values into the program's |
-//! | `graph` | Finds the archetype that a change leads to |
-//! | `chunks` | Makes, grows and frees chunks |
-//! | `journal` | Tells queries which chunks have changed |
-//! | `rows` | Moves rows between chunks |
+//! | `walk`, `access`, `runtime_buffers` | Find entities, and read and write their values |
+//! | `stamps` | Tell when values were written and rows were moved |
+//! | `register`, `bind` | Give types their ids, and turn a loaded type's encoded values into the program's |
 //! | `spawn`, `instantiate` | Create entities |
-//! | `restructure`, `bulk` | Add, remove and destroy, by entity and by chunk |
-//! | `batches` | Does that to several entities at a time, for commands |
-//! | `tracking`, `removals` | Keep stamps for each row, and logs of who lost a type |
-//! | `take` | Removes components and keeps their values |
-//! | `transfer` | Hands chunks to another store |
-//! | `image`, `exact` | Rebuild a store from a file, handle for handle |
-//! | `snapshot` | Copies or hashes what changed, and puts it back |
-//! | `cursor` | Tells a cache which rows may differ from its copy |
-//! | `access` | Reads and writes values |
-//! | `hash`, `stats`, `check` | Describe the whole |
+//! | `restructure`, `take` | Add, remove and destroy, for one entity |
+//! | `batches`, `bulk` | The same for many entities at a time, and for whole chunks |
+//! | `transfer` | Hand chunks to another store |
+//! | `graph` | Find the archetype that a structural change leads to |
+//! | `chunks`, `rows` | Make, grow and free chunks, and move rows between them |
+//! | `tracking`, `removals` | Keep a stamp for each row, and logs of the entities that lost a type |
+//! | `journal`, `cursor` | Tell queries which chunks have changed, and the feed which rows |
+//! | `fast_paths` | Give queries and commands raw access |
+//! | `image`, `exact` | Rebuild a store from a save, handle for handle |
+//! | `snapshot` | Copy or hash what has changed, and put it back |
+//! | `hash`, `stats`, `check` | Describe and check the whole store |
 
 #![allow(unsafe_code)]
 
@@ -30,6 +31,7 @@ mod check;
 mod chunks;
 mod cursor;
 mod exact;
+mod fast_paths;
 mod graph;
 mod hash;
 mod image;
@@ -42,72 +44,118 @@ mod rows;
 mod runtime_buffers;
 mod snapshot;
 mod spawn;
+mod stamps;
 mod stats;
 mod take;
 mod tracking;
 mod transfer;
+mod walk;
 
 use std::any::{Any, TypeId};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::fmt;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, Weak};
-use std::{fmt, slice};
 
-pub use cursor::{SpanCursor, StampEpoch};
+pub use cursor::SpanCursor;
 pub use graph::{Change, TypeSet};
 pub use image::{ChunkImage, ColumnImage};
 pub use journal::ChunkPosition;
 pub use removals::{LogCursor, ReaderOwner};
 pub use snapshot::StoreSnapshot;
+pub use stamps::{SpanState, StampEpoch, StoreId};
 pub use stats::ArchetypeStats;
 pub use tracking::SavedChanges;
 
-use crate::block::Pool;
+use crate::block::BlockPool;
 use crate::panics::HeldPanic;
 use crate::shared::SharedTable;
-use crate::types::Registry;
+use crate::types::ComponentRegistry;
 use crate::{
-    Archetype, ArchetypeId, Blob, BlobId, Blocks, Chunk, ChunkId, ComponentId, Data, Destroyed,
-    Disabled, Encoder, Entity, EntityTable, Error, FastMap, LinkedGroup, Location, Prefab,
-    SharedComponent, Tick, TypeKey,
+    Archetype, Blob, BlobId, Chunk, ChunkId, Data, Destroyed, Disabled, Entity, EntityTable, Error,
+    FastMap, LinkedGroup, Prefab,
 };
 
-/// Tells one store from every other that is alive or remembered. It never decides an order.
-#[derive(Clone, Debug)]
-#[doc(hidden)]
-pub struct StoreId(Arc<()>);
-
-impl PartialEq for StoreId {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-/// Entities and their components.
+/// The entities of one world and their components.
 ///
-/// Its operations are safe and complete, but they are below hooks and linked groups: destroying an
-/// entity here destroys that entity alone and tells nobody.
+/// `World::store` and `World::store_mut` lend a world's store. An extension can also make one of
+/// its own, fill it, and then move its entities into a world.
+///
+/// | To | See | Main methods |
+/// |---|---|---|
+/// | Visit every entity | [Walking](#walking) | [`occupied_archetypes`](Self::occupied_archetypes), [`chunk`](Self::chunk), [`locate`](Self::locate) |
+/// | Learn what a type is | [Types](#types) | [`find_named`](Self::find_named), [`info`](Self::info), [`register`](Self::register) |
+/// | Read and write in place | [Values](#values) | [`get`](Self::get), [`column`](Self::column), [`value`](Self::value), [`encode_column`](Self::encode_column) |
+/// | Keep a cache up to date | [Stamps](#stamps) | [`spans`](Self::spans), [`stamp_epoch`](Self::stamp_epoch) |
+/// | Create entities | [Spawning](#spawning) | [`spawn`](Self::spawn), [`spawn_batch`](Self::spawn_batch) |
+/// | Add, remove and destroy | [One entity](#changing-one-entity), [whole chunks](#changing-whole-chunks) | [`add_value`](Self::add_value), [`remove_from_chunks`](Self::remove_from_chunks) |
+/// | Hand entities over | [Between stores](#moving-between-stores) | [`move_all_from`](Self::move_all_from) |
+///
+/// # What a caller must know
+///
+/// Every method is safe: no use of them can cause undefined behaviour. Three mistakes can still
+/// give wrong results.
+///
+/// - **The store is below hooks.** Its changes run no hooks or observers, and respect neither
+///   linked groups nor `read_only`. Destroying an entity here destroys that entity alone. The
+///   hierarchy, links and indexes are kept by hooks, so change entities that have those through
+///   `World`.
+/// - **Ids belong to one store.** A `ComponentId`, `ArchetypeId`, `ChunkId` or [`TypeSet`] of
+///   another store names something else here, or causes a panic. A world's store can be replaced,
+///   so keep its [`id`](Self::id) beside any ids that you keep.
+/// - **Places do not last.** A `ChunkId` or a `Location` is good only until the next structural
+///   change. Keep the [`Entity`] instead.
+///
+/// If a component's `Clone`, `Default` or destructor panics, the panic reaches the caller and the
+/// store stays usable. Values may be leaked, and none is dropped twice.
+///
+/// # Example
+///
+/// Entities are prepared in a store of their own, which could be on another thread. They then join
+/// the world without being copied one by one.
+///
+/// ```
+/// use dotwork::prelude::*;
+/// use dotwork::storage::Store;
+///
+/// #[derive(Component)]
+/// struct Tree { height: f32 }
+///
+/// let mut forest = Store::new();
+/// let planted = forest.spawn_batch((1..=1000).map(|n| Tree { height: n as f32 }));
+///
+/// let mut world = World::new();
+/// let moved = world.store_mut().move_all_from(&mut forest, &|_| Entity::NULL)?;
+/// assert_eq!(world.get::<Tree>(moved.get(planted[9]))?.height, 10.0);
+/// assert_eq!(forest.entity_count(), 0);
+/// # Ok::<(), dotwork::ecs::Error>(())
+/// ```
 pub struct Store {
     id: StoreId,
-    /// Atomic so that the thread that runs systems can advance it while jobs share the store.
+    /// The clock. It is atomic so that the thread that runs systems can advance it while jobs share
+    /// the store.
     now: AtomicU64,
     entities: EntityTable,
-    registry: Registry,
+    registry: ComponentRegistry,
     archetypes: Vec<Archetype>,
-    graph: graph::Index,
+    graph: graph::ArchetypeGraph,
+    /// By chunk id, including the ids that are not in use.
     chunks: Vec<Chunk>,
+    /// The ids of freed chunks, for reuse.
     unused_chunks: Vec<ChunkId>,
-    journal: journal::Journal,
-    removals: removals::Removals,
-    pool: Pool,
+    journal: journal::ChunkJournal,
+    removals: removals::RemovalLogs,
+    pool: BlockPool,
     shared: SharedTable,
+    /// The blobs that [`blob`](Self::blob) has given out.
     blobs: FastMap<(TypeId, BlobId), Weak<dyn Any + Send + Sync>>,
-    /// Counts the changes to existing types, after which archetypes may sort differently.
+    /// Goes up whenever a loaded type is bound or renamed. Archetypes may then sort differently.
     type_epoch: u64,
+    /// Why loaded values could not be bound to the program's types.
     unreadable: Vec<Error>,
-    previews: Mutex<bind::Previews>,
-    history: snapshot::History,
-    group: instantiate::Group,
+    previews: Mutex<bind::PreviewCache>,
+    history: snapshot::SnapshotHistory,
+    instantiate_scratch: instantiate::InstantiateScratch,
+    /// A panic from user code, which waits here until the operation ends (NO-UNWIND).
     panic: HeldPanic,
 }
 
@@ -124,21 +172,21 @@ impl Store {
             id: StoreId(Arc::new(())),
             now: AtomicU64::new(1),
             entities: EntityTable::new(),
-            registry: Registry::default(),
+            registry: ComponentRegistry::default(),
             archetypes: Vec::new(),
-            graph: graph::Index::default(),
+            graph: graph::ArchetypeGraph::default(),
             chunks: Vec::new(),
             unused_chunks: Vec::new(),
-            journal: journal::Journal::new(),
-            removals: removals::Removals::default(),
-            pool: Pool::default(),
+            journal: journal::ChunkJournal::new(),
+            removals: removals::RemovalLogs::default(),
+            pool: BlockPool::default(),
             shared: SharedTable::default(),
             blobs: FastMap::default(),
             type_epoch: 0,
             unreadable: Vec::new(),
             previews: Mutex::default(),
-            history: snapshot::History::default(),
-            group: instantiate::Group::default(),
+            history: snapshot::SnapshotHistory::default(),
+            instantiate_scratch: instantiate::InstantiateScratch::default(),
             panic: HeldPanic::default(),
         };
         store.archetype_with(Vec::new());
@@ -149,141 +197,8 @@ impl Store {
         store
     }
 
-    /// Its identity, by which cached queries know that they belong to it.
-    #[inline]
-    #[doc(hidden)]
-    pub fn id(&self) -> &StoreId {
-        &self.id
-    }
-
-    /// The stamp that a write gets.
-    #[inline]
-    #[doc(hidden)]
-    pub fn now(&self) -> Tick {
-        Tick(self.now.load(Relaxed))
-    }
-
-    /// Makes later writes newer than all so far, and gives their stamp.
-    #[inline]
-    #[doc(hidden)]
-    pub fn advance(&self) -> Tick {
-        let next = self.now().0 + 1;
-        self.now.store(next, Relaxed);
-        Tick(next)
-    }
-
-    /// How many entities are alive.
-    #[inline]
-    pub fn entity_count(&self) -> usize {
-        self.entities.live
-    }
-
-    /// The table that resolves handles.
-    #[inline]
-    #[doc(hidden)]
-    pub fn entity_table(&self) -> &EntityTable {
-        &self.entities
-    }
-
-    /// Where `entity` is.
-    #[inline]
-    pub fn locate(&self, entity: Entity) -> Result<Location, Error> {
-        match self.entities.locate(entity) {
-            Some(location) => Ok(location),
-            None => Err(Error::NoSuchEntity(entity)),
-        }
-    }
-
-    /// Whether `entity` has lived and been destroyed. That is false of a handle from a future that a
-    /// restore has undone, which may yet be given to another entity.
-    pub fn has_ended(&self, entity: Entity) -> bool {
-        let record = self.entities.records.get(entity.index() as usize);
-        !entity.is_null() && record.is_some_and(|record| record.generation > entity.generation())
-    }
-
-    /// The archetype of `entity`, if it is alive.
-    #[inline]
-    pub fn archetype_of(&self, entity: Entity) -> Option<&Archetype> {
-        let location = self.entities.locate(entity)?;
-        Some(self.archetype(self.chunk(location.chunk).archetype))
-    }
-
-    /// An archetype by id.
-    #[inline]
-    pub fn archetype(&self, archetype: ArchetypeId) -> &Archetype {
-        &self.archetypes[archetype.index()]
-    }
-
-    /// Every archetype, by id. That order depends on history; see
-    /// [`occupied_archetypes`](Self::occupied_archetypes) for one that does not.
-    #[inline]
-    pub fn archetypes(&self) -> &[Archetype] {
-        &self.archetypes
-    }
-
-    /// The archetypes that have a type, with or without entities, by id.
-    #[inline]
-    pub fn archetypes_with(&self, component: ComponentId) -> &[ArchetypeId] {
-        &self.registry.table(component).archetypes
-    }
-
-    /// A chunk by id.
-    #[inline]
-    pub fn chunk(&self, chunk: ChunkId) -> &Chunk {
-        &self.chunks[chunk.index()]
-    }
-
-    /// A type's block in each chunk, by chunk id.
-    ///
-    /// The store's shared methods assume that nothing is writing through these.
-    #[inline]
-    #[doc(hidden)]
-    pub fn blocks(&self, component: ComponentId) -> Blocks<'_> {
-        self.registry.table(component).blocks.view()
-    }
-
-    /// The chunks whose `T` has the same encoding as `value`, in no particular order.
-    #[doc(hidden)]
-    pub fn chunks_sharing<T: SharedComponent>(&self, value: &T) -> Vec<ChunkId> {
-        let Some(component) = self.registry.by_type(TypeId::of::<T>()) else {
-            return self.loaded_chunks_sharing(value);
-        };
-        let mut wanted = Encoder::new();
-        (self.info(component).encode_slice(slice::from_ref(value), &mut wanted))
-            .expect("registration refuses shared types without a schema");
-        let value_of = |id| self.chunk(id).shared(component);
-        self.shared.chunks_with_value(component, wanted.finish(), value_of)
-    }
-
-    /// Loaded values may have an older shape, which the index is keyed by. So each is migrated and
-    /// compared.
-    #[cold]
-    fn loaded_chunks_sharing<T: SharedComponent>(&self, value: &T) -> Vec<ChunkId> {
-        let Some((loaded, info)) = self.find_loaded(TypeKey::of::<T>()) else { return Vec::new() };
-        let encode = |value: &T| {
-            let mut encoder = Encoder::new();
-            info.encode_slice(slice::from_ref(value), &mut encoder).ok().map(|()| encoder)
-        };
-        let Some(wanted) = encode(value) else { return Vec::new() };
-        let mut chunks = self.chunks_with(loaded);
-        chunks.retain(|&id| {
-            // Jobs may be writing the values of other roles.
-            self.chunk(id).shared(loaded).is_some()
-                && (self.get::<T>(self.chunk(id).entities[0]).ok().and_then(encode))
-                    .is_some_and(|found| found.has_same_values(&wanted))
-        });
-        chunks
-    }
-
-    /// Every entity, in the order in which queries visit them.
-    pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        let chunks = self.occupied_archetypes().into_iter().flat_map(Archetype::chunks);
-        chunks.flat_map(|&chunk| self.chunk(chunk).entities()).copied()
-    }
-
-    /// A blob of `value`: the one that this method gave before for equal content, if that is still
-    /// in use.
-    #[doc(hidden)]
+    /// Makes a blob of `value`. If an earlier call made one with equal content and that is still in
+    /// use, this gives the same one again.
     pub fn blob<T: Data + Send + Sync>(&mut self, value: T) -> Blob<T> {
         let blob = Blob::new(value);
         let key = (TypeId::of::<T>(), blob.id());
@@ -298,9 +213,11 @@ impl Store {
         self.blobs.insert(key, blob.downgrade());
         blob
     }
+}
 
+#[doc(hidden)]
+impl Store {
     /// Gives spare memory back to the allocator. Entities keep their chunks and rows.
-    #[doc(hidden)]
     pub fn trim(&mut self) {
         for index in 0..self.chunks.len() {
             match self.chunks[index].rows() {
@@ -313,7 +230,7 @@ impl Store {
                 }
             }
         }
-        self.pool = Pool::default();
+        self.pool = BlockPool::default();
         self.entities.records.shrink_to_fit();
         self.shared.sweep();
         self.removals.trim();
@@ -321,8 +238,8 @@ impl Store {
         self.previews = Mutex::default();
     }
 
-    /// Gives a live entity a later generation, so that a test can reach the last one.
-    #[doc(hidden)]
+    /// Gives a live entity a later generation, so that a test can exhaust a slot without destroying
+    /// two billion entities.
     pub fn age_for_test(&mut self, entity: Entity, generations_left: u32) -> Entity {
         let at = self.locate(entity).expect("only a live entity can be aged");
         let generation = Entity::LAST_GENERATION.saturating_sub(generations_left);

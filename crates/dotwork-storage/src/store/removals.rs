@@ -1,9 +1,11 @@
-//! A log, for each type that has readers, of the entities that have lost it.
+//! Logs of the entities that have lost a component, which is how a system learns of removals.
 //!
-//! Every reader has a place in the log. Entries that all have passed are forgotten, and a type with
-//! no reader has no log. A *named* reader is part of the world's state, so its place is saved and
-//! rolled back. A *cursor* belongs to a cache outside that state, and is told when a restore has made
-//! its place meaningless.
+//! A type has a log only while somebody reads it. Every reader has a place in the log, and entries
+//! that all readers have passed are forgotten. There are two kinds of reader:
+//!
+//! - A *named* reader is part of the world's state, so its place is saved and rolled back.
+//! - A *cursor* belongs to a cache outside that state. It is told when a restore has made its place
+//!   meaningless.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -14,14 +16,15 @@ use dotwork_macros::Data;
 use super::{Store, StoreId};
 use crate::{ChunkId, ComponentId, DataError, Entity, TypeInfo};
 
-/// A reader that only a save knows of is given up once it is this many entries behind.
+/// A save may name a reader that the program never claims. Such a reader is dropped once it is this
+/// many entries behind, so that the log cannot grow for ever.
 const MOST_UNCLAIMED_ENTRIES: u64 = 1 << 20;
 
-/// Who has asked for a named reader.
+/// Who has claimed a named reader, which decides what a restore does to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[doc(hidden)]
 pub enum ReaderOwner {
-    /// Nobody since it was loaded.
+    /// The reader came from a save or a snapshot, and nobody has claimed it since.
     Unclaimed,
     /// Code that subscribes as it reads. A restore of a state that lacks the reader removes it.
     Caller,
@@ -44,16 +47,18 @@ pub struct LogCursor {
     next: Arc<AtomicU64>,
 }
 
+/// The entities that have lost one type, and each reader's place among them.
 #[derive(Default)]
-struct Log {
+struct RemovalLog {
     entries: Vec<Entity>,
-    /// The number of the first entry. A restore skips a number, which leaves every cursor behind.
+    /// The number of the first entry. A restore skips a number, so that every cursor finds that it
+    /// has missed entries.
     first: u64,
     named: BTreeMap<Arc<str>, NamedReader>,
     cursors: Vec<Weak<AtomicU64>>,
 }
 
-impl Log {
+impl RemovalLog {
     fn end(&self) -> u64 {
         self.first + self.entries.len() as u64
     }
@@ -63,6 +68,7 @@ impl Log {
         Some(&self.entries[next.checked_sub(self.first)? as usize..])
     }
 
+    /// The entries from a reader's place on, which moves to the end.
     fn read(&self, next: &AtomicU64) -> Option<&[Entity]> {
         self.entries_from(next.swap(self.end(), Relaxed))
     }
@@ -101,19 +107,20 @@ impl SavedRemovals {
 }
 
 #[derive(Default)]
-pub(super) struct Removals {
-    logs: BTreeMap<ComponentId, Log>,
+pub(super) struct RemovalLogs {
+    logs: BTreeMap<ComponentId, RemovalLog>,
     /// Restored logs of types that have no id yet.
     waiting: BTreeMap<Arc<str>, SavedRemovals>,
 }
 
-impl Removals {
+impl RemovalLogs {
     /// Notes that `entities` have lost a type.
     pub fn record(&mut self, component: ComponentId, entities: &[Entity]) {
         let Some(log) = self.logs.get_mut(&component) else { return };
         if log.entries.capacity() - log.entries.len() < entities.len() {
             log.forget_what_all_have_read();
-            // Room for as many again makes the next search for readers wait long enough to repay it.
+            // Trimming costs a visit to every reader. Reserve enough that the next trim is far
+            // enough away to pay for that.
             log.entries.reserve(log.entries.len().max(log.named.len() + log.cursors.len()));
         }
         log.entries.extend_from_slice(entities);
@@ -145,8 +152,8 @@ impl Store {
         }
     }
 
-    /// The removals that `reader` has not read, which `advance` marks as read. It is `None` if there
-    /// is no such reader.
+    /// The removals that `reader` has not read, or `None` if there is no such reader. If `advance`
+    /// is true, they then count as read.
     pub fn unread_removals(
         &self,
         component: ComponentId,
@@ -160,12 +167,12 @@ impl Store {
 
     /// Takes `reader` out of every log. A log that has no reader left ends.
     pub fn forget_removal_reader(&mut self, reader: &str) {
-        let lost_last_reader = |_: &ComponentId, log: &mut Log| {
+        let lost_last_reader = |_: &ComponentId, log: &mut RemovalLog| {
             log.named.remove(reader).is_some()
                 && log.named.is_empty()
                 && log.cursors.iter().all(|cursor| cursor.strong_count() == 0)
         };
-        let ended: Vec<(ComponentId, Log)> =
+        let ended: Vec<(ComponentId, RemovalLog)> =
             self.removals.logs.extract_if(.., lost_last_reader).collect();
         for (component, _) in ended {
             self.registry.table_mut(component).logs_removals = false;
@@ -182,15 +189,15 @@ impl Store {
         LogCursor { store, component, next }
     }
 
-    /// The removals since the cursor last read. It is `None` if the entities have been replaced
-    /// since, or the cursor is another store's.
+    /// The removals since the cursor last read. It is `None` if a load or a restore has come
+    /// between, or if the cursor is another store's.
     pub fn read_cursor(&self, cursor: &mut LogCursor) -> Option<&[Entity]> {
         let log = self.removals.logs.get(&cursor.component).filter(|_| cursor.store == self.id)?;
         log.read(&cursor.next)
     }
 
-    /// The name of a type, that of a reader, and the removals that it has yet to read, for each
-    /// reader that has any and each type that is not transient.
+    /// What each named reader has yet to read, as `(type name, reader name, entities)`. Transient
+    /// types and readers that have caught up are left out.
     pub fn all_unread_removals(&self) -> Vec<(Arc<str>, Arc<str>, Vec<Entity>)> {
         let mut unread = Vec::new();
         for log in self.saved_removals(|info| !info.is_transient()) {
@@ -211,7 +218,8 @@ impl Store {
 }
 
 impl Store {
-    fn removal_log(&mut self, component: ComponentId) -> &mut Log {
+    /// The log of a type, which is started if need be.
+    fn removal_log(&mut self, component: ComponentId) -> &mut RemovalLog {
         let table = self.registry.table_mut(component);
         if !std::mem::replace(&mut table.logs_removals, true) {
             let info = table.info.clone();
@@ -242,7 +250,8 @@ impl Store {
         saved
     }
 
-    /// Replaces every log. A system that `saved` does not know starts with nothing to read.
+    /// Replaces every log with its saved form. A system that `saved` does not name starts with
+    /// nothing to read.
     pub(super) fn restore_removals(&mut self, saved: &[SavedRemovals]) {
         let mut callers = Vec::new();
         for (&component, log) in &mut self.removals.logs {

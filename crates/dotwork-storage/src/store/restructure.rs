@@ -1,4 +1,7 @@
-//! Structural changes to one entity. Each costs at most one move.
+//! Structural changes to one entity: adding, removing, destroying and setting a shared value.
+//!
+//! Each asks `graph.rs` for the entity's new archetype, and has `rows.rs` move its row there. The
+//! row moves at most once, however many types are added or removed.
 
 use super::{Change, Store, TypeSet};
 use crate::shared::SharedSet;
@@ -7,10 +10,14 @@ use crate::{
     SharedComponent, SharedValue, Values,
 };
 
-#[doc(hidden)]
+/// # Changing one entity
 impl Store {
     /// Adds the bundle's components, overwriting those that the entity has. An overwritten one
     /// stays enabled or disabled as it was.
+    ///
+    /// # Panics
+    ///
+    /// If the bundle has a type twice.
     #[inline]
     #[track_caller]
     pub fn add<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
@@ -22,7 +29,8 @@ impl Store {
         Ok(())
     }
 
-    /// Gives the entity a vacant slot for each per-entity type of `set`, which the caller must fill.
+    /// Moves the entity to a chunk that has the per-entity types of `set`, and drops any values of
+    /// them that it had. The caller must then write each of those types in its row (ROWS).
     #[inline(never)]
     fn make_room(&mut self, entity: Entity, set: TypeSet) -> Result<Location, Error> {
         let from = self.locate(entity)?;
@@ -44,7 +52,8 @@ impl Store {
         Ok(at)
     }
 
-    /// Adds or overwrites one component of any role, given as a single untyped value.
+    /// Adds or overwrites one component of any role, without naming its type. It is an error unless
+    /// `value` holds exactly one value.
     pub fn add_value(&mut self, entity: Entity, value: Values) -> Result<(), Error> {
         self.locate(entity)?;
         let component = self.component_of(&value, 1)?;
@@ -82,27 +91,45 @@ impl Store {
     }
 
     /// Removes those of the types that the entity has. Gives whether there were any.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    /// use dotwork::storage::Store;
+    ///
+    /// #[derive(Component)]
+    /// struct EditorOnly;
+    ///
+    /// let mut store = Store::new();
+    /// let marker = store.spawn(EditorOnly);
+    /// let editor_only = store.find_named("EditorOnly").unwrap();
+    ///
+    /// let types = store.type_set(&[editor_only]);
+    /// assert!(store.remove(marker, types));
+    /// assert!(!store.has(marker, editor_only));
+    /// ```
     #[inline]
     pub fn remove(&mut self, entity: Entity, types: TypeSet) -> bool {
-        self.take_away(entity, Change::Remove(types))
+        self.remove_or_destroy(entity, Change::Remove(types))
     }
 
-    /// Destroys the entity, or strips it to its cleanup components. Gives whether it did either.
+    /// Destroys the entity. If it has cleanup components, it keeps those and gains
+    /// [`Destroyed`](crate::Destroyed). Gives whether anything changed.
     #[inline(always)]
     pub fn destroy(&mut self, entity: Entity) -> bool {
         let Some(at) = self.entities.locate(entity) else { return false };
         match self.archetype(self.chunk(at.chunk).archetype) {
             Archetype { is_plain: true, .. } => self.delete_plain(entity, at),
             Archetype { has_cleanup: false, .. } => self.delete(entity, at),
-            _ => return self.take_away(entity, Change::Destroy),
+            _ => return self.remove_or_destroy(entity, Change::Destroy),
         }
         self.panic.release();
         true
     }
 
-    /// Applies a change that gains no values, except the empty `Destroyed`.
+    /// Applies a change that needs no new values. The entity may gain `Destroyed`, but that has no
+    /// bytes.
     #[inline(never)]
-    fn take_away(&mut self, entity: Entity, change: Change) -> bool {
+    fn remove_or_destroy(&mut self, entity: Entity, change: Change) -> bool {
         let Some(at) = self.entities.locate(entity) else { return false };
         let source = self.chunk(at.chunk).archetype;
         match self.transition(source, change) {
@@ -125,7 +152,8 @@ impl Store {
         self.relocate(from, target, &shared)
     }
 
-    /// The store's one copy of a shared value.
+    /// The store's one copy of a shared value, to give to [`set_shared`](Self::set_shared) or
+    /// [`set_shared_on_chunks`](Self::set_shared_on_chunks).
     pub fn share<T: SharedComponent>(&mut self, value: T) -> SharedValue {
         let component = self.register::<T>();
         let value = Values::from_vec(self.info(component), vec![value]);
@@ -141,7 +169,8 @@ impl Store {
         Ok(self.shared.intern(component, value))
     }
 
-    /// Moves the entity to a chunk with this shared value, adding the type if need be.
+    /// Moves the entity to a chunk with this shared value, adding the type if need be. It is an
+    /// error if the value came from another store.
     pub fn set_shared(&mut self, entity: Entity, value: &SharedValue) -> Result<(), Error> {
         let from = self.locate(entity)?;
         let set = self.shared_type(value)?;
@@ -164,14 +193,6 @@ impl Store {
         Err(info.bad_type("has a shared value from another world; share it in this one"))
     }
 
-    /// Moves the entity to a chunk that has the chunk component `T`, if it is not in one.
-    pub fn add_chunk_component<T: ChunkComponent>(&mut self, entity: Entity) -> Result<(), Error> {
-        let component = self.register::<T>();
-        self.add_chunk_type(entity, component)?;
-        self.panic.release();
-        Ok(())
-    }
-
     fn add_chunk_type(
         &mut self,
         entity: Entity,
@@ -181,5 +202,16 @@ impl Store {
         let source = self.chunk(from.chunk).archetype;
         let target = self.archetype_adding(source, set);
         Ok(if target == source { from } else { self.move_to(from, target) })
+    }
+}
+
+#[doc(hidden)]
+impl Store {
+    /// Moves the entity to a chunk that has the chunk component `T`, if it is not in one.
+    pub fn add_chunk_component<T: ChunkComponent>(&mut self, entity: Entity) -> Result<(), Error> {
+        let component = self.register::<T>();
+        self.add_chunk_type(entity, component)?;
+        self.panic.release();
+        Ok(())
     }
 }

@@ -1,4 +1,7 @@
 //! Moves rows between chunks, with their enable bits, stamps and records.
+//!
+//! A chunk has no gaps. When an entity leaves, the chunk's last row is moved into the *hole*, as
+//! `Vec::swap_remove` does. This is the innermost code of every structural change.
 
 use std::ptr;
 
@@ -6,20 +9,20 @@ use super::Store;
 use crate::block::{copy_values, prefetch};
 use crate::panics::HeldPanic;
 use crate::shared::SharedSet;
-use crate::types::{Registry, Table};
+use crate::types::{ComponentRegistry, ComponentTable};
 use crate::{ArchetypeId, Block, ChunkId, Entity, Location, SPAN_ROWS, Tick};
 
 /// What becomes of the values in a row that is vacated.
 #[derive(Clone, Copy)]
-enum Fate {
+enum ValueDisposal {
     /// They go to this row if its chunk has their type, and are dropped otherwise.
     Moved(Location),
     Dropped,
-    /// They are plain bytes, so nothing needs doing.
+    /// They have no destructors or enable bits, so they can simply be overwritten.
     Forgotten,
 }
 
-impl Table {
+impl ComponentTable {
     /// Drops `count` values, if the type has a destructor.
     ///
     /// # Safety
@@ -74,14 +77,16 @@ impl Table {
     #[inline(always)]
     unsafe fn overwrite_row(&self, block: Block, (hole, last): (usize, usize)) {
         let filler = block.row(last, self.size);
-        // Later removals take the rows before this one, which the processor does not foresee.
+        // The next removals will take the rows before this one. The processor's own prefetcher does
+        // not foresee that.
         prefetch(filler.wrapping_sub(512));
         // SAFETY: passed on to the caller.
         unsafe { copy_values(self.size, [(filler, block.row(hole, self.size))]) }
     }
 
-    /// The part of [`take_row`](Self::take_row) that plain data does without: bits and destructors.
-    /// Inlined, its arithmetic would be hoisted out of the caller's loop and done for every entity.
+    /// The part of [`take_row`](Self::take_row) that moves enable bits and runs destructors, which
+    /// plain data does not need. It is not inlined, because the compiler would then hoist its
+    /// arithmetic out of the caller's loop and do it for every entity.
     ///
     /// # Safety
     ///
@@ -110,6 +115,8 @@ impl Table {
     }
 }
 
+/// Moves a row's enable bit to another row, and leaves the source enabled.
+///
 /// # Safety
 ///
 /// Both rows must be within their blocks, and the target's bit must be "enabled".
@@ -124,8 +131,9 @@ unsafe fn move_enable_bit((source, from): (Block, usize), (target, to): (Block, 
 }
 
 impl Store {
-    /// Moves an entity to a chunk of `archetype` with `shared` values, which must not be where it
-    /// is. Types that it loses are dropped; the caller must write those that it gains (ROWS).
+    /// Moves an entity to a chunk of `archetype` with `shared` values. At least one of the two must
+    /// differ from what it has. The types that it loses are dropped, and the caller must write
+    /// those that it gains (ROWS).
     #[inline]
     pub(super) fn relocate(
         &mut self,
@@ -144,7 +152,7 @@ impl Store {
         let to = Location { chunk: target, row: self.chunk(target).rows() };
         self.entities.relocate(entity, to, now);
         self.push_entity(target, entity, now);
-        self.vacate(from, Fate::Moved(to));
+        self.vacate(from, ValueDisposal::Moved(to));
         to
     }
 
@@ -152,23 +160,27 @@ impl Store {
     #[inline(never)]
     pub(super) fn delete(&mut self, entity: Entity, at: Location) {
         self.entities.release(entity, self.now());
-        self.vacate(at, Fate::Dropped);
+        self.vacate(at, ValueDisposal::Dropped);
     }
 
     /// As [`delete`](Self::delete), if its archetype [`is_plain`](crate::Archetype::is_plain).
     #[inline(always)]
     pub(super) fn delete_plain(&mut self, entity: Entity, at: Location) {
         self.entities.release(entity, Tick(*self.now.get_mut()));
-        self.vacate(at, Fate::Forgotten);
+        self.vacate(at, ValueDisposal::Forgotten);
     }
 
     /// Takes a row out of its chunk, whose last row fills the hole.
     #[inline(always)]
-    fn vacate(&mut self, from: Location, fate: Fate) {
+    fn vacate(&mut self, from: Location, disposal: ValueDisposal) {
         let is_watched = || !self.archetype(self.chunk(from.chunk).archetype).watched.is_empty();
-        match fate {
-            Fate::Moved(to) if is_watched() => self.before_vacating(from, Some(to)),
-            Fate::Dropped if is_watched() => self.before_vacating(from, None),
+        match disposal {
+            ValueDisposal::Moved(to) if is_watched() => {
+                self.update_watched_before_vacating(from, Some(to))
+            }
+            ValueDisposal::Dropped if is_watched() => {
+                self.update_watched_before_vacating(from, None)
+            }
             _ => {}
         }
         let now = Tick(*self.now.get_mut());
@@ -180,15 +192,15 @@ impl Store {
             // SAFETY: the chunk has the type. Both rows were in use (RECORDS, ROWS), and `to` is a
             // vacant row of another chunk.
             unsafe {
-                let (table, block) = Registry::column(tables, component, from.chunk);
-                match fate {
-                    Fate::Moved(to) => {
+                let (table, block) = ComponentRegistry::column(tables, component, from.chunk);
+                match disposal {
+                    ValueDisposal::Moved(to) => {
                         let target = table.get(to.chunk).map(|target| (target, to.row));
                         table.take_row(block, rows, target, &mut self.panic);
                     }
-                    Fate::Dropped => table.take_row(block, rows, None, &mut self.panic),
-                    Fate::Forgotten if from.row >= last => break,
-                    Fate::Forgotten => table.overwrite_row(block, rows),
+                    ValueDisposal::Dropped => table.take_row(block, rows, None, &mut self.panic),
+                    ValueDisposal::Forgotten if from.row >= last => break,
+                    ValueDisposal::Forgotten => table.overwrite_row(block, rows),
                 }
             }
         }
@@ -197,8 +209,8 @@ impl Store {
         }
     }
 
-    /// The first half of [`vacate`](Self::vacate): moves the handle of the chunk's last entity to the
-    /// hole, and gives the row that it had. The caller must move the values likewise.
+    /// The first half of [`vacate`](Self::vacate): moves the chunk's last entity to the hole, and
+    /// gives the row that it came from. The caller must move the values in the same way.
     #[inline(always)]
     pub(super) fn vacate_handle(&mut self, from: Location, now: Tick) -> usize {
         let chunk = &mut self.chunks[from.chunk.index()];
@@ -217,7 +229,7 @@ impl Store {
     }
 
     /// Moves as many of `source`'s last rows as fit to `target`, an open chunk of its archetype.
-    pub(super) fn pour(&mut self, source: ChunkId, target: ChunkId) {
+    pub(super) fn move_rows_into(&mut self, source: ChunkId, target: ChunkId) {
         let (had, start, now) = (self.chunk(source).rows(), self.chunk(target).rows(), self.now());
         let archetype = self.chunk(source).archetype;
         let count = had.min(self.archetype(archetype).max_rows - start);

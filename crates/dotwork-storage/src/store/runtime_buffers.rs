@@ -3,6 +3,7 @@
 use super::Store;
 use crate::{ComponentId, Entity, Error, RuntimeBuffer};
 
+/// # Buffers defined at run time
 impl Store {
     /// The entity's buffer of a type defined at run time.
     pub fn runtime_buffer(

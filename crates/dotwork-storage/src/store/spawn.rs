@@ -1,16 +1,24 @@
-//! Creates entities, from bundles or from untyped columns.
+//! Creates entities, from typed bundles or from untyped columns of values.
+//!
+//! Every way has the same steps: find the archetype, find a chunk with a vacant row, write the
+//! values there, and only then make the entity. A row counts only once it has an entity, so a panic
+//! in between cannot expose a half-written row.
 
 use std::ptr;
 
 use super::graph::first_repeat;
 use super::{Store, TypeSet};
 use crate::shared::SharedSet;
-use crate::types::Registry;
+use crate::types::ComponentRegistry;
 use crate::{Bundle, ChunkId, ComponentId, Entity, Error, Location, Role, Values};
 
-#[doc(hidden)]
+/// # Spawning
 impl Store {
-    /// Creates an entity with the bundle's components. Panics if it has a type twice.
+    /// Creates an entity with the bundle's components.
+    ///
+    /// # Panics
+    ///
+    /// If the bundle has a type twice.
     #[inline(never)]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
@@ -24,7 +32,12 @@ impl Store {
         entity
     }
 
-    /// Creates an entity for each bundle. If the iterator panics, those it gave are kept.
+    /// Creates an entity for each bundle. If the iterator panics, the entities made so far are
+    /// kept.
+    ///
+    /// # Panics
+    ///
+    /// If the bundle has a type twice.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
         let mut created = Vec::new();
@@ -32,6 +45,45 @@ impl Store {
         created
     }
 
+    /// The id of the type of `values`, checking that they are enough for `rows` entities.
+    pub(super) fn component_of(
+        &mut self,
+        values: &Values,
+        rows: usize,
+    ) -> Result<ComponentId, Error> {
+        let info = values.info();
+        let component = self.register_info(info)?;
+        // A Rust type's id is found by `TypeId` alone, but a detached description of that type may
+        // claim another role.
+        if !self.info(component).is_same_type(info) {
+            return Err(info.bad_type("is registered in another role"));
+        }
+        let needed = if info.role() == Role::PerEntity { rows } else { 1 };
+        if values.count() != needed {
+            return Err(
+                info.bad_type(format!("needs {needed} values here, not {}", values.count()))
+            );
+        }
+        Ok(component)
+    }
+
+    /// The columns of a bundle in a chunk.
+    ///
+    /// # Safety
+    ///
+    /// `set` must be the bundle's, and the chunk must have all its types.
+    #[inline(always)]
+    pub(super) unsafe fn columns<B: Bundle>(&self, set: TypeSet, chunk: ChunkId) -> B::Columns {
+        let (mut types, tables) = (self.graph.types_of(set).iter(), &*self.registry.tables);
+        // SAFETY: the set has an id for each of the bundle's types; the rest is the caller's promise.
+        B::columns(&mut || unsafe {
+            ComponentRegistry::column(tables, *types.next().unwrap_unchecked(), chunk).1
+        })
+    }
+}
+
+#[doc(hidden)]
+impl Store {
     /// As [`spawn_batch`](Self::spawn_batch), and appends the entities to `created`.
     #[track_caller]
     pub fn spawn_into<B: Bundle>(
@@ -50,7 +102,7 @@ impl Store {
             let columns = unsafe { self.columns::<B>(set, chunk) };
             let mut written = 0;
             self.panic.guard(|| {
-                let mut rows = Progress { next: start, report: &mut written };
+                let mut rows = RowCounter { next: start, report: &mut written };
                 let mut write = |bundle: B| {
                     // SAFETY: the chunk has exactly the bundle's types, and at most `room` vacant
                     // rows are written, each once.
@@ -94,7 +146,8 @@ impl Store {
             }
         }
         let shared = SharedSet::new(shared);
-        // From here a panic in a chunk component's `Default` or `Clone` leaks the rest.
+        // The columns give up their values here. If a chunk component's `Default` or `Clone` panics
+        // later, the values that have not been moved yet are leaked.
         per_entity.iter_mut().for_each(|(_, column)| column.disown());
 
         let mut created = Vec::with_capacity(count);
@@ -104,7 +157,8 @@ impl Store {
                 per_chunk.iter().map(|(_, value)| value.try_clone()).collect::<Result<_, _>>()?;
             let chunk = match per_chunk.is_empty() {
                 true => self.open_chunk(archetype, &shared, left),
-                // Other entities' chunk values are not ours to overwrite.
+                // Use a new chunk, since an open one has chunk values that belong to other
+                // entities.
                 false => {
                     self.add_chunk(archetype, &shared, left.min(self.archetype(archetype).max_rows))
                 }
@@ -127,50 +181,16 @@ impl Store {
         }
         Ok(created)
     }
-
-    /// The id of the type of `values`, checking that they are enough for `rows` entities.
-    pub(super) fn component_of(
-        &mut self,
-        values: &Values,
-        rows: usize,
-    ) -> Result<ComponentId, Error> {
-        let info = values.info();
-        let component = self.register_info(info)?;
-        // A Rust type's id is found by `TypeId` alone, and a detached description has no true role.
-        if !self.info(component).is_same_type(info) {
-            return Err(info.bad_type("is registered in another role"));
-        }
-        let needed = if info.role() == Role::PerEntity { rows } else { 1 };
-        if values.count() != needed {
-            return Err(
-                info.bad_type(format!("needs {needed} values here, not {}", values.count()))
-            );
-        }
-        Ok(component)
-    }
-
-    /// The columns of a bundle in a chunk.
-    ///
-    /// # Safety
-    ///
-    /// `set` must be the bundle's, and the chunk must have all its types.
-    #[inline(always)]
-    pub(super) unsafe fn columns<B: Bundle>(&self, set: TypeSet, chunk: ChunkId) -> B::Columns {
-        let (mut types, tables) = (self.graph.types_of(set).iter(), &*self.registry.tables);
-        // SAFETY: the set has an id for each of the bundle's types; the rest is the caller's promise.
-        B::columns(&mut || unsafe {
-            Registry::column(tables, *types.next().unwrap_unchecked(), chunk).1
-        })
-    }
 }
 
-/// A row counter that lives in a register, and is reported even if the loop around it panics.
-pub(super) struct Progress<'a> {
+/// Counts the rows that a loop has written. The count can stay in a register, and is copied to
+/// `report` when the loop ends, even by a panic.
+pub(super) struct RowCounter<'a> {
     pub next: usize,
     pub report: &'a mut usize,
 }
 
-impl Drop for Progress<'_> {
+impl Drop for RowCounter<'_> {
     #[inline]
     fn drop(&mut self) {
         *self.report = self.next;

@@ -20,22 +20,11 @@ pub struct ArchetypeStats {
     pub bytes: usize,
 }
 
+/// # Memory
 impl Store {
-    /// Each archetype that has entities, in the order in which queries visit them.
-    #[doc(hidden)]
-    pub fn archetype_stats(&self) -> Vec<ArchetypeStats> {
-        self.occupied_archetypes().into_iter().map(|archetype| self.stats_of(archetype)).collect()
-    }
-
-    /// The memory of freed blocks that wait for reuse. [`trim`](Self::trim) returns it.
+    /// The memory of freed blocks that wait for reuse. `World::trim` returns it to the allocator.
     pub fn pooled_bytes(&self) -> usize {
         self.pool.bytes()
-    }
-
-    /// The memory of the tables that lead from each type to its blocks.
-    #[doc(hidden)]
-    pub fn table_bytes(&self) -> usize {
-        self.registry.tables.iter().map(|table| table.blocks.bytes()).sum()
     }
 
     fn stats_of(&self, archetype: &Archetype) -> ArchetypeStats {
@@ -62,5 +51,18 @@ impl Store {
             + spans.filter_map(Span::row_stamps).map(RowStamps::bytes).sum::<usize>()
             + chunk.entities.capacity() * size_of::<Entity>()
             + chunk.order_stamps.capacity() * size_of::<OrderStamps>()
+    }
+}
+
+#[doc(hidden)]
+impl Store {
+    /// Each archetype that has entities, in the order in which queries visit them.
+    pub fn archetype_stats(&self) -> Vec<ArchetypeStats> {
+        self.occupied_archetypes().into_iter().map(|archetype| self.stats_of(archetype)).collect()
+    }
+
+    /// The memory of the tables that lead from each type to its blocks.
+    pub fn table_bytes(&self) -> usize {
+        self.registry.tables.iter().map(|table| table.blocks.bytes()).sum()
     }
 }

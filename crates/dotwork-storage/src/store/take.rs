@@ -1,4 +1,5 @@
-//! Removing components and keeping their values.
+//! Removes components and hands their values to the caller, where an ordinary removal would drop
+//! them.
 
 use std::mem::MaybeUninit;
 use std::ptr;
@@ -39,8 +40,8 @@ impl Store {
         Ok(unsafe { bundle.assume_init() })
     }
 
-    /// The move is the usual one, with the destructors of these types switched off meanwhile. It
-    /// drops values of this entity alone, so no other is leaked.
+    /// Removes the types in the usual way, but with their destructors switched off meanwhile. A
+    /// removal drops only this entity's values, so no other value is leaked.
     fn remove_without_dropping(&mut self, entity: Entity, set: TypeSet) {
         self.allow_drops(set, false);
         // A chunk component's `Default` or `Drop` can panic here. The caller's copies are then

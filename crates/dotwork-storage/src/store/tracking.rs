@@ -1,11 +1,13 @@
-//! Keeps the row stamps of tracked types right as rows come, move and go, and takes them to and from
-//! a save.
+//! Keeps the row stamps of tracked types right as rows come, move and go, and takes them to and
+//! from a save. `row_stamps.rs` has the stamps themselves.
 //!
-//! Invariant **TRACKED**: each row in use of a tracked type has its stamps, and neither is later than
-//! both the stamp of its span and the time at which an entity last entered that span.
+//! A type is *watched* if it is tracked or somebody reads its removals. Each archetype lists its
+//! watched types. The code that moves rows tests that list once and comes here only if it is not
+//! empty, so other types pay nothing.
 //!
-//! An archetype lists the types that need any of this, or a note of their removal, as `watched`. The
-//! paths that move rows test that list once and come here only if it is not empty.
+//! Invariant **TRACKED**: each row in use of a tracked type has an added and a written stamp.
+//! Neither is later than the later of its span's change stamp and the time at which an entity last
+//! entered that span. So a filter can skip a span by those two alone.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -18,8 +20,8 @@ use super::removals::SavedRemovals;
 use crate::row_stamps::RowHistory;
 use crate::{Block, ChunkId, ComponentId, DataError, Entity, Location, Role, SPAN_ROWS, Tick};
 
-/// What a save holds beside its chunks, so that exact filters and readers of removals go on as they
-/// would have.
+/// The row stamps and unread removals in a save. With them, `Added`, `Written` and readers of
+/// removals go on after a load as they would have.
 #[derive(Data, Debug, Default)]
 #[doc(hidden)]
 pub struct SavedChanges {
@@ -31,25 +33,27 @@ pub struct SavedChanges {
 #[derive(Data, Debug)]
 struct SavedStamps {
     component: Arc<str>,
-    chunks: Vec<SavedChunk>,
+    chunks: Vec<SavedChunkStamps>,
 }
 
 #[derive(Data, Debug)]
-struct SavedChunk {
+struct SavedChunkStamps {
     /// The entity of its first row.
     first: Entity,
-    runs: Vec<SavedRun>,
+    runs: Vec<SavedStampRange>,
 }
 
 /// Consecutive rows that have the same stamps.
 #[derive(Data, Debug)]
-struct SavedRun {
+struct SavedStampRange {
     rows: u32,
     added: u64,
     written: u64,
 }
 
 impl Block {
+    /// When a row's value was added and last written.
+    ///
     /// # Safety
     ///
     /// The row must be within the block's capacity.
@@ -59,6 +63,8 @@ impl Block {
         stamps.and_then(|stamps| stamps.get(row)).unwrap_or_default()
     }
 
+    /// Sets when a row's value was added and last written.
+    ///
     /// # Safety
     ///
     /// The row must be within the block's capacity, and its store must be borrowed exclusively.
@@ -81,10 +87,11 @@ impl Store {
         }
     }
 
-    /// Sees to the watched types of a row that is about to be vacated, and filled by its chunk's
-    /// last row. Its entity goes to the row `to`, or ends.
+    /// Moves the row stamps and logs the removals of an entity that is about to leave the row
+    /// `from`. The entity goes to the row `to`, or is destroyed. The chunk's last row will fill the
+    /// hole.
     #[inline(never)]
-    pub(super) fn before_vacating(&mut self, from: Location, to: Option<Location>) {
+    pub(super) fn update_watched_before_vacating(&mut self, from: Location, to: Option<Location>) {
         let chunk = &self.chunks[from.chunk.index()];
         let (entity, last) = (chunk.entities[from.row], chunk.rows() - 1);
         for &component in &self.archetypes[chunk.archetype.index()].watched {
@@ -104,8 +111,9 @@ impl Store {
         }
     }
 
-    /// Gives a tracked type's stamps to the rows of a chunk that have none, because they come from
-    /// where the type was not tracked. All that is known of such a row is what is known of its span.
+    /// Gives row stamps to those spans of a chunk that lack them, because they come from a save or
+    /// a store in which the type was not tracked. Each row gets the stamps of its span, since no
+    /// more is known.
     pub(super) fn fill_row_stamps(&mut self, id: ChunkId, component: ComponentId) {
         let Some(block) = self.registry.table(component).tracked_block(id) else { return };
         let chunk = self.chunk(id);
@@ -123,7 +131,8 @@ impl Store {
         }
     }
 
-    /// Starts or stops keeping row stamps for a type, or makes sure that new blocks of it have them.
+    /// Starts or stops keeping row stamps for a type. If it is tracked already, this fills in the
+    /// stamps of any blocks that lack them.
     pub(super) fn set_tracked(&mut self, component: ComponentId, is_tracked: bool) {
         let table = self.registry.table_mut(component);
         if !is_tracked && !table.is_tracked {
@@ -167,25 +176,25 @@ impl Store {
         self.sort_chunks(&mut ids);
         let saved_chunk = |&id: &ChunkId| {
             let (chunk, block) = (self.chunk(id), self.registry.table(component).block(id));
-            let mut runs: Vec<SavedRun> = Vec::new();
+            let mut runs: Vec<SavedStampRange> = Vec::new();
             for row in 0..chunk.rows() {
                 // SAFETY: the row is in use (ROWS).
                 let RowHistory { added: Tick(added), written: Tick(written) } =
                     unsafe { block.history(row) };
                 match runs.last_mut() {
                     Some(run) if (run.added, run.written) == (added, written) => run.rows += 1,
-                    _ => runs.push(SavedRun { rows: 1, added, written }),
+                    _ => runs.push(SavedStampRange { rows: 1, added, written }),
                 }
             }
-            SavedChunk { first: chunk.entities[0], runs }
+            SavedChunkStamps { first: chunk.entities[0], runs }
         };
         let (component, chunks) =
             (self.info(component).name().clone(), ids.iter().map(saved_chunk));
         (!ids.is_empty()).then(|| SavedStamps { component, chunks: chunks.collect() })
     }
 
-    /// Gives a store that has just been read from a save what [`saved_changes`](Self::saved_changes)
-    /// gave. Stamps of a type that the program no longer tracks are left out.
+    /// Applies what [`saved_changes`](Self::saved_changes) gave to a store that has just been read
+    /// from a save. Stamps of a type that the program does not track are left out.
     pub fn load_changes(&mut self, changes: SavedChanges) -> Result<(), DataError> {
         let names = changes.stamps.iter().map(|stamps| &stamps.component);
         if !names.is_sorted_by(|a, b| a < b) {
@@ -214,8 +223,9 @@ impl Store {
         Ok(())
     }
 
-    /// Gives `None` unless the stamps fit a chunk (TRACKED).
-    fn load_stamps(&mut self, component: ComponentId, saved: &SavedChunk) -> Option<()> {
+    /// Sets the row stamps of one chunk. Gives `None` if they do not fit its rows or would break
+    /// TRACKED.
+    fn load_stamps(&mut self, component: ComponentId, saved: &SavedChunkStamps) -> Option<()> {
         let at = self.entities.locate(saved.first).filter(|at| at.row == 0)?;
         let (chunk, block) = (self.chunk(at.chunk), self.registry.table(component).get(at.chunk)?);
         let mut rows = 0..chunk.rows();

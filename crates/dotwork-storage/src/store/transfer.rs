@@ -1,4 +1,8 @@
-//! Moves entities between stores by handing over their chunks' blocks. No component is copied.
+//! Moves entities between stores by handing over their chunks' blocks, which is how a scene that
+//! was read on another thread joins a world.
+//!
+//! The values stay where they are, except that small chunks are merged afterwards. The entities get
+//! new handles, so the references between them are then rewritten.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -7,10 +11,15 @@ use crate::chunk::spans_of;
 use crate::shared::SharedSet;
 use crate::{ArchetypeId, ChunkId, ComponentId, Entity, EntityMap, Error, FastMap};
 
-#[doc(hidden)]
+/// # Moving between stores
 impl Store {
-    /// Moves every entity of `source` here. A reference to anything but an entity of `source` becomes
-    /// what `outside` gives for it. After an error, both stores have the entities they had.
+    /// Moves every entity of `source` here, and gives their new handles. [`Store`] has an example.
+    ///
+    /// References between the moved entities are rewritten. A reference to anything else, even a
+    /// null one, becomes what `outside` gives for it.
+    ///
+    /// It is an error if a name means different types in the two stores, or a shared value cannot
+    /// be copied. Both stores then have the entities that they had.
     pub fn move_all_from(
         &mut self,
         source: &mut Self,
@@ -19,36 +28,6 @@ impl Store {
         let chunks = source.chunks_in_order();
         let types = self.adopt_types(source, &chunks)?;
         self.take_chunks(source, &chunks, &types, outside)
-    }
-
-    /// Moves those of `entities` that are alive in `source` here. References from them to entities
-    /// left behind become null.
-    pub fn move_from(
-        &mut self,
-        source: &mut Self,
-        entities: &[Entity],
-    ) -> Result<EntityMap, Error> {
-        let mut selected: FastMap<ChunkId, BTreeMap<usize, Entity>> = FastMap::default();
-        for &entity in entities {
-            if let Some(at) = source.entities.locate(entity) {
-                selected.entry(at.chunk).or_default().insert(at.row, entity);
-            }
-        }
-        let mut chunks: Vec<ChunkId> = selected.keys().copied().collect();
-        source.sort_chunks(&mut chunks);
-        let types = self.adopt_types(source, &chunks)?;
-        for chunk in &mut chunks {
-            if selected[chunk].len() < source.chunk(*chunk).rows() {
-                *chunk = source.split_off(*chunk, &selected[chunk]);
-            }
-        }
-        self.take_chunks(source, &chunks, &types, &|_| Entity::NULL)
-    }
-
-    /// Registers and binds the types that a move of all of `source` needs. That is the part of a
-    /// move that can be refused, so several can be tried before the first is made.
-    pub fn agree_on_types(&mut self, source: &mut Self) -> Result<(), Error> {
-        self.adopt_types(source, &source.chunks_in_order()).map(drop)
     }
 
     /// Moves some of a chunk's entities to a new chunk of their own.
@@ -84,7 +63,8 @@ impl Store {
                 types.insert(theirs, ours);
             }
         }
-        // Binding a later type must not have changed an earlier one.
+        // Binding a later type may have changed an earlier one, by a former name. If so, start
+        // again.
         match types.iter().all(|(&theirs, &ours)| self.info(ours).is_same_type(source.info(theirs)))
         {
             true => Ok(types),
@@ -99,14 +79,14 @@ impl Store {
         types: &TypeMap,
         outside: &dyn Fn(Entity) -> Entity,
     ) -> Result<EntityMap, Error> {
-        let homes: Vec<(ArchetypeId, SharedSet)> = chunks
+        let placements: Vec<(ArchetypeId, SharedSet)> = chunks
             .iter()
-            .map(|&chunk| self.home_for(source, chunk, types))
+            .map(|&chunk| self.placement_for(source, chunk, types))
             .collect::<Result<_, _>>()?;
         // No user code can unwind from here on (NO-UNWIND).
         let mut map = EntityMap::default();
         let mut arrived = Vec::with_capacity(chunks.len());
-        for (&theirs, (archetype, shared)) in chunks.iter().zip(homes) {
+        for (&theirs, (archetype, shared)) in chunks.iter().zip(placements) {
             let ours = self.claim_chunk(archetype, shared, source.chunk(theirs).capacity);
             self.take_chunk(source, theirs, ours, types, &mut map);
             arrived.push(ours);
@@ -117,14 +97,14 @@ impl Store {
                 moved => moved,
             });
         }
-        arrived.into_iter().for_each(|chunk| self.settle(chunk));
+        arrived.into_iter().for_each(|chunk| self.merge_if_small(chunk));
         self.panic.guard(|| source.panic.release());
         self.panic.release();
         Ok(map)
     }
 
     /// The archetype and shared values that a chunk of `source` has here.
-    fn home_for(
+    fn placement_for(
         &mut self,
         source: &Self,
         chunk: ChunkId,
@@ -139,6 +119,8 @@ impl Store {
         Ok((self.archetype_with(members.collect()), SharedSet::new(shared)))
     }
 
+    /// Moves the blocks of the chunk `theirs` to the empty chunk `ours`, and gives its entities new
+    /// handles.
     fn take_chunk(
         &mut self,
         source: &mut Self,
@@ -161,7 +143,8 @@ impl Store {
             for index in spans_of(0..capacity) {
                 // SAFETY: the span is within the chunk's capacity (BLOCKS).
                 let span = unsafe { block.span(index) };
-                // The other store's clock means nothing here, also in spans that have emptied.
+                // Stamps from the other store's clock mean nothing here. That goes for spans with
+                // no rows too, which may be filled later.
                 span.stamp(now);
                 if !table.enableable {
                     span.set_disabled_rows(0);
@@ -195,5 +178,38 @@ impl Store {
     }
 }
 
-/// From the source's component ids to ours. Only probed, or searched without regard to order.
+#[doc(hidden)]
+impl Store {
+    /// Moves those of `entities` that are alive in `source` here. References from them to entities
+    /// left behind become null.
+    pub fn move_from(
+        &mut self,
+        source: &mut Self,
+        entities: &[Entity],
+    ) -> Result<EntityMap, Error> {
+        let mut selected: FastMap<ChunkId, BTreeMap<usize, Entity>> = FastMap::default();
+        for &entity in entities {
+            if let Some(at) = source.entities.locate(entity) {
+                selected.entry(at.chunk).or_default().insert(at.row, entity);
+            }
+        }
+        let mut chunks: Vec<ChunkId> = selected.keys().copied().collect();
+        source.sort_chunks(&mut chunks);
+        let types = self.adopt_types(source, &chunks)?;
+        for chunk in &mut chunks {
+            if selected[chunk].len() < source.chunk(*chunk).rows() {
+                *chunk = source.split_off(*chunk, &selected[chunk]);
+            }
+        }
+        self.take_chunks(source, &chunks, &types, &|_| Entity::NULL)
+    }
+
+    /// Registers and binds the types that moving all of `source` needs. Mismatched types are what a
+    /// move is refused for, so a caller can check several sources before it moves the first.
+    pub fn agree_on_types(&mut self, source: &mut Self) -> Result<(), Error> {
+        self.adopt_types(source, &source.chunks_in_order()).map(drop)
+    }
+}
+
+/// From the source's component ids to this store's. Nothing depends on the order of its entries.
 type TypeMap = FastMap<ComponentId, ComponentId>;

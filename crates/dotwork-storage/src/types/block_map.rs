@@ -18,12 +18,12 @@ const SLOTS_PER_BLOCK: usize = 8;
 /// It may always grow to this many, so that a small world has no chains.
 const ALWAYS_ALLOWED_SLOTS: usize = 64;
 
-/// The chunk of a free slot. No lookup asks for it: it is no chunk's id, and it is not
-/// [`ChunkId::NONE`] either. So finding the id is enough to know that there is a block.
+/// The chunk id in a free slot. No chunk has this id, and it is not [`ChunkId::NONE`] either, so no
+/// lookup asks for it. A lookup that finds its id therefore knows that the slot has a block.
 const VACANT: ChunkId = ChunkId(ChunkId::LAST.0 + 1);
 
 #[derive(Clone, Copy, Debug)]
-struct Slot {
+struct BlockSlot {
     chunk: ChunkId,
     /// The next slot of the chain, or zero at its end.
     next: u32,
@@ -31,14 +31,14 @@ struct Slot {
     block: Option<Block>,
 }
 
-impl Slot {
+impl BlockSlot {
     const FREE: Self = Self { chunk: VACANT, next: 0, block: None };
 }
 
 #[derive(Debug)]
 pub(crate) struct BlockMap {
-    /// The array that ids index, and then the rest of the chains.
-    slots: Vec<Slot>,
+    /// The array that chunk ids index, followed by the slots that chains have added.
+    slots: Vec<BlockSlot>,
     /// The array's length, which is a power of two, less one.
     mask: u32,
     len: u32,
@@ -48,7 +48,7 @@ pub(crate) struct BlockMap {
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
 pub struct Blocks<'a> {
-    slots: &'a [Slot],
+    slots: &'a [BlockSlot],
     mask: u32,
 }
 
@@ -70,10 +70,11 @@ impl Blocks<'_> {
         Some(unsafe { slot.block.unwrap_unchecked() })
     }
 
-    /// A quick test for a type that is not in use. If it is true, no chunk has the type.
+    /// A quick test for a type that is not in use. If it is true, no chunk has the type. It may be
+    /// false for a type that chunks once had.
     #[inline]
     pub fn is_empty(self) -> bool {
-        matches!(self.slots, [Slot { chunk: VACANT, .. }])
+        matches!(self.slots, [BlockSlot { chunk: VACANT, .. }])
     }
 }
 
@@ -90,7 +91,7 @@ impl Default for BlockMap {
 
 impl BlockMap {
     fn with_array(length: usize) -> Self {
-        Self { slots: vec![Slot::FREE; length], mask: length as u32 - 1, len: 0 }
+        Self { slots: vec![BlockSlot::FREE; length], mask: length as u32 - 1, len: 0 }
     }
 
     #[inline(always)]
@@ -118,7 +119,7 @@ impl BlockMap {
         old
     }
 
-    /// The slots in which `chunk` may be.
+    /// The indices of the slots in which `chunk` may be.
     fn chain(&self, chunk: ChunkId) -> impl Iterator<Item = usize> {
         let next = |&at: &usize| Some(self.slots[at].next as usize).filter(|&next| next != 0);
         std::iter::successors(Some((chunk.0 & self.mask) as usize), next)
@@ -143,7 +144,7 @@ impl BlockMap {
         let free = self.chain(chunk).find(|&at| self.slots[at].block.is_none());
         let at = free.unwrap_or_else(|| {
             let (first, added) = ((chunk.0 & self.mask) as usize, self.slots.len());
-            self.slots.push(Slot { next: self.slots[first].next, ..Slot::FREE });
+            self.slots.push(BlockSlot { next: self.slots[first].next, ..BlockSlot::FREE });
             self.slots[first].next = added as u32;
             added
         });
@@ -151,6 +152,6 @@ impl BlockMap {
     }
 
     pub fn bytes(&self) -> usize {
-        self.slots.capacity() * size_of::<Slot>()
+        self.slots.capacity() * size_of::<BlockSlot>()
     }
 }

@@ -1,5 +1,8 @@
-//! The safe way to describe a Rust type: each ability is granted by the trait that provides it, so
-//! a description cannot be wrong about its type (TYPES).
+//! The safe way to describe a Rust type to the store.
+//!
+//! The store calls a type's functions through raw pointers, so a wrong description would be
+//! undefined behaviour. A [`Descriptor<T>`] cannot be wrong: it takes the layout from `T`, and each
+//! method that adds a function requires the trait that provides it (TYPES).
 
 use std::alloc::Layout;
 use std::any::{Any, TypeId};
@@ -8,12 +11,29 @@ use std::mem;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
-use super::info::Origin;
+use super::info::TypeOrigin;
 use super::{Role, TypeInfo, ops};
 use crate::{Data, MigrationHook, NominalLayout};
 
 /// The name and abilities of the Rust type `T`. The derives build one; so can a hand-written
 /// [`ComponentType`](crate::ComponentType) impl.
+///
+/// ```
+/// use dotwork::prelude::*;
+/// use dotwork::storage::{ComponentType, Descriptor, TypeInfo, role};
+///
+/// struct Voice(std::sync::mpsc::Sender<f32>);
+///
+/// impl Component for Voice {}
+/// impl ComponentType for Voice {
+///     type Role = role::PerEntity;
+///
+///     fn descriptor() -> Descriptor<Self> {
+///         Descriptor::new("Voice").transient()
+///     }
+/// }
+/// assert!(TypeInfo::of::<Voice>().is_transient());
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct Descriptor<T> {
@@ -22,9 +42,9 @@ pub struct Descriptor<T> {
 }
 
 impl<T: Send + Sync + 'static> Descriptor<T> {
-    /// An opaque type that cannot be copied.
+    /// Describes a type with no abilities yet: it is opaque, and cannot be copied.
     pub fn new(name: impl Into<Arc<str>>) -> Self {
-        let origin = Origin::Rust(TypeId::of::<T>());
+        let origin = TypeOrigin::Rust(TypeId::of::<T>());
         let mut info = TypeInfo::new(name.into(), origin, Layout::new::<T>());
         info.nominal_size = NominalLayout::opaque::<T>().size();
         info.ops.drop = mem::needs_drop::<T>().then_some(ops::drop::<T>);
@@ -59,7 +79,8 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         self
     }
 
-    /// Gives it a schema. That is also how it is copied if it has no `Clone` and skips no field.
+    /// Gives the type a schema, so that it can be saved, hashed and inspected. If it has no `Clone`
+    /// and skips no field, it is also copied by encoding and decoding it.
     pub fn with_schema(mut self) -> Self
     where
         T: Data,
@@ -76,8 +97,9 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         self
     }
 
-    /// Sets the size that it counts as when chunks are cut, in place of its schema's. Without either,
-    /// a type that may hold a pointer counts as one.
+    /// Sets the size that a value counts as in deciding how many rows fill a chunk. Call it after
+    /// [`with_schema`](Self::with_schema), which also sets that size. Without either, a type that
+    /// may hold a pointer counts as eight bytes.
     pub fn with_nominal_layout(mut self, layout: NominalLayout) -> Self {
         self.info.nominal_size = layout.size();
         self
@@ -121,7 +143,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         self
     }
 
-    /// Sets what rewrites its values from old files.
+    /// Sets the function that rewrites the type's values from old files.
     pub fn migrated_by(mut self, hook: MigrationHook) -> Self {
         self.info.migration_hook = Some(hook);
         self

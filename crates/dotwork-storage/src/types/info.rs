@@ -1,4 +1,7 @@
-//! The untyped description of a component type (TYPES).
+//! The untyped description of a component type, through which the store handles its values (TYPES).
+//!
+//! `descriptor.rs`, `runtime.rs` and `loaded.rs` each build one kind. The fields are private, so a
+//! program cannot make a description that is wrong.
 
 use std::alloc::Layout;
 use std::any::{Any, TypeId};
@@ -6,9 +9,9 @@ use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
-use super::ops::Ops;
-use super::runtime::Scalar;
-use super::runtime_buffer::Element;
+use super::ops::ValueOps;
+use super::runtime::ScalarField;
+use super::runtime_buffer::RuntimeElement;
 use crate::{Encoded, Error, MigrationHook, Shape};
 
 /// Where a type's values live.
@@ -25,12 +28,12 @@ pub enum Role {
 
 /// Who defined a type, which decides how its values are held in memory.
 #[derive(Clone, PartialEq)]
-pub(super) enum Origin {
+pub(super) enum TypeOrigin {
     Rust(TypeId),
     /// Values are initialized bytes, any of which are valid.
-    Runtime(Vec<Scalar>),
+    Runtime(Vec<ScalarField>),
     /// Values are [`RuntimeBuffer`](crate::RuntimeBuffer)s.
-    RuntimeBuffer(Element),
+    RuntimeBuffer(RuntimeElement),
     /// Named by a file and not yet by the program. Values are [`Encoded`].
     Loaded {
         default: Option<Encoded>,
@@ -42,7 +45,7 @@ pub(super) enum Origin {
 pub struct TypeInfo {
     pub(super) name: Arc<str>,
     pub(super) former_names: &'static [&'static str],
-    pub(super) origin: Origin,
+    pub(super) origin: TypeOrigin,
     pub(super) role: Role,
     pub(super) layout: Layout,
     pub(super) nominal_size: u64,
@@ -50,17 +53,19 @@ pub struct TypeInfo {
     pub(super) tracked: bool,
     pub(super) cleanup: bool,
     pub(super) transient: bool,
+    /// Whether it describes values that never enter a store, such as events.
     pub(super) detached: bool,
+    /// Whether copies of an entity get the component.
     pub(crate) instantiated: bool,
     pub(super) shape: Option<Shape>,
     pub(super) migration_hook: Option<MigrationHook>,
     pub(super) attributes: Vec<Arc<dyn Any + Send + Sync + RefUnwindSafe>>,
-    pub(crate) ops: Ops,
+    pub(crate) ops: ValueOps,
 }
 
 impl TypeInfo {
     /// A per-entity type with no abilities.
-    pub(super) fn new(name: Arc<str>, origin: Origin, layout: Layout) -> Self {
+    pub(super) fn new(name: Arc<str>, origin: TypeOrigin, layout: Layout) -> Self {
         Self {
             name,
             former_names: &[],
@@ -77,7 +82,7 @@ impl TypeInfo {
             shape: None,
             migration_hook: None,
             attributes: Vec::new(),
-            ops: Ops::default(),
+            ops: ValueOps::default(),
         }
     }
 
@@ -149,20 +154,20 @@ impl TypeInfo {
     /// Whether it came from a file and the program has not used it yet.
     #[inline]
     pub fn is_loaded(&self) -> bool {
-        matches!(self.origin, Origin::Loaded { .. })
+        matches!(self.origin, TypeOrigin::Loaded { .. })
     }
 
     /// Whether it was defined by a [`RuntimeComponent`](crate::RuntimeComponent), and is no buffer.
     #[inline]
     pub fn is_runtime(&self) -> bool {
-        matches!(self.origin, Origin::Runtime(_))
+        matches!(self.origin, TypeOrigin::Runtime(_))
     }
 
     /// The Rust type, if it is one.
     #[inline]
     pub fn rust_type(&self) -> Option<TypeId> {
         match self.origin {
-            Origin::Rust(type_id) => Some(type_id),
+            TypeOrigin::Rust(type_id) => Some(type_id),
             _ => None,
         }
     }
@@ -173,14 +178,14 @@ impl TypeInfo {
         self.attributes.iter().rev().find_map(|value| (&**value as &dyn Any).downcast_ref())
     }
 
-    /// What rewrites its values from old files.
+    /// The function that rewrites the type's values from old files.
     #[doc(hidden)]
     pub fn migration_hook(&self) -> Option<MigrationHook> {
         self.migration_hook
     }
 
-    /// Whether a value of one can be used as a value of the other.
-    #[doc(hidden)]
+    /// Whether a value of this type can be used as a value of `other`. The two may come from
+    /// different stores, and their names are not compared.
     pub fn is_same_type(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
             || self.origin == other.origin
@@ -189,9 +194,10 @@ impl TypeInfo {
                     || self.layout == other.layout && self.shape == other.shape)
     }
 
-    /// The size by which chunks are cut: a Rust type's [`NominalLayout`](crate::NominalLayout), or
-    /// what the host stated for a run-time type. A loaded type has its writer's, so that a world's
-    /// future does not depend on when the program first names the type.
+    /// The size that decides how many rows fill a chunk: a Rust type's
+    /// [`NominalLayout`](crate::NominalLayout), or what the host stated for a run-time type. A
+    /// loaded type has the size that its file gives, so that a world's future does not depend on
+    /// when the program first names the type.
     pub(crate) fn nominal_size(&self) -> u64 {
         self.nominal_size
     }
@@ -201,7 +207,6 @@ impl TypeInfo {
     }
 
     /// Its schema, or the error that says it has none.
-    #[doc(hidden)]
     pub fn require_shape(&self) -> Result<&Shape, Error> {
         self.shape().ok_or_else(|| Error::NoSchema { component: self.name.clone() })
     }

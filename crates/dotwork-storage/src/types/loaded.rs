@@ -1,5 +1,9 @@
-//! Types that a file names and the program has not used yet. Their values stay encoded, so they can
-//! be moved, copied, remapped, hashed and saved again until the first typed use binds them.
+//! Types that a file names and the program has not used yet.
+//!
+//! A Rust type is unknown to a store until its first use, which may come after a load, or never. So
+//! each value of such a type is kept as an [`Encoded`]. With the file's shape, it can still be
+//! moved, copied, remapped, hashed and saved again. `store/bind.rs` decodes the values on the first
+//! typed use.
 
 #![allow(unsafe_code)]
 
@@ -7,10 +11,10 @@ use std::alloc::Layout;
 use std::slice;
 use std::sync::Arc;
 
-use super::info::Origin;
-use super::ops::{self, MapEntity, Ops};
+use super::info::TypeOrigin;
+use super::ops::{self, MapEntity, ValueOps};
 use super::{Role, TypeInfo, Values};
-use crate::data::Reference;
+use crate::data::ScannedReference;
 use crate::{DataError, Decoder, Encoded, Encoder, Entity, Error, Migration, Shape};
 
 /// What a file has to hold about a type.
@@ -53,7 +57,7 @@ impl TypeInfo {
     #[doc(hidden)]
     pub fn loaded(record: TypeRecord) -> Result<Self, Error> {
         let TypeRecord { name, role, enableable, cleanup, size, shape, default } = record;
-        let ops = Ops {
+        let ops = ValueOps {
             drop: Some(ops::drop::<Encoded>),
             clone: Some(ops::clone::<Encoded>),
             is_copy: false,
@@ -64,7 +68,7 @@ impl TypeInfo {
         };
         let checked = default.map(|default| shape.read_encoded(&mut default.decoder())).transpose();
         let default = checked.map_err(|cause| Error::BadData { component: name.clone(), cause })?;
-        let base = Self::new(name, Origin::Loaded { default }, Layout::new::<Encoded>());
+        let base = Self::new(name, TypeOrigin::Loaded { default }, Layout::new::<Encoded>());
         let shape = Some(shape);
         let info =
             Self { role, enableable, cleanup, nominal_size: size as u64, shape, ops, ..base };
@@ -77,8 +81,8 @@ impl TypeInfo {
 }
 
 impl Values {
-    /// Reads `count` values that were written as `stored`, migrating them if `info` has changed.
-    #[doc(hidden)]
+    /// Reads `count` values that were encoded with the shape `stored`. If the type's shape has
+    /// changed since, they are migrated by the rules for old files.
     pub fn decode_from(
         info: &Arc<TypeInfo>,
         stored: &Shape,
@@ -99,7 +103,7 @@ impl Values {
 }
 
 unsafe fn write_default(info: &TypeInfo, target: *mut u8) {
-    let Origin::Loaded { default: Some(default) } = &info.origin else {
+    let TypeOrigin::Loaded { default: Some(default) } = &info.origin else {
         unreachable!("only a loaded type with a default has this operation");
     };
     // SAFETY: the contract of `ops`; a loaded type's values are `Encoded`.
@@ -133,7 +137,7 @@ unsafe fn map_entities(info: &TypeInfo, first: *mut u8, count: usize, map: MapEn
     let mut offsets = Vec::new();
     for value in values {
         let scanned = info.loaded_shape().scan(&mut value.decoder(), &mut |reference| {
-            if let Reference::Entity { from_end } = reference {
+            if let ScannedReference::Entity { from_end } = reference {
                 offsets.push(value.bytes.len() - from_end);
             }
         });

@@ -1,4 +1,17 @@
 //! Component types: the traits that Rust types implement, and the untyped description under them.
+//!
+//! The store is not generic. It knows a type only as a [`TypeInfo`]: a name, a layout, a shape and
+//! some function pointers. That is why a type from a script or a file is stored just like a Rust
+//! one.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `info`, `ops` | The description, and its functions that drop, copy and encode values |
+//! | `descriptor`, `probe` | Describe a Rust type |
+//! | `runtime`, `runtime_buffer` | Describe a type that is defined while the program runs |
+//! | `loaded` | Describes a type that only a file has named so far |
+//! | `registry`, `block_map` | A store's types, and where each one's blocks are |
+//! | `values` | Values of any described type, outside a chunk |
 
 mod block_map;
 mod descriptor;
@@ -18,7 +31,7 @@ pub use block_map::Blocks;
 pub use descriptor::Descriptor;
 pub use info::{Role, TypeInfo};
 pub use loaded::TypeRecord;
-pub(crate) use registry::{Registry, Table};
+pub(crate) use registry::{ComponentRegistry, ComponentTable};
 pub use runtime::RuntimeComponent;
 pub use runtime_buffer::RuntimeBuffer;
 pub use values::Values;
@@ -81,6 +94,21 @@ pub trait ComponentType: Send + Sync + Sized + 'static {
 /// | `former_name = ".."` | A name under which old files may have it. |
 /// | `migrate = path` | A [`MigrationHook`](crate::MigrationHook) for values in old files. |
 /// | `describe = path` | A function from and to its [`Descriptor`], as for attaching attributes. |
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health { points: u32 }
+///
+/// #[derive(Component)]
+/// struct Poisoned;
+///
+/// let mut world = World::new();
+/// let hero = world.spawn((Health { points: 100 }, Poisoned));
+/// world.query_filtered::<&mut Health, With<Poisoned>>().for_each(|health| health.points -= 5);
+/// assert_eq!(world.get::<Health>(hero).unwrap().points, 95);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a per-entity component",
     label = "not a per-entity component",
@@ -93,6 +121,21 @@ pub trait Component: ComponentType<Role = role::PerEntity> {}
 /// chunks. Derive it with `#[component(shared)]`.
 ///
 /// Two values are equal when all their fields have the same bits. They cannot hold entities.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component, PartialEq)]
+/// #[component(shared)]
+/// struct Team(u8);
+///
+/// let mut world = World::new();
+/// for team in [1, 2, 1] {
+///     let soldier = world.spawn(());
+///     world.set_shared(soldier, Team(team)).unwrap();
+/// }
+/// assert_eq!(world.query::<Entity>().with_shared(&Team(1)).count(), 2);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a shared component",
     note = "add `#[derive(Component)]` and `#[component(shared)]` to the type"
@@ -101,6 +144,21 @@ pub trait SharedComponent: ComponentType<Role = role::Shared> {}
 
 /// A type with one value per chunk, which starts as the default. Derive it with
 /// `#[component(chunk)]`.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component, Default)]
+/// #[component(chunk)]
+/// struct Visible(bool);
+///
+/// let mut world = World::new();
+/// let rocks = world.spawn_batch([(); 3]);
+/// world.add_chunk_component_all::<Visible>(&rocks);
+///
+/// world.get_mut::<Visible>(rocks[0]).unwrap().0 = true;
+/// assert!(world.get::<Visible>(rocks[2]).unwrap().0); // They are in one chunk.
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a chunk component",
     note = "add `#[derive(Component, Default)]` and `#[component(chunk)]` to the type"
@@ -108,6 +166,19 @@ pub trait SharedComponent: ComponentType<Role = role::Shared> {}
 pub trait ChunkComponent: ComponentType<Role = role::PerChunk> + Default {}
 
 /// A component that can be switched off for one entity without a structural change.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// #[component(enableable)]
+/// struct Shield;
+///
+/// let mut world = World::new();
+/// let ship = world.spawn(Shield);
+/// world.set_enabled::<Shield>(ship, false).unwrap();
+/// assert_eq!(world.query::<&Shield>().count(), 0);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be enabled or disabled",
     note = "add `#[component(enableable)]` to the type, or `#[buffer(enableable)]` to the element"

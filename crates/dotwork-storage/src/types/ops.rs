@@ -1,8 +1,13 @@
-//! What the untyped store can do with values, as function pointers, and their form for Rust types.
+//! The operations that the untyped store needs on values, as function pointers, and their
+//! implementations for Rust types. `runtime.rs`, `runtime_buffer.rs` and `loaded.rs` implement them
+//! for the other kinds of type.
 //!
-//! All share one contract: the info is the one that the operation came from, each pointer is aligned
-//! for its type and has room for `count` values, values that are read are valid, and values that are
-//! written, changed or dropped are not borrowed elsewhere.
+//! All of them share one safety contract:
+//!
+//! - The info is the one that the operation came from.
+//! - Each pointer is aligned for the type, and has room for `count` values.
+//! - Values that are read are valid.
+//! - Values that are written, changed or dropped are not borrowed elsewhere.
 
 #![allow(unsafe_code)]
 
@@ -14,7 +19,7 @@ use crate::{Data, DataError, Decoder, Encoded, Encoder, Entity};
 
 /// Where the originals of a copy are.
 #[derive(Clone, Copy)]
-pub(crate) enum Originals {
+pub(crate) enum CloneSource {
     /// One value, copied to every row.
     Repeat(*const u8),
     /// A value for each row.
@@ -23,23 +28,23 @@ pub(crate) enum Originals {
 
 pub(crate) type MapEntity<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 
-pub(crate) type Decode =
+pub(crate) type DecodeFn =
     unsafe fn(&TypeInfo, &mut Decoder<'_>, *mut u8, usize) -> Result<(), DataError>;
 
-/// An absent operation is one that the type lacks or does not need.
+/// A type's operations. One is `None` if the type lacks it or does not need it.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Ops {
-    /// Drops every value, whichever of them panic.
+pub(crate) struct ValueOps {
+    /// Drops every value, even if some of their destructors panic.
     pub drop: Option<unsafe fn(*mut u8, usize, &mut HeldPanic)>,
     /// Fills vacant rows. A panic leaves them all vacant.
-    pub clone: Option<unsafe fn(&TypeInfo, Originals, *mut u8, usize)>,
-    /// Whether a value's bytes are a copy of it.
+    pub clone: Option<unsafe fn(&TypeInfo, CloneSource, *mut u8, usize)>,
+    /// Whether copying a value's bytes makes a valid copy of it.
     pub is_copy: bool,
     /// Fills one vacant row.
     pub default: Option<unsafe fn(&TypeInfo, *mut u8)>,
     pub encode: Option<unsafe fn(&TypeInfo, *const u8, usize, &mut Encoder)>,
     /// Fills vacant rows. An error or a panic leaves them all vacant.
-    pub decode: Option<Decode>,
+    pub decode: Option<DecodeFn>,
     pub map_entities: Option<unsafe fn(&TypeInfo, *mut u8, usize, MapEntity<'_>)>,
 }
 
@@ -54,16 +59,16 @@ pub(super) unsafe fn fill<T>(
     count: usize,
     mut make: impl FnMut(usize) -> Result<T, DataError>,
 ) -> Result<(), DataError> {
-    struct Written<T>(*mut T, usize);
+    struct FilledRows<T>(*mut T, usize);
 
-    impl<T> Drop for Written<T> {
+    impl<T> Drop for FilledRows<T> {
         fn drop(&mut self) {
             // SAFETY: these rows were filled below, and the caller still counts them as vacant.
             unsafe { ptr::slice_from_raw_parts_mut(self.0, self.1).drop_in_place() }
         }
     }
 
-    let mut written = Written(target.cast::<T>(), 0);
+    let mut written = FilledRows(target.cast::<T>(), 0);
     while written.1 < count {
         let value = make(written.1)?;
         // SAFETY: a vacant row, by the caller's promise.
@@ -82,35 +87,41 @@ pub(super) unsafe fn drop<T>(first: *mut u8, count: usize, panic: &mut HeldPanic
 }
 
 #[inline]
-unsafe fn copy_with<T>(from: Originals, target: *mut u8, count: usize, copy: impl Fn(&T) -> T) {
+unsafe fn copy_with<T>(from: CloneSource, target: *mut u8, count: usize, copy: impl Fn(&T) -> T) {
     // SAFETY: the module's contract. Copying reports no errors, so there is none to lose.
     let _ = unsafe {
         match from {
-            Originals::Repeat(original) => {
+            CloneSource::Repeat(original) => {
                 let original = &*original.cast::<T>();
                 fill(target, count, |_| Ok(copy(original)))
             }
-            Originals::Each(first) => {
+            CloneSource::Each(first) => {
                 fill(target, count, |row| Ok(copy(&*first.cast::<T>().add(row))))
             }
         }
     };
 }
 
-pub(super) unsafe fn clone<T: Clone>(_: &TypeInfo, from: Originals, target: *mut u8, count: usize) {
+pub(super) unsafe fn clone<T: Clone>(
+    _: &TypeInfo,
+    from: CloneSource,
+    target: *mut u8,
+    count: usize,
+) {
     // SAFETY: the module's contract.
     unsafe { copy_with(from, target, count, T::clone) }
 }
 
-/// Copies with `memcpy`, whose stores are wider than a loop's. One value is repeated by copying the
-/// rows that are filled so far.
-pub(super) unsafe fn copy<T: Copy>(_: &TypeInfo, from: Originals, target: *mut u8, count: usize) {
+/// Copies values of a `Copy` type. To repeat one value many times, it fills a few rows and then
+/// copies those with `memcpy`, whose stores are wider than a loop's.
+pub(super) unsafe fn copy<T: Copy>(_: &TypeInfo, from: CloneSource, target: *mut u8, count: usize) {
     /// Up to this many rows, a loop costs less than the calls.
     const LOOPED_ROWS: usize = 64;
     /// The rows that are copied again and again should stay in the nearest cache.
     const PATTERN_BYTES: usize = 16 << 10;
 
-    let looped = if matches!(from, Originals::Repeat(_)) { count.min(LOOPED_ROWS) } else { count };
+    let looped =
+        if matches!(from, CloneSource::Repeat(_)) { count.min(LOOPED_ROWS) } else { count };
     // SAFETY: the module's contract.
     unsafe { copy_with(from, target, looped, |value: &T| *value) };
     let (first, mut filled) = (target.cast::<T>(), looped);
@@ -123,7 +134,12 @@ pub(super) unsafe fn copy<T: Copy>(_: &TypeInfo, from: Originals, target: *mut u
 }
 
 /// Copies a type that has a schema but no `Clone`, as a save and a load would.
-pub(super) unsafe fn recode<T: Data>(_: &TypeInfo, from: Originals, target: *mut u8, count: usize) {
+pub(super) unsafe fn recode<T: Data>(
+    _: &TypeInfo,
+    from: CloneSource,
+    target: *mut u8,
+    count: usize,
+) {
     let copy = |original: &T| {
         Encoded::of(original).decoder().read().expect("a `Data` impl must read what it writes")
     };

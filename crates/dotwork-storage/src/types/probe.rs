@@ -1,6 +1,9 @@
-//! Lets a derive use `Clone`, `Copy`, `Default` and `Data` where a type has them.
+//! Lets a derive use `Clone`, `Copy`, `Default` and `Data` if the type happens to have them.
 //!
-//! An inherent method wins over a trait's when its bounds hold, and is skipped when they do not.
+//! A macro sees only tokens, so it cannot know which traits a type implements. It lets method
+//! resolution decide instead. [`Probe<T>`] has an inherent method for each trait, which applies
+//! only if `T` has that trait. Otherwise the call falls back to the method of the same name in
+//! [`Unsupported`].
 
 use std::marker::PhantomData;
 

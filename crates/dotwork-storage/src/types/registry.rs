@@ -1,7 +1,8 @@
-//! The store's types, each with its table from chunk to column block (BLOCKS).
+//! A store's component types, each with its table from a chunk to the type's block there (BLOCKS).
 //!
-//! Columns are found by type and then by chunk, so a lookup goes from an entity's record to its
-//! value in one step, and giving a chunk a new type is one store into one table.
+//! Columns are found by type and then by chunk, and not the other way round. So a lookup of a known
+//! type goes from an entity's record to its value in one step, and giving a chunk a new type means
+//! writing one pointer into one table.
 
 #![allow(unsafe_code)]
 
@@ -15,13 +16,14 @@ use super::{BlockMap, ComponentId, Role, TypeInfo};
 use crate::block::BlockLayout;
 use crate::{ArchetypeId, Block, ChunkId, FastMap};
 
-/// One type and its columns.
+/// One component type, and its block in every chunk that has it.
 #[derive(Debug)]
-pub(crate) struct Table {
+pub(crate) struct ComponentTable {
     pub blocks: BlockMap,
     /// The archetypes that have the type, by id.
     pub archetypes: Vec<ArchetypeId>,
-    /// Copied from `info` for the loops that move rows.
+    /// The size of a value. This and the next three fields are copied from `info`, so that the
+    /// loops that move rows need not follow that pointer.
     pub size: usize,
     pub enableable: bool,
     pub needs_drop: bool,
@@ -36,7 +38,7 @@ pub(crate) struct Table {
     pub info: Arc<TypeInfo>,
 }
 
-impl Table {
+impl ComponentTable {
     fn new(info: Arc<TypeInfo>) -> Self {
         Self {
             blocks: BlockMap::default(),
@@ -53,6 +55,7 @@ impl Table {
         }
     }
 
+    /// Whether a value can be moved or discarded as mere bytes.
     pub fn is_plain(&self) -> bool {
         !self.enableable && !self.needs_drop && !self.is_watched()
     }
@@ -95,9 +98,10 @@ impl Table {
     }
 }
 
+/// Every type of one store, by id, by Rust type and by name.
 #[derive(Debug, Default)]
-pub(crate) struct Registry {
-    pub tables: Vec<Table>,
+pub(crate) struct ComponentRegistry {
+    pub tables: Vec<ComponentTable>,
     by_type: FastMap<TypeId, ComponentId>,
     by_name: HashMap<Arc<str>, ComponentId>,
     /// The types that once had each name.
@@ -106,24 +110,24 @@ pub(crate) struct Registry {
     pub loaded: usize,
 }
 
-impl Registry {
+impl ComponentRegistry {
     #[inline]
-    pub fn table(&self, component: ComponentId) -> &Table {
+    pub fn table(&self, component: ComponentId) -> &ComponentTable {
         &self.tables[component.index()]
     }
 
-    /// A type's table and its block in `chunk`. The checks that this leaves out were half the cost of
-    /// moving an entity.
+    /// A type's table and its block in `chunk`, without bounds checks, which would double the cost
+    /// of moving an entity.
     ///
     /// # Safety
     ///
     /// The chunk must be this store's, and have the type, which is not shared.
     #[inline(always)]
     pub unsafe fn column(
-        tables: &[Table],
+        tables: &[ComponentTable],
         component: ComponentId,
         chunk: ChunkId,
-    ) -> (&Table, Block) {
+    ) -> (&ComponentTable, Block) {
         debug_assert!(tables[component.index()].get(chunk).is_some());
         // SAFETY: the type is registered, and its table has a block for the chunk (BLOCKS).
         unsafe {
@@ -133,7 +137,7 @@ impl Registry {
     }
 
     #[inline]
-    pub fn table_mut(&mut self, component: ComponentId) -> &mut Table {
+    pub fn table_mut(&mut self, component: ComponentId) -> &mut ComponentTable {
         &mut self.tables[component.index()]
     }
 
@@ -156,7 +160,7 @@ impl Registry {
         self.by_former_name.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// The loaded type whose values belong to `info`.
+    /// The loaded type that has the name of `info`, or one of its former names.
     pub fn loaded_as(&self, info: &TypeInfo) -> Option<ComponentId> {
         let names = [&*info.name].into_iter().chain(info.former_names.iter().copied());
         names.filter_map(|name| self.by_name(name)).find(|&id| self.info(id).is_loaded())
@@ -166,23 +170,24 @@ impl Registry {
     pub fn add(&mut self, info: Arc<TypeInfo>) -> ComponentId {
         let component = ComponentId(self.tables.len() as u32);
         self.index(component, &info);
-        self.tables.push(Table::new(info));
+        self.tables.push(ComponentTable::new(info));
         component
     }
 
-    /// Puts `info`, whose name is free or the same, in place of a loaded type, which it gives back.
+    /// Replaces a loaded type's description with `info`, whose name must be unused or the same.
+    /// Gives the old description.
     pub fn replace_loaded(&mut self, component: ComponentId, info: Arc<TypeInfo>) -> Arc<TypeInfo> {
         self.by_name.remove(&self.tables[component.index()].info.name);
         self.loaded -= 1;
         self.index(component, &info);
         let table = self.table_mut(component);
-        let bound = Table {
+        let bound = ComponentTable {
             blocks: mem::take(&mut table.blocks),
             archetypes: mem::take(&mut table.archetypes),
             is_tracked: table.is_tracked,
             logs_removals: table.logs_removals,
             has_writing_query: std::mem::take(&mut table.has_writing_query),
-            ..Table::new(info)
+            ..ComponentTable::new(info)
         };
         mem::replace(table, bound).info
     }

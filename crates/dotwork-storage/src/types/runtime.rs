@@ -10,8 +10,8 @@ use std::sync::Arc;
 use std::{ptr, slice};
 
 use super::TypeInfo;
-use super::info::Origin;
-use super::ops::{MapEntity, Ops, Originals};
+use super::info::TypeOrigin;
+use super::ops::{CloneSource, MapEntity, ValueOps};
 use crate::{DataError, Decoder, Encoder, Entity, Error, Field, Role, Shape};
 
 /// The most parts in a field's dotted name.
@@ -20,13 +20,17 @@ const MAX_PATH: usize = 8;
 /// The definition of a component that has no Rust type, such as one from a script or a C host.
 ///
 /// ```
-/// use dotwork_storage::{RuntimeComponent, Shape};
+/// use dotwork::prelude::*;
+/// use dotwork::storage::{RuntimeComponent, Shape};
 ///
-/// let health = RuntimeComponent::new("Health", std::alloc::Layout::new::<[f32; 2]>())
+/// let definition = RuntimeComponent::new("Health", std::alloc::Layout::new::<[f32; 2]>())
 ///     .field("now", 0, Shape::F32)
 ///     .field("most", 4, Shape::F32);
-/// assert_eq!(health.into_info()?.shape().unwrap().to_string(), "{ now: f32, most: f32 }");
-/// # Ok::<(), dotwork_storage::Error>(())
+///
+/// let mut world = World::new();
+/// let health = world.define(definition).unwrap();
+/// let shape = world.store().info(health).shape().unwrap();
+/// assert_eq!(shape.to_string(), "{ now: f32, most: f32 }");
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
@@ -36,9 +40,9 @@ pub struct RuntimeComponent {
     is_buffer: bool,
 }
 
-/// A run of numbers, booleans or entities inside a value.
+/// One field of a run-time type: `count` numbers, booleans or entities of `size` bytes each.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Scalar {
+pub(super) struct ScalarField {
     offset: usize,
     size: usize,
     count: usize,
@@ -48,7 +52,8 @@ pub(super) struct Scalar {
 impl RuntimeComponent {
     /// A per-entity type with no fields yet. Bytes that no field covers are not saved or hashed.
     pub fn new(name: &str, layout: Layout) -> Self {
-        let info = TypeInfo::new(name.into(), Origin::Runtime(Vec::new()), layout.pad_to_align());
+        let info =
+            TypeInfo::new(name.into(), TypeOrigin::Runtime(Vec::new()), layout.pad_to_align());
         Self { info, fields: Vec::new(), is_buffer: false }
     }
 
@@ -92,11 +97,12 @@ impl RuntimeComponent {
         self
     }
 
-    /// Checks the fields against the layout.
-    #[doc(hidden)]
+    /// The finished description, for [`Store::register_info`](crate::Store::register_info). It is
+    /// an error if the fields overlap or do not fit the layout, or if the options contradict the
+    /// role.
     pub fn into_info(self) -> Result<TypeInfo, Error> {
         let Self { mut info, fields, is_buffer } = self;
-        let mut scalars: Vec<Scalar> = Vec::new();
+        let mut scalars: Vec<ScalarField> = Vec::new();
         for (name, offset, shape) in &fields {
             let refuse = |why: &str| info.bad_type(format!("has a field `{name}` that {why}"));
             let (element, count) = match shape {
@@ -109,20 +115,20 @@ impl RuntimeComponent {
             if end > info.layout.size() {
                 return Err(refuse(&format!("ends at byte {end} of {}", info.layout.size())));
             }
-            if scalars.iter().any(|run| run.offset < end && *offset < run.end()) {
+            if scalars.iter().any(|scalar| scalar.offset < end && *offset < scalar.end()) {
                 return Err(refuse("overlaps another"));
             }
             if name.split('.').count() > MAX_PATH {
                 return Err(refuse(&format!("is nested more than {MAX_PATH} deep")));
             }
-            scalars.push(Scalar { offset: *offset, size, count, shape: element.clone() });
+            scalars.push(ScalarField { offset: *offset, size, count, shape: element.clone() });
         }
         let paths: Vec<(&str, &Shape)> =
             fields.iter().map(|(name, _, shape)| (&**name, shape)).collect();
         let shape = nest(&paths).map_err(|name| {
             info.bad_type(format!("has a field `{name}` that has the name of another"))
         })?;
-        info.ops = Ops {
+        info.ops = ValueOps {
             drop: None,
             clone: Some(clone),
             is_copy: true,
@@ -131,13 +137,14 @@ impl RuntimeComponent {
             decode: Some(decode),
             map_entities: shape.has_entities().then_some(map_entities),
         };
-        (info.origin, info.shape) = (Origin::Runtime(scalars), Some(shape));
+        (info.origin, info.shape) = (TypeOrigin::Runtime(scalars), Some(shape));
         info.validate()?;
         if is_buffer { info.into_buffer() } else { Ok(info) }
     }
 }
 
-/// The struct of these fields, in the same order, or the name that two of its members would share.
+/// Builds the struct of these fields, in the same order, with a nested struct for names that have
+/// dots. The error is a name that two members would share.
 fn nest<'a>(paths: &[(&'a str, &Shape)]) -> Result<Shape, &'a str> {
     let outer = |path: &'a str| path.split_once('.').map(|(outer, _)| outer);
     let mut members: Vec<Field> = Vec::new();
@@ -157,7 +164,7 @@ fn nest<'a>(paths: &[(&'a str, &Shape)]) -> Result<Shape, &'a str> {
     Ok(Shape::Struct(members))
 }
 
-impl Scalar {
+impl ScalarField {
     fn end(&self) -> usize {
         self.offset + self.size * self.count
     }
@@ -171,18 +178,19 @@ impl Scalar {
     }
 }
 
-/// Each element of `count` values, with its byte range among them.
+/// Each scalar in `count` consecutive values, with its range among their bytes.
 fn elements(
     info: &TypeInfo,
     count: usize,
-) -> impl Iterator<Item = (&Scalar, std::ops::Range<usize>)> {
-    let Origin::Runtime(scalars) = &info.origin else {
-        unreachable!("only a run-time type has these operations");
+) -> impl Iterator<Item = (&ScalarField, std::ops::Range<usize>)> {
+    let TypeOrigin::Runtime(scalars) = &info.origin else {
+        unreachable!("only a scalar-time type has these operations");
     };
     (0..count).flat_map(move |row| {
-        scalars.iter().flat_map(move |run| {
-            let first = row * info.layout.size() + run.offset;
-            (0..run.count).map(move |at| (run, first + at * run.size..first + (at + 1) * run.size))
+        scalars.iter().flat_map(move |scalar| {
+            let first = row * info.layout.size() + scalar.offset;
+            (0..scalar.count)
+                .map(move |at| (scalar, first + at * scalar.size..first + (at + 1) * scalar.size))
         })
     })
 }
@@ -191,13 +199,13 @@ fn has_no_fields(info: &TypeInfo) -> bool {
     elements(info, 1).next().is_none()
 }
 
-unsafe fn clone(info: &TypeInfo, from: Originals, target: *mut u8, count: usize) {
+unsafe fn clone(info: &TypeInfo, from: CloneSource, target: *mut u8, count: usize) {
     let size = info.layout.size();
     // SAFETY: the contract of `ops`; bytes are all there is to a value (BYTES).
     unsafe {
         match from {
-            Originals::Each(first) => ptr::copy_nonoverlapping(first, target, size * count),
-            Originals::Repeat(one) => {
+            CloneSource::Each(first) => ptr::copy_nonoverlapping(first, target, size * count),
+            CloneSource::Repeat(one) => {
                 (0..count)
                     .for_each(|row| ptr::copy_nonoverlapping(one, target.add(row * size), size));
             }
@@ -216,11 +224,11 @@ unsafe fn encode(info: &TypeInfo, first: *const u8, count: usize, output: &mut E
     }
     // SAFETY: the contract of `ops`, and BYTES.
     let bytes = unsafe { slice::from_raw_parts(first, info.layout.size() * count) };
-    for (run, range) in elements(info, count) {
-        let element = &mut [0; 8][..run.size];
+    for (scalar, range) in elements(info, count) {
+        let element = &mut [0; 8][..scalar.size];
         element.copy_from_slice(&bytes[range]);
-        run.swap_order(element);
-        if run.shape == Shape::Bool {
+        scalar.swap_order(element);
+        if scalar.shape == Shape::Bool {
             element[0] = element[0].min(1);
         }
         output.write_bytes(element);
@@ -242,19 +250,19 @@ unsafe fn decode(
     if has_no_fields(info) {
         return (0..count).try_for_each(|_| input.read_unit());
     }
-    for (run, range) in elements(info, count) {
+    for (scalar, range) in elements(info, count) {
         let element = &mut bytes[range];
-        match run.shape {
+        match scalar.shape {
             Shape::Bool => element[0] = input.read::<bool>()?.into(),
-            _ => element.copy_from_slice(input.read_bytes(run.size)?),
+            _ => element.copy_from_slice(input.read_bytes(scalar.size)?),
         }
-        run.swap_order(element);
+        scalar.swap_order(element);
     }
     Ok(())
 }
 
 unsafe fn map_entities(info: &TypeInfo, first: *mut u8, count: usize, map: MapEntity<'_>) {
-    for (_, range) in elements(info, count).filter(|(run, _)| run.shape == Shape::Entity) {
+    for (_, range) in elements(info, count).filter(|(scalar, _)| scalar.shape == Shape::Entity) {
         // SAFETY: the contract of `ops`; the field lies inside the value, and any eight
         // initialized bytes (BYTES) are an `Entity`.
         unsafe {

@@ -12,8 +12,8 @@ use std::alloc::Layout;
 use std::sync::Arc;
 use std::{fmt, slice};
 
-use super::info::Origin;
-use super::ops::{self, MapEntity, Ops};
+use super::info::TypeOrigin;
+use super::ops::{self, MapEntity, ValueOps};
 use super::{Role, TypeInfo, Values};
 use crate::{DataError, Decoder, Encoder, Error, Shape};
 
@@ -103,9 +103,9 @@ impl fmt::Debug for RuntimeBuffer {
 
 /// A buffer's element: a run-time type that is not empty.
 #[derive(Clone)]
-pub(super) struct Element(Arc<TypeInfo>);
+pub(super) struct RuntimeElement(Arc<TypeInfo>);
 
-impl PartialEq for Element {
+impl PartialEq for RuntimeElement {
     fn eq(&self, other: &Self) -> bool {
         self.0.is_same_type(&other.0)
     }
@@ -120,7 +120,7 @@ impl TypeInfo {
         if self.layout.size() == 0 {
             return Err(self.bad_type("is a buffer, so its element must take at least one byte"));
         }
-        let ops = Ops {
+        let ops = ValueOps {
             drop: Some(ops::drop::<RuntimeBuffer>),
             clone: Some(ops::clone::<RuntimeBuffer>),
             is_copy: false,
@@ -132,7 +132,7 @@ impl TypeInfo {
         let shape = Some(Shape::List(Box::new(self.require_shape()?.clone())));
         let (name, enableable, cleanup) = (self.name.clone(), self.enableable, self.cleanup);
         let tracked = self.tracked;
-        let origin = Origin::RuntimeBuffer(Element(Arc::new(self)));
+        let origin = TypeOrigin::RuntimeBuffer(RuntimeElement(Arc::new(self)));
         let base = Self::new(name, origin, Layout::new::<RuntimeBuffer>());
         Ok(Self { enableable, tracked, cleanup, shape, ops, nominal_size: NOMINAL_SIZE, ..base })
     }
@@ -141,7 +141,7 @@ impl TypeInfo {
     /// [`RuntimeBuffer`]s.
     pub fn runtime_element(&self) -> Option<Layout> {
         match &self.origin {
-            Origin::RuntimeBuffer(element) => Some(element.0.layout),
+            TypeOrigin::RuntimeBuffer(element) => Some(element.0.layout),
             _ => None,
         }
     }
@@ -173,13 +173,13 @@ impl Values {
     /// The values, if they are buffers of a run-time type.
     pub fn as_runtime_buffers(&self) -> Option<&[RuntimeBuffer]> {
         self.info().runtime_element()?;
-        // SAFETY: OWNED, and the type's values are `RuntimeBuffer`s (TYPES).
+        // SAFETY: VALUES, and the type's values are `RuntimeBuffer`s (TYPES).
         Some(unsafe { slice::from_raw_parts(self.address(0).cast(), self.count()) })
     }
 }
 
 fn element_of(info: &TypeInfo) -> &TypeInfo {
-    let Origin::RuntimeBuffer(element) = &info.origin else {
+    let TypeOrigin::RuntimeBuffer(element) = &info.origin else {
         unreachable!("only a run-time buffer has these operations");
     };
     &element.0

@@ -1,7 +1,8 @@
-//! An owned list of values of a type known only at run time.
+//! An owned list of values of a type that is known only at run time: in effect a `Vec<T>` whose `T`
+//! is a [`TypeInfo`].
 //!
-//! Invariant **OWNED**: `first` points to an allocation for `capacity` values of `info`'s type, of
-//! which the first `len` are valid and belong to this list alone.
+//! Invariant **VALUES**: `first` points to an allocation for `capacity` values of `info`'s type. The
+//! first `len` of them are valid and belong to this list alone.
 
 #![allow(unsafe_code)]
 
@@ -12,11 +13,29 @@ use std::sync::Arc;
 use std::{fmt, slice};
 
 use super::TypeInfo;
-use super::ops::{Decode, Originals};
+use super::ops::{CloneSource, DecodeFn};
 use crate::panics::HeldPanic;
 use crate::{DataError, Decoder, Encoded, Encoder, Entity, Error, Value};
 
-/// Component values outside any chunk: what loaders, bakers and hosts hand to the untyped API.
+/// A list of component values of one type, outside any chunk. Loaders, bakers and hosts carry
+/// values this way when they cannot name the type.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component, Clone)]
+/// struct Armor(u32);
+///
+/// let mut world = World::new();
+/// let (knight, squire) = (world.spawn(Armor(12)), world.spawn(()));
+///
+/// // An editor's copy and paste, which knows only the type's name.
+/// let armor = world.store().find_named("Armor").unwrap();
+/// let copied = world.store().clone_value(knight, armor)?;
+/// world.store_mut().add_value(squire, copied)?;
+/// assert_eq!(world.get::<Armor>(squire)?.0, 12);
+/// # Ok::<(), dotwork::ecs::Error>(())
+/// ```
 pub struct Values {
     info: Arc<TypeInfo>,
     first: NonNull<u8>,
@@ -24,7 +43,7 @@ pub struct Values {
     capacity: usize,
 }
 
-// SAFETY: the list owns its values (OWNED), and every described type is `Send + Sync`.
+// SAFETY: the list owns its values (VALUES), and every described type is `Send + Sync`.
 unsafe impl Send for Values {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Values {}
@@ -115,8 +134,8 @@ impl Values {
         .ok()
     }
 
-    /// Reads `count` values in the type's own shape.
-    #[doc(hidden)]
+    /// Reads `count` values that are encoded in the type's present shape. For data that an older
+    /// version of the type may have written, use [`decode_from`](Self::decode_from).
     pub fn decode(
         info: &Arc<TypeInfo>,
         count: usize,
@@ -146,7 +165,7 @@ impl Values {
         // SAFETY: `clone` is this type's, and fills all the rows or none.
         unsafe {
             Self::filled(info, count, |target| {
-                clone(info, Originals::Each(first), target, count);
+                clone(info, CloneSource::Each(first), target, count);
                 Ok(())
             })
         }
@@ -154,7 +173,7 @@ impl Values {
 
     /// A copy of the list.
     pub fn try_clone(&self) -> Result<Self, Error> {
-        // SAFETY: OWNED.
+        // SAFETY: VALUES.
         unsafe { Self::cloned_from(&self.info, self.first.as_ptr(), self.len) }
     }
 
@@ -173,7 +192,7 @@ impl Values {
     /// The values, if they are `T`s.
     #[inline]
     pub fn as_slice<T: 'static>(&self) -> Option<&[T]> {
-        // SAFETY: OWNED, and the info describes `T` (TYPES).
+        // SAFETY: VALUES, and the info describes `T` (TYPES).
         let view = || unsafe { slice::from_raw_parts(self.first.as_ptr().cast(), self.len) };
         (self.info.rust_type() == Some(TypeId::of::<T>())).then(view)
     }
@@ -193,14 +212,13 @@ impl Values {
     /// The values' bytes, for a run-time type.
     pub fn as_bytes(&self) -> Option<&[u8]> {
         let len = self.len * self.info.layout.size();
-        // SAFETY: OWNED and BYTES.
+        // SAFETY: VALUES and BYTES.
         self.info.is_runtime().then(|| unsafe { slice::from_raw_parts(self.first.as_ptr(), len) })
     }
 
-    /// Appends the values' encoding.
-    #[doc(hidden)]
+    /// Appends the values' encoding, without their count.
     pub fn encode(&self, output: &mut Encoder) -> Result<(), Error> {
-        // SAFETY: OWNED.
+        // SAFETY: VALUES.
         unsafe { self.info.encode(self.first.as_ptr(), self.len, output) }
     }
 
@@ -211,10 +229,9 @@ impl Values {
     }
 
     /// Replaces each entity in the values with what `map` gives for it.
-    #[doc(hidden)]
     pub fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         if let Some(map_entities) = self.info.ops.map_entities {
-            // SAFETY: OWNED, and `&mut self` excludes other views.
+            // SAFETY: VALUES, and `&mut self` excludes other views.
             unsafe { map_entities(&self.info, self.first.as_ptr(), self.len, map) }
         }
     }
@@ -237,14 +254,14 @@ impl Values {
     pub(crate) unsafe fn move_to(mut self, target: *mut u8) {
         let bytes = self.len * self.info.layout.size();
         self.disown();
-        // SAFETY: OWNED, and the caller's promise.
+        // SAFETY: VALUES, and the caller's promise.
         unsafe { ptr::copy_nonoverlapping(self.first.as_ptr(), target, bytes) }
     }
 }
 
 impl TypeInfo {
     /// The operation that reads values, if `input` could hold `count` of them.
-    pub(crate) fn decode_for(&self, count: usize, input: &Decoder<'_>) -> Result<Decode, Error> {
+    pub(crate) fn decode_for(&self, count: usize, input: &Decoder<'_>) -> Result<DecodeFn, Error> {
         let decode =
             self.ops.decode.ok_or_else(|| Error::NoSchema { component: self.name.clone() })?;
         if count > input.remaining().len() {
@@ -309,7 +326,7 @@ impl Drop for Values {
     fn drop(&mut self) {
         let mut panic = HeldPanic::default();
         let layout = Self::allocation(&self.info, self.capacity);
-        // SAFETY: OWNED; `filled` allocated with this layout unless its size was zero.
+        // SAFETY: VALUES; `filled` allocated with this layout unless its size was zero.
         unsafe {
             if let Some(drop) = self.info.ops.drop {
                 drop(self.first.as_ptr(), self.len, &mut panic);

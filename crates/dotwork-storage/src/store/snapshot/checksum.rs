@@ -1,4 +1,5 @@
-//! Digests of all that a snapshot restores, kept for each span so that the next costs what changed.
+//! Digests of all that a snapshot restores, by which peers notice that their worlds have diverged.
+//! A digest is kept for each span, so a checksum costs only what has changed since the last one.
 //!
 //! A digest is remembered with the stamps that its span had. Equal stamps mean equal content, also
 //! after a restore (VERSIONS), so nothing has to tell this cache about writes or rollbacks.
@@ -10,7 +11,7 @@ use std::sync::{Arc, PoisonError};
 
 use twox_hash::XxHash3_64;
 
-use super::{Version, rows_in};
+use super::{SpanVersion, rows_in};
 use crate::entity_table::PAGE_RECORDS;
 use crate::{ChunkId, ComponentId, Encoder, FastMap, Role, SPAN_ROWS, Store, Tick, TypeInfo};
 
@@ -20,40 +21,42 @@ const ENTITIES: &str = "dotwork:entities";
 /// The digests that the last checksum was made of.
 #[derive(Default)]
 pub(super) struct DigestCache {
-    pages: Digests<Tick>,
+    pages: PieceDigests<Tick>,
     /// By chunk id.
     chunks: Vec<ChunkDigests>,
 }
 
 #[derive(Default)]
 struct ChunkDigests {
-    /// Of the names of the chunk's types that are not transient.
+    /// A digest of the names of the chunk's types that are not transient.
     type_names: u64,
-    entities: Digests<Tick>,
+    entities: PieceDigests<Tick>,
     /// One for each type of the archetype, in its order.
     columns: Vec<ColumnDigests>,
 }
 
 struct ColumnDigests {
     component: ComponentId,
-    /// The type as it was then. Binding a loaded type can change its values without a stamp.
+    /// The type's description when the digests were made. Binding a loaded type replaces it, and
+    /// can change the values without a stamp.
     info: Arc<TypeInfo>,
-    spans: Digests<Version>,
+    spans: PieceDigests<SpanVersion>,
 }
 
-/// A digest for each consecutive piece of something, with the stamps that the piece had.
-struct Digests<Stamps> {
+/// A digest for each span of a column or page of the entity table, with the stamps that the piece
+/// had. Their sum is kept too, so that replacing one does not mean reading the others.
+struct PieceDigests<Stamps> {
     pieces: Vec<(Stamps, u64)>,
     sum: u64,
 }
 
-impl<Stamps> Default for Digests<Stamps> {
+impl<Stamps> Default for PieceDigests<Stamps> {
     fn default() -> Self {
         Self { pieces: Vec::new(), sum: 0 }
     }
 }
 
-impl<Stamps: PartialEq + Copy> Digests<Stamps> {
+impl<Stamps: PartialEq + Copy> PieceDigests<Stamps> {
     /// The digest of all the pieces. It calls `digest` only for those whose stamps are new.
     #[inline]
     fn refresh(
@@ -84,12 +87,13 @@ impl<Stamps: PartialEq + Copy> Digests<Stamps> {
     }
 }
 
-/// One digest of a few numbers. Such digests can be added up in any order, as long as the numbers
-/// say where each belongs.
+/// A digest of a few numbers. Callers include a piece's position among them, so that the digests
+/// can be added up in any order and still tell one arrangement from another.
 fn combine<const N: usize>(words: &[u64; N]) -> u64 {
     XxHash3_64::oneshot(words.map(u64::to_le_bytes).as_flattened())
 }
 
+#[doc(hidden)]
 impl Store {
     /// A digest of each component type that an entity has, by name, and one of the handles, their
     /// order and the free list. They come in no particular order.
@@ -98,7 +102,8 @@ impl Store {
     /// snapshots exclude. It reads every span's stamp, and hashes the spans that have changed since
     /// the last call.
     pub fn checksum_parts(&self) -> Vec<(Arc<str>, u64)> {
-        // A panic in an `encode` leaves the cache with old digests under their old stamps.
+        // A poisoned cache is still right: a panic in an `encode` leaves old digests under their
+        // old stamps.
         let mut cache = self.history.digests.lock().unwrap_or_else(PoisonError::into_inner);
         // Later writes must not have the stamps that are about to be remembered.
         self.advance();
@@ -106,8 +111,8 @@ impl Store {
         let mut scratch = Encoder::new();
         let mut layout = self.digest_vacant_slots(&mut cache.pages, &mut scratch);
         let mut by_type: FastMap<ComponentId, u64> = FastMap::default();
-        // Archetypes that differ only in transient types are one after a save and a load, so their
-        // chunks are numbered together.
+        // A save leaves transient types out, which merges archetypes that differ only in those. So
+        // their chunks are numbered together.
         let mut chunks_seen: FastMap<u64, u64> = FastMap::default();
         for id in self.chunks_in_order() {
             let (chunk, known) = (self.chunk(id), &mut cache.chunks[id.index()]);
@@ -131,13 +136,8 @@ impl Store {
         types.chain([(ENTITIES.into(), layout)]).collect()
     }
 
-    /// Whether snapshots and checksums leave out the values of a type.
-    pub fn is_excluded(&self, component: ComponentId) -> bool {
-        self.history.excluded.contains_key(&component)
-    }
-
-    /// The free list and the generations in it, which decide the handles of future entities.
-    fn digest_vacant_slots(&self, pages: &mut Digests<Tick>, scratch: &mut Encoder) -> u64 {
+    /// A digest of the free list and its generations, which decide the handles of future entities.
+    fn digest_vacant_slots(&self, pages: &mut PieceDigests<Tick>, scratch: &mut Encoder) -> u64 {
         let table = &self.entities;
         let vacant = pages.refresh(table.page_stamps.iter().copied(), |page| {
             scratch.clear();
@@ -150,7 +150,7 @@ impl Store {
         combine(&[table.records.len() as u64, table.first_free.into(), vacant])
     }
 
-    /// Starts a chunk's digests afresh unless they are of the types that it has now.
+    /// Forgets a chunk's digests if they were made for other types than it has now.
     fn match_types(&self, id: ChunkId, known: &mut ChunkDigests) {
         let types = self.archetype(self.chunk(id).archetype).types();
         let is_current = |(column, &component): (&ColumnDigests, &ComponentId)| {
@@ -161,13 +161,13 @@ impl Store {
         }
         let column = |&component: &ComponentId| {
             let info = self.info(component).clone();
-            ColumnDigests { component, info, spans: Digests::default() }
+            ColumnDigests { component, info, spans: PieceDigests::default() }
         };
         let columns: Vec<ColumnDigests> = types.iter().map(column).collect();
         let lasting = columns.iter().filter(|column| !column.info.is_transient());
         let names = lasting.map(|column| XxHash3_64::oneshot(column.info.name().as_bytes()));
         let type_names = names.fold(0, u64::wrapping_add);
-        *known = ChunkDigests { type_names, entities: Digests::default(), columns };
+        *known = ChunkDigests { type_names, entities: PieceDigests::default(), columns };
     }
 
     fn digest_column(&self, id: ChunkId, column: &mut ColumnDigests, scratch: &mut Encoder) -> u64 {

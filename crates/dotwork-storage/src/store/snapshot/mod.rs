@@ -1,14 +1,22 @@
-//! Snapshots: copies of a store that share every span that has not changed.
+//! Snapshots: copies of a store, for rollback, that share every span that has not changed.
 //!
 //! A snapshot keeps each span of each column, and each page of the entity table, with the stamps
-//! that it had. Taking the next one copies only those whose stamps differ, and so does restoring.
+//! that it had. Taking the next snapshot copies only the pieces whose stamps differ, and so does
+//! restoring one. `take.rs` and `restore.rs` do those, and `checksum.rs` hashes a store in the same
+//! way.
 //!
-//! Invariant **VERSIONS**: when a snapshot is taken or restored, a span or page whose stamps are
-//! those in a snapshot of the same era also has that snapshot's entities and records, and its
-//! values unless they were written without a stamp. It holds because every change stamps what it
-//! touches, taking a snapshot advances the clock, a restore brings back chunk ids and stamps along
-//! with the content, and the clock never goes back within an era, not even for a restore. Checksums
-//! rest on it too, and advance the clock for the same reason.
+//! An *era* is a stretch of time in which all stamps come from one clock. Loading a save starts
+//! another, because the save brings its own clock.
+//!
+//! Invariant **VERSIONS**: if a span or page has the stamps that it has in a snapshot of the same
+//! era, then it also has that snapshot's entities and records. It has its values too, unless they
+//! were written without a stamp. There are four reasons:
+//!
+//! - Every change stamps what it touches.
+//! - Taking a snapshot or a checksum advances the clock, so no later change gets a remembered
+//!   stamp.
+//! - A restore brings back chunk ids and stamps along with the content.
+//! - The clock never goes back within an era, not even for a restore.
 
 mod checksum;
 mod restore;
@@ -20,7 +28,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::removals::SavedRemovals;
 use super::{Store, StoreId};
-use crate::entity_table::Record;
+use crate::entity_table::EntityRecord;
 use crate::row_stamps::RowHistory;
 use crate::shared::SharedSet;
 use crate::{
@@ -31,15 +39,15 @@ use crate::{
 /// All of a store's entities at one moment. Cloning it copies nothing.
 #[derive(Clone)]
 #[doc(hidden)]
-pub struct StoreSnapshot(Arc<State>);
+pub struct StoreSnapshot(Arc<SnapshotData>);
 
-struct State {
+struct SnapshotData {
     store: StoreId,
     era: u64,
     taken: Tick,
-    /// How much it copied, and did not share with an earlier snapshot.
+    /// How much was copied for this snapshot, and not shared with an earlier one.
     copied_bytes: usize,
-    pages: Parts<Tick, [Record]>,
+    pages: StampedPieces<Tick, [EntityRecord]>,
     slots: usize,
     first_free: u32,
     live: usize,
@@ -53,7 +61,7 @@ struct ChunkCopy {
     position: u32,
     shared: SharedSet,
     rows: usize,
-    entities: Parts<OrderStamps, [Entity]>,
+    entities: StampedPieces<OrderStamps, [Entity]>,
     columns: Vec<ColumnCopy>,
 }
 
@@ -61,7 +69,7 @@ struct ColumnCopy {
     component: ComponentId,
     /// The type as it was then. One that was still encoded may have been bound since.
     info: Arc<TypeInfo>,
-    spans: Parts<Version, SpanCopy>,
+    spans: StampedPieces<SpanVersion, SpanCopy>,
 }
 
 struct SpanCopy {
@@ -72,18 +80,18 @@ struct SpanCopy {
     histories: Box<[RowHistory]>,
 }
 
-/// Consecutive pieces of something, each with its stamps. Snapshots share the list if no piece
-/// changed, and otherwise the pieces that did not.
-type Parts<Stamps, Content> = Arc<[(Stamps, Arc<Content>)]>;
+/// The spans of a column or the pages of the entity table, each with its stamps. Two snapshots
+/// share the whole list if no piece changed, and otherwise the pieces that did not.
+type StampedPieces<Stamps, Content> = Arc<[(Stamps, Arc<Content>)]>;
 
-/// The stamps that tell one content of a column's span from another (VERSIONS).
+/// The two stamps of a column's span. If both are unchanged, so is its content (VERSIONS).
 #[derive(Clone, Copy, PartialEq)]
-struct Version {
+struct SpanVersion {
     changed: Tick,
     reordered: Tick,
 }
 
-impl Version {
+impl SpanVersion {
     /// # Safety
     ///
     /// `block` must be one of `chunk`'s, and have a value in span number `span`.
@@ -103,23 +111,25 @@ fn rows_in(span: usize, rows: usize) -> Range<usize> {
 
 /// What a store remembers for the sake of its snapshots.
 #[derive(Default)]
-pub(super) struct History {
+pub(super) struct SnapshotHistory {
     /// Stamps from different eras say nothing about each other.
     era: u64,
+    /// How many restores there have been.
     restores: u64,
     /// The snapshot that was taken or restored last, with which the next one shares.
-    latest: Weak<State>,
-    /// For each excluded type, what makes a number of default values.
+    latest: Weak<SnapshotData>,
+    /// The types whose values snapshots leave out, each with a function that makes default values.
     excluded: FastMap<ComponentId, fn(&Arc<TypeInfo>, usize) -> Values>,
     digests: Mutex<checksum::DigestCache>,
 }
 
-impl History {
+impl SnapshotHistory {
     pub fn era(&self) -> u64 {
         self.era
     }
 
-    /// How many restores there have been, if snapshots leave out this type's values.
+    /// How many restores there have been, if snapshots leave out this type's values. Otherwise
+    /// zero.
     #[inline]
     pub fn restores_without(&self, component: ComponentId) -> u64 {
         if self.excluded.contains_key(&component) { self.restores } else { 0 }
@@ -135,6 +145,18 @@ impl History {
 
 #[doc(hidden)]
 impl Store {
+    /// Whether `entity` has lived and been destroyed. That is false for a handle whose creation a
+    /// restore has undone, since that handle may be given out again.
+    pub fn has_ended(&self, entity: Entity) -> bool {
+        let record = self.entities.records.get(entity.index() as usize);
+        !entity.is_null() && record.is_some_and(|record| record.generation > entity.generation())
+    }
+
+    /// Whether snapshots and checksums leave out the values of a type.
+    pub fn is_excluded(&self, component: ComponentId) -> bool {
+        self.history.excluded.contains_key(&component)
+    }
+
     /// Leaves `T`'s values out of snapshots, so it need not be `Clone`.
     ///
     /// A restore still decides which entities have a `T` and whether it is enabled. Each keeps the

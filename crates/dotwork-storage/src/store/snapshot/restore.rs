@@ -1,13 +1,16 @@
-//! Restores a snapshot in two steps. The first finds what differs and runs all the user code that
-//! could fail, changing nothing. The second cannot fail (NO-UNWIND).
+//! Restores a snapshot in two steps.
+//!
+//! The first step makes a *plan*. It finds the spans that differ and prepares their values, so it
+//! runs all the user code that could fail, and it changes no entity. The second step carries the
+//! plan out, and cannot fail (NO-UNWIND).
 
 use std::borrow::Cow;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{ChunkCopy, ColumnCopy, SpanCopy, State, StoreSnapshot, Version, rows_in};
-use crate::entity_table::{PAGE_RECORDS, Record};
+use super::{ChunkCopy, ColumnCopy, SnapshotData, SpanCopy, SpanVersion, StoreSnapshot, rows_in};
+use crate::entity_table::{EntityRecord, PAGE_RECORDS};
 use crate::row_stamps::RowHistory;
 use crate::shared::SharedSet;
 use crate::store::bind::require_role;
@@ -17,32 +20,33 @@ use crate::{
 };
 
 /// What it takes to make one chunk as it was.
-struct ChunkPlan<'a> {
+struct ChunkRestorePlan<'a> {
     id: ChunkId,
     saved: &'a ChunkCopy,
     shared: SharedSet,
     /// Whether the chunk that has this id now can be patched. If not, it is made anew.
     in_place: bool,
-    spans: Vec<SpanPlan<'a>>,
+    spans: Vec<SpanRestorePlan<'a>>,
 }
 
 /// A span of one column whose content has to be replaced.
-struct SpanPlan<'a> {
+struct SpanRestorePlan<'a> {
     component: ComponentId,
     span: usize,
     changed: Tick,
     disabled_rows: u128,
     /// One for each row if the type is tracked, and otherwise none.
     histories: Cow<'a, [RowHistory]>,
-    source: Source<'a>,
+    source: RestoredValues<'a>,
 }
 
-/// A value of the column's present type for each row that the span had.
-enum Source<'a> {
-    /// The snapshot's own, of a type whose bytes are a copy.
+/// The values to put back in a span: one for each row that it had, of the column's present type.
+enum RestoredValues<'a> {
+    /// The snapshot's own values, if the type is `Copy` and so needs no cloning beforehand.
     Bytes(&'a Values),
+    /// Clones of the snapshot's values, migrated if the type has been bound since.
     Copies(Values),
-    /// Of an excluded type, to be exchanged for the values that the rows' entities have now.
+    /// Defaults of an excluded type. Each is swapped for its entity's present value, if it has one.
     Defaults(Values),
 }
 
@@ -90,15 +94,15 @@ impl Store {
         id: ChunkId,
         saved: &'a ChunkCopy,
         same_era: bool,
-    ) -> Result<ChunkPlan<'a>, Error> {
+    ) -> Result<ChunkRestorePlan<'a>, Error> {
         let shared = self.shared_as_bound(&saved.shared)?;
-        let is_home = |chunk: &Chunk| {
+        let is_same_chunk = |chunk: &Chunk| {
             chunk.rows() > 0
                 && chunk.archetype == saved.archetype
                 && chunk.shared.key() == shared.key()
         };
-        let in_place = same_era && self.chunks.get(id.index()).is_some_and(is_home);
-        let mut plan = ChunkPlan { id, saved, shared, in_place, spans: Vec::new() };
+        let in_place = same_era && self.chunks.get(id.index()).is_some_and(is_same_chunk);
+        let mut plan = ChunkRestorePlan { id, saved, shared, in_place, spans: Vec::new() };
         saved.columns.iter().try_for_each(|column| self.plan_column(&mut plan, column))?;
         Ok(plan)
     }
@@ -118,7 +122,7 @@ impl Store {
 
     fn plan_column<'a>(
         &self,
-        plan: &mut ChunkPlan<'a>,
+        plan: &mut ChunkRestorePlan<'a>,
         column: &'a ColumnCopy,
     ) -> Result<(), Error> {
         let (component, table) = (column.component, self.registry.table(column.component));
@@ -128,7 +132,7 @@ impl Store {
             let is_unchanged = present.is_some_and(|(chunk, block)| {
                 // SAFETY: the block is the chunk's, and the first test finds a value in the span.
                 span * SPAN_ROWS < table.values_in(chunk.rows())
-                    && unsafe { Version::of(chunk, block, span) } == *version
+                    && unsafe { SpanVersion::of(chunk, block, span) } == *version
             });
             if !is_unchanged {
                 let count = rows_in(span, table.values_in(plan.saved.rows)).len();
@@ -140,7 +144,7 @@ impl Store {
                     }
                     (true, histories) => histories.into(),
                 };
-                plan.spans.push(SpanPlan {
+                plan.spans.push(SpanRestorePlan {
                     component,
                     span,
                     changed: version.changed,
@@ -158,23 +162,23 @@ impl Store {
         component: ComponentId,
         copy: &'a SpanCopy,
         count: usize,
-    ) -> Result<Source<'a>, Error> {
+    ) -> Result<RestoredValues<'a>, Error> {
         let info = self.info(component);
         if let Some(defaults) = self.history.excluded.get(&component) {
-            return Ok(Source::Defaults(defaults(info, count)));
+            return Ok(RestoredValues::Defaults(defaults(info, count)));
         }
         let values = copy.values.as_ref().expect("a type that was excluded stays so");
         Ok(match values.info().is_same_type(info) {
-            true if info.ops.is_copy => Source::Bytes(values),
-            true => Source::Copies(values.try_clone()?),
-            false => Source::Copies(migrated(values, info)?),
+            true if info.ops.is_copy => RestoredValues::Bytes(values),
+            true => RestoredValues::Copies(values.try_clone()?),
+            false => RestoredValues::Copies(migrated(values, info)?),
         })
     }
 
     /// Takes the excluded values that must survive out of their rows, and leaves defaults there.
-    fn keep_excluded_values(&mut self, plan: &mut ChunkPlan<'_>) {
-        for SpanPlan { component, span, source, .. } in &mut plan.spans {
-            let Source::Defaults(defaults) = source else { continue };
+    fn keep_excluded_values(&mut self, plan: &mut ChunkRestorePlan<'_>) {
+        for SpanRestorePlan { component, span, source, .. } in &mut plan.spans {
+            let RestoredValues::Defaults(defaults) = source else { continue };
             let table = self.registry.table(*component);
             for (index, &entity) in plan.saved.entities[*span].1.iter().enumerate() {
                 let Some(at) = self.entities.locate(entity) else { continue };
@@ -187,8 +191,9 @@ impl Store {
         }
     }
 
-    /// Frees each chunk that will not be patched. Gives whether each archetype lost one.
-    fn free_chunks_not_kept(&mut self, plans: &[ChunkPlan<'_>]) -> Vec<bool> {
+    /// Frees each chunk that will not be patched in place. Gives, for each archetype, whether it
+    /// lost one.
+    fn free_chunks_not_kept(&mut self, plans: &[ChunkRestorePlan<'_>]) -> Vec<bool> {
         let mut lost = vec![false; self.archetypes.len()];
         let mut kept = plans.iter().filter(|plan| plan.in_place).map(|plan| plan.id).peekable();
         for id in (0..self.chunks.len() as u32).map(ChunkId) {
@@ -200,8 +205,9 @@ impl Store {
         lost
     }
 
-    /// Gives whether the chunk's archetype has to list its chunks again.
-    fn restore_chunk(&mut self, plan: &mut ChunkPlan<'_>) -> bool {
+    /// Carries out one chunk's plan. Gives whether its archetype's list of chunks has to be
+    /// rebuilt.
+    fn restore_chunk(&mut self, plan: &mut ChunkRestorePlan<'_>) -> bool {
         let (id, saved) = (plan.id, plan.saved);
         if plan.in_place {
             self.resize_chunk(id, self.chunk(id).capacity.max(saved.rows.next_power_of_two()));
@@ -226,8 +232,8 @@ impl Store {
         had != saved.rows || chunk.position != saved.position
     }
 
-    /// Gives the plan's id, which is not in use, a chunk with vacant blocks and no rows.
-    fn revive_chunk(&mut self, plan: &ChunkPlan<'_>) {
+    /// Makes a chunk with vacant blocks and no rows under the plan's id, which must not be in use.
+    fn revive_chunk(&mut self, plan: &ChunkRestorePlan<'_>) {
         let (id, capacity) = (plan.id, plan.saved.rows.next_power_of_two());
         self.chunks.resize_with(self.chunks.len().max(id.index() + 1), Chunk::unused);
         let chunk = &mut self.chunks[id.index()];
@@ -261,7 +267,7 @@ impl Store {
     }
 
     /// Replaces a span's content in a chunk that still has its old length, or none if it is new.
-    fn restore_span(&mut self, id: ChunkId, plan: SpanPlan<'_>) {
+    fn restore_span(&mut self, id: ChunkId, plan: SpanRestorePlan<'_>) {
         let (table, had) = (self.registry.table(plan.component), self.chunk(id).rows());
         let held = if had == 0 { 0 } else { rows_in(plan.span, table.values_in(had)).len() };
         let first = table.block(id).row(plan.span * SPAN_ROWS, table.size);
@@ -271,10 +277,12 @@ impl Store {
         unsafe {
             table.drop_values(first, held, &mut self.panic);
             match plan.source {
-                Source::Bytes(values) => {
+                RestoredValues::Bytes(values) => {
                     ptr::copy_nonoverlapping(values.address(0), first, values.count() * table.size);
                 }
-                Source::Copies(values) | Source::Defaults(values) => values.move_to(first),
+                RestoredValues::Copies(values) | RestoredValues::Defaults(values) => {
+                    values.move_to(first)
+                }
             }
             let span = table.block(id).span(plan.span);
             span.stamp(plan.changed);
@@ -286,7 +294,7 @@ impl Store {
     }
 
     /// Puts the chunks of the archetypes marked in `relist` back in their old order.
-    fn restore_lists(&mut self, plans: &[ChunkPlan<'_>], relist: &[bool]) {
+    fn restore_lists(&mut self, plans: &[ChunkRestorePlan<'_>], relist: &[bool]) {
         if !relist.contains(&true) {
             return;
         }
@@ -294,7 +302,7 @@ impl Store {
         {
             archetype.take_chunks();
         }
-        let mut listed: Vec<&ChunkPlan<'_>> =
+        let mut listed: Vec<&ChunkRestorePlan<'_>> =
             plans.iter().filter(|plan| relist[plan.saved.archetype.index()]).collect();
         listed.sort_by_key(|plan| plan.saved.position);
         listed.into_iter().for_each(|plan| self.list_chunk(plan.id));
@@ -302,10 +310,12 @@ impl Store {
         self.unused_chunks = ids.filter(|&id| self.chunk(id).rows() == 0).collect();
     }
 
-    fn restore_entity_table(&mut self, state: &State, same_era: bool) {
+    fn restore_entity_table(&mut self, state: &SnapshotData, same_era: bool) {
         let table = &mut self.entities;
         let comparable = if same_era { table.page_stamps.len() } else { 0 };
-        table.records.resize(state.slots, Record { generation: 0, chunk: ChunkId::NONE, row: 0 });
+        table
+            .records
+            .resize(state.slots, EntityRecord { generation: 0, chunk: ChunkId::NONE, row: 0 });
         table.page_stamps.resize(state.pages.len(), Tick::NEVER);
         for (page, (stamp, records)) in state.pages.iter().enumerate() {
             if page >= comparable || table.page_stamps[page] != *stamp {
@@ -317,7 +327,8 @@ impl Store {
     }
 }
 
-/// Values that were copied while their type was still encoded, as the type that it has become.
+/// Converts values that were copied while their type was only loaded to the type that it has been
+/// bound to since.
 fn migrated(values: &Values, info: &Arc<TypeInfo>) -> Result<Values, Error> {
     require_role(values.info(), info)?;
     let (shape, stored) = (values.info().require_shape()?, values.to_encoded()?);

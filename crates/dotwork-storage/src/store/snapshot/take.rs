@@ -3,7 +3,10 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::{ChunkCopy, ColumnCopy, Parts, SpanCopy, State, StoreSnapshot, Version, rows_in};
+use super::{
+    ChunkCopy, ColumnCopy, SnapshotData, SpanCopy, SpanVersion, StampedPieces, StoreSnapshot,
+    rows_in,
+};
 use crate::entity_table::PAGE_RECORDS;
 use crate::{ChunkId, ComponentId, Error, SPAN_ROWS, Store, Values};
 
@@ -33,7 +36,7 @@ impl Store {
                 Ok(counted(&rest[..rest.len().min(PAGE_RECORDS)], &copied))
             },
         )?;
-        let state = Arc::new(State {
+        let state = Arc::new(SnapshotData {
             store: self.id.clone(),
             era: self.history.era,
             taken: self.now(),
@@ -103,11 +106,11 @@ impl Store {
         &self,
         id: ChunkId,
         component: ComponentId,
-    ) -> impl ExactSizeIterator<Item = Version> + Clone {
+    ) -> impl ExactSizeIterator<Item = SpanVersion> + Clone {
         let (chunk, table) = (self.chunk(id), self.registry.table(component));
         let (block, spans) = (table.block(id), table.values_in(chunk.rows()).div_ceil(SPAN_ROWS));
         // SAFETY: the block is the chunk's, and each of these spans has a value (BLOCKS, ROWS).
-        (0..spans).map(move |span| unsafe { Version::of(chunk, block, span) })
+        (0..spans).map(move |span| unsafe { SpanVersion::of(chunk, block, span) })
     }
 
     fn copy_column(
@@ -151,18 +154,19 @@ fn counted<T: Copy>(items: &[T], copied: &Cell<usize>) -> Arc<[T]> {
 }
 
 fn has_stamps<S: PartialEq + Copy, C: ?Sized>(
-    parts: &Parts<S, C>,
+    parts: &StampedPieces<S, C>,
     stamps: impl Iterator<Item = S>,
 ) -> bool {
     parts.iter().map(|(stamps, _)| *stamps).eq(stamps)
 }
 
-/// A part for each of `stamps`: the one in `earlier` if that has the same, and otherwise a `copy`.
+/// A piece for each of `stamps`. It is shared with `earlier` if the stamps there are the same, and
+/// otherwise made by `copy`.
 fn share_or_copy<S: PartialEq + Copy, C: ?Sized>(
-    earlier: Option<&Parts<S, C>>,
+    earlier: Option<&StampedPieces<S, C>>,
     stamps: impl Iterator<Item = S> + Clone,
     copy: impl Fn(usize) -> Result<Arc<C>, Error>,
-) -> Result<Parts<S, C>, Error> {
+) -> Result<StampedPieces<S, C>, Error> {
     if let Some(parts) = earlier.filter(|parts| has_stamps(parts, stamps.clone())) {
         return Ok(parts.clone());
     }
