@@ -13,8 +13,8 @@ use syn::{
 
 use crate::crate_path::ecs_path;
 
-/// Gives `(a, (b, ()))` for the parts `a` and `b`. The traits are implemented for flat tuples only up
-/// to some length, but nested pairs can hold any number of fields.
+/// Gives `(a, (b, ()))` for the parts `a` and `b`. The traits are implemented for flat tuples only
+/// up to some length, but nested pairs can hold any number of fields.
 pub(crate) fn nested_tuple(parts: impl DoubleEndedIterator<Item = impl ToTokens>) -> TokenStream {
     parts.rfold(quote!(()), |rest, part| quote!((#part, #rest)))
 }

@@ -300,6 +300,20 @@ impl CommandBuffer {
     }
 
     /// Records a [`World::trigger`], which calls the event's observers.
+    ///
+    /// ```
+    /// use dotwork::ecs::observer::On;
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Event)]
+    /// struct Popped;
+    ///
+    /// let mut world = World::new();
+    /// world.add_observer(|pop: On<Popped>, mut commands: Commands| commands.destroy(pop.entity()));
+    /// let balloon = world.spawn(());
+    /// world.run(move |mut commands: Commands| commands.trigger(balloon, Popped));
+    /// assert!(!world.contains(balloon));
+    /// ```
     pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) {
         self.push(entity, typed::Trigger(typed::SendEvent(event)));
     }

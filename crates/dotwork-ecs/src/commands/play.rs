@@ -68,6 +68,15 @@ impl World {
     }
 
     /// Takes the [`skipped_commands`](Self::skipped_commands), so that each is handled once.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// world.run(|mut commands: Commands| commands.destroy(Entity::NULL));
+    /// assert_eq!(world.take_skipped_commands().len(), 1);
+    /// assert!(world.skipped_commands().is_empty());
+    /// ```
     pub fn take_skipped_commands(&mut self) -> Vec<SkippedCommand> {
         mem::take(&mut self.skipped)
     }

@@ -178,6 +178,19 @@ impl World {
     }
 
     /// As [`singleton_entity`](Self::singleton_entity), but no match is `None` and not an error.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Boss;
+    ///
+    /// let mut world = World::new();
+    /// assert_eq!(world.try_singleton_entity::<Boss>()?, None);
+    /// let dragon = world.spawn(Boss);
+    /// assert_eq!(world.try_singleton_entity::<Boss>()?, Some(dragon));
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn try_singleton_entity<T: ComponentType>(&self) -> Result<Option<Entity>, Error> {
         let store = self.store();
         let Some(component) = store.find::<T>() else { return Ok(None) };

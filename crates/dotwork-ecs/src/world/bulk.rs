@@ -15,8 +15,8 @@ use super::World;
 use super::hooks::ChangingEntity;
 use crate::{QueryFilter, TypeList};
 
-/// The entities that a bulk change applies to: a reference to a list, or [`matching`] a filter. Dead
-/// and repeated entries of a list are ignored.
+/// The entities that a bulk change applies to: a reference to a list, or [`matching`] a filter.
+/// Dead and repeated entries of a list are ignored.
 pub trait Targets: sealed::Select {}
 
 mod sealed {
@@ -166,6 +166,21 @@ impl World {
     }
 
     /// Gives each target's chunk the chunk component `T`. Returns how many targets there were.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component, Default)]
+    /// #[component(chunk)]
+    /// struct InView(bool);
+    ///
+    /// let mut world = World::new();
+    /// let trees = world.spawn_batch([LocalTransform::IDENTITY; 100]);
+    /// world.add_chunk_component_all::<InView>(matching::<With<LocalTransform>>());
+    /// world.get_mut::<InView>(trees[0])?.0 = true;
+    /// assert!(world.get::<InView>(trees[99])?.0);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn add_chunk_component_all<T: ChunkComponent>(&mut self, targets: impl Targets) -> usize {
         let component = self.register::<T>();
         let types = self.type_set_of(component);

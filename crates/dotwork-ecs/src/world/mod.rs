@@ -195,6 +195,14 @@ impl World {
     }
 
     /// Changes the scheduler that runs the world's jobs. That affects only speed, and no result.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// world.set_scheduler(Scheduler::with_workers(3));
+    /// assert_eq!(world.scheduler().workers(), 3);
+    /// ```
     pub fn set_scheduler(&mut self, scheduler: Scheduler) {
         self.core.scheduler = scheduler;
         if self.profiling {
@@ -317,6 +325,24 @@ impl World {
 
     /// Registers `T` under another name. A type's name is its identity in a world, so this is how
     /// to use two crates' types that have the same one.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// mod vehicles {
+    ///     #[derive(dotwork::prelude::Component)]
+    ///     pub struct Health(pub f32);
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.register_as::<vehicles::Health>("VehicleHealth")?;
+    /// let manned_tank = world.spawn((Health(10), vehicles::Health(500.0)));
+    /// assert_eq!(world.entity(manned_tank)?.types().len(), 2);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn register_as<T: ComponentType>(&mut self, name: &str) -> Result<ComponentId, Error> {
         self.store_mut().register_as::<T>(name)
     }
@@ -366,6 +392,23 @@ impl World {
 
     /// When the exclusive system that has the world last ran. Outside a system it is
     /// [`Tick::NEVER`].
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(LocalTransform::IDENTITY);
+    /// world.insert_resource(Vec::<usize>::new());
+    /// world.add_system(|world: &mut World| {
+    ///     let since = world.last_run();
+    ///     let moved = world.query_filtered::<(), Changed<LocalTransform>>().since(since).count();
+    ///     world.resource_mut::<Vec<usize>>().push(moved);
+    /// });
+    /// world.update(0.02)?;
+    /// world.update(0.02)?;
+    /// assert_eq!(world.resource::<Vec<usize>>(), &[1, 0]);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn last_run(&self) -> Tick {
         self.host.last_run
     }

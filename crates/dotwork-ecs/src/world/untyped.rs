@@ -57,6 +57,18 @@ impl World {
 
     /// Adds or overwrites components, which may also be shared or chunk components. Each of
     /// `values` must hold exactly one value.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    /// use dotwork::storage::Values;
+    ///
+    /// let mut world = World::new();
+    /// let (ghost, disabled) = (world.spawn(()), world.register::<Disabled>());
+    /// let value = Values::from_vec(world.store().info(disabled), vec![Disabled])?;
+    /// world.add_values(ghost, vec![value])?;
+    /// assert!(world.has::<Disabled>(ghost));
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn add_values(&mut self, entity: Entity, values: Vec<Values>) -> Result<(), Error> {
         let store = self.store_mut();
         store.locate(entity)?;

@@ -1,7 +1,7 @@
 //! The code that the authoring derives generate for the fields of one struct or variant.
 //!
-//! Each method of [`FieldList`] returns a fragment for one method of the `AuthoringField` trait. The
-//! variables in them that start with `__` are that method's parameters, which the parent module
+//! Each method of [`FieldList`] returns a fragment for one method of the `AuthoringField` trait.
+//! The variables in them that start with `__` are that method's parameters, which the parent module
 //! declares. *Packing* writes fields in a quick binary form, which snapshots and checksums use.
 
 use proc_macro2::{Span, TokenStream};

@@ -3,6 +3,8 @@
 //! Once the store has made a change, every hook must hear of it, or the bookkeeping that hooks do
 //! would be wrong from then on. So a panic in one callback is caught, the others run, and the panic
 //! then resumes.
+//!
+//! The store does the same for destructors, with its own `HeldPanic`.
 
 use std::any::Any;
 use std::mem;

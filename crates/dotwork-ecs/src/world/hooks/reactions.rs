@@ -111,6 +111,15 @@ impl World {
     /// Adds an entry to the [`skipped_commands`](Self::skipped_commands). It is for code that
     /// refuses a change and has no caller to tell, such as a repair that undoes a forbidden link.
     /// `origin` names that code, and `command` the change.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// world.report_skipped("inventory", "equip", "both hands are full");
+    /// let report = world.skipped_commands()[0].to_string();
+    /// assert_eq!(report, "`equip` from `inventory` was skipped: both hands are full");
+    /// ```
     pub fn report_skipped(
         &mut self,
         origin: &str,
