@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use crate::shared::SharedKey;
 use crate::types::ComponentRegistry;
-use crate::{Change, ChunkId, ComponentId, FastMap, Role, TypeInfo};
+use crate::{ChunkId, ComponentId, FastMap, Role, StructuralChange, TypeInfo};
 
 /// The most rows in a chunk. Columns this long stream from memory nearly as fast as flat arrays.
 pub(crate) const MAX_CHUNK_ROWS: usize = 65_536;
@@ -68,7 +68,7 @@ pub struct Archetype {
     /// of `open`, so most archetypes never search or allocate that set.
     first_open: Option<(ChunkId, u32)>,
     /// The archetype that each structural change leads to, or `None` if it destroys the entity.
-    pub(crate) edges: FastMap<Change, Option<ArchetypeId>>,
+    pub(crate) edges: FastMap<StructuralChange, Option<ArchetypeId>>,
 }
 
 impl Archetype {

@@ -68,14 +68,14 @@ impl Tick {
 #[derive(Debug)]
 #[repr(C)]
 #[doc(hidden)]
-pub struct Span {
+pub struct SpanHeader {
     changed: AtomicU64,
     disabled: [AtomicU64; 2],
     /// The stamps of the rows if the type is tracked, and otherwise null or a write hint (STAMPS).
     row_stamps: AtomicPtr<RowStamps>,
 }
 
-impl Span {
+impl SpanHeader {
     /// When write access was last given.
     #[inline]
     pub fn changed(&self) -> Tick {
@@ -222,9 +222,9 @@ impl Block {
     ///
     /// The block must stay allocated for `'a`, and the span's first row must be within its capacity.
     #[inline]
-    pub unsafe fn span<'a>(self, span: usize) -> &'a Span {
-        // SAFETY: the header before the values has an initialized `Span` for each 128 rows.
-        unsafe { self.0.cast::<Span>().sub(span + 1).as_ref() }
+    pub unsafe fn span<'a>(self, span: usize) -> &'a SpanHeader {
+        // SAFETY: the header before the values has an initialized `SpanHeader` for each 128 rows.
+        unsafe { self.0.cast::<SpanHeader>().sub(span + 1).as_ref() }
     }
 
     /// The span that holds `row`.
@@ -233,7 +233,7 @@ impl Block {
     ///
     /// As for [`span`](Self::span).
     #[inline]
-    pub unsafe fn span_of<'a>(self, row: usize) -> &'a Span {
+    pub unsafe fn span_of<'a>(self, row: usize) -> &'a SpanHeader {
         // SAFETY: passed on to the caller.
         unsafe { self.span(row / SPAN_ROWS) }
     }
@@ -256,7 +256,7 @@ impl Block {
         }
     }
 
-    /// Adds `rows` to the hints of their spans, after [`Span::stamp_hinted`].
+    /// Adds `rows` to the hints of their spans, after [`SpanHeader::stamp_hinted`].
     ///
     /// # Safety
     ///
@@ -335,7 +335,7 @@ impl BlockLayout {
         let align =
             value.align().max(if capacity > FEW_ROWS { CACHE_LINE } else { CACHE_LINE / 2 });
         let spans = capacity.div_ceil(SPAN_ROWS).max(1);
-        let header = (spans * size_of::<Span>()).next_multiple_of(align);
+        let header = (spans * size_of::<SpanHeader>()).next_multiple_of(align);
         let size = value.size().checked_mul(capacity).and_then(|rows| rows.checked_add(header));
         match size.and_then(|size| Layout::from_size_align(size, align).ok()) {
             Some(whole) => Self { whole, header, spans },
@@ -364,7 +364,11 @@ impl BlockPool {
         // SAFETY: the header lies inside the allocation and ends with room for `spans` spans.
         unsafe {
             let values = start.add(layout.header);
-            ptr::write_bytes(values.cast::<Span>().sub(layout.spans).as_ptr(), 0, layout.spans);
+            ptr::write_bytes(
+                values.cast::<SpanHeader>().sub(layout.spans).as_ptr(),
+                0,
+                layout.spans,
+            );
             Block(values)
         }
     }

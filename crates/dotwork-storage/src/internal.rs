@@ -23,9 +23,9 @@
 //!
 //! | Job | Methods of `Store` | Other items |
 //! |---|---|---|
-//! | Queries and lookups reach values through `&Store` | `blocks`, `entity_table`, `note_writing_query`, `advance`, `missing_id` | [`Block`], [`Blocks`], [`Span`], [`RowStamps`], [`EntityTable`], [`Locator`], [`prefetch`], `Chunk::rows_of_span` |
+//! | Queries and lookups reach values through `&Store` | `blocks`, `entity_table`, `note_writing_query`, `advance`, `missing_id` | [`Block`], [`Blocks`], [`SpanHeader`], [`RowStamps`], [`EntityTable`], [`Locator`], [`prefetch`], `Chunk::rows_of_span` |
 //! | Queries cache their chunks | `journal_end`, `read_journal`, `compare_archetypes`, `chunks_sharing`, `type_epoch` | [`ChunkPosition`], `Archetype::low_type_bits` |
-//! | Hooks foresee a change | `transition`, `types_in`, `type_count` | [`Change`] |
+//! | Hooks foresee a change | `transition`, `types_in`, `type_count` | [`StructuralChange`] |
 //! | Commands are played in batches | `add_batch`, `take_away_batch` | |
 //! | Generic code takes bundles and lists apart | `bundle_set`, `bundle_has_entities`, `map_bundle_entities`, `clone_bundle`, `register_key`, `register_list`, `find_key` | [`TypeKey`], the members of `Bundle` and `TypeList`, `for_each_tuple!` |
 //! | Events and commands are encoded | | `Descriptor::into_detached_info`, `TypeInfo::encode_slice`, `TypeInfo::map_entities_in`, `Shape::digest`, `Shape::skip`, `Shape::for_each_scalar` |
@@ -53,14 +53,14 @@
 //! The derives expand to paths in [`__ecs`], and call the hidden constructors of `NominalLayout`.
 //! Tests in other crates call `age_for_test`, `table_bytes` and `removal_bytes`.
 
-pub use crate::block::{Block, Span, prefetch};
+pub use crate::block::{Block, SpanHeader, prefetch};
 pub use crate::data::Migration;
 pub use crate::entity_table::{EntityTable, Locator};
 pub use crate::fast_map::FastMap;
 pub use crate::row_stamps::RowStamps;
 pub use crate::store::{
-    Change, ChunkImage, ChunkPosition, ColumnImage, LogCursor, ReaderOwner, SavedChanges,
-    SpanCursor, StoreSnapshot,
+    ChunkImage, ChunkPosition, ColumnImage, LogCursor, ReaderOwner, SavedChanges, SpanCursor,
+    StoreSnapshot, StructuralChange,
 };
 pub use crate::types::{Blocks, TypeKey, TypeRecord};
 

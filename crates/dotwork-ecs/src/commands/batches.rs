@@ -5,7 +5,7 @@
 //! at a command that could run a hook, that has a linked group to follow, or that must be reported
 //! as skipped, and the caller plays that one alone. So batching never changes a result or an order.
 
-use dotwork_storage::{Archetype, Bundle, Change, ComponentId, Entity};
+use dotwork_storage::{Archetype, Bundle, ComponentId, Entity, StructuralChange};
 
 use super::arena::RecordDrain;
 use super::command::Command;
@@ -45,7 +45,7 @@ pub(super) fn remove<L: TypeList, A>(
 ) {
     let world = &mut *playback.world;
     if let Some(from) = common_archetype(commands, world).map(Archetype::id) {
-        let change = Change::Remove(world.type_set::<L>());
+        let change = StructuralChange::Remove(world.type_set::<L>());
         if !world.may_be_hooked(from, change) {
             remove_or_destroy(commands, world, change);
         }
@@ -59,9 +59,9 @@ pub(super) fn destroy<A>(
     let world = &mut *playback.world;
     if let Some(from) = common_archetype(commands, world)
         && !from.contains(ComponentId::LINKED_GROUP)
-        && !world.may_be_hooked(from.id(), Change::Destroy)
+        && !world.may_be_hooked(from.id(), StructuralChange::Destroy)
     {
-        remove_or_destroy(commands, world, Change::Destroy);
+        remove_or_destroy(commands, world, StructuralChange::Destroy);
     }
 }
 
@@ -69,7 +69,7 @@ pub(super) fn destroy<A>(
 fn remove_or_destroy<A>(
     commands: &mut RecordDrain<'_, Command<A>>,
     world: &mut World,
-    change: Change,
+    change: StructuralChange,
 ) {
     let done = world.store_mut().take_away_batch(|index| target_at(commands, index), change);
     drop(commands.split_off_front(done));

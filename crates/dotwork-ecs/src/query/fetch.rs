@@ -21,7 +21,7 @@ use std::slice;
 
 use dotwork_storage::{
     Block, Blocks, ChunkComponent, ChunkId, Component, ComponentId, Enableable, Entity, SPAN_ROWS,
-    SharedComponent, Span, Store, Tick, prefetch,
+    SharedComponent, SpanHeader, Store, Tick, prefetch,
 };
 
 use super::terms::{AccessKind, Terms};
@@ -193,7 +193,7 @@ fn prefetch_values<T>(block: Block, rows: Range<usize>) {
 /// order.
 #[inline(always)]
 fn prefetch_span(block: Block, row: usize) {
-    prefetch(block.values::<Span>().wrapping_sub(row / SPAN_ROWS + 1).cast());
+    prefetch(block.values::<SpanHeader>().wrapping_sub(row / SPAN_ROWS + 1).cast());
 }
 
 /// Stamps each of the rows as written if `T` is tracked, and otherwise compiles to nothing.

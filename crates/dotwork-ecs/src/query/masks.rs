@@ -9,7 +9,9 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use dotwork_storage::{Block, ChunkId, ComponentId, Location, Role, SPAN_ROWS, Span, Store, Tick};
+use dotwork_storage::{
+    Block, ChunkId, ComponentId, Location, Role, SPAN_ROWS, SpanHeader, Store, Tick,
+};
 
 use super::plan::QueryPlan;
 use super::selection::{RowRun, RowSelection, SelectionForm};
@@ -89,7 +91,7 @@ impl QueryPlan {
             update(masks, first, |span, _| all_if(reordered(span)));
             for column in self.changed.iter().filter_map(column) {
                 update(masks, first, |span, mask| {
-                    let changed = column.at(span).map_or(Tick::NEVER, Span::changed);
+                    let changed = column.at(span).map_or(Tick::NEVER, SpanHeader::changed);
                     mask | all_if(changed.max(chunk.order_stamps(span).entered) > since)
                 });
             }
@@ -109,7 +111,9 @@ impl QueryPlan {
                     // No row's stamps are later than both of its span's (TRACKED).
                     let entered = chunk.order_stamps(span).entered;
                     let header = column.at(span).filter(|it| it.changed().max(entered) > since);
-                    mask | header.and_then(Span::row_stamps).map_or(0, |it| filter.rows(it, since))
+                    mask | header
+                        .and_then(SpanHeader::row_stamps)
+                        .map_or(0, |it| filter.rows(it, since))
                 });
             }
         } else {
@@ -167,14 +171,14 @@ impl<'a> SpanHeaders<'a> {
     }
 
     #[inline(always)]
-    fn at(self, span: usize) -> Option<&'a Span> {
+    fn at(self, span: usize) -> Option<&'a SpanHeader> {
         // SAFETY: the span has a row in use, so it lies within the chunk's block (BLOCKS).
         Some(unsafe { self.block?.span(if self.is_per_chunk { 0 } else { span }) })
     }
 
     #[inline(always)]
     fn enabled_rows(self, span: usize) -> u128 {
-        !self.at(span).map_or(0, Span::disabled_rows)
+        !self.at(span).map_or(0, SpanHeader::disabled_rows)
     }
 }
 

@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
 use std::{fmt, slice};
 
-use dotwork_storage::{Block, Blocks, ChunkId, Component, ComponentId, Span, Store, Tick};
+use dotwork_storage::{Block, Blocks, ChunkId, Component, ComponentId, SpanHeader, Store, Tick};
 
 use super::fetch::{Fetch, Write, block_fetch};
 use super::terms::{AccessKind, Terms};
@@ -38,7 +38,7 @@ use super::terms::{AccessKind, Terms};
 /// ```
 pub struct Mut<'a, T> {
     value: &'a mut T,
-    span: &'a Span,
+    span: &'a SpanHeader,
     row: usize,
     /// Makes it neither `Send` nor `Sync`. The rows of a span share the memory of their stamps, so
     /// only the thread that is visiting the span may stamp one.

@@ -7,7 +7,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
 
-use dotwork_storage::{Block, Span};
+use dotwork_storage::{Block, SpanHeader};
 
 /// A query term: whether the entity's `T` is enabled. It matches either state.
 ///
@@ -53,7 +53,7 @@ impl<T> Enabled<T> {
 /// assert_eq!(world.query::<&Engine>().count(), 1);
 /// ```
 pub struct EnabledMut<'a, T> {
-    pub(super) span: &'a Span,
+    pub(super) span: &'a SpanHeader,
     pub(super) row: usize,
     /// Makes it neither `Send` nor `Sync`. The rows of a span share the words that hold their bits,
     /// so only the thread that is visiting the span may set one.
@@ -78,7 +78,7 @@ impl<T> EnabledMut<'_, T> {
 pub(super) struct SliceSpans<'a> {
     block: Block,
     rows: Range<usize>,
-    borrow: PhantomData<&'a Span>,
+    borrow: PhantomData<&'a SpanHeader>,
 }
 
 impl<'a> SliceSpans<'a> {
@@ -93,7 +93,7 @@ impl<'a> SliceSpans<'a> {
     /// The span and row of the slice's entity number `index`.
     #[inline]
     #[track_caller]
-    fn at(&self, index: usize) -> (&'a Span, usize) {
+    fn at(&self, index: usize) -> (&'a SpanHeader, usize) {
         let len = self.rows.len();
         assert!(index < len, "index {index} is outside a slice of {len} entities");
         let row = self.rows.start + index;

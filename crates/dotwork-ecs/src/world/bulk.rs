@@ -7,8 +7,8 @@
 use std::marker::PhantomData;
 
 use dotwork_storage::{
-    Bundle, Change, ChunkComponent, ChunkId, ComponentId, Enableable, Entity, FastMap,
-    SharedComponent, Store, TypeSet,
+    Bundle, ChunkComponent, ChunkId, ComponentId, Enableable, Entity, FastMap, SharedComponent,
+    Store, StructuralChange, TypeSet,
 };
 
 use super::World;
@@ -205,7 +205,7 @@ impl World {
     /// ```
     pub fn remove_all<L: TypeList>(&mut self, targets: impl Targets) -> usize {
         let (types, selection) = (self.type_set::<L>(), self.select(targets));
-        self.change_all(&selection, Change::Remove(types), |store| {
+        self.change_all(&selection, StructuralChange::Remove(types), |store| {
             store.remove_from_chunks(&selection.chunks, types)
                 + selection.entities.iter().filter(|&&entity| store.remove(entity, types)).count()
         })
@@ -250,7 +250,7 @@ impl World {
     }
 
     fn destroy_selection(&mut self, selection: &TargetSet) -> usize {
-        self.change_all(selection, Change::Destroy, |store| {
+        self.change_all(selection, StructuralChange::Destroy, |store| {
             store.destroy_chunks(&selection.chunks)
                 + selection.entities.iter().filter(|&&entity| store.destroy(entity)).count()
         })
@@ -304,8 +304,8 @@ impl World {
     ) -> usize {
         let selection = self.select(targets);
         let count = selection.count(self.store());
-        let outcome =
-            self.change_all(&selection, Change::Add(types), |store| add(store, &selection));
+        let outcome = self
+            .change_all(&selection, StructuralChange::Add(types), |store| add(store, &selection));
         outcome.expect("the targets are alive, and the value is this store's");
         count
     }
@@ -364,7 +364,7 @@ impl World {
     fn change_all<R>(
         &mut self,
         selection: &TargetSet,
-        change: Change,
+        change: StructuralChange,
         operation: impl FnOnce(&mut Store) -> R,
     ) -> R {
         let (store, mut hooked) = (self.store(), Vec::<ChangingEntity>::new());

@@ -5,8 +5,8 @@
 //! leave out: hooks, and linked groups, which are entities that are destroyed or disabled together.
 
 use dotwork_storage::{
-    Archetype, ArchetypeId, Bundle, Change, ChunkComponent, ComponentId, Disabled, Entity,
-    EntityMap, Error, SharedComponent, Store, TypeSet,
+    Archetype, ArchetypeId, Bundle, ChunkComponent, ComponentId, Disabled, Entity, EntityMap,
+    Error, SharedComponent, Store, StructuralChange, TypeSet,
 };
 
 use super::World;
@@ -137,7 +137,7 @@ impl World {
             return self.destroy_all(&[entity]) > 0;
         }
         let Some(from) = self.archetype_id(entity) else { return false };
-        if self.may_be_hooked(from, Change::Destroy) {
+        if self.may_be_hooked(from, StructuralChange::Destroy) {
             return self.destroy_with_hooks(entity);
         }
         self.store_mut().destroy(entity)
@@ -150,7 +150,7 @@ impl World {
         if self.is_guarded(entity) {
             return self.destroy_all(&[entity]) > 0;
         }
-        self.change_with_hooks(entity, Change::Destroy, |store| store.destroy(entity))
+        self.change_with_hooks(entity, StructuralChange::Destroy, |store| store.destroy(entity))
     }
 
     #[inline]
@@ -206,7 +206,7 @@ impl World {
         let types = self.core.store_mut().bundle_set::<B>();
         if self.may_hook_writing(types) {
             let add = |store: &mut Store| store.add(entity, bundle);
-            return self.change_with_hooks(entity, Change::Add(types), add);
+            return self.change_with_hooks(entity, StructuralChange::Add(types), add);
         }
         self.store_mut().add(entity, bundle)
     }
@@ -236,7 +236,8 @@ impl World {
 
     #[inline]
     pub(super) fn remove_set(&mut self, entity: Entity, types: TypeSet) -> bool {
-        let (Some(from), change) = (self.archetype_id(entity), Change::Remove(types)) else {
+        let (Some(from), change) = (self.archetype_id(entity), StructuralChange::Remove(types))
+        else {
             return false;
         };
         if self.may_be_hooked(from, change) {
@@ -306,7 +307,7 @@ impl World {
             return operation(self.store_mut());
         }
         let types = self.core.store_mut().type_set(types);
-        self.change_with_hooks(entity, Change::Add(types), operation)
+        self.change_with_hooks(entity, StructuralChange::Add(types), operation)
     }
 
     /// Hides the entity and its linked group from queries by adding [`Disabled`], or shows them
@@ -380,7 +381,7 @@ impl World {
         let mut leaving: Vec<ChangingEntity> = entities.iter().filter_map(located).collect();
         let mut from: Vec<ArchetypeId> = leaving.iter().map(|&(_, from)| from).collect();
         from.dedup();
-        leaving.retain(|&(_, from)| source.may_be_hooked(from, Change::Destroy));
+        leaving.retain(|&(_, from)| source.may_be_hooked(from, StructuralChange::Destroy));
         self.take_from(source, &from, &leaving, |ours, theirs| ours.move_from(theirs, &entities))
     }
 

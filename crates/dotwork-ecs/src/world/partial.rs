@@ -1,6 +1,6 @@
 //! Structural changes that depend on what an entity has already.
 
-use dotwork_storage::{Bundle, Change, ComponentId, Entity, Error, Values};
+use dotwork_storage::{Bundle, ComponentId, Entity, Error, StructuralChange, Values};
 
 use super::World;
 use crate::TypeList;
@@ -28,7 +28,7 @@ impl World {
         let types = self.core.store_mut().bundle_set::<B>();
         self.set_up_new_types();
         self.store().require_types(entity, types)?;
-        let change = Change::Remove(types);
+        let change = StructuralChange::Remove(types);
         match self.archetype_id(entity).is_some_and(|from| self.may_be_hooked(from, change)) {
             true => self.change_with_hooks(entity, change, |store| store.take(entity)),
             false => self.store_mut().take(entity),

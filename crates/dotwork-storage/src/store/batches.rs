@@ -7,7 +7,7 @@
 
 use std::{mem, process, ptr};
 
-use super::{Change, Store};
+use super::{Store, StructuralChange};
 use crate::panics::HeldPanic;
 use crate::types::ComponentTable;
 use crate::{ArchetypeId, Block, Bundle, ChunkId, Entity, Location};
@@ -44,9 +44,12 @@ impl Store {
     pub fn take_away_batch(
         &mut self,
         entity_at: impl Fn(usize) -> Option<Entity>,
-        change: Change,
+        change: StructuralChange,
     ) -> usize {
-        assert!(matches!(change, Change::Remove(_) | Change::Destroy), "the change gains values");
+        assert!(
+            matches!(change, StructuralChange::Remove(_) | StructuralChange::Destroy),
+            "the change gains values"
+        );
         let done = self.move_batch(entity_at, change).map_or(0, |(count, _)| count);
         self.panic.release();
         done
@@ -65,7 +68,7 @@ impl Store {
         bundle_of: impl Fn(S::Item) -> B,
     ) {
         let set = self.bundle_set::<B>();
-        let moved = self.move_batch(|index| entity_at(source, index), Change::Add(set));
+        let moved = self.move_batch(|index| entity_at(source, index), StructuralChange::Add(set));
         if let Some((count, Some(first))) = moved {
             let guard = AbortOnUnwind;
             // SAFETY: the entities have arrived in a chunk that has the bundle's types.
@@ -87,7 +90,7 @@ impl Store {
     fn move_batch(
         &mut self,
         entity_at: impl Fn(usize) -> Option<Entity>,
-        change: Change,
+        change: StructuralChange,
     ) -> Option<(usize, Option<Location>)> {
         let first = entity_at(0)?;
         let home = self.entities.locate(first)?.chunk;
@@ -135,11 +138,11 @@ impl Store {
     /// The first vacant row of the chunk that `change` takes an entity of the chunk `home` to. It
     /// is `Some(None)` if the change destroys the entity, and `None` if a batch cannot make the
     /// change.
-    fn open_batch(&mut self, home: ChunkId, change: Change) -> Option<Option<Location>> {
+    fn open_batch(&mut self, home: ChunkId, change: StructuralChange) -> Option<Option<Location>> {
         let source = self.chunk(home).archetype;
         let target = self.transition(source, change);
         let from = self.archetype(source);
-        let overwrites = matches!(change, Change::Add(set)
+        let overwrites = matches!(change, StructuralChange::Add(set)
             if self.graph.types_of(set).iter().any(|&component| from.contains(component)));
         // A batch goes column by column, so it would run destructors in a different order.
         let runs_destructors = from.row_types.iter().any(|&component| {

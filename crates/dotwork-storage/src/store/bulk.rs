@@ -7,7 +7,7 @@
 use std::mem;
 
 use super::spawn::RowCounter;
-use super::{Change, Store, TypeSet};
+use super::{Store, StructuralChange, TypeSet};
 use crate::chunk::spans_of;
 use crate::row_stamps::RowHistory;
 use crate::shared::SharedSet;
@@ -59,7 +59,7 @@ impl Store {
 
     /// Removes the types from every entity of `chunks`. Gives how many entities had any.
     pub fn remove_from_chunks(&mut self, chunks: &[ChunkId], types: TypeSet) -> usize {
-        self.remove_or_destroy_chunks(chunks, Change::Remove(types))
+        self.remove_or_destroy_chunks(chunks, StructuralChange::Remove(types))
     }
 
     /// Does what [`destroy`](Self::destroy) does to every entity of `chunks`. Gives how many
@@ -67,10 +67,10 @@ impl Store {
     pub fn destroy_chunks(&mut self, chunks: &[ChunkId]) -> usize {
         // The free list is a stack, so going backwards hands the slots out again in their order.
         let backwards: Vec<ChunkId> = chunks.iter().rev().copied().collect();
-        self.remove_or_destroy_chunks(&backwards, Change::Destroy)
+        self.remove_or_destroy_chunks(&backwards, StructuralChange::Destroy)
     }
 
-    fn remove_or_destroy_chunks(&mut self, chunks: &[ChunkId], change: Change) -> usize {
+    fn remove_or_destroy_chunks(&mut self, chunks: &[ChunkId], change: StructuralChange) -> usize {
         let mut affected = 0;
         self.for_chunks(chunks, |store, id| {
             let (source, rows) = (store.chunk(id).archetype, store.chunk(id).rows());

@@ -19,7 +19,7 @@ pub struct TypeSet(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[doc(hidden)]
-pub enum Change {
+pub enum StructuralChange {
     /// The entity gains these types.
     Add(TypeSet),
     /// The entity loses these types. If it is destroyed, it ends with its last cleanup component.
@@ -121,31 +121,31 @@ impl Store {
     /// The archetype that has `from`'s types and those of `set`.
     #[inline]
     pub(super) fn archetype_adding(&mut self, from: ArchetypeId, set: TypeSet) -> ArchetypeId {
-        self.transition(from, Change::Add(set)).expect("adding never ends an entity")
+        self.transition(from, StructuralChange::Add(set)).expect("adding never ends an entity")
     }
 
     #[cold]
-    fn add_edge(&mut self, from: ArchetypeId, change: Change) -> Option<ArchetypeId> {
+    fn add_edge(&mut self, from: ArchetypeId, change: StructuralChange) -> Option<ArchetypeId> {
         let is_cleanup = |id: &ComponentId| self.info(*id).is_cleanup();
         let mut types = self.archetype(from).types().to_vec();
         let ends = match change {
-            Change::Add(set) => {
+            StructuralChange::Add(set) => {
                 types.extend(self.graph.types_of(set));
                 false
             }
-            Change::Remove(set) => {
+            StructuralChange::Remove(set) => {
                 types.retain(|id| !self.graph.types_of(set).contains(id));
                 types.contains(&ComponentId::DESTROYED) && !types.iter().any(is_cleanup)
             }
-            Change::Destroy if types.contains(&ComponentId::DESTROYED) => {
+            StructuralChange::Destroy if types.contains(&ComponentId::DESTROYED) => {
                 !types.iter().any(is_cleanup)
             }
-            Change::Destroy => {
+            StructuralChange::Destroy => {
                 types.retain(is_cleanup);
                 types.push(ComponentId::DESTROYED);
                 types.len() == 1
             }
-            Change::Instantiate => {
+            StructuralChange::Instantiate => {
                 let marks = [ComponentId::PREFAB, ComponentId::DESTROYED];
                 types.retain(|id| !is_cleanup(id) && !marks.contains(id));
                 types.retain(|&id| self.info(id).instantiated);
@@ -173,7 +173,11 @@ impl Store {
 
     /// The archetype that `change` takes an entity to, or `None` if it ends the entity.
     #[inline]
-    pub fn transition(&mut self, from: ArchetypeId, change: Change) -> Option<ArchetypeId> {
+    pub fn transition(
+        &mut self,
+        from: ArchetypeId,
+        change: StructuralChange,
+    ) -> Option<ArchetypeId> {
         match self.archetype(from).edges.get(&change) {
             Some(&target) => target,
             None => self.add_edge(from, change),

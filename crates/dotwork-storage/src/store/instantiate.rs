@@ -3,7 +3,7 @@
 //! The copies are made a column at a time. A last pass then redirects references between the
 //! members, so that the turret of each new tank refers to its own hull and not to the prefab's.
 
-use super::{Change, Store};
+use super::{Store, StructuralChange};
 use crate::types::ops::CloneSource;
 use crate::{ArchetypeId, ChunkId, Entity, Error, FastMap, LinkedGroup, Location};
 
@@ -74,7 +74,9 @@ impl Store {
 
     fn instance_archetype(&mut self, member: Entity) -> Result<ArchetypeId, Error> {
         let source = self.chunk(self.locate(member)?.chunk).archetype;
-        let target = self.transition(source, Change::Instantiate).expect("a copy is never nothing");
+        let target = self
+            .transition(source, StructuralChange::Instantiate)
+            .expect("a copy is never nothing");
         let mut types = self.archetype(target).row_types.iter().map(|&id| self.info(id));
         match types.find(|info| !info.is_cloneable()) {
             Some(info) => Err(Error::NotCloneable { component: info.name().clone() }),

@@ -57,7 +57,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, Weak};
 
 pub use cursor::SpanCursor;
-pub use graph::{Change, TypeSet};
+pub use graph::{StructuralChange, TypeSet};
 pub use image::{ChunkImage, ColumnImage};
 pub use journal::ChunkPosition;
 pub use removals::{LogCursor, ReaderOwner};

@@ -3,7 +3,7 @@
 //! Each asks `graph.rs` for the entity's new archetype, and has `rows.rs` move its row there. The
 //! row moves at most once, however many types are added or removed.
 
-use super::{Change, Store, TypeSet};
+use super::{Store, StructuralChange, TypeSet};
 use crate::shared::SharedSet;
 use crate::{
     Archetype, ArchetypeId, Bundle, ChunkComponent, ComponentId, Entity, Error, Location, Role,
@@ -109,7 +109,7 @@ impl Store {
     /// ```
     #[inline]
     pub fn remove(&mut self, entity: Entity, types: TypeSet) -> bool {
-        self.remove_or_destroy(entity, Change::Remove(types))
+        self.remove_or_destroy(entity, StructuralChange::Remove(types))
     }
 
     /// Destroys the entity. If it has cleanup components, it keeps those and gains
@@ -120,7 +120,7 @@ impl Store {
         match self.archetype(self.chunk(at.chunk).archetype) {
             Archetype { is_plain: true, .. } => self.delete_plain(entity, at),
             Archetype { has_cleanup: false, .. } => self.delete(entity, at),
-            _ => return self.remove_or_destroy(entity, Change::Destroy),
+            _ => return self.remove_or_destroy(entity, StructuralChange::Destroy),
         }
         self.panic.release();
         true
@@ -129,7 +129,7 @@ impl Store {
     /// Applies a change that needs no new values. The entity may gain `Destroyed`, but that has no
     /// bytes.
     #[inline(never)]
-    fn remove_or_destroy(&mut self, entity: Entity, change: Change) -> bool {
+    fn remove_or_destroy(&mut self, entity: Entity, change: StructuralChange) -> bool {
         let Some(at) = self.entities.locate(entity) else { return false };
         let source = self.chunk(at.chunk).archetype;
         match self.transition(source, change) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Store;
 use crate::chunk::spans_of;
-use crate::{Archetype, Chunk, ChunkId, Entity, OrderStamps, RowStamps, Span};
+use crate::{Archetype, Chunk, ChunkId, Entity, OrderStamps, RowStamps, SpanHeader};
 
 /// One archetype's share of a world.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl Store {
             spans_of(0..chunk.capacity).map(move |span| unsafe { block.span(span) })
         });
         blocks.sum::<usize>()
-            + spans.filter_map(Span::row_stamps).map(RowStamps::bytes).sum::<usize>()
+            + spans.filter_map(SpanHeader::row_stamps).map(RowStamps::bytes).sum::<usize>()
             + chunk.entities.capacity() * size_of::<Entity>()
             + chunk.order_stamps.capacity() * size_of::<OrderStamps>()
     }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use dotwork_storage::{ArchetypeId, Change, ComponentId, FastMap};
+use dotwork_storage::{ArchetypeId, ComponentId, FastMap, StructuralChange};
 
 use crate::observer::ObserverSlot;
 
@@ -15,7 +15,7 @@ pub(super) enum HookCause {
     /// The entity has just been created, or has come from another world or a file.
     Arrival,
     /// The entity gains or loses types, or is destroyed.
-    Change(Change),
+    Change(StructuralChange),
     /// The entity leaves the world with all its types, cleanup components included.
     Departure,
 }

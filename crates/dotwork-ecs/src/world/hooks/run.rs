@@ -4,7 +4,7 @@
 //! one of the `may_` functions here, which are inlined and cost a few loads. Only if that returns
 //! true does it take the slow path, which is not inlined.
 
-use dotwork_storage::{ArchetypeId, Change, ComponentId, Entity, Store, TypeSet};
+use dotwork_storage::{ArchetypeId, ComponentId, Entity, Store, StructuralChange, TypeSet};
 
 use super::HookContext;
 use super::first_panic::FirstPanic;
@@ -19,13 +19,13 @@ pub(in crate::world) type ChangingEntity = (Entity, ArchetypeId);
 
 impl World {
     /// Whether making `change` to an entity of `from` could run a hook or a guard. If not, the
-    /// change may go straight to the store. For [`Change::Instantiate`], `from` is the copy's
+    /// change may go straight to the store. For [`StructuralChange::Instantiate`], `from` is the copy's
     /// archetype.
     ///
     /// It is also true while the hook table is out of date, since the slow path is what updates the
     /// table.
     #[inline]
-    pub(crate) fn may_be_hooked(&self, from: ArchetypeId, change: Change) -> bool {
+    pub(crate) fn may_be_hooked(&self, from: ArchetypeId, change: StructuralChange) -> bool {
         let (table, store) = (&self.hooks.table, self.store());
         !table.is_current(store) || table.concerns(store, from, change)
     }
@@ -59,7 +59,7 @@ impl World {
     pub(in crate::world) fn change_with_hooks<R>(
         &mut self,
         entity: Entity,
-        change: Change,
+        change: StructuralChange,
         operation: impl FnOnce(&mut Store) -> R,
     ) -> R {
         let Some(plan) = self.plan_for(entity, HookCause::Change(change)) else {
@@ -107,7 +107,7 @@ impl World {
     pub(in crate::world) fn change_each_with_hooks<R>(
         &mut self,
         entities: &[ChangingEntity],
-        change: Change,
+        change: StructuralChange,
         operation: impl FnOnce(&mut Store) -> R,
     ) -> R {
         let (cause, mut panic) = (HookCause::Change(change), FirstPanic::default());
@@ -230,7 +230,7 @@ impl World {
         let is_hooked = |world: &Self, group: &[Entity]| {
             world
                 .archetype_id(group[0])
-                .is_some_and(|id| world.may_be_hooked(id, Change::Instantiate))
+                .is_some_and(|id| world.may_be_hooked(id, StructuralChange::Instantiate))
         };
         if groups.clone().any(|group| is_hooked(self, group)) {
             self.refresh_hooks();

@@ -11,8 +11,8 @@ use std::ops::BitOr;
 use std::sync::Arc;
 
 use dotwork_storage::{
-    ArchetypeId, Change, ComponentId, Entity, FastMap, Role, Store, StoreId, TypeInfo, TypeKey,
-    TypeSet,
+    ArchetypeId, ComponentId, Entity, FastMap, Role, Store, StoreId, StructuralChange, TypeInfo,
+    TypeKey, TypeSet,
 };
 
 use super::plan::{Callee, HookCause, HookPlan, HookPlans, PlannedCall};
@@ -185,21 +185,21 @@ impl HookTable {
 
     /// Whether making `change` to an entity of `from` could run a hook.
     #[inline]
-    pub fn concerns(&self, store: &Store, from: ArchetypeId, change: Change) -> bool {
+    pub fn concerns(&self, store: &Store, from: ArchetypeId, change: StructuralChange) -> bool {
         match change {
-            Change::Add(set) => store.types_in(set).iter().any(|&component| {
+            StructuralChange::Add(set) => store.types_in(set).iter().any(|&component| {
                 let is_overwritten = store.archetype(from).contains(component);
                 let moment = if is_overwritten { MomentSet::REPLACE } else { MomentSet::ADD };
                 self.of_type(component).overlaps(moment | MomentSet::SET)
             }),
-            Change::Remove(set) => {
+            StructuralChange::Remove(set) => {
                 // Removing a destroyed entity's last cleanup component ends the entity, which then
                 // loses its other types too.
                 self.of_archetype(from).overlaps(MomentSet::REMOVE)
                     && (self.of_set(store, set).overlaps(MomentSet::REMOVE)
                         || store.archetype(from).contains(ComponentId::DESTROYED))
             }
-            Change::Destroy => {
+            StructuralChange::Destroy => {
                 self.of_archetype(from).overlaps(MomentSet::REMOVE | MomentSet::GUARD)
             }
             _ => self.of_archetype(from).overlaps(MomentSet::GAIN),
@@ -306,7 +306,7 @@ impl HookTable {
         // Adding a type that the entity has overwrites its value, except for a chunk component,
         // whose value belongs to the chunk.
         let is_written = |component: ComponentId| {
-            matches!(cause, HookCause::Change(Change::Add(set)) if store.types_in(set).contains(&component))
+            matches!(cause, HookCause::Change(StructuralChange::Add(set)) if store.types_in(set).contains(&component))
                 && store.info(component).role() != Role::PerChunk
         };
         let moments_of = |component: ComponentId| match (has(old, component), has(new, component)) {
