@@ -248,8 +248,8 @@ impl<D: QueryData> QueryPass<'_, D> {
 ///
 /// # Safety
 ///
-/// The chunk and its length must be [`MatchedChunks::few`] of the query that `fetch` belongs to,
-/// and current for `store` (MATCHED). The rest is as for [`QueryPass::visit_all`].
+/// The chunk and its length must be [`MatchedChunks::few_rows`] of the query that `fetch` belongs
+/// to, and current for `store` (MATCHED). The rest is as for [`QueryPass::visit_all`].
 #[inline(always)]
 pub(super) unsafe fn visit_few_rows<D: QueryData, L>(
     store: &Store,

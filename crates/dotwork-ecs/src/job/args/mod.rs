@@ -42,16 +42,16 @@ use crate::context::CallerContext;
 /// | Argument | The closure gets a `&mut` to | In parallel |
 /// |---|---|---|
 /// | [`Lookup`](crate::Lookup) | A lookup | If it only reads |
-/// | [`Query`](crate::Query) | A [`QueryView`](crate::QueryView) | If it only reads |
-/// | [`Lookup::defer`](crate::Lookup::defer) | An [`Outbox`](crate::Outbox) | Yes |
+/// | [`Query`](crate::Query) | A [`QueryView`] | If it only reads |
+/// | [`Lookup::defer`](crate::Lookup::defer) | An [`Outbox`] | Yes |
 /// | [`Commands`](crate::Commands), `&mut CommandBuffer` | A [`CommandBuffer`](crate::CommandBuffer) | Yes |
 /// | [`Res<T>`](crate::Res), `&ResMut<T>` | `&T` | Yes |
 /// | [`ResMut<T>`](crate::ResMut) | `&mut T` | No |
-/// | [`fill`](crate::fill), [`append`](crate::append) | A [`Container`](crate::Container)'s part | Yes |
-/// | [`per_row`](crate::per_row) | A [`Slot`](crate::Slot) | Yes |
+/// | [`fill`], [`append`] | A [`Container`]'s part | Yes |
+/// | [`per_row`] | A [`Slot`] | Yes |
 /// | [`EventReader<E>`](crate::EventReader) | `&[E]` | Yes |
 /// | [`EventWriter`](crate::EventWriter) | An [`EventBatch`](crate::EventBatch) | Yes |
-/// | [`RowIndex`](crate::RowIndex) | The row's index in the query | Yes |
+/// | [`RowIndex`] | The row's index in the query | Yes |
 /// | A tuple of those | A tuple | If all are |
 ///
 /// Pass a parameter by reference (`&mut` if it writes) to keep it for another job, or for the rest
