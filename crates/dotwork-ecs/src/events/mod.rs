@@ -171,6 +171,21 @@ impl World {
 
     /// As [`read_events`](Self::read_events), but old events are not kept for this reader. It gets
     /// only those of this frame and the last that it has not had, as [`RecentEvents`] does.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Event)]
+    /// struct Footstep;
+    ///
+    /// let mut world = World::new();
+    /// assert_eq!(world.read_recent_events::<Footstep>("audio").count(), 0);
+    /// world.send(Footstep); // Nobody reads this one in time.
+    /// (0..3).try_for_each(|_| world.update(0.02))?;
+    /// world.send(Footstep);
+    /// assert_eq!(world.read_recent_events::<Footstep>("audio").count(), 1);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     pub fn read_recent_events<E: Event>(&mut self, reader: &str) -> slice::Iter<'_, E> {
         self.read_events_as(reader, true)
     }

@@ -36,6 +36,20 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// As [`for_each_slice`](Self::for_each_slice), on the world's workers. A run ends where a
     /// batch does, for any number of workers.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Heat(f32);
+    ///
+    /// let mut world = World::with_scheduler(Scheduler::with_workers(2));
+    /// world.spawn_batch((0..1000).map(|_| Heat(80.0)));
+    /// world.query::<&mut Heat>().par_for_each_slice(|heats| {
+    ///     heats.iter_mut().for_each(|heat| heat.0 *= 0.5);
+    /// });
+    /// assert!(world.query::<&Heat>().iter().all(|heat| heat.0 == 40.0));
+    /// ```
     #[inline]
     pub fn par_for_each_slice(&mut self, body: impl Fn(D::Slices<'_>) + Sync) {
         self.par_visit(&PerSlice(

@@ -85,6 +85,23 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     /// As [`schedule`](Self::schedule), but `body` takes the slices of each run of consecutive
     /// entities, as in [`for_each_slice`](Self::for_each_slice).
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Ammo(u32);
+    ///
+    /// fn reload(guns: Query<&mut Ammo>) {
+    ///     guns.schedule_slices(|clips| clips.fill_with(|| Ammo(6)));
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let revolver = world.spawn(Ammo(0));
+    /// world.run(reload);
+    /// assert_eq!(world.get::<Ammo>(revolver)?.0, 6);
+    /// # Ok::<(), BoxError>(())
+    /// ```
     #[inline]
     pub fn schedule_slices(
         self,

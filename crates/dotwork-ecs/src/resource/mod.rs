@@ -72,6 +72,17 @@ impl World {
     }
 
     /// A resource, if the world has it.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// struct Paused;
+    ///
+    /// let mut world = World::new();
+    /// assert!(world.try_resource::<Paused>().is_none());
+    /// world.insert_resource(Paused);
+    /// assert!(world.try_resource::<Paused>().is_some());
+    /// ```
     #[inline]
     pub fn try_resource<T: 'static>(&self) -> Option<&T> {
         // SAFETY: only system parameters and jobs borrow through `&self`, and neither exists while
@@ -197,6 +208,19 @@ impl World {
 
     /// Whether the world has the resource, and it was inserted or lent for writing after `tick`.
     /// Get the tick from [`checkpoint`](Self::checkpoint) or [`last_run`](Self::last_run).
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// struct Volume(f32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Volume(1.0));
+    /// let applied = world.checkpoint();
+    /// assert!(!world.resource_changed_since::<Volume>(applied));
+    /// world.resource_mut::<Volume>().0 = 0.5;
+    /// assert!(world.resource_changed_since::<Volume>(applied));
+    /// ```
     pub fn resource_changed_since<T: 'static>(&self, tick: Tick) -> bool {
         self.core.resources.stamps::<T>().is_some_and(|stamps| {
             stamps.clamp(self.store().now());

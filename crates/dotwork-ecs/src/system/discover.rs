@@ -15,8 +15,8 @@ pub struct DiscoveredSystem {
 inventory::collect!(DiscoveredSystem);
 
 impl World {
-    /// Adds every system and group that is marked [`#[system]`](macro@crate::system), in the order of
-    /// their names, so that the linker's order does not matter.
+    /// Adds every system and group that is marked [`#[system]`](macro@crate::system), in the order
+    /// of their names, so that the linker's order does not matter. That macro has an example.
     pub fn add_discovered_systems(&mut self) -> &mut Self {
         let mut found: Vec<&DiscoveredSystem> = inventory::iter::<DiscoveredSystem>().collect();
         found.sort_by_key(|system| (system.name, system.module));

@@ -80,6 +80,17 @@ impl World {
     }
 
     /// Whether the world has such a system or group.
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// fn autosave() {}
+    ///
+    /// let mut world = World::new();
+    /// assert!(!world.has_system(autosave));
+    /// world.add_system(autosave);
+    /// assert!(world.has_system(autosave));
+    /// ```
     pub fn has_system<Marker>(&self, system: impl IntoLabel<Marker>) -> bool {
         self.schedule.find(&system.into_label()).next().is_some()
     }

@@ -162,6 +162,19 @@ impl World {
     /// As [`Removed::read`], for the host or an exclusive system. The first call under a name
     /// subscribes it and gives nothing. From then on the world keeps removals for that reader, in
     /// saves and snapshots too, until it is [forgotten](Self::forget_removal_reader).
+    ///
+    /// ```
+    /// use dotwork::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Sprite;
+    ///
+    /// let mut world = World::new();
+    /// let coin = world.spawn(Sprite);
+    /// assert!(world.read_removed::<Sprite>("renderer").is_empty()); // This subscribes.
+    /// world.destroy(coin);
+    /// assert_eq!(world.read_removed::<Sprite>("renderer"), [coin]);
+    /// ```
     pub fn read_removed<T: Component>(&mut self, reader: &str) -> &[Entity] {
         let component = self.register::<T>();
         self.read_removed_id(component, reader).expect("a `Component` is per-entity")
