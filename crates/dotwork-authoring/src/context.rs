@@ -11,7 +11,7 @@ use std::{fmt, io, mem};
 use dotwork_scene::NamedBlob;
 
 use crate::Warnings;
-use crate::loader::Shared;
+use crate::loader::SharedAny;
 use crate::{
     AssetRef, DirectoryEntry, FilePath, Loader, Position, Source, SourceError, SourceErrorKind,
     name,
@@ -22,12 +22,12 @@ pub struct LoadContext {
     loader: Loader,
     read: BTreeSet<FilePath>,
     pub(crate) findings: Findings,
-    cache: HashMap<(TypeId, AssetRef), Cached>,
+    cache: HashMap<(TypeId, AssetRef), CachedAsset>,
     loading_prefab: bool,
 }
 
-struct Cached {
-    value: Shared,
+struct CachedAsset {
+    value: SharedAny,
     read: BTreeSet<FilePath>,
     findings: Findings,
 }
@@ -234,7 +234,7 @@ impl LoadContext {
     fn shared<T: Any + Send + Sync>(
         &mut self,
         asset: &AssetRef,
-        make: impl FnOnce(&mut Self) -> Result<Shared, SourceError>,
+        make: impl FnOnce(&mut Self) -> Result<SharedAny, SourceError>,
     ) -> Result<Arc<T>, SourceError> {
         let key = (TypeId::of::<T>(), asset.clone());
         if !self.cache.contains_key(&key) {
@@ -244,7 +244,7 @@ impl LoadContext {
             let mut findings = mem::replace(&mut self.findings, outer.1);
             findings.remove_repeats();
             let value = made.inspect_err(|_| self.read.extend(read.iter().cloned()))?;
-            self.cache.insert(key.clone(), Cached { value, read, findings });
+            self.cache.insert(key.clone(), CachedAsset { value, read, findings });
         }
         let cached = &self.cache[&key];
         self.read.extend(cached.read.iter().cloned());

@@ -86,10 +86,10 @@ pub enum SourceErrorKind {
 ///
 /// It prints as `file:line:column: cause; remedy`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourceError(Box<Details>);
+pub struct SourceError(Box<SourceErrorDetails>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Details {
+struct SourceErrorDetails {
     kind: SourceErrorKind,
     location: SourceLocation,
     cause: String,
@@ -101,7 +101,7 @@ impl SourceError {
     /// An error with no place or remedy yet.
     pub fn new(kind: SourceErrorKind, cause: impl Into<String>) -> Self {
         let (location, cause) = (SourceLocation::default(), cause.into());
-        Self(Box::new(Details { kind, location, cause, remedy: None, suggestion: None }))
+        Self(Box::new(SourceErrorDetails { kind, location, cause, remedy: None, suggestion: None }))
     }
 
     /// Says what the user can do about it.
@@ -288,7 +288,7 @@ impl Warnings {
         // A value that is out of range is kept, but is counted all the same: it may not work.
         // The kind starts with the field's path, which is all that a list of losses needs.
         self.count_loss(kind.split(' ').next().unwrap_or_default(), 1);
-        let Details { cause: message, location, .. } = *error.0;
+        let SourceErrorDetails { cause: message, location, .. } = *error.0;
         self.count(kind, Warning { message, count: 1, location });
     }
 

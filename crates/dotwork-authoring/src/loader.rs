@@ -39,9 +39,9 @@ pub trait SourceLoader: Send + Sync + 'static {
     }
 }
 
-pub(crate) type Shared = Arc<dyn Any + Send + Sync>;
+pub(crate) type SharedAny = Arc<dyn Any + Send + Sync>;
 type AssetLoader =
-    Arc<dyn Fn(&AssetRef, &mut LoadContext) -> Result<Shared, SourceError> + Send + Sync>;
+    Arc<dyn Fn(&AssetRef, &mut LoadContext) -> Result<SharedAny, SourceError> + Send + Sync>;
 
 /// Loads scenes and assets from a tree of files. Clones are cheap.
 #[derive(Clone)]
@@ -73,7 +73,7 @@ impl Loader {
             listener: None,
         };
         #[cfg(feature = "text")]
-        let loader = loader.with_format(crate::text::SceneText);
+        let loader = loader.with_format(crate::text::SceneTextLoader);
         loader
     }
 

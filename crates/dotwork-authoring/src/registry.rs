@@ -4,7 +4,7 @@ use std::any::{Any, TypeId, type_name};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::loader::Shared;
+use crate::loader::SharedAny;
 use crate::{
     Authoring, FieldInfo, Fields, Reader, SourceError, SourceErrorKind, SourceValue, name,
 };
@@ -21,14 +21,14 @@ pub struct AuthoringType {
     fields: &'static [FieldInfo],
     rust_type: fn() -> (TypeId, &'static str),
     is_authoring: bool,
-    draft: fn() -> Box<dyn Draft>,
+    draft: fn() -> Box<dyn ComponentDraft>,
 }
 
 impl AuthoringType {
     /// An authoring component. Scenes hold an instance of each for bakers to borrow.
     pub const fn authoring<T: Authoring>() -> Self {
-        let draft = || -> Box<dyn Draft> {
-            Box::new(Typed { value: T::initial(), share: |value| Some(Arc::new(value)) })
+        let draft = || -> Box<dyn ComponentDraft> {
+            Box::new(TypedDraft { value: T::initial(), share: |value| Some(Arc::new(value)) })
         };
         Self { is_authoring: true, draft, ..Self::fields_only::<T>() }
     }
@@ -43,7 +43,7 @@ impl AuthoringType {
             fields: T::FIELDS,
             rust_type: || (TypeId::of::<T>(), type_name::<T>()),
             is_authoring: false,
-            draft: || Box::new(Typed { value: T::initial(), share: |_| None }),
+            draft: || Box::new(TypedDraft { value: T::initial(), share: |_| None }),
         }
     }
 
@@ -73,30 +73,30 @@ impl AuthoringType {
         self.draft().finish().0
     }
 
-    pub(crate) fn draft(&self) -> Box<dyn Draft> {
+    pub(crate) fn draft(&self) -> Box<dyn ComponentDraft> {
         (self.draft)()
     }
 }
 
 /// An instance of a component type that values are still being read into.
-pub(crate) trait Draft {
+pub(crate) trait ComponentDraft {
     fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError>;
 
     /// Its values and, for an authoring component, the instance.
-    fn finish(self: Box<Self>) -> (SourceValue, Option<Shared>);
+    fn finish(self: Box<Self>) -> (SourceValue, Option<SharedAny>);
 }
 
-struct Typed<T> {
+struct TypedDraft<T> {
     value: T,
     share: fn(T) -> Option<Arc<dyn Any + Send + Sync>>,
 }
 
-impl<T: Fields> Draft for Typed<T> {
+impl<T: Fields> ComponentDraft for TypedDraft<T> {
     fn read(&mut self, value: &SourceValue, reader: &mut Reader<'_>) -> Result<(), SourceError> {
         self.value.read(value, reader)
     }
 
-    fn finish(self: Box<Self>) -> (SourceValue, Option<Shared>) {
+    fn finish(self: Box<Self>) -> (SourceValue, Option<SharedAny>) {
         (self.value.to_value(), (self.share)(self.value))
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use glam::Mat4;
 
-use crate::loader::Shared;
+use crate::loader::SharedAny;
 use crate::{
     Authoring, AuthoringField, AuthoringType, FilePath, ObjectId, Pose, SceneComponentId,
     SceneMode, SourceComponent, SourceError, SourceErrorKind, SourceLocation, SourceSubscene,
@@ -50,7 +50,7 @@ pub struct Object {
     pub(crate) components: Vec<SceneComponent>,
     pub(crate) unknown: Vec<SourceComponent>,
     pub(crate) location: SourceLocation,
-    pub(crate) origin: Origin,
+    pub(crate) origin: EditOrigin,
 }
 
 /// What follows from an object's own properties and its ancestors'.
@@ -63,7 +63,7 @@ pub(crate) struct Inherited {
 
 /// Where an edit of an object goes in the scene's own file.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Origin {
+pub(crate) struct EditOrigin {
     /// The index of the listed object that it is, or is part of.
     pub(crate) listed: usize,
     /// What an override calls it, if it is below the root of a prefab instance.
@@ -81,7 +81,7 @@ pub struct SceneComponent {
     pub(crate) component_type: AuthoringType,
     pub(crate) is_enabled: bool,
     pub(crate) values: SourceValue,
-    pub(crate) instance: Option<Shared>,
+    pub(crate) instance: Option<SharedAny>,
     pub(crate) location: SourceLocation,
     /// The part of the file that edits go to is what adds it, so removing it needs no override.
     pub(crate) is_added_last: bool,

@@ -7,15 +7,19 @@ use dotwork_scene::{Name, Section, Subscene};
 use dotwork_storage::{Bundle, Component, Data, Disabled, Encoded, Entity, Prefab};
 use dotwork_transform::{Children, LocalToWorld, Parent};
 
-use crate::placement::{Kind, Placement};
-use crate::session::Workshop;
-use crate::unit::{Run, RunId, Unit};
+use crate::placement::{TransformKind, TransformPlacement};
+use crate::session::BakingWorld;
+use crate::unit::{BakeUnit, BakerRun, BakerRunId};
 use crate::{BakeError, Bakery, BakingOnly, Step};
 
-impl Unit {
-    pub(crate) fn assemble(&mut self, scene: &Scene, shop: &mut Workshop) -> Result<(), BakeError> {
+impl BakeUnit {
+    pub(crate) fn assemble(
+        &mut self,
+        scene: &Scene,
+        baking: &mut BakingWorld,
+    ) -> Result<(), BakeError> {
         for entity in self.dropped.drain(..) {
-            shop.retire(entity)?;
+            baking.retire(entity)?;
         }
         self.dirty.sort_by_cached_key(|&id| std::cmp::Reverse((scene.index_of(id), id)));
         self.dirty.dedup();
@@ -24,19 +28,19 @@ impl Unit {
             let placement =
                 self.records.get(&id).map(|record| record.placement).unwrap_or_default();
             let object = scene.object(id);
-            match object.filter(|_| placement.kind != Kind::Absent) {
-                Some(object) => self.assemble_primary(object, placement, scene, shop)?,
-                None => shop
+            match object.filter(|_| placement.kind != TransformKind::Absent) {
+                Some(object) => self.assemble_primary(object, placement, scene, baking)?,
+                None => baking
                     .handles
                     .find(self.prefab.as_ref(), id)
-                    .map_or(Ok(()), |it| shop.retire(it))?,
+                    .map_or(Ok(()), |it| baking.retire(it))?,
             }
             for (object, (entity, usage)) in object.iter().cycle().zip(self.additional_of(id)) {
-                let mut assembly = Assembly { unit: self, object, entity, scene, shop };
+                let mut assembly = EntityAssembler { unit: self, object, entity, scene, baking };
                 assembly.build(placement.of_additional(usage), Some(object), Pose::IDENTITY)?;
             }
             self.dirty.pop();
-            shop.bakery.report(scene.file(), Step::Assembling, total - self.dirty.len(), total);
+            baking.bakery.report(scene.file(), Step::Assembling, total - self.dirty.len(), total);
         }
         Ok(())
     }
@@ -44,23 +48,23 @@ impl Unit {
     fn assemble_primary(
         &self,
         object: &Object,
-        placement: Placement,
+        placement: TransformPlacement,
         scene: &Scene,
-        shop: &mut Workshop,
+        baking: &mut BakingWorld,
     ) -> Result<(), BakeError> {
         let entity =
-            shop.handles.primary(self.prefab.as_ref(), object.id(), shop.world.store_mut());
+            baking.handles.primary(self.prefab.as_ref(), object.id(), baking.world.store_mut());
         let parent = object.parent_index().map(|parent| &scene.objects()[parent]);
         let subscene =
-            object.subscene().map(|it| Subscene::new(shop.name_of(&it.file), it.auto_load));
-        let children = self.children_of(object, placement, shop);
-        let mut assembly = Assembly { unit: self, object, entity, scene, shop };
+            object.subscene().map(|it| Subscene::new(baking.name_of(&it.file), it.auto_load));
+        let children = self.children_of(object, placement, baking);
+        let mut assembly = EntityAssembler { unit: self, object, entity, scene, baking };
         assembly.build(placement, parent, object.pose())?;
         assembly.append_elements()?;
-        let Bakery { whole_mark, part_mark, .. } = &assembly.shop.bakery;
+        let Bakery { whole_mark, part_mark, .. } = &assembly.baking.bakery;
         let part_mark = part_mark.as_ref().filter(|_| self.is_whole);
         if let Some(mark) = if placement.is_whole { whole_mark.as_ref() } else { part_mark } {
-            mark(assembly.shop.world.store_mut(), entity, object, self.prefab.is_some())?;
+            mark(assembly.baking.world.store_mut(), entity, object, self.prefab.is_some())?;
         }
         if !children.is_empty() {
             assembly.add_link::<Children>(&children)?;
@@ -75,11 +79,11 @@ impl Unit {
     fn children_of(
         &self,
         object: &Object,
-        placement: Placement,
-        shop: &mut Workshop,
+        placement: TransformPlacement,
+        baking: &mut BakingWorld,
     ) -> Vec<Entity> {
-        let is_listed = |child: Placement| {
-            child.kind == Kind::Child
+        let is_listed = |child: TransformPlacement| {
+            child.kind == TransformKind::Child
                 && !child.is_apart
                 && child.is_baking_only == placement.is_baking_only
         };
@@ -90,29 +94,29 @@ impl Unit {
         let children = if has_followers { object.children() } else { &[] };
         let objects = children.iter().filter(|child| is_listed(self.records[child].placement));
         let objects = objects.map(|&child| {
-            shop.handles.primary(self.prefab.as_ref(), child, shop.world.store_mut())
+            baking.handles.primary(self.prefab.as_ref(), child, baking.world.store_mut())
         });
         additional.map(|(entity, _)| entity).chain(objects).collect()
     }
 }
 
-struct Assembly<'a> {
-    unit: &'a Unit,
+struct EntityAssembler<'a> {
+    unit: &'a BakeUnit,
     object: &'a Object,
     entity: Entity,
     scene: &'a Scene,
-    shop: &'a mut Workshop,
+    baking: &'a mut BakingWorld,
 }
 
-impl Assembly<'_> {
+impl EntityAssembler<'_> {
     /// `parent` and `pose` count only if the placement is that of a child.
     fn build(
         &mut self,
-        placement: Placement,
+        placement: TransformPlacement,
         parent: Option<&Object>,
         pose: Pose,
     ) -> Result<(), BakeError> {
-        self.shop.reset(self.entity);
+        self.baking.reset(self.entity);
         self.add_transforms(placement, parent, pose)?;
         self.add_outputs()?;
         if placement.is_baking_only {
@@ -129,7 +133,7 @@ impl Assembly<'_> {
     }
 
     fn add(&mut self, bundle: impl Bundle) -> Result<(), BakeError> {
-        Ok(self.shop.world.store_mut().add(self.entity, bundle)?)
+        Ok(self.baking.world.store_mut().add(self.entity, bundle)?)
     }
 
     /// Links have no constructor, so they are made the way a loader makes them.
@@ -140,23 +144,23 @@ impl Assembly<'_> {
     }
 
     fn add_unless_baked<T: Component>(&mut self, component: T) -> Result<(), BakeError> {
-        let store = self.shop.world.store_mut();
+        let store = self.baking.world.store_mut();
         let id = store.register::<T>();
         if store.has(self.entity, id) { Ok(()) } else { self.add(component) }
     }
 
     fn add_transforms(
         &mut self,
-        placement: Placement,
+        placement: TransformPlacement,
         parent: Option<&Object>,
         pose: Pose,
     ) -> Result<(), BakeError> {
         let world = LocalToWorld(self.object.world_matrix());
         let (local, scale) = match (placement.kind, parent) {
-            (Kind::Absent | Kind::Bare, _) => return Ok(()),
-            (Kind::Static, _) => return self.add(world),
-            (Kind::Child, Some(parent)) => {
-                let Workshop { handles, world, .. } = self.shop;
+            (TransformKind::Absent | TransformKind::Bare, _) => return Ok(()),
+            (TransformKind::Static, _) => return self.add(world),
+            (TransformKind::Child, Some(parent)) => {
+                let BakingWorld { handles, world, .. } = self.baking;
                 let parent =
                     handles.primary(self.unit.prefab.as_ref(), parent.id(), world.store_mut());
                 self.add_link::<Parent>(&parent)?;
@@ -170,26 +174,26 @@ impl Assembly<'_> {
 
     fn append_elements(&mut self) -> Result<(), BakeError> {
         let runs = self.unit.runs_of(self.object.id()).iter();
-        let mut runs: Vec<&Run> = runs.filter(|run| !run.appends.is_empty()).collect();
+        let mut runs: Vec<&BakerRun> = runs.filter(|run| !run.appends.is_empty()).collect();
         let components = self.object.components();
         runs.sort_by_cached_key(|run| components.iter().position(|it| it.id() == run.id.component));
         let mut appends = runs.into_iter().flat_map(|run| &run.appends);
-        Ok(appends.try_for_each(|append| append(self.shop.world.store_mut(), self.entity))?)
+        Ok(appends.try_for_each(|append| append(self.baking.world.store_mut(), self.entity))?)
     }
 
     fn add_outputs(&mut self) -> Result<(), BakeError> {
         let runs = self.unit.runs_of(self.object.id()).iter();
         let outputs = runs.flat_map(|run| run.outputs.iter().map(move |output| (run.id, output)));
         let outputs = outputs.filter(|(_, output)| output.entity == self.entity);
-        let store = self.shop.world.store_mut();
+        let store = self.baking.world.store_mut();
         for (place, (run, output)) in outputs.clone().enumerate() {
             let component = store.register_info(output.value.info())?;
             if store.has(self.entity, component) {
                 let mut earlier = outputs.clone().take(place);
                 let rival =
                     earlier.find(|(_, it)| it.value.info().is_same_type(output.value.info()));
-                let name = |run: RunId| {
-                    self.shop.bakery.bakers_of(run.component.type_name)[run.baker].name
+                let name = |run: BakerRunId| {
+                    self.baking.bakery.bakers_of(run.component.type_name)[run.baker].name
                 };
                 let error = added_twice(
                     output.value.info().name(),

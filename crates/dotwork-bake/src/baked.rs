@@ -9,15 +9,15 @@ use dotwork_scene::{Name, SceneWriter, Section};
 use dotwork_storage::{ComponentId, Entity, Value};
 use dotwork_transform::{LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
 
-use crate::session::Session;
-use crate::subscenes::{self, Contents};
+use crate::session::BakeSession;
+use crate::subscenes::{self, SubsceneUses};
 use crate::{BakeError, Bakery, Step};
 
 /// A baked scene, with its subscenes inside it.
 pub struct Baked {
     bytes: Vec<u8>,
     warnings: Warnings,
-    session: Session,
+    session: BakeSession,
 }
 
 /// What an object becomes when it is baked. Unity's baking preview.
@@ -42,20 +42,24 @@ pub struct BakedObject {
 }
 
 impl Baked {
-    pub(crate) fn new(bakery: &Bakery, session: Session, scene: &Scene) -> Result<Self, BakeError> {
+    pub(crate) fn new(
+        bakery: &Bakery,
+        session: BakeSession,
+        scene: &Scene,
+    ) -> Result<Self, BakeError> {
         let mut warnings = Warnings::default();
         let mut embedded = BTreeMap::new();
         let loader = bakery.loader().clone().with_top_file(scene.file());
-        subscenes::walk(bakery, scene.file(), &Contents::of(&session, scene), |file| {
+        subscenes::walk(bakery, scene.file(), &SubsceneUses::of(&session, scene), |file| {
             bakery.report(file, Step::Loading, 0, 0);
             let subscene = loader.load(file)?;
-            let inner = Session::baked(bakery, scene.file(), &subscene)?;
+            let inner = BakeSession::baked(bakery, scene.file(), &subscene)?;
             embedded.insert(file.clone(), inner.write(&subscene, &BTreeMap::new(), &mut warnings)?);
-            loader.warn_of_outside_files(file, &inner.shop.files, &mut warnings);
-            Ok(Contents::of(&inner, &subscene))
+            loader.warn_of_outside_files(file, &inner.baking.files, &mut warnings);
+            Ok(SubsceneUses::of(&inner, &subscene))
         })?;
         let bytes = session.write(scene, &embedded, &mut warnings)?;
-        loader.warn_of_outside_files(scene.file(), &session.shop.files, &mut warnings);
+        loader.warn_of_outside_files(scene.file(), &session.baking.files, &mut warnings);
         Ok(Self { bytes, warnings, session })
     }
 
@@ -86,7 +90,7 @@ impl fmt::Debug for Baked {
     }
 }
 
-impl Session {
+impl BakeSession {
     pub(crate) fn baked(
         bakery: &Bakery,
         origin: &FilePath,
@@ -108,7 +112,7 @@ impl Session {
             .assets(self.assets().cloned())
             .without(self.stripped.iter().copied());
         for (file, bytes) in embedded {
-            writer = writer.embed(self.shop.name_of(file), bytes);
+            writer = writer.embed(self.baking.name_of(file), bytes);
         }
         let place = SourceLocation::new(scene.file(), Position::default());
         let written = writer.write().map_err(|error| BakeError::from(error).located(&place))?;

@@ -14,8 +14,8 @@ use dotwork_ecs::{
 use dotwork_scene::Asset;
 use dotwork_storage::{ComponentType, Store, Values};
 
-use crate::handles::{Handles, Owner};
-use crate::unit::{Output, Run};
+use crate::handles::{BakingEntities, EntityOwner};
+use crate::unit::{BakerOutput, BakerRun};
 use crate::{BakeError, SceneObject, TransformUsage};
 
 /// How an authoring component becomes entity data. Unity's `Baker<T>`.
@@ -45,9 +45,9 @@ pub struct Baker<'a> {
     /// The outermost scene.
     pub(crate) origin: &'a FilePath,
     pub(crate) store: &'a mut Store,
-    pub(crate) handles: &'a mut Handles,
+    pub(crate) handles: &'a mut BakingEntities,
     pub(crate) context: &'a mut LoadContext,
-    pub(crate) run: &'a mut Run,
+    pub(crate) run: &'a mut BakerRun,
 }
 
 impl<'a> Baker<'a> {
@@ -88,7 +88,7 @@ impl<'a> Baker<'a> {
             (self.object.id(), Some((self.run.id, self.run.additional.len())));
         let entity = self
             .handles
-            .obtain(Owner { prefab: self.prefab.cloned(), object, additional }, self.store);
+            .obtain(EntityOwner { prefab: self.prefab.cloned(), object, additional }, self.store);
         self.run.additional.push((entity, usage | TransformUsage::REQUESTED));
         if usage.follows() {
             self.run.requests.push((object, TransformUsage::HAS_FOLLOWER));
@@ -150,7 +150,7 @@ impl<'a> Baker<'a> {
 
     fn write(&mut self, entity: Entity, value: Values, is_enabled: bool) -> Result<(), BakeError> {
         let (object, run) = (self.object.id(), self.run.id);
-        let is_own = |owner: &&Owner| {
+        let is_own = |owner: &&EntityOwner| {
             (owner.prefab.as_ref(), owner.object) == (self.prefab, object)
                 && owner.additional.is_none_or(|(maker, number)| {
                     maker == run && number < self.run.additional.len()
@@ -169,7 +169,7 @@ impl<'a> Baker<'a> {
                 self.run.additional[number].1 |= TransformUsage::BAKING_ONLY
             }
             (Some(_), None) => self.run.requests.push((object, TransformUsage::BAKING_ONLY)),
-            (None, _) => self.run.outputs.push(Output { entity, value, is_enabled }),
+            (None, _) => self.run.outputs.push(BakerOutput { entity, value, is_enabled }),
         }
         Ok(())
     }

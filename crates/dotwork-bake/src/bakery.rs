@@ -8,7 +8,7 @@ use dotwork_authoring::{Authoring, FilePath, Files, Loader, Object, Scene, Scene
 use dotwork_ecs::{ComponentType, Scheduler, World};
 use dotwork_storage::{ComponentId, Entity, Error, Store};
 
-use crate::session::Session;
+use crate::session::BakeSession;
 use crate::{Bake, BakeError, Baked, Baker};
 
 /// The authoring types of the physics module, which a program may leave out.
@@ -32,7 +32,7 @@ const PHYSICS_COMPONENTS: &[&str] = &[
 type BakeFn = dyn Fn(&SceneComponent, &mut Baker<'_>) -> Result<(), BakeError> + Send + Sync;
 
 #[derive(Clone)]
-pub(crate) struct Registered {
+pub(crate) struct RegisteredBaker {
     pub(crate) name: &'static str,
     pub(crate) bake: Arc<BakeFn>,
     /// Whether it came from [`Bakery::add_script_baker`].
@@ -75,7 +75,7 @@ pub enum Step {
 pub struct Bakery {
     loader: Loader,
     /// By the name of the authoring type, each list in order of the bakers' names.
-    bakers: Arc<BTreeMap<&'static str, Vec<Registered>>>,
+    bakers: Arc<BTreeMap<&'static str, Vec<RegisteredBaker>>>,
     pub(crate) systems: Vec<Arc<dyn Fn(&mut World) + Send + Sync>>,
     pub(crate) baking_only: Vec<fn(&mut Store) -> ComponentId>,
     pub(crate) temporary: Vec<fn(&mut Store) -> ComponentId>,
@@ -138,7 +138,7 @@ impl Bakery {
         });
         let bakers = self.bakers_of_mut(T::NAME);
         bakers.retain(|other| other.name != name && !other.is_for_script);
-        bakers.push(Registered { name, bake, is_for_script: false });
+        bakers.push(RegisteredBaker { name, bake, is_for_script: false });
         bakers.sort_by_key(|baker| baker.name);
         Ok(self)
     }
@@ -213,21 +213,21 @@ impl Bakery {
 
     /// Bakes a scene that was loaded with this bakery's [`loader`](Self::loader).
     pub fn bake_scene(&self, scene: &Scene) -> Result<Baked, BakeError> {
-        Baked::new(self, Session::baked(self, scene.file(), scene)?, scene)
+        Baked::new(self, BakeSession::baked(self, scene.file(), scene)?, scene)
     }
 
     /// Bakes a scene that is to be started as game objects. Every object gets a dynamic entity with
     /// a [`BakedObject`](crate::BakedObject), all in section 0. Its subscenes bake as usual.
     #[doc(hidden)]
     pub fn bake_objects(&self, scene: &Scene) -> Result<Baked, BakeError> {
-        Baked::new(self, Session::of_objects(self, scene)?, scene)
+        Baked::new(self, BakeSession::of_objects(self, scene)?, scene)
     }
 
-    pub(crate) fn bakers_of(&self, type_name: &str) -> &[Registered] {
+    pub(crate) fn bakers_of(&self, type_name: &str) -> &[RegisteredBaker] {
         self.bakers.get(type_name).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn bakers_of_mut(&mut self, type_name: &'static str) -> &mut Vec<Registered> {
+    pub(crate) fn bakers_of_mut(&mut self, type_name: &'static str) -> &mut Vec<RegisteredBaker> {
         Arc::make_mut(&mut self.bakers).entry(type_name).or_default()
     }
 

@@ -7,28 +7,28 @@ use dotwork_authoring::{FilePath, ObjectId};
 use dotwork_storage::{Disabled, Entity, FastMap, Store};
 
 use crate::BakingOnly;
-use crate::unit::RunId;
+use crate::unit::BakerRunId;
 
 /// What an entity stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Owner {
+pub(crate) struct EntityOwner {
     /// The prefab that the object is in, or `None` for the scene.
     pub(crate) prefab: Option<FilePath>,
     pub(crate) object: ObjectId,
     /// For an additional entity, the run that made it and how many that made before.
-    pub(crate) additional: Option<(RunId, usize)>,
+    pub(crate) additional: Option<(BakerRunId, usize)>,
 }
 
 #[derive(Default)]
-pub(crate) struct Handles {
-    entities: FastMap<Owner, Entity>,
-    owners: FastMap<Entity, Owner>,
+pub(crate) struct BakingEntities {
+    entities: FastMap<EntityOwner, Entity>,
+    owners: FastMap<Entity, EntityOwner>,
     /// In the order made.
     pub(crate) all: Vec<Entity>,
 }
 
-impl Handles {
-    pub(crate) fn obtain(&mut self, owner: Owner, store: &mut Store) -> Entity {
+impl BakingEntities {
+    pub(crate) fn obtain(&mut self, owner: EntityOwner, store: &mut Store) -> Entity {
         *self.entities.entry(owner).or_insert_with_key(|owner| {
             let entity = store.spawn((Disabled, BakingOnly));
             self.owners.insert(entity, owner.clone());
@@ -43,14 +43,16 @@ impl Handles {
         object: ObjectId,
         store: &mut Store,
     ) -> Entity {
-        self.obtain(Owner { prefab: prefab.cloned(), object, additional: None }, store)
+        self.obtain(EntityOwner { prefab: prefab.cloned(), object, additional: None }, store)
     }
 
     pub(crate) fn find(&self, prefab: Option<&FilePath>, object: ObjectId) -> Option<Entity> {
-        self.entities.get(&Owner { prefab: prefab.cloned(), object, additional: None }).copied()
+        self.entities
+            .get(&EntityOwner { prefab: prefab.cloned(), object, additional: None })
+            .copied()
     }
 
-    pub(crate) fn owner(&self, entity: Entity) -> Option<&Owner> {
+    pub(crate) fn owner(&self, entity: Entity) -> Option<&EntityOwner> {
         self.owners.get(&entity)
     }
 }

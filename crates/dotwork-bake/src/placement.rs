@@ -11,10 +11,10 @@ use dotwork_transform::{LocalTransform, PostTransformMatrix};
 use glam::Vec3;
 
 use crate::TransformUsage as Usage;
-use crate::unit::Unit;
+use crate::unit::BakeUnit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum TransformKind {
     /// There is no entity.
     #[default]
     Absent,
@@ -29,8 +29,8 @@ pub(crate) enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Placement {
-    pub(crate) kind: Kind,
+pub(crate) struct TransformPlacement {
+    pub(crate) kind: TransformKind,
     pub(crate) is_baking_only: bool,
     pub(crate) is_whole: bool,
     /// It is in another section than its parent, whose list it joins only when it is loaded.
@@ -41,16 +41,18 @@ pub(crate) struct Placement {
     section: u32,
 }
 
-impl Placement {
+impl TransformPlacement {
     /// `leads` says that a child or an additional entity follows it.
     fn new(usage: Usage, is_carried: bool, leads: bool, is_in_baking_only: bool) -> Self {
         let kind = match usage {
-            _ if usage.contains(Usage::MANUAL_OVERRIDE) => Kind::Bare,
-            _ if is_carried && (usage.follows() || leads && !usage.stands_apart()) => Kind::Child,
-            _ if usage.contains(Usage::DYNAMIC) => Kind::Root,
-            _ if usage.intersects(Usage::RENDERABLE | Usage::WORLD_SPACE) => Kind::Static,
-            _ if usage.contains(Usage::REQUESTED) => Kind::Bare,
-            _ => Kind::Absent,
+            _ if usage.contains(Usage::MANUAL_OVERRIDE) => TransformKind::Bare,
+            _ if is_carried && (usage.follows() || leads && !usage.stands_apart()) => {
+                TransformKind::Child
+            }
+            _ if usage.contains(Usage::DYNAMIC) => TransformKind::Root,
+            _ if usage.intersects(Usage::RENDERABLE | Usage::WORLD_SPACE) => TransformKind::Static,
+            _ if usage.contains(Usage::REQUESTED) => TransformKind::Bare,
+            _ => TransformKind::Absent,
         };
         Self {
             kind,
@@ -100,7 +102,7 @@ impl Placement {
     }
 }
 
-impl Unit {
+impl BakeUnit {
     /// Works out the placement of each object whose flags or place have changed, and of those that
     /// this affects in turn. It marks the objects whose placement is new.
     ///
@@ -118,7 +120,7 @@ impl Unit {
             let object = scene.object(id);
             let new = object.map(|object| self.placement_of(object)).unwrap_or_default();
             let parent = object.and_then(Object::parent);
-            let leader = parent.filter(|_| new.kind == Kind::Child);
+            let leader = parent.filter(|_| new.kind == TransformKind::Child);
 
             let record = self.records.entry(id).or_default();
             (record.is_queued, record.placed_usage) = (false, record.requests.combined());
@@ -154,7 +156,7 @@ impl Unit {
     }
 
     /// An object's placement, given those that its parent and children have now.
-    fn placement_of(&self, object: &Object) -> Placement {
+    fn placement_of(&self, object: &Object) -> TransformPlacement {
         // Game objects are all loaded as section 0.
         let section = if self.keeps_all { 0 } else { object.section() };
         let parent = object.parent().and_then(|parent| self.records.get(&parent));
@@ -166,10 +168,10 @@ impl Unit {
         let leads = usage.contains(Usage::HAS_FOLLOWER)
             || self.records.get(&object.id()).is_some_and(|record| record.followers > 0);
         let is_in_baking_only = parent.is_some_and(|parent| parent.is_baking_only);
-        Placement {
+        TransformPlacement {
             is_apart,
             section,
-            ..Placement::new(usage, is_carried, leads, is_in_baking_only)
+            ..TransformPlacement::new(usage, is_carried, leads, is_in_baking_only)
         }
     }
 

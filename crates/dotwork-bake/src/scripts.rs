@@ -9,7 +9,7 @@ use dotwork_authoring::{AuthoringType, FilePath, Object, ObjectRef, PrefabRef, S
 use dotwork_ecs::{Buffer, BufferElement, Entity};
 use dotwork_storage::Store;
 
-use crate::bakery::Registered;
+use crate::bakery::RegisteredBaker;
 use crate::{BakeError, Baker, Bakery, TransformUsage};
 
 impl Bakery {
@@ -25,7 +25,7 @@ impl Bakery {
         let bakers = self.bakers_of_mut(script.name());
         if bakers.iter().all(|baker| baker.is_for_script) {
             let (name, bake) = (script.name(), Arc::new(bake));
-            *bakers = vec![Registered { name, bake, is_for_script: true }];
+            *bakers = vec![RegisteredBaker { name, bake, is_for_script: true }];
         }
         Ok(self)
     }

@@ -14,15 +14,15 @@ use dotwork_ecs::World;
 use dotwork_scene::{NamedBlob, Section};
 use dotwork_storage::{ComponentId, Disabled, Entity, Linked, LinkedGroup, Store};
 
-use crate::handles::Handles;
-use crate::unit::Unit;
+use crate::handles::BakingEntities;
+use crate::unit::BakeUnit;
 use crate::{BakeError, Bakery, BakingOnly, Step};
 
 /// What all the units of a session work with.
-pub(crate) struct Workshop {
+pub(crate) struct BakingWorld {
     pub(crate) bakery: Bakery,
     pub(crate) world: World,
-    pub(crate) handles: Handles,
+    pub(crate) handles: BakingEntities,
     pub(crate) context: LoadContext,
     /// The outermost scene, from which subscenes are named.
     pub(crate) origin: FilePath,
@@ -35,7 +35,7 @@ pub(crate) struct Workshop {
     pub(crate) warnings: Warnings,
 }
 
-impl Workshop {
+impl BakingWorld {
     pub(crate) fn take_files_read(&mut self) -> Vec<FilePath> {
         let read = self.context.take_files_read();
         self.files.extend(read.iter().cloned());
@@ -62,10 +62,10 @@ impl Workshop {
     }
 }
 
-pub(crate) struct Session {
-    pub(crate) shop: Workshop,
-    scene: Unit,
-    prefabs: BTreeMap<FilePath, BakedPrefab>,
+pub(crate) struct BakeSession {
+    pub(crate) baking: BakingWorld,
+    scene: BakeUnit,
+    prefabs: BTreeMap<FilePath, PrefabUnit>,
     baking_only_tag: ComponentId,
     /// The types that never reach the output.
     pub(crate) stripped: Vec<ComponentId>,
@@ -73,13 +73,13 @@ pub(crate) struct Session {
     pub(crate) has_new_prefabs: bool,
 }
 
-struct BakedPrefab {
-    unit: Unit,
+struct PrefabUnit {
+    unit: BakeUnit,
     scene: Arc<Scene>,
     needs_linking: bool,
 }
 
-impl Session {
+impl BakeSession {
     /// A session in which all of `scene` is yet to be baked.
     pub(crate) fn new(bakery: &Bakery, origin: &FilePath, scene: &Scene) -> Self {
         let mut world = World::new();
@@ -91,10 +91,10 @@ impl Session {
         let store = world.store_mut();
         let stripped = bakery.baking_only.iter().map(|register| register(store)).collect();
         let baking_only_tag = store.register::<BakingOnly>();
-        let shop = Workshop {
+        let baking = BakingWorld {
             bakery: bakery.clone(),
             world,
-            handles: Handles::default(),
+            handles: BakingEntities::default(),
             context: bakery.loader().clone().with_top_file(origin).context(),
             origin: origin.clone(),
             files: BTreeSet::new(),
@@ -103,8 +103,8 @@ impl Session {
             warnings: Warnings::default(),
         };
         let mut session = Self {
-            shop,
-            scene: Unit::default(),
+            baking,
+            scene: BakeUnit::default(),
             prefabs: BTreeMap::new(),
             baking_only_tag,
             stripped,
@@ -123,35 +123,35 @@ impl Session {
             let (primary, additional) = session.entities_of(object.id());
             for entity in primary.into_iter().chain(additional).collect::<Vec<Entity>>() {
                 let mark = crate::BakedObject { index, is_additional: Some(entity) != primary };
-                session.shop.world.add(entity, mark)?;
-                session.shop.world.remove::<Section>(entity);
+                session.baking.world.add(entity, mark)?;
+                session.baking.world.remove::<Section>(entity);
             }
         }
         Ok(session)
     }
 
     pub(crate) fn store(&self) -> &Store {
-        self.shop.world.store()
+        self.baking.world.store()
     }
 
     pub(crate) fn note_changes(&mut self, changes: &[Change]) {
-        self.scene.note_changes(changes, &self.shop.bakery);
+        self.scene.note_changes(changes, &self.baking.bakery);
     }
 
     pub(crate) fn note_file(&mut self, file: &FilePath) {
-        self.shop.context.forget(file);
+        self.baking.context.forget(file);
         self.scene.note_file(file);
         self.prefabs.values_mut().for_each(|prefab| prefab.unit.note_file(file));
     }
 
     /// Brings the baking world up to date with `scene`, whose changes must all have been noted.
     pub(crate) fn pass(&mut self, scene: &Scene) -> Result<(), BakeError> {
-        let has_scripts = self.shop.bakery.whole_mark.is_some() && !self.scene.keeps_all;
-        self.scene.rerun(scene, &mut self.shop)?;
+        let has_scripts = self.baking.bakery.whole_mark.is_some() && !self.scene.keeps_all;
+        self.scene.rerun(scene, &mut self.baking)?;
         let is_whole = has_scripts && scene.mode() == SceneMode::Objects;
-        build_unit(&mut self.scene, scene, is_whole, &mut self.shop)?;
+        build_unit(&mut self.scene, scene, is_whole, &mut self.baking)?;
         self.bake_prefabs(scene.objects().len())?;
-        self.shop.bakery.report(scene.file(), Step::Writing, 0, 0);
+        self.baking.bakery.report(scene.file(), Step::Writing, 0, 0);
         self.run_systems().map_err(|error| {
             error.located(&SourceLocation::new(scene.file(), Default::default()))
         })?;
@@ -167,49 +167,49 @@ impl Session {
             if !wanted.insert(file.clone()) {
                 continue;
             }
-            let scene = self.shop.context.prefab(&file);
-            self.shop.take_files_read();
+            let scene = self.baking.context.prefab(&file);
+            self.baking.take_files_read();
             let scene = scene?;
             objects += scene.objects().len();
-            check_size(objects as u64, &file, &self.shop.bakery)?;
+            check_size(objects as u64, &file, &self.baking.bakery)?;
             let old = self.prefabs.get(&file).map(|prefab| prefab.scene.clone());
-            let new = || BakedPrefab {
-                unit: Unit::for_prefab(&file),
+            let new = || PrefabUnit {
+                unit: BakeUnit::for_prefab(&file),
                 scene: scene.clone(),
                 needs_linking: true,
             };
             let prefab = self.prefabs.entry(file.clone()).or_insert_with(new);
             if !old.as_ref().is_some_and(|old| Arc::ptr_eq(old, &scene)) {
-                prefab.unit.note_changes(&scene.changes_since(old.as_deref()), &self.shop.bakery);
-                self.shop.warnings.merge(scene.warnings());
+                prefab.unit.note_changes(&scene.changes_since(old.as_deref()), &self.baking.bakery);
+                self.baking.warnings.merge(scene.warnings());
                 (prefab.scene, self.has_new_prefabs) = (scene, true);
             }
-            prefab.unit.rerun(&prefab.scene, &mut self.shop)?;
+            prefab.unit.rerun(&prefab.scene, &mut self.baking)?;
             pending.extend(prefab.unit.wanted_prefabs.keys().cloned());
             whole.extend(prefab.unit.whole_prefabs.keys().cloned());
         }
         // Only when all bakers have run is it known which prefabs are wanted whole.
         for (file, prefab) in self.prefabs.iter_mut().filter(|(file, _)| wanted.contains(*file)) {
-            let (touched, is_whole) = (self.shop.touched.len(), whole.contains(file));
-            let result = build_unit(&mut prefab.unit, &prefab.scene, is_whole, &mut self.shop);
-            prefab.needs_linking |= self.shop.touched.len() > touched;
+            let (touched, is_whole) = (self.baking.touched.len(), whole.contains(file));
+            let result = build_unit(&mut prefab.unit, &prefab.scene, is_whole, &mut self.baking);
+            prefab.needs_linking |= self.baking.touched.len() > touched;
             result?;
         }
         if wanted.len() < self.prefabs.len() {
             (self.has_new_prefabs, self.scene.assets.has_changed) = (true, true);
             self.prefabs.retain(|file, _| wanted.contains(file));
-            let handles = &self.shop.handles;
+            let handles = &self.baking.handles;
             let prefab_of = |entity: Entity| handles.owner(entity)?.prefab.as_ref();
             let is_unwanted =
                 |entity: &Entity| prefab_of(*entity).is_some_and(|file| !wanted.contains(file));
             let unwanted: Vec<Entity> = handles.all.iter().copied().filter(is_unwanted).collect();
-            unwanted.into_iter().try_for_each(|entity| self.shop.retire(entity))?;
+            unwanted.into_iter().try_for_each(|entity| self.baking.retire(entity))?;
         }
         Ok(())
     }
 
     fn run_systems(&mut self) -> Result<(), BakeError> {
-        let Workshop { bakery, world, handles, touched, .. } = &mut self.shop;
+        let BakingWorld { bakery, world, handles, touched, .. } = &mut self.baking;
         if bakery.systems.is_empty() {
             return Ok(());
         }
@@ -240,13 +240,13 @@ impl Session {
         let unlinked = self.prefabs.iter().filter(|(_, prefab)| prefab.needs_linking);
         let groups: Vec<(Option<Entity>, LinkedGroup)> = unlinked
             .map(|(file, prefab)| {
-                let root = self.shop.handles.find(Some(file), prefab.scene.objects()[0].id());
+                let root = self.baking.handles.find(Some(file), prefab.scene.objects()[0].id());
                 (root, self.output_of(&prefab.unit, prefab.scene.objects()).map(Linked).collect())
             })
             .collect();
         for (root, group) in groups.into_iter().filter_map(|(root, group)| Some((root?, group))) {
-            self.shop.world.store_mut().add(root, group)?;
-            self.shop.touched.push(root);
+            self.baking.world.store_mut().add(root, group)?;
+            self.baking.touched.push(root);
         }
         self.prefabs.values_mut().for_each(|prefab| prefab.needs_linking = false);
         Ok(())
@@ -254,7 +254,8 @@ impl Session {
 
     /// Whether an entity of the baking world is part of the baked scene.
     pub(crate) fn is_output(&self, entity: Entity) -> bool {
-        self.shop.handles.owner(entity).is_some() && !self.store().has(entity, self.baking_only_tag)
+        self.baking.handles.owner(entity).is_some()
+            && !self.store().has(entity, self.baking_only_tag)
     }
 
     pub(crate) fn section_of(&self, entity: Entity) -> u32 {
@@ -263,9 +264,9 @@ impl Session {
         if has_one { store.get::<Section>(entity).map_or(0, |section| section.0) } else { 0 }
     }
 
-    fn output_of(&self, unit: &Unit, objects: &[Object]) -> impl Iterator<Item = Entity> {
+    fn output_of(&self, unit: &BakeUnit, objects: &[Object]) -> impl Iterator<Item = Entity> {
         let entities = objects.iter().flat_map(move |object| {
-            let primary = self.shop.handles.find(unit.prefab.as_ref(), object.id());
+            let primary = self.baking.handles.find(unit.prefab.as_ref(), object.id());
             primary.into_iter().chain(unit.additional_of(object.id()).map(|(entity, _)| entity))
         });
         entities.filter(|&entity| self.is_output(entity))
@@ -277,12 +278,13 @@ impl Session {
         object: ObjectId,
     ) -> (Option<Entity>, impl Iterator<Item = Entity>) {
         let additional = self.scene.additional_of(object).map(|(entity, _)| entity);
-        let primary = self.shop.handles.find(None, object).filter(|&entity| self.is_output(entity));
+        let primary =
+            self.baking.handles.find(None, object).filter(|&entity| self.is_output(entity));
         (primary, additional.filter(|&entity| self.is_output(entity)))
     }
 
     /// The scene and then its prefabs, in order of path.
-    fn units<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = (&'a Unit, &'a Scene)> {
+    fn units<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = (&'a BakeUnit, &'a Scene)> {
         let prefabs = self.prefabs.values().map(|prefab| (&prefab.unit, &*prefab.scene));
         [(&self.scene, scene)].into_iter().chain(prefabs)
     }
@@ -326,7 +328,7 @@ impl Session {
         target: Entity,
         warnings: &mut Warnings,
     ) {
-        let owner = self.shop.handles.owner(entity);
+        let owner = self.baking.handles.owner(entity);
         let object = owner.and_then(|owner| match &owner.prefab {
             Some(file) => self.prefabs.get(file)?.scene.object(owner.object),
             None => scene.object(owner.object),
@@ -348,14 +350,14 @@ impl Session {
 
 /// Makes the entities of a unit whose bakers have run.
 fn build_unit(
-    unit: &mut Unit,
+    unit: &mut BakeUnit,
     scene: &Scene,
     is_whole: bool,
-    shop: &mut Workshop,
+    baking: &mut BakingWorld,
 ) -> Result<(), BakeError> {
     unit.set_whole(is_whole, scene);
     unit.place(scene);
-    unit.assemble(scene, shop)
+    unit.assemble(scene, baking)
 }
 
 /// Refuses `file` if it brings the objects of a bake to more than the limit.

@@ -6,12 +6,12 @@ use dotwork_authoring::{
     FilePath, MAX_FILE_DEPTH, ObjectId, Scene, SourceErrorKind, SourceLocation,
 };
 
-use crate::session::{Session, check_size};
+use crate::session::{BakeSession, check_size};
 use crate::{BakeError, Bakery};
 
 /// What one baked file adds to the tree of subscenes.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Contents {
+pub(crate) struct SubsceneUses {
     pub(crate) objects: u64,
     /// The objects that stand for subscenes.
     holders: BTreeSet<ObjectId>,
@@ -19,8 +19,8 @@ pub(crate) struct Contents {
     subscenes: Vec<(FilePath, SourceLocation)>,
 }
 
-impl Contents {
-    pub(crate) fn of(session: &Session, scene: &Scene) -> Self {
+impl SubsceneUses {
+    pub(crate) fn of(session: &BakeSession, scene: &Scene) -> Self {
         let mut contents = Self::default();
         for object in session.objects(scene) {
             contents.objects += 1;
@@ -39,33 +39,37 @@ impl Contents {
 
 /// A file's size with all its subscenes.
 #[derive(Clone, Copy)]
-struct Extent {
+struct SubsceneTreeSize {
     objects: u64,
     depth: usize,
 }
 
-struct Walk<'a, F> {
+struct SubsceneWalk<'a, F> {
     bakery: &'a Bakery,
     bake: F,
     open: Vec<FilePath>,
-    done: BTreeMap<FilePath, Extent>,
+    done: BTreeMap<FilePath, SubsceneTreeSize>,
 }
 
 /// Calls `bake` once for each subscene below `file`, and gives their files.
 pub(crate) fn walk(
     bakery: &Bakery,
     file: &FilePath,
-    contents: &Contents,
-    bake: impl FnMut(&FilePath) -> Result<Contents, BakeError>,
+    contents: &SubsceneUses,
+    bake: impl FnMut(&FilePath) -> Result<SubsceneUses, BakeError>,
 ) -> Result<Vec<FilePath>, BakeError> {
-    let mut walk = Walk { bakery, bake, open: Vec::new(), done: BTreeMap::new() };
+    let mut walk = SubsceneWalk { bakery, bake, open: Vec::new(), done: BTreeMap::new() };
     walk.descend(file, contents)?;
     Ok(walk.done.into_keys().collect())
 }
 
-impl<F: FnMut(&FilePath) -> Result<Contents, BakeError>> Walk<'_, F> {
-    fn descend(&mut self, file: &FilePath, contents: &Contents) -> Result<Extent, BakeError> {
-        let mut extent = Extent { objects: contents.objects, depth: 0 };
+impl<F: FnMut(&FilePath) -> Result<SubsceneUses, BakeError>> SubsceneWalk<'_, F> {
+    fn descend(
+        &mut self,
+        file: &FilePath,
+        contents: &SubsceneUses,
+    ) -> Result<SubsceneTreeSize, BakeError> {
+        let mut extent = SubsceneTreeSize { objects: contents.objects, depth: 0 };
         self.open.push(file.clone());
         for (subscene, location) in &contents.subscenes {
             let inner = self.extent_of(subscene).map_err(|error| error.located(location))?;
@@ -78,7 +82,7 @@ impl<F: FnMut(&FilePath) -> Result<Contents, BakeError>> Walk<'_, F> {
         Ok(extent)
     }
 
-    fn extent_of(&mut self, file: &FilePath) -> Result<Extent, BakeError> {
+    fn extent_of(&mut self, file: &FilePath) -> Result<SubsceneTreeSize, BakeError> {
         if let Some(start) = self.open.iter().position(|outer| outer == file) {
             let chain: Vec<&str> =
                 self.open[start..].iter().chain([file]).map(FilePath::as_str).collect();

@@ -12,38 +12,38 @@ use dotwork_scene::NamedBlob;
 use dotwork_storage::{Entity, Error, FastMap, Store, Values};
 
 use crate::assets::UsedAssets;
-use crate::placement::Placement;
-use crate::session::Workshop;
-use crate::usage::Requests;
+use crate::placement::TransformPlacement;
+use crate::session::BakingWorld;
+use crate::usage::UsageCounts;
 use crate::{BakeError, Baker, Bakery, SceneObject, Step, TransformUsage};
 
 /// One baker on one component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct RunId {
+pub(crate) struct BakerRunId {
     pub(crate) component: SceneComponentId,
     /// Its place among the bakers of the component's type.
     pub(crate) baker: usize,
 }
 
-pub(crate) struct Output {
+pub(crate) struct BakerOutput {
     pub(crate) entity: Entity,
     pub(crate) value: Values,
     pub(crate) is_enabled: bool,
 }
 
 /// Adds one element to a buffer of an entity.
-type Append = Box<dyn Fn(&mut Store, Entity) -> Result<(), Error> + Send + Sync>;
+type BufferAppend = Box<dyn Fn(&mut Store, Entity) -> Result<(), Error> + Send + Sync>;
 
 /// All that one run of a baker did.
-pub(crate) struct Run {
-    pub(crate) id: RunId,
-    pub(crate) outputs: Vec<Output>,
+pub(crate) struct BakerRun {
+    pub(crate) id: BakerRunId,
+    pub(crate) outputs: Vec<BakerOutput>,
     pub(crate) additional: Vec<(Entity, TransformUsage)>,
     pub(crate) requests: Vec<(ObjectId, TransformUsage)>,
     pub(crate) prefabs: Vec<FilePath>,
     /// Those of `prefabs` that it wants whole.
     pub(crate) whole_prefabs: Vec<FilePath>,
-    pub(crate) appends: Vec<Append>,
+    pub(crate) appends: Vec<BufferAppend>,
     pub(crate) warnings: Vec<String>,
     /// Warnings that have places of their own, as those of an asset do.
     pub(crate) placed_warnings: Option<Box<Warnings>>,
@@ -54,13 +54,13 @@ pub(crate) struct Run {
 
 /// What is known of one object.
 #[derive(Default)]
-pub(crate) struct Record {
+pub(crate) struct ObjectBakeState {
     /// In the order of their ids.
-    pub(crate) runs: Vec<Run>,
-    pub(crate) requests: Requests,
+    pub(crate) runs: Vec<BakerRun>,
+    pub(crate) requests: UsageCounts,
     /// The requests that `placement` was worked out from.
     pub(crate) placed_usage: TransformUsage,
-    pub(crate) placement: Placement,
+    pub(crate) placement: TransformPlacement,
     /// How many of its children are placed as its children.
     pub(crate) followers: usize,
     /// The object among whose followers it is counted.
@@ -70,14 +70,14 @@ pub(crate) struct Record {
 }
 
 #[derive(Default)]
-pub(crate) struct Unit {
+pub(crate) struct BakeUnit {
     /// The prefab's file, or `None` for the scene.
     pub(crate) prefab: Option<FilePath>,
     /// Every object gets an entity that can move, whether or not a baker asks.
     pub(crate) keeps_all: bool,
     /// All its objects are kept as they were authored. Those of a scene then count as whole.
     pub(crate) is_whole: bool,
-    pub(crate) records: FastMap<ObjectId, Record>,
+    pub(crate) records: FastMap<ObjectId, ObjectBakeState>,
     readers: Dependents<Change>,
     file_readers: Dependents<FilePath>,
     /// How many runs ask for each prefab.
@@ -85,7 +85,7 @@ pub(crate) struct Unit {
     pub(crate) assets: UsedAssets,
     /// How many of those want it whole.
     pub(crate) whole_prefabs: BTreeMap<FilePath, usize>,
-    stale: Vec<RunId>,
+    stale: Vec<BakerRunId>,
     /// Objects whose requests may have changed.
     pub(crate) requested: Vec<ObjectId>,
     /// Objects whose place in the hierarchy has changed.
@@ -97,7 +97,7 @@ pub(crate) struct Unit {
 }
 
 /// The runs that depend on each thing.
-struct Dependents<K>(FastMap<K, BTreeSet<RunId>>);
+struct Dependents<K>(FastMap<K, BTreeSet<BakerRunId>>);
 
 impl<K> Default for Dependents<K> {
     fn default() -> Self {
@@ -106,13 +106,13 @@ impl<K> Default for Dependents<K> {
 }
 
 impl<K: Clone + Eq + Hash> Dependents<K> {
-    fn add(&mut self, keys: &[K], run: RunId) {
+    fn add(&mut self, keys: &[K], run: BakerRunId) {
         for key in keys {
             self.0.entry(key.clone()).or_default().insert(run);
         }
     }
 
-    fn remove(&mut self, keys: &[K], run: RunId) {
+    fn remove(&mut self, keys: &[K], run: BakerRunId) {
         for key in keys {
             if self.0.get_mut(key).is_some_and(|runs| runs.remove(&run) && runs.is_empty()) {
                 self.0.remove(key);
@@ -120,12 +120,12 @@ impl<K: Clone + Eq + Hash> Dependents<K> {
         }
     }
 
-    fn of(&self, key: &K) -> impl Iterator<Item = &RunId> {
+    fn of(&self, key: &K) -> impl Iterator<Item = &BakerRunId> {
         self.0.get(key).into_iter().flatten()
     }
 }
 
-impl Unit {
+impl BakeUnit {
     pub(crate) fn for_prefab(file: &FilePath) -> Self {
         Self { prefab: Some(file.clone()), ..Self::default() }
     }
@@ -136,7 +136,7 @@ impl Unit {
             if let Aspect::Component(type_name, index) = aspect {
                 let component = SceneComponentId { object, type_name, index };
                 let bakers = 0..bakery.bakers_of(type_name).len();
-                self.stale.extend(bakers.map(|baker| RunId { component, baker }));
+                self.stale.extend(bakers.map(|baker| BakerRunId { component, baker }));
                 continue;
             }
             let has_moved = matches!(aspect, Aspect::Parent | Aspect::Section | Aspect::Subscene);
@@ -161,7 +161,11 @@ impl Unit {
     }
 
     /// Undoes each run that is out of date and, if its component is there and on, makes it again.
-    pub(crate) fn rerun(&mut self, scene: &Scene, shop: &mut Workshop) -> Result<(), BakeError> {
+    pub(crate) fn rerun(
+        &mut self,
+        scene: &Scene,
+        baking: &mut BakingWorld,
+    ) -> Result<(), BakeError> {
         // Last in the list is first in the scene, so the error reported is the topmost.
         self.stale
             .sort_by_cached_key(|&id| std::cmp::Reverse((scene.index_of(id.component.object), id)));
@@ -169,17 +173,22 @@ impl Unit {
         let total = self.stale.len();
         while let Some(&id) = self.stale.last() {
             self.undo(id);
-            if let Some(run) = self.run(id, scene, shop)? {
+            if let Some(run) = self.run(id, scene, baking)? {
                 self.keep(run);
             }
             self.stale.pop();
-            shop.bakery.report(scene.file(), Step::Baking, total - self.stale.len(), total);
+            baking.bakery.report(scene.file(), Step::Baking, total - self.stale.len(), total);
         }
         Ok(())
     }
 
-    fn run(&self, id: RunId, scene: &Scene, shop: &mut Workshop) -> Result<Option<Run>, BakeError> {
-        let is_for_script = shop.bakery.bakers_of(id.component.type_name)[id.baker].is_for_script;
+    fn run(
+        &self,
+        id: BakerRunId,
+        scene: &Scene,
+        baking: &mut BakingWorld,
+    ) -> Result<Option<BakerRun>, BakeError> {
+        let is_for_script = baking.bakery.bakers_of(id.component.type_name)[id.baker].is_for_script;
         let component = (scene.component(id.component)).filter(|component| {
             if is_for_script { !self.keeps_all } else { component.is_enabled() }
         });
@@ -187,7 +196,7 @@ impl Unit {
             return Ok(None);
         };
         let (outputs, additional, requests, prefabs, warnings, reads, files) = Default::default();
-        let mut run = Run {
+        let mut run = BakerRun {
             id,
             outputs,
             additional,
@@ -202,25 +211,25 @@ impl Unit {
             assets: Vec::new(),
         };
         let reads = RefCell::default();
-        shop.take_files_read();
+        baking.take_files_read();
         let mut baker = Baker {
             object: SceneObject { scene, index, reads: &reads },
             prefab: self.prefab.as_ref(),
-            origin: &shop.origin,
-            store: shop.world.store_mut(),
-            handles: &mut shop.handles,
-            context: &mut shop.context,
+            origin: &baking.origin,
+            store: baking.world.store_mut(),
+            handles: &mut baking.handles,
+            context: &mut baking.context,
             run: &mut run,
         };
         let result =
-            (shop.bakery.bakers_of(id.component.type_name)[id.baker].bake)(component, &mut baker);
+            (baking.bakery.bakers_of(id.component.type_name)[id.baker].bake)(component, &mut baker);
         let findings = baker.context.take_findings();
         findings.warnings.iter().for_each(|warnings| baker.merge_warnings(warnings));
         run.assets = findings.assets;
-        (run.reads, run.files) = (reads.into_inner(), shop.take_files_read());
-        shop.bakers_run += 1;
-        run.warnings.iter().for_each(|it| shop.warnings.add(it, component.location().clone()));
-        run.placed_warnings.iter().for_each(|it| shop.warnings.merge(it));
+        (run.reads, run.files) = (reads.into_inner(), baking.take_files_read());
+        baking.bakers_run += 1;
+        run.warnings.iter().for_each(|it| baking.warnings.add(it, component.location().clone()));
+        run.placed_warnings.iter().for_each(|it| baking.warnings.merge(it));
         result.map(|()| Some(run)).map_err(|error| {
             error
                 .while_baking(id.component.type_name, &scene.objects()[index])
@@ -228,7 +237,7 @@ impl Unit {
         })
     }
 
-    fn keep(&mut self, run: Run) {
+    fn keep(&mut self, run: BakerRun) {
         self.readers.add(&run.reads, run.id);
         self.file_readers.add(&run.files, run.id);
         run.assets.iter().for_each(|asset| self.assets.add(asset));
@@ -238,8 +247,10 @@ impl Unit {
         runs.insert(runs.partition_point(|other| other.id < run.id), run);
     }
 
-    fn undo(&mut self, id: RunId) {
-        let Some(Record { runs, .. }) = self.records.get_mut(&id.component.object) else { return };
+    fn undo(&mut self, id: BakerRunId) {
+        let Some(ObjectBakeState { runs, .. }) = self.records.get_mut(&id.component.object) else {
+            return;
+        };
         let Ok(place) = runs.binary_search_by_key(&id, |run| run.id) else { return };
         let run = runs.remove(place);
         self.readers.remove(&run.reads, id);
@@ -249,7 +260,7 @@ impl Unit {
         self.dropped.extend(run.additional.iter().map(|&(entity, _)| entity));
     }
 
-    fn count_requests(&mut self, run: &Run, step: i32) {
+    fn count_requests(&mut self, run: &BakerRun, step: i32) {
         self.dirty.push(run.id.component.object);
         for &(object, usage) in &run.requests {
             self.records.entry(object).or_default().requests.count(usage, step);
@@ -259,7 +270,7 @@ impl Unit {
         count_files(&mut self.whole_prefabs, &run.whole_prefabs, step);
     }
 
-    pub(crate) fn runs_of(&self, object: ObjectId) -> &[Run] {
+    pub(crate) fn runs_of(&self, object: ObjectId) -> &[BakerRun] {
         self.records.get(&object).map_or(&[], |record| &record.runs)
     }
 

@@ -74,9 +74,9 @@ impl BitOrAssign for TransformUsage {
 
 /// How many requests there are for each flag, so that one can be taken back.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Requests([u32; 9]);
+pub(crate) struct UsageCounts([u32; 9]);
 
-impl Requests {
+impl UsageCounts {
     /// Adds a request if `step` is 1, and takes one back if it is -1.
     pub(crate) fn count(&mut self, usage: TransformUsage, step: i32) {
         for (bit, count) in self.0.iter_mut().enumerate() {

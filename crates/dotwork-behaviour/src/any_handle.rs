@@ -6,7 +6,8 @@ use dotwork_authoring::{AuthoringType, SourceValue};
 use dotwork_ecs::World;
 
 use crate::runtime::{
-    self, Id, Kind, Notice, Object, Progress, Runtime, attach, destroy, liveness,
+    self, BehaviourId, BehaviourType, LifecycleCall, LifecycleState, ObjectRecord, Runtime, attach,
+    destroy, liveness,
 };
 use crate::{AsWorld, BehaviourError, GameObject};
 
@@ -14,13 +15,13 @@ use crate::{AsWorld, BehaviourError, GameObject};
 /// [`GameObject::all_behaviours`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AnyHandle {
-    pub(crate) id: Id,
+    pub(crate) id: BehaviourId,
     pub(crate) rust_type: TypeId,
     type_name: &'static str,
 }
 
 impl AnyHandle {
-    pub(crate) fn new(runtime: &Runtime, id: Id) -> Self {
+    pub(crate) fn new(runtime: &Runtime, id: BehaviourId) -> Self {
         let kind = &runtime.kinds[id.kind];
         Self { id, rust_type: kind.rust_type, type_name: kind.name }
     }
@@ -110,15 +111,15 @@ impl AnyHandle {
         (kind.column_mut)(world)
             .edit(row, &edit)
             .ok_or_else(|| BehaviourError::busy(self.type_name))??;
-        (kind.notify)(world, self.id, Notice::Validate)
+        (kind.notify)(world, self.id, LifecycleCall::Validate)
     }
 
-    fn locate(self, world: &World) -> Result<(Kind, usize), BehaviourError> {
+    fn locate(self, world: &World) -> Result<(BehaviourType, usize), BehaviourError> {
         let row = runtime::row_of(world, self.id, self.type_name)?;
         Ok((world.resource::<Runtime>().kinds[self.id.kind], row))
     }
 
-    fn test(self, world: &World, test: impl FnOnce(&Object, Progress) -> bool) -> bool {
+    fn test(self, world: &World, test: impl FnOnce(&ObjectRecord, LifecycleState) -> bool) -> bool {
         let found = Runtime::of(world).and_then(|runtime| runtime.find(self.id));
         found.is_some_and(|(object, attached)| test(object, attached.progress))
     }

@@ -10,9 +10,9 @@ use dotwork_bake::{BakeError, Baker, Bakery};
 use dotwork_ecs::Entity;
 
 use crate::Behaviours;
-use crate::runtime::Kind;
+use crate::runtime::BehaviourType;
 use crate::runtime::baked::{BakedBehaviour, BakedGameObject, BakedPrefab, TemplatePart};
-use crate::tokens::Codec;
+use crate::tokens::TokenCodec;
 
 impl Behaviours {
     /// Lets a bakery's scenes name these types, and has it bake them: into `.dws` files, subscenes
@@ -70,7 +70,11 @@ fn bake_object(object: &Object, is_in_prefab: bool) -> BakedGameObject {
     }
 }
 
-fn bake(kind: &Kind, component: &SceneComponent, baker: &mut Baker<'_>) -> Result<(), BakeError> {
+fn bake(
+    kind: &BehaviourType,
+    component: &SceneComponent,
+    baker: &mut Baker<'_>,
+) -> Result<(), BakeError> {
     let object = baker.object();
     check_unique(kind, component, || object.name())?;
     let (mut fields, mut files) = (component.values().clone(), VecDeque::new());
@@ -92,7 +96,7 @@ fn bake(kind: &Kind, component: &SceneComponent, baker: &mut Baker<'_>) -> Resul
         type_name: kind.name.into(),
         index: component.id().index,
         is_enabled: component.is_enabled(),
-        fields: baker.blob(Codec::default().flatten(fields).map_err(BakeError::new)?),
+        fields: baker.blob(TokenCodec::default().flatten(fields).map_err(BakeError::new)?),
         targets,
         prefabs: prefabs.collect(),
     };
@@ -103,7 +107,7 @@ fn bake(kind: &Kind, component: &SceneComponent, baker: &mut Baker<'_>) -> Resul
 
 /// Refuses a second behaviour of a type that allows only one on an object.
 pub(crate) fn check_unique<'a>(
-    kind: &Kind,
+    kind: &BehaviourType,
     component: &SceneComponent,
     object_name: impl FnOnce() -> &'a str,
 ) -> Result<(), SourceError> {

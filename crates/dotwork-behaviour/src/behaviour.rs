@@ -4,7 +4,7 @@ use std::any::Any;
 
 use dotwork_authoring::Fields;
 
-use crate::runtime::Pass;
+use crate::runtime::UpdatePass;
 use crate::{Collision, Context, GameObject, Requirement, TimerList};
 
 /// A script on a game object, as Unity's `MonoBehaviour`. Derive `Fields` for the type, and write
@@ -51,17 +51,17 @@ pub trait Behaviour: Fields + Send {
 
     /// Called in each fixed step, before physics.
     fn fixed_update(&mut self, cx: &mut Context<'_, Self>) {
-        cx.lacks = Some(Pass::FixedUpdate);
+        cx.lacks = Some(UpdatePass::FixedUpdate);
     }
 
     /// Called in each frame, before the simulation systems.
     fn update(&mut self, cx: &mut Context<'_, Self>) {
-        cx.lacks = Some(Pass::Update);
+        cx.lacks = Some(UpdatePass::Update);
     }
 
     /// Called in each frame, after the simulation systems.
     fn late_update(&mut self, cx: &mut Context<'_, Self>) {
-        cx.lacks = Some(Pass::LateUpdate);
+        cx.lacks = Some(UpdatePass::LateUpdate);
     }
 
     /// Called whenever it stops being live, also by being destroyed.

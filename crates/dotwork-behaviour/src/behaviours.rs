@@ -8,7 +8,7 @@ use dotwork_authoring::TypeRegistry;
 use dotwork_ecs::World;
 
 use crate::runtime::startups::StartupFunction;
-use crate::runtime::{Kind, Needed, Runtime};
+use crate::runtime::{BehaviourType, RequiredType, Runtime};
 use crate::{Behaviour, ObjectPool, Startup, frame};
 
 /// The behaviour types and start-up functions of a program. It starts scenes as game objects.
@@ -17,20 +17,20 @@ use crate::{Behaviour, ObjectPool, Startup, frame};
 /// used. It must be listed only for scenes, baked or not, and saves to name it. [`ObjectPool`] always is.
 #[derive(Clone)]
 pub struct Behaviours {
-    pub(crate) kinds: Vec<Kind>,
+    pub(crate) kinds: Vec<BehaviourType>,
     startups: Vec<StartupFunction>,
 }
 
 impl Behaviours {
     /// A list with no types of the program's own.
     pub fn new() -> Self {
-        Self { kinds: vec![Kind::of::<ObjectPool>()], startups: Vec::new() }
+        Self { kinds: vec![BehaviourType::of::<ObjectPool>()], startups: Vec::new() }
     }
 
     /// Adds a type. Among types of one execution order, the one added first is called first.
     pub fn add<B: Behaviour>(&mut self) -> &mut Self {
         if self.kinds.iter().all(|kind| kind.rust_type != TypeId::of::<B>()) {
-            self.kinds.push(Kind::of::<B>());
+            self.kinds.push(BehaviourType::of::<B>());
         }
         self
     }
@@ -78,11 +78,11 @@ impl Behaviours {
     }
 
     /// The listed types, and then those that they require.
-    pub(crate) fn all_kinds(&self) -> Vec<Kind> {
+    pub(crate) fn all_kinds(&self) -> Vec<BehaviourType> {
         let (mut kinds, mut next) = (self.kinds.clone(), 0);
         while let Some(requires) = kinds.get(next).map(|kind| kind.requires) {
             for requirement in requires {
-                if let Needed::Behaviour(kind) = requirement.needed
+                if let RequiredType::Behaviour(kind) = requirement.needed
                     && kinds.iter().all(|known| known.rust_type != (requirement.rust_type)())
                 {
                     kinds.push(kind());

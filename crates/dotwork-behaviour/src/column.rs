@@ -13,27 +13,30 @@ use dotwork_ecs::{Entity, World};
 use dotwork_storage::{DataError, Encoded};
 
 use crate::paged::{Digest, PAGE_RECORDS, PageTracker};
-use crate::runtime::guard::Calling;
-use crate::runtime::{self, AnyColumn, ColumnCopy, Id, Pass, Row, Unplaced, Visit, liveness};
+use crate::runtime::guard::CallGuard;
+use crate::runtime::{
+    self, AnyBehaviourColumn, BehaviourColumnCopy, BehaviourId, BehaviourRow, BoxedBehaviour,
+    PassOutcome, UpdatePass, liveness,
+};
 use crate::{Behaviour, BehaviourError, Context};
 
 /// A value is `None` while it is out, and once it has been removed.
-type Slot<B> = (Row, Option<B>);
+type BehaviourSlot<B> = (BehaviourRow, Option<B>);
 
-pub(crate) struct Column<B> {
-    slots: Vec<Slot<B>>,
+pub(crate) struct BehaviourColumn<B> {
+    slots: Vec<BehaviourSlot<B>>,
     removed: usize,
     tracker: PageTracker<Encoded>,
 }
 
-impl<B> Default for Column<B> {
+impl<B> Default for BehaviourColumn<B> {
     fn default() -> Self {
         Self { slots: Vec::new(), removed: 0, tracker: PageTracker::default() }
     }
 }
 
-impl<B> Column<B> {
-    pub fn rows(&self) -> impl Iterator<Item = &Row> {
+impl<B> BehaviourColumn<B> {
+    pub fn rows(&self) -> impl Iterator<Item = &BehaviourRow> {
         self.slots.iter().map(|(row, _)| row)
     }
 
@@ -46,7 +49,7 @@ impl<B> Column<B> {
     }
 
     #[inline]
-    fn slot_mut(&mut self, row: usize) -> &mut Slot<B> {
+    fn slot_mut(&mut self, row: usize) -> &mut BehaviourSlot<B> {
         self.tracker.touch((row / PAGE_RECORDS) as u64);
         &mut self.slots[row]
     }
@@ -65,7 +68,10 @@ fn rows_in(page: u64, rows: usize) -> Range<usize> {
 /// Packs the behaviours of a page, one after another. Which rows are gaps depends on the world's
 /// past and not on its state, so the mask that says so comes last, where no digest covers it. The
 /// error is the place of a behaviour that has an unsaved field.
-fn pack_page<B: Behaviour>(slots: &[Slot<B>], capacity: usize) -> Result<(Encoded, Digest), usize> {
+fn pack_page<B: Behaviour>(
+    slots: &[BehaviourSlot<B>],
+    capacity: usize,
+) -> Result<(Encoded, Digest), usize> {
     let mut output = Packer::with_capacity(capacity);
     let (mut ends, mut count, mut gaps) = ([0; PAGE_RECORDS], 0, 0_u32);
     for (place, (row, value)) in slots.iter().enumerate() {
@@ -88,27 +94,27 @@ fn pack_page<B: Behaviour>(slots: &[Slot<B>], capacity: usize) -> Result<(Encode
 
 /// Appends to `slots` the rows that a copy has in one page.
 fn unpack_page<B: Behaviour>(
-    copy: &ColumnCopy,
+    copy: &BehaviourColumnCopy,
     page: u64,
-    slots: &mut Vec<Slot<B>>,
+    slots: &mut Vec<BehaviourSlot<B>>,
 ) -> Result<(), DataError> {
     let Some(packed) = copy.pages.get(page) else { return Ok(()) };
     let gaps = u32::from_le_bytes(*packed.bytes.last_chunk().expect("a page ends with its gaps"));
     let mut input = packed.decoder();
     for place in 0..rows_in(page, copy.rows).len() {
         if gaps >> place & 1 == 1 {
-            slots.push((Row::REMOVED, None));
+            slots.push((BehaviourRow::REMOVED, None));
             continue;
         }
         let (entity, serial, runs): (Entity, u32, bool) = input.read()?;
-        let row = Row { entity, serial, runs, is_unsettled: false };
+        let row = BehaviourRow { entity, serial, runs, is_unsettled: false };
         slots.push((row, Some(B::read_packed(&mut input)?)));
     }
     Ok(())
 }
 
 /// The rows and fields of the behaviours in a copy, as far as they can be read.
-pub(crate) fn unpack<B: Behaviour>(copy: &ColumnCopy) -> Vec<(Row, SourceValue)> {
+pub(crate) fn unpack<B: Behaviour>(copy: &BehaviourColumnCopy) -> Vec<(BehaviourRow, SourceValue)> {
     let mut slots = Vec::new();
     for page in 0..copy.rows.div_ceil(PAGE_RECORDS) as u64 {
         _ = unpack_page::<B>(copy, page, &mut slots);
@@ -117,21 +123,21 @@ pub(crate) fn unpack<B: Behaviour>(copy: &ColumnCopy) -> Vec<(Row, SourceValue)>
 }
 
 /// The pages that a restore replaces, and their new rows one after another.
-struct Replacement<B> {
+struct RestoredPages<B> {
     pages: Vec<u64>,
-    slots: Vec<Slot<B>>,
+    slots: Vec<BehaviourSlot<B>>,
 }
 
-impl<B: Behaviour> AnyColumn for Column<B> {
+impl<B: Behaviour> AnyBehaviourColumn for BehaviourColumn<B> {
     fn len(&self) -> usize {
         self.slots.len()
     }
 
-    fn row(&self, row: usize) -> &Row {
+    fn row(&self, row: usize) -> &BehaviourRow {
         &self.slots[row].0
     }
 
-    fn row_mut(&mut self, row: usize) -> &mut Row {
+    fn row_mut(&mut self, row: usize) -> &mut BehaviourRow {
         &mut self.slot_mut(row).0
     }
 
@@ -139,9 +145,16 @@ impl<B: Behaviour> AnyColumn for Column<B> {
         self.slots[row].1.is_none()
     }
 
-    fn push(&mut self, Id { entity, serial, .. }: Id, value: Unplaced) -> usize {
+    fn push(
+        &mut self,
+        BehaviourId { entity, serial, .. }: BehaviourId,
+        value: BoxedBehaviour,
+    ) -> usize {
         let value: Box<B> = value.downcast().expect("a value comes from its own kind");
-        self.slots.push((Row { entity, serial, runs: false, is_unsettled: false }, Some(*value)));
+        self.slots.push((
+            BehaviourRow { entity, serial, runs: false, is_unsettled: false },
+            Some(*value),
+        ));
         let row = self.slots.len() - 1;
         self.slot_mut(row);
         row
@@ -149,10 +162,10 @@ impl<B: Behaviour> AnyColumn for Column<B> {
 
     fn remove(&mut self, row: usize) {
         self.removed += 1;
-        drop(mem::replace(self.slot_mut(row), (Row::REMOVED, None)));
+        drop(mem::replace(self.slot_mut(row), (BehaviourRow::REMOVED, None)));
     }
 
-    fn take_all(&mut self) -> Unplaced {
+    fn take_all(&mut self) -> BoxedBehaviour {
         Box::new(mem::take(self))
     }
 
@@ -182,7 +195,7 @@ impl<B: Behaviour> AnyColumn for Column<B> {
         self.get(row).filter(|_| !B::SKIPPED_FIELDS_ARE_TRANSIENT)?.skipped_field()
     }
 
-    fn copy(&self) -> Result<ColumnCopy, usize> {
+    fn copy(&self) -> Result<BehaviourColumnCopy, usize> {
         // Pages tend to be of one size, so each gets the room that the last one needed.
         let mut capacity = PAGE_RECORDS * (16 + size_of::<B>());
         let pages = self.tracker.copy(self.pages(), |page| {
@@ -195,24 +208,27 @@ impl<B: Behaviour> AnyColumn for Column<B> {
             capacity = packed.bytes.len();
             Ok::<_, usize>(Some((packed, digest)))
         })?;
-        Ok(ColumnCopy { rows: self.slots.len(), removed: self.removed, pages })
+        Ok(BehaviourColumnCopy { rows: self.slots.len(), removed: self.removed, pages })
     }
 
-    fn prepare_restore(&self, copy: &ColumnCopy) -> Result<Option<Unplaced>, DataError> {
+    fn prepare_restore(
+        &self,
+        copy: &BehaviourColumnCopy,
+    ) -> Result<Option<BoxedBehaviour>, DataError> {
         let pages = self.tracker.pages_to_restore(&copy.pages, self.pages());
         if pages.is_empty() {
             return Ok(None);
         }
         let mut slots = Vec::with_capacity((pages.len() * PAGE_RECORDS).min(copy.rows));
         pages.iter().try_for_each(|&page| unpack_page::<B>(copy, page, &mut slots))?;
-        Ok(Some(Box::new(Replacement { pages, slots })))
+        Ok(Some(Box::new(RestoredPages { pages, slots })))
     }
 
-    fn restore(&mut self, copy: &ColumnCopy, prepared: &mut Unplaced) {
-        let Replacement::<B> { pages, slots } =
+    fn restore(&mut self, copy: &BehaviourColumnCopy, prepared: &mut BoxedBehaviour) {
+        let RestoredPages::<B> { pages, slots } =
             prepared.downcast_mut().expect("this column prepared it");
         slots.extend(self.slots.drain(copy.rows.min(self.slots.len())..));
-        self.slots.resize_with(copy.rows, || (Row::REMOVED, None));
+        self.slots.resize_with(copy.rows, || (BehaviourRow::REMOVED, None));
         let mut taken = 0;
         for rows in pages.iter().map(|&page| rows_in(page, copy.rows)) {
             let count = rows.len();
@@ -225,13 +241,13 @@ impl<B: Behaviour> AnyColumn for Column<B> {
 }
 
 /// A behaviour that is out of its slot. If its code panics, dropping this puts it back.
-struct Out<'w, B: Behaviour> {
+struct CheckedOut<'w, B: Behaviour> {
     world: &'w mut World,
     row: usize,
     value: Option<B>,
 }
 
-impl<B: Behaviour> Drop for Out<'_, B> {
+impl<B: Behaviour> Drop for CheckedOut<'_, B> {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(value) = self.value.take() {
@@ -245,18 +261,22 @@ impl<B: Behaviour> Drop for Out<'_, B> {
 #[inline(always)]
 fn lend<B: Behaviour, R>(
     world: &mut World,
-    (id, row, value): (Id, usize, B),
+    (id, row, value): (BehaviourId, usize, B),
     work: impl FnOnce(&mut B, &mut Context<'_, B>) -> R,
 ) -> (B, R) {
-    let mut out = Out { world, row, value: None };
+    let mut out = CheckedOut { world, row, value: None };
     let result = work(out.value.insert(value), &mut Context::new(out.world, id.entity, id.serial));
     (out.value.take().expect("it was put there above"), result)
 }
 
 /// Puts a value back and gives its column, unless a new world has taken the old one's place.
 #[inline(always)]
-fn put_back<B: Behaviour>(world: &mut World, row: usize, value: B) -> Option<&mut Column<B>> {
-    let column = world.try_resource_mut::<Column<B>>()?;
+fn put_back<B: Behaviour>(
+    world: &mut World,
+    row: usize,
+    value: B,
+) -> Option<&mut BehaviourColumn<B>> {
+    let column = world.try_resource_mut::<BehaviourColumn<B>>()?;
     let (_, slot @ None) = column.slots.get_mut(row)? else { return None };
     *slot = Some(value);
     Some(column)
@@ -265,12 +285,12 @@ fn put_back<B: Behaviour>(world: &mut World, row: usize, value: B) -> Option<&mu
 /// Lends a behaviour to `work`, and then does what was put off meanwhile.
 pub(crate) fn call<B: Behaviour, R>(
     world: &mut World,
-    id: Id,
+    id: BehaviourId,
     work: impl FnOnce(&mut B, &mut Context<'_, B>) -> R,
 ) -> Result<R, BehaviourError> {
     let row = runtime::row_of(world, id, B::NAME)?;
-    let calling = Calling::new(world);
-    let value = calling.0.resource_mut::<Column<B>>().slot_mut(row).1.take();
+    let calling = CallGuard::new(world);
+    let value = calling.0.resource_mut::<BehaviourColumn<B>>().slot_mut(row).1.take();
     let (value, result) =
         lend(calling.0, (id, row, value.ok_or_else(|| BehaviourError::busy(B::NAME))?), work);
     let column = put_back(calling.0, row, value);
@@ -285,13 +305,13 @@ pub(crate) fn call<B: Behaviour, R>(
 pub(crate) fn run<B: Behaviour>(
     world: &mut World,
     kind: usize,
-    pass: Pass,
+    pass: UpdatePass,
     callback: impl Fn(&mut B, &mut Context<'_, B>),
-) -> Visit {
-    let (mut column, mut next) = (world.try_resource_mut::<Column<B>>(), 0);
+) -> PassOutcome {
+    let (mut column, mut next) = (world.try_resource_mut::<BehaviourColumn<B>>(), 0);
     // No capture can come between two callbacks of a pass, so a page need be marked only once.
-    let (mut visit, mut unmarked) = (Visit::NoneDue, 0);
-    while let Some(Column { slots, tracker, .. }) = column
+    let (mut visit, mut unmarked) = (PassOutcome::NoneDue, 0);
+    while let Some(BehaviourColumn { slots, tracker, .. }) = column
         && let Some((row, value)) = slots.get_mut(next)
     {
         let (index, id) = (next, row.id(kind));
@@ -308,9 +328,9 @@ pub(crate) fn run<B: Behaviour>(
             callback(this, cx);
             cx.lacks
         });
-        (column, visit) = (put_back(world, index, value), Visit::Called);
+        (column, visit) = (put_back(world, index, value), PassOutcome::Called);
         if lacks == Some(pass) {
-            return Visit::Lacking;
+            return PassOutcome::Lacking;
         }
         if let Some((row, _)) = column.as_mut().map(|column| &mut column.slots[index])
             && row.is_unsettled

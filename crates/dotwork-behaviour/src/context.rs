@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use dotwork_ecs::{Entity, World};
 
-use crate::runtime::Pass;
+use crate::runtime::UpdatePass;
 
 pub(crate) mod sealed {
     pub trait Sealed {
@@ -47,7 +47,7 @@ pub struct Context<'w, B> {
     pub(crate) entity: Entity,
     pub(crate) serial: u32,
     /// Set by the default body of an update callback, which is how a type's lack of one is learnt.
-    pub(crate) lacks: Option<Pass>,
+    pub(crate) lacks: Option<UpdatePass>,
     behaviour: PhantomData<fn() -> B>,
 }
 

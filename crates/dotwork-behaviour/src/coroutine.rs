@@ -9,16 +9,16 @@ use std::{fmt, future};
 
 use dotwork_ecs::{Time, World};
 
-use crate::runtime::coroutines::{Link, Moment, Task, Wait};
+use crate::runtime::coroutines::{CoroutineChannel, CoroutineTask, ResumePoint, Wait};
 use crate::runtime::driver::{self, drop_stopped};
-use crate::runtime::{Id, Runtime, due_after, liveness};
+use crate::runtime::{BehaviourId, Runtime, due_after, liveness};
 use crate::{AsWorld, Behaviour, BehaviourError, Context, GameObject, Handle};
 
 /// What a coroutine of the behaviour `B` is given: its waits, and its way to the world.
 ///
 /// Await one wait at a time. Any other future may be awaited too, and is polled once a frame.
 pub struct Coroutine<B> {
-    link: Link,
+    link: CoroutineChannel,
     owner: Handle<B>,
 }
 
@@ -67,7 +67,7 @@ impl<B: Behaviour> Coroutine<B> {
     /// Tests `condition` after each Update, and resumes when it holds.
     pub async fn until(&self, mut condition: impl FnMut(&mut B, &mut Context<'_, B>) -> bool) {
         loop {
-            self.wait(Wait::At(Moment::AfterUpdate)).await;
+            self.wait(Wait::At(ResumePoint::AfterUpdate)).await;
             if self.with(&mut condition) {
                 return;
             }
@@ -76,12 +76,12 @@ impl<B: Behaviour> Coroutine<B> {
 
     /// Resumes at the end of the next fixed step, after physics and its callbacks.
     pub async fn fixed_step(&self) {
-        self.wait(Wait::At(Moment::FixedStep)).await;
+        self.wait(Wait::At(ResumePoint::FixedStep)).await;
     }
 
     /// Resumes at the end of the frame, after the presentation systems.
     pub async fn end_of_frame(&self) {
-        self.wait(Wait::At(Moment::EndOfFrame)).await;
+        self.wait(Wait::At(ResumePoint::EndOfFrame)).await;
     }
 
     /// Resumes as soon as another coroutine finishes or, if that is stopped, after the next Update.
@@ -170,8 +170,8 @@ impl<B: Behaviour> Handle<B> {
     fn task<F: Future<Output = ()> + Send + 'static>(
         self,
         routine: impl FnOnce(Coroutine<B>) -> F,
-    ) -> Task {
-        let link = Link::default();
+    ) -> CoroutineTask {
+        let link = CoroutineChannel::default();
         (Box::pin(routine(Coroutine { link: link.clone(), owner: self })), link)
     }
 
@@ -185,7 +185,11 @@ impl<B: Behaviour> Handle<B> {
 }
 
 /// Starts a cosmetic coroutine unless a rollback has started it before, and gives its number.
-fn start_cosmetic(world: &mut World, start: (u64, Id, TypeId), make: impl FnOnce() -> Task) -> u64 {
+fn start_cosmetic(
+    world: &mut World,
+    start: (u64, BehaviourId, TypeId),
+    make: impl FnOnce() -> CoroutineTask,
+) -> u64 {
     let (owner, is_replaying) = (start.1, world.is_replaying());
     if !is_replaying {
         driver::end_rollback(world);
@@ -195,7 +199,7 @@ fn start_cosmetic(world: &mut World, start: (u64, Id, TypeId), make: impl FnOnce
         return number;
     }
     // One that only the corrected past has started begins in the next frame that is shown.
-    let wait = if is_replaying { Wait::At(Moment::AfterUpdate) } else { Wait::Beginning };
+    let wait = if is_replaying { Wait::At(ResumePoint::AfterUpdate) } else { Wait::Beginning };
     let (task, number) = (make(), cosmetics.note_start(start));
     coroutines.add(number, owner, wait, task);
     liveness::settle(world, owner);

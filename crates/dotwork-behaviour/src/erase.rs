@@ -5,11 +5,11 @@ use std::any::TypeId;
 use dotwork_authoring::AuthoringType;
 use dotwork_ecs::{Component, Entity, World};
 
-use crate::column::{self, Column};
-use crate::runtime::{Kind, Needed, Notice, Pass};
+use crate::column::{self, BehaviourColumn};
+use crate::runtime::{BehaviourType, LifecycleCall, RequiredType, UpdatePass};
 use crate::{Behaviour, Contact, Context, Requirement};
 
-impl Kind {
+impl BehaviourType {
     pub fn of<B: Behaviour>() -> Self {
         Self {
             name: B::NAME,
@@ -25,55 +25,57 @@ impl Kind {
             lacks: [false; 3],
             initial: || Box::new(B::initial()),
             from_value: |value| Ok(Box::new(B::from_value(value)?)),
-            column: |world| Some(world.try_resource::<Column<B>>()?),
-            column_mut: |world| world.resource_or_default::<Column<B>>(),
+            column: |world| Some(world.try_resource::<BehaviourColumn<B>>()?),
+            column_mut: |world| world.resource_or_default::<BehaviourColumn<B>>(),
             unpack: column::unpack::<B>,
             notify: |world, id, notice| {
                 column::call(world, id, |this: &mut B, cx| notify(this, cx, notice))
             },
             run: |world, kind, pass| match pass {
-                Pass::FixedUpdate => column::run(world, kind, pass, B::fixed_update),
-                Pass::Update => column::run(world, kind, pass, B::update),
-                Pass::LateUpdate => column::run(world, kind, pass, B::late_update),
+                UpdatePass::FixedUpdate => column::run(world, kind, pass, B::fixed_update),
+                UpdatePass::Update => column::run(world, kind, pass, B::update),
+                UpdatePass::LateUpdate => column::run(world, kind, pass, B::late_update),
             },
         }
     }
 }
 
-fn notify<B: Behaviour>(this: &mut B, cx: &mut Context<'_, B>, notice: Notice<'_>) {
+fn notify<B: Behaviour>(this: &mut B, cx: &mut Context<'_, B>, notice: LifecycleCall<'_>) {
     match notice {
-        Notice::Awake => this.awake(cx),
-        Notice::Enable => this.on_enable(cx),
-        Notice::Start => this.start(cx),
-        Notice::Disable => this.on_disable(cx),
-        Notice::Destroy => this.on_destroy(cx),
-        Notice::Validate => this.on_validate(cx),
-        Notice::Message(message) => this.on_message(cx, message),
-        Notice::Timer(method, value) => {
+        LifecycleCall::Awake => this.awake(cx),
+        LifecycleCall::Enable => this.on_enable(cx),
+        LifecycleCall::Start => this.start(cx),
+        LifecycleCall::Disable => this.on_disable(cx),
+        LifecycleCall::Destroy => this.on_destroy(cx),
+        LifecycleCall::Validate => this.on_validate(cx),
+        LifecycleCall::Message(message) => this.on_message(cx, message),
+        LifecycleCall::Timer(method, value) => {
             if let Err(error) = B::TIMERS[method].call(this, cx, value) {
                 cx.report_error(B::NAME, error);
             }
         }
-        Notice::Contact(Contact::CollisionEnter(hit)) => this.on_collision_enter(cx, hit),
-        Notice::Contact(Contact::CollisionStay(hit)) => this.on_collision_stay(cx, hit),
-        Notice::Contact(Contact::CollisionExit(hit)) => this.on_collision_exit(cx, hit),
-        Notice::Contact(&Contact::TriggerEnter(other)) => this.on_trigger_enter(cx, other),
-        Notice::Contact(&Contact::TriggerStay(other)) => this.on_trigger_stay(cx, other),
-        Notice::Contact(&Contact::TriggerExit(other)) => this.on_trigger_exit(cx, other),
-        Notice::Contact(&Contact::JointBreak(force)) => this.on_joint_break(cx, force),
-        Notice::Contact(Contact::ControllerHit(hit)) => this.on_controller_collider_hit(cx, hit),
+        LifecycleCall::Contact(Contact::CollisionEnter(hit)) => this.on_collision_enter(cx, hit),
+        LifecycleCall::Contact(Contact::CollisionStay(hit)) => this.on_collision_stay(cx, hit),
+        LifecycleCall::Contact(Contact::CollisionExit(hit)) => this.on_collision_exit(cx, hit),
+        LifecycleCall::Contact(&Contact::TriggerEnter(other)) => this.on_trigger_enter(cx, other),
+        LifecycleCall::Contact(&Contact::TriggerStay(other)) => this.on_trigger_stay(cx, other),
+        LifecycleCall::Contact(&Contact::TriggerExit(other)) => this.on_trigger_exit(cx, other),
+        LifecycleCall::Contact(&Contact::JointBreak(force)) => this.on_joint_break(cx, force),
+        LifecycleCall::Contact(Contact::ControllerHit(hit)) => {
+            this.on_controller_collider_hit(cx, hit)
+        }
     }
 }
 
 impl Requirement {
     /// Another behaviour. A missing one is added with its fields at their defaults.
     pub const fn behaviour<B: Behaviour>() -> Self {
-        Self { rust_type: TypeId::of::<B>, needed: Needed::Behaviour(Kind::of::<B>) }
+        Self { rust_type: TypeId::of::<B>, needed: RequiredType::Behaviour(BehaviourType::of::<B>) }
     }
 
     /// A component of the object's entity. A missing one is added as its default.
     pub const fn component<T: Component + Default>() -> Self {
-        Self { rust_type: TypeId::of::<T>, needed: Needed::Component(add_if_missing::<T>) }
+        Self { rust_type: TypeId::of::<T>, needed: RequiredType::Component(add_if_missing::<T>) }
     }
 }
 

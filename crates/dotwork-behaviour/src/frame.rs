@@ -4,9 +4,12 @@ use std::mem;
 
 use dotwork_ecs::{Group, IntoSystem, System, Update, UpdateError, World};
 
-use crate::runtime::coroutines::Moment;
-use crate::runtime::guard::{self, Calling};
-use crate::runtime::{Id, Kind, Marker, Pass, Runtime, Visit, deliver, destroy, driver, liveness};
+use crate::runtime::coroutines::ResumePoint;
+use crate::runtime::guard::{self, CallGuard};
+use crate::runtime::{
+    BehaviourId, BehaviourType, Marker, PassOutcome, Runtime, UpdatePass, deliver, destroy, driver,
+    liveness,
+};
 use crate::{AsWorld, Startup, baked, input, saved};
 
 /// The names of the systems that drive behaviours, for [`before`](IntoSystem::before) and
@@ -31,7 +34,7 @@ pub mod phase {
 
 /// Gives a world all that game objects need.
 #[cold]
-pub(crate) fn install(world: &mut World, kinds: &[Kind]) {
+pub(crate) fn install(world: &mut World, kinds: &[BehaviourType]) {
     let runtime = Runtime::of_mut(world);
     kinds.iter().for_each(|&kind| runtime.kinds.list(kind));
     if mem::replace(&mut runtime.is_installed, true) {
@@ -105,7 +108,7 @@ fn recover(world: &mut World) {
             Runtime::of_mut(world).unmarked.pop_front();
         }
         let objects = Runtime::of_mut(world).objects.iter();
-        let ids: Vec<Id> = objects.flat_map(|(_, object)| object.ids()).collect();
+        let ids: Vec<BehaviourId> = objects.flat_map(|(_, object)| object.ids()).collect();
         ids.iter().for_each(|&id| liveness::note(world, id));
         liveness::settle_all(world, ids);
         liveness::validate_all(world);
@@ -122,7 +125,7 @@ fn run_starts(world: &mut World) {
 }
 
 /// Runs Start where it is owed, and then one update callback. Gives whether any behaviour had it.
-fn run_pass(world: &mut World, pass: Pass) -> bool {
+fn run_pass(world: &mut World, pass: UpdatePass) -> bool {
     run_starts(world);
     run_phase(world, |world| {
         let mut has_any = false;
@@ -130,14 +133,14 @@ fn run_pass(world: &mut World, pass: Pass) -> bool {
             let kind = Runtime::of_mut(world).kinds.get(index);
             let kind = kind.filter(|kind| !kind.lacks[pass as usize]);
             let Some((run, name)) = kind.map(|kind| (kind.run, kind.name)) else { continue };
-            let visit = run(Calling::new(world).0, index, pass);
+            let visit = run(CallGuard::new(world).0, index, pass);
             match visit {
-                Visit::NoneDue => {}
-                Visit::Called => {
+                PassOutcome::NoneDue => {}
+                PassOutcome::Called => {
                     has_any = true;
                     world.end_step(|| format!("{name}::{}", pass.method()));
                 }
-                Visit::Lacking => Runtime::of_mut(world).kinds.note_lacking(index, pass),
+                PassOutcome::Lacking => Runtime::of_mut(world).kinds.note_lacking(index, pass),
             }
         }
         has_any
@@ -154,19 +157,19 @@ fn start(world: &mut World) {
 }
 
 fn fixed_update(world: &mut World) {
-    run_pass(world, Pass::FixedUpdate);
+    run_pass(world, UpdatePass::FixedUpdate);
 }
 
 fn contacts(world: &mut World) {
     run_phase(world, deliver::deliver_contacts);
-    run_phase(world, |world| driver::resume_all(world, Moment::FixedStep));
+    run_phase(world, |world| driver::resume_all(world, ResumePoint::FixedStep));
 }
 
 fn update(world: &mut World) {
-    run_pass(world, Pass::Update);
+    run_pass(world, UpdatePass::Update);
     run_phase(world, |world| {
         deliver::fire_timers(world);
-        driver::resume_all(world, Moment::AfterUpdate);
+        driver::resume_all(world, ResumePoint::AfterUpdate);
         destroy::doom_overdue(world);
     });
     run_starts(world);
@@ -174,7 +177,7 @@ fn update(world: &mut World) {
 
 fn late_update(world: &mut World) -> Result<(), UpdateError> {
     // A camera that follows in LateUpdate must be where it is drawn from in this frame.
-    match run_pass(world, Pass::LateUpdate) {
+    match run_pass(world, UpdatePass::LateUpdate) {
         true => world.update_group(&Group::TRANSFORMS),
         false => Ok(()),
     }
@@ -186,7 +189,7 @@ struct EndOfFrame;
 impl System for EndOfFrame {
     fn update() -> Update<Self> {
         Update::new(|_: &mut Self, world: &mut World| {
-            run_phase(world, |world| driver::resume_all(world, Moment::EndOfFrame));
+            run_phase(world, |world| driver::resume_all(world, ResumePoint::EndOfFrame));
         })
     }
 

@@ -8,8 +8,8 @@ use dotwork_authoring::{AuthoringField, ComponentRef, FieldKind, Packer, Reader,
 use dotwork_ecs::{Data, Entity, World};
 use dotwork_storage::{DataError, Decoder, Encoder, Shape};
 
-use crate::column::{self, Column};
-use crate::runtime::{self, Id, Runtime};
+use crate::column::{self, BehaviourColumn};
+use crate::runtime::{self, BehaviourId, Runtime};
 use crate::{AnyHandle, AsWorld, Behaviour, BehaviourError, Context, GameObject};
 
 /// Refers to a behaviour of type `B`. It is `Copy`, never dangles, and can be a field of a behaviour
@@ -36,7 +36,8 @@ impl<B: Behaviour> Handle<B> {
     }
 
     fn on_active_objects(world: &World) -> impl Iterator<Item = Self> {
-        let slots = world.try_resource::<Column<B>>().into_iter().flat_map(Column::rows);
+        let slots =
+            world.try_resource::<BehaviourColumn<B>>().into_iter().flat_map(BehaviourColumn::rows);
         (slots.map(|row| Self::new(row.entity, row.serial)))
             .filter(|handle| handle.is_alive(world) && handle.game_object().is_active(world))
     }
@@ -90,14 +91,17 @@ impl<B: Behaviour> Handle<B> {
     pub fn get(self, world: &impl AsWorld) -> Result<&B, BehaviourError> {
         let world = world.world();
         let row = runtime::row_of(world, self.id(world)?, B::NAME)?;
-        world.resource::<Column<B>>().get(row).ok_or_else(|| BehaviourError::busy(B::NAME))
+        world.resource::<BehaviourColumn<B>>().get(row).ok_or_else(|| BehaviourError::busy(B::NAME))
     }
 
     /// Its fields, for changing.
     pub fn get_mut(self, world: &mut impl AsWorld) -> Result<&mut B, BehaviourError> {
         let world = world.world_mut();
         let row = runtime::row_of(world, self.id(world)?, B::NAME)?;
-        world.resource_mut::<Column<B>>().get_mut(row).ok_or_else(|| BehaviourError::busy(B::NAME))
+        world
+            .resource_mut::<BehaviourColumn<B>>()
+            .get_mut(row)
+            .ok_or_else(|| BehaviourError::busy(B::NAME))
     }
 
     /// Calls a method that needs a context of its own, as in `door.call(cx, Door::open)`.
@@ -111,14 +115,18 @@ impl<B: Behaviour> Handle<B> {
     }
 
     /// What it is called in `world`, whether or not it is still there.
-    pub(crate) fn id(self, world: &World) -> Result<Id, BehaviourError> {
+    pub(crate) fn id(self, world: &World) -> Result<BehaviourId, BehaviourError> {
         let kind = Runtime::of(world).and_then(|runtime| runtime.kinds.index_of(TypeId::of::<B>()));
         let kind = kind.ok_or_else(|| BehaviourError::behaviour_destroyed(B::NAME))?;
-        Ok(Id { entity: self.game_object().entity(), kind, serial: self.0.index() })
+        Ok(BehaviourId { entity: self.game_object().entity(), kind, serial: self.0.index() })
     }
 
     /// Its id, if it may start a coroutine or a timer. `what` says which, for the error.
-    pub(crate) fn id_for_waiting(self, world: &World, what: &str) -> Result<Id, BehaviourError> {
+    pub(crate) fn id_for_waiting(
+        self,
+        world: &World,
+        what: &str,
+    ) -> Result<BehaviourId, BehaviourError> {
         let id = self.id(world)?;
         if !self.is_alive(world) {
             return Err(BehaviourError::behaviour_destroyed(B::NAME));

@@ -24,8 +24,8 @@ pub(crate) enum Token {
     List(u64),
     Table(u64),
     File(Option<String>, String),
-    Object(Target),
-    Component(Target, u32),
+    Object(ReferenceToken),
+    Component(ReferenceToken, u32),
     Blob(Blob<StoredBlob>),
 }
 
@@ -38,37 +38,37 @@ pub(crate) struct StoredBlob {
 }
 
 #[derive(Data, Clone, Copy)]
-pub(crate) enum Target {
+pub(crate) enum ReferenceToken {
     None,
     Scene(u64),
     Live(u64),
 }
 
-impl From<ObjectRef> for Target {
+impl From<ObjectRef> for ReferenceToken {
     fn from(reference: ObjectRef) -> Self {
         let in_scene = reference.id().map(|id| Self::Scene(id.to_bits()));
         in_scene.or(reference.live().map(Self::Live)).unwrap_or(Self::None)
     }
 }
 
-impl From<Target> for ObjectRef {
-    fn from(target: Target) -> Self {
+impl From<ReferenceToken> for ObjectRef {
+    fn from(target: ReferenceToken) -> Self {
         match target {
-            Target::None => Self::None,
-            Target::Scene(bits) => Self::Scene(ObjectId::from_bits(bits)),
-            Target::Live(bits) => Self::Live(bits),
+            ReferenceToken::None => Self::None,
+            ReferenceToken::Scene(bits) => Self::Scene(ObjectId::from_bits(bits)),
+            ReferenceToken::Live(bits) => Self::Live(bits),
         }
     }
 }
 
 /// Turns values into tokens and back. It converts each blob only once.
 #[derive(Default)]
-pub(crate) struct Codec {
+pub(crate) struct TokenCodec {
     stored: BTreeMap<BlobId, (BlobValue, Blob<StoredBlob>)>,
     loaded: BTreeMap<BlobId, (Blob<StoredBlob>, BlobValue)>,
 }
 
-impl Codec {
+impl TokenCodec {
     pub fn flatten(&mut self, value: SourceValue) -> Result<Vec<Token>, String> {
         let (mut tokens, mut stack) = (Vec::new(), vec![(value, 0)]);
         while let Some((value, depth)) = stack.pop() {

@@ -13,7 +13,7 @@ use crate::state::modules::Modules;
 use crate::state::runtime::dw_runtime;
 
 fn outcome(call: impl FnOnce(*mut dw_error) -> dw_status) -> (dw_status, String) {
-    let mut error = Refusal::new(DW_OK, "").to_c();
+    let mut error = ApiError::new(DW_OK, "").to_c();
     assert_eq!(call(&raw mut error), error.code);
     let message = CStr::from_bytes_until_nul(bytemuck::cast_slice(&error.message)).unwrap();
     (error.code, message.to_str().unwrap().to_owned())
@@ -47,7 +47,7 @@ fn a_payload_that_panics_when_dropped_stays_inside() {
 
 #[test]
 fn a_long_message_is_cut_between_characters() {
-    let refuse = || Err(Refusal::argument("é".repeat(1000)));
+    let refuse = || Err(ApiError::argument("é".repeat(1000)));
     // SAFETY: the error is writable.
     let (_, message) = outcome(|error| unsafe { boundary(error, refuse) });
     assert_eq!(message, "é".repeat((DW_MESSAGE_SIZE - 1) / 2));

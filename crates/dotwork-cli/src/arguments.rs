@@ -18,13 +18,13 @@ use crate::console::Console;
 #[command(version)]
 pub(crate) enum Command {
     /// Step a sample, a source, a baked scene or a save as fast as possible
-    Run(Run),
+    Run(RunArguments),
     /// Play a recording, and stop at the first frame that differs from it
-    Replay(Replay),
+    Replay(ReplayArguments),
     /// Bake a source into a binary scene
     Bake {
         #[command(flatten)]
-        source: Source,
+        source: SourceArguments,
         /// The .dws file to write
         #[arg(short, long, value_name = "OUT")]
         output: PathBuf,
@@ -32,7 +32,7 @@ pub(crate) enum Command {
     /// List a source's objects and what they bake to, or a binary file's archetypes
     Inspect {
         #[command(flatten)]
-        source: Source,
+        source: SourceArguments,
         /// Print one JSON object
         #[arg(long)]
         json: bool,
@@ -41,7 +41,7 @@ pub(crate) enum Command {
     #[cfg(feature = "import")]
     Import {
         #[command(flatten)]
-        source: Source,
+        source: SourceArguments,
         /// The .scene.toml file to write
         #[arg(short, long, value_name = "OUT")]
         output: String,
@@ -57,13 +57,13 @@ pub(crate) enum Command {
     },
     /// Play one file's clip on another file's humanoid, and report how well it fits
     #[cfg(feature = "import")]
-    Retarget(Retarget),
+    Retarget(RetargetArguments),
     /// List the built-in scenes
     Samples,
 }
 
 #[derive(Args)]
-pub(crate) struct Source {
+pub(crate) struct SourceArguments {
     /// A sample's name, or a file
     #[arg(value_name = "SAMPLE|FILE")]
     pub name: String,
@@ -75,7 +75,7 @@ pub(crate) struct Source {
     pub root: Option<FilePath>,
 }
 
-impl Source {
+impl SourceArguments {
     pub fn options(&self, console: &Console) -> OpenOptions {
         let mut options = OpenOptions::default();
         options.project = self.project.as_deref().map(FilePath::new);
@@ -106,9 +106,9 @@ impl From<SavedAssetsChoice> for SavedAssets {
 }
 
 #[derive(Args)]
-pub(crate) struct Run {
+pub(crate) struct RunArguments {
     #[command(flatten)]
-    pub source: Source,
+    pub source: SourceArguments,
     /// How many frames to run; 0 shows the state as loaded [default: 60, or no end with --watch]
     #[arg(long, value_name = "N")]
     pub frames: Option<u64>,
@@ -151,7 +151,7 @@ pub(crate) struct Run {
 }
 
 #[derive(Args)]
-pub(crate) struct Replay {
+pub(crate) struct ReplayArguments {
     /// What `run --record` has written
     pub file: PathBuf,
     /// How many frames to play [default: all]
@@ -176,7 +176,7 @@ pub(crate) fn scheduler_with(workers: Option<u16>) -> Scheduler {
 
 #[cfg(feature = "import")]
 #[derive(Args)]
-pub(crate) struct Retarget {
+pub(crate) struct RetargetArguments {
     /// A glTF or BVH file with an animation
     pub clip_file: String,
     /// A glTF or BVH file with a humanoid skeleton
@@ -219,7 +219,7 @@ pub(crate) fn parse(
 ) -> Result<Command, clap::Error> {
     let mut grammar = Command::command().name(game.name().to_owned());
     let command = Command::from_arg_matches(&grammar.try_get_matches_from_mut(arguments)?)?;
-    if let Command::Run(Run { source, count: Some(_), .. }) = &command
+    if let Command::Run(RunArguments { source, count: Some(_), .. }) = &command
         && game.samples().iter().all(|sample| sample.name() != source.name)
     {
         let message = "--count sets the size of a sample; for a file, edit the file";

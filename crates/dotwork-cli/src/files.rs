@@ -9,14 +9,14 @@ use dotwork::ecs::{BoxError, Scheduler};
 use dotwork::game::{Game, Target};
 use dotwork::scene::{DwsFile, diff_files, replace_file};
 
-use crate::arguments::Source;
+use crate::arguments::SourceArguments;
 use crate::console::{Console, counted};
 use crate::outputs::Inputs;
 
 /// The source that a command is to convert. The files that the bakery uses are added to `inputs`.
 pub(crate) fn source_for(
     game: &Game,
-    source: &Source,
+    source: &SourceArguments,
     inputs: &Inputs,
     console: &Console,
 ) -> Result<(Bakery, FilePath), BoxError> {
@@ -33,7 +33,7 @@ pub(crate) fn source_for(
 
 pub(crate) fn bake(
     game: &Game,
-    source: &Source,
+    source: &SourceArguments,
     output: &Path,
     console: &Console,
 ) -> Result<(), BoxError> {

@@ -7,7 +7,7 @@ use dotwork::import::{BonePair, RetargetReport, to_scene_text};
 use dotwork::scene::replace_file;
 use serde_json::{Map, Value, json};
 
-use crate::arguments::{Retarget, Source};
+use crate::arguments::{RetargetArguments, SourceArguments};
 use crate::console::{Console, counted};
 use crate::files::source_for;
 use crate::outputs::Inputs;
@@ -15,7 +15,7 @@ use crate::summary::number;
 
 pub(crate) fn import(
     game: &Game,
-    source: &Source,
+    source: &SourceArguments,
     output: &str,
     console: &Console,
 ) -> Result<(), BoxError> {
@@ -30,7 +30,7 @@ pub(crate) fn import(
 
 pub(crate) fn retarget(
     game: &Game,
-    arguments: &Retarget,
+    arguments: &RetargetArguments,
     console: &Console,
 ) -> Result<(), BoxError> {
     let (clips, model) = (FilePath::new(&arguments.clip_file), FilePath::new(&arguments.model));

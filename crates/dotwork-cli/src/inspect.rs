@@ -9,7 +9,7 @@ use dotwork::game::{Game, Target};
 use dotwork::scene::{AssetSummary, DwsFile, FileKind, Summary};
 use serde_json::{Map, Value, json};
 
-use crate::arguments::Source;
+use crate::arguments::SourceArguments;
 use crate::console::{Console, counted};
 use crate::summary::numbers;
 
@@ -18,7 +18,7 @@ const MAX_INDENT: usize = 32;
 
 pub(crate) fn inspect(
     game: &Game,
-    source: &Source,
+    source: &SourceArguments,
     json: bool,
     console: &Console,
 ) -> Result<(), BoxError> {

@@ -8,11 +8,11 @@ use dotwork::game::{Game, Log};
 use dotwork::recording::{Recorder, Recording, RecordingError};
 use dotwork::scene::Saves;
 
-use crate::arguments::{Replay, scheduler_with};
+use crate::arguments::{ReplayArguments, scheduler_with};
 use crate::commentary::Commentary;
 use crate::console::{Console, counted};
 use crate::outputs::Inputs;
-use crate::summary::{Summary, Timings};
+use crate::summary::{RunSummary, Timings};
 
 /// The notes from which `replay` prints what `run` did: the name of what was opened, and the lines
 /// that the game logged before its first frame, as JSON.
@@ -52,8 +52,12 @@ impl<'a> RunRecorder<'a> {
     }
 }
 
-pub(crate) fn replay(game: &Game, arguments: &Replay, console: &Console) -> Result<(), BoxError> {
-    let Replay { file, frames, workers, save, json } = arguments;
+pub(crate) fn replay(
+    game: &Game,
+    arguments: &ReplayArguments,
+    console: &Console,
+) -> Result<(), BoxError> {
+    let ReplayArguments { file, frames, workers, save, json } = arguments;
     let in_file = |error: RecordingError| format!("{}: {error}", file.display());
     let inputs = Inputs::default();
     inputs.add(file);
@@ -94,5 +98,5 @@ pub(crate) fn replay(game: &Game, arguments: &Replay, console: &Console) -> Resu
     refuse_overwriting(world)?;
     save.iter().try_for_each(|save| world.save_file(save))?;
     let name = recording.note(SOURCE_NOTE).map_or_else(|| file.to_string_lossy(), Into::into);
-    Summary::of(game, world, timings).show(&name, world, commentary.into_kept_lines(), console)
+    RunSummary::of(game, world, timings).show(&name, world, commentary.into_kept_lines(), console)
 }

@@ -9,17 +9,21 @@ use dotwork::ecs::{BoxError, Simd, UpdateError, World};
 use dotwork::game::{Game, Log, Session, Target};
 use dotwork::scene::{Assets, SyncError, SyncFrame, SyncTest, replace_file};
 
-use crate::arguments::{Run, scheduler_with};
+use crate::arguments::{RunArguments, scheduler_with};
 use crate::commentary::Commentary;
 use crate::console::{Console, counted};
 use crate::outputs::{Inputs, refuse_sharing};
 use crate::replay::RunRecorder;
-use crate::summary::{Summary, Timings};
+use crate::summary::{RunSummary, Timings};
 use crate::trace;
 
 const USUAL_FRAMES: u64 = 60;
 
-pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(), BoxError> {
+pub(crate) fn run(
+    game: &Game,
+    arguments: &RunArguments,
+    console: &Console,
+) -> Result<(), BoxError> {
     let mut options = arguments.source.options(console);
     options.scheduler = scheduler_with(arguments.workers);
     (options.count, options.live) = (arguments.count.map(|count| count as usize), arguments.watch);
@@ -82,12 +86,12 @@ pub(crate) fn run(game: &Game, arguments: &Run, console: &Console) -> Result<(),
     if let Some(recorder) = recorder {
         recorder.write(world)?;
     }
-    Summary::of(game, world, timings).show(name, world, commentary.into_kept_lines(), console)
+    RunSummary::of(game, world, timings).show(name, world, commentary.into_kept_lines(), console)
 }
 
 struct Runner<'a> {
     session: Session,
-    arguments: &'a Run,
+    arguments: &'a RunArguments,
     console: &'a Console,
     sync_test: Option<SyncTest>,
     recorder: Option<RunRecorder<'a>>,
@@ -96,12 +100,12 @@ struct Runner<'a> {
 
 impl Runner<'_> {
     fn run_frames(&mut self, timings: &mut Timings) -> Result<(), BoxError> {
-        let Run { frames, watch, dt, .. } = *self.arguments;
+        let RunArguments { frames, watch, dt, .. } = *self.arguments;
         let mut due = Instant::now();
         self.commentary.pass_on(self.session.take_log())?;
         for frame in 1..=frames.unwrap_or(if watch { u64::MAX } else { USUAL_FRAMES }) {
             // With nobody reading, the rest is worth running only for a file, and only if it ends.
-            let Run { save, trace, record, .. } = self.arguments;
+            let RunArguments { save, trace, record, .. } = self.arguments;
             let has_output = save.is_some() || trace.is_some() || record.is_some();
             if self.console.is_unread() && (!has_output || watch && frames.is_none()) {
                 break;
@@ -132,7 +136,7 @@ impl Runner<'_> {
 
     /// Runs the frame of this number, counted from the start of the run.
     fn run_frame(&mut self, frame: u64) -> Result<(), SyncError> {
-        let (world, Run { press, dt, .. }) = (self.session.world_mut(), self.arguments);
+        let (world, RunArguments { press, dt, .. }) = (self.session.world_mut(), self.arguments);
         let Some(test) = &mut self.sync_test else {
             let outcome = holding_keys(world, press, frame, |world| world.update(*dt));
             return outcome.map_err(SyncError::Update);

@@ -26,7 +26,7 @@ impl Timings {
     }
 }
 
-pub(crate) struct Summary {
+pub(crate) struct RunSummary {
     frames: usize,
     hash: String,
     /// `None` if the world cannot be captured, as while a coroutine runs.
@@ -37,7 +37,7 @@ pub(crate) struct Summary {
     report: Report,
 }
 
-impl Summary {
+impl RunSummary {
     pub fn of(game: &Game, world: &mut World, mut timings: Timings) -> Self {
         let milliseconds = |time: &Duration| time.as_nanos() as f64 / 1e6;
         timings.frames.sort_unstable();

@@ -31,9 +31,9 @@ pub(crate) enum Packet {
     /// Both repeat it to show that they are there.
     Status { round: u64, is_ready: bool },
     /// A guest asks for parts of a download.
-    Fetch { round: u64, item: Item, chunks: Vec<u32> },
+    Fetch { round: u64, item: DownloadItem, chunks: Vec<u32> },
     /// One part of a download that is `total` bytes long.
-    Chunk { round: u64, item: Item, total: u64, index: u32, bytes: Vec<u8> },
+    Chunk { round: u64, item: DownloadItem, total: u64, index: u32, bytes: Vec<u8> },
     /// From the GGRS session of one peer to that of another.
     Ggrs { round: u64, from: Peer, to: Peer, message: GgrsMessage },
     /// The sender's checksum of a frame for which it has all input.
@@ -44,7 +44,7 @@ pub(crate) enum Packet {
 
 /// What a guest can download to reach the start of a round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Item {
+pub(crate) enum DownloadItem {
     /// All players' input in the frames that led up to it.
     RecentInput,
     Save,
@@ -60,13 +60,13 @@ pub(crate) struct Announcement {
     pub checksum: u64,
     pub rules: Rules,
     /// The host comes first.
-    pub roster: Vec<Member>,
+    pub roster: Vec<RoundMember>,
     /// The peer that this copy is for.
     pub you: Peer,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Member {
+pub(crate) struct RoundMember {
     pub peer: Peer,
     /// Ascending. A spectator has none.
     pub players: Vec<usize>,

@@ -7,8 +7,8 @@ use dotwork_behaviour::Input;
 use dotwork_ecs::{BoxError, World};
 
 use crate::options::{MOST_PLAYERS, check};
-use crate::roles::{Guest, Host, HostOrder, Local, Role, SyncTester};
-use crate::simulation::Game;
+use crate::roles::{Guest, Host, HostOrder, LocalState, SessionRole, SyncTester};
+use crate::simulation::LentGame;
 use crate::{NetError, NetErrorKind, NetOptions, Notice, Peer, SessionProgress, Transport};
 
 /// One machine's part in a multiplayer game. The [crate](crate) has an example.
@@ -19,14 +19,14 @@ use crate::{NetError, NetErrorKind, NetOptions, Notice, Peer, SessionProgress, T
 /// Dropping it tells the other machines that this one has left.
 pub struct NetSession {
     /// Once the session has ended, why.
-    role: Result<Box<dyn Role>, NetError>,
-    local: Local,
+    role: Result<Box<dyn SessionRole>, NetError>,
+    local: LocalState,
     has_started: bool,
 }
 
 impl NetSession {
-    fn new(role: impl Role + 'static, local_players: usize, options: &NetOptions) -> Self {
-        let local = Local::new(local_players, options.frame_rate);
+    fn new(role: impl SessionRole + 'static, local_players: usize, options: &NetOptions) -> Self {
+        let local = LocalState::new(local_players, options.frame_rate);
         Self { role: Ok(Box::new(role)), local, has_started: false }
     }
 
@@ -126,7 +126,7 @@ impl NetSession {
         // A panic in a system leaves the world short of what the other peers have been told.
         let interrupted = NetError::new(NetErrorKind::World, "a panic has ended the session");
         let role = std::mem::replace(&mut self.role, Err(interrupted));
-        let mut game = Game { world, after_frame: &mut after_frame, problem: None };
+        let mut game = LentGame { world, after_frame: &mut after_frame, problem: None };
         let outcome =
             role.and_then(|mut role| Ok((role.advance(&mut game, &mut self.local)?, role)));
         let (progress, role) = outcome.inspect_err(|error| self.role = Err(error.clone()))?;

@@ -10,21 +10,21 @@ use crate::options::Rules;
 use crate::{NetError, NetErrorKind};
 
 /// One frame's input for each seat, as `Players::supply` takes it.
-pub(crate) type Supply = Vec<Option<InputFrame>>;
+pub(crate) type SeatInputs = Vec<Option<InputFrame>>;
 
 /// For how many frames input is kept. A spectator who is further behind has been dropped.
 pub(crate) const RECENT_FRAMES: usize = 160;
 const CHECKSUMS_KEPT: usize = 256;
 
 /// What the game lends a session for one call of `advance`.
-pub(crate) struct Game<'a> {
+pub(crate) struct LentGame<'a> {
     pub world: &'a mut World,
     pub after_frame: &'a mut dyn FnMut(&World) -> Result<(), BoxError>,
     /// The first error that the session can go on after. The call ends with it.
     pub problem: Option<NetError>,
 }
 
-impl Game<'_> {
+impl LentGame<'_> {
     pub fn frame(&self) -> u64 {
         self.world.time().frame()
     }
@@ -45,11 +45,11 @@ impl Game<'_> {
     }
 }
 
-pub(crate) struct Simulation {
+pub(crate) struct NetSimulation {
     rules: Rules,
     snapshots: SnapshotRing,
     /// The input of the latest frames, ending with the world's own.
-    recent_input: VecDeque<Supply>,
+    recent_input: VecDeque<SeatInputs>,
     /// Of the frames that peers compare.
     pub checksums: BTreeMap<u64, u64>,
     /// The world's frame, unless something else has run it.
@@ -61,7 +61,7 @@ pub(crate) struct Simulation {
     pub frames_replayed: u64,
 }
 
-impl Simulation {
+impl NetSimulation {
     /// Starts from the world as it is.
     pub fn new(rules: Rules, world: &mut World) -> Result<Self, NetError> {
         // A guest can be ahead of the host by the prediction and the delay, and a new round can start
@@ -91,7 +91,11 @@ impl Simulation {
         if found == expected { Ok(()) } else { Err(NetError::new(NetErrorKind::World, message)) }
     }
 
-    pub fn run_frame(&mut self, game: &mut Game<'_>, supply: Supply) -> Result<(), NetError> {
+    pub fn run_frame(
+        &mut self,
+        game: &mut LentGame<'_>,
+        supply: SeatInputs,
+    ) -> Result<(), NetError> {
         game.world.resource_or_default::<Players>().supply(supply.iter().cloned());
         self.frame += 1;
         let outcome = match self.frame <= self.shown {
@@ -138,7 +142,7 @@ impl Simulation {
     }
 
     /// The input of the frames up to the world's own, oldest first.
-    pub fn recent_input(&self) -> Vec<Supply> {
+    pub fn recent_input(&self) -> Vec<SeatInputs> {
         self.recent_input.iter().cloned().collect()
     }
 

@@ -61,7 +61,7 @@ impl PrimitiveShape {
 
     /// Builds the mesh.
     pub fn mesh(self) -> Mesh {
-        let mut surface = Surface::default();
+        let mut surface = ShapeBuilder::default();
         match self {
             Self::Cube => {
                 for normal in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
@@ -95,14 +95,14 @@ struct Ring {
 }
 
 #[derive(Default)]
-struct Surface {
+struct ShapeBuilder {
     positions: Vec<Vec3>,
     normals: Vec<Vec3>,
     uvs: Vec<Vec2>,
     indices: Vec<u32>,
 }
 
-impl Surface {
+impl ShapeBuilder {
     /// Adds a sheet of cells. Seen from its front, columns run rightwards and rows upwards.
     /// `vertex` gives the position, normal and UV at a column and row.
     fn sheet(&mut self, columns: u32, rows: u32, vertex: impl Fn(u32, u32) -> (Vec3, Vec3, Vec2)) {

@@ -99,7 +99,7 @@ pub fn install(world: &mut World) {
 
 fn stream_terrain(world: &mut World) -> Result<(), BoxError> {
     let terrains = world.query::<(Entity, &Terrain)>().entities();
-    let mut loaded: BTreeMap<u64, Vec<Loaded>> =
+    let mut loaded: BTreeMap<u64, Vec<LoadedChunk>> =
         terrains.iter().map(|terrain| (terrain.to_bits(), Vec::new())).collect();
     let mut orphans = Vec::new();
     world.query::<(Entity, &TerrainChunk)>().for_each(|(entity, &chunk)| {
@@ -123,14 +123,14 @@ fn stream_terrain(world: &mut World) -> Result<(), BoxError> {
     Ok(outcome?)
 }
 
-type Loaded = (Entity, TerrainChunk);
+type LoadedChunk = (Entity, TerrainChunk);
 
-fn stream(world: &mut World, owner: Entity, loaded: &[Loaded]) -> Result<(), BoxError> {
+fn stream(world: &mut World, owner: Entity, loaded: &[LoadedChunk]) -> Result<(), BoxError> {
     let pose = world.get::<LocalToWorld>(owner).copied().unwrap_or(LocalToWorld::IDENTITY);
-    let view = View::of(world, &pose);
+    let view = ViewCircles::of(world, &pose);
     let terrain = world.get::<Terrain>(owner)?;
     terrain.check()?;
-    let mut plan = Plan::new(terrain, &view, loaded);
+    let mut plan = StreamingPlan::new(terrain, &view, loaded);
     let settings = terrain.settings_digest();
     world.scheduler().labelled(SYSTEM_NAME).for_each_slice(&mut plan.work, 1, |_, batch| {
         for work in batch {
@@ -155,7 +155,7 @@ fn stream(world: &mut World, owner: Entity, loaded: &[Loaded]) -> Result<(), Box
     }
     let mut material = Material::from_color(Vec4::ONE);
     material.smoothness = 0.1;
-    for Work { entity, result, .. } in plan.work {
+    for MeshingTask { entity, result, .. } in plan.work {
         let (chunk, mesh) = result.expect("the loop above meshes every chunk");
         let entity = entity.unwrap_or_else(|| world.spawn((chunk, material, pose)));
         world.add(entity, chunk)?;
@@ -165,9 +165,9 @@ fn stream(world: &mut World, owner: Entity, loaded: &[Loaded]) -> Result<(), Box
 }
 
 /// The circles of ground that should be loaded, in a terrain's space. With none, all of it should.
-struct View(Vec<(Vec2, f32)>);
+struct ViewCircles(Vec<(Vec2, f32)>);
 
-impl View {
+impl ViewCircles {
     fn of(world: &mut World, terrain: &LocalToWorld) -> Self {
         let foci = world.query::<(&LocalToWorld, &TerrainFocus)>();
         let circle = |(pose, focus): (&LocalToWorld, &TerrainFocus)| {
@@ -219,21 +219,21 @@ impl View {
 }
 
 /// What one frame does to one terrain.
-struct Plan {
+struct StreamingPlan {
     unload: Vec<Entity>,
-    work: Vec<Work>,
+    work: Vec<MeshingTask>,
 }
 
 /// A chunk to be meshed.
-struct Work {
+struct MeshingTask {
     coordinates: IVec2,
     /// Its entity, if it is loaded and out of date.
     entity: Option<Entity>,
     result: Option<(TerrainChunk, Blob<Mesh>)>,
 }
 
-impl Plan {
-    fn new(terrain: &Terrain, view: &View, loaded: &[Loaded]) -> Self {
+impl StreamingPlan {
+    fn new(terrain: &Terrain, view: &ViewCircles, loaded: &[LoadedChunk]) -> Self {
         let (budget, settings) = (terrain.chunks_per_frame as usize, terrain.settings_digest());
         // A focus that wavers at a chunk's edge must not load and unload it over and over.
         let slack = terrain.grid.radius * Terrain::CHUNK_CELLS as f32 * 0.5;
@@ -254,7 +254,7 @@ impl Plan {
         let is_missing = |chunk: IVec2| !present.contains(&chunk.to_array());
         let missing = view.nearest(terrain, budget - work.len(), is_missing);
         work.extend(missing.into_iter().map(|coordinates| (coordinates, None)));
-        let unmeshed = |(coordinates, entity)| Work { coordinates, entity, result: None };
+        let unmeshed = |(coordinates, entity)| MeshingTask { coordinates, entity, result: None };
         Self { unload: lowest(unload, budget), work: work.into_iter().map(unmeshed).collect() }
     }
 }

@@ -21,14 +21,14 @@ type Entities<'a> = Box<dyn Iterator<Item = Entity> + 'a>;
 
 /// The attribute by which a component type says that it is one side of a relation.
 #[derive(Clone, Copy)]
-pub(crate) struct Side {
+pub(crate) struct RelationSide {
     relation: &'static str,
     direction: Direction,
     count: fn(&Store, Entity) -> usize,
     entities: fn(&Store, Entity) -> Entities<'_>,
 }
 
-impl Side {
+impl RelationSide {
     pub fn of_targets<R: Relation>() -> Self {
         Self {
             relation: R::NAME,
@@ -61,7 +61,7 @@ pub struct LinkList<'a> {
     store: &'a Store,
     entity: Entity,
     component: ComponentId,
-    side: Side,
+    side: RelationSide,
 }
 
 impl<'a> LinkList<'a> {
@@ -120,7 +120,7 @@ impl fmt::Debug for LinkList<'_> {
 pub fn inspect_links(store: &Store, entity: Entity) -> impl Iterator<Item = LinkList<'_>> {
     let types = store.archetype_of(entity).into_iter().flat_map(|archetype| archetype.types());
     types.filter_map(move |&component| {
-        let side = *store.info(component).attribute::<Side>()?;
+        let side = *store.info(component).attribute::<RelationSide>()?;
         Some(LinkList { store, entity, component, side })
     })
 }

@@ -6,7 +6,7 @@ use dotwork_ecs::observer::Route;
 use dotwork_ecs::{Component, ComponentType, Data, Entity, Owned, World};
 use dotwork_storage::{DataError, Decoder, Descriptor, Encoder, Shape, role};
 
-use crate::list::{KeyedList, Slot};
+use crate::list::{KeyedList, ListEntry};
 use crate::relation::sealed::Edit;
 use crate::sealed::Key;
 use crate::{LinkHolder, Relation, describe_holder, upkeep};
@@ -38,7 +38,7 @@ use crate::{LinkHolder, Relation, describe_holder, upkeep};
 #[derive(Clone)]
 pub struct Links<R>(KeyedList<Option<R>>);
 
-impl<R: Relation> Slot for Option<R> {
+impl<R: Relation> ListEntry for Option<R> {
     const GAP: Self = None;
 
     #[inline]

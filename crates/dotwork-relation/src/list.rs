@@ -11,7 +11,7 @@ use foldhash::fast::RandomState;
 const FEW: usize = 128;
 
 /// An entry of a [`KeyedList`].
-pub(crate) trait Slot {
+pub(crate) trait ListEntry {
     /// What is left where an entry was removed.
     const GAP: Self;
 
@@ -19,7 +19,7 @@ pub(crate) trait Slot {
     fn key(&self) -> Entity;
 }
 
-impl Slot for Entity {
+impl ListEntry for Entity {
     const GAP: Self = Self::NULL;
 
     #[inline]
@@ -32,18 +32,18 @@ impl Slot for Entity {
 pub(crate) struct KeyedList<S> {
     /// Only a list with an index has gaps.
     slots: Vec<S>,
-    index: Option<Box<Index>>,
+    index: Option<Box<PositionIndex>>,
 }
 
 /// Files and the world hash do not see it, and it is never iterated.
 #[derive(Clone)]
-struct Index {
+struct PositionIndex {
     positions: HashMap<Entity, usize, RandomState>,
     /// All slots before this one are gaps. Taking entries from the front would otherwise be quadratic.
     first: usize,
 }
 
-impl<S: Slot> KeyedList<S> {
+impl<S: ListEntry> KeyedList<S> {
     #[inline]
     pub fn len(&self) -> usize {
         self.index.as_ref().map_or(self.slots.len(), |index| index.positions.len())
@@ -123,13 +123,13 @@ impl<S: Slot> KeyedList<S> {
     #[cold]
     fn reindex(&mut self) {
         self.index = (self.slots.len() > FEW).then(|| {
-            let positions = self.slots.iter().map(Slot::key).zip(0..).collect();
-            Box::new(Index { positions, first: 0 })
+            let positions = self.slots.iter().map(ListEntry::key).zip(0..).collect();
+            Box::new(PositionIndex { positions, first: 0 })
         });
     }
 }
 
-impl<S: Slot> FromIterator<S> for KeyedList<S> {
+impl<S: ListEntry> FromIterator<S> for KeyedList<S> {
     fn from_iter<I: IntoIterator<Item = S>>(slots: I) -> Self {
         let mut list = Self { slots: Vec::new(), index: None };
         slots.into_iter().for_each(|slot| list.insert(slot));

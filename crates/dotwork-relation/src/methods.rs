@@ -5,7 +5,7 @@ use dotwork_ecs::{Entity, World};
 use crate::relation::sealed::Edit;
 use crate::sealed::Sealed;
 use crate::upkeep::{is_alive, is_template};
-use crate::walk::{self, Walk};
+use crate::walk::{self, DepthFirst};
 use crate::{LinkError, LinkHolder, Relation};
 
 /// Reads and changes the links in a [`World`]. The [crate's page](crate) has an example.
@@ -109,10 +109,10 @@ impl Relations for World {
     }
 
     fn all_targets<R: Relation>(&self, start: Entity) -> impl Iterator<Item = Entity> {
-        Walk::new(start, |source| walk::targets::<R>(self, source))
+        DepthFirst::new(start, |source| walk::targets::<R>(self, source))
     }
 
     fn all_sources<R: Relation>(&self, start: Entity) -> impl Iterator<Item = Entity> {
-        Walk::new(start, |target| walk::sources::<R>(self, target))
+        DepthFirst::new(start, |target| walk::sources::<R>(self, target))
     }
 }

@@ -5,7 +5,7 @@ use std::iter;
 use dotwork_ecs::{Component, Data, Entity, Setup, World};
 use dotwork_storage::Descriptor;
 
-use crate::inspect::Side;
+use crate::inspect::RelationSide;
 use crate::upkeep::{self, Upkeep};
 
 /// A type of link from one entity, its *source*, to another, its *target*. Derive it, with `Clone`.
@@ -164,5 +164,5 @@ pub fn describe_holder<H: LinkHolder>(descriptor: Descriptor<H>) -> Descriptor<H
     descriptor
         .with_attribute(Setup(upkeep::install::<H::Link>))
         .with_attribute(Upkeep::of::<H::Link>())
-        .with_attribute(Side::of_targets::<H::Link>())
+        .with_attribute(RelationSide::of_targets::<H::Link>())
 }

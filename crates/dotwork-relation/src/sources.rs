@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use dotwork_ecs::{Component, ComponentType, Data, Entity, LoadRules, Owned, Setup};
 use dotwork_storage::{DataError, Decoder, Descriptor, Encoder, Shape, role};
 
-use crate::inspect::Side;
+use crate::inspect::RelationSide;
 use crate::list::KeyedList;
 use crate::sealed::Key;
 use crate::{Relation, upkeep};
@@ -127,7 +127,7 @@ impl<R: Relation> ComponentType for Sources<R> {
             .not_instantiated()
             .with_attribute(Setup(upkeep::install::<R>))
             .with_attribute(LoadRules::new().as_reverse_list())
-            .with_attribute(Side::of_sources::<R>())
+            .with_attribute(RelationSide::of_sources::<R>())
     }
 }
 

@@ -61,7 +61,7 @@ pub fn all_targets<H: LinkHolder, F: QueryFilter>(
     links: &Lookup<'_, &H, F>,
     start: Entity,
 ) -> impl Iterator<Item = Entity> {
-    Walk::new(start, |source| targets_in(links.try_get(source)))
+    DepthFirst::new(start, |source| targets_in(links.try_get(source)))
 }
 
 /// As [`Relations::all_sources`](crate::Relations::all_sources), for a system or a job. It is used
@@ -70,7 +70,7 @@ pub fn all_sources<R: Relation, F: QueryFilter>(
     lists: &Lookup<'_, &Sources<R>, F>,
     start: Entity,
 ) -> impl Iterator<Item = Entity> {
-    Walk::new(start, |target| lists.try_get(target).into_iter().flat_map(Sources::iter))
+    DepthFirst::new(start, |target| lists.try_get(target).into_iter().flat_map(Sources::iter))
 }
 
 /// Whether a link from `source` to `target` would be part of a cycle.
@@ -79,9 +79,9 @@ pub fn all_sources<R: Relation, F: QueryFilter>(
 /// stops when either side has run out. So the cost follows the smaller of the two parts that are being
 /// joined, and a long chain can be built from either end in linear time.
 pub(crate) fn closes_cycle<R: Relation>(world: &World, source: Entity, target: Entity) -> bool {
-    let mut forwards = Walk::new(target, |entity| targets::<R>(world, entity));
+    let mut forwards = DepthFirst::new(target, |entity| targets::<R>(world, entity));
     // A list can still hold an entity whose repair is waiting.
-    let mut backwards = Walk::new(source, |entity| {
+    let mut backwards = DepthFirst::new(source, |entity| {
         sources::<R>(world, entity).filter(move |&other| is_linked::<R>(world, other, entity))
     });
     let (mut ahead, mut behind) = (target, source);
@@ -93,13 +93,13 @@ pub(crate) fn closes_cycle<R: Relation>(world: &World, source: Entity, target: E
 }
 
 /// A depth-first search that gives each entity once, and never the one that it started from.
-pub(crate) struct Walk<F, I: Iterator> {
+pub(crate) struct DepthFirst<F, I: Iterator> {
     neighbours_of: F,
     /// The neighbours of the latest new entity that have not been visited yet.
     current: Peekable<I>,
     /// The same for earlier entities, where any are left. So a plain chain allocates nothing.
     unfinished: Vec<Peekable<I>>,
-    seen: Seen,
+    seen: VisitedSet,
 }
 
 /// The far end of one link.
@@ -108,10 +108,10 @@ struct Reached {
     is_new: bool,
 }
 
-impl<F: FnMut(Entity) -> I, I: Iterator<Item = Entity>> Walk<F, I> {
+impl<F: FnMut(Entity) -> I, I: Iterator<Item = Entity>> DepthFirst<F, I> {
     #[inline]
     pub fn new(start: Entity, mut neighbours_of: F) -> Self {
-        let (current, mut seen) = (neighbours_of(start).peekable(), Seen::default());
+        let (current, mut seen) = (neighbours_of(start).peekable(), VisitedSet::default());
         seen.insert(start);
         Self { neighbours_of, current, unfinished: Vec::new(), seen }
     }
@@ -134,7 +134,7 @@ impl<F: FnMut(Entity) -> I, I: Iterator<Item = Entity>> Walk<F, I> {
     }
 }
 
-impl<F: FnMut(Entity) -> I, I: Iterator<Item = Entity>> Iterator for Walk<F, I> {
+impl<F: FnMut(Entity) -> I, I: Iterator<Item = Entity>> Iterator for DepthFirst<F, I> {
     type Item = Entity;
 
     #[inline]
@@ -150,13 +150,13 @@ impl<F: FnMut(Entity) -> I, I: Iterator<Item = Entity>> Iterator for Walk<F, I> 
 
 /// A set of entities that allocates only once a walk gets long.
 #[derive(Default)]
-struct Seen {
+struct VisitedSet {
     first: [Entity; 16],
     count: usize,
     rest: Option<HashSet<Entity, RandomState>>,
 }
 
-impl Seen {
+impl VisitedSet {
     /// Gives whether it is new.
     #[inline]
     fn insert(&mut self, entity: Entity) -> bool {

@@ -75,10 +75,10 @@ impl fmt::Debug for NamedBlob {
 /// let damage = Asset::new("tables/damage.toml", vec![10_u32, 25]);
 /// assert_eq!((damage.name(), damage[1]), ("tables/damage.toml", 25));
 /// ```
-pub struct Asset<T>(Blob<Content<T>>);
+pub struct Asset<T>(Blob<NamedContent<T>>);
 
 #[derive(Data)]
-struct Content<T> {
+struct NamedContent<T> {
     name: String,
     value: T,
 }
@@ -86,7 +86,7 @@ struct Content<T> {
 impl<T: Data + Send + Sync> Asset<T> {
     /// Freezes `value` under a name. Only one that a baked scene lists is found again by that name.
     pub fn new(name: &str, value: T) -> Self {
-        Self(Blob::new(Content { name: name.to_owned(), value }))
+        Self(Blob::new(NamedContent { name: name.to_owned(), value }))
     }
 
     /// What a baked scene lists it as.
@@ -143,10 +143,10 @@ impl<T> fmt::Debug for Asset<T> {
 }
 
 impl<T: Data + Send + Sync> Data for Asset<T> {
-    const HAS_ENTITIES: bool = <Blob<Content<T>>>::HAS_ENTITIES;
+    const HAS_ENTITIES: bool = <Blob<NamedContent<T>>>::HAS_ENTITIES;
 
     fn shape() -> Shape {
-        <Blob<Content<T>>>::shape()
+        <Blob<NamedContent<T>>>::shape()
     }
 
     fn encode(&self, output: &mut Encoder) {

@@ -9,7 +9,7 @@ use dotwork_ecs::{LoadRules, StateEntry, World};
 use dotwork_storage::{AnyBlob, Archetype, BlobSet, Encoded, Entity, Shape, Store};
 
 use crate::baked::read_sections;
-use crate::file::{FileReader, KnownTypes, Replacement, Replacer, Source};
+use crate::file::{AssetReplacement, AssetReplacer, ByteSource, FileReader, KnownTypes};
 use crate::{FileKind, SceneError, SceneErrorKind, save};
 
 /// An open baked scene or save, for tools. Games load files through their world instead.
@@ -76,7 +76,7 @@ impl<'a> DwsFile<'a> {
     /// Opens the file at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
         let name = path.as_ref().display().to_string();
-        match Source::open(path.as_ref()).and_then(open_alone) {
+        match ByteSource::open(path.as_ref()).and_then(open_alone) {
             Ok(reader) => Ok(Self { reader, name: Some(name) }),
             Err(error) => Err(error.in_file(name)),
         }
@@ -84,7 +84,7 @@ impl<'a> DwsFile<'a> {
 
     /// Opens a file that is in memory.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, SceneError> {
-        Ok(Self { reader: open_alone(Source::borrowed(bytes))?, name: None })
+        Ok(Self { reader: open_alone(ByteSource::borrowed(bytes))?, name: None })
     }
 
     /// Whether it is a baked scene or a save.
@@ -199,14 +199,14 @@ impl<'a> DwsFile<'a> {
 }
 
 /// Opens a file without the scenes whose assets it names, and puts placeholders in their place.
-fn open_alone(source: Source<'_>) -> Result<FileReader<'_>, SceneError> {
+fn open_alone(source: ByteSource<'_>) -> Result<FileReader<'_>, SceneError> {
     let (mut file, mut placeholders) = (FileReader::open(source)?, BTreeMap::new());
     for (_, record) in file.assets()?.into_iter().filter(|(number, _)| !file.is_stored(*number)) {
         let blob = AnyBlob::from_content(Encoded::of(&record.id.to_bytes()));
         let (old_shape, shape) = (record.shape.clone(), record.shape);
-        placeholders.insert(record.id, Replacement { old_shape, blob, shape });
+        placeholders.insert(record.id, AssetReplacement { old_shape, blob, shape });
     }
-    file.borrow_blobs(BlobSet::default(), Replacer::new(placeholders, []));
+    file.borrow_blobs(BlobSet::default(), AssetReplacer::new(placeholders, []));
     Ok(file)
 }
 

@@ -34,13 +34,13 @@ impl<S: Data + Clone + PartialEq + Send + Sync + 'static> StateValue for S {}
 pub struct CurrentState<S> {
     current: S,
     previous: Option<S>,
-    request: Option<Request<S>>,
-    pub(crate) phase: Phase<S>,
+    request: Option<StateRequest<S>>,
+    pub(crate) phase: TransitionPhase<S>,
 }
 
 #[derive(Data, Clone, Debug, PartialEq)]
 #[dotwork(crate = dotwork_ecs)]
-enum Request<S> {
+enum StateRequest<S> {
     Change(S),
     Restart,
 }
@@ -49,7 +49,7 @@ enum Request<S> {
 /// the transition goes on from the next step and repeats none.
 #[derive(Data, Clone, Debug, PartialEq)]
 #[dotwork(crate = dotwork_ecs)]
-pub(crate) enum Phase<S> {
+pub(crate) enum TransitionPhase<S> {
     /// The first value has yet to be entered.
     Added,
     /// The current value is being left for this one.
@@ -60,7 +60,7 @@ pub(crate) enum Phase<S> {
 
 impl<S: StateValue> CurrentState<S> {
     pub(crate) fn new(first: S) -> Self {
-        Self { current: first, previous: None, request: None, phase: Phase::Added }
+        Self { current: first, previous: None, request: None, phase: TransitionPhase::Added }
     }
 
     /// The current value. The systems for leaving see the old one, and those for entering the new.
@@ -76,9 +76,9 @@ impl<S: StateValue> CurrentState<S> {
     /// The value that will be entered next, if a change is waiting or the current value is being left.
     pub fn next(&self) -> Option<&S> {
         match (&self.phase, &self.request) {
-            (Phase::Leaving(next), _) => Some(next),
-            (_, Some(Request::Change(next))) if *next != self.current => Some(next),
-            (_, Some(Request::Restart)) => Some(&self.current),
+            (TransitionPhase::Leaving(next), _) => Some(next),
+            (_, Some(StateRequest::Change(next))) if *next != self.current => Some(next),
+            (_, Some(StateRequest::Restart)) => Some(&self.current),
             _ => None,
         }
     }
@@ -86,46 +86,46 @@ impl<S: StateValue> CurrentState<S> {
     /// Asks for a transition at the start of the next frame. The last request counts, and one for
     /// the value that is current by then does nothing.
     pub fn set(&mut self, next: S) {
-        self.request = Some(Request::Change(next));
+        self.request = Some(StateRequest::Change(next));
     }
 
     /// Asks for the current value to be left and entered again, as when a level is retried.
     pub fn restart(&mut self) {
-        self.request = Some(Request::Restart);
+        self.request = Some(StateRequest::Restart);
     }
 
     pub(crate) fn has_work(&self) -> bool {
-        self.request.is_some() || self.phase != Phase::Settled
+        self.request.is_some() || self.phase != TransitionPhase::Settled
     }
 
     /// Uses up the request of a settled state, and gives whether that begins a transition.
     pub(crate) fn begin_leaving(&mut self) -> bool {
-        if self.phase != Phase::Settled {
+        if self.phase != TransitionPhase::Settled {
             return false;
         }
         let next = self.next().cloned();
         self.request = None;
-        next.map(|next| self.phase = Phase::Leaving(next)).is_some()
+        next.map(|next| self.phase = TransitionPhase::Leaving(next)).is_some()
     }
 
     /// Makes current the value that is due to be entered, and gives whether there is one.
     pub(crate) fn begin_entering(&mut self) -> bool {
         match &self.phase {
-            Phase::Added => {}
-            Phase::Leaving(next) => {
+            TransitionPhase::Added => {}
+            TransitionPhase::Leaving(next) => {
                 self.previous = Some(std::mem::replace(&mut self.current, next.clone()));
             }
-            Phase::Entering | Phase::Settled => return false,
+            TransitionPhase::Entering | TransitionPhase::Settled => return false,
         }
-        self.phase = Phase::Entering;
+        self.phase = TransitionPhase::Entering;
         true
     }
 
     pub(crate) fn is_leaving(&self) -> bool {
-        matches!(self.phase, Phase::Leaving(_))
+        matches!(self.phase, TransitionPhase::Leaving(_))
     }
 
     pub(crate) fn is_entering(&self) -> bool {
-        matches!(self.phase, Phase::Entering)
+        matches!(self.phase, TransitionPhase::Entering)
     }
 }

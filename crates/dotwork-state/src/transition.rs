@@ -7,7 +7,7 @@
 use dotwork_ecs::{Group, IntoSystem, Res, RunIf, World};
 
 use crate::ends_with::destroy_entities_of;
-use crate::state::Phase;
+use crate::state::TransitionPhase;
 use crate::{CurrentState, StateValue, enter_group, leave_group, name_of};
 
 pub(crate) fn add_systems<S: StateValue>(world: &mut World) {
@@ -44,7 +44,7 @@ fn finish<S: StateValue>(world: &mut World) {
     if let Some(state) =
         world.try_resource_mut::<CurrentState<S>>().filter(|state| state.is_entering())
     {
-        state.phase = Phase::Settled;
+        state.phase = TransitionPhase::Settled;
     }
 }
 

@@ -8,10 +8,10 @@ use dotwork::graphics::{Bounds, Ray, Surface};
 use dotwork::transform::{Hierarchy, LocalToWorld};
 use glam::Vec3;
 
-use crate::mirror::{Instance, Mirror};
+use crate::mirror::{DrawInstance, Mirror};
 
 /// The mesh's vertices as its joints pose them.
-fn posed<'a>(&Instance { mesh, joints: skin, .. }: &Instance<'a>) -> Cow<'a, [Vec3]> {
+fn posed<'a>(&DrawInstance { mesh, joints: skin, .. }: &DrawInstance<'a>) -> Cow<'a, [Vec3]> {
     let (Some(joints), Some(weights), false) = (mesh.joints(), mesh.weights(), skin.is_empty())
     else {
         return mesh.positions().into();
@@ -23,7 +23,7 @@ fn posed<'a>(&Instance { mesh, joints: skin, .. }: &Instance<'a>) -> Cow<'a, [Ve
 }
 
 /// The smallest box around an instance, in its own space.
-pub(crate) fn local_bounds(instance: &Instance<'_>) -> Bounds {
+pub(crate) fn local_bounds(instance: &DrawInstance<'_>) -> Bounds {
     match instance.joints {
         [] => instance.mesh.bounds(),
         _ => Bounds::from_points(posed(instance).iter().copied()).unwrap_or_default(),
@@ -46,7 +46,7 @@ pub(crate) fn pick(mirror: &Mirror, ray: Ray) -> Option<Entity> {
     picked
 }
 
-fn hit_mesh(instance: &Instance<'_>, ray: Ray) -> Option<f32> {
+fn hit_mesh(instance: &DrawInstance<'_>, ray: Ray) -> Option<f32> {
     // In the mesh's space the direction is not of unit length, but distances stay the world's.
     let (inverse, positions) = (instance.pose.0.inverse(), &posed(instance));
     let (origin, direction) =
@@ -94,7 +94,7 @@ pub(crate) fn bounds_of_all(mirror: &Mirror) -> Option<Bounds> {
     )
 }
 
-fn bounds_around<'a>(instances: impl Iterator<Item = Instance<'a>>) -> Option<Bounds> {
+fn bounds_around<'a>(instances: impl Iterator<Item = DrawInstance<'a>>) -> Option<Bounds> {
     instances
         .map(|instance| local_bounds(&instance).transformed(&instance.pose))
         .filter(|bounds| bounds.size().is_finite() && bounds.center.is_finite())

@@ -18,7 +18,7 @@ use dotwork_ecs::{Blob, Buffer, Entity};
 use dotwork_graphics::{MeshSource, RenderMesh};
 
 use super::animator::ModelJoint;
-use super::objects::{Rig, local_pose};
+use super::objects::{ObjectRig, local_pose};
 use super::{Animator, Model, object_skin};
 use crate::systems::DrivenJoint;
 use crate::{
@@ -35,7 +35,7 @@ pub fn add_bakers(bakery: &mut Bakery) -> Result<(), BakeError> {
 impl Bake for Animator {
     fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError> {
         let object = baker.object();
-        if let Some(rig) = Rig::bind(self, object, baker.files())? {
+        if let Some(rig) = ObjectRig::bind(self, object, baker.files())? {
             let controller = rig.controller(self.apply_root_motion, baker.files())?;
             // It is fitted to this object's own hierarchy, so one file can give several.
             let name =
@@ -127,7 +127,7 @@ fn moved_by_joint() -> Usage {
 fn driver<'a>(node: SceneObject<'a>, model: &AssetRef, loader: &Loader) -> Option<SceneObject<'a>> {
     let (object, animator) = node.component_in_parents::<Animator>()?;
     let has_model = || model_of(animator, object).ok() == model.file();
-    (!Rig::is_wanted(animator, loader) && has_model()).then_some(object)
+    (!ObjectRig::is_wanted(animator, loader) && has_model()).then_some(object)
 }
 
 /// A skin is named after the mesh that it bends, since a patch must replace the two together.
@@ -165,7 +165,7 @@ impl Bake for AttachToJoint {
             BakeError::new("the object's parent has no `Animator`")
                 .with_remedy("make it a child of the animated object")
         })?;
-        if Rig::is_wanted(animator, baker.files().loader()) {
+        if ObjectRig::is_wanted(animator, baker.files().loader()) {
             let error = BakeError::new("the parent's `Animator` moves objects, and has no joints");
             return Err(
                 error.with_remedy("make this object a child of the one that it should follow")
@@ -223,7 +223,7 @@ impl ModelSkin {
             return Some(self.bones.iter().map(|&bone| baker.find(bone).unwrap_or(own)).collect());
         }
         let (top, animator) = own.component_in_parents::<Animator>()?;
-        Rig::is_wanted(animator, baker.files().loader()).then(|| {
+        ObjectRig::is_wanted(animator, baker.files().loader()).then(|| {
             let marked = top.components_in_children::<ModelJoint>();
             let marked = marked.filter(|(_, it)| it.model == self.model);
             let objects: HashMap<usize, _> =

@@ -6,8 +6,8 @@ use dotwork_authoring::{
 use dotwork_storage::Blob;
 
 use super::Model;
-use super::motion_entries::{EventEntry, Motions, RootEntry, RootParts, TreeEntry};
-use super::placed::{OneOrMore, Placed, Table};
+use super::motion_entries::{EventEntry, MotionBuilder, RootEntry, RootParts, TreeEntry};
+use super::placed::{OneOrMore, Positioned, UserKeyedTable};
 use crate::controller::DEFAULT_FADE;
 use crate::{Controller, Interruption, Motion, Parameter, Skeleton, State, Transition};
 
@@ -16,8 +16,8 @@ const MAX_CONDITIONS: usize = 64;
 
 #[derive(Fields)]
 struct ControllerFile {
-    start: Option<Placed<String>>,
-    parameters: Table,
+    start: Option<Positioned<String>>,
+    parameters: UserKeyedTable,
     state: OneOrMore<StateEntry>,
     transition: OneOrMore<TransitionEntry>,
     tree: OneOrMore<TreeEntry>,
@@ -27,22 +27,22 @@ struct ControllerFile {
 #[derive(Fields)]
 struct StateEntry {
     name: String,
-    clip: Option<Placed<String>>,
+    clip: Option<Positioned<String>>,
     #[field(default = 1.0)]
     speed: f32,
     #[field(default = true)]
     r#loop: bool,
-    tree: Option<Placed<String>>,
-    speed_parameter: Option<Placed<String>>,
+    tree: Option<Positioned<String>>,
+    speed_parameter: Option<Positioned<String>>,
     cycle_offset: f32,
     root_motion: RootParts,
-    root_joint: Option<Placed<String>>,
+    root_joint: Option<Positioned<String>>,
 }
 
 #[derive(Fields)]
 struct TransitionEntry {
     from: Option<OneOrMore<String>>,
-    to: Placed<String>,
+    to: Positioned<String>,
     when: OneOrMore<String>,
     #[field(range = 0.0..)]
     exit_time: Option<f32>,
@@ -115,12 +115,12 @@ impl ControllerFile {
         for entry in &self.parameters.0 {
             add_parameter(&mut declared, entry).map_err(|error| error.at(entry.at))?;
         }
-        let mut motions = Motions::new(&declared, &self.tree.0, &self.event.0, load)?;
+        let mut motions = MotionBuilder::new(&declared, &self.tree.0, &self.event.0, load)?;
         let (first, others) = states.split_first().ok_or_else(|| {
             SourceError::new(SourceErrorKind::InvalidValue, "the controller has no states")
                 .with_remedy("add a `[[state]]` with a `name` and a `clip`")
         })?;
-        let mut read = |entry: &Placed<StateEntry>| {
+        let mut read = |entry: &Positioned<StateEntry>| {
             entry.value.read(&declared, &mut motions).map_err(|error| entry.blame(error))
         };
         let mut controller =
@@ -137,7 +137,11 @@ impl ControllerFile {
 }
 
 impl StateEntry {
-    fn read(&self, declared: &Controller, motions: &mut Motions<'_>) -> Result<State, SourceError> {
+    fn read(
+        &self,
+        declared: &Controller,
+        motions: &mut MotionBuilder<'_>,
+    ) -> Result<State, SourceError> {
         let refusal = |cause: &str, remedy: &str| {
             Err(SourceError::new(SourceErrorKind::InvalidValue, cause).with_remedy(remedy))
         };
@@ -161,7 +165,7 @@ impl StateEntry {
 }
 
 fn find_state<'a>(
-    name: &Placed<String>,
+    name: &Positioned<String>,
     states: impl Iterator<Item = &'a str> + Clone,
 ) -> Result<usize, SourceError> {
     let wanted = &name.value;

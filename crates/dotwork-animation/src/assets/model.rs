@@ -9,7 +9,7 @@ use dotwork_authoring::{
 use dotwork_graphics::{Material, MaterialAuthoring};
 use dotwork_storage::Blob;
 
-use super::placed::Table;
+use super::placed::UserKeyedTable;
 use crate::error::list;
 use crate::{Avatar, BoneMap, Clip, HumanBone, Joint, Motion, Retargeter, Skeleton, Skin};
 
@@ -126,7 +126,7 @@ fn read_overrides(
     skeleton: &Skeleton,
     context: &mut LoadContext,
 ) -> Result<Vec<(HumanBone, Option<usize>)>, SourceError> {
-    let Table(entries) = context.read_fields(file)?;
+    let UserKeyedTable(entries) = context.read_fields(file)?;
     let read = |entry: &Entry| {
         let (key, bones) = (&*entry.key, HumanBone::ALL.iter());
         let bone = bones.clone().find(|bone| names_match(bone.name(), key)).ok_or_else(|| {

@@ -8,7 +8,7 @@ use dotwork_authoring::{
 };
 use dotwork_storage::BlobId;
 
-use super::placed::{OneOrMore, Placed};
+use super::placed::{OneOrMore, Positioned};
 use crate::{BlendTree, ClipEvent, Controller, Joint, Motion, RootMotionOptions, Skeleton};
 
 /// A tree is copied wherever it is used, so these bound what a small file can grow to.
@@ -27,8 +27,8 @@ pub(super) struct TreeEntry {
 #[derive(Fields)]
 struct ChildEntry {
     at: OneOrMore<f32>,
-    clip: Option<Placed<String>>,
-    tree: Option<Placed<String>>,
+    clip: Option<Positioned<String>>,
+    tree: Option<Positioned<String>>,
     #[field(default = 1.0)]
     speed: f32,
     cycle_offset: f32,
@@ -36,7 +36,7 @@ struct ChildEntry {
 
 #[derive(Fields)]
 pub(super) struct EventEntry {
-    clip: Placed<String>,
+    clip: Positioned<String>,
     name: String,
     time: OneOrMore<f32>,
     number: f32,
@@ -96,11 +96,11 @@ pub(super) struct RootEntry {
 impl RootEntry {
     pub fn read(
         parts: RootParts,
-        joint: Option<&Placed<String>>,
+        joint: Option<&Positioned<String>>,
         skeleton: &Skeleton,
     ) -> Result<Option<Self>, SourceError> {
         let is_wanted = parts != RootParts::default();
-        let find = |name: &Placed<String>| {
+        let find = |name: &Positioned<String>| {
             let joint = skeleton.find(&name.value).ok_or_else(|| {
                 let cause = format!("no joint is called `{}`", name.value);
                 SourceError::new(SourceErrorKind::DanglingReference, cause)
@@ -121,11 +121,11 @@ impl RootEntry {
 }
 
 /// Makes the motions and trees that a file's states name.
-pub(super) struct Motions<'a> {
+pub(super) struct MotionBuilder<'a> {
     /// A controller with the file's skeleton and parameters.
     declared: &'a Controller,
     load: &'a mut dyn FnMut(&str) -> Result<Motion, SourceError>,
-    trees: HashMap<&'a str, &'a Placed<TreeEntry>>,
+    trees: HashMap<&'a str, &'a Positioned<TreeEntry>>,
     /// By clip, however its path was written.
     events: HashMap<BlobId, Vec<ClipEvent>>,
     loaded: HashMap<String, Motion>,
@@ -135,11 +135,11 @@ pub(super) struct Motions<'a> {
     parts_left: usize,
 }
 
-impl<'a> Motions<'a> {
+impl<'a> MotionBuilder<'a> {
     pub fn new(
         declared: &'a Controller,
-        trees: &'a [Placed<TreeEntry>],
-        events: &[Placed<EventEntry>],
+        trees: &'a [Positioned<TreeEntry>],
+        events: &[Positioned<EventEntry>],
         load: &'a mut dyn FnMut(&str) -> Result<Motion, SourceError>,
     ) -> Result<Self, SourceError> {
         let (by_name, by_clip, loaded, made, open) = Default::default();
@@ -197,7 +197,7 @@ impl<'a> Motions<'a> {
         Ok(())
     }
 
-    fn loaded(&mut self, clip: &Placed<String>) -> Result<&Motion, SourceError> {
+    fn loaded(&mut self, clip: &Positioned<String>) -> Result<&Motion, SourceError> {
         if !self.loaded.contains_key(&clip.value) {
             let motion = (self.load)(&clip.value).map_err(|error| clip.blame(error))?;
             self.loaded.insert(clip.value.clone(), motion);
@@ -208,7 +208,7 @@ impl<'a> Motions<'a> {
     /// The clip that `text` names, with its events.
     pub fn clip(
         &mut self,
-        text: &Placed<String>,
+        text: &Positioned<String>,
         root: Option<RootEntry>,
     ) -> Result<Motion, SourceError> {
         let bare = self.loaded(text)?.clone();
@@ -229,7 +229,7 @@ impl<'a> Motions<'a> {
     /// The tree called `name`.
     pub fn tree(
         &mut self,
-        name: &Placed<String>,
+        name: &Positioned<String>,
         root: Option<RootEntry>,
     ) -> Result<BlendTree, SourceError> {
         let wanted = &*name.value;

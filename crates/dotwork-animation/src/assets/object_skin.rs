@@ -12,16 +12,16 @@ use dotwork_transform::math::{affine_inverse, mul_matrices};
 use glam::Mat4;
 
 use super::Animator;
-use super::objects::{Rig, local_pose};
+use super::objects::{ObjectRig, local_pose};
 use crate::{JointMatrix, Skin, SkinnedMesh};
 
 /// The space that joint matrices are in, and the objects that are joints in it.
-struct Space<'a> {
+struct JointSpace<'a> {
     top: SceneObject<'a>,
     joints: HashMap<ObjectId, usize>,
 }
 
-impl Space<'_> {
+impl JointSpace<'_> {
     /// The nearest joint at or above `object`, and the object's matrix in that joint's space, or with
     /// no joint in the space of `top`.
     fn anchor(&self, object: SceneObject<'_>) -> (Option<usize>, Mat4) {
@@ -52,13 +52,13 @@ pub(super) fn bind<'a>(
         mesh.with_ancestors().skip_while(|it| !above_bones.contains(it)).peekable();
     let top = shared_ancestors.peek().copied().unwrap_or(mesh);
     let (mut space, mut animator, mut matrices) =
-        (Space { top, joints: HashMap::new() }, Entity::NULL, Vec::new());
+        (JointSpace { top, joints: HashMap::new() }, Entity::NULL, Vec::new());
     for top in shared_ancestors {
         let Some(settings) = top.component::<Animator>() else { continue };
-        let Some(rig) = Rig::bind(settings, top, baker.files())? else { continue };
+        let Some(rig) = ObjectRig::bind(settings, top, baker.files())? else { continue };
         let joints = rig.objects.iter().enumerate();
         let joints = joints.filter_map(|(joint, object)| Some((object.as_ref()?.id(), joint)));
-        let animated = Space { top, joints: joints.collect() };
+        let animated = JointSpace { top, joints: joints.collect() };
         if bones.iter().any(|&bone| animated.anchor(bone).0.is_some()) {
             matrices = rig.skeleton(settings.apply_root_motion)?.matrices(&[]);
             (space, animator) = (animated, baker.entity_of(top, TransformUsage::NONE));

@@ -63,7 +63,7 @@ impl ObjectController {
 }
 
 /// An [`ObjectController`] with its joints matched to the objects of one animator.
-pub(super) struct Rig<'a> {
+pub(super) struct ObjectRig<'a> {
     asset: AssetRef,
     source: Arc<ObjectController>,
     /// By joint. A clip may name objects that this animator does not have.
@@ -73,9 +73,9 @@ pub(super) struct Rig<'a> {
 }
 
 /// A fitted controller in the loader's cache.
-struct Fitted(Blob<Controller>);
+struct FittedController(Blob<Controller>);
 
-impl<'a> Rig<'a> {
+impl<'a> ObjectRig<'a> {
     /// Whether the animator's controller is of this kind.
     pub fn is_wanted(animator: &Animator, loader: &Loader) -> bool {
         animator.controller.file().is_some_and(|it| loader.can_load_asset::<ObjectController>(it))
@@ -152,7 +152,7 @@ impl<'a> Rig<'a> {
         let shared = context.cached_part(&self.asset.clone().with_part(part), |context| {
             // Asking again ties what is cached to the controller's files.
             context.asset::<ObjectController>(&self.asset)?;
-            self.fit(&skeleton, has_root_motion).map(Fitted)
+            self.fit(&skeleton, has_root_motion).map(FittedController)
         })?;
         match *shared.0.skeleton() == skeleton {
             true => Ok(shared.0.clone()),

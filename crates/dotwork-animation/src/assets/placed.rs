@@ -4,19 +4,19 @@ use dotwork_authoring::{
     AuthoringField, Entry, FieldKind, Position, Reader, SourceError, SourceValue,
 };
 
-pub(super) struct Placed<T> {
+pub(super) struct Positioned<T> {
     pub value: T,
     pub at: Position,
 }
 
-impl<T> Placed<T> {
+impl<T> Positioned<T> {
     /// Places `error` here, unless it has a place.
     pub fn blame(&self, error: impl Into<SourceError>) -> SourceError {
         error.into().at(self.at)
     }
 }
 
-impl<T: AuthoringField> AuthoringField for Placed<T> {
+impl<T: AuthoringField> AuthoringField for Positioned<T> {
     fn kind() -> FieldKind {
         T::kind()
     }
@@ -36,9 +36,9 @@ impl<T: AuthoringField> AuthoringField for Placed<T> {
 }
 
 /// A table whose keys the user chooses.
-pub(super) struct Table(pub Vec<Entry>);
+pub(super) struct UserKeyedTable(pub Vec<Entry>);
 
-impl AuthoringField for Table {
+impl AuthoringField for UserKeyedTable {
     fn kind() -> FieldKind {
         String::kind()
     }
@@ -58,7 +58,7 @@ impl AuthoringField for Table {
 }
 
 /// A list, which needs no brackets if it has one element.
-pub(super) struct OneOrMore<T>(pub Vec<Placed<T>>);
+pub(super) struct OneOrMore<T>(pub Vec<Positioned<T>>);
 
 impl<T: AuthoringField> AuthoringField for OneOrMore<T> {
     fn kind() -> FieldKind {

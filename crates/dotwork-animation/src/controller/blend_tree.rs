@@ -3,7 +3,7 @@
 use dotwork_macros::Data;
 use glam::Vec2;
 
-use super::condition::Input;
+use super::condition::ParameterInput;
 use super::weights::{self, MAX_CHILDREN};
 use super::{Motion, Parameter};
 use crate::AnimationError;
@@ -36,29 +36,29 @@ const MAX_NODES: usize = 1024;
 #[derive(Data, Clone, Debug, PartialEq)]
 pub struct BlendTree {
     /// Depth first, since a saved type cannot contain itself. The first is the root.
-    nodes: Vec<Node>,
+    nodes: Vec<BlendNode>,
 }
 
 #[derive(Data, Clone, Debug, PartialEq)]
-struct Node {
+struct BlendNode {
     /// Its place among its siblings. In one dimension, only X counts.
     point: Vec2,
     /// The number of nodes below it, which are those that follow it.
     descendants: u32,
-    kind: Kind,
+    kind: BlendKind,
 }
 
 #[derive(Data, Clone, Debug, PartialEq)]
-enum Kind {
+enum BlendKind {
     Clip { motion: Option<Motion>, speed: f32, cycle_offset: f32 },
-    Linear { input: Input },
-    Cartesian { inputs: [Input; 2] },
-    Directional { inputs: [Input; 2] },
+    Linear { input: ParameterInput },
+    Cartesian { inputs: [ParameterInput; 2] },
+    Directional { inputs: [ParameterInput; 2] },
 }
 
 /// One clip's part in a state's mix.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Share {
+pub(crate) struct ClipWeight {
     pub(super) node: usize,
     pub weight: f32,
 }
@@ -66,22 +66,22 @@ pub(crate) struct Share {
 impl BlendTree {
     /// A tree that mixes the two children between which the number `parameter` lies.
     pub fn linear(parameter: &str) -> Self {
-        Self::of(Kind::Linear { input: Input::new(parameter) })
+        Self::of(BlendKind::Linear { input: ParameterInput::new(parameter) })
     }
 
     /// A tree whose children are points of a plane, for numbers that mean different things, such
     /// as speed and rate of turn.
     pub fn cartesian(x: &str, y: &str) -> Self {
-        Self::of(Kind::Cartesian { inputs: [x, y].map(Input::new) })
+        Self::of(BlendKind::Cartesian { inputs: [x, y].map(ParameterInput::new) })
     }
 
     /// A tree whose children are directions and lengths, for numbers that make up a velocity.
     pub fn directional(x: &str, y: &str) -> Self {
-        Self::of(Kind::Directional { inputs: [x, y].map(Input::new) })
+        Self::of(BlendKind::Directional { inputs: [x, y].map(ParameterInput::new) })
     }
 
-    fn of(kind: Kind) -> Self {
-        Self { nodes: vec![Node { point: Vec2::ZERO, descendants: 0, kind }] }
+    fn of(kind: BlendKind) -> Self {
+        Self { nodes: vec![BlendNode { point: Vec2::ZERO, descendants: 0, kind }] }
     }
 
     /// Adds a child that plays alone when the first parameter is at `threshold`. It is a
@@ -106,7 +106,7 @@ impl BlendTree {
     #[must_use]
     pub fn with_speed(mut self, factor: f32) -> Self {
         for node in &mut self.nodes {
-            if let Kind::Clip { speed, .. } = &mut node.kind {
+            if let BlendKind::Clip { speed, .. } = &mut node.kind {
                 *speed *= factor;
             }
         }
@@ -117,7 +117,7 @@ impl BlendTree {
     #[must_use]
     pub fn with_cycle_offset(mut self, fraction: f32) -> Self {
         for node in &mut self.nodes {
-            if let Kind::Clip { cycle_offset, .. } = &mut node.kind {
+            if let BlendKind::Clip { cycle_offset, .. } = &mut node.kind {
                 *cycle_offset += fraction;
             }
         }
@@ -132,23 +132,25 @@ impl BlendTree {
     #[cfg(feature = "bake")]
     pub(super) fn motions_mut(&mut self) -> impl Iterator<Item = &mut Motion> {
         self.nodes.iter_mut().filter_map(|node| match &mut node.kind {
-            Kind::Clip { motion, .. } => motion.as_mut(),
+            BlendKind::Clip { motion, .. } => motion.as_mut(),
             _ => None,
         })
     }
 
-    pub(super) fn inputs_mut(&mut self) -> impl Iterator<Item = &mut Input> {
+    pub(super) fn inputs_mut(&mut self) -> impl Iterator<Item = &mut ParameterInput> {
         self.nodes.iter_mut().flat_map(|node| match &mut node.kind {
-            Kind::Clip { .. } => &mut [][..],
-            Kind::Linear { input } => std::slice::from_mut(input),
-            Kind::Cartesian { inputs } | Kind::Directional { inputs } => &mut inputs[..],
+            BlendKind::Clip { .. } => &mut [][..],
+            BlendKind::Linear { input } => std::slice::from_mut(input),
+            BlendKind::Cartesian { inputs } | BlendKind::Directional { inputs } => &mut inputs[..],
         })
     }
 
     /// The motion, speed and cycle offset at a node. A blend with no children is the rest pose.
     pub(super) fn clip(&self, node: usize) -> (Option<&Motion>, f32, f32) {
         match &self.nodes[node].kind {
-            Kind::Clip { motion, speed, cycle_offset } => (motion.as_ref(), *speed, *cycle_offset),
+            BlendKind::Clip { motion, speed, cycle_offset } => {
+                (motion.as_ref(), *speed, *cycle_offset)
+            }
             _ => (None, 1.0, 0.0),
         }
     }
@@ -161,25 +163,32 @@ impl BlendTree {
     }
 
     /// Divides `share` among the clips at or below its node, and adds those that get any to `shares`.
-    pub(super) fn divide(&self, share: Share, parameters: &[Parameter], shares: &mut Vec<Share>) {
-        let Node { descendants: 1.., kind, .. } = &self.nodes[share.node] else {
+    pub(super) fn divide(
+        &self,
+        share: ClipWeight,
+        parameters: &[Parameter],
+        shares: &mut Vec<ClipWeight>,
+    ) {
+        let BlendNode { descendants: 1.., kind, .. } = &self.nodes[share.node] else {
             return shares.push(share);
         };
         let (mut points, mut weights) = ([Vec2::ZERO; MAX_CHILDREN], [0.0; MAX_CHILDREN]);
         let children = self.children(share.node).zip(&mut points);
         let count = children.map(|(child, point)| *point = self.nodes[child].point).count();
         let (points, weights) = (&points[..count], &mut weights[..count]);
-        let read = |[x, y]: &[Input; 2]| Vec2::new(x.read(parameters), y.read(parameters));
+        let read = |[x, y]: &[ParameterInput; 2]| Vec2::new(x.read(parameters), y.read(parameters));
         match kind {
-            Kind::Clip { .. } => return shares.push(share),
-            Kind::Linear { input } => weights::linear(points, input.read(parameters), weights),
-            Kind::Cartesian { inputs } => weights::cartesian(points, read(inputs), weights),
-            Kind::Directional { inputs } => weights::directional(points, read(inputs), weights),
+            BlendKind::Clip { .. } => return shares.push(share),
+            BlendKind::Linear { input } => weights::linear(points, input.read(parameters), weights),
+            BlendKind::Cartesian { inputs } => weights::cartesian(points, read(inputs), weights),
+            BlendKind::Directional { inputs } => {
+                weights::directional(points, read(inputs), weights)
+            }
         }
         for (node, weight) in self.children(share.node).zip(weights) {
             let weight = share.weight * *weight;
             if weight > 0.0 {
-                self.divide(Share { node, weight }, parameters, shares);
+                self.divide(ClipWeight { node, weight }, parameters, shares);
             }
         }
     }
@@ -208,7 +217,7 @@ impl BlendTree {
                 refuse_unless(*children <= MAX_CHILDREN, &fault, "nest them")?;
             }
             refuse_unless(open.len() <= MAX_DEPTH, &too_many("levels", MAX_DEPTH), "flatten it")?;
-            let is_clip = matches!(node.kind, Kind::Clip { .. });
+            let is_clip = matches!(node.kind, BlendKind::Clip { .. });
             let fault = || "gives children to a clip".to_owned();
             refuse_unless(!is_clip || last == index, &fault, "add them to a blend")?;
             let (_, speed, offset) = self.clip(index);
@@ -223,7 +232,7 @@ impl BlendTree {
 
 impl From<Option<Motion>> for BlendTree {
     fn from(motion: Option<Motion>) -> Self {
-        Self::of(Kind::Clip { motion, speed: 1.0, cycle_offset: 0.0 })
+        Self::of(BlendKind::Clip { motion, speed: 1.0, cycle_offset: 0.0 })
     }
 }
 

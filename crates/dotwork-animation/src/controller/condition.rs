@@ -35,12 +35,12 @@ impl Parameter {
 
 /// A number that a state reads. The controller finds its index when the state is added.
 #[derive(Data, Clone, Debug, PartialEq)]
-pub(crate) struct Input {
+pub(crate) struct ParameterInput {
     pub name: String,
     pub index: u32,
 }
 
-impl Input {
+impl ParameterInput {
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), index: 0 }
     }
@@ -53,7 +53,7 @@ impl Input {
 }
 
 #[derive(Data, Clone, Copy, Debug, PartialEq, Eq)]
-enum Comparison {
+enum ComparisonOperator {
     Equal,
     NotEqual,
     Less,
@@ -63,23 +63,23 @@ enum Comparison {
 }
 
 /// Longer signs come first, so that `<=` is not read as `<`.
-const SIGNS: [(&str, Comparison); 6] = [
-    ("==", Comparison::Equal),
-    ("!=", Comparison::NotEqual),
-    ("<=", Comparison::AtMost),
-    (">=", Comparison::AtLeast),
-    ("<", Comparison::Less),
-    (">", Comparison::Greater),
+const SIGNS: [(&str, ComparisonOperator); 6] = [
+    ("==", ComparisonOperator::Equal),
+    ("!=", ComparisonOperator::NotEqual),
+    ("<=", ComparisonOperator::AtMost),
+    (">=", ComparisonOperator::AtLeast),
+    ("<", ComparisonOperator::Less),
+    (">", ComparisonOperator::Greater),
 ];
 
 #[derive(Data, Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Condition {
+pub(crate) struct TransitionCondition {
     pub parameter: u32,
-    comparison: Comparison,
+    comparison: ComparisonOperator,
     threshold: f32,
 }
 
-impl Condition {
+impl TransitionCondition {
     /// Reads `name`, `!name` or `name < value`. `find` gives a parameter's index and type.
     pub fn parse(
         text: &str,
@@ -89,11 +89,12 @@ impl Condition {
             text.split_once(sign).map(|(name, value)| (name, comparison, value.trim()))
         });
         let (name, comparison, value) = compared.unwrap_or(match text.trim().strip_prefix('!') {
-            Some(name) => (name, Comparison::Equal, "false"),
-            None => (text, Comparison::Equal, "true"),
+            Some(name) => (name, ComparisonOperator::Equal, "false"),
+            None => (text, ComparisonOperator::Equal, "true"),
         });
         let (index, parameter) = find(name.trim())?;
-        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let is_equality =
+            matches!(comparison, ComparisonOperator::Equal | ComparisonOperator::NotEqual);
         let (threshold, remedy) = match parameter {
             Parameter::Number(_) => (
                 value.parse().ok().filter(|number: &f32| number.is_finite()),
@@ -114,12 +115,12 @@ impl Condition {
     pub fn holds(&self, parameters: &[Parameter]) -> bool {
         let value = parameters[self.parameter as usize].as_number();
         match self.comparison {
-            Comparison::Equal => value == self.threshold,
-            Comparison::NotEqual => value != self.threshold,
-            Comparison::Less => value < self.threshold,
-            Comparison::AtMost => value <= self.threshold,
-            Comparison::Greater => value > self.threshold,
-            Comparison::AtLeast => value >= self.threshold,
+            ComparisonOperator::Equal => value == self.threshold,
+            ComparisonOperator::NotEqual => value != self.threshold,
+            ComparisonOperator::Less => value < self.threshold,
+            ComparisonOperator::AtMost => value <= self.threshold,
+            ComparisonOperator::Greater => value > self.threshold,
+            ComparisonOperator::AtLeast => value >= self.threshold,
         }
     }
 }

@@ -12,31 +12,31 @@ use super::Parameter;
 
 /// A parameter as its controller declares it.
 #[derive(Data, Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Declaration {
+pub(crate) struct ParameterDeclaration {
     pub key: u64,
     pub first_value: Parameter,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Keys {
+pub(crate) struct ControllerKeys {
     /// None of these is zero, which a player uses for a key that it has not noted yet.
     pub states: Vec<u64>,
-    pub parameters: Vec<Declaration>,
+    pub parameters: Vec<ParameterDeclaration>,
 }
 
 /// Keys that are worked out on first use. They follow from the rest of the controller, so they are
 /// neither saved nor compared.
 #[derive(Clone, Debug, Default)]
-pub(super) struct LazyKeys(OnceLock<Keys>);
+pub(super) struct LazyKeys(OnceLock<ControllerKeys>);
 
 impl LazyKeys {
     pub fn get<'a>(
         &self,
         states: impl Iterator<Item = &'a str>,
         parameters: impl Iterator<Item = (&'a str, Parameter)>,
-    ) -> &Keys {
-        let declare = |(name, first_value)| Declaration { key: key_of(name), first_value };
-        self.0.get_or_init(|| Keys {
+    ) -> &ControllerKeys {
+        let declare = |(name, first_value)| ParameterDeclaration { key: key_of(name), first_value };
+        self.0.get_or_init(|| ControllerKeys {
             states: states.map(key_of).collect(),
             parameters: parameters.map(declare).collect(),
         })

@@ -17,18 +17,18 @@ use crate::error::{REBAKE, require};
 use crate::{AnimationError, Skeleton};
 
 pub use blend_tree::BlendTree;
-pub(crate) use blend_tree::Share;
-pub(crate) use condition::Condition;
+pub(crate) use blend_tree::ClipWeight;
 pub use condition::Parameter;
+pub(crate) use condition::TransitionCondition;
 pub use event::ClipEvent;
-pub(crate) use keys::{Declaration, Keys};
+pub(crate) use keys::{ControllerKeys, ParameterDeclaration};
 pub use motion::Motion;
-pub(crate) use motion::Scratch;
+pub(crate) use motion::SamplingScratch;
 pub use root_path::{RootMotionOptions, Travel};
 pub use state::State;
 #[cfg(feature = "bake")]
 pub(crate) use transition::DEFAULT_FADE;
-pub(crate) use transition::Edge;
+pub(crate) use transition::ResolvedTransition;
 pub use transition::{Interruption, Transition};
 
 /// The most states, and the most parameters, in one controller. Both are searched by name.
@@ -46,8 +46,8 @@ checked_data! {
         parameters: Vec<(String, Parameter)>,
         states: Vec<State>,
         /// By state, the transitions that leave it.
-        exits: Vec<Vec<Edge>>,
-        from_any: Vec<Edge>,
+        exits: Vec<Vec<ResolvedTransition>>,
+        from_any: Vec<ResolvedTransition>,
         keys: keys::LazyKeys,
     }
 }
@@ -114,7 +114,7 @@ impl Controller {
             "give zero or more",
         )?;
         let parsed = conditions.iter().map(|text| self.condition(text));
-        let edge = Edge {
+        let edge = ResolvedTransition {
             to: self.state_index(to)? as u32,
             conditions: parsed.collect::<Result<_, _>>()?,
             exit_time: exit_time.or(conditions.is_empty().then_some(1.0)),
@@ -170,11 +170,11 @@ impl Controller {
     }
 
     /// The transitions that leave `state`, or with none those that leave any, in order of priority.
-    pub(crate) fn edges(&self, state: Option<u32>) -> &[Edge] {
+    pub(crate) fn edges(&self, state: Option<u32>) -> &[ResolvedTransition] {
         state.map_or(&self.from_any, |state| &self.exits[state as usize])
     }
 
-    pub(crate) fn keys(&self) -> &Keys {
+    pub(crate) fn keys(&self) -> &ControllerKeys {
         self.keys.get(self.states.iter().map(|state| &*state.name), self.parameters())
     }
 
@@ -188,8 +188,8 @@ impl Controller {
         Ok(index)
     }
 
-    pub(crate) fn condition(&self, text: &str) -> Result<Condition, AnimationError> {
-        Condition::parse(text, |name| {
+    pub(crate) fn condition(&self, text: &str) -> Result<TransitionCondition, AnimationError> {
+        TransitionCondition::parse(text, |name| {
             self.parameter_index(name).map(|at| (at, self.parameters[at].1))
         })
     }
@@ -217,7 +217,7 @@ impl Controller {
 
     fn check(&self) -> Result<(), AnimationError> {
         self.states.iter().try_for_each(|state| self.check_state(state))?;
-        let is_sound = |edge: &Edge| {
+        let is_sound = |edge: &ResolvedTransition| {
             let mut parameters = edge.conditions.iter().map(|it| it.parameter as usize);
             (edge.to as usize) < self.states.len()
                 && parameters.all(|it| it < self.parameters.len())

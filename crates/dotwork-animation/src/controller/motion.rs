@@ -23,7 +23,7 @@ pub struct Motion {
 
 /// Memory that sampling reuses from one entity to the next.
 #[derive(Default)]
-pub(crate) struct Scratch {
+pub(crate) struct SamplingScratch {
     source: Vec<JointPose>,
     orientations: Vec<Quat>,
 }
@@ -65,7 +65,8 @@ impl Motion {
         let cause = || format!("the clip `{name}` was made for another skeleton");
         require(self.fits(skeleton), cause, "retarget it to this one")?;
         let joint = options.joint.or(self.retargeter.as_ref().map(|it| it.target_hips()));
-        let (options, mut scratch) = (RootMotionOptions { joint, ..*options }, Scratch::default());
+        let (options, mut scratch) =
+            (RootMotionOptions { joint, ..*options }, SamplingScratch::default());
         let sample =
             |phase, pose: &mut [JointPose]| self.sample(phase, skeleton, pose, &mut scratch);
         let path = RootPath::new(skeleton, self.clip.duration(), &options, sample)?;
@@ -143,7 +144,7 @@ impl Motion {
         phase: f64,
         skeleton: &Skeleton,
         pose: &mut [JointPose],
-        scratch: &mut Scratch,
+        scratch: &mut SamplingScratch,
     ) {
         let time = (phase * f64::from(self.clip.duration())) as f32;
         if let Some(retargeter) = &self.retargeter {

@@ -2,8 +2,8 @@
 
 use dotwork_macros::Data;
 
-use super::condition::Input;
-use super::{BlendTree, ClipEvent, Motion, Parameter, Scratch, Share, Travel, event};
+use super::condition::ParameterInput;
+use super::{BlendTree, ClipEvent, ClipWeight, Motion, Parameter, SamplingScratch, Travel, event};
 use crate::{JointPose, Skeleton};
 
 /// A state of a [`Controller`](crate::Controller).
@@ -22,7 +22,7 @@ pub struct State {
     pub tree: Option<BlendTree>,
     /// The fraction of its cycle by which a looping clip is ahead.
     pub cycle_offset: f32,
-    speed_input: Option<Input>,
+    speed_input: Option<ParameterInput>,
 }
 
 impl State {
@@ -60,7 +60,7 @@ impl State {
     /// goes back the way that it came.
     #[must_use]
     pub fn with_speed_parameter(self, parameter: &str) -> Self {
-        Self { speed_input: Some(Input::new(parameter)), ..self }
+        Self { speed_input: Some(ParameterInput::new(parameter)), ..self }
     }
 
     pub(super) fn motions(&self) -> impl Iterator<Item = &Motion> {
@@ -72,13 +72,13 @@ impl State {
         self.motion.iter_mut().chain(self.tree.iter_mut().flat_map(BlendTree::motions_mut))
     }
 
-    pub(super) fn inputs_mut(&mut self) -> impl Iterator<Item = &mut Input> {
+    pub(super) fn inputs_mut(&mut self) -> impl Iterator<Item = &mut ParameterInput> {
         self.speed_input.iter_mut().chain(self.tree.iter_mut().flat_map(BlendTree::inputs_mut))
     }
 
     /// Replaces `shares` with the clips that play for these `parameters`. Their weights add up to one.
-    pub(crate) fn mix(&self, parameters: &[Parameter], shares: &mut Vec<Share>) {
-        let whole = Share { node: 0, weight: 1.0 };
+    pub(crate) fn mix(&self, parameters: &[Parameter], shares: &mut Vec<ClipWeight>) {
+        let whole = ClipWeight { node: 0, weight: 1.0 };
         shares.clear();
         match &self.tree {
             Some(tree) => tree.divide(whole, parameters, shares),
@@ -87,8 +87,8 @@ impl State {
     }
 
     /// The seconds of one cycle of a mix, at a rate of one.
-    pub(crate) fn length(&self, shares: &[Share]) -> f64 {
-        let part = |&share: &Share| {
+    pub(crate) fn length(&self, shares: &[ClipWeight]) -> f64 {
+        let part = |&share: &ClipWeight| {
             let clip = self.clip(share);
             let length = clip.motion.map_or(1.0, Motion::length);
             f64::from(share.weight) * f64::from(length) / f64::from(clip.speed.abs())
@@ -102,7 +102,7 @@ impl State {
         f64::from(self.speed.abs()) * f64::from(factor)
     }
 
-    pub(crate) fn clip(&self, share: Share) -> PlayingClip<'_> {
+    pub(crate) fn clip(&self, share: ClipWeight) -> PlayingClip<'_> {
         let (motion, speed, offset) = match &self.tree {
             Some(tree) => tree.clip(share.node),
             None => (self.motion.as_ref(), 1.0, 0.0),
@@ -139,7 +139,7 @@ impl<'a> PlayingClip<'a> {
         cycles: f64,
         skeleton: &Skeleton,
         pose: &mut [JointPose],
-        scratch: &mut Scratch,
+        scratch: &mut SamplingScratch,
     ) {
         let Some(motion) = self.motion else { return skeleton.write_rest_pose(pose) };
         let cycles = cycles + self.offset;

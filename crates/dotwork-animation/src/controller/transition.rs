@@ -2,7 +2,7 @@
 
 use dotwork_macros::Data;
 
-use super::Condition;
+use super::TransitionCondition;
 
 pub(crate) const DEFAULT_FADE: f32 = 0.25;
 
@@ -114,9 +114,9 @@ pub enum Interruption {
 
 /// A transition with its names resolved. The fields after `duration` are zero in older files.
 #[derive(Data, Clone, Debug, PartialEq)]
-pub(crate) struct Edge {
+pub(crate) struct ResolvedTransition {
     pub to: u32,
-    pub conditions: Vec<Condition>,
+    pub conditions: Vec<TransitionCondition>,
     pub exit_time: Option<f32>,
     pub duration: f32,
     pub is_duration_in_cycles: bool,

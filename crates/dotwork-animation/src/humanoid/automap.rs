@@ -1,24 +1,24 @@
 //! Maps a whole body: first its limbs, then what lies between and beyond them.
 
 use super::HumanBone::{self, *};
-use super::bone::{Limb, Side};
-use super::names::Role;
-use super::tree::Tree;
+use super::bone::{BodySide, Limb};
+use super::names::BoneRole;
+use super::tree::JointTree;
 use super::{BoneMap, by_name, by_shape};
 use crate::Skeleton;
 
 struct Mapper<'a> {
-    tree: Tree<'a>,
+    tree: JointTree<'a>,
     overrides: &'a [(HumanBone, Option<usize>)],
     map: BoneMap,
 }
 
 pub(super) fn map(skeleton: &Skeleton, overrides: &[(HumanBone, Option<usize>)]) -> BoneMap {
-    let mut mapper = Mapper { tree: Tree::new(skeleton), overrides, map: BoneMap::EMPTY };
+    let mut mapper = Mapper { tree: JointTree::new(skeleton), overrides, map: BoneMap::EMPTY };
     overrides.iter().for_each(|&(bone, joint)| mapper.map.set(bone, joint));
     mapper.limbs();
     mapper.trunk();
-    for side in Side::BOTH {
+    for side in BodySide::BOTH {
         mapper.toes(side);
         mapper.fingers(side);
     }
@@ -67,7 +67,7 @@ impl Mapper<'_> {
         let arms = self.meeting_point(LeftUpperArm, RightUpperArm)?;
         let waist = self.tree.fork(self.meeting_point(LeftUpperLeg, RightUpperLeg)?, arms)?;
         // Some rigs hang the legs from the first joint of the spine.
-        let is_hips = |&joint: &usize| self.tree.has_role(joint, Role::Hips);
+        let is_hips = |&joint: &usize| self.tree.has_role(joint, BoneRole::Hips);
         let named_hips = self.tree.skeleton.lineage(waist).take(3).find(is_hips);
         self.propose(Hips, named_hips.or(Some(waist)));
         let hips = self.get(Hips)?;
@@ -85,7 +85,7 @@ impl Mapper<'_> {
         let head = self.get(Head);
         let top = head.and_then(|head| self.tree.fork(arms, head)).unwrap_or(arms);
         let mut spine = self.tree.path(hips, top);
-        let is_neck = |joint: usize| self.tree.has_role(joint, Role::Neck);
+        let is_neck = |joint: usize| self.tree.has_role(joint, BoneRole::Neck);
         spine.retain(|&joint| !is_neck(joint) && Some(joint) != head);
         let throat = head.map(|head| self.tree.path(*spine.last().unwrap_or(&hips), head));
         self.propose(Neck, throat.and_then(|path| path.first().copied()));
@@ -100,10 +100,10 @@ impl Mapper<'_> {
 
     fn head(&self, hips: usize, arms: usize, shoulders: &[usize]) -> Option<usize> {
         let tree = &self.tree;
-        let named = |top: usize, role: Role| {
+        let named = |top: usize, role: BoneRole| {
             tree.descendants(top).into_iter().find(|&joint| tree.has_role(joint, role))
         };
-        if let Some(head) = named(arms, Role::Head).or_else(|| named(hips, Role::Head)) {
+        if let Some(head) = named(arms, BoneRole::Head).or_else(|| named(hips, BoneRole::Head)) {
             return Some(head);
         }
         let up = tree.positions[arms] - tree.positions[hips];
@@ -113,35 +113,36 @@ impl Mapper<'_> {
         };
         let is_free = |joint: &usize| {
             let is_bare_helper =
-                tree.has_role(*joint, Role::Helper) && tree.children[*joint].is_empty();
+                tree.has_role(*joint, BoneRole::Helper) && tree.children[*joint].is_empty();
             !shoulders.contains(joint) && !is_bare_helper && tree.meanings[*joint].side.is_none()
         };
         let others = tree.children[arms].iter().copied().filter(is_free);
         let highest = || others.max_by(|&a, &b| height(a).total_cmp(&height(b)));
-        let line: Vec<usize> = tree.main_line(named(arms, Role::Neck).or_else(highest)?).collect();
-        match line.iter().take_while(|&&joint| tree.has_role(joint, Role::Neck)).count() {
+        let line: Vec<usize> =
+            tree.main_line(named(arms, BoneRole::Neck).or_else(highest)?).collect();
+        match line.iter().take_while(|&&joint| tree.has_role(joint, BoneRole::Neck)).count() {
             0 => line.get(1).or(line.first()).copied(),
             // The last of several joints named for the neck may be the head, but a lone one is not.
             necks => line.get(necks).or(line[1..].last()).copied(),
         }
     }
 
-    fn toes(&mut self, side: Side) {
+    fn toes(&mut self, side: BodySide) {
         let Some(foot) = self.get(side.pick(LeftFoot, RightFoot)) else { return };
         let below = self.tree.descendants(foot);
-        let named = below.into_iter().find(|&joint| self.tree.has_role(joint, Role::Toes));
+        let named = below.into_iter().find(|&joint| self.tree.has_role(joint, BoneRole::Toes));
         let toes = named.or(self.tree.main_line(foot).nth(1));
         self.propose(side.pick(LeftToes, RightToes), toes);
     }
 
-    fn fingers(&mut self, side: Side) {
+    fn fingers(&mut self, side: BodySide) {
         let Some(hand) = self.get(side.pick(LeftHand, RightHand)) else { return };
         for finger in 0..5 {
             let mut above = Some(hand);
             for &bone in HumanBone::finger(side, finger) {
                 let below = above.map(|joint| self.tree.descendants(joint)).unwrap_or_default();
                 let joint =
-                    below.into_iter().find(|&it| self.tree.has_role(it, Role::Finger(finger)));
+                    below.into_iter().find(|&it| self.tree.has_role(it, BoneRole::Finger(finger)));
                 self.propose(bone, joint);
                 above = self.get(bone);
             }

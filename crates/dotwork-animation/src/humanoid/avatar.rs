@@ -9,7 +9,7 @@ use glam::{Quat, Vec3};
 use super::BoneMap;
 use super::HumanBone::{self, *};
 use super::axes::{MotionAxes, ON_THE_FLOOR, Stance, shortest_turn};
-use super::bone::{Limb, Side};
+use super::bone::{BodySide, Limb};
 use super::retarget::Pin;
 use crate::error::require;
 use crate::{AnimationError, Clip, JointPose, Skeleton};
@@ -91,7 +91,7 @@ impl Avatar {
         avatar.check_lengths()?;
         avatar.facing = axes.of_body;
         avatar.pin_detached_ends();
-        for side in Side::BOTH {
+        for side in BodySide::BOTH {
             avatar.straighten(Limb::Arm.bones(side), side.pick(Vec3::NEG_X, Vec3::X));
             avatar.straighten_leg(side);
         }
@@ -206,7 +206,7 @@ impl Avatar {
 
     /// A foot that was flat on the floor stays flat. One that leaned out with its leg, as shown by
     /// where its toes were, comes back with the leg.
-    fn straighten_leg(&mut self, side: Side) {
+    fn straighten_leg(&mut self, side: BodySide) {
         let bones @ [thigh, _, foot] = Limb::Leg.bones(side);
         let toes = side.pick(LeftToes, RightToes);
         let in_body =

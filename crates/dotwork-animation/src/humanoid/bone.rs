@@ -84,7 +84,7 @@ impl HumanBone {
     }
 
     /// The three bones of a finger, where the thumb is number zero.
-    pub(super) fn finger(side: Side, finger: usize) -> &'static [Self] {
+    pub(super) fn finger(side: BodySide, finger: usize) -> &'static [Self] {
         let first = side.pick(LeftThumb1, RightThumb1) as usize + 3 * finger;
         &Self::ALL[first..first + 3]
     }
@@ -97,12 +97,12 @@ impl fmt::Display for HumanBone {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Side {
+pub(super) enum BodySide {
     Left,
     Right,
 }
 
-impl Side {
+impl BodySide {
     pub const BOTH: [Self; 2] = [Self::Left, Self::Right];
 
     pub fn pick<T>(self, left: T, right: T) -> T {
@@ -118,14 +118,14 @@ pub(super) enum Limb {
 
 impl Limb {
     /// In the order of [`HumanBone::LIMBS`].
-    pub const ALL: [(Self, Side); 4] = [
-        (Self::Arm, Side::Left),
-        (Self::Arm, Side::Right),
-        (Self::Leg, Side::Left),
-        (Self::Leg, Side::Right),
+    pub const ALL: [(Self, BodySide); 4] = [
+        (Self::Arm, BodySide::Left),
+        (Self::Arm, BodySide::Right),
+        (Self::Leg, BodySide::Left),
+        (Self::Leg, BodySide::Right),
     ];
 
-    pub fn bones(self, side: Side) -> [HumanBone; 3] {
+    pub fn bones(self, side: BodySide) -> [HumanBone; 3] {
         HumanBone::LIMBS[2 * self as usize + side as usize]
     }
 }

@@ -1,13 +1,13 @@
 //! What a joint's name says about it, in the conventions of the common rigging and capture tools.
 
-use super::bone::{Limb, Side};
+use super::bone::{BodySide, Limb};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum BoneRole {
     Hips,
     Neck,
     Head,
-    Limb(Limb, Section),
+    Limb(Limb, LimbSection),
     /// Numbered from the thumb.
     Finger(usize),
     Toes,
@@ -16,7 +16,7 @@ pub(super) enum Role {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Section {
+pub(super) enum LimbSection {
     /// "Shoulder" or "hip", which is the upper bone in some rigs and comes before it in others.
     Girdle,
     Upper,
@@ -27,39 +27,45 @@ pub(super) enum Section {
 }
 
 /// The first row with a word of the name decides.
-const VOCABULARY: &[(Role, &str)] = &[
+const VOCABULARY: &[(BoneRole, &str)] = &[
     (
-        Role::Helper,
+        BoneRole::Helper,
         "ik pole target ctrl ctl control twist roll end nub tip top slot socket mch org share \
          helper metacarpal assimp",
     ),
-    (Role::Toes, "toe toes toebase ball"),
-    (Role::Finger(0), "thumb"),
-    (Role::Finger(1), "index"),
-    (Role::Finger(2), "middle mid"),
-    (Role::Finger(3), "ring"),
-    (Role::Finger(4), "little pinky"),
-    (Role::Limb(Limb::Arm, Section::End), "hand wrist"),
-    (Role::Limb(Limb::Arm, Section::Lower), "forearm lowerarm lowarm armlower elbow radius"),
-    (Role::Limb(Limb::Arm, Section::Upper), "upperarm uparm armupper humerus bicep shldr"),
-    (Role::Limb(Limb::Arm, Section::Girdle), "shoulder clavicle collar"),
-    (Role::Limb(Limb::Arm, Section::Any), "arm"),
-    (Role::Limb(Limb::Leg, Section::End), "foot ankle"),
-    (Role::Limb(Limb::Leg, Section::Lower), "lowerleg lowleg leglower calf shin knee tibia"),
-    (Role::Limb(Limb::Leg, Section::Upper), "upperleg upleg legupper thigh femur"),
-    (Role::Limb(Limb::Leg, Section::Any), "leg"),
-    (Role::Hips, "hips hip hipjoint pelvis"),
-    (Role::Neck, "neck lowerneck upperneck"),
-    (Role::Head, "head"),
+    (BoneRole::Toes, "toe toes toebase ball"),
+    (BoneRole::Finger(0), "thumb"),
+    (BoneRole::Finger(1), "index"),
+    (BoneRole::Finger(2), "middle mid"),
+    (BoneRole::Finger(3), "ring"),
+    (BoneRole::Finger(4), "little pinky"),
+    (BoneRole::Limb(Limb::Arm, LimbSection::End), "hand wrist"),
+    (
+        BoneRole::Limb(Limb::Arm, LimbSection::Lower),
+        "forearm lowerarm lowarm armlower elbow radius",
+    ),
+    (BoneRole::Limb(Limb::Arm, LimbSection::Upper), "upperarm uparm armupper humerus bicep shldr"),
+    (BoneRole::Limb(Limb::Arm, LimbSection::Girdle), "shoulder clavicle collar"),
+    (BoneRole::Limb(Limb::Arm, LimbSection::Any), "arm"),
+    (BoneRole::Limb(Limb::Leg, LimbSection::End), "foot ankle"),
+    (
+        BoneRole::Limb(Limb::Leg, LimbSection::Lower),
+        "lowerleg lowleg leglower calf shin knee tibia",
+    ),
+    (BoneRole::Limb(Limb::Leg, LimbSection::Upper), "upperleg upleg legupper thigh femur"),
+    (BoneRole::Limb(Limb::Leg, LimbSection::Any), "leg"),
+    (BoneRole::Hips, "hips hip hipjoint pelvis"),
+    (BoneRole::Neck, "neck lowerneck upperneck"),
+    (BoneRole::Head, "head"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Meaning {
-    pub side: Option<Side>,
-    pub role: Option<Role>,
+pub(super) struct NameMeaning {
+    pub side: Option<BodySide>,
+    pub role: Option<BoneRole>,
 }
 
-impl Meaning {
+impl NameMeaning {
     pub fn of(name: &str) -> Self {
         // What precedes these marks names the character or the file.
         let mut words = words(name.rsplit([':', '|']).next().unwrap_or(name));
@@ -69,7 +75,7 @@ impl Meaning {
         let is_used = |known: &str| words.iter().chain(&pairs).any(|word| word == known);
         let role = VOCABULARY.iter().find(|(_, known)| known.split(' ').any(is_used));
         let role = role.map(|&(role, _)| match role {
-            Role::Hips if side.is_some() => Role::Limb(Limb::Leg, Section::Girdle),
+            BoneRole::Hips if side.is_some() => BoneRole::Limb(Limb::Leg, LimbSection::Girdle),
             role => role,
         });
         Self { side, role }
@@ -96,12 +102,12 @@ fn words(name: &str) -> Vec<String> {
 }
 
 /// Removes the mark of a side from `word`, if it has one.
-fn take_side(word: &mut String) -> Option<Side> {
+fn take_side(word: &mut String) -> Option<BodySide> {
     let is_known = |rest: &&str| {
         rest.is_empty()
             || VOCABULARY.iter().any(|(_, known)| known.split(' ').any(|it| it == *rest))
     };
-    let (side, rest) = Side::BOTH.into_iter().find_map(|side| {
+    let (side, rest) = BodySide::BOTH.into_iter().find_map(|side| {
         let (initial, spellings) = side.pick(('l', ["left", "左"]), ('r', ["right", "右"]));
         let spelled_out = |mark: &str| word.strip_prefix(mark).or(word.strip_suffix(mark));
         let rest = spellings.into_iter().find_map(spelled_out);

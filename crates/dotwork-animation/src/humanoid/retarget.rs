@@ -22,7 +22,7 @@ use crate::{AnimationError, JointPose, Skeleton};
 
 /// A target joint's counterpart.
 #[derive(Data, Clone, Copy, Debug, PartialEq)]
-struct Link {
+struct JointMapping {
     source: u32,
     /// The part of the formula that follows `source`.
     offset: Quat,
@@ -46,7 +46,7 @@ checked_data! {
         source: Blob<Skeleton>,
         target: Blob<Skeleton>,
         t_pose: Vec<JointPose>,
-        links: Vec<Option<Link>>,
+        links: Vec<Option<JointMapping>>,
         /// From the source model's space to the target's.
         turn: Quat,
         source_hips: Hips,
@@ -68,7 +68,7 @@ impl Retargeter {
             links[joint] = source.bones().get(bone).map(|counterpart| {
                 let theirs = mul_rotations(turn, in_t_pose(source, counterpart));
                 let offset = mul_rotations(theirs.conjugate(), in_t_pose(target, joint));
-                Link { source: counterpart as u32, offset }
+                JointMapping { source: counterpart as u32, offset }
             });
         }
         let hips = |avatar: &Avatar| Hips {

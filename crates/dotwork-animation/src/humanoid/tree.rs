@@ -4,22 +4,23 @@ use std::iter;
 
 use glam::Vec3;
 
-use super::names::{Meaning, Role};
+use super::names::{BoneRole, NameMeaning};
 use crate::{JointMatrix, Skeleton};
 
-pub(super) struct Tree<'skeleton> {
+pub(super) struct JointTree<'skeleton> {
     pub skeleton: &'skeleton Skeleton,
-    pub meanings: Vec<Meaning>,
+    pub meanings: Vec<NameMeaning>,
     pub positions: Vec<Vec3>,
     pub children: Vec<Vec<usize>>,
     /// The child with the most generations below it, helpers aside.
     heirs: Vec<Option<usize>>,
 }
 
-impl<'skeleton> Tree<'skeleton> {
+impl<'skeleton> JointTree<'skeleton> {
     pub fn new(skeleton: &'skeleton Skeleton) -> Self {
         let joints = skeleton.joints();
-        let meanings: Vec<Meaning> = joints.iter().map(|it| Meaning::of(it.name())).collect();
+        let meanings: Vec<NameMeaning> =
+            joints.iter().map(|it| NameMeaning::of(it.name())).collect();
         let positions: Vec<Vec3> =
             skeleton.matrices(&[]).iter().map(JointMatrix::position).collect();
         let (mut children, mut heirs) = (vec![Vec::new(); joints.len()], vec![None; joints.len()]);
@@ -30,7 +31,7 @@ impl<'skeleton> Tree<'skeleton> {
             children[parent].push(child);
             let (generations, length) = reaches[child];
             let reach = (generations + 1, length + positions[child].distance(positions[parent]));
-            let is_idle = generations == 0 && meanings[child].role == Some(Role::Helper);
+            let is_idle = generations == 0 && meanings[child].role == Some(BoneRole::Helper);
             if !is_idle && reach >= reaches[parent] {
                 (reaches[parent], heirs[parent]) = (reach, Some(child));
             }
@@ -43,7 +44,7 @@ impl<'skeleton> Tree<'skeleton> {
         self.skeleton.joints()[joint].parent()
     }
 
-    pub fn has_role(&self, joint: usize, role: Role) -> bool {
+    pub fn has_role(&self, joint: usize, role: BoneRole) -> bool {
         self.meanings[joint].role == Some(role)
     }
 
@@ -71,7 +72,7 @@ impl<'skeleton> Tree<'skeleton> {
     pub fn path(&self, top: usize, bottom: usize) -> Vec<usize> {
         let mut path: Vec<usize> =
             self.skeleton.lineage(bottom).take_while(|&joint| joint != top).collect();
-        path.retain(|&joint| !self.has_role(joint, Role::Helper));
+        path.retain(|&joint| !self.has_role(joint, BoneRole::Helper));
         path.reverse();
         path
     }

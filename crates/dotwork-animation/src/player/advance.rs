@@ -3,28 +3,28 @@
 //! The step is cut wherever a fade ends or an exit time comes, and each piece is played with the
 //! states and weights that hold in it. So where a player is does not depend on the frame rate.
 
-use super::playback::{self, EdgeId, Fade, Playing};
-use crate::controller::{Edge, Share};
+use super::playback::{self, EdgeId, Fade, PlayingState};
+use crate::controller::{ClipWeight, ResolvedTransition};
 use crate::{ClipEvent, Controller, Interruption, Parameter, State, Travel};
 
 /// The most transitions in one step. States of almost no length could otherwise chase each other.
 const MAX_TRANSITIONS: usize = 16;
 
 /// A player's parts, which have been fitted to its controller, and what it reports to.
-pub(super) struct Advance<'a> {
+pub(super) struct PlayerUpdate<'a> {
     pub controller: &'a Controller,
     pub parameters: &'a mut [Parameter],
-    pub current: &'a mut Playing,
+    pub current: &'a mut PlayingState,
     pub fade: &'a mut Option<Fade>,
-    pub shares: &'a mut Vec<Share>,
+    pub shares: &'a mut Vec<ClipWeight>,
     pub on_event: &'a mut dyn FnMut(&ClipEvent, f32),
     pub travel: Travel,
 }
 
 /// A transition that starts within the step.
-struct Due<'a> {
+struct DueTransition<'a> {
     id: EdgeId,
-    edge: &'a Edge,
+    edge: &'a ResolvedTransition,
     /// The seconds until it does.
     wait: f64,
     /// Whether its exit time decides that, and not the end of the step.
@@ -33,7 +33,7 @@ struct Due<'a> {
     cycles: Option<f64>,
 }
 
-impl<'a> Advance<'a> {
+impl<'a> PlayerUpdate<'a> {
     pub fn run(mut self, mut seconds: f64) -> Travel {
         // An exit time counts as come if it lies after this, even if a fade held it up.
         let mut since = self.current.cycles;
@@ -46,7 +46,8 @@ impl<'a> Advance<'a> {
             }
             // A state that has just been entered plays for a moment before it can be left.
             let is_new = taken > 0 && self.current.cycles == since;
-            let may_start = |due: &Due| taken == 0 || due.is_timed && (due.wait > 0.0 || !is_new);
+            let may_start =
+                |due: &DueTransition| taken == 0 || due.is_timed && (due.wait > 0.0 || !is_new);
             let Some(due) = self.next_transition(seconds, since, may_start) else { break };
             self.play(due.wait, due.cycles);
             seconds -= due.wait;
@@ -58,13 +59,13 @@ impl<'a> Advance<'a> {
         self.travel
     }
 
-    fn state(&self, playing: Playing) -> &'a State {
+    fn state(&self, playing: PlayingState) -> &'a State {
         &self.controller.states()[playing.state as usize]
     }
 
     /// The lists of transitions that may start now, in order of priority. Each is a state's own,
     /// or with no state those that leave any.
-    fn open_lists(&self) -> impl Iterator<Item = Option<Playing>> + use<> {
+    fn open_lists(&self) -> impl Iterator<Item = Option<PlayingState>> + use<> {
         let (any, current) = (Some(None), Some(Some(*self.current)));
         let Some(fade) = &*self.fade else { return [any, current, None].into_iter().flatten() };
         let source = Some(Some(fade.from));
@@ -80,7 +81,7 @@ impl<'a> Advance<'a> {
     }
 
     /// The transition that began the fade, unless code did or the controller has lost it since.
-    fn fading_edge(&self) -> Option<&'a Edge> {
+    fn fading_edge(&self) -> Option<&'a ResolvedTransition> {
         let EdgeId { from, index } = self.fade.as_ref()?.edge?;
         let exists = from.is_none_or(|state| (state as usize) < self.controller.states().len());
         let edges = exists.then(|| self.controller.edges(from))?;
@@ -92,11 +93,11 @@ impl<'a> Advance<'a> {
         &mut self,
         seconds: f64,
         since: f64,
-        may_start: impl Fn(&Due) -> bool,
-    ) -> Option<Due<'a>> {
+        may_start: impl Fn(&DueTransition) -> bool,
+    ) -> Option<DueTransition<'a>> {
         let fading = self.fade.as_ref().and_then(|fade| fade.edge);
         let is_ordered = self.fading_edge().is_some_and(|edge| edge.is_interruption_ordered);
-        let mut best: Option<Due<'a>> = None;
+        let mut best: Option<DueTransition<'a>> = None;
         for owner in self.open_lists() {
             let from = owner.map(|owner| owner.state);
             for (edge, index) in self.controller.edges(from).iter().zip(0..) {
@@ -127,12 +128,12 @@ impl<'a> Advance<'a> {
     fn timing(
         &mut self,
         id: EdgeId,
-        edge: &'a Edge,
-        playing: Playing,
+        edge: &'a ResolvedTransition,
+        playing: PlayingState,
         since: f64,
         seconds: f64,
-    ) -> Option<Due<'a>> {
-        let at_end = Due { id, edge, wait: seconds, is_timed: false, cycles: None };
+    ) -> Option<DueTransition<'a>> {
+        let at_end = DueTransition { id, edge, wait: seconds, is_timed: false, cycles: None };
         let Some(exit) = edge.exit_time.map(f64::from) else { return Some(at_end) };
         // With nothing else to wait for, a moment missed during a fade need not come again.
         let has_conditions = !edge.conditions.is_empty();
@@ -141,10 +142,10 @@ impl<'a> Advance<'a> {
         if since >= moment && has_conditions {
             return Some(at_end);
         } else if playing.cycles >= moment {
-            return Some(Due { wait: 0.0, is_timed: true, ..at_end });
+            return Some(DueTransition { wait: 0.0, is_timed: true, ..at_end });
         }
         let played = self.cycles_in(playing, seconds);
-        (playing.cycles + played >= moment).then(|| Due {
+        (playing.cycles + played >= moment).then(|| DueTransition {
             wait: ((moment - playing.cycles) / played * seconds).min(seconds),
             is_timed: true,
             cycles: (playing == *self.current).then_some(moment),
@@ -153,13 +154,13 @@ impl<'a> Advance<'a> {
     }
 
     /// How many cycles a state plays in `seconds`. It leaves the state's mix in `shares`.
-    fn cycles_in(&mut self, playing: Playing, seconds: f64) -> f64 {
+    fn cycles_in(&mut self, playing: PlayingState, seconds: f64) -> f64 {
         let state = self.state(playing);
         state.mix(self.parameters, self.shares);
         seconds * state.rate(self.parameters) / state.length(self.shares)
     }
 
-    fn take(&mut self, &Due { id, edge, .. }: &Due) {
+    fn take(&mut self, &DueTransition { id, edge, .. }: &DueTransition) {
         let mut duration = edge.duration;
         if edge.is_duration_in_cycles {
             let per_second = self.cycles_in(*self.current, 1.0).abs();
@@ -171,7 +172,7 @@ impl<'a> Advance<'a> {
                 *set = false;
             }
         }
-        let next = Playing::start(self.controller, edge.to as usize, f64::from(edge.offset));
+        let next = PlayingState::start(self.controller, edge.to as usize, f64::from(edge.offset));
         playback::enter(self.current, self.fade, next, duration, Some(id));
     }
 
@@ -201,7 +202,7 @@ impl<'a> Advance<'a> {
     /// Sends a state's events, adds its root motion to `travel`, and gives its new cycles.
     fn play_state(
         &mut self,
-        playing: Playing,
+        playing: PlayingState,
         state_weight: f32,
         seconds: f64,
         exact_end: Option<f64>,
@@ -215,7 +216,7 @@ impl<'a> Advance<'a> {
             clip.travel(span).into_iter().for_each(|it| travel.mix_in(it, weight));
             clip.for_each_event(span, |event| {
                 // A walk and a run both have footfalls, and their mix has each only once.
-                let outranks = |(other, rival): (usize, &Share)| {
+                let outranks = |(other, rival): (usize, &ClipWeight)| {
                     (rival.weight, index) > (share.weight, other)
                         && state.clip(*rival).events().iter().any(|it| it.name == event.name)
                 };

@@ -15,9 +15,9 @@ use std::borrow::Cow;
 use dotwork_macros::Component;
 use dotwork_storage::Blob;
 
-use self::advance::Advance;
-use self::playback::{Fade, Playing};
-use crate::controller::{Declaration, Share};
+use self::advance::PlayerUpdate;
+use self::playback::{Fade, PlayingState};
+use crate::controller::{ClipWeight, ParameterDeclaration};
 use crate::error::require;
 use crate::{AnimationError, ClipEvent, Controller, JointPose, Parameter, State, Travel};
 
@@ -37,8 +37,8 @@ pub struct AnimationPlayer {
     /// These two are empty until they are first needed. A baked player is then the same for every
     /// version of its controller, so a live patch leaves the running values alone.
     parameters: Vec<Parameter>,
-    declarations: Vec<Declaration>,
-    current: Playing,
+    declarations: Vec<ParameterDeclaration>,
+    current: PlayingState,
     fade: Option<Fade>,
     /// The rate at which time passes for it. Zero, or anything below, pauses it.
     pub speed: f32,
@@ -54,7 +54,7 @@ impl AnimationPlayer {
             controller,
             parameters: Vec::new(),
             declarations: Vec::new(),
-            current: Playing::FIRST,
+            current: PlayingState::FIRST,
             fade: None,
             speed: 1.0,
             always_posed: false,
@@ -126,7 +126,7 @@ impl AnimationPlayer {
     /// Enters a state from its start, whatever the transitions say, with a cross-fade of
     /// `seconds`. If another is under way, the mix of that moment is what fades out.
     pub fn cross_fade(&mut self, state: &str, seconds: f32) -> Result<(), AnimationError> {
-        let next = Playing::start(&self.controller, self.controller.state_index(state)?, 0.0);
+        let next = PlayingState::start(&self.controller, self.controller.state_index(state)?, 0.0);
         self.fit_states();
         playback::enter(&mut self.current, &mut self.fade, next, seconds, None);
         Ok(())
@@ -152,15 +152,23 @@ impl AnimationPlayer {
     pub(crate) fn advance_reusing(
         &mut self,
         seconds: f32,
-        shares: &mut Vec<Share>,
+        shares: &mut Vec<ClipWeight>,
         on_event: &mut dyn FnMut(&ClipEvent, f32),
     ) -> Travel {
         self.fit_parameters();
         self.fit_states();
         let seconds = Some(seconds * self.speed).filter(|it| *it > 0.0 && it.is_finite());
         let Self { controller, parameters, current, fade, .. } = self;
-        Advance { controller, parameters, current, fade, shares, on_event, travel: Travel::NONE }
-            .run(seconds.map_or(0.0, f64::from))
+        PlayerUpdate {
+            controller,
+            parameters,
+            current,
+            fade,
+            shares,
+            on_event,
+            travel: Travel::NONE,
+        }
+        .run(seconds.map_or(0.0, f64::from))
     }
 
     /// The pose of the controller's skeleton at this moment.
@@ -199,7 +207,7 @@ impl AnimationPlayer {
         }
         // A save of release 0.1.0 has values and no declarations.
         let former = if self.declarations.is_empty() { declared } else { &self.declarations };
-        let value_of = |new: &Declaration| {
+        let value_of = |new: &ParameterDeclaration| {
             let known = former.iter().zip(&self.parameters).find(|(old, _)| old.key == new.key);
             // A value that the game has left as it was declared follows the declaration.
             let set = known.filter(|(old, value)| old.first_value != **value).map(|(_, it)| *it);

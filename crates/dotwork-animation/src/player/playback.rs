@@ -9,7 +9,7 @@ const MAX_EARLIER: usize = 7;
 
 /// A state that is playing.
 #[derive(Data, Clone, Copy, Debug, PartialEq)]
-pub(super) struct Playing {
+pub(super) struct PlayingState {
     pub state: u32,
     /// How many times over its clip has played. Double precision keeps it smooth for years.
     pub cycles: f64,
@@ -17,7 +17,7 @@ pub(super) struct Playing {
     key: u64,
 }
 
-impl Playing {
+impl PlayingState {
     pub const FIRST: Self = Self { state: 0, cycles: 0.0, key: 0 };
 
     pub fn start(controller: &Controller, state: usize, cycles: f64) -> Self {
@@ -50,12 +50,12 @@ pub(super) struct EdgeId {
 #[derive(Data, Clone, Debug, PartialEq)]
 pub(super) struct Fade {
     /// The state that was current when it began.
-    pub from: Playing,
+    pub from: PlayingState,
     pub elapsed: f32,
     pub duration: f32,
     /// The states of the fades that this one interrupted, each with the weight that it had then.
     /// The rest of the weight was `from`'s.
-    earlier: Vec<(Playing, f32)>,
+    earlier: Vec<(PlayingState, f32)>,
     pub edge: Option<EdgeId>,
 }
 
@@ -65,14 +65,14 @@ impl Fade {
     }
 
     /// The states that are fading out, oldest first, with their weights in the pose.
-    pub fn outgoing(&self) -> impl Iterator<Item = (Playing, f32)> {
+    pub fn outgoing(&self) -> impl Iterator<Item = (PlayingState, f32)> {
         let left = 1.0 - self.incoming_weight();
         let all = self.earlier.iter().copied().chain([(self.from, self.share_of_last())]);
         all.map(move |(playing, share)| (playing, share * left))
     }
 
     /// The same states, with their shares of whatever weight the outgoing ones have.
-    pub fn outgoing_mut(&mut self) -> impl Iterator<Item = (&mut Playing, f32)> {
+    pub fn outgoing_mut(&mut self) -> impl Iterator<Item = (&mut PlayingState, f32)> {
         let share = self.share_of_last();
         let earlier = self.earlier.iter_mut().map(|(playing, share)| (playing, *share));
         earlier.chain([(&mut self.from, share)])
@@ -86,9 +86,9 @@ impl Fade {
 /// Makes `next` current. All that was playing goes on in the same proportions as it fades out over
 /// `duration`, so the pose does not jump.
 pub(super) fn enter(
-    current: &mut Playing,
+    current: &mut PlayingState,
     fade: &mut Option<Fade>,
-    next: Playing,
+    next: PlayingState,
     duration: f32,
     edge: Option<EdgeId>,
 ) {

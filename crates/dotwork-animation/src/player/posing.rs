@@ -1,14 +1,14 @@
 //! Samples the clips that are playing, and mixes them by their weights.
 
-use super::playback::Playing;
-use crate::controller::{Scratch, Share};
+use super::playback::PlayingState;
+use crate::controller::{ClipWeight, SamplingScratch};
 use crate::{Controller, JointPose, Parameter};
 
 /// Memory that posing reuses from one entity to the next.
 #[derive(Default)]
 pub(crate) struct PoseScratch {
-    sampling: Scratch,
-    shares: Vec<Share>,
+    sampling: SamplingScratch,
+    shares: Vec<ClipWeight>,
     next: Vec<JointPose>,
 }
 
@@ -16,7 +16,7 @@ pub(crate) struct PoseScratch {
 pub(super) fn write(
     controller: &Controller,
     parameters: &[Parameter],
-    playing: impl Iterator<Item = (Playing, f32)>,
+    playing: impl Iterator<Item = (PlayingState, f32)>,
     pose: &mut [JointPose],
     PoseScratch { sampling, shares, next }: &mut PoseScratch,
 ) {

@@ -87,23 +87,23 @@ pub(crate) struct AnimatedObject {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Leader(pub Entity);
 
-pub(super) trait Follower: Component {
+pub(super) trait PoseFollower: Component {
     fn leader(&self) -> Leader;
 }
 
-impl Follower for SkinnedMesh {
+impl PoseFollower for SkinnedMesh {
     fn leader(&self) -> Leader {
         Leader(self.animator)
     }
 }
 
-impl Follower for JointAttachment {
+impl PoseFollower for JointAttachment {
     fn leader(&self) -> Leader {
         Leader(self.animator)
     }
 }
 
-impl Follower for DrivenJoint {
+impl PoseFollower for DrivenJoint {
     fn leader(&self) -> Leader {
         Leader(self.animator)
     }
@@ -117,13 +117,13 @@ pub(super) fn add_indexes(world: &mut World) {
 
 /// Finds out which followers with a `T` have to be brought up to date.
 #[derive(SystemParam)]
-pub(super) struct Followers<'w, T: Follower> {
+pub(super) struct Followers<'w, T: PoseFollower> {
     posed: Query<'w, Entity, Written<Buffer<JointMatrix>>>,
     changed: Query<'w, &'static T, Changed<T>>,
     index: Indexed<'w, T, Leader>,
 }
 
-enum Due {
+enum DueFollowers {
     /// So few that they are best visited by their handles.
     Few(Vec<Entity>),
     /// So many that a parallel job over all of them is quicker.
@@ -134,13 +134,13 @@ enum Due {
 struct Leaders(Option<Vec<Leader>>);
 
 impl Leaders {
-    fn include(&self, follower: &impl Follower) -> bool {
+    fn include(&self, follower: &impl PoseFollower) -> bool {
         self.0.as_ref().is_none_or(|due| due.binary_search(&follower.leader()).is_ok())
     }
 }
 
-impl<T: Follower> Followers<'_, T> {
-    fn due(&mut self) -> Due {
+impl<T: PoseFollower> Followers<'_, T> {
+    fn due(&mut self) -> DueFollowers {
         let mut leaders: Vec<Leader> = self.posed.iter().map(Leader).collect();
         leaders.extend(self.changed.iter().map(T::leader));
         leaders.sort_unstable();
@@ -148,8 +148,8 @@ impl<T: Follower> Followers<'_, T> {
         let index = self.index.current();
         let followers = leaders.iter().map(|leader| index.get(leader));
         match followers.clone().map(|followers| followers.len()).sum::<usize>() {
-            due if due * 4 <= index.len() => Due::Few(followers.flatten().collect()),
-            due => Due::Many(Leaders((due < index.len()).then_some(leaders))),
+            due if due * 4 <= index.len() => DueFollowers::Few(followers.flatten().collect()),
+            due => DueFollowers::Many(Leaders((due < index.len()).then_some(leaders))),
         }
     }
 }
@@ -160,14 +160,14 @@ pub(super) fn compute_skin_matrices(
     joints: Lookup<&Buffer<JointMatrix>>,
 ) {
     match followers.due() {
-        Due::Few(entities) => {
+        DueFollowers::Few(entities) => {
             for entity in entities {
                 if let Ok((mesh, matrices)) = meshes.get_mut(entity) {
                     bend(mesh, matrices, joints.try_get(mesh.animator));
                 }
             }
         }
-        Due::Many(leaders) => {
+        DueFollowers::Many(leaders) => {
             meshes.with(joints).schedule_parallel(move |(mesh, matrices), joints| {
                 if leaders.include(mesh) {
                     bend(mesh, matrices, joints.try_get(mesh.animator));
@@ -195,7 +195,7 @@ pub(super) fn copy_joint_poses(
     poses: Lookup<&Buffer<JointPose>>,
 ) {
     match followers.due() {
-        Due::Few(entities) => {
+        DueFollowers::Few(entities) => {
             for entity in entities {
                 if let Ok(parts) = joints.get_mut(entity) {
                     let pose = poses.try_get(parts.0.animator);
@@ -203,7 +203,7 @@ pub(super) fn copy_joint_poses(
                 }
             }
         }
-        Due::Many(leaders) => {
+        DueFollowers::Many(leaders) => {
             joints.with(poses).schedule_parallel(move |parts, poses| {
                 if leaders.include(parts.0) {
                     let pose = poses.try_get(parts.0.animator);
@@ -230,7 +230,7 @@ pub(super) fn move_joint_attachments(
     joints: Lookup<&Buffer<JointMatrix>>,
 ) {
     match followers.due() {
-        Due::Few(entities) => {
+        DueFollowers::Few(entities) => {
             for entity in entities {
                 if let Ok(parts) = attached.get_mut(entity) {
                     let joints = joints.try_get(parts.0.animator);
@@ -238,7 +238,7 @@ pub(super) fn move_joint_attachments(
                 }
             }
         }
-        Due::Many(leaders) => {
+        DueFollowers::Many(leaders) => {
             attached.with(joints).schedule_parallel(move |parts, joints| {
                 if leaders.include(parts.0) {
                     let joints = joints.try_get(parts.0.animator);

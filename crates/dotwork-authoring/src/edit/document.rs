@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::mem;
 
-use super::listing::{Journal, Listing, slots_in};
+use super::listing::{ObjectListing, UndoJournal, slots_in};
 use super::order::LazyScene;
-use super::{Edit, Editor};
+use super::{DocumentEditor, Edit};
 use crate::context::blame;
-use crate::text::{EXTENSION, Original, Revision};
+use crate::text::{EXTENSION, OriginalText, Revision};
 use crate::{
     Change, FilePath, LoadContext, Loader, Position, Scene, Source, SourceError, SourceErrorKind,
 };
@@ -20,10 +20,10 @@ use crate::{
 pub struct Document {
     file: FilePath,
     context: LoadContext,
-    listing: Listing,
+    listing: ObjectListing,
     scene: LazyScene,
     /// The text that edits are merged into, if the file is scene text.
-    original: Option<Original>,
+    original: Option<OriginalText>,
     /// What [`save`](Self::save) last wrote, so that its echo is not taken for someone's change.
     saved: Option<Vec<u8>>,
     /// The files that the listing was read from.
@@ -32,8 +32,8 @@ pub struct Document {
     is_outdated: bool,
     /// The same, for any other file.
     needs_expansion: bool,
-    undo: Vec<Journal>,
-    redo: Vec<Journal>,
+    undo: Vec<UndoJournal>,
+    redo: Vec<UndoJournal>,
     /// How many steps there were to undo when it matched its file, unless that state is lost.
     saved_depth: Option<usize>,
 }
@@ -61,7 +61,7 @@ impl Document {
         file: &FilePath,
         source: Source,
     ) -> Result<Self, SourceError> {
-        let mut listing = Listing::new(source);
+        let mut listing = ObjectListing::new(source);
         let scene = listing.expand(file, &mut context)?;
         Ok(Self {
             file: file.clone(),
@@ -124,7 +124,7 @@ impl Document {
 
     fn perform(&mut self, edit: Edit) -> Result<Vec<Change>, SourceError> {
         let (context, listing) = (&mut self.context, &mut self.listing);
-        let mut editor = Editor { context, listing, scene: self.scene.in_any_order() };
+        let mut editor = DocumentEditor { context, listing, scene: self.scene.in_any_order() };
         // Edits of values change the scene themselves. The others leave that to an expansion.
         let unexpanded = |edited: Result<(), SourceError>| edited.map(|()| None);
         let edited = match edit {
@@ -158,7 +158,7 @@ impl Document {
     }
 
     /// Reverts changes that the scene has not taken, and gives the journal that makes them again.
-    fn take_back(&mut self, journal: Journal) -> Journal {
+    fn take_back(&mut self, journal: UndoJournal) -> UndoJournal {
         let inverse = self.listing.revert(journal);
         self.listing.update_index(&slots_in(&inverse), &mut self.context);
         inverse
@@ -209,8 +209,8 @@ impl Document {
 
     fn travel(
         &mut self,
-        from: fn(&mut Self) -> &mut Vec<Journal>,
-        to: fn(&mut Self) -> &mut Vec<Journal>,
+        from: fn(&mut Self) -> &mut Vec<UndoJournal>,
+        to: fn(&mut Self) -> &mut Vec<UndoJournal>,
     ) -> Result<Vec<Change>, SourceError> {
         let Some(step) = from(self).pop() else { return Ok(Vec::new()) };
         let inverse = self.listing.revert(step);
@@ -266,7 +266,7 @@ impl Document {
             .at(Position::new(1, 1))
             .in_file(&self.file));
         }
-        let mut listing = Listing::new(source);
+        let mut listing = ObjectListing::new(source);
         let scene = listing.expand(&self.file, &mut self.context)?;
         (self.listing, self.original, self.saved) = (listing, original, None);
         (self.undo, self.redo, self.saved_depth) = (Vec::new(), Vec::new(), Some(0));
@@ -323,10 +323,10 @@ impl Document {
 fn read(
     file: &FilePath,
     context: &mut LoadContext,
-) -> Result<(Option<Original>, Source), SourceError> {
+) -> Result<(Option<OriginalText>, Source), SourceError> {
     if file.extension() != EXTENSION {
         return Ok((None, context.source(file)?));
     }
     let bytes = context.read_toml(file).map_err(|error| blame(error, file))?;
-    Original::read(bytes, file).map(|(original, source)| (Some(original), source))
+    OriginalText::read(bytes, file).map(|(original, source)| (Some(original), source))
 }

@@ -11,13 +11,13 @@ use crate::expand::arranged;
 use crate::{Aspect, Change, Object, ObjectId, Scene};
 
 /// A scene as it will be after a graft.
-struct Outcome<'a> {
+struct GraftedScene<'a> {
     scene: &'a Scene,
     old: HashSet<ObjectId>,
     new: HashMap<ObjectId, &'a Object>,
 }
 
-impl<'a> Outcome<'a> {
+impl<'a> GraftedScene<'a> {
     fn object(&self, id: ObjectId) -> Option<&'a Object> {
         let kept = || self.scene.object(id).filter(|_| !self.old.contains(&id));
         self.new.get(&id).copied().or_else(kept)
@@ -105,7 +105,7 @@ impl Scene {
     /// Replaces the objects `old` with `new`, which have the children that they had in their own
     /// expansion. If the result would be in doubt, it gives `None` and changes nothing.
     pub(super) fn graft(&mut self, old: &[ObjectId], new: Vec<Object>) -> Option<Vec<Change>> {
-        let outcome = Outcome {
+        let outcome = GraftedScene {
             scene: self,
             old: old.iter().copied().collect(),
             new: new.iter().map(|object| (object.id, object)).collect(),

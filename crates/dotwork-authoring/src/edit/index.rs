@@ -7,13 +7,13 @@
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::listing::Listed;
+use super::listing::ListedObject;
 use crate::expand::MOST_SLASHES_IN_AN_ID;
 use crate::{LoadContext, ObjectId, Policy, SourceComponent, SourceData, SourceObject};
 
 /// What a text is to a listed object. Of the first three, the earliest decides what the text means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Role {
+enum TextRole {
     Id,
     NameAsId,
     NameBesideId,
@@ -27,18 +27,18 @@ enum Role {
     Numbered,
 }
 
-const NAMES: [Role; 3] = [Role::Id, Role::NameAsId, Role::NameBesideId];
-const MENTIONS: [Role; 3] = [Role::Parent, Role::Reference, Role::Instance];
+const NAMES: [TextRole; 3] = [TextRole::Id, TextRole::NameAsId, TextRole::NameBesideId];
+const MENTIONS: [TextRole; 3] = [TextRole::Parent, TextRole::Reference, TextRole::Instance];
 
-type Term = (ObjectId, Role);
+type IndexTerm = (ObjectId, TextRole);
 
 /// The first two objects that have the best claim to a text. With two, it is ambiguous.
-type Meaning = [Option<usize>; 2];
+type TextClaims = [Option<usize>; 2];
 
 #[derive(Debug, Default)]
-struct Entry {
-    names: Vec<Term>,
-    mentions: Vec<Term>,
+struct IndexedObject {
+    names: Vec<IndexTerm>,
+    mentions: Vec<IndexTerm>,
     /// A digest of which components and inner objects it has, for references to those.
     shape: u64,
     /// It has a reference that was given as an identity, and so has no text.
@@ -46,26 +46,26 @@ struct Entry {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Index {
-    terms: BTreeSet<(ObjectId, Role, usize)>,
+pub(super) struct ListingIndex {
+    terms: BTreeSet<(ObjectId, TextRole, usize)>,
     /// By slot of the listing.
-    entries: Vec<Entry>,
+    entries: Vec<IndexedObject>,
     /// The slots that have no parent, and whether each is a prefab instance.
     roots: BTreeSet<(usize, bool)>,
     with_resolved_references: usize,
 }
 
-impl Index {
-    pub(super) fn new(slots: &[Option<Listed>], context: &mut LoadContext) -> Self {
+impl ListingIndex {
+    pub(super) fn new(slots: &[Option<ListedObject>], context: &mut LoadContext) -> Self {
         let mut index = Self::default();
-        index.entries.resize_with(slots.len(), Entry::default);
+        index.entries.resize_with(slots.len(), IndexedObject::default);
         let listed = || slots.iter().zip(0..).filter_map(|(it, slot)| Some((slot, it.as_ref()?)));
         for (slot, listed) in listed() {
             index.entries[slot].names = names_of(listed, context);
             index.roots.extend(root_entry(slot, &listed.object));
         }
         index.terms = all_terms(&index.entries, |entry| &entry.names);
-        for (slot, Listed { object, .. }) in listed() {
+        for (slot, ListedObject { object, .. }) in listed() {
             index.describe(slot, object);
         }
         index.terms.append(&mut all_terms(&index.entries, |entry| &entry.mentions));
@@ -77,19 +77,19 @@ impl Index {
     pub(super) fn update(
         &mut self,
         changed: &BTreeSet<usize>,
-        slots: &[Option<Listed>],
+        slots: &[Option<ListedObject>],
         policy: Policy,
         context: &mut LoadContext,
     ) -> BTreeSet<usize> {
-        self.entries.resize_with(slots.len(), Entry::default);
+        self.entries.resize_with(slots.len(), IndexedObject::default);
         let names = |&slot: &usize| (slot, slots[slot].as_ref().map(|it| names_of(it, context)));
-        let mut renamed: Vec<(usize, Vec<Term>)> =
+        let mut renamed: Vec<(usize, Vec<IndexTerm>)> =
             changed.iter().map(names).map(|(slot, new)| (slot, new.unwrap_or_default())).collect();
         renamed.retain(|(slot, new)| self.entries[*slot].names != *new);
         let terms =
             renamed.iter().flat_map(|(slot, new)| new.iter().chain(&self.entries[*slot].names));
         let texts: BTreeSet<ObjectId> = terms.map(|&(text, _)| text).collect();
-        let meanings: Vec<Meaning> = texts.iter().map(|&text| self.meaning(text)).collect();
+        let meanings: Vec<TextClaims> = texts.iter().map(|&text| self.meaning(text)).collect();
         for (slot, new) in renamed {
             let old = std::mem::replace(&mut self.entries[slot].names, new.clone());
             self.replace_terms(slot, &old, &new);
@@ -97,7 +97,7 @@ impl Index {
 
         let mut affected = changed.clone();
         for (text, before) in texts.into_iter().zip(meanings) {
-            affected.extend(self.with(text, Role::Numbered));
+            affected.extend(self.with(text, TextRole::Numbered));
             if self.meaning(text) != before {
                 affected.extend(MENTIONS.into_iter().flat_map(|role| self.with(text, role)));
             }
@@ -111,7 +111,7 @@ impl Index {
             let is_exposed =
                 policy == Policy::Lenient || object.is_some_and(|it| it.prefab.is_some());
             if is_exposed && self.entries[slot].shape != shape {
-                affected.extend(self.users(slot, &[Role::Reference, Role::Instance]));
+                affected.extend(self.users(slot, &[TextRole::Reference, TextRole::Instance]));
             }
         }
         affected
@@ -130,7 +130,7 @@ impl Index {
         self.replace_terms(slot, &old, &self.entries[slot].mentions.clone());
     }
 
-    fn replace_terms(&mut self, slot: usize, old: &[Term], new: &[Term]) {
+    fn replace_terms(&mut self, slot: usize, old: &[IndexTerm], new: &[IndexTerm]) {
         old.iter().for_each(|&(text, role)| _ = self.terms.remove(&(text, role, slot)));
         self.terms.extend(new.iter().map(|&(text, role)| (text, role, slot)));
     }
@@ -139,13 +139,13 @@ impl Index {
     fn describe(&mut self, slot: usize, object: &SourceObject) {
         let (mut mentions, mut has_resolved_references) = (Vec::new(), false);
         if let Some(parent) = &object.parent {
-            self.add_mention(&parent.value, Role::Parent, &mut mentions);
+            self.add_mention(&parent.value, TextRole::Parent, &mut mentions);
         }
         let overridden = object.overrides.iter().flat_map(|change| &change.components);
         for field in object.components.iter().chain(overridden).flat_map(|it| &it.fields) {
             field.value.for_each_leaf(&mut |leaf| match leaf {
                 SourceData::Text(text) if !text.is_empty() => {
-                    self.add_mention(text, Role::Reference, &mut mentions);
+                    self.add_mention(text, TextRole::Reference, &mut mentions);
                 }
                 SourceData::Object(target) | SourceData::Component(target, ..) => {
                     has_resolved_references |= !target.is_none();
@@ -160,27 +160,31 @@ impl Index {
     }
 
     /// Adds each text that a search for `text` may look up.
-    fn add_mention(&self, text: &str, role: Role, mentions: &mut Vec<Term>) {
+    fn add_mention(&self, text: &str, role: TextRole, mentions: &mut Vec<IndexTerm>) {
         let slashes = text.match_indices('/').take(MOST_SLASHES_IN_AN_ID);
-        let instances = slashes.map(|(slash, _)| (&text[..slash], Role::Instance));
+        let instances = slashes.map(|(slash, _)| (&text[..slash], TextRole::Instance));
         for (text, role) in instances.chain([(text, role)]) {
             let term = ObjectId::from_key(text);
             mentions.push((term, role));
             if let Some((name, number)) = text.rsplit_once('#')
                 && number.parse::<u32>().is_ok()
-                && self.with(term, Role::Id).chain(self.with(term, Role::NameAsId)).next().is_none()
+                && self
+                    .with(term, TextRole::Id)
+                    .chain(self.with(term, TextRole::NameAsId))
+                    .next()
+                    .is_none()
             {
-                mentions.push((ObjectId::from_key(name), Role::Numbered));
+                mentions.push((ObjectId::from_key(name), TextRole::Numbered));
             }
         }
     }
 
-    fn with(&self, text: ObjectId, role: Role) -> impl Iterator<Item = usize> {
+    fn with(&self, text: ObjectId, role: TextRole) -> impl Iterator<Item = usize> {
         self.terms.range((text, role, 0)..=(text, role, usize::MAX)).map(|&(.., slot)| slot)
     }
 
-    fn meaning(&self, text: ObjectId) -> Meaning {
-        let first_two = |role: Role| {
+    fn meaning(&self, text: ObjectId) -> TextClaims {
+        let first_two = |role: TextRole| {
             let mut claims = self.with(text, role);
             Some([Some(claims.next()?), claims.next()])
         };
@@ -188,10 +192,11 @@ impl Index {
     }
 
     /// The objects that mention the one in `slot` in one of these roles, or may do so by number.
-    fn users(&self, slot: usize, roles: &[Role]) -> Vec<usize> {
+    fn users(&self, slot: usize, roles: &[TextRole]) -> Vec<usize> {
         let mut users = Vec::new();
-        for &(text, _) in self.entries[slot].names.iter().filter(|(_, role)| *role != Role::Key) {
-            users.extend(self.with(text, Role::Numbered));
+        for &(text, _) in self.entries[slot].names.iter().filter(|(_, role)| *role != TextRole::Key)
+        {
+            users.extend(self.with(text, TextRole::Numbered));
             if self.meaning(text) == [Some(slot), None] {
                 users.extend(roles.iter().flat_map(|&role| self.with(text, role)));
             }
@@ -211,7 +216,7 @@ impl Index {
         if !self.is_complete() {
             return (0..self.entries.len()).collect();
         }
-        let roles = [Role::Reference, Role::Instance];
+        let roles = [TextRole::Reference, TextRole::Instance];
         slots
             .into_iter()
             .flat_map(|slot| self.users(slot, &roles).into_iter().chain([slot]))
@@ -221,23 +226,24 @@ impl Index {
     /// Whether an object other than the one in `except` has `text` as its name, id or key.
     pub(super) fn is_taken(&self, text: &str, except: Option<usize>) -> bool {
         let text = ObjectId::from_key(text);
-        let mut claims = self.terms.range((text, Role::Id, 0)..=(text, Role::Key, usize::MAX));
+        let mut claims =
+            self.terms.range((text, TextRole::Id, 0)..=(text, TextRole::Key, usize::MAX));
         claims.any(|&(.., slot)| Some(slot) != except)
     }
 
     /// The identity that the object in `slot` had when it was last indexed.
     pub(super) fn identity(&self, slot: usize) -> Option<ObjectId> {
         let mut names = self.entries.get(slot)?.names.iter();
-        names.find(|(_, role)| *role == Role::Key).map(|&(id, _)| id)
+        names.find(|(_, role)| *role == TextRole::Key).map(|&(id, _)| id)
     }
 
     /// The other objects that an expansion of the one in `slot` has to see. It is `None` if that
     /// takes the whole file: to count objects of one name, or to report an id that is given twice.
     pub(super) fn context_of(&self, slot: usize) -> Option<Vec<usize>> {
-        let Entry { names, mentions, .. } = &self.entries[slot];
+        let IndexedObject { names, mentions, .. } = &self.entries[slot];
         let needs_key = self.identity(slot).is_none();
         for &(text, role) in names {
-            let must_be_unique = role == Role::Id || needs_key && role == Role::NameAsId;
+            let must_be_unique = role == TextRole::Id || needs_key && role == TextRole::NameAsId;
             let is_nameless = text == ObjectId::from_key("");
             if must_be_unique && (is_nameless || self.meaning(text) != [Some(slot), None]) {
                 return None;
@@ -246,7 +252,7 @@ impl Index {
         let mut context = Vec::new();
         for &(text, role) in mentions {
             let meaning = self.meaning(text);
-            if role == Role::Numbered && meaning[0].is_some() {
+            if role == TextRole::Numbered && meaning[0].is_some() {
                 return None;
             }
             context.extend(meaning.into_iter().flatten());
@@ -256,9 +262,9 @@ impl Index {
 }
 
 fn all_terms(
-    entries: &[Entry],
-    terms: fn(&Entry) -> &Vec<Term>,
-) -> BTreeSet<(ObjectId, Role, usize)> {
+    entries: &[IndexedObject],
+    terms: fn(&IndexedObject) -> &Vec<IndexTerm>,
+) -> BTreeSet<(ObjectId, TextRole, usize)> {
     let entries = entries.iter().enumerate();
     entries
         .flat_map(|(slot, it)| terms(it).iter().map(move |&(text, role)| (text, role, slot)))
@@ -269,13 +275,16 @@ fn root_entry(slot: usize, object: &SourceObject) -> Option<(usize, bool)> {
     object.parent.is_none().then_some((slot, object.prefab.is_some()))
 }
 
-fn names_of(Listed { object, key, .. }: &Listed, context: &mut LoadContext) -> Vec<Term> {
+fn names_of(
+    ListedObject { object, key, .. }: &ListedObject,
+    context: &mut LoadContext,
+) -> Vec<IndexTerm> {
     let name = ObjectId::from_key(&context.listed_name(object));
     let mut names = match object.id.as_deref().filter(|id| !id.is_empty()) {
-        Some(id) => vec![(ObjectId::from_key(id), Role::Id), (name, Role::NameBesideId)],
-        None => vec![(name, Role::NameAsId)],
+        Some(id) => vec![(ObjectId::from_key(id), TextRole::Id), (name, TextRole::NameBesideId)],
+        None => vec![(name, TextRole::NameAsId)],
     };
-    names.extend(key.as_deref().map(|key| (ObjectId::from_key(key), Role::Key)));
+    names.extend(key.as_deref().map(|key| (ObjectId::from_key(key), TextRole::Key)));
     names
 }
 

@@ -5,8 +5,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::index::Index;
-use crate::expand::{Size, expand};
+use super::index::ListingIndex;
+use crate::expand::{ExpansionSize, expand};
 use crate::export::with_named_references;
 use crate::field::field_index;
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 };
 
 #[derive(Clone, Debug)]
-pub(super) struct Listed {
+pub(super) struct ListedObject {
     pub(super) object: SourceObject,
     /// Remembered, so that removing one of several objects with one name leaves the rest alone.
     pub(super) key: Option<Arc<str>>,
@@ -24,24 +24,25 @@ pub(super) struct Listed {
 }
 
 /// What was at each index before it was changed, in the order changed.
-pub(super) type Journal = Vec<(usize, Option<Listed>)>;
+pub(super) type UndoJournal = Vec<(usize, Option<ListedObject>)>;
 
 #[derive(Debug)]
-pub(super) struct Listing {
+pub(super) struct ObjectListing {
     /// The file's settings, without its objects.
     pub(super) settings: Source,
-    pub(super) slots: Vec<Option<Listed>>,
-    pub(super) journal: Journal,
+    pub(super) slots: Vec<Option<ListedObject>>,
+    pub(super) journal: UndoJournal,
     /// Of the slots as they were before the changes in the journal.
-    pub(super) index: Index,
+    pub(super) index: ListingIndex,
     /// What each slot expanded to when it was last expanded, and the sum of those.
-    pub(super) sizes: Vec<Size>,
-    pub(super) total_size: Size,
+    pub(super) sizes: Vec<ExpansionSize>,
+    pub(super) total_size: ExpansionSize,
 }
 
-impl Listing {
+impl ObjectListing {
     pub(super) fn new(mut settings: Source) -> Self {
-        let listed = |object: SourceObject| Some(Listed { object, key: None, is_edited: false });
+        let listed =
+            |object: SourceObject| Some(ListedObject { object, key: None, is_edited: false });
         let slots = std::mem::take(&mut settings.objects).into_iter().map(listed).collect();
         let (journal, index, sizes, total_size) = Default::default();
         Self { settings, slots, journal, index, sizes, total_size }
@@ -67,13 +68,14 @@ impl Listing {
                 listed.key = Some(object.key.clone());
             }
         }
-        self.index = Index::new(&self.slots, context);
-        (self.sizes, self.total_size) = (vec![Size::default(); self.slots.len()], plan.size);
+        self.index = ListingIndex::new(&self.slots, context);
+        (self.sizes, self.total_size) =
+            (vec![ExpansionSize::default(); self.slots.len()], plan.size);
         indices.into_iter().zip(plan.sizes).for_each(|(slot, size)| self.sizes[slot] = size);
         Ok(scene)
     }
 
-    /// See [`Index::update`].
+    /// See [`ListingIndex::update`].
     pub(super) fn update_index(
         &mut self,
         changed: &BTreeSet<usize>,
@@ -82,7 +84,7 @@ impl Listing {
         self.index.update(changed, &self.slots, self.settings.policy, context)
     }
 
-    pub(super) fn get(&self, index: usize) -> &Listed {
+    pub(super) fn get(&self, index: usize) -> &ListedObject {
         self.slots[index].as_ref().expect("the scene's objects come from listed ones")
     }
 
@@ -97,7 +99,7 @@ impl Listing {
 
     pub(super) fn push(&mut self, object: SourceObject) {
         self.journal.push((self.slots.len(), None));
-        self.slots.push(Some(Listed { object, key: None, is_edited: true }));
+        self.slots.push(Some(ListedObject { object, key: None, is_edited: true }));
     }
 
     pub(super) fn remove(&mut self, index: usize) {
@@ -105,8 +107,8 @@ impl Listing {
     }
 
     /// Takes back the changes in `journal`, and gives the journal that makes them again.
-    pub(super) fn revert(&mut self, journal: Journal) -> Journal {
-        let swap = |(index, old): (usize, Option<Listed>)| {
+    pub(super) fn revert(&mut self, journal: UndoJournal) -> UndoJournal {
+        let swap = |(index, old): (usize, Option<ListedObject>)| {
             (index, std::mem::replace(&mut self.slots[index], old))
         };
         journal.into_iter().rev().map(swap).collect()
@@ -114,7 +116,7 @@ impl Listing {
 
     /// Writes a listed object's key as its id, so that references and identity do not rest on its name.
     pub(super) fn pin(&mut self, index: usize) {
-        if let Listed { object: SourceObject { id: None, .. }, key: Some(key), .. } =
+        if let ListedObject { object: SourceObject { id: None, .. }, key: Some(key), .. } =
             self.get(index)
         {
             self.get_mut(index).id = Some(key.to_string());
@@ -212,7 +214,7 @@ impl Listing {
 }
 
 /// The slots that a journal has changes to.
-pub(super) fn slots_in(journal: &Journal) -> BTreeSet<usize> {
+pub(super) fn slots_in(journal: &UndoJournal) -> BTreeSet<usize> {
     journal.iter().map(|&(slot, _)| slot).collect()
 }
 

@@ -28,9 +28,9 @@ use crate::{
 };
 
 /// The parts of a [`Document`] that an edit works on. The scene's objects may be in any order.
-struct Editor<'a> {
+struct DocumentEditor<'a> {
     context: &'a mut LoadContext,
-    listing: &'a mut listing::Listing,
+    listing: &'a mut listing::ObjectListing,
     scene: &'a mut Scene,
 }
 

@@ -5,11 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use super::listing::Listing;
-use crate::expand::{Plan, Size, expand};
+use super::listing::ObjectListing;
+use crate::expand::{ExpansionPlan, ExpansionSize, expand};
 use crate::{Change, FilePath, LoadContext, Object, ObjectId, Scene, SourceObject};
 
-impl Listing {
+impl ObjectListing {
     /// Brings `scene` up to date with the changes to the slots in `changed`. If it gives `None`,
     /// the scene is as it was.
     pub(super) fn expand_changed(
@@ -50,8 +50,8 @@ impl Listing {
             }
         }
         self.total_size = total;
-        self.sizes.resize(self.slots.len(), Size::default());
-        affected.iter().for_each(|&slot| self.sizes[slot] = Size::default());
+        self.sizes.resize(self.slots.len(), ExpansionSize::default());
+        affected.iter().for_each(|&slot| self.sizes[slot] = ExpansionSize::default());
         sizes.into_iter().for_each(|(slot, size)| self.sizes[slot] = size);
         for (slot, key) in keys {
             self.slots[slot].iter_mut().for_each(|listed| listed.key = Some(key.clone()));
@@ -67,7 +67,7 @@ impl Listing {
         wanted: &BTreeSet<usize>,
         scene: &Scene,
         context: &mut LoadContext,
-    ) -> Option<(Scene, Vec<(usize, Size)>)> {
+    ) -> Option<(Scene, Vec<(usize, ExpansionSize)>)> {
         let mut slots = BTreeSet::new();
         for &slot in wanted.iter().filter(|&&slot| self.slots[slot].is_some()) {
             slots.extend(self.index.context_of(slot)?.into_iter().chain([slot]));
@@ -93,8 +93,8 @@ impl Listing {
         objects: &[&SourceObject],
         file: &FilePath,
         context: &mut LoadContext,
-    ) -> Result<Plan, crate::SourceError> {
-        let mut plan = Plan::new(file, &self.settings, objects, &mut Vec::new(), context)?;
+    ) -> Result<ExpansionPlan, crate::SourceError> {
+        let mut plan = ExpansionPlan::new(file, &self.settings, objects, &mut Vec::new(), context)?;
         for (key, &slot) in plan.lookup.keys.iter_mut().zip(slots) {
             *key = self.get(slot).key.as_ref().unwrap_or(key).clone();
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::Editor;
+use super::DocumentEditor;
 use super::listing::places_of;
 use crate::name::quote;
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     SourceError, SourceErrorKind, SourceObject,
 };
 
-impl Editor<'_> {
+impl DocumentEditor<'_> {
     pub(super) fn rename(&mut self, id: ObjectId, name: String) -> Result<(), SourceError> {
         let object = &self.scene.objects[self.scene.require(id)?];
         let listed = object.origin.listed;

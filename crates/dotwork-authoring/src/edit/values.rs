@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::Editor;
+use super::DocumentEditor;
 use crate::change::compare;
 use crate::field::recover_scene_references;
-use crate::field::{Targets, field_index};
+use crate::field::{ReferenceTargets, field_index};
 use crate::name::quote;
 use crate::scene::missing_component;
 use crate::{
@@ -23,7 +23,7 @@ macro_rules! write_property {
     };
 }
 
-impl Editor<'_> {
+impl DocumentEditor<'_> {
     pub(super) fn set_field(
         &mut self,
         id: SceneComponentId,
@@ -140,7 +140,7 @@ struct InScene<'a> {
     context: &'a mut LoadContext,
 }
 
-impl Targets for InScene<'_> {
+impl ReferenceTargets for InScene<'_> {
     fn find_object(&self, text: &str) -> Result<Option<ObjectId>, SourceError> {
         let found = self.scene.find(text).ok_or_else(|| {
             SourceError::new(

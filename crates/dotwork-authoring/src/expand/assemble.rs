@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::mem;
 
-use super::unfold::{Slot, Tree};
-use crate::field::Targets;
+use super::unfold::{UnfoldedComponent, UnfoldedTree};
+use crate::field::ReferenceTargets;
 use crate::field::recover_scene_references;
 use crate::scene::{Inherited, missing_component};
 use crate::{
@@ -26,7 +26,7 @@ impl FileChecks<'_> {
 }
 
 pub(super) fn scene(
-    mut tree: Tree<'_>,
+    mut tree: UnfoldedTree<'_>,
     order: &[usize],
     context: &mut LoadContext,
 ) -> Result<Scene, SourceError> {
@@ -86,10 +86,10 @@ pub(super) fn scene(
 }
 
 fn add_component(
-    slot: &Slot<'_>,
+    slot: &UnfoldedComponent<'_>,
     object: &mut Object,
     scene: &mut Scene,
-    tree: &Tree<'_>,
+    tree: &UnfoldedTree<'_>,
     files: &mut FileChecks<'_>,
 ) -> Result<(), SourceError> {
     let type_name = slot.component_type.name();
@@ -131,12 +131,12 @@ fn add_component(
 
 /// What the references written in one scope can point at.
 struct InScope<'a, 'tree, 'context> {
-    tree: &'a Tree<'tree>,
+    tree: &'a UnfoldedTree<'tree>,
     scope: usize,
     files: &'a mut FileChecks<'context>,
 }
 
-impl Targets for InScope<'_, '_, '_> {
+impl ReferenceTargets for InScope<'_, '_, '_> {
     fn find_object(&self, text: &str) -> Result<Option<ObjectId>, SourceError> {
         let policy: Policy = self.tree.scopes[self.scope].plan.policy;
         let node = &self.tree.nodes[self.tree.find(self.scope, text, policy)?];

@@ -1,9 +1,9 @@
 //! Puts the unfolded nodes in order, without recursion, and finds cycles of parents.
 
-use super::unfold::Tree;
+use super::unfold::UnfoldedTree;
 use crate::{SourceError, SourceErrorKind, name};
 
-impl Tree<'_> {
+impl UnfoldedTree<'_> {
     /// The nodes that remain, depth first. Descendants of removed nodes are marked removed too.
     pub(super) fn depth_first(&mut self) -> Result<Vec<usize>, SourceError> {
         let mut order = Vec::with_capacity(self.nodes.len());

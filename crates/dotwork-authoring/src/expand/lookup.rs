@@ -9,7 +9,7 @@ use crate::{Position, SourceError, SourceErrorKind, SourceObject};
 
 /// The ways to call an object. Where two objects answer to one text, the earlier way wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Way {
+enum NamingRule {
     Id,
     NameAsId,
     /// `Door#2`, for the second object called `Door`.
@@ -17,39 +17,41 @@ enum Way {
     NameBesideId,
 }
 
-struct Answer {
-    way: Way,
+struct NameMatch {
+    way: NamingRule,
     object: usize,
     /// Where two objects with an equal claim are written.
     at: Position,
     rival: Option<Position>,
 }
 
-pub(crate) struct Lookup {
-    answers: HashMap<Arc<str>, Answer>,
+pub(crate) struct NameResolver {
+    answers: HashMap<Arc<str>, NameMatch>,
     /// For each object, the text that gives it its identity.
     pub(crate) keys: Vec<Arc<str>>,
     /// For each object, a text that means it and no other.
     pub(super) addresses: Vec<Arc<str>>,
 }
 
-impl Lookup {
+impl NameResolver {
     pub(super) fn new(objects: &[&SourceObject], names: &[&str]) -> Result<Self, SourceError> {
         let answers = HashMap::with_capacity(objects.len());
         let mut lookup = Self { answers, keys: Vec::new(), addresses: Vec::new() };
         for (index, (object, &name)) in objects.iter().zip(names).enumerate() {
             let Some(id) = object.id.as_deref().filter(|id| !id.is_empty()) else {
-                lookup.offer(name, Way::NameAsId, index, object.at);
+                lookup.offer(name, NamingRule::NameAsId, index, object.at);
                 continue;
             };
-            if let Answer { rival: Some(_), at, .. } = lookup.offer(id, Way::Id, index, object.at) {
+            if let NameMatch { rival: Some(_), at, .. } =
+                lookup.offer(id, NamingRule::Id, index, object.at)
+            {
                 let cause =
                     format!("the id {} is taken by the object at line {}", quote(id), at.line);
                 return Err(SourceError::new(SourceErrorKind::Duplicate, cause)
                     .with_remedy("give each object an id of its own")
                     .at(object.at));
             }
-            lookup.offer(name, Way::NameBesideId, index, object.at);
+            lookup.offer(name, NamingRule::NameBesideId, index, object.at);
         }
 
         let mut seen: HashMap<&str, u32> = HashMap::with_capacity(objects.len());
@@ -62,7 +64,7 @@ impl Lookup {
                 text.clone()
             } else {
                 let numbered = format!("{name}#{number}");
-                lookup.offer(&numbered, Way::Numbered, index, object.at);
+                lookup.offer(&numbered, NamingRule::Numbered, index, object.at);
                 numbered.into()
             };
             lookup.keys.push(if is_first { text } else { Arc::clone(&address) });
@@ -71,8 +73,8 @@ impl Lookup {
         Ok(lookup)
     }
 
-    fn offer(&mut self, text: &str, way: Way, object: usize, at: Position) -> &Answer {
-        let offered = Answer { way, object, at, rival: None };
+    fn offer(&mut self, text: &str, way: NamingRule, object: usize, at: Position) -> &NameMatch {
+        let offered = NameMatch { way, object, at, rival: None };
         match self.answers.entry(text.into()) {
             Entry::Vacant(vacant) => vacant.insert(offered),
             Entry::Occupied(occupied) => {
@@ -90,7 +92,7 @@ impl Lookup {
     /// The index of the object that `text` means, if it means any.
     pub(super) fn find(&self, text: &str) -> Result<Option<usize>, SourceError> {
         match self.answers.get(text) {
-            Some(Answer { at, rival: Some(rival), .. }) => {
+            Some(NameMatch { at, rival: Some(rival), .. }) => {
                 let (text, first, second) = (quote(text), at.line, rival.line);
                 let cause = format!(
                     "{text} is ambiguous: the objects at lines {first} and {second} both have that name"

@@ -1,6 +1,6 @@
 //! From a [`Source`] to a [`Scene`].
 //!
-//! First each file gets a [`Plan`], which knows the size of its expansion, so that limits are
+//! First each file gets an [`ExpansionPlan`], which knows the size of its expansion, so that limits are
 //! checked before anything is unfolded. Then instances are unfolded and overridden, the tree is put
 //! in order, and last each component is read, layer upon layer, into its type.
 
@@ -14,7 +14,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 pub(crate) use hierarchy::arranged;
-pub(crate) use plan::{Plan, Size};
+pub(crate) use plan::{ExpansionPlan, ExpansionSize};
 pub(crate) use unfold::MOST_SLASHES_IN_AN_ID;
 
 use crate::{FilePath, LoadContext, Scene, Source, SourceError, SourceObject};
@@ -48,19 +48,19 @@ impl LoadContext {
     /// Expands `source` as if it were the content of `file`.
     pub fn expand(&mut self, file: &FilePath, source: &Source) -> Result<Scene, SourceError> {
         let objects: Vec<&SourceObject> = source.objects.iter().collect();
-        let plan = Plan::new(file, source, &objects, &mut Vec::new(), self)?;
+        let plan = ExpansionPlan::new(file, source, &objects, &mut Vec::new(), self)?;
         expand(&plan, &objects, self)
     }
 }
 
 /// Expands the `objects` that `plan` was made for.
 pub(crate) fn expand(
-    plan: &Plan,
+    plan: &ExpansionPlan,
     objects: &[&SourceObject],
     context: &mut LoadContext,
 ) -> Result<Scene, SourceError> {
     let loader = context.loader().clone();
-    let mut tree = unfold::Tree::new(loader.types());
+    let mut tree = unfold::UnfoldedTree::new(loader.types());
     tree.unfold(plan, objects, 0, None)?;
     let order = tree.depth_first()?;
     assemble::scene(tree, &order, context)

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::lookup::Lookup;
+use super::lookup::NameResolver;
 use crate::name::{self, quote};
 use crate::value::text_weight;
 use crate::{
@@ -11,28 +11,28 @@ use crate::{
     SourceError, SourceErrorKind, SourceObject, Warnings,
 };
 
-pub(crate) struct Plan {
+pub(crate) struct ExpansionPlan {
     pub(super) file: FilePath,
     pub(super) mode: SceneMode,
     pub(super) policy: Policy,
     pub(super) warnings: Warnings,
-    pub(crate) lookup: Lookup,
+    pub(crate) lookup: NameResolver,
     /// For each object, the prefab that it is an instance of.
-    pub(super) prefabs: Vec<Option<Arc<Prefab>>>,
+    pub(super) prefabs: Vec<Option<Arc<PlannedPrefab>>>,
     /// The object with no parent, if there is just one.
     pub(super) root: Option<usize>,
-    pub(crate) size: Size,
+    pub(crate) size: ExpansionSize,
     /// What each object adds to that.
-    pub(crate) sizes: Vec<Size>,
+    pub(crate) sizes: Vec<ExpansionSize>,
     /// If only some of the objects are to be expanded, which.
     wanted: Option<Vec<bool>>,
     /// How many prefabs deep the deepest instance is.
     depth: usize,
 }
 
-pub(super) struct Prefab {
+pub(super) struct PlannedPrefab {
     pub(super) source: Source,
-    pub(super) plan: Plan,
+    pub(super) plan: ExpansionPlan,
     pub(super) root: usize,
     /// What an instance with no name of its own is called.
     pub(super) name: String,
@@ -40,12 +40,12 @@ pub(super) struct Prefab {
 
 /// How much an expansion makes, for the limits.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Size {
+pub(crate) struct ExpansionSize {
     objects: u64,
     values: u64,
 }
 
-impl Plan {
+impl ExpansionPlan {
     /// Plans `objects`, with the settings of `source`. `open` lists the files that lead to this one.
     pub(crate) fn new(
         file: &FilePath,
@@ -55,8 +55,8 @@ impl Plan {
         context: &mut LoadContext,
     ) -> Result<Self, SourceError> {
         let limits = context.loader().limits();
-        let (mut size, mut depth) = (Size::default(), 0);
-        let mut loaded: HashMap<&FilePath, Arc<Prefab>> = HashMap::new();
+        let (mut size, mut depth) = (ExpansionSize::default(), 0);
+        let mut loaded: HashMap<&FilePath, Arc<PlannedPrefab>> = HashMap::new();
         let mut prefabs = Vec::with_capacity(objects.len());
         let mut sizes = Vec::with_capacity(objects.len());
         open.push(file.clone());
@@ -76,7 +76,7 @@ impl Plan {
                 inner = Some(prefab);
             }
             let place = |error: SourceError| error.at(object.at).in_file(file);
-            let own = Size::of(object, inner.as_deref()).map_err(place)?;
+            let own = ExpansionSize::of(object, inner.as_deref()).map_err(place)?;
             size = size.plus(own);
             size.check(limits).map_err(place)?;
             sizes.push(own);
@@ -85,8 +85,8 @@ impl Plan {
         open.pop();
 
         let names = objects.iter().zip(&prefabs).map(|(it, inner)| name_of(it, inner.as_deref()));
-        let lookup =
-            Lookup::new(objects, &names.collect::<Vec<&str>>()).map_err(|e| e.in_file(file))?;
+        let lookup = NameResolver::new(objects, &names.collect::<Vec<&str>>())
+            .map_err(|e| e.in_file(file))?;
         let mut roots = (0..objects.len()).filter(|&index| objects[index].parent.is_none());
         let root = roots.next().filter(|_| roots.next().is_none());
         let (mode, policy, warnings) = (source.mode, source.policy, source.warnings.in_file(file));
@@ -105,7 +105,7 @@ impl Plan {
     }
 }
 
-fn name_of<'a>(object: &'a SourceObject, prefab: Option<&'a Prefab>) -> &'a str {
+fn name_of<'a>(object: &'a SourceObject, prefab: Option<&'a PlannedPrefab>) -> &'a str {
     prefab.filter(|_| object.name.is_empty()).map_or(&object.name, |prefab| &prefab.name)
 }
 
@@ -114,7 +114,7 @@ pub(super) fn prefab(
     file: &FilePath,
     open: &mut Vec<FilePath>,
     context: &mut LoadContext,
-) -> Result<Arc<Prefab>, SourceError> {
+) -> Result<Arc<PlannedPrefab>, SourceError> {
     if let Some(start) = open.iter().position(|outer| outer == file) {
         let chain: Vec<&str> = open[start..].iter().chain([file]).map(FilePath::as_str).collect();
         let cause = format!("prefabs contain each other in a cycle: {}", chain.join(" -> "));
@@ -127,7 +127,7 @@ pub(super) fn prefab(
     context.cached(file, |context| {
         let source = context.source_as(file, true)?;
         let objects: Vec<&SourceObject> = source.objects.iter().collect();
-        let plan = Plan::new(file, &source, &objects, open, context)?;
+        let plan = ExpansionPlan::new(file, &source, &objects, open, context)?;
         let Some(root) = plan.root else {
             let roots = objects.iter().filter(|object| object.parent.is_none());
             let names = name::list(roots.clone().map(|object| object.name.as_str()));
@@ -140,7 +140,7 @@ pub(super) fn prefab(
                 .with_remedy("give it exactly one, and make the others its descendants"));
         };
         let name = name_of(objects[root], plan.prefabs[root].as_deref()).to_owned();
-        Ok(Prefab { source, plan, root, name })
+        Ok(PlannedPrefab { source, plan, root, name })
     })
 }
 
@@ -152,8 +152,8 @@ fn too_deep() -> SourceError {
     .with_remedy("put the innermost ones' objects directly in their parents' files")
 }
 
-impl Size {
-    fn of(object: &SourceObject, prefab: Option<&Prefab>) -> Result<Self, SourceError> {
+impl ExpansionSize {
+    fn of(object: &SourceObject, prefab: Option<&PlannedPrefab>) -> Result<Self, SourceError> {
         let inner = prefab.map(|prefab| prefab.plan.size).unwrap_or_default();
         // The keys of an instance's objects all start with the instance's.
         let key =

@@ -6,9 +6,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::Plan;
+use super::ExpansionPlan;
 use crate::name::quote;
-use crate::scene::{Origin, missing_component};
+use crate::scene::{EditOrigin, missing_component};
 use crate::{
     AuthoringType, FilePath, MAX_COMPONENTS, ObjectId, Override, Policy, Pose, Position,
     SourceComponent, SourceError, SourceErrorKind, SourceLocation, SourceObject, SourceSubscene,
@@ -19,8 +19,8 @@ use crate::{
 pub(crate) const MOST_SLASHES_IN_AN_ID: usize = 16;
 
 /// One use of one file.
-pub(super) struct Scope<'a> {
-    pub(super) plan: &'a Plan,
+pub(super) struct FileScope<'a> {
+    pub(super) plan: &'a ExpansionPlan,
     /// How many instances it is inside.
     pub(super) depth: usize,
     /// For each object of the file, its node and, if it is an instance, the scope of its prefab.
@@ -28,7 +28,7 @@ pub(super) struct Scope<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Node<'a> {
+pub(super) struct UnfoldedObject<'a> {
     pub(super) key: Arc<str>,
     pub(super) name: &'a str,
     pub(super) parent: Option<usize>,
@@ -42,13 +42,13 @@ pub(super) struct Node<'a> {
     pub(super) section: Option<u32>,
     pub(super) prefab: Option<&'a FilePath>,
     pub(super) subscene: Option<(&'a SourceSubscene, SourceLocation)>,
-    pub(super) slots: Vec<Slot<'a>>,
+    pub(super) slots: Vec<UnfoldedComponent<'a>>,
     pub(super) unknown: Vec<&'a SourceComponent>,
     pub(super) location: SourceLocation,
-    pub(super) origin: Origin,
+    pub(super) origin: EditOrigin,
 }
 
-pub(super) struct Slot<'a> {
+pub(super) struct UnfoldedComponent<'a> {
     pub(super) component_type: &'a AuthoringType,
     pub(super) layers: Vec<(usize, &'a SourceComponent)>,
     /// The depth of the scope that removed it.
@@ -56,10 +56,10 @@ pub(super) struct Slot<'a> {
     pub(super) is_added_last: bool,
 }
 
-pub(super) struct Tree<'a> {
+pub(super) struct UnfoldedTree<'a> {
     types: &'a TypeRegistry,
-    pub(super) scopes: Vec<Scope<'a>>,
-    pub(super) nodes: Vec<Node<'a>>,
+    pub(super) scopes: Vec<FileScope<'a>>,
+    pub(super) nodes: Vec<UnfoldedObject<'a>>,
     pub(super) roots: Vec<usize>,
     pub(super) by_id: HashMap<ObjectId, usize>,
     pub(super) warnings: Warnings,
@@ -67,15 +67,15 @@ pub(super) struct Tree<'a> {
 }
 
 /// The instance that a prefab is unfolded for.
-pub(super) struct Instance {
+pub(super) struct UnfoldingInstance {
     root: usize,
     key: Arc<str>,
-    origin: Origin,
+    origin: EditOrigin,
     /// What the addresses of its objects start with.
     prefix: String,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> UnfoldedTree<'a> {
     pub(super) fn new(types: &'a TypeRegistry) -> Self {
         let (scopes, nodes, roots, by_id, warnings, has_warned) = Default::default();
         Self { types, scopes, nodes, roots, by_id, warnings, has_warned }
@@ -84,13 +84,13 @@ impl<'a> Tree<'a> {
     /// Adds one file's objects, and gives their scope.
     pub(super) fn unfold(
         &mut self,
-        plan: &'a Plan,
+        plan: &'a ExpansionPlan,
         objects: &[&'a SourceObject],
         depth: usize,
-        instance: Option<&Instance>,
+        instance: Option<&UnfoldingInstance>,
     ) -> Result<usize, SourceError> {
         let scope = self.scopes.len();
-        self.scopes.push(Scope { plan, depth, members: Vec::with_capacity(objects.len()) });
+        self.scopes.push(FileScope { plan, depth, members: Vec::with_capacity(objects.len()) });
         if !plan.warnings.is_empty() && self.has_warned.insert(&plan.file) {
             self.warnings.merge(&plan.warnings);
         }
@@ -102,7 +102,7 @@ impl<'a> Tree<'a> {
                     let prefix = instance.map_or(String::new(), |outer| {
                         format!("{}{}/", outer.prefix, plan.lookup.addresses[index])
                     });
-                    let instance = Instance { root: prefab.root, key, origin, prefix };
+                    let instance = UnfoldingInstance { root: prefab.root, key, origin, prefix };
                     let objects: Vec<&SourceObject> = prefab.source.objects.iter().collect();
                     let inner = self.unfold(&prefab.plan, &objects, depth + 1, Some(&instance))?;
                     (self.scopes[inner].members[prefab.root].0, Some(inner))
@@ -122,13 +122,13 @@ impl<'a> Tree<'a> {
         Ok(scope)
     }
 
-    fn add_node(&mut self, mut key: Arc<str>, origin: Origin) -> usize {
+    fn add_node(&mut self, mut key: Arc<str>, origin: EditOrigin) -> usize {
         let node = self.nodes.len();
         // Names that hold `/` or `#` can spell another object's key.
         while *self.by_id.entry(ObjectId::from_key(&key)).or_insert(node) != node {
             key = format!("{key}#{node}").into();
         }
-        self.nodes.push(Node { key, origin, ..Node::default() });
+        self.nodes.push(UnfoldedObject { key, origin, ..UnfoldedObject::default() });
         node
     }
 
@@ -236,7 +236,7 @@ impl<'a> Tree<'a> {
         node: usize,
         components: &'a [SourceComponent],
     ) -> Result<(), SourceError> {
-        let Scope { plan, depth, .. } = self.scopes[scope];
+        let FileScope { plan, depth, .. } = self.scopes[scope];
         let node = &mut self.nodes[node];
         node.slots.iter_mut().for_each(|slot| slot.is_added_last = false);
         let mut given: Vec<&str> = Vec::new();
@@ -269,7 +269,7 @@ impl<'a> Tree<'a> {
                     .at(component.at));
             }
             let layers = vec![(scope, component)];
-            node.slots.push(Slot {
+            node.slots.push(UnfoldedComponent {
                 component_type,
                 layers,
                 removed_at: None,
@@ -285,7 +285,7 @@ impl<'a> Tree<'a> {
         node: usize,
         object: &SourceObject,
     ) -> Result<(), SourceError> {
-        let Scope { plan, depth, .. } = self.scopes[scope];
+        let FileScope { plan, depth, .. } = self.scopes[scope];
         let Some(named) = &object.parent else {
             // A prefab's root is attached by the file that has the instance.
             self.roots.extend((depth == 0).then_some(node));
@@ -364,16 +364,21 @@ impl<'a> Tree<'a> {
 }
 
 /// The key of a file's object, and where edits to it go.
-fn identify(plan: &Plan, index: usize, instance: Option<&Instance>) -> (Arc<str>, Origin) {
+fn identify(
+    plan: &ExpansionPlan,
+    index: usize,
+    instance: Option<&UnfoldingInstance>,
+) -> (Arc<str>, EditOrigin) {
     let (key, address) = (&plan.lookup.keys[index], &plan.lookup.addresses[index]);
     let Some(instance) = instance else {
-        return (key.clone(), Origin { listed: index, ..Origin::default() });
+        return (key.clone(), EditOrigin { listed: index, ..EditOrigin::default() });
     };
     // A variant's root stands for the instance, so its base's objects are directly below that.
     if index == instance.root {
         return (instance.key.clone(), instance.origin.clone());
     }
-    let origin = Origin { inner: Some(format!("{}{address}", instance.prefix)), ..instance.origin };
+    let origin =
+        EditOrigin { inner: Some(format!("{}{address}", instance.prefix)), ..instance.origin };
     (format!("{}/{key}", instance.key).into(), origin)
 }
 
@@ -381,7 +386,7 @@ fn known(position: Position, otherwise: Position) -> Position {
     if position == Position::default() { otherwise } else { position }
 }
 
-impl<'a> Node<'a> {
+impl<'a> UnfoldedObject<'a> {
     fn set(
         &mut self,
         position: Option<glam::Vec3>,
@@ -401,7 +406,7 @@ impl<'a> Node<'a> {
         Ok(())
     }
 
-    fn slots_of(&mut self, type_name: &str) -> impl Iterator<Item = &mut Slot<'a>> {
+    fn slots_of(&mut self, type_name: &str) -> impl Iterator<Item = &mut UnfoldedComponent<'a>> {
         let slots = self.slots.iter_mut().filter(|slot| slot.removed_at.is_none());
         slots.filter(move |slot| slot.component_type.name() == type_name)
     }

@@ -7,7 +7,7 @@ use dotwork_storage::{DataError, Decoder};
 
 use super::Numeric;
 use super::packed::{read_elements, write_elements};
-use super::reader::Step;
+use super::reader::PathSegment;
 use crate::{
     AuthoringField, FieldKind, FieldType, Packer, Reader, SourceData, SourceError, SourceValue,
 };
@@ -20,7 +20,7 @@ impl Reader<'_> {
         elements: &mut [T],
     ) -> Result<(), SourceError> {
         items.iter().zip(elements).enumerate().try_for_each(|(index, (item, element))| {
-            self.part(Step::Element(index), item, |reader| element.read(item, reader))
+            self.part(PathSegment::Element(index), item, |reader| element.read(item, reader))
         })
     }
 
@@ -33,7 +33,7 @@ impl Reader<'_> {
         for entry in value.as_table().ok_or_else(|| self.mismatch(value, expected))? {
             let index: usize = entry.key.parse().map_err(|_| self.mismatch(value, expected))?;
             let (item, length) = (&entry.value, elements.len());
-            self.part(Step::Element(index), item, |reader| match elements.get_mut(index) {
+            self.part(PathSegment::Element(index), item, |reader| match elements.get_mut(index) {
                 Some(element) => element.read(item, reader),
                 None => Err(reader
                     .invalid(item, &format!("is past the end of a list of {length}"))

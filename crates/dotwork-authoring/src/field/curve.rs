@@ -53,7 +53,7 @@ pub struct Curve(Parts);
 #[derive(Clone, Debug, Default, PartialEq, Fields)]
 struct Parts {
     #[field(former_name = "curve")]
-    keys: Keys,
+    keys: KeyframeList,
     #[field(former_name = "pre_infinity")]
     before: WrapMode,
     #[field(former_name = "post_infinity")]
@@ -61,9 +61,9 @@ struct Parts {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Keys(Vec<Keyframe>);
+struct KeyframeList(Vec<Keyframe>);
 
-impl Keys {
+impl KeyframeList {
     fn sort(&mut self) {
         self.0.sort_by(|a, b| a.time.total_cmp(&b.time));
     }
@@ -72,7 +72,7 @@ impl Keys {
 impl Curve {
     /// The curve through `keys`, which may come in any order.
     pub fn new(keys: impl IntoIterator<Item = Keyframe>) -> Self {
-        let mut keys = Keys(keys.into_iter().collect());
+        let mut keys = KeyframeList(keys.into_iter().collect());
         keys.sort();
         Self(Parts { keys, ..Parts::default() })
     }
@@ -152,7 +152,7 @@ pub(super) fn segment<K>(keys: &[K], time_of: fn(&K) -> f32, time: f32) -> Optio
     })
 }
 
-impl AuthoringField for Keys {
+impl AuthoringField for KeyframeList {
     fn kind() -> FieldKind {
         Vec::<Keyframe>::kind()
     }

@@ -9,7 +9,7 @@ use std::mem;
 use dotwork_storage::{DataError, Decoder};
 
 use super::packed::{read_elements, write_elements};
-use super::reader::Step;
+use super::reader::PathSegment;
 use crate::{AuthoringField, FieldKind, Fields, Packer, Reader, SourceError, SourceValue};
 
 #[derive(Fields)]
@@ -33,7 +33,7 @@ impl<K: AuthoringField + Ord, V: AuthoringField> AuthoringField for BTreeMap<K, 
             .filter(|entries| entries.iter().any(|entry| entry.key.parse::<usize>().is_err()));
         if let Some(entries) = by_key {
             return entries.iter().enumerate().try_for_each(|(index, entry)| {
-                reader.part(Step::Element(index), &entry.value, |reader| {
+                reader.part(PathSegment::Element(index), &entry.value, |reader| {
                     let mut key = K::initial();
                     key.read(&SourceValue::from(&*entry.key).at(entry.at), reader)?;
                     self.entry(key).or_insert_with(V::initial).read(&entry.value, reader)

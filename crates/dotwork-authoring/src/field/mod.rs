@@ -24,7 +24,7 @@ pub use gradient::{AlphaKey, ColorKey, Gradient, GradientMode};
 pub use info::{FieldInfo, FieldKind, FieldType, NumberRange, Numeric, VariantInfo};
 pub use packed::Packer;
 pub use reader::Reader;
-pub(crate) use reader::{FilesOnly, Targets, Unchecked, field_index};
+pub(crate) use reader::{FilesOnly, ReferenceTargets, UncheckedTargets, field_index};
 
 use dotwork_storage::{DataError, Decoder};
 
@@ -88,7 +88,7 @@ pub trait AuthoringField: Sized + 'static {
 pub fn edit_fields<T: Fields>(target: &mut T, edit: &SourceValue) -> Result<(), SourceError> {
     edit.checked_weight()?;
     let read = |value: &mut T| {
-        let (file, mut targets) = (FilePath::default(), Unchecked);
+        let (file, mut targets) = (FilePath::default(), UncheckedTargets);
         value.read(edit, &mut Reader::new(T::NAME, &file, Policy::Strict, &mut targets))
     };
     read(&mut T::from_value(&target.to_value())?).and_then(|()| read(target))

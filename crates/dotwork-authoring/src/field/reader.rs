@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// What references can point at. A target that an override removed is `None`.
-pub(crate) trait Targets {
+pub(crate) trait ReferenceTargets {
     fn find_object(&self, text: &str) -> Result<Option<ObjectId>, SourceError> {
         let cause = format!("the object {} is named outside any scene", quote(text));
         Err(SourceError::new(SourceErrorKind::DanglingReference, cause)
@@ -41,16 +41,16 @@ pub(crate) trait Targets {
 /// For assets, whose fields can refer to files but not to objects.
 pub(crate) struct FilesOnly<'a>(pub(crate) &'a mut LoadContext);
 
-impl Targets for FilesOnly<'_> {
+impl ReferenceTargets for FilesOnly<'_> {
     fn check_file(&mut self, file: &FilePath) -> Result<(), SourceError> {
         self.0.require_file(file)
     }
 }
 
 /// For copies, whose references were checked when they were first read.
-pub(crate) struct Unchecked;
+pub(crate) struct UncheckedTargets;
 
-impl Targets for Unchecked {
+impl ReferenceTargets for UncheckedTargets {
     fn allows_live_objects(&self) -> bool {
         true
     }
@@ -61,7 +61,7 @@ impl Targets for Unchecked {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub(super) enum PathSegment {
     Field(&'static str),
     Element(usize),
 }
@@ -69,12 +69,12 @@ pub(super) enum Step {
 /// What [`AuthoringField::read`](crate::AuthoringField::read) reads with.
 pub struct Reader<'a> {
     pub(super) file: &'a FilePath,
-    pub(super) targets: &'a mut dyn Targets,
+    pub(super) targets: &'a mut dyn ReferenceTargets,
     pub(super) range: Option<NumberRange>,
     pub(super) is_copying: bool,
     policy: Policy,
     subject: &'a str,
-    path: Vec<Step>,
+    path: Vec<PathSegment>,
     /// Fields that the type does not have, by their paths. Lenient only.
     pub(crate) unknown: Vec<Entry>,
     /// Problems passed over, each with a key that it shares with its like. Lenient only.
@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
         subject: &'a str,
         file: &'a FilePath,
         policy: Policy,
-        targets: &'a mut dyn Targets,
+        targets: &'a mut dyn ReferenceTargets,
     ) -> Self {
         Self {
             file,
@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn copying<R>(read: impl FnOnce(&mut Reader<'_>) -> R) -> R {
-        let (file, mut targets) = (FilePath::default(), Unchecked);
+        let (file, mut targets) = (FilePath::default(), UncheckedTargets);
         let mut reader = Reader::new("", &file, Policy::Strict, &mut targets);
         reader.is_copying = true;
         read(&mut reader)
@@ -139,10 +139,12 @@ impl<'a> Reader<'a> {
         for step in &self.path {
             // Writing to a string cannot fail.
             let _ = match step {
-                Step::Field(name) if text.is_empty() || name.is_empty() => write!(text, "{name}"),
-                Step::Field(name) => write!(text, ".{name}"),
-                Step::Element(index) if with_indices => write!(text, "[{index}]"),
-                Step::Element(_) => Ok(()),
+                PathSegment::Field(name) if text.is_empty() || name.is_empty() => {
+                    write!(text, "{name}")
+                }
+                PathSegment::Field(name) => write!(text, ".{name}"),
+                PathSegment::Element(index) if with_indices => write!(text, "[{index}]"),
+                PathSegment::Element(_) => Ok(()),
             };
         }
         text
@@ -161,7 +163,7 @@ impl<'a> Reader<'a> {
     /// Reads one part of a value. Under the lenient policy a part that fails is left as it is.
     pub(super) fn part(
         &mut self,
-        step: Step,
+        step: PathSegment,
         value: &SourceValue,
         read: impl FnOnce(&mut Self) -> Result<(), SourceError>,
     ) -> Result<(), SourceError> {
@@ -213,7 +215,7 @@ impl<'a> Reader<'a> {
                 continue;
             };
             let is_repeated = std::mem::replace(&mut given[index], true);
-            self.part(Step::Field(fields[index].name), &entry.value, |reader| {
+            self.part(PathSegment::Field(fields[index].name), &entry.value, |reader| {
                 if is_repeated {
                     let cause = format!("{} is given twice", reader.name());
                     let remedy = format!("remove {} or the other spelling", quote(&entry.key));

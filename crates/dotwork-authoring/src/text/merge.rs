@@ -5,7 +5,7 @@
 
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, Value as Toml};
 
-use super::write::Writer;
+use super::write::TomlWriter;
 use crate::{FilePath, Source, SourceError, SourceErrorKind, SourceObject, names_match};
 
 /// What has become of an object since its text was read.
@@ -26,7 +26,7 @@ pub(super) fn revise(
     let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
         SourceError::new(SourceErrorKind::Syntax, error.message()).in_file(file)
     })?;
-    let mut writer = Writer::new(file);
+    let mut writer = TomlWriter::new(file);
     let mut render = |object: &SourceObject| writer.object(object).map(|it| unplaced(it.into()));
     let old = originals.iter().map(&mut render).collect::<Result<Vec<Item>, SourceError>>()?;
     let new = revisions.iter().enumerate().map(|(index, revision)| match revision {

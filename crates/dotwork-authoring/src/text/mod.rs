@@ -8,7 +8,7 @@ mod read;
 mod write;
 
 pub(crate) use merge::Revision;
-pub(crate) use original::Original;
+pub(crate) use original::OriginalText;
 
 use crate::context::{blame, decode};
 use crate::field::FilesOnly;
@@ -21,9 +21,9 @@ const FORMAT: u32 = 1;
 
 pub(crate) const EXTENSION: &str = "toml";
 
-pub(crate) struct SceneText;
+pub(crate) struct SceneTextLoader;
 
-impl SourceLoader for SceneText {
+impl SourceLoader for SceneTextLoader {
     fn extensions(&self) -> &[&str] {
         &[EXTENSION]
     }

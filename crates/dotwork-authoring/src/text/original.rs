@@ -15,7 +15,7 @@ const BATCH: usize = 256;
 const CUT: &str = "#cut\n";
 
 #[derive(Debug)]
-pub(crate) struct Original {
+pub(crate) struct OriginalText {
     pub(crate) bytes: Vec<u8>,
     /// With line feeds alone.
     text: String,
@@ -24,7 +24,7 @@ pub(crate) struct Original {
     starts: Vec<usize>,
 }
 
-impl Original {
+impl OriginalText {
     pub(crate) fn read(bytes: Vec<u8>, file: &FilePath) -> Result<(Self, Source), SourceError> {
         let text = decode(bytes.clone()).map_err(|error| error.in_file(file))?;
         let source = Source::from_text(&text, file)?;
@@ -44,11 +44,12 @@ impl Original {
         added.retain(|revision| !matches!(revision, Revision::Removed));
         let mut batches = added.chunks(BATCH);
         let mut output = String::with_capacity(self.text.len());
-        let pieces = Pieces { text: &self.text, starts: &self.starts, is_whole: true, file };
+        let pieces = PieceWriter { text: &self.text, starts: &self.starts, is_whole: true, file };
         let mut end = pieces.write(own, batches.next().unwrap_or_default(), &mut output)?;
         for batch in batches {
             let starts = starts_of(&Source::from_text(&end.text, file)?.objects, &end.text);
-            let pieces = Pieces { text: &end.text, starts: &starts, is_whole: end.is_whole, file };
+            let pieces =
+                PieceWriter { text: &end.text, starts: &starts, is_whole: end.is_whole, file };
             end = pieces.write(&vec![Revision::Kept; starts.len()], batch, &mut output)?;
         }
         output.push_str(end.without_opening());
@@ -89,13 +90,13 @@ fn starts_of(objects: &[SourceObject], text: &str) -> Vec<usize> {
 const INLINE_OPENING: &str = "object = [";
 
 /// A piece of text, made into a valid file.
-struct Piece {
+struct TextPiece {
     text: String,
     /// It starts where the real file does, and so has been given no opening.
     is_whole: bool,
 }
 
-impl Piece {
+impl TextPiece {
     fn without_opening(&self) -> &str {
         let opened = self.text.strip_prefix(INLINE_OPENING).filter(|_| !self.is_whole);
         opened.unwrap_or(&self.text)
@@ -106,22 +107,22 @@ impl Piece {
 ///
 /// Each piece starts at an object that stays. The comments above that object end the piece before,
 /// so those above an object that is removed are in one piece with it, and go with it.
-struct Pieces<'a> {
+struct PieceWriter<'a> {
     text: &'a str,
     starts: &'a [usize],
-    /// See [`Piece::is_whole`].
+    /// See [`TextPiece::is_whole`].
     is_whole: bool,
     file: &'a FilePath,
 }
 
-impl Pieces<'_> {
+impl PieceWriter<'_> {
     /// Appends all but the last piece to `output`, and gives that one with `added` in it.
     fn write(
         &self,
         own: &[Revision<'_>],
         added: &[Revision<'_>],
         output: &mut String,
-    ) -> Result<Piece, SourceError> {
+    ) -> Result<TextPiece, SourceError> {
         let mut first = 0;
         // New objects are laid out like the last one, so that is never cut from what precedes it.
         for next in 1..own.len().saturating_sub(1) {
@@ -151,7 +152,11 @@ impl Pieces<'_> {
 
     /// The text of the objects from `first` on, one for each of `revisions`, with the revisions that
     /// are left. Of several removed objects in a row, only the last is kept for parsing.
-    fn piece<'r>(&self, first: usize, revisions: &[Revision<'r>]) -> (Piece, Vec<Revision<'r>>) {
+    fn piece<'r>(
+        &self,
+        first: usize,
+        revisions: &[Revision<'r>],
+    ) -> (TextPiece, Vec<Revision<'r>>) {
         let start = |index: usize| self.starts.get(index).copied().unwrap_or(self.text.len());
         let mut text = match first {
             0 => self.text[..start(0)].to_owned(),
@@ -165,7 +170,7 @@ impl Pieces<'_> {
                 left.push(revision);
             }
         }
-        (Piece { text, is_whole: self.is_whole && first == 0 }, left)
+        (TextPiece { text, is_whole: self.is_whole && first == 0 }, left)
     }
 
     /// An empty object to take the place of the one at `index` and all that follows it.

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::{FORMAT, layer};
-use crate::field::Unchecked;
+use crate::field::UncheckedTargets;
 use crate::name::{self, names_match, quote};
 use crate::{
     AuthoringField, Entry, Fields, FilePath, Located, Override, Policy, Reader, SceneMode, Source,
@@ -70,7 +70,7 @@ pub(super) fn source(entries: Vec<Entry>, file: &FilePath) -> Result<Source, Sou
         }
     }
     let mut source = Source::default();
-    let mut keys = Keys::new(&FILE_KEYS);
+    let mut keys = TableKeys::new(&FILE_KEYS);
     for entry in entries {
         match keys.property(&entry)? {
             "mode" if matches!(field(&entry)?, Mode::Objects) => source.mode = SceneMode::Objects,
@@ -87,7 +87,7 @@ pub(super) fn source(entries: Vec<Entry>, file: &FilePath) -> Result<Source, Sou
 
 fn object(table: Located<Vec<Entry>>, file: &FilePath) -> Result<SourceObject, SourceError> {
     let mut object = SourceObject { at: table.at, ..SourceObject::default() };
-    let (mut keys, mut auto_load) = (Keys::new(&OBJECT_KEYS), None);
+    let (mut keys, mut auto_load) = (TableKeys::new(&OBJECT_KEYS), None);
     for entry in table.value {
         if is_component(&entry, &OBJECT_KEYS) {
             add_components(entry, &mut object.components, true)?;
@@ -147,7 +147,7 @@ fn object(table: Located<Vec<Entry>>, file: &FilePath) -> Result<SourceObject, S
 fn prefab_override(table: Located<Vec<Entry>>) -> Result<Override, SourceError> {
     let mut change = Override::default();
     change.target.at = table.at;
-    let mut keys = Keys::new(&OVERRIDE_KEYS);
+    let mut keys = TableKeys::new(&OVERRIDE_KEYS);
     for entry in table.value {
         if is_component(&entry, &OVERRIDE_KEYS) {
             add_components(entry, &mut change.components, true)?;
@@ -230,7 +230,8 @@ fn tables(entry: Entry) -> Result<Vec<Located<Vec<Entry>>>, SourceError> {
 
 fn typed<T: AuthoringField>(key: &str, value: &SourceValue) -> Result<T, SourceError> {
     let (mut read, file) = (T::initial(), FilePath::default());
-    let result = read.read(value, &mut Reader::new(key, &file, Policy::Strict, &mut Unchecked));
+    let result =
+        read.read(value, &mut Reader::new(key, &file, Policy::Strict, &mut UncheckedTargets));
     result.map(|()| read).map_err(|error| error.at(value.at))
 }
 
@@ -274,12 +275,12 @@ fn path(entry: &Entry, file: &FilePath) -> Result<FilePath, SourceError> {
 }
 
 /// The keys that a table may have, and which of them it has given.
-struct Keys {
+struct TableKeys {
     known: &'static [&'static str],
     given: u32,
 }
 
-impl Keys {
+impl TableKeys {
     fn new(known: &'static [&'static str]) -> Self {
         Self { known, given: 0 }
     }

@@ -21,20 +21,20 @@ pub(super) fn document(source: &Source, file: &FilePath) -> Result<String, Sourc
     let mut text = document.to_string();
     for object in &source.objects {
         let mut document = DocumentMut::new();
-        push_table(&mut document, "object", Writer::new(file).object(object)?, true);
+        push_table(&mut document, "object", TomlWriter::new(file).object(object)?, true);
         text.push('\n');
         text.push_str(&document.to_string());
     }
     Ok(text)
 }
 
-pub(super) struct Writer<'a> {
+pub(super) struct TomlWriter<'a> {
     file: &'a FilePath,
     /// Tables are numbered as they are made, since TOML would gather those with one name.
     tables: isize,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> TomlWriter<'a> {
     pub(super) fn new(file: &'a FilePath) -> Self {
         Self { file, tables: 0 }
     }

@@ -7,7 +7,7 @@ use dotwork_authoring::FilePath;
 use dotwork_ecs::World;
 use dotwork_scene::{Assets, NamedBlob};
 
-use super::follower::Sources;
+use super::follower::LiveSources;
 use crate::BakeError;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub(super) struct LiveAssets {
 
 impl LiveAssets {
     /// For a world that has just been provided with the baked sources.
-    pub(super) fn new(sources: &Sources) -> Self {
+    pub(super) fn new(sources: &LiveSources) -> Self {
         Self { given: all_of(sources), restores_seen: None }
     }
 
@@ -34,7 +34,7 @@ impl LiveAssets {
     pub(super) fn synchronize(
         &mut self,
         file: &FilePath,
-        sources: &mut Sources,
+        sources: &mut LiveSources,
         world: &mut World,
     ) -> Result<usize, BakeError> {
         let mut is_stale = self.restores_seen.is_some_and(|seen| seen != world.restore_count());
@@ -52,6 +52,6 @@ impl LiveAssets {
     }
 }
 
-fn all_of(sources: &Sources) -> Vec<NamedBlob> {
+fn all_of(sources: &LiveSources) -> Vec<NamedBlob> {
     sources.values().flat_map(|source| source.session.assets()).cloned().collect()
 }

@@ -12,15 +12,15 @@ use dotwork_scene::{SceneMember, Scenes};
 use dotwork_storage::FastMap;
 use dotwork_transform::LocalTransform;
 
-use super::key::{Fingerprint, Key};
+use super::key::{BakedEntityKey, Fingerprint};
 use super::label::{self, Label};
-use super::snapshot::Snapshot;
+use super::snapshot::BakedEntity;
 
 const NAME: &str = "dotwork:local/live scenes";
 
 /// A running entity, and what it was last given.
 #[derive(Data, Clone)]
-pub(super) struct Link {
+pub(super) struct RunningEntity {
     pub(super) running: Entity,
     pub(super) section: u32,
     /// Where its scene's origin was.
@@ -30,7 +30,7 @@ pub(super) struct Link {
     pub(super) is_new: bool,
     /// The values that the fingerprint stands for. Saves and labels do not have them.
     #[data(skip)]
-    pub(super) given: Option<Arc<Snapshot>>,
+    pub(super) given: Option<Arc<BakedEntity>>,
 }
 
 /// The part of a [`SceneCopy`] that is saved.
@@ -43,7 +43,7 @@ pub(super) struct CopyState {
     /// Where the scene loader puts it, or `None` if a patch made it and the loader does not know it.
     pub(super) loader_offset: Option<LocalTransform>,
     /// A link to an entity that the game has destroyed stays, so that it is not made again.
-    pub(super) links: BTreeMap<Key, Link>,
+    pub(super) links: BTreeMap<BakedEntityKey, RunningEntity>,
     /// The sections that were loaded at the last patch.
     pub(super) loaded: Vec<u32>,
     /// The sections of which entities have arrived since a patch last brought them up to date.
@@ -58,9 +58,9 @@ pub(super) struct CopyState {
 pub(super) struct SceneCopy {
     pub(super) state: CopyState,
     /// The links, from the other end.
-    keys: FastMap<Entity, Key>,
+    keys: FastMap<Entity, BakedEntityKey>,
     /// The baked entities to compare at the next patch.
-    pub(super) pending: Vec<Key>,
+    pub(super) pending: Vec<BakedEntityKey>,
     pub(super) compares_all: bool,
 }
 
@@ -83,15 +83,15 @@ impl SceneCopy {
         world.contains(scene) && (!self.is_streamed() || world.scene_status(scene).is_some())
     }
 
-    pub(super) fn running(&self, key: Key) -> Option<Entity> {
+    pub(super) fn running(&self, key: BakedEntityKey) -> Option<Entity> {
         self.state.links.get(&key).map(|link| link.running)
     }
 
-    pub(super) fn key_of(&self, running: Entity) -> Option<Key> {
+    pub(super) fn key_of(&self, running: Entity) -> Option<BakedEntityKey> {
         self.keys.get(&running).copied()
     }
 
-    pub(super) fn link(&mut self, key: Key, link: Link) {
+    pub(super) fn link(&mut self, key: BakedEntityKey, link: RunningEntity) {
         let running = link.running;
         if let Some(old) = self.state.links.insert(key, link) {
             self.keys.remove(&old.running);
@@ -99,7 +99,7 @@ impl SceneCopy {
         self.keys.insert(running, key);
     }
 
-    pub(super) fn unlink(&mut self, key: Key) {
+    pub(super) fn unlink(&mut self, key: BakedEntityKey) {
         if let Some(old) = self.state.links.remove(&key) {
             self.keys.remove(&old.running);
         }
@@ -107,11 +107,11 @@ impl SceneCopy {
 }
 
 #[derive(Default)]
-pub(super) struct Copies {
+pub(super) struct SceneCopies {
     /// By scene entity.
     pub(super) all: BTreeMap<Entity, SceneCopy>,
     /// Their saved states. Snapshots share it until [`note_change`](Self::note_change) is called.
-    saved: Option<Saved>,
+    saved: Option<SavedCopies>,
     /// How often the record has been captured or restored.
     pub(super) epoch: u64,
     /// The file and slot of each live scene that follows this world, while that exists.
@@ -120,9 +120,9 @@ pub(super) struct Copies {
     sweep_at: usize,
 }
 
-type Saved = Blob<Vec<(Entity, CopyState)>>;
+type SavedCopies = Blob<Vec<(Entity, CopyState)>>;
 
-impl Copies {
+impl SceneCopies {
     /// Must follow every change to a [`CopyState`].
     pub(super) fn note_change(&mut self) {
         self.saved = None;
@@ -163,8 +163,14 @@ impl Copies {
             if copy.running(key).is_some_and(|twin| world.contains(twin)) {
                 copy.state.duplicates.push(running);
             } else {
-                let link =
-                    Link { running, section, offset, fingerprint, is_new: true, given: None };
+                let link = RunningEntity {
+                    running,
+                    section,
+                    offset,
+                    fingerprint,
+                    is_new: true,
+                    given: None,
+                };
                 copy.link(key, link);
             }
         }
@@ -172,9 +178,9 @@ impl Copies {
     }
 }
 
-/// A world's [`Copies`]. It is never locked while a hook runs, since a hook may load or save.
+/// A world's [`SceneCopies`]. It is never locked while a hook runs, since a hook may load or save.
 #[derive(Clone, Default)]
-pub(super) struct SharedCopies(Arc<Mutex<Copies>>);
+pub(super) struct SharedCopies(Arc<Mutex<SceneCopies>>);
 
 impl SharedCopies {
     /// The record of `world`, which is set up on first use.
@@ -196,19 +202,19 @@ impl SharedCopies {
         copies.all.remove(&scene).inspect(|_| copies.note_change())
     }
 
-    pub(super) fn lock(&self) -> MutexGuard<'_, Copies> {
+    pub(super) fn lock(&self) -> MutexGuard<'_, SceneCopies> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn capture(world: &World) -> Result<Option<Saved>, BoxError> {
-    let Copies { all, saved, epoch, .. } = &mut *world.resource::<SharedCopies>().lock();
+fn capture(world: &World) -> Result<Option<SavedCopies>, BoxError> {
+    let SceneCopies { all, saved, epoch, .. } = &mut *world.resource::<SharedCopies>().lock();
     *epoch += 1;
     let save = || Blob::new(all.iter().map(|(&scene, copy)| (scene, copy.state.clone())).collect());
     Ok((!all.is_empty()).then(|| saved.get_or_insert_with(save).clone()))
 }
 
-fn restore(world: &mut World, saved: Option<Saved>) {
+fn restore(world: &mut World, saved: Option<SavedCopies>) {
     let mut copies = world.resource::<SharedCopies>().lock();
     copies.epoch += 1;
     // Most rollbacks cross no edit, and then cost nothing here.

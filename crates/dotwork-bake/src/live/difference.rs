@@ -11,46 +11,46 @@ use dotwork_storage::{Error, Value, Values};
 use dotwork_transform::{LocalToWorld, LocalTransform, Parent, math};
 use glam::Mat4;
 
-use super::copies::{Link, SceneCopy};
-use super::history::History;
-use super::key::Key;
-use super::snapshot::{Part, Snapshot, Snapshots};
+use super::copies::{RunningEntity, SceneCopy};
+use super::history::PatchHistory;
+use super::key::BakedEntityKey;
+use super::snapshot::{BakedComponent, BakedEntities, BakedEntity};
 
 /// What a patch has to do to one copy.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct PatchPlan {
     /// Entities to destroy because the copy has them twice.
     pub(super) duplicates: Vec<Entity>,
-    pub(super) differences: Vec<Difference>,
+    pub(super) differences: Vec<EntityPatch>,
     /// Entities that have arrived, and may refer to entities that patches have replaced.
-    pub(super) to_reconnect: Vec<(Entity, Placed)>,
+    pub(super) to_reconnect: Vec<(Entity, PlacedEntity)>,
 }
 
 /// One entity's part in a patch.
-pub(super) struct Difference {
+pub(super) struct EntityPatch {
     pub(super) running: Entity,
-    pub(super) old: Option<Placed>,
-    pub(super) new: Option<Placed>,
+    pub(super) old: Option<PlacedEntity>,
+    pub(super) new: Option<PlacedEntity>,
 }
 
 /// A baked entity in a scene whose origin is at `offset`.
 #[derive(Clone)]
-pub(super) struct Placed {
-    pub(super) snapshot: Arc<Snapshot>,
+pub(super) struct PlacedEntity {
+    pub(super) snapshot: Arc<BakedEntity>,
     pub(super) offset: LocalTransform,
 }
 
 /// What a patch did to an entity that stands for a subscene.
-pub(super) enum Holder {
+pub(super) enum SubsceneChange {
     Opened(Entity, String, LocalTransform),
     Moved(Entity, String, LocalTransform),
     Closed(Entity),
 }
 
 /// Which sections of a copy are in the world. One that the loader does not know has them all.
-struct Sections(Option<SceneStatus>);
+struct LoadedSections(Option<SceneStatus>);
 
-impl Sections {
+impl LoadedSections {
     /// The section of the file that `section` comes and goes with. One that an edit has made is
     /// not in the file, and goes with section 0.
     fn in_file(&self, section: u32) -> u32 {
@@ -70,17 +70,18 @@ impl SceneCopy {
     pub(super) fn plan(
         &mut self,
         scene: Entity,
-        published: &Snapshots,
-        history: &History,
+        published: &BakedEntities,
+        history: &PatchHistory,
         world: &mut World,
-    ) -> Option<Plan> {
-        let sections = Sections(world.scene_status(scene).filter(|_| self.is_streamed()));
+    ) -> Option<PatchPlan> {
+        let sections = LoadedSections(world.scene_status(scene).filter(|_| self.is_streamed()));
         let has_streamed = self.note_streaming(&sections, world);
         let mut plan =
-            Plan { duplicates: mem::take(&mut self.state.duplicates), ..Plan::default() };
+            PatchPlan { duplicates: mem::take(&mut self.state.duplicates), ..PatchPlan::default() };
         for key in self.take_pending(published) {
             let new = published.get(&key).filter(|new| sections.is_loaded(new.section));
-            let new = new.map(|it| Placed { snapshot: it.clone(), offset: self.state.offset });
+            let new =
+                new.map(|it| PlacedEntity { snapshot: it.clone(), offset: self.state.offset });
             // An entity of a section that is only partly there can be moved out of it.
             let link = self.state.links.get(&key).filter(|link| {
                 sections.is_loaded(link.section) || new.is_some() && world.contains(link.running)
@@ -99,12 +100,12 @@ impl SceneCopy {
                 Some(new) => self.link(key, new.link(running)),
                 None => self.unlink(key),
             }
-            let is_same = |(old, new): (&Placed, &Placed)| {
+            let is_same = |(old, new): (&PlacedEntity, &PlacedEntity)| {
                 old.offset == new.offset
                     && (Arc::ptr_eq(&old.snapshot, &new.snapshot) || old.snapshot == new.snapshot)
             };
             if !old.as_ref().zip(new.as_ref()).is_some_and(is_same) {
-                plan.differences.push(Difference { running, old, new });
+                plan.differences.push(EntityPatch { running, old, new });
             }
         }
         let is_idle = plan.duplicates.is_empty()
@@ -114,7 +115,7 @@ impl SceneCopy {
     }
 
     /// Takes in the sections that have come and gone, and gives whether there were any.
-    fn note_streaming(&mut self, sections: &Sections, world: &World) -> bool {
+    fn note_streaming(&mut self, sections: &LoadedSections, world: &World) -> bool {
         let Some(SceneStatus { loaded_sections, .. }) = &sections.0 else { return false };
         let before = mem::replace(&mut self.state.loaded, loaded_sections.clone());
         let mut complete: BTreeSet<u32> =
@@ -127,7 +128,7 @@ impl SceneCopy {
                     && !link.is_new
                     && !world.contains(link.running)
             });
-            let gone: Vec<Key> = gone.map(|(&key, _)| key).collect();
+            let gone: Vec<BakedEntityKey> = gone.map(|(&key, _)| key).collect();
             gone.into_iter().for_each(|key| self.unlink(key));
             self.compares_all = true;
         }
@@ -135,7 +136,7 @@ impl SceneCopy {
     }
 
     /// The keys to compare, each once, in the order in which their entities were first baked.
-    fn take_pending(&mut self, published: &Snapshots) -> Vec<Key> {
+    fn take_pending(&mut self, published: &BakedEntities) -> Vec<BakedEntityKey> {
         let mut pending = mem::take(&mut self.pending);
         if mem::take(&mut self.compares_all) {
             pending.extend(self.state.links.keys().filter(|key| !published.contains_key(key)));
@@ -149,12 +150,12 @@ impl SceneCopy {
 
 /// What the entity of `link` was last given.
 fn last_given(
-    link: &Link,
-    key: Key,
-    published: &Snapshots,
-    history: &History,
+    link: &RunningEntity,
+    key: BakedEntityKey,
+    published: &BakedEntities,
+    history: &PatchHistory,
     world: &World,
-) -> Placed {
+) -> PlacedEntity {
     let current = published.get(&key);
     let known = (link.given.as_ref())
         .or(current.filter(|current| current.fingerprint == link.fingerprint))
@@ -164,15 +165,15 @@ fn last_given(
         _ => {
             let (like, running) = (known.or(current), (world.store(), link.running));
             let like = like.map(|like| &**like);
-            Arc::new(Snapshot::reconstruct(&link.fingerprint, link.section, like, running))
+            Arc::new(BakedEntity::reconstruct(&link.fingerprint, link.section, like, running))
         }
     };
-    Placed { snapshot, offset: link.offset }
+    PlacedEntity { snapshot, offset: link.offset }
 }
 
-impl Placed {
-    fn link(&self, running: Entity) -> Link {
-        Link {
+impl PlacedEntity {
+    fn link(&self, running: Entity) -> RunningEntity {
+        RunningEntity {
             running,
             section: self.snapshot.section,
             offset: self.offset,
@@ -183,7 +184,7 @@ impl Placed {
     }
 
     /// A component as loading would give it, but for its references.
-    pub(super) fn values(&self, part: &Part) -> Result<Values, Error> {
+    pub(super) fn values(&self, part: &BakedComponent) -> Result<Values, Error> {
         let values = part.values()?;
         if self.offset == LocalTransform::IDENTITY || self.snapshot.part::<Prefab>().is_some() {
             return Ok(values);
@@ -204,7 +205,7 @@ impl Placed {
     }
 
     /// The same value as [`values`](Self::values), field by field.
-    pub(super) fn tree(&self, part: &Part) -> Result<Value, Error> {
+    pub(super) fn tree(&self, part: &BakedComponent) -> Result<Value, Error> {
         let encoded = self.values(part)?.to_encoded()?;
         Value::decode(part.info.require_shape()?, &mut encoded.decoder())
             .map_err(|cause| Error::BadData { component: part.info.name().clone(), cause })
@@ -217,18 +218,18 @@ impl Placed {
     }
 }
 
-impl Difference {
+impl EntityPatch {
     pub(super) fn changes<T: ComponentType>(&self) -> bool {
         let [old, new] =
             [&self.old, &self.new].map(|it| it.as_ref().and_then(|it| it.snapshot.part::<T>()));
         old != new
     }
 
-    pub(super) fn add_holders(&self, holders: &mut Vec<Holder>) {
+    pub(super) fn add_holders(&self, holders: &mut Vec<SubsceneChange>) {
         let [old, new] = [&self.old, &self.new]
             .map(|it| it.as_ref().filter(|it| it.snapshot.part::<Subscene>().is_some()));
         let is_replaced = self.changes::<Subscene>() || self.changes::<Disabled>();
-        holders.extend(old.filter(|_| is_replaced).map(|_| Holder::Closed(self.running)));
+        holders.extend(old.filter(|_| is_replaced).map(|_| SubsceneChange::Closed(self.running)));
         let Some((new, subscene)) =
             new.and_then(|new| Some((new, new.snapshot.get::<Subscene>()?)))
         else {
@@ -238,10 +239,10 @@ impl Difference {
             new.snapshot.part::<Disabled>().or(new.snapshot.part::<Prefab>()).is_some();
         let origin = new.origin_of_subscene();
         if is_replaced && subscene.auto_load && !is_dormant {
-            holders.push(Holder::Opened(self.running, subscene.file, origin));
+            holders.push(SubsceneChange::Opened(self.running, subscene.file, origin));
         } else if self.changes::<LocalToWorld>() || old.is_some_and(|old| old.offset != new.offset)
         {
-            holders.push(Holder::Moved(self.running, subscene.file, origin));
+            holders.push(SubsceneChange::Moved(self.running, subscene.file, origin));
         }
     }
 }

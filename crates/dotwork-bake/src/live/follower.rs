@@ -11,16 +11,16 @@ use dotwork_transform::LocalTransform;
 
 use super::assets::LiveAssets;
 use super::copies::{SceneCopy, SharedCopies};
-use super::difference::Holder;
-use super::key::{self, Key};
-use super::mirror::{Mirror, destroy_copy};
+use super::difference::SubsceneChange;
+use super::key::{self, BakedEntityKey};
+use super::mirror::{CopyPatcher, destroy_copy};
 use super::{LiveSource, Patch};
 use crate::BakeError;
 
-pub(super) type Sources = BTreeMap<FilePath, LiveSource>;
+pub(super) type LiveSources = BTreeMap<FilePath, LiveSource>;
 
 /// A live scene's hold on the world that it patches.
-pub(super) struct Follower {
+pub(super) struct WorldPatcher {
     /// The live scene's own file.
     file: FilePath,
     copies: SharedCopies,
@@ -33,7 +33,7 @@ pub(super) struct Follower {
     pub(super) assets: LiveAssets,
 }
 
-impl Follower {
+impl WorldPatcher {
     pub(super) fn new(file: &FilePath, world: &mut World) -> Self {
         let copies = SharedCopies::of(world);
         let (slot, _token) = copies.lock().reserve_slot(file);
@@ -46,7 +46,7 @@ impl Follower {
         key::source_number(&self.file, self.slot, file)
     }
 
-    fn files_by_number<'a>(&self, sources: &'a Sources) -> BTreeMap<u64, &'a FilePath> {
+    fn files_by_number<'a>(&self, sources: &'a LiveSources) -> BTreeMap<u64, &'a FilePath> {
         sources.keys().map(|file| (self.number_of(file), file)).collect()
     }
 
@@ -63,7 +63,7 @@ impl Follower {
     }
 
     /// Leaves the copies that the world has to themselves from now on.
-    pub(super) fn forget_copies(&self, sources: &Sources) {
+    pub(super) fn forget_copies(&self, sources: &LiveSources) {
         let (files, mut copies) = (self.files_by_number(sources), self.copies.lock());
         copies.all.retain(|_, copy| !files.contains_key(&copy.state.source));
         copies.note_change();
@@ -78,7 +78,7 @@ impl Follower {
     /// Brings `world` up to date, if it is the one that this follows.
     pub(super) fn synchronize(
         &mut self,
-        sources: &mut Sources,
+        sources: &mut LiveSources,
         world: &mut World,
         patch: &mut Patch,
     ) -> Result<(), BakeError> {
@@ -99,7 +99,7 @@ impl Follower {
             for scene in scenes {
                 let source = self.copies.lock().all.get(&scene).map(|copy| copy.state.source);
                 if let Some(&file) = source.and_then(|source| files.get(&source)) {
-                    let mirror = Mirror { copies: &self.copies, scene, file };
+                    let mirror = CopyPatcher { copies: &self.copies, scene, file };
                     update(&mirror, &sources[file], world, patch, &mut holders)?;
                 }
             }
@@ -113,7 +113,7 @@ impl Follower {
         Ok(())
     }
 
-    fn hand_out_changes(&self, sources: &mut Sources) {
+    fn hand_out_changes(&self, sources: &mut LiveSources) {
         let mut copies = self.copies.lock();
         for (file, source) in sources.iter_mut().filter(|(_, it)| !it.published.changed.is_empty())
         {
@@ -129,12 +129,12 @@ impl Follower {
     }
 
     /// A source that had no entities when it was provided has no labels to announce its copies.
-    fn adopt_empty_copies(&self, sources: &Sources, world: &World) {
+    fn adopt_empty_copies(&self, sources: &LiveSources, world: &World) {
         for (file, source) in sources {
             if !source.history.provided.as_ref().is_some_and(|provided| provided.is_empty()) {
                 continue;
             }
-            let subscene = (*file != self.file).then(|| source.session.shop.name_of(file));
+            let subscene = (*file != self.file).then(|| source.session.baking.name_of(file));
             let mut copies = self.copies.lock();
             for (scene, offset) in loaded_copies(world, &self.file, subscene.as_deref()) {
                 if let Entry::Vacant(place) = copies.all.entry(scene) {
@@ -162,13 +162,13 @@ impl Follower {
     /// Makes a subscene follow what has happened to the entity that stands for it.
     fn follow(
         &self,
-        holder: Holder,
-        sources: &Sources,
+        holder: SubsceneChange,
+        sources: &LiveSources,
         world: &mut World,
         patch: &mut Patch,
     ) -> Result<(), BakeError> {
         match holder {
-            Holder::Moved(scene, name, offset) => {
+            SubsceneChange::Moved(scene, name, offset) => {
                 let mut copies = self.copies.lock();
                 // One that is still on its way will arrive where its entity was when it was asked for.
                 if let Some(status) = world.scene_status(scene) {
@@ -183,7 +183,7 @@ impl Follower {
                     copies.note_change();
                 }
             }
-            Holder::Closed(scene) => {
+            SubsceneChange::Closed(scene) => {
                 let mut inner = Vec::new();
                 if let Some(copy) = self.copies.remove(scene) {
                     destroy_copy(copy, world, patch, &mut inner);
@@ -191,7 +191,7 @@ impl Follower {
                 inner.into_iter().try_for_each(|it| self.follow(it, sources, world, patch))?;
                 world.unload_scene(scene);
             }
-            Holder::Opened(scene, name, offset) => {
+            SubsceneChange::Opened(scene, name, offset) => {
                 let file = self.file.sibling(&name);
                 let Some(source) = sources.get(&file).filter(|_| world.contains(scene)) else {
                     return Ok(());
@@ -214,12 +214,12 @@ impl Follower {
     pub(super) fn entity_of(&self, file: &FilePath, object: ObjectId) -> Option<Entity> {
         let (source, copies) = (self.number_of(file), self.copies.lock());
         let mut of_file = copies.all.values().filter(|copy| copy.state.source == source);
-        of_file.find_map(|copy| copy.running(Key::of_object(object)))
+        of_file.find_map(|copy| copy.running(BakedEntityKey::of_object(object)))
     }
 
     pub(super) fn object_of<'a>(
         &self,
-        sources: &'a Sources,
+        sources: &'a LiveSources,
         entity: Entity,
     ) -> Option<(&'a FilePath, ObjectId)> {
         let (files, copies) = (self.files_by_number(sources), self.copies.lock());
@@ -227,7 +227,7 @@ impl Follower {
             let (key, &file) = (copy.key_of(entity)?, files.get(&copy.state.source)?);
             let source = &sources[file];
             let baked = source.published.entities.get(&key)?.baked;
-            let owner = source.session.shop.handles.owner(baked)?;
+            let owner = source.session.baking.handles.owner(baked)?;
             owner.prefab.is_none().then_some((file, owner.object))
         })
     }
@@ -235,11 +235,11 @@ impl Follower {
 
 /// Brings one copy up to date, or forgets it if it has been unloaded.
 fn update(
-    mirror: &Mirror<'_>,
+    mirror: &CopyPatcher<'_>,
     source: &LiveSource,
     world: &mut World,
     patch: &mut Patch,
-    holders: &mut Vec<Holder>,
+    holders: &mut Vec<SubsceneChange>,
 ) -> Result<(), BakeError> {
     let (scene, mut copies) = (mirror.scene, mirror.copies.lock());
     let Some(copy) = copies.all.get_mut(&scene) else { return Ok(()) };
@@ -258,7 +258,7 @@ fn update(
         copies.note_change();
     } else {
         // The loader does not know this copy, and so has left its entities behind.
-        holders.push(Holder::Closed(scene));
+        holders.push(SubsceneChange::Closed(scene));
     }
     Ok(())
 }

@@ -8,26 +8,26 @@ use dotwork_ecs::Data;
 use dotwork_storage::{DataError, Decoder, Encoder, Entity, Shape};
 use twox_hash::XxHash3_64;
 
-use crate::session::Workshop;
+use crate::session::BakingWorld;
 
 /// Identifies a baked entity within its source file, by the object that it comes from. Unity's
 /// `EntityGuid`.
 #[derive(Data, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Key(u64);
+pub(super) struct BakedEntityKey(u64);
 
-impl Key {
+impl BakedEntityKey {
     /// The key of a scene object's own entity.
     pub(super) fn of_object(object: ObjectId) -> Self {
         Self(object.to_bits())
     }
 
     /// The key of an entity of the baking world. One that a baking system made has none.
-    pub(super) fn of(entity: Entity, shop: &Workshop) -> Option<Self> {
-        let owner = shop.handles.owner(entity)?;
+    pub(super) fn of(entity: Entity, baking: &BakingWorld) -> Option<Self> {
+        let owner = baking.handles.owner(entity)?;
         if owner.prefab.is_none() && owner.additional.is_none() {
             return Some(Self::of_object(owner.object));
         }
-        let prefab = owner.prefab.as_ref().map(|file| shop.name_of(file));
+        let prefab = owner.prefab.as_ref().map(|file| baking.name_of(file));
         let additional = owner.additional.map(|(run, count)| {
             let component = run.component;
             (component.type_name.to_owned(), component.index, run.baker as u64, count as u64)

@@ -6,13 +6,13 @@
 use dotwork_ecs::{Component, ComponentType, Data, Entity};
 use dotwork_storage::{ChunkId, ComponentId, Descriptor, Store, role};
 
-use super::key::{Fingerprint, Key};
+use super::key::{BakedEntityKey, Fingerprint};
 
 #[derive(Data, Clone)]
 pub(super) struct Label {
     /// See [`source_number`](super::key::source_number).
     pub(super) source: u64,
-    pub(super) key: Key,
+    pub(super) key: BakedEntityKey,
     pub(super) fingerprint: Fingerprint,
 }
 

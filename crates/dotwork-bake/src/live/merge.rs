@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use dotwork_storage::{Entity, Value};
 
-type Fields = [(Arc<str>, Value)];
+type MergedFields = [(Arc<str>, Value)];
 
 /// Gives the running entity for a baked one.
-type Map<'a> = &'a dyn Fn(Entity) -> Entity;
+type EntityMapper<'a> = &'a dyn Fn(Entity) -> Entity;
 
 /// Sets those parts of `running` in which `new` differs from `old`.
-pub(super) fn merge(running: &mut Value, old: &Value, new: Value, map: Map<'_>) {
+pub(super) fn merge(running: &mut Value, old: &Value, new: Value, map: EntityMapper<'_>) {
     if is_same(old, &new) {
         return;
     }
@@ -44,7 +44,12 @@ pub(super) fn merge(running: &mut Value, old: &Value, new: Value, map: Map<'_>) 
     }
 }
 
-fn merge_fields(running: &mut Fields, old: &Fields, new: Vec<(Arc<str>, Value)>, map: Map<'_>) {
+fn merge_fields(
+    running: &mut MergedFields,
+    old: &MergedFields,
+    new: Vec<(Arc<str>, Value)>,
+    map: EntityMapper<'_>,
+) {
     for (((_, running), (_, old)), (_, new)) in running.iter_mut().zip(old).zip(new) {
         merge(running, old, new, map);
     }
@@ -79,7 +84,7 @@ pub(super) fn reconnect(
     }
 }
 
-fn remap(value: &mut Value, map: Map<'_>) {
+fn remap(value: &mut Value, map: EntityMapper<'_>) {
     match value {
         Value::Entity(entity) => *entity = map(*entity),
         Value::List(items) => items.iter_mut().for_each(|item| remap(item, map)),
@@ -92,7 +97,7 @@ fn remap(value: &mut Value, map: Map<'_>) {
 }
 
 /// Part of one quaternion or matrix with the rest of another means nothing.
-fn is_indivisible(fields: &Fields) -> bool {
+fn is_indivisible(fields: &MergedFields) -> bool {
     let names = || fields.iter().map(|(name, _)| &**name);
     names().eq(["x", "y", "z", "w"]) || names().take(2).eq(["x_axis", "y_axis"])
 }
@@ -100,7 +105,7 @@ fn is_indivisible(fields: &Fields) -> bool {
 /// Equality by bits, so that NaN is no change and the sign of zero is one.
 fn is_same(a: &Value, b: &Value) -> bool {
     let same_fields =
-        |a: &Fields, b: &Fields| a.iter().zip(b).all(|((_, a), (_, b))| is_same(a, b));
+        |a: &MergedFields, b: &MergedFields| a.iter().zip(b).all(|((_, a), (_, b))| is_same(a, b));
     match (a, b) {
         (Value::F32(a), Value::F32(b)) => a.to_bits() == b.to_bits(),
         (Value::F64(a), Value::F64(b)) => a.to_bits() == b.to_bits(),

@@ -8,48 +8,50 @@ use dotwork_transform::{Hierarchy, LocalTransform, Parent};
 
 use super::Patch;
 use super::copies::{SceneCopy, SharedCopies};
-use super::difference::{Difference, Holder, Placed, Plan};
-use super::key::Key;
+use super::difference::{EntityPatch, PatchPlan, PlacedEntity, SubsceneChange};
+use super::key::BakedEntityKey;
 use super::merge::{merge, reconnect};
 
 /// The copy of `file` whose scene entity is `scene`.
-pub(super) struct Mirror<'a> {
+pub(super) struct CopyPatcher<'a> {
     pub(super) copies: &'a SharedCopies,
     pub(super) scene: Entity,
     pub(super) file: &'a FilePath,
 }
 
-impl Mirror<'_> {
+impl CopyPatcher<'_> {
     /// Carries out a plan, and adds what it did to subscenes' entities to `holders`.
     pub(super) fn apply(
         &self,
-        plan: Plan,
+        plan: PatchPlan,
         world: &mut World,
         patch: &mut Patch,
-        holders: &mut Vec<Holder>,
+        holders: &mut Vec<SubsceneChange>,
     ) -> Result<(), Error> {
         for duplicate in plan.duplicates {
-            holders.extend(world.has::<Subscene>(duplicate).then_some(Holder::Closed(duplicate)));
+            holders.extend(
+                world.has::<Subscene>(duplicate).then_some(SubsceneChange::Closed(duplicate)),
+            );
             destroy(world, duplicate);
         }
-        let moves = |it: &&Difference| world.contains(it.running) && it.changes::<Parent>();
-        let moved: Vec<&Difference> = plan.differences.iter().filter(moves).collect();
+        let moves = |it: &&EntityPatch| world.contains(it.running) && it.changes::<Parent>();
+        let moved: Vec<&EntityPatch> = plan.differences.iter().filter(moves).collect();
         // All leave their parents first, so that no order of arrival can form a cycle.
         for difference in &moved {
             let _ = world.set_parent(difference.running, None);
         }
         for difference in &plan.differences {
-            let Difference { running, old, new } = difference;
+            let EntityPatch { running, old, new } = difference;
             if let Some(new) = new.as_ref().filter(|_| world.contains(*running)) {
                 self.write(difference, new, world)?;
                 *(if old.is_some() { &mut patch.changed } else { &mut patch.created }) += 1;
             }
             difference.add_holders(holders);
         }
-        for Difference { running, new, .. } in moved {
+        for EntityPatch { running, new, .. } in moved {
             new.iter().for_each(|new| self.attach(*running, new, world, patch));
         }
-        for Difference { running, .. } in plan.differences.iter().filter(|it| it.new.is_none()) {
+        for EntityPatch { running, .. } in plan.differences.iter().filter(|it| it.new.is_none()) {
             patch.destroyed += usize::from(world.contains(*running));
             destroy(world, *running);
         }
@@ -63,7 +65,7 @@ impl Mirror<'_> {
     }
 
     /// Gives an entity the parent that it was baked with, unless the game has destroyed either.
-    fn attach(&self, entity: Entity, baked: &Placed, world: &mut World, patch: &mut Patch) {
+    fn attach(&self, entity: Entity, baked: &PlacedEntity, world: &mut World, patch: &mut Patch) {
         let Some(parent) = baked.snapshot.get::<Parent>() else { return };
         let parent = self.target(parent.entity());
         if world.contains(entity)
@@ -75,7 +77,12 @@ impl Mirror<'_> {
         }
     }
 
-    fn write(&self, difference: &Difference, new: &Placed, world: &mut World) -> Result<(), Error> {
+    fn write(
+        &self,
+        difference: &EntityPatch,
+        new: &PlacedEntity,
+        world: &mut World,
+    ) -> Result<(), Error> {
         let (entity, old) = (difference.running, difference.old.as_ref());
         let (mut values, mut switches, mut removed) = (Vec::new(), Vec::new(), Vec::new());
         for part in new.snapshot.parts.iter().filter(|part| !part.is_hierarchy()) {
@@ -136,7 +143,12 @@ impl Mirror<'_> {
     }
 
     /// Points an entity's dead references at the entities that have taken their targets' places.
-    fn reconnect(&self, entity: Entity, given: &Placed, world: &mut World) -> Result<(), Error> {
+    fn reconnect(
+        &self,
+        entity: Entity,
+        given: &PlacedEntity,
+        world: &mut World,
+    ) -> Result<(), Error> {
         let parts = given.snapshot.parts.iter();
         for part in parts.filter(|part| part.info.has_entities() && !part.is_hierarchy()) {
             let id = world.store_mut().register_info(&part.info)?;
@@ -169,7 +181,8 @@ impl Mirror<'_> {
     fn target(&self, reference: Entity) -> Entity {
         let copies = self.copies.lock();
         let copy = copies.all.get(&self.scene);
-        copy.and_then(|copy| copy.running(Key::from_reference(reference))).unwrap_or(Entity::NULL)
+        copy.and_then(|copy| copy.running(BakedEntityKey::from_reference(reference)))
+            .unwrap_or(Entity::NULL)
     }
 }
 
@@ -178,14 +191,14 @@ pub(super) fn destroy_copy(
     copy: SceneCopy,
     world: &mut World,
     patch: &mut Patch,
-    holders: &mut Vec<Holder>,
+    holders: &mut Vec<SubsceneChange>,
 ) {
     let mut entities: Vec<Entity> = copy.state.links.values().map(|link| link.running).collect();
     entities.retain(|&entity| world.contains(entity));
     entities.sort_unstable();
     patch.destroyed += entities.len();
     for entity in entities {
-        holders.extend(world.has::<Subscene>(entity).then_some(Holder::Closed(entity)));
+        holders.extend(world.has::<Subscene>(entity).then_some(SubsceneChange::Closed(entity)));
         destroy(world, entity);
     }
 }

@@ -38,8 +38,8 @@ use dotwork_ecs::{Entity, World};
 use dotwork_scene::{LoadOptions, Scenes};
 
 use assets::LiveAssets;
-use follower::{Follower, Sources};
-use history::History;
+use follower::{LiveSources, WorldPatcher};
+use history::PatchHistory;
 pub use source::LiveSource;
 #[cfg(feature = "watch")]
 pub use watch::Watcher;
@@ -51,13 +51,13 @@ pub struct LiveScene {
     bakery: Bakery,
     file: FilePath,
     /// The scene and every subscene that it has had, whose edits are kept.
-    sources: Sources,
+    sources: LiveSources,
     /// The subscenes that it has now, at any depth.
     subscenes: Vec<FilePath>,
     /// Files that failed to open, which must be watched all the same.
     unopened: BTreeSet<FilePath>,
     /// Its hold on the running world, once it has been loaded into one.
-    follower: Option<Follower>,
+    follower: Option<WorldPatcher>,
     /// What has come up since the last patch that succeeded.
     warnings: Warnings,
     /// The files that have been checked for lying outside the project.
@@ -187,7 +187,7 @@ impl LiveScene {
     }
 
     /// Bytes that are written for a follower have its labels.
-    fn write(&mut self, follower: Option<&Follower>) -> Result<Vec<u8>, BakeError> {
+    fn write(&mut self, follower: Option<&WorldPatcher>) -> Result<Vec<u8>, BakeError> {
         self.bake()?;
         let mut write = |file: &FilePath, embedded: &BTreeMap<FilePath, Vec<u8>>| {
             let source = self.sources.get_mut(file).expect("baking opens every subscene");
@@ -217,7 +217,7 @@ impl LiveScene {
     /// Whether `world` has a copy of the scene in `file` that was loaded live, by this run of the
     /// program or by the one that made a save.
     pub fn is_live_in(file: &FilePath, world: &mut World) -> bool {
-        Follower::has_any_copy(file, world)
+        WorldPatcher::has_any_copy(file, world)
     }
 
     /// Takes over the scene in a world that has it from a save, in place of [`load`](Self::load).
@@ -233,10 +233,10 @@ impl LiveScene {
     }
 
     /// Lets go of the old world, and gives `world` the bytes to load the scene from.
-    fn provide(&mut self, world: &mut World) -> Result<Follower, BakeError> {
+    fn provide(&mut self, world: &mut World) -> Result<WorldPatcher, BakeError> {
         self.follower = None;
-        self.sources.values_mut().for_each(|source| source.history = History::default());
-        let mut follower = Follower::new(&self.file, world);
+        self.sources.values_mut().for_each(|source| source.history = PatchHistory::default());
+        let mut follower = WorldPatcher::new(&self.file, world);
         let bytes = self.write(Some(&follower))?;
         follower.assets = LiveAssets::new(&self.sources);
         world.provide_scene(self.file.as_str(), bytes);
@@ -251,7 +251,7 @@ impl LiveScene {
     fn take_bakers_run(&mut self) -> usize {
         self.sources
             .values_mut()
-            .map(|source| std::mem::take(&mut source.session.shop.bakers_run))
+            .map(|source| std::mem::take(&mut source.session.baking.bakers_run))
             .sum()
     }
 

@@ -10,7 +10,7 @@ use dotwork_authoring::{DirectoryEntry, FilePath, Files};
 
 /// What a loader knows of a file that is not watched yet.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Seen {
+pub(super) enum FileSighting {
     /// It has only been found to exist, so any content will do.
     Present,
     /// The digest of its content, or `None` if it could not be read.
@@ -23,26 +23,27 @@ pub(super) enum Seen {
 
 /// Clones share their content.
 #[derive(Clone, Default)]
-pub(super) struct ReadLog(Arc<Mutex<BTreeMap<FilePath, Seen>>>);
+pub(super) struct ReadLog(Arc<Mutex<BTreeMap<FilePath, FileSighting>>>);
 
 impl ReadLog {
     /// What has been seen of `file`, of which nothing more is recorded.
-    pub(super) fn take(&self, file: &FilePath) -> Option<Seen> {
-        self.lock().insert(file.clone(), Seen::Watched)
+    pub(super) fn take(&self, file: &FilePath) -> Option<FileSighting> {
+        self.lock().insert(file.clone(), FileSighting::Watched)
     }
 
-    fn add(&self, file: &FilePath, now: Seen) {
+    fn add(&self, file: &FilePath, now: FileSighting) {
         let mut log = self.lock();
         let seen = log.entry(file.clone()).or_insert(now);
         *seen = match (*seen, now) {
-            (Seen::Present, Seen::Content(Some(_))) => now,
-            (Seen::Content(Some(_)), Seen::Present) | (Seen::Watched, _) => *seen,
+            (FileSighting::Present, FileSighting::Content(Some(_))) => now,
+            (FileSighting::Content(Some(_)), FileSighting::Present)
+            | (FileSighting::Watched, _) => *seen,
             (before, now) if before == now => now,
-            _ => Seen::Changed,
+            _ => FileSighting::Changed,
         };
     }
 
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<FilePath, Seen>> {
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<FilePath, FileSighting>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -62,13 +63,14 @@ pub(super) struct LoggedFiles {
 impl Files for LoggedFiles {
     fn read(&self, path: &FilePath, max_bytes: u64) -> io::Result<Vec<u8>> {
         let bytes = self.files.read(path, max_bytes);
-        self.log.add(path, Seen::Content(bytes.as_deref().ok().map(digest)));
+        self.log.add(path, FileSighting::Content(bytes.as_deref().ok().map(digest)));
         bytes
     }
 
     fn exists(&self, path: &FilePath) -> bool {
         let exists = self.files.exists(path);
-        self.log.add(path, if exists { Seen::Present } else { Seen::Content(None) });
+        self.log
+            .add(path, if exists { FileSighting::Present } else { FileSighting::Content(None) });
         exists
     }
 

@@ -8,20 +8,20 @@ use dotwork_authoring::{Scene, Warnings};
 use dotwork_storage::{Encoded, Entity, Error, FastMap, Store, TypeInfo, Values};
 use dotwork_transform::{Children, LocalToWorld, LocalTransform, Parent};
 
-use super::key::{Fingerprint, Key, PartDigest};
+use super::key::{BakedEntityKey, Fingerprint, PartDigest};
 use crate::BakeError;
-use crate::session::Session;
+use crate::session::BakeSession;
 
-/// One component of a baked entity. Its references are [keys](Key::to_reference).
+/// One component of a baked entity. Its references are [keys](BakedEntityKey::to_reference).
 #[derive(Clone)]
-pub(super) struct Part {
+pub(super) struct BakedComponent {
     pub(super) info: Arc<TypeInfo>,
     /// `None` for a value that a save has only the digest of. It differs from every other.
     pub(super) encoded: Option<Encoded>,
     pub(super) is_enabled: bool,
 }
 
-impl Part {
+impl BakedComponent {
     pub(super) fn is<T: 'static>(&self) -> bool {
         self.info.rust_type() == Some(TypeId::of::<T>())
     }
@@ -47,7 +47,7 @@ impl Part {
     }
 }
 
-impl PartialEq for Part {
+impl PartialEq for BakedComponent {
     fn eq(&self, other: &Self) -> bool {
         (self.info.name(), &self.encoded, self.is_enabled)
             == (other.info.name(), &other.encoded, other.is_enabled)
@@ -56,21 +56,21 @@ impl PartialEq for Part {
 
 /// A baked entity as it would load.
 #[derive(PartialEq)]
-pub(super) struct Snapshot {
+pub(super) struct BakedEntity {
     /// Its handle in the baking world.
     pub(super) baked: Entity,
     pub(super) section: u32,
     /// In order of name.
-    pub(super) parts: Vec<Part>,
+    pub(super) parts: Vec<BakedComponent>,
     pub(super) fingerprint: Fingerprint,
 }
 
-impl Snapshot {
-    pub(super) fn part<T: 'static>(&self) -> Option<&Part> {
+impl BakedEntity {
+    pub(super) fn part<T: 'static>(&self) -> Option<&BakedComponent> {
         self.parts.iter().find(|part| part.is::<T>())
     }
 
-    pub(super) fn part_like(&self, other: &Part) -> Option<&Part> {
+    pub(super) fn part_like(&self, other: &BakedComponent) -> Option<&BakedComponent> {
         self.parts.iter().find(|part| part.info.name() == other.info.name())
     }
 
@@ -95,25 +95,25 @@ impl Snapshot {
                 Some(changed) => &changed.info,
                 None => running_types.iter().map(|&id| store.info(id)).find(|it| is_named(it))?,
             };
-            Some(Part { info: info.clone(), encoded: None, is_enabled: true })
+            Some(BakedComponent { info: info.clone(), encoded: None, is_enabled: true })
         };
         let parts = fingerprint.0.iter().filter_map(part).collect();
         Self { baked: Entity::NULL, section, parts, fingerprint: fingerprint.clone() }
     }
 }
 
-pub(super) type Snapshots = FastMap<Key, Arc<Snapshot>>;
+pub(super) type BakedEntities = FastMap<BakedEntityKey, Arc<BakedEntity>>;
 
 #[derive(Default)]
-pub(super) struct Published {
-    pub(super) entities: Snapshots,
+pub(super) struct PublishedOutput {
+    pub(super) entities: BakedEntities,
     /// The entities that have changed since the running world was last patched, as they were.
-    pub(super) changed: Vec<(Key, Option<Arc<Snapshot>>)>,
+    pub(super) changed: Vec<(BakedEntityKey, Option<Arc<BakedEntity>>)>,
     /// Each entity of the baking world that has ever been referred to, with each that did.
     referrers: BTreeSet<(Entity, Entity)>,
 }
 
-impl Published {
+impl PublishedOutput {
     /// A clash of types is all that can make a patch fail, so it is tried before anything is written.
     pub(super) fn register_types(&self, running: &mut Store) -> Result<(), Error> {
         let changed = self.changed.iter().filter_map(|(key, _)| self.entities.get(key));
@@ -125,13 +125,13 @@ impl Published {
     /// Takes in what the session has touched. After an error, nothing is taken.
     pub(super) fn refresh(
         &mut self,
-        session: &mut Session,
+        session: &mut BakeSession,
         scene: &Scene,
         warnings: &mut Warnings,
     ) -> Result<(), BakeError> {
         let mut changes = Vec::new();
         for entity in self.affected(session) {
-            let Some(key) = Key::of(entity, &session.shop) else { continue };
+            let Some(key) = BakedEntityKey::of(entity, &session.baking) else { continue };
             let mut cuts = Vec::new();
             let new = section_in_output(session, entity)
                 .map(|section| self.snapshot(session, entity, section, &mut cuts))
@@ -150,16 +150,17 @@ impl Published {
             };
             self.changed.push((key, old));
         }
-        session.shop.touched.clear();
+        session.baking.touched.clear();
         Ok(())
     }
 
     /// The touched entities, and those that refer to one that has come, gone or changed section,
     /// since that decides whether the reference survives.
-    fn affected(&self, session: &Session) -> Vec<Entity> {
-        let mut affected = session.shop.touched.clone();
-        for &entity in &session.shop.touched {
-            let old = Key::of(entity, &session.shop).and_then(|key| self.entities.get(&key));
+    fn affected(&self, session: &BakeSession) -> Vec<Entity> {
+        let mut affected = session.baking.touched.clone();
+        for &entity in &session.baking.touched {
+            let old =
+                BakedEntityKey::of(entity, &session.baking).and_then(|key| self.entities.get(&key));
             if section_in_output(session, entity) != old.map(|old| old.section) {
                 let pairs = self.referrers.range((entity, Entity::NULL)..);
                 affected.extend(pairs.take_while(|pair| pair.0 == entity).map(|pair| pair.1));
@@ -173,11 +174,11 @@ impl Published {
 
     fn snapshot(
         &mut self,
-        session: &Session,
+        session: &BakeSession,
         entity: Entity,
         section: u32,
         cuts: &mut Vec<(Arc<str>, Entity)>,
-    ) -> Result<Snapshot, Error> {
+    ) -> Result<BakedEntity, Error> {
         let store = session.store();
         let part = |component| {
             let (info, mut value) =
@@ -192,21 +193,21 @@ impl Published {
                     self.referrers.insert((target, entity));
                 }
                 let survives = |theirs: u32| theirs == 0 || theirs == section;
-                let key = Key::of(target, &session.shop)
+                let key = BakedEntityKey::of(target, &session.baking)
                     .filter(|_| section_in_output(session, target).is_some_and(survives));
                 cuts.extend(key.is_none().then(|| (info.name().clone(), target)));
-                key.map_or(Entity::NULL, Key::to_reference)
+                key.map_or(Entity::NULL, BakedEntityKey::to_reference)
             });
             let is_enabled = store.is_enabled(entity, component)?;
-            Ok(Part { info, encoded: Some(value.to_encoded()?), is_enabled })
+            Ok(BakedComponent { info, encoded: Some(value.to_encoded()?), is_enabled })
         };
-        let parts: Vec<Part> =
+        let parts: Vec<BakedComponent> =
             session.output_types(entity).map(part).collect::<Result<_, Error>>()?;
-        let fingerprint = Fingerprint(parts.iter().map(Part::digest).collect());
-        Ok(Snapshot { baked: entity, section, parts, fingerprint })
+        let fingerprint = Fingerprint(parts.iter().map(BakedComponent::digest).collect());
+        Ok(BakedEntity { baked: entity, section, parts, fingerprint })
     }
 }
 
-fn section_in_output(session: &Session, entity: Entity) -> Option<u32> {
+fn section_in_output(session: &BakeSession, entity: Entity) -> Option<u32> {
     session.is_output(entity).then(|| session.section_of(entity))
 }

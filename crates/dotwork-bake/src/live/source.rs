@@ -7,11 +7,11 @@ use dotwork_authoring::{
     Aspect, Change, Document, Edit, FilePath, ObjectId, SourceError, Warnings,
 };
 
-use super::history::History;
+use super::history::PatchHistory;
 use super::label::{self, Label};
-use super::snapshot::Published;
-use crate::session::Session;
-use crate::subscenes::Contents;
+use super::snapshot::PublishedOutput;
+use crate::session::BakeSession;
+use crate::subscenes::SubsceneUses;
 use crate::{BakeError, Bakery, Preview};
 
 /// The scene or one subscene of a [`LiveScene`](crate::LiveScene), open for editing.
@@ -20,10 +20,10 @@ use crate::{BakeError, Bakery, Preview};
 /// [`patch`](crate::LiveScene::patch).
 pub struct LiveSource {
     document: Document,
-    pub(super) session: Session,
-    pub(super) published: Published,
-    pub(super) history: History,
-    pub(super) contents: Contents,
+    pub(super) session: BakeSession,
+    pub(super) published: PublishedOutput,
+    pub(super) history: PatchHistory,
+    pub(super) contents: SubsceneUses,
     /// Files that have changed and that the document has not taken in yet.
     changed_files: Vec<FilePath>,
     /// There is nothing for a pass to do.
@@ -37,11 +37,11 @@ pub struct LiveSource {
 impl LiveSource {
     pub(super) fn new(bakery: &Bakery, origin: &FilePath, document: Document) -> Self {
         Self {
-            session: Session::new(bakery, origin, document.scene()),
+            session: BakeSession::new(bakery, origin, document.scene()),
             document,
-            published: Published::default(),
-            history: History::default(),
-            contents: Contents::default(),
+            published: PublishedOutput::default(),
+            history: PatchHistory::default(),
+            contents: SubsceneUses::default(),
             changed_files: Vec::new(),
             is_current: false,
             has_new_objects: true,
@@ -96,12 +96,12 @@ impl LiveSource {
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = &FilePath> {
-        self.document.files().chain(&self.session.shop.files)
+        self.document.files().chain(&self.session.baking.files)
     }
 
     pub(super) fn note_file(&mut self, file: &FilePath) {
         self.changed_files.push(file.clone());
-        if self.session.shop.files.contains(file) {
+        if self.session.baking.files.contains(file) {
             self.session.note_file(file);
             self.is_current = false;
         }
@@ -119,12 +119,12 @@ impl LiveSource {
             entities.sort_unstable_by_key(|(_, snapshot)| snapshot.baked);
             for (&key, snapshot) in entities {
                 let label = Label { source, key, fingerprint: snapshot.fingerprint.clone() };
-                self.session.shop.world.store_mut().add(snapshot.baked, label)?;
+                self.session.baking.world.store_mut().add(snapshot.baked, label)?;
             }
             self.history.provided = Some(self.published.entities.clone());
         }
         let written = self.session.write(scene, embedded, &mut Warnings::default());
-        label::remove_all(self.session.shop.world.store_mut());
+        label::remove_all(self.session.baking.world.store_mut());
         written
     }
 
@@ -141,11 +141,11 @@ impl LiveSource {
         }
         self.session.pass(scene)?;
         self.published.refresh(&mut self.session, scene, warnings)?;
-        warnings.merge(&std::mem::take(&mut self.session.shop.warnings));
+        warnings.merge(&std::mem::take(&mut self.session.baking.warnings));
         if std::mem::take(&mut self.has_new_subscenes)
             | std::mem::take(&mut self.session.has_new_prefabs)
         {
-            self.contents = Contents::of(&self.session, scene);
+            self.contents = SubsceneUses::of(&self.session, scene);
         }
         self.contents.objects = self.session.object_count(scene);
         (self.is_current, self.has_new_objects) = (true, false);

@@ -16,7 +16,7 @@ use dotwork_authoring::{DiskFiles, FilePath, Files, Limits, Loader, SourceErrorK
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, WatcherKind};
 
-use super::read_log::{self, LoggedFiles, ReadLog, Seen};
+use super::read_log::{self, FileSighting, LoggedFiles, ReadLog};
 use crate::BakeError;
 
 /// How long a file must be left alone before it is read, since a save may take several writes.
@@ -31,23 +31,23 @@ const CLOSED_BY_WRITER: EventKind = EventKind::Access(AccessKind::Close(AccessMo
 pub struct Watcher {
     watcher: RecommendedWatcher,
     events: Receiver<(Instant, notify::Result<notify::Event>)>,
-    files: BTreeMap<FilePath, Watched>,
+    files: BTreeMap<FilePath, WatchedFile>,
     directories: BTreeSet<PathBuf>,
     log: ReadLog,
 }
 
-struct Watched {
+struct WatchedFile {
     /// Where it is and, if it is a link, where that leads.
     paths: [PathBuf; 2],
     /// What was last found there.
-    content: Seen,
+    content: FileSighting,
     /// The time of the last event that has not been looked into.
     stirred: Option<Instant>,
     /// It has been written to, and the system has yet to say that the writer has closed it.
     is_open: bool,
 }
 
-impl Watched {
+impl WatchedFile {
     fn is_settled(&self) -> bool {
         let wait = if self.is_open { PATIENCE } else { SETTLING };
         self.stirred.is_some_and(|time| time.elapsed() >= wait)
@@ -99,10 +99,10 @@ impl Watcher {
         for file in files {
             if !self.files.contains_key(file) {
                 let paths = self.follow(file)?;
-                let content = self.log.take(file).unwrap_or(Seen::Content(None));
+                let content = self.log.take(file).unwrap_or(FileSighting::Content(None));
                 self.files.insert(
                     file.clone(),
-                    Watched { paths, content, stirred: Some(Instant::now()), is_open: false },
+                    WatchedFile { paths, content, stirred: Some(Instant::now()), is_open: false },
                 );
             }
         }
@@ -172,12 +172,13 @@ impl Watcher {
             settled.iter().map(|file| self.follow(file)).collect::<Result<Vec<_>, BakeError>>()?;
         let mut changed = Vec::new();
         for (file, paths) in settled.into_iter().zip(followed) {
-            let content = Seen::Content(digest(&file));
-            let old = self
-                .files
-                .insert(file.clone(), Watched { paths, content, stirred: None, is_open: false });
-            let is_same = |old: Watched| match old.content {
-                Seen::Present => content != Seen::Content(None),
+            let content = FileSighting::Content(digest(&file));
+            let old = self.files.insert(
+                file.clone(),
+                WatchedFile { paths, content, stirred: None, is_open: false },
+            );
+            let is_same = |old: WatchedFile| match old.content {
+                FileSighting::Present => content != FileSighting::Content(None),
                 before => before == content,
             };
             changed.extend((!old.is_some_and(is_same)).then_some(file));

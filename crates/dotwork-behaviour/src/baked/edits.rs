@@ -9,7 +9,7 @@ use dotwork_transform::Hierarchy;
 
 use super::unpack::{Unpacker, kind_of, offer_prefabs, types_of};
 use crate::runtime::baked::{BakedBehaviour, BakedGameObject, Edited, TemplatePart, Unpacked};
-use crate::runtime::{self, Id, Notice, Runtime, destroy, guard, liveness};
+use crate::runtime::{self, BehaviourId, LifecycleCall, Runtime, destroy, guard, liveness};
 
 pub(crate) fn add_hooks(world: &mut World) {
     world.register::<TemplatePart>();
@@ -39,7 +39,7 @@ pub(super) fn follow(world: &mut World, entity: Entity) {
     let is_same =
         |a: &BakedBehaviour, b: &BakedBehaviour| a.type_name == b.type_name && a.index == b.index;
     let id_of = |world: &World, (baked, serial): &(BakedBehaviour, Option<u32>)| {
-        Some(Id { entity, kind: kind_of(world, baked)?.0, serial: (*serial)? })
+        Some(BehaviourId { entity, kind: kind_of(world, baked)?.0, serial: (*serial)? })
     };
 
     // First all that calls no callback.
@@ -75,7 +75,7 @@ pub(super) fn follow(world: &mut World, entity: Entity) {
     follow_flags(world, entity, &old.object, &object);
     switched.into_iter().for_each(|(id, is_enabled)| liveness::set_enabled(world, id, is_enabled));
     for id in validated {
-        liveness::notify(world, id, Notice::Validate);
+        liveness::notify(world, id, LifecycleCall::Validate);
     }
     liveness::wake_and_validate(world, added.clone(), &added);
 }
@@ -83,7 +83,7 @@ pub(super) fn follow(world: &mut World, entity: Entity) {
 /// Sets the fields that differ between two bakes of a behaviour, and gives whether there were any.
 fn set_fields(
     world: &mut World,
-    id: Id,
+    id: BehaviourId,
     [old, new]: [&BakedBehaviour; 2],
     unpacker: &mut Unpacker,
 ) -> Result<bool, String> {

@@ -19,7 +19,7 @@ pub(crate) use edits::add_hooks;
 use unpack::Unpacker;
 
 use crate::runtime::baked::{BakedGameObject, Edited, Unpacked};
-use crate::runtime::{self, Id, guard, liveness};
+use crate::runtime::{self, BehaviourId, guard, liveness};
 
 /// Makes game objects of the baked ones that have arrived, and applies the edits to the others.
 pub(crate) fn catch_up(world: &mut World) {
@@ -40,7 +40,7 @@ pub(crate) fn catch_up(world: &mut World) {
 
 fn wake(world: &mut World, mut arrived: Vec<Entity>) {
     keep_complete_sections(world, &mut arrived);
-    let (mut ids, mut validated): (Vec<Id>, Vec<Id>) = (Vec::new(), Vec::new());
+    let (mut ids, mut validated): (Vec<BehaviourId>, Vec<BehaviourId>) = (Vec::new(), Vec::new());
     guard::interruptible(world, |world| {
         let mut unpacker = Unpacker::default();
         let (tops, all) = parents_first(world, &arrived);

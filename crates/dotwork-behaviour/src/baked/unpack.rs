@@ -9,12 +9,12 @@ use dotwork_ecs::{Entity, World};
 
 use crate::GameObject;
 use crate::runtime::baked::{BakedBehaviour, BakedGameObject, Unpacked};
-use crate::runtime::{self, Id, Kind, Marker, Runtime, attach};
-use crate::tokens::{Codec, drop_removed_fields};
+use crate::runtime::{self, BehaviourId, BehaviourType, Marker, Runtime, attach};
+use crate::tokens::{TokenCodec, drop_removed_fields};
 
 #[derive(Default)]
 pub(super) struct Unpacker {
-    codec: Codec,
+    codec: TokenCodec,
     /// By type: the first failure, and how many there were. A scene may have thousands alike.
     failures: BTreeMap<Arc<str>, (String, usize)>,
 }
@@ -26,7 +26,7 @@ impl Unpacker {
         &mut self,
         world: &mut World,
         entity: Entity,
-        added: &mut Vec<Id>,
+        added: &mut Vec<BehaviourId>,
     ) -> Option<BakedGameObject> {
         let is_waiting = |_: &&BakedGameObject| !world.has::<Unpacked>(entity);
         let object = runtime::optional(world, entity).filter(is_waiting)?.clone();
@@ -55,7 +55,7 @@ impl Unpacker {
         entity: Entity,
         baked: &BakedBehaviour,
         coming: &mut Vec<TypeId>,
-        added: &mut Vec<Id>,
+        added: &mut Vec<BehaviourId>,
     ) -> Option<u32> {
         let made = self.read(world, baked).and_then(|(index, kind, fields)| {
             Ok((index, kind, (kind.from_value)(&fields).map_err(|error| error.to_string())?))
@@ -67,7 +67,7 @@ impl Unpacker {
         let object = Runtime::of_mut(world).objects.get_mut(&entity)?;
         // References lead to the number that it was baked with. Only a behaviour that the game has
         // added since can have taken that.
-        let mut id = Id { entity, kind: index, serial: baked.index };
+        let mut id = BehaviourId { entity, kind: index, serial: baked.index };
         if object.ids().any(|taken| taken == id) {
             id.serial = object.next_serial;
         }
@@ -82,7 +82,7 @@ impl Unpacker {
         &mut self,
         world: &World,
         baked: &BakedBehaviour,
-    ) -> Result<(usize, Kind, SourceValue), String> {
+    ) -> Result<(usize, BehaviourType, SourceValue), String> {
         let (index, kind) = kind_of(world, baked)
             .ok_or("the type is not known; add it to `Behaviours` and install those")?;
         let mut fields = self.codec.unflatten(&baked.fields)?;
@@ -114,7 +114,7 @@ impl Unpacker {
 }
 
 /// A type that only an abandoned future has used does not count, since no peer would know it.
-pub(super) fn kind_of(world: &World, baked: &BakedBehaviour) -> Option<(usize, Kind)> {
+pub(super) fn kind_of(world: &World, baked: &BakedBehaviour) -> Option<(usize, BehaviourType)> {
     let kinds = &Runtime::of(world)?.kinds;
     let index = kinds.named(&baked.type_name).filter(|&index| kinds.is_ranked(index))?;
     Some((index, kinds[index]))

@@ -6,7 +6,7 @@ use std::iter;
 use dotwork_ecs::{Bundle, Component, ComponentType, Entity, World};
 use dotwork_transform::Hierarchy;
 
-use crate::runtime::{self, Kind, Runtime, attach, guard, liveness};
+use crate::runtime::{self, BehaviourType, Runtime, attach, guard, liveness};
 use crate::{
     AnyHandle, AsWorld, Behaviour, BehaviourError, BehaviourErrorKind, Context, GameObject, Handle,
     frame,
@@ -35,7 +35,7 @@ impl GameObject {
         runtime::adopt(world, entity);
         attach::ensure_transform(world, entity);
         let mut added = Runtime::of_mut(world).spare_ids.take();
-        let new = (Kind::of::<B>(), Box::new(behaviour) as _);
+        let new = (BehaviourType::of::<B>(), Box::new(behaviour) as _);
         // Making a required behaviour or component can panic when others are attached already.
         let id = guard::interruptible(world, |world| {
             attach::add(world, entity, new, &mut Vec::new(), &mut added)

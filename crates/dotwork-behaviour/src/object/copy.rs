@@ -8,8 +8,8 @@ use dotwork_storage::FastMap;
 use dotwork_transform::Hierarchy;
 use glam::{Quat, Vec3};
 
-use crate::runtime::tree::{self, Order};
-use crate::runtime::{self, Id, Object, Runtime, attach, guard, liveness};
+use crate::runtime::tree::{self, TraversalOrder};
+use crate::runtime::{self, BehaviourId, ObjectRecord, Runtime, attach, guard, liveness};
 use crate::{AsWorld, BehaviourError, BehaviourErrorKind, GameObject, baked, frame};
 
 mod sealed {
@@ -111,12 +111,12 @@ impl GameObject {
 
 /// A copy that counts as inactive, whatever its flag.
 #[must_use]
-pub(crate) struct Dormant {
+pub(crate) struct DormantCopy {
     root: Entity,
     pub is_active_self: bool,
 }
 
-impl Dormant {
+impl DormantCopy {
     fn detach(&self, world: &mut World) {
         // Becoming a root can fail only if a hook has ended it.
         _ = world.set_parent_keeping_world(self.root, None);
@@ -136,7 +136,8 @@ impl Dormant {
             .into_iter()
             .for_each(|it| it.is_active_self = self.is_active_self);
         if !liveness::refresh_flags(world, self.root, &mut ids) {
-            let entities = tree::subtree(world, self.root, Order::ParentsFirst, |_, _| true);
+            let entities =
+                tree::subtree(world, self.root, TraversalOrder::ParentsFirst, |_, _| true);
             liveness::mark_all(world, entities);
         }
         liveness::wake_all(world, ids);
@@ -145,24 +146,24 @@ impl Dormant {
 }
 
 /// What is copied of one object, apart from its entity.
-struct Likeness {
+struct CopiedObject {
     name: Option<Arc<str>>,
     is_active_self: bool,
     next_serial: u32,
     /// Each one's id in the original, its switch and its fields.
-    behaviours: Vec<(Id, bool, SourceValue)>,
+    behaviours: Vec<(BehaviourId, bool, SourceValue)>,
 }
 
 /// `running` gives the fields of a behaviour that is out of its slot.
 pub(crate) fn dormant_copy(
     world: &mut World,
     original: Entity,
-    running: Option<(Id, SourceValue)>,
-) -> Result<Dormant, BehaviourError> {
+    running: Option<(BehaviourId, SourceValue)>,
+) -> Result<DormantCopy, BehaviourError> {
     runtime::check_alive(world, original)?;
     frame::ensure_installed(world);
-    let objects = tree::subtree(world, original, Order::ParentsFirst, runtime::is_alive);
-    let mut likenesses: Vec<Likeness> = objects
+    let objects = tree::subtree(world, original, TraversalOrder::ParentsFirst, runtime::is_alive);
+    let mut likenesses: Vec<CopiedObject> = objects
         .iter()
         .map(|&it| likeness(world, it, running.as_ref()))
         .collect::<Result<_, _>>()?;
@@ -179,7 +180,7 @@ pub(crate) fn dormant_copy(
         for (id, is_enabled, values) in &mut likeness.behaviours {
             values.map_references(redirect);
             match (Runtime::of_mut(world).kinds[id.kind].from_value)(values) {
-                Ok(value) => behaviours.push((Id { entity, ..*id }, value, *is_enabled)),
+                Ok(value) => behaviours.push((BehaviourId { entity, ..*id }, value, *is_enabled)),
                 Err(error) => {
                     world.destroy_recursive(copies[&original]);
                     return Err(error.into());
@@ -187,11 +188,12 @@ pub(crate) fn dormant_copy(
             }
         }
     }
-    for (entity, Likeness { name, is_active_self, next_serial, .. }) in
+    for (entity, CopiedObject { name, is_active_self, next_serial, .. }) in
         objects.iter().zip(likenesses)
     {
         if let Some(object) = runtime::adopt(world, copies[entity]) {
-            *object = Object { name, next_serial, ..Object::new(is_active_self, false) };
+            *object =
+                ObjectRecord { name, next_serial, ..ObjectRecord::new(is_active_self, false) };
         }
     }
     behaviours
@@ -200,14 +202,14 @@ pub(crate) fn dormant_copy(
     // The behaviours of a baked template are still data, and so are those of its copy.
     baked::unpack_copies(world, objects.iter().map(|it| copies[it]));
     Runtime::of_mut(world).spare_entities.put(objects);
-    Ok(Dormant { root: copies[&original], is_active_self })
+    Ok(DormantCopy { root: copies[&original], is_active_self })
 }
 
 fn likeness(
     world: &World,
     entity: Entity,
-    running: Option<&(Id, SourceValue)>,
-) -> Result<Likeness, BehaviourError> {
+    running: Option<&(BehaviourId, SourceValue)>,
+) -> Result<CopiedObject, BehaviourError> {
     let object = runtime::object(world, entity);
     let attached = object.iter().flat_map(|it| &it.behaviours).filter(|it| !it.progress.is_doomed);
     let behaviours = attached.map(|attached| {
@@ -224,7 +226,7 @@ fn likeness(
         })?;
         Ok((attached.id, attached.progress.is_enabled, values))
     });
-    Ok(Likeness {
+    Ok(CopiedObject {
         name: Some(GameObject::from(entity).name(world)).filter(|it| !it.is_empty()).map(Arc::from),
         is_active_self: runtime::is_active_self(world, entity),
         next_serial: object.map_or(0, |object| object.next_serial),

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use dotwork_ecs::Entity;
 
-use crate::runtime::{self, Id, Notice, Runtime, liveness};
+use crate::runtime::{self, BehaviourId, LifecycleCall, Runtime, liveness};
 use crate::{AsWorld, Contact, GameObject};
 
 impl GameObject {
@@ -43,10 +43,10 @@ impl GameObject {
         let world = world.world_mut();
         let Some(object) = runtime::object(world, self.entity()) else { return };
         // A callback may add or destroy behaviours, so each is looked up again in its turn.
-        let listeners: Vec<Id> = object.ids().collect();
+        let listeners: Vec<BehaviourId> = object.ids().collect();
         for id in listeners {
             if Runtime::of_mut(world).listens(id) {
-                liveness::notify(world, id, Notice::Message(message));
+                liveness::notify(world, id, LifecycleCall::Message(message));
             }
         }
     }

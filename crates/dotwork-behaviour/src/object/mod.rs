@@ -21,7 +21,7 @@ use dotwork_ecs::{Disabled, Entity, Prefab, World};
 use dotwork_scene::Name;
 use dotwork_transform::{LocalToWorld, LocalTransform};
 
-use crate::runtime::{self, Marker, Object, Runtime, destroy, liveness};
+use crate::runtime::{self, Marker, ObjectRecord, Runtime, destroy, liveness};
 use crate::{AsWorld, BehaviourError, GameObject, frame};
 
 impl GameObject {
@@ -43,7 +43,7 @@ impl GameObject {
         let parts = (Marker, LocalTransform::IDENTITY, LocalToWorld::default(), Prefab, Disabled);
         let entity = world.spawn(parts);
         if let Some(object) = runtime::adopt(world, entity) {
-            *object = Object { name: Some(name.into()), ..Object::new(true, false) };
+            *object = ObjectRecord { name: Some(name.into()), ..ObjectRecord::new(true, false) };
         }
         entity.into()
     }

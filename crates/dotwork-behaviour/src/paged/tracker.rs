@@ -9,13 +9,13 @@ use super::digest::Digest;
 /// would make one write cost more.
 pub(crate) const PAGE_RECORDS: usize = 32;
 
-struct Page<C> {
+struct TablePage<C> {
     number: u64,
     digest: Digest,
     content: Arc<C>,
 }
 
-impl<C> Clone for Page<C> {
+impl<C> Clone for TablePage<C> {
     fn clone(&self) -> Self {
         Self { content: self.content.clone(), ..*self }
     }
@@ -23,7 +23,7 @@ impl<C> Clone for Page<C> {
 
 /// A copy of a table: the pages that hold anything, by number. Cloning it copies nothing.
 pub(crate) struct Pages<C> {
-    list: Arc<[Page<C>]>,
+    list: Arc<[TablePage<C>]>,
     digest: Digest,
 }
 
@@ -146,7 +146,7 @@ impl<C> PageTracker<C> {
                 list.extend_from_slice(kept);
                 rest = &later[usize::from(later.first().is_some_and(|it| it.number == number))..];
                 if let Some((content, digest)) = copy_page(number)? {
-                    list.push(Page { number, digest, content: Arc::new(content) });
+                    list.push(TablePage { number, digest, content: Arc::new(content) });
                 }
             }
             list.extend_from_slice(rest);

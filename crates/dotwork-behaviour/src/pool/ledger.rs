@@ -5,7 +5,7 @@ use std::collections::{BinaryHeap, VecDeque};
 
 /// One loan. They sort by priority and then by age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Ticket {
+pub(super) struct LoanTicket {
     pub priority: i32,
     serial: u64,
     pub slot: usize,
@@ -13,17 +13,17 @@ pub(super) struct Ticket {
 
 /// All its room is reserved when an item is added, so lending and taking back never allocate.
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct LoanLedger {
     /// By slot: the loan that it is out on.
-    loans: Vec<Option<Ticket>>,
+    loans: Vec<Option<LoanTicket>>,
     vacant: Vec<usize>,
     idle: VecDeque<usize>,
     /// Every open loan, and ended ones that have not been cleared out yet.
-    by_priority: BinaryHeap<Reverse<Ticket>>,
+    by_priority: BinaryHeap<Reverse<LoanTicket>>,
     next_serial: u64,
 }
 
-impl Ledger {
+impl LoanLedger {
     pub fn len(&self) -> usize {
         self.loans.len() - self.vacant.len()
     }
@@ -33,13 +33,13 @@ impl Ledger {
     }
 
     /// The open loans, oldest first.
-    pub fn open_loans(&self, list: &mut Vec<Ticket>) {
+    pub fn open_loans(&self, list: &mut Vec<LoanTicket>) {
         list.clear();
         list.extend(self.loans.iter().flatten());
         list.sort_unstable_by_key(|ticket| ticket.serial);
     }
 
-    pub fn loan_of(&self, slot: usize) -> Option<Ticket> {
+    pub fn loan_of(&self, slot: usize) -> Option<LoanTicket> {
         *self.loans.get(slot)?
     }
 
@@ -69,14 +69,15 @@ impl Ledger {
     }
 
     /// Forgets an item that has just been lent.
-    pub fn write_off(&mut self, ticket: Ticket) {
+    pub fn write_off(&mut self, ticket: LoanTicket) {
         self.loans[ticket.slot] = None;
         self.vacant.push(ticket.slot);
     }
 
     /// Lends the item that has been idle longest.
-    pub fn lend(&mut self, priority: i32) -> Option<Ticket> {
-        let ticket = Ticket { priority, serial: self.next_serial, slot: self.idle.pop_front()? };
+    pub fn lend(&mut self, priority: i32) -> Option<LoanTicket> {
+        let ticket =
+            LoanTicket { priority, serial: self.next_serial, slot: self.idle.pop_front()? };
         self.next_serial += 1;
         self.loans[ticket.slot] = Some(ticket);
         // At least half of a full heap has ended, so this costs each loan a constant.
@@ -88,7 +89,7 @@ impl Ledger {
     }
 
     /// Ends a loan, and gives whether it was open.
-    pub fn take_back(&mut self, ticket: Ticket) -> bool {
+    pub fn take_back(&mut self, ticket: LoanTicket) -> bool {
         let is_open = self.loan_of(ticket.slot) == Some(ticket);
         if is_open {
             self.loans[ticket.slot] = None;
@@ -98,7 +99,7 @@ impl Ledger {
     }
 
     /// Ends the oldest of the loans of lowest priority.
-    pub fn reclaim(&mut self) -> Option<Ticket> {
+    pub fn reclaim(&mut self) -> Option<LoanTicket> {
         loop {
             let Reverse(ticket) = self.by_priority.pop()?;
             if self.take_back(ticket) {

@@ -2,14 +2,14 @@
 
 use std::{fmt, ptr};
 
-use super::ledger::{Ledger, Ticket};
+use super::ledger::{LoanLedger, LoanTicket};
 use super::{AtCap, PoolOptions};
 use crate::PoolError;
 
 /// The right to use one item of a [`Pool`], until it is given back or reclaimed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Loan {
-    ticket: Ticket,
+    ticket: LoanTicket,
     pool: usize,
 }
 
@@ -21,7 +21,7 @@ pub struct Loan {
 pub struct Pool<T> {
     items: Vec<T>,
     /// Its address tells this pool's loans from others'.
-    ledger: Box<Ledger>,
+    ledger: Box<LoanLedger>,
     options: PoolOptions,
     make: Box<dyn FnMut() -> T + Send>,
 }
@@ -90,7 +90,7 @@ impl<T> Pool<T> {
     }
 
     fn identity(&self) -> usize {
-        ptr::from_ref::<Ledger>(&self.ledger).addr()
+        ptr::from_ref::<LoanLedger>(&self.ledger).addr()
     }
 
     fn slot_of(&self, Loan { ticket, pool }: Loan) -> Result<usize, PoolError> {

@@ -4,7 +4,7 @@ use dotwork_authoring::{AuthoringField, FieldKind, Fields, Packer, Reader, Sourc
 use dotwork_ecs::{Entity, World};
 use dotwork_storage::{DataError, Decoder, FastMap};
 
-use super::ledger::{Ledger, Ticket};
+use super::ledger::{LoanLedger, LoanTicket};
 use crate::GameObject;
 use crate::runtime::Runtime;
 
@@ -13,7 +13,7 @@ pub(super) struct Stock {
     /// The bits of the entity whose pool filled it. A reference would follow a copy of the pool.
     pub owner: u64,
     pub created: u64,
-    pub ledger: Ledger,
+    pub ledger: LoanLedger,
     /// By slot.
     pub objects: Vec<GameObject>,
     pub slots: FastMap<Entity, usize>,
@@ -21,7 +21,7 @@ pub(super) struct Stock {
     held_after_search: usize,
     /// The world's count of losses at that time. It only spares a search that would find nothing.
     losses_at_search: Option<u64>,
-    pub spare: Vec<Ticket>,
+    pub spare: Vec<LoanTicket>,
 }
 
 impl Stock {

@@ -5,13 +5,13 @@ use std::any::TypeId;
 use dotwork_ecs::{Entity, World};
 use dotwork_transform::{LocalToWorld, LocalTransform};
 
-use super::kind::{Kind, Needed, Unplaced};
-use super::records::{Attached, Id, Progress};
+use super::kind::{BehaviourType, BoxedBehaviour, RequiredType};
+use super::records::{AttachedBehaviour, BehaviourId, LifecycleState};
 use super::state::{self, Runtime};
 use crate::error::{BehaviourError, BehaviourErrorKind};
 
 /// Attaches a behaviour under an id that its object has set aside.
-pub(crate) fn place(world: &mut World, id: Id, value: Unplaced, is_enabled: bool) {
+pub(crate) fn place(world: &mut World, id: BehaviourId, value: BoxedBehaviour, is_enabled: bool) {
     let runtime = Runtime::of_mut(world);
     if runtime.objects.get(&id.entity).is_none_or(|object| object.is_doomed) {
         return;
@@ -20,8 +20,8 @@ pub(crate) fn place(world: &mut World, id: Id, value: Unplaced, is_enabled: bool
     if let Some(object) = Runtime::of_mut(world).objects.get_mut(&id.entity) {
         // Most objects have one or two, and a vector would make room for four.
         object.behaviours.reserve_exact(usize::from(object.behaviours.len() < 2));
-        let progress = Progress { is_enabled, ..Progress::default() };
-        object.behaviours.push(Attached { id, row, progress, is_queued: false });
+        let progress = LifecycleState { is_enabled, ..LifecycleState::default() };
+        object.behaviours.push(AttachedBehaviour { id, row, progress, is_queued: false });
     }
 }
 
@@ -30,17 +30,17 @@ pub(crate) fn place(world: &mut World, id: Id, value: Unplaced, is_enabled: bool
 pub(crate) fn add(
     world: &mut World,
     entity: Entity,
-    (kind, value): (Kind, Unplaced),
+    (kind, value): (BehaviourType, BoxedBehaviour),
     coming: &mut Vec<TypeId>,
-    added: &mut Vec<Id>,
-) -> Option<Id> {
+    added: &mut Vec<BehaviourId>,
+) -> Option<BehaviourId> {
     let index = Runtime::of_mut(world).kinds.register(kind);
     if !kind.requires.is_empty() {
         coming.push(kind.rust_type);
         add_required(world, entity, kind, coming, added);
     }
     let object = Runtime::of_mut(world).objects.get_mut(&entity)?;
-    let id = Id { entity, kind: index, serial: object.next_serial };
+    let id = BehaviourId { entity, kind: index, serial: object.next_serial };
     object.next_serial = id.serial.wrapping_add(1);
     place(world, id, value, true);
     added.push(id);
@@ -50,16 +50,16 @@ pub(crate) fn add(
 pub(crate) fn add_required(
     world: &mut World,
     entity: Entity,
-    kind: Kind,
+    kind: BehaviourType,
     coming: &mut Vec<TypeId>,
-    added: &mut Vec<Id>,
+    added: &mut Vec<BehaviourId>,
 ) {
     for requirement in kind.requires {
         let rust_type = (requirement.rust_type)();
         match requirement.needed {
-            Needed::Component(add_if_missing) => add_if_missing(world, entity),
+            RequiredType::Component(add_if_missing) => add_if_missing(world, entity),
             _ if coming.contains(&rust_type) || count(world, entity, rust_type) > 0 => {}
-            Needed::Behaviour(kind) => {
+            RequiredType::Behaviour(kind) => {
                 add(world, entity, (kind(), (kind().initial)()), coming, added);
             }
         }
@@ -83,7 +83,7 @@ pub(crate) fn check_not_required(
     let Some((runtime, object)) = Runtime::of(world).zip(state::object(world, entity)) else {
         return Ok(());
     };
-    let needs_it = |kind: &&Kind| {
+    let needs_it = |kind: &&BehaviourType| {
         kind.rust_type != rust_type && kind.requires.iter().any(|it| (it.rust_type)() == rust_type)
     };
     let Some(user) = object.standing().map(|id| &runtime.kinds[id.kind]).find(needs_it) else {

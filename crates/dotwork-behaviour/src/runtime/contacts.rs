@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use dotwork_ecs::Entity;
 
-use super::records::Id;
+use super::records::BehaviourId;
 use crate::contact::Contact;
 
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub(crate) struct Contacts {
     /// How many of those belong to the delivery that is under way. Callbacks may send more.
     pub due: usize,
     /// The behaviours that have yet to hear of the contact whose turn it is.
-    pub listeners: VecDeque<(Id, Contact)>,
+    pub listeners: VecDeque<(BehaviourId, Contact)>,
 }
 
 impl Contacts {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use dotwork_ecs::{Entity, Time, World};
 use dotwork_storage::FastMap;
 
-use super::records::{Id, time_key};
+use super::records::{BehaviourId, time_key};
 
 /// Set in the number of each cosmetic coroutine. Those are counted apart, since the count of the
 /// others is saved.
@@ -20,24 +20,24 @@ pub(crate) fn is_cosmetic(number: u64) -> bool {
 
 /// What a coroutine and its driver pass to each other.
 #[derive(Clone, Default)]
-pub(crate) struct Link(Arc<Mutex<Exchange>>);
+pub(crate) struct CoroutineChannel(Arc<Mutex<ChannelContents>>);
 
 #[derive(Default)]
-pub(crate) struct Exchange {
+pub(crate) struct ChannelContents {
     /// Present during a poll, except while the coroutine is using it.
     pub world: Option<Box<World>>,
     pub wait: Option<Wait>,
 }
 
-impl Link {
-    pub fn lock(&self) -> MutexGuard<'_, Exchange> {
+impl CoroutineChannel {
+    pub fn lock(&self) -> MutexGuard<'_, ChannelContents> {
         // No user code runs under the lock.
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[track_caller]
     pub fn with_world<R>(&self, work: impl FnOnce(&mut World) -> R) -> R {
-        struct Borrowed<'a>(&'a Link, Option<Box<World>>);
+        struct Borrowed<'a>(&'a CoroutineChannel, Option<Box<World>>);
 
         impl Drop for Borrowed<'_> {
             fn drop(&mut self) {
@@ -57,7 +57,7 @@ impl Link {
 
 /// A place in the frame at which coroutines resume.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Moment {
+pub(crate) enum ResumePoint {
     FixedStep,
     AfterUpdate,
     EndOfFrame,
@@ -67,7 +67,7 @@ pub(crate) enum Moment {
 pub(crate) enum Wait {
     /// It has not run yet.
     Beginning,
-    At(Moment),
+    At(ResumePoint),
     /// Until a frame later than this one, by which this time has come.
     Scaled {
         frame: u64,
@@ -89,31 +89,31 @@ impl Wait {
     /// Where a coroutine with this wait is filed, if it is the frame loop that wakes it.
     fn alarm(self, number: u64) -> Option<Alarm> {
         match self {
-            Self::At(moment) => Some((Trigger::At(moment), 0, number)),
-            Self::Scaled { due, .. } => Some((Trigger::ScaledTime, time_key(due), number)),
-            Self::Real { due, .. } => Some((Trigger::RealTime, time_key(due), number)),
+            Self::At(moment) => Some((WakeTrigger::At(moment), 0, number)),
+            Self::Scaled { due, .. } => Some((WakeTrigger::ScaledTime, time_key(due), number)),
+            Self::Real { due, .. } => Some((WakeTrigger::RealTime, time_key(due), number)),
             Self::Beginning | Self::Other(_) => None,
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Trigger {
-    At(Moment),
+enum WakeTrigger {
+    At(ResumePoint),
     ScaledTime,
     RealTime,
 }
 
 /// What wakes a coroutine, the [`time_key`] of when, and the coroutine's number.
-type Alarm = (Trigger, u64, u64);
+type Alarm = (WakeTrigger, u64, u64);
 
 /// A suspended `async` block, and its way to the world.
-pub(crate) type Task = (Pin<Box<dyn Future<Output = ()> + Send>>, Link);
+pub(crate) type CoroutineTask = (Pin<Box<dyn Future<Output = ()> + Send>>, CoroutineChannel);
 
-struct Running {
-    owner: Id,
+struct RunningCoroutine {
+    owner: BehaviourId,
     /// `None` while it is being polled.
-    suspended: Option<(Wait, Task)>,
+    suspended: Option<(Wait, CoroutineTask)>,
     /// The coroutines that wait for it. Some may have been stopped since.
     joiners: Vec<u64>,
 }
@@ -121,14 +121,14 @@ struct Running {
 /// Coroutines are known by their numbers, which rise in the order started.
 #[derive(Default)]
 pub(crate) struct Coroutines {
-    running: FastMap<u64, Running>,
-    by_owner: BTreeSet<(Id, u64)>,
+    running: FastMap<u64, RunningCoroutine>,
+    by_owner: BTreeSet<(BehaviourId, u64)>,
     /// Those that have yet to run to their first waits.
-    unbegun: BTreeSet<(Id, u64)>,
+    unbegun: BTreeSet<(BehaviourId, u64)>,
     alarms: BTreeSet<Alarm>,
     /// Stopped coroutines whose variables have yet to be dropped. A destructor is the user's code
     /// and can panic, so it must not run in the middle of our bookkeeping.
-    stopped: VecDeque<Task>,
+    stopped: VecDeque<CoroutineTask>,
     /// Those that are not cosmetic, each of which stops a capture.
     blocking: BTreeSet<u64>,
     /// The latest number given to one that is not cosmetic. None is 0.
@@ -140,12 +140,12 @@ impl Coroutines {
         self.running.contains_key(&number)
     }
 
-    pub fn owner(&self, number: u64) -> Option<Id> {
+    pub fn owner(&self, number: u64) -> Option<BehaviourId> {
         self.running.get(&number).map(|running| running.owner)
     }
 
     /// The owner of the oldest coroutine that is not cosmetic.
-    pub fn first_blocking_owner(&self) -> Option<Id> {
+    pub fn first_blocking_owner(&self) -> Option<BehaviourId> {
         self.owner(*self.blocking.first()?)
     }
 
@@ -179,9 +179,9 @@ impl Coroutines {
     }
 
     /// Adds a coroutine that has not been polled yet.
-    pub fn add(&mut self, number: u64, owner: Id, wait: Wait, task: Task) {
+    pub fn add(&mut self, number: u64, owner: BehaviourId, wait: Wait, task: CoroutineTask) {
         let suspended = Some((wait, task));
-        self.running.insert(number, Running { owner, suspended, joiners: Vec::new() });
+        self.running.insert(number, RunningCoroutine { owner, suspended, joiners: Vec::new() });
         self.by_owner.insert((owner, number));
         self.blocking.extend((!is_cosmetic(number)).then_some(number));
         match wait.alarm(number) {
@@ -191,18 +191,18 @@ impl Coroutines {
     }
 
     /// The oldest of a behaviour's coroutines that has not begun.
-    pub fn next_to_begin(&self, owner: Id) -> Option<u64> {
+    pub fn next_to_begin(&self, owner: BehaviourId) -> Option<u64> {
         self.unbegun.range((owner, 0)..=(owner, u64::MAX)).next().map(|&(_, number)| number)
     }
 
     /// The coroutines that are due at this moment, in the order started.
-    pub fn due(&self, moment: Moment, now: Time) -> Vec<u64> {
-        let ringing = |trigger: Trigger, time: f64| {
+    pub fn due(&self, moment: ResumePoint, now: Time) -> Vec<u64> {
+        let ringing = |trigger: WakeTrigger, time: f64| {
             let alarms = self.alarms.range((trigger, 0, 0)..=(trigger, time_key(time), u64::MAX));
             alarms.map(|&(_, _, number)| number)
         };
-        let mut due: Vec<u64> = ringing(Trigger::At(moment), 0.0).collect();
-        if moment == Moment::AfterUpdate {
+        let mut due: Vec<u64> = ringing(WakeTrigger::At(moment), 0.0).collect();
+        if moment == ResumePoint::AfterUpdate {
             let began_in_this_frame = |number: &u64| {
                 matches!(
                     self.running[number].suspended,
@@ -210,8 +210,8 @@ impl Coroutines {
                         if frame == now.frame()
                 )
             };
-            let timed = ringing(Trigger::ScaledTime, now.elapsed())
-                .chain(ringing(Trigger::RealTime, now.unscaled_elapsed()));
+            let timed = ringing(WakeTrigger::ScaledTime, now.elapsed())
+                .chain(ringing(WakeTrigger::RealTime, now.unscaled_elapsed()));
             due.extend(timed.filter(|number| !began_in_this_frame(number)));
             due.sort_unstable();
         }
@@ -219,7 +219,7 @@ impl Coroutines {
     }
 
     /// Takes a coroutine out to be polled. `None` if it has ended, or is being polled already.
-    pub fn wake(&mut self, number: u64) -> Option<Task> {
+    pub fn wake(&mut self, number: u64) -> Option<CoroutineTask> {
         let running = self.running.get_mut(&number)?;
         let (wait, task) = running.suspended.take()?;
         match wait.alarm(number) {
@@ -230,11 +230,11 @@ impl Coroutines {
     }
 
     /// Puts back a coroutine that has been polled. If it stopped itself meanwhile, it is dropped.
-    pub fn suspend(&mut self, number: u64, mut wait: Wait, task: Task) {
+    pub fn suspend(&mut self, number: u64, mut wait: Wait, task: CoroutineTask) {
         if let Wait::Other(other) = wait {
             match self.running.get_mut(&other) {
                 Some(other) => other.joiners.push(number),
-                None => wait = Wait::At(Moment::AfterUpdate),
+                None => wait = Wait::At(ResumePoint::AfterUpdate),
             }
         }
         if let Some(running) = self.running.get_mut(&number) {
@@ -248,14 +248,14 @@ impl Coroutines {
     pub fn stop(&mut self, number: u64) -> Vec<u64> {
         let task = self.wake(number);
         self.stopped.extend(task);
-        let Some(Running { owner, joiners, .. }) = self.running.remove(&number) else {
+        let Some(RunningCoroutine { owner, joiners, .. }) = self.running.remove(&number) else {
             return Vec::new();
         };
         self.by_owner.remove(&(owner, number));
         self.blocking.remove(&number);
         for &joiner in &joiners {
             if let Some(task) = self.wake(joiner) {
-                self.suspend(joiner, Wait::At(Moment::AfterUpdate), task);
+                self.suspend(joiner, Wait::At(ResumePoint::AfterUpdate), task);
             }
         }
         joiners
@@ -263,13 +263,13 @@ impl Coroutines {
 
     /// Ends a behaviour's coroutines. Their variables must be dropped afterwards, and the same holds
     /// for the next three.
-    pub fn stop_behaviour(&mut self, owner: Id) {
+    pub fn stop_behaviour(&mut self, owner: BehaviourId) {
         self.stop_owners([owner, owner]);
     }
 
     /// Ends the coroutines of all an object's behaviours.
     pub fn stop_object(&mut self, entity: Entity) {
-        self.stop_owners(Id::bounds_of(entity));
+        self.stop_owners(BehaviourId::bounds_of(entity));
     }
 
     pub fn stop_all(&mut self) {
@@ -280,7 +280,7 @@ impl Coroutines {
         self.stop_in_order(self.blocking.iter().copied().collect());
     }
 
-    fn stop_owners(&mut self, [first, last]: [Id; 2]) {
+    fn stop_owners(&mut self, [first, last]: [BehaviourId; 2]) {
         let owned = self.by_owner.range((first, 0)..=(last, u64::MAX));
         self.stop_in_order(owned.map(|&(_, number)| number).collect());
     }
@@ -291,7 +291,7 @@ impl Coroutines {
     }
 
     /// The stopped coroutine that has waited longest to be dropped.
-    pub fn next_to_drop(&mut self) -> Option<Task> {
+    pub fn next_to_drop(&mut self) -> Option<CoroutineTask> {
         self.stopped.pop_front()
     }
 }

@@ -11,20 +11,20 @@ use std::collections::BTreeMap;
 use dotwork_ecs::Time;
 
 use super::coroutines::{COSMETIC, Coroutines};
-use super::records::Id;
+use super::records::BehaviourId;
 
 /// For how many frames a start is remembered. It is more than any session rolls back.
 const REMEMBERED_FRAMES: u64 = 512;
 
 /// What tells one start from another: its frame, its behaviour, and the type of its `async` block.
-pub(crate) type Start = (u64, Id, TypeId);
+pub(crate) type CosmeticStart = (u64, BehaviourId, TypeId);
 
 #[derive(Default)]
-pub(crate) struct Cosmetics {
+pub(crate) struct CosmeticCoroutines {
     /// By start and number: whether a replay would make that start again if it were right. The host
     /// and other cosmetic coroutines are not replayed.
-    started: BTreeMap<(Start, u64), bool>,
-    doubted: BTreeMap<(Start, u64), bool>,
+    started: BTreeMap<(CosmeticStart, u64), bool>,
+    doubted: BTreeMap<(CosmeticStart, u64), bool>,
     count: u64,
     /// Whether the running code is that of a phase, apart from cosmetic coroutines.
     pub is_simulating: bool,
@@ -34,9 +34,9 @@ pub(crate) struct Cosmetics {
     latest_at_restore: Option<u64>,
 }
 
-impl Cosmetics {
+impl CosmeticCoroutines {
     /// Records a start, and gives the number for its coroutine.
-    pub fn note_start(&mut self, start: Start) -> u64 {
+    pub fn note_start(&mut self, start: CosmeticStart) -> u64 {
         while let Some(oldest) = self.started.first_entry()
             && oldest.key().0.0 + REMEMBERED_FRAMES < start.0
         {
@@ -48,7 +48,7 @@ impl Cosmetics {
     }
 
     /// If this start was made before the rollback too, gives the number of that coroutine.
-    pub fn confirm(&mut self, start: Start, coroutines: &mut Coroutines) -> Option<u64> {
+    pub fn confirm(&mut self, start: CosmeticStart, coroutines: &mut Coroutines) -> Option<u64> {
         let (&(_, number), &is_replayed) =
             self.doubted.range((start, 0)..=(start, u64::MAX)).next()?;
         self.doubted.remove(&(start, number));

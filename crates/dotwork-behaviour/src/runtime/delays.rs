@@ -8,23 +8,23 @@ use super::records::time_key;
 use crate::paged::{MapCopy, PagedMap};
 
 /// An object, and the elapsed time at which it is to be destroyed.
-pub(crate) type Delay = (Entity, f64);
+pub(crate) type DelayedDestroy = (Entity, f64);
 
 /// Delays are known by their numbers, which rise in the order asked for.
 #[derive(Default)]
-pub(crate) struct Delays {
-    waiting: PagedMap<u64, Delay>,
+pub(crate) struct DelayedDestroys {
+    waiting: PagedMap<u64, DelayedDestroy>,
     /// The [`time_key`] of each one's end, and its number.
     alarms: BTreeSet<(u64, u64)>,
     count: u64,
 }
 
 pub(crate) struct DelaysCopy {
-    pub waiting: MapCopy<u64, Delay>,
+    pub waiting: MapCopy<u64, DelayedDestroy>,
     count: u64,
 }
 
-impl Delays {
+impl DelayedDestroys {
     pub fn add(&mut self, entity: Entity, due: f64) {
         self.waiting.insert(self.count, (entity, due));
         self.alarms.insert((time_key(due), self.count));
@@ -46,7 +46,7 @@ impl Delays {
     }
 
     /// All of them, in the order asked for.
-    pub fn all(&self) -> impl Iterator<Item = Delay> {
+    pub fn all(&self) -> impl Iterator<Item = DelayedDestroy> {
         self.waiting.iter().map(|(_, &delay)| delay)
     }
 
@@ -65,8 +65,8 @@ impl Delays {
     }
 }
 
-impl FromIterator<Delay> for Delays {
-    fn from_iter<I: IntoIterator<Item = Delay>>(all: I) -> Self {
+impl FromIterator<DelayedDestroy> for DelayedDestroys {
+    fn from_iter<I: IntoIterator<Item = DelayedDestroy>>(all: I) -> Self {
         let mut delays = Self::default();
         all.into_iter().for_each(|(entity, due)| delays.add(entity, due));
         delays

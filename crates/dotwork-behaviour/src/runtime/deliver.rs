@@ -2,9 +2,9 @@
 
 use dotwork_ecs::World;
 
-use super::kind::Notice;
+use super::kind::LifecycleCall;
 use super::liveness;
-use super::records::Id;
+use super::records::BehaviourId;
 use super::startups::Startup;
 use super::state::Runtime;
 use crate::contact::Contact;
@@ -24,7 +24,11 @@ pub(crate) fn fire_timers(world: &mut World) {
         let Some(timer) = runtime.timers.take_turn(number) else { continue };
         let (name, timer_kind) =
             (runtime.kinds[timer.owner.kind].name, runtime.kinds[timer.owner.kind].timer);
-        liveness::notify(world, timer.owner, Notice::Timer(timer.method, &timer.value.packed));
+        liveness::notify(
+            world,
+            timer.owner,
+            LifecycleCall::Timer(timer.method, &timer.value.packed),
+        );
         world.end_step(|| format!("{name}::{}", timer_kind(timer.method).map_or("", |it| it.name)));
     }
 }
@@ -40,12 +44,14 @@ pub(crate) fn deliver_contacts(world: &mut World) {
 pub(crate) fn finish_contacts(world: &mut World) {
     while let Some((id, contact)) = next_listener(Runtime::of_mut(world)) {
         if Runtime::of_mut(world).listens(id) {
-            liveness::notify(world, id, Notice::Contact(&contact));
+            liveness::notify(world, id, LifecycleCall::Contact(&contact));
         }
     }
 }
 
-fn next_listener(Runtime { contacts, objects, .. }: &mut Runtime) -> Option<(Id, Contact)> {
+fn next_listener(
+    Runtime { contacts, objects, .. }: &mut Runtime,
+) -> Option<(BehaviourId, Contact)> {
     while contacts.listeners.is_empty() {
         contacts.due = contacts.due.checked_sub(1)?;
         let (entity, contact) = contacts.sent.pop_front()?;

@@ -6,10 +6,10 @@ use std::mem;
 use dotwork_ecs::{Entity, HookContext, World};
 use dotwork_transform::{Hierarchy, LocalTransform};
 
-use super::kind::Notice;
-use super::records::{Attached, Doomed, Id, Marker};
+use super::kind::LifecycleCall;
+use super::records::{AttachedBehaviour, BehaviourId, Marker, PendingRemoval};
 use super::state::{self, Runtime};
-use super::tree::{self, Order};
+use super::tree::{self, TraversalOrder};
 use super::{driver, liveness};
 
 /// Dooms an object and its descendants.
@@ -18,17 +18,17 @@ pub(crate) fn doom_tree(world: &mut World, root: Entity) {
         return;
     }
     let mut ids = Runtime::of_mut(world).spare_ids.take();
-    let [downward, upward] = [Order::ParentsFirst, Order::ChildrenFirst]
+    let [downward, upward] = [TraversalOrder::ParentsFirst, TraversalOrder::ChildrenFirst]
         .map(|order| tree::subtree(world, root, order, state::is_alive));
     downward.iter().for_each(|&entity| _ = state::adopt(world, entity));
     let runtime = Runtime::of_mut(world);
-    runtime.doomed.extend(downward.iter().map(|&entity| Doomed::Object(entity)));
+    runtime.doomed.extend(downward.iter().map(|&entity| PendingRemoval::Object(entity)));
     upward.iter().for_each(|&entity| doom_object(runtime, entity, &mut ids));
     [downward, upward].into_iter().for_each(|list| runtime.spare_entities.put(list));
     disable_all(world, ids);
 }
 
-fn doom_object(runtime: &mut Runtime, entity: Entity, ids: &mut Vec<Id>) {
+fn doom_object(runtime: &mut Runtime, entity: Entity, ids: &mut Vec<BehaviourId>) {
     let Some(object) = runtime.objects.get_mut(&entity) else { return };
     object.is_doomed = true;
     object.behaviours.iter_mut().for_each(|attached| attached.progress.is_doomed = true);
@@ -38,16 +38,16 @@ fn doom_object(runtime: &mut Runtime, entity: Entity, ids: &mut Vec<Id>) {
     runtime.names.note_change(entity);
 }
 
-fn disable_all(world: &mut World, ids: Vec<Id>) {
+fn disable_all(world: &mut World, ids: Vec<BehaviourId>) {
     ids.iter().for_each(|&id| liveness::note(world, id));
     driver::drop_stopped(world);
     liveness::settle_all(world, ids);
 }
 
-pub(crate) fn doom_behaviour(world: &mut World, id: Id) {
+pub(crate) fn doom_behaviour(world: &mut World, id: BehaviourId) {
     let runtime = Runtime::of_mut(world);
     if runtime.progress_mut(id).is_some_and(|it| !mem::replace(&mut it.is_doomed, true)) {
-        runtime.doomed.push(Doomed::Behaviour(id));
+        runtime.doomed.push(PendingRemoval::Behaviour(id));
         runtime.coroutines.stop_behaviour(id);
         runtime.timers.cancel_behaviour(id);
         liveness::note(world, id);
@@ -91,7 +91,7 @@ fn entity_ended(world: &mut World, entity: Entity, orphans: &[Entity]) {
     let runtime = Runtime::of_mut(world);
     if runtime.objects.get(&entity).is_some_and(|object| !object.is_doomed) {
         let mut ids = runtime.spare_ids.take();
-        runtime.doomed.push(Doomed::Object(entity));
+        runtime.doomed.push(PendingRemoval::Object(entity));
         doom_object(runtime, entity, &mut ids);
         disable_all(world, ids);
     }
@@ -131,26 +131,26 @@ fn doom_late_children(world: &mut World) {
 
 fn doomed_objects(runtime: &Runtime) -> Vec<Entity> {
     let objects = runtime.doomed.iter().filter_map(|&doomed| match doomed {
-        Doomed::Object(entity) => Some(entity),
-        Doomed::Behaviour(_) => None,
+        PendingRemoval::Object(entity) => Some(entity),
+        PendingRemoval::Behaviour(_) => None,
     });
     objects.collect()
 }
 
-fn end(world: &mut World, doomed: Doomed) {
+fn end(world: &mut World, doomed: PendingRemoval) {
     let runtime = Runtime::of_mut(world);
     let mut ids = runtime.spare_ids.take();
     match doomed {
-        Doomed::Object(entity) => {
+        PendingRemoval::Object(entity) => {
             ids.extend(runtime.objects.get(&entity).into_iter().flat_map(|object| object.ids()));
         }
-        Doomed::Behaviour(id) => ids.push(id),
+        PendingRemoval::Behaviour(id) => ids.push(id),
     }
     for &id in &ids {
         liveness::settle(world, id);
         let progress = Runtime::of_mut(world).progress_mut(id);
         if progress.is_some_and(|it| it.has_awoken && !mem::replace(&mut it.has_ended, true)) {
-            liveness::notify(world, id, Notice::Destroy);
+            liveness::notify(world, id, LifecycleCall::Destroy);
         }
     }
     Runtime::of_mut(world).spare_ids.put(ids);
@@ -160,7 +160,9 @@ fn end(world: &mut World, doomed: Doomed) {
 fn remove_behaviours(world: &mut World) {
     let mut kinds = Vec::new();
     for index in 0..Runtime::of_mut(world).doomed.len() {
-        while let Some(Attached { id, row, .. }) = detach_next(Runtime::of_mut(world), index) {
+        while let Some(AttachedBehaviour { id, row, .. }) =
+            detach_next(Runtime::of_mut(world), index)
+        {
             (Runtime::of_mut(world).kinds[id.kind].column_mut)(world).remove(row);
             kinds.push(id.kind);
         }
@@ -171,10 +173,10 @@ fn remove_behaviours(world: &mut World) {
 }
 
 /// Takes off its object the first behaviour that the doomed entry at `index` still has.
-fn detach_next(runtime: &mut Runtime, index: usize) -> Option<Attached> {
+fn detach_next(runtime: &mut Runtime, index: usize) -> Option<AttachedBehaviour> {
     let (entity, wanted) = match runtime.doomed[index] {
-        Doomed::Object(entity) => (entity, None),
-        Doomed::Behaviour(id) => (id.entity, Some(id)),
+        PendingRemoval::Object(entity) => (entity, None),
+        PendingRemoval::Behaviour(id) => (id.entity, Some(id)),
     };
     let behaviours = &mut runtime.objects.get_mut(&entity)?.behaviours;
     behaviours.extract_if(.., |it| wanted.is_none_or(|id| id == it.id)).next()
@@ -193,8 +195,8 @@ fn remove_objects(world: &mut World) {
     }
     let mut doomed = mem::take(&mut runtime.doomed);
     doomed.retain(|&doomed| match doomed {
-        Doomed::Object(entity) => runtime.objects.contains_key(&entity),
-        Doomed::Behaviour(id) => runtime.find(id).is_some(),
+        PendingRemoval::Object(entity) => runtime.objects.contains_key(&entity),
+        PendingRemoval::Behaviour(id) => runtime.find(id).is_some(),
     });
     runtime.doomed = doomed;
 }
@@ -204,7 +206,7 @@ fn compact(world: &mut World, kind: usize) {
     if !column.compact() {
         return;
     }
-    let ids: Vec<Id> = (0..column.len()).map(|row| column.row(row).id(kind)).collect();
+    let ids: Vec<BehaviourId> = (0..column.len()).map(|row| column.row(row).id(kind)).collect();
     let objects = &mut Runtime::of_mut(world).objects;
     for (row, id) in ids.into_iter().enumerate() {
         let behaviours = objects.get_mut(&id.entity).into_iter().flat_map(|it| &mut it.behaviours);

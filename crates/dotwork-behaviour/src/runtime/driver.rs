@@ -5,13 +5,13 @@ use std::task::{self, Waker};
 
 use dotwork_ecs::World;
 
-use super::coroutines::{Link, Moment, Wait, is_cosmetic};
-use super::guard::{self, Calling};
-use super::records::Id;
+use super::coroutines::{CoroutineChannel, ResumePoint, Wait, is_cosmetic};
+use super::guard::{self, CallGuard};
+use super::records::BehaviourId;
 use super::state::Runtime;
 
 /// Runs the first of a behaviour's coroutines that has not begun, and gives whether there was one.
-pub(crate) fn begin_next(world: &mut World, owner: Id) -> bool {
+pub(crate) fn begin_next(world: &mut World, owner: BehaviourId) -> bool {
     let next = Runtime::of_mut(world).coroutines.next_to_begin(owner);
     next.map(|number| resume(world, number)).is_some()
 }
@@ -25,13 +25,13 @@ pub(crate) fn drop_stopped(world: &mut World) {
 
 /// Resumes the coroutines that are due, in the order started, and the cosmetic ones after the
 /// others. Any that these start are not due yet.
-pub(crate) fn resume_all(world: &mut World, moment: Moment) {
+pub(crate) fn resume_all(world: &mut World, moment: ResumePoint) {
     let (now, is_replaying) = (world.time(), world.is_replaying());
     if !is_replaying {
         end_rollback(world);
     }
     let Runtime { coroutines, cosmetics, .. } = Runtime::of_mut(world);
-    if !is_replaying && moment == Moment::AfterUpdate {
+    if !is_replaying && moment == ResumePoint::AfterUpdate {
         cosmetics.note_shown_frame(now, coroutines);
     }
     let mut stack = coroutines.due(moment, now);
@@ -64,16 +64,16 @@ pub(crate) fn stop_orphans(runtime: &mut Runtime, mut numbers: Vec<u64>) {
 }
 
 /// The world, moved into a coroutine's link until this is dropped.
-struct Lent<'a> {
+struct LentWorld<'a> {
     place: &'a mut World,
-    link: &'a Link,
+    link: &'a CoroutineChannel,
     number: u64,
     /// Unless the poll returns, the coroutine has panicked and is over.
     has_returned: bool,
 }
 
-impl<'a> Lent<'a> {
-    fn new(place: &'a mut World, link: &'a Link, number: u64) -> Self {
+impl<'a> LentWorld<'a> {
+    fn new(place: &'a mut World, link: &'a CoroutineChannel, number: u64) -> Self {
         let mut boxed = Runtime::of_mut(place).stand_ins.pop().unwrap_or_default();
         mem::swap(place, &mut boxed);
         link.lock().world = Some(boxed);
@@ -81,7 +81,7 @@ impl<'a> Lent<'a> {
     }
 }
 
-impl Drop for Lent<'_> {
+impl Drop for LentWorld<'_> {
     fn drop(&mut self) {
         let mut boxed = self.link.lock().world.take().expect("`with` always returns the world");
         mem::swap(self.place, &mut boxed);
@@ -102,8 +102,8 @@ fn resume(world: &mut World, number: u64) -> Vec<u64> {
     let was_simulating = cosmetics.is_simulating;
     cosmetics.is_simulating &= !is_cosmetic(number);
     let poll = {
-        let calling = Calling::new(world);
-        let mut lent = Lent::new(calling.0, &link, number);
+        let calling = CallGuard::new(world);
+        let mut lent = LentWorld::new(calling.0, &link, number);
         let poll = future.as_mut().poll(&mut task::Context::from_waker(Waker::noop()));
         lent.has_returned = true;
         poll

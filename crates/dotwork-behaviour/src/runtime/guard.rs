@@ -39,16 +39,16 @@ pub(crate) fn interruptible<R>(world: &mut World, work: impl FnOnce(&mut World) 
 }
 
 /// Counts as a call on the stack for as long as it lives.
-pub(crate) struct Calling<'w>(pub &'w mut World);
+pub(crate) struct CallGuard<'w>(pub &'w mut World);
 
-impl<'w> Calling<'w> {
+impl<'w> CallGuard<'w> {
     pub fn new(world: &'w mut World) -> Self {
         Runtime::of_mut(world).calls += 1;
         Self(world)
     }
 }
 
-impl Drop for Calling<'_> {
+impl Drop for CallGuard<'_> {
     fn drop(&mut self) {
         if let Some(runtime) = self.0.try_resource_mut::<Runtime>() {
             runtime.calls = runtime.calls.saturating_sub(1);

@@ -7,23 +7,23 @@ use dotwork_authoring::{AuthoringType, FieldKind, SourceValue};
 use dotwork_ecs::{Entity, World};
 use dotwork_storage::{DataError, Encoded};
 
-use super::records::Id;
+use super::records::BehaviourId;
 use crate::contact::Contact;
 use crate::error::BehaviourError;
 use crate::paged::Pages;
 
 /// The value of a behaviour that is not on an object yet.
-pub(crate) type Unplaced = Box<dyn Any + Send>;
+pub(crate) type BoxedBehaviour = Box<dyn Any + Send>;
 
 /// A phase that visits every live behaviour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pass {
+pub(crate) enum UpdatePass {
     FixedUpdate,
     Update,
     LateUpdate,
 }
 
-impl Pass {
+impl UpdatePass {
     /// The name of the callback.
     pub fn method(self) -> &'static str {
         match self {
@@ -35,7 +35,7 @@ impl Pass {
 }
 
 /// What came of one type's turn in a pass.
-pub(crate) enum Visit {
+pub(crate) enum PassOutcome {
     NoneDue,
     Called,
     /// The callback turned out to be the trait's default, so only the first was called.
@@ -44,7 +44,7 @@ pub(crate) enum Visit {
 
 /// A callback for one behaviour.
 #[derive(Clone, Copy)]
-pub(crate) enum Notice<'a> {
+pub(crate) enum LifecycleCall<'a> {
     Awake,
     Enable,
     Start,
@@ -58,7 +58,7 @@ pub(crate) enum Notice<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Kind {
+pub(crate) struct BehaviourType {
     pub name: &'static str,
     pub former_names: &'static [&'static str],
     pub rust_type: TypeId,
@@ -72,16 +72,16 @@ pub(crate) struct Kind {
     pub timer: fn(usize) -> Option<TimerKind>,
     /// Its place in the order of execution.
     pub rank: usize,
-    /// By [`Pass`]: whether it has been seen to lack the callback.
+    /// By [`UpdatePass`]: whether it has been seen to lack the callback.
     pub lacks: [bool; 3],
-    pub initial: fn() -> Unplaced,
-    pub from_value: fn(&SourceValue) -> Result<Unplaced, dotwork_authoring::SourceError>,
-    pub column: fn(&World) -> Option<&dyn AnyColumn>,
-    pub column_mut: fn(&mut World) -> &mut dyn AnyColumn,
+    pub initial: fn() -> BoxedBehaviour,
+    pub from_value: fn(&SourceValue) -> Result<BoxedBehaviour, dotwork_authoring::SourceError>,
+    pub column: fn(&World) -> Option<&dyn AnyBehaviourColumn>,
+    pub column_mut: fn(&mut World) -> &mut dyn AnyBehaviourColumn,
     /// The rows and fields of the behaviours in a copy of its column.
-    pub unpack: fn(&ColumnCopy) -> Vec<(Row, SourceValue)>,
-    pub notify: fn(&mut World, Id, Notice<'_>) -> Result<(), BehaviourError>,
-    pub run: fn(&mut World, usize, Pass) -> Visit,
+    pub unpack: fn(&BehaviourColumnCopy) -> Vec<(BehaviourRow, SourceValue)>,
+    pub notify: fn(&mut World, BehaviourId, LifecycleCall<'_>) -> Result<(), BehaviourError>,
+    pub run: fn(&mut World, usize, UpdatePass) -> PassOutcome,
 }
 
 /// The value that a timer's method is to get.
@@ -105,12 +105,12 @@ pub struct TimerKind {
 #[derive(Clone, Copy)]
 pub struct Requirement {
     pub(crate) rust_type: fn() -> TypeId,
-    pub(crate) needed: Needed,
+    pub(crate) needed: RequiredType,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Needed {
-    Behaviour(fn() -> Kind),
+pub(crate) enum RequiredType {
+    Behaviour(fn() -> BehaviourType),
     /// Adds the component unless the entity has it.
     Component(fn(&mut World, Entity)),
 }
@@ -123,7 +123,7 @@ impl fmt::Debug for Requirement {
 
 /// What a column knows of a behaviour beside its value.
 #[derive(Clone, Copy)]
-pub(crate) struct Row {
+pub(crate) struct BehaviourRow {
     /// Null once the behaviour has been removed.
     pub entity: Entity,
     pub serial: u32,
@@ -133,19 +133,19 @@ pub(crate) struct Row {
     pub is_unsettled: bool,
 }
 
-impl Row {
+impl BehaviourRow {
     pub const REMOVED: Self =
         Self { entity: Entity::NULL, serial: 0, runs: false, is_unsettled: false };
 
     #[inline]
-    pub fn id(&self, kind: usize) -> Id {
-        Id { entity: self.entity, kind, serial: self.serial }
+    pub fn id(&self, kind: usize) -> BehaviourId {
+        BehaviourId { entity: self.entity, kind, serial: self.serial }
     }
 }
 
 /// A column as a snapshot holds it: each row with its packed fields.
 #[derive(Clone, Default)]
-pub(crate) struct ColumnCopy {
+pub(crate) struct BehaviourColumnCopy {
     pub rows: usize,
     pub removed: usize,
     pub pages: Pages<Encoded>,
@@ -153,15 +153,15 @@ pub(crate) struct ColumnCopy {
 
 /// The behaviours of one type, in the order made. `None` from a method means that the value is out
 /// of its slot, because its code is running.
-pub(crate) trait AnyColumn {
+pub(crate) trait AnyBehaviourColumn {
     fn len(&self) -> usize;
-    fn row(&self, row: usize) -> &Row;
-    fn row_mut(&mut self, row: usize) -> &mut Row;
+    fn row(&self, row: usize) -> &BehaviourRow;
+    fn row_mut(&mut self, row: usize) -> &mut BehaviourRow;
     fn is_out(&self, row: usize) -> bool;
-    fn push(&mut self, id: Id, value: Unplaced) -> usize;
+    fn push(&mut self, id: BehaviourId, value: BoxedBehaviour) -> usize;
     fn remove(&mut self, row: usize);
     /// Empties it, and gives its values for the caller to drop when it is safe to.
-    fn take_all(&mut self) -> Unplaced;
+    fn take_all(&mut self) -> BoxedBehaviour;
     /// Closes the gaps if they are many, and gives whether it did.
     fn compact(&mut self) -> bool;
     fn values(&self, row: usize) -> Option<SourceValue>;
@@ -173,9 +173,12 @@ pub(crate) trait AnyColumn {
     /// A field that a save would lose.
     fn unsaved_field(&self, row: usize) -> Option<&'static str>;
     /// Copies it while no value is out. The error is a row that has an unsaved field.
-    fn copy(&self) -> Result<ColumnCopy, usize>;
+    fn copy(&self) -> Result<BehaviourColumnCopy, usize>;
     /// Unpacks the values in which it differs from `copy`, if there are any.
-    fn prepare_restore(&self, copy: &ColumnCopy) -> Result<Option<Unplaced>, DataError>;
+    fn prepare_restore(
+        &self,
+        copy: &BehaviourColumnCopy,
+    ) -> Result<Option<BoxedBehaviour>, DataError>;
     /// Exchanges those for its own, which the caller drops when it is safe to.
-    fn restore(&mut self, copy: &ColumnCopy, prepared: &mut Unplaced);
+    fn restore(&mut self, copy: &BehaviourColumnCopy, prepared: &mut BoxedBehaviour);
 }

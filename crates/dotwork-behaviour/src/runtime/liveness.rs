@@ -5,19 +5,19 @@ use std::mem;
 use dotwork_ecs::{Disabled, Entity, LinkedGroup, Prefab, World};
 use dotwork_transform::Hierarchy;
 
-use super::kind::Notice;
-use super::records::{Attached, Id, Object, Progress};
+use super::kind::LifecycleCall;
+use super::records::{AttachedBehaviour, BehaviourId, LifecycleState, ObjectRecord};
 use super::state::{self, Runtime};
-use super::tree::{self, Order};
+use super::tree::{self, TraversalOrder};
 use super::{driver, guard};
 
-pub(crate) fn is_live(object: &Object, progress: Progress) -> bool {
+pub(crate) fn is_live(object: &ObjectRecord, progress: LifecycleState) -> bool {
     object.is_active && progress.is_enabled && !progress.is_doomed
 }
 
 /// Brings a behaviour's row up to date with its flags. It calls nothing, so a change can do this for
 /// all its behaviours before any of them runs.
-pub(crate) fn note(world: &mut World, id: Id) {
+pub(crate) fn note(world: &mut World, id: BehaviourId) {
     let runtime = Runtime::of_mut(world);
     let Some((object, &attached)) = runtime.find(id) else { return };
     let (is_live, mut progress) = (is_live(object, attached.progress), attached.progress);
@@ -30,13 +30,13 @@ pub(crate) fn note(world: &mut World, id: Id) {
     runtime
         .attached_mut(id)
         .into_iter()
-        .for_each(|it| *it = Attached { progress, is_queued, ..attached });
+        .for_each(|it| *it = AttachedBehaviour { progress, is_queued, ..attached });
     let column = (runtime.kinds[id.kind].column_mut)(world);
     column.row_mut(attached.row).runs = is_up && progress.has_started;
 }
 
 /// If the behaviour is on the call stack, has it settled when it returns, and gives `true`.
-fn put_off(world: &mut World, id: Id) -> bool {
+fn put_off(world: &mut World, id: BehaviourId) -> bool {
     let runtime = Runtime::of_mut(world);
     let Some(row) = runtime.find(id).map(|(_, attached)| attached.row) else { return false };
     let column = (runtime.kinds[id.kind].column_mut)(world);
@@ -48,7 +48,7 @@ fn put_off(world: &mut World, id: Id) -> bool {
 }
 
 /// Calls the callbacks that a behaviour is owed, and runs its new coroutines to their first waits.
-pub(crate) fn settle(world: &mut World, id: Id) {
+pub(crate) fn settle(world: &mut World, id: BehaviourId) {
     while !put_off(world, id) {
         let has_awoken = Runtime::of_mut(world).progress(id).is_some_and(|it| it.has_awoken);
         if has_awoken && driver::begin_next(world, id) {
@@ -60,13 +60,13 @@ pub(crate) fn settle(world: &mut World, id: Id) {
         let Some(progress) = runtime.progress_mut(id) else { return };
         let notice = if !progress.has_awoken && is_active && !progress.is_doomed {
             progress.has_awoken = true;
-            Notice::Awake
+            LifecycleCall::Awake
         } else if mem::take(&mut progress.owes_disable) {
             progress.is_announced = false;
-            Notice::Disable
+            LifecycleCall::Disable
         } else if is_live && !progress.is_announced {
             progress.is_announced = true;
-            Notice::Enable
+            LifecycleCall::Enable
         } else {
             return;
         };
@@ -76,22 +76,22 @@ pub(crate) fn settle(world: &mut World, id: Id) {
 }
 
 /// Calls one callback of a behaviour that is in its slot, and otherwise nothing.
-pub(crate) fn notify(world: &mut World, id: Id, notice: Notice<'_>) {
+pub(crate) fn notify(world: &mut World, id: BehaviourId, notice: LifecycleCall<'_>) {
     if let Some(notify) = Runtime::of_mut(world).kinds.get(id.kind).map(|kind| kind.notify) {
         _ = notify(world, id, notice);
     }
 }
 
 /// Settles each of a list that came from [`Runtime::spare_ids`], and returns it there.
-pub(crate) fn settle_all(world: &mut World, ids: Vec<Id>) {
+pub(crate) fn settle_all(world: &mut World, ids: Vec<BehaviourId>) {
     ids.iter().for_each(|&id| settle(world, id));
     Runtime::of_mut(world).spare_ids.put(ids);
 }
 
 /// Settles behaviours that may have become live: by execution order, and otherwise as listed.
-pub(crate) fn wake_all(world: &mut World, ids: Vec<Id>) {
+pub(crate) fn wake_all(world: &mut World, ids: Vec<BehaviourId>) {
     let runtime = Runtime::of_mut(world);
-    let order = |id: &Id| runtime.kinds[id.kind].execution_order;
+    let order = |id: &BehaviourId| runtime.kinds[id.kind].execution_order;
     // A stable sort may allocate, and there are seldom more than a few distinct numbers.
     let mut sorted = runtime.spare_ids.take();
     let mut next = ids.iter().map(order).min();
@@ -103,7 +103,7 @@ pub(crate) fn wake_all(world: &mut World, ids: Vec<Id>) {
     settle_all(world, sorted);
 }
 
-pub(crate) fn set_enabled(world: &mut World, id: Id, is_enabled: bool) {
+pub(crate) fn set_enabled(world: &mut World, id: BehaviourId, is_enabled: bool) {
     let progress = Runtime::of_mut(world).progress_mut(id);
     if progress.is_some_and(|it| mem::replace(&mut it.is_enabled, is_enabled) != is_enabled) {
         note(world, id);
@@ -122,7 +122,7 @@ pub(crate) fn refresh(world: &mut World, root: Entity) {
 
 /// The part of [`refresh`] that calls no callback. Lists the behaviours to settle, and gives whether the
 /// object is active.
-pub(crate) fn refresh_flags(world: &mut World, root: Entity, ids: &mut Vec<Id>) -> bool {
+pub(crate) fn refresh_flags(world: &mut World, root: Entity, ids: &mut Vec<BehaviourId>) -> bool {
     let follows = |world: &World, entity: Entity| {
         state::is_active_self(world, entity) && !world.has::<Prefab>(entity)
     };
@@ -131,7 +131,8 @@ pub(crate) fn refresh_flags(world: &mut World, root: Entity, ids: &mut Vec<Id>) 
     if is_active == state::is_active(world, root) || !state::exists(world, root) {
         return is_active;
     }
-    let order = if is_active { Order::ParentsFirst } else { Order::ChildrenFirst };
+    let order =
+        if is_active { TraversalOrder::ParentsFirst } else { TraversalOrder::ChildrenFirst };
     let entities = tree::subtree(world, root, order, follows);
     // A plain entity's own flag is read from its marks, so all are adopted before any mark changes.
     let mut family = Runtime::of_mut(world).spare_entities.take();
@@ -201,11 +202,12 @@ pub(crate) fn start_all(world: &mut World) {
         runtime.find(id).map(|(_, it)| (runtime.kinds[id.kind].rank, it.row))
     });
     for (place, &id) in ids.iter().enumerate() {
-        let is_due = |it: &&mut Progress| it.is_announced && !it.owes_disable && !it.has_started;
+        let is_due =
+            |it: &&mut LifecycleState| it.is_announced && !it.owes_disable && !it.has_started;
         if let Some(progress) = Runtime::of_mut(world).progress_mut(id).filter(is_due) {
             progress.has_started = true;
             note(world, id);
-            notify(world, id, Notice::Start);
+            notify(world, id, LifecycleCall::Start);
         }
         if ids.get(place + 1).is_none_or(|next| next.kind != id.kind) {
             let name = Runtime::of_mut(world).kinds.get(id.kind).map_or("", |kind| kind.name);
@@ -219,13 +221,17 @@ pub(crate) fn start_all(world: &mut World) {
 pub(crate) fn validate_all(world: &mut World) {
     while let Some(id) = Runtime::of_mut(world).unvalidated.pop_front() {
         if Runtime::of_mut(world).progress(id).is_some_and(|it| !it.is_doomed) {
-            notify(world, id, Notice::Validate);
+            notify(world, id, LifecycleCall::Validate);
         }
     }
 }
 
 /// Wakes the behaviours of a scene that has just started, and then calls OnValidate on `validated`.
-pub(crate) fn wake_and_validate(world: &mut World, ids: Vec<Id>, validated: &[Id]) {
+pub(crate) fn wake_and_validate(
+    world: &mut World,
+    ids: Vec<BehaviourId>,
+    validated: &[BehaviourId],
+) {
     // A callback may start another scene, whose OnValidates must not bring these forward.
     let owe = |world: &mut World| Runtime::of_mut(world).unvalidated.extend(validated);
     guard::guarded(world, |world| wake_all(world, ids), owe);
@@ -234,7 +240,7 @@ pub(crate) fn wake_and_validate(world: &mut World, ids: Vec<Id>, validated: &[Id
 }
 
 /// Whether [`settle`] would call anything.
-pub(crate) fn is_unsettled(object: &Object, progress: Progress) -> bool {
+pub(crate) fn is_unsettled(object: &ObjectRecord, progress: LifecycleState) -> bool {
     let owes_awake = !progress.has_awoken && object.is_active && !progress.is_doomed;
     owes_awake || progress.owes_disable || is_live(object, progress) != progress.is_announced
 }

@@ -40,10 +40,15 @@ mod state;
 pub(crate) mod timers;
 pub(crate) mod tree;
 
-pub(crate) use kind::{AnyColumn, ColumnCopy, Kind, Needed, Notice, Pass, Row, Unplaced, Visit};
+pub(crate) use kind::{
+    AnyBehaviourColumn, BehaviourColumnCopy, BehaviourRow, BehaviourType, BoxedBehaviour,
+    LifecycleCall, PassOutcome, RequiredType, UpdatePass,
+};
 pub use kind::{Requirement, TimerKind, TimerValue};
-pub(crate) use kinds::{Kinds, Senior};
-pub(crate) use records::{Attached, Doomed, Id, Marker, Object, Progress, due_after};
+pub(crate) use kinds::{BehaviourTypes, SeniorityEntry};
+pub(crate) use records::{
+    AttachedBehaviour, BehaviourId, LifecycleState, Marker, ObjectRecord, PendingRemoval, due_after,
+};
 pub(crate) use state::{
     Prefabs, Runtime, adopt, baked_behaviours, check_alive, edit_templates, exists, find_named,
     is_active, is_active_self, is_alive, label, name, object, optional, report_skipped, row_of,

@@ -20,9 +20,9 @@ pub(super) type FindableName = fn(&World, Entity) -> Option<&str>;
 
 /// A search has only a shared world, hence the cell.
 #[derive(Default)]
-pub(crate) struct NameIndex(RefCell<Option<Index>>);
+pub(crate) struct NameIndex(RefCell<Option<NameDigests>>);
 
-struct Index {
+struct NameDigests {
     /// The active objects by the digests of their names, each set in the order of its entities.
     by_digest: FastMap<u64, BTreeSet<Entity>>,
     /// The digest under which each of those is filed.
@@ -75,7 +75,7 @@ impl NameIndex {
     ) -> Option<Entity> {
         let mut index = self.0.borrow_mut();
         index.take_if(|index| index.store != *world.store().id());
-        let index = index.get_or_insert_with(|| Index {
+        let index = index.get_or_insert_with(|| NameDigests {
             by_digest: FastMap::default(),
             digests: FastMap::default(),
             changed: objects.collect(),
@@ -97,7 +97,7 @@ fn digest(name: &str) -> u64 {
     hasher.finish()
 }
 
-impl Index {
+impl NameDigests {
     fn catch_up(&mut self, world: &World, name_of: FindableName) {
         let store = world.store();
         let writes = store.find::<Name>().and_then(|name| store.direct_writes(name));

@@ -6,7 +6,7 @@ use dotwork_ecs::{Component, ComponentType, Data, Entity};
 use dotwork_storage::{Descriptor, role};
 use dotwork_transform::LocalTransform;
 
-/// Marks the entities that have an [`Object`], so that a hook hears of their end. A plain ECS copy
+/// Marks the entities that have an [`ObjectRecord`], so that a hook hears of their end. A plain ECS copy
 /// of such an entity is a plain entity.
 #[derive(Data, Clone, Copy)]
 pub(crate) struct Marker;
@@ -23,7 +23,7 @@ impl Component for Marker {}
 
 /// Names a behaviour within one world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Id {
+pub(crate) struct BehaviourId {
     pub entity: Entity,
     /// The index of its type among the world's kinds. It depends on which types the world has met,
     /// so it must decide no order and enter no checksum.
@@ -32,7 +32,7 @@ pub(crate) struct Id {
     pub serial: u32,
 }
 
-impl Id {
+impl BehaviourId {
     /// The least and the greatest id that a behaviour of `entity` can have.
     pub fn bounds_of(entity: Entity) -> [Self; 2] {
         [Self { entity, kind: 0, serial: 0 }, Self { entity, kind: usize::MAX, serial: u32::MAX }]
@@ -41,7 +41,7 @@ impl Id {
 
 /// How far a behaviour has come.
 #[derive(Data, Clone, Copy, Default)]
-pub(crate) struct Progress {
+pub(crate) struct LifecycleState {
     pub is_enabled: bool,
     pub has_awoken: bool,
     pub has_started: bool,
@@ -54,11 +54,11 @@ pub(crate) struct Progress {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Attached {
-    pub id: Id,
+pub(crate) struct AttachedBehaviour {
+    pub id: BehaviourId,
     /// Its place in its type's column.
     pub row: usize,
-    pub progress: Progress,
+    pub progress: LifecycleState,
     /// Whether it is in the runtime's list of behaviours that may be owed Start.
     pub is_queued: bool,
 }
@@ -66,20 +66,20 @@ pub(crate) struct Attached {
 /// All that a game object has beyond its entity. Any entity gets one when it is first treated as a
 /// game object.
 #[derive(Clone)]
-pub(crate) struct Object {
+pub(crate) struct ObjectRecord {
     /// Counts where the entity has no `Name`.
     pub name: Option<Arc<str>>,
     pub is_active_self: bool,
     pub is_active: bool,
     pub is_doomed: bool,
     /// In the order attached.
-    pub behaviours: Vec<Attached>,
+    pub behaviours: Vec<AttachedBehaviour>,
     pub next_serial: u32,
     /// Stands in for the transform of an entity that has none any more.
     pub last_transform: LocalTransform,
 }
 
-impl Object {
+impl ObjectRecord {
     pub fn new(is_active_self: bool, is_active: bool) -> Self {
         Self {
             name: None,
@@ -92,21 +92,21 @@ impl Object {
         }
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = Id> {
+    pub fn ids(&self) -> impl Iterator<Item = BehaviourId> {
         self.behaviours.iter().map(|attached| attached.id)
     }
 
     /// The behaviours that have not been destroyed.
-    pub fn standing(&self) -> impl Iterator<Item = Id> {
+    pub fn standing(&self) -> impl Iterator<Item = BehaviourId> {
         self.behaviours.iter().filter(|it| !it.progress.is_doomed).map(|it| it.id)
     }
 }
 
 /// What waits for the end of the phase to be removed.
 #[derive(Clone, Copy)]
-pub(crate) enum Doomed {
+pub(crate) enum PendingRemoval {
     Object(Entity),
-    Behaviour(Id),
+    Behaviour(BehaviourId),
 }
 
 /// A whole number that sorts as the time does. The bits of positive floats already do.

@@ -11,11 +11,13 @@ use dotwork_transform::{Hierarchy, LocalTransform};
 use super::baked::{BakedBehaviour, BakedGameObject, TemplatePart};
 use super::contacts::Contacts;
 use super::coroutines::Coroutines;
-use super::cosmetics::Cosmetics;
-use super::delays::Delays;
-use super::kinds::Kinds;
+use super::cosmetics::CosmeticCoroutines;
+use super::delays::DelayedDestroys;
+use super::kinds::BehaviourTypes;
 use super::name_index::NameIndex;
-use super::records::{Attached, Doomed, Id, Marker, Object, Progress};
+use super::records::{
+    AttachedBehaviour, BehaviourId, LifecycleState, Marker, ObjectRecord, PendingRemoval,
+};
 use super::startups::Startups;
 use super::timers::Timers;
 
@@ -31,15 +33,15 @@ pub(crate) type Prefabs = Arc<BTreeMap<FilePath, Vec<Entity>>>;
 pub(crate) struct Runtime {
     /// Whether the world has the systems and hooks that go with it.
     pub is_installed: bool,
-    pub kinds: Kinds,
-    pub objects: PagedMap<Entity, Object>,
+    pub kinds: BehaviourTypes,
+    pub objects: PagedMap<Entity, ObjectRecord>,
     /// Behaviours that may be owed Start. Some may be gone, or no longer live.
-    pub unstarted: Vec<Id>,
-    pub doomed: Vec<Doomed>,
-    pub delayed: Delays,
+    pub unstarted: Vec<BehaviourId>,
+    pub doomed: Vec<PendingRemoval>,
+    pub delayed: DelayedDestroys,
     pub timers: Timers,
     /// The behaviours of a scene that has just started, until their OnValidate.
-    pub unvalidated: VecDeque<Id>,
+    pub unvalidated: VecDeque<BehaviourId>,
     /// Objects that a panic may have left with `Disabled` although active, or the reverse.
     pub unmarked: VecDeque<Entity>,
     pub names: NameIndex,
@@ -49,7 +51,7 @@ pub(crate) struct Runtime {
     pub losses: u64,
     pub contacts: Contacts,
     pub coroutines: Coroutines,
-    pub cosmetics: Cosmetics,
+    pub cosmetics: CosmeticCoroutines,
     /// Empty worlds to swap with the real one while a coroutine has that. Its link takes a box.
     #[expect(clippy::vec_box)]
     pub stand_ins: Vec<Box<World>>,
@@ -62,20 +64,20 @@ pub(crate) struct Runtime {
     /// Takes the writes of a callback whose whole world has been replaced.
     pub stray_transform: LocalTransform,
     /// Lists are reused, so that switching objects on and off does not allocate.
-    pub spare_ids: Spares<Id>,
-    pub spare_entities: Spares<Entity>,
+    pub spare_ids: ListPool<BehaviourId>,
+    pub spare_entities: ListPool<Entity>,
 }
 
 /// Empty lists that have capacity. Callbacks nest, so one is not enough.
-pub(crate) struct Spares<T>(Vec<Vec<T>>);
+pub(crate) struct ListPool<T>(Vec<Vec<T>>);
 
-impl<T> Default for Spares<T> {
+impl<T> Default for ListPool<T> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<T> Spares<T> {
+impl<T> ListPool<T> {
     pub fn take(&mut self) -> Vec<T> {
         self.0.pop().unwrap_or_default()
     }
@@ -99,31 +101,31 @@ impl Runtime {
         world.resource_or_default()
     }
 
-    pub fn find(&self, id: Id) -> Option<(&Object, &Attached)> {
+    pub fn find(&self, id: BehaviourId) -> Option<(&ObjectRecord, &AttachedBehaviour)> {
         let object = self.objects.get(&id.entity)?;
         Some((object, object.behaviours.iter().find(|attached| attached.id == id)?))
     }
 
-    pub fn progress(&self, id: Id) -> Option<Progress> {
+    pub fn progress(&self, id: BehaviourId) -> Option<LifecycleState> {
         self.find(id).map(|(_, attached)| attached.progress)
     }
 
-    pub fn attached_mut(&mut self, id: Id) -> Option<&mut Attached> {
+    pub fn attached_mut(&mut self, id: BehaviourId) -> Option<&mut AttachedBehaviour> {
         self.objects.get_mut(&id.entity)?.behaviours.iter_mut().find(|attached| attached.id == id)
     }
 
-    pub fn progress_mut(&mut self, id: Id) -> Option<&mut Progress> {
+    pub fn progress_mut(&mut self, id: BehaviourId) -> Option<&mut LifecycleState> {
         self.attached_mut(id).map(|attached| &mut attached.progress)
     }
 
     /// Whether a behaviour may have coroutines and timers: it has not been destroyed, and its object
     /// is active.
-    pub fn can_wait(&self, id: Id) -> bool {
+    pub fn can_wait(&self, id: BehaviourId) -> bool {
         self.find(id).is_some_and(|(object, it)| object.is_active && !it.progress.is_doomed)
     }
 
     /// Whether a behaviour hears of contacts and messages, as it does even while it is disabled.
-    pub fn listens(&self, id: Id) -> bool {
+    pub fn listens(&self, id: BehaviourId) -> bool {
         self.can_wait(id) && self.progress(id).is_some_and(|progress| progress.has_awoken)
     }
 
@@ -136,12 +138,12 @@ impl Runtime {
 }
 
 /// The record of an entity, if it has been treated as a game object.
-pub(crate) fn object(world: &World, entity: Entity) -> Option<&Object> {
+pub(crate) fn object(world: &World, entity: Entity) -> Option<&ObjectRecord> {
     Runtime::of(world)?.objects.get(&entity)
 }
 
 /// The row of a behaviour in its column. `name` is that of its type, for the error.
-pub(crate) fn row_of(world: &World, id: Id, name: &str) -> Result<usize, BehaviourError> {
+pub(crate) fn row_of(world: &World, id: BehaviourId, name: &str) -> Result<usize, BehaviourError> {
     let found = Runtime::of(world).and_then(|runtime| runtime.find(id));
     found.map(|(_, attached)| attached.row).ok_or_else(|| BehaviourError::behaviour_destroyed(name))
 }
@@ -237,13 +239,13 @@ pub(crate) fn watch_names(world: &mut World) {
 }
 
 /// The record of an entity, which is made if it has none. `None` if there is no such entity.
-pub(crate) fn adopt(world: &mut World, entity: Entity) -> Option<&mut Object> {
+pub(crate) fn adopt(world: &mut World, entity: Entity) -> Option<&mut ObjectRecord> {
     if !Runtime::of_mut(world).objects.contains_key(&entity) && exists(world, entity) {
         // References in a baked scene count on the first serial numbers being its behaviours'.
         let next_serial = baked_behaviours(world, entity).len() as u32;
-        let flags = Object::new(is_active_self(world, entity), is_active(world, entity));
+        let flags = ObjectRecord::new(is_active_self(world, entity), is_active(world, entity));
         let runtime = Runtime::of_mut(world);
-        runtime.objects.insert(entity, Object { next_serial, ..flags });
+        runtime.objects.insert(entity, ObjectRecord { next_serial, ..flags });
         runtime.names.note_change(entity);
         watch_names(world);
         if !world.has::<Marker>(entity) {

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use dotwork_ecs::{Entity, Time};
 
-use super::kind::{Kind, TimerValue};
-use super::records::{Id, due_after, time_key};
+use super::kind::{BehaviourType, TimerValue};
+use super::records::{BehaviourId, due_after, time_key};
 use crate::paged::{MapCopy, PagedMap};
 
 #[derive(Clone)]
 pub(crate) struct PendingTimer {
-    pub owner: Id,
+    pub owner: BehaviourId,
     /// Its place in its behaviour's `TIMERS`.
     pub method: usize,
     /// Whether `due` is a time of the unscaled clock.
@@ -33,20 +33,20 @@ pub(crate) fn read_clock(now: Time, is_real_time: bool) -> f64 {
 #[derive(Default)]
 pub(crate) struct Timers {
     pending: PagedMap<u64, PendingTimer>,
-    indexes: Indexes,
+    indexes: TimerIndexes,
     /// The latest number given out. None is 0.
     pub latest: u64,
 }
 
 #[derive(Default)]
-struct Indexes {
+struct TimerIndexes {
     /// Each one's clock, the [`time_key`] of when it is due, and its number.
     alarms: BTreeSet<(bool, u64, u64)>,
     /// Each one's owner, method and number.
-    by_owner: BTreeSet<(Id, usize, u64)>,
+    by_owner: BTreeSet<(BehaviourId, usize, u64)>,
 }
 
-impl Indexes {
+impl TimerIndexes {
     fn set(&mut self, number: u64, timer: &PendingTimer, is_pending: bool) {
         let alarm = (timer.is_real_time, time_key(timer.due), number);
         let owned = (timer.owner, timer.method, number);
@@ -93,20 +93,20 @@ impl Timers {
     }
 
     /// A behaviour's timers of one method, in the order started.
-    pub fn of_method(&self, owner: Id, method: usize) -> impl Iterator<Item = u64> {
+    pub fn of_method(&self, owner: BehaviourId, method: usize) -> impl Iterator<Item = u64> {
         let owned = self.indexes.by_owner.range((owner, method, 0)..=(owner, method, u64::MAX));
         owned.map(|&(.., number)| number)
     }
 
-    pub fn cancel_behaviour(&mut self, owner: Id) {
+    pub fn cancel_behaviour(&mut self, owner: BehaviourId) {
         self.cancel_owners([owner, owner]);
     }
 
     pub fn cancel_object(&mut self, entity: Entity) {
-        self.cancel_owners(Id::bounds_of(entity));
+        self.cancel_owners(BehaviourId::bounds_of(entity));
     }
 
-    fn cancel_owners(&mut self, [first, last]: [Id; 2]) {
+    fn cancel_owners(&mut self, [first, last]: [BehaviourId; 2]) {
         let owned = (first, 0, 0)..=(last, usize::MAX, u64::MAX);
         while let Some(&(.., number)) = self.indexes.by_owner.range(owned.clone()).next() {
             self.cancel(number);
@@ -134,7 +134,7 @@ impl Timers {
         Some(timer)
     }
 
-    pub fn copy(&self, kinds: &[Kind]) -> TimersCopy {
+    pub fn copy(&self, kinds: &[BehaviourType]) -> TimersCopy {
         let pending = self.pending.copy(|number, timer, output| {
             let PendingTimer { owner, method, is_real_time, due, interval, frame, .. } = *timer;
             output.write(&(number, owner.entity, owner.serial, method));

@@ -7,7 +7,7 @@ use super::state::Runtime;
 
 /// Siblings keep their order in both.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Order {
+pub(crate) enum TraversalOrder {
     ParentsFirst,
     ChildrenFirst,
 }
@@ -17,7 +17,7 @@ pub(crate) enum Order {
 pub(crate) fn subtree(
     world: &mut World,
     root: Entity,
-    order: Order,
+    order: TraversalOrder,
     includes: impl Fn(&World, Entity) -> bool,
 ) -> Vec<Entity> {
     let spares = &mut Runtime::of_mut(world).spare_entities;
@@ -27,11 +27,11 @@ pub(crate) fn subtree(
         found.push(entity);
         let children = world.children(entity).filter(|&it| it != root && includes(world, it));
         match order {
-            Order::ParentsFirst => stack.extend(children.rev()),
-            Order::ChildrenFirst => stack.extend(children),
+            TraversalOrder::ParentsFirst => stack.extend(children.rev()),
+            TraversalOrder::ChildrenFirst => stack.extend(children),
         }
     }
-    if order == Order::ChildrenFirst {
+    if order == TraversalOrder::ChildrenFirst {
         found.reverse();
     }
     Runtime::of_mut(world).spare_entities.put(stack);

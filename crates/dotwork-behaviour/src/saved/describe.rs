@@ -8,11 +8,11 @@ use dotwork_authoring::{FilePath, ObjectRef, SourceData as Form};
 use dotwork_ecs::{Entity, StateEntry};
 use dotwork_storage::Value;
 
-use super::format::{Saved, SavedBehaviour, SavedObject, SavedTimer};
-use crate::tokens::{Codec, Token};
+use super::format::{SavedBehaviour, SavedObject, SavedRuntime, SavedTimer};
+use crate::tokens::{Token, TokenCodec};
 
-pub(super) fn entries(saved: Saved) -> Vec<StateEntry> {
-    let (mut codec, mut entries) = (Codec::default(), Vec::new());
+pub(super) fn entries(saved: SavedRuntime) -> Vec<StateEntry> {
+    let (mut codec, mut entries) = (TokenCodec::default(), Vec::new());
     let mut add = |entity: Option<u64>, name: &str, value: Value| {
         entries.push(StateEntry::new(entity.map(Entity::from_bits), name, value));
     };
@@ -79,7 +79,7 @@ fn object_record(object: &SavedObject, behaviours: Vec<Value>) -> Value {
     ])
 }
 
-fn timer_record(timer: &SavedTimer, codec: &mut Codec) -> Value {
+fn timer_record(timer: &SavedTimer, codec: &mut TokenCodec) -> Value {
     record([
         ("behaviour", Value::of(&timer.place)),
         ("is_real_time", Value::Bool(timer.is_real_time)),
@@ -94,7 +94,7 @@ fn record<const N: usize>(fields: [(&str, Value); N]) -> Value {
     Value::Struct(fields.into_iter().map(|(name, value)| (Arc::from(name), value)).collect())
 }
 
-fn fields(tokens: &[Token], codec: &mut Codec) -> Value {
+fn fields(tokens: &[Token], codec: &mut TokenCodec) -> Value {
     codec.unflatten(tokens).map_or_else(Value::String, convert)
 }
 

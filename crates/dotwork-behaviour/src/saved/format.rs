@@ -9,14 +9,17 @@ use dotwork_transform::LocalTransform;
 
 use super::refusals;
 use crate::Input;
-use crate::runtime::delays::Delay;
+use crate::runtime::delays::DelayedDestroy;
 use crate::runtime::timers::PendingTimer;
-use crate::runtime::{Doomed, Id, Kinds, Object, Prefabs, Progress, Row, Runtime, Senior};
-use crate::tokens::{Codec, Token};
+use crate::runtime::{
+    BehaviourId, BehaviourRow, BehaviourTypes, LifecycleState, ObjectRecord, PendingRemoval,
+    Prefabs, Runtime, SeniorityEntry,
+};
+use crate::tokens::{Token, TokenCodec};
 
 /// Entities are held as their bits: a restore keeps every handle, and some of these are dead.
 #[derive(Data, Default)]
-pub(super) struct Saved {
+pub(super) struct SavedRuntime {
     /// In the order of seniority.
     pub types: Vec<SavedType>,
     pub objects: Vec<SavedObject>,
@@ -45,7 +48,7 @@ pub(super) struct SavedBehaviour {
     /// Its place among its object's behaviours.
     pub place: u32,
     pub serial: u32,
-    pub progress: Progress,
+    pub progress: LifecycleState,
     pub fields: Vec<Token>,
 }
 
@@ -75,13 +78,13 @@ pub(super) struct SavedTimer {
 }
 
 /// What the records are made from, be that a world or a snapshot.
-pub(super) struct Contents<'a> {
-    pub kinds: &'a Kinds,
+pub(super) struct RuntimeContents<'a> {
+    pub kinds: &'a BehaviourTypes,
     /// By kind: its behaviours, with their fields.
-    pub behaviours: Vec<Vec<(Row, SourceValue)>>,
-    pub objects: BTreeMap<Entity, &'a Object>,
-    pub doomed: &'a [Doomed],
-    pub delayed: Vec<Delay>,
+    pub behaviours: Vec<Vec<(BehaviourRow, SourceValue)>>,
+    pub objects: BTreeMap<Entity, &'a ObjectRecord>,
+    pub doomed: &'a [PendingRemoval],
+    pub delayed: Vec<DelayedDestroy>,
     pub timers: Vec<(u64, &'a PendingTimer)>,
     pub prefabs: &'a Prefabs,
     pub startups_done: [u32; 2],
@@ -90,10 +93,10 @@ pub(super) struct Contents<'a> {
     pub input: Input,
 }
 
-pub(super) fn save(world: &World) -> Result<Option<Saved>, BoxError> {
+pub(super) fn save(world: &World) -> Result<Option<SavedRuntime>, BoxError> {
     let runtime = refusals::ready_for_capture(world)?;
     let behaviours = (0..runtime.kinds.len()).map(|kind| behaviours_of(world, runtime, kind));
-    let contents = Contents {
+    let contents = RuntimeContents {
         kinds: &runtime.kinds,
         behaviours: behaviours.collect::<Result<_, _>>()?,
         objects: runtime.objects.iter().collect(),
@@ -114,7 +117,7 @@ fn behaviours_of(
     world: &World,
     runtime: &Runtime,
     index: usize,
-) -> Result<Vec<(Row, SourceValue)>, String> {
+) -> Result<Vec<(BehaviourRow, SourceValue)>, String> {
     let (kind, mut behaviours) = (&runtime.kinds[index], Vec::new());
     let Some(column) = (kind.column)(world) else { return Ok(behaviours) };
     for row in 0..column.len() {
@@ -131,15 +134,15 @@ fn behaviours_of(
 }
 
 /// A behaviour that has no saved form, and why.
-type Unsaveable = (Id, String);
+type Unsaveable = (BehaviourId, String);
 
-impl Contents<'_> {
-    pub fn into_records(mut self) -> Result<Saved, Unsaveable> {
-        let (mut codec, mut types) = (Codec::default(), Vec::new());
+impl RuntimeContents<'_> {
+    pub fn into_records(mut self) -> Result<SavedRuntime, Unsaveable> {
+        let (mut codec, mut types) = (TokenCodec::default(), Vec::new());
         for senior in self.kinds.seniority() {
             let behaviours = match *senior {
-                Senior::Known(kind) => self.take_behaviours(kind, &mut codec)?,
-                Senior::Unknown(_) => Vec::new(),
+                SeniorityEntry::Known(kind) => self.take_behaviours(kind, &mut codec)?,
+                SeniorityEntry::Unknown(_) => Vec::new(),
             };
             types.push(SavedType { name: self.kinds.name_of(senior).to_owned(), behaviours });
         }
@@ -154,13 +157,13 @@ impl Contents<'_> {
                 .filter(|&it| it != LocalTransform::IDENTITY),
         });
         let doomed = self.doomed.iter().map(|&doomed| match doomed {
-            Doomed::Object(entity) => (entity.to_bits(), None),
-            Doomed::Behaviour(id) => (id.entity.to_bits(), Some(self.place_of(id))),
+            PendingRemoval::Object(entity) => (entity.to_bits(), None),
+            PendingRemoval::Behaviour(id) => (id.entity.to_bits(), Some(self.place_of(id))),
         });
         let timers =
             self.timers.iter().map(|&(number, timer)| self.timer(number, timer, &mut codec));
         let bits = |entities: &Vec<Entity>| entities.iter().map(|it| it.to_bits()).collect();
-        Ok(Saved {
+        Ok(SavedRuntime {
             types,
             objects: objects.collect(),
             doomed: doomed.collect(),
@@ -177,7 +180,7 @@ impl Contents<'_> {
     fn take_behaviours(
         &mut self,
         kind: usize,
-        codec: &mut Codec,
+        codec: &mut TokenCodec,
     ) -> Result<Vec<SavedBehaviour>, Unsaveable> {
         let mut saved = Vec::new();
         for (row, fields) in std::mem::take(&mut self.behaviours[kind]) {
@@ -201,7 +204,7 @@ impl Contents<'_> {
         &self,
         number: u64,
         timer: &PendingTimer,
-        codec: &mut Codec,
+        codec: &mut TokenCodec,
     ) -> Result<SavedTimer, Unsaveable> {
         let &PendingTimer { owner, method, is_real_time, due, interval, frame, .. } = timer;
         let kind =
@@ -221,7 +224,7 @@ impl Contents<'_> {
         })
     }
 
-    fn place_of(&self, id: Id) -> u32 {
+    fn place_of(&self, id: BehaviourId) -> u32 {
         let ids = self.objects.get(&id.entity).into_iter().flat_map(|object| object.ids());
         ids.take_while(|&other| other != id).count() as u32
     }

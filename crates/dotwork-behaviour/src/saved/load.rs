@@ -6,30 +6,30 @@ use std::sync::Arc;
 use dotwork_authoring::FilePath;
 use dotwork_ecs::{BoxError, Entity, World};
 
-use super::format::{Saved, SavedBehaviour, SavedTimer};
+use super::format::{SavedBehaviour, SavedRuntime, SavedTimer};
 use super::refusals;
 use crate::Input;
 use crate::paged::PagedMap;
 use crate::runtime::contacts::Contacts;
 use crate::runtime::timers::{PendingTimer, Timers};
 use crate::runtime::{
-    self, Attached, Doomed, Id, Kind, Object, Progress, Runtime, Senior, Unplaced, driver, guard,
-    liveness,
+    self, AttachedBehaviour, BehaviourId, BehaviourType, BoxedBehaviour, LifecycleState,
+    ObjectRecord, PendingRemoval, Runtime, SeniorityEntry, driver, guard, liveness,
 };
-use crate::tokens::{Codec, drop_removed_fields};
+use crate::tokens::{TokenCodec, drop_removed_fields};
 
 /// No game starts this many timers or coroutines, and a count that is higher could overflow.
 const MOST_STARTS: u64 = 1 << 62;
 
 /// A state whose types are all known, and whose behaviours have been read.
-pub(super) struct Checked {
-    saved: Saved,
-    seniority: Vec<Senior>,
-    behaviours: Vec<(Id, u32, Progress, Unplaced)>,
+pub(super) struct CheckedSave {
+    saved: SavedRuntime,
+    seniority: Vec<SeniorityEntry>,
+    behaviours: Vec<(BehaviourId, u32, LifecycleState, BoxedBehaviour)>,
     timers: Timers,
 }
 
-pub(super) fn check(world: &World, saved: Option<Saved>) -> Result<Checked, BoxError> {
+pub(super) fn check(world: &World, saved: Option<SavedRuntime>) -> Result<CheckedSave, BoxError> {
     let (mut saved, kinds) =
         (saved.unwrap_or_default(), &refusals::ready_for_restore(world)?.kinds);
     if saved.latest_timer.max(saved.latest_coroutine) > MOST_STARTS {
@@ -38,20 +38,20 @@ pub(super) fn check(world: &World, saved: Option<Saved>) -> Result<Checked, BoxE
     let objects: BTreeMap<u64, bool> =
         saved.objects.iter().map(|it| (it.entity, it.is_doomed)).collect();
     let (mut seniority, mut behaviours) = (Vec::new(), Vec::new());
-    let (mut codec, mut seen, mut ranked) = (Codec::default(), HashSet::new(), HashSet::new());
+    let (mut codec, mut seen, mut ranked) = (TokenCodec::default(), HashSet::new(), HashSet::new());
     for saved_type in saved.types.drain(..) {
         let name = saved_type.name.as_str();
         let Some(kind) = kinds.named(name) else {
             if saved_type.behaviours.is_empty() {
-                seniority.push(Senior::Unknown(name.into()));
+                seniority.push(SeniorityEntry::Unknown(name.into()));
                 continue;
             }
             return Err(format!("the behaviour `{name}` is not known; add it to `Behaviours` and install those first").into());
         };
-        seniority.extend(ranked.insert(kind).then_some(Senior::Known(kind)));
+        seniority.extend(ranked.insert(kind).then_some(SeniorityEntry::Known(kind)));
         for SavedBehaviour { entity, place, serial, progress, fields } in saved_type.behaviours {
             let refuse = |why: String| format!("a saved `{name}` cannot be restored: {why}");
-            let id = Id { entity: Entity::from_bits(entity), kind, serial };
+            let id = BehaviourId { entity: Entity::from_bits(entity), kind, serial };
             if id.entity.is_null() || !objects.contains_key(&entity) || !seen.insert(id) {
                 return Err(refuse("its record is damaged".to_owned()).into());
             }
@@ -59,11 +59,11 @@ pub(super) fn check(world: &World, saved: Option<Saved>) -> Result<Checked, BoxE
             drop_removed_fields(&mut fields, (kinds[kind].field_kind)());
             let value = (kinds[kind].from_value)(&fields).map_err(|it| refuse(it.to_string()))?;
             let is_doomed = progress.is_doomed || objects[&entity];
-            behaviours.push((id, place, Progress { is_doomed, ..progress }, value));
+            behaviours.push((id, place, LifecycleState { is_doomed, ..progress }, value));
         }
     }
     let standing = behaviours.iter().filter(|(_, _, progress, _)| !progress.is_doomed);
-    let owners: HashMap<(u64, u32), Id> =
+    let owners: HashMap<(u64, u32), BehaviourId> =
         standing.map(|&(id, place, ..)| ((id.entity.to_bits(), place), id)).collect();
     let mut timers = Timers::default();
     for timer in &saved.timers {
@@ -74,14 +74,14 @@ pub(super) fn check(world: &World, saved: Option<Saved>) -> Result<Checked, BoxE
         timers.latest = timer.number;
     }
     timers.latest = saved.latest_timer;
-    Ok(Checked { saved, seniority, behaviours, timers })
+    Ok(CheckedSave { saved, seniority, behaviours, timers })
 }
 
 fn read_timer(
     saved: &SavedTimer,
-    owner: Id,
-    kind: &Kind,
-    codec: &mut Codec,
+    owner: BehaviourId,
+    kind: &BehaviourType,
+    codec: &mut TokenCodec,
 ) -> Result<PendingTimer, String> {
     let (name, listed) = (saved.name.as_str(), (0..).map_while(kind.timer).enumerate());
     let refuse = |why: String| {
@@ -102,14 +102,18 @@ fn read_timer(
     Ok(PendingTimer { owner, method, is_real_time, due, interval, frame, value })
 }
 
-pub(super) fn apply(world: &mut World, Checked { saved, seniority, behaviours, timers }: Checked) {
+pub(super) fn apply(
+    world: &mut World,
+    CheckedSave { saved, seniority, behaviours, timers }: CheckedSave,
+) {
     let kinds = Runtime::of_mut(world).kinds.clone();
     // A destructor can panic, so the old values are kept until all the new ones are in place.
-    let old: Vec<Unplaced> = kinds.iter().map(|it| (it.column_mut)(world).take_all()).collect();
-    let mut attached: Vec<(u32, Attached)> = Vec::new();
+    let old: Vec<BoxedBehaviour> =
+        kinds.iter().map(|it| (it.column_mut)(world).take_all()).collect();
+    let mut attached: Vec<(u32, AttachedBehaviour)> = Vec::new();
     for (id, place, progress, value) in behaviours {
         let row = (kinds[id.kind].column_mut)(world).push(id, value);
-        attached.push((place, Attached { id, row, progress, is_queued: false }));
+        attached.push((place, AttachedBehaviour { id, row, progress, is_queued: false }));
     }
     attached.sort_by_key(|&(place, _)| place);
     world.resource_or_default::<Input>().restore(saved.input);
@@ -120,12 +124,12 @@ pub(super) fn apply(world: &mut World, Checked { saved, seniority, behaviours, t
     let runtime = Runtime::of_mut(world);
     runtime.objects = PagedMap::default();
     for saved in saved.objects {
-        let object = Object {
+        let object = ObjectRecord {
             name: saved.name,
             is_doomed: saved.is_doomed,
             next_serial: saved.next_serial,
             last_transform: saved.last_transform.unwrap_or_default(),
-            ..Object::new(saved.is_active_self, saved.is_active)
+            ..ObjectRecord::new(saved.is_active_self, saved.is_active)
         };
         runtime.objects.insert(Entity::from_bits(saved.entity), object);
     }
@@ -139,8 +143,8 @@ pub(super) fn apply(world: &mut World, Checked { saved, seniority, behaviours, t
         let entity = Entity::from_bits(bits);
         let object = runtime.objects.get(&entity)?;
         match place {
-            None => Some(Doomed::Object(entity)),
-            Some(place) => object.ids().nth(place as usize).map(Doomed::Behaviour),
+            None => Some(PendingRemoval::Object(entity)),
+            Some(place) => object.ids().nth(place as usize).map(PendingRemoval::Behaviour),
         }
     });
     runtime.doomed = doomed.collect();

@@ -2,7 +2,7 @@
 
 use dotwork_ecs::World;
 
-use crate::runtime::{self, AnyColumn, Id, Runtime};
+use crate::runtime::{self, AnyBehaviourColumn, BehaviourId, Runtime};
 
 /// The runtime of a world that is in a state to be captured.
 pub(super) fn ready_for_capture(world: &World) -> Result<&Runtime, String> {
@@ -40,7 +40,7 @@ pub(super) fn ready_for_restore(world: &World) -> Result<&Runtime, &'static str>
     }
 }
 
-fn running_behaviour(world: &World, runtime: &Runtime) -> Option<Id> {
+fn running_behaviour(world: &World, runtime: &Runtime) -> Option<BehaviourId> {
     runtime.kinds.iter().enumerate().find_map(|(index, kind)| {
         let column = (kind.column)(world)?;
         let is_running = |&row: &usize| column.is_out(row) && !column.row(row).entity.is_null();
@@ -52,7 +52,7 @@ fn running_behaviour(world: &World, runtime: &Runtime) -> Option<Id> {
 pub(super) fn unsaved_field(
     world: &World,
     kind: usize,
-    column: &dyn AnyColumn,
+    column: &dyn AnyBehaviourColumn,
     row: usize,
 ) -> Option<String> {
     let why = format!(
@@ -63,10 +63,10 @@ pub(super) fn unsaved_field(
     Some(refusal(world, Runtime::of(world)?, column.row(row).id(kind), &why))
 }
 
-pub(super) fn refusal(world: &World, runtime: &Runtime, id: Id, why: &str) -> String {
+pub(super) fn refusal(world: &World, runtime: &Runtime, id: BehaviourId, why: &str) -> String {
     format!("{} cannot be captured: {why}", describe(world, runtime, id))
 }
 
-fn describe(world: &World, runtime: &Runtime, id: Id) -> String {
+fn describe(world: &World, runtime: &Runtime, id: BehaviourId) -> String {
     format!("`{}` on {}", runtime.kinds[id.kind].name, runtime::label(world, id.entity))
 }

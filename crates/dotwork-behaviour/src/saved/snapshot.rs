@@ -9,7 +9,7 @@ use std::sync::Arc;
 use dotwork_ecs::{BoxError, Capture, Entity, StateEntry, World};
 use dotwork_storage::{Encoded, Encoder};
 
-use super::format::Contents;
+use super::format::RuntimeContents;
 use super::{describe, refusals};
 use crate::Input;
 use crate::paged::{Digest, MapCopy};
@@ -17,32 +17,33 @@ use crate::runtime::contacts::Contacts;
 use crate::runtime::delays::DelaysCopy;
 use crate::runtime::timers::TimersCopy;
 use crate::runtime::{
-    ColumnCopy, Doomed, Id, Kind, Kinds, Object, Prefabs, Runtime, Senior, Unplaced, driver, guard,
+    BehaviourColumnCopy, BehaviourId, BehaviourType, BehaviourTypes, BoxedBehaviour, ObjectRecord,
+    PendingRemoval, Prefabs, Runtime, SeniorityEntry, driver, guard,
 };
 
 pub(super) struct ObjectsSnapshot {
-    kinds: Kinds,
+    kinds: BehaviourTypes,
     /// By kind.
-    columns: Vec<ColumnCopy>,
-    objects: MapCopy<Entity, Object>,
+    columns: Vec<BehaviourColumnCopy>,
+    objects: MapCopy<Entity, ObjectRecord>,
     timers: TimersCopy,
     delayed: DelaysCopy,
-    unstarted: Vec<Id>,
-    doomed: Vec<Doomed>,
+    unstarted: Vec<BehaviourId>,
+    doomed: Vec<PendingRemoval>,
     prefabs: Prefabs,
     startups_done: [u32; 2],
     latest_coroutine: u64,
     input: Input,
     /// These three are empty unless it was taken right after a panic.
     was_interrupted: bool,
-    unvalidated: VecDeque<Id>,
+    unvalidated: VecDeque<BehaviourId>,
     unmarked: VecDeque<Entity>,
 }
 
 pub(super) fn take(world: &World) -> Result<Arc<ObjectsSnapshot>, BoxError> {
     let runtime = refusals::ready_for_capture(world)?;
-    let copy_column = |(index, kind): (usize, &Kind)| {
-        let Some(column) = (kind.column)(world) else { return Ok(ColumnCopy::default()) };
+    let copy_column = |(index, kind): (usize, &BehaviourType)| {
+        let Some(column) = (kind.column)(world) else { return Ok(BehaviourColumnCopy::default()) };
         column
             .copy()
             .map_err(|row| refusals::unsaved_field(world, index, column, row).unwrap_or_default())
@@ -72,7 +73,12 @@ pub(super) fn take(world: &World) -> Result<Arc<ObjectsSnapshot>, BoxError> {
 }
 
 /// Writes what a save would hold of an object. Rows and the indices of kinds are not part of that.
-fn encode_object(entity: Entity, object: &Object, kinds: &[Kind], output: &mut Encoder) {
+fn encode_object(
+    entity: Entity,
+    object: &ObjectRecord,
+    kinds: &[BehaviourType],
+    output: &mut Encoder,
+) {
     output.write(&(entity, object.is_active_self, object.is_active, object.is_doomed));
     output.write(&(object.next_serial, object.last_transform));
     output.write(&object.name);
@@ -83,9 +89,15 @@ fn encode_object(entity: Entity, object: &Object, kinds: &[Kind], output: &mut E
 }
 
 /// A snapshot, and for each kind whose column differs from it, the values to put there.
-pub(super) struct Checked(Arc<ObjectsSnapshot>, Vec<(usize, ColumnCopy, Unplaced)>);
+pub(super) struct CheckedSnapshot(
+    Arc<ObjectsSnapshot>,
+    Vec<(usize, BehaviourColumnCopy, BoxedBehaviour)>,
+);
 
-pub(super) fn check(world: &World, snapshot: Arc<ObjectsSnapshot>) -> Result<Checked, BoxError> {
+pub(super) fn check(
+    world: &World,
+    snapshot: Arc<ObjectsSnapshot>,
+) -> Result<CheckedSnapshot, BoxError> {
     let mut replacements = Vec::new();
     for (index, kind) in refusals::ready_for_restore(world)?.kinds.iter().enumerate() {
         let Some(column) = (kind.column)(world) else { continue };
@@ -95,10 +107,13 @@ pub(super) fn check(world: &World, snapshot: Arc<ObjectsSnapshot>) -> Result<Che
             .map_err(|why| format!("a `{}` cannot be restored: {why}", kind.name))?;
         replacements.extend(values.map(|values| (index, copy, values)));
     }
-    Ok(Checked(snapshot, replacements))
+    Ok(CheckedSnapshot(snapshot, replacements))
 }
 
-pub(super) fn apply(world: &mut World, Checked(snapshot, mut replacements): Checked) {
+pub(super) fn apply(
+    world: &mut World,
+    CheckedSnapshot(snapshot, mut replacements): CheckedSnapshot,
+) {
     for (kind, copy, values) in &mut replacements {
         (Runtime::of_mut(world).kinds[*kind].column_mut)(world).restore(copy, values);
     }
@@ -149,8 +164,8 @@ impl Capture for ObjectsSnapshot {
         for senior in self.kinds.seniority() {
             output.write_str(self.kinds.name_of(senior));
             output.write(&match *senior {
-                Senior::Known(kind) => self.columns[kind].pages.digest(),
-                Senior::Unknown(_) => Digest::EMPTY.value(),
+                SeniorityEntry::Known(kind) => self.columns[kind].pages.digest(),
+                SeniorityEntry::Unknown(_) => Digest::EMPTY.value(),
             });
         }
         let pending = self.timers.pending.digest();
@@ -159,8 +174,8 @@ impl Capture for ObjectsSnapshot {
         output.write_len(self.doomed.len());
         for &doomed in &self.doomed {
             output.write(&match doomed {
-                Doomed::Object(entity) => (entity, None),
-                Doomed::Behaviour(id) => (id.entity, Some(id.serial)),
+                PendingRemoval::Object(entity) => (entity, None),
+                PendingRemoval::Behaviour(id) => (id.entity, Some(id.serial)),
             });
         }
         // The files' paths are left out, since each peer may have the game in another folder.
@@ -173,7 +188,7 @@ impl Capture for ObjectsSnapshot {
 
     fn describe(&self) -> Vec<StateEntry> {
         let columns = self.kinds.iter().zip(&self.columns);
-        let contents = Contents {
+        let contents = RuntimeContents {
             kinds: &self.kinds,
             behaviours: columns.map(|(kind, column)| (kind.unpack)(column)).collect(),
             objects: self.objects.iter().flatten().map(|(entity, it)| (*entity, it)).collect(),

@@ -24,7 +24,9 @@ pub use started::StartedScene;
 
 use crate::baking::{check_unique, find_prefabs};
 use crate::runtime::deliver::run_startups;
-use crate::runtime::{self, Id, Kind, Object, Runtime, Unplaced, attach, liveness};
+use crate::runtime::{
+    self, BehaviourId, BehaviourType, BoxedBehaviour, ObjectRecord, Runtime, attach, liveness,
+};
 use crate::{Behaviours, GameObject, Startup};
 
 impl Behaviours {
@@ -74,14 +76,14 @@ impl Behaviours {
         scene: &Scene,
         old: Option<&StartedScene>,
     ) -> Result<StartedScene, BakeError> {
-        let mut work = Preparation::new(self, bakery, scene.file())?;
+        let mut work = ScenePreparation::new(self, bakery, scene.file())?;
         let bytes = work.bake(scene)?;
         let prefabs = work.bake_prefabs()?;
         let prefab_files = prefabs.iter().map(|(prefab, _)| prefab.file().clone()).collect();
         self.install(world);
         old.into_iter().for_each(|old| old.unload(world));
         run_startups(world, Startup::BeforeScene);
-        let loaded = Loaded::new(world, scene, bytes, &work.kinds)?;
+        let loaded = LoadedObjects::new(world, scene, bytes, &work.kinds)?;
         let (entity, objects) =
             (loaded.entity, loaded.objects.iter().map(|&it| it.into()).collect());
         let checksum = world.scene_status(entity).map_or(0, |status| status.checksum);
@@ -112,7 +114,7 @@ impl Behaviours {
         file: impl Into<FilePath>,
     ) -> Result<GameObject, BakeError> {
         let file = file.into();
-        let mut work = Preparation::new(self, bakery, &file)?;
+        let mut work = ScenePreparation::new(self, bakery, &file)?;
         work.wanted.push_back(file);
         let prefabs = work.bake_prefabs()?;
         self.install(world);
@@ -126,14 +128,14 @@ impl Behaviours {
 }
 
 /// The part that touches no world.
-struct Preparation {
+struct ScenePreparation {
     bakery: Bakery,
-    kinds: Vec<Kind>,
+    kinds: Vec<BehaviourType>,
     wanted: VecDeque<FilePath>,
     warnings: Warnings,
 }
 
-impl Preparation {
+impl ScenePreparation {
     fn new(
         behaviours: &Behaviours,
         bakery: &Bakery,
@@ -192,8 +194,8 @@ impl Preparation {
 
 fn behaviours_of<'a>(
     object: &'a SceneObject,
-    kinds: &'a [Kind],
-) -> impl Iterator<Item = (Kind, &'a SceneComponent)> {
+    kinds: &'a [BehaviourType],
+) -> impl Iterator<Item = (BehaviourType, &'a SceneComponent)> {
     object.components().iter().filter_map(|component| {
         let rust_type = component.component_type().rust_type();
         kinds.iter().find(|kind| kind.rust_type == rust_type).map(|&kind| (kind, component))
@@ -201,20 +203,20 @@ fn behaviours_of<'a>(
 }
 
 /// A scene whose entities are in the world, and whose behaviours are yet to be put on them.
-struct Loaded {
+struct LoadedObjects {
     entity: Entity,
     /// By their places in the scene. That of a baking-only object is null.
     objects: Vec<Entity>,
     /// Each object's behaviours, with their switches.
-    behaviours: Vec<Vec<(Kind, u32, Unplaced, bool)>>,
+    behaviours: Vec<Vec<(BehaviourType, u32, BoxedBehaviour, bool)>>,
 }
 
-impl Loaded {
+impl LoadedObjects {
     fn new(
         world: &mut World,
         scene: &Scene,
         bytes: Vec<u8>,
-        kinds: &[Kind],
+        kinds: &[BehaviourType],
     ) -> Result<Self, BakeError> {
         // It stays provided for the sake of subscenes that load later.
         let name = started::name_of(scene.file());
@@ -224,7 +226,7 @@ impl Loaded {
             world.withdraw_scene(&name);
         }
         let objects = claim_entities(world, scene.objects().len());
-        let read = |(kind, component): (Kind, &SceneComponent)| {
+        let read = |(kind, component): (BehaviourType, &SceneComponent)| {
             let mut values = component.values().clone();
             values.map_references(|it| started::resolve(scene, &objects, it).into());
             let value =
@@ -240,16 +242,16 @@ impl Loaded {
     }
 
     /// Makes game objects of the entities. Gives their behaviours, none of which has been called.
-    fn populate(self, world: &mut World, scene: &Scene, is_prefab: bool) -> Vec<Id> {
+    fn populate(self, world: &mut World, scene: &Scene, is_prefab: bool) -> Vec<BehaviourId> {
         let mut ids = Vec::new();
         for ((object, &entity), behaviours) in
             scene.objects().iter().zip(&self.objects).zip(self.behaviours)
         {
             let Some(record) = runtime::adopt(world, entity) else { continue };
-            *record = Object {
+            *record = ObjectRecord {
                 name: is_prefab.then(|| object.name().into()),
                 next_serial: behaviours.len() as u32,
-                ..Object::new(object.is_active_self(), object.is_active() && !is_prefab)
+                ..ObjectRecord::new(object.is_active_self(), object.is_active() && !is_prefab)
             };
             // A baker may have asked for no transform or no parent, but a game object has both.
             if !world.has::<LocalToWorld>(entity) {
@@ -269,7 +271,11 @@ impl Loaded {
                 behaviours.iter().map(|(kind, ..)| kind.rust_type).collect();
             for (kind, serial, value, is_enabled) in behaviours {
                 attach::add_required(world, entity, kind, &mut coming, &mut ids);
-                let id = Id { entity, kind: Runtime::of_mut(world).kinds.register(kind), serial };
+                let id = BehaviourId {
+                    entity,
+                    kind: Runtime::of_mut(world).kinds.register(kind),
+                    serial,
+                };
                 attach::place(world, id, value, is_enabled);
                 ids.push(id);
             }
@@ -307,14 +313,14 @@ fn claim_entities(world: &mut World, count: usize) -> Vec<Entity> {
 fn install_prefabs(
     world: &mut World,
     prefabs: Vec<(Arc<Scene>, Vec<u8>)>,
-    kinds: &[Kind],
+    kinds: &[BehaviourType],
     owner: Option<Entity>,
 ) -> Result<Vec<Entity>, BakeError> {
-    let mut loaded: Vec<(Arc<Scene>, Loaded)> = Vec::new();
+    let mut loaded: Vec<(Arc<Scene>, LoadedObjects)> = Vec::new();
     for (prefab, bytes) in prefabs {
         let undo =
             |world: &mut World| loaded.iter().for_each(|(_, it)| _ = world.unload_scene(it.entity));
-        let next = Loaded::new(world, &prefab, bytes, kinds).inspect_err(|_| undo(world))?;
+        let next = LoadedObjects::new(world, &prefab, bytes, kinds).inspect_err(|_| undo(world))?;
         loaded.push((prefab, next));
     }
     let scenes: BTreeSet<Entity> = loaded.iter().map(|(_, it)| it.entity).collect();

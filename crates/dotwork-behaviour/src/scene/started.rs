@@ -12,7 +12,7 @@ use dotwork_scene::{SceneMember, Scenes};
 use dotwork_transform::LocalTransform;
 
 use crate::baking::find_prefabs;
-use crate::runtime::{Id, Marker, Runtime, destroy};
+use crate::runtime::{BehaviourId, Marker, Runtime, destroy};
 use crate::{AnyHandle, GameObject};
 
 pub(super) type Everywhere = (IncludeDisabled, IncludePrefabs);
@@ -185,7 +185,7 @@ impl StartedScene {
         find_prefabs(new.values(), (runtime.kinds[kind].field_kind)(), &mut prefabs);
         let handle = AnyHandle::new(
             runtime,
-            Id { entity: self.object(object).entity(), kind, serial: index },
+            BehaviourId { entity: self.object(object).entity(), kind, serial: index },
         );
         prefabs.iter().all(|file| self.prefabs.contains(file)).then_some((handle, old, new))
     }

@@ -7,9 +7,9 @@ use dotwork::ecs::{Buffer, Entity, World};
 
 use super::drawing::node_of;
 use super::feed::{ask_feed, dw_feed};
-use crate::boundary::error::{DW_ERROR_NOT_FOUND, Refusal, Result, dw_error, dw_status};
+use crate::boundary::error::{ApiError, DW_ERROR_NOT_FOUND, Result, dw_error, dw_status};
 use crate::boundary::list::dw_list;
-use crate::boundary::pointers::{Out, text};
+use crate::boundary::pointers::{OutPointer, text};
 use crate::boundary::values::{dw_entity, dw_local_to_world};
 use crate::state::feed::FeedReader;
 use crate::state::handle::{ask_world, dw_world, with_world};
@@ -25,7 +25,7 @@ fn player_of(world: &World, entity: Entity) -> Result<&AnimationPlayer> {
 fn parameter_of(world: &World, entity: Entity, name: &str) -> Result<Parameter> {
     player_of(world, entity)?.parameter(name).ok_or_else(|| {
         let message = format!("the controller of entity {entity} has no parameter `{name}`");
-        Refusal::new(DW_ERROR_NOT_FOUND, message)
+        ApiError::new(DW_ERROR_NOT_FOUND, message)
     })
 }
 
@@ -35,7 +35,7 @@ fn set(world: &mut World, entity: Entity, name: &str, value: f32) -> Result {
         Parameter::Trigger(_) => Parameter::Trigger(value != 0.0),
         _ => Parameter::Number(value),
     };
-    world.get_mut::<AnimationPlayer>(entity)?.set(name, value).map_err(Refusal::argument)
+    world.get_mut::<AnimationPlayer>(entity)?.set(name, value).map_err(ApiError::argument)
 }
 
 /// Sets a parameter of the entity's controller. A switch or a trigger is on unless `value` is 0.
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn dw_animation_get(
             match parameter_of(world, entity.into(), text(name, "name")?)? {
                 Parameter::Number(number) => Ok(number),
                 Parameter::Bool(is_on) | Parameter::Trigger(is_on) => Ok(is_on.into()),
-                other => Err(Refusal::argument(format_args!("{other:?} is not a number"))),
+                other => Err(ApiError::argument(format_args!("{other:?} is not a number"))),
             }
         })
     }
@@ -109,7 +109,7 @@ pub unsafe extern "C" fn dw_animation_cross_fade(
         with_world(world, error, |world| {
             Modules::require(world, DW_MODULE_ANIMATION)?;
             let player = world.get_mut::<AnimationPlayer>(entity.into())?;
-            player.cross_fade(text(state, "state")?, seconds).map_err(Refusal::argument)
+            player.cross_fade(text(state, "state")?, seconds).map_err(ApiError::argument)
         })
     }
 }
@@ -128,7 +128,7 @@ pub unsafe extern "C" fn dw_animation_state(
     unsafe {
         ask_world(world, (state, "state"), error, |world| {
             let player = player_of(world, entity.into())?;
-            if let Some(progress) = Out::optional(progress) {
+            if let Some(progress) = OutPointer::optional(progress) {
                 progress.put(player.progress());
             }
             Ok(dw_list::text(&player.state().name))

@@ -6,29 +6,29 @@ use std::ptr;
 use dotwork::storage::RuntimeBuffer;
 
 use crate::boundary::error::{
-    DW_ERROR_BUSY, DW_ERROR_NO_COMPONENT, Refusal, Result, at_most, dw_error, dw_status,
+    ApiError, DW_ERROR_BUSY, DW_ERROR_NO_COMPONENT, Result, at_most, dw_error, dw_status,
 };
-use crate::boundary::pointers::{Out, copy_out};
+use crate::boundary::pointers::{OutPointer, copy_out};
 use crate::boundary::values::{dw_component, dw_entity};
-use crate::state::visit::{Column, Visit, dw_chunk, with_chunk};
+use crate::state::visit::{ChunkAccess, QueryColumn, dw_chunk, with_chunk};
 
 /// The most bytes to which `dw_chunk_resize_buffer` grows a buffer.
 pub const DW_MAX_BUFFER_SIZE: usize = 1073741824;
 
 /// A buffer's column, and the address of one of the visit's values in it.
 fn buffer_of<'a>(
-    visit: &Visit<'a>,
+    visit: &ChunkAccess<'a>,
     term: usize,
     row: usize,
-) -> Result<(&'a Column, *mut RuntimeBuffer)> {
+) -> Result<(&'a QueryColumn, *mut RuntimeBuffer)> {
     let column = visit.around.columns.get(term).and_then(Option::as_ref);
     let column = column.filter(|column| column.of.is_buffer()).ok_or_else(|| {
-        Refusal::argument(format_args!("term {term} does not read or write a buffer"))
+        ApiError::argument(format_args!("term {term} does not read or write a buffer"))
     })?;
     at_most(visit.entities.len() - 1, row, "row")?;
     if visit.first_values[term].is_null() {
         let message = format!("this chunk has no `{}`", column.of.info.name());
-        return Err(Refusal::new(DW_ERROR_NO_COMPONENT, message));
+        return Err(ApiError::new(DW_ERROR_NO_COMPONENT, message));
     }
     Ok((column, visit.first_values[term].cast::<RuntimeBuffer>().wrapping_add(row)))
 }
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn dw_chunk_lookup(
 ) -> dw_status {
     // SAFETY: POINTERS. No callback writes what is read here (PASS).
     unsafe {
-        with_chunk(chunk, error, |Visit { around, store, .. }| {
+        with_chunk(chunk, error, |ChunkAccess { around, store, .. }| {
             let known = around.types.get(component)?;
             if around
                 .columns
@@ -61,7 +61,7 @@ pub unsafe extern "C" fn dw_chunk_lookup(
                 .any(|column| column.writes && column.of.id == known.id)
             {
                 let why = "is written by this query, so it cannot be looked up; use two queries";
-                return Err(Refusal { code: DW_ERROR_BUSY, ..known.refuse(why) });
+                return Err(ApiError { code: DW_ERROR_BUSY, ..known.refuse(why) });
             }
             copy_out(known.info.name(), &known.read(store, entity.into())?, data, capacity, size)
         })
@@ -82,7 +82,8 @@ pub unsafe extern "C" fn dw_chunk_buffer(
     // SAFETY: POINTERS. The buffer is in use, and this callback's alone if it is written (PASS).
     unsafe {
         with_chunk(chunk, error, |visit| {
-            let (elements, count) = (Out::new(elements, "elements")?, Out::new(count, "count")?);
+            let (elements, count) =
+                (OutPointer::new(elements, "elements")?, OutPointer::new(count, "count")?);
             let (column, buffer) = buffer_of(visit, term, row)?;
             count.put((*buffer).len());
             elements.put(elements_at(match column.writes {
@@ -108,7 +109,7 @@ pub unsafe extern "C" fn dw_chunk_resize_buffer(
     // SAFETY: POINTERS. The buffer is in use and written, so it is this callback's alone (PASS).
     unsafe {
         with_chunk(chunk, error, |visit| {
-            let elements = Out::new(elements, "elements")?;
+            let elements = OutPointer::new(elements, "elements")?;
             let (column, buffer) = buffer_of(visit, term, row)?;
             if !column.writes {
                 return Err(column.of.refuse("is only read by this query"));

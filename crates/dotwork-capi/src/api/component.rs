@@ -7,13 +7,13 @@ use dotwork::ecs::RuntimeComponent;
 use dotwork::storage::{Role, Shape};
 
 use crate::boundary::error::{
-    DW_ERROR_NOT_FOUND, Refusal, Result, at_most, dw_error, dw_status, known_flags,
+    ApiError, DW_ERROR_NOT_FOUND, Result, at_most, dw_error, dw_status, known_flags,
 };
 use crate::boundary::pointers::{array, text};
 use crate::boundary::values::dw_component;
 use crate::state::handle::{ask_world, dw_world};
 use crate::state::modules::Modules;
-use crate::state::types::Types;
+use crate::state::types::HostTypes;
 
 /// The type of a field: one of the `DW_TYPE_` constants.
 pub type dw_type = u32;
@@ -96,7 +96,7 @@ impl dw_field {
             DW_TYPE_ENTITY => Shape::Entity,
             other => {
                 let message = format!("field `{name}` has kind {other}, which is no `DW_TYPE_`");
-                return Err(Refusal::argument(message));
+                return Err(ApiError::argument(message));
             }
         };
         Ok(if self.count == 0 { single } else { Shape::Array(Box::new(single), self.count) })
@@ -110,7 +110,7 @@ impl dw_component_desc {
         at_most(DW_MAX_ALIGNMENT, alignment, "alignment")?;
         let layout = Layout::from_size_align(size, alignment.max(usize::from(size == 0)));
         layout.ok().filter(|layout| *layout == layout.pad_to_align()).ok_or_else(|| {
-            Refusal::argument(format_args!(
+            ApiError::argument(format_args!(
                 "`{name}` cannot have size {size} and alignment {alignment}; use `sizeof` and `alignof`"
             ))
         })
@@ -128,7 +128,7 @@ impl dw_component_desc {
         ];
         known_flags(self.flags, options.iter().map(|(flag, _)| flag).sum())?;
         if self.flags & DW_COMPONENT_SHARED != 0 && self.flags & DW_COMPONENT_CHUNK != 0 {
-            return Err(Refusal::argument("a value is either shared or per chunk, not both"));
+            return Err(ApiError::argument("a value is either shared or per chunk, not both"));
         }
         at_most(DW_MAX_FIELDS, self.field_count, "field_count")?;
         // SAFETY: POINTERS.
@@ -157,8 +157,8 @@ pub unsafe extern "C" fn dw_component_define(
     // SAFETY: POINTERS.
     unsafe {
         ask_world(world, (component, "component"), error, |world| {
-            let desc = desc.as_ref().ok_or_else(|| Refusal::null("desc"))?;
-            Types::define(world, desc.definition()?)
+            let desc = desc.as_ref().ok_or_else(|| ApiError::null("desc"))?;
+            HostTypes::define(world, desc.definition()?)
         })
     }
 }
@@ -179,15 +179,15 @@ pub unsafe extern "C" fn dw_component_view(
     // SAFETY: POINTERS.
     unsafe {
         ask_world(world, (component, "component"), error, |world| {
-            let desc = desc.as_ref().ok_or_else(|| Refusal::null("desc"))?;
+            let desc = desc.as_ref().ok_or_else(|| ApiError::null("desc"))?;
             known_flags(desc.flags, 0)?;
             let host_type = desc.definition()?.into_info()?;
             let name = host_type.name();
             let id = Modules::viewable(world, name).ok_or_else(|| {
                 let message = format!("none of this world's modules has a component `{name}`");
-                Refusal::new(DW_ERROR_NOT_FOUND, message)
+                ApiError::new(DW_ERROR_NOT_FOUND, message)
             })?;
-            Types::define_view(world, id, host_type)
+            HostTypes::define_view(world, id, host_type)
         })
     }
 }

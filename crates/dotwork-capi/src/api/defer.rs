@@ -2,8 +2,8 @@
 
 use dotwork::ecs::Entity;
 
-use crate::boundary::error::{DW_OK, Refusal, dw_error, dw_status};
-use crate::boundary::pointers::Out;
+use crate::boundary::error::{ApiError, DW_OK, dw_error, dw_status};
+use crate::boundary::pointers::OutPointer;
 use crate::boundary::values::{dw_component, dw_entity, dw_value};
 use crate::state::handle::{ask_world, dw_world};
 use crate::state::skipped::{Skipped, defer_call};
@@ -12,7 +12,7 @@ use crate::state::visit::{defer, dw_chunk, with_chunk};
 /// Needs POINTERS.
 unsafe fn give(placeholder: *mut dw_entity, made: Entity) {
     // SAFETY: passed on to the caller.
-    if let Some(placeholder) = unsafe { Out::optional(placeholder) } {
+    if let Some(placeholder) = unsafe { OutPointer::optional(placeholder) } {
         placeholder.put(made.into());
     }
 }
@@ -171,7 +171,7 @@ pub unsafe extern "C" fn dw_world_take_skipped(
     // SAFETY: POINTERS.
     unsafe {
         ask_world(world, (reason, "reason"), error, |world| {
-            Ok(Skipped::of(world).pop_front().unwrap_or_else(|| Refusal::new(DW_OK, "")).to_c())
+            Ok(Skipped::of(world).pop_front().unwrap_or_else(|| ApiError::new(DW_OK, "")).to_c())
         })
     }
 }

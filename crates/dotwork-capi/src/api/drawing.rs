@@ -12,7 +12,7 @@ use dotwork::transform::LocalToWorld;
 
 use super::feed::{ask_feed, dw_feed};
 use crate::boundary::error::{
-    DW_ERROR_DATA, DW_ERROR_NO_COMPONENT, DW_ERROR_NO_ENTITY, DW_ERROR_NOT_FOUND, Refusal, Result,
+    ApiError, DW_ERROR_DATA, DW_ERROR_NO_COMPONENT, DW_ERROR_NO_ENTITY, DW_ERROR_NOT_FOUND, Result,
     dw_error, dw_status,
 };
 use crate::boundary::list::dw_list;
@@ -158,12 +158,12 @@ pub(super) fn node_of(reader: &FeedReader, entity: dw_entity) -> Result<Node<'_>
     let entity = entity.into();
     reader.feed.node(entity).ok_or_else(|| {
         let message = format!("entity {entity} was not a node when the feed was last read");
-        Refusal::new(DW_ERROR_NO_ENTITY, message)
+        ApiError::new(DW_ERROR_NO_ENTITY, message)
     })
 }
 
-fn no_asset(kind: &str, asset: dw_asset) -> Refusal {
-    Refusal::new(DW_ERROR_NOT_FOUND, format_args!("the feed has no {kind} {asset}"))
+fn no_asset(kind: &str, asset: dw_asset) -> ApiError {
+    ApiError::new(DW_ERROR_NOT_FOUND, format_args!("the feed has no {kind} {asset}"))
 }
 
 fn asset_of(reader: &FeedReader, asset: dw_asset) -> Option<&RenderAsset> {
@@ -216,7 +216,7 @@ pub unsafe extern "C" fn dw_feed_surface(
         let count = surface_count(node);
         let Some((_, mesh)) = node.mesh().filter(|_| index < count) else {
             let message = format!("`index` is {index}, and the node has {count} surfaces");
-            return Err(Refusal::argument(message));
+            return Err(ApiError::argument(message));
         };
         let surface = node.surfaces().map_or(&whole, |surfaces| &surfaces[index]);
         let of_entity = node.material().copied().unwrap_or_else(Material::default);
@@ -293,7 +293,7 @@ pub unsafe extern "C" fn dw_feed_texture(
 ) -> dw_status {
     let ask = |reader: &FeedReader| match asset_of(reader, asset) {
         Some(RenderAsset::Texture(texture)) => {
-            let pixels = texture.pixels().map_err(|cause| Refusal::new(DW_ERROR_DATA, cause))?;
+            let pixels = texture.pixels().map_err(|cause| ApiError::new(DW_ERROR_DATA, cause))?;
             let pixels = dw_list::of(pixels.into_owned());
             Ok(dw_texture { width: texture.width(), height: texture.height(), pixels })
         }
@@ -314,11 +314,11 @@ pub unsafe extern "C" fn dw_feed_camera(
 ) -> dw_status {
     let ask = |reader: &FeedReader| {
         if !(aspect.is_finite() && aspect > 0.0) {
-            return Err(Refusal::argument(format_args!("a picture cannot have aspect {aspect}")));
+            return Err(ApiError::argument(format_args!("a picture cannot have aspect {aspect}")));
         }
         let node = node_of(reader, entity)?;
         let lens: &Camera = node.camera().ok_or_else(|| {
-            Refusal::new(
+            ApiError::new(
                 DW_ERROR_NO_COMPONENT,
                 format_args!("entity {} is no camera", node.entity()),
             )

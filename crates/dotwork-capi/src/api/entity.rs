@@ -6,10 +6,10 @@ use std::ptr;
 use dotwork::ecs::{Entity, World};
 
 use crate::boundary::error::{Result, at_most, dw_error, dw_status};
-use crate::boundary::pointers::{Out, copy_out};
+use crate::boundary::pointers::{OutPointer, copy_out};
 use crate::boundary::values::{dw_component, dw_entity, dw_value};
 use crate::state::handle::{ask_world, dw_world, with_entity, with_world};
-use crate::state::types::{Rights, Types};
+use crate::state::types::{AccessRights, HostTypes};
 
 /// The most instances that one call makes.
 pub const DW_MAX_INSTANCES: usize = 16777216;
@@ -21,9 +21,9 @@ pub(super) fn set(
     component: dw_component,
     bytes: &[u8],
 ) -> Result {
-    let known = Types::of(world).get(component)?;
+    let known = HostTypes::of(world).get(component)?;
     let id = known.id;
-    if known.info.is_runtime() && known.rights == Rights::WriteInPlace {
+    if known.info.is_runtime() && known.rights == AccessRights::WriteInPlace {
         world.store_mut().bytes_mut(entity, id)?.copy_from_slice(bytes);
     } else if known.is_buffer() {
         let buffer = world.store_mut().runtime_buffer_mut(entity, id)?;
@@ -49,9 +49,9 @@ pub unsafe extern "C" fn dw_entity_create(
     // SAFETY: POINTERS.
     unsafe {
         with_world(world, error, |world| {
-            let values = Types::of(world).copy_all(values, count)?;
+            let values = HostTypes::of(world).copy_all(values, count)?;
             let made = world.spawn_values(1, values)?[0];
-            if let Some(entity) = Out::optional(entity) {
+            if let Some(entity) = OutPointer::optional(entity) {
                 entity.put(made.into());
             }
             Ok(())
@@ -124,7 +124,7 @@ pub unsafe extern "C" fn dw_entity_add(
     // SAFETY: POINTERS.
     unsafe {
         with_world(world, error, |world| {
-            let value = Types::of(world).copy(value)?;
+            let value = HostTypes::of(world).copy(value)?;
             Ok(world.add_values(entity.into(), vec![value])?)
         })
     }
@@ -141,7 +141,7 @@ pub unsafe extern "C" fn dw_entity_remove(
     // SAFETY: POINTERS.
     unsafe {
         with_entity(world, entity, error, |world, entity| {
-            let id = Types::of(world).get(component)?.changeable()?;
+            let id = HostTypes::of(world).get(component)?.changeable()?;
             world.remove_ids(entity, &[id]);
             Ok(())
         })
@@ -159,7 +159,7 @@ pub unsafe extern "C" fn dw_entity_has(
 ) -> dw_status {
     let ask = |world: &mut World| {
         world.store().locate(entity.into())?;
-        Ok(world.store().has(entity.into(), Types::of(world).get(component)?.id))
+        Ok(world.store().has(entity.into(), HostTypes::of(world).get(component)?.id))
     };
     // SAFETY: POINTERS.
     unsafe { ask_world(world, (has, "has"), error, ask) }
@@ -182,7 +182,7 @@ pub unsafe extern "C" fn dw_entity_get(
     // SAFETY: POINTERS.
     unsafe {
         with_world(world, error, |world| {
-            let known = Types::of(world).get(component)?;
+            let known = HostTypes::of(world).get(component)?;
             copy_out(
                 known.info.name(),
                 &known.read(world.store(), entity.into())?,
@@ -205,7 +205,7 @@ pub unsafe extern "C" fn dw_entity_set(
     // SAFETY: POINTERS.
     unsafe {
         with_world(world, error, |world| {
-            let bytes = Types::of(world).bytes(value)?;
+            let bytes = HostTypes::of(world).bytes(value)?;
             set(world, entity.into(), value.component, bytes)
         })
     }
@@ -222,7 +222,7 @@ pub unsafe extern "C" fn dw_entity_append(
     // SAFETY: POINTERS.
     unsafe {
         with_world(world, error, |world| {
-            let elements = Types::of(world).copy_elements(elements)?;
+            let elements = HostTypes::of(world).copy_elements(elements)?;
             Ok(world.append_values(entity.into(), elements)?)
         })
     }
@@ -240,7 +240,7 @@ pub unsafe extern "C" fn dw_entity_set_enabled(
     // SAFETY: POINTERS.
     unsafe {
         with_world(world, error, |world| {
-            let id = Types::of(world).get(component)?.enableable()?;
+            let id = HostTypes::of(world).get(component)?.enableable()?;
             Ok(world.store_mut().set_enabled(entity.into(), id, enabled)?)
         })
     }
@@ -256,7 +256,7 @@ pub unsafe extern "C" fn dw_entity_is_enabled(
     error: *mut dw_error,
 ) -> dw_status {
     let ask = |world: &mut World| {
-        Ok(world.store().is_enabled(entity.into(), Types::of(world).get(component)?.id)?)
+        Ok(world.store().is_enabled(entity.into(), HostTypes::of(world).get(component)?.id)?)
     };
     // SAFETY: POINTERS.
     unsafe { ask_world(world, (enabled, "enabled"), error, ask) }

@@ -11,7 +11,7 @@ use crate::boundary::list::dw_list;
 use crate::boundary::pointers::text;
 use crate::boundary::values::{dw_component, dw_entity, dw_value};
 use crate::state::handle::{ask_world, dw_world, with_world};
-use crate::state::types::{Type, Types};
+use crate::state::types::{HostType, HostTypes};
 use crate::state::visit::{dw_chunk, with_chunk};
 
 /// An event of any of the host's types. They share the engine's queue for this one, which is what
@@ -34,14 +34,14 @@ pub(super) fn install(world: &mut World) {
     world.forget_event_reader("");
 }
 
-fn schema_of(known: &Type) -> Result<&Blob<Vec<u8>>> {
+fn schema_of(known: &HostType) -> Result<&Blob<Vec<u8>>> {
     let why = "cannot be an event; only a struct that the host has defined can, and no buffer";
     known.schema.as_ref().ok_or_else(|| known.refuse(why))
 }
 
 impl HostEvent {
     /// Needs POINTERS.
-    unsafe fn new(types: &Types, event: dw_value) -> Result<Self> {
+    unsafe fn new(types: &HostTypes, event: dw_value) -> Result<Self> {
         let known = types.get(event.component)?;
         let (name, schema) = (known.info.name().clone(), schema_of(known)?.clone());
         // SAFETY: passed on to the caller.
@@ -54,7 +54,7 @@ impl HostEvent {
     }
 
     /// Appends the event's fields, encoded as the type that the host has now.
-    fn write_as(&self, known: &Type, output: &mut Encoder) -> Result {
+    fn write_as(&self, known: &HostType, output: &mut Encoder) -> Result {
         let (no_blobs, info) = (BlobSet::default(), &known.info);
         let mut fields = Decoder::new(&self.fields, &no_blobs);
         let mut value = if schema_of(known)?.id() == self.schema.id() {
@@ -73,7 +73,7 @@ impl HostEvent {
 }
 
 /// A reader has a place in the queue for each type that it reads.
-fn cursor_name(reader: &str, known: &Type) -> String {
+fn cursor_name(reader: &str, known: &HostType) -> String {
     format!("{}:{reader}/{}", reader.len(), known.info.name())
 }
 
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn dw_event_send(
     // SAFETY: POINTERS.
     unsafe {
         with_world(world, error, |world| {
-            world.send(HostEvent::new(Types::of(world), event)?);
+            world.send(HostEvent::new(HostTypes::of(world), event)?);
             Ok(())
         })
     }
@@ -124,7 +124,7 @@ pub unsafe extern "C" fn dw_events_read(
     // SAFETY: POINTERS.
     unsafe {
         ask_world(world, (events, "events"), error, |world| {
-            let known = Types::of(world).get(event)?.clone();
+            let known = HostTypes::of(world).get(event)?.clone();
             schema_of(&known)?;
             let all = world.read_events::<HostEvent>(&cursor_name(text(reader, "reader")?, &known));
             let (mut encoded, mut count) = (Encoder::new(), 0);
@@ -155,7 +155,7 @@ pub unsafe extern "C" fn dw_removals_read(
     // SAFETY: POINTERS.
     unsafe {
         ask_world(world, (entities, "entities"), error, |world| {
-            let id = Types::of(world).get(component)?.id;
+            let id = HostTypes::of(world).get(component)?.id;
             let removed = world.read_removed_id(id, text(reader, "reader")?)?;
             Ok(dw_list::of(removed.iter().copied().map(dw_entity::from)))
         })
@@ -173,7 +173,7 @@ pub unsafe extern "C" fn dw_reader_forget(
     unsafe {
         with_world(world, error, |world| {
             let reader = text(reader, "reader")?;
-            let cursors = Types::of(world).iter().map(|(_, known)| cursor_name(reader, known));
+            let cursors = HostTypes::of(world).iter().map(|(_, known)| cursor_name(reader, known));
             let names: Vec<String> = cursors.chain([reader.to_owned()]).collect();
             names.iter().for_each(|name| world.forget_event_reader(name));
             Ok(())

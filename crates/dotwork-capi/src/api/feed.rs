@@ -2,9 +2,9 @@
 
 use dotwork::feed::{Feed, Parts, Space};
 
-use crate::boundary::error::{Refusal, Result, boundary, dw_error, dw_status, known_flags};
+use crate::boundary::error::{ApiError, Result, boundary, dw_error, dw_status, known_flags};
 use crate::boundary::list::dw_list;
-use crate::boundary::pointers::Out;
+use crate::boundary::pointers::OutPointer;
 use crate::boundary::values::{dw_entity, dw_local_to_world};
 use crate::state::feed::{FeedReader, dw_asset_change, dw_node_change};
 use crate::state::handle::dw_world;
@@ -74,7 +74,7 @@ pub(super) unsafe fn ask_feed<T>(
     unsafe {
         boundary(error, || {
             let mut tenant = feed.world.enter()?;
-            Out::new(out, name)?.put(body(tenant.feeds.get(feed.id)?)?);
+            OutPointer::new(out, name)?.put(body(tenant.feeds.get(feed.id)?)?);
             Ok(())
         })
     }
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn dw_feed_create(
     // SAFETY: POINTERS.
     unsafe {
         boundary(error, || {
-            let (mut tenant, out) = (world.enter()?, Out::new(feed, "feed")?);
+            let (mut tenant, out) = (world.enter()?, OutPointer::new(feed, "feed")?);
             known_flags(flags, DW_FEED_RIGHT_HANDED)?;
             Modules::require(&tenant.world, DW_MODULE_GRAPHICS)?;
             let space = if flags == 0 { Space::LeftHanded } else { Space::RightHanded };
@@ -126,10 +126,10 @@ pub unsafe extern "C" fn dw_feed_read(
     // SAFETY: POINTERS.
     unsafe {
         boundary(error, || {
-            let (tenant, out) = (&mut *feed.world.enter()?, Out::new(changes, "changes")?);
+            let (tenant, out) = (&mut *feed.world.enter()?, OutPointer::new(changes, "changes")?);
             if !(0.0..=1.0).contains(&fraction) {
                 let message = format!("`fraction` is from 0 to 1, not {fraction}");
-                return Err(Refusal::argument(message));
+                return Err(ApiError::argument(message));
             }
             let reader = tenant.feeds.get(feed.id)?;
             reader.read(&tenant.world, fraction);

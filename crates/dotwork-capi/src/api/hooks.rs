@@ -6,13 +6,15 @@ use std::mem;
 
 use dotwork::ecs::{Entity, HookContext, HookMoment};
 
-use crate::boundary::error::{Refusal, boundary, dw_error, dw_status};
-use crate::boundary::pointers::Out;
+use crate::boundary::error::{ApiError, boundary, dw_error, dw_status};
+use crate::boundary::pointers::OutPointer;
 use crate::boundary::values::dw_component;
 use crate::state::handle::dw_world;
 use crate::state::skipped::defer_call;
-use crate::state::types::Types;
-use crate::state::visit::{Callback, Surroundings, Visit, check_returned, dw_chunk_fn, random_of};
+use crate::state::types::HostTypes;
+use crate::state::visit::{
+    ChunkAccess, ChunkCallback, PassContext, check_returned, dw_chunk_fn, random_of,
+};
 
 /// When a hook is called: one of the `DW_HOOK_` constants.
 pub type dw_hook_moment = u32;
@@ -34,19 +36,19 @@ pub struct dw_hook {
     pub id: u64,
 }
 
-fn call(context: &mut HookContext<'_>, entity: Entity, callback: Callback, origin: &str) {
+fn call(context: &mut HookContext<'_>, entity: Entity, callback: ChunkCallback, origin: &str) {
     // The callback reads the world while it records, so the buffer cannot stay in the context.
     let stand_in = context.command_buffer();
     let mut commands = mem::replace(context.commands(), stand_in);
-    let around = Surroundings {
-        types: Types::of(context),
+    let around = PassContext {
+        types: HostTypes::of(context),
         #[cfg(feature = "physics")]
         physics: context.try_resource(),
         columns: &[],
         delta: context.time().delta(),
         random: random_of(context, origin),
     };
-    let visit = Visit {
+    let visit = ChunkAccess {
         around: &around,
         store: context.store(),
         entities: &[entity],
@@ -80,21 +82,21 @@ pub unsafe extern "C" fn dw_hook_add(
     unsafe {
         boundary(error, || {
             let tenant = &mut *world.enter()?;
-            let callback = Callback::new(callback, user)?;
-            let known = Types::of(&tenant.world).get(component)?;
+            let callback = ChunkCallback::new(callback, user)?;
+            let known = HostTypes::of(&tenant.world).get(component)?;
             let (id, origin) = (known.id, format!("{}/{moment}", known.info.name()));
             let moment = match moment {
                 DW_HOOK_ADD => HookMoment::Add,
                 DW_HOOK_SET => HookMoment::Set,
                 DW_HOOK_REPLACE => HookMoment::Replace,
                 DW_HOOK_REMOVE => HookMoment::Remove,
-                _ => return Err(Refusal::argument(format_args!("{moment} is no `DW_HOOK_`"))),
+                _ => return Err(ApiError::argument(format_args!("{moment} is no `DW_HOOK_`"))),
             };
             let added = tenant.world.add_hook_id(id, moment, move |context, entity| {
                 call(context, entity, callback, &origin);
             });
             let id = tenant.hooks.insert(added);
-            if let Some(hook) = Out::optional(hook) {
+            if let Some(hook) = OutPointer::optional(hook) {
                 hook.put(dw_hook { world, id });
             }
             Ok(())

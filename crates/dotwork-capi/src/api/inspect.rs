@@ -5,12 +5,12 @@ use std::ffi::c_char;
 use dotwork::ecs::{Entity, IncludeDisabled, IncludePrefabs, World};
 use dotwork::scene::Name;
 
-use crate::boundary::error::{DW_ERROR_NOT_FOUND, Refusal, dw_error, dw_status};
+use crate::boundary::error::{ApiError, DW_ERROR_NOT_FOUND, dw_error, dw_status};
 use crate::boundary::list::{dw_list, terminated};
 use crate::boundary::pointers::{optional_text, text};
 use crate::boundary::values::{dw_component, dw_entity};
 use crate::state::handle::{ask_entity, ask_world, dw_world, with_entity};
-use crate::state::types::Types;
+use crate::state::types::HostTypes;
 
 /// One component of an entity, from `dw_entity_components`.
 #[repr(C)]
@@ -41,7 +41,7 @@ pub unsafe extern "C" fn dw_entity_find(
                 world.query_filtered::<(Entity, &Name), (IncludePrefabs, IncludeDisabled)>();
             let found = named.iter().find(|(_, name)| name.0 == wanted);
             found.map(|(entity, _)| entity.into()).ok_or_else(|| {
-                Refusal::new(DW_ERROR_NOT_FOUND, format_args!("no entity is named `{wanted}`"))
+                ApiError::new(DW_ERROR_NOT_FOUND, format_args!("no entity is named `{wanted}`"))
             })
         })
     }
@@ -99,7 +99,7 @@ pub unsafe extern "C" fn dw_entity_components(
             items.push(dw_component_info {
                 name: name.as_ptr().cast(),
                 value: value.as_ptr().cast(),
-                component: Types::of(world).number_of(report.id).unwrap_or(0),
+                component: HostTypes::of(world).number_of(report.id).unwrap_or(0),
                 enabled: report.enabled,
             });
             texts.push((name, value));

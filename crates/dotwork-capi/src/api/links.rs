@@ -9,12 +9,12 @@ use dotwork::ecs::{Component, ComponentId, ComponentType, Data, Entity, World};
 use dotwork::relation::{Relation, Relations, Sources, describe_holder};
 use dotwork::storage::{Descriptor, Values, role};
 
-use crate::boundary::error::{Refusal, Result, dw_error, dw_status, known_flags};
+use crate::boundary::error::{ApiError, Result, dw_error, dw_status, known_flags};
 use crate::boundary::list::dw_list;
 use crate::boundary::pointers::text;
 use crate::boundary::values::{dw_component, dw_entity};
 use crate::state::handle::{ask_entity, ask_world, dw_world};
-use crate::state::types::{Rights, Type, Types, entity_bytes, name_is_taken};
+use crate::state::types::{AccessRights, HostType, HostTypes, entity_bytes, name_is_taken};
 
 /// The most kinds of link that one world can define.
 pub const DW_MAX_LINKS: usize = 16;
@@ -52,7 +52,7 @@ impl<const NUMBER: usize> Relation for Link<NUMBER> {
     }
 }
 
-type Install = fn(&mut World, &str, u32) -> Result<Type>;
+type Install = fn(&mut World, &str, u32) -> Result<HostType>;
 type ListSources = fn(&World, Entity) -> dw_list;
 
 macro_rules! stock {
@@ -74,7 +74,7 @@ fn sources_name(name: &str) -> String {
     format!("dotwork:Sources<{name}>")
 }
 
-fn install<const NUMBER: usize>(world: &mut World, name: &str, flags: u32) -> Result<Type> {
+fn install<const NUMBER: usize>(world: &mut World, name: &str, flags: u32) -> Result<HostType> {
     // Both types get their names before the world's first use of either adds their hooks.
     world.store_mut().register_as::<Link<NUMBER>>(name)?;
     world.store_mut().register_as::<Sources<Link<NUMBER>>>(&sources_name(name))?;
@@ -90,9 +90,9 @@ fn install<const NUMBER: usize>(world: &mut World, name: &str, flags: u32) -> Re
             world.repair(unlink_rivals::<NUMBER>, source, Entity::NULL);
         });
     }
-    Ok(Type::rust::<Link<NUMBER>>(
+    Ok(HostType::rust::<Link<NUMBER>>(
         world,
-        Rights::Replace,
+        AccessRights::Replace,
         |info, bytes| {
             let [index, generation] = bytemuck::pod_read_unaligned(bytes);
             let target = dw_entity { index, generation }.into();
@@ -129,15 +129,15 @@ fn define(world: &mut World, name: &str, flags: u32) -> Result<dw_component> {
         world.store().find_named(name).filter(|&id| !world.store().info(id).is_loaded())
     };
     if let Some(id) = taken(name).or(taken(&sources_name(name))) {
-        let same = Types::of(world).number_of(id).filter(|_| links.contains(&(id, flags)));
+        let same = HostTypes::of(world).number_of(id).filter(|_| links.contains(&(id, flags)));
         return same.ok_or_else(|| name_is_taken(name));
     }
     let (install, _) = STOCK.get(links.len()).ok_or_else(|| {
-        Refusal::argument(format_args!("a world has at most {DW_MAX_LINKS} kinds of link"))
+        ApiError::argument(format_args!("a world has at most {DW_MAX_LINKS} kinds of link"))
     })?;
     let link = install(world, name, flags)?;
     world.resource_mut::<DefinedLinks>().0.push((link.id, flags));
-    Ok(Types::push(world, link))
+    Ok(HostTypes::push(world, link))
 }
 
 /// Defines a kind of link: a component whose value is the `dw_entity` of its target. Add it to link
@@ -167,7 +167,7 @@ pub unsafe extern "C" fn dw_link_sources(
     error: *mut dw_error,
 ) -> dw_status {
     let ask = |world: &mut World, target| {
-        let known = Types::of(world).get(link)?;
+        let known = HostTypes::of(world).get(link)?;
         let links = world.try_resource::<DefinedLinks>().map_or(&[][..], |links| &links.0);
         let number = links.iter().position(|&(id, _)| id == known.id);
         let (_, list) = STOCK[number.ok_or_else(|| known.refuse("is not a link"))?];

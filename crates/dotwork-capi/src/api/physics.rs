@@ -9,9 +9,9 @@ use dotwork::physics::{
     Rigidbody, TriggerEvent,
 };
 
-use crate::boundary::error::{Refusal, Result, at_most, dw_error, dw_status};
+use crate::boundary::error::{ApiError, Result, at_most, dw_error, dw_status};
 use crate::boundary::list::dw_list;
-use crate::boundary::pointers::{Out, text, value, vector};
+use crate::boundary::pointers::{OutPointer, text, value, vector};
 use crate::boundary::values::dw_entity;
 use crate::state::handle::{ask_entity, ask_world, dw_world, with_entity, with_world};
 use crate::state::modules::{DW_MODULE_PHYSICS, Modules};
@@ -106,7 +106,7 @@ impl Push {
             DW_PUSH_ACCELERATION => ForceMode::Acceleration,
             DW_PUSH_IMPULSE => ForceMode::Impulse,
             DW_PUSH_VELOCITY_CHANGE => ForceMode::VelocityChange,
-            _ => return Err(Refusal::argument(format_args!("{mode} is no `DW_PUSH_`"))),
+            _ => return Err(ApiError::argument(format_args!("{mode} is no `DW_PUSH_`"))),
         };
         // SAFETY: passed on to the caller.
         let read = |at: *const f32, name| (!at.is_null()).then(|| unsafe { vector(at, name) });
@@ -175,7 +175,7 @@ pub unsafe extern "C" fn dw_body_teleport(
             Modules::require(world, DW_MODULE_PHYSICS)?;
             let rotation = Quat::from_array(value(rotation.cast(), "rotation")?);
             physics::teleport(world, body, vector(position, "position")?, rotation)
-                .map_err(Refusal::argument)
+                .map_err(ApiError::argument)
         })
     }
 }
@@ -211,8 +211,8 @@ pub unsafe extern "C" fn dw_character_move_by(
         with_entity(world, character, error, |world, character| {
             Modules::require(world, DW_MODULE_PHYSICS)?;
             let done = physics::move_character(world, character, vector(motion, "motion")?)
-                .map_err(Refusal::argument)?;
-            if let Some(result) = Out::optional(result) {
+                .map_err(ApiError::argument)?;
+            if let Some(result) = OutPointer::optional(result) {
                 let (below, sides, above) = (done.below, done.sides, done.above);
                 result.put(dw_character_move { moved: done.moved.into(), below, sides, above });
             }
@@ -308,7 +308,7 @@ fn contacts(world: &mut World, reader: &str, kind: u32) -> Result<dw_list> {
                 ..dw_contact::default()
             }))
         }
-        _ => return Err(Refusal::argument(format_args!("{kind} is no `DW_CONTACT_`"))),
+        _ => return Err(ApiError::argument(format_args!("{kind} is no `DW_CONTACT_`"))),
     })
 }
 

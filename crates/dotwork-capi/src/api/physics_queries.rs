@@ -6,8 +6,8 @@ use dotwork::glam::{Quat, Vec3};
 use dotwork::physics::{HitFilter, LayerMask, Physics, QueryShape, RayHit};
 
 use super::physics::dw_party;
-use crate::boundary::error::{Refusal, Result, dw_error, dw_status};
-use crate::boundary::pointers::{Out, value};
+use crate::boundary::error::{ApiError, Result, dw_error, dw_status};
+use crate::boundary::pointers::{OutPointer, value};
 use crate::boundary::values::dw_entity;
 use crate::state::handle::{dw_world, with_world};
 use crate::state::modules::{DW_MODULE_PHYSICS, lacking};
@@ -83,7 +83,7 @@ impl dw_probe {
             DW_HIT_SOLIDS => HitFilter::SOLIDS,
             DW_HIT_TRIGGERS => HitFilter::TRIGGERS,
             DW_HIT_BOTH => HitFilter::ALL,
-            other => return Err(Refusal::argument(format_args!("{other} is no `DW_HIT_`"))),
+            other => return Err(ApiError::argument(format_args!("{other} is no `DW_HIT_`"))),
         };
         let filter = filter.on_layers(LayerMask::from_bits(!self.excluded_layers));
         Ok(self.ignored.unless_null().map_or(filter, |entity| filter.ignoring(entity)))
@@ -99,7 +99,7 @@ impl dw_probe {
             DW_SHAPE_SPHERE => Some(QueryShape::sphere(position, self.radius)),
             DW_SHAPE_BOX => Some(QueryShape::cuboid(position, self.size.into(), rotation)),
             DW_SHAPE_CAPSULE => Some(QueryShape::capsule(position, self.end.into(), self.radius)),
-            other => return Err(Refusal::argument(format_args!("{other} is no `DW_SHAPE_`"))),
+            other => return Err(ApiError::argument(format_args!("{other} is no `DW_SHAPE_`"))),
         })
     }
 
@@ -121,10 +121,12 @@ impl dw_probe {
                 }
             }
             (DW_PROBE_NEAREST, _) => {
-                return Err(Refusal::argument("only a point has a nearest one"));
+                return Err(ApiError::argument("only a point has a nearest one"));
             }
-            (DW_PROBE_OVERLAP, _) => return Err(Refusal::argument("a point overlaps nothing")),
-            (other, _) => return Err(Refusal::argument(format_args!("{other} is no `DW_PROBE_`"))),
+            (DW_PROBE_OVERLAP, _) => return Err(ApiError::argument("a point overlaps nothing")),
+            (other, _) => {
+                return Err(ApiError::argument(format_args!("{other} is no `DW_PROBE_`")));
+            }
         }
         first.into_iter().chain(all).for_each(|hit| found(hit.into()));
         Ok(())
@@ -140,10 +142,10 @@ unsafe fn answer(
 ) -> Result {
     let physics = physics.ok_or_else(|| lacking(DW_MODULE_PHYSICS))?;
     if hits.is_null() && capacity > 0 {
-        return Err(Refusal::null("hits"));
+        return Err(ApiError::null("hits"));
     }
     // SAFETY: passed on to the caller.
-    let (probe, count) = unsafe { (value(probe, "probe")?, Out::new(count, "count")?) };
+    let (probe, count) = unsafe { (value(probe, "probe")?, OutPointer::new(count, "count")?) };
     let mut found = 0;
     probe.ask(physics, &mut |hit| {
         if found < capacity {

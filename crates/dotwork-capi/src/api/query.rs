@@ -6,13 +6,13 @@ use dotwork::ecs::{Match, Tick, UntypedQuery, World};
 use dotwork::storage::{Role, Values};
 
 use crate::boundary::error::{Result, at_most, boundary, dw_error, dw_status, known_flags};
-use crate::boundary::pointers::{Out, array};
+use crate::boundary::pointers::{OutPointer, array};
 use crate::boundary::values::{dw_term, dw_term_kind, dw_value};
 use crate::state::handle::dw_world;
-use crate::state::pass::Query;
-use crate::state::slot::{Phase, Tenant};
-use crate::state::types::{Rights, Types};
-use crate::state::visit::{Callback, Column, DW_MAX_TERMS, dw_chunk_fn};
+use crate::state::pass::HostQuery;
+use crate::state::slot::{HostedWorld, WorldPhase};
+use crate::state::types::{AccessRights, HostTypes};
+use crate::state::visit::{ChunkCallback, DW_MAX_TERMS, QueryColumn, dw_chunk_fn};
 
 /// A column to read. It must be present, and enabled unless another term says otherwise.
 pub const DW_TERM_READ: dw_term_kind = 1;
@@ -58,10 +58,10 @@ pub struct dw_query {
 }
 
 /// Checks the terms and builds their query.
-fn build(types: &Types, terms: &[dw_term], flags: u32) -> Result<Query> {
+fn build(types: &HostTypes, terms: &[dw_term], flags: u32) -> Result<HostQuery> {
     known_flags(flags, DW_QUERY_PARALLEL | DW_QUERY_INCLUDE_PREFABS | DW_QUERY_INCLUDE_DISABLED)?;
     let (mut matcher, mut any) = (UntypedQuery::new().allow_raw_writes(), Vec::new());
-    let mut columns: Vec<Option<Column>> = Vec::new();
+    let mut columns: Vec<Option<QueryColumn>> = Vec::new();
     for &dw_term { component, kind } in terms {
         let known = types.get(component)?;
         matcher = match kind {
@@ -91,14 +91,14 @@ fn build(types: &Types, terms: &[dw_term], flags: u32) -> Result<Query> {
         if is_column && known.is_view() {
             return Err(known.refuse("is a view, so it has no column; filter by it and look it up"));
         }
-        if writes && known.rights != Rights::WriteInPlace {
+        if writes && known.rights != AccessRights::WriteInPlace {
             return Err(known.refuse("cannot be written in place; read it, and defer a change"));
         }
-        let clashes = |other: &Column| other.of.id == known.id && (writes || other.writes);
+        let clashes = |other: &QueryColumn| other.of.id == known.id && (writes || other.writes);
         if is_column && columns.iter().flatten().any(clashes) {
             return Err(known.refuse("is written, so it can have only one column"));
         }
-        columns.push(is_column.then(|| Column { of: known.clone(), writes }));
+        columns.push(is_column.then(|| QueryColumn { of: known.clone(), writes }));
     }
     if !any.is_empty() {
         matcher = matcher.any(&any);
@@ -110,10 +110,10 @@ fn build(types: &Types, terms: &[dw_term], flags: u32) -> Result<Query> {
         matcher = matcher.include_disabled();
     }
     let (terms, shared, is_parallel) = (terms.to_vec(), Vec::new(), flags & DW_QUERY_PARALLEL != 0);
-    Ok(Query { terms, flags, shared, is_parallel, matcher, columns, last_pass: Tick::NEVER })
+    Ok(HostQuery { terms, flags, shared, is_parallel, matcher, columns, last_pass: Tick::NEVER })
 }
 
-fn narrow(query: &mut Query, value: Values) -> Result {
+fn narrow(query: &mut HostQuery, value: Values) -> Result {
     query.matcher.set_shared(&value)?;
     query.shared.retain(|earlier| earlier.info().name() != value.info().name());
     query.shared.push(value);
@@ -121,18 +121,18 @@ fn narrow(query: &mut Query, value: Values) -> Result {
 }
 
 /// A system's own copy of a query.
-pub(super) fn copy_of(tenant: &mut Tenant, id: u64) -> Result<Query> {
+pub(super) fn copy_of(tenant: &mut HostedWorld, id: u64) -> Result<HostQuery> {
     let original = tenant.queries.get(id)?;
-    let mut copy = build(Types::of(&tenant.world), &original.terms, original.flags)?;
+    let mut copy = build(HostTypes::of(&tenant.world), &original.terms, original.flags)?;
     original.shared.iter().try_for_each(|value| narrow(&mut copy, value.try_clone()?))?;
     Ok(copy)
 }
 
 /// The query, with its change filters set for whoever is using the world.
-fn prepared(tenant: &mut Tenant, id: u64) -> Result<(&mut Query, &mut World)> {
+fn prepared(tenant: &mut HostedWorld, id: u64) -> Result<(&mut HostQuery, &mut World)> {
     let query = tenant.queries.get(id)?;
     // A system's stamp is saved and rolled back with the world, and a query's is not.
-    let in_system = tenant.phase == Phase::InSystem;
+    let in_system = tenant.phase == WorldPhase::InSystem;
     query.matcher.set_since(if in_system { tenant.world.last_run() } else { query.last_pass });
     Ok((query, &mut tenant.world))
 }
@@ -150,9 +150,9 @@ pub unsafe extern "C" fn dw_query_create(
     // SAFETY: POINTERS.
     unsafe {
         boundary(error, || {
-            let (mut tenant, out) = (world.enter()?, Out::new(query, "query")?);
+            let (mut tenant, out) = (world.enter()?, OutPointer::new(query, "query")?);
             at_most(DW_MAX_TERMS, count, "count")?;
-            let built = build(Types::of(&tenant.world), array(terms, count, "terms")?, flags)?;
+            let built = build(HostTypes::of(&tenant.world), array(terms, count, "terms")?, flags)?;
             out.put(dw_query { world, id: tenant.queries.insert(built) });
             Ok(())
         })
@@ -178,7 +178,7 @@ pub unsafe extern "C" fn dw_query_set_shared(
     unsafe {
         boundary(error, || {
             let tenant = &mut *query.world.enter()?;
-            let types = Types::of(&tenant.world);
+            let types = HostTypes::of(&tenant.world);
             match types.get(value.component)? {
                 known if known.info.role() == Role::Shared => {
                     narrow(tenant.queries.get(query.id)?, types.copy(value)?)
@@ -201,7 +201,7 @@ pub unsafe extern "C" fn dw_query_count(
         boundary(error, || {
             let mut tenant = query.world.enter()?;
             let (query, world) = prepared(&mut tenant, query.id)?;
-            Out::new(count, "count")?.put(query.matcher.count(world)?);
+            OutPointer::new(count, "count")?.put(query.matcher.count(world)?);
             Ok(())
         })
     }
@@ -220,9 +220,9 @@ pub unsafe extern "C" fn dw_query_each(
     unsafe {
         boundary(error, || {
             let mut tenant = query.world.enter()?;
-            let between_frames = tenant.phase == Phase::BetweenFrames;
+            let between_frames = tenant.phase == WorldPhase::BetweenFrames;
             let (query, world) = prepared(&mut tenant, query.id)?;
-            let callback = Callback::new(callback, user)?;
+            let callback = ChunkCallback::new(callback, user)?;
             let start = world.store().now();
             let outcome = query.pass(world, callback, "dw_query_each");
             if between_frames {

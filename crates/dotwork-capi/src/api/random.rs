@@ -4,7 +4,7 @@ use dotwork::ecs::{Data, Random, World};
 use dotwork::storage::{BlobSet, Decoder, Encoded};
 
 use crate::boundary::error::{dw_error, dw_status};
-use crate::boundary::pointers::Out;
+use crate::boundary::pointers::OutPointer;
 use crate::state::handle::{ask_world, dw_world, with_world};
 use crate::state::visit::{dw_chunk, with_chunk};
 
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn dw_chunk_random(
     // SAFETY: POINTERS.
     unsafe {
         with_chunk(chunk, error, |visit| {
-            Out::new(random, "random")?.put((&visit.around.random.split(key)).into());
+            OutPointer::new(random, "random")?.put((&visit.around.random.split(key)).into());
             Ok(())
         })
     }

@@ -2,8 +2,8 @@
 
 use std::ptr;
 
-use crate::boundary::error::{Refusal, boundary, dw_error, dw_status};
-use crate::boundary::pointers::Out;
+use crate::boundary::error::{ApiError, boundary, dw_error, dw_status};
+use crate::boundary::pointers::OutPointer;
 use crate::state::runtime::dw_runtime;
 
 /// The revision of this header. It rises when something is added; nothing is changed or removed.
@@ -24,7 +24,7 @@ pub unsafe extern "C" fn dw_runtime_create(
     // SAFETY: POINTERS.
     unsafe {
         boundary(error, || {
-            Out::new(runtime, "runtime")?.put(Box::into_raw(Box::default()));
+            OutPointer::new(runtime, "runtime")?.put(Box::into_raw(Box::default()));
             Ok(())
         })
     }
@@ -41,9 +41,9 @@ pub unsafe extern "C" fn dw_runtime_destroy(
     // SAFETY: POINTERS. The runtime came from a box, and `clear` found no call that is using it.
     unsafe {
         boundary(error, || {
-            let cleared = Out::new(runtime, "runtime")?;
+            let cleared = OutPointer::new(runtime, "runtime")?;
             let owned = runtime.read();
-            owned.as_ref().ok_or_else(|| Refusal::null("*runtime"))?.clear()?;
+            owned.as_ref().ok_or_else(|| ApiError::null("*runtime"))?.clear()?;
             cleared.put(ptr::null_mut());
             drop(Box::from_raw(owned));
             Ok(())

@@ -7,9 +7,9 @@ use dotwork::ecs::Tick;
 use dotwork::scene::{Saves, Snapshot};
 
 use crate::boundary::error::{Result, boundary, dw_error, dw_status};
-use crate::boundary::pointers::{Out, array, text};
+use crate::boundary::pointers::{OutPointer, array, text};
 use crate::state::handle::dw_world;
-use crate::state::slot::Tenant;
+use crate::state::slot::HostedWorld;
 
 /// Memory that the library allocated. Give it back, unchanged, to `dw_bytes_free`.
 #[repr(C)]
@@ -30,7 +30,7 @@ pub struct dw_snapshot {
 unsafe fn record(
     world: dw_world,
     error: *mut dw_error,
-    body: impl FnOnce(&mut Tenant) -> Result,
+    body: impl FnOnce(&mut HostedWorld) -> Result,
 ) -> dw_status {
     // SAFETY: passed on to the caller.
     unsafe { boundary(error, || body(&mut *world.enter()?.between_frames()?)) }
@@ -40,9 +40,9 @@ unsafe fn record(
 unsafe fn replace(
     world: dw_world,
     error: *mut dw_error,
-    body: impl FnOnce(&mut Tenant) -> Result,
+    body: impl FnOnce(&mut HostedWorld) -> Result,
 ) -> dw_status {
-    let replace = |tenant: &mut Tenant| {
+    let replace = |tenant: &mut HostedWorld| {
         body(tenant)?;
         // The stamps are of another history now, so everything counts as changed.
         tenant.queries.iter_mut().for_each(|query| query.last_pass = Tick::NEVER);
@@ -62,7 +62,7 @@ pub unsafe extern "C" fn dw_world_save(
     // SAFETY: POINTERS.
     unsafe {
         record(world, error, |tenant| {
-            let out = Out::new(bytes, "bytes")?;
+            let out = OutPointer::new(bytes, "bytes")?;
             let saved = Box::into_raw(tenant.world.save()?.into_boxed_slice());
             out.put(dw_bytes { data: saved.cast(), size: saved.len() });
             Ok(())
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn dw_snapshot_take(
     // SAFETY: POINTERS.
     unsafe {
         record(world, error, |tenant| {
-            let out = Out::new(snapshot, "snapshot")?;
+            let out = OutPointer::new(snapshot, "snapshot")?;
             let id = tenant.snapshots.insert(Snapshot::take(&mut tenant.world)?);
             out.put(dw_snapshot { world, id });
             Ok(())
@@ -145,8 +145,9 @@ pub unsafe extern "C" fn dw_snapshot_restore(
     snapshot: dw_snapshot,
     error: *mut dw_error,
 ) -> dw_status {
-    let restore =
-        |tenant: &mut Tenant| Ok(tenant.snapshots.get(snapshot.id)?.restore(&mut tenant.world)?);
+    let restore = |tenant: &mut HostedWorld| {
+        Ok(tenant.snapshots.get(snapshot.id)?.restore(&mut tenant.world)?)
+    };
     // SAFETY: POINTERS.
     unsafe { replace(snapshot.world, error, restore) }
 }

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 use dotwork::ecs::{Entity, World};
 use dotwork::scene::{LoadOptions, Scenes};
 
-use crate::boundary::error::{DW_ERROR_NOT_FOUND, Refusal, dw_error, dw_status, known_flags};
+use crate::boundary::error::{ApiError, DW_ERROR_NOT_FOUND, dw_error, dw_status, known_flags};
 use crate::boundary::pointers::{array, text};
 use crate::boundary::values::dw_entity;
 use crate::state::handle::{ask_world, dw_world, with_world};
@@ -63,9 +63,9 @@ pub unsafe extern "C" fn dw_scene_load(
             let (loaded, needs) =
                 Modules::checking(world, |world| world.load_scene_with(path, options));
             let scene = loaded?;
-            if let Err(Refusal { code, message }) = needs {
+            if let Err(ApiError { code, message }) = needs {
                 world.unload_scene(scene);
-                return Err(Refusal::new(code, format_args!("{path}: {message}")));
+                return Err(ApiError::new(code, format_args!("{path}: {message}")));
             }
             Ok(scene.into())
         })
@@ -96,7 +96,7 @@ pub unsafe extern "C" fn dw_scene_unload(
     let unload = |world: &mut World| {
         world.store().locate(scene)?;
         let missing =
-            || Refusal::new(DW_ERROR_NOT_FOUND, format_args!("entity {scene} is no scene"));
+            || ApiError::new(DW_ERROR_NOT_FOUND, format_args!("entity {scene} is no scene"));
         world.unload_scene(scene).then_some(()).ok_or_else(missing)
     };
     // SAFETY: POINTERS.

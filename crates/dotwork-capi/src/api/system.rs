@@ -7,13 +7,13 @@ use dotwork::ecs::{Group, IntoSystem, SystemConfig, World};
 
 use super::query::{copy_of, dw_query};
 use crate::boundary::error::{
-    DW_ERROR_NOT_FOUND, Refusal, Result, boundary, dw_error, dw_status, known_flags,
+    ApiError, DW_ERROR_NOT_FOUND, Result, boundary, dw_error, dw_status, known_flags,
 };
 use crate::boundary::list::{dw_list, terminated};
-use crate::boundary::pointers::{Out, User, optional_text, text};
+use crate::boundary::pointers::{OutPointer, UserPointer, optional_text, text};
 use crate::state::handle::{dw_world, with_world};
-use crate::state::slot::{Phase, Tenant};
-use crate::state::visit::{Callback, check_returned, dw_chunk_fn};
+use crate::state::slot::{HostedWorld, WorldPhase};
+use crate::state::visit::{ChunkCallback, check_returned, dw_chunk_fn};
 
 /// A part of the frame: one of the `DW_GROUP_` constants, which run in this order. Within a group,
 /// systems run in the order added, unless `dw_system_add_with` places them.
@@ -76,12 +76,12 @@ impl dw_system_desc {
     unsafe fn body(
         &self,
         handle: dw_world,
-        tenant: &mut Tenant,
+        tenant: &mut HostedWorld,
         name: &str,
     ) -> Result<SystemConfig> {
-        let (user, owner) = (User(self.user), self.query.world);
+        let (user, owner) = (UserPointer(self.user), self.query.world);
         match (self.callback, owner.slot.is_null()) {
-            (None, true) => Err(Refusal::null("callback")),
+            (None, true) => Err(ApiError::null("callback")),
             (Some(callback), true) if self.each.is_none() => {
                 let system = move |world: &mut World| {
                     // Naming them whole captures them whole, and only then are they `Send`.
@@ -96,10 +96,10 @@ impl dw_system_desc {
             (None, false) if (owner.slot, owner.serial) == (handle.slot, handle.serial) => {
                 let (mut query, origin) = (copy_of(tenant, self.query.id)?, name.to_owned());
                 // SAFETY: passed on to the caller.
-                let each = unsafe { Callback::new(self.each, self.user) }?;
+                let each = unsafe { ChunkCallback::new(self.each, self.user) }?;
                 Ok((move |world: &mut World| query.pass(world, each, &origin)).into_config())
             }
-            _ => Err(Refusal::argument(
+            _ => Err(ApiError::argument(
                 "a system has either `callback`, or `each` and a query of its own world",
             )),
         }
@@ -113,14 +113,14 @@ impl dw_system_desc {
             DW_GROUP_SIMULATION => Group::SIMULATION,
             DW_GROUP_LATE => Group::LATE,
             DW_GROUP_PRESENTATION => Group::PRESENTATION,
-            other => return Err(Refusal::argument(format_args!("{other} is no `DW_GROUP_`"))),
+            other => return Err(ApiError::argument(format_args!("{other} is no `DW_GROUP_`"))),
         });
         known_flags(self.flags, DW_SYSTEM_FIRST | DW_SYSTEM_LAST)?;
         let mut system = match self.flags {
             0 => system,
             DW_SYSTEM_FIRST => system.first(),
             DW_SYSTEM_LAST => system.last(),
-            _ => return Err(Refusal::argument("a system cannot be both first and last")),
+            _ => return Err(ApiError::argument("a system cannot be both first and last")),
         };
         // SAFETY: passed on to the caller.
         let (before, after) =
@@ -138,7 +138,7 @@ impl dw_system_desc {
 }
 
 fn check_found(found: bool, name: &str) -> Result {
-    let missing = || Refusal::new(DW_ERROR_NOT_FOUND, format_args!("no system is named `{name}`"));
+    let missing = || ApiError::new(DW_ERROR_NOT_FOUND, format_args!("no system is named `{name}`"));
     found.then_some(()).ok_or_else(missing)
 }
 
@@ -184,22 +184,22 @@ pub unsafe extern "C" fn dw_system_add_with(
     unsafe {
         boundary(error, || {
             let tenant = &mut *world.enter()?;
-            let desc = desc.as_ref().ok_or_else(|| Refusal::null("desc"))?;
+            let desc = desc.as_ref().ok_or_else(|| ApiError::null("desc"))?;
             let name = text(desc.name, "name")?;
             let system = desc.body(world, tenant, name)?;
             let system = desc.placed(&tenant.world, system)?;
             if tenant.world.has_system(name) {
                 let why = "is the name of another system or a group; choose a new one";
-                return Err(Refusal::argument(format_args!("`{name}` {why}")));
+                return Err(ApiError::argument(format_args!("`{name}` {why}")));
             }
             tenant.world.add_system(system.named(name));
             let is_constrained = !(desc.before.is_null() && desc.after.is_null());
             if is_constrained
-                && tenant.phase == Phase::BetweenFrames
+                && tenant.phase == WorldPhase::BetweenFrames
                 && let Err(disorder) = tenant.world.systems()
             {
                 tenant.world.remove_system(name);
-                return Err(Refusal::argument(disorder));
+                return Err(ApiError::argument(disorder));
             }
             Ok(())
         })
@@ -218,7 +218,7 @@ pub unsafe extern "C" fn dw_world_systems(
     unsafe {
         boundary(error, || {
             let (mut tenant, out) =
-                (world.enter()?.between_frames()?, Out::new(systems, "systems")?);
+                (world.enter()?.between_frames()?, OutPointer::new(systems, "systems")?);
             let found = tenant.world.systems()?;
             let names: Vec<Vec<u8>> = found.iter().map(|it| terminated(&it.name)).collect();
             let items = found.iter().zip(&names).map(|(it, name)| dw_system_info {

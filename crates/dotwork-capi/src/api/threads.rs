@@ -4,8 +4,8 @@ use std::ffi::c_void;
 
 use dotwork::jobs::{Executor, ExecutorTask};
 
-use crate::boundary::error::{Refusal, Result};
-use crate::boundary::pointers::User;
+use crate::boundary::error::{ApiError, Result};
+use crate::boundary::pointers::UserPointer;
 
 /// A request for a thread's time. It owns no work, so no result depends on when or whether it runs.
 pub struct dw_task(ExecutorTask);
@@ -25,14 +25,14 @@ pub(super) struct HostThreads {
     workers: usize,
     execute: unsafe extern "C" fn(*mut dw_task, *mut c_void),
     release: Option<unsafe extern "C" fn(*mut c_void)>,
-    user: User,
+    user: UserPointer,
 }
 
 impl HostThreads {
     /// Needs POINTERS, until the result is dropped.
     pub(super) unsafe fn new(executor: &dw_executor, workers: usize) -> Result<Self> {
-        let execute = executor.execute.ok_or_else(|| Refusal::null("execute"))?;
-        Ok(Self { workers, execute, release: executor.release, user: User(executor.user) })
+        let execute = executor.execute.ok_or_else(|| ApiError::null("execute"))?;
+        Ok(Self { workers, execute, release: executor.release, user: UserPointer(executor.user) })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use dotwork::ecs::World;
 
-use crate::boundary::error::{Refusal, dw_error, dw_status};
+use crate::boundary::error::{ApiError, dw_error, dw_status};
 use crate::state::handle::{ask_world, dw_world, with_world};
 
 /// A world's clock, in seconds.
@@ -35,7 +35,7 @@ pub unsafe extern "C" fn dw_world_set_fixed_step(
     let set = |world: &mut World| {
         if !(0.0001..=10.0).contains(&seconds) {
             let message = format!("a fixed step is from 0.0001 to 10 seconds, not {seconds}");
-            return Err(Refusal::argument(message));
+            return Err(ApiError::argument(message));
         }
         world.set_fixed_step(seconds);
         Ok(())
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn dw_world_set_time_scale(
 ) -> dw_status {
     let set = |world: &mut World| {
         if !(0.0..=100.0).contains(&scale) {
-            return Err(Refusal::argument(format_args!(
+            return Err(ApiError::argument(format_args!(
                 "a time scale is from 0 to 100, not {scale}"
             )));
         }

@@ -5,15 +5,15 @@ use dotwork::scene::diff_states;
 
 use super::events;
 use super::threads::{HostThreads, dw_executor};
-use crate::boundary::error::{Refusal, at_most, boundary, dw_error, dw_status, known_flags};
+use crate::boundary::error::{ApiError, at_most, boundary, dw_error, dw_status, known_flags};
 use crate::boundary::list::dw_list;
-use crate::boundary::pointers::Out;
+use crate::boundary::pointers::OutPointer;
 use crate::state::handle::{ask_world, dw_world};
 use crate::state::modules::Modules;
 use crate::state::runtime::dw_runtime;
 use crate::state::skipped::Skipped;
-use crate::state::slot::Entered;
-use crate::state::types::Types;
+use crate::state::slot::WorldGuard;
+use crate::state::types::HostTypes;
 
 /// The most threads that a world may start.
 pub const DW_MAX_WORKERS: usize = 256;
@@ -61,14 +61,14 @@ pub unsafe extern "C" fn dw_world_create_with(
     // SAFETY: POINTERS.
     unsafe {
         boundary(error, || {
-            let runtime = runtime.as_ref().ok_or_else(|| Refusal::null("runtime"))?;
-            let desc = desc.as_ref().ok_or_else(|| Refusal::null("desc"))?;
-            let out = Out::new(world, "world")?;
+            let runtime = runtime.as_ref().ok_or_else(|| ApiError::null("runtime"))?;
+            let desc = desc.as_ref().ok_or_else(|| ApiError::null("desc"))?;
+            let out = OutPointer::new(world, "world")?;
             at_most(DW_MAX_WORKERS, desc.workers, "workers")?;
             known_flags(desc.flags, DW_WORLD_ALLOW_MISSING_MODULES)?;
 
             let mut world = World::new();
-            Types::install(&mut world);
+            HostTypes::install(&mut world);
             events::install(&mut world);
             dotwork::transform::install(&mut world);
             let is_strict = desc.flags & DW_WORLD_ALLOW_MISSING_MODULES == 0;
@@ -90,7 +90,7 @@ pub unsafe extern "C" fn dw_world_create_with(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dw_world_destroy(world: dw_world, error: *mut dw_error) -> dw_status {
     // SAFETY: POINTERS.
-    unsafe { boundary(error, || world.enter()?.between_frames().map(Entered::vacate)) }
+    unsafe { boundary(error, || world.enter()?.between_frames().map(WorldGuard::vacate)) }
 }
 
 /// Runs one frame of `delta` seconds, of which at most a third of a second is simulated. If a system
@@ -103,7 +103,7 @@ pub unsafe extern "C" fn dw_world_update(
 ) -> dw_status {
     let frame = |world: &mut World| {
         if !(0.0..f32::INFINITY).contains(&delta) {
-            return Err(Refusal::argument(format_args!("a frame cannot last {delta} seconds")));
+            return Err(ApiError::argument(format_args!("a frame cannot last {delta} seconds")));
         }
         Skipped::of(world).clear();
         world.update(delta)?;
@@ -148,7 +148,7 @@ pub unsafe extern "C" fn dw_world_checksum(
     unsafe {
         boundary(error, || {
             let tenant = world.enter()?.between_frames()?;
-            Out::new(checksum, "checksum")?.put(tenant.world.checksum()?);
+            OutPointer::new(checksum, "checksum")?.put(tenant.world.checksum()?);
             Ok(())
         })
     }
@@ -167,7 +167,7 @@ pub unsafe extern "C" fn dw_world_diff(
     unsafe {
         boundary(error, || {
             let (first, out) =
-                (left.enter()?.between_frames()?, Out::new(difference, "difference")?);
+                (left.enter()?.between_frames()?, OutPointer::new(difference, "difference")?);
             let found = match (left.slot, left.serial) == (right.slot, right.serial) {
                 true => None,
                 false => diff_states(&first.world, &right.enter()?.between_frames()?.world)?,

@@ -52,14 +52,14 @@ pub struct dw_error {
 
 /// A `dw_error` on the Rust side.
 #[derive(Debug)]
-pub(crate) struct Refusal {
+pub(crate) struct ApiError {
     pub code: dw_status,
     pub message: String,
 }
 
-pub(crate) type Result<T = ()> = std::result::Result<T, Refusal>;
+pub(crate) type Result<T = ()> = std::result::Result<T, ApiError>;
 
-impl Refusal {
+impl ApiError {
     #[cold]
     pub(crate) fn new(code: dw_status, message: impl fmt::Display) -> Self {
         Self { code, message: message.to_string() }
@@ -96,7 +96,7 @@ impl Refusal {
 pub(crate) fn at_most(limit: usize, value: usize, name: &str) -> Result {
     match value <= limit {
         true => Ok(()),
-        false => Err(Refusal::argument(format_args!("`{name}` is {value}; the most is {limit}"))),
+        false => Err(ApiError::argument(format_args!("`{name}` is {value}; the most is {limit}"))),
     }
 }
 
@@ -104,7 +104,7 @@ pub(crate) fn at_most(limit: usize, value: usize, name: &str) -> Result {
 pub(crate) fn known_flags(flags: u32, known: u32) -> Result {
     match flags & !known {
         0 => Ok(()),
-        rest => Err(Refusal::argument(format_args!("`flags` has the unknown bits {rest:#x}"))),
+        rest => Err(ApiError::argument(format_args!("`flags` has the unknown bits {rest:#x}"))),
     }
 }
 
@@ -115,7 +115,7 @@ pub(crate) fn known_flags(flags: u32, known: u32) -> Result {
 /// `error` must be null or writable.
 pub(crate) unsafe fn boundary(error: *mut dw_error, body: impl FnOnce() -> Result) -> dw_status {
     let outcome = catch_unwind(AssertUnwindSafe(body));
-    let Err(refusal) = outcome.unwrap_or_else(|panic| Err(Refusal::of_panic(panic))) else {
+    let Err(refusal) = outcome.unwrap_or_else(|panic| Err(ApiError::of_panic(panic))) else {
         return DW_OK;
     };
     if !error.is_null() {
@@ -125,15 +125,15 @@ pub(crate) unsafe fn boundary(error: *mut dw_error, body: impl FnOnce() -> Resul
     refusal.code
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for ApiError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for ApiError {}
 
-impl From<Error> for Refusal {
+impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let code = match error {
             Error::NoSuchEntity(_) => DW_ERROR_NO_ENTITY,
@@ -155,31 +155,31 @@ fn scene_code(error: &SceneError) -> dw_status {
     }
 }
 
-impl From<SceneError> for Refusal {
+impl From<SceneError> for ApiError {
     fn from(error: SceneError) -> Self {
         Self::new(scene_code(&error), error)
     }
 }
 
-impl From<SnapshotError> for Refusal {
+impl From<SnapshotError> for ApiError {
     fn from(error: SnapshotError) -> Self {
         Self::new(DW_ERROR_DATA, error)
     }
 }
 
-impl From<StateError> for Refusal {
+impl From<StateError> for ApiError {
     fn from(error: StateError) -> Self {
         Self::new(DW_ERROR_DATA, error)
     }
 }
 
-impl From<DataError> for Refusal {
+impl From<DataError> for ApiError {
     fn from(error: DataError) -> Self {
         Self::new(DW_ERROR_DATA, error)
     }
 }
 
-impl From<HierarchyError> for Refusal {
+impl From<HierarchyError> for ApiError {
     fn from(error: HierarchyError) -> Self {
         let code = match error {
             HierarchyError::NoSuchEntity(_) => DW_ERROR_NO_ENTITY,
@@ -191,7 +191,7 @@ impl From<HierarchyError> for Refusal {
 }
 
 /// The code is the first failure's, and the message has them all.
-impl From<UpdateError> for Refusal {
+impl From<UpdateError> for ApiError {
     fn from(error: UpdateError) -> Self {
         let first = &error.failures()[0].error;
         let ours = first.downcast_ref::<Self>().map(|refusal| refusal.code);

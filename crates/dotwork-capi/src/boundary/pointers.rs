@@ -6,14 +6,14 @@ use std::slice;
 
 use dotwork::glam::Vec3;
 
-use super::error::{Refusal, Result, at_most};
+use super::error::{ApiError, Result, at_most};
 
 /// Where a result goes. It is checked before the work, so that a null one changes nothing.
-pub(crate) struct Out<T>(NonNull<T>);
+pub(crate) struct OutPointer<T>(NonNull<T>);
 
-impl<T> Out<T> {
+impl<T> OutPointer<T> {
     pub(crate) unsafe fn new(target: *mut T, name: &str) -> Result<Self> {
-        NonNull::new(target).map(Self).ok_or_else(|| Refusal::null(name))
+        NonNull::new(target).map(Self).ok_or_else(|| ApiError::null(name))
     }
 
     /// For a result that the host may decline.
@@ -32,7 +32,7 @@ pub(crate) unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> 
         return Ok(&[]);
     }
     if first.is_null() {
-        return Err(Refusal::null(name));
+        return Err(ApiError::null(name));
     }
     at_most(isize::MAX as usize / size_of::<T>(), count, name)?;
     // SAFETY: POINTERS.
@@ -42,7 +42,7 @@ pub(crate) unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> 
 /// The value of an argument that is passed by address.
 pub(crate) unsafe fn value<T: Copy>(source: *const T, name: &str) -> Result<T> {
     // SAFETY: POINTERS.
-    unsafe { source.as_ref() }.copied().ok_or_else(|| Refusal::null(name))
+    unsafe { source.as_ref() }.copied().ok_or_else(|| ApiError::null(name))
 }
 
 /// A vector that is passed as an array of three finite floats.
@@ -50,7 +50,9 @@ pub(crate) unsafe fn vector(first: *const f32, name: &str) -> Result<Vec3> {
     // SAFETY: POINTERS.
     match Vec3::from_array(unsafe { value(first.cast::<[f32; 3]>(), name) }?) {
         vector if vector.is_finite() => Ok(vector),
-        vector => Err(Refusal::argument(format_args!("`{name}` is {vector}, which is not finite"))),
+        vector => {
+            Err(ApiError::argument(format_args!("`{name}` is {vector}, which is not finite")))
+        }
     }
 }
 
@@ -65,13 +67,13 @@ pub(crate) unsafe fn optional_text<'a>(
 
 pub(crate) unsafe fn text<'a>(first: *const c_char, name: &str) -> Result<&'a str> {
     if first.is_null() {
-        return Err(Refusal::null(name));
+        return Err(ApiError::null(name));
     }
     // SAFETY: POINTERS.
     match unsafe { CStr::from_ptr(first) }.to_str() {
-        Ok("") => Err(Refusal::argument(format_args!("`{name}` is empty"))),
+        Ok("") => Err(ApiError::argument(format_args!("`{name}` is empty"))),
         Ok(text) => Ok(text),
-        Err(_) => Err(Refusal::argument(format_args!("`{name}` is not UTF-8"))),
+        Err(_) => Err(ApiError::argument(format_args!("`{name}` is not UTF-8"))),
     }
 }
 
@@ -85,7 +87,7 @@ pub(crate) unsafe fn copy_out(
 ) -> Result {
     let len = value.len();
     // SAFETY: POINTERS.
-    let fits = match unsafe { Out::optional(size) } {
+    let fits = match unsafe { OutPointer::optional(size) } {
         Some(size) => {
             size.put(len);
             if data.is_null() && capacity == 0 {
@@ -96,10 +98,10 @@ pub(crate) unsafe fn copy_out(
         None => len == capacity,
     };
     if !fits {
-        return Err(Refusal::argument(format_args!("`{name}` takes {len} bytes, not {capacity}")));
+        return Err(ApiError::argument(format_args!("`{name}` takes {len} bytes, not {capacity}")));
     }
     if len > 0 {
-        let data = NonNull::new(data).ok_or_else(|| Refusal::null("data"))?;
+        let data = NonNull::new(data).ok_or_else(|| ApiError::null("data"))?;
         // SAFETY: POINTERS; there is room for `len` bytes.
         unsafe { ptr::copy(value.as_ptr(), data.as_ptr().cast(), len) };
     }
@@ -108,9 +110,9 @@ pub(crate) unsafe fn copy_out(
 
 /// A callback's `user` pointer, which the library only hands back.
 #[derive(Clone, Copy)]
-pub(crate) struct User(pub *mut c_void);
+pub(crate) struct UserPointer(pub *mut c_void);
 
 // SAFETY: it is never read here, and the header says on which threads callbacks run.
-unsafe impl Send for User {}
+unsafe impl Send for UserPointer {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for User {}
+unsafe impl Sync for UserPointer {}

@@ -3,9 +3,9 @@
 use dotwork::ecs::{Entity, World};
 
 use super::runtime::dw_runtime;
-use super::slot::{Entered, dw_world_slot};
-use crate::boundary::error::{DW_ERROR_NULL, Refusal, Result, boundary, dw_error, dw_status};
-use crate::boundary::pointers::Out;
+use super::slot::{WorldGuard, dw_world_slot};
+use crate::boundary::error::{ApiError, DW_ERROR_NULL, Result, boundary, dw_error, dw_status};
+use crate::boundary::pointers::OutPointer;
 use crate::boundary::values::dw_entity;
 
 /// A handle to a world. Its fields are private. Any thread may use it, one call at a time.
@@ -27,10 +27,10 @@ impl dw_world {
     }
 
     /// Needs POINTERS.
-    pub(crate) unsafe fn enter<'a>(self) -> Result<Entered<'a>> {
+    pub(crate) unsafe fn enter<'a>(self) -> Result<WorldGuard<'a>> {
         // SAFETY: POINTERS; a slot lasts as long as its runtime.
         let slot = unsafe { self.slot.as_ref() };
-        slot.ok_or_else(|| Refusal::new(DW_ERROR_NULL, "the handle is null"))?.enter(self.serial)
+        slot.ok_or_else(|| ApiError::new(DW_ERROR_NULL, "the handle is null"))?.enter(self.serial)
     }
 }
 
@@ -54,7 +54,7 @@ pub(crate) unsafe fn ask_world<T>(
     // SAFETY: passed on to the caller.
     unsafe {
         with_world(world, error, |world| {
-            Out::new(out, name)?.put(body(world)?);
+            OutPointer::new(out, name)?.put(body(world)?);
             Ok(())
         })
     }

@@ -5,7 +5,7 @@ use dotwork::graphics;
 use dotwork::storage::Shape;
 
 use super::skipped::Skipped;
-use crate::boundary::error::{DW_ERROR_NO_MODULE, Refusal, Result, known_flags};
+use crate::boundary::error::{ApiError, DW_ERROR_NO_MODULE, Result, known_flags};
 
 /// A module flag: meshes, materials, lights and cameras, and feeds to read them through.
 pub const DW_MODULE_GRAPHICS: u32 = 1;
@@ -14,21 +14,25 @@ pub const DW_MODULE_PHYSICS: u32 = 2;
 /// A module flag: skeletal animation. It brings `DW_MODULE_GRAPHICS`.
 pub const DW_MODULE_ANIMATION: u32 = 4;
 
-struct Module {
+struct ModuleEntry {
     flag: u32,
     name: &'static str,
     /// Adds its systems, and registers the components that the host may view. A build may lack it.
     install: Option<fn(&mut World) -> Vec<ComponentId>>,
 }
 
-const MODULES: [Module; 3] = [
-    Module {
+const MODULES: [ModuleEntry; 3] = [
+    ModuleEntry {
         flag: DW_MODULE_GRAPHICS,
         name: "DW_MODULE_GRAPHICS",
         install: Some(install_graphics),
     },
-    Module { flag: DW_MODULE_PHYSICS, name: "DW_MODULE_PHYSICS", install: INSTALL_PHYSICS },
-    Module { flag: DW_MODULE_ANIMATION, name: "DW_MODULE_ANIMATION", install: INSTALL_ANIMATION },
+    ModuleEntry { flag: DW_MODULE_PHYSICS, name: "DW_MODULE_PHYSICS", install: INSTALL_PHYSICS },
+    ModuleEntry {
+        flag: DW_MODULE_ANIMATION,
+        name: "DW_MODULE_ANIMATION",
+        install: INSTALL_ANIMATION,
+    },
 ];
 
 const ADD_PHYSICS: &str = "create the world with `DW_MODULE_PHYSICS`";
@@ -87,7 +91,7 @@ pub(crate) struct Modules {
     /// Whether content that needs another module is an error, and not only reported as skipped.
     is_strict: bool,
     /// That error, until a call returns it.
-    unmet_need: Option<Refusal>,
+    unmet_need: Option<ApiError>,
 }
 
 impl Modules {
@@ -97,10 +101,10 @@ impl Modules {
             flags |= DW_MODULE_GRAPHICS;
         }
         let mut viewable = Vec::new();
-        for Module { name, install, .. } in MODULES.iter().filter(|it| flags & it.flag != 0) {
+        for ModuleEntry { name, install, .. } in MODULES.iter().filter(|it| flags & it.flag != 0) {
             let message = format_args!("this library was built without the feature for `{name}`");
             viewable
-                .extend(install.ok_or_else(|| Refusal::new(DW_ERROR_NO_MODULE, message))?(world));
+                .extend(install.ok_or_else(|| ApiError::new(DW_ERROR_NO_MODULE, message))?(world));
         }
         world.insert_resource(Self { flags, viewable, is_strict, unmet_need: None });
         world.on_load("dotwork:modules", |world, loaded| match unmet_need(world, loaded) {
@@ -147,13 +151,13 @@ impl Modules {
 }
 
 /// The error for a call that needs the module with this flag.
-pub(crate) fn lacking(flag: u32) -> Refusal {
+pub(crate) fn lacking(flag: u32) -> ApiError {
     let name = MODULES.iter().find(|module| module.flag == flag).map_or("", |module| module.name);
-    Refusal::new(DW_ERROR_NO_MODULE, format_args!("this needs a world created with `{name}`"))
+    ApiError::new(DW_ERROR_NO_MODULE, format_args!("this needs a world created with `{name}`"))
 }
 
 /// A component is still only *loaded* if neither a module nor the host has given it a meaning.
-fn unmet_need(world: &World, loaded: Loaded<'_>) -> Option<Refusal> {
+fn unmet_need(world: &World, loaded: Loaded<'_>) -> Option<ApiError> {
     let store = world.store();
     let has_arrived = |id: ComponentId| match loaded {
         Loaded::Scene(entities) => entities.iter().any(|&entity| store.has(entity, id)),
@@ -170,6 +174,6 @@ fn unmet_need(world: &World, loaded: Loaded<'_>) -> Option<Refusal> {
         });
         let message =
             || format!("what was loaded has a `{name}`, which would do nothing; {remedy}");
-        (is_ours && has_arrived(id)).then(|| Refusal::new(DW_ERROR_NO_MODULE, message()))
+        (is_ours && has_arrived(id)).then(|| ApiError::new(DW_ERROR_NO_MODULE, message()))
     })
 }

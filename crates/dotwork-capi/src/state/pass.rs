@@ -9,14 +9,14 @@ use std::sync::{Mutex, PoisonError};
 use dotwork::ecs::{CommandBuffer, Tick, UntypedQuery, UntypedRun, World};
 use dotwork::storage::{Role, Values};
 
-use super::types::Types;
+use super::types::HostTypes;
 use super::visit::{
-    Callback, Column, DW_MAX_TERMS, Surroundings, Visit, check_returned, random_of,
+    ChunkAccess, ChunkCallback, DW_MAX_TERMS, PassContext, QueryColumn, check_returned, random_of,
 };
 use crate::boundary::error::Result;
 use crate::boundary::values::dw_term;
 
-pub(crate) struct Query {
+pub(crate) struct HostQuery {
     /// What it was built from, so that a system can have a copy.
     pub terms: Vec<dw_term>,
     pub flags: u32,
@@ -25,16 +25,21 @@ pub(crate) struct Query {
     pub matcher: UntypedQuery,
     /// One for each term; a filter has none. Only types that are valid whatever their bytes are
     /// written.
-    pub columns: Vec<Option<Column>>,
+    pub columns: Vec<Option<QueryColumn>>,
     pub last_pass: Tick,
 }
 
-impl Query {
-    pub(crate) fn pass(&mut self, world: &mut World, callback: Callback, origin: &str) -> Result {
+impl HostQuery {
+    pub(crate) fn pass(
+        &mut self,
+        world: &mut World,
+        callback: ChunkCallback,
+        origin: &str,
+    ) -> Result {
         let (delta, random) = (world.time().delta(), random_of(world, origin));
         let pass = self.matcher.begin(world)?;
-        let around = Surroundings {
-            types: pass.resource::<Types>().expect("every world of the C API has its types"),
+        let around = PassContext {
+            types: pass.resource::<HostTypes>().expect("every world of the C API has its types"),
             #[cfg(feature = "physics")]
             physics: pass.resource(),
             columns: &self.columns,
@@ -64,9 +69,9 @@ impl Query {
 
 fn show_run(
     run: &UntypedRun<'_>,
-    around: &Surroundings<'_>,
+    around: &PassContext<'_>,
     commands: &mut CommandBuffer,
-    callback: Callback,
+    callback: ChunkCallback,
 ) -> c_int {
     let mut first_values = [ptr::null_mut(); DW_MAX_TERMS];
     let columns = first_values.iter_mut().zip(around.columns).filter(|(_, it)| it.is_some());
@@ -82,7 +87,7 @@ fn show_run(
     unsafe {
         let (store, entities, offset) = (run.store(), run.entities(), run.offset());
         let commands = RefCell::new(commands);
-        Visit { around, store, entities, offset, first_values: &first_values, commands }
+        ChunkAccess { around, store, entities, offset, first_values: &first_values, commands }
             .call(callback)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dotwork::ecs::World;
 
-use super::slot::{Entered, dw_world_slot};
+use super::slot::{WorldGuard, dw_world_slot};
 use crate::boundary::error::Result;
 
 /// Owns worlds, and remembers the destroyed ones so that their handles can be refused. A process
@@ -33,9 +33,9 @@ impl dw_runtime {
     pub(crate) fn clear(&self) -> Result {
         let slots = self.slots();
         let worlds = slots.iter().filter_map(|slot| Some(slot.enter(slot.serial()?)));
-        let worlds: Vec<Entered<'_>> =
+        let worlds: Vec<WorldGuard<'_>> =
             worlds.map(|entered| entered?.between_frames()).collect::<Result<_>>()?;
-        worlds.into_iter().for_each(Entered::vacate);
+        worlds.into_iter().for_each(WorldGuard::vacate);
         Ok(())
     }
 }

@@ -5,14 +5,14 @@ use std::fmt;
 
 use dotwork::ecs::{CommandBuffer, Data, Error, SkippedCommand, World};
 
-use crate::boundary::error::{DW_ERROR_ARGUMENT, Refusal, Result};
+use crate::boundary::error::{ApiError, DW_ERROR_ARGUMENT, Result};
 
 /// What has been skipped since the latest frame began, and not yet taken. It is a resource.
 #[derive(Default)]
-pub(crate) struct Skipped(VecDeque<Refusal>);
+pub(crate) struct Skipped(VecDeque<ApiError>);
 
 impl Skipped {
-    pub(crate) fn of(world: &mut World) -> &mut VecDeque<Refusal> {
+    pub(crate) fn of(world: &mut World) -> &mut VecDeque<ApiError> {
         let latest = world.take_skipped_commands();
         let skipped = &mut world.resource_or_default::<Self>().0;
         skipped.extend(latest.into_iter().map(describe));
@@ -24,7 +24,7 @@ impl Skipped {
 #[derive(Debug)]
 struct CallFailure {
     function: &'static str,
-    cause: Refusal,
+    cause: ApiError,
 }
 
 impl fmt::Display for CallFailure {
@@ -47,7 +47,7 @@ pub(crate) fn defer_call<T: Data + Send>(
     });
 }
 
-fn describe(SkippedCommand { origin, command, error, .. }: SkippedCommand) -> Refusal {
+fn describe(SkippedCommand { origin, command, error, .. }: SkippedCommand) -> ApiError {
     let function = match (error.downcast_ref::<CallFailure>(), command) {
         (Some(failure), _) => failure.function.to_owned(),
         (None, "spawn") => "dw_defer_create".to_owned(),
@@ -56,8 +56,8 @@ fn describe(SkippedCommand { origin, command, error, .. }: SkippedCommand) -> Re
     };
     let code = match (error.downcast_ref::<CallFailure>(), error.downcast_ref::<Error>()) {
         (Some(failure), _) => failure.cause.code,
-        (_, Some(error)) => Refusal::from(error.clone()).code,
+        (_, Some(error)) => ApiError::from(error.clone()).code,
         _ => DW_ERROR_ARGUMENT,
     };
-    Refusal::new(code, format_args!("`{function}` from `{origin}` was skipped: {error}"))
+    ApiError::new(code, format_args!("`{function}` from `{origin}` was skipped: {error}"))
 }

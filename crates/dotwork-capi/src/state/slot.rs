@@ -12,31 +12,31 @@ use dotwork::ecs::{HookId, World};
 use dotwork::scene::Snapshot;
 
 use super::feed::FeedReader;
-use super::pass::Query;
-use crate::boundary::error::{DW_ERROR_BUSY, DW_ERROR_STALE, Refusal, Result};
+use super::pass::HostQuery;
+use crate::boundary::error::{ApiError, DW_ERROR_BUSY, DW_ERROR_STALE, Result};
 
 /// The library's side of a world handle.
 #[derive(Default)]
 pub struct dw_world_slot {
     /// Odd while it has a world. It changes only under the lock, and never repeats.
     serial: AtomicU64,
-    tenant: Mutex<Option<Box<Tenant>>>,
+    tenant: Mutex<Option<Box<HostedWorld>>>,
 }
 
 /// A world and what the host has made of it.
-pub(crate) struct Tenant {
+pub(crate) struct HostedWorld {
     pub world: World,
-    pub queries: Table<Query>,
-    pub snapshots: Table<Snapshot>,
-    pub feeds: Table<FeedReader>,
-    pub hooks: Table<HookId>,
-    pub phase: Phase,
+    pub queries: IdTable<HostQuery>,
+    pub snapshots: IdTable<Snapshot>,
+    pub feeds: IdTable<FeedReader>,
+    pub hooks: IdTable<HookId>,
+    pub phase: WorldPhase,
     /// Takes the world's place while a frame has it.
     stand_in: Option<World>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Phase {
+pub(crate) enum WorldPhase {
     BetweenFrames,
     /// The frame has the world.
     Running,
@@ -45,19 +45,19 @@ pub(crate) enum Phase {
 }
 
 /// The use of a world, for one call.
-pub(crate) struct Entered<'a> {
+pub(crate) struct WorldGuard<'a> {
     slot: &'a dw_world_slot,
-    tenant: MutexGuard<'a, Option<Box<Tenant>>>,
+    tenant: MutexGuard<'a, Option<Box<HostedWorld>>>,
 }
 
-fn stale() -> Refusal {
-    Refusal::new(DW_ERROR_STALE, "the world has been destroyed")
+fn stale() -> ApiError {
+    ApiError::new(DW_ERROR_STALE, "the world has been destroyed")
 }
 
-fn busy() -> Refusal {
+fn busy() -> ApiError {
     let message = "the world is in use by a query's callback, by a hook or by another thread; \
                    from a callback, use the `dw_chunk_` and `dw_defer_` functions";
-    Refusal::new(DW_ERROR_BUSY, message)
+    ApiError::new(DW_ERROR_BUSY, message)
 }
 
 impl dw_world_slot {
@@ -69,19 +69,19 @@ impl dw_world_slot {
     /// Puts a world in a vacant slot, and gives its serial.
     pub(crate) fn fill(&self, world: World) -> u64 {
         let mut entered = self.wait();
-        *entered.tenant = Some(Box::new(Tenant {
+        *entered.tenant = Some(Box::new(HostedWorld {
             world,
-            queries: Table::new("query"),
-            snapshots: Table::new("snapshot"),
-            feeds: Table::new("feed"),
-            hooks: Table::new("hook"),
-            phase: Phase::BetweenFrames,
+            queries: IdTable::new("query"),
+            snapshots: IdTable::new("snapshot"),
+            feeds: IdTable::new("feed"),
+            hooks: IdTable::new("hook"),
+            phase: WorldPhase::BetweenFrames,
             stand_in: Some(World::new()),
         }));
         self.serial.fetch_add(1, Ordering::Release) + 1
     }
 
-    pub(crate) fn enter(&self, serial: u64) -> Result<Entered<'_>> {
+    pub(crate) fn enter(&self, serial: u64) -> Result<WorldGuard<'_>> {
         // A stale handle must not make the slot's next world look busy.
         if self.serial() != Some(serial) {
             return Err(stale());
@@ -93,32 +93,35 @@ impl dw_world_slot {
         };
         match tenant.as_ref().filter(|_| self.serial() == Some(serial)).map(|now| now.phase) {
             None => Err(stale()),
-            Some(Phase::Running) => Err(busy()),
-            Some(_) => Ok(Entered { slot: self, tenant }),
+            Some(WorldPhase::Running) => Err(busy()),
+            Some(_) => Ok(WorldGuard { slot: self, tenant }),
         }
     }
 
     /// Takes the lock on a thread that does not hold it.
-    fn wait(&self) -> Entered<'_> {
-        Entered { slot: self, tenant: self.tenant.lock().unwrap_or_else(PoisonError::into_inner) }
+    fn wait(&self) -> WorldGuard<'_> {
+        WorldGuard {
+            slot: self,
+            tenant: self.tenant.lock().unwrap_or_else(PoisonError::into_inner),
+        }
     }
 
     /// From a system of this slot's world: lets the world's handle work while `callback` runs.
     pub(crate) fn lend<R>(&self, world: &mut World, callback: impl FnOnce() -> R) -> R {
-        self.wait().exchange(world, Phase::InSystem);
+        self.wait().exchange(world, WorldPhase::InSystem);
         let result = callback();
-        self.wait().exchange(world, Phase::Running);
+        self.wait().exchange(world, WorldPhase::Running);
         result
     }
 }
 
-impl Entered<'_> {
+impl WorldGuard<'_> {
     /// Refuses what would pull the world from under a frame, or record half of one.
     pub(crate) fn between_frames(self) -> Result<Self> {
         let message = "a system cannot do this to its own world; call it between frames";
         match self.phase {
-            Phase::BetweenFrames => Ok(self),
-            _ => Err(Refusal::new(DW_ERROR_BUSY, message)),
+            WorldPhase::BetweenFrames => Ok(self),
+            _ => Err(ApiError::new(DW_ERROR_BUSY, message)),
         }
     }
 
@@ -126,13 +129,13 @@ impl Entered<'_> {
     pub(crate) fn run_frame<R>(self, frame: impl FnOnce(&mut World) -> R) -> Result<R> {
         let mut entered = self.between_frames()?;
         let mut world = entered.stand_in.take().expect("no frame is using the stand-in");
-        entered.exchange(&mut world, Phase::Running);
+        entered.exchange(&mut world, WorldPhase::Running);
         let slot = entered.slot;
         drop(entered);
 
         let outcome = catch_unwind(AssertUnwindSafe(|| frame(&mut world)));
         let mut entered = slot.wait();
-        entered.exchange(&mut world, Phase::BetweenFrames);
+        entered.exchange(&mut world, WorldPhase::BetweenFrames);
         entered.stand_in = Some(world);
         Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
     }
@@ -145,34 +148,34 @@ impl Entered<'_> {
         drop(tenant);
     }
 
-    fn exchange(&mut self, world: &mut World, phase: Phase) {
+    fn exchange(&mut self, world: &mut World, phase: WorldPhase) {
         mem::swap(&mut self.world, world);
         self.phase = phase;
     }
 }
 
-impl Deref for Entered<'_> {
-    type Target = Tenant;
+impl Deref for WorldGuard<'_> {
+    type Target = HostedWorld;
 
-    fn deref(&self) -> &Tenant {
+    fn deref(&self) -> &HostedWorld {
         self.tenant.as_ref().expect("an entered slot has a world")
     }
 }
 
-impl DerefMut for Entered<'_> {
-    fn deref_mut(&mut self) -> &mut Tenant {
+impl DerefMut for WorldGuard<'_> {
+    fn deref_mut(&mut self) -> &mut HostedWorld {
         self.tenant.as_mut().expect("an entered slot has a world")
     }
 }
 
 /// Things by an id that is never given twice.
-pub(crate) struct Table<T> {
+pub(crate) struct IdTable<T> {
     noun: &'static str,
     last_id: u64,
     items: BTreeMap<u64, T>,
 }
 
-impl<T> Table<T> {
+impl<T> IdTable<T> {
     fn new(noun: &'static str) -> Self {
         Self { noun, last_id: 0, items: BTreeMap::new() }
     }
@@ -185,7 +188,7 @@ impl<T> Table<T> {
 
     pub(crate) fn get(&mut self, id: u64) -> Result<&mut T> {
         let stale =
-            || Refusal::new(DW_ERROR_STALE, format_args!("the {} has been destroyed", self.noun));
+            || ApiError::new(DW_ERROR_STALE, format_args!("the {} has been destroyed", self.noun));
         self.items.get_mut(&id).ok_or_else(stale)
     }
 

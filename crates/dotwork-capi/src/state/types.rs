@@ -12,33 +12,33 @@ use dotwork::scene::{Name, SceneMember, SceneRoot, Section, Subscene};
 use dotwork::storage::{Encoder, Role, Store, TypeInfo, Values};
 use dotwork::transform::{Children, LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
 
-use super::view::View;
-use crate::boundary::error::{Refusal, Result, at_most};
+use super::view::TypeView;
+use crate::boundary::error::{ApiError, Result, at_most};
 use crate::boundary::pointers::array;
 use crate::boundary::values::*;
 
 /// A world's types. It is a resource of the world. The store's other types are out of the host's
 /// reach, since their bytes are not the host's to read or write.
-pub(crate) struct Types {
+pub(crate) struct HostTypes {
     /// By `dw_component`, less one: the first built-in ones, and then those that the host defines.
-    numbered: Vec<Type>,
+    numbered: Vec<HostType>,
     /// The built-in ones from `DW_POST_TRANSFORM` on, whose numbers leave the host's as they were.
-    later: [Type; 2],
+    later: [HostType; 2],
 }
 
 #[derive(Clone)]
-pub(crate) struct Type {
+pub(crate) struct HostType {
     pub id: ComponentId,
     pub info: Arc<TypeInfo>,
-    pub rights: Rights,
+    pub rights: AccessRights,
     /// The shape of a struct that the host defined, as events carry it.
     pub schema: Option<Blob<Vec<u8>>>,
-    form: Form,
+    form: ValueForm,
 }
 
 /// How far the host may change a type's values. Each allows what those after it do.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Rights {
+pub(crate) enum AccessRights {
     /// Any bytes are a valid value, or valid elements, so a query may write them.
     WriteInPlace,
     /// Hooks must see each change, so a value is only ever added, replaced or removed.
@@ -51,27 +51,27 @@ pub(crate) type MakeValue = fn(&Arc<TypeInfo>, &[u8]) -> std::result::Result<Val
 pub(crate) type ReadValue = fn(&Store, Entity, ComponentId) -> Result<Cow<'_, [u8]>>;
 
 #[derive(Clone)]
-enum Form {
+enum ValueForm {
     /// The host's struct is the value as it is in memory. `make` is given bytes of the right size.
     Direct {
         make: MakeValue,
         read: ReadValue,
     },
-    View(Arc<View>),
+    View(Arc<TypeView>),
 }
 
-impl Types {
+impl HostTypes {
     pub(crate) fn install(world: &mut World) {
         let numbered = [
-            (DW_PREFAB, Type::tag::<Prefab>(world)),
-            (DW_DISABLED, Type::tag::<Disabled>(world)),
-            (DW_DESTROYED, Type::tag::<Destroyed>(world)),
-            (DW_LOCAL_TRANSFORM, Type::plain::<LocalTransform>(world)),
-            (DW_LOCAL_TO_WORLD, Type::plain::<LocalToWorld>(world)),
+            (DW_PREFAB, HostType::tag::<Prefab>(world)),
+            (DW_DISABLED, HostType::tag::<Disabled>(world)),
+            (DW_DESTROYED, HostType::tag::<Destroyed>(world)),
+            (DW_LOCAL_TRANSFORM, HostType::plain::<LocalTransform>(world)),
+            (DW_LOCAL_TO_WORLD, HostType::plain::<LocalToWorld>(world)),
         ];
         debug_assert!(numbered.iter().map(|(number, _)| *number).eq(1..=5));
         const { assert!(DW_PARENT == DW_POST_TRANSFORM + 1) };
-        let later = [Type::plain::<PostTransformMatrix>(world), Type::parent(world)];
+        let later = [HostType::plain::<PostTransformMatrix>(world), HostType::parent(world)];
         world.insert_resource(Self { numbered: numbered.map(|(_, known)| known).into(), later });
 
         // Scenes will need these names, so the host must not take them.
@@ -87,18 +87,18 @@ impl Types {
         world.resource()
     }
 
-    pub(crate) fn get(&self, component: dw_component) -> Result<&Type> {
+    pub(crate) fn get(&self, component: dw_component) -> Result<&HostType> {
         let found = match component {
-            0 => return Err(Refusal::null("component")),
+            0 => return Err(ApiError::null("component")),
             DW_POST_TRANSFORM.. => self.later.get((component - DW_POST_TRANSFORM) as usize),
             _ => self.numbered.get(component as usize - 1),
         };
         found.ok_or_else(|| {
-            Refusal::argument(format_args!("this world has not defined a component {component}"))
+            ApiError::argument(format_args!("this world has not defined a component {component}"))
         })
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (dw_component, &Type)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (dw_component, &HostType)> {
         (1..).zip(&self.numbered).chain((DW_POST_TRANSFORM..).zip(&self.later))
     }
 
@@ -108,7 +108,7 @@ impl Types {
     }
 
     /// Gives a new type its number.
-    pub(crate) fn push(world: &mut World, new: Type) -> dw_component {
+    pub(crate) fn push(world: &mut World, new: HostType) -> dw_component {
         let numbered = &mut world.resource_mut::<Self>().numbered;
         numbered.push(new);
         numbered.len() as dw_component
@@ -128,7 +128,7 @@ impl Types {
         let id = world.define(definition)?;
         match Self::of(world).number_of(id) {
             Some(number) => Ok(number),
-            None => Ok(Self::push(world, Type::defined(world, id)?)),
+            None => Ok(Self::push(world, HostType::defined(world, id)?)),
         }
     }
 
@@ -138,15 +138,16 @@ impl Types {
         id: ComponentId,
         host_type: TypeInfo,
     ) -> Result<dw_component> {
-        let is_same = |(_, known): &(dw_component, &Type)| match &known.form {
-            Form::View(view) => known.id == id && view.host_type.is_same_type(&host_type),
-            Form::Direct { .. } => false,
+        let is_same = |(_, known): &(dw_component, &HostType)| match &known.form {
+            ValueForm::View(view) => known.id == id && view.host_type.is_same_type(&host_type),
+            ValueForm::Direct { .. } => false,
         };
         if let Some((number, _)) = Self::of(world).iter().find(is_same) {
             return Ok(number);
         }
-        let form = Form::View(Arc::new(View::new(host_type, world.store().info(id).clone())?));
-        Ok(Self::push(world, Type::new(world, id, Rights::Replace, form)))
+        let form =
+            ValueForm::View(Arc::new(TypeView::new(host_type, world.store().info(id).clone())?));
+        Ok(Self::push(world, HostType::new(world, id, AccessRights::Replace, form)))
     }
 
     /// The bytes of a value from the host, if their number fits its type. Needs POINTERS, as do the
@@ -193,8 +194,8 @@ impl Types {
     }
 }
 
-pub(crate) fn name_is_taken(name: &str) -> Refusal {
-    Refusal::argument(format_args!("`{name}` is the name of another component; choose a new one"))
+pub(crate) fn name_is_taken(name: &str) -> ApiError {
+    ApiError::argument(format_args!("`{name}` is the name of another component; choose a new one"))
 }
 
 /// An entity as the bytes of a `dw_entity`.
@@ -202,26 +203,26 @@ pub(crate) fn entity_bytes(entity: Entity) -> Cow<'static, [u8]> {
     bytemuck::bytes_of(&[entity.index(), entity.generation()]).to_vec().into()
 }
 
-impl Type {
-    fn new(world: &World, id: ComponentId, rights: Rights, form: Form) -> Self {
+impl HostType {
+    fn new(world: &World, id: ComponentId, rights: AccessRights, form: ValueForm) -> Self {
         Self { id, info: world.store().info(id).clone(), rights, schema: None, form }
     }
 
     /// A Rust type whose memory the host can read as one of its own structs.
     pub(crate) fn rust<T: Component>(
         world: &mut World,
-        rights: Rights,
+        rights: AccessRights,
         make: MakeValue,
         read: ReadValue,
     ) -> Self {
         let id = world.register::<T>();
-        Self::new(world, id, rights, Form::Direct { make, read })
+        Self::new(world, id, rights, ValueForm::Direct { make, read })
     }
 
     fn tag<T: Component + Default>(world: &mut World) -> Self {
         Self::rust::<T>(
             world,
-            Rights::WriteInPlace,
+            AccessRights::WriteInPlace,
             |info, _| Values::from_vec(info, vec![T::default()]),
             |store, entity, _| Ok(store.get::<T>(entity).map(|_| Cow::default())?),
         )
@@ -230,7 +231,7 @@ impl Type {
     fn plain<T: Component + Pod>(world: &mut World) -> Self {
         Self::rust::<T>(
             world,
-            Rights::WriteInPlace,
+            AccessRights::WriteInPlace,
             |info, bytes| Values::from_vec::<T>(info, vec![bytemuck::pod_read_unaligned(bytes)]),
             |store, entity, _| Ok(bytemuck::bytes_of(store.get::<T>(entity)?).into()),
         )
@@ -239,7 +240,7 @@ impl Type {
     fn parent(world: &mut World) -> Self {
         const { assert!(size_of::<Parent>() == size_of::<dw_entity>()) };
         // `from_bytes` refuses a Rust type, should anything ever ask for a value.
-        Self::rust::<Parent>(world, Rights::Read, Values::from_bytes, |store, entity, _| {
+        Self::rust::<Parent>(world, AccessRights::Read, Values::from_bytes, |store, entity, _| {
             Ok(entity_bytes(store.get::<Parent>(entity)?.entity()))
         })
     }
@@ -249,13 +250,16 @@ impl Type {
         if !info.is_runtime() {
             let read: ReadValue =
                 |store, entity, id| Ok(store.runtime_buffer(entity, id)?.as_bytes().into());
-            let form = Form::Direct { make: Values::from_elements, read };
-            return Ok(Self::new(world, id, Rights::WriteInPlace, form));
+            let form = ValueForm::Direct { make: Values::from_elements, read };
+            return Ok(Self::new(world, id, AccessRights::WriteInPlace, form));
         }
         let read: ReadValue = |store, entity, id| Ok(store.bytes(entity, id)?.into());
-        let form = Form::Direct { make: Values::from_bytes, read };
-        let rights =
-            if info.role() == Role::Shared { Rights::Replace } else { Rights::WriteInPlace };
+        let form = ValueForm::Direct { make: Values::from_bytes, read };
+        let rights = if info.role() == Role::Shared {
+            AccessRights::Replace
+        } else {
+            AccessRights::WriteInPlace
+        };
         let mut shape = Encoder::new();
         info.require_shape()?.write_to(&mut shape)?;
         let schema = Some(Blob::new(shape.finish().bytes));
@@ -267,19 +271,21 @@ impl Type {
     }
 
     pub(crate) fn is_view(&self) -> bool {
-        matches!(self.form, Form::View(_))
+        matches!(self.form, ValueForm::View(_))
     }
 
     /// An error that starts with the type's name.
-    pub(crate) fn refuse(&self, reason: &str) -> Refusal {
-        Refusal::argument(format_args!("`{}` {reason}", self.info.name()))
+    pub(crate) fn refuse(&self, reason: &str) -> ApiError {
+        ApiError::argument(format_args!("`{}` {reason}", self.info.name()))
     }
 
     /// Its id, unless only the library may add and remove it.
     pub(crate) fn changeable(&self) -> Result<ComponentId> {
         match (self.id, self.rights) {
             (ComponentId::DESTROYED, _) => Err(self.refuse("comes and goes only by destruction")),
-            (_, Rights::Read) => Err(self.refuse("is changed only by `dw_entity_set_parent`")),
+            (_, AccessRights::Read) => {
+                Err(self.refuse("is changed only by `dw_entity_set_parent`"))
+            }
             (id, _) => Ok(id),
         }
     }
@@ -294,8 +300,10 @@ impl Type {
 
     fn check_size(&self, given: usize) -> Result {
         let size = match &self.form {
-            Form::View(view) => view.host_type.layout().size(),
-            Form::Direct { .. } => self.info.runtime_element().unwrap_or(self.info.layout()).size(),
+            ValueForm::View(view) => view.host_type.layout().size(),
+            ValueForm::Direct { .. } => {
+                self.info.runtime_element().unwrap_or(self.info.layout()).size()
+            }
         };
         match self.is_buffer() {
             true if given.is_multiple_of(size) => Ok(()),
@@ -309,8 +317,8 @@ impl Type {
     fn value(&self, bytes: &[u8]) -> Result<Values> {
         self.changeable()?;
         match &self.form {
-            Form::Direct { make, .. } => Ok(make(&self.info, bytes)?),
-            Form::View(view) => view.write(bytes, None),
+            ValueForm::Direct { make, .. } => Ok(make(&self.info, bytes)?),
+            ValueForm::View(view) => view.write(bytes, None),
         }
     }
 
@@ -323,16 +331,16 @@ impl Type {
     ) -> Result<Values> {
         self.check_size(bytes.len())?;
         match &self.form {
-            Form::Direct { .. } => self.read(store, entity).and_then(|_| self.value(bytes)),
-            Form::View(view) => view.write(bytes, Some(store.value(entity, self.id)?)),
+            ValueForm::Direct { .. } => self.read(store, entity).and_then(|_| self.value(bytes)),
+            ValueForm::View(view) => view.write(bytes, Some(store.value(entity, self.id)?)),
         }
     }
 
     /// The entity's value, as the host's struct.
     pub(crate) fn read<'a>(&self, store: &'a Store, entity: Entity) -> Result<Cow<'a, [u8]>> {
         match &self.form {
-            Form::Direct { read, .. } => read(store, entity, self.id),
-            Form::View(view) => Ok(view.read(&store.value(entity, self.id)?)?.into()),
+            ValueForm::Direct { read, .. } => read(store, entity, self.id),
+            ValueForm::View(view) => Ok(view.read(&store.value(entity, self.id)?)?.into()),
         }
     }
 }

@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use dotwork::storage::{Field, Shape, TypeInfo, Value, Values};
 
-use crate::boundary::error::{Refusal, Result};
+use crate::boundary::error::{ApiError, Result};
 
-pub(super) struct View {
+pub(super) struct TypeView {
     /// The host's struct, as a run-time type that no store has.
     pub host_type: Arc<TypeInfo>,
     component: Arc<TypeInfo>,
 }
 
-impl View {
+impl TypeView {
     pub fn new(host_type: TypeInfo, component: Arc<TypeInfo>) -> Result<Self> {
         let name = component.name();
         check(host_type.require_shape()?, component.require_shape()?, name)?;
@@ -67,7 +67,7 @@ fn check(host: &Shape, real: &Shape, path: &str) -> Result {
         (Shape::Struct(wanted), Shape::Struct(fields)) => wanted.iter().try_for_each(|wanted| {
             let name = wanted.name();
             let field = field_named(fields, name).ok_or_else(|| {
-                Refusal::argument(format_args!("`{path}` has no field `{name}`; it is `{real}`"))
+                ApiError::argument(format_args!("`{path}` has no field `{name}`; it is `{real}`"))
             })?;
             check(wanted.shape(), field.shape(), &format!("{path}.{name}"))
         }),
@@ -82,7 +82,7 @@ fn check(host: &Shape, real: &Shape, path: &str) -> Result {
             Ok(())
         }
         _ if host == real => Ok(()),
-        _ => Err(Refusal::argument(format_args!("`{path}` is `{real}`, not `{host}`"))),
+        _ => Err(ApiError::argument(format_args!("`{path}` is `{real}`, not `{host}`"))),
     }
 }
 
@@ -152,7 +152,7 @@ fn overlay(base: Option<&Value>, real: &Shape, given: Value) -> Result<Value> {
         (Shape::Enum(variants), Value::Int(number)) => {
             let variant = usize::try_from(number).ok().and_then(|index| variants.get(index));
             let variant = variant.ok_or_else(|| {
-                Refusal::argument(format_args!("{number} is none of `{real}`, which count from 0"))
+                ApiError::argument(format_args!("{number} is none of `{real}`, which count from 0"))
             })?;
             Ok(Value::Variant(variant.name().clone(), Vec::new()))
         }

@@ -7,9 +7,9 @@ use std::ptr;
 use dotwork::ecs::{CommandBuffer, Entity, Error, Random, World};
 use dotwork::storage::Store;
 
-use super::types::{Type, Types};
-use crate::boundary::error::{DW_ERROR_CALLBACK, Refusal, Result, boundary, dw_error, dw_status};
-use crate::boundary::pointers::User;
+use super::types::{HostType, HostTypes};
+use crate::boundary::error::{ApiError, DW_ERROR_CALLBACK, Result, boundary, dw_error, dw_status};
+use crate::boundary::pointers::UserPointer;
 use crate::boundary::values::dw_entity;
 
 /// The most terms in a query.
@@ -40,12 +40,15 @@ pub type dw_chunk_fn =
     Option<unsafe extern "C" fn(chunk: *const dw_chunk, user: *mut c_void) -> c_int>;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Callback(unsafe extern "C" fn(*const dw_chunk, *mut c_void) -> c_int, User);
+pub(crate) struct ChunkCallback(
+    unsafe extern "C" fn(*const dw_chunk, *mut c_void) -> c_int,
+    UserPointer,
+);
 
-impl Callback {
+impl ChunkCallback {
     /// Needs POINTERS, for as long as the result is used.
     pub(crate) unsafe fn new(function: dw_chunk_fn, user: *mut c_void) -> Result<Self> {
-        Ok(Self(function.ok_or_else(|| Refusal::null("callback"))?, User(user)))
+        Ok(Self(function.ok_or_else(|| ApiError::null("callback"))?, UserPointer(user)))
     }
 }
 
@@ -53,23 +56,25 @@ impl Callback {
 pub(crate) fn check_returned(returned: c_int) -> Result {
     match returned {
         0 => Ok(()),
-        _ => Err(Refusal::new(DW_ERROR_CALLBACK, format_args!("the callback returned {returned}"))),
+        _ => {
+            Err(ApiError::new(DW_ERROR_CALLBACK, format_args!("the callback returned {returned}")))
+        }
     }
 }
 
 /// A term of a query that reads or writes.
-pub(crate) struct Column {
-    pub of: Type,
+pub(crate) struct QueryColumn {
+    pub of: HostType,
     pub writes: bool,
 }
 
 /// What all the calls of one pass share.
-pub(crate) struct Surroundings<'a> {
-    pub types: &'a Types,
+pub(crate) struct PassContext<'a> {
+    pub types: &'a HostTypes,
     #[cfg(feature = "physics")]
     pub physics: Option<&'a dotwork::physics::Physics>,
     /// One for each term; a filter has none.
-    pub columns: &'a [Option<Column>],
+    pub columns: &'a [Option<QueryColumn>],
     pub delta: f32,
     pub random: Random,
 }
@@ -82,8 +87,8 @@ pub(crate) fn random_of(world: &World, origin: &str) -> Random {
 }
 
 /// What `dw_chunk::state` points to.
-pub(crate) struct Visit<'a> {
-    pub around: &'a Surroundings<'a>,
+pub(crate) struct ChunkAccess<'a> {
+    pub around: &'a PassContext<'a>,
     /// No type that `around.columns` writes may be read through this (PASS).
     pub store: &'a Store,
     pub entities: &'a [Entity],
@@ -93,13 +98,13 @@ pub(crate) struct Visit<'a> {
     pub commands: RefCell<&'a mut CommandBuffer>,
 }
 
-impl Visit<'_> {
+impl ChunkAccess<'_> {
     /// Calls the host, and gives what it returned.
     ///
     /// # Safety
     ///
     /// The values of written columns must be this visit's alone, and valid whatever their bytes.
-    pub(crate) unsafe fn call(&self, Callback(function, user): Callback) -> c_int {
+    pub(crate) unsafe fn call(&self, ChunkCallback(function, user): ChunkCallback) -> c_int {
         let mut lent = [ptr::null_mut::<c_void>(); DW_MAX_TERMS];
         for ((lent, column), first) in
             lent.iter_mut().zip(self.around.columns).zip(self.first_values)
@@ -116,7 +121,7 @@ impl Visit<'_> {
             delta: self.around.delta,
             state: ptr::from_ref(self).cast(),
         };
-        // SAFETY: POINTERS, as promised to `Callback::new`; the rest is passed on to the caller.
+        // SAFETY: POINTERS, as promised to `ChunkCallback::new`; the rest is passed on to the caller.
         unsafe { function(&chunk, user.0) }
     }
 }
@@ -125,13 +130,14 @@ impl Visit<'_> {
 pub(crate) unsafe fn with_chunk(
     chunk: *const dw_chunk,
     error: *mut dw_error,
-    body: impl FnOnce(&Visit<'_>) -> Result,
+    body: impl FnOnce(&ChunkAccess<'_>) -> Result,
 ) -> dw_status {
     // SAFETY: POINTERS; the chunk's callback is running on this thread, so its visit is alive.
     unsafe {
         boundary(error, || {
-            let visit = chunk.as_ref().and_then(|chunk| chunk.state.cast::<Visit<'_>>().as_ref());
-            body(visit.ok_or_else(|| Refusal::null("chunk"))?)
+            let visit =
+                chunk.as_ref().and_then(|chunk| chunk.state.cast::<ChunkAccess<'_>>().as_ref());
+            body(visit.ok_or_else(|| ApiError::null("chunk"))?)
         })
     }
 }
@@ -141,9 +147,9 @@ pub(crate) unsafe fn defer(
     chunk: *const dw_chunk,
     target: dw_entity,
     error: *mut dw_error,
-    record: impl FnOnce(&mut CommandBuffer, &Types, Entity) -> Result,
+    record: impl FnOnce(&mut CommandBuffer, &HostTypes, Entity) -> Result,
 ) -> dw_status {
-    let checked = |visit: &Visit<'_>| {
+    let checked = |visit: &ChunkAccess<'_>| {
         let target = target.unless_null().ok_or(Error::NoSuchEntity(Entity::NULL))?;
         record(&mut visit.commands.borrow_mut(), visit.around.types, target)
     };

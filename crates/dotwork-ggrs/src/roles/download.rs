@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::packet::{Item, Packet};
+use crate::packet::{DownloadItem, Packet};
 
 /// With its header, a chunk fits the smallest packet that the internet is sure to carry whole.
 const CHUNK_BYTES: usize = 1100;
@@ -14,14 +14,19 @@ const MOST_CHUNKS_UNDER_WAY: usize = 256;
 const PATIENCE: u64 = 20;
 
 /// The answer to a request for one chunk of `content`, if it has such a chunk.
-pub(super) fn chunk_of(content: &[u8], round: u64, item: Item, index: u32) -> Option<Packet> {
+pub(super) fn chunk_of(
+    content: &[u8],
+    round: u64,
+    item: DownloadItem,
+    index: u32,
+) -> Option<Packet> {
     let bytes = content.chunks(CHUNK_BYTES).nth(index as usize)?.to_vec();
     Some(Packet::Chunk { round, item, total: content.len() as u64, index, bytes })
 }
 
 /// A guest's download. It takes memory as chunks arrive, and not on the host's word.
 pub(super) struct Download {
-    pub item: Item,
+    pub item: DownloadItem,
     most_bytes: usize,
     /// `None` until the first chunk has come.
     total: Option<usize>,
@@ -33,7 +38,7 @@ pub(super) struct Download {
 }
 
 impl Download {
-    pub fn new(item: Item, most_bytes: usize) -> Self {
+    pub fn new(item: DownloadItem, most_bytes: usize) -> Self {
         let (chunks, under_way) = (BTreeMap::new(), BTreeMap::new());
         Self { item, most_bytes, total: None, chunks, under_way, next: 0 }
     }

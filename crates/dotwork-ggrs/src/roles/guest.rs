@@ -5,18 +5,18 @@ use dotwork_scene::{Saves, use_fixed_arrivals};
 use dotwork_storage::{BlobSet, DataError, Decoder};
 
 use super::download::Download;
-use super::{Local, PARTING_WORDS, Role, TICKS_BETWEEN_BEATS, unguessable};
+use super::{LocalState, PARTING_WORDS, SessionRole, TICKS_BETWEEN_BEATS, unguessable};
 use crate::options::Rules;
-use crate::packet::{Announcement, Item, MOST_DATAGRAMS_A_TICK, Packet};
+use crate::packet::{Announcement, DownloadItem, MOST_DATAGRAMS_A_TICK, Packet};
 use crate::round::Round;
-use crate::simulation::{Game, RECENT_FRAMES, Simulation, Supply};
+use crate::simulation::{LentGame, NetSimulation, RECENT_FRAMES, SeatInputs};
 use crate::{NetError, NetErrorKind, NetOptions, Peer, SessionProgress, Transport};
 
 /// More than the recent input of the most players can take.
 const MOST_RECENT_INPUT_BYTES: usize = 2 << 20;
 
 /// How far a guest has got with the current round.
-enum Stage {
+enum GuestStage {
     Downloading(Download),
     /// It has the state that the round starts from, and waits for the others.
     Ready,
@@ -35,9 +35,9 @@ pub(crate) struct Guest<T: Transport> {
     token: Option<u64>,
     /// The tick in which the host was last heard from.
     heard_at: u64,
-    round: Option<(Round, Stage)>,
+    round: Option<(Round, GuestStage)>,
     /// `None` until its world has first been the host's.
-    simulation: Option<Simulation>,
+    simulation: Option<NetSimulation>,
     /// Whether the host should be told how things stand without waiting for the next beat.
     has_news: bool,
     tick: u64,
@@ -72,7 +72,11 @@ impl<T: Transport> Guest<T> {
         self.transport.send(&self.host, &packet.to_datagram(self.token.unwrap_or(0)));
     }
 
-    fn receive_all(&mut self, game: &mut Game<'_>, local: &mut Local) -> Result<(), NetError> {
+    fn receive_all(
+        &mut self,
+        game: &mut LentGame<'_>,
+        local: &mut LocalState,
+    ) -> Result<(), NetError> {
         for _ in 0..MOST_DATAGRAMS_A_TICK {
             let Some((address, datagram)) = self.transport.receive() else { break };
             match Packet::from_datagram(&datagram) {
@@ -101,8 +105,8 @@ impl<T: Transport> Guest<T> {
     fn receive(
         &mut self,
         packet: Packet,
-        game: &mut Game<'_>,
-        local: &mut Local,
+        game: &mut LentGame<'_>,
+        local: &mut LocalState,
     ) -> Result<(), NetError> {
         let latest = self.round.as_ref().map_or(0, |(round, _)| round.number());
         // What belongs to another round is early or late, and no fault.
@@ -121,21 +125,23 @@ impl<T: Transport> Guest<T> {
             }
             Packet::Round(_) => {}
             Packet::Status { round, is_ready } => {
-                if let Some((_, stage @ Stage::Ready)) = current(round).filter(|_| is_ready) {
-                    *stage = Stage::Running;
+                if let Some((_, stage @ GuestStage::Ready)) = current(round).filter(|_| is_ready) {
+                    *stage = GuestStage::Running;
                 }
             }
             Packet::Chunk { round, item, total, index, bytes } => {
-                if let Some((_, Stage::Downloading(download))) = current(round)
+                if let Some((_, GuestStage::Downloading(download))) = current(round)
                     && download.item == item
                 {
                     download.receive(total, index, bytes).map_err(from_host)?;
                 }
             }
             Packet::Ggrs { round, from, message, .. } => {
-                if let Some((round, stage @ (Stage::Ready | Stage::Running))) = current(round) {
+                if let Some((round, stage @ (GuestStage::Ready | GuestStage::Running))) =
+                    current(round)
+                {
                     // Nobody plays before the host has said so, and its word may have been lost.
-                    *stage = Stage::Running;
+                    *stage = GuestStage::Running;
                     round.receive(from, message, &mut local.notices);
                 }
             }
@@ -153,8 +159,8 @@ impl<T: Transport> Guest<T> {
     fn enter_round(
         &mut self,
         announcement: Announcement,
-        game: &mut Game<'_>,
-        local: &mut Local,
+        game: &mut LentGame<'_>,
+        local: &mut LocalState,
     ) -> Result<(), NetError> {
         announcement.check(self.options.local_players).map_err(from_host)?;
         if self.round.is_some() && announcement.rules != self.rules {
@@ -173,7 +179,10 @@ impl<T: Transport> Guest<T> {
             }
         }
         let stage = match can_replay {
-            true => Stage::Downloading(Download::new(Item::RecentInput, MOST_RECENT_INPUT_BYTES)),
+            true => GuestStage::Downloading(Download::new(
+                DownloadItem::RecentInput,
+                MOST_RECENT_INPUT_BYTES,
+            )),
             false => self.ready_or_in_need_of_save(&announcement, game)?,
         };
         (self.round, self.has_news) = (Some((Round::new(announcement)?, stage)), true);
@@ -183,20 +192,25 @@ impl<T: Transport> Guest<T> {
     fn ready_or_in_need_of_save(
         &mut self,
         round: &Announcement,
-        game: &mut Game<'_>,
-    ) -> Result<Stage, NetError> {
+        game: &mut LentGame<'_>,
+    ) -> Result<GuestStage, NetError> {
         if game.frame() != round.frame || game.world.checksum().ok() != Some(round.checksum) {
-            return Ok(Stage::Downloading(Download::new(Item::Save, self.options.most_save_bytes)));
+            return Ok(GuestStage::Downloading(Download::new(
+                DownloadItem::Save,
+                self.options.most_save_bytes,
+            )));
         }
         match &mut self.simulation {
             Some(simulation) => simulation.settled = round.frame,
-            none => *none = Some(Simulation::new(round.rules, game.world)?),
+            none => *none = Some(NetSimulation::new(round.rules, game.world)?),
         }
-        Ok(Stage::Ready)
+        Ok(GuestStage::Ready)
     }
 
-    fn continue_download(&mut self, game: &mut Game<'_>) -> Result<(), NetError> {
-        let Some((round, Stage::Downloading(download))) = &mut self.round else { return Ok(()) };
+    fn continue_download(&mut self, game: &mut LentGame<'_>) -> Result<(), NetError> {
+        let Some((round, GuestStage::Downloading(download))) = &mut self.round else {
+            return Ok(());
+        };
         let item = download.item;
         let Some(bytes) = download.take_if_complete() else {
             let (round, chunks) = (round.number(), download.wanted(self.tick));
@@ -207,8 +221,8 @@ impl<T: Transport> Guest<T> {
         };
         let announcement = round.announcement.clone();
         match item {
-            Item::RecentInput => self.replay_to_start(&bytes, &announcement, game)?,
-            Item::Save => self.load_start(&bytes, &announcement, game)?,
+            DownloadItem::RecentInput => self.replay_to_start(&bytes, &announcement, game)?,
+            DownloadItem::Save => self.load_start(&bytes, &announcement, game)?,
         }
         let next = self.ready_or_in_need_of_save(&announcement, game)?;
         if let Some((_, stage)) = &mut self.round {
@@ -222,7 +236,7 @@ impl<T: Transport> Guest<T> {
         &mut self,
         recent_input: &[u8],
         round: &Announcement,
-        game: &mut Game<'_>,
+        game: &mut LentGame<'_>,
     ) -> Result<(), NetError> {
         let recent = read_recent_input(recent_input, round.rules).map_err(from_host)?;
         let missing = usize::try_from(round.frame - game.frame()).unwrap_or(usize::MAX);
@@ -241,7 +255,7 @@ impl<T: Transport> Guest<T> {
         &mut self,
         save: &[u8],
         round: &Announcement,
-        game: &mut Game<'_>,
+        game: &mut LentGame<'_>,
     ) -> Result<(), NetError> {
         let refuse = |cause: &dyn std::fmt::Display| {
             from_host(format_args!("{cause}; check that both run the same version of the game"))
@@ -271,7 +285,7 @@ impl<T: Transport> Guest<T> {
         let packet = match &self.round {
             Some((round, stage)) => Packet::Status {
                 round: round.number(),
-                is_ready: !matches!(stage, Stage::Downloading(_)),
+                is_ready: !matches!(stage, GuestStage::Downloading(_)),
             },
             None => Packet::Hello {
                 nonce: self.nonce,
@@ -283,11 +297,11 @@ impl<T: Transport> Guest<T> {
     }
 }
 
-impl<T: Transport> Role for Guest<T> {
+impl<T: Transport> SessionRole for Guest<T> {
     fn advance(
         &mut self,
-        game: &mut Game<'_>,
-        local: &mut Local,
+        game: &mut LentGame<'_>,
+        local: &mut LocalState,
     ) -> Result<SessionProgress, NetError> {
         self.tick += 1;
         self.simulation.iter().try_for_each(|it| it.check_untouched(game.world))?;
@@ -295,7 +309,7 @@ impl<T: Transport> Role for Guest<T> {
         self.check_host_is_there()?;
         self.continue_download(game)?;
         let mut progress = SessionProgress::Starting;
-        if let (Some((round, Stage::Running)), Some(simulation)) =
+        if let (Some((round, GuestStage::Running)), Some(simulation)) =
             (&mut self.round, &mut self.simulation)
         {
             progress = round.advance(game, simulation, &mut local.input, &mut local.notices)?;
@@ -322,14 +336,14 @@ fn from_host(cause: impl std::fmt::Display) -> NetError {
     NetError::bad_data(Peer::HOST, cause)
 }
 
-fn read_recent_input(bytes: &[u8], rules: Rules) -> Result<Vec<Supply>, DataError> {
+fn read_recent_input(bytes: &[u8], rules: Rules) -> Result<Vec<SeatInputs>, DataError> {
     let (no_blobs, mut recent) = (BlobSet::default(), Vec::new());
     let mut input = Decoder::new(bytes, &no_blobs);
     for _ in 0..input.read_len()? {
         if recent.len() == RECENT_FRAMES || input.read_len()? != rules.players {
             return Err(DataError::new("input for too many frames, or another number of players"));
         }
-        let supply: Supply = input.read_all(rules.players)?;
+        let supply: SeatInputs = input.read_all(rules.players)?;
         if !supply.iter().flatten().all(InputFrame::is_finite) {
             return Err(DataError::new("input that is not finite"));
         }

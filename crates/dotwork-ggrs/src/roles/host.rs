@@ -7,16 +7,16 @@ use dotwork_scene::{Assets, SavedAssets, use_fixed_arrivals};
 use dotwork_storage::Encoded;
 
 use super::download::{MOST_CHUNKS_A_TICK, chunk_of};
-use super::{HostOrder, Local, PARTING_WORDS, Role, TICKS_BETWEEN_BEATS};
-use crate::notice::Notices;
+use super::{HostOrder, LocalState, PARTING_WORDS, SessionRole, TICKS_BETWEEN_BEATS};
+use crate::notice::NoticeQueue;
 use crate::options::Rules;
-use crate::packet::{Announcement, Item, MOST_DATAGRAMS_A_TICK, Member, Packet};
+use crate::packet::{Announcement, DownloadItem, MOST_DATAGRAMS_A_TICK, Packet, RoundMember};
 use crate::round::Round;
-use crate::simulation::{Game, Simulation};
+use crate::simulation::{LentGame, NetSimulation};
 use crate::{NetError, NetErrorKind, NetOptions, Notice, Peer, SessionProgress, Transport};
 
 /// What the host knows of a guest.
-struct Admitted<Address> {
+struct AdmittedGuest<Address> {
     address: Address,
     token: u64,
     players: Vec<usize>,
@@ -25,19 +25,19 @@ struct Admitted<Address> {
     /// Whether it has the state that the current round starts from.
     is_ready: bool,
     /// The chunks that it has asked for in this tick.
-    wanted: Vec<(Item, u32)>,
+    wanted: Vec<(DownloadItem, u32)>,
 }
 
 /// The game, from its first round on.
-struct Started {
-    simulation: Simulation,
+struct StartedGame {
+    simulation: NetSimulation,
     round: Round,
     /// `None` once all guests are ready.
-    starting: Option<Starting>,
+    starting: Option<StartingRound>,
 }
 
 /// A round that waits for guests. The world stands still, so what they want is made when first asked for.
-struct Starting {
+struct StartingRound {
     since: u64,
     recent_input: Option<Vec<u8>>,
     save: Option<Vec<u8>>,
@@ -50,11 +50,11 @@ pub(crate) struct Host<T: Transport> {
     rules: Rules,
     /// What makes guests' tokens.
     secret: RandomState,
-    guests: BTreeMap<Peer, Admitted<T::Address>>,
+    guests: BTreeMap<Peer, AdmittedGuest<T::Address>>,
     latest_peer: Peer,
     is_open: bool,
     needs_round: bool,
-    started: Option<Started>,
+    started: Option<StartedGame>,
     tick: u64,
 }
 
@@ -91,7 +91,7 @@ impl<T: Transport> Host<T> {
         found.map(|(&peer, guest)| (peer, guest.token))
     }
 
-    fn receive_all(&mut self, notices: &mut Notices) {
+    fn receive_all(&mut self, notices: &mut NoticeQueue) {
         for _ in 0..MOST_DATAGRAMS_A_TICK {
             let Some((address, datagram)) = self.transport.receive() else { break };
             match (Packet::from_datagram(&datagram), self.guest_at(&address)) {
@@ -128,7 +128,8 @@ impl<T: Transport> Host<T> {
         match self.seats_for(game, players) {
             Ok(players) => {
                 let (heard_at, wanted) = (self.tick, Vec::new());
-                let guest = Admitted { address, token, players, heard_at, is_ready: false, wanted };
+                let guest =
+                    AdmittedGuest { address, token, players, heard_at, is_ready: false, wanted };
                 self.latest_peer.0 += 1;
                 self.guests.insert(self.latest_peer, guest);
                 self.needs_round = true;
@@ -160,7 +161,7 @@ impl<T: Transport> Host<T> {
         }
     }
 
-    fn receive_from_guest(&mut self, from: Peer, packet: Packet, notices: &mut Notices) {
+    fn receive_from_guest(&mut self, from: Peer, packet: Packet, notices: &mut NoticeQueue) {
         let Some(guest) = self.guests.get_mut(&from) else { return };
         guest.heard_at = self.tick;
         let current = self.started.as_mut().map(|started| &mut started.round);
@@ -201,13 +202,13 @@ impl<T: Transport> Host<T> {
             .map(|(&peer, _)| (peer, "it has heard nothing from here for too long"))
             .collect();
         match &mut self.started {
-            Some(Started { starting: Some(starting), .. }) if !self.needs_round => {
+            Some(StartedGame { starting: Some(starting), .. }) if !self.needs_round => {
                 let is_over =
                     self.tick - starting.since > self.rules.ticks_in(self.options.start_timeout);
                 let unready = self.guests.iter().filter(|(_, guest)| is_over && !guest.is_ready);
                 laggards.extend(unready.map(|(&peer, _)| (peer, "the download took too long")));
             }
-            Some(Started { round, .. }) => {
+            Some(StartedGame { round, .. }) => {
                 let slowest = round.slowest_peer().filter(|_| round.stalled_for > timeout);
                 let behind = slowest.into_iter().chain(round.stragglers.drain(..));
                 laggards.extend(behind.map(|peer| (peer, "this machine fell too far behind")));
@@ -218,20 +219,25 @@ impl<T: Transport> Host<T> {
     }
 
     /// Goes back to the latest frame that has everyone's input, and announces a round from there.
-    fn start_round(&mut self, game: &mut Game<'_>, local: &mut Local) -> Result<(), NetError> {
+    fn start_round(
+        &mut self,
+        game: &mut LentGame<'_>,
+        local: &mut LocalState,
+    ) -> Result<(), NetError> {
         let (simulation, number) = match self.started.take() {
-            Some(Started { mut simulation, round, .. }) => {
+            Some(StartedGame { mut simulation, round, .. }) => {
                 simulation.roll_back(game.world, simulation.settled)?;
                 (simulation, round.number() + 1)
             }
             None => {
                 use_fixed_arrivals(game.world);
-                (Simulation::new(self.rules, game.world)?, 1)
+                (NetSimulation::new(self.rules, game.world)?, 1)
             }
         };
-        let host = Member { peer: Peer::HOST, players: (0..self.options.local_players).collect() };
+        let host =
+            RoundMember { peer: Peer::HOST, players: (0..self.options.local_players).collect() };
         let guests =
-            self.guests.iter().map(|(&peer, it)| Member { peer, players: it.players.clone() });
+            self.guests.iter().map(|(&peer, it)| RoundMember { peer, players: it.players.clone() });
         let announcement = Announcement {
             round: number,
             frame: game.frame(),
@@ -244,27 +250,28 @@ impl<T: Transport> Host<T> {
         self.guests
             .values_mut()
             .for_each(|guest| (guest.is_ready, guest.wanted) = (false, Vec::new()));
-        let starting = Some(Starting { since: self.tick, recent_input: None, save: None });
-        self.started = Some(Started { simulation, round: Round::new(announcement)?, starting });
+        let starting = Some(StartingRound { since: self.tick, recent_input: None, save: None });
+        self.started = Some(StartedGame { simulation, round: Round::new(announcement)?, starting });
         self.needs_round = false;
         Ok(())
     }
 
-    fn serve_downloads(&mut self, game: &Game<'_>, notices: &mut Notices) {
+    fn serve_downloads(&mut self, game: &LentGame<'_>, notices: &mut NoticeQueue) {
         let requests = self.guests.iter_mut().flat_map(|(&peer, guest)| {
             guest.wanted.drain(..).map(move |(item, index)| (peer, item, index))
         });
         for (peer, item, index) in Vec::from_iter(requests) {
-            let Some(Started { simulation, round, starting: Some(starting) }) = &mut self.started
+            let Some(StartedGame { simulation, round, starting: Some(starting) }) =
+                &mut self.started
             else {
                 return;
             };
             let content = match (item, &mut starting.save) {
                 _ if !self.guests.contains_key(&peer) => continue,
-                (Item::RecentInput, _) => (starting.recent_input)
+                (DownloadItem::RecentInput, _) => (starting.recent_input)
                     .get_or_insert_with(|| Encoded::of(&simulation.recent_input()).bytes),
-                (Item::Save, Some(save)) => save,
-                (Item::Save, none) => match game.world.save_with(SavedAssets::Frozen) {
+                (DownloadItem::Save, Some(save)) => save,
+                (DownloadItem::Save, none) => match game.world.save_with(SavedAssets::Frozen) {
                     Ok(save) => none.insert(save),
                     Err(cause) => {
                         let message = format!("the world cannot be saved for {peer}: {cause}");
@@ -283,12 +290,12 @@ impl<T: Transport> Host<T> {
     /// Tells each guest how things stand.
     fn send_beats(&mut self) {
         for guest in self.guests.iter() {
-            let (&you, Admitted { address, token, is_ready, .. }) = guest;
+            let (&you, AdmittedGuest { address, token, is_ready, .. }) = guest;
             let packet = match &self.started {
-                Some(Started { round, .. }) if !is_ready => {
+                Some(StartedGame { round, .. }) if !is_ready => {
                     Packet::Round(Announcement { you, ..round.announcement.clone() })
                 }
-                Some(Started { round, starting, .. }) => {
+                Some(StartedGame { round, starting, .. }) => {
                     Packet::Status { round: round.number(), is_ready: starting.is_none() }
                 }
                 None => Packet::Status { round: 0, is_ready: false },
@@ -298,11 +305,11 @@ impl<T: Transport> Host<T> {
     }
 }
 
-impl<T: Transport> Role for Host<T> {
+impl<T: Transport> SessionRole for Host<T> {
     fn advance(
         &mut self,
-        game: &mut Game<'_>,
-        local: &mut Local,
+        game: &mut LentGame<'_>,
+        local: &mut LocalState,
     ) -> Result<SessionProgress, NetError> {
         self.tick += 1;
         self.started.iter().try_for_each(|it| it.simulation.check_untouched(game.world))?;
@@ -317,7 +324,7 @@ impl<T: Transport> Role for Host<T> {
             self.start_round(game, local)?;
         }
         let mut progress = SessionProgress::Starting;
-        if let Some(Started { simulation, round, starting }) = &mut self.started {
+        if let Some(StartedGame { simulation, round, starting }) = &mut self.started {
             has_news |= starting.take_if(|_| self.guests.values().all(|it| it.is_ready)).is_some();
             if starting.is_none() {
                 progress = round.advance(game, simulation, &mut local.input, &mut local.notices)?;
@@ -344,7 +351,7 @@ impl<T: Transport> Role for Host<T> {
 
 impl<T: Transport> Drop for Host<T> {
     fn drop(&mut self) {
-        for Admitted { address, token, .. } in self.guests.values() {
+        for AdmittedGuest { address, token, .. } in self.guests.values() {
             let goodbye = Packet::Goodbye.to_datagram(*token);
             (0..PARTING_WORDS).for_each(|_| self.transport.send(address, &goodbye));
         }

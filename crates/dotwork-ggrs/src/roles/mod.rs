@@ -22,9 +22,9 @@ pub(crate) use host::Host;
 pub(crate) use sync_test::SyncTester;
 
 use crate::local_input::LocalInput;
-use crate::notice::Notices;
-use crate::packet::{Announcement, Member};
-use crate::simulation::Game;
+use crate::notice::NoticeQueue;
+use crate::packet::{Announcement, RoundMember};
+use crate::simulation::LentGame;
 use crate::{NetError, Notice, Peer, SessionProgress};
 
 /// What is repeated until it has its effect is sent once in this many ticks.
@@ -33,23 +33,23 @@ const TICKS_BETWEEN_BEATS: u64 = 4;
 const PARTING_WORDS: usize = 3;
 
 /// What a session has whatever its role.
-pub(crate) struct Local {
+pub(crate) struct LocalState {
     pub input: LocalInput,
-    pub notices: Notices,
+    pub notices: NoticeQueue,
     /// The numbers of the players at this machine, once they are known.
     pub players: Vec<usize>,
     pub frame_rate: usize,
     pub frames_replayed: u64,
     pub round_trip: Option<Duration>,
     /// The other machines that the game has been told of.
-    others: Vec<Member>,
+    others: Vec<RoundMember>,
 }
 
-impl Local {
+impl LocalState {
     pub fn new(local_players: usize, frame_rate: usize) -> Self {
         Self {
             input: LocalInput::new(local_players),
-            notices: Notices::default(),
+            notices: NoticeQueue::default(),
             players: Vec::new(),
             frame_rate,
             frames_replayed: 0,
@@ -72,14 +72,14 @@ impl Local {
         self.input.abandon_after(round.frame);
         self.frame_rate = round.rules.frame_rate;
         self.seat(world, round.players_of(round.you).unwrap_or_default().to_vec());
-        let others: Vec<Member> =
+        let others: Vec<RoundMember> =
             round.roster.iter().filter(|member| member.peer != round.you).cloned().collect();
-        for Member { peer, players } in
+        for RoundMember { peer, players } in
             self.others.iter().filter(|it| !others.contains(it)).cloned()
         {
             self.notices.push(Notice::Left { peer, players });
         }
-        for Member { peer, players } in
+        for RoundMember { peer, players } in
             others.iter().filter(|it| !self.others.contains(it)).cloned()
         {
             self.notices.push(Notice::Joined { peer, players });
@@ -95,12 +95,12 @@ pub(crate) enum HostOrder {
     SetOpen(bool),
 }
 
-pub(crate) trait Role {
+pub(crate) trait SessionRole {
     /// Does the work of one tick. An error ends the session.
     fn advance(
         &mut self,
-        game: &mut Game<'_>,
-        local: &mut Local,
+        game: &mut LentGame<'_>,
+        local: &mut LocalState,
     ) -> Result<SessionProgress, NetError>;
 
     /// Gives whether it is the host, and so has obeyed.

@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use dotwork_behaviour::Players;
 use dotwork_scene::{SyncError, SyncTest};
 
-use super::{Local, Role};
+use super::{LocalState, SessionRole};
 use crate::options::Rules;
 use crate::round::check_sendable;
-use crate::simulation::{Game, Supply};
+use crate::simulation::{LentGame, SeatInputs};
 use crate::{NetError, NetErrorKind, SessionProgress};
 
 pub(crate) struct SyncTester {
@@ -19,7 +19,7 @@ pub(crate) struct SyncTester {
     rules: Rules,
     distance: u64,
     /// The input of the frames that may yet be replayed.
-    supplies: BTreeMap<u64, Supply>,
+    supplies: BTreeMap<u64, SeatInputs>,
 }
 
 impl SyncTester {
@@ -33,11 +33,11 @@ impl SyncTester {
     }
 }
 
-impl Role for SyncTester {
+impl SessionRole for SyncTester {
     fn advance(
         &mut self,
-        game: &mut Game<'_>,
-        local: &mut Local,
+        game: &mut LentGame<'_>,
+        local: &mut LocalState,
     ) -> Result<SessionProgress, NetError> {
         if local.players.is_empty() {
             local.seat(game.world, (0..self.rules.players).collect());

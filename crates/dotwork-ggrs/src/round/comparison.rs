@@ -4,14 +4,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::notice::Notices;
-use crate::simulation::Simulation;
+use crate::notice::NoticeQueue;
+use crate::simulation::NetSimulation;
 use crate::{Notice, Peer};
 
 /// How many of a peer's checksums wait for our own. A spectator is the furthest behind.
 const MOST_WAITING: usize = 160;
 
-pub(super) struct Comparison {
+pub(super) struct ChecksumComparison {
     /// The last frame whose checksum has been sent, or the one that the round started from.
     sent_up_to: u64,
     /// For each peer, its checksums by frame.
@@ -19,7 +19,7 @@ pub(super) struct Comparison {
     parted: BTreeSet<Peer>,
 }
 
-impl Comparison {
+impl ChecksumComparison {
     pub fn new(start_frame: u64) -> Self {
         Self { sent_up_to: start_frame, waiting: BTreeMap::new(), parted: BTreeSet::new() }
     }
@@ -33,7 +33,11 @@ impl Comparison {
     }
 
     /// Compares what can be, and gives the frame and checksum that are newly settled, if any.
-    pub fn advance(&mut self, ours: &Simulation, notices: &mut Notices) -> Option<(u64, u64)> {
+    pub fn advance(
+        &mut self,
+        ours: &NetSimulation,
+        notices: &mut NoticeQueue,
+    ) -> Option<(u64, u64)> {
         for (&peer, waiting) in &mut self.waiting {
             for (frame, theirs) in waiting.extract_if(..=ours.settled, |_, _| true) {
                 let differs = ours.checksums.get(&frame).is_some_and(|&ours| ours != theirs);

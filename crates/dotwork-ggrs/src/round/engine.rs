@@ -15,9 +15,9 @@ use crate::Peer;
 use crate::packed_input::{PackedInput, PredictContinued};
 use crate::packet::Announcement;
 
-pub(super) struct Types;
+pub(super) struct GgrsConfig;
 
-impl ggrs::Config for Types {
+impl ggrs::Config for GgrsConfig {
     type Input = PackedInput;
     type InputPredictor = PredictContinued;
     /// The snapshots outlive a round, so the simulation keeps them.
@@ -26,13 +26,13 @@ impl ggrs::Config for Types {
 }
 
 #[derive(Default)]
-struct Trays {
+struct MessageQueues {
     incoming: Vec<(Peer, GgrsMessage)>,
     outgoing: Vec<(Peer, GgrsMessage)>,
 }
 
 #[derive(Clone, Default)]
-struct Mailbox(Rc<RefCell<Trays>>);
+struct Mailbox(Rc<RefCell<MessageQueues>>);
 
 impl NonBlockingSocket<Peer> for Mailbox {
     fn send_to(&mut self, message: &ggrs::Message, &peer: &Peer) {
@@ -52,13 +52,13 @@ impl NonBlockingSocket<Peer> for Mailbox {
     }
 }
 
-enum Session {
-    Playing(Box<P2PSession<Types>>),
-    Watching(Box<SpectatorSession<Types>>),
+enum GgrsSession {
+    Playing(Box<P2PSession<GgrsConfig>>),
+    Watching(Box<SpectatorSession<GgrsConfig>>),
 }
 
 pub(super) struct Engine {
-    session: Session,
+    session: GgrsSession,
     mailbox: Mailbox,
 }
 
@@ -67,7 +67,7 @@ impl Engine {
     pub fn start(round: &Announcement, owners: &[Peer]) -> Result<Self, GgrsError> {
         // It is the host who decides that a peer is gone, so GGRS must never time one out.
         let never = Duration::from_secs(1 << 30);
-        let mut builder = SessionBuilder::<Types>::new()
+        let mut builder = SessionBuilder::<GgrsConfig>::new()
             .with_num_players(owners.len())?
             .with_fps(round.rules.frame_rate)?
             .with_input_delay(round.rules.input_delay)
@@ -81,7 +81,7 @@ impl Engine {
             while session.current_state() != SessionState::Running {
                 session.poll_remote_clients();
             }
-            return Ok(Self { session: Session::Watching(Box::new(session)), mailbox });
+            return Ok(Self { session: GgrsSession::Watching(Box::new(session)), mailbox });
         }
 
         let kind_of = |&owner: &Peer| match owner == round.you {
@@ -99,7 +99,7 @@ impl Engine {
         while session.current_state() != SessionState::Running {
             session.poll_remote_clients();
         }
-        Ok(Self { session: Session::Playing(Box::new(session)), mailbox })
+        Ok(Self { session: GgrsSession::Playing(Box::new(session)), mailbox })
     }
 
     pub fn deliver(&mut self, from: Peer, message: GgrsMessage) {
@@ -113,16 +113,16 @@ impl Engine {
     /// How many frames it has had run.
     pub fn frames_run(&self) -> i32 {
         match &self.session {
-            Session::Playing(session) => session.current_frame(),
-            Session::Watching(session) => session.current_frame() + 1,
+            GgrsSession::Playing(session) => session.current_frame(),
+            GgrsSession::Watching(session) => session.current_frame() + 1,
         }
     }
 
     /// How many of those had everyone's true input.
     pub fn frames_settled(&self) -> i32 {
         match &self.session {
-            Session::Playing(session) => self.frames_run().min(session.confirmed_frame() + 1),
-            Session::Watching(_) => self.frames_run(),
+            GgrsSession::Playing(session) => self.frames_run().min(session.confirmed_frame() + 1),
+            GgrsSession::Watching(_) => self.frames_run(),
         }
     }
 
@@ -131,34 +131,34 @@ impl Engine {
     pub fn advance(
         &mut self,
         local: impl IntoIterator<Item = (usize, PackedInput)>,
-    ) -> Result<Vec<GgrsRequest<Types>>, GgrsError> {
+    ) -> Result<Vec<GgrsRequest<GgrsConfig>>, GgrsError> {
         match &mut self.session {
-            Session::Playing(session) => {
+            GgrsSession::Playing(session) => {
                 local.into_iter().try_for_each(|(it, input)| session.add_local_input(it, input))?;
                 session.advance_frame()
             }
-            Session::Watching(session) => match session.advance_frame() {
+            GgrsSession::Watching(session) => match session.advance_frame() {
                 Err(GgrsError::PredictionThreshold) => Ok(Vec::new()),
                 outcome => outcome,
             },
         }
     }
 
-    pub fn take_events(&mut self) -> Vec<GgrsEvent<Types>> {
+    pub fn take_events(&mut self) -> Vec<GgrsEvent<GgrsConfig>> {
         match &mut self.session {
-            Session::Playing(session) => session.events().collect(),
-            Session::Watching(session) => session.events().collect(),
+            GgrsSession::Playing(session) => session.events().collect(),
+            GgrsSession::Watching(session) => session.events().collect(),
         }
     }
 
     /// The longest round trip to another player or to the watched host, once GGRS has measured any.
     pub fn round_trip(&self) -> Option<Duration> {
         let milliseconds = match &self.session {
-            Session::Playing(session) => {
+            GgrsSession::Playing(session) => {
                 let handles = session.remote_player_handles().into_iter();
                 handles.filter_map(|it| Some(session.network_stats(it).ok()?.ping)).max()
             }
-            Session::Watching(session) => session.network_stats().ok().map(|stats| stats.ping),
+            GgrsSession::Watching(session) => session.network_stats().ok().map(|stats| stats.ping),
         };
         Some(Duration::from_millis(milliseconds?.try_into().ok()?))
     }

@@ -21,7 +21,7 @@ const PINGS_KEPT: usize = 16;
 
 /// What a peer is to this one.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Sender {
+pub(super) enum SenderRole {
     /// It has this many players, and we play too.
     Players(usize),
     /// It watches us, and sends no input.
@@ -30,8 +30,8 @@ pub(super) enum Sender {
     Watched,
 }
 
-pub(super) struct Guard {
-    sender: Sender,
+pub(super) struct MessageValidator {
+    sender: SenderRole,
     rules: Rules,
     /// How many players the GGRS session has.
     all_players: usize,
@@ -46,8 +46,8 @@ pub(super) struct Guard {
     latest_sent: Option<GgrsMessage>,
 }
 
-impl Guard {
-    pub fn new(sender: Sender, rules: Rules, all_players: usize) -> Self {
+impl MessageValidator {
+    pub fn new(sender: SenderRole, rules: Rules, all_players: usize) -> Self {
         let mut guard = Self {
             sender,
             rules,
@@ -64,12 +64,12 @@ impl Guard {
 
     /// A player's delayed input starts late. The frames before it are blank.
     fn first_frame(&self) -> i32 {
-        if self.sender == Sender::Watched { 0 } else { self.rules.input_delay as i32 }
+        if self.sender == SenderRole::Watched { 0 } else { self.rules.input_delay as i32 }
     }
 
     /// The first frame of its input that has not arrived, if it has players.
     pub fn awaited_frame(&self) -> Option<i32> {
-        matches!(self.sender, Sender::Players(_)).then_some(self.next_frame)
+        matches!(self.sender, SenderRole::Players(_)).then_some(self.next_frame)
     }
 
     /// How many frames the peer is known to have run with everyone's true input.
@@ -77,7 +77,7 @@ impl Guard {
         // It sends the input for a frame when it is the delay short of running that frame.
         let run = self.next_frame - 1 - self.rules.input_delay as i32;
         let complete = self.complete_frame.saturating_add(1);
-        (if self.sender == Sender::Watched { run } else { run.min(complete) }).max(0)
+        (if self.sender == SenderRole::Watched { run } else { run.min(complete) }).max(0)
     }
 
     /// Takes note of a message that is on its way to the peer.
@@ -118,9 +118,9 @@ impl Guard {
         frames_run: i32,
     ) -> Result<Option<GgrsMessage>, &'static str> {
         let players = match self.sender {
-            Sender::Players(count) => count,
-            Sender::Watched => self.all_players,
-            Sender::Spectator => return Err("input, although it only watches"),
+            SenderRole::Players(count) => count,
+            SenderRole::Watched => self.all_players,
+            SenderRole::Spectator => return Err("input, although it only watches"),
         };
         let InputMessage { statuses, wants_to_disconnect, first_frame, ack, bytes } = message;
         if wants_to_disconnect || statuses.iter().any(|&(has_given_up, _)| has_given_up) {
@@ -159,7 +159,7 @@ impl Guard {
         ack: i32,
         frames_run: i32,
     ) -> Result<(), &'static str> {
-        if self.sender == Sender::Watched {
+        if self.sender == SenderRole::Watched {
             // The host does not wait for a spectator. It sends the rest again.
             changes.truncate((frames_run + SPECTATOR_ROOM - self.next_frame).max(0) as usize);
             return Ok(());

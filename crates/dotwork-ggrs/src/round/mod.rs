@@ -22,18 +22,18 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::time::Duration;
 
-use comparison::Comparison;
+use comparison::ChecksumComparison;
 use dotwork_behaviour::{InputFrame, Players};
-use engine::{Engine, Types};
+use engine::{Engine, GgrsConfig};
 use ggrs::{GgrsError, GgrsEvent, GgrsRequest};
-use guard::{Guard, Sender};
+use guard::{MessageValidator, SenderRole};
 pub(crate) use message::GgrsMessage;
 
 use crate::local_input::LocalInput;
-use crate::notice::Notices;
+use crate::notice::NoticeQueue;
 use crate::packed_input::PackedInput;
 use crate::packet::{Announcement, Packet};
-use crate::simulation::{Game, Simulation, Supply};
+use crate::simulation::{LentGame, NetSimulation, SeatInputs};
 use crate::{NetError, NetErrorKind, Peer, SessionProgress};
 
 /// A peer that is ahead waits one tick in this many, which is hardly seen.
@@ -46,8 +46,8 @@ pub(crate) struct Round {
     engine: Engine,
     /// For each handle, the number of its player and their peer.
     handles: Vec<(usize, Peer)>,
-    guards: BTreeMap<Peer, Guard>,
-    comparison: Comparison,
+    guards: BTreeMap<Peer, MessageValidator>,
+    comparison: ChecksumComparison,
     /// The count of frames run at which local input was last given to GGRS.
     input_given_at: Option<i32>,
     /// How many ticks it has yet to wait for the others to catch up.
@@ -71,18 +71,18 @@ impl Round {
         let owners: Vec<Peer> = handles.iter().map(|&(_, peer)| peer).collect();
         let guards = roster.iter().filter(|other| other.peer != *you).filter_map(|other| {
             let sender = match (owners.contains(you), other.players.len()) {
-                (true, 0) if *you == Peer::HOST => Sender::Spectator,
-                (true, count @ 1..) => Sender::Players(count),
-                (false, _) if other.peer == Peer::HOST => Sender::Watched,
+                (true, 0) if *you == Peer::HOST => SenderRole::Spectator,
+                (true, count @ 1..) => SenderRole::Players(count),
+                (false, _) if other.peer == Peer::HOST => SenderRole::Watched,
                 _ => return None,
             };
-            Some((other.peer, Guard::new(sender, *rules, handles.len())))
+            Some((other.peer, MessageValidator::new(sender, *rules, handles.len())))
         });
         Ok(Self {
             engine: Engine::start(&announcement, &owners).map_err(ggrs_failed)?,
             guards: guards.collect(),
             handles,
-            comparison: Comparison::new(announcement.frame),
+            comparison: ChecksumComparison::new(announcement.frame),
             announcement,
             input_given_at: None,
             ticks_to_wait: 0,
@@ -108,7 +108,7 @@ impl Round {
         awaited.min().map(|(_, peer)| peer)
     }
 
-    pub fn receive(&mut self, from: Peer, message: GgrsMessage, notices: &mut Notices) {
+    pub fn receive(&mut self, from: Peer, message: GgrsMessage, notices: &mut NoticeQueue) {
         let guard = self.guards.get_mut(&from).ok_or("a message, although it has no part with us");
         match guard.and_then(|guard| guard.admit(message, self.engine.frames_run())) {
             Ok(Some(message)) => self.engine.deliver(from, message),
@@ -128,10 +128,10 @@ impl Round {
     /// Rolls back if a prediction has proved wrong, and runs the next frame if it may.
     pub fn advance(
         &mut self,
-        game: &mut Game<'_>,
-        simulation: &mut Simulation,
+        game: &mut LentGame<'_>,
+        simulation: &mut NetSimulation,
         input: &mut LocalInput,
-        notices: &mut Notices,
+        notices: &mut NoticeQueue,
     ) -> Result<SessionProgress, NetError> {
         self.ticks += 1;
         if self.ticks_to_wait > 0 && self.ticks.is_multiple_of(TICKS_BETWEEN_WAITS) {
@@ -168,7 +168,7 @@ impl Round {
     /// GGRS keeps the first input that it is given for a frame, so a stall must not take more.
     fn take_local_input(
         &mut self,
-        game: &mut Game<'_>,
+        game: &mut LentGame<'_>,
         input: &mut LocalInput,
     ) -> Vec<(usize, PackedInput)> {
         let frames_run = self.engine.frames_run();
@@ -184,9 +184,9 @@ impl Round {
 
     fn carry_out(
         &self,
-        request: GgrsRequest<Types>,
-        game: &mut Game<'_>,
-        simulation: &mut Simulation,
+        request: GgrsRequest<GgrsConfig>,
+        game: &mut LentGame<'_>,
+        simulation: &mut NetSimulation,
     ) -> Result<(), NetError> {
         match request {
             // The simulation takes a snapshot after every frame.
@@ -196,7 +196,7 @@ impl Round {
             }
             GgrsRequest::AdvanceFrame { inputs } => {
                 let players = game.world.resource_or_default::<Players>();
-                let mut supply: Supply = vec![None; self.announcement.rules.players];
+                let mut supply: SeatInputs = vec![None; self.announcement.rules.players];
                 for (&(player, _), (input, _)) in self.handles.iter().zip(inputs) {
                     let as_before = || players.input(player).frame().continued();
                     supply[player] = Some(input.unpack().unwrap_or_else(as_before));
@@ -250,7 +250,7 @@ fn ggrs_failed(cause: GgrsError) -> NetError {
 }
 
 /// A local player's input as it is sent. If it cannot be, it is blank and the game is told.
-fn pack_or_report(player: usize, frame: &InputFrame, game: &mut Game<'_>) -> PackedInput {
+fn pack_or_report(player: usize, frame: &InputFrame, game: &mut LentGame<'_>) -> PackedInput {
     PackedInput::of(frame).unwrap_or_else(|cause| {
         let message = format_args!("a frame of player {player}'s input cannot be sent: {cause}");
         game.note(NetErrorKind::Input, message);
@@ -259,6 +259,6 @@ fn pack_or_report(player: usize, frame: &InputFrame, game: &mut Game<'_>) -> Pac
 }
 
 /// Tells the game if a real session could not send this input.
-pub(crate) fn check_sendable(player: usize, frame: &InputFrame, game: &mut Game<'_>) {
+pub(crate) fn check_sendable(player: usize, frame: &InputFrame, game: &mut LentGame<'_>) {
     pack_or_report(player, frame, game);
 }

@@ -10,32 +10,35 @@ use dotwork_storage::Blob;
 use dotwork_transform::math;
 use glam::{Quat, Vec3};
 
-use super::{Imported, check_is_fetched, mirror_rotation, mirror_vector, stem};
+use super::{ImportedModel, check_is_fetched, mirror_rotation, mirror_vector, stem};
 
 const EXPORT_AGAIN: &str = "correct the file, or export it again";
 
 /// What one column of the motion sets, and along or about which axis.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Channel {
+enum BvhChannel {
     Position(usize),
     Rotation(usize),
     Scale(usize),
 }
 
-struct Node<'text> {
+struct BvhJoint<'text> {
     name: &'text str,
     parent: Option<usize>,
     offset: Vec3,
     /// Each with its column.
-    channels: Vec<(Channel, usize)>,
+    channels: Vec<(BvhChannel, usize)>,
 }
 
-pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, SourceError> {
+pub(super) fn read(
+    file: &FilePath,
+    context: &mut LoadContext,
+) -> Result<ImportedModel, SourceError> {
     let text = context.read_text(file)?;
     check_is_fetched(text.as_bytes())?;
     // Old editors end a file with a substitute character, and old exporters pad it with zeros.
     let text = text.trim_end_matches(['\x1a', '\0']);
-    let mut words = Words { text, rest: text, last: text };
+    let mut words = BvhTokenizer { text, rest: text, last: text };
     let nodes = words.hierarchy()?;
     let columns: usize = nodes.iter().map(|node| node.channels.len()).sum();
 
@@ -66,18 +69,18 @@ pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Importe
         let tracks = nodes.iter().enumerate().flat_map(|(at, node)| node.tracks(at, &times, &rows));
         model.clips.push(Blob::new(Clip::new(stem(file), tracks.collect())?));
     }
-    Ok(Imported { model, warnings, ..Imported::default() })
+    Ok(ImportedModel { model, warnings, ..ImportedModel::default() })
 }
 
-impl Node<'_> {
+impl BvhJoint<'_> {
     /// Position channels replace the offset. Rotations nest in the order listed, outermost first.
     fn pose(&self, row: &[f32]) -> JointPose {
         let mut pose = JointPose::from_position(self.offset);
         for &(channel, column) in &self.channels {
             match channel {
-                Channel::Position(axis) => pose.position[axis] = row[column],
-                Channel::Scale(axis) => pose.scale[axis] = row[column],
-                Channel::Rotation(axis) => {
+                BvhChannel::Position(axis) => pose.position[axis] = row[column],
+                BvhChannel::Scale(axis) => pose.scale[axis] = row[column],
+                BvhChannel::Rotation(axis) => {
                     let turn = math::axis_angle(Vec3::AXES[axis], row[column].to_radians());
                     pose.rotation = math::mul_rotations(pose.rotation, turn);
                 }
@@ -90,20 +93,20 @@ impl Node<'_> {
         if self.channels.is_empty() {
             return Vec::new();
         }
-        let has = |kind: fn(usize) -> Channel| {
+        let has = |kind: fn(usize) -> BvhChannel| {
             self.channels.iter().any(|&(channel, _)| (0..3).any(|axis| channel == kind(axis)))
         };
         let poses: Vec<JointPose> = rows.iter().map(|row| self.pose(row)).collect();
         let (linear, mut tracks) = (Interpolation::Linear, Vec::new());
-        if has(Channel::Position) {
+        if has(BvhChannel::Position) {
             let values: Vec<Vec3> = poses.iter().map(|it| mirror_vector(it.position)).collect();
             tracks.push(Track::position(joint, linear, times.to_vec(), &values));
         }
-        if has(Channel::Rotation) {
+        if has(BvhChannel::Rotation) {
             let values: Vec<Quat> = poses.iter().map(|it| mirror_rotation(it.rotation)).collect();
             tracks.push(Track::rotation(joint, linear, times.to_vec(), &values));
         }
-        if has(Channel::Scale) {
+        if has(BvhChannel::Scale) {
             let values: Vec<Vec3> = poses.iter().map(|it| it.scale).collect();
             tracks.push(Track::scale(joint, linear, times.to_vec(), &values));
         }
@@ -112,7 +115,7 @@ impl Node<'_> {
 }
 
 /// The words of a file. A brace is a word of its own, and a colon counts as a space.
-struct Words<'text> {
+struct BvhTokenizer<'text> {
     text: &'text str,
     rest: &'text str,
     /// The text from the start of the last word.
@@ -128,7 +131,7 @@ fn first_word(text: &str) -> &str {
     &text[..end.max(usize::from(text.starts_with(['{', '}'])))]
 }
 
-impl<'text> Words<'text> {
+impl<'text> BvhTokenizer<'text> {
     /// The next word, which is empty at the end of the file.
     fn next(&mut self) -> &'text str {
         self.last = self.rest.trim_start_matches(is_gap);
@@ -186,14 +189,14 @@ impl<'text> Words<'text> {
         Ok(Vec3::new(self.number()?, self.number()?, self.number()?))
     }
 
-    fn channel(&mut self) -> Result<Channel, SourceError> {
+    fn channel(&mut self) -> Result<BvhChannel, SourceError> {
         let word = self.next().to_ascii_lowercase();
         let channel = word.split_at_checked(1).and_then(|(axis, kind)| {
             let axis = "xyz".find(axis)?;
             match kind {
-                "position" => Some(Channel::Position(axis)),
-                "rotation" => Some(Channel::Rotation(axis)),
-                "scale" => Some(Channel::Scale(axis)),
+                "position" => Some(BvhChannel::Position(axis)),
+                "rotation" => Some(BvhChannel::Rotation(axis)),
+                "scale" => Some(BvhChannel::Scale(axis)),
                 _ => None,
             }
         });
@@ -201,16 +204,16 @@ impl<'text> Words<'text> {
     }
 
     /// Reads up to and including `MOTION`.
-    fn hierarchy(&mut self) -> Result<Vec<Node<'text>>, SourceError> {
+    fn hierarchy(&mut self) -> Result<Vec<BvhJoint<'text>>, SourceError> {
         self.expect("HIERARCHY")?;
-        let mut nodes: Vec<Node> = Vec::new();
+        let mut nodes: Vec<BvhJoint> = Vec::new();
         let (mut open, mut columns) = (None, 0);
         loop {
             match (&*self.next().to_ascii_uppercase(), open) {
                 ("ROOT", None) | ("JOINT", Some(_)) => {
                     let name = Some(self.name()).filter(|name| !name.is_empty()).unwrap_or("Joint");
                     self.expect("{")?;
-                    nodes.push(Node {
+                    nodes.push(BvhJoint {
                         name,
                         parent: open,
                         offset: Vec3::ZERO,

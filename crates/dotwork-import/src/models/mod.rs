@@ -1,7 +1,7 @@
 //! Model files: glTF 2.0, BVH, FBX and OBJ.
 //!
 //! All are right-handed, and are brought into our space by negating X. Each is read once into an
-//! [`Imported`], from which come its scene, its [`Model`], its meshes and its textures.
+//! [`ImportedModel`], from which come its scene, its [`Model`], its meshes and its textures.
 
 mod bvh;
 #[cfg(feature = "fbx")]
@@ -52,7 +52,7 @@ const EXTENSIONS: &[&str] = &[
 #[must_use]
 pub fn with_model_formats(loader: Loader) -> Loader {
     let import = |asset: &AssetRef, context: &mut LoadContext| {
-        Imported::load(&asset.file().cloned().unwrap_or_default(), context)
+        ImportedModel::load(&asset.file().cloned().unwrap_or_default(), context)
     };
     #[cfg(feature = "unity")]
     let loader = crate::unity::with_controllers(crate::unity::with_saved_meshes(loader));
@@ -88,7 +88,7 @@ struct PartNames {
 
 impl PartNames {
     fn of(file: &FilePath, context: &mut LoadContext) -> Result<Self, SourceError> {
-        let imported = Imported::load(file, context)?;
+        let imported = ImportedModel::load(file, context)?;
         let meshes = imported.meshes.iter().map(|mesh| mesh.name.as_deref().unwrap_or_default());
         let textures = imported.textures.iter().map(|(&number, texture)| (number, texture.name()));
         Ok(Self {
@@ -97,7 +97,7 @@ impl PartNames {
         })
     }
 
-    fn find(&self, imported: &Imported, part: &str) -> Option<String> {
+    fn find(&self, imported: &ImportedModel, part: &str) -> Option<String> {
         if let Some(number) = part.strip_prefix("texture/") {
             return Some(format!("texture/{}", self.textures.get(&number.parse().ok()?)?));
         }
@@ -116,7 +116,7 @@ impl SourceLoader for ModelFormat {
     }
 
     fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, SourceError> {
-        let imported = Imported::load(file, context)?;
+        let imported = ImportedModel::load(file, context)?;
         let as_prefab = context.is_loading_prefab();
         #[cfg(feature = "fbx")]
         if let Some(details) = &imported.fbx {
@@ -129,7 +129,7 @@ impl SourceLoader for ModelFormat {
 
 /// Everything that is taken from one file.
 #[derive(Default)]
-pub(crate) struct Imported {
+pub(crate) struct ImportedModel {
     pub model: Model,
     pub meshes: Vec<NamedMesh>,
     /// The pictures that are stored in the file itself, by their numbers in it.
@@ -142,10 +142,10 @@ pub(crate) struct Imported {
     pub hidden_parts: BTreeSet<usize>,
     pub warnings: Warnings,
     #[cfg(feature = "fbx")]
-    pub fbx: Option<fbx::Details>,
+    pub fbx: Option<fbx::FbxDetails>,
 }
 
-impl Imported {
+impl ImportedModel {
     pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, SourceError> {
         context.cached(file, |context| match &*file.extension() {
             "bvh" => bvh::read(file, context),

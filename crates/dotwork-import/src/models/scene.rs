@@ -12,20 +12,20 @@ use dotwork_authoring::{
 };
 use glam::Quat;
 
-use super::{Imported, stem};
+use super::{ImportedModel, stem};
 use crate::renderer::renderer;
 
 /// Each joint searches its ancestors for its animator when it is baked.
 const MAX_ANIMATED_DEPTH: usize = 256;
 
 #[derive(Default)]
-struct Objects {
+struct ModelObjects {
     list: Vec<SourceObject>,
     ids: HashSet<String>,
     repeats: HashMap<String, usize>,
 }
 
-impl Objects {
+impl ModelObjects {
     /// Adds an object below the one at index `parent`.
     fn add(&mut self, name: &str, parent: Option<usize>) -> &mut SourceObject {
         // A slash in an id would reach into a prefab instance.
@@ -43,8 +43,8 @@ impl Objects {
     }
 }
 
-pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> Source {
-    let Imported { model, reversed, components, warnings, .. } = imported;
+pub(super) fn source(imported: &ImportedModel, file: &FilePath, as_prefab: bool) -> Source {
+    let ImportedModel { model, reversed, components, warnings, .. } = imported;
     let joints = model.skeleton.joints();
     let is_animated = is_animated(model);
     let mut warnings = warnings.clone();
@@ -60,7 +60,7 @@ pub(super) fn source(imported: &Imported, file: &FilePath, as_prefab: bool) -> S
         SourceComponent::new(type_name).with("model", AssetRef::new(file)).with(field, index as u64)
     };
 
-    let mut objects = Objects::default();
+    let mut objects = ModelObjects::default();
     for (index, joint) in joints.iter().enumerate() {
         let (object, rest) = (objects.add(joint.name(), joint.parent()), joint.rest());
         object.position = Some(rest.position);

@@ -4,8 +4,8 @@ use dotwork_authoring::{Color, SourceComponent, SourceObject, SourceValue};
 
 use super::container::class;
 use super::convert::{Converter, position};
-use super::graph::Item;
-use super::node::{Fault, FileId, Guid, Node};
+use super::graph::GraphItem;
+use super::node::{FileId, Guid, ImportFault, YamlNode};
 use super::notes::Loss;
 use super::shader::{bright_color, color};
 use super::unsupported::note_settings;
@@ -37,7 +37,11 @@ pub(super) fn primitive_mesh(guid: Guid, id: FileId) -> Option<&'static str> {
 }
 
 impl Converter<'_, '_> {
-    pub fn add_built_in(&mut self, object: &mut SourceObject, index: usize) -> Result<(), Fault> {
+    pub fn add_built_in(
+        &mut self,
+        object: &mut SourceObject,
+        index: usize,
+    ) -> Result<(), ImportFault> {
         let item = &self.graph.items[index];
         let is_carried = match item.class {
             class::MESH_FILTER => true,
@@ -80,7 +84,7 @@ impl Converter<'_, '_> {
     }
 }
 
-fn camera(item: &Item) -> SourceComponent {
+fn camera(item: &GraphItem) -> SourceComponent {
     let numbers: &[Renaming] = &[
         ("field_of_view", &["field of view"]),
         ("near", &["near clip plane"]),
@@ -97,7 +101,7 @@ fn camera(item: &Item) -> SourceComponent {
     }
 }
 
-fn light(item: &Item) -> Option<SourceComponent> {
+fn light(item: &GraphItem) -> Option<SourceComponent> {
     let kind = usize::try_from(item.body.integer_of("m_Type").unwrap_or(2)).ok()?;
     let numbers: &[Renaming] = &[
         ("intensity", &["m_Intensity"]),
@@ -123,7 +127,7 @@ fn light(item: &Item) -> Option<SourceComponent> {
 }
 
 /// `component` with the place and the switch of `item`.
-pub(super) fn switched(mut component: SourceComponent, item: &Item) -> SourceComponent {
+pub(super) fn switched(mut component: SourceComponent, item: &GraphItem) -> SourceComponent {
     component.at = item.anchor.position();
     component.enabled = item.body.flag_of("m_Enabled").filter(|&enabled| !enabled);
     component
@@ -132,7 +136,7 @@ pub(super) fn switched(mut component: SourceComponent, item: &Item) -> SourceCom
 /// A component with the switch of `item` and those of its numbers, vectors and flags that it has.
 pub(super) fn renamed(
     type_name: &str,
-    item: &Item,
+    item: &GraphItem,
     numbers: &[Renaming],
     flags: &[Renaming],
 ) -> SourceComponent {
@@ -157,7 +161,7 @@ pub(super) fn renamed(
 }
 
 /// Text that is no number is passed on, for the receiving field to warn about.
-fn number(node: &Node) -> SourceValue {
+fn number(node: &YamlNode) -> SourceValue {
     let text = node.text().unwrap_or_default();
     text.parse::<f32>().map_or_else(|_| text.into(), SourceValue::from)
 }

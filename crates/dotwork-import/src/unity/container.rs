@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use dotwork_authoring::{SourceError, SourceErrorKind};
 
-use super::node::{Content, Fault, FileId, Node, Place, parse_file_id};
-use super::yaml::{self, REPAIR, Words};
+use super::node::{FileId, ImportFault, YamlContent, YamlNode, YamlPosition, parse_file_id};
+use super::yaml::{self, REPAIR, StringInterner};
 
 /// Unity's numbers for the classes that the importer knows.
 pub(super) mod class {
@@ -110,26 +110,30 @@ pub(super) mod class {
 pub(super) const SAVED_ID: &str = "saved id";
 
 /// One object of a file.
-pub(super) struct Document {
+pub(super) struct YamlDocument {
     pub class: u32,
     pub id: FileId,
     /// Whether this only stands for an object inside a prefab instance.
     pub stripped: bool,
     pub type_name: Rc<str>,
     /// A map, placed at the header. One that was only skimmed has few fields or none.
-    pub body: Node,
+    pub body: YamlNode,
 }
 
 /// Reads every object of `text`, which is file number `file` of this import.
-pub(super) fn read(text: &str, file: u32, words: &mut Words) -> Result<Vec<Document>, Fault> {
+pub(super) fn read(
+    text: &str,
+    file: u32,
+    words: &mut StringInterner,
+) -> Result<Vec<YamlDocument>, ImportFault> {
     let mut documents = Vec::new();
-    for Section { class, id, stripped, place, body } in split(text, file)? {
+    for UnparsedDocument { class, id, stripped, place, body } in split(text, file)? {
         let (type_name, body) = if class::is_understood(class) {
             parse_body(body, place, words)?
         } else if class == class::MESH && !stripped {
-            let id = Node::new(place, Content::Text(id.to_string().into()));
+            let id = YamlNode::new(place, YamlContent::Text(id.to_string().into()));
             let fields = [(SAVED_ID.into(), id)].into_iter().collect();
-            ("Mesh".into(), Node::new(place, Content::Map(Box::new(fields))))
+            ("Mesh".into(), YamlNode::new(place, YamlContent::Map(Box::new(fields))))
         } else {
             // Nothing depends on these, so damage in one is no reason to refuse the file.
             let skimmed = skim_body(body, place, words)?;
@@ -137,7 +141,7 @@ pub(super) fn read(text: &str, file: u32, words: &mut Words) -> Result<Vec<Docum
             let is_wanted = is_component || stripped || class::is_settings(class);
             is_wanted.then(|| parse_body(body, place, words).ok()).flatten().unwrap_or(skimmed)
         };
-        documents.push(Document { class, id, stripped, type_name, body });
+        documents.push(YamlDocument { class, id, stripped, type_name, body });
     }
     Ok(documents)
 }
@@ -147,8 +151,8 @@ pub(super) fn read(text: &str, file: u32, words: &mut Words) -> Result<Vec<Docum
 pub(super) fn read_class(
     text: &str,
     class: u32,
-    words: &mut Words,
-) -> Result<Vec<Document>, Fault> {
+    words: &mut StringInterner,
+) -> Result<Vec<YamlDocument>, ImportFault> {
     read_classes(text, 0, &[class], words)
 }
 
@@ -158,29 +162,29 @@ pub(super) fn read_classes(
     text: &str,
     file: u32,
     classes: &[u32],
-    words: &mut Words,
-) -> Result<Vec<Document>, Fault> {
+    words: &mut StringInterner,
+) -> Result<Vec<YamlDocument>, ImportFault> {
     let sections = split(text, file)?.into_iter();
     let sections = sections.filter(|it| classes.contains(&it.class) && !it.stripped);
-    let parse = |Section { class, id, stripped, place, body }| {
+    let parse = |UnparsedDocument { class, id, stripped, place, body }| {
         let (type_name, body) = parse_body(body, place, words)?;
-        Ok(Document { class, id, stripped, type_name, body })
+        Ok(YamlDocument { class, id, stripped, type_name, body })
     };
     sections.map(parse).collect()
 }
 
 /// An object whose body is still text.
-struct Section<'text> {
+struct UnparsedDocument<'text> {
     class: u32,
     id: FileId,
     stripped: bool,
-    place: Place,
+    place: YamlPosition,
     body: &'text str,
 }
 
-fn split(text: &str, file: u32) -> Result<Vec<Section<'_>>, Fault> {
-    let place = |line: u32| Place { file, line, column: 1 };
-    let mut headers: Vec<(Place, &str, std::ops::Range<usize>)> = Vec::new();
+fn split(text: &str, file: u32) -> Result<Vec<UnparsedDocument<'_>>, ImportFault> {
+    let place = |line: u32| YamlPosition { file, line, column: 1 };
+    let mut headers: Vec<(YamlPosition, &str, std::ops::Range<usize>)> = Vec::new();
     let mut offset = 0;
     for (line, number) in text.split_inclusive('\n').zip(1..) {
         let end = offset + line.len();
@@ -213,7 +217,7 @@ fn split(text: &str, file: u32) -> Result<Vec<Section<'_>>, Fault> {
                 "delete or renumber one of them",
             ));
         }
-        sections.push(Section { class, id, stripped, place, body: &text[body] });
+        sections.push(UnparsedDocument { class, id, stripped, place, body: &text[body] });
     }
     Ok(sections)
 }
@@ -247,26 +251,34 @@ fn parse_header(line: &str) -> Option<(u32, FileId, bool)> {
     Some((class, id, words.next() == Some("stripped")))
 }
 
-fn parse_body(text: &str, header: Place, words: &mut Words) -> Result<(Rc<str>, Node), Fault> {
-    let root = yaml::parse(text, Place { line: header.line + 1, ..header }, words)?;
-    if let Content::Map(mut root) = root.content
+fn parse_body(
+    text: &str,
+    header: YamlPosition,
+    words: &mut StringInterner,
+) -> Result<(Rc<str>, YamlNode), ImportFault> {
+    let root = yaml::parse(text, YamlPosition { line: header.line + 1, ..header }, words)?;
+    if let YamlContent::Map(mut root) = root.content
         && root.len() == 1
         && let Some((type_name, body)) = root.pop()
         && body.fields().is_some()
     {
-        return Ok((type_name, Node::new(header, body.content)));
+        return Ok((type_name, YamlNode::new(header, body.content)));
     }
     let cause = "this object is cut short or wrongly indented: it is not a type name with fields";
     Err(header.fault(SourceErrorKind::Syntax, cause, REPAIR))
 }
 
 /// Takes only the type name and the owner, if there is one.
-fn skim_body(text: &str, header: Place, words: &mut Words) -> Result<(Rc<str>, Node), Fault> {
+fn skim_body(
+    text: &str,
+    header: YamlPosition,
+    words: &mut StringInterner,
+) -> Result<(Rc<str>, YamlNode), ImportFault> {
     let type_name = text.split(':').next().unwrap_or_default().trim();
     let mut lines = text.lines().zip(header.line + 1..);
     let content = match lines.find(|(line, _)| line.trim_start().starts_with("m_GameObject:")) {
-        Some((owner, line)) => yaml::parse(owner, Place { line, ..header }, words)?.content,
-        None => Content::Map(Box::default()),
+        Some((owner, line)) => yaml::parse(owner, YamlPosition { line, ..header }, words)?.content,
+        None => YamlContent::Map(Box::default()),
     };
-    Ok((type_name.into(), Node::new(header, content)))
+    Ok((type_name.into(), YamlNode::new(header, content)))
 }

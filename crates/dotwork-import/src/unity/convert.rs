@@ -9,14 +9,14 @@ use dotwork_authoring::{
 };
 
 use super::container::class;
-use super::graph::{Graph, Item, Origin};
+use super::graph::{Graph, GraphItem, ObjectOrigin};
 use super::library::{Library, stem};
-use super::material::Materials;
+use super::material::MaterialCache;
 use super::model::Models;
-use super::node::{Fault, Guid, Place, Reference};
+use super::node::{FileReference, Guid, ImportFault, YamlPosition};
 use super::notes::Loss;
 use super::physics::PhysicMaterials;
-use super::script::Identity;
+use super::script::ComponentIdentity;
 use super::settings;
 use super::transform::{self, Rect};
 use super::unsupported::note_settings;
@@ -24,17 +24,17 @@ use super::unsupported::note_settings;
 pub(super) struct Converter<'graph, 'context> {
     pub graph: &'graph Graph,
     pub library: Library<'context>,
-    pub materials: Materials,
+    pub materials: MaterialCache,
     /// The id of each game object that is in the output.
     pub keys: HashMap<usize, String>,
-    pub identities: HashMap<usize, Identity>,
+    pub identities: HashMap<usize, ComponentIdentity>,
     /// By game object, its mesh filter.
     pub mesh_filters: HashMap<usize, usize>,
     /// By script, whether its `.meta` file gives it a place in the order of execution.
     pub ordered_scripts: HashMap<Guid, bool>,
     pub models: Models,
     pub physic_materials: PhysicMaterials,
-    pub default_physic_material: Reference,
+    pub default_physic_material: FileReference,
 }
 
 pub(super) fn to_source(graph: &Graph, mut library: Library) -> Result<Source, SourceError> {
@@ -68,7 +68,7 @@ fn add_settings(objects: &mut Vec<SourceObject>, components: Vec<SourceComponent
 }
 
 /// Where to say that something of `item`, written at `place`, is in the file being imported.
-pub(super) fn position(item: &Item, place: Place) -> Position {
+pub(super) fn position(item: &GraphItem, place: YamlPosition) -> Position {
     if place.file == item.anchor.file { place.position() } else { item.anchor.position() }
 }
 
@@ -79,7 +79,9 @@ fn depth_first(graph: &Graph) -> Vec<(usize, usize)> {
     while let Some(transform) = pending.pop() {
         let Some(object) = graph.items[transform].owner else { continue };
         let is_bare = graph.members(object).chain(graph.members(transform)).next().is_none();
-        if !(graph.is_removed(object) || is_bare && graph.items[object].origin == Origin::StandIn) {
+        if !(graph.is_removed(object)
+            || is_bare && graph.items[object].origin == ObjectOrigin::StandIn)
+        {
             order.push((object, transform));
             pending.extend(graph.members(transform).rev());
         }
@@ -91,7 +93,7 @@ impl<'graph, 'context> Converter<'graph, 'context> {
     pub fn new(
         graph: &'graph Graph,
         library: Library<'context>,
-        default_physic_material: Reference,
+        default_physic_material: FileReference,
     ) -> Self {
         let (materials, keys, identities, mesh_filters, models, physic_materials) =
             Default::default();
@@ -109,7 +111,7 @@ impl<'graph, 'context> Converter<'graph, 'context> {
         }
     }
 
-    fn objects(&mut self) -> Result<Vec<SourceObject>, Fault> {
+    fn objects(&mut self) -> Result<Vec<SourceObject>, ImportFault> {
         let graph = self.graph;
         let order = depth_first(graph);
         let mut taken = HashSet::with_capacity(order.len());
@@ -147,7 +149,7 @@ impl<'graph, 'context> Converter<'graph, 'context> {
         let components = objects.iter().flat_map(|&(object, _)| graph.members(object));
         let cameras = components.map(|index| &graph.items[index]).filter(|item| {
             item.class == class::CAMERA
-                && item.body.reference_of(&["m_TargetTexture"]) == Reference::Null
+                && item.body.reference_of(&["m_TargetTexture"]) == FileReference::Null
         });
         let mut first_depth = None;
         for camera in cameras {
@@ -158,21 +160,21 @@ impl<'graph, 'context> Converter<'graph, 'context> {
         }
     }
 
-    fn object(&mut self, index: usize) -> Result<SourceObject, Fault> {
+    fn object(&mut self, index: usize) -> Result<SourceObject, ImportFault> {
         let graph = self.graph;
         let item = &graph.items[index];
         let name = match (item.body.text_of("m_Name"), item.origin) {
             (Some(name), _) => name.to_owned(),
-            (None, Origin::Placeholder(source)) => {
+            (None, ObjectOrigin::Placeholder(source)) => {
                 self.library.path(source).as_ref().map_or("Missing Prefab", stem).to_owned()
             }
-            (None, Origin::StandIn) => "Missing Part".to_owned(),
+            (None, ObjectOrigin::StandIn) => "Missing Part".to_owned(),
             (None, _) => String::new(),
         };
         let mut object = SourceObject::new(name).with_id(&self.keys[&index]);
         object.at = item.anchor.position();
         object.active = item.body.flag_of("m_IsActive");
-        if let Origin::Placeholder(source) = item.origin {
+        if let ObjectOrigin::Placeholder(source) = item.origin {
             match self.models.get(source, &mut self.library) {
                 Ok(model) => {
                     object.prefab = Some(Located { value: model.file.clone(), at: object.at })
@@ -201,7 +203,7 @@ impl<'graph, 'context> Converter<'graph, 'context> {
             object.components.push(SourceComponent::new("dotwork:Tag").with("name", tag));
         }
         #[cfg(feature = "fbx")]
-        if let Origin::Joint(model, joint) = item.origin {
+        if let ObjectOrigin::Joint(model, joint) = item.origin {
             let model = self.library.path(model).map(dotwork_authoring::AssetRef::new);
             let marker =
                 SourceComponent::new("ModelJoint").with("model", model.unwrap_or_default());

@@ -8,13 +8,13 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::container::{Document, class};
-use super::graph::{Graph, Origin, link};
-use super::hierarchy::{self, Outline};
+use super::container::{YamlDocument, class};
+use super::graph::{Graph, ObjectOrigin, link};
+use super::hierarchy::{self, FileStructure};
 use super::limits::Budget;
-use super::node::{Fault, FileId, Guid, Node, Place, Reference};
+use super::node::{FileId, FileReference, Guid, ImportFault, YamlNode, YamlPosition};
 use super::notes::{Loss, Notes};
-use super::overrides::{Override, index_managed_references};
+use super::overrides::{Modification, index_managed_references};
 use super::placeholder;
 
 const SOURCE_PREFAB: &[&str] = &["m_SourcePrefab", "m_ParentPrefab"];
@@ -22,15 +22,15 @@ const SOURCE_OBJECT: &[&str] = &["m_CorrespondingSourceObject", "m_PrefabParentO
 const OWNING_INSTANCE: &[&str] = &["m_PrefabInstance", "m_PrefabInternal"];
 
 /// The documents of one file, by role.
-pub(super) struct Documents {
-    ordinary: Vec<Document>,
-    stripped: Vec<Document>,
-    instances: Vec<(Document, Guid)>,
-    scene_roots: Option<Node>,
+pub(super) struct FileDocuments {
+    ordinary: Vec<YamlDocument>,
+    stripped: Vec<YamlDocument>,
+    instances: Vec<(YamlDocument, Guid)>,
+    scene_roots: Option<YamlNode>,
 }
 
-impl Documents {
-    pub fn sort(documents: Vec<Document>) -> Self {
+impl FileDocuments {
+    pub fn sort(documents: Vec<YamlDocument>) -> Self {
         // Unity 4 wrote every object of an instance out in full, overrides applied.
         let written_out: HashSet<FileId> = documents
             .iter()
@@ -49,7 +49,9 @@ impl Documents {
                 class::SCENE_ROOTS => sorted.scene_roots = Some(document.body),
                 class::PREFAB_INSTANCE if written_out.contains(&document.id) => {}
                 class::PREFAB_INSTANCE => {
-                    if let Reference::Asset(source, _) = document.body.reference_of(SOURCE_PREFAB) {
+                    if let FileReference::Asset(source, _) =
+                        document.body.reference_of(SOURCE_PREFAB)
+                    {
                         sorted.instances.push((document, source));
                     }
                 }
@@ -60,7 +62,7 @@ impl Documents {
     }
 
     /// The source of each instance, with the place that names it.
-    pub fn sources(&self) -> impl Iterator<Item = (Guid, Place)> {
+    pub fn sources(&self) -> impl Iterator<Item = (Guid, YamlPosition)> {
         self.instances.iter().map(|(document, source)| {
             (*source, document.body.get_any(SOURCE_PREFAB).unwrap_or(&document.body).place)
         })
@@ -68,19 +70,19 @@ impl Documents {
 }
 
 /// A prefab instance whose source has been copied into the graph.
-struct Instance {
+struct PrefabInstance {
     /// Its `m_Modification`.
-    changes: Node,
+    changes: YamlNode,
     source: Rc<Graph>,
     is_placeholder: bool,
     /// Where the copy starts in the graph.
     base: usize,
 }
 
-impl Instance {
+impl PrefabInstance {
     /// The copy of the source's item that `reference` names.
-    fn find(&self, reference: Reference) -> Option<usize> {
-        let Reference::Asset(_, id) = reference else { return None };
+    fn find(&self, reference: FileReference) -> Option<usize> {
+        let FileReference::Asset(_, id) = reference else { return None };
         Some(self.base + self.source.ids.get(&id)?)
     }
 
@@ -89,14 +91,14 @@ impl Instance {
     }
 }
 
-/// `sources` has the expanded graph for each of [`Documents::sources`] that is a prefab, or a model
+/// `sources` has the expanded graph for each of [`FileDocuments::sources`] that is a prefab, or a model
 /// whose ids we know.
 pub(super) fn expand(
-    documents: Documents,
+    documents: FileDocuments,
     sources: Vec<Option<Rc<Graph>>>,
     budget: &mut Budget,
     notes: &mut Notes,
-) -> Result<Graph, Fault> {
+) -> Result<Graph, ImportFault> {
     // Paid first, so that a file that multiplies out of bounds is refused before it is copied.
     for (source, (_, place)) in sources.iter().zip(documents.sources()) {
         budget.spend_on_instance(source.as_ref().map_or(0, |source| source.weight), place)?;
@@ -111,13 +113,13 @@ pub(super) fn expand(
         let index = graph.push(document);
         graph.ids.insert(id, index);
     }
-    let mut outline = Outline { written: graph.items.len(), ..Outline::default() };
+    let mut outline = FileStructure { written: graph.items.len(), ..FileStructure::default() };
 
     let mut instances = IndexMap::new();
     for ((document, guid), source) in documents.instances.into_iter().zip(sources) {
         let place = document.body.place;
         let changes = document.body.get("m_Modification").cloned();
-        let changes = changes.unwrap_or_else(|| Node::empty_map(place));
+        let changes = changes.unwrap_or_else(|| YamlNode::empty_map(place));
         let source = source.filter(|source| !source.roots.is_empty());
         let is_placeholder = source.is_none();
         let source = source.unwrap_or_else(|| {
@@ -132,7 +134,7 @@ pub(super) fn expand(
         let base = graph.append(&source, document.id, place);
         // `SceneRoots` names an instance by the id of its own document.
         graph.ids.insert(document.id, base + source.roots[0]);
-        instances.insert(document.id, Instance { changes, source, is_placeholder, base });
+        instances.insert(document.id, PrefabInstance { changes, source, is_placeholder, base });
     }
     for document in &documents.stripped {
         alias(document, &instances, &mut graph, &mut outline);
@@ -141,7 +143,7 @@ pub(super) fn expand(
     for index in 0..outline.written {
         let Graph { items, ids, .. } = &mut graph;
         Rc::make_mut(&mut items[index].body).map_references(&mut |reference| match reference {
-            Reference::Local(id) => ids.get(&id).map_or(reference, |&it| link(index, Some(it))),
+            FileReference::Local(id) => ids.get(&id).map_or(reference, |&it| link(index, Some(it))),
             _ => reference,
         });
     }
@@ -158,15 +160,17 @@ pub(super) fn expand(
 }
 
 /// By instance, the source id of the transform that its parent lists in `m_Children`.
-fn listed_children(documents: &Documents) -> HashMap<FileId, FileId> {
+fn listed_children(documents: &FileDocuments) -> HashMap<FileId, FileId> {
     let children: HashSet<FileId> = (documents.ordinary.iter())
         .flat_map(|document| document.body.list_of("m_Children"))
         .filter_map(|child| local_id(child.reference()))
         .collect();
     let listed = documents.stripped.iter().filter(|document| children.contains(&document.id));
     listed
-        .filter_map(|Document { body, .. }| match body.reference_of(SOURCE_OBJECT) {
-            Reference::Asset(_, id) => Some((local_id(body.reference_of(OWNING_INSTANCE))?, id)),
+        .filter_map(|YamlDocument { body, .. }| match body.reference_of(SOURCE_OBJECT) {
+            FileReference::Asset(_, id) => {
+                Some((local_id(body.reference_of(OWNING_INSTANCE))?, id))
+            }
             _ => None,
         })
         .collect()
@@ -174,10 +178,10 @@ fn listed_children(documents: &Documents) -> HashMap<FileId, FileId> {
 
 /// Makes the id of a stripped document lead to the item it stands for.
 fn alias(
-    document: &Document,
-    instances: &IndexMap<FileId, Instance>,
+    document: &YamlDocument,
+    instances: &IndexMap<FileId, PrefabInstance>,
     graph: &mut Graph,
-    outline: &mut Outline,
+    outline: &mut FileStructure,
 ) {
     let instance = local_id(document.body.reference_of(OWNING_INSTANCE));
     let Some(instance) = instance.and_then(|id| instances.get(&id)) else { return };
@@ -186,7 +190,7 @@ fn alias(
         Some(index) => index,
         None if is_object || class::is_transform(document.class) => {
             let (object, transform) =
-                graph.push_object(Origin::StandIn, document.id, document.body.place);
+                graph.push_object(ObjectOrigin::StandIn, document.id, document.body.place);
             outline.attached.push((transform, instance.roots().next()));
             if is_object { object } else { transform }
         }
@@ -199,11 +203,11 @@ fn alias(
 }
 
 fn apply_overrides(
-    instance: &Instance,
+    instance: &PrefabInstance,
     graph: &mut Graph,
     budget: &mut Budget,
     notes: &mut Notes,
-) -> Result<(), Fault> {
+) -> Result<(), ImportFault> {
     let mut overrides = Vec::new();
     for entry in instance.changes.list_of("m_Modifications") {
         let Some(target) = instance.find(entry.reference_of(&["target"])) else {
@@ -219,10 +223,10 @@ fn apply_overrides(
         if class::is_understood(item.class) || is_own_copy || budget.may_keep(&item.body) {
             Rc::make_mut(&mut item.body);
             let reference = match entry.reference_of(&["objectReference"]) {
-                local @ Reference::Local(_) => link(target, find_local(graph, local)),
+                local @ FileReference::Local(_) => link(target, find_local(graph, local)),
                 other => other,
             };
-            overrides.extend(Override::read(entry, reference).map(|change| (target, change)));
+            overrides.extend(Modification::read(entry, reference).map(|change| (target, change)));
         }
     }
     overrides.sort_by_key(|(_, change)| change.order());
@@ -234,7 +238,12 @@ fn apply_overrides(
 }
 
 /// Removes what the instance removes, and notes where it and its additions go.
-fn restructure(instance: &Instance, graph: &mut Graph, outline: &mut Outline, notes: &mut Notes) {
+fn restructure(
+    instance: &PrefabInstance,
+    graph: &mut Graph,
+    outline: &mut FileStructure,
+    notes: &mut Notes,
+) {
     let changes = &instance.changes;
     for removal in ["m_RemovedComponents", "m_RemovedGameObjects"].map(|it| changes.list_of(it)) {
         for index in removal.iter().filter_map(|entry| instance.find(entry.reference())) {
@@ -251,19 +260,19 @@ fn restructure(instance: &Instance, graph: &mut Graph, outline: &mut Outline, no
     }
     let parent = changes.reference_of(&["m_TransformParent"]);
     let father = find_local(graph, parent).filter(|&it| class::is_transform(graph.items[it].class));
-    if let (Reference::Local(id), None) = (parent, father) {
+    if let (FileReference::Local(id), None) = (parent, father) {
         notes.add(Loss::BrokenLink, id, changes.place);
     }
     outline.attached.extend(instance.roots().map(|root| (root, father)));
 }
 
-fn local_id(reference: Reference) -> Option<FileId> {
+fn local_id(reference: FileReference) -> Option<FileId> {
     match reference {
-        Reference::Local(id) => Some(id),
+        FileReference::Local(id) => Some(id),
         _ => None,
     }
 }
 
-fn find_local(graph: &Graph, reference: Reference) -> Option<usize> {
+fn find_local(graph: &Graph, reference: FileReference) -> Option<usize> {
     graph.ids.get(&local_id(reference)?).copied()
 }

@@ -7,15 +7,15 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::container::{Document, class};
-use super::node::{FileId, Guid, Node, Place, Reference};
+use super::container::{YamlDocument, class};
+use super::node::{FileId, FileReference, Guid, YamlNode, YamlPosition};
 
 /// What an item counts for towards the expansion limit, beside its fields.
 const ITEM_WEIGHT: usize = 1024;
 
 /// Where a game object comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum ObjectOrigin {
     Written,
     /// The root of an instance whose source is not Unity text: a model, or a missing asset.
     Placeholder(Guid),
@@ -28,16 +28,16 @@ pub(super) enum Origin {
 
 /// A game object or a component.
 #[derive(Clone)]
-pub(super) struct Item {
+pub(super) struct GraphItem {
     pub class: u32,
     /// The id by which a file that instantiates this graph would know the item.
     pub id: FileId,
     pub type_name: Rc<str>,
     /// Shared between the instances of a prefab until one overrides it.
-    pub body: Rc<Node>,
-    pub origin: Origin,
+    pub body: Rc<YamlNode>,
+    pub origin: ObjectOrigin,
     /// The header of the item, or of the instance that brought it into this graph's file.
-    pub anchor: Place,
+    pub anchor: YamlPosition,
     /// A component's game object.
     pub owner: Option<usize>,
     /// A game object's transform.
@@ -51,7 +51,7 @@ pub(super) struct Item {
 
 #[derive(Default)]
 pub(super) struct Graph {
-    pub items: Vec<Item>,
+    pub items: Vec<GraphItem>,
     pub ids: HashMap<FileId, usize>,
     /// The transforms without a father, in order.
     pub roots: Vec<usize>,
@@ -62,17 +62,17 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    pub fn push(&mut self, document: Document) -> usize {
+    pub fn push(&mut self, document: YamlDocument) -> usize {
         // The data of other classes is shared by all instances, and has a limit of its own.
         let is_counted = class::is_understood(document.class);
         self.weight += ITEM_WEIGHT + if is_counted { document.body.weight() } else { 0 };
-        self.items.push(Item {
+        self.items.push(GraphItem {
             class: document.class,
             id: document.id,
             type_name: document.type_name,
             anchor: document.body.place,
             body: Rc::new(document.body),
-            origin: Origin::Written,
+            origin: ObjectOrigin::Written,
             owner: None,
             transform: None,
             father: None,
@@ -83,13 +83,18 @@ impl Graph {
     }
 
     /// Adds a game object or a transform with no fields.
-    pub fn push_blank(&mut self, class: u32, id: FileId, place: Place) -> usize {
-        let body = Node::empty_map(place);
-        self.push(Document { class, id, stripped: false, type_name: "".into(), body })
+    pub fn push_blank(&mut self, class: u32, id: FileId, place: YamlPosition) -> usize {
+        let body = YamlNode::empty_map(place);
+        self.push(YamlDocument { class, id, stripped: false, type_name: "".into(), body })
     }
 
     /// Adds a game object and its transform, with no fields, and returns both.
-    pub fn push_object(&mut self, origin: Origin, id: FileId, place: Place) -> (usize, usize) {
+    pub fn push_object(
+        &mut self,
+        origin: ObjectOrigin,
+        id: FileId,
+        place: YamlPosition,
+    ) -> (usize, usize) {
         let object = self.push_blank(class::GAME_OBJECT, id, place);
         let transform = self.push_blank(class::TRANSFORM, id, place);
         self.items[object].origin = origin;
@@ -103,11 +108,11 @@ impl Graph {
     }
 
     /// Copies `source` in as the instance `instance` and returns where its items start.
-    pub fn append(&mut self, source: &Graph, instance: FileId, anchor: Place) -> usize {
+    pub fn append(&mut self, source: &Graph, instance: FileId, anchor: YamlPosition) -> usize {
         let base = self.items.len();
         let shift = |index: usize| index + base;
         let nested_id = |id: FileId| (instance ^ id) & FileId::MAX;
-        self.items.extend(source.items.iter().map(|item| Item {
+        self.items.extend(source.items.iter().map(|item| GraphItem {
             id: nested_id(item.id),
             owner: item.owner.map(shift),
             transform: item.transform.map(shift),
@@ -145,6 +150,8 @@ impl Graph {
 }
 
 /// The reference by which the item at `holder` reaches the one at `target`.
-pub(super) fn link(holder: usize, target: Option<usize>) -> Reference {
-    target.map_or(Reference::Null, |it| Reference::Linked(it.wrapping_sub(holder).cast_signed()))
+pub(super) fn link(holder: usize, target: Option<usize>) -> FileReference {
+    target.map_or(FileReference::Null, |it| {
+        FileReference::Linked(it.wrapping_sub(holder).cast_signed())
+    })
 }

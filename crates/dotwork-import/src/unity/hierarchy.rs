@@ -9,12 +9,12 @@ use dotwork_authoring::SourceErrorKind;
 
 use super::container::class;
 use super::graph::Graph;
-use super::node::{Fault, Node, Reference};
+use super::node::{FileReference, ImportFault, YamlNode};
 use super::notes::{Loss, Notes};
 
 /// What expansion found out about a file's structure.
 #[derive(Default)]
-pub(super) struct Outline {
+pub(super) struct FileStructure {
     /// The items before this index are the file's own; the rest come from prefab instances.
     pub written: usize,
     /// The root transforms of instances, each with the father it is to have.
@@ -27,9 +27,9 @@ pub(super) struct Outline {
 
 pub(super) fn connect(
     graph: &mut Graph,
-    outline: &Outline,
+    outline: &FileStructure,
     notes: &mut Notes,
-) -> Result<(), Fault> {
+) -> Result<(), ImportFault> {
     // The new members of each game object and transform, and under `None` the roots.
     let mut joining: BTreeMap<Option<usize>, Vec<usize>> = BTreeMap::new();
     for index in 0..outline.written {
@@ -95,19 +95,19 @@ pub(super) fn connect(
 }
 
 /// The item that `node`, a field of the item at `holder`, points at.
-fn follow(holder: usize, node: &Node, notes: &mut Notes) -> Option<usize> {
+fn follow(holder: usize, node: &YamlNode, notes: &mut Notes) -> Option<usize> {
     match node.reference() {
-        Reference::Linked(offset) => holder.checked_add_signed(offset),
-        Reference::Local(id) => {
+        FileReference::Linked(offset) => holder.checked_add_signed(offset),
+        FileReference::Local(id) => {
             notes.add(Loss::BrokenLink, id, node.place);
             None
         }
-        Reference::Null | Reference::Asset(..) => None,
+        FileReference::Null | FileReference::Asset(..) => None,
     }
 }
 
 /// The members that `parent` has from its prefab, with the sorted `added` ones among them.
-fn merge(graph: &Graph, parent: usize, added: Vec<usize>, outline: &Outline) -> Vec<usize> {
+fn merge(graph: &Graph, parent: usize, added: Vec<usize>, outline: &FileStructure) -> Vec<usize> {
     // Unity counts a game object's transform as its first component.
     let unlisted = usize::from(graph.items[parent].class == class::GAME_OBJECT);
     let mut inherited = graph.members(parent);
@@ -122,7 +122,7 @@ fn merge(graph: &Graph, parent: usize, added: Vec<usize>, outline: &Outline) -> 
     members
 }
 
-fn refuse_cycles(graph: &Graph) -> Result<(), Fault> {
+fn refuse_cycles(graph: &Graph) -> Result<(), ImportFault> {
     // Each item is stamped by the first climb that passes it, so all climbs together are linear.
     let mut climbed_from = vec![None; graph.items.len()];
     for start in 0..graph.items.len() {

@@ -6,15 +6,15 @@ use dotwork_authoring::{SourceComponent, SourceValue};
 use super::built_in::{Renaming, renamed};
 use super::container::class;
 use super::convert::Converter;
-use super::graph::Item;
-use super::node::{Node, Reference};
+use super::graph::GraphItem;
+use super::node::{FileReference, YamlNode};
 use super::notes::Loss;
 
 const AXIS: Renaming = ("axis", &["m_Axis"]);
 
 /// How far a configurable joint lets its body move along or about one axis.
 #[derive(Clone, Copy, PartialEq)]
-enum Motion {
+enum AxisFreedom {
     Locked,
     Limited,
     Free,
@@ -53,13 +53,15 @@ impl Converter<'_, '_> {
             }
         }
         let connected = match body.reference_of(&["m_ConnectedBody"]) {
-            Reference::Linked(offset) => self.graph.object_of(index.wrapping_add_signed(offset)),
+            FileReference::Linked(offset) => {
+                self.graph.object_of(index.wrapping_add_signed(offset))
+            }
             _ => None,
         };
         Some(match connected.and_then(|object| self.keys.get(&object)) {
             Some(key) => joint.with("connected", SourceValue::object_reference(key)),
             None => {
-                if body.reference_of(&["m_ConnectedBody"]) != Reference::Null {
+                if body.reference_of(&["m_ConnectedBody"]) != FileReference::Null {
                     let name = format!("{}.m_ConnectedBody", item.type_name);
                     self.library.notes.add(Loss::Setting, name, item.anchor);
                 }
@@ -69,7 +71,12 @@ impl Converter<'_, '_> {
     }
 
     /// Our cone is round, so it takes the wider of the two swings.
-    fn ball(&mut self, item: &Item, twist: Option<[f32; 2]>, swings: [f32; 2]) -> SourceComponent {
+    fn ball(
+        &mut self,
+        item: &GraphItem,
+        twist: Option<[f32; 2]>,
+        swings: [f32; 2],
+    ) -> SourceComponent {
         if swings[0] != swings[1] {
             self.library.notes.add(
                 Loss::Setting,
@@ -82,8 +89,8 @@ impl Converter<'_, '_> {
         optional(joint, "swing_limit", swing)
     }
 
-    fn configurable(&mut self, item: &Item) -> Option<SourceComponent> {
-        use Motion::{Free, Limited, Locked};
+    fn configurable(&mut self, item: &GraphItem) -> Option<SourceComponent> {
+        use AxisFreedom::{Free, Limited, Locked};
         let body = &*item.body;
         let motion = |name: &str| match body.integer_of(name) {
             Some(0) => Locked,
@@ -126,7 +133,7 @@ impl Converter<'_, '_> {
 }
 
 /// A joint with its anchors and these other numbers.
-fn start(kind: &str, item: &Item, numbers: &[Renaming]) -> SourceComponent {
+fn start(kind: &str, item: &GraphItem, numbers: &[Renaming]) -> SourceComponent {
     let mut numbers = [&[("anchor", &["m_Anchor"][..])], numbers].concat();
     if item.body.flag_of("m_AutoConfigureConnectedAnchor") == Some(false) {
         numbers.push(("connected_anchor", &["m_ConnectedAnchor"]));
@@ -135,7 +142,7 @@ fn start(kind: &str, item: &Item, numbers: &[Renaming]) -> SourceComponent {
     renamed(&format!("dotwork:{kind}Joint"), item, &numbers, flags)
 }
 
-fn hinge(item: &Item) -> SourceComponent {
+fn hinge(item: &GraphItem) -> SourceComponent {
     let body = &*item.body;
     let is_used = |flag: &str| body.flag_of(flag) == Some(true);
     let table = |fields: &[(&'static str, &str)]| {
@@ -154,12 +161,12 @@ fn hinge(item: &Item) -> SourceComponent {
     optional(joint, "spring", is_used("m_UseSpring").then_some(spring))
 }
 
-fn angle(body: &Node, path: &str) -> f32 {
+fn angle(body: &YamlNode, path: &str) -> f32 {
     body.number_at(path).unwrap_or(0.0).clamp(-180.0, 180.0) as f32
 }
 
 /// Two angles, the lesser first. Unity allows either order.
-fn limits(body: &Node, low: &str, high: &str) -> [f32; 2] {
+fn limits(body: &YamlNode, low: &str, high: &str) -> [f32; 2] {
     let (low, high) = (angle(body, low), angle(body, high));
     [low.min(high), low.max(high)]
 }

@@ -5,25 +5,25 @@ use std::rc::Rc;
 
 use dotwork_authoring::{FilePath, LoadContext, MAX_FILE_DEPTH, SourceError, SourceErrorKind};
 
-use super::container::{self, Document};
-use super::expand::{self, Documents};
+use super::container::{self, YamlDocument};
+use super::expand::{self, FileDocuments};
 use super::graph::Graph;
 use super::limits::Budget;
-use super::node::{Fault, Guid, Place};
+use super::node::{Guid, ImportFault, YamlPosition};
 use super::notes::Notes;
 use super::project::Project;
-use super::yaml::Words;
+use super::yaml::StringInterner;
 
 pub(super) struct Library<'context> {
     pub context: &'context mut LoadContext,
     pub budget: Budget,
     pub notes: Notes,
-    /// The files read so far, by [`Place::file`]. The first is the one being imported.
+    /// The files read so far, by [`YamlPosition::file`]. The first is the one being imported.
     pub files: Vec<FilePath>,
     #[cfg(feature = "fbx")]
     pub model_assets: HashMap<Guid, Option<Result<Rc<super::model_asset::ModelAsset>, String>>>,
     project: Project,
-    words: Words,
+    words: StringInterner,
     /// Why each file that was done without could not be read.
     unreadable: HashMap<FilePath, String>,
     prefabs: HashMap<Guid, Option<Rc<Graph>>>,
@@ -70,23 +70,23 @@ impl<'context> Library<'context> {
     }
 
     /// A place that stands for all of a file whose text is not at hand.
-    pub fn whole_file(&mut self, file: &FilePath) -> Place {
+    pub fn whole_file(&mut self, file: &FilePath) -> YamlPosition {
         self.files.push(file.clone());
-        Place { file: self.files.len() as u32 - 1, line: 0, column: 0 }
+        YamlPosition { file: self.files.len() as u32 - 1, line: 0, column: 0 }
     }
 
-    pub fn error(&self, Fault { place, error }: Fault) -> SourceError {
+    pub fn error(&self, ImportFault { place, error }: ImportFault) -> SourceError {
         error.at(place.position()).in_file(&self.files[place.file as usize])
     }
 
-    pub fn documents(&mut self, file: &FilePath) -> Result<Vec<Document>, SourceError> {
+    pub fn documents(&mut self, file: &FilePath) -> Result<Vec<YamlDocument>, SourceError> {
         let text = read_text(file, self.context)?;
         self.parse(file, &text)
     }
 
     /// The documents of a file that the import can do without. If it cannot be read there are none,
     /// and its label says why.
-    pub fn optional_documents(&mut self, file: &FilePath) -> Vec<Document> {
+    pub fn optional_documents(&mut self, file: &FilePath) -> Vec<YamlDocument> {
         self.documents(file).unwrap_or_else(|error| {
             self.unreadable.insert(file.clone(), error.cause().to_owned());
             Vec::new()
@@ -99,7 +99,7 @@ impl<'context> Library<'context> {
         format!("{}{}", file.file_name(), cause.unwrap_or_default())
     }
 
-    pub fn parse(&mut self, file: &FilePath, text: &str) -> Result<Vec<Document>, SourceError> {
+    pub fn parse(&mut self, file: &FilePath, text: &str) -> Result<Vec<YamlDocument>, SourceError> {
         let number = self.files.len() as u32;
         self.files.push(file.clone());
         self.budget.bytes_read = self.budget.bytes_read.saturating_add(text.len());
@@ -110,9 +110,9 @@ impl<'context> Library<'context> {
     pub fn expand(
         &mut self,
         file: &FilePath,
-        documents: Vec<Document>,
+        documents: Vec<YamlDocument>,
     ) -> Result<Graph, SourceError> {
-        let documents = Documents::sort(documents);
+        let documents = FileDocuments::sort(documents);
         self.open.push(file.clone());
         let sources = documents.sources().map(|(guid, place)| self.prefab(guid, place));
         let sources = sources.collect::<Result<_, _>>()?;
@@ -122,7 +122,11 @@ impl<'context> Library<'context> {
     }
 
     /// The expanded prefab that an instance at `place` names; `None` if there is no such prefab.
-    fn prefab(&mut self, guid: Guid, place: Place) -> Result<Option<Rc<Graph>>, SourceError> {
+    fn prefab(
+        &mut self,
+        guid: Guid,
+        place: YamlPosition,
+    ) -> Result<Option<Rc<Graph>>, SourceError> {
         if let Some(graph) = self.prefabs.get(&guid) {
             return Ok(graph.clone());
         }
@@ -144,7 +148,7 @@ impl<'context> Library<'context> {
         Ok(graph)
     }
 
-    fn check_nesting(&self, file: &FilePath, place: Place) -> Result<(), Fault> {
+    fn check_nesting(&self, file: &FilePath, place: YamlPosition) -> Result<(), ImportFault> {
         if let Some(start) = self.open.iter().position(|open| open == file) {
             let names: Vec<&str> =
                 self.open[start..].iter().chain([file]).map(FilePath::file_name).collect();

@@ -2,7 +2,7 @@
 
 use dotwork_authoring::SourceErrorKind;
 
-use super::node::{Fault, Node, Place};
+use super::node::{ImportFault, YamlNode, YamlPosition};
 
 /// Levels of maps and lists within one object, and steps in one override's path.
 pub(super) const MAX_FIELD_DEPTH: usize = 48;
@@ -32,18 +32,26 @@ pub(super) struct Budget {
 
 impl Budget {
     /// Whether there is room for one more copy of a component that has no counterpart.
-    pub fn may_keep(&mut self, body: &Node) -> bool {
+    pub fn may_keep(&mut self, body: &YamlNode) -> bool {
         self.kept <= MAX_KEPT_BYTES && spend(&mut self.kept, body.weight(), MAX_KEPT_BYTES).is_ok()
     }
 
-    pub fn spend_on_instance(&mut self, weight: usize, place: Place) -> Result<(), Fault> {
+    pub fn spend_on_instance(
+        &mut self,
+        weight: usize,
+        place: YamlPosition,
+    ) -> Result<(), ImportFault> {
         let remedy = "split the scene into subscenes, or spawn the instances at run time";
         spend(&mut self.instances, weight, MAX_INSTANCE_BYTES).map_err(|limit| {
             place.fault(SourceErrorKind::Limit, format!("prefabs expand {limit}"), remedy)
         })
     }
 
-    pub fn spend_on_repeats(&mut self, weight: usize, place: Place) -> Result<(), Fault> {
+    pub fn spend_on_repeats(
+        &mut self,
+        weight: usize,
+        place: YamlPosition,
+    ) -> Result<(), ImportFault> {
         let earned = self.bytes_read.saturating_mul(REPEATED_BYTES_PER_BYTE);
         let limit = earned.saturating_add(FREE_REPEATED_BYTES).min(MAX_REPEATED_BYTES);
         spend(&mut self.repeats, weight, limit).map_err(|limit| {

@@ -11,7 +11,7 @@ use dotwork_graphics::MaterialAuthoring;
 
 use super::container::class;
 use super::library::Library;
-use super::node::{FileId, Guid, Node, Place, Reference};
+use super::node::{FileId, FileReference, Guid, YamlNode, YamlPosition};
 use super::notes::Loss;
 use properties::Properties;
 
@@ -28,21 +28,21 @@ pub(super) fn grey() -> MaterialAuthoring {
 
 /// The materials read so far. Each is converted once, so what it loses is counted once.
 #[derive(Default)]
-pub(super) struct Materials {
+pub(super) struct MaterialCache {
     /// The ids and bodies of each file's materials.
-    files: HashMap<FilePath, Rc<Vec<(FileId, Node)>>>,
+    files: HashMap<FilePath, Rc<Vec<(FileId, YamlNode)>>>,
     by_reference: HashMap<(Guid, FileId), Option<MaterialAuthoring>>,
     by_file: HashMap<FilePath, Option<MaterialAuthoring>>,
     by_item: HashMap<usize, MaterialAuthoring>,
 }
 
-impl Materials {
+impl MaterialCache {
     /// The material that is saved in the scene itself, as the item at `index`.
     pub fn in_scene(
         &mut self,
         index: usize,
-        body: &Node,
-        place: Place,
+        body: &YamlNode,
+        place: YamlPosition,
         library: &mut Library,
     ) -> MaterialAuthoring {
         if !self.by_item.contains_key(&index) {
@@ -55,11 +55,11 @@ impl Materials {
     /// The material in the asset that `reference` leads to, which a renderer at `place` uses.
     pub fn behind(
         &mut self,
-        reference: Reference,
-        place: Place,
+        reference: FileReference,
+        place: YamlPosition,
         library: &mut Library,
     ) -> MaterialAuthoring {
-        let Reference::Asset(guid, id) = reference else {
+        let FileReference::Asset(guid, id) = reference else {
             note_missing(reference, place, library);
             return grey();
         };
@@ -83,11 +83,11 @@ impl Materials {
     #[cfg(feature = "fbx")]
     pub fn in_file(
         &mut self,
-        reference: Reference,
-        place: Place,
+        reference: FileReference,
+        place: YamlPosition,
         library: &mut Library,
     ) -> Option<MaterialAuthoring> {
-        let Reference::Asset(guid, id) = reference else { return None };
+        let FileReference::Asset(guid, id) = reference else { return None };
         if !self.by_reference.contains_key(&(guid, id)) {
             let material = self.read(reference, place, library);
             self.by_reference.insert((guid, id), material);
@@ -107,7 +107,7 @@ impl Materials {
     pub fn first_in(
         &mut self,
         file: &FilePath,
-        place: Place,
+        place: YamlPosition,
         library: &mut Library,
     ) -> Option<MaterialAuthoring> {
         if !self.by_file.contains_key(file) {
@@ -120,19 +120,24 @@ impl Materials {
 
     fn read(
         &mut self,
-        reference: Reference,
-        place: Place,
+        reference: FileReference,
+        place: YamlPosition,
         library: &mut Library,
     ) -> Option<MaterialAuthoring> {
         let body = self.body(reference, library)?;
         Some(self.convert(&body, place, library))
     }
 
-    fn convert(&mut self, body: &Node, place: Place, library: &mut Library) -> MaterialAuthoring {
+    fn convert(
+        &mut self,
+        body: &YamlNode,
+        place: YamlPosition,
+        library: &mut Library,
+    ) -> MaterialAuthoring {
         // A material variant lists only what it changes.
         let mut lineage = vec![body.clone()];
         let mut parent = body.reference_of(&["m_Parent"]);
-        while parent != Reference::Null && lineage.len() < MAX_FILE_DEPTH {
+        while parent != FileReference::Null && lineage.len() < MAX_FILE_DEPTH {
             let Some(body) = self.body(parent, library) else {
                 note_missing(parent, place, library);
                 break;
@@ -143,14 +148,14 @@ impl Materials {
         Properties::new(&lineage).to_material(place, library)
     }
 
-    fn body(&mut self, reference: Reference, library: &mut Library) -> Option<Node> {
-        let Reference::Asset(guid, id) = reference else { return None };
+    fn body(&mut self, reference: FileReference, library: &mut Library) -> Option<YamlNode> {
+        let FileReference::Asset(guid, id) = reference else { return None };
         let file =
             library.existing(guid).filter(|file| matches!(&*file.extension(), "mat" | "asset"))?;
         self.bodies(&file, library).iter().find(|(own, _)| *own == id).map(|(_, body)| body.clone())
     }
 
-    fn bodies(&mut self, file: &FilePath, library: &mut Library) -> Rc<Vec<(FileId, Node)>> {
+    fn bodies(&mut self, file: &FilePath, library: &mut Library) -> Rc<Vec<(FileId, YamlNode)>> {
         let bodies = self.files.entry(file.clone()).or_insert_with(|| {
             let documents = library.optional_documents(file).into_iter();
             let materials = documents.filter(|document| document.class == class::MATERIAL);
@@ -162,14 +167,14 @@ impl Materials {
 
 /// The default materials need no files, as grey is right for them. The editor has others too, such
 /// as those for sprites and particles.
-fn note_missing(reference: Reference, place: Place, library: &mut Library) {
+fn note_missing(reference: FileReference, place: YamlPosition, library: &mut Library) {
     let label = match reference {
-        Reference::Asset(URP_DEFAULT | HDRP_DEFAULT, _) => return,
-        Reference::Asset(guid, 10302 | 10303) if guid.is_built_in() => return,
-        Reference::Asset(guid, id) if guid.is_built_in() => format!("built-in {id}"),
-        Reference::Asset(guid, _) => library.label(guid),
-        Reference::Local(id) => format!("object {id}"),
-        Reference::Null | Reference::Linked(_) => return,
+        FileReference::Asset(URP_DEFAULT | HDRP_DEFAULT, _) => return,
+        FileReference::Asset(guid, 10302 | 10303) if guid.is_built_in() => return,
+        FileReference::Asset(guid, id) if guid.is_built_in() => format!("built-in {id}"),
+        FileReference::Asset(guid, _) => library.label(guid),
+        FileReference::Local(id) => format!("object {id}"),
+        FileReference::Null | FileReference::Linked(_) => return,
     };
     library.notes.add(Loss::MissingMaterial, label, place);
 }

@@ -13,14 +13,14 @@ use super::node::Guid;
 
 const EXTENSIONS: [&str; 2] = ["glb", "gltf"];
 
-pub(super) struct Model {
+pub(super) struct ReferencedModel {
     pub file: FilePath,
     /// By the name of a node, the part of the file that is its whole mesh.
     meshes: HashMap<String, String>,
     has_one_mesh: bool,
 }
 
-impl Model {
+impl ReferencedModel {
     fn new(file: FilePath, source: &Source) -> Self {
         let meshes = source.objects.iter().rev().filter_map(|object| {
             let mut fields = object.components.iter().flat_map(|component| &component.fields);
@@ -51,11 +51,15 @@ impl Model {
 
 /// The models met so far.
 #[derive(Default)]
-pub(super) struct Models(HashMap<Guid, Result<Rc<Model>, String>>);
+pub(super) struct Models(HashMap<Guid, Result<Rc<ReferencedModel>, String>>);
 
 impl Models {
     /// A model that can be read, or else what to call it in a warning.
-    pub fn get(&mut self, guid: Guid, library: &mut Library) -> Result<Rc<Model>, String> {
+    pub fn get(
+        &mut self,
+        guid: Guid,
+        library: &mut Library,
+    ) -> Result<Rc<ReferencedModel>, String> {
         #[cfg(feature = "fbx")]
         if let Some(Err(why)) = library.model_asset(guid) {
             return Err(why);
@@ -67,7 +71,7 @@ impl Models {
             let file =
                 library.existing(guid).filter(readable).ok_or_else(|| library.label(guid))?;
             match library.context.source(&file) {
-                Ok(source) => Ok(Rc::new(Model::new(file, &source))),
+                Ok(source) => Ok(Rc::new(ReferencedModel::new(file, &source))),
                 Err(error) => Err(format!("{}: {}", file.file_name(), error.cause())),
             }
         });

@@ -12,19 +12,19 @@ use dotwork_graphics::MaterialAuthoring;
 
 use super::container::class;
 use super::library::{Library, stem};
-use super::material::{Materials, grey};
+use super::material::{MaterialCache, grey};
 use super::model_ids::Ids;
 use super::model_settings::MaterialNaming;
 use super::names::find_by_name;
-use super::node::{FileId, Guid, Place};
+use super::node::{FileId, Guid, YamlPosition};
 use super::notes::Loss;
 use super::project::Project;
-use crate::models::Imported;
-use crate::models::fbx::Details;
+use crate::models::ImportedModel;
+use crate::models::fbx::FbxDetails;
 
 pub(super) struct ModelAsset {
     pub file: FilePath,
-    pub imported: Arc<Imported>,
+    pub imported: Arc<ImportedModel>,
     /// An id for each of the model's parts, and for each of its materials.
     pub mesh_ids: Vec<FileId>,
     pub material_ids: Vec<FileId>,
@@ -35,7 +35,7 @@ pub(super) struct ModelAsset {
 }
 
 impl ModelAsset {
-    pub fn new(file: FilePath, imported: Arc<Imported>) -> Self {
+    pub fn new(file: FilePath, imported: Arc<ImportedModel>) -> Self {
         let details = details_of(&imported);
         let (mut ids, mut contents) = (Ids::new(&details.settings), HashMap::new());
         let mut name = |class: u32, index: usize, name: &str| {
@@ -60,7 +60,7 @@ impl ModelAsset {
         Self { file, mesh_ids, material_ids, contents, joints, imported }
     }
 
-    pub fn details(&self) -> &Details {
+    pub fn details(&self) -> &FbxDetails {
         details_of(&self.imported)
     }
 
@@ -91,7 +91,7 @@ impl ModelAsset {
     }
 }
 
-fn details_of(imported: &Imported) -> &Details {
+fn details_of(imported: &ImportedModel) -> &FbxDetails {
     imported.fbx.as_ref().expect("only FBX and OBJ files become model assets")
 }
 
@@ -103,7 +103,7 @@ impl Library<'_> {
         }
         let file = self.path(guid).filter(|file| matches!(&*file.extension(), "fbx" | "obj"));
         let file = file.filter(|file| self.context.loader().can_load(file));
-        let asset = file.map(|file| match Imported::load(&file, self.context) {
+        let asset = file.map(|file| match ImportedModel::load(&file, self.context) {
             Ok(imported) => {
                 self.notes.of_models.merge(&imported.warnings);
                 Ok(Rc::new(ModelAsset::new(file, imported)))
@@ -115,13 +115,13 @@ impl Library<'_> {
     }
 }
 
-impl Materials {
+impl MaterialCache {
     /// The material with this id in a model, which a renderer at `place` uses.
     pub fn in_model(
         &mut self,
         model: &ModelAsset,
         id: FileId,
-        place: Place,
+        place: YamlPosition,
         library: &mut Library,
     ) -> Option<MaterialAuthoring> {
         let index = model.find(id, class::MATERIAL)?;
@@ -142,10 +142,10 @@ impl Materials {
     /// What the project uses in place of one of a model's materials, if anything.
     fn replacement(
         &mut self,
-        details: &Details,
+        details: &FbxDetails,
         index: usize,
         model: &FilePath,
-        place: Place,
+        place: YamlPosition,
         library: &mut Library,
     ) -> Option<MaterialAuthoring> {
         let (settings, own) = (&details.settings, &details.materials[index]);
@@ -171,11 +171,11 @@ impl Materials {
 /// What a model's scene is made from, once the `.meta` file beside it has had its say on materials
 /// and colliders. The result has no meshes or textures.
 pub(crate) fn with_project_materials(
-    imported: &Imported,
-    details: &Details,
+    imported: &ImportedModel,
+    details: &FbxDetails,
     file: &FilePath,
     context: &mut LoadContext,
-) -> Result<Imported, SourceError> {
+) -> Result<ImportedModel, SourceError> {
     let settings = &details.settings;
     let mut warnings = imported.warnings.clone();
     let used: BTreeSet<usize> =
@@ -187,7 +187,7 @@ pub(crate) fn with_project_materials(
         || !settings.import_materials
     {
         let mut library = Library::new(Project::open(file, None, context)?, context);
-        let (place, mut materials) = (library.whole_file(file), Materials::default());
+        let (place, mut materials) = (library.whole_file(file), MaterialCache::default());
         for &index in &used {
             let material = materials.replacement(details, index, file, place, &mut library);
             replaced.extend(material.map(|material| (index, material)));
@@ -201,7 +201,7 @@ pub(crate) fn with_project_materials(
     }
 
     let (model, components) = (imported.model.clone(), imported.components.clone());
-    let mut result = Imported { model, components, warnings, ..Imported::default() };
+    let mut result = ImportedModel { model, components, warnings, ..ImportedModel::default() };
     for (node, index) in details.nodes.iter().filter_map(|node| Some((node, node.part?))) {
         let part = &mut result.model.parts[index];
         for (material, own) in part.materials.iter_mut().zip(&node.materials) {

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 
 use dotwork_authoring::{FilePath, LoadContext, SourceError, SourceLocation, Warnings};
 
-use super::node::{Content, FileId, Node, Place, Reference, parse_file_id};
-use super::yaml::{self, Words};
+use super::node::{FileId, FileReference, YamlContent, YamlNode, YamlPosition, parse_file_id};
+use super::yaml::{self, StringInterner};
 
 const SECTIONS: [&str; 12] = [
     "serializedVersion",
@@ -49,7 +49,7 @@ pub(crate) struct ModelSettings {
     /// How materials that are kept outside the model are named, in projects that search for them.
     pub(super) material_naming: Option<MaterialNaming>,
     /// By name, the assets that replace the model's own materials.
-    pub(super) replaced_materials: HashMap<String, Reference>,
+    pub(super) replaced_materials: HashMap<String, FileReference>,
     pub(super) preserve_hierarchy: bool,
     pub(super) add_colliders: bool,
     pub(super) has_animator: bool,
@@ -84,7 +84,7 @@ impl ModelSettings {
         read_sections(model, &SECTIONS, context, warnings).map(|root| Self::new(&root))
     }
 
-    fn new(root: &Node) -> Self {
+    fn new(root: &YamlNode) -> Self {
         let number = |path: &str| root.number_at(path);
         let flag = |path: &str, default: bool| number(path).map_or(default, |it| it != 0.0);
         let version = number("serializedVersion");
@@ -132,15 +132,15 @@ pub(super) fn read_sections(
     wanted: &[&str],
     context: &mut LoadContext,
     warnings: &mut Warnings,
-) -> Result<Node, SourceError> {
+) -> Result<YamlNode, SourceError> {
     let meta = FilePath::new(&format!("{model}.meta"));
     let text = if context.exists(&meta) { context.read_text(&meta)? } else { String::new() };
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let mut fields = super::node::Fields::default();
-    let mut words = Words::default();
+    let mut fields = super::node::YamlMap::default();
+    let mut words = StringInterner::default();
     for (line, name, section) in sections(&text, wanted) {
-        match yaml::parse(&section, Place { file: 0, line, column: 1 }, &mut words) {
-            Ok(Node { content: Content::Map(parsed), .. }) => fields.extend(*parsed),
+        match yaml::parse(&section, YamlPosition { file: 0, line, column: 1 }, &mut words) {
+            Ok(YamlNode { content: YamlContent::Map(parsed), .. }) => fields.extend(*parsed),
             Ok(_) => {}
             Err(fault) => {
                 let message = format!("`{name}` is damaged: default settings are used for it");
@@ -149,8 +149,8 @@ pub(super) fn read_sections(
             }
         }
     }
-    let place = Place { file: 0, line: 1, column: 1 };
-    Ok(Node::new(place, Content::Map(Box::new(fields))))
+    let place = YamlPosition { file: 0, line: 1, column: 1 };
+    Ok(YamlNode::new(place, YamlContent::Map(Box::new(fields))))
 }
 
 /// The line, the name and the text of each of the `wanted` sections that the file has.
@@ -171,8 +171,8 @@ fn sections<'text>(text: &'text str, wanted: &[&str]) -> Vec<(u32, &'text str, S
     sections
 }
 
-fn clips(animations: &Node) -> Vec<ClipCut> {
-    let cut = |clip: &Node| {
+fn clips(animations: &YamlNode) -> Vec<ClipCut> {
+    let cut = |clip: &YamlNode| {
         Some(ClipCut {
             name: clip.text_of("name")?.to_owned(),
             take: clip.text_of("takeName").unwrap_or_default().to_owned(),
@@ -182,18 +182,19 @@ fn clips(animations: &Node) -> Vec<ClipCut> {
     animations.list_of("clipAnimations").iter().filter_map(cut).collect()
 }
 
-fn replaced_materials(root: &Node) -> HashMap<String, Reference> {
-    let replacement = |entry: &Node| {
+fn replaced_materials(root: &YamlNode) -> HashMap<String, FileReference> {
+    let replacement = |entry: &YamlNode| {
         let first = entry.get("first")?;
-        let reference = Some(entry.reference_of(&["second"])).filter(|it| *it != Reference::Null);
+        let reference =
+            Some(entry.reference_of(&["second"])).filter(|it| *it != FileReference::Null);
         first.text_of("type").filter(|it| it.ends_with(":Material"))?;
         Some((first.text_of("name")?.to_owned(), reference?))
     };
     root.list_of("externalObjects").iter().filter_map(replacement).collect()
 }
 
-fn listed_ids(root: &Node) -> HashMap<(u32, String), Vec<FileId>> {
-    let older = root.get("fileIDToRecycleName").and_then(Node::fields).into_iter().flatten();
+fn listed_ids(root: &YamlNode) -> HashMap<(u32, String), Vec<FileId>> {
+    let older = root.get("fileIDToRecycleName").and_then(YamlNode::fields).into_iter().flatten();
     let older = older.filter_map(|(id, name)| {
         let id = parse_file_id(id)?;
         Some((u32::try_from(id / IDS_PER_CLASS).ok()?, name.text()?, id))

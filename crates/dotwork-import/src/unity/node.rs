@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 pub(super) type FileId = i64;
 
 /// Fields by name, in the order written.
-pub(super) type Fields = IndexMap<Rc<str>, Node>;
+pub(super) type YamlMap = IndexMap<Rc<str>, YamlNode>;
 
 /// Identifies an asset within a project, through the asset's `.meta` file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,7 +39,7 @@ impl std::fmt::Display for Guid {
 
 /// Where something was written. Lines and columns count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct YamlPosition {
     /// An index into the files that this import has read.
     pub file: u32,
     pub line: u32,
@@ -48,7 +48,7 @@ pub(super) struct Place {
 
 /// What a `{fileID: ...}` points at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reference {
+pub(super) enum FileReference {
     Null,
     /// An object of the same file, not yet found.
     Local(FileId),
@@ -59,19 +59,19 @@ pub(super) enum Reference {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Node {
-    pub place: Place,
-    pub content: Content,
+pub(super) struct YamlNode {
+    pub place: YamlPosition,
+    pub content: YamlContent,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Content {
+pub(super) enum YamlContent {
     /// A list element or field that an override made room for and did not fill.
     Unset,
     Text(Rc<str>),
-    Reference(Reference),
-    List(Vec<Node>),
-    Map(Box<Fields>),
+    Reference(FileReference),
+    List(Vec<YamlNode>),
+    Map(Box<YamlMap>),
     Packed(Box<PackedList>),
 }
 
@@ -81,40 +81,40 @@ pub(super) enum Content {
 pub(super) struct PackedList {
     pub hex: Rc<str>,
     pub length: Option<usize>,
-    pub replaced: BTreeMap<usize, Node>,
+    pub replaced: BTreeMap<usize, YamlNode>,
 }
 
-impl Node {
+impl YamlNode {
     /// What a node counts for towards the expansion limit, beside its text.
     pub const WEIGHT: usize = 32;
 
-    pub fn new(place: Place, content: Content) -> Self {
+    pub fn new(place: YamlPosition, content: YamlContent) -> Self {
         Self { place, content }
     }
 
-    pub fn empty_map(place: Place) -> Self {
-        Self::new(place, Content::Map(Box::default()))
+    pub fn empty_map(place: YamlPosition) -> Self {
+        Self::new(place, YamlContent::Map(Box::default()))
     }
 
-    pub fn fields(&self) -> Option<&Fields> {
+    pub fn fields(&self) -> Option<&YamlMap> {
         match &self.content {
-            Content::Map(fields) => Some(fields),
+            YamlContent::Map(fields) => Some(fields),
             _ => None,
         }
     }
 
-    pub fn get(&self, name: &str) -> Option<&Node> {
+    pub fn get(&self, name: &str) -> Option<&YamlNode> {
         self.fields()?.get(name)
     }
 
     /// The field under the first of `names` that is present, for those renamed between versions.
-    pub fn get_any(&self, names: &[&str]) -> Option<&Node> {
+    pub fn get_any(&self, names: &[&str]) -> Option<&YamlNode> {
         names.iter().find_map(|name| self.get(name))
     }
 
     pub fn text(&self) -> Option<&str> {
         match &self.content {
-            Content::Text(text) => Some(text),
+            YamlContent::Text(text) => Some(text),
             _ => None,
         }
     }
@@ -128,8 +128,8 @@ impl Node {
     }
 
     /// The field at the end of a dotted path.
-    pub fn at(&self, path: &str) -> Option<&Node> {
-        path.split('.').try_fold(self, Node::get)
+    pub fn at(&self, path: &str) -> Option<&YamlNode> {
+        path.split('.').try_fold(self, YamlNode::get)
     }
 
     /// Its value, if it is a number that is finite as an `f32`.
@@ -153,22 +153,22 @@ impl Node {
         Some(self.integer_of(name)? != 0)
     }
 
-    pub fn reference(&self) -> Reference {
+    pub fn reference(&self) -> FileReference {
         match self.content {
-            Content::Reference(reference) => reference,
-            _ => Reference::Null,
+            YamlContent::Reference(reference) => reference,
+            _ => FileReference::Null,
         }
     }
 
     /// The reference under the first of `names` that is present, or null.
-    pub fn reference_of(&self, names: &[&str]) -> Reference {
-        self.get_any(names).map_or(Reference::Null, Node::reference)
+    pub fn reference_of(&self, names: &[&str]) -> FileReference {
+        self.get_any(names).map_or(FileReference::Null, YamlNode::reference)
     }
 
     /// The elements of the list called `name`; none if there is no such list.
-    pub fn list_of(&self, name: &str) -> &[Node] {
+    pub fn list_of(&self, name: &str) -> &[YamlNode] {
         match self.get(name).map(|node| &node.content) {
-            Some(Content::List(elements)) => elements,
+            Some(YamlContent::List(elements)) => elements,
             _ => &[],
         }
     }
@@ -177,29 +177,31 @@ impl Node {
     pub fn weight(&self) -> usize {
         Self::WEIGHT
             + match &self.content {
-                Content::Unset | Content::Reference(_) => 0,
-                Content::Text(text) => text.len(),
-                Content::List(elements) => elements.iter().map(Node::weight).sum(),
-                Content::Map(fields) => {
+                YamlContent::Unset | YamlContent::Reference(_) => 0,
+                YamlContent::Text(text) => text.len(),
+                YamlContent::List(elements) => elements.iter().map(YamlNode::weight).sum(),
+                YamlContent::Map(fields) => {
                     fields.iter().map(|(name, node)| name.len() + node.weight()).sum()
                 }
-                Content::Packed(packed) => {
+                YamlContent::Packed(packed) => {
                     packed.hex.len()
                         + packed.length.unwrap_or(0) * Self::WEIGHT
-                        + packed.replaced.values().map(Node::weight).sum::<usize>()
+                        + packed.replaced.values().map(YamlNode::weight).sum::<usize>()
                 }
             }
     }
 
     /// Replaces each reference in this tree by what `map` makes of it.
-    pub fn map_references(&mut self, map: &mut impl FnMut(Reference) -> Reference) {
+    pub fn map_references(&mut self, map: &mut impl FnMut(FileReference) -> FileReference) {
         match &mut self.content {
-            Content::Reference(reference) => *reference = map(*reference),
-            Content::List(elements) => {
+            YamlContent::Reference(reference) => *reference = map(*reference),
+            YamlContent::List(elements) => {
                 elements.iter_mut().for_each(|node| node.map_references(map));
             }
-            Content::Map(fields) => fields.values_mut().for_each(|node| node.map_references(map)),
-            Content::Unset | Content::Text(_) | Content::Packed(_) => {}
+            YamlContent::Map(fields) => {
+                fields.values_mut().for_each(|node| node.map_references(map))
+            }
+            YamlContent::Unset | YamlContent::Text(_) | YamlContent::Packed(_) => {}
         }
     }
 }
@@ -211,17 +213,22 @@ pub(super) fn parse_file_id(text: &str) -> Option<FileId> {
 
 /// Why a file cannot be imported: an error that has yet to be given its file and position.
 #[derive(Debug)]
-pub(super) struct Fault {
-    pub place: Place,
+pub(super) struct ImportFault {
+    pub place: YamlPosition,
     pub error: SourceError,
 }
 
-impl Place {
+impl YamlPosition {
     pub fn position(self) -> Position {
         Position::new(self.line, self.column)
     }
 
-    pub fn fault(self, kind: SourceErrorKind, cause: impl Into<String>, remedy: &str) -> Fault {
-        Fault { place: self, error: SourceError::new(kind, cause).with_remedy(remedy) }
+    pub fn fault(
+        self,
+        kind: SourceErrorKind,
+        cause: impl Into<String>,
+        remedy: &str,
+    ) -> ImportFault {
+        ImportFault { place: self, error: SourceError::new(kind, cause).with_remedy(remedy) }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dotwork_authoring::{FilePath, SourceLocation, Warnings};
 use indexmap::IndexMap;
 
-use super::node::Place;
+use super::node::YamlPosition;
 
 /// The names listed in one warning. There are only so many types and settings, so those get more.
 const NAMES_SHOWN: usize = 8;
@@ -169,13 +169,13 @@ impl Loss {
 
 #[derive(Default)]
 pub(super) struct Notes {
-    counts: BTreeMap<Loss, (Place, IndexMap<String, usize>)>,
+    counts: BTreeMap<Loss, (YamlPosition, IndexMap<String, usize>)>,
     /// What the models that were read have to say for themselves.
     pub of_models: Warnings,
 }
 
 impl Notes {
-    pub fn add(&mut self, loss: Loss, name: impl ToString, place: Place) {
+    pub fn add(&mut self, loss: Loss, name: impl ToString, place: YamlPosition) {
         let (_, counts) = self.counts.entry(loss).or_insert_with(|| (place, IndexMap::new()));
         *counts.entry(name.to_string()).or_default() += 1;
     }

@@ -7,9 +7,9 @@ use dotwork_authoring::{SourceComponent, SourceObject, SourceValue};
 use super::built_in::{Renaming, renamed};
 use super::container::class;
 use super::convert::Converter;
-use super::graph::Item;
+use super::graph::GraphItem;
 use super::library::Library;
-use super::node::{Guid, Node, Place, Reference};
+use super::node::{FileReference, Guid, YamlNode, YamlPosition};
 use super::notes::Loss;
 use super::renderers::FoundMesh;
 
@@ -18,7 +18,7 @@ const RADIUS: Renaming = ("radius", &["m_Radius"]);
 const HEIGHT: Renaming = ("height", &["m_Height"]);
 const IS_TRIGGER: Renaming = ("is_trigger", &["m_IsTrigger"]);
 
-pub(super) fn rigidbody(item: &Item) -> SourceComponent {
+pub(super) fn rigidbody(item: &GraphItem) -> SourceComponent {
     let numbers: &[Renaming] = &[
         ("mass", &["m_Mass"]),
         ("linear_damping", &["m_LinearDamping", "m_Drag"]),
@@ -82,8 +82,8 @@ impl Converter<'_, '_> {
             class::is_collider(it.class) && it.body.flag_of("m_IsTrigger") != Some(true)
         });
         let default = self.default_physic_material;
-        let material = |collider: &Item| match collider.body.reference_of(&["m_Material"]) {
-            Reference::Null => default,
+        let material = |collider: &GraphItem| match collider.body.reference_of(&["m_Material"]) {
+            FileReference::Null => default,
             own => own,
         };
         let (first_index, first) = colliders.next()?;
@@ -96,12 +96,12 @@ impl Converter<'_, '_> {
         }
         let (place, library) = (first.anchor, &mut self.library);
         let mut component = match material(first) {
-            Reference::Null => return None,
-            Reference::Asset(guid, _) => self.physic_materials.get(guid, place, library)?,
+            FileReference::Null => return None,
+            FileReference::Asset(guid, _) => self.physic_materials.get(guid, place, library)?,
             // It is saved in the scene itself.
             own => {
                 let saved = match own {
-                    Reference::Linked(offset) => {
+                    FileReference::Linked(offset) => {
                         graph.items.get(first_index.wrapping_add_signed(offset))
                     }
                     _ => None,
@@ -118,7 +118,7 @@ impl Converter<'_, '_> {
     }
 }
 
-fn capsule_collider(item: &Item) -> SourceComponent {
+fn capsule_collider(item: &GraphItem) -> SourceComponent {
     let direction = match item.body.integer_of("m_Direction") {
         Some(0) => "x",
         Some(2) => "z",
@@ -128,7 +128,7 @@ fn capsule_collider(item: &Item) -> SourceComponent {
         .with("direction", direction)
 }
 
-fn character_controller(item: &Item) -> SourceComponent {
+fn character_controller(item: &GraphItem) -> SourceComponent {
     let numbers: &[Renaming] = &[
         RADIUS,
         HEIGHT,
@@ -145,7 +145,12 @@ fn character_controller(item: &Item) -> SourceComponent {
 pub(super) struct PhysicMaterials(HashMap<Guid, Option<SourceComponent>>);
 
 impl PhysicMaterials {
-    fn get(&mut self, guid: Guid, place: Place, library: &mut Library) -> Option<SourceComponent> {
+    fn get(
+        &mut self,
+        guid: Guid,
+        place: YamlPosition,
+        library: &mut Library,
+    ) -> Option<SourceComponent> {
         let material = self.0.entry(guid).or_insert_with(|| {
             let documents = library.existing(guid).map(|file| library.optional_documents(&file))?;
             let document = documents.iter().find(|it| it.class == class::PHYSIC_MATERIAL)?;
@@ -159,8 +164,8 @@ impl PhysicMaterials {
     }
 }
 
-fn convert(body: &Node, place: Place, library: &mut Library) -> Option<SourceComponent> {
-    let number = |names: [&str; 2]| body.get_any(&names).and_then(Node::number);
+fn convert(body: &YamlNode, place: YamlPosition, library: &mut Library) -> Option<SourceComponent> {
+    let number = |names: [&str; 2]| body.get_any(&names).and_then(YamlNode::number);
     let friction = number(["m_DynamicFriction", "dynamicFriction"])?;
     let mut lose =
         |name: &str| library.notes.add(Loss::Setting, format!("PhysicMaterial.{name}"), place);

@@ -5,8 +5,8 @@
 
 use indexmap::IndexMap;
 
-use super::graph::{Graph, Origin};
-use super::node::{FileId, Guid, Node, Place, Reference};
+use super::graph::{Graph, ObjectOrigin};
+use super::node::{FileId, FileReference, Guid, YamlNode, YamlPosition};
 
 /// The ids that Unity's model importer has given every root since 2019.
 const MODEL_ROOT_OBJECT: FileId = 919_132_149_155_446_097;
@@ -20,19 +20,19 @@ const OLD_TRANSFORM_TO_OBJECT: FileId = -300_000;
 /// parent lists as a child, which can only be the root.
 pub(super) fn build(
     source: Guid,
-    modifications: &[Node],
+    modifications: &[YamlNode],
     listed_child: Option<FileId>,
-    place: Place,
+    place: YamlPosition,
 ) -> Graph {
     let mut graph = Graph::default();
     let (object, transform) =
-        graph.push_object(Origin::Placeholder(source), MODEL_ROOT_OBJECT, place);
+        graph.push_object(ObjectOrigin::Placeholder(source), MODEL_ROOT_OBJECT, place);
     graph.roots.push(transform);
     graph.ids.extend([(MODEL_ROOT_OBJECT, object), (MODEL_ROOT_TRANSFORM, transform)]);
 
     let targets = || {
         modifications.iter().filter_map(|entry| match entry.reference_of(&["target"]) {
-            Reference::Asset(_, id) => Some((id, entry.text_of("propertyPath")?)),
+            FileReference::Asset(_, id) => Some((id, entry.text_of("propertyPath")?)),
             _ => None,
         })
     };

@@ -22,10 +22,10 @@ const LEVELS_TO_REPOSITORY: usize = 4;
 const LEVELS_WITHOUT_MARKS: usize = 2;
 
 /// The folders to search, in order, each with the most entries to look at.
-type Extent = Vec<(FilePath, usize)>;
+type SearchFolders = Vec<(FilePath, usize)>;
 
-struct Index {
-    extent: Extent,
+struct GuidIndex {
+    extent: SearchFolders,
     /// Copies of a sample or package share their guids.
     assets: HashMap<Guid, Vec<FilePath>>,
     guids: HashMap<FilePath, Guid>,
@@ -34,7 +34,7 @@ struct Index {
 }
 
 /// The indices of a load context, which all its imports share.
-type Indices = Mutex<Vec<Index>>;
+type Indices = Mutex<Vec<GuidIndex>>;
 
 /// One import's view of its project.
 pub(super) struct Project {
@@ -67,7 +67,7 @@ impl Project {
                 };
                 all.iter().position(|index| index.extent == extent).unwrap_or_else(|| {
                     let (assets, guids, missing) = Default::default();
-                    let mut index = Index { extent, assets, guids, missing };
+                    let mut index = GuidIndex { extent, assets, guids, missing };
                     index.search(context);
                     is_fresh = true;
                     all.push(index);
@@ -119,11 +119,11 @@ pub(super) fn nearest(assets: &[FilePath], file: &FilePath) -> Option<FilePath> 
     assets.iter().rev().max_by_key(nearness).cloned()
 }
 
-fn lock(indices: &Indices) -> MutexGuard<'_, Vec<Index>> {
+fn lock(indices: &Indices) -> MutexGuard<'_, Vec<GuidIndex>> {
     indices.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Index {
+impl GuidIndex {
     /// Of the assets that still have `guid`, the nearest to `file`.
     fn confirm(
         &mut self,
@@ -246,7 +246,7 @@ pub(super) fn folder_of(
 
 /// The nearest whole project above `file`. Failing that, the file is in a package or in part of a
 /// project, whose repository may keep more packages beside it.
-fn guess_extent(file: &FilePath, context: &LoadContext) -> Extent {
+fn guess_extent(file: &FilePath, context: &LoadContext) -> SearchFolders {
     let mut above: Vec<(FilePath, Vec<DirectoryEntry>)> = Vec::new();
     let mut folder = file.directory();
     while above.len() < LEVELS_TO_PROJECT

@@ -7,7 +7,7 @@ use super::built_in::{primitive_mesh, switched};
 use super::container::{SAVED_ID, class};
 use super::convert::Converter;
 use super::material::grey;
-use super::node::{Node, Reference};
+use super::node::{FileReference, YamlNode};
 use super::notes::Loss;
 use crate::renderer::renderer;
 
@@ -55,11 +55,11 @@ impl Converter<'_, '_> {
         }
     }
 
-    fn material(&mut self, holder: usize, entry: &Node) -> MaterialAuthoring {
+    fn material(&mut self, holder: usize, entry: &YamlNode) -> MaterialAuthoring {
         let (graph, library) = (self.graph, &mut self.library);
         let place = graph.items[holder].anchor;
         match entry.reference() {
-            Reference::Linked(offset) => {
+            FileReference::Linked(offset) => {
                 let saved = holder.wrapping_add_signed(offset);
                 self.materials.in_scene(saved, &graph.items[saved].body, place, library)
             }
@@ -71,17 +71,17 @@ impl Converter<'_, '_> {
     pub fn mesh_of(&mut self, holder: usize, name: &str) -> FoundMesh {
         let graph = self.graph;
         let (guid, id) = match graph.items[holder].body.reference_of(&["m_Mesh"]) {
-            Reference::Null => return FoundMesh::Empty,
-            Reference::Local(id) => {
+            FileReference::Null => return FoundMesh::Empty,
+            FileReference::Local(id) => {
                 return FoundMesh::Unreadable(SourceValue::NONE, format!("object {id}"));
             }
-            Reference::Linked(offset) => {
+            FileReference::Linked(offset) => {
                 let saved = &graph.items[holder.wrapping_add_signed(offset)].body;
                 let file = AssetRef::new(&self.library.files[saved.place.file as usize]);
                 let id = saved.text_of(SAVED_ID).unwrap_or_default();
                 return self.saved_mesh(file.with_part(format!("mesh/{id}")), holder);
             }
-            Reference::Asset(guid, id) => (guid, id),
+            FileReference::Asset(guid, id) => (guid, id),
         };
         if let Some(shape) = primitive_mesh(guid, id) {
             return FoundMesh::Usable(shape.into());
@@ -139,7 +139,7 @@ impl Converter<'_, '_> {
         let item = &self.graph.items[holder];
         #[cfg(feature = "fbx")]
         if item.class == class::SKINNED_MESH_RENDERER
-            && let Reference::Asset(guid, id) = item.body.reference_of(&["m_Mesh"])
+            && let FileReference::Asset(guid, id) = item.body.reference_of(&["m_Mesh"])
             && let Some(Ok(model)) = self.library.model_asset(guid)
             && let Some((part, _)) = model.mesh(id).filter(|(_, part)| part.skin.is_some())
         {
@@ -168,8 +168,8 @@ impl Converter<'_, '_> {
         part: usize,
     ) -> Vec<Option<SourceValue>> {
         let graph = self.graph;
-        let object = |bone: &Node| {
-            let Reference::Linked(offset) = bone.reference() else { return None };
+        let object = |bone: &YamlNode| {
+            let FileReference::Linked(offset) = bone.reference() else { return None };
             let object = graph.object_of(holder.wrapping_add_signed(offset))?;
             Some((graph.items[object].body.text_of("m_Name")?, self.keys.get(&object)?))
         };

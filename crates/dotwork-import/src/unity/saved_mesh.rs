@@ -10,8 +10,8 @@ use glam::{Vec2, Vec3, Vec4};
 
 use super::container::{self, class};
 use super::library::read_text;
-use super::node::{FileId, Node, parse_file_id};
-use super::yaml::{REPAIR, Words};
+use super::node::{FileId, YamlNode, parse_file_id};
+use super::yaml::{REPAIR, StringInterner};
 
 pub(super) const EXTENSIONS: &[&str] = &["unity", "prefab", "asset"];
 
@@ -60,7 +60,7 @@ fn find<T>(
 
 fn read_all(file: &FilePath, context: &mut LoadContext) -> Result<SavedMeshes, SourceError> {
     let text = read_text(file, context)?;
-    let documents = container::read_class(&text, class::MESH, &mut Words::default())
+    let documents = container::read_class(&text, class::MESH, &mut StringInterner::default())
         .map_err(|fault| fault.error.at(fault.place.position()))?;
     let meshes = documents.iter().map(|document| {
         let placed = |error: SourceError| error.at(document.body.place.position());
@@ -69,7 +69,7 @@ fn read_all(file: &FilePath, context: &mut LoadContext) -> Result<SavedMeshes, S
     Ok(SavedMeshes(meshes.collect()))
 }
 
-fn read(body: &Node) -> Result<SavedMesh, SourceError> {
+fn read(body: &YamlNode) -> Result<SavedMesh, SourceError> {
     if body.number_at("m_CompressedMesh.m_Vertices.m_NumItems").is_some_and(|items| items > 0.0) {
         return Err(SourceError::new(SourceErrorKind::Unsupported, "the mesh is compressed")
             .with_remedy("turn its compression off in Unity"));
@@ -104,21 +104,21 @@ fn read(body: &Node) -> Result<SavedMesh, SourceError> {
     ))
 }
 
-fn left_out(body: &Node) -> LeftOut {
+fn left_out(body: &YamlNode) -> LeftOut {
     let has_shapes =
         body.get("m_Shapes").is_some_and(|shapes| !shapes.list_of("channels").is_empty());
-    let is_lines = |submesh: &Node| submesh.integer_of("topology").is_some_and(|it| it > 2);
+    let is_lines = |submesh: &YamlNode| submesh.integer_of("topology").is_some_and(|it| it > 2);
     let fields =
         [("m_Shapes", has_shapes), ("topology", body.list_of("m_SubMeshes").iter().any(is_lines))];
     LeftOut(fields.into_iter().filter_map(|(name, is_used)| is_used.then_some(name)).collect())
 }
 
-fn size_of(node: &Node, name: &str) -> Option<usize> {
+fn size_of(node: &YamlNode, name: &str) -> Option<usize> {
     node.integer_of(name)?.try_into().ok()
 }
 
 /// The indices of all submeshes, and the number of triangles in each.
-fn triangles(body: &Node) -> Option<(Vec<u32>, Vec<u32>)> {
+fn triangles(body: &YamlNode) -> Option<(Vec<u32>, Vec<u32>)> {
     let bytes = body.bytes_of("m_IndexBuffer")?;
     let width = if body.flag_of("m_IndexFormat") == Some(true) { 4 } else { 2 };
     let (mut indices, mut counts) = (Vec::new(), Vec::new());
@@ -151,7 +151,7 @@ fn triangles(body: &Node) -> Option<(Vec<u32>, Vec<u32>)> {
 }
 
 #[derive(Clone, Copy)]
-enum Format {
+enum VertexFormat {
     Float,
     Half,
     /// From 0 to 1, in this many bytes.
@@ -161,7 +161,7 @@ enum Format {
     Integer(usize),
 }
 
-impl Format {
+impl VertexFormat {
     /// Before Unity 2019 there was one more format, for colours, and later numbers were one higher.
     fn numbered(number: usize, has_color_format: bool) -> Option<Self> {
         Some(match number - usize::from(has_color_format && number > 2) {
@@ -205,10 +205,10 @@ impl Format {
     }
 }
 
-struct Channel {
+struct VertexChannel {
     stream: usize,
     offset: usize,
-    format: Format,
+    format: VertexFormat,
     dimension: usize,
 }
 
@@ -216,27 +216,27 @@ struct Channel {
 struct Vertices {
     bytes: Vec<u8>,
     count: usize,
-    channels: Vec<Channel>,
+    channels: Vec<VertexChannel>,
     /// For each stream, where it starts and the size of a vertex in it.
     streams: [(usize, usize); 4],
 }
 
 impl Vertices {
-    fn new(data: &Node, has_color_format: bool) -> Option<Self> {
-        let channel = |channel: &Node| {
+    fn new(data: &YamlNode, has_color_format: bool) -> Option<Self> {
+        let channel = |channel: &YamlNode| {
             let (format, dimension) = (size_of(channel, "format")?, size_of(channel, "dimension")?);
             // Unity 4 counted the four bytes of a colour as one number.
             let dimension =
                 if has_color_format && (format, dimension) == (2, 1) { 4 } else { dimension };
-            Some(Channel {
+            Some(VertexChannel {
                 stream: size_of(channel, "stream").filter(|&stream| stream < 4)?,
                 offset: size_of(channel, "offset").filter(|&offset| offset < 256)?,
-                format: Format::numbered(format, has_color_format)?,
+                format: VertexFormat::numbered(format, has_color_format)?,
                 // The upper bits say how many of the numbers mean something.
                 dimension: Some(dimension & 0xf).filter(|&it| it <= 4)?,
             })
         };
-        let channels: Vec<Channel> =
+        let channels: Vec<VertexChannel> =
             data.list_of("m_Channels").iter().map(channel).collect::<Option<_>>()?;
         let (bytes, count) = (data.bytes_of("_typelessdata")?, size_of(data, "m_VertexCount")?);
         let (mut streams, mut end) = ([(0, 0); 4], 0_usize);

@@ -13,10 +13,12 @@ use dotwork_authoring::{
 use super::built_in::{primitive_mesh, switched};
 use super::container::{SAVED_ID, class};
 use super::convert::{Converter, position};
-use super::graph::Item;
+use super::graph::GraphItem;
 use super::library::stem;
 use super::limits::MAX_FIELD_DEPTH;
-use super::node::{Content, Fault, Fields, FileId, Guid, Node, PackedList, Reference};
+use super::node::{
+    FileId, FileReference, Guid, ImportFault, PackedList, YamlContent, YamlMap, YamlNode,
+};
 use super::notes::Loss;
 use super::overrides::{MANAGED, managed_target};
 use super::scriptable;
@@ -45,7 +47,7 @@ const COMMON_FIELDS: [&str; 12] = [
 ];
 
 /// What a component is called in the output.
-pub(super) struct Identity {
+pub(super) struct ComponentIdentity {
     /// The class of a script, if that could be found out.
     class: Option<Rc<str>>,
     /// Its index among its object's components of the same type.
@@ -65,14 +67,14 @@ impl Converter<'_, '_> {
             let class =
                 (item.class == class::MONO_BEHAVIOUR).then(|| self.class_name(item)).flatten();
             let count = counts.entry((item.class, class.clone())).or_default();
-            self.identities.insert(component, Identity { class, index: *count });
+            self.identities.insert(component, ComponentIdentity { class, index: *count });
             *count += 1;
         }
     }
 
-    pub fn class_name(&mut self, script: &Item) -> Option<Rc<str>> {
+    pub fn class_name(&mut self, script: &GraphItem) -> Option<Rc<str>> {
         let file = match script.body.reference_of(&["m_Script"]) {
-            Reference::Asset(guid, SOURCE_SCRIPT) => self.library.path(guid),
+            FileReference::Asset(guid, SOURCE_SCRIPT) => self.library.path(guid),
             _ => None,
         };
         // Recent editors write `Assembly::Namespace.Class`, which may be out of date.
@@ -81,25 +83,29 @@ impl Converter<'_, '_> {
         file.as_ref().map(stem).or(hint).map(Rc::from)
     }
 
-    pub fn add_script(&mut self, object: &mut SourceObject, index: usize) -> Result<(), Fault> {
+    pub fn add_script(
+        &mut self,
+        object: &mut SourceObject,
+        index: usize,
+    ) -> Result<(), ImportFault> {
         let item = &self.graph.items[index];
         let script = item.body.reference_of(&["m_Script"]);
-        if matches!(script, Reference::Asset(SUBSCENE_SCRIPT, _)) {
+        if matches!(script, FileReference::Asset(SUBSCENE_SCRIPT, _)) {
             self.add_subscene(object, item);
             return Ok(());
         }
         let class = self.identities[&index].class.clone();
         let mut component = SourceComponent::new(match (&class, script) {
             (Some(class), _) => class.to_string(),
-            (None, Reference::Asset(guid, SOURCE_SCRIPT)) => format!("Script_{guid}"),
-            (None, Reference::Asset(guid, id)) => format!("Script_{guid}_{id}"),
+            (None, FileReference::Asset(guid, SOURCE_SCRIPT)) => format!("Script_{guid}"),
+            (None, FileReference::Asset(guid, id)) => format!("Script_{guid}_{id}"),
             (None, _) => "MissingScript".to_owned(),
         });
         component.at = item.anchor.position();
         component.enabled = item.body.flag_of("m_Enabled").filter(|&enabled| !enabled);
 
         component.fields = self.fields(index, class.is_some())?;
-        if let Reference::Asset(guid, SOURCE_SCRIPT) = script
+        if let FileReference::Asset(guid, SOURCE_SCRIPT) = script
             && self.has_execution_order(guid)
         {
             self.library.notes.add(Loss::Setting, "MonoScript.executionOrder", item.anchor);
@@ -124,7 +130,7 @@ impl Converter<'_, '_> {
     }
 
     /// A built-in component that has no counterpart, with its fields as Unity wrote them.
-    pub fn as_data(&mut self, index: usize) -> Result<SourceComponent, Fault> {
+    pub fn as_data(&mut self, index: usize) -> Result<SourceComponent, ImportFault> {
         let item = &self.graph.items[index];
         let mut component = switched(SourceComponent::new(&*item.type_name), item);
         if self.library.budget.may_keep(&item.body) {
@@ -135,7 +141,7 @@ impl Converter<'_, '_> {
         Ok(component)
     }
 
-    pub fn fields(&mut self, index: usize, is_known: bool) -> Result<Vec<Entry>, Fault> {
+    pub fn fields(&mut self, index: usize, is_known: bool) -> Result<Vec<Entry>, ImportFault> {
         let item = &self.graph.items[index];
         let (open, used) = Default::default();
         let mut reader = FieldReader { converter: self, index, item, is_known, open, used };
@@ -152,8 +158,9 @@ impl Converter<'_, '_> {
         Ok(fields)
     }
 
-    fn add_subscene(&mut self, object: &mut SourceObject, item: &Item) {
-        let Reference::Asset(guid, _) = item.body.reference_of(&["_SceneAsset", "m_SceneAsset"])
+    fn add_subscene(&mut self, object: &mut SourceObject, item: &GraphItem) {
+        let FileReference::Asset(guid, _) =
+            item.body.reference_of(&["_SceneAsset", "m_SceneAsset"])
         else {
             return;
         };
@@ -175,7 +182,7 @@ impl Converter<'_, '_> {
 struct FieldReader<'reader, 'graph, 'context> {
     converter: &'reader mut Converter<'graph, 'context>,
     index: usize,
-    item: &'graph Item,
+    item: &'graph GraphItem,
     /// Whether the script has a class name. If not, its references need no warnings of their own.
     is_known: bool,
     /// The managed objects being converted, and all those converted so far.
@@ -187,36 +194,36 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
     fn entry(
         &mut self,
         name: &str,
-        node: &'graph Node,
+        node: &'graph YamlNode,
         depth: usize,
-    ) -> Result<Option<Entry>, Fault> {
-        if name == "serializedVersion" || matches!(node.content, Content::Unset) {
+    ) -> Result<Option<Entry>, ImportFault> {
+        if name == "serializedVersion" || matches!(node.content, YamlContent::Unset) {
             return Ok(None);
         }
         Ok(Some(Entry::new(name.to_owned(), self.value(node, depth + 1)?)))
     }
 
-    fn value(&mut self, node: &'graph Node, depth: usize) -> Result<SourceValue, Fault> {
+    fn value(&mut self, node: &'graph YamlNode, depth: usize) -> Result<SourceValue, ImportFault> {
         let value = match (&node.content, managed_target(&self.item.body, node)) {
             _ if depth > MAX_FIELD_DEPTH => {
                 self.lose(Loss::UnfitValue, "a long chain of managed references")
             }
             (_, Some((id, target))) => self.managed(id, target, depth)?,
-            (Content::Unset, _) => SourceValue::NONE,
-            (Content::Text(text), _) => SourceValue::from(&**text),
-            (Content::Reference(reference), _) => self.reference(*reference),
-            (Content::List(elements), _) => {
+            (YamlContent::Unset, _) => SourceValue::NONE,
+            (YamlContent::Text(text), _) => SourceValue::from(&**text),
+            (YamlContent::Reference(reference), _) => self.reference(*reference),
+            (YamlContent::List(elements), _) => {
                 let elements = elements.iter().map(|element| self.value(element, depth + 1));
-                elements.collect::<Result<Vec<SourceValue>, Fault>>()?.into()
+                elements.collect::<Result<Vec<SourceValue>, ImportFault>>()?.into()
             }
-            (Content::Map(fields), _) => self.table(fields, depth)?,
-            (Content::Packed(packed), _) => unpack(packed),
+            (YamlContent::Map(fields), _) => self.table(fields, depth)?,
+            (YamlContent::Packed(packed), _) => unpack(packed),
         };
         Ok(value.at(position(self.item, node.place)))
     }
 
     /// A struct. Those in which Unity only wraps a value are unwrapped.
-    fn table(&mut self, fields: &'graph Fields, depth: usize) -> Result<SourceValue, Fault> {
+    fn table(&mut self, fields: &'graph YamlMap, depth: usize) -> Result<SourceValue, ImportFault> {
         let mut meaningful = fields.iter().filter(|(name, _)| &***name != "serializedVersion");
         if let (Some((name, only)), None) = (meaningful.next(), meaningful.next()) {
             match (&**name, only.text().and_then(|text| text.parse::<u32>().ok())) {
@@ -245,9 +252,9 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
     fn managed(
         &mut self,
         id: &'graph str,
-        target: &'graph Node,
+        target: &'graph YamlNode,
         depth: usize,
-    ) -> Result<SourceValue, Fault> {
+    ) -> Result<SourceValue, ImportFault> {
         let class = target.get("type").and_then(|it| it.text_of("class")).unwrap_or_default();
         if class.is_empty() {
             return Ok(SourceValue::NONE);
@@ -257,7 +264,8 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
             self.converter.library.budget.spend_on_repeats(target.weight(), target.place)?;
         }
         let variant = class.rsplit('/').next().unwrap_or(class).to_owned();
-        let Some(fields) = target.get("data").and_then(Node::fields).filter(|it| !it.is_empty())
+        let Some(fields) =
+            target.get("data").and_then(YamlNode::fields).filter(|it| !it.is_empty())
         else {
             return Ok(variant.into());
         };
@@ -267,15 +275,16 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
         Ok(SourceValue::table([(variant, data)]))
     }
 
-    fn reference(&mut self, reference: Reference) -> SourceValue {
+    fn reference(&mut self, reference: FileReference) -> SourceValue {
         let converter = &mut *self.converter;
         match reference {
-            Reference::Null => SourceValue::NONE,
-            Reference::Local(id) => self.lose(Loss::MissingAsset, format!("object {id}")),
-            Reference::Linked(offset) => {
+            FileReference::Null => SourceValue::NONE,
+            FileReference::Local(id) => self.lose(Loss::MissingAsset, format!("object {id}")),
+            FileReference::Linked(offset) => {
                 let target = self.index.wrapping_add_signed(offset);
                 let graph = converter.graph;
-                let is_asset = |it: &&Item| it.owner.is_none() && it.class != class::GAME_OBJECT;
+                let is_asset =
+                    |it: &&GraphItem| it.owner.is_none() && it.class != class::GAME_OBJECT;
                 if let Some(saved) = graph.items.get(target).filter(is_asset) {
                     return self.saved_asset(saved);
                 }
@@ -284,13 +293,13 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
                     return SourceValue::NONE;
                 };
                 match converter.identities.get(&target) {
-                    Some(&Identity { index, .. }) if index > 0 => {
+                    Some(&ComponentIdentity { index, .. }) if index > 0 => {
                         SourceValue::component_reference(key, index)
                     }
                     _ => SourceValue::object_reference(key),
                 }
             }
-            Reference::Asset(guid, id) => {
+            FileReference::Asset(guid, id) => {
                 #[cfg(feature = "fbx")]
                 if self.is_known
                     && let Some(Ok(model)) = converter.library.model_asset(guid)
@@ -315,7 +324,7 @@ impl<'graph> FieldReader<'_, 'graph, '_> {
     }
 
     /// A reference to an asset that is saved in the same file as the script.
-    fn saved_asset(&mut self, saved: &Item) -> SourceValue {
+    fn saved_asset(&mut self, saved: &GraphItem) -> SourceValue {
         let file = self.converter.library.files[saved.body.place.file as usize].clone();
         match saved.body.text_of(SAVED_ID) {
             Some(id) if saved.class == class::MESH => {
@@ -348,7 +357,7 @@ fn unpack(packed: &PackedList) -> SourceValue {
     let mut elements: Vec<i32> = (0..packed.hex.len()).step_by(digits).filter_map(decode).collect();
     elements.resize(packed.length.unwrap_or(elements.len()), elements.last().copied().unwrap_or(0));
     let element =
-        |(index, saved): (usize, i32)| match packed.replaced.get(&index).and_then(Node::text) {
+        |(index, saved): (usize, i32)| match packed.replaced.get(&index).and_then(YamlNode::text) {
             Some(text) => SourceValue::from(text),
             None => SourceValue::from(saved),
         };

@@ -13,9 +13,9 @@ use dotwork_authoring::{SourceValue, TableSource};
 
 use super::container::class;
 use super::convert::Converter;
-use super::graph::Item;
+use super::graph::GraphItem;
 use super::library::{Library, read_text};
-use super::node::{FileId, Reference, parse_file_id};
+use super::node::{FileId, FileReference, parse_file_id};
 use super::project::Project;
 
 pub(super) const EXTENSIONS: [&str; 3] = ["asset", "unity", "prefab"];
@@ -34,7 +34,7 @@ pub(super) fn reference(file: &FilePath, id: FileId) -> AssetRef {
     }
 }
 
-pub(super) fn is_table(item: &Item) -> bool {
+pub(super) fn is_table(item: &GraphItem) -> bool {
     item.class == class::MONO_BEHAVIOUR && item.owner.is_none()
 }
 
@@ -70,7 +70,7 @@ fn read_all(
     // What a scene around them loses is counted when that is imported.
     library.notes = Default::default();
     let (mut converter, mut tables) =
-        (Converter::new(&graph, library, Reference::Null), HashMap::new());
+        (Converter::new(&graph, library, FileReference::Null), HashMap::new());
     for (index, item) in graph.items.iter().enumerate() {
         if !is_table(item) || item.body.place.file != 0 {
             continue;

@@ -5,10 +5,10 @@ use glam::Vec3;
 
 use super::container::class;
 use super::library::{Library, read_text};
-use super::node::{Node, Reference};
+use super::node::{FileReference, YamlNode};
 use super::notes::Loss;
 use super::unsupported::note_settings;
-use super::yaml::{self, Words};
+use super::yaml::{self, StringInterner};
 
 /// What a world starts with, here as in Unity.
 const DEFAULT_GRAVITY: Vec3 = Vec3::new(0.0, -9.81, 0.0);
@@ -24,7 +24,7 @@ pub(super) struct ProjectSettings {
     /// What a scene needs in order to differ from the defaults as the project does.
     pub components: Vec<SourceComponent>,
     /// The physic material of colliders that name none.
-    pub default_physic_material: Reference,
+    pub default_physic_material: FileReference,
 }
 
 /// Reads the settings of the project around the file being imported. Only a scene carries them, so
@@ -32,7 +32,7 @@ pub(super) struct ProjectSettings {
 pub(super) fn read(library: &mut Library, is_scene: bool) -> ProjectSettings {
     let physics = document(library, "DynamicsManager.asset", class::PHYSICS_MANAGER, is_scene);
     let default_physic_material =
-        physics.as_ref().map_or(Reference::Null, |it| it.reference_of(&["m_DefaultMaterial"]));
+        physics.as_ref().map_or(FileReference::Null, |it| it.reference_of(&["m_DefaultMaterial"]));
     let mut components = Vec::new();
     if is_scene {
         let time = document(library, "TimeManager.asset", class::TIME_MANAGER, true);
@@ -56,14 +56,19 @@ pub(super) fn read(library: &mut Library, is_scene: bool) -> ProjectSettings {
     ProjectSettings { components, default_physic_material }
 }
 
-fn document(library: &mut Library, name: &str, class: u32, counts_losses: bool) -> Option<Node> {
+fn document(
+    library: &mut Library,
+    name: &str,
+    class: u32,
+    counts_losses: bool,
+) -> Option<YamlNode> {
     let file = library.settings_folder()?.join(name);
     if !library.context.exists(&file) {
         return None;
     }
     let documents = library.optional_documents(&file);
     // A document that is not sound YAML is skimmed, which leaves it with no fields.
-    let is_whole = |body: &Node| body.fields().is_some_and(|fields| !fields.is_empty());
+    let is_whole = |body: &YamlNode| body.fields().is_some_and(|fields| !fields.is_empty());
     let document = documents.into_iter().find(|it| it.class == class && is_whole(&it.body));
     match &document {
         _ if !counts_losses => {}
@@ -104,13 +109,13 @@ fn note_rendering(library: &mut Library) {
 }
 
 /// The fields of `TagManager.asset`, whose one object is all that follows its header.
-fn tag_manager(library: &mut Library) -> Option<Node> {
+fn tag_manager(library: &mut Library) -> Option<YamlNode> {
     let file = library.settings_folder()?.join("TagManager.asset");
     let text = library.context.exists(&file).then(|| read_text(&file, library.context))?;
     let place = library.whole_file(&file);
     let fields = text.ok().and_then(|text| {
         let body = &text[text.find("\nTagManager:")?..];
-        yaml::parse(body, place, &mut Words::default()).ok()?.get("TagManager").cloned()
+        yaml::parse(body, place, &mut StringInterner::default()).ok()?.get("TagManager").cloned()
     });
     if fields.is_none() {
         library.notes.add(Loss::ProjectSettings, file.file_name(), place);
@@ -119,12 +124,16 @@ fn tag_manager(library: &mut Library) -> Option<Node> {
 }
 
 /// The names of the layers, if the project has given any.
-fn layer_names(tags: &Node) -> Option<SourceComponent> {
+fn layer_names(tags: &YamlNode) -> Option<SourceComponent> {
     // Unity 4 wrote a field for each layer.
     let name = |layer: usize| {
         let older =
             || tags.get_any(&[&format!("User Layer {layer}"), &format!("Builtin Layer {layer}")]);
-        tags.list_of("layers").get(layer).or_else(older).and_then(Node::text).unwrap_or_default()
+        tags.list_of("layers")
+            .get(layer)
+            .or_else(older)
+            .and_then(YamlNode::text)
+            .unwrap_or_default()
     };
     let mut names: Vec<&str> = (0..usize::from(LAYERS)).map(name).collect();
     while names.pop_if(|name| name.is_empty()).is_some() {}
@@ -134,12 +143,12 @@ fn layer_names(tags: &Node) -> Option<SourceComponent> {
     (!BUILT_IN_LAYERS.starts_with(&names)).then(component)
 }
 
-fn gravity(physics: &Node) -> Option<Vec3> {
+fn gravity(physics: &YamlNode) -> Option<Vec3> {
     let part = |axis: &str| Some(physics.get("m_Gravity")?.number_at(axis)? as f32);
     Some(Vec3::new(part("x")?, part("y")?, part("z")?))
 }
 
-fn step(time: &Node) -> Option<f32> {
+fn step(time: &YamlNode) -> Option<f32> {
     let step = time.get("Fixed Timestep")?;
     // Since Unity 6 it is a count of ticks, with the number of ticks in a second.
     let in_ticks = || {
@@ -151,7 +160,7 @@ fn step(time: &Node) -> Option<f32> {
 }
 
 /// Bit j of little-endian mask i says that layers i and j collide.
-fn layer_matrix(physics: &Node, library: &mut Library) -> Option<SourceComponent> {
+fn layer_matrix(physics: &YamlNode, library: &mut Library) -> Option<SourceComponent> {
     let place = physics.get("m_LayerCollisionMatrix")?.place;
     let bytes = physics.bytes_of("m_LayerCollisionMatrix").unwrap_or_default();
     let masks: Vec<u32> = bytes.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect();

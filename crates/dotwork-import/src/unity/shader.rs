@@ -6,7 +6,7 @@
 use dotwork_authoring::Color;
 use dotwork_graphics::AlphaMode;
 
-use super::node::{FileId, Guid, Node, Reference};
+use super::node::{FileId, FileReference, Guid, YamlNode};
 
 const URP_LIT: Guid = Guid(0x9335_32a4_fcc9_baf4_fa04_91de_14d0_8ed7);
 const URP_COMPLEX_LIT: Guid = Guid(0xee7e_4c9a_5f63_64b6_88a3_32c6_7fc3_2cca);
@@ -16,7 +16,7 @@ const HDRP_LIT: Guid = Guid(0x6e4a_e406_4600_d784_cac1_e41a_9e6f_2e59);
 const HDRP_UNLIT: Guid = Guid(0xc4ed_d00f_f2db_5b24_391a_4fcb_1762_e459);
 
 /// Names of properties, likeliest first.
-type Names = &'static [&'static str];
+type PropertyNames = &'static [&'static str];
 
 /// Where a shader finds out what the opacity does.
 #[derive(Clone, Copy)]
@@ -35,22 +35,22 @@ pub(super) struct Shader {
     /// Whether an ordinary surface does all that it does, but for the settings listed here.
     pub is_understood: bool,
     pub is_unlit: bool,
-    pub color: Names,
-    pub texture: Names,
-    pub normal_texture: Names,
-    pub emission: Names,
-    pub emission_texture: Names,
+    pub color: PropertyNames,
+    pub texture: PropertyNames,
+    pub normal_texture: PropertyNames,
+    pub emission: PropertyNames,
+    pub emission_texture: PropertyNames,
     /// Whether it gives off light only if the material has the keyword `_EMISSION`.
     pub emission_needs_keyword: bool,
     /// With no such property it is matt.
-    pub smoothness: Names,
-    pub metallic: Names,
+    pub smoothness: PropertyNames,
+    pub metallic: PropertyNames,
     pub opacity: Opacity,
-    pub cutoff: Names,
+    pub cutoff: PropertyNames,
     /// The property, and the value at which both sides are drawn.
     pub double_sided: Option<(&'static str, f64)>,
     /// The maps that it reads and a surface has no place for.
-    pub other_maps: Names,
+    pub other_maps: PropertyNames,
     /// The numbers that it reads and a surface has no place for, each with its harmless values.
     pub other_numbers: &'static [(&'static str, &'static [f64])],
     /// The same for numbers that matter only on a transparent surface.
@@ -161,7 +161,7 @@ const UNKNOWN: Shader = Shader {
 };
 
 impl Shader {
-    pub fn new(reference: Reference) -> Self {
+    pub fn new(reference: FileReference) -> Self {
         let unlit = |lit: Self| Self {
             is_unlit: true,
             normal_texture: &[],
@@ -170,23 +170,23 @@ impl Shader {
             ..lit
         };
         match reference {
-            Reference::Asset(URP_LIT | URP_COMPLEX_LIT, _) => UNIVERSAL,
-            Reference::Asset(URP_SIMPLE_LIT, _) => Self {
+            FileReference::Asset(URP_LIT | URP_COMPLEX_LIT, _) => UNIVERSAL,
+            FileReference::Asset(URP_SIMPLE_LIT, _) => Self {
                 metallic: &[],
                 other_maps: &["_SpecGlossMap"],
                 other_numbers: &[("_Cull", &[0.0, 2.0]), ("_ReceiveShadows", &[1.0])],
                 ..UNIVERSAL
             },
-            Reference::Asset(URP_UNLIT, _) => {
+            FileReference::Asset(URP_UNLIT, _) => {
                 Self { emission: &[], other_numbers: &[("_Cull", &[0.0, 2.0])], ..unlit(UNIVERSAL) }
             }
-            Reference::Asset(HDRP_LIT, _) => HIGH_DEFINITION,
-            Reference::Asset(HDRP_UNLIT, _) => Self {
+            FileReference::Asset(HDRP_LIT, _) => HIGH_DEFINITION,
+            FileReference::Asset(HDRP_UNLIT, _) => Self {
                 color: &["_UnlitColor"],
                 texture: &["_UnlitColorMap"],
                 ..unlit(HIGH_DEFINITION)
             },
-            Reference::Asset(guid, id) if guid.is_built_in() => Self::built_in(id),
+            FileReference::Asset(guid, id) if guid.is_built_in() => Self::built_in(id),
             _ => UNKNOWN,
         }
     }
@@ -235,23 +235,23 @@ impl Shader {
     }
 
     /// Whether it has a specular colour where others have `_Metallic`.
-    pub fn is_standard_specular(reference: Reference) -> bool {
-        matches!(reference, Reference::Asset(guid, 45) if guid.is_built_in())
+    pub fn is_standard_specular(reference: FileReference) -> bool {
+        matches!(reference, FileReference::Asset(guid, 45) if guid.is_built_in())
     }
 }
 
-fn channel(color: &Node, name: &str) -> f32 {
+fn channel(color: &YamlNode, name: &str) -> f32 {
     let value = color.text_of(name).and_then(|text| text.parse::<f32>().ok());
     value.filter(|value| !value.is_nan()).unwrap_or(1.0).clamp(0.0, f32::MAX)
 }
 
 /// A colour, with each channel brought within 0 to 1.
-pub(super) fn color(node: &Node) -> Color {
+pub(super) fn color(node: &YamlNode) -> Color {
     ["r", "g", "b", "a"].map(|name| channel(node, name).min(1.0)).into()
 }
 
 /// An opaque colour that is no brighter than white, and what multiplies it.
-pub(super) fn bright_color(node: &Node) -> (Color, f32) {
+pub(super) fn bright_color(node: &YamlNode) -> (Color, f32) {
     let channels = ["r", "g", "b"].map(|name| channel(node, name));
     let intensity = channels.into_iter().fold(1.0, f32::max);
     (channels.map(|it| it / intensity).into(), intensity)

@@ -4,8 +4,8 @@ use dotwork_authoring::SourceObject;
 use glam::{Quat, Vec2, Vec3};
 
 use super::container::class;
-use super::graph::Item;
-use super::node::Node;
+use super::graph::GraphItem;
+use super::node::YamlNode;
 use super::notes::{Loss, Notes};
 
 /// The rectangle of a user-interface object, in its own space. Other objects have an empty one.
@@ -18,7 +18,7 @@ pub(super) struct Rect {
 /// Places `object` as `transform` says, and returns the rectangle that its children anchor to.
 pub(super) fn place(
     object: &mut SourceObject,
-    transform: &Item,
+    transform: &GraphItem,
     parent: Rect,
     notes: &mut Notes,
 ) -> Rect {
@@ -48,7 +48,7 @@ pub(super) fn place(
 
 /// The vector called `name`. Parts that are absent or not finite numbers come from `parts`.
 fn vector<const N: usize>(
-    body: &Node,
+    body: &YamlNode,
     name: &str,
     mut parts: [f32; N],
     notes: &mut Notes,

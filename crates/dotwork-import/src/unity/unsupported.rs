@@ -2,7 +2,7 @@
 //! counted wherever it differs from the value at which it does nothing.
 
 use super::container::class;
-use super::node::{Content, Node, Place, Reference};
+use super::node::{FileReference, YamlContent, YamlNode, YamlPosition};
 use super::notes::{Loss, Notes};
 
 /// When a setting matters.
@@ -159,8 +159,8 @@ const PHYSICS_MANAGER: Settings = &[
 pub(super) fn note_settings(
     class: u32,
     type_name: &str,
-    body: &Node,
-    place: Place,
+    body: &YamlNode,
+    place: YamlPosition,
     notes: &mut Notes,
 ) {
     let settings: Settings = match class {
@@ -191,16 +191,18 @@ pub(super) fn note_settings(
 }
 
 impl When {
-    fn holds(self, node: &Node) -> bool {
+    fn holds(self, node: &YamlNode) -> bool {
         match (self, &node.content) {
             (Not(neutral), _) => node.number().is_some_and(|number| number != neutral),
             (Above(most), _) => node.number().is_some_and(|number| number > most),
             (NoneOf(usual), _) => node.number().is_some_and(|number| {
                 usual.iter().all(|usual| (number - usual).abs() > usual.abs().min(1.0) * 1e-3)
             }),
-            (SetToOwn, &Content::Reference(Reference::Asset(guid, _))) => !guid.is_built_in(),
-            (Set | SetToOwn, _) => node.reference() != Reference::Null,
-            (AnyNonZero, Content::List(numbers)) => numbers.iter().any(|it| Not(0.0).holds(it)),
+            (SetToOwn, &YamlContent::Reference(FileReference::Asset(guid, _))) => {
+                !guid.is_built_in()
+            }
+            (Set | SetToOwn, _) => node.reference() != FileReference::Null,
+            (AnyNonZero, YamlContent::List(numbers)) => numbers.iter().any(|it| Not(0.0).holds(it)),
             (AnyNonZero, _) => false,
         }
     }

@@ -1,4 +1,4 @@
-//! Turns the YAML of one object into a [`Node`] tree.
+//! Turns the YAML of one object into a [`YamlNode`] tree.
 //!
 //! The parser runs in its lenient mode, since Unity may put a closing quote in column zero. Of
 //! repeated keys the last one counts, except for `data`, which is how Unity 5 wrote dictionaries.
@@ -10,16 +10,18 @@ use dotwork_authoring::SourceErrorKind;
 use granit_parser::{Event, Marker, Parser, Span, StrInput};
 
 use super::limits::MAX_FIELD_DEPTH;
-use super::node::{Content, Fault, Fields, Guid, Node, Place, Reference, parse_file_id};
+use super::node::{
+    FileReference, Guid, ImportFault, YamlContent, YamlMap, YamlNode, YamlPosition, parse_file_id,
+};
 
 /// The remedy for text that Unity would not have written.
 pub(super) const REPAIR: &str = "correct it, or restore the file from version control";
 
 /// Field names and short values repeat in every object, so each is stored once.
 #[derive(Default)]
-pub(super) struct Words(HashSet<Rc<str>>);
+pub(super) struct StringInterner(HashSet<Rc<str>>);
 
-impl Words {
+impl StringInterner {
     fn share(&mut self, text: &str) -> Rc<str> {
         self.0.get(text).cloned().unwrap_or_else(|| {
             let word = Rc::<str>::from(text);
@@ -30,11 +32,15 @@ impl Words {
 }
 
 /// Parses `text`, whose first line is at `start`.
-pub(super) fn parse(text: &str, start: Place, words: &mut Words) -> Result<Node, Fault> {
-    let mut reader = Reader { parser: Parser::new_from_str(text), start, words };
+pub(super) fn parse(
+    text: &str,
+    start: YamlPosition,
+    words: &mut StringInterner,
+) -> Result<YamlNode, ImportFault> {
+    let mut reader = YamlReader { parser: Parser::new_from_str(text), start, words };
     let (event, span) = reader.next()?;
     if matches!(event, Event::StreamEnd { .. }) {
-        return Ok(Node::empty_map(start));
+        return Ok(YamlNode::empty_map(start));
     }
     let node = reader.node(event, span, 0)?;
     match reader.next()? {
@@ -43,14 +49,14 @@ pub(super) fn parse(text: &str, start: Place, words: &mut Words) -> Result<Node,
     }
 }
 
-struct Reader<'text, 'words> {
+struct YamlReader<'text, 'words> {
     parser: Parser<'text, StrInput<'text>>,
-    start: Place,
-    words: &'words mut Words,
+    start: YamlPosition,
+    words: &'words mut StringInterner,
 }
 
-impl<'text> Reader<'text, '_> {
-    fn next(&mut self) -> Result<(Event<'text>, Span), Fault> {
+impl<'text> YamlReader<'text, '_> {
+    fn next(&mut self) -> Result<(Event<'text>, Span), ImportFault> {
         loop {
             match self.parser.next() {
                 Some(Ok((
@@ -83,19 +89,24 @@ impl<'text> Reader<'text, '_> {
         }
     }
 
-    fn node(&mut self, event: Event<'text>, span: Span, depth: usize) -> Result<Node, Fault> {
+    fn node(
+        &mut self,
+        event: Event<'text>,
+        span: Span,
+        depth: usize,
+    ) -> Result<YamlNode, ImportFault> {
         let place = self.place(&span.start);
         if depth > MAX_FIELD_DEPTH {
             let message = format!("fields nest deeper than the limit of {MAX_FIELD_DEPTH} levels");
             return Err(place.fault(SourceErrorKind::Limit, message, "flatten them"));
         }
         let content = match event {
-            Event::Scalar { value, .. } => Content::Text(self.scalar(&value, span)),
+            Event::Scalar { value, .. } => YamlContent::Text(self.scalar(&value, span)),
             Event::SequenceStart { .. } => {
                 let mut elements = Vec::new();
                 loop {
                     match self.next()? {
-                        (Event::SequenceEnd { .. }, _) => break Content::List(elements),
+                        (Event::SequenceEnd { .. }, _) => break YamlContent::List(elements),
                         (event, span) => elements.push(self.node(event, span, depth + 1)?),
                     }
                 }
@@ -103,11 +114,11 @@ impl<'text> Reader<'text, '_> {
             Event::MappingStart { .. } => self.map(depth)?,
             _ => return Err(self.damaged(&span.start, "Unity does not write YAML aliases")),
         };
-        Ok(Node::new(place, content))
+        Ok(YamlNode::new(place, content))
     }
 
-    fn map(&mut self, depth: usize) -> Result<Content, Fault> {
-        let mut fields = Fields::default();
+    fn map(&mut self, depth: usize) -> Result<YamlContent, ImportFault> {
+        let mut fields = YamlMap::default();
         loop {
             let name = match self.next()? {
                 (Event::MappingEnd { .. }, _) => break,
@@ -120,8 +131,8 @@ impl<'text> Reader<'text, '_> {
             fields.insert(name, self.node(event, span, depth + 1)?);
         }
         Ok(match as_reference(&fields) {
-            Some(reference) => Content::Reference(reference),
-            None => Content::Map(Box::new(fields)),
+            Some(reference) => YamlContent::Reference(reference),
+            None => YamlContent::Map(Box::new(fields)),
         })
     }
 
@@ -133,21 +144,21 @@ impl<'text> Reader<'text, '_> {
         if is_word { self.words.share(text) } else { text.into() }
     }
 
-    fn place(&self, marker: &Marker) -> Place {
+    fn place(&self, marker: &Marker) -> YamlPosition {
         let lines_down = u32::try_from(marker.line().saturating_sub(1)).unwrap_or(u32::MAX);
-        Place {
+        YamlPosition {
             file: self.start.file,
             line: self.start.line.saturating_add(lines_down),
             column: u32::try_from(marker.col() + 1).unwrap_or(u32::MAX),
         }
     }
 
-    fn damaged(&self, marker: &Marker, cause: &str) -> Fault {
+    fn damaged(&self, marker: &Marker, cause: &str) -> ImportFault {
         self.place(marker).fault(SourceErrorKind::Syntax, format!("damaged YAML: {cause}"), REPAIR)
     }
 }
 
-fn as_reference(fields: &Fields) -> Option<Reference> {
+fn as_reference(fields: &YamlMap) -> Option<FileReference> {
     if !fields.keys().all(|name| matches!(&**name, "fileID" | "guid" | "type")) {
         return None;
     }
@@ -157,8 +168,8 @@ fn as_reference(fields: &Fields) -> Option<Reference> {
         None => Guid(0),
     };
     Some(match (id, guid) {
-        (0, _) => Reference::Null,
-        (_, Guid(0)) => Reference::Local(id),
-        _ => Reference::Asset(guid, id),
+        (0, _) => FileReference::Null,
+        (_, Guid(0)) => FileReference::Local(id),
+        _ => FileReference::Asset(guid, id),
     })
 }

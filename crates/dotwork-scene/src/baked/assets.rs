@@ -8,19 +8,19 @@ use std::sync::Arc;
 use dotwork_storage::{BlobId, BlobSet, ComponentId, Encoder, Entity, Error, Shape, Store};
 use twox_hash::XxHash3_64;
 
-use crate::file::{AssetName, AssetRecord, FileKind, FileReader, Source};
+use crate::file::{AssetName, AssetRecord, ByteSource, FileKind, FileReader};
 use crate::{Name, NamedBlob, SceneError, SceneErrorKind};
 
 /// What a scene file holds besides its own sections.
 #[derive(Default)]
-pub(super) struct Gathered<'a> {
+pub(super) struct GatheredAssets<'a> {
     pub records: BTreeMap<BlobId, AssetRecord>,
     /// The blobs that have been taken out of embedded scenes.
     pub lent: BlobSet,
     pub embedded: BTreeMap<String, Cow<'a, [u8]>>,
 }
 
-impl<'a> Gathered<'a> {
+impl<'a> GatheredAssets<'a> {
     pub fn new(
         assets: &[NamedBlob],
         embedded: &BTreeMap<String, &'a [u8]>,
@@ -30,7 +30,7 @@ impl<'a> Gathered<'a> {
             .iter()
             .for_each(|asset| AssetRecord::of(asset, &own_scene).add_to(&mut gathered.records));
         for (name, &bytes) in embedded {
-            let file = FileReader::open_as(FileKind::Scene, Source::borrowed(bytes));
+            let file = FileReader::open_as(FileKind::Scene, ByteSource::borrowed(bytes));
             let bytes = match file.ok().filter(FileReader::can_lend_its_blobs) {
                 Some(file) => gathered.take_blobs(&file).map_err(|it| it.in_file(name))?.into(),
                 None => bytes.into(),

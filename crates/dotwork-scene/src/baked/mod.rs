@@ -20,14 +20,14 @@ fn longest_run<'a>(mut types: impl Iterator<Item = &'a TypeInfo>) -> usize {
 
 /// Where a stored entity reference leads.
 #[derive(Clone, Copy)]
-pub(crate) enum Link {
+pub(crate) enum StoredReference {
     /// To this row of the section. The encoding is the entity's handle in a fresh store.
     Own(u32),
     /// To this entry in section 0's list of anchors: its entities that other sections refer to.
     Anchor(u32),
 }
 
-impl Link {
+impl StoredReference {
     pub fn encode(self) -> Entity {
         let (index, generation): (u32, u64) = match self {
             Self::Own(row) => (row, 1),

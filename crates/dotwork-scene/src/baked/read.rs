@@ -5,9 +5,9 @@ use dotwork_storage::{
     ChunkImage, ComponentId, Decoder, Entity, Error, Role, SPAN_ROWS, Store, Tick,
 };
 
-use super::{Link, longest_run};
+use super::{StoredReference, longest_run};
 use crate::SceneError;
-use crate::file::{Columns, FileReader, KnownTypes};
+use crate::file::{ColumnReaders, FileReader, KnownTypes};
 
 /// A section that has been read and checked, and is in no world yet.
 pub(crate) struct StagedSection {
@@ -22,13 +22,15 @@ pub(crate) struct StagedSection {
 impl StagedSection {
     /// The handles that the section's entities have in its own store, in the file's order.
     pub fn entities(&self) -> impl Iterator<Item = Entity> + use<> {
-        (0..self.store.entity_count() as u32).map(|row| Link::Own(row).encode())
+        (0..self.store.entity_count() as u32).map(|row| StoredReference::Own(row).encode())
     }
 
     /// What a reference that leads out of a section becomes, given section 0's loaded anchors.
     pub fn resolve(stored: Entity, anchors: &[Entity]) -> Entity {
-        match Link::decode(stored) {
-            Some(Link::Anchor(anchor)) => anchors.get(anchor as usize).copied().unwrap_or_default(),
+        match StoredReference::decode(stored) {
+            Some(StoredReference::Anchor(anchor)) => {
+                anchors.get(anchor as usize).copied().unwrap_or_default()
+            }
             _ => Entity::NULL,
         }
     }
@@ -54,7 +56,7 @@ pub(crate) fn read_sections(
     numbers: impl IntoIterator<Item = u32>,
     known: &KnownTypes,
 ) -> Result<Vec<StagedSection>, SceneError> {
-    Columns::with(file, known, |columns| {
+    ColumnReaders::with(file, known, |columns| {
         numbers.into_iter().map(|number| read_section(file, number, columns)).collect()
     })
 }
@@ -62,7 +64,7 @@ pub(crate) fn read_sections(
 fn read_section(
     file: &FileReader<'_>,
     number: u32,
-    columns: &mut Columns<'_>,
+    columns: &mut ColumnReaders<'_>,
 ) -> Result<StagedSection, SceneError> {
     let body = file.body(number)?;
     let mut input = body.decoder();
@@ -82,14 +84,14 @@ fn read_section(
     if store.occupied_archetypes().iter().any(|found| found.contains(ComponentId::DESTROYED)) {
         return Err(SceneError::damaged(format!("section {number} has a destroyed entity")));
     }
-    let anchors = anchors.into_iter().map(|row| Link::Own(row).encode()).collect();
+    let anchors = anchors.into_iter().map(|row| StoredReference::Own(row).encode()).collect();
     Ok(StagedSection { number, store, bytes_read: file.cost_of(number)?, anchors })
 }
 
 /// Cuts a run into chunks. `rows_so_far` counts the section's entities.
 fn read_run(
     input: &mut Decoder<'_>,
-    columns: &mut Columns<'_>,
+    columns: &mut ColumnReaders<'_>,
     rows_so_far: &mut u32,
 ) -> Result<Vec<ChunkImage>, SceneError> {
     let types = columns.read_types(input)?;
@@ -110,7 +112,7 @@ fn read_run(
 
     let chunk_from = |start: usize| {
         let rows = first + start as u32..first + rows.min(start + full) as u32;
-        let entities = rows.map(|row| Link::Own(row).encode()).collect();
+        let entities = rows.map(|row| StoredReference::Own(row).encode()).collect();
         ChunkImage { entities, ..ChunkImage::default() }
     };
     let mut chunks: Vec<ChunkImage> = (0..rows).step_by(full).map(chunk_from).collect();

@@ -9,9 +9,9 @@ use dotwork_storage::{
     ChunkId, ComponentId, Encoder, Entity, Error, FastMap, Role, SPAN_ROWS, Store, Values,
 };
 
-use super::assets::{Gathered, outline_digest};
-use super::{Link, longest_run};
-use crate::file::{Extras, FileKind, FileWriter, Outline};
+use super::assets::{GatheredAssets, outline_digest};
+use super::{StoredReference, longest_run};
+use crate::file::{FileExtras, FileKind, FileWriter, SceneOutline};
 use crate::{NamedBlob, SceneError, SceneMember, Section};
 
 /// Turns entities into the bytes of a baked scene.
@@ -110,7 +110,7 @@ impl<'a> SceneWriter<'a> {
         let runs = || sections.values().flatten();
         let types = runs().flat_map(|run| &run.types).copied().collect();
         let mut file = FileWriter::new(self.store, types, Vec::new())?;
-        let mut links = Links::new(self.store, &sections)?;
+        let mut links = ReferenceWriter::new(self.store, &sections)?;
         for (&number, runs) in &sections {
             let anchors: &[u32] = if number == 0 { &links.anchors } else { &[] };
             file.output().write_len(anchors.len());
@@ -119,9 +119,10 @@ impl<'a> SceneWriter<'a> {
             runs.iter().try_for_each(|run| links.write_run(run, number, &mut file))?;
             file.end_body(number);
         }
-        let Gathered { records, lent, embedded } = Gathered::new(&self.assets, &self.embedded)?;
+        let GatheredAssets { records, lent, embedded } =
+            GatheredAssets::new(&self.assets, &self.embedded)?;
         let outline = (!records.is_empty()).then(|| links.outline(&entities, &sections));
-        let extras = Extras {
+        let extras = FileExtras {
             describe: &|id| Some((records.get(&id)?.clone(), true)),
             embedded: &embedded,
             lent: &lent,
@@ -144,10 +145,13 @@ impl<'a> SceneWriter<'a> {
     }
 
     /// The runs of each section, in the order of their first entities.
-    fn sort_into_runs(&self, entities: &[Entity]) -> Result<BTreeMap<u32, Vec<Run>>, SceneError> {
+    fn sort_into_runs(
+        &self,
+        entities: &[Entity],
+    ) -> Result<BTreeMap<u32, Vec<EntityRun>>, SceneError> {
         let store = self.store;
-        let mut sections = BTreeMap::from([(0, Vec::<Run>::new())]);
-        let mut kinds: BTreeMap<RunKind, usize> = BTreeMap::new();
+        let mut sections = BTreeMap::from([(0, Vec::<EntityRun>::new())]);
+        let mut kinds: BTreeMap<EntityRunKey, usize> = BTreeMap::new();
         let mut kind_of_chunk: FastMap<ChunkId, usize> = FastMap::default();
         let mut open_runs: FastMap<(u32, usize), usize> = FastMap::default();
         let mut seen: FastMap<Entity, ()> = FastMap::default();
@@ -169,7 +173,7 @@ impl<'a> SceneWriter<'a> {
             let open = open_runs.entry((number, kind)).or_insert(runs.len());
             if runs.get(*open).is_none_or(|run| run.entities.len() == run.most) {
                 *open = runs.len();
-                runs.push(Run::new(store, self.types_of(at.chunk)));
+                runs.push(EntityRun::new(store, self.types_of(at.chunk)));
             }
             runs[*open].entities.push(entity);
         }
@@ -194,7 +198,7 @@ impl<'a> SceneWriter<'a> {
         archetype.types().iter().copied().filter(is_written).collect()
     }
 
-    fn run_kind(&self, chunk: ChunkId) -> Result<RunKind, Error> {
+    fn run_kind(&self, chunk: ChunkId) -> Result<EntityRunKey, Error> {
         let (types, mut values) = (self.types_of(chunk), Encoder::new());
         for &component in types.iter().filter(|&&id| self.store.info(id).role() != Role::PerEntity)
         {
@@ -205,15 +209,15 @@ impl<'a> SceneWriter<'a> {
 }
 
 /// What the entities of a run have in common: their types, and their shared and chunk values.
-type RunKind = (Vec<ComponentId>, Vec<u8>);
+type EntityRunKey = (Vec<ComponentId>, Vec<u8>);
 
-struct Run {
+struct EntityRun {
     types: Vec<ComponentId>,
     entities: Vec<Entity>,
     most: usize,
 }
 
-impl Run {
+impl EntityRun {
     fn new(store: &Store, types: Vec<ComponentId>) -> Self {
         let most = longest_run(types.iter().map(|&id| &**store.info(id)));
         Self { types, entities: Vec::new(), most }
@@ -225,8 +229,8 @@ impl Run {
     }
 }
 
-/// Writes values, with each handle in them replaced by a [`Link`].
-struct Links<'a> {
+/// Writes values, with each handle in them replaced by a [`StoredReference`].
+struct ReferenceWriter<'a> {
     store: &'a Store,
     /// The section and row of each entity that is written.
     places: FastMap<Entity, (u32, u32)>,
@@ -235,8 +239,8 @@ struct Links<'a> {
     cut: Vec<CutReference>,
 }
 
-impl<'a> Links<'a> {
-    fn new(store: &'a Store, sections: &BTreeMap<u32, Vec<Run>>) -> Result<Self, Error> {
+impl<'a> ReferenceWriter<'a> {
+    fn new(store: &'a Store, sections: &BTreeMap<u32, Vec<EntityRun>>) -> Result<Self, Error> {
         let mut places = FastMap::default();
         for (&number, runs) in sections {
             let entities = runs.iter().flat_map(|run| &run.entities);
@@ -262,8 +266,8 @@ impl<'a> Links<'a> {
     fn outline(
         &self,
         entities: &[Entity],
-        sections: &BTreeMap<u32, Vec<Run>>,
-    ) -> Result<Outline, Error> {
+        sections: &BTreeMap<u32, Vec<EntityRun>>,
+    ) -> Result<SceneOutline, Error> {
         let mut types: FastMap<Entity, &[ComponentId]> = FastMap::default();
         for run in sections.values().flatten() {
             types.extend(run.entities.iter().map(|&entity| (entity, &run.types[..])));
@@ -275,10 +279,15 @@ impl<'a> Links<'a> {
             Some((*entity, self.places.get(entity)?.0, types.remove(entity)?))
         });
         let digest = outline_digest(self.store, written, &anchors)?;
-        Ok(Outline { digest, anchors: anchors.len() as u32 })
+        Ok(SceneOutline { digest, anchors: anchors.len() as u32 })
     }
 
-    fn write_run(&mut self, run: &Run, section: u32, file: &mut FileWriter) -> Result<(), Error> {
+    fn write_run(
+        &mut self,
+        run: &EntityRun,
+        section: u32,
+        file: &mut FileWriter,
+    ) -> Result<(), Error> {
         let store = self.store;
         file.write_types(&run.types);
         let output = file.output();
@@ -317,9 +326,10 @@ impl<'a> Links<'a> {
         target: Entity,
     ) -> Entity {
         match self.places.get(&target).copied() {
-            Some((theirs, row)) if theirs == section => Link::Own(row).encode(),
+            Some((theirs, row)) if theirs == section => StoredReference::Own(row).encode(),
             Some((0, row)) => {
-                Link::Anchor(self.anchors.partition_point(|&anchor| anchor < row) as u32).encode()
+                StoredReference::Anchor(self.anchors.partition_point(|&anchor| anchor < row) as u32)
+                    .encode()
             }
             _ if target.is_null() => target,
             // An entry in another section rejoins through its own link, or is reported for that.

@@ -9,7 +9,7 @@ use dotwork_storage::{AnyBlob, BlobId, Shape, Value};
 /// How many characters of a value a report shows.
 const SHOWN_CHARS: usize = 80;
 
-type Fields = [(Arc<str>, Value)];
+type NamedValues = [(Arc<str>, Value)];
 
 /// Where two values differ, and what each has there.
 pub(super) struct Mismatch {
@@ -83,7 +83,7 @@ impl FieldComparer {
         }
     }
 
-    fn compare_fields(&mut self, left: &Fields, right: &Fields) -> Option<Mismatch> {
+    fn compare_fields(&mut self, left: &NamedValues, right: &NamedValues) -> Option<Mismatch> {
         if left.iter().map(|(name, _)| name).eq(right.iter().map(|(name, _)| name)) {
             return (left.iter().zip(right)).find_map(|((name, left), (_, right))| {
                 self.compare_parts(name, [Some(left), Some(right)])

@@ -14,7 +14,7 @@ use dotwork_ecs::World;
 use dotwork_storage::{Archetype, ArchetypeId, ComponentId, Encoder, Entity, Store, Value};
 
 use fields::{FieldComparer, Mismatch};
-pub(crate) use state::Comparable;
+pub(crate) use state::ComparableWorld;
 pub use state::{diff_files, diff_states};
 
 /// The [part of a checksum](World::checksum_parts) that covers which entities there are, and their order.
@@ -103,7 +103,7 @@ fn first_out_of_order([left, right]: &[Vec<Entity>; 2]) -> Option<Difference> {
 }
 
 /// A type that at least one of two archetypes has.
-struct Pairing {
+struct TypePair {
     name: Arc<str>,
     ids: [Option<ComponentId>; 2],
     /// Whether equal bytes mean equal values.
@@ -113,7 +113,7 @@ struct Pairing {
 struct EntityComparer<'a> {
     stores: [&'a Store; 2],
     is_wanted: &'a dyn Fn(&str) -> bool,
-    pairings: HashMap<[ArchetypeId; 2], Arc<[Pairing]>>,
+    pairings: HashMap<[ArchetypeId; 2], Arc<[TypePair]>>,
     encoders: [Encoder; 2],
     fields: FieldComparer,
 }
@@ -138,7 +138,7 @@ impl EntityComparer<'_> {
     fn compare_component(
         &mut self,
         entity: Entity,
-        pairing: &Pairing,
+        pairing: &TypePair,
     ) -> Option<(DifferenceKind, Mismatch)> {
         let [Some(left), Some(right)] = pairing.ids else {
             let present = pairing.ids.map(|id| id.is_some());
@@ -173,7 +173,7 @@ impl EntityComparer<'_> {
 }
 
 /// The types of two archetypes that are not transient, by name.
-fn pair_types(stores: [&Store; 2], archetypes: [&Archetype; 2]) -> Arc<[Pairing]> {
+fn pair_types(stores: [&Store; 2], archetypes: [&Archetype; 2]) -> Arc<[TypePair]> {
     let mut by_name: BTreeMap<&Arc<str>, [Option<ComponentId>; 2]> = BTreeMap::new();
     for (side, (store, archetype)) in stores.into_iter().zip(archetypes).enumerate() {
         for &id in archetype.types().iter().filter(|&&id| !store.info(id).is_transient()) {
@@ -182,7 +182,7 @@ fn pair_types(stores: [&Store; 2], archetypes: [&Archetype; 2]) -> Arc<[Pairing]
     }
     let pairing = |(name, ids): (&Arc<str>, [Option<ComponentId>; 2])| {
         let shape = |side: usize| stores[side].info(ids[side]?).shape();
-        Pairing { name: name.clone(), ids, has_one_shape: shape(0) == shape(1) }
+        TypePair { name: name.clone(), ids, has_one_shape: shape(0) == shape(1) }
     };
     by_name.into_iter().map(pairing).collect()
 }

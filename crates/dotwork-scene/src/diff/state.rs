@@ -45,7 +45,7 @@ use crate::{DwsFile, SceneError};
 ///
 /// If a part of either world's state cannot be captured, as for a snapshot.
 pub fn diff_states(left: &World, right: &World) -> Result<Option<Difference>, SceneError> {
-    Ok(Comparable::of(left)?.diff(&Comparable::of(right)?))
+    Ok(ComparableWorld::of(left)?.diff(&ComparableWorld::of(right)?))
 }
 
 /// As [`diff_states`], for two saves. If either file is a baked scene, only the entities count.
@@ -64,14 +64,15 @@ pub fn diff_files(
     };
     Ok(match (read(left)?, read(right)?) {
         ((Some(left_entries), left), (Some(right_entries), right)) => {
-            Comparable::new(left, left_entries).diff(&Comparable::new(right, right_entries))
+            ComparableWorld::new(left, left_entries)
+                .diff(&ComparableWorld::new(right, right_entries))
         }
         ((_, left), (_, right)) => diff_stores(&left, &right),
     })
 }
 
 /// What a checksum covers, copied out of its world. Two moments of one world can be compared so.
-pub(crate) struct Comparable {
+pub(crate) struct ComparableWorld {
     store: Store,
     /// Sorted by entity and name.
     entries: Vec<StateEntry>,
@@ -79,7 +80,7 @@ pub(crate) struct Comparable {
     layout: [StateEntry; 2],
 }
 
-impl Comparable {
+impl ComparableWorld {
     pub fn of(world: &World) -> Result<Self, SceneError> {
         Ok(Self::new(copy_entities(world.store())?, world.state_entries()?))
     }

@@ -15,7 +15,7 @@ use crate::{NamedBlob, SceneError};
 #[derive(Data, Clone, Default)]
 pub(super) struct AssetTable {
     /// A save has none.
-    pub outline: Option<Outline>,
+    pub outline: Option<SceneOutline>,
     /// Whether it is a save whose assets stay as they were saved.
     pub is_frozen: bool,
     /// The shapes of the assets' contents, each once.
@@ -26,7 +26,7 @@ pub(super) struct AssetTable {
 
 /// What two versions of a scene must have in common for their sections to be mixed.
 #[derive(Data, Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Outline {
+pub(crate) struct SceneOutline {
     /// A digest of which entities there are and where, but not of their values.
     pub digest: u64,
     /// How many entities of section 0 the other sections refer to.

@@ -11,7 +11,7 @@ use dotwork_storage::{
     Values,
 };
 
-use super::{FileReader, Replacer, has_blobs};
+use super::{AssetReplacer, FileReader, has_blobs};
 use crate::{Name, SceneError, SceneErrorKind, Subscene};
 
 /// The types that a program has registered, in a form that a background task can own.
@@ -72,23 +72,23 @@ fn changed_role(stored: &TypeRecord, info: &TypeInfo) -> SceneError {
 }
 
 /// A reader for each of a file's types.
-pub(crate) struct Columns<'a>(Vec<Column<'a>>);
+pub(crate) struct ColumnReaders<'a>(Vec<ColumnReader<'a>>);
 
-pub(crate) struct Column<'a> {
+pub(crate) struct ColumnReader<'a> {
     pub stored: &'a TypeRecord,
     pub info: Arc<TypeInfo>,
     /// One for the whole file, so that a blob is converted once.
     migration: Option<Migration<'a>>,
     /// What replaces the assets in its values, with the shape that those have in the file.
-    replacer: Option<(&'a Replacer, &'a Shape)>,
+    replacer: Option<(&'a AssetReplacer, &'a Shape)>,
 }
 
-impl<'a> Columns<'a> {
+impl<'a> ColumnReaders<'a> {
     /// Runs `read` with the columns of `file`.
     pub fn with<R>(
         file: &FileReader<'_>,
         known: &KnownTypes,
-        read: impl FnOnce(&mut Columns<'_>) -> Result<R, SceneError>,
+        read: impl FnOnce(&mut ColumnReaders<'_>) -> Result<R, SceneError>,
     ) -> Result<R, SceneError> {
         let mut stored = file.types()?;
         let replace = |record: &mut TypeRecord| match file.replacer() {
@@ -109,9 +109,9 @@ impl<'a> Columns<'a> {
             let (then, now) = (&stored.shape, info.require_shape()?);
             let migration = (then != now).then(|| Migration::new(then, now, info.migration_hook()));
             let replacer = file.replacer().zip(old_shape.as_ref());
-            columns.push(Column { stored, info: info.clone(), migration, replacer });
+            columns.push(ColumnReader { stored, info: info.clone(), migration, replacer });
         }
-        read(&mut Columns(columns))
+        read(&mut ColumnReaders(columns))
     }
 
     /// Reads a list of types, as numbers that [`column`](Self::column) takes.
@@ -124,7 +124,7 @@ impl<'a> Columns<'a> {
         }
     }
 
-    pub fn column(&mut self, number: u32) -> &mut Column<'a> {
+    pub fn column(&mut self, number: u32) -> &mut ColumnReader<'a> {
         &mut self.0[number as usize]
     }
 
@@ -133,7 +133,7 @@ impl<'a> Columns<'a> {
     }
 }
 
-impl Column<'_> {
+impl ColumnReader<'_> {
     /// Reads a chunk's values of a per-entity or chunk component.
     pub fn read(
         &mut self,

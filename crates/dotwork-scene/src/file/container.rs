@@ -146,7 +146,7 @@ impl PartWriter {
 }
 
 /// Where a file's bytes are.
-pub(crate) enum Source<'a> {
+pub(crate) enum ByteSource<'a> {
     Memory(Cow<'a, [u8]>),
     Shared(Arc<[u8]>),
     /// Read a part at a time, so that streaming a section costs only that section.
@@ -156,7 +156,7 @@ pub(crate) enum Source<'a> {
     },
 }
 
-impl<'a> Source<'a> {
+impl<'a> ByteSource<'a> {
     pub fn borrowed(bytes: &'a [u8]) -> Self {
         Self::Memory(Cow::Borrowed(bytes))
     }
@@ -211,8 +211,8 @@ impl<'a> Source<'a> {
 }
 
 /// A file whose header and table have been checked.
-pub(super) struct Parts<'a> {
-    source: Source<'a>,
+pub(super) struct PartReader<'a> {
+    source: ByteSource<'a>,
     pub kind: FileKind,
     pub version: u16,
     /// The header's checksum, which follows from every byte of the file.
@@ -220,8 +220,8 @@ pub(super) struct Parts<'a> {
     entries: Vec<(Range<u64>, u64)>,
 }
 
-impl<'a> Parts<'a> {
-    pub fn open(source: Source<'a>) -> Result<Self, SceneError> {
+impl<'a> PartReader<'a> {
+    pub fn open(source: ByteSource<'a>) -> Result<Self, SceneError> {
         let header = source.read(0..source.len().min(HEADER_BYTES as u64))?;
         if header.is_empty() || header.iter().zip(MAGIC).any(|(&found, wanted)| found != wanted) {
             let message = "this is not a baked scene or a save; a source has to be baked first";

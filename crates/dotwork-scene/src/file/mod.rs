@@ -17,10 +17,10 @@ mod reader;
 mod replace;
 mod writer;
 
-pub(crate) use asset_table::{AssetName, AssetRecord, Outline};
-pub(crate) use columns::{Columns, KnownTypes};
+pub(crate) use asset_table::{AssetName, AssetRecord, SceneOutline};
+pub(crate) use columns::{ColumnReaders, KnownTypes};
+pub(crate) use container::ByteSource;
 pub use container::FileKind;
-pub(crate) use container::Source;
 pub(crate) use reader::FileReader;
-pub(crate) use replace::{Replacement, Replacer, has_blobs};
-pub(crate) use writer::{Extras, FileWriter};
+pub(crate) use replace::{AssetReplacement, AssetReplacer, has_blobs};
+pub(crate) use writer::{FileExtras, FileWriter};

@@ -7,20 +7,20 @@ use std::sync::Arc;
 
 use dotwork_storage::{AnyBlob, BlobId, BlobSet, Decoder, Encoded, Role, Shape, TypeRecord};
 
-use super::asset_table::{AssetRecord, AssetTable, Outline};
+use super::asset_table::{AssetRecord, AssetTable, SceneOutline};
 use super::catalogue::{Catalogue, StoredRole, TypeEntry};
-use super::container::{FileKind, PartWriter, Parts, Source, VERSION_WITH_ASSETS};
-use super::replace::Replacer;
+use super::container::{ByteSource, FileKind, PartReader, PartWriter, VERSION_WITH_ASSETS};
+use super::replace::AssetReplacer;
 use crate::{SceneError, SceneErrorKind};
 
 pub(crate) struct FileReader<'a> {
-    parts: Parts<'a>,
+    parts: PartReader<'a>,
     catalogue: Catalogue,
     /// A file of version 1 has none.
     assets: Option<AssetTable>,
     /// Content from other files, for the blobs that this one leaves out.
     borrowed: BlobSet,
-    replacer: Replacer,
+    replacer: AssetReplacer,
     /// By blob number, so that each is read once.
     blobs: Vec<OnceCell<AnyBlob>>,
     /// Blobs that are in memory already, which are used in place of equal ones.
@@ -28,20 +28,20 @@ pub(crate) struct FileReader<'a> {
 }
 
 /// The checked bytes of one body, with the blobs that they refer to.
-pub(crate) struct Body<'a> {
+pub(crate) struct FileBody<'a> {
     bytes: Cow<'a, [u8]>,
     blobs: BlobSet,
 }
 
-impl Body<'_> {
+impl FileBody<'_> {
     pub fn decoder(&self) -> Decoder<'_> {
         Decoder::new(&self.bytes, &self.blobs)
     }
 }
 
 impl<'a> FileReader<'a> {
-    pub fn open(source: Source<'a>) -> Result<Self, SceneError> {
-        let (parts, no_blobs) = (Parts::open(source)?, BlobSet::default());
+    pub fn open(source: ByteSource<'a>) -> Result<Self, SceneError> {
+        let (parts, no_blobs) = (PartReader::open(source)?, BlobSet::default());
         let last =
             parts.count().checked_sub(1).ok_or_else(|| SceneError::damaged("it is empty"))?;
         let bytes = parts.read(last)?;
@@ -59,7 +59,7 @@ impl<'a> FileReader<'a> {
     }
 
     /// Opens a file that has to be of this kind.
-    pub fn open_as(kind: FileKind, source: Source<'a>) -> Result<Self, SceneError> {
+    pub fn open_as(kind: FileKind, source: ByteSource<'a>) -> Result<Self, SceneError> {
         let file = Self::open(source)?;
         let remedy = match file.kind() {
             found if found == kind => return Ok(file),
@@ -84,7 +84,7 @@ impl<'a> FileReader<'a> {
         self.parts.checksum
     }
 
-    pub fn outline(&self) -> Option<Outline> {
+    pub fn outline(&self) -> Option<SceneOutline> {
         self.assets.as_ref()?.outline
     }
 
@@ -109,12 +109,12 @@ impl<'a> FileReader<'a> {
     }
 
     /// Gives it content for the blobs that it leaves out, and others to use in place of its own.
-    pub fn borrow_blobs(&mut self, borrowed: BlobSet, replacer: Replacer) {
+    pub fn borrow_blobs(&mut self, borrowed: BlobSet, replacer: AssetReplacer) {
         (self.borrowed, self.replacer) = (borrowed, replacer);
     }
 
     /// What its values have to be passed through, if any of its assets is replaced.
-    pub fn replacer(&self) -> Option<&Replacer> {
+    pub fn replacer(&self) -> Option<&AssetReplacer> {
         Some(&self.replacer).filter(|replacer| !replacer.is_empty())
     }
 
@@ -158,10 +158,10 @@ impl<'a> FileReader<'a> {
         self.body_part(number).map(|part| self.parts.len(part) + catalogue)
     }
 
-    pub fn body(&self, number: u32) -> Result<Body<'_>, SceneError> {
+    pub fn body(&self, number: u32) -> Result<FileBody<'_>, SceneError> {
         let part = self.body_part(number)?;
         let blobs = self.blob_set(&self.catalogue.bodies[part].blobs)?;
-        Ok(Body { bytes: self.parts.read(part)?, blobs })
+        Ok(FileBody { bytes: self.parts.read(part)?, blobs })
     }
 
     /// The names of the embedded scenes, sorted.
@@ -174,7 +174,7 @@ impl<'a> FileReader<'a> {
         let Catalogue { bodies, blobs, embedded, .. } = &self.catalogue;
         let open = |index: usize| {
             let bytes = self.parts.read(bodies.len() + blobs.len() + index)?.into_owned();
-            let mut inner = FileReader::open_as(FileKind::Scene, Source::Memory(bytes.into()))?;
+            let mut inner = FileReader::open_as(FileKind::Scene, ByteSource::Memory(bytes.into()))?;
             inner.borrowed = self.lend_to(&inner)?;
             Ok(inner)
         };

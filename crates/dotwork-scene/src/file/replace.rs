@@ -14,7 +14,7 @@ use dotwork_storage::{Value, Variant};
 const MOST_FILLED_BYTES: u64 = 4096;
 
 /// What takes the place of one asset.
-pub(crate) struct Replacement {
+pub(crate) struct AssetReplacement {
     /// The shape that the old content had. A blob of another type can have the same bytes.
     pub old_shape: Arc<Shape>,
     pub blob: AnyBlob,
@@ -22,9 +22,9 @@ pub(crate) struct Replacement {
 }
 
 #[derive(Default)]
-pub(crate) struct Replacer {
+pub(crate) struct AssetReplacer {
     /// By the id of the old content.
-    replacements: BTreeMap<BlobId, Replacement>,
+    replacements: BTreeMap<BlobId, AssetReplacement>,
     /// The types of asset whose fields have changed, as they were and as they are.
     reshaped: Vec<(Arc<Shape>, Arc<Shape>)>,
     /// The content shapes of the program's own blobs, which know their fields' defaults.
@@ -33,15 +33,15 @@ pub(crate) struct Replacer {
     rewritten: RefCell<BTreeMap<BlobId, Vec<(Arc<Shape>, AnyBlob)>>>,
 }
 
-impl Replacer {
+impl AssetReplacer {
     /// `program` has the shapes of the types that the values will be read as, where they are known.
     pub fn new<'a>(
-        replacements: BTreeMap<BlobId, Replacement>,
+        replacements: BTreeMap<BlobId, AssetReplacement>,
         program: impl IntoIterator<Item = &'a Shape>,
     ) -> Self {
         let mut reshaped: Vec<(Arc<Shape>, Arc<Shape>)> = Vec::new();
         let mut disputed = Vec::new();
-        for Replacement { old_shape, shape, .. } in replacements.values() {
+        for AssetReplacement { old_shape, shape, .. } in replacements.values() {
             match reshaped.iter().find(|(old, _)| old == old_shape) {
                 Some((_, new)) if new != shape => disputed.push(old_shape),
                 Some(_) => {}

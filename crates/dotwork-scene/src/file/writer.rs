@@ -7,20 +7,20 @@ use dotwork_storage::{
     AnyBlob, BlobId, BlobSet, ComponentId, Encoder, Error, Role, Store, TypeRecord,
 };
 
-use super::asset_table::{AssetRecord, AssetTable, Outline};
+use super::asset_table::{AssetRecord, AssetTable, SceneOutline};
 use super::catalogue::{BodyEntry, Catalogue, StoredRole, TypeEntry};
 use super::container::{FileKind, PLAIN_VERSION, PartWriter, VERSION_WITH_ASSETS};
 use crate::limits::BLOB_DEPTH;
 use crate::{SceneError, SceneErrorKind};
 
 /// What goes into a file after its bodies.
-pub(crate) struct Extras<'a> {
+pub(crate) struct FileExtras<'a> {
     /// What is known of a blob if it is an asset, and whether its content is to be stored.
     pub describe: &'a dyn Fn(BlobId) -> Option<(AssetRecord, bool)>,
     pub embedded: &'a BTreeMap<String, Cow<'a, [u8]>>,
     /// The blobs that the embedded scenes leave to this file.
     pub lent: &'a BlobSet,
-    pub outline: Option<Outline>,
+    pub outline: Option<SceneOutline>,
     pub is_frozen: bool,
 }
 
@@ -74,9 +74,9 @@ impl FileWriter {
         self.bodies.push((number, self.parts.end_part()));
     }
 
-    pub fn finish(self, kind: FileKind, extras: &Extras<'_>) -> Result<Vec<u8>, SceneError> {
-        let Extras { describe, embedded, lent, outline, is_frozen } = *extras;
-        let mut tail = Tail {
+    pub fn finish(self, kind: FileKind, extras: &FileExtras<'_>) -> Result<Vec<u8>, SceneError> {
+        let FileExtras { describe, embedded, lent, outline, is_frozen } = *extras;
+        let mut tail = TailWriter {
             parts: self.parts,
             catalogue: Catalogue::default(),
             assets: AssetTable { outline, is_frozen, ..AssetTable::default() },
@@ -91,7 +91,7 @@ impl FileWriter {
         self.types.into_iter().try_for_each(|record| tail.add_type(record))?;
         tail.write_blobs(lent, 1)?;
 
-        let Tail { mut parts, mut catalogue, assets, .. } = tail;
+        let TailWriter { mut parts, mut catalogue, assets, .. } = tail;
         let has_assets = assets.blobs.iter().any(|blob| blob.asset.is_some());
         for (name, bytes) in embedded {
             parts.output.write_bytes(bytes);
@@ -111,7 +111,7 @@ impl FileWriter {
 }
 
 /// The file after its bodies.
-struct Tail<'a> {
+struct TailWriter<'a> {
     parts: PartWriter,
     catalogue: Catalogue,
     assets: AssetTable,
@@ -121,7 +121,7 @@ struct Tail<'a> {
     blobs: BlobSet,
 }
 
-impl Tail<'_> {
+impl TailWriter<'_> {
     fn write_blobs(&mut self, blobs: &BlobSet, depth: u64) -> Result<Vec<u32>, SceneError> {
         let write = |blob: &AnyBlob| {
             self.blobs.insert(blob);

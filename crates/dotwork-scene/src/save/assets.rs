@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use dotwork_ecs::World;
 use dotwork_storage::{BlobId, BlobSet};
 
-use crate::file::{AssetName, AssetRecord, FileReader, Replacement, Replacer};
-use crate::stream::{AssetLookup, Streamer, Surroundings};
+use crate::file::{AssetName, AssetRecord, AssetReplacement, AssetReplacer, FileReader};
+use crate::stream::{AssetLookup, ReadContext, Streamer};
 use crate::{MissingAsset, SceneError, SceneErrorKind};
 
 /// What a save holds of the assets that its world uses. It always has their names.
@@ -56,7 +56,7 @@ pub(super) fn describe(
 
 /// What a world has to learn once a save has been loaded into it.
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct ResolvedAssets {
     pub records: Vec<AssetRecord>,
     /// Those for which a spare copy or a stand-in was used.
     pub missing: Vec<MissingAsset>,
@@ -65,10 +65,10 @@ pub(super) struct Found {
 /// Has `file` give today's content for each of its assets.
 pub(super) fn resolve(
     file: &mut FileReader<'_>,
-    surroundings: &Surroundings,
+    surroundings: &ReadContext,
     world: &World,
-) -> Result<Found, SceneError> {
-    let (mut lookup, mut found) = (AssetLookup::new(surroundings), Found::default());
+) -> Result<ResolvedAssets, SceneError> {
+    let (mut lookup, mut found) = (AssetLookup::new(surroundings), ResolvedAssets::default());
     let (mut borrowed, mut replacements) = (BlobSet::default(), BTreeMap::new());
     let mut lost = Vec::new();
     let stand_in = world.resource::<Streamer>().on_missing_asset.as_ref();
@@ -109,7 +109,7 @@ pub(super) fn resolve(
         }
         let old_shape = record.shape.clone();
         found.records.push(AssetRecord { id: blob.id(), shape: shape.clone(), ..record.clone() });
-        replacements.insert(record.id, Replacement { old_shape, blob, shape });
+        replacements.insert(record.id, AssetReplacement { old_shape, blob, shape });
     }
     if let Some((first, others)) = lost.split_first() {
         let others = match others.len() {
@@ -124,6 +124,6 @@ pub(super) fn resolve(
     }
     // The blobs inside today's assets are assets too, and later saves must name them.
     found.records.extend(lookup.into_records());
-    file.borrow_blobs(borrowed, Replacer::new(replacements, surroundings.types.shapes()));
+    file.borrow_blobs(borrowed, AssetReplacer::new(replacements, surroundings.types.shapes()));
     Ok(found)
 }

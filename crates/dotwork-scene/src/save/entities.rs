@@ -9,7 +9,7 @@ use dotwork_storage::{
 };
 
 use crate::SceneError;
-use crate::file::{Columns, FileReader, FileWriter, KnownTypes};
+use crate::file::{ColumnReaders, FileReader, FileWriter, KnownTypes};
 
 const BODY: u32 = 0;
 
@@ -80,7 +80,7 @@ pub(crate) fn read(file: &FileReader<'_>, known: &KnownTypes) -> Result<Store, S
     let mut input = body.decoder();
     let now = read_tick(&mut input)?;
     let vacant: Vec<Entity> = input.read_field("vacant slots")?;
-    let chunks = Columns::with(file, known, |columns| {
+    let chunks = ColumnReaders::with(file, known, |columns| {
         (0..input.read_len()?).map(|_| read_chunk(&mut input, columns)).collect()
     })?;
     input.finish()?;
@@ -95,7 +95,7 @@ pub(crate) fn read(file: &FileReader<'_>, known: &KnownTypes) -> Result<Store, S
 
 fn read_chunk(
     input: &mut Decoder<'_>,
-    columns: &mut Columns<'_>,
+    columns: &mut ColumnReaders<'_>,
 ) -> Result<ChunkImage, SceneError> {
     let types = columns.read_types(input)?;
     let mut chunk = ChunkImage { entities: input.read_field("entities")?, ..Default::default() };

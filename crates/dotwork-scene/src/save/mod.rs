@@ -15,7 +15,7 @@ use dotwork_storage::BlobSet;
 
 pub use assets::SavedAssets;
 
-use crate::file::{Extras, FileReader, Source};
+use crate::file::{ByteSource, FileExtras, FileReader};
 use crate::sealed::Sealed;
 use crate::stream::Streamer;
 use crate::{FileKind, SceneError, replace_file, stream};
@@ -57,12 +57,12 @@ impl Saves for World {
     }
 
     fn load_save(&mut self, bytes: &[u8]) -> Result<(), SceneError> {
-        load(self, Source::borrowed(bytes), None)
+        load(self, ByteSource::borrowed(bytes), None)
     }
 
     fn load_save_file(&mut self, path: impl AsRef<Path>) -> Result<(), SceneError> {
         let path = path.as_ref();
-        let loaded = Source::open(path).and_then(|source| load(self, source, path.parent()));
+        let loaded = ByteSource::open(path).and_then(|source| load(self, source, path.parent()));
         loaded.map_err(|error| error.in_file(path.display()))
     }
 }
@@ -77,7 +77,7 @@ pub(crate) fn write(
     changes::add(world.store(), &mut state);
     let mut file = entities::write(world.store(), memory)?;
     state::write(&state, &mut file)?;
-    let extras = Extras {
+    let extras = FileExtras {
         describe: &assets::describe(world, policy),
         embedded: &BTreeMap::new(),
         lent: &BlobSet::default(),
@@ -88,7 +88,11 @@ pub(crate) fn write(
 }
 
 /// `folder` is the one that the save's file is in.
-fn load(world: &mut World, source: Source<'_>, folder: Option<&Path>) -> Result<(), SceneError> {
+fn load(
+    world: &mut World,
+    source: ByteSource<'_>,
+    folder: Option<&Path>,
+) -> Result<(), SceneError> {
     let mut file = FileReader::open_as(FileKind::Save, source)?;
     let mut surroundings = stream::surroundings_as_they_are(world);
     surroundings.save_folder = folder.map(Into::into).or(surroundings.save_folder);

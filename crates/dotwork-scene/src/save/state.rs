@@ -3,7 +3,7 @@
 use dotwork_ecs::{StatePart, WorldState};
 use dotwork_storage::{DataError, Decoder, Shape};
 
-use crate::file::{FileReader, FileWriter, Replacer};
+use crate::file::{AssetReplacer, FileReader, FileWriter};
 use crate::{SceneError, SceneErrorKind};
 
 const BODY: u32 = 1;
@@ -38,7 +38,10 @@ pub(crate) fn read(file: &FileReader<'_>) -> Result<WorldState, SceneError> {
     }
 }
 
-fn read_part(input: &mut Decoder<'_>, replacer: Option<&Replacer>) -> Result<StatePart, DataError> {
+fn read_part(
+    input: &mut Decoder<'_>,
+    replacer: Option<&AssetReplacer>,
+) -> Result<StatePart, DataError> {
     let (name, shape) = (input.read_str()?, Shape::read_from(input)?);
     let (data, shape) = match replacer {
         Some(replacer) => (replacer.rewrite(&shape, 1, input), replacer.new_shape(&shape)),

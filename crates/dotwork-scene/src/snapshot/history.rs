@@ -45,12 +45,12 @@ pub struct History {
     most_frames: usize,
     most_bytes: usize,
     /// Consecutive frames, oldest first.
-    kept: VecDeque<KeptFrame>,
+    kept: VecDeque<HistoryFrame>,
     error: Option<SnapshotError>,
 }
 
 #[derive(Debug)]
-struct KeptFrame {
+struct HistoryFrame {
     before: Snapshot,
     delta: f32,
     after: Snapshot,
@@ -101,7 +101,7 @@ impl History {
         }
         let outcome = world.update(delta);
         let frame = before.and_then(|before| {
-            Snapshot::take(world).map(|after| KeptFrame { before, delta, after })
+            Snapshot::take(world).map(|after| HistoryFrame { before, delta, after })
         });
         self.error = match frame {
             // No frame begins if the systems cannot be put in order.
@@ -118,7 +118,7 @@ impl History {
         outcome
     }
 
-    fn keep(&mut self, frame: KeptFrame) {
+    fn keep(&mut self, frame: HistoryFrame) {
         self.kept.push_back(frame);
         while self.kept.len() > self.most_frames
             || self.kept.len() > 1 && self.bytes() > self.most_bytes
@@ -200,7 +200,7 @@ impl History {
     ) -> Result<Option<LastChange>, SnapshotError> {
         let (latest, frame) = (read(world), world.time().frame());
         let earlier = self.kept.iter().rev().skip_while(|kept| kept.after.frame() > frame);
-        for KeptFrame { before, delta, after } in earlier {
+        for HistoryFrame { before, delta, after } in earlier {
             let frame = after.frame();
             after.restore(world)?;
             if read(world) != latest {

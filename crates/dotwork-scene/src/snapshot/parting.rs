@@ -7,14 +7,14 @@ use dotwork_ecs::{TracedStep, World};
 use super::Cause;
 
 /// The [parts of a checksum](World::checksum_parts), sorted by name.
-pub(super) type Digests = Vec<(Arc<str>, u64)>;
+pub(super) type PartDigests = Vec<(Arc<str>, u64)>;
 
 /// Each step of one run, with the world's digests after it if it changed them.
-pub(super) type Trace = Vec<TracedStep<Option<Digests>>>;
+pub(super) type DigestTrace = Vec<TracedStep<Option<PartDigests>>>;
 
 /// Calls `frame`, and gives its trace.
-pub(super) fn trace<R>(world: &mut World, frame: impl FnOnce(&mut World) -> R) -> (R, Trace) {
-    let mut last = Digests::new();
+pub(super) fn trace<R>(world: &mut World, frame: impl FnOnce(&mut World) -> R) -> (R, DigestTrace) {
+    let mut last = PartDigests::new();
     let read = move |world: &World| {
         let digests = world.checksum_parts_so_far();
         (digests != last).then(|| {
@@ -26,7 +26,7 @@ pub(super) fn trace<R>(world: &mut World, frame: impl FnOnce(&mut World) -> R) -
 }
 
 /// Where two runs part.
-pub(super) struct Parting {
+pub(super) struct Divergence {
     pub cause: Cause,
     /// The names of the digests that differed at that point.
     pub parts: Vec<Arc<str>>,
@@ -43,7 +43,7 @@ pub(super) fn differing_parts([left, right]: [&[(Arc<str>, u64)]; 2]) -> Vec<Arc
 ///
 /// The runs need not have the same steps, since presentation is left out of a replay and a faulty
 /// condition may hold in only one. So they are matched by the steps that changed something.
-pub(super) fn first_parting(traces: [&Trace; 2]) -> Option<Parting> {
+pub(super) fn first_parting(traces: [&DigestTrace; 2]) -> Option<Divergence> {
     let (mut rests, mut agreed): (_, &[_]) = (traces.map(Vec::as_slice), &[]);
     loop {
         let places = rests.map(|rest| rest.iter().position(|step| step.reading.is_some()));
@@ -63,7 +63,7 @@ pub(super) fn first_parting(traces: [&Trace; 2]) -> Option<Parting> {
         let other = steps[1 - culprit].filter(|step| step.system == *system);
         let other = other.and(digests[1 - culprit]).unwrap_or(agreed);
         let parts = differing_parts([digests[culprit]?, other]);
-        return Some(Parting { cause: Cause::of_step(system.clone()), parts });
+        return Some(Divergence { cause: Cause::of_step(system.clone()), parts });
     }
 }
 

@@ -36,12 +36,12 @@ use dotwork_storage::Entity;
 ///
 /// Once [`of`](Self::of) has added it, presentation systems can take it as a `Res` or `ResMut`.
 pub struct SideTable<T> {
-    entries: BTreeMap<Entity, Entry<T>>,
+    entries: BTreeMap<Entity, SideEntry<T>>,
     /// The frame in which it last looked for entities that have ended.
     swept_in: u64,
 }
 
-struct Entry<T> {
+struct SideEntry<T> {
     value: T,
     /// The frame in which a sweep first found that the entity had ended.
     ended_by: Option<u64>,
@@ -99,12 +99,12 @@ impl<T> SideTable<T> {
     /// handle to another entity. Use [`get_or_insert_with`](Self::get_or_insert_with) for what can be
     /// made again.
     pub fn insert(&mut self, entity: Entity, value: T) -> Option<T> {
-        self.entries.insert(entity, Entry { value, ended_by: None }).map(|old| old.value)
+        self.entries.insert(entity, SideEntry { value, ended_by: None }).map(|old| old.value)
     }
 
     /// The value of `entity`, which is made if it has none.
     pub fn get_or_insert_with(&mut self, entity: Entity, make: impl FnOnce() -> T) -> &mut T {
-        let make = || Entry { value: make(), ended_by: None };
+        let make = || SideEntry { value: make(), ended_by: None };
         &mut self.entries.entry(entity).or_insert_with(make).value
     }
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use dotwork_ecs::{UpdateError, World};
 
-use super::parting::{self, Digests, Parting, Trace};
+use super::parting::{self, DigestTrace, Divergence, PartDigests};
 use super::{Cause, Snapshot, SnapshotError};
-use crate::diff::Comparable;
+use crate::diff::ComparableWorld;
 use crate::{Difference, use_fixed_arrivals};
 
 /// Finds whatever would make peers drift apart, on one machine and with no network.
@@ -46,18 +46,18 @@ use crate::{Difference, use_fixed_arrivals};
 pub struct SyncTest {
     distance: usize,
     /// The state that the next rollback goes to, and then each frame since. It is empty at first.
-    kept: VecDeque<KeptFrame>,
+    kept: VecDeque<FirstRun>,
 }
 
 /// The world after the first run of one frame.
-struct KeptFrame {
+struct FirstRun {
     snapshot: Snapshot,
-    digests: Digests,
-    trace: Trace,
+    digests: PartDigests,
+    trace: DigestTrace,
 }
 
-impl KeptFrame {
-    fn take(world: &mut World, trace: Trace) -> Result<Self, SnapshotError> {
+impl FirstRun {
+    fn take(world: &mut World, trace: DigestTrace) -> Result<Self, SnapshotError> {
         Ok(Self { digests: world.checksum_parts()?, snapshot: Snapshot::take(world)?, trace })
     }
 }
@@ -120,12 +120,12 @@ impl SyncTest {
         let digests = world.checksum_parts().map_err(SnapshotError::from)?;
         if kept.back().is_none_or(|last| last.digests != digests) {
             use_fixed_arrivals(world);
-            kept = VecDeque::from([KeptFrame::take(world, Trace::new())?]);
+            kept = VecDeque::from([FirstRun::take(world, DigestTrace::new())?]);
         }
 
         let frame = SyncFrame { number: world.time().frame().wrapping_add(1), is_replay: false };
         let (outcome, trace) = parting::trace(world, |world| play(world, frame));
-        kept.push_back(KeptFrame::take(world, trace)?);
+        kept.push_back(FirstRun::take(world, trace)?);
         if let Some(desync) = replay(world, kept.make_contiguous(), &mut play)? {
             kept[kept.len() - 1].snapshot.restore(world)?;
             return Err(SyncError::Desync(Box::new(desync)));
@@ -143,14 +143,15 @@ impl SyncTest {
 /// Restores the first of `kept`, and replays the others up to the first that differs.
 fn replay(
     world: &mut World,
-    kept: &[KeptFrame],
+    kept: &[FirstRun],
     play: &mut impl FnMut(&mut World, SyncFrame) -> Result<(), UpdateError>,
 ) -> Result<Option<Desync>, SnapshotError> {
     kept[0].snapshot.restore(world)?;
     let digests = world.checksum_parts()?;
     if digests != kept[0].digests {
         let parts = parting::differing_parts([&kept[0].digests, &digests]);
-        return Desync::find(world, &kept[0], Parting { cause: Cause::Restore, parts }).map(Some);
+        return Desync::find(world, &kept[0], Divergence { cause: Cause::Restore, parts })
+            .map(Some);
     }
     for first in &kept[1..] {
         let frame = SyncFrame { number: first.snapshot.frame(), is_replay: true };
@@ -168,10 +169,10 @@ fn replay(
 
 /// The parting of two runs that were alike after every step. Steps do not count the commands that
 /// wait for the next frame, and if those are alike too, the host has done it.
-fn parting_at_end([first, second]: [&Digests; 2]) -> Parting {
+fn parting_at_end([first, second]: [&PartDigests; 2]) -> Divergence {
     let parts = parting::differing_parts([first, second]);
     let origin = parts.iter().find_map(|part| part.strip_prefix("commands/"));
-    Parting { cause: Cause::of_step(origin.map(Arc::from)), parts }
+    Divergence { cause: Cause::of_step(origin.map(Arc::from)), parts }
 }
 
 impl fmt::Debug for SyncTest {
@@ -197,16 +198,21 @@ pub struct Desync {
 
 impl Desync {
     /// `world` is at the end of the replay of `first`.
-    fn find(world: &mut World, first: &KeptFrame, parting: Parting) -> Result<Self, SnapshotError> {
-        let Parting { cause, mut parts } = parting;
+    fn find(
+        world: &mut World,
+        first: &FirstRun,
+        parting: Divergence,
+    ) -> Result<Self, SnapshotError> {
+        let Divergence { cause, mut parts } = parting;
         parts.sort_unstable();
         parts.dedup();
-        let replayed = Comparable::of(world).ok();
+        let replayed = ComparableWorld::of(world).ok();
         first.snapshot.restore(world)?;
-        let difference = Comparable::of(world).ok().zip(replayed).and_then(|(first, replayed)| {
-            let is_suspect = |name: &str| parts.iter().any(|part| **part == *name);
-            first.diff_within(&replayed, &is_suspect).or_else(|| first.diff(&replayed))
-        });
+        let difference =
+            ComparableWorld::of(world).ok().zip(replayed).and_then(|(first, replayed)| {
+                let is_suspect = |name: &str| parts.iter().any(|part| **part == *name);
+                first.diff_within(&replayed, &is_suspect).or_else(|| first.diff(&replayed))
+            });
         Ok(Self { frame: first.snapshot.frame(), cause, parts, difference })
     }
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use dotwork_storage::{AnyBlob, BlobId, Shape};
 
-use super::files::{Address, Opener};
-use super::staging::Surroundings;
+use super::files::{SceneAddress, SceneOpener};
+use super::staging::ReadContext;
 use crate::__files::printable;
 use crate::file::{AssetName, AssetRecord, FileReader};
 use crate::{NamedBlob, SceneError};
@@ -60,41 +60,41 @@ pub(super) type ProvidedAssets = Arc<BTreeMap<String, Arc<[NamedBlob]>>>;
 
 /// One asset of a scene as it is today. Its content is read only if it is needed.
 #[derive(Clone)]
-pub(crate) struct Current<'a> {
+pub(crate) struct CurrentAsset<'a> {
     pub id: BlobId,
     pub shape: Arc<Shape>,
-    place: Place<'a>,
+    place: AssetSource<'a>,
 }
 
 #[derive(Clone)]
-enum Place<'a> {
+enum AssetSource<'a> {
     Memory(AnyBlob),
     File(Rc<FileReader<'a>>, u32),
 }
 
-impl Current<'_> {
+impl CurrentAsset<'_> {
     pub fn read(&self) -> Result<AnyBlob, SceneError> {
         match &self.place {
-            Place::Memory(blob) => Ok(blob.clone()),
-            Place::File(file, number) => file.require_blob(*number),
+            AssetSource::Memory(blob) => Ok(blob.clone()),
+            AssetSource::File(file, number) => file.require_blob(*number),
         }
     }
 }
 
 /// A scene's assets by name. One name has several if a file was read as several types.
-type Listing<'a> = BTreeMap<Arc<str>, Vec<Current<'a>>>;
+type AssetListing<'a> = BTreeMap<Arc<str>, Vec<CurrentAsset<'a>>>;
 
 pub(crate) struct AssetLookup<'a> {
-    opener: Opener<'a>,
+    opener: SceneOpener<'a>,
     provided: &'a ProvidedAssets,
-    scenes: BTreeMap<Arc<str>, Result<Listing<'a>, SceneError>>,
+    scenes: BTreeMap<Arc<str>, Result<AssetListing<'a>, SceneError>>,
     /// All the assets of the scenes that have been opened.
     records: Vec<AssetRecord>,
 }
 
 impl<'a> AssetLookup<'a> {
-    pub fn new(surroundings: &'a Surroundings) -> Self {
-        let opener = Opener::new(surroundings);
+    pub fn new(surroundings: &'a ReadContext) -> Self {
+        let opener = SceneOpener::new(surroundings);
         Self {
             opener,
             provided: &surroundings.assets,
@@ -108,7 +108,7 @@ impl<'a> AssetLookup<'a> {
     }
 
     /// Opens a scene, unless that has been tried, and gives the reason if it cannot be read.
-    pub fn open(&mut self, scene: &Arc<str>) -> Result<&Listing<'a>, SceneError> {
+    pub fn open(&mut self, scene: &Arc<str>) -> Result<&AssetListing<'a>, SceneError> {
         if !self.scenes.contains_key(scene) {
             let listing = self.list(scene);
             self.scenes.insert(scene.clone(), listing);
@@ -116,21 +116,23 @@ impl<'a> AssetLookup<'a> {
         self.scenes[scene].as_ref().map_err(SceneError::clone)
     }
 
-    fn list(&mut self, scene: &Arc<str>) -> Result<Listing<'a>, SceneError> {
-        let mut listing = Listing::new();
+    fn list(&mut self, scene: &Arc<str>) -> Result<AssetListing<'a>, SceneError> {
+        let mut listing = AssetListing::new();
         if let Some(provided) = self.provided.get(&**scene) {
             self.records.extend(provided.iter().map(|asset| AssetRecord::of(asset, scene)));
             for NamedBlob { name, blob, shape, .. } in provided.iter().cloned() {
-                let current = Current { id: blob.id(), shape, place: Place::Memory(blob) };
+                let current =
+                    CurrentAsset { id: blob.id(), shape, place: AssetSource::Memory(blob) };
                 listing.entry(name).or_default().push(current);
             }
             return Ok(listing);
         }
-        let file = self.opener.open(&Address::named(scene))?;
+        let file = self.opener.open(&SceneAddress::named(scene))?;
         for (number, record) in file.assets()? {
             self.records.push(record.in_scene(scene));
             let AssetRecord { id, shape, names, .. } = record;
-            let current = Current { id, shape, place: Place::File(file.clone(), number) };
+            let current =
+                CurrentAsset { id, shape, place: AssetSource::File(file.clone(), number) };
             names
                 .into_iter()
                 .for_each(|it| listing.entry(it.name).or_default().push(current.clone()));
@@ -139,7 +141,7 @@ impl<'a> AssetLookup<'a> {
     }
 
     /// Today's version of an asset, from the first of its scenes that has one.
-    pub fn find(&mut self, asset: &AssetRecord) -> Result<Current<'a>, MissingAsset> {
+    pub fn find(&mut self, asset: &AssetRecord) -> Result<CurrentAsset<'a>, MissingAsset> {
         let scenes: BTreeSet<&Arc<str>> = asset.names.iter().map(|it| &it.scene).collect();
         let mut first_reason = None;
         for scene in scenes {
@@ -156,10 +158,10 @@ impl<'a> AssetLookup<'a> {
         &mut self,
         scene: &Arc<str>,
         asset: &AssetRecord,
-    ) -> Result<Current<'a>, String> {
+    ) -> Result<CurrentAsset<'a>, String> {
         let listing = self.open(scene).map_err(|error| error.to_string())?;
         let names = asset.names.iter().filter(|it| it.scene == *scene);
-        let mut found: Vec<&Current<'a>> =
+        let mut found: Vec<&CurrentAsset<'a>> =
             names.filter_map(|it| listing.get(&it.name)).flatten().collect();
         // While any name has the old content, there is no telling which name a value meant.
         if let Some(&unchanged) = found.iter().find(|it| it.id == asset.id) {

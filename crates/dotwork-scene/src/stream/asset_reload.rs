@@ -7,14 +7,14 @@ use dotwork_ecs::World;
 use dotwork_storage::{ChunkId, ComponentId, Encoder, Entity, Error, Role, Store, Values};
 
 use super::asset_lookup::AssetLookup;
-use super::files::Address;
+use super::files::SceneAddress;
 use super::streamer::{self, Streamer};
 use crate::SceneError;
-use crate::file::{Replacement, Replacer, has_blobs};
+use crate::file::{AssetReplacement, AssetReplacer, has_blobs};
 
 /// See [`Assets::reload_assets`](crate::Assets::reload_assets).
 pub(crate) fn reload_assets(world: &mut World, scene: &str) -> Result<usize, SceneError> {
-    let scene: Arc<str> = Address::named(scene).file.into();
+    let scene: Arc<str> = SceneAddress::named(scene).file.into();
     let surroundings = streamer::surroundings(world);
     let mut lookup = AssetLookup::new(&surroundings);
     lookup.open(&scene)?;
@@ -26,10 +26,11 @@ pub(crate) fn reload_assets(world: &mut World, scene: &str) -> Result<usize, Sce
         if let Some(current) = lookup.find_in(&scene, record).ok().filter(|it| it.id != record.id) {
             let blob = current.read().map_err(|error| error.in_file(&scene))?;
             let old_shape = record.shape.clone();
-            replacements.insert(record.id, Replacement { old_shape, blob, shape: current.shape });
+            replacements
+                .insert(record.id, AssetReplacement { old_shape, blob, shape: current.shape });
         }
     }
-    let replacer = Replacer::new(replacements, surroundings.types.shapes()).keeping_shapes();
+    let replacer = AssetReplacer::new(replacements, surroundings.types.shapes()).keeping_shapes();
     let changes = find_changes(world.store(), &replacer)?;
 
     let streamer = Streamer::of(world);
@@ -37,12 +38,12 @@ pub(crate) fn reload_assets(world: &mut World, scene: &str) -> Result<usize, Sce
     streamer.missing_assets.retain(|missing| missing.scene() != &*scene);
     let (count, store) = (changes.len(), world.store_mut());
     // Changing a shared value moves entities to other chunks, so those come last.
-    let (shared, others): (Vec<Change>, Vec<Change>) =
+    let (shared, others): (Vec<ReloadedValue>, Vec<ReloadedValue>) =
         changes.into_iter().partition(|change| change.value.info().role() == Role::Shared);
-    for Change { entities, value } in others {
+    for ReloadedValue { entities, value } in others {
         store.add_value(entities[0], value)?;
     }
-    for Change { entities, value } in shared {
+    for ReloadedValue { entities, value } in shared {
         let value = store.share_value(value)?;
         entities.into_iter().try_for_each(|entity| store.set_shared(entity, &value))?;
     }
@@ -50,12 +51,12 @@ pub(crate) fn reload_assets(world: &mut World, scene: &str) -> Result<usize, Sce
 }
 
 /// A new value, and the entities that have the old one.
-struct Change {
+struct ReloadedValue {
     entities: Vec<Entity>,
     value: Values,
 }
 
-fn find_changes(store: &Store, replacer: &Replacer) -> Result<Vec<Change>, Error> {
+fn find_changes(store: &Store, replacer: &AssetReplacer) -> Result<Vec<ReloadedValue>, Error> {
     let mut changes = Vec::new();
     if replacer.is_empty() {
         return Ok(changes);
@@ -75,8 +76,8 @@ fn add_changes(
     store: &Store,
     chunk: ChunkId,
     component: ComponentId,
-    replacer: &Replacer,
-    changes: &mut Vec<Change>,
+    replacer: &AssetReplacer,
+    changes: &mut Vec<ReloadedValue>,
 ) -> Result<(), Error> {
     let (info, mut column) = (store.info(component), Encoder::new());
     let count = store.encode_column(chunk, component, &mut column)?;
@@ -89,7 +90,7 @@ fn add_changes(
         if new.bytes != before[..before.len() - input.remaining().len()] {
             let holders = if info.role() == Role::Shared { entities } else { &entities[row..=row] };
             let value = Values::decode(info, 1, &mut new.decoder())?;
-            changes.push(Change { entities: holders.to_vec(), value });
+            changes.push(ReloadedValue { entities: holders.to_vec(), value });
         }
     }
     Ok(())

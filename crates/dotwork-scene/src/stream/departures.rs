@@ -6,30 +6,30 @@ use dotwork_ecs::World;
 use dotwork_storage::{ChunkId, ComponentId, Entity, FastMap};
 use dotwork_transform::Hierarchy;
 
-use super::gradual::Spent;
-use super::ledger::Departure;
+use super::gradual::BudgetSpent;
+use super::ledger::UnloadTask;
 use super::streamer::Streamer;
 use super::unload::{chunks_of, member_of};
 use crate::SceneMember;
 
 /// In the order in which they go.
 #[derive(Default)]
-pub(super) struct Departures {
-    queue: VecDeque<Departure>,
+pub(super) struct UnloadQueue {
+    queue: VecDeque<UnloadTask>,
     /// How often each scene entity is named in the queue.
     counts: BTreeMap<Entity, usize>,
 }
 
-impl Departures {
+impl UnloadQueue {
     pub fn concern(&self, scene: Entity) -> bool {
         self.counts.contains_key(&scene)
     }
 
-    pub fn to_vec(&self) -> Vec<Departure> {
+    pub fn to_vec(&self) -> Vec<UnloadTask> {
         self.queue.iter().copied().collect()
     }
 
-    pub fn extend(&mut self, departures: impl IntoIterator<Item = Departure>) {
+    pub fn extend(&mut self, departures: impl IntoIterator<Item = UnloadTask>) {
         for departure in departures {
             for scene in [departure.scene, departure.asked_of] {
                 *self.counts.entry(scene).or_default() += 1;
@@ -39,12 +39,12 @@ impl Departures {
     }
 
     /// Removes and gives those that concern `scene`.
-    pub fn take(&mut self, scene: Entity) -> Vec<Departure> {
+    pub fn take(&mut self, scene: Entity) -> Vec<UnloadTask> {
         if !self.concern(scene) {
             return Vec::new();
         }
         let all = std::mem::take(self).queue.into_iter();
-        let (taken, rest): (Vec<Departure>, Vec<Departure>) =
+        let (taken, rest): (Vec<UnloadTask>, Vec<UnloadTask>) =
             all.partition(|it| it.scene == scene || it.asked_of == scene);
         self.extend(rest);
         taken
@@ -60,7 +60,7 @@ impl Departures {
 }
 
 /// Destroys as many of the departing entities as the frame's budget allows.
-pub(super) fn advance(world: &mut World, spent: &mut Spent) {
+pub(super) fn advance(world: &mut World, spent: &mut BudgetSpent) {
     while let Some(&departure) = Streamer::of(world).departures.queue.front() {
         let room = (departure.budget.max(1) as usize).saturating_sub(spent.0);
         let victims = match departure.section {

@@ -9,28 +9,29 @@ use std::{fmt, io};
 use dotwork_ecs::BoxError;
 use dotwork_macros::Data;
 
-use super::staging::Surroundings;
+use super::staging::ReadContext;
 use crate::__files::{is_inside, real_path};
-use crate::file::{FileReader, Source};
+use crate::file::{ByteSource, FileReader};
 use crate::{FileKind, SceneError, SceneErrorKind};
 
 /// Baked scenes in memory, by name.
-pub(super) type Provided = Arc<BTreeMap<String, Arc<[u8]>>>;
+pub(super) type ProvidedScenes = Arc<BTreeMap<String, Arc<[u8]>>>;
 
 /// Makes the bytes of the scene with a name, if it knows the name.
-pub(super) type Provider = Arc<dyn Fn(&str) -> Result<Option<Arc<[u8]>>, BoxError> + Send + Sync>;
+pub(super) type SceneProvider =
+    Arc<dyn Fn(&str) -> Result<Option<Arc<[u8]>>, BoxError> + Send + Sync>;
 
 /// Is given the name and the bytes of each scene file that is opened.
 pub(super) type ReadListener = Arc<dyn Fn(&str, &[u8]) + Send + Sync>;
 
 /// A file, or a subscene as that file names it.
 #[derive(Data, Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Address {
+pub(super) struct SceneAddress {
     pub file: String,
     pub subscene: Option<String>,
 }
 
-impl Address {
+impl SceneAddress {
     /// The file of this name. Saves hold the name, so it is never made absolute.
     pub fn named(name: &str) -> Self {
         Self::tidied(Path::new(name))
@@ -71,7 +72,7 @@ impl Address {
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for SceneAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.subscene {
             Some(name) => write!(f, "{name} (in {})", self.file),
@@ -81,20 +82,20 @@ impl fmt::Display for Address {
 }
 
 /// Opens the scenes of one load.
-pub(super) struct Opener<'a> {
-    surroundings: &'a Surroundings,
+pub(super) struct SceneOpener<'a> {
+    surroundings: &'a ReadContext,
     /// `None` for a file that has been opened once. Few are needed again, and a process can have
     /// only so many open.
-    opened: BTreeMap<Address, Option<Rc<FileReader<'a>>>>,
+    opened: BTreeMap<SceneAddress, Option<Rc<FileReader<'a>>>>,
 }
 
-impl<'a> Opener<'a> {
-    pub fn new(surroundings: &'a Surroundings) -> Self {
+impl<'a> SceneOpener<'a> {
+    pub fn new(surroundings: &'a ReadContext) -> Self {
         Self { surroundings, opened: BTreeMap::new() }
     }
 
     /// Where the scene really is: the same address, unless it is a subscene that is not embedded.
-    pub fn resolve(&mut self, address: &Address) -> Result<Address, SceneError> {
+    pub fn resolve(&mut self, address: &SceneAddress) -> Result<SceneAddress, SceneError> {
         match &address.subscene {
             Some(name)
                 if self.open(&address.outer())?.embedded_names().binary_search(name).is_err() =>
@@ -106,7 +107,7 @@ impl<'a> Opener<'a> {
     }
 
     /// Opens the scene at a resolved address.
-    pub fn open(&mut self, address: &Address) -> Result<Rc<FileReader<'a>>, SceneError> {
+    pub fn open(&mut self, address: &SceneAddress) -> Result<Rc<FileReader<'a>>, SceneError> {
         let is_repeat = match self.opened.get(address) {
             Some(Some(file)) => return Ok(file.clone()),
             earlier => earlier.is_some(),
@@ -117,7 +118,7 @@ impl<'a> Opener<'a> {
         Ok(file)
     }
 
-    fn open_anew(&mut self, address: &Address) -> Result<FileReader<'a>, SceneError> {
+    fn open_anew(&mut self, address: &SceneAddress) -> Result<FileReader<'a>, SceneError> {
         if let Some(name) = &address.subscene {
             let missing = || SceneError::new(SceneErrorKind::NotFound, "there is no such subscene");
             return self.open(&address.outer())?.embedded(name)?.ok_or_else(missing);
@@ -134,13 +135,13 @@ impl<'a> Opener<'a> {
 
     /// Opens the file `name`, which the world calls `asked_for`.
     fn open_file(&self, name: &str, asked_for: &str) -> Result<FileReader<'a>, SceneError> {
-        let Surroundings { provided, provider, root, .. } = self.surroundings;
+        let ReadContext { provided, provider, root, .. } = self.surroundings;
         let made = || provider.as_ref().map_or(Ok(None), |provider| provider(name));
         let source = match provided.get(name) {
-            Some(bytes) => Source::borrowed(bytes),
+            Some(bytes) => ByteSource::borrowed(bytes),
             None => match made() {
-                Ok(Some(bytes)) => Source::Shared(bytes),
-                Ok(None) => Source::open(within(root.as_deref(), Path::new(name))?)?,
+                Ok(Some(bytes)) => ByteSource::Shared(bytes),
+                Ok(None) => ByteSource::open(within(root.as_deref(), Path::new(name))?)?,
                 Err(error) => {
                     return Err(SceneError::new(SceneErrorKind::NotFound, error.to_string()));
                 }
@@ -150,7 +151,7 @@ impl<'a> Opener<'a> {
             return FileReader::open_as(FileKind::Scene, source);
         };
         let bytes = source.into_whole()?;
-        let file = FileReader::open_as(FileKind::Scene, Source::Shared(bytes.clone()))?;
+        let file = FileReader::open_as(FileKind::Scene, ByteSource::Shared(bytes.clone()))?;
         listener(asked_for, &bytes);
         Ok(file)
     }

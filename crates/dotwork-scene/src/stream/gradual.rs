@@ -9,21 +9,21 @@ use std::sync::Arc;
 use dotwork_ecs::{LoadRules, Loaded, World};
 use dotwork_storage::Entity;
 
-use super::ledger::{Gradual, Instance, Progress, Request};
+use super::ledger::{GradualLoad, LoadRequest, SceneInstance, SectionProgress};
 use super::options::Arrival;
-use super::queue::{Reading, Ticket};
+use super::queue::{BackgroundRead, LoadTicket};
 use super::slices::{Slice, SlicedScene, SlicedSection};
 use super::staging::changed_file;
 use super::streamer::{self, Streamer, is_standing};
 use super::unload;
-use crate::baked::Link;
+use crate::baked::StoredReference;
 use crate::{SceneError, SceneMember};
 
 /// How many entities gradual loads and unloads have created and destroyed in this frame.
 #[derive(Default)]
-pub(super) struct Spent(pub usize);
+pub(super) struct BudgetSpent(pub usize);
 
-impl Spent {
+impl BudgetSpent {
     /// The first piece of work in a frame is always allowed, so that one that cannot be divided
     /// gets its turn.
     fn allows(&self, entities: u32, budget: u32) -> bool {
@@ -34,7 +34,7 @@ impl Spent {
 /// Completes the gradual loads of `scene` that have begun, with the subscenes that they bring.
 pub(super) fn finish(world: &mut World, scene: Entity) -> Result<(), SceneError> {
     loop {
-        let has_begun = |(_, request): &(Ticket, &Request)| {
+        let has_begun = |(_, request): &(LoadTicket, &LoadRequest)| {
             request.gradual.is_some() && request.arrival == Arrival::AfterFrames(0)
         };
         let queue = &Streamer::of(world).queue;
@@ -52,8 +52,8 @@ pub(super) fn finish(world: &mut World, scene: Entity) -> Result<(), SceneError>
 /// load that fails is removed, with what had arrived of its unfinished section.
 pub(super) fn advance(
     world: &mut World,
-    ticket: Ticket,
-    mut spent: Option<&mut Spent>,
+    ticket: LoadTicket,
+    mut spent: Option<&mut BudgetSpent>,
 ) -> Result<(), SceneError> {
     let mut run = || {
         while step(world, ticket, spent.as_deref_mut())? {}
@@ -69,20 +69,24 @@ pub(super) fn advance(
 }
 
 /// The slices of a load, for which this waits if need be.
-fn slices_of(world: &mut World, ticket: Ticket) -> Result<Arc<SlicedScene>, SceneError> {
+fn slices_of(world: &mut World, ticket: LoadTicket) -> Result<Arc<SlicedScene>, SceneError> {
     streamer::start_reading(world, ticket);
     let load = Streamer::of(world).queue.get_mut(ticket).expect("the load was just seen");
     let sliced = match load.reading.take() {
-        Some(Reading::Slicing(task)) => task.complete()?,
-        Some(Reading::Sliced(sliced)) => sliced,
+        Some(BackgroundRead::Slicing(task)) => task.complete()?,
+        Some(BackgroundRead::Sliced(sliced)) => sliced,
         _ => unreachable!("a gradual load is read in slices"),
     };
-    load.reading = Some(Reading::Sliced(sliced.clone()));
+    load.reading = Some(BackgroundRead::Sliced(sliced.clone()));
     Ok(sliced)
 }
 
 /// Brings in one slice, and gives whether to go on.
-fn step(world: &mut World, ticket: Ticket, spent: Option<&mut Spent>) -> Result<bool, SceneError> {
+fn step(
+    world: &mut World,
+    ticket: LoadTicket,
+    spent: Option<&mut BudgetSpent>,
+) -> Result<bool, SceneError> {
     let Some(load) = Streamer::of(world).queue.get_mut(ticket) else { return Ok(false) };
     load.request.arrival = Arrival::AfterFrames(0);
     let (scene, is_in_section) = (load.request.scene, load.request.partial_section().is_some());
@@ -115,7 +119,7 @@ fn step(world: &mut World, ticket: Ticket, spent: Option<&mut Spent>) -> Result<
         end(world, ticket);
         return Ok(false);
     };
-    let Gradual { budget, progress, .. } = gradual_of(request);
+    let GradualLoad { budget, progress, .. } = gradual_of(request);
     let slice = match &*progress {
         Some(progress) if progress.layout != section.layout => None,
         progress => section.slices.get(progress.as_ref().map_or(0, |it| it.slices as usize)),
@@ -140,7 +144,7 @@ fn step(world: &mut World, ticket: Ticket, spent: Option<&mut Spent>) -> Result<
     Ok(true)
 }
 
-fn end(world: &mut World, ticket: Ticket) {
+fn end(world: &mut World, ticket: LoadTicket) {
     let (frame, may_roll_back) = (world.time().frame(), world.restore_count() > 0);
     let queue = &mut Streamer::of(world).queue;
     if may_roll_back { queue.retire(ticket, frame) } else { _ = queue.remove(ticket) }
@@ -149,7 +153,7 @@ fn end(world: &mut World, ticket: Ticket) {
 /// Moves a slice into the world and records that. It gives the entities, whose hooks have not run.
 fn hand_over(
     world: &mut World,
-    ticket: Ticket,
+    ticket: LoadTicket,
     sliced: &SlicedScene,
     section: &SlicedSection,
     slice: &Slice,
@@ -162,7 +166,7 @@ fn hand_over(
     let (scene, anchors) = (request.scene, instance.anchors.clone());
     (instance.address, instance.checksum) = (sliced.address.clone(), sliced.checksum);
     instance.all_sections.clone_from(&sliced.all_sections);
-    let progress = gradual_of(request).progress.get_or_insert(Progress {
+    let progress = gradual_of(request).progress.get_or_insert(SectionProgress {
         section: section.number,
         layout: section.layout,
         slices: 0,
@@ -177,7 +181,7 @@ fn hand_over(
     let outside = |reference: Entity| Slice::resolve(reference, &exports, &anchors);
     let moved = world.store_mut().move_all_from(&mut store, &outside)?;
     let created: Vec<Entity> =
-        (0..slice.entities).map(|row| moved.get(Link::Own(row).encode())).collect();
+        (0..slice.entities).map(|row| moved.get(StoredReference::Own(row).encode())).collect();
     exports.extend(slice.exports.iter().map(|&row| created[row as usize]));
 
     let progress = &mut gradual_of(state_of(world, ticket).0).progress;
@@ -191,19 +195,19 @@ fn hand_over(
 }
 
 /// The request and the instance of a load that is known to be under way.
-fn state_of(world: &mut World, ticket: Ticket) -> (&mut Request, &mut Instance) {
+fn state_of(world: &mut World, ticket: LoadTicket) -> (&mut LoadRequest, &mut SceneInstance) {
     let Streamer { queue, instances, .. } = Streamer::of(world);
     let request = &mut queue.get_mut(ticket).expect("no hook has run since it was seen").request;
     let instance = instances.get_mut(&request.scene).expect("no hook has run since it was seen");
     (request, instance)
 }
 
-fn gradual_of(request: &mut Request) -> &mut Gradual {
+fn gradual_of(request: &mut LoadRequest) -> &mut GradualLoad {
     request.gradual.as_mut().expect("the load is gradual")
 }
 
 /// Records that a section has arrived, and asks for the subscenes that load with it.
-fn complete(world: &mut World, ticket: Ticket, section: &SlicedSection, exports: &[Entity]) {
+fn complete(world: &mut World, ticket: LoadTicket, section: &SlicedSection, exports: &[Entity]) {
     let export = |index: usize| exports.get(index).copied().unwrap_or_default();
     let (request, instance) = state_of(world, ticket);
     instance.loaded.insert(section.number);
@@ -211,7 +215,7 @@ fn complete(world: &mut World, ticket: Ticket, section: &SlicedSection, exports:
         instance.anchors = section.anchors.iter().copied().map(export).collect();
     }
     let (scene, checksum, outer) = (request.scene, instance.checksum, request.scenes().collect());
-    let gradual = Gradual { budget: gradual_of(request).budget, outer, progress: None };
+    let gradual = GradualLoad { budget: gradual_of(request).budget, outer, progress: None };
     Streamer::of(world).blobs.add(scene, section.number, checksum, section.blobs.clone());
     world.store_mut().release_spare_blocks();
 
@@ -219,15 +223,18 @@ fn complete(world: &mut World, ticket: Ticket, section: &SlicedSection, exports:
         let scene = export(*holder);
         if is_standing(world, scene) && !Streamer::of(world).instances.contains_key(&scene) {
             let streamer = Streamer::of(world);
-            streamer.add_instance(scene, Instance::new(order.address.clone(), order.offset, false));
-            let inner = Request {
+            streamer.add_instance(
+                scene,
+                SceneInstance::new(order.address.clone(), order.offset, false),
+            );
+            let inner = LoadRequest {
                 scene,
                 order: order.clone(),
                 arrival: Arrival::AfterFrames(0),
                 cancelled: BTreeSet::new(),
                 gradual: Some(gradual.clone()),
             };
-            streamer.queue.push(inner, Some(Reading::Sliced(sliced.clone())));
+            streamer.queue.push(inner, Some(BackgroundRead::Sliced(sliced.clone())));
         }
     }
 }

@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use dotwork_storage::Entity;
 
-use super::ledger::Instance;
+use super::ledger::SceneInstance;
 
 /// By scene entity. A clone shares everything, and a later change copies the list of pointers and the
 /// one instance that it concerns.
 #[derive(Clone, Default)]
-pub(super) struct Instances(Arc<Digested<BTreeMap<Entity, Arc<Digested<Instance>>>>>);
+pub(super) struct SceneInstances(Arc<Digested<BTreeMap<Entity, Arc<Digested<SceneInstance>>>>>);
 
 /// A value with its digest, once that has been asked for.
 #[derive(Clone, Default)]
@@ -31,7 +31,7 @@ impl<T: Clone> Digested<T> {
     }
 }
 
-impl Instances {
+impl SceneInstances {
     pub fn is_empty(&self) -> bool {
         self.0.value.is_empty()
     }
@@ -45,19 +45,19 @@ impl Instances {
         self.0.value.contains_key(scene)
     }
 
-    pub fn get(&self, scene: &Entity) -> Option<&Instance> {
+    pub fn get(&self, scene: &Entity) -> Option<&SceneInstance> {
         self.0.value.get(scene).map(|instance| &instance.value)
     }
 
-    pub fn get_mut(&mut self, scene: &Entity) -> Option<&mut Instance> {
+    pub fn get_mut(&mut self, scene: &Entity) -> Option<&mut SceneInstance> {
         Digested::edit(&mut self.0).get_mut(scene).map(Digested::edit)
     }
 
-    pub fn insert(&mut self, scene: Entity, instance: Instance) {
+    pub fn insert(&mut self, scene: Entity, instance: SceneInstance) {
         Digested::edit(&mut self.0).insert(scene, Digested::new(instance));
     }
 
-    pub fn remove(&mut self, scene: &Entity) -> Option<Instance> {
+    pub fn remove(&mut self, scene: &Entity) -> Option<SceneInstance> {
         Digested::edit(&mut self.0).remove(scene).map(|it| Arc::unwrap_or_clone(it).value)
     }
 
@@ -65,13 +65,13 @@ impl Instances {
         self.0.value.keys()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Entity, &Instance)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &SceneInstance)> {
         self.0.value.iter().map(|(&scene, instance)| (scene, &instance.value))
     }
 
     /// The sum of what `digest` gives for each instance. It is asked only about those that are new or
     /// have changed, so it must be the same function each time.
-    pub fn digest(&self, digest: fn(Entity, &Instance) -> u64) -> u64 {
+    pub fn digest(&self, digest: fn(Entity, &SceneInstance) -> u64) -> u64 {
         *self.0.digest.get_or_init(|| {
             let all = self.0.value.iter();
             let each = all.map(|(&scene, it)| *it.digest.get_or_init(|| digest(scene, &it.value)));
@@ -80,8 +80,8 @@ impl Instances {
     }
 }
 
-impl From<BTreeMap<Entity, Instance>> for Instances {
-    fn from(instances: BTreeMap<Entity, Instance>) -> Self {
+impl From<BTreeMap<Entity, SceneInstance>> for SceneInstances {
+    fn from(instances: BTreeMap<Entity, SceneInstance>) -> Self {
         let shared = instances.into_iter().map(|(scene, it)| (scene, Digested::new(it)));
         Self(Digested::new(shared.collect()))
     }

@@ -7,31 +7,31 @@ use dotwork_macros::Data;
 use dotwork_storage::Entity;
 use dotwork_transform::LocalTransform;
 
-use super::files::Address;
+use super::files::SceneAddress;
 use super::options::Arrival;
-use super::staging::Order;
-use crate::file::Outline;
+use super::staging::ReadPlan;
+use crate::file::SceneOutline;
 
 #[derive(Data, Clone, Default)]
-pub(super) struct Ledger {
+pub(super) struct SceneLedger {
     /// By scene entity.
-    pub instances: BTreeMap<Entity, Instance>,
+    pub instances: BTreeMap<Entity, SceneInstance>,
     /// In the order requested.
-    pub requests: Vec<Request>,
+    pub requests: Vec<LoadRequest>,
     /// In the order in which they go.
-    pub departures: Vec<Departure>,
+    pub departures: Vec<UnloadTask>,
 }
 
 #[derive(Data, Clone)]
-pub(super) struct Instance {
-    pub address: Address,
+pub(super) struct SceneInstance {
+    pub address: SceneAddress,
     /// Whether this is the instance that loading its file again gives.
     pub is_primary: bool,
     pub offset: LocalTransform,
     /// Of the file that the last section came from.
     pub checksum: u64,
     /// Of the same file, if it has assets.
-    pub outline: Option<Outline>,
+    pub outline: Option<SceneOutline>,
     /// Empty until the file has been read.
     pub all_sections: Vec<u32>,
     pub loaded: BTreeSet<u32>,
@@ -41,29 +41,29 @@ pub(super) struct Instance {
 }
 
 #[derive(Data, Clone)]
-pub(super) struct Request {
+pub(super) struct LoadRequest {
     pub scene: Entity,
-    pub order: Order,
+    pub order: ReadPlan,
     pub arrival: Arrival,
     /// Sections that have been unloaded since it was made.
     pub cancelled: BTreeSet<u32>,
-    pub gradual: Option<Gradual>,
+    pub gradual: Option<GradualLoad>,
 }
 
 /// The state of a load that arrives in slices.
 #[derive(Data, Clone)]
-pub(super) struct Gradual {
+pub(super) struct GradualLoad {
     /// How many entities may arrive in a frame.
     pub budget: u32,
     /// For a subscene that loads with others, their scene entities. Those are loading until it ends.
     pub outer: Vec<Entity>,
     /// `None` between sections.
-    pub progress: Option<Progress>,
+    pub progress: Option<SectionProgress>,
 }
 
 /// A section of which some slices have arrived.
 #[derive(Data, Clone)]
-pub(super) struct Progress {
+pub(super) struct SectionProgress {
     pub section: u32,
     /// See [`SlicedSection::layout`](super::slices::SlicedSection::layout).
     pub layout: u64,
@@ -75,7 +75,7 @@ pub(super) struct Progress {
 
 /// One step of a gradual unloading.
 #[derive(Data, Clone, Copy)]
-pub(super) struct Departure {
+pub(super) struct UnloadTask {
     pub scene: Entity,
     /// `None` for the scene entity itself.
     pub section: Option<u32>,
@@ -85,7 +85,7 @@ pub(super) struct Departure {
     pub budget: u32,
 }
 
-impl Request {
+impl LoadRequest {
     /// The scenes that count as loading while it is under way.
     pub fn scenes(&self) -> impl Iterator<Item = Entity> {
         let outer = self.gradual.iter().flat_map(|gradual| &gradual.outer);
@@ -118,8 +118,8 @@ pub struct SceneStatus {
     pub failure: Option<String>,
 }
 
-impl Instance {
-    pub fn new(address: Address, offset: LocalTransform, is_primary: bool) -> Self {
+impl SceneInstance {
+    pub fn new(address: SceneAddress, offset: LocalTransform, is_primary: bool) -> Self {
         Self {
             address,
             is_primary,
@@ -134,7 +134,7 @@ impl Instance {
     }
 
     /// Whether the sections of a file fit those that it has, which may be from before a patch.
-    pub fn accepts(&self, checksum: u64, outline: Option<Outline>, sections: &[u32]) -> bool {
+    pub fn accepts(&self, checksum: u64, outline: Option<SceneOutline>, sections: &[u32]) -> bool {
         match (self.outline, outline) {
             _ if self.checksum == checksum => true,
             (Some(ours), Some(theirs)) => ours == theirs,
@@ -149,13 +149,13 @@ impl Instance {
     }
 
     /// What has to be read for it to have these sections, if anything. `None` is all of them.
-    pub fn order_for(&self, sections: Option<BTreeSet<u32>>) -> Option<Order> {
+    pub fn order_for(&self, sections: Option<BTreeSet<u32>>) -> Option<ReadPlan> {
         let is_complete = match &sections {
             Some(wanted) => wanted.is_subset(&self.loaded),
             None => self.loaded.len() == self.all_sections.len(),
         };
         let (address, except) = (self.address.clone(), self.loaded.clone());
-        let order = Order { address, offset: self.offset, sections, except };
+        let order = ReadPlan { address, offset: self.offset, sections, except };
         (self.loaded.is_empty() || !is_complete).then_some(order)
     }
 

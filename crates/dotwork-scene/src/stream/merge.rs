@@ -3,7 +3,7 @@
 use dotwork_ecs::{LoadRules, Loaded, World};
 use dotwork_storage::{Entity, Error, Store};
 
-use super::ledger::Instance;
+use super::ledger::SceneInstance;
 use super::resident::blobs_in;
 use super::staging::{StagedScene, changed_file};
 use super::streamer::{Streamer, add_system};
@@ -13,7 +13,7 @@ use crate::{SceneError, SceneMember, SceneRoot};
 pub(super) fn merge(
     world: &mut World,
     scene: Option<Entity>,
-    instance: Instance,
+    instance: SceneInstance,
     mut staged: StagedScene,
 ) -> Result<Entity, SceneError> {
     if !instance.loaded.is_empty()
@@ -50,7 +50,7 @@ fn agree_on_types(store: &mut Store, staged: &mut StagedScene) -> Result<(), Sce
 fn hand_over(
     world: &mut World,
     scene: Entity,
-    mut instance: Instance,
+    mut instance: SceneInstance,
     staged: StagedScene,
     created: &mut Vec<Entity>,
 ) -> Result<(), Error> {
@@ -67,7 +67,7 @@ fn hand_over(
         let entities = section.merge(world.store_mut(), &mut instance.anchors)?;
         created.extend(&entities);
         for (holder, subscene) in subscenes {
-            let inner = Instance::new(subscene.address.clone(), subscene.offset, false);
+            let inner = SceneInstance::new(subscene.address.clone(), subscene.offset, false);
             // A staged entity's index is its place in the file's order.
             hand_over(world, entities[holder.index() as usize], inner, subscene, created)?;
         }

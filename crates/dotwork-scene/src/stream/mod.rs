@@ -45,11 +45,11 @@ pub(crate) use asset_lookup::AssetLookup;
 pub use asset_lookup::MissingAsset;
 pub(crate) use asset_reload::reload_assets;
 pub use extras::SceneStreaming;
-use files::Address;
-use ledger::Instance;
+use files::SceneAddress;
+use ledger::SceneInstance;
 pub use ledger::SceneStatus;
 pub use options::LoadOptions;
-pub(crate) use staging::Surroundings;
+pub(crate) use staging::ReadContext;
 pub use streamer::use_fixed_arrivals;
 pub(crate) use streamer::{Streamer, surroundings_as_they_are};
 
@@ -138,7 +138,9 @@ impl Scenes for World {
     }
 
     fn withdraw_scene(&mut self, name: &str) -> bool {
-        Arc::make_mut(&mut Streamer::of(self).provided).remove(&Address::named(name).file).is_some()
+        Arc::make_mut(&mut Streamer::of(self).provided)
+            .remove(&SceneAddress::named(name).file)
+            .is_some()
     }
 
     fn set_scene_root(&mut self, folder: impl AsRef<Path>) {
@@ -150,13 +152,13 @@ impl Scenes for World {
         file: impl AsRef<Path>,
         options: LoadOptions,
     ) -> Result<Entity, SceneError> {
-        let address = Address::of(file.as_ref())?;
+        let address = SceneAddress::of(file.as_ref())?;
         let primaries = Streamer::of(self).primaries(&address);
         let known = primaries.into_iter().find(|&scene| streamer::is_standing(self, scene));
         match known.filter(|_| !options.new_instance) {
             Some(scene) => self.load_sections(scene, options).map(|()| scene),
             None => {
-                let instance = Instance::new(address, options.offset, !options.new_instance);
+                let instance = SceneInstance::new(address, options.offset, !options.new_instance);
                 load(self, None, instance, options)
             }
         }
@@ -204,14 +206,14 @@ impl Scenes for World {
 
 /// The name under which a world knows the scene at a path.
 pub(crate) fn file_name(path: &str) -> String {
-    Address::named(path).file
+    SceneAddress::named(path).file
 }
 
 /// Loads what `instance` lacks. Without a scene entity it gets a new one.
 fn load(
     world: &mut World,
     scene: Option<Entity>,
-    instance: Instance,
+    instance: SceneInstance,
     options: LoadOptions,
 ) -> Result<Entity, SceneError> {
     let Some(order) = instance.order_for(options.sections) else {
@@ -222,22 +224,26 @@ fn load(
         return merge::merge(world, scene, instance, staged);
     };
     let scene = scene.unwrap_or_else(|| world.spawn(SceneRoot));
-    Streamer::of(world).add_instance(scene, Instance { failure: None, ..instance });
+    Streamer::of(world).add_instance(scene, SceneInstance { failure: None, ..instance });
     streamer::request(world, scene, order, arrival, options.budget);
     streamer::add_system(world);
     Ok(scene)
 }
 
 /// The scene that an entity's [`Subscene`] names, placed where the entity is now.
-fn subscene_instance(world: &World, holder: Entity) -> Result<Instance, SceneError> {
+fn subscene_instance(world: &World, holder: Entity) -> Result<SceneInstance, SceneError> {
     let subscene = world.get::<Subscene>(holder).map_err(|_| not_a_scene(holder))?;
     let instances = &world.resource::<Streamer>().instances;
     let outer = world.get::<SceneMember>(holder).ok().and_then(|of| instances.get(&of.scene()));
     let (address, origin) = match outer {
         Some(outer) => (outer.address.subscene(&subscene.file), outer.offset),
-        None => (Address::named(&subscene.file), LocalTransform::IDENTITY),
+        None => (SceneAddress::named(&subscene.file), LocalTransform::IDENTITY),
     };
-    Ok(Instance::new(address, placement::pose_of(world.store(), holder).unwrap_or(origin), false))
+    Ok(SceneInstance::new(
+        address,
+        placement::pose_of(world.store(), holder).unwrap_or(origin),
+        false,
+    ))
 }
 
 fn require_section(world: &World, scene: Entity, section: u32) -> Result<(), SceneError> {

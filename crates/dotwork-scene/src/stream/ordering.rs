@@ -7,7 +7,7 @@
 use dotwork_ecs::LoadRules;
 use dotwork_storage::{Entity, Error, Store, TypeInfo};
 
-use crate::baked::Link;
+use crate::baked::StoredReference;
 
 /// Whether a type only lists the entities that refer to its holder, as `Children` does. Hooks
 /// complete such a list as its entries arrive, so the holder need not wait for them.
@@ -17,19 +17,19 @@ pub(super) fn is_reverse_list(info: &TypeInfo) -> bool {
 
 /// The number of the entity that a reference leads to, if that is one of the section's `count`.
 pub(super) fn number_of(reference: Entity, count: usize) -> Option<u32> {
-    match Link::decode(reference) {
-        Some(Link::Own(number)) if (number as usize) < count => Some(number),
+    match StoredReference::decode(reference) {
+        Some(StoredReference::Own(number)) if (number as usize) < count => Some(number),
         _ => None,
     }
 }
 
 /// For each entity, a list of others.
-struct Edges {
+struct AdjacencyLists {
     starts: Vec<usize>,
     targets: Vec<u32>,
 }
 
-impl Edges {
+impl AdjacencyLists {
     fn new(count: usize, mut pairs: Vec<(u32, u32)>) -> Self {
         pairs.sort_by_key(|&(from, _)| from);
         let mut starts = vec![0; count + 1];
@@ -43,21 +43,21 @@ impl Edges {
     }
 }
 
-pub(super) struct References {
+pub(super) struct ReferenceGraph {
     count: usize,
     /// What must not arrive after each entity.
-    needs: Edges,
+    needs: AdjacencyLists,
     /// The entries of each entity's reverse lists.
-    lists: Edges,
+    lists: AdjacencyLists,
 }
 
 /// The entities in order, and where each group ends.
-pub(super) struct Groups {
+pub(super) struct ArrivalGroups {
     pub entities: Vec<u32>,
     pub ends: Vec<usize>,
 }
 
-impl References {
+impl ReferenceGraph {
     pub fn of(section: &Store) -> Result<Self, Error> {
         let (count, mut needs, mut lists) = (section.entity_count(), Vec::new(), Vec::new());
         for archetype in section.occupied_archetypes() {
@@ -82,7 +82,11 @@ impl References {
                 }
             }
         }
-        Ok(Self { count, needs: Edges::new(count, needs), lists: Edges::new(count, lists) })
+        Ok(Self {
+            count,
+            needs: AdjacencyLists::new(count, needs),
+            lists: AdjacencyLists::new(count, lists),
+        })
     }
 
     /// The entities that must not arrive after `entity`.
@@ -109,7 +113,7 @@ impl References {
         order
     }
 
-    pub fn groups(&self) -> Groups {
+    pub fn groups(&self) -> ArrivalGroups {
         const UNSEEN: u32 = 0;
         const GROUPED: u32 = u32::MAX;
         let preferred = self.depth_first();
@@ -119,7 +123,8 @@ impl References {
             .zip(0..)
             .for_each(|(&entity, rank): (_, u32)| ranks[entity as usize] = rank);
 
-        let mut groups = Groups { entities: Vec::with_capacity(self.count), ends: Vec::new() };
+        let mut groups =
+            ArrivalGroups { entities: Vec::with_capacity(self.count), ends: Vec::new() };
         // The entities that have been seen and have no group yet. `lowest` is, for each of them, the
         // first place in `open` that it is known to reach, counting from 1.
         let (mut open, mut lowest) = (Vec::new(), vec![UNSEEN; self.count]);

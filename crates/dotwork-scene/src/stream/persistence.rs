@@ -6,16 +6,16 @@ use dotwork_ecs::{Capture, StateEntry, World};
 use dotwork_storage::{Encoded, Entity, Value};
 use twox_hash::XxHash3_64;
 
-use super::departures::Departures;
-use super::instances::Instances;
-use super::ledger::{Departure, Instance, Ledger, Request};
+use super::departures::UnloadQueue;
+use super::instances::SceneInstances;
+use super::ledger::{LoadRequest, SceneInstance, SceneLedger, UnloadTask};
 use super::streamer::{Streamer, add_system};
 
 const PART: &str = "scenes";
 
 /// Makes the ledger part of the world's saves and snapshots.
 pub(super) fn install(world: &mut World) {
-    world.persist::<Ledger>(
+    world.persist::<SceneLedger>(
         PART,
         |world| Ok(CapturedLedger::of(world).into_saved()),
         |world, saved| CapturedLedger::from_saved(saved.unwrap_or_default()).restore(world),
@@ -29,12 +29,12 @@ pub(super) fn install(world: &mut World) {
     world.describe_saved_part(PART, |saved| CapturedLedger::from_saved(saved).describe());
 }
 
-/// A [`Ledger`] that shares its instances with the streamer. Only the loads and unloads that are under
+/// A [`SceneLedger`] that shares its instances with the streamer. Only the loads and unloads that are under
 /// way are copied.
 struct CapturedLedger {
-    instances: Instances,
-    requests: Vec<Request>,
-    departures: Vec<Departure>,
+    instances: SceneInstances,
+    requests: Vec<LoadRequest>,
+    departures: Vec<UnloadTask>,
 }
 
 impl CapturedLedger {
@@ -48,15 +48,15 @@ impl CapturedLedger {
         self.instances.is_empty() && self.departures.is_empty()
     }
 
-    fn into_saved(self) -> Option<Ledger> {
-        (!self.is_empty()).then(|| Ledger {
+    fn into_saved(self) -> Option<SceneLedger> {
+        (!self.is_empty()).then(|| SceneLedger {
             instances: self.instances.iter().map(|(scene, it)| (scene, it.clone())).collect(),
             requests: self.requests,
             departures: self.departures,
         })
     }
 
-    fn from_saved(Ledger { instances, requests, departures }: Ledger) -> Self {
+    fn from_saved(SceneLedger { instances, requests, departures }: SceneLedger) -> Self {
         Self { instances: instances.into(), requests, departures }
     }
 
@@ -70,11 +70,11 @@ impl CapturedLedger {
             streamer.replace_instances(self.instances.clone());
         }
         streamer.queue.restore(self.requests.clone(), frame);
-        streamer.departures = Departures::default();
+        streamer.departures = UnloadQueue::default();
         streamer.departures.extend(self.departures.iter().copied());
     }
 
-    fn agreed_requests(&self) -> Vec<Request> {
+    fn agreed_requests(&self) -> Vec<LoadRequest> {
         let mut requests = self.requests.clone();
         requests.iter_mut().for_each(|request| request.order.address.file.clear());
         requests
@@ -84,8 +84,9 @@ impl CapturedLedger {
 /// What peers must agree on about an instance. Each may keep the file in another folder, or have baked
 /// it for itself, and its system words a failure in its own way. So nothing counts that ties the instance
 /// to its file. What the file held shows in the entities.
-fn agreed(instance: &Instance) -> Instance {
-    let mut agreed = Instance { is_primary: false, checksum: 0, outline: None, ..instance.clone() };
+fn agreed(instance: &SceneInstance) -> SceneInstance {
+    let mut agreed =
+        SceneInstance { is_primary: false, checksum: 0, outline: None, ..instance.clone() };
     agreed.address.file.clear();
     agreed.failure.iter_mut().for_each(String::clear);
     agreed

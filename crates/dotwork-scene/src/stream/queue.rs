@@ -6,7 +6,7 @@ use std::sync::Arc;
 use dotwork_jobs::Task;
 use dotwork_storage::{Encoded, Entity};
 
-use super::ledger::Request;
+use super::ledger::LoadRequest;
 use super::slices::SlicedScene;
 use super::staging::StagedScene;
 use crate::SceneError;
@@ -14,13 +14,13 @@ use crate::SceneError;
 /// For how many frames a world that rolls back keeps the slices of a load that has ended.
 const FRAMES_KEPT: u64 = 64;
 
-pub(super) enum Reading {
+pub(super) enum BackgroundRead {
     Whole(Task<Result<StagedScene, SceneError>>),
     Slicing(Task<Result<Arc<SlicedScene>, SceneError>>),
     Sliced(Arc<SlicedScene>),
 }
 
-impl Reading {
+impl BackgroundRead {
     pub fn is_complete(&self) -> bool {
         match self {
             Self::Whole(task) => task.is_complete(),
@@ -30,49 +30,51 @@ impl Reading {
     }
 }
 
-pub(super) struct Load {
-    pub request: Request,
+pub(super) struct PendingLoad {
+    pub request: LoadRequest,
     /// `None` until it has been started, as after a save has been loaded.
-    pub reading: Option<Reading>,
+    pub reading: Option<BackgroundRead>,
 }
 
 /// Names a load for as long as it is in the queue. Later loads have greater tickets.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ticket(u64);
+pub(super) struct LoadTicket(u64);
 
 #[derive(Default)]
-pub(super) struct Queue {
-    loads: BTreeMap<Ticket, Load>,
+pub(super) struct LoadQueue {
+    loads: BTreeMap<LoadTicket, PendingLoad>,
     /// Each load under its scene entity, and under those of the scenes that it is arriving with.
-    by_scene: BTreeSet<(Entity, Ticket)>,
-    last: Ticket,
+    by_scene: BTreeSet<(Entity, LoadTicket)>,
+    last: LoadTicket,
     /// The slices of gradual loads that have ended, by [key](key_of) and with the frame in which they
     /// did, in case a rollback resumes one.
     ended: BTreeMap<Vec<u8>, (u64, Arc<SlicedScene>)>,
 }
 
 /// Loads with equal keys read the same thing.
-fn key_of(request: &Request) -> Vec<u8> {
+fn key_of(request: &LoadRequest) -> Vec<u8> {
     Encoded::of(&(request.order.clone(), request.gradual.as_ref().map(|it| it.budget))).bytes
 }
 
-impl Queue {
-    pub fn push(&mut self, request: Request, reading: Option<Reading>) {
+impl LoadQueue {
+    pub fn push(&mut self, request: LoadRequest, reading: Option<BackgroundRead>) {
         self.last.0 += 1;
         self.by_scene.extend(request.scenes().map(|scene| (scene, self.last)));
-        self.loads.insert(self.last, Load { request, reading });
+        self.loads.insert(self.last, PendingLoad { request, reading });
     }
 
     /// A reading that is dropped is left to finish unseen.
-    pub fn remove(&mut self, ticket: Ticket) -> Option<Load> {
+    pub fn remove(&mut self, ticket: LoadTicket) -> Option<PendingLoad> {
         let load = self.loads.remove(&ticket)?;
         load.request.scenes().for_each(|scene| _ = self.by_scene.remove(&(scene, ticket)));
         Some(load)
     }
 
     /// Removes a load, and keeps its slices for a while.
-    pub fn retire(&mut self, ticket: Ticket, frame: u64) {
-        if let Some(Load { request, reading: Some(Reading::Sliced(scene)) }) = self.remove(ticket) {
+    pub fn retire(&mut self, ticket: LoadTicket, frame: u64) {
+        if let Some(PendingLoad { request, reading: Some(BackgroundRead::Sliced(scene)) }) =
+            self.remove(ticket)
+        {
             self.ended.insert(key_of(&request), (frame, scene));
         }
     }
@@ -87,38 +89,41 @@ impl Queue {
         self.ended.clear();
     }
 
-    pub fn get_mut(&mut self, ticket: Ticket) -> Option<&mut Load> {
+    pub fn get_mut(&mut self, ticket: LoadTicket) -> Option<&mut PendingLoad> {
         self.loads.get_mut(&ticket)
     }
 
     /// The first load after `ticket`. The default ticket is before all others.
-    pub fn after(&mut self, ticket: Ticket) -> Option<(Ticket, &mut Load)> {
-        self.loads.range_mut(Ticket(ticket.0 + 1)..).next().map(|(&ticket, load)| (ticket, load))
+    pub fn after(&mut self, ticket: LoadTicket) -> Option<(LoadTicket, &mut PendingLoad)> {
+        self.loads
+            .range_mut(LoadTicket(ticket.0 + 1)..)
+            .next()
+            .map(|(&ticket, load)| (ticket, load))
     }
 
     /// The loads of a scene, and of the subscenes that are arriving with it.
-    pub fn within(&self, scene: Entity) -> impl Iterator<Item = (Ticket, &Request)> {
-        let tickets = self.by_scene.range((scene, Ticket(0))..=(scene, Ticket(u64::MAX)));
+    pub fn within(&self, scene: Entity) -> impl Iterator<Item = (LoadTicket, &LoadRequest)> {
+        let tickets = self.by_scene.range((scene, LoadTicket(0))..=(scene, LoadTicket(u64::MAX)));
         tickets.map(|(_, ticket)| (*ticket, &self.loads[ticket].request))
     }
 
     /// The loads of a scene itself.
-    pub fn of(&self, scene: Entity) -> impl Iterator<Item = (Ticket, &Request)> {
+    pub fn of(&self, scene: Entity) -> impl Iterator<Item = (LoadTicket, &LoadRequest)> {
         self.within(scene).filter(move |(_, request)| request.scene == scene)
     }
 
-    pub fn requests(&self) -> Vec<Request> {
+    pub fn requests(&self) -> Vec<LoadRequest> {
         self.loads.values().map(|load| load.request.clone()).collect()
     }
 
     /// Replaces the requests. A rollback usually finds the same loads under way, so their readings
     /// are kept.
-    pub fn restore(&mut self, requests: Vec<Request>, frame: u64) {
+    pub fn restore(&mut self, requests: Vec<LoadRequest>, frame: u64) {
         self.by_scene.clear();
-        let mut readings = HashMap::<Vec<u8>, VecDeque<Reading>>::new();
-        for Load { request, reading } in std::mem::take(&mut self.loads).into_values() {
+        let mut readings = HashMap::<Vec<u8>, VecDeque<BackgroundRead>>::new();
+        for PendingLoad { request, reading } in std::mem::take(&mut self.loads).into_values() {
             match reading {
-                Some(Reading::Sliced(scene)) => {
+                Some(BackgroundRead::Sliced(scene)) => {
                     _ = self.ended.insert(key_of(&request), (frame, scene))
                 }
                 reading => readings.entry(key_of(&request)).or_default().extend(reading),
@@ -126,7 +131,7 @@ impl Queue {
         }
         for request in requests {
             let key = key_of(&request);
-            let kept = self.ended.get(&key).map(|(_, scene)| Reading::Sliced(scene.clone()));
+            let kept = self.ended.get(&key).map(|(_, scene)| BackgroundRead::Sliced(scene.clone()));
             self.push(request, kept.or_else(|| readings.get_mut(&key)?.pop_front()));
         }
     }

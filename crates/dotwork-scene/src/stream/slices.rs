@@ -12,22 +12,22 @@ use dotwork_storage::{
 };
 use twox_hash::XxHash3_64;
 
-use super::files::Address;
-use super::ordering::{Groups, References, is_reverse_list, number_of};
+use super::files::SceneAddress;
+use super::ordering::{ArrivalGroups, ReferenceGraph, is_reverse_list, number_of};
 use super::resident::blobs_in;
-use super::staging::{Order, StagedScene};
+use super::staging::{ReadPlan, StagedScene};
 use crate::SceneError;
-use crate::baked::{Link, StagedSection};
-use crate::file::{AssetRecord, Outline};
+use crate::baked::{StagedSection, StoredReference};
+use crate::file::{AssetRecord, SceneOutline};
 
 /// The generation of a reference to an *export*: an entity of an earlier slice of the section. Its
-/// index counts the section's exports. [`Link`] has the other two kinds of reference.
+/// index counts the section's exports. [`StoredReference`] has the other two kinds of reference.
 const EXPORT: u32 = 3;
 
 pub(super) struct SlicedScene {
-    pub address: Address,
+    pub address: SceneAddress,
     pub checksum: u64,
-    pub outline: Option<Outline>,
+    pub outline: Option<SceneOutline>,
     pub assets: Vec<AssetRecord>,
     pub all_sections: Vec<u32>,
     pub sections: Vec<SlicedSection>,
@@ -42,7 +42,7 @@ pub(super) struct SlicedSection {
     /// Which exports are the entities that other sections refer to.
     pub anchors: Vec<usize>,
     /// The subscenes that load with it, each with the export that stands for it.
-    pub subscenes: Vec<(usize, Order, Arc<SlicedScene>)>,
+    pub subscenes: Vec<(usize, ReadPlan, Arc<SlicedScene>)>,
     pub blobs: BlobSet,
 }
 
@@ -71,7 +71,7 @@ impl SlicedScene {
 }
 
 /// Where each slice ends. A group that is larger than the budget has a slice to itself.
-fn slice_ends(groups: &Groups, budget: usize) -> Vec<usize> {
+fn slice_ends(groups: &ArrivalGroups, budget: usize) -> Vec<usize> {
     let (mut ends, mut start, mut end) = (Vec::new(), 0, 0);
     for &group_end in &groups.ends {
         if group_end - start > budget && end > start {
@@ -90,7 +90,7 @@ impl SlicedSection {
         subscenes: Vec<(Entity, StagedScene)>,
         budget: u32,
     ) -> Result<Self, SceneError> {
-        let references = References::of(&section.store)?;
+        let references = ReferenceGraph::of(&section.store)?;
         let groups = references.groups();
         let ends = slice_ends(&groups, budget as usize);
         let starts = [0].into_iter().chain(ends.iter().copied());
@@ -116,7 +116,8 @@ impl SlicedSection {
 
         let slices = members.iter().zip(0..).map(|(members, number)| slicer.slice(number, members));
         let subscene = |(holder, staged): (Entity, StagedScene)| {
-            let order = Order { offset: staged.offset, ..Order::whole(staged.address.clone()) };
+            let order =
+                ReadPlan { offset: staged.offset, ..ReadPlan::whole(staged.address.clone()) };
             Ok((slicer.export_of(holder.index()), order, SlicedScene::new(staged, budget)?))
         };
         let mut layout = Encoder::new();
@@ -149,7 +150,7 @@ impl Slicer<'_> {
     fn slice(&self, number: u32, members: &[u32]) -> Result<Slice, Error> {
         // Entities that shared a chunk have the same types, shared values and chunk values.
         let mut by_chunk = BTreeMap::<usize, Vec<Entity>>::new();
-        for entity in members.iter().map(|&entity| Link::Own(entity).encode()) {
+        for entity in members.iter().map(|&entity| StoredReference::Own(entity).encode()) {
             by_chunk.entry(self.store.locate(entity)?.chunk.index()).or_default().push(entity);
         }
         let chunks = by_chunk.values().map(|entities| self.chunk(number, entities));
@@ -184,7 +185,8 @@ impl Slicer<'_> {
             Ok((info.clone(), output.finish(), disabled))
         };
         let types = self.store.archetype_of(entities[0]).map_or(&[][..], Archetype::types);
-        let handle = |entity: &Entity| Link::Own(self.places[entity.index() as usize].1).encode();
+        let handle =
+            |entity: &Entity| StoredReference::Own(self.places[entity.index() as usize].1).encode();
         Ok(EncodedChunk {
             entities: entities.iter().map(handle).collect(),
             columns: types.iter().map(column).collect::<Result<_, Error>>()?,
@@ -194,11 +196,12 @@ impl Slicer<'_> {
     /// A reference as the slice holds it. A reverse list keeps only the entries of its own slice.
     fn renumber(&self, reference: Entity, slice: u32, is_in_list: bool) -> Entity {
         let Some(target) = number_of(reference, self.places.len()) else {
-            let is_anchor = matches!(Link::decode(reference), Some(Link::Anchor(_)));
+            let is_anchor =
+                matches!(StoredReference::decode(reference), Some(StoredReference::Anchor(_)));
             return if is_anchor { reference } else { Entity::NULL };
         };
         match self.places[target as usize] {
-            (theirs, row) if theirs == slice => Link::Own(row).encode(),
+            (theirs, row) if theirs == slice => StoredReference::Own(row).encode(),
             _ if is_in_list => Entity::NULL,
             _ => Entity::from_bits(u64::from(EXPORT) << 32 | self.export_of(target) as u64),
         }

@@ -9,18 +9,18 @@ use dotwork_storage::{BlobSet, ComponentId, Entity, Store};
 use dotwork_transform::LocalTransform;
 
 use super::asset_lookup::ProvidedAssets;
-use super::files::{Address, Opener, Provided, Provider, ReadListener};
+use super::files::{ProvidedScenes, ReadListener, SceneAddress, SceneOpener, SceneProvider};
 use super::placement::{place, pose_of};
 use crate::baked::{StagedSection, read_sections};
 use crate::components::entities_with;
-use crate::file::{AssetRecord, KnownTypes, Outline};
+use crate::file::{AssetRecord, KnownTypes, SceneOutline};
 use crate::limits::{SUBSCENE_BYTES, SUBSCENE_DEPTH, SUBSCENE_ENTITIES, SUBSCENES};
 use crate::{SceneError, SceneErrorKind, Subscene};
 
 /// What to read. Equal orders give equal results.
 #[derive(Data, Clone, Debug, PartialEq)]
-pub(super) struct Order {
-    pub address: Address,
+pub(super) struct ReadPlan {
+    pub address: SceneAddress,
     pub offset: LocalTransform,
     /// `None` for all of them.
     pub sections: Option<BTreeSet<u32>>,
@@ -29,10 +29,10 @@ pub(super) struct Order {
 }
 
 /// What reading needs from the world.
-pub(crate) struct Surroundings {
+pub(crate) struct ReadContext {
     pub types: KnownTypes,
-    pub provided: Provided,
-    pub provider: Option<Provider>,
+    pub provided: ProvidedScenes,
+    pub provider: Option<SceneProvider>,
     pub read_listener: Option<ReadListener>,
     pub assets: ProvidedAssets,
     /// The folder outside which no file is opened, with its links followed.
@@ -44,18 +44,18 @@ pub(crate) struct Surroundings {
 
 /// A scene that is ready to be merged.
 pub(super) struct StagedScene {
-    pub address: Address,
+    pub address: SceneAddress,
     pub offset: LocalTransform,
     pub checksum: u64,
-    pub outline: Option<Outline>,
+    pub outline: Option<SceneOutline>,
     pub assets: Vec<AssetRecord>,
     pub all_sections: Vec<u32>,
     /// Ascending, each with the subscenes that load with it, by their staged scene entities.
     pub sections: Vec<(StagedSection, Vec<(Entity, StagedScene)>)>,
 }
 
-impl Order {
-    pub fn whole(address: Address) -> Self {
+impl ReadPlan {
+    pub fn whole(address: SceneAddress) -> Self {
         Self { address, offset: LocalTransform::IDENTITY, sections: None, except: BTreeSet::new() }
     }
 
@@ -66,9 +66,9 @@ impl Order {
             && self.except.is_subset(&other.except)
     }
 
-    pub fn stage(&self, surroundings: &Surroundings) -> Result<StagedScene, SceneError> {
+    pub fn stage(&self, surroundings: &ReadContext) -> Result<StagedScene, SceneError> {
         let mut stager = Stager {
-            opener: Opener::new(surroundings),
+            opener: SceneOpener::new(surroundings),
             types: &surroundings.types,
             sizes: BTreeMap::new(),
             measured: BTreeMap::new(),
@@ -82,7 +82,7 @@ impl Order {
 
 /// What a scene comes to with all its subscenes.
 #[derive(Clone, Copy, Default)]
-struct Size {
+struct SceneSize {
     scenes: u64,
     entities: u64,
     bytes: u64,
@@ -92,19 +92,19 @@ struct Size {
 /// A few small files can hold each other often enough to fill any memory. So each distinct scene is
 /// read once and the total is checked, before any is read a second time.
 struct Stager<'a> {
-    opener: Opener<'a>,
+    opener: SceneOpener<'a>,
     types: &'a KnownTypes,
     /// The size and the checksum of each subscene.
-    sizes: BTreeMap<Address, (Size, u64)>,
+    sizes: BTreeMap<SceneAddress, (SceneSize, u64)>,
     /// Subscenes that were read to measure them, which serve as their first copies.
-    measured: BTreeMap<Address, StagedScene>,
+    measured: BTreeMap<SceneAddress, StagedScene>,
     /// The scenes being measured, outermost first.
-    path: Vec<Address>,
+    path: Vec<SceneAddress>,
 }
 
 impl Stager<'_> {
     /// Reads a scene without its subscenes, and leaves it where it was baked.
-    fn read(&mut self, order: &Order) -> Result<StagedScene, SceneError> {
+    fn read(&mut self, order: &ReadPlan) -> Result<StagedScene, SceneError> {
         let address = self.opener.resolve(&order.address)?;
         let file = self.opener.open(&address)?;
         let all_sections: Vec<u32> = file.body_numbers().collect();
@@ -124,9 +124,9 @@ impl Stager<'_> {
     /// The subscenes that load with a section, each with the entity that stands for it.
     fn subscenes_of(
         &mut self,
-        scene: &Address,
+        scene: &SceneAddress,
         section: &Store,
-    ) -> Result<Vec<(Entity, Address)>, SceneError> {
+    ) -> Result<Vec<(Entity, SceneAddress)>, SceneError> {
         let mut found = Vec::new();
         for holder in entities_with::<Subscene>(section) {
             let subscene = section.get::<Subscene>(holder)?;
@@ -139,11 +139,11 @@ impl Stager<'_> {
         Ok(found)
     }
 
-    fn measure_subscenes(&mut self, scene: &StagedScene) -> Result<Size, SceneError> {
+    fn measure_subscenes(&mut self, scene: &StagedScene) -> Result<SceneSize, SceneError> {
         let blame = |error: SceneError| error.in_file(&scene.address);
         SUBSCENE_DEPTH.check(self.path.len() as u64).map_err(blame)?;
         self.path.push(scene.address.clone());
-        let mut total = Size::default();
+        let mut total = SceneSize::default();
         for (section, _) in &scene.sections {
             for (_, address) in self.subscenes_of(&scene.address, &section.store)? {
                 let size = self.measure(address).map_err(blame)?;
@@ -162,9 +162,9 @@ impl Stager<'_> {
         Ok(total)
     }
 
-    fn measure(&mut self, address: Address) -> Result<Size, SceneError> {
+    fn measure(&mut self, address: SceneAddress) -> Result<SceneSize, SceneError> {
         if let Some(start) = self.path.iter().position(|outer| *outer == address) {
-            let circle = self.path[start..].iter().chain([&address]).map(Address::to_string);
+            let circle = self.path[start..].iter().chain([&address]).map(SceneAddress::to_string);
             let message = format!(
                 "subscenes load each other without end: {}; turn off `auto_load` on one",
                 circle.collect::<Vec<String>>().join(" -> ")
@@ -174,7 +174,7 @@ impl Stager<'_> {
         if let Some(&(size, _)) = self.sizes.get(&address) {
             return Ok(size);
         }
-        let scene = self.read(&Order::whole(address.clone()))?;
+        let scene = self.read(&ReadPlan::whole(address.clone()))?;
         let mut size = self.measure_subscenes(&scene)?;
         size.scenes += 1;
         size.depth += 1;
@@ -203,8 +203,8 @@ impl Stager<'_> {
         Ok(scene)
     }
 
-    fn read_again(&mut self, address: Address) -> Result<StagedScene, SceneError> {
-        let scene = self.read(&Order::whole(address))?;
+    fn read_again(&mut self, address: SceneAddress) -> Result<StagedScene, SceneError> {
+        let scene = self.read(&ReadPlan::whole(address))?;
         match self.sizes.get(&scene.address) {
             Some(&(_, checksum)) if checksum == scene.checksum => Ok(scene),
             _ => Err(changed_file(&scene.address)),
@@ -212,7 +212,7 @@ impl Stager<'_> {
     }
 }
 
-pub(super) fn changed_file(address: &Address) -> SceneError {
+pub(super) fn changed_file(address: &SceneAddress) -> SceneError {
     let message =
         "the file has changed since part of it was read; unload the scene and load it again";
     SceneError::new(SceneErrorKind::Incompatible, message).in_file(address)

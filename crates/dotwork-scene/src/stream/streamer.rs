@@ -9,16 +9,16 @@ use dotwork_storage::{ComponentId, Entity};
 
 use super::asset_index::AssetIndex;
 use super::asset_lookup::{MissingAsset, ProvidedAssets};
-use super::departures::{self, Departures};
-use super::files::{Address, Provided, Provider, ReadListener};
-use super::gradual::{self, Spent};
-use super::instances::Instances;
-use super::ledger::{Gradual, Instance, Request, SceneStatus};
+use super::departures::{self, UnloadQueue};
+use super::files::{ProvidedScenes, ReadListener, SceneAddress, SceneProvider};
+use super::gradual::{self, BudgetSpent};
+use super::instances::SceneInstances;
+use super::ledger::{GradualLoad, LoadRequest, SceneInstance, SceneStatus};
 use super::options::Arrival;
-use super::queue::{Load, Queue, Reading, Ticket};
+use super::queue::{BackgroundRead, LoadQueue, LoadTicket, PendingLoad};
 use super::resident::ResidentBlobs;
 use super::slices::SlicedScene;
-use super::staging::{Order, Surroundings};
+use super::staging::{ReadContext, ReadPlan};
 use super::{merge, persistence, unload};
 use crate::file::KnownTypes;
 use crate::{NamedBlob, SceneError, SceneMember};
@@ -28,14 +28,14 @@ use crate::{NamedBlob, SceneError, SceneMember};
 #[derive(Default)]
 pub(crate) struct Streamer {
     /// By scene entity.
-    pub(super) instances: Instances,
+    pub(super) instances: SceneInstances,
     /// The instances that loading their files again gives. A file can have several, until those
     /// whose entities have been destroyed are unloaded.
-    primaries: BTreeSet<(Address, Entity)>,
-    pub(super) queue: Queue,
-    pub(super) departures: Departures,
-    pub(super) provided: Provided,
-    pub(super) provider: Option<Provider>,
+    primaries: BTreeSet<(SceneAddress, Entity)>,
+    pub(super) queue: LoadQueue,
+    pub(super) departures: UnloadQueue,
+    pub(super) provided: ProvidedScenes,
+    pub(super) provider: Option<SceneProvider>,
     pub(super) read_listener: Option<ReadListener>,
     pub root: Option<Arc<Path>>,
     pub(super) blobs: ResidentBlobs,
@@ -79,7 +79,7 @@ impl Streamer {
     }
 
     /// Takes the instances of a save or a snapshot.
-    pub(super) fn replace_instances(&mut self, instances: Instances) {
+    pub(super) fn replace_instances(&mut self, instances: SceneInstances) {
         self.blobs.retain(|scene, section| {
             instances.get(&scene).is_some_and(|instance| instance.loaded.contains(&section))
         });
@@ -93,12 +93,12 @@ impl Streamer {
         self.instances.iter().map(|(_, instance)| &*instance.address.file)
     }
 
-    pub(super) fn primaries(&self, address: &Address) -> Vec<Entity> {
+    pub(super) fn primaries(&self, address: &SceneAddress) -> Vec<Entity> {
         let from = self.primaries.range((address.clone(), Entity::NULL)..);
         from.take_while(|(theirs, _)| theirs == address).map(|&(_, scene)| scene).collect()
     }
 
-    pub(super) fn add_instance(&mut self, scene: Entity, instance: Instance) {
+    pub(super) fn add_instance(&mut self, scene: Entity, instance: SceneInstance) {
         self.primaries.extend(instance.is_primary.then(|| (instance.address.clone(), scene)));
         self.instances.insert(scene, instance);
     }
@@ -118,8 +118,8 @@ impl Streamer {
         let goes = |number: u32| section == 0 || number == section;
         let mut going: BTreeSet<u32> = instance.loaded.extract_if(.., |&it| goes(it)).collect();
         going.iter().for_each(|&number| self.blobs.remove(scene, number));
-        for ticket in self.queue.of(scene).map(|(ticket, _)| ticket).collect::<Vec<Ticket>>() {
-            let Some(Load { request, .. }) = self.queue.get_mut(ticket) else { continue };
+        for ticket in self.queue.of(scene).map(|(ticket, _)| ticket).collect::<Vec<LoadTicket>>() {
+            let Some(PendingLoad { request, .. }) = self.queue.get_mut(ticket) else { continue };
             request.cancelled.insert(section);
             let progress = request.gradual.as_mut().map(|gradual| &mut gradual.progress);
             going.extend(
@@ -143,16 +143,16 @@ impl Streamer {
     }
 }
 
-pub(super) fn surroundings(world: &mut World) -> Surroundings {
+pub(super) fn surroundings(world: &mut World) -> ReadContext {
     world.register::<SceneMember>();
     surroundings_as_they_are(world)
 }
 
 /// For reading that makes no entities of a scene, and so has no type to register.
-pub(crate) fn surroundings_as_they_are(world: &mut World) -> Surroundings {
+pub(crate) fn surroundings_as_they_are(world: &mut World) -> ReadContext {
     let types = KnownTypes::of(world.store());
     let streamer = Streamer::of(world);
-    Surroundings {
+    ReadContext {
         types,
         provided: streamer.provided.clone(),
         provider: streamer.provider.clone(),
@@ -165,8 +165,9 @@ pub(crate) fn surroundings_as_they_are(world: &mut World) -> Surroundings {
 }
 
 /// Starts to read for a load, unless that has been done.
-pub(super) fn start_reading(world: &mut World, ticket: Ticket) {
-    let Some(Load { request, reading: None }) = Streamer::of(world).queue.get_mut(ticket) else {
+pub(super) fn start_reading(world: &mut World, ticket: LoadTicket) {
+    let Some(PendingLoad { request, reading: None }) = Streamer::of(world).queue.get_mut(ticket)
+    else {
         return;
     };
     let (order, budget) = (request.order.clone(), request.gradual.as_ref().map(|it| it.budget));
@@ -174,15 +175,15 @@ pub(super) fn start_reading(world: &mut World, ticket: Ticket) {
     Streamer::of(world).queue.get_mut(ticket).expect("it was just seen").reading = Some(reading);
 }
 
-fn read(world: &mut World, order: Order, budget: Option<u32>) -> Reading {
+fn read(world: &mut World, order: ReadPlan, budget: Option<u32>) -> BackgroundRead {
     let surroundings = surroundings(world);
     let (stage, jobs) =
         (move || order.stage(&surroundings), world.scheduler().labelled("read scene"));
     match budget {
         Some(budget) => {
-            Reading::Slicing(jobs.background(move || SlicedScene::new(stage()?, budget)))
+            BackgroundRead::Slicing(jobs.background(move || SlicedScene::new(stage()?, budget)))
         }
-        None => Reading::Whole(jobs.background(stage)),
+        None => BackgroundRead::Whole(jobs.background(stage)),
     }
 }
 
@@ -190,7 +191,7 @@ fn read(world: &mut World, order: Order, budget: Option<u32>) -> Reading {
 pub(super) fn request(
     world: &mut World,
     scene: Entity,
-    order: Order,
+    order: ReadPlan,
     arrival: Arrival,
     budget: Option<u32>,
 ) {
@@ -207,8 +208,9 @@ pub(super) fn request(
     });
     if !is_repeat {
         let reading = read(world, order.clone(), budget);
-        let gradual = budget.map(|budget| Gradual { budget, outer: Vec::new(), progress: None });
-        let request = Request { scene, order, arrival, cancelled: BTreeSet::new(), gradual };
+        let gradual =
+            budget.map(|budget| GradualLoad { budget, outer: Vec::new(), progress: None });
+        let request = LoadRequest { scene, order, arrival, cancelled: BTreeSet::new(), gradual };
         Streamer::of(world).queue.push(request, Some(reading));
     }
 }
@@ -228,7 +230,7 @@ pub(super) fn is_standing(world: &World, entity: Entity) -> bool {
 
 fn stream_scenes(world: &mut World) -> Result<(), BoxError> {
     sweep(world);
-    let (frame, mut last) = (world.time().frame(), Ticket::default());
+    let (frame, mut last) = (world.time().frame(), LoadTicket::default());
     Streamer::of(world).queue.forget_ended(frame);
     let has_fixed_arrivals = Streamer::of(world).has_fixed_arrivals;
     while let Some((ticket, load)) = Streamer::of(world).queue.after(last) {
@@ -243,16 +245,18 @@ fn stream_scenes(world: &mut World) -> Result<(), BoxError> {
         last = ticket;
     }
 
-    let (mut spent, mut errors) = (Spent::default(), Vec::new());
+    let (mut spent, mut errors) = (BudgetSpent::default(), Vec::new());
     departures::advance(world, &mut spent);
     // Loads that arrive when they are ready keep their order.
-    let (mut last, mut is_any_unready) = (Ticket::default(), false);
-    while let Some((ticket, Load { request, reading })) = Streamer::of(world).queue.after(last) {
+    let (mut last, mut is_any_unready) = (LoadTicket::default(), false);
+    while let Some((ticket, PendingLoad { request, reading })) =
+        Streamer::of(world).queue.after(last)
+    {
         last = ticket;
         let is_due = match request.arrival {
             Arrival::AfterFrames(frames) => frames == 0,
             Arrival::WhenReady => {
-                is_any_unready |= !reading.as_ref().is_some_and(Reading::is_complete);
+                is_any_unready |= !reading.as_ref().is_some_and(BackgroundRead::is_complete);
                 !is_any_unready
             }
         };
@@ -272,9 +276,9 @@ pub(super) fn settle(world: &mut World, scene: Entity) -> Result<(), SceneError>
 }
 
 /// Merges a load that is due, all at once.
-fn arrive(world: &mut World, ticket: Ticket) -> Result<(), SceneError> {
+fn arrive(world: &mut World, ticket: LoadTicket) -> Result<(), SceneError> {
     start_reading(world, ticket);
-    let Some(Load { request, reading: Some(Reading::Whole(reading)) }) =
+    let Some(PendingLoad { request, reading: Some(BackgroundRead::Whole(reading)) }) =
         Streamer::of(world).queue.remove(ticket)
     else {
         return Ok(());

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use dotwork_ecs::World;
 use dotwork_storage::{ChunkId, Entity, Store};
 
-use super::ledger::Departure;
+use super::ledger::UnloadTask;
 use super::streamer::Streamer;
 use crate::components::find_bound;
 use crate::{SceneMember, SceneRoot, Subscene};
@@ -28,7 +28,7 @@ pub(super) fn chunks_of(store: &Store, scene: Entity) -> Vec<ChunkId> {
 
 /// What is being unloaded.
 #[derive(Default)]
-struct Doomed {
+struct UnloadSet {
     /// The scenes that go whole.
     scenes: BTreeSet<Entity>,
     /// Outer scenes' chunks come before those of the scenes inside them.
@@ -37,7 +37,7 @@ struct Doomed {
     roots: Vec<Entity>,
 }
 
-impl Doomed {
+impl UnloadSet {
     fn add_chunks(&mut self, store: &Store, scene: Entity, section: Option<u32>) {
         let chunks = chunks_of(store, scene).into_iter();
         let mut chunks: Vec<_> =
@@ -76,7 +76,7 @@ impl Doomed {
             self.chunks.iter().rev().map(|(_, it)| (it.scene(), Some(it.section()))).collect();
         sections.dedup();
         let parts = sections.into_iter().chain(self.roots.into_iter().map(|root| (root, None)));
-        streamer.departures.extend(parts.map(|(scene, section)| Departure {
+        streamer.departures.extend(parts.map(|(scene, section)| UnloadTask {
             scene,
             section,
             asked_of,
@@ -106,7 +106,7 @@ impl Doomed {
 /// Unloads scenes and forgets them. A scene entity goes too, unless it is a subscene's. With a
 /// `budget` there is one scene, and the next frames destroy it.
 pub(super) fn scenes(world: &mut World, scenes: &[Entity], budget: Option<u32>) {
-    let mut doomed = Doomed { scenes: scenes.iter().copied().collect(), ..Doomed::default() };
+    let mut doomed = UnloadSet { scenes: scenes.iter().copied().collect(), ..UnloadSet::default() };
     doomed.roots = scenes.iter().copied().filter(|&scene| world.has::<SceneRoot>(scene)).collect();
     scenes.iter().for_each(|&scene| doomed.add_chunks(world.store(), scene, None));
     doomed.unload(world, budget.map(|budget| (scenes[0], budget)));
@@ -122,7 +122,7 @@ pub(super) fn section(world: &mut World, scene: Entity, number: u32, budget: Opt
         going.extend(members.map(|member| member.section()));
     }
     for number in going.into_iter().rev() {
-        let mut doomed = Doomed::default();
+        let mut doomed = UnloadSet::default();
         doomed.add_chunks(world.store(), scene, Some(number));
         doomed.unload(world, budget.map(|budget| (scene, budget)));
     }
@@ -130,7 +130,7 @@ pub(super) fn section(world: &mut World, scene: Entity, number: u32, budget: Opt
 
 /// Destroys what there is of a section that does not count as loaded.
 pub(super) fn remains(world: &mut World, scene: Entity, section: u32) {
-    let mut doomed = Doomed::default();
+    let mut doomed = UnloadSet::default();
     doomed.add_chunks(world.store(), scene, Some(section));
     doomed.unload(world, None);
 }
@@ -138,7 +138,7 @@ pub(super) fn remains(world: &mut World, scene: Entity, section: u32) {
 /// Completes the gradual unloading of a scene or its sections, and gives whether there was any.
 pub(super) fn finish(world: &mut World, scene: Entity) -> bool {
     let departures = Streamer::of(world).departures.take(scene);
-    for &Departure { scene, section, .. } in &departures {
+    for &UnloadTask { scene, section, .. } in &departures {
         match section {
             Some(section) => remains(world, scene, section),
             None => _ = world.force_destroy_all(&[scene]),

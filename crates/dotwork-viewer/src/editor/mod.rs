@@ -12,7 +12,7 @@ use dotwork::game::{Game, OpenOptions, Session};
 use dotwork::scene::{History, LoadOptions, Scenes};
 use dotwork::storage::{Value, Values};
 
-use self::rewind::Trace;
+use self::rewind::FieldTrace;
 use crate::action::Selection;
 use crate::panels::log::{Level, Log};
 use crate::panels::timeline::Timeline;
@@ -49,7 +49,7 @@ pub(crate) struct Editor {
     revision: u64,
     /// The last frames, unless the user has chosen to do without.
     history: Option<History>,
-    trace: Option<Trace>,
+    trace: Option<FieldTrace>,
     /// Why the last request was refused, and why the sources do not bake as they are.
     refusal: Option<String>,
     bake_error: Option<String>,

@@ -21,7 +21,7 @@ pub(super) fn new_history(bytes: usize) -> Option<History> {
 }
 
 /// The field that the user has selected, and what is known of its last change.
-pub(crate) struct Trace {
+pub(crate) struct FieldTrace {
     pub(crate) field: LiveField,
     /// The editor's revision and the world's frame that the answer is for.
     asked_at: Option<(u64, u64)>,
@@ -79,7 +79,7 @@ impl Editor {
     /// Selects a field, or deselects it if it is the selected one.
     pub(crate) fn toggle_trace(&mut self, field: LiveField) {
         let is_new = self.traced_field() != Some(&field);
-        self.trace = is_new.then_some(Trace { field, asked_at: None, answer: Ok(None) });
+        self.trace = is_new.then_some(FieldTrace { field, asked_at: None, answer: Ok(None) });
     }
 
     pub(crate) fn traced_field(&self) -> Option<&LiveField> {
@@ -99,7 +99,7 @@ impl Editor {
         }
         let Some(field) = self.traced_field().cloned() else { return };
         let answer = self.search(field.clone()).map_err(|error| error.to_string());
-        self.trace = Some(Trace { field, asked_at: Some(self.moment()), answer });
+        self.trace = Some(FieldTrace { field, asked_at: Some(self.moment()), answer });
     }
 
     fn search(&mut self, field: LiveField) -> Result<Option<LastChange>, BoxError> {

@@ -9,7 +9,7 @@ use dotwork::scene::Name;
 use dotwork::storage::Value;
 use eframe::egui::{self, Ui};
 
-use super::live_field::{LiveField, Owner, behaviour_value};
+use super::live_field::{FieldOwner, LiveField, behaviour_value};
 use super::widgets::{self, caption, section};
 use crate::action::{Action, Selection};
 
@@ -36,8 +36,9 @@ pub(crate) fn show(
     traced: Traced<'_>,
     actions: &mut Vec<Action>,
 ) {
-    let live =
-        |owner: Owner| Some(Live { world, traced, field: LiveField { owner, path: Vec::new() } });
+    let live = |owner: FieldOwner| {
+        Some(LiveLocation { world, traced, field: LiveField { owner, path: Vec::new() } })
+    };
     let Ok(components) = world.inspect(entity) else {
         ui.weak("The entity does not exist in this frame.");
         return;
@@ -45,7 +46,7 @@ pub(crate) fn show(
     for (index, handle) in GameObject::from(entity).all_behaviours(world).into_iter().enumerate() {
         let Some(mut value) = behaviour_value(handle, world) else { continue };
         let hint = Some("A behaviour's fields as they are now. Edit them on its object.");
-        let mut values = Values { live: live(Owner::Behaviour(handle)), actions };
+        let mut values = ValueEditor { live: live(FieldOwner::Behaviour(handle)), actions };
         ui.push_id(index, |ui| {
             section(ui, handle.type_name(), hint, true, |ui| values.contents(ui, &mut value))
         });
@@ -68,8 +69,8 @@ pub(crate) fn show(
                 ui.weak("Its fields are opaque.");
                 return;
             };
-            let live = live(Owner::Component(entity, component.info.name().clone()));
-            if (Values { live, actions }).contents(ui, &mut value) {
+            let live = live(FieldOwner::Component(entity, component.info.name().clone()));
+            if (ValueEditor { live, actions }).contents(ui, &mut value) {
                 actions.push(Action::SetValue(entity, component.id, value));
             }
         });
@@ -93,26 +94,26 @@ fn show_sources(ui: &mut Ui, world: &World, sources: &LinkList<'_>, actions: &mu
 pub(crate) fn show_values(ui: &mut Ui, components: &[(Arc<str>, Value)]) {
     for (name, value) in components {
         section(ui, name, None, false, |ui| {
-            Values { live: None, actions: &mut Vec::new() }.contents(ui, &mut value.clone());
+            ValueEditor { live: None, actions: &mut Vec::new() }.contents(ui, &mut value.clone());
         });
     }
 }
 
 /// Where the value that is being laid out is in the running world.
-struct Live<'a> {
+struct LiveLocation<'a> {
     world: &'a World,
     field: LiveField,
     traced: Traced<'a>,
 }
 
 /// Lays out values. Each method gives whether the user changed one.
-struct Values<'a> {
+struct ValueEditor<'a> {
     /// Without it, nothing can be changed or selected.
-    live: Option<Live<'a>>,
+    live: Option<LiveLocation<'a>>,
     actions: &'a mut Vec<Action>,
 }
 
-impl Values<'_> {
+impl ValueEditor<'_> {
     /// The rows for a value's parts.
     fn contents(&mut self, ui: &mut Ui, value: &mut Value) -> bool {
         match value {
@@ -192,7 +193,8 @@ impl Values<'_> {
 
     fn scalar(&mut self, ui: &mut Ui, value: &mut Value) -> bool {
         let is_editable = self.live.as_ref().is_some_and(|live| {
-            matches!(live.field.owner, Owner::Component(..)) || matches!(value, Value::Entity(_))
+            matches!(live.field.owner, FieldOwner::Component(..))
+                || matches!(value, Value::Entity(_))
         });
         if !is_editable {
             ui.visuals_mut().disabled_alpha = 0.8;

@@ -27,7 +27,7 @@ const GRADIENT_FIELDS: &[FieldInfo] = &[
 
 /// A value's name and the attributes in force for it. A list's elements take those of the list.
 #[derive(Clone, Copy)]
-struct Slot<'a> {
+struct FieldLabel<'a> {
     label: &'a str,
     tooltip: Option<&'a str>,
     range: Option<NumberRange>,
@@ -36,12 +36,12 @@ struct Slot<'a> {
 
 /// Edits the fields of a scene's components.
 #[derive(Clone, Copy)]
-pub(crate) struct Fields<'a> {
+pub(crate) struct FieldEditor<'a> {
     /// Where references find their targets.
     pub(crate) scene: &'a Scene,
 }
 
-impl Fields<'_> {
+impl FieldEditor<'_> {
     /// Shows one field, unless it is hidden, and gives whether it was changed.
     pub(crate) fn field(self, ui: &mut Ui, field: &FieldInfo, value: &mut SourceValue) -> bool {
         if field.hidden {
@@ -53,7 +53,7 @@ impl Fields<'_> {
         }
         let label = caption(if field.name.is_empty() { "value" } else { field.name });
         let FieldInfo { tooltip, range, text_area, .. } = *field;
-        self.value(ui, Slot { label: &label, tooltip, range, text_area }, field.kind(), value)
+        self.value(ui, FieldLabel { label: &label, tooltip, range, text_area }, field.kind(), value)
     }
 
     fn table(self, ui: &mut Ui, fields: &[FieldInfo], value: &mut SourceValue) -> bool {
@@ -67,8 +67,14 @@ impl Fields<'_> {
         }
     }
 
-    fn value(self, ui: &mut Ui, slot: Slot<'_>, kind: FieldKind, value: &mut SourceValue) -> bool {
-        let Slot { label, tooltip, .. } = slot;
+    fn value(
+        self,
+        ui: &mut Ui,
+        slot: FieldLabel<'_>,
+        kind: FieldKind,
+        value: &mut SourceValue,
+    ) -> bool {
+        let FieldLabel { label, tooltip, .. } = slot;
         match kind {
             FieldKind::Struct(fields) => {
                 section(ui, label, tooltip, true, |ui| self.table(ui, fields, value))
@@ -101,7 +107,13 @@ impl Fields<'_> {
     }
 
     /// The editors that fit in one row.
-    fn inline(self, ui: &mut Ui, slot: Slot<'_>, kind: FieldKind, value: &mut SourceValue) -> bool {
+    fn inline(
+        self,
+        ui: &mut Ui,
+        slot: FieldLabel<'_>,
+        kind: FieldKind,
+        value: &mut SourceValue,
+    ) -> bool {
         match (kind, &mut value.data) {
             (FieldKind::Object, _) => self.reference(ui, None, value),
             (FieldKind::Component(type_name), _) => self.reference(ui, Some(type_name), value),
@@ -136,7 +148,7 @@ impl Fields<'_> {
     fn list(
         self,
         ui: &mut Ui,
-        slot: Slot<'_>,
+        slot: FieldLabel<'_>,
         element: FieldType,
         can_resize: bool,
         value: &mut SourceValue,
@@ -156,7 +168,7 @@ impl Fields<'_> {
                         raised = Some(index);
                     }
                     let label = index.to_string();
-                    let slot = Slot { label: &label, tooltip: None, ..slot };
+                    let slot = FieldLabel { label: &label, tooltip: None, ..slot };
                     changed |= ui.vertical(|ui| self.value(ui, slot, element.kind(), item)).inner;
                 });
             }
@@ -177,7 +189,7 @@ impl Fields<'_> {
     fn option(
         self,
         ui: &mut Ui,
-        slot: Slot<'_>,
+        slot: FieldLabel<'_>,
         inner: FieldType,
         value: &mut SourceValue,
     ) -> bool {
@@ -188,14 +200,14 @@ impl Fields<'_> {
         }
         // An empty reference is the same as none, so a reference can be chosen in either state.
         let is_shown = is_set || inner.initial().data == SourceData::None;
-        let inside = Slot { label: "Value", ..slot };
+        let inside = FieldLabel { label: "Value", ..slot };
         is_shown && ui.indent(slot.label, |ui| self.value(ui, inside, inner.kind(), value)).inner
     }
 
     fn variant(
         self,
         ui: &mut Ui,
-        slot: Slot<'_>,
+        slot: FieldLabel<'_>,
         variants: &[VariantInfo],
         value: &mut SourceValue,
     ) -> bool {

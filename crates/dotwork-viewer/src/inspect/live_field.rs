@@ -9,7 +9,7 @@ use dotwork::storage::Value;
 
 /// What a field belongs to.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Owner {
+pub(crate) enum FieldOwner {
     /// The entity's component of this name.
     Component(Entity, Arc<str>),
     Behaviour(AnyHandle),
@@ -17,7 +17,7 @@ pub(crate) enum Owner {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct LiveField {
-    pub(crate) owner: Owner,
+    pub(crate) owner: FieldOwner,
     /// The names of fields and the numbers of elements, from the outside in.
     pub(crate) path: Vec<String>,
 }
@@ -25,8 +25,8 @@ pub(crate) struct LiveField {
 impl LiveField {
     pub(crate) fn entity(&self) -> Entity {
         match self.owner {
-            Owner::Component(entity, _) => entity,
-            Owner::Behaviour(handle) => handle.game_object().entity(),
+            FieldOwner::Component(entity, _) => entity,
+            FieldOwner::Behaviour(handle) => handle.game_object().entity(),
         }
     }
 
@@ -34,10 +34,10 @@ impl LiveField {
     /// texts are equal if both are NaN.
     pub(crate) fn read(&self, world: &World) -> Option<String> {
         let whole = match &self.owner {
-            Owner::Component(entity, name) => {
+            FieldOwner::Component(entity, name) => {
                 world.store().value(*entity, world.store().find_named(name)?).ok()?
             }
-            Owner::Behaviour(handle) => behaviour_value(*handle, world)?,
+            FieldOwner::Behaviour(handle) => behaviour_value(*handle, world)?,
         };
         let part = self.path.iter().try_fold(&whole, |value, step| unwrapped(value).get(step))?;
         Some(format!("{part:?}"))

@@ -3,7 +3,7 @@
 use dotwork::authoring::{Document, Edit, Object, ObjectId, SceneComponent, SourceComponent};
 use eframe::egui::{self, Ui};
 
-use super::fields::Fields;
+use super::fields::FieldEditor;
 use super::widgets::{self, row};
 
 /// Shows the object and its components, and gives the edits that the user made.
@@ -12,7 +12,7 @@ pub(crate) fn show(ui: &mut Ui, document: &Document, object: &Object) -> Vec<Edi
     header(ui, document, object, &mut edits);
     for component in object.components() {
         ui.separator();
-        let fields = Fields { scene: document.scene() };
+        let fields = FieldEditor { scene: document.scene() };
         let name = document.loader().types().short_name(component.id().type_name);
         ui.push_id(component.id(), |ui| show_component(ui, name, fields, component, &mut edits));
     }
@@ -77,7 +77,7 @@ fn header(ui: &mut Ui, document: &Document, object: &Object, edits: &mut Vec<Edi
 fn show_component(
     ui: &mut Ui,
     name: &str,
-    fields: Fields<'_>,
+    fields: FieldEditor<'_>,
     component: &SceneComponent,
     edits: &mut Vec<Edit>,
 ) {

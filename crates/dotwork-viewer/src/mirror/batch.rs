@@ -21,7 +21,7 @@ const MAX_CHUNK_JOINTS: usize = 1 << 18;
 
 /// All that is needed to draw one entity.
 #[derive(Clone, Copy)]
-pub(crate) struct Instance<'a> {
+pub(crate) struct DrawInstance<'a> {
     pub(crate) entity: Entity,
     pub(crate) pose: LocalToWorld,
     pub(crate) material: Material,
@@ -31,7 +31,7 @@ pub(crate) struct Instance<'a> {
     pub(crate) joints: &'a [SkinMatrix],
 }
 
-impl Instance<'_> {
+impl DrawInstance<'_> {
     /// A box in the world that holds all of it.
     pub(crate) fn bounds(&self) -> Bounds {
         SkinMatrix::bounds(self.joints, self.mesh.bounds()).transformed(&self.pose)
@@ -71,7 +71,7 @@ pub(crate) struct BatchKey {
 }
 
 impl BatchKey {
-    pub(super) fn of(instance: &Instance<'_>) -> Self {
+    pub(super) fn of(instance: &DrawInstance<'_>) -> Self {
         Self {
             mesh: instance.mesh.clone(),
             surfaces: instance.surfaces.cloned(),
@@ -94,32 +94,32 @@ impl Hash for BatchKey {
 
 /// A column that the GPU has a copy of. The joints go along with the poses.
 #[derive(Clone, Copy)]
-pub(crate) enum Column {
+pub(crate) enum GpuColumn {
     Poses,
     Materials,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Span {
-    /// The box around its entities. It is `None` from a move until the next `Batch::measure`.
+struct BatchSpan {
+    /// The box around its entities. It is `None` from a move until the next `DrawBatch::measure`.
     bounds: Option<Bounds>,
-    /// Whether the GPU's copy of each `Column` is up to date.
+    /// Whether the GPU's copy of each `GpuColumn` is up to date.
     is_uploaded: [bool; 2],
 }
 
-pub(crate) struct Batch {
+pub(crate) struct DrawBatch {
     pub(crate) key: BatchKey,
     pub(crate) entities: Vec<Entity>,
     pub(crate) poses: Vec<Mat4>,
     pub(crate) materials: Vec<Material>,
     /// `key.joint_count` matrices for each row.
     pub(crate) joints: Vec<SkinMatrix>,
-    spans: Vec<Span>,
+    spans: Vec<BatchSpan>,
     /// The box around each chunk, or nothing from a move until the next `measure`.
     chunk_bounds: Vec<Bounds>,
 }
 
-impl Batch {
+impl DrawBatch {
     pub(super) fn new(key: BatchKey) -> Self {
         let (entities, poses, materials, joints, spans, chunk_bounds) = Default::default();
         Self { key, entities, poses, materials, joints, spans, chunk_bounds }
@@ -140,8 +140,8 @@ impl Batch {
         rows.start * self.key.joint_count..rows.end * self.key.joint_count
     }
 
-    pub(crate) fn instance(&self, row: usize) -> Instance<'_> {
-        Instance {
+    pub(crate) fn instance(&self, row: usize) -> DrawInstance<'_> {
+        DrawInstance {
             entity: self.entities[row],
             pose: LocalToWorld(self.poses[row]),
             material: self.materials[row],
@@ -152,19 +152,19 @@ impl Batch {
     }
 
     /// Adds a row for an instance that has this batch's key, and gives its number.
-    pub(super) fn push(&mut self, instance: &Instance<'_>) -> usize {
+    pub(super) fn push(&mut self, instance: &DrawInstance<'_>) -> usize {
         let row = self.len();
         self.entities.push(instance.entity);
         self.poses.push(instance.pose.0);
         self.materials.push(instance.material);
         self.joints.extend_from_slice(instance.joints);
-        self.spans.resize(self.len().div_ceil(SPAN_ROWS), Span::default());
+        self.spans.resize(self.len().div_ceil(SPAN_ROWS), BatchSpan::default());
         self.reset_span(row);
         row
     }
 
     /// Overwrites a row with an instance that has this batch's key.
-    pub(super) fn replace(&mut self, row: usize, instance: &Instance<'_>) {
+    pub(super) fn replace(&mut self, row: usize, instance: &DrawInstance<'_>) {
         let joints = self.joint_range(row..row + 1);
         self.joints[joints].copy_from_slice(instance.joints);
         (self.poses[row], self.materials[row]) = (instance.pose.0, instance.material);
@@ -175,7 +175,7 @@ impl Batch {
     pub(super) fn set_pose(&mut self, row: usize, pose: LocalToWorld) {
         self.poses[row] = pose.0;
         let span = &mut self.spans[row / SPAN_ROWS];
-        (span.bounds, span.is_uploaded[Column::Poses as usize]) = (None, false);
+        (span.bounds, span.is_uploaded[GpuColumn::Poses as usize]) = (None, false);
         self.chunk_bounds.clear();
     }
 
@@ -195,7 +195,7 @@ impl Batch {
     }
 
     fn reset_span(&mut self, row: usize) {
-        self.spans[row / SPAN_ROWS] = Span::default();
+        self.spans[row / SPAN_ROWS] = BatchSpan::default();
         self.chunk_bounds.clear();
     }
 
@@ -232,7 +232,7 @@ impl Batch {
     }
 
     /// The parts of a run that the GPU lacks. They count as uploaded from now on.
-    pub(crate) fn take_stale(&mut self, column: Column, run: Range<usize>) -> Vec<Range<usize>> {
+    pub(crate) fn take_stale(&mut self, column: GpuColumn, run: Range<usize>) -> Vec<Range<usize>> {
         let len = self.len();
         let spans = (run.start / SPAN_ROWS..run.end.div_ceil(SPAN_ROWS)).filter(|&span| {
             !std::mem::replace(&mut self.spans[span].is_uploaded[column as usize], true)

@@ -5,20 +5,20 @@ use dotwork::ecs::{Buffer, Entity, World};
 use dotwork::feed::{Feed, Node};
 use dotwork::transform::LocalToWorld;
 
-use super::{Instance, Mirror};
+use super::{DrawInstance, Mirror};
 
 /// The feed's reader for one mirror.
-pub(crate) struct Follower {
+pub(crate) struct FeedFollower {
     feed: Feed,
 }
 
-impl Default for Follower {
+impl Default for FeedFollower {
     fn default() -> Self {
         Self { feed: Feed::new().watching::<Buffer<SkinMatrix>>() }
     }
 }
 
-impl Follower {
+impl FeedFollower {
     /// Applies all that has happened since the last call, be it frames, edits, a rewind or a change
     /// to another world. With a `fraction`, poses lie that far from the frame before to the last one.
     pub(crate) fn update(&mut self, mirror: &mut Mirror, world: &World, fraction: Option<f32>) {
@@ -67,6 +67,6 @@ impl Mirror {
         };
         let skin = node.get::<Buffer<SkinMatrix>>().filter(|_| mesh.joints().is_some());
         let joints = skin.map_or(&[][..], |skin| &skin[..]);
-        self.set(&Instance { entity, pose, material, mesh, surfaces: node.surfaces(), joints });
+        self.set(&DrawInstance { entity, pose, material, mesh, surfaces: node.surfaces(), joints });
     }
 }

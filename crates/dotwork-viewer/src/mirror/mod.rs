@@ -15,14 +15,14 @@ use dotwork::graphics::Light;
 use dotwork::transform::LocalToWorld;
 
 use self::batch::BatchKey;
-pub(crate) use self::batch::{Batch, Column, Instance, Winding};
-pub(crate) use self::follow::Follower;
+pub(crate) use self::batch::{DrawBatch, DrawInstance, GpuColumn, Winding};
+pub(crate) use self::follow::FeedFollower;
 
 /// Names a batch for as long as it has entities. After that, a new batch may take the name.
 pub(crate) type BatchId = usize;
 
 #[derive(Clone, Copy)]
-struct Place {
+struct BatchRow {
     batch: u32,
     row: u32,
 }
@@ -30,11 +30,11 @@ struct Place {
 #[derive(Default)]
 pub(crate) struct Mirror {
     /// Indexed by `BatchId`.
-    batches: Vec<Option<Batch>>,
+    batches: Vec<Option<DrawBatch>>,
     free_ids: Vec<BatchId>,
     ids: HashMap<BatchKey, BatchId>,
     /// Where each drawn entity is, by the index in its handle.
-    places: Vec<Option<Place>>,
+    places: Vec<Option<BatchRow>>,
     pub(crate) lights: BTreeMap<Entity, (Light, LocalToWorld)>,
     /// Entities that have a mesh, and are not drawn for want of a material.
     pub(crate) without_material: BTreeSet<Entity>,
@@ -43,16 +43,16 @@ pub(crate) struct Mirror {
 }
 
 impl Mirror {
-    pub(crate) fn batches(&self) -> impl Iterator<Item = &Batch> {
+    pub(crate) fn batches(&self) -> impl Iterator<Item = &DrawBatch> {
         self.batches.iter().flatten()
     }
 
-    pub(crate) fn batches_mut(&mut self) -> impl Iterator<Item = (BatchId, &mut Batch)> {
+    pub(crate) fn batches_mut(&mut self) -> impl Iterator<Item = (BatchId, &mut DrawBatch)> {
         self.batches.iter_mut().enumerate().filter_map(|(id, batch)| Some((id, batch.as_mut()?)))
     }
 
     /// How `entity` is drawn, if it is.
-    pub(crate) fn instance(&self, entity: Entity) -> Option<Instance<'_>> {
+    pub(crate) fn instance(&self, entity: Entity) -> Option<DrawInstance<'_>> {
         let (id, row) = self.locate(entity)?;
         Some(self.batches[id].as_ref()?.instance(row))
     }
@@ -68,12 +68,12 @@ impl Mirror {
         (self.batches[id].as_ref()?.entities[row] == entity).then_some((id, row))
     }
 
-    fn batch_mut(&mut self, id: BatchId) -> &mut Batch {
+    fn batch_mut(&mut self, id: BatchId) -> &mut DrawBatch {
         self.batches[id].as_mut().expect("a batch is dropped only once nothing leads to it")
     }
 
     /// Adds an entity, or replaces all that is known of it.
-    fn set(&mut self, instance: &Instance<'_>) {
+    fn set(&mut self, instance: &DrawInstance<'_>) {
         let key = BatchKey::of(instance);
         match self.locate(instance.entity) {
             Some((id, row)) if self.batch_mut(id).key == key => {
@@ -84,12 +84,12 @@ impl Mirror {
         let id = *self.ids.entry(key).or_insert_with_key(|key| {
             let id = self.free_ids.pop().unwrap_or(self.batches.len());
             self.batches.resize_with(self.batches.len().max(id + 1), || None);
-            self.batches[id] = Some(Batch::new(key.clone()));
+            self.batches[id] = Some(DrawBatch::new(key.clone()));
             id
         });
         let (row, index) = (self.batch_mut(id).push(instance), instance.entity.index() as usize);
         self.places.resize(self.places.len().max(index + 1), None);
-        self.places[index] = Some(Place { batch: id as u32, row: row as u32 });
+        self.places[index] = Some(BatchRow { batch: id as u32, row: row as u32 });
     }
 
     /// Moves an entity, if it is drawn.
@@ -103,7 +103,7 @@ impl Mirror {
         let (key, material) = (batch.key.clone(), batch.materials[row]);
         let (mesh, surfaces) = (&key.mesh, key.surfaces.as_ref());
         let joints = &batch.instance(row).joints.to_vec();
-        self.set(&Instance { entity, pose, material, mesh, surfaces, joints });
+        self.set(&DrawInstance { entity, pose, material, mesh, surfaces, joints });
     }
 
     /// Removes an entity, if it is drawn.
@@ -123,7 +123,7 @@ impl Mirror {
                 self.free_ids.push(id);
                 self.dropped.push(id);
             }
-            slot.iter_mut().for_each(Batch::measure);
+            slot.iter_mut().for_each(DrawBatch::measure);
         }
     }
 }

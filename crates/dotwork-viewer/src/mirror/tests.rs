@@ -3,7 +3,7 @@ use dotwork::graphics::{Bounds, Light, Material, Mesh, RenderMesh, Surface, Surf
 use dotwork::prelude::*;
 use dotwork::scene::Snapshot;
 
-use super::{Follower, Mirror};
+use super::{FeedFollower, Mirror};
 
 fn triangle(size: f32) -> RenderMesh {
     let mesh = Mesh::builder(vec![Vec3::ZERO, Vec3::Y * size, Vec3::X], vec![0, 1, 2]);
@@ -81,7 +81,7 @@ fn assert_culls_nothing_in(mirror: &Mirror, region: Bounds) {
 #[test]
 fn it_equals_the_world_after_random_changes_and_restores() {
     let (mut world, mut random) = (World::new(), Random::new(7));
-    let (mut follower, mut mirror) = (Follower::default(), Mirror::default());
+    let (mut follower, mut mirror) = (FeedFollower::default(), Mirror::default());
     let meshes = [triangle(1.0), triangle(2.0)];
     world.spawn_batch((0..300).map(|_| (LocalToWorld::IDENTITY, Material::default())));
     world.set_shared_all(matching::<With<Material>>(), meshes[0].clone());

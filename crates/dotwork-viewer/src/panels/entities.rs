@@ -12,7 +12,7 @@ use dotwork::storage::ChunkId;
 use dotwork::transform::{Children, Hierarchy, Parent};
 use eframe::egui::Ui;
 
-use super::tree::{self, Filter, Row};
+use super::tree::{self, Filter, TreeRow};
 use crate::action::{Action, Selection};
 use crate::inspect::entity::label;
 
@@ -23,7 +23,7 @@ const SEARCH_BUDGET: usize = 20_000;
 pub(crate) struct EntityTree {
     /// The bits of the unfolded entities.
     unfolded: BTreeSet<u64>,
-    search: Search,
+    search: EntitySearch,
     revealed: Option<Entity>,
 }
 
@@ -41,7 +41,7 @@ impl EntityTree {
                 || world.has::<Disabled>(entity)
                 || !world.contains(entity);
             let label = label(world, entity);
-            let (response, is_folded) = Row {
+            let (response, is_folded) = TreeRow {
                 label: &label,
                 depth,
                 is_open,
@@ -67,14 +67,14 @@ impl EntityTree {
                 _ = row(ui, found[index], 0, None)
             });
         }
-        self.search = Search::default();
+        self.search = EntitySearch::default();
 
         let reveal =
             selected.filter(|_| std::mem::replace(&mut self.revealed, selected) != selected);
         self.unfolded
             .extend(reveal.iter().flat_map(|&entity| world.ancestors(entity)).map(Entity::to_bits));
         self.unfolded.retain(|&bits| world.contains(Entity::from_bits(bits)));
-        let rows = Rows::new(world, &self.unfolded);
+        let rows = TreeRows::new(world, &self.unfolded);
         tree::list(
             ui,
             rows.count,
@@ -94,14 +94,14 @@ impl EntityTree {
 
 /// A list of entities that are shown side by side.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Siblings {
+enum SiblingList {
     /// The entities of the chunk with this index.
     Roots(usize),
     /// The children of the entity with these bits.
     Children(u64),
 }
 
-impl Siblings {
+impl SiblingList {
     /// The list that has `entity`, and its place there.
     fn of(world: &World, entity: Entity) -> Option<(Self, usize)> {
         match world.parent(entity) {
@@ -114,8 +114,8 @@ impl Siblings {
 }
 
 #[derive(Clone)]
-struct Run {
-    siblings: Siblings,
+struct TreeRowRange {
+    siblings: SiblingList,
     /// The chunk that its entities, or their root, are in.
     chunk: ChunkId,
     places: Range<usize>,
@@ -123,27 +123,29 @@ struct Run {
 }
 
 /// The rows of the tree: each run with the number of its first row.
-struct Rows {
-    runs: Vec<(usize, Run)>,
+struct TreeRows {
+    runs: Vec<(usize, TreeRowRange)>,
     count: usize,
 }
 
-impl Rows {
+impl TreeRows {
     fn new(world: &World, unfolded: &BTreeSet<u64>) -> Self {
-        let place = |&bits: &u64| Some((Siblings::of(world, Entity::from_bits(bits))?, bits));
-        let breaks: BTreeMap<(Siblings, usize), u64> = unfolded.iter().filter_map(place).collect();
+        let place = |&bits: &u64| Some((SiblingList::of(world, Entity::from_bits(bits))?, bits));
+        let breaks: BTreeMap<(SiblingList, usize), u64> =
+            unfolded.iter().filter_map(place).collect();
         let (store, parent) = (world.store(), world.store().find::<Parent>());
         let roots = store
             .archetypes()
             .iter()
             .filter(|kind| parent.is_none_or(|parent| !kind.contains(parent)));
-        let whole = |&chunk: &ChunkId| Run {
-            siblings: Siblings::Roots(chunk.index()),
+        let whole = |&chunk: &ChunkId| TreeRowRange {
+            siblings: SiblingList::Roots(chunk.index()),
             chunk,
             places: 0..store.chunk(chunk).rows(),
             depth: 0,
         };
-        let mut pending: Vec<Run> = roots.flat_map(|kind| kind.chunks()).map(whole).rev().collect();
+        let mut pending: Vec<TreeRowRange> =
+            roots.flat_map(|kind| kind.chunks()).map(whole).rev().collect();
 
         let mut rows = Self { runs: Vec::new(), count: 0 };
         while let Some(mut run) = pending.pop() {
@@ -152,9 +154,9 @@ impl Rows {
             if let Some((&(_, place), &bits)) = inside.next() {
                 let children =
                     world.get::<Children>(Entity::from_bits(bits)).map_or(0, Children::len);
-                pending.push(Run { places: place + 1..run.places.end, ..run });
-                pending.push(Run {
-                    siblings: Siblings::Children(bits),
+                pending.push(TreeRowRange { places: place + 1..run.places.end, ..run });
+                pending.push(TreeRowRange {
+                    siblings: SiblingList::Children(bits),
                     places: 0..children,
                     depth: run.depth + 1,
                     ..run
@@ -173,8 +175,8 @@ impl Rows {
         let (first, run) = &self.runs[self.runs.partition_point(|&(first, _)| first <= index) - 1];
         let place = run.places.start + index - first;
         let entity = match run.siblings {
-            Siblings::Roots(_) => world.store().chunk(run.chunk).entities()[place],
-            Siblings::Children(bits) => {
+            SiblingList::Roots(_) => world.store().chunk(run.chunk).entities()[place],
+            SiblingList::Children(bits) => {
                 world.get::<Children>(Entity::from_bits(bits)).ok()?.get(place)?
             }
         };
@@ -182,7 +184,7 @@ impl Rows {
     }
 
     fn index_of(&self, world: &World, entity: Entity) -> Option<usize> {
-        let (siblings, place) = Siblings::of(world, entity)?;
+        let (siblings, place) = SiblingList::of(world, entity)?;
         let (first, run) = self
             .runs
             .iter()
@@ -193,7 +195,7 @@ impl Rows {
 
 /// A search that goes through the world again and again, so that it keeps up with the game.
 #[derive(Default)]
-struct Search {
+struct EntitySearch {
     filter: Filter,
     /// How many entities this pass has read, and what it has found among them.
     read: usize,
@@ -201,7 +203,7 @@ struct Search {
     last_pass: Option<Vec<Entity>>,
 }
 
-impl Search {
+impl EntitySearch {
     fn advance(&mut self, world: &World, filter: Filter) {
         if filter != self.filter {
             *self = Self { filter, ..Self::default() };
@@ -243,7 +245,8 @@ mod tests {
         let [a, b, c, d, e] = [(); 5].map(|()| world.spawn(LocalTransform::IDENTITY));
         world.set_parents(&[(b, a), (c, a), (d, a), (e, c)]).unwrap();
         let listed = |unfolded: &[Entity]| {
-            let rows = Rows::new(&world, &unfolded.iter().map(|entity| entity.to_bits()).collect());
+            let rows =
+                TreeRows::new(&world, &unfolded.iter().map(|entity| entity.to_bits()).collect());
             let listed: Vec<_> =
                 (0..rows.count).map(|index| rows.get(&world, index).unwrap()).collect();
             assert!(
@@ -265,11 +268,11 @@ mod tests {
         world.spawn_batch((0..1_000_000).map(|_| LocalTransform::IDENTITY));
         let needle = world.spawn(Name::new("The Needle"));
 
-        let rows = Rows::new(&world, &BTreeSet::new());
+        let rows = TreeRows::new(&world, &BTreeSet::new());
         assert_eq!(rows.get(&world, 1_000_000), Some((needle, 0)));
         assert!(rows.runs.len() < 300);
 
-        let mut search = Search::default();
+        let mut search = EntitySearch::default();
         search.advance(&world, Filter::new("entity"));
         assert_eq!(search.results().len(), SEARCH_BUDGET);
         search.advance(&world, Filter::new("entity"));

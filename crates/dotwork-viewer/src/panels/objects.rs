@@ -6,7 +6,7 @@ use dotwork::authoring::{Edit, FilePath, Object, ObjectId, Scene, SourceComponen
 use dotwork::graphics::PrimitiveShape;
 use eframe::egui::{self, Ui};
 
-use super::tree::{self, Filter, Row};
+use super::tree::{self, Filter, TreeRow};
 use crate::action::{Action, Selection};
 use crate::editor::Editor;
 
@@ -80,7 +80,7 @@ impl ObjectTree {
                 None => (!object.children().is_empty()).then(|| self.is_unfolded(scene, object)),
             };
             let label = if object.name().is_empty() { "(unnamed)" } else { object.name() };
-            let row = Row {
+            let row = TreeRow {
                 label,
                 depth: line.depth,
                 is_open,

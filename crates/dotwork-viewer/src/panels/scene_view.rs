@@ -13,7 +13,7 @@ use crate::ViewerOptions;
 use crate::action::Action;
 use crate::camera::{FreeCamera, View, corners};
 use crate::inspect::entity::label;
-use crate::mirror::{Follower, Mirror};
+use crate::mirror::{FeedFollower, Mirror};
 use crate::pick;
 use crate::render::{DrawOptions, DrawStats, Gpu, Omission, Renderer};
 
@@ -21,7 +21,7 @@ const SELECTION_COLOR: Color32 = Color32::from_rgb(255, 150, 30);
 
 pub(crate) struct SceneView {
     state: RenderState,
-    follower: Follower,
+    follower: FeedFollower,
     mirror: Mirror,
     renderer: Renderer,
     /// The name by which the panels know the renderer's picture.
@@ -55,7 +55,7 @@ impl SceneView {
         angles.filter(|angles| angles.is_finite()).inspect(|&angles| camera.set_angles(angles));
         Self {
             state: state.clone(),
-            follower: Follower::default(),
+            follower: FeedFollower::default(),
             mirror: Mirror::default(),
             renderer,
             texture,

@@ -39,7 +39,7 @@ impl Filter {
 }
 
 /// One line of a hierarchy.
-pub(super) struct Row<'a> {
+pub(super) struct TreeRow<'a> {
     pub(super) label: &'a str,
     pub(super) depth: usize,
     /// Whether it is unfolded, if it has children.
@@ -48,7 +48,7 @@ pub(super) struct Row<'a> {
     pub(super) is_dim: bool,
 }
 
-impl Row<'_> {
+impl TreeRow<'_> {
     /// Gives the label's response, and whether the fold was clicked.
     pub(super) fn show(&self, ui: &mut Ui) -> (egui::Response, bool) {
         ui.add_space(self.depth.min(12) as f32 * 12.0);

@@ -10,9 +10,9 @@ use super::Gpu;
 use super::cache::Cache;
 use super::instances::{GpuChunk, GpuChunks};
 use super::meshes::GpuMesh;
-use super::pipelines::{Layouts, Purpose, Variant};
+use super::pipelines::{Layouts, PipelinePurpose, PipelineVariant};
 use super::surfaces::{GpuSurface, SurfaceCache};
-use crate::mirror::{Batch, BatchId, Mirror, Winding};
+use crate::mirror::{BatchId, DrawBatch, Mirror, Winding};
 
 /// Something that is missing from the picture.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,15 +24,15 @@ pub(crate) struct Omission {
 }
 
 /// One surface of a batch.
-pub(super) struct Part {
-    pub(super) variant: Variant,
+pub(super) struct BatchSurface {
+    pub(super) variant: PipelineVariant,
     pub(super) indices: Range<u32>,
     pub(super) surface: wgpu::BindGroup,
 }
 
 pub(super) struct GpuBatch {
     pub(super) mesh: Rc<GpuMesh>,
-    pub(super) parts: Vec<Part>,
+    pub(super) parts: Vec<BatchSurface>,
     pub(super) chunks: GpuChunks,
     chunk_rows: usize,
     surfaces: Rc<Vec<GpuSurface>>,
@@ -46,7 +46,7 @@ impl GpuBatch {
     }
 }
 
-enum State {
+enum BatchStatus {
     Drawn(GpuBatch),
     /// Its mesh has no triangles.
     Blank,
@@ -55,7 +55,7 @@ enum State {
 
 pub(super) struct Batches {
     /// Indexed by `BatchId`. It is `None` for a batch that has not been looked at yet.
-    states: Vec<Option<State>>,
+    states: Vec<Option<BatchStatus>>,
     pub(super) meshes: Cache<Mesh, GpuMesh>,
     pub(super) surfaces: SurfaceCache,
     /// Whether it has been said that some entity lacks a material.
@@ -74,7 +74,7 @@ impl Batches {
     /// A batch's buffers, unless it is not drawn.
     pub(super) fn get(&self, id: BatchId) -> Option<&GpuBatch> {
         match self.states.get(id)? {
-            Some(State::Drawn(batch)) => Some(batch),
+            Some(BatchStatus::Drawn(batch)) => Some(batch),
             _ => None,
         }
     }
@@ -98,9 +98,9 @@ impl Batches {
             let mut state =
                 self.states[id].take().unwrap_or_else(|| self.admit(gpu, layouts, batch));
             match &mut state {
-                State::Drawn(drawn) => drawn.chunks.fit(gpu, &layouts.joints, batch),
-                State::Blank => {}
-                State::Skipped => skipped += batch.len(),
+                BatchStatus::Drawn(drawn) => drawn.chunks.fit(gpu, &layouts.joints, batch),
+                BatchStatus::Blank => {}
+                BatchStatus::Skipped => skipped += batch.len(),
             }
             self.states[id] = Some(state);
         }
@@ -112,15 +112,15 @@ impl Batches {
         skipped
     }
 
-    fn admit(&mut self, gpu: &Gpu, layouts: &Layouts, batch: &Batch) -> State {
+    fn admit(&mut self, gpu: &Gpu, layouts: &Layouts, batch: &DrawBatch) -> BatchStatus {
         let (key, entity) = (&batch.key, batch.entities[0]);
         if key.mesh.indices().is_empty() {
-            return State::Blank;
+            return BatchStatus::Blank;
         }
         if let Some(why) = obstacle(gpu, batch) {
             self.omissions
                 .push(Omission { entity, reason: format!("its mesh is not drawn: {why}") });
-            return State::Skipped;
+            return BatchStatus::Skipped;
         }
         let surfaces = self.surfaces.get(gpu, &layouts.surface, key.surfaces.as_ref());
         let mut drawn = GpuBatch {
@@ -133,12 +133,12 @@ impl Batches {
         drawn.parts.retain(|part| !part.indices.is_empty());
         let problems = drawn.surfaces.iter().flat_map(GpuSurface::problems);
         self.omissions.extend(problems.map(|reason| Omission { entity, reason: reason.clone() }));
-        State::Drawn(drawn)
+        BatchStatus::Drawn(drawn)
     }
 }
 
 /// Why a batch cannot be drawn, if it cannot.
-fn obstacle(gpu: &Gpu, batch: &Batch) -> Option<String> {
+fn obstacle(gpu: &Gpu, batch: &DrawBatch) -> Option<String> {
     let (bytes, limit) = (GpuMesh::largest_buffer(&batch.key.mesh), gpu.limits.max_buffer_size);
     let joint_bytes = GpuChunks::largest_joint_buffer(batch) as u64;
     if batch.key.winding == Winding::Undefined {
@@ -152,19 +152,19 @@ fn obstacle(gpu: &Gpu, batch: &Batch) -> Option<String> {
     }
 }
 
-fn part(batch: &Batch, GpuSurface { surface, group, .. }: &GpuSurface) -> Part {
+fn part(batch: &DrawBatch, GpuSurface { surface, group, .. }: &GpuSurface) -> BatchSurface {
     // A batch's materials agree on all that chooses a pipeline, so any one of them will do.
     let material = &batch.materials[0];
     let purpose = match surface.alpha_mode {
-        _ if surface.is_transparent(material) => Purpose::Transparent,
-        AlphaMode::Cutout => Purpose::Cutout,
-        _ => Purpose::Opaque,
+        _ if surface.is_transparent(material) => PipelinePurpose::Transparent,
+        AlphaMode::Cutout => PipelinePurpose::Cutout,
+        _ => PipelinePurpose::Opaque,
     };
     let is_mirrored = batch.key.winding == Winding::Reversed;
     let is_double_sided = surface.material(material).double_sided;
     let indices = surface.indices(&batch.key.mesh);
-    Part {
-        variant: Variant { purpose, is_mirrored, is_double_sided },
+    BatchSurface {
+        variant: PipelineVariant { purpose, is_mirrored, is_double_sided },
         indices: indices.start as u32..indices.end as u32,
         surface: group.clone(),
     }

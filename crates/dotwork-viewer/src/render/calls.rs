@@ -6,19 +6,19 @@ use dotwork::graphics::Frustum;
 use glam::Vec3;
 
 use super::Gpu;
-use super::batches::{GpuBatch, Part};
-use super::pipelines::{Pipelines, Purpose, Variant};
-use crate::mirror::Batch;
+use super::batches::{BatchSurface, GpuBatch};
+use super::pipelines::{PipelinePurpose, PipelineVariant, Pipelines};
+use crate::mirror::DrawBatch;
 
 /// One surface of a run of a batch's rows.
-pub(super) struct Call<'a> {
+pub(super) struct DrawCall<'a> {
     batch: &'a GpuBatch,
-    part: &'a Part,
-    variant: Variant,
+    part: &'a BatchSurface,
+    variant: PipelineVariant,
     rows: Range<usize>,
 }
 
-impl Call<'_> {
+impl DrawCall<'_> {
     pub(super) fn triangles(&self) -> usize {
         self.rows.len() * self.part.indices.len() / 3
     }
@@ -38,23 +38,23 @@ impl Call<'_> {
 
 /// The calls of one frame.
 #[derive(Default)]
-pub(super) struct Calls<'a> {
-    pub(super) shadows: Vec<Call<'a>>,
+pub(super) struct DrawCalls<'a> {
+    pub(super) shadows: Vec<DrawCall<'a>>,
     /// Opaque and cut-out surfaces.
-    pub(super) solid: Vec<Call<'a>>,
+    pub(super) solid: Vec<DrawCall<'a>>,
     /// One entity each, with its squared distance from the eye.
-    pub(super) transparent: Vec<(f32, Call<'a>)>,
+    pub(super) transparent: Vec<(f32, DrawCall<'a>)>,
     /// How many entities were not culled.
     pub(super) instances: usize,
     pub(super) uploaded_bytes: usize,
 }
 
-impl<'a> Calls<'a> {
+impl<'a> DrawCalls<'a> {
     /// Adds the calls for what the camera sees of a batch, and uploads what they need.
     pub(super) fn add_seen(
         &mut self,
         gpu: &Gpu,
-        (batch, drawn): (&mut Batch, &'a GpuBatch),
+        (batch, drawn): (&mut DrawBatch, &'a GpuBatch),
         frustum: &Frustum,
         eye: Vec3,
     ) {
@@ -62,8 +62,8 @@ impl<'a> Calls<'a> {
             self.uploaded_bytes += drawn.chunks.upload(gpu, batch, rows.clone());
             self.instances += rows.len();
             for part in &drawn.parts {
-                let call = |rows| Call { batch: drawn, part, variant: part.variant, rows };
-                if part.variant.purpose != Purpose::Transparent {
+                let call = |rows| DrawCall { batch: drawn, part, variant: part.variant, rows };
+                if part.variant.purpose != PipelinePurpose::Transparent {
                     self.solid.push(call(rows.clone()));
                     continue;
                 }
@@ -83,18 +83,18 @@ impl<'a> Calls<'a> {
     pub(super) fn add_shadows(
         &mut self,
         gpu: &Gpu,
-        (batch, drawn): (&mut Batch, &'a GpuBatch),
+        (batch, drawn): (&mut DrawBatch, &'a GpuBatch),
         frustum: &Frustum,
     ) {
         for rows in batch.runs(|bounds| frustum.intersects(bounds)) {
             self.uploaded_bytes += drawn.chunks.upload(gpu, batch, rows.clone());
             for part in &drawn.parts {
-                let variant = Variant::either_side(match part.variant.purpose {
-                    Purpose::Opaque => Purpose::OpaqueShadow,
-                    Purpose::Cutout => Purpose::CutoutShadow,
+                let variant = PipelineVariant::either_side(match part.variant.purpose {
+                    PipelinePurpose::Opaque => PipelinePurpose::OpaqueShadow,
+                    PipelinePurpose::Cutout => PipelinePurpose::CutoutShadow,
                     _ => continue,
                 });
-                self.shadows.push(Call { batch: drawn, part, variant, rows: rows.clone() });
+                self.shadows.push(DrawCall { batch: drawn, part, variant, rows: rows.clone() });
             }
         }
     }

@@ -9,7 +9,7 @@ use glam::{Mat4, Vec4};
 
 use super::Gpu;
 use super::meshes::to_bytes;
-use crate::mirror::{Batch, Column};
+use crate::mirror::{DrawBatch, GpuColumn};
 
 /// All of an instance but its matrices.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -79,7 +79,7 @@ pub(super) struct GpuChunks(Vec<GpuChunk>);
 
 impl GpuChunks {
     /// The size of the largest buffer of joints that `batch` can come to need.
-    pub(super) fn largest_joint_buffer(batch: &Batch) -> usize {
+    pub(super) fn largest_joint_buffer(batch: &DrawBatch) -> usize {
         batch.chunk_rows() * batch.key.joint_count * size_of::<Mat4>()
     }
 
@@ -88,7 +88,7 @@ impl GpuChunks {
     }
 
     /// Gives every row of `batch` room. A buffer that is too small is replaced by one twice its size.
-    pub(super) fn fit(&mut self, gpu: &Gpu, layout: &wgpu::BindGroupLayout, batch: &mut Batch) {
+    pub(super) fn fit(&mut self, gpu: &Gpu, layout: &wgpu::BindGroupLayout, batch: &mut DrawBatch) {
         let chunk_rows = batch.chunk_rows();
         self.0.truncate(batch.len().div_ceil(chunk_rows));
         for (number, start) in (0..batch.len()).step_by(chunk_rows).enumerate() {
@@ -104,7 +104,7 @@ impl GpuChunks {
     }
 
     /// Copies what has changed in a run of rows, and gives the number of bytes that it took.
-    pub(super) fn upload(&self, gpu: &Gpu, batch: &mut Batch, run: Range<usize>) -> usize {
+    pub(super) fn upload(&self, gpu: &Gpu, batch: &mut DrawBatch, run: Range<usize>) -> usize {
         let (chunk_rows, joint_count) = (batch.chunk_rows(), batch.key.joint_count);
         let (chunk, mut total) = (&self.0[run.start / chunk_rows], 0);
         let mut write = |buffer: &wgpu::Buffer, rows: &Range<usize>, bytes: &[u8]| {
@@ -112,7 +112,7 @@ impl GpuChunks {
             gpu.queue.write_buffer(buffer, offset as u64, bytes);
             total += bytes.len();
         };
-        for rows in batch.take_stale(Column::Poses, run.clone()) {
+        for rows in batch.take_stale(GpuColumn::Poses, run.clone()) {
             write(&chunk.poses, &rows, bytemuck::cast_slice(&batch.poses[rows.clone()]));
             if joint_count > 0 {
                 let joints = batch.joints[batch.joint_range(rows.clone())].iter();
@@ -120,7 +120,7 @@ impl GpuChunks {
                 write(&chunk.joints, &rows, bytemuck::cast_slice(&joints));
             }
         }
-        for rows in batch.take_stale(Column::Materials, run) {
+        for rows in batch.take_stale(GpuColumn::Materials, run) {
             let materials = batch.materials[rows.clone()].iter();
             let looks: Vec<Look> = materials.map(|it| Look::new(it, joint_count)).collect();
             write(&chunk.looks, &rows, bytemuck::cast_slice(&looks));

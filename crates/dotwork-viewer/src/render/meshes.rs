@@ -8,7 +8,7 @@ use super::Gpu;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Vertex {
+struct GpuVertex {
     position: Vec3,
     normal: Vec3,
     uv: Vec2,
@@ -18,7 +18,7 @@ struct Vertex {
 }
 
 pub(super) const VERTEX_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
-    array_stride: size_of::<Vertex>() as u64,
+    array_stride: size_of::<GpuVertex>() as u64,
     step_mode: wgpu::VertexStepMode::Vertex,
     attributes: &wgpu::vertex_attr_array![
         0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4, 4 => Uint16x4, 5 => Unorm16x4
@@ -38,11 +38,11 @@ pub(super) struct GpuMesh {
 impl GpuMesh {
     /// The size of the larger of the two buffers that `mesh` needs.
     pub(super) fn largest_buffer(mesh: &Mesh) -> usize {
-        (mesh.vertex_count() * size_of::<Vertex>()).max(size_of_val(mesh.indices()))
+        (mesh.vertex_count() * size_of::<GpuVertex>()).max(size_of_val(mesh.indices()))
     }
 
     pub(super) fn new(gpu: &Gpu, mesh: &Mesh) -> Self {
-        let vertex = |index: usize| Vertex {
+        let vertex = |index: usize| GpuVertex {
             position: mesh.positions()[index],
             normal: mesh.normals()[index],
             uv: mesh.uvs()[index],
@@ -52,7 +52,7 @@ impl GpuMesh {
                 (weights[index] * 65_535.0 + 0.5).to_array().map(|weight| weight as u16)
             }),
         };
-        let vertices: Vec<Vertex> = (0..mesh.vertex_count()).map(vertex).collect();
+        let vertices: Vec<GpuVertex> = (0..mesh.vertex_count()).map(vertex).collect();
         let (vertices, indices) =
             (bytemuck::cast_slice(&vertices), bytemuck::cast_slice(mesh.indices()));
         Self {

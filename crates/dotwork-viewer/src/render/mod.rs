@@ -20,12 +20,12 @@ mod textures;
 
 use self::batches::Batches;
 pub(crate) use self::batches::Omission;
-use self::calls::Calls;
+use self::calls::DrawCalls;
 use self::frame::{FrameUniform, SHADOW_TEXELS, SunView};
 pub(crate) use self::gpu::{Gpu, begin_pass};
 use self::lights::Lighting;
 pub(crate) use self::lights::MAX_LIGHTS;
-use self::pipelines::{Pipelines, Purpose, Variant};
+use self::pipelines::{PipelinePurpose, PipelineVariant, Pipelines};
 use crate::camera::View;
 use crate::mirror::Mirror;
 
@@ -64,14 +64,14 @@ pub(crate) struct DrawStats {
     pub(crate) uploaded_bytes: usize,
 }
 
-struct Targets {
+struct RenderTargets {
     size: [u32; 2],
     samples: wgpu::TextureView,
     depth: wgpu::TextureView,
     picture: wgpu::TextureView,
 }
 
-impl Targets {
+impl RenderTargets {
     fn new(gpu: &Gpu, size: [u32; 2]) -> Self {
         Self {
             size,
@@ -89,7 +89,7 @@ struct Passes {
     frame_group: wgpu::BindGroup,
     shadow_map: wgpu::TextureView,
     shadow_group: wgpu::BindGroup,
-    targets: Targets,
+    targets: RenderTargets,
 }
 
 impl Passes {
@@ -110,27 +110,27 @@ impl Passes {
         Self {
             frame_group: gpu.bind_group(&pipelines.layouts.frame, [frame.as_entire_binding()]),
             shadow_group: gpu.bind_group(&pipelines.layouts.shadow, shadow_resources),
-            targets: Targets::new(gpu, [1, 1]),
+            targets: RenderTargets::new(gpu, [1, 1]),
             pipelines,
             frame,
             shadow_map,
         }
     }
 
-    fn draw_shadows(&mut self, encoder: &mut wgpu::CommandEncoder, calls: &Calls<'_>) {
+    fn draw_shadows(&mut self, encoder: &mut wgpu::CommandEncoder, calls: &DrawCalls<'_>) {
         let mut pass = begin_pass(encoder, None, Some(&self.shadow_map));
         pass.set_bind_group(0, &self.frame_group, &[]);
         calls.shadows.iter().for_each(|call| call.draw(&mut pass, &mut self.pipelines));
     }
 
-    fn draw_scene(&mut self, encoder: &mut wgpu::CommandEncoder, calls: &Calls<'_>) {
+    fn draw_scene(&mut self, encoder: &mut wgpu::CommandEncoder, calls: &DrawCalls<'_>) {
         let Self { pipelines, targets, .. } = self;
         let color = (&targets.samples, Some(&targets.picture));
         let mut pass = begin_pass(encoder, Some(color), Some(&targets.depth));
         pass.set_bind_group(0, &self.frame_group, &[]);
         pass.set_bind_group(3, &self.shadow_group, &[]);
         calls.solid.iter().for_each(|call| call.draw(&mut pass, pipelines));
-        pass.set_pipeline(pipelines.get(Variant::either_side(Purpose::Sky)));
+        pass.set_pipeline(pipelines.get(PipelineVariant::either_side(PipelinePurpose::Sky)));
         pass.draw(0..3, 0..1);
         calls.transparent.iter().for_each(|(_, call)| call.draw(&mut pass, pipelines));
     }
@@ -169,7 +169,7 @@ impl Renderer {
         let Self { gpu, batches, passes } = self;
         let size = size.map(|side| side.clamp(1, gpu.limits.max_texture_dimension_2d));
         if size != passes.targets.size {
-            passes.targets = Targets::new(gpu, size);
+            passes.targets = RenderTargets::new(gpu, size);
         }
         let skipped = batches.update(gpu, &passes.pipelines.layouts, mirror);
 
@@ -188,7 +188,7 @@ impl Renderer {
         let frame = FrameUniform::new(view, &lighting, sun.as_ref());
         gpu.queue.write_buffer(&passes.frame, 0, bytemuck::bytes_of(&frame));
 
-        let (mut calls, mut drawable) = (Calls::default(), 0);
+        let (mut calls, mut drawable) = (DrawCalls::default(), 0);
         let sun_frustum = sun.as_ref().map(SunView::frustum);
         for (id, batch) in mirror.batches_mut() {
             let Some(drawn) = batches.get(id) else { continue };

@@ -15,7 +15,7 @@ const SHADERS: &str = concat!(
 
 /// What a pipeline draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Purpose {
+pub(super) enum PipelinePurpose {
     Opaque,
     Cutout,
     Transparent,
@@ -26,15 +26,15 @@ pub(super) enum Purpose {
 
 /// How one pipeline differs from the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Variant {
-    pub(super) purpose: Purpose,
+pub(super) struct PipelineVariant {
+    pub(super) purpose: PipelinePurpose,
     pub(super) is_mirrored: bool,
     pub(super) is_double_sided: bool,
 }
 
-impl Variant {
+impl PipelineVariant {
     /// One that takes no notice of which side of a triangle shows.
-    pub(super) fn either_side(purpose: Purpose) -> Self {
+    pub(super) fn either_side(purpose: PipelinePurpose) -> Self {
         Self { purpose, is_mirrored: false, is_double_sided: true }
     }
 }
@@ -94,7 +94,7 @@ pub(super) struct Pipelines {
     pub(super) layouts: Layouts,
     device: wgpu::Device,
     module: wgpu::ShaderModule,
-    compiled: HashMap<Variant, wgpu::RenderPipeline>,
+    compiled: HashMap<PipelineVariant, wgpu::RenderPipeline>,
 }
 
 impl Pipelines {
@@ -109,7 +109,7 @@ impl Pipelines {
         }
     }
 
-    pub(super) fn get(&mut self, variant: Variant) -> &wgpu::RenderPipeline {
+    pub(super) fn get(&mut self, variant: PipelineVariant) -> &wgpu::RenderPipeline {
         let compile = || compile(&self.device, &self.module, &self.layouts, variant);
         self.compiled.entry(variant).or_insert_with(compile)
     }
@@ -119,19 +119,20 @@ fn compile(
     device: &wgpu::Device,
     module: &wgpu::ShaderModule,
     layouts: &Layouts,
-    Variant { purpose, is_mirrored, is_double_sided }: Variant,
+    PipelineVariant { purpose, is_mirrored, is_double_sided }: PipelineVariant,
 ) -> wgpu::RenderPipeline {
     let (vertex, fragment, group_count) = match purpose {
-        Purpose::Opaque => ("mesh_vertex", Some("opaque_fragment"), 4),
-        Purpose::Cutout => ("mesh_vertex", Some("cutout_fragment"), 4),
-        Purpose::Transparent => ("mesh_vertex", Some("transparent_fragment"), 4),
+        PipelinePurpose::Opaque => ("mesh_vertex", Some("opaque_fragment"), 4),
+        PipelinePurpose::Cutout => ("mesh_vertex", Some("cutout_fragment"), 4),
+        PipelinePurpose::Transparent => ("mesh_vertex", Some("transparent_fragment"), 4),
         // These write the shadow map, so they cannot also bind it.
-        Purpose::OpaqueShadow => ("shadow_vertex", None, 3),
-        Purpose::CutoutShadow => ("shadow_vertex", Some("cutout_shadow_fragment"), 3),
-        Purpose::Sky => ("sky_vertex", Some("sky_fragment"), 1),
+        PipelinePurpose::OpaqueShadow => ("shadow_vertex", None, 3),
+        PipelinePurpose::CutoutShadow => ("shadow_vertex", Some("cutout_shadow_fragment"), 3),
+        PipelinePurpose::Sky => ("sky_vertex", Some("sky_fragment"), 1),
     };
-    let is_shadow = matches!(purpose, Purpose::OpaqueShadow | Purpose::CutoutShadow);
-    let is_blended = purpose == Purpose::Transparent;
+    let is_shadow =
+        matches!(purpose, PipelinePurpose::OpaqueShadow | PipelinePurpose::CutoutShadow);
+    let is_blended = purpose == PipelinePurpose::Transparent;
 
     let groups = [&layouts.frame, &layouts.surface, &layouts.joints, &layouts.shadow].map(Some);
     let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -151,7 +152,7 @@ fn compile(
         vertex: wgpu::VertexState {
             module,
             entry_point: Some(vertex),
-            buffers: if purpose == Purpose::Sky { &[] } else { &buffers },
+            buffers: if purpose == PipelinePurpose::Sky { &[] } else { &buffers },
             compilation_options: Default::default(),
         },
         fragment: fragment.map(|entry| wgpu::FragmentState {

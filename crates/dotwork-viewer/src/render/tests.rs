@@ -6,12 +6,12 @@ use dotwork::prelude::*;
 
 use super::{DrawOptions, DrawStats, Gpu, Renderer};
 use crate::camera::View;
-use crate::mirror::{Follower, Mirror};
+use crate::mirror::{FeedFollower, Mirror};
 use crate::offscreen::Offscreen;
 
 struct Stage {
     world: World,
-    follower: Follower,
+    follower: FeedFollower,
     mirror: Mirror,
     renderer: Renderer,
 }

@@ -37,25 +37,25 @@ fn stamp_of(world: &World) -> u64 {
     world.try_resource::<EditStamp>().map_or(0, |stamp| stamp.value)
 }
 
-struct Version {
+struct StartedVersion {
     stamp: u64,
     started: StartedScene,
-    /// See [`Objects::file_changes`].
+    /// See [`ObjectScene::file_changes`].
     file_changes: u64,
 }
 
-pub(super) struct Objects {
+pub(super) struct ObjectScene {
     behaviours: Behaviours,
     bakery: Bakery,
     /// Oldest first. There is at least one.
-    versions: Vec<Version>,
+    versions: Vec<StartedVersion>,
     /// The stamp of the version that is known to agree with the sources.
     checked: Option<u64>,
     /// How often a prefab or a subscene has changed, which running objects cannot follow.
     file_changes: u64,
 }
 
-impl Objects {
+impl ObjectScene {
     pub(super) fn start(
         world: &mut World,
         behaviours: &Behaviours,
@@ -66,7 +66,7 @@ impl Objects {
         world.insert_resource(EditStamp::default());
         world.persist("dotwork:local/live objects", capture_stamp, restore_stamp);
         let (behaviours, bakery) = (behaviours.clone(), bakery.clone());
-        let versions = vec![Version { stamp: 0, started, file_changes: 0 }];
+        let versions = vec![StartedVersion { stamp: 0, started, file_changes: 0 }];
         Ok(Self { behaviours, bakery, versions, checked: Some(0), file_changes: 0 })
     }
 
@@ -139,7 +139,7 @@ impl Objects {
         } else if self.versions.len() == MOST_VERSIONS {
             self.versions.remove(MOST_VERSIONS / 2);
         }
-        self.versions.push(Version { stamp, started, file_changes: self.file_changes });
+        self.versions.push(StartedVersion { stamp, started, file_changes: self.file_changes });
         self.checked = Some(stamp);
         Ok(patch)
     }

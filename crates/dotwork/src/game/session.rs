@@ -11,7 +11,7 @@ use dotwork_ecs::{BoxError, Scheduler, World};
 use dotwork_scene::{Assets, DwsFile, FileKind, Saves, Scenes};
 
 #[cfg(feature = "behaviour")]
-use super::objects::Objects;
+use super::objects::ObjectScene;
 use super::{Game, Log, OpenOptions, Target};
 
 impl Game {
@@ -41,7 +41,7 @@ pub struct Session {
     #[cfg(feature = "watch")]
     watcher: Option<Watcher>,
     #[cfg(feature = "behaviour")]
-    objects: Option<Objects>,
+    objects: Option<ObjectScene>,
     warnings: Warnings,
 }
 
@@ -82,7 +82,7 @@ impl Session {
                 format!("{}: it is to start as game objects; {remedy}", scene.file()).into()
             );
         }
-        let objects = Objects::start(&mut self.world, game.behaviours(), bakery, scene)?;
+        let objects = ObjectScene::start(&mut self.world, game.behaviours(), bakery, scene)?;
         self.warnings.merge(&self.objects.insert(objects).latest().warnings);
         Ok(())
     }
@@ -230,7 +230,7 @@ impl Session {
     /// The open sources, for editing. Edits reach the world at the next [`patch`](Self::patch).
     pub fn live_mut(&mut self) -> Option<&mut LiveScene> {
         #[cfg(feature = "behaviour")]
-        self.objects.iter_mut().for_each(Objects::expect_edits);
+        self.objects.iter_mut().for_each(ObjectScene::expect_edits);
         self.live.as_mut()
     }
 

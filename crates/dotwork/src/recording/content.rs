@@ -23,11 +23,11 @@ pub struct Recording {
     pub(super) start: Vec<u8>,
     pub(super) start_checksum: u64,
     pub(super) scenes: SceneFiles,
-    pub(super) frames: Vec<Frame>,
+    pub(super) frames: Vec<RecordedFrame>,
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Frame {
+pub(super) struct RecordedFrame {
     /// In seconds.
     pub length: f32,
     /// Of the world after the frame.

@@ -12,7 +12,7 @@ use dotwork_storage::{BlobSet, DataError, Decoder, Encoder};
 use twox_hash::XxHash3_64;
 
 use super::RecordingErrorKind::{Io, NotARecording, Version};
-use super::content::{Frame, FrameInput, MOST_PLAYERS, Recording, SeenInput};
+use super::content::{FrameInput, MOST_PLAYERS, RecordedFrame, Recording, SeenInput};
 use super::error::RecordingError;
 
 /// As in a `.dws` file, the bytes around the name show whether a transfer has treated it as text.
@@ -147,7 +147,7 @@ fn read_file_within<'a>(input: &mut Decoder<'a>) -> Result<&'a [u8], DataError> 
     input.read_bytes(usize::try_from(len).unwrap_or(usize::MAX))
 }
 
-fn write_frame(output: &mut Encoder, frame: &Frame, previous: Option<&Frame>) {
+fn write_frame(output: &mut Encoder, frame: &RecordedFrame, previous: Option<&RecordedFrame>) {
     let has_length = previous.is_none_or(|it| it.length.to_bits() != frame.length.to_bits());
     let input_flag = match &frame.input.seen {
         _ if previous.is_some_and(|it| Arc::ptr_eq(&it.input, &frame.input)) => 0,
@@ -168,7 +168,10 @@ fn write_frame(output: &mut Encoder, frame: &Frame, previous: Option<&Frame>) {
     }
 }
 
-fn read_frame(input: &mut Decoder<'_>, previous: Option<&Frame>) -> Result<Frame, DataError> {
+fn read_frame(
+    input: &mut Decoder<'_>,
+    previous: Option<&RecordedFrame>,
+) -> Result<RecordedFrame, DataError> {
     let previous = previous.ok_or_else(|| DataError::new("it repeats a frame before the first"));
     let (flags, checksum) = input.read::<(u8, u64)>()?;
     let length = match flags & HAS_LENGTH {
@@ -179,12 +182,16 @@ fn read_frame(input: &mut Decoder<'_>, previous: Option<&Frame>) -> Result<Frame
         return Err(DataError::new(format!("a frame cannot last {length} seconds")));
     }
     let seen = match flags & !HAS_LENGTH {
-        0 => return Ok(Frame { length, checksum, input: previous?.input.clone() }),
+        0 => return Ok(RecordedFrame { length, checksum, input: previous?.input.clone() }),
         HAS_OWN_INPUT => SeenInput::Own(input.read()?),
         HAS_PLAYERS => SeenInput::Supplied(read_players(input)?),
         _ => return Err(DataError::new("a frame has unknown flags")),
     };
-    Ok(Frame { length, checksum, input: Arc::new(FrameInput { seen, fed_after: input.read()? }) })
+    Ok(RecordedFrame {
+        length,
+        checksum,
+        input: Arc::new(FrameInput { seen, fed_after: input.read()? }),
+    })
 }
 
 fn read_players(input: &mut Decoder<'_>) -> Result<Vec<Option<InputFrame>>, DataError> {

@@ -7,7 +7,7 @@ use dotwork_ecs::World;
 use dotwork_scene::{Saves, SceneErrorKind, SceneStreaming, Scenes, use_fixed_arrivals};
 
 use super::RecordingErrorKind::{Differs, OtherGame, Update};
-use super::content::{Frame, Recording, SeenInput, checksum_after_frame};
+use super::content::{RecordedFrame, Recording, SeenInput, checksum_after_frame};
 use super::error::RecordingError;
 
 impl Recording {
@@ -54,7 +54,7 @@ fn from_other_version(cause: impl fmt::Display) -> RecordingError {
 /// The frames of a [`Recording`] that have yet to be played. The [module](super) has an example.
 #[derive(Clone)]
 pub struct Playback {
-    frames: std::vec::IntoIter<Frame>,
+    frames: std::vec::IntoIter<RecordedFrame>,
 }
 
 impl Playback {
@@ -70,7 +70,9 @@ impl Playback {
     /// If the world then [differs](Differs) from the recorded one, or [systems gave errors](Update).
     /// Either way the frame has been played.
     pub fn step(&mut self, world: &mut World) -> Result<bool, RecordingError> {
-        let Some(Frame { length, checksum, input }) = self.frames.next() else { return Ok(false) };
+        let Some(RecordedFrame { length, checksum, input }) = self.frames.next() else {
+            return Ok(false);
+        };
         match &input.seen {
             SeenInput::Own(frame) => feed(world, frame),
             SeenInput::Supplied(players) => {

@@ -9,7 +9,7 @@ use dotwork_ecs::World;
 use dotwork_scene::{Assets, SavedAssets, SceneStreaming, use_fixed_arrivals};
 
 use super::content::{
-    Frame, FrameInput, MOST_PLAYERS, Recording, SceneFiles, SeenInput, checksum_after_frame,
+    FrameInput, MOST_PLAYERS, RecordedFrame, Recording, SceneFiles, SeenInput, checksum_after_frame,
 };
 use super::error::RecordingError;
 
@@ -95,7 +95,7 @@ impl Recorder {
         frames.truncate(earlier as usize);
         let same_as_before = frames.last().map(|it| &it.input).filter(|it| ***it == input).cloned();
         let input = same_as_before.unwrap_or_else(|| Arc::new(input));
-        frames.push(Frame { length: time.unscaled_delta(), checksum, input });
+        frames.push(RecordedFrame { length: time.unscaled_delta(), checksum, input });
         Ok(())
     }
 

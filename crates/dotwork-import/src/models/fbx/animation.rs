@@ -6,7 +6,7 @@ use dotwork_storage::Blob;
 use dotwork_transform::math;
 use glam::Vec3;
 
-use super::{Reader, damaged, parse};
+use super::{FbxReader, damaged, parse};
 
 /// Curves are sampled at the file's own rate, held within these.
 const FRAME_RATES: [f64; 2] = [24.0, 120.0];
@@ -18,7 +18,7 @@ struct Stretch {
     end: f64,
 }
 
-impl Reader<'_> {
+impl FbxReader<'_> {
     /// The clips that the `.meta` file cuts out of the takes, or else a clip for each take.
     pub(super) fn clips(&mut self) -> Result<Vec<Blob<Clip>>, SourceError> {
         let (scene, settings) = (self.scene, self.settings);

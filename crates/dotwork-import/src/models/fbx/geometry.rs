@@ -9,9 +9,9 @@ use dotwork_storage::Blob;
 use glam::{Mat4, Vec2, Vec3, Vec4};
 use indexmap::IndexMap;
 
-use super::nodes::{Node, bounded};
+use super::nodes::{FbxNode, bounded};
 use super::normals::Smoother;
-use super::{Reader, damaged};
+use super::{FbxReader, damaged};
 use crate::models::meshes::unusable;
 
 /// A joint's weight below this is not worth a warning when it is dropped.
@@ -19,7 +19,7 @@ const SLIGHTEST_WEIGHT: f64 = 0.01;
 
 /// Equal for nodes whose meshes come out the same.
 pub(super) fn sharing_key(
-    node: &Node<'_>,
+    node: &FbxNode<'_>,
     mesh: &ufbx::Mesh,
     joint: usize,
 ) -> (u32, Option<usize>) {
@@ -28,7 +28,7 @@ pub(super) fn sharing_key(
 }
 
 #[derive(Clone, Copy)]
-struct Vertex {
+struct FbxVertex {
     /// The number of its position in the file, which is also that of its joint weights.
     point: u32,
     position: Vec3,
@@ -40,13 +40,13 @@ struct Vertex {
 /// The triangles of one material. Corners that are alike in every way share a vertex.
 #[derive(Default)]
 struct Submesh {
-    vertices: Vec<Vertex>,
+    vertices: Vec<FbxVertex>,
     indices: Vec<u32>,
     known: HashMap<(u32, [u32; 3], [u32; 2], [u32; 4]), u32>,
 }
 
 impl Submesh {
-    fn add_corner(&mut self, vertex: Vertex) {
+    fn add_corner(&mut self, vertex: FbxVertex) {
         let key = (
             vertex.point,
             vertex.normal.to_array().map(f32::to_bits),
@@ -59,7 +59,7 @@ impl Submesh {
         }));
     }
 
-    fn gather<T>(&self, attribute: impl FnMut(&Vertex) -> T) -> Vec<T> {
+    fn gather<T>(&self, attribute: impl FnMut(&FbxVertex) -> T) -> Vec<T> {
         self.vertices.iter().map(attribute).collect()
     }
 }
@@ -69,12 +69,12 @@ fn at_corner<'a, T>(values: &'a [T], indices: &[u32], corner: usize) -> Option<&
     values.get(*indices.get(corner)? as usize)
 }
 
-impl Reader<'_> {
+impl FbxReader<'_> {
     /// A mesh for each of the node's material slots, in the order in which polygons first use them,
     /// and the numbers of those slots.
     pub(super) fn submeshes(
         &mut self,
-        node: &Node<'_>,
+        node: &FbxNode<'_>,
         mesh: &ufbx::Mesh,
     ) -> Result<(Vec<Option<Mesh>>, Vec<usize>), SourceError> {
         let all = || (0..mesh.faces.len() as u32).collect();
@@ -138,7 +138,7 @@ impl Reader<'_> {
                     .map_or([1.0; 4], |it| {
                         [it.x, it.y, it.z, it.w].map(|it| bounded(it, 0.0, 1.0))
                     });
-                Vertex { point, position, normal, uv, color: color.into() }
+                FbxVertex { point, position, normal, uv, color: color.into() }
             };
             triangles.resize((points.len() - 2) * 3, 0);
             let made = mesh.triangulate_face(&mut triangles, face) as usize;

@@ -7,7 +7,7 @@ use std::collections::btree_map::Entry;
 use ufbx::MaterialMap;
 
 use super::nodes::bounded;
-use super::{NamedMaterial, Reader};
+use super::{FbxReader, NamedMaterial};
 use crate::models::stem;
 use crate::renderer::{check_textures_are_on, picture};
 use crate::unity::find_by_name;
@@ -19,7 +19,7 @@ pub(super) fn color(red: f64, green: f64, blue: f64) -> Color {
     [red, green, blue].map(|channel| bounded(channel, 0.0, 1.0)).into()
 }
 
-impl Reader<'_> {
+impl FbxReader<'_> {
     /// The material for polygons that have none, and then those of the file.
     pub(super) fn materials(&mut self, library_problem: Option<&str>) -> Vec<NamedMaterial> {
         let plain = |name: &str| NamedMaterial {

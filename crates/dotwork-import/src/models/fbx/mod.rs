@@ -21,10 +21,10 @@ use dotwork_authoring::{
 };
 use dotwork_graphics::{MaterialAuthoring, Texture};
 
-use super::{Imported, NamedMesh};
+use super::{ImportedModel, NamedMesh};
 use crate::unity::ModelSettings;
-use nodes::Node;
-use space::Space;
+use nodes::FbxNode;
+use space::FbxSpace;
 
 /// Many nodes can use one mesh or one curve, so the corners and keys that are made are limited to
 /// this many, plus some for each byte of the file.
@@ -35,7 +35,7 @@ const ITEMS_PER_BYTE: usize = 16;
 const COST_OF_A_MATERIAL: usize = 32;
 
 /// What a Unity project needs to know of a model, beyond what every format gives.
-pub(crate) struct Details {
+pub(crate) struct FbxDetails {
     pub settings: ModelSettings,
     pub is_obj: bool,
     /// One for each joint of the model.
@@ -50,7 +50,7 @@ pub(crate) struct NodeDetails {
     pub mesh_name: String,
     /// Its index among the model's parts, if it has a mesh.
     pub part: Option<usize>,
-    /// For each submesh, an index into [`Details::materials`].
+    /// For each submesh, an index into [`FbxDetails::materials`].
     pub materials: Vec<usize>,
     /// The joints that bend its mesh.
     pub bones: Vec<usize>,
@@ -73,12 +73,12 @@ pub(crate) struct NamedMaterial {
     pub problems: Vec<(&'static str, String)>,
 }
 
-struct Reader<'a> {
+struct FbxReader<'a> {
     file: &'a FilePath,
     context: &'a mut LoadContext,
     scene: &'a ufbx::Scene,
     settings: &'a ModelSettings,
-    space: Space,
+    space: FbxSpace,
     /// By the parser's number for a node, its index in the skeleton.
     joints: Vec<Option<usize>>,
     textures: BTreeMap<usize, Texture>,
@@ -89,16 +89,19 @@ struct Reader<'a> {
     warnings: Warnings,
 }
 
-pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, SourceError> {
+pub(super) fn read(
+    file: &FilePath,
+    context: &mut LoadContext,
+) -> Result<ImportedModel, SourceError> {
     let mut warnings = Warnings::default();
     let parsed = parse::parse(file, context, &mut warnings)?;
     let settings = ModelSettings::read(file, context, &mut warnings)?;
-    let mut reader = Reader {
+    let mut reader = FbxReader {
         file,
         context,
         scene: &parsed.scene,
         settings: &settings,
-        space: Space::new(&parsed.scene, &settings, parsed.is_obj)?,
+        space: FbxSpace::new(&parsed.scene, &settings, parsed.is_obj)?,
         joints: vec![None; parsed.scene.nodes.len()],
         textures: BTreeMap::new(),
         later_uv_sets: None,
@@ -109,8 +112,8 @@ pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Importe
     let nodes = if parsed.is_obj { reader.groups() } else { reader.nodes() };
     let mut materials = reader.materials(parsed.library_problem.as_deref());
     let (imported, nodes) = reader.import(&nodes, &mut materials)?;
-    let details = Details { settings, is_obj: parsed.is_obj, nodes, materials };
-    Ok(Imported { fbx: Some(details), ..imported })
+    let details = FbxDetails { settings, is_obj: parsed.is_obj, nodes, materials };
+    Ok(ImportedModel { fbx: Some(details), ..imported })
 }
 
 /// The error of a file that breaks the format's rules.
@@ -119,17 +122,17 @@ fn damaged(cause: impl std::fmt::Display) -> SourceError {
         .with_remedy("export it again, or restore it from version control")
 }
 
-impl Reader<'_> {
+impl FbxReader<'_> {
     fn import(
         mut self,
-        nodes: &[Node<'_>],
+        nodes: &[FbxNode<'_>],
         materials: &mut Vec<NamedMaterial>,
-    ) -> Result<(Imported, Vec<NodeDetails>), SourceError> {
+    ) -> Result<(ImportedModel, Vec<NodeDetails>), SourceError> {
         let joint =
-            |it: &Node<'_>| Joint::new(&it.name, it.parent, self.space.rest_pose(it.source));
+            |it: &FbxNode<'_>| Joint::new(&it.name, it.parent, self.space.rest_pose(it.source));
         let skeleton = Skeleton::new(nodes.iter().map(joint).collect());
         let model = Model::new(skeleton.map_err(|error| damaged(error.cause()))?);
-        let mut imported = Imported { model, ..Imported::default() };
+        let mut imported = ImportedModel { model, ..ImportedModel::default() };
         let mut details = Vec::with_capacity(nodes.len());
         // Nodes that use one mesh in the same way share it.
         let mut built = HashMap::new();
@@ -179,7 +182,10 @@ impl Reader<'_> {
         }
         imported.model.clips = self.clips()?;
         self.count_what_is_left_out();
-        Ok((Imported { textures: self.textures, warnings: self.warnings, ..imported }, details))
+        Ok((
+            ImportedModel { textures: self.textures, warnings: self.warnings, ..imported },
+            details,
+        ))
     }
 
     fn count_what_is_left_out(&mut self) {

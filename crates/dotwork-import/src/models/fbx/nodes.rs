@@ -6,10 +6,10 @@ use dotwork_authoring::SourceComponent;
 use indexmap::IndexMap;
 use ufbx::{LightType, ProjectionMode};
 
-use super::Reader;
+use super::FbxReader;
 use super::materials::color;
 
-pub(super) struct Node<'scene> {
+pub(super) struct FbxNode<'scene> {
     pub source: &'scene ufbx::Node,
     pub parent: Option<usize>,
     /// Unique among its siblings.
@@ -19,8 +19,8 @@ pub(super) struct Node<'scene> {
     pub faces: Option<Vec<u32>>,
 }
 
-impl<'scene> Reader<'scene> {
-    pub(super) fn nodes(&mut self) -> Vec<Node<'scene>> {
+impl<'scene> FbxReader<'scene> {
+    pub(super) fn nodes(&mut self) -> Vec<FbxNode<'scene>> {
         let mut nodes = Vec::new();
         let mut pending = children(&self.scene.root_node, None);
         while let Some(node) = pending.pop() {
@@ -32,7 +32,7 @@ impl<'scene> Reader<'scene> {
     }
 
     /// A node for each name that an OBJ file gives to groups of faces.
-    pub(super) fn groups(&self) -> Vec<Node<'scene>> {
+    pub(super) fn groups(&self) -> Vec<FbxNode<'scene>> {
         let mut nodes = Vec::new();
         for source in &self.scene.root_node.children {
             let Some(mesh) = source.mesh.as_deref() else { continue };
@@ -45,7 +45,13 @@ impl<'scene> Reader<'scene> {
             }
             nodes.extend(by_name.into_iter().map(|(name, faces)| {
                 let name = name.split_whitespace().collect::<Vec<_>>().join("_");
-                Node { source, parent: None, original_name: name.clone(), name, faces: Some(faces) }
+                FbxNode {
+                    source,
+                    parent: None,
+                    original_name: name.clone(),
+                    name,
+                    faces: Some(faces),
+                }
             }));
         }
         nodes
@@ -98,7 +104,7 @@ pub(super) fn bounded(value: f64, least: f32, most: f32) -> f32 {
 }
 
 /// The children of `node`, last first. Those that share a name become `leg`, `leg 1` and `leg 2`.
-fn children(node: &ufbx::Node, parent: Option<usize>) -> Vec<Node<'_>> {
+fn children(node: &ufbx::Node, parent: Option<usize>) -> Vec<FbxNode<'_>> {
     let mut taken: HashSet<String> =
         node.children.iter().map(|it| it.element.name.to_string()).collect();
     let mut last_numbers: HashMap<&str, usize> = HashMap::new();
@@ -118,7 +124,13 @@ fn children(node: &ufbx::Node, parent: Option<usize>) -> Vec<Node<'_>> {
         if name.is_empty() {
             name = format!("Node {}", source.element.typed_id);
         }
-        nodes.push(Node { source, parent, name, original_name: original.to_owned(), faces: None });
+        nodes.push(FbxNode {
+            source,
+            parent,
+            name,
+            original_name: original.to_owned(),
+            faces: None,
+        });
     }
     nodes.reverse();
     nodes

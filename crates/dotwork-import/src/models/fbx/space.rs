@@ -15,7 +15,7 @@ use super::damaged;
 use crate::models::{mirror_matrix, mirror_rotation, mirror_vector};
 use crate::unity::ModelSettings;
 
-pub(super) struct Space {
+pub(super) struct FbxSpace {
     /// Metres for each of the file's units.
     pub unit: f64,
     /// The turn that takes the file's up to +Y.
@@ -24,7 +24,7 @@ pub(super) struct Space {
     is_baked: bool,
 }
 
-impl Space {
+impl FbxSpace {
     pub fn new(
         scene: &ufbx::Scene,
         settings: &ModelSettings,

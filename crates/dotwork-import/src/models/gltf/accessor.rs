@@ -9,7 +9,7 @@ use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentTy
 use gltf::json::validation::{Checked::Valid, USize64};
 use gltf::json::{Accessor, Index, Root, buffer};
 
-use super::container::Buffer;
+use super::container::BufferBytes;
 use super::{follow, invalid, within};
 
 /// A limit on a count that the size of a file does not bound: some for nothing, and some more for
@@ -36,15 +36,15 @@ const ZEROS: Allowance = Allowance { free: 64 << 10, per_byte: 1 };
 /// What each use of a mesh's primitive counts as.
 pub(super) const COST_OF_A_PART: usize = 64;
 
-pub(super) struct Data<'file> {
+pub(super) struct AccessorReader<'file> {
     root: &'file Root,
-    buffers: Vec<Buffer<'file>>,
+    buffers: Vec<BufferBytes<'file>>,
     numbers_left: Cell<usize>,
     zeros_left: Cell<usize>,
 }
 
 /// Where elements lie in a buffer view, and how they are stored.
-struct Layout {
+struct AccessorLayout {
     view: Index<buffer::View>,
     offset: USize64,
     count: usize,
@@ -66,8 +66,8 @@ fn take(left: &Cell<usize>, count: usize, cause: &str) -> Result<(), SourceError
     Ok(())
 }
 
-impl<'file> Data<'file> {
-    pub fn new(root: &'file Root, buffers: Vec<Buffer<'file>>, file_bytes: usize) -> Self {
+impl<'file> AccessorReader<'file> {
+    pub fn new(root: &'file Root, buffers: Vec<BufferBytes<'file>>, file_bytes: usize) -> Self {
         let mut seen = BTreeSet::new();
         let distinct = buffers.iter().filter(|buffer| seen.insert(Rc::as_ptr(buffer)));
         let bytes = file_bytes + distinct.map(|buffer| buffer.len()).sum::<usize>();
@@ -143,7 +143,8 @@ impl<'file> Data<'file> {
         element: impl Fn(&[u8]) -> Result<[T; N], SourceError>,
     ) -> Result<Vec<[T; N]>, SourceError> {
         let (count, offset) = (size(accessor.count), accessor.byte_offset.unwrap_or_default());
-        let layout = |view, offset, count| Layout { view, offset, count, component, width: N };
+        let layout =
+            |view, offset, count| AccessorLayout { view, offset, count, component, width: N };
         let stored = accessor.buffer_view.map(|view| self.slices(layout(view, offset, count)));
         let stored = stored.transpose()?;
         self.spend(count.saturating_mul(N))?;
@@ -164,7 +165,7 @@ impl<'file> Data<'file> {
             return Err(invalid("the sparse indices are too many or of no known type"));
         };
         let places = layout(indices.buffer_view, indices.byte_offset, count);
-        let places = self.slices(Layout { component, width: 1, ..places })?;
+        let places = self.slices(AccessorLayout { component, width: 1, ..places })?;
         let values = self.slices(layout(values.buffer_view, values.byte_offset, count))?;
         for (place, value) in places.zip(values) {
             let slot = elements.get_mut(decode(place, component, false) as usize);
@@ -174,7 +175,7 @@ impl<'file> Data<'file> {
     }
 
     /// The bytes of each element.
-    fn slices(&self, layout: Layout) -> Result<impl Iterator<Item = &[u8]>, SourceError> {
+    fn slices(&self, layout: AccessorLayout) -> Result<impl Iterator<Item = &[u8]>, SourceError> {
         let view = follow(&self.root.buffer_views, layout.view, "bufferViews")?;
         let length = layout.component.size() * layout.width;
         let stride = view.byte_stride.map_or(length, |stride| stride.0.max(length));

@@ -8,10 +8,10 @@ use gltf::json::Animation;
 use gltf::json::animation::{self, Channel, Property};
 use gltf::json::validation::Checked::{Invalid, Valid};
 
-use super::{Reader, follow, invalid, within};
+use super::{GltfReader, follow, invalid, within};
 use crate::models::{mirror_rotation, mirror_vector};
 
-impl Reader<'_> {
+impl GltfReader<'_> {
     pub(super) fn clips(&mut self) -> Result<Vec<Blob<Clip>>, SourceError> {
         let mut clips = Vec::new();
         for (index, animation) in self.root.animations.iter().enumerate() {

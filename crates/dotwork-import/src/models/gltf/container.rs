@@ -16,13 +16,13 @@ use crate::models::check_is_fetched;
 /// The bytes of a binary file's header: its mark, its version and its length.
 const HEADER: usize = 12;
 
-pub(super) type Buffer<'file> = Rc<Cow<'file, [u8]>>;
+pub(super) type BufferBytes<'file> = Rc<Cow<'file, [u8]>>;
 
 pub(super) fn open<'file>(
     bytes: &'file [u8],
     file: &FilePath,
     context: &mut LoadContext,
-) -> Result<(Root, Value, Vec<Buffer<'file>>), SourceError> {
+) -> Result<(Root, Value, Vec<BufferBytes<'file>>), SourceError> {
     check_is_fetched(bytes)?;
     let (json, mut chunk) = if bytes.starts_with(b"glTF") {
         let glb = split_binary(bytes)?;
@@ -35,7 +35,7 @@ pub(super) fn open<'file>(
     let (root, untyped) = parse(&json)?;
 
     // Any number of buffers may name one file.
-    let mut files: BTreeMap<FilePath, Buffer> = BTreeMap::new();
+    let mut files: BTreeMap<FilePath, BufferBytes> = BTreeMap::new();
     let mut buffers = Vec::new();
     for (index, buffer) in root.buffers.iter().enumerate() {
         let unreadable = |why: &str| invalid(format!("`buffers[{index}]` {why}"));

@@ -6,7 +6,7 @@ use dotwork_authoring::{SourceComponent, SourceError, SourceErrorKind};
 use glam::Vec3;
 use serde_json::Value;
 
-use super::Reader;
+use super::GltfReader;
 use super::geometry::srgb;
 use super::materials::{number, numbers, position};
 
@@ -59,7 +59,7 @@ pub(super) fn check_required(name: &str) -> Result<(), SourceError> {
     Err(SourceError::new(SourceErrorKind::Unsupported, cause).with_remedy(remedy))
 }
 
-impl Reader<'_> {
+impl GltfReader<'_> {
     /// The light on the node with this number, if it has one.
     pub(super) fn light(&mut self, node: usize) -> Option<SourceComponent> {
         let index = position(&self.untyped["nodes"][node]["extensions"][LIGHTS]["light"])?;

@@ -9,14 +9,14 @@ use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{Accessor, Index};
 
-use super::{Reader, within};
+use super::{GltfReader, within};
 use crate::models::meshes::{NamedMesh, unusable};
 use crate::models::mirror_vector;
 
 /// What a copy of a vertex counts as, towards the limit on numbers.
 const NUMBERS_IN_A_VERTEX: usize = 8;
 
-impl Reader<'_> {
+impl GltfReader<'_> {
     pub(super) fn meshes(&mut self) -> Result<Vec<NamedMesh>, SourceError> {
         let mut meshes = Vec::new();
         for (index, mesh) in self.root.meshes.iter().enumerate() {
@@ -60,8 +60,8 @@ impl Reader<'_> {
         };
         let mut indices = triangles(mode, &corners);
         let copies = match attribute(Semantic::Normals) {
-            Some(_) => Copies::default(),
-            None => Copies::for_flat_shading(&positions, &mut indices),
+            Some(_) => VertexCopies::default(),
+            None => VertexCopies::for_flat_shading(&positions, &mut indices),
         };
         self.data.spend(copies.originals.len() * NUMBERS_IN_A_VERTEX)?;
         let mut mesh = Mesh::builder(copies.extend(positions), indices);
@@ -125,11 +125,11 @@ fn triangles(mode: Mode, corners: &[u32]) -> Vec<u32> {
 
 /// Vertices that are added to the end of a mesh as copies of others.
 #[derive(Default)]
-struct Copies {
+struct VertexCopies {
     originals: Vec<usize>,
 }
 
-impl Copies {
+impl VertexCopies {
     /// A primitive with no normals is flat, so triangles that face different ways cannot share a
     /// vertex. This gives them copies, from which the mesh then works out the right normals.
     fn for_flat_shading(positions: &[Vec3], indices: &mut [u32]) -> Self {

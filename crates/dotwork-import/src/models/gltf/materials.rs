@@ -9,7 +9,7 @@ use gltf::json::{Index, Material, material};
 use serde_json::Value;
 
 use super::geometry::srgb;
-use super::{Reader, container, follow};
+use super::{GltfReader, container, follow};
 use crate::renderer::{check_textures_are_on, picture};
 
 /// OpenGL's numbers for the settings of a sampler.
@@ -21,7 +21,7 @@ const MIRRORED_REPEAT: u64 = 33648;
 /// A stored picture counts as one number for this many bytes, since several may share a view.
 const BYTES_IN_A_NUMBER: usize = 4;
 
-impl Reader<'_> {
+impl GltfReader<'_> {
     pub(super) fn material(
         &mut self,
         primitive: &Primitive,

@@ -24,19 +24,19 @@ use dotwork_storage::Blob;
 use glam::Mat4;
 use gltf::json::{self, Index, Root};
 
-use super::{Imported, mirror_matrix};
-use accessor::Data;
+use super::{ImportedModel, mirror_matrix};
+use accessor::AccessorReader;
 
 /// How far a camera sees when the file gives it no far plane.
 const ENDLESS_VIEW: f32 = 100_000.0;
 
-struct Reader<'file> {
+struct GltfReader<'file> {
     file: &'file FilePath,
     root: &'file Root,
     /// The parts of the JSON that are read without the parser's types.
     untyped: &'file serde_json::Value,
     context: &'file mut LoadContext,
-    data: Data<'file>,
+    data: AccessorReader<'file>,
     materials: BTreeMap<usize, MaterialAuthoring>,
     /// By its number, where a picture is or why it cannot be used.
     images: BTreeMap<usize, Result<AssetRef, String>>,
@@ -46,13 +46,16 @@ struct Reader<'file> {
     warnings: Warnings,
 }
 
-pub(super) fn read(file: &FilePath, context: &mut LoadContext) -> Result<Imported, SourceError> {
+pub(super) fn read(
+    file: &FilePath,
+    context: &mut LoadContext,
+) -> Result<ImportedModel, SourceError> {
     let bytes = context.read(file)?;
     let (root, untyped, buffers) = container::open(&bytes, file, context)?;
-    let data = Data::new(&root, buffers, bytes.len());
+    let data = AccessorReader::new(&root, buffers, bytes.len());
     let (materials, images, textures, joints, warnings) = Default::default();
     let (root, untyped) = (&root, &untyped);
-    Reader { file, root, untyped, context, data, materials, images, textures, joints, warnings }
+    GltfReader { file, root, untyped, context, data, materials, images, textures, joints, warnings }
         .import()
 }
 
@@ -73,11 +76,12 @@ fn within(place: std::fmt::Arguments, error: &SourceError) -> SourceError {
     placed.with_remedy(error.remedy().unwrap_or_default())
 }
 
-impl Reader<'_> {
-    fn import(mut self) -> Result<Imported, SourceError> {
+impl GltfReader<'_> {
+    fn import(mut self) -> Result<ImportedModel, SourceError> {
         let root = self.root;
         let (skeleton, order) = self.skeleton()?;
-        let mut imported = Imported { model: Model::new(skeleton), ..Imported::default() };
+        let mut imported =
+            ImportedModel { model: Model::new(skeleton), ..ImportedModel::default() };
         imported.meshes = self.meshes()?;
         let mut skins = BTreeMap::new();
         for (joint, number) in order.into_iter().enumerate() {
@@ -118,7 +122,7 @@ impl Reader<'_> {
             };
             self.lose(name, &format!("the extension `{name}` is not imported: {outcome}"));
         }
-        Ok(Imported { warnings: self.warnings, textures: self.textures, ..imported })
+        Ok(ImportedModel { warnings: self.warnings, textures: self.textures, ..imported })
     }
 
     fn lose(&mut self, kind: &str, message: &str) {

@@ -6,10 +6,10 @@ use dotwork_transform::math;
 use glam::{Mat4, Quat, Vec3, Vec4};
 use gltf::json::{Index, Node};
 
-use super::{Reader, follow, invalid};
+use super::{GltfReader, follow, invalid};
 use crate::models::{mirror_rotation, mirror_vector};
 
-impl Reader<'_> {
+impl GltfReader<'_> {
     /// The skeleton, and the node of each of its joints.
     pub(super) fn skeleton(&mut self) -> Result<(Skeleton, Vec<usize>), SourceError> {
         let nodes = &self.root.nodes;

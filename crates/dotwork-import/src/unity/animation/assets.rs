@@ -8,11 +8,11 @@ use dotwork_authoring::{FilePath, SourceError, SourceErrorKind};
 use indexmap::IndexMap;
 
 use super::clip::{ClipFile, SourceClip};
-use crate::unity::container::{self, Document};
+use crate::unity::container::{self, YamlDocument};
 use crate::unity::library::{self, Library};
-use crate::unity::node::{FileId, Node, Place, Reference};
+use crate::unity::node::{FileId, FileReference, YamlNode, YamlPosition};
 use crate::unity::notes::Loss;
-use crate::unity::yaml::{REPAIR, Words};
+use crate::unity::yaml::{REPAIR, StringInterner};
 
 /// Unity's numbers for the classes in a controller's file.
 pub(super) mod class {
@@ -38,50 +38,50 @@ pub(super) mod class {
 const MAX_OVERRIDE_DEPTH: usize = 8;
 
 /// An object of the project.
-pub(super) type Address = (FilePath, FileId);
+pub(super) type ProjectObject = (FilePath, FileId);
 
 /// The controllers and their parts in one file.
-pub(super) struct Documents {
+pub(super) struct ControllerDocuments {
     pub file: FilePath,
-    by_id: IndexMap<FileId, Document>,
+    by_id: IndexMap<FileId, YamlDocument>,
 }
 
-impl Documents {
+impl ControllerDocuments {
     /// The fields of the object with this id, if it is of this class.
-    pub fn get(&self, id: FileId, class: u32) -> Option<&Node> {
+    pub fn get(&self, id: FileId, class: u32) -> Option<&YamlNode> {
         self.by_id.get(&id).filter(|it| it.class == class).map(|it| &it.body)
     }
 
     /// The object of this class that `reference` leads to within the file, and its id.
-    pub fn follow(&self, reference: Reference, class: u32) -> Option<(FileId, &Node)> {
-        let Reference::Local(id) = reference else { return None };
+    pub fn follow(&self, reference: FileReference, class: u32) -> Option<(FileId, &YamlNode)> {
+        let FileReference::Local(id) = reference else { return None };
         Some((id, self.get(id, class)?))
     }
 
-    pub fn first(&self, class: u32) -> Option<&Node> {
+    pub fn first(&self, class: u32) -> Option<&YamlNode> {
         self.by_id.values().find(|it| it.class == class).map(|it| &it.body)
     }
 }
 
 /// All that one controller has needed so far.
-pub(super) struct Assets<'context> {
+pub(super) struct ControllerAssets<'context> {
     pub library: Library<'context>,
     /// The clips that its states play, each with a place in its file.
-    pub clips: Vec<(Arc<SourceClip>, Place)>,
+    pub clips: Vec<(Arc<SourceClip>, YamlPosition)>,
     /// Their indices. A clip that cannot be read has none.
-    clip_indices: HashMap<Address, Option<usize>>,
-    overrides: HashMap<Address, Address>,
-    documents: HashMap<FilePath, Result<Rc<Documents>, SourceError>>,
-    words: Words,
+    clip_indices: HashMap<ProjectObject, Option<usize>>,
+    overrides: HashMap<ProjectObject, ProjectObject>,
+    documents: HashMap<FilePath, Result<Rc<ControllerDocuments>, SourceError>>,
+    words: StringInterner,
 }
 
-impl<'context> Assets<'context> {
+impl<'context> ControllerAssets<'context> {
     pub fn new(library: Library<'context>) -> Self {
         let (clips, clip_indices, overrides, documents, words) = Default::default();
         Self { library, clips, clip_indices, overrides, documents, words }
     }
 
-    pub fn note(&mut self, loss: Loss, name: impl ToString, node: &Node) {
+    pub fn note(&mut self, loss: Loss, name: impl ToString, node: &YamlNode) {
         self.library.notes.add(loss, name, node.place);
     }
 
@@ -91,12 +91,12 @@ impl<'context> Assets<'context> {
         kind: SourceErrorKind,
         cause: String,
         remedy: &str,
-        node: &Node,
+        node: &YamlNode,
     ) -> SourceError {
         self.library.error(node.place.fault(kind, cause, remedy))
     }
 
-    pub fn documents(&mut self, file: &FilePath) -> Result<Rc<Documents>, SourceError> {
+    pub fn documents(&mut self, file: &FilePath) -> Result<Rc<ControllerDocuments>, SourceError> {
         if !self.documents.contains_key(file) {
             let read = self.read(file);
             self.documents.insert(file.clone(), read);
@@ -104,34 +104,34 @@ impl<'context> Assets<'context> {
         self.documents[file].clone()
     }
 
-    fn read(&mut self, file: &FilePath) -> Result<Rc<Documents>, SourceError> {
+    fn read(&mut self, file: &FilePath) -> Result<Rc<ControllerDocuments>, SourceError> {
         let text = library::read_text(file, self.library.context)?;
         let number = self.library.whole_file(file).file;
         let read = container::read_classes(&text, number, &class::ALL, &mut self.words);
         let by_id =
             read.map_err(|fault| self.library.error(fault))?.into_iter().map(|it| (it.id, it));
-        Ok(Rc::new(Documents { file: file.clone(), by_id: by_id.collect() }))
+        Ok(Rc::new(ControllerDocuments { file: file.clone(), by_id: by_id.collect() }))
     }
 
     /// Where a reference that is written in `file` leads. The error is what to call it in a warning.
     pub fn address(
         &mut self,
-        reference: Reference,
+        reference: FileReference,
         file: &FilePath,
-    ) -> Option<Result<Address, String>> {
+    ) -> Option<Result<ProjectObject, String>> {
         match reference {
-            Reference::Local(id) => Some(Ok((file.clone(), id))),
-            Reference::Asset(guid, id) => Some(match self.library.existing(guid) {
+            FileReference::Local(id) => Some(Ok((file.clone(), id))),
+            FileReference::Asset(guid, id) => Some(match self.library.existing(guid) {
                 Some(file) => Ok((file, id)),
                 None => Err(self.library.label(guid)),
             }),
-            Reference::Null | Reference::Linked(_) => None,
+            FileReference::Null | FileReference::Linked(_) => None,
         }
     }
 
     /// The file of the controller that `file` is or overrides. The clips that it replaces on the way
     /// are replaced from now on.
-    pub fn controller(&mut self, file: &FilePath) -> Result<Rc<Documents>, SourceError> {
+    pub fn controller(&mut self, file: &FilePath) -> Result<Rc<ControllerDocuments>, SourceError> {
         let mut documents = self.documents(file)?;
         for _ in 0..MAX_OVERRIDE_DEPTH {
             let Some(body) = documents.first(class::OVERRIDE_CONTROLLER) else { break };
@@ -177,7 +177,7 @@ impl<'context> Assets<'context> {
 
     /// The index among [`clips`](Self::clips) of the one that plays for the clip at `address`, which
     /// `user` refers to. One that cannot be read is counted as lost.
-    pub fn clip(&mut self, address: Address, user: &Node) -> Option<usize> {
+    pub fn clip(&mut self, address: ProjectObject, user: &YamlNode) -> Option<usize> {
         let address = self.overrides.get(&address).cloned().unwrap_or(address);
         if let Some(&known) = self.clip_indices.get(&address) {
             return known;

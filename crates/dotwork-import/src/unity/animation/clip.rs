@@ -7,14 +7,14 @@ use dotwork_authoring::{FilePath, LoadContext, SourceError, SourceErrorKind};
 use dotwork_storage::Blob;
 use indexmap::IndexMap;
 
-use super::curves::{Curve, Kind};
+use super::curves::{CurveProperty, TransformCurve};
 use super::paths::Paths;
 use super::trees::number;
 use crate::unity::container::{self, class};
 use crate::unity::library;
-use crate::unity::node::{Fault, FileId, Node, Reference};
+use crate::unity::node::{FileId, FileReference, ImportFault, YamlNode};
 use crate::unity::notes::Loss;
-use crate::unity::yaml::Words;
+use crate::unity::yaml::StringInterner;
 
 /// Sampling adds keys, so they are limited to this many, plus one for each byte of the file.
 const FREE_KEYS: usize = 1 << 18;
@@ -25,11 +25,11 @@ const MAX_EVENTS: usize = 256;
 const UNUSED_FIELDS: [&str; 3] =
     ["m_EditorCurves:", "m_EulerEditorCurves:", "m_ClipBindingConstant:"];
 
-const TRANSFORM_CURVES: [(&str, Kind); 4] = [
-    ("m_PositionCurves", Kind::Position),
-    ("m_RotationCurves", Kind::Rotation),
-    ("m_EulerCurves", Kind::Euler),
-    ("m_ScaleCurves", Kind::Scale),
+const TRANSFORM_CURVES: [(&str, CurveProperty); 4] = [
+    ("m_PositionCurves", CurveProperty::Position),
+    ("m_RotationCurves", CurveProperty::Rotation),
+    ("m_EulerCurves", CurveProperty::Euler),
+    ("m_ScaleCurves", CurveProperty::Scale),
 ];
 
 /// A clip with the skeleton that it was made for.
@@ -61,7 +61,7 @@ impl ClipSettings {
     /// Reads the settings in `node`. `field` gives the name that it has for one, from the name in a
     /// clip's own file.
     pub fn read(
-        node: Option<&Node>,
+        node: Option<&YamlNode>,
         field: fn(&str) -> String,
         losses: &mut Vec<(Loss, String)>,
     ) -> Self {
@@ -87,11 +87,11 @@ impl ClipSettings {
 
 /// Reads a list of events. `seconds` gives the time in the clip for one as it is written.
 pub(super) fn events(
-    list: &[Node],
+    list: &[YamlNode],
     seconds: impl Fn(f32) -> f32,
     losses: &mut Vec<(Loss, String)>,
 ) -> Vec<ClipEvent> {
-    let event = |node: &Node| {
+    let event = |node: &YamlNode| {
         let name = node.text_of("functionName").unwrap_or_default();
         let mut event = ClipEvent::new(name, seconds(number(node, "time", 0.0)));
         event.number = number(node, "floatParameter", 0.0);
@@ -102,7 +102,7 @@ pub(super) fn events(
     for (index, node) in list.iter().enumerate() {
         if index >= MAX_EVENTS {
             losses.push((Loss::UnfitValue, format!("a clip's events past the first {MAX_EVENTS}")));
-        } else if node.reference_of(&["objectReferenceParameter"]) != Reference::Null {
+        } else if node.reference_of(&["objectReferenceParameter"]) != FileReference::Null {
             losses.push((Loss::Setting, "AnimationEvent.objectReferenceParameter".to_owned()));
         }
     }
@@ -117,13 +117,15 @@ impl ClipFile {
         context.cached(file, |context| {
             let text = without_unused_fields(&library::read_text(file, context)?);
             let documents =
-                container::read_class(&text, class::ANIMATION_CLIP, &mut Words::default());
-            let placed = |Fault { place, error }: Fault| error.at(place.position()).in_file(file);
+                container::read_class(&text, class::ANIMATION_CLIP, &mut StringInterner::default());
+            let placed = |ImportFault { place, error }: ImportFault| {
+                error.at(place.position()).in_file(file)
+            };
             let mut keys_left = FREE_KEYS.saturating_add(text.len());
             let clips = documents.map_err(placed)?.into_iter().map(|document| {
                 let clip = read(&document.body, &mut keys_left);
-                let clip =
-                    clip.map_err(|error| placed(Fault { place: document.body.place, error }))?;
+                let clip = clip
+                    .map_err(|error| placed(ImportFault { place: document.body.place, error }))?;
                 Ok((document.id, Arc::new(clip)))
             });
             clips.collect::<Result<_, SourceError>>().map(Self)
@@ -145,12 +147,14 @@ fn without_unused_fields(text: &str) -> String {
     kept
 }
 
-fn read(body: &Node, keys_left: &mut usize) -> Result<SourceClip, SourceError> {
+fn read(body: &YamlNode, keys_left: &mut usize) -> Result<SourceClip, SourceError> {
     let (mut paths, mut tracks, mut losses) = (Paths::new(), Vec::new(), Vec::new());
     let start = number(body, "m_AnimationClipSettings.m_StartTime", 0.0);
     for (list, kind) in TRANSFORM_CURVES {
         for entry in body.list_of(list) {
-            let Some(curve) = entry.get("curve").and_then(|it| Curve::read(it, kind, start)) else {
+            let Some(curve) =
+                entry.get("curve").and_then(|it| TransformCurve::read(it, kind, start))
+            else {
                 losses.push((Loss::UnfitValue, list.to_owned()));
                 continue;
             };

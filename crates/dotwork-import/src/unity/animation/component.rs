@@ -5,7 +5,7 @@ use dotwork_authoring::{AssetRef, SourceComponent, SourceObject};
 
 use crate::unity::built_in::switched;
 use crate::unity::convert::Converter;
-use crate::unity::node::{Fault, Node, Reference};
+use crate::unity::node::{FileReference, ImportFault, YamlNode};
 use crate::unity::notes::Loss;
 
 /// The values of `m_CullingMode` that animate whatever is seen, and that stop even the states.
@@ -21,10 +21,10 @@ impl Converter<'_, '_> {
         &mut self,
         object: &mut SourceObject,
         index: usize,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ImportFault> {
         let item = &self.graph.items[index];
         // Every rigged model has an animator, which does nothing until it has a controller.
-        if item.body.reference_of(&["m_Controller"]) == Reference::Null {
+        if item.body.reference_of(&["m_Controller"]) == FileReference::Null {
             return Ok(());
         }
         match self.animator(&item.body) {
@@ -44,13 +44,13 @@ impl Converter<'_, '_> {
     }
 
     /// Our component, or else why its controller cannot be used.
-    fn animator(&mut self, body: &Node) -> Result<SourceComponent, String> {
-        let Reference::Asset(guid, _) = body.reference_of(&["m_Controller"]) else {
+    fn animator(&mut self, body: &YamlNode) -> Result<SourceComponent, String> {
+        let FileReference::Asset(guid, _) = body.reference_of(&["m_Controller"]) else {
             return Err("one that is saved in the scene".to_owned());
         };
         let file = self.library.existing(guid).ok_or_else(|| self.library.label(guid))?;
         let model = match body.reference_of(&["m_Avatar"]) {
-            Reference::Asset(avatar, _) => self.library.existing(avatar),
+            FileReference::Asset(avatar, _) => self.library.existing(avatar),
             _ => None,
         };
         let model = model.filter(|file| file.extension() == "fbx");

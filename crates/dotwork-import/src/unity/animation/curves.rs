@@ -7,7 +7,7 @@ use dotwork_animation::{Interpolation, Track};
 use dotwork_transform::math;
 use glam::{BVec4, Quat, Vec3, Vec4};
 
-use crate::unity::node::Node;
+use crate::unity::node::YamlNode;
 
 const SAMPLES_PER_SECOND: f32 = 60.0;
 const MAX_DEGREES_PER_SAMPLE: f32 = 15.0;
@@ -22,7 +22,7 @@ const ROTATION_ORDERS: [[usize; 3]; 6] =
 const USUAL_ORDER: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum CurveProperty {
     Position,
     Rotation,
     Euler,
@@ -38,24 +38,24 @@ struct Tangent {
 }
 
 #[derive(Clone, Copy)]
-struct Key {
+struct CurveKey {
     time: f32,
     value: Vec4,
     arriving: Tangent,
     leaving: Tangent,
 }
 
-pub(super) struct Curve {
-    kind: Kind,
+pub(super) struct TransformCurve {
+    kind: CurveProperty,
     /// In order of time.
-    keys: Vec<Key>,
+    keys: Vec<CurveKey>,
     order: [usize; 3],
 }
 
-impl Curve {
+impl TransformCurve {
     /// The curve in `node`, with times counted from `start`, unless a time or a value is no number.
-    pub fn read(node: &Node, kind: Kind, start: f32) -> Option<Self> {
-        let key = |key: &Node| {
+    pub fn read(node: &YamlNode, kind: CurveProperty, start: f32) -> Option<Self> {
+        let key = |key: &YamlNode| {
             let mode = key.integer_of("weightedMode").unwrap_or(0);
             let tangent = |[slope, weight]: [&str; 2], is_weighted: bool| {
                 let slope = vector(key, slope, 0.0).map(|it| if it.is_nan() { 0.0 } else { it });
@@ -66,14 +66,15 @@ impl Curve {
                     weight: weight.unwrap_or(Vec4::splat(THIRD)).map(|it| it.clamp(0.0, 1.0)),
                 }
             };
-            Some(Key {
+            Some(CurveKey {
                 time: Some(key.number_at("time")? as f32 - start).filter(|it| it.is_finite())?,
                 value: Some(vector(key, "value", 0.0)).filter(|it| it.is_finite())?,
                 arriving: tangent(["inSlope", "inWeight"], mode & 1 != 0),
                 leaving: tangent(["outSlope", "outWeight"], mode & 2 != 0),
             })
         };
-        let mut keys = node.list_of("m_Curve").iter().map(key).collect::<Option<Vec<Key>>>()?;
+        let mut keys =
+            node.list_of("m_Curve").iter().map(key).collect::<Option<Vec<CurveKey>>>()?;
         keys.sort_by(|a, b| a.time.total_cmp(&b.time));
         let order =
             node.integer_of("m_RotationOrder").and_then(|it| ROTATION_ORDERS.get(it as usize));
@@ -87,24 +88,24 @@ impl Curve {
     }
 
     pub fn track(&self, joint: usize) -> Track {
-        let is_weighted = |[from, to]: &[Key; 2]| is_weighted(from, to);
+        let is_weighted = |[from, to]: &[CurveKey; 2]| is_weighted(from, to);
         let (interpolation, (times, values)) =
-            match self.kind == Kind::Euler || self.keys.array_windows().any(is_weighted) {
+            match self.kind == CurveProperty::Euler || self.keys.array_windows().any(is_weighted) {
                 true => (Interpolation::Linear, self.samples()),
                 false => (Interpolation::Cubic, self.spline()),
             };
         let vectors = || values.iter().map(|value| value.truncate()).collect::<Vec<Vec3>>();
         let rotation = |&value: &Vec4| match self.kind {
-            Kind::Euler => self.order.iter().fold(Quat::IDENTITY, |inner, &axis| {
+            CurveProperty::Euler => self.order.iter().fold(Quat::IDENTITY, |inner, &axis| {
                 let turn = math::axis_angle(Vec3::AXES[axis], (value[axis] % 360.0).to_radians());
                 math::mul_rotations(turn, inner)
             }),
             _ => Quat::from_vec4(value),
         };
         match self.kind {
-            Kind::Position => Track::position(joint, interpolation, times, &vectors()),
-            Kind::Scale => Track::scale(joint, interpolation, times, &vectors()),
-            Kind::Rotation | Kind::Euler => {
+            CurveProperty::Position => Track::position(joint, interpolation, times, &vectors()),
+            CurveProperty::Scale => Track::scale(joint, interpolation, times, &vectors()),
+            CurveProperty::Rotation | CurveProperty::Euler => {
                 let rotations: Vec<Quat> = values.iter().map(rotation).collect();
                 Track::rotation(joint, interpolation, times, &rotations)
             }
@@ -155,23 +156,24 @@ impl Curve {
     }
 
     /// How many straight pieces stand for the curve between two keys.
-    fn pieces(&self, from: &Key, to: &Key) -> usize {
+    fn pieces(&self, from: &CurveKey, to: &CurveKey) -> usize {
         let change = (to.value - from.value).abs().max_element();
         let is_flat = change == 0.0 && [from.leaving.slope, to.arriving.slope] == [Vec4::ZERO; 2];
-        let by_angle = if self.kind == Kind::Euler { change / MAX_DEGREES_PER_SAMPLE } else { 0.0 };
+        let by_angle =
+            if self.kind == CurveProperty::Euler { change / MAX_DEGREES_PER_SAMPLE } else { 0.0 };
         let wanted = ((to.time - from.time) * SAMPLES_PER_SECOND).max(by_angle).round();
         if is_flat { 1 } else { (wanted as usize).clamp(1, MAX_SAMPLES_BETWEEN_KEYS) }
     }
 }
 
 /// The vector in a field of a key. A part that is there and is no number is NaN.
-fn vector(key: &Node, name: &str, absent: f32) -> Vec4 {
+fn vector(key: &YamlNode, name: &str, absent: f32) -> Vec4 {
     let part = |axis| key.get(name)?.text_of(axis).map(|text| text.parse().unwrap_or(f32::NAN));
     Vec4::from_array(["x", "y", "z", "w"].map(|axis| part(axis).unwrap_or(absent)))
 }
 
 /// The parts that do not step between two keys.
-fn smooth_parts(from: &Key, to: &Key) -> BVec4 {
+fn smooth_parts(from: &CurveKey, to: &CurveKey) -> BVec4 {
     let is_smooth =
         |part| from.leaving.slope[part].is_finite() && to.arriving.slope[part].is_finite();
     BVec4::from_array([0, 1, 2, 3].map(is_smooth))
@@ -184,13 +186,13 @@ fn select(mask: BVec4, if_set: Vec4, otherwise: Vec4) -> Vec4 {
     )
 }
 
-fn is_weighted(from: &Key, to: &Key) -> bool {
+fn is_weighted(from: &CurveKey, to: &CurveKey) -> bool {
     [from.leaving, to.arriving].iter().any(|it| !it.weight.abs_diff_eq(Vec4::splat(THIRD), 1e-4))
 }
 
 /// One part of the value, a `fraction` of the time from one key to the next. Time and value are both
 /// Bézier curves, whose inner points lie along the tangents as far as their weights say.
-fn between(from: &Key, to: &Key, part: usize, fraction: f32) -> f32 {
+fn between(from: &CurveKey, to: &CurveKey, part: usize, fraction: f32) -> f32 {
     let bezier = |[a, b, c, d]: [f32; 4], along: f32| {
         let rest = 1.0 - along;
         rest * rest * (a * rest + 3.0 * b * along) + along * along * (3.0 * c * rest + d * along)

@@ -10,11 +10,11 @@ use dotwork_animation::{Interruption, Transition};
 use dotwork_authoring::{FilePath, SourceError, SourceErrorKind};
 use indexmap::IndexMap;
 
-use super::assets::{Assets, Documents, class};
+use super::assets::{ControllerAssets, ControllerDocuments, class};
 use super::clip::ClipFile;
 use super::parameters::{EXIT_TIME_MODE, Parameters, name_in};
 use super::trees::{MotionPlan, StatePlan, StateReader, number};
-use crate::unity::node::{Content, FileId, Node, Reference};
+use crate::unity::node::{FileId, FileReference, YamlContent, YamlNode};
 use crate::unity::notes::Loss;
 use crate::unity::yaml::REPAIR;
 
@@ -46,7 +46,10 @@ pub(super) struct Machine {
 
 impl Machine {
     /// A machine that only plays the clip in `file`.
-    pub fn of_clip(file: &FilePath, assets: &mut Assets<'_>) -> Result<Self, SourceError> {
+    pub fn of_clip(
+        file: &FilePath,
+        assets: &mut ControllerAssets<'_>,
+    ) -> Result<Self, SourceError> {
         let clips = ClipFile::load(file, assets.library.context)?;
         let clip = clips.0.values().next().ok_or_else(|| {
             SourceError::new(SourceErrorKind::InvalidValue, "the file has no clip")
@@ -58,11 +61,11 @@ impl Machine {
     }
 
     /// The machine of the controller or override controller in `file`.
-    pub fn read(file: &FilePath, assets: &mut Assets<'_>) -> Result<Self, SourceError> {
+    pub fn read(file: &FilePath, assets: &mut ControllerAssets<'_>) -> Result<Self, SourceError> {
         let documents = assets.controller(file)?;
         let controller = documents.first(class::CONTROLLER).expect("`controller` checks for one");
         let mut parameters = Parameters::read(controller, assets);
-        let layout = Layout::new(first_layer(controller, assets), &documents, assets);
+        let layout = LayerLayout::new(first_layer(controller, assets), &documents, assets);
 
         let mut reader = StateReader::new(assets, &mut parameters);
         let states =
@@ -88,15 +91,15 @@ impl Machine {
 }
 
 /// The state machine of the first layer. It counts what else the layers have.
-fn first_layer(controller: &Node, assets: &mut Assets<'_>) -> Reference {
+fn first_layer(controller: &YamlNode, assets: &mut ControllerAssets<'_>) -> FileReference {
     let [first, others @ ..] = controller.list_of("m_AnimatorLayers") else {
-        return Reference::Null;
+        return FileReference::Null;
     };
     for layer in others {
         assets.note(Loss::Layer, layer.text_of("m_Name").unwrap_or_default(), layer);
     }
     for layer in controller.list_of("m_AnimatorLayers") {
-        if layer.reference_of(&["m_Mask"]) != Reference::Null {
+        if layer.reference_of(&["m_Mask"]) != FileReference::Null {
             assets.note(Loss::Setting, "AnimatorLayer.m_Mask", layer);
         }
     }
@@ -106,29 +109,33 @@ fn first_layer(controller: &Node, assets: &mut Assets<'_>) -> Reference {
     first.reference_of(&["m_StateMachine"])
 }
 
-struct StateEntry<'d> {
+struct MachineState<'d> {
     name: String,
-    body: &'d Node,
+    body: &'d YamlNode,
     machine: FileId,
 }
 
 struct MachineEntry<'d> {
-    body: &'d Node,
+    body: &'d YamlNode,
     parent: Option<FileId>,
 }
 
 /// The states and machines that can be reached from the layer. Files also hold leftovers that cannot.
-struct Layout<'d> {
-    states: IndexMap<FileId, StateEntry<'d>>,
+struct LayerLayout<'d> {
+    states: IndexMap<FileId, MachineState<'d>>,
     /// The first is the layer's own.
     machines: IndexMap<FileId, MachineEntry<'d>>,
     /// By machine, the transitions that its parent has for leaving it.
-    exits: HashMap<FileId, &'d [Node]>,
+    exits: HashMap<FileId, &'d [YamlNode]>,
     entry_name: String,
 }
 
-impl<'d> Layout<'d> {
-    fn new(top: Reference, documents: &'d Documents, assets: &mut Assets<'_>) -> Self {
+impl<'d> LayerLayout<'d> {
+    fn new(
+        top: FileReference,
+        documents: &'d ControllerDocuments,
+        assets: &mut ControllerAssets<'_>,
+    ) -> Self {
         let (mut states, mut machines, mut exits) =
             (IndexMap::new(), IndexMap::new(), HashMap::new());
         let mut names = HashSet::new();
@@ -150,7 +157,7 @@ impl<'d> Layout<'d> {
                     let [outer, own] = [body, state].map(|it| name_in(it, "m_Name"));
                     let choices =
                         [own.to_owned(), format!("{outer}.{own}"), format!("{outer}.{own} {id}")];
-                    StateEntry { name: unused_name(choices, &mut names), body: state, machine }
+                    MachineState { name: unused_name(choices, &mut names), body: state, machine }
                 });
             }
             for (child, transitions) in pairs(body, "m_StateMachineTransitions") {
@@ -175,7 +182,7 @@ fn unused_name([first, second, last]: [String; 3], taken: &mut HashSet<String>) 
     name
 }
 
-fn note_behaviours(body: &Node, assets: &mut Assets<'_>) {
+fn note_behaviours(body: &YamlNode, assets: &mut ControllerAssets<'_>) {
     for behaviour in body.list_of("m_StateMachineBehaviours") {
         assets.note(Loss::StateBehaviour, name_in(body, "m_Name"), behaviour);
     }
@@ -183,21 +190,21 @@ fn note_behaviours(body: &Node, assets: &mut Assets<'_>) {
 
 /// The references in one field of each entry of a list, or in Unity 4 in a list of their own.
 fn members<'d>(
-    body: &'d Node,
+    body: &'d YamlNode,
     [list, field, older_list]: [&'static str; 3],
-) -> impl DoubleEndedIterator<Item = Reference> + 'd {
+) -> impl DoubleEndedIterator<Item = FileReference> + 'd {
     let newer = body.list_of(list).iter().map(move |entry| entry.reference_of(&[field]));
-    newer.chain(body.list_of(older_list).iter().map(Node::reference))
+    newer.chain(body.list_of(older_list).iter().map(YamlNode::reference))
 }
 
 /// A dictionary from references to lists. Unity 5 and older write it as a map that repeats one key.
 fn pairs<'d>(
-    body: &'d Node,
+    body: &'d YamlNode,
     name: &str,
-) -> impl Iterator<Item = (Reference, &'d [Node])> + use<'d> {
-    let entries: Vec<&Node> = match body.get(name).map(|node| &node.content) {
-        Some(Content::List(entries)) => entries.iter().collect(),
-        Some(Content::Map(entries)) => entries.values().collect(),
+) -> impl Iterator<Item = (FileReference, &'d [YamlNode])> + use<'d> {
+    let entries: Vec<&YamlNode> = match body.get(name).map(|node| &node.content) {
+        Some(YamlContent::List(entries)) => entries.iter().collect(),
+        Some(YamlContent::Map(entries)) => entries.values().collect(),
         _ => Vec::new(),
     };
     entries.into_iter().map(|entry| (entry.reference_of(&["first"]), entry.list_of("second")))
@@ -212,10 +219,10 @@ enum Waypoint {
 }
 
 struct Router<'a, 'context> {
-    documents: &'a Documents,
-    layout: &'a Layout<'a>,
+    documents: &'a ControllerDocuments,
+    layout: &'a LayerLayout<'a>,
     parameters: &'a Parameters,
-    assets: &'a mut Assets<'context>,
+    assets: &'a mut ControllerAssets<'context>,
     work_left: usize,
     transitions: Vec<Transition>,
 }
@@ -245,10 +252,10 @@ impl<'a> Router<'a, '_> {
             // Unity 4 keeps every transition in the machine, under the state that it leaves.
             for (state, list) in pairs(machine.body, "m_OrderedTransitions") {
                 match state {
-                    Reference::Local(state) if layout.states.contains_key(&state) => {
+                    FileReference::Local(state) if layout.states.contains_key(&state) => {
                         self.add_list(Some(&layout.states[&state].name), id, list)?;
                     }
-                    Reference::Null => self.add_list(None, id, list)?,
+                    FileReference::Null => self.add_list(None, id, list)?,
                     _ => {}
                 }
             }
@@ -259,7 +266,7 @@ impl<'a> Router<'a, '_> {
     }
 
     /// The transitions of a list that are not muted, or only the solo ones if it has any.
-    fn active(&mut self, list: &'a [Node]) -> Vec<&'a Node> {
+    fn active(&mut self, list: &'a [YamlNode]) -> Vec<&'a YamlNode> {
         let mut active = Vec::new();
         for entry in list {
             let follow = |class| self.documents.follow(entry.reference(), class);
@@ -269,7 +276,7 @@ impl<'a> Router<'a, '_> {
                 None => self.assets.note(Loss::BrokenLink, "a transition", entry),
             }
         }
-        let is_solo = |body: &&Node| body.flag_of("m_Solo") == Some(true);
+        let is_solo = |body: &&YamlNode| body.flag_of("m_Solo") == Some(true);
         if active.iter().any(is_solo) {
             active.retain(is_solo);
         }
@@ -281,7 +288,7 @@ impl<'a> Router<'a, '_> {
         &mut self,
         from: Option<&String>,
         machine: FileId,
-        list: &'a [Node],
+        list: &'a [YamlNode],
     ) -> Result<(), SourceError> {
         for body in self.active(list) {
             let mut transition = settings(body);
@@ -297,7 +304,7 @@ impl<'a> Router<'a, '_> {
     /// Goes on along the transition `body`. It gives whether that is sure to be taken.
     fn follow(
         &mut self,
-        body: &'a Node,
+        body: &'a YamlNode,
         machine: FileId,
         transition: &mut Transition,
         length: usize,
@@ -305,8 +312,8 @@ impl<'a> Router<'a, '_> {
         self.spend(1 + body.list_of("m_Conditions").len(), length, body)?;
         let waypoint =
             match [["m_DstState"], ["m_DstStateMachine"]].map(|it| body.reference_of(&it)) {
-                [Reference::Local(state), _] => Waypoint::State(state),
-                [_, Reference::Local(machine)] => Waypoint::Entry(machine),
+                [FileReference::Local(state), _] => Waypoint::State(state),
+                [_, FileReference::Local(machine)] => Waypoint::Entry(machine),
                 _ if body.flag_of("m_IsExit") == Some(true) => Waypoint::Exit(machine),
                 _ => return Ok(false),
             };
@@ -329,7 +336,7 @@ impl<'a> Router<'a, '_> {
         &mut self,
         waypoint: Waypoint,
         transition: &mut Transition,
-        source: &Node,
+        source: &YamlNode,
         length: usize,
     ) -> Result<(), SourceError> {
         let layout = self.layout;
@@ -345,7 +352,7 @@ impl<'a> Router<'a, '_> {
             Waypoint::Entry(id) if layout.machines.contains_key(&id) => {
                 let body = layout.machines[&id].body;
                 let default = match body.reference_of(&["m_DefaultState"]) {
-                    Reference::Local(state) => Some(Waypoint::State(state)),
+                    FileReference::Local(state) => Some(Waypoint::State(state)),
                     _ => None,
                 };
                 (body.list_of("m_EntryTransitions"), id, default)
@@ -371,7 +378,7 @@ impl<'a> Router<'a, '_> {
         otherwise.map_or(Ok(()), |next| self.route(next, transition, source, length + 1))
     }
 
-    fn spend(&mut self, work: usize, length: usize, node: &Node) -> Result<(), SourceError> {
+    fn spend(&mut self, work: usize, length: usize, node: &YamlNode) -> Result<(), SourceError> {
         let left = self.work_left.checked_sub(work).filter(|_| length <= MAX_ROUTE_LENGTH);
         self.work_left = left.ok_or_else(|| {
             let cause = "transitions between state machines go in a circle, or branch too often";
@@ -387,9 +394,9 @@ impl<'a> Router<'a, '_> {
 }
 
 /// A transition with the times and switches of `body`, and no states or conditions yet.
-fn settings(body: &Node) -> Transition {
+fn settings(body: &YamlNode) -> Transition {
     let flag = |name: &str, default: bool| body.flag_of(name).unwrap_or(default);
-    let time = |node: &Node, name: &str| number(node, name, 0.0).max(0.0);
+    let time = |node: &YamlNode, name: &str| number(node, name, 0.0).max(0.0);
     let mut transition = Transition::from_any("").with_duration(time(body, "m_TransitionDuration"));
     let mut conditions = body.list_of("m_Conditions").iter();
     let older_exit = conditions.find(|it| it.integer_of("m_ConditionMode") == Some(EXIT_TIME_MODE));

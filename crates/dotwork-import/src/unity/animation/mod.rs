@@ -29,9 +29,9 @@ mod trees;
 use dotwork_animation::{Controller, ObjectController};
 use dotwork_authoring::{AssetRef, FilePath, LoadContext, Loader, SourceError};
 
-use self::assets::Assets;
+use self::assets::ControllerAssets;
 use self::machine::Machine;
-use self::rig::Rig;
+use self::rig::ControllerRig;
 use super::library::{self, Library};
 use super::project::Project;
 
@@ -44,12 +44,13 @@ fn load(asset: &AssetRef, context: &mut LoadContext) -> Result<ObjectController,
     let file = asset.file().cloned().unwrap_or_default();
     // Read first, so that a wrong file is refused before its project is searched.
     library::read_text(&file, context)?;
-    let mut assets = Assets::new(Library::new(Project::open(&file, None, context)?, context));
+    let mut assets =
+        ControllerAssets::new(Library::new(Project::open(&file, None, context)?, context));
     let machine = match &*file.extension() {
         "anim" => Machine::of_clip(&file, &mut assets)?,
         _ => Machine::read(&file, &mut assets)?,
     };
-    let rig = Rig::new(asset.part().map(FilePath::new).as_ref(), &mut assets)?;
+    let rig = ControllerRig::new(asset.part().map(FilePath::new).as_ref(), &mut assets)?;
 
     let mut states = machine.states.iter().map(|state| state.build(&rig));
     let first = states.next().expect("a machine has a state to start in");

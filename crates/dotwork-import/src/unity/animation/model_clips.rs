@@ -12,10 +12,10 @@ use glam::Quat;
 use super::clip::{self, ClipSettings, SourceClip};
 use super::rig::AvatarModel;
 use super::trees::number;
-use crate::models::Imported;
+use crate::models::ImportedModel;
 use crate::unity::model_asset::ModelAsset;
 use crate::unity::model_settings::read_sections;
-use crate::unity::node::{FileId, Node};
+use crate::unity::node::{FileId, YamlNode};
 use crate::unity::notes::Loss;
 
 /// The `motionNodeName` that means the model's own root, whose curves are root motion in any case.
@@ -42,7 +42,7 @@ pub(super) fn clip(
 impl AnimatedModel {
     pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, SourceError> {
         context.cached(file, |context| {
-            let asset = ModelAsset::new(file.clone(), Imported::load(file, context)?);
+            let asset = ModelAsset::new(file.clone(), ImportedModel::load(file, context)?);
             let mut damage = Warnings::default();
             let meta =
                 read_sections(file, &["animations", "humanDescription"], context, &mut damage)?;
@@ -51,7 +51,7 @@ impl AnimatedModel {
             let listed = meta.get("animations").map_or(&[][..], |it| it.list_of("clipAnimations"));
             let listed: HashMap<_, _> =
                 listed.iter().rev().map(|it| (it.text_of("name"), it)).collect();
-            let motion_node = meta.at("animations.motionNodeName").and_then(Node::text);
+            let motion_node = meta.at("animations.motionNodeName").and_then(YamlNode::text);
             let motion_node = motion_node.filter(|path| !matches!(*path, "" | OWN_ROOT));
             let has_lost_curves =
                 asset.imported.warnings.losses().any(|(kind, _)| kind == "Animation");
@@ -84,7 +84,7 @@ impl AnimatedModel {
 }
 
 /// `entry` is the clip's in the `.meta` file's list, if that has one.
-fn source_clip(clip: &Blob<Clip>, entry: Option<&Node>, model: &AvatarModel) -> SourceClip {
+fn source_clip(clip: &Blob<Clip>, entry: Option<&YamlNode>, model: &AvatarModel) -> SourceClip {
     let mut losses = Vec::new();
     let list = |name: &str| entry.map_or(&[][..], |entry| entry.list_of(name));
     for curve in list("curves") {
@@ -115,7 +115,7 @@ fn source_clip(clip: &Blob<Clip>, entry: Option<&Node>, model: &AvatarModel) -> 
 
 fn avatar_model(
     asset: &ModelAsset,
-    description: Option<&Node>,
+    description: Option<&YamlNode>,
 ) -> Result<AvatarModel, SourceError> {
     let list = |name: &str| description.map_or(&[][..], |it| it.list_of(name));
     let is_humanoid = asset.details().settings.is_humanoid;
@@ -143,7 +143,7 @@ fn avatar_model(
 
 /// The skeleton with the rotations that Unity has saved as its T-pose. A file of clips often rests in
 /// its first frame, from which only the limbs could be straightened.
-fn in_t_pose(skeleton: &Skeleton, saved: &[Node]) -> Result<Skeleton, SourceError> {
+fn in_t_pose(skeleton: &Skeleton, saved: &[YamlNode]) -> Result<Skeleton, SourceError> {
     // The first entry is the model's root, whatever its name.
     let rotations = saved.iter().skip(1).filter_map(|entry| {
         let rotation = entry.get("rotation")?;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use dotwork_animation::Parameter;
 use indexmap::IndexMap;
 
-use super::assets::Assets;
-use crate::unity::node::Node;
+use super::assets::ControllerAssets;
+use crate::unity::node::YamlNode;
 use crate::unity::notes::Loss;
 
 /// Stands for a number that a tree or a state reads and the controller lacks. It stays zero, as
@@ -20,7 +20,7 @@ pub(super) const EXIT_TIME_MODE: i64 = 5;
 const MAX_NAME: usize = 256;
 
 /// The name of a parameter or a state in a field of `node`.
-pub(super) fn name_in<'node>(node: &'node Node, field: &str) -> &'node str {
+pub(super) fn name_in<'node>(node: &'node YamlNode, field: &str) -> &'node str {
     let name = node.text_of(field).unwrap_or_default();
     &name[..name.floor_char_boundary(MAX_NAME)]
 }
@@ -33,7 +33,7 @@ pub(super) struct Parameters {
 }
 
 impl Parameters {
-    pub fn read(controller: &Node, assets: &mut Assets<'_>) -> Self {
+    pub fn read(controller: &YamlNode, assets: &mut ControllerAssets<'_>) -> Self {
         let mut parameters = Self::default();
         for entry in controller.list_of("m_AnimatorParameters") {
             let name = name_in(entry, "m_Name");
@@ -71,7 +71,7 @@ impl Parameters {
     }
 
     /// Our name for the number that a field of `node` names.
-    pub fn number(&mut self, node: &Node, field: &str) -> String {
+    pub fn number(&mut self, node: &YamlNode, field: &str) -> String {
         if let Some((name, Parameter::Number(_))) = self.find(name_in(node, field)) {
             return name.clone();
         }
@@ -80,14 +80,14 @@ impl Parameters {
     }
 
     /// A transition's conditions as our text, or else the name in one that cannot be tested.
-    pub fn conditions(&self, transition: &Node) -> Result<Vec<String>, String> {
+    pub fn conditions(&self, transition: &YamlNode) -> Result<Vec<String>, String> {
         let written = transition.list_of("m_Conditions").iter();
         let tests = written.filter(|it| it.integer_of("m_ConditionMode") != Some(EXIT_TIME_MODE));
-        let name = |test: &Node| name_in(test, "m_ConditionEvent").to_owned();
+        let name = |test: &YamlNode| name_in(test, "m_ConditionEvent").to_owned();
         tests.map(|test| self.condition(test).ok_or_else(|| name(test))).collect()
     }
 
-    fn condition(&self, test: &Node) -> Option<String> {
+    fn condition(&self, test: &YamlNode) -> Option<String> {
         let (name, parameter) = self.find(name_in(test, "m_ConditionEvent"))?;
         let sign = match (test.integer_of("m_ConditionMode")?, parameter) {
             (1, Parameter::Bool(_) | Parameter::Trigger(_)) => return Some(name.clone()),

@@ -8,7 +8,7 @@ use dotwork_storage::Blob;
 use dotwork_transform::math;
 use glam::Vec3;
 
-use super::assets::Assets;
+use super::assets::ControllerAssets;
 use super::clip::SourceClip;
 use super::paths::{OWN, Paths};
 use crate::unity::notes::Loss;
@@ -28,7 +28,7 @@ pub(super) struct AvatarModel {
 
 impl AvatarModel {
     /// The model in `file`, if it is one that can be an avatar.
-    fn load(file: &FilePath, assets: &mut Assets<'_>) -> Option<Self> {
+    fn load(file: &FilePath, assets: &mut ControllerAssets<'_>) -> Option<Self> {
         #[cfg(feature = "fbx")]
         if file.extension() == "fbx" {
             let model = super::model_clips::AnimatedModel::load(file, assets.library.context);
@@ -60,15 +60,18 @@ pub(super) struct ReadyClip {
     pub cycle_offset: f32,
 }
 
-pub(super) struct Rig {
+pub(super) struct ControllerRig {
     pub skeleton: Blob<Skeleton>,
-    /// In the order of [`Assets::clips`].
+    /// In the order of [`ControllerAssets::clips`].
     pub clips: Vec<ReadyClip>,
 }
 
-impl Rig {
+impl ControllerRig {
     /// The rig for the clips in `assets`, on an animator whose avatar is the model in `model`.
-    pub fn new(model: Option<&FilePath>, assets: &mut Assets<'_>) -> Result<Self, SourceError> {
+    pub fn new(
+        model: Option<&FilePath>,
+        assets: &mut ControllerAssets<'_>,
+    ) -> Result<Self, SourceError> {
         let model = model.and_then(|file| AvatarModel::load(file, assets));
         let mut paths = Paths::new();
         let has_humanoid_clips = assets.clips.iter().any(|(clip, _)| clip.avatar.is_some());

@@ -6,10 +6,10 @@
 use dotwork_animation::{BlendTree, State};
 use dotwork_authoring::{FilePath, SourceError, SourceErrorKind};
 
-use super::assets::{Assets, class};
+use super::assets::{ControllerAssets, class};
 use super::parameters::Parameters;
-use super::rig::Rig;
-use crate::unity::node::{Node, Reference};
+use super::rig::ControllerRig;
+use crate::unity::node::{FileReference, YamlNode};
 use crate::unity::notes::Loss;
 use crate::unity::yaml::REPAIR;
 
@@ -55,7 +55,7 @@ impl StatePlan {
         Self { state: State::new(name, None), motion: MotionPlan::Rest }
     }
 
-    pub fn build(&self, rig: &Rig) -> State {
+    pub fn build(&self, rig: &ControllerRig) -> State {
         let mut state = self.state.clone();
         state.looping = self.motion.loops(rig);
         match self.motion {
@@ -72,7 +72,7 @@ impl StatePlan {
 
 impl MotionPlan {
     /// In Unity it is each clip that loops or not, and not the state.
-    fn loops(&self, rig: &Rig) -> bool {
+    fn loops(&self, rig: &ControllerRig) -> bool {
         match self {
             Self::Rest => false,
             Self::Clip(index) => rig.clips[*index].is_looping,
@@ -80,7 +80,7 @@ impl MotionPlan {
         }
     }
 
-    fn build(&self, rig: &Rig) -> BlendTree {
+    fn build(&self, rig: &ControllerRig) -> BlendTree {
         match self {
             Self::Rest => BlendTree::from(None),
             Self::Clip(index) => {
@@ -97,13 +97,13 @@ impl MotionPlan {
 
 /// Reads the states of one controller.
 pub(super) struct StateReader<'a, 'context> {
-    assets: &'a mut Assets<'context>,
+    assets: &'a mut ControllerAssets<'context>,
     parameters: &'a mut Parameters,
     children_left: usize,
 }
 
 impl<'a, 'context> StateReader<'a, 'context> {
-    pub fn new(assets: &'a mut Assets<'context>, parameters: &'a mut Parameters) -> Self {
+    pub fn new(assets: &'a mut ControllerAssets<'context>, parameters: &'a mut Parameters) -> Self {
         Self { assets, parameters, children_left: MAX_CHILDREN_IN_ALL }
     }
 
@@ -111,7 +111,7 @@ impl<'a, 'context> StateReader<'a, 'context> {
     pub fn state(
         &mut self,
         name: &str,
-        body: &Node,
+        body: &YamlNode,
         file: &FilePath,
     ) -> Result<StatePlan, SourceError> {
         let used = UNSUPPORTED.into_iter().filter(|name| body.flag_of(name) == Some(true));
@@ -126,14 +126,14 @@ impl<'a, 'context> StateReader<'a, 'context> {
         }
         // Unity 4 has a list, with a motion for each synced layer.
         let motion = body.get("m_Motion").or(body.list_of("m_Motions").first());
-        let reference = motion.map_or(Reference::Null, Node::reference);
+        let reference = motion.map_or(FileReference::Null, YamlNode::reference);
         Ok(StatePlan { state, motion: self.motion(reference, body, file, 0)? })
     }
 
     fn motion(
         &mut self,
-        reference: Reference,
-        user: &Node,
+        reference: FileReference,
+        user: &YamlNode,
         file: &FilePath,
         depth: usize,
     ) -> Result<MotionPlan, SourceError> {
@@ -156,7 +156,7 @@ impl<'a, 'context> StateReader<'a, 'context> {
 
     fn tree(
         &mut self,
-        body: &Node,
+        body: &YamlNode,
         file: &FilePath,
         depth: usize,
     ) -> Result<MotionPlan, SourceError> {
@@ -204,6 +204,6 @@ impl<'a, 'context> StateReader<'a, 'context> {
     }
 }
 
-pub(super) fn number(node: &Node, path: &str, default: f32) -> f32 {
+pub(super) fn number(node: &YamlNode, path: &str, default: f32) -> f32 {
     node.number_at(path).map_or(default, |number| number as f32)
 }

@@ -9,7 +9,7 @@ use glam::Vec2;
 use super::grey;
 use super::texture::{self, TextureSettings};
 use crate::unity::library::Library;
-use crate::unity::node::{Node, Place, Reference};
+use crate::unity::node::{FileReference, YamlNode, YamlPosition};
 use crate::unity::notes::Loss;
 use crate::unity::shader::{Opacity, Shader, bright_color, color};
 
@@ -21,25 +21,26 @@ const TRANSPARENT_QUEUE: f64 = 2501.0;
 const PLAIN_SPECULAR: f32 = 0.2;
 
 pub(super) struct Properties<'body> {
-    body: &'body Node,
-    reference: Reference,
+    body: &'body YamlNode,
+    reference: FileReference,
     shader: Shader,
-    saved: HashMap<&'body str, &'body Node>,
+    saved: HashMap<&'body str, &'body YamlNode>,
 }
 
 impl<'body> Properties<'body> {
     /// The properties of the first of `lineage`, which inherits from the rest in order.
-    pub fn new(lineage: &'body [Node]) -> Self {
+    pub fn new(lineage: &'body [YamlNode]) -> Self {
         let lists = |body| {
             ["m_TexEnvs", "m_Ints", "m_Floats", "m_Colors"].map(|list| named_entries(body, list))
         };
         let saved = lineage.iter().rev().flat_map(lists).flatten().collect();
         let mut shaders = lineage.iter().map(|body| body.reference_of(&["m_Shader"]));
-        let reference = shaders.find(|it| *it != Reference::Null).unwrap_or(Reference::Null);
+        let reference =
+            shaders.find(|it| *it != FileReference::Null).unwrap_or(FileReference::Null);
         Self { body: &lineage[0], reference, shader: Shader::new(reference), saved }
     }
 
-    pub fn to_material(&self, place: Place, library: &mut Library) -> MaterialAuthoring {
+    pub fn to_material(&self, place: YamlPosition, library: &mut Library) -> MaterialAuthoring {
         let (shader, mut material) = (self.shader, grey());
         self.add_textures(&mut material, place, library);
         let white =
@@ -69,7 +70,7 @@ impl<'body> Properties<'body> {
         for name in self.lost(&material) {
             library.notes.add(Loss::Setting, format!("Material.{name}"), place);
         }
-        if let (false, Reference::Asset(guid, id)) = (shader.is_understood, self.reference) {
+        if let (false, FileReference::Asset(guid, id)) = (shader.is_understood, self.reference) {
             let label =
                 if guid.is_built_in() { format!("built-in {id}") } else { library.label(guid) };
             library.notes.add(Loss::Shader, label, place);
@@ -105,7 +106,12 @@ impl<'body> Properties<'body> {
         lost
     }
 
-    fn add_textures(&self, material: &mut MaterialAuthoring, place: Place, library: &mut Library) {
+    fn add_textures(
+        &self,
+        material: &mut MaterialAuthoring,
+        place: YamlPosition,
+        library: &mut Library,
+    ) {
         let shader = &self.shader;
         let emission = self.slot(shader.emission_texture).filter(|_| self.is_emissive());
         let slots = [
@@ -141,7 +147,7 @@ impl<'body> Properties<'body> {
 
     fn alpha_mode(&self) -> AlphaMode {
         let is_on = |name: &str| self.number(name).is_some_and(|number| number != 0.0);
-        let tag = self.body.at("stringTagMap.RenderType").and_then(Node::text);
+        let tag = self.body.at("stringTagMap.RenderType").and_then(YamlNode::text);
         match self.shader.opacity {
             Opacity::Fixed(mode) => mode,
             Opacity::ByMode => match self.number("_Mode") {
@@ -167,18 +173,18 @@ impl<'body> Properties<'body> {
         // Unity 4 wrote a list under the older name, and later versions a line of words.
         let words = self.body.text_of("m_ShaderKeywords").unwrap_or_default().split_whitespace();
         let lists = ["m_ShaderKeywords", "m_ValidKeywords"].map(|name| self.body.list_of(name));
-        let mut keywords = words.chain(lists.into_iter().flatten().filter_map(Node::text));
+        let mut keywords = words.chain(lists.into_iter().flatten().filter_map(YamlNode::text));
         let can_emit = !self.shader.emission.is_empty();
         can_emit && (!self.shader.emission_needs_keyword || keywords.any(|it| it == "_EMISSION"))
     }
 
     /// The first of these texture slots that holds a texture.
-    fn slot(&self, names: &[&str]) -> Option<&'body Node> {
+    fn slot(&self, names: &[&str]) -> Option<&'body YamlNode> {
         let mut slots = names.iter().filter_map(|name| self.saved.get(name).copied());
-        slots.find(|slot| slot.reference_of(&["m_Texture"]) != Reference::Null)
+        slots.find(|slot| slot.reference_of(&["m_Texture"]) != FileReference::Null)
     }
 
-    fn first(&self, names: &[&str]) -> Option<&'body Node> {
+    fn first(&self, names: &[&str]) -> Option<&'body YamlNode> {
         names.iter().find_map(|name| self.saved.get(name).copied())
     }
 
@@ -193,10 +199,10 @@ impl<'body> Properties<'body> {
 
 /// One list of saved properties. Each is a map with one key or, before Unity 5.6, a `first` and
 /// a `second`.
-fn named_entries<'body>(body: &'body Node, list: &str) -> Vec<(&'body str, &'body Node)> {
+fn named_entries<'body>(body: &'body YamlNode, list: &str) -> Vec<(&'body str, &'body YamlNode)> {
     let Some(properties) = body.get("m_SavedProperties") else { return Vec::new() };
     let by_data_key =
-        properties.get(list).and_then(Node::fields).into_iter().flat_map(|it| it.values());
+        properties.get(list).and_then(YamlNode::fields).into_iter().flat_map(|it| it.values());
     let entries = properties.list_of(list).iter().chain(by_data_key);
     entries
         .filter_map(|entry| match entry.get("first") {

@@ -6,15 +6,19 @@ use dotwork_graphics::{TextureFilter, TextureWrap};
 
 use crate::renderer::picture;
 use crate::unity::library::Library;
-use crate::unity::node::{Place, Reference};
+use crate::unity::node::{FileReference, YamlPosition};
 use crate::unity::notes::Loss;
 use crate::unity::settings::setting_in;
 
 /// The picture behind a reference, or an empty one and a note.
-pub(super) fn find(reference: Reference, place: Place, library: &mut Library) -> AssetRef {
+pub(super) fn find(
+    reference: FileReference,
+    place: YamlPosition,
+    library: &mut Library,
+) -> AssetRef {
     let file = match reference {
-        Reference::Asset(guid, id) if guid.is_built_in() => Err(format!("built-in {id}")),
-        Reference::Asset(guid, _) => library.path(guid).ok_or_else(|| format!("guid {guid}")),
+        FileReference::Asset(guid, id) if guid.is_built_in() => Err(format!("built-in {id}")),
+        FileReference::Asset(guid, _) => library.path(guid).ok_or_else(|| format!("guid {guid}")),
         _ => Err("one that is saved beside its material".to_owned()),
     };
     file.and_then(|file| picture(&file, library.context)).unwrap_or_else(|why| {
