@@ -105,7 +105,7 @@ unsafe impl<T: Component> ParamState for RemovedState<T> {
     ) -> Result<Removed<'w, T>, BoxError> {
         let CallerContext { core, caller } = context;
         match core.store().unread_removals(self.0, &caller.name, false) {
-            Some(_) => Ok(Removed { context: context, component: self.0, of: PhantomData }),
+            Some(_) => Ok(Removed { context, component: self.0, of: PhantomData }),
             None => Err("its reader of removals was forgotten".into()),
         }
     }

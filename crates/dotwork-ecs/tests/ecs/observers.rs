@@ -252,3 +252,20 @@ fn a_long_chain_of_events_runs_to_its_end_and_an_endless_one_is_stopped() {
 fn an_observer_whose_parameters_alias_is_refused() {
     World::new().add_observer(|_: On<Hit>, _: Query<&mut Health>, _: Lookup<&mut Health>| {});
 }
+
+#[test]
+fn an_observer_draws_from_the_worlds_random_stream_even_if_it_panics() {
+    let mut world = World::new();
+    world.set_seed(7);
+    let mut expected = world.random().clone();
+    world.add_observer(|mut hit: On<Hit>, random: &mut Random| {
+        let is_miss = hit.0 == 0;
+        hit.0 = random.u32();
+        assert!(!is_miss, "a miss");
+    });
+    let entity = world.spawn(());
+    assert_eq!(world.trigger(entity, Hit(1)).unwrap().0, expected.u32());
+    assert_panics("a miss", || world.trigger(entity, Hit(0)));
+    expected.u32();
+    assert_eq!(*world.random(), expected);
+}
