@@ -171,7 +171,7 @@ impl SpanHeader {
 
     /// Replaces the whole mask.
     #[inline]
-    pub fn set_disabled_rows(&self, rows: u128) {
+    pub(crate) fn set_disabled_rows(&self, rows: u128) {
         self.disabled[0].store(rows as u64, Relaxed);
         self.disabled[1].store((rows >> 64) as u64, Relaxed);
     }

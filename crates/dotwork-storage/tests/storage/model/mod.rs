@@ -10,11 +10,11 @@ use dotwork_storage::{ChunkId, Entity, SPAN_ROWS, Store, StoreSnapshot, Tick};
 
 use crate::ledger::alive;
 use crate::random::{Random, for_seeds};
-use naive::Naive;
-use steps::{Pair, take_step};
+use naive::ModelWorld;
+use steps::{StoreAndModel, take_step};
 
-fn new_pairs() -> [Pair; 2] {
-    [Pair::new(0), Pair::new(9)]
+fn new_pairs() -> [StoreAndModel; 2] {
+    [StoreAndModel::new(0), StoreAndModel::new(9)]
 }
 
 #[test]
@@ -23,7 +23,7 @@ fn random_operations_match_a_naive_model() {
         let mut pairs = new_pairs();
         for step in 0..150 {
             take_step(&mut pairs, seed << 32 | step);
-            let tokens: usize = pairs.iter_mut().map(Pair::compare).sum();
+            let tokens: usize = pairs.iter_mut().map(StoreAndModel::compare).sum();
             assert_eq!(alive(), tokens, "after step {step}");
         }
         pairs.iter().for_each(|pair| pair.model.compare_dead(&pair.store));
@@ -67,14 +67,14 @@ impl Outline {
     }
 }
 
-struct Moment([(StoreSnapshot, Naive); 2]);
+struct ModelSnapshot([(StoreSnapshot, ModelWorld); 2]);
 
-impl Moment {
-    fn of(pairs: &mut [Pair; 2]) -> Self {
+impl ModelSnapshot {
+    fn of(pairs: &mut [StoreAndModel; 2]) -> Self {
         Self(pairs.each_mut().map(|pair| (pair.store.snapshot().unwrap(), pair.model.clone())))
     }
 
-    fn restore(&self, pairs: &mut [Pair; 2]) {
+    fn restore(&self, pairs: &mut [StoreAndModel; 2]) {
         for (pair, (snapshot, model)) in pairs.iter_mut().zip(&self.0) {
             pair.store.restore(snapshot).unwrap();
             pair.model = model.clone();
@@ -83,21 +83,22 @@ impl Moment {
     }
 }
 
-fn step_and_compare(pairs: &mut [Pair; 2], seed: u64) {
+fn step_and_compare(pairs: &mut [StoreAndModel; 2], seed: u64) {
     take_step(pairs, seed);
     pairs.iter_mut().for_each(|pair| _ = pair.compare());
 }
 
 #[test]
 fn any_snapshot_can_be_restored_from_any_timeline() {
-    let outlines =
-        |pairs: &[Pair; 2]| pairs.each_ref().map(|it| Outline::of(&it.store, Tick::to_bits));
+    let outlines = |pairs: &[StoreAndModel; 2]| {
+        pairs.each_ref().map(|it| Outline::of(&it.store, Tick::to_bits))
+    };
     for_seeds(4, |seed| {
         let (mut pairs, mut random, mut moments) = (new_pairs(), Random::new(seed), Vec::new());
         for step in 0..120 {
             step_and_compare(&mut pairs, !seed << 32 | step);
             if random.one_in(3) {
-                moments.push((Moment::of(&mut pairs), outlines(&pairs)));
+                moments.push((ModelSnapshot::of(&mut pairs), outlines(&pairs)));
             }
             if moments.len() > 5 {
                 moments.remove(random.below(moments.len()));
@@ -121,7 +122,7 @@ fn a_run_with_detours_and_restores_equals_a_straight_one() {
         let (mut starts, mut seen, mut last) = (Vec::new(), Vec::new(), None);
         for step in 0..60 {
             if with_detours && random.one_in(3) {
-                let moment = last.insert(Moment::of(&mut pairs));
+                let moment = last.insert(ModelSnapshot::of(&mut pairs));
                 (0..random.below(5)).for_each(|_| take_step(&mut pairs, random.number().into()));
                 moment.restore(&mut pairs);
             }

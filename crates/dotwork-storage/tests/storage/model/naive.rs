@@ -7,25 +7,25 @@ use dotwork_storage::{ChunkId, ComponentId, Entity, Error, Role, Store};
 use super::kinds::{Datum, KINDS, KindId, LINKED_GROUP, PREFAB, TEAM, ZONE};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Part {
+pub struct ModelComponent {
     pub datum: Datum,
     pub enabled: bool,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Thing {
-    pub parts: BTreeMap<KindId, Part>,
+pub struct ModelEntity {
+    pub parts: BTreeMap<KindId, ModelComponent>,
     /// Whether it was destroyed and lives on for its cleanup components.
     pub destroyed: bool,
     /// Where it was last seen. Which entities share a chunk is the store's choice.
     chunk: Option<ChunkId>,
 }
 
-impl Thing {
+impl ModelEntity {
     pub fn set(&mut self, kind: KindId, datum: &Datum) {
         let datum = (KINDS[kind].normal)(datum);
         let enabled = self.parts.get(&kind).is_none_or(|part| part.enabled);
-        self.parts.insert(kind, Part { datum, enabled });
+        self.parts.insert(kind, ModelComponent { datum, enabled });
     }
 
     /// A copy for another entity, with each reference replaced.
@@ -38,8 +38,8 @@ impl Thing {
 }
 
 #[derive(Clone)]
-pub struct Naive {
-    pub things: BTreeMap<Entity, Thing>,
+pub struct ModelWorld {
+    pub things: BTreeMap<Entity, ModelEntity>,
     /// Every handle that has been issued.
     pub issued: BTreeSet<Entity>,
     /// The store's id for each kind.
@@ -48,7 +48,7 @@ pub struct Naive {
     cleanup: Vec<bool>,
 }
 
-impl Naive {
+impl ModelWorld {
     /// The model of an empty store, in which the kinds are registered from `first` on.
     pub fn new(store: &mut Store, first: KindId) -> Self {
         KINDS[first..].iter().for_each(|kind| _ = (kind.register)(store));
@@ -62,7 +62,7 @@ impl Naive {
         }
     }
 
-    pub fn insert(&mut self, entity: Entity, thing: Thing) {
+    pub fn insert(&mut self, entity: Entity, thing: ModelEntity) {
         assert!(!entity.is_null() && self.issued.insert(entity), "{entity} was issued before");
         self.things.insert(entity, thing);
     }
@@ -156,7 +156,12 @@ impl Naive {
                     part.datum = datum;
                 } else {
                     let enabled = store.is_enabled(entity, self.ids[kind]).unwrap();
-                    assert_eq!(&Part { datum, enabled }, part, "{} of {entity}", KINDS[kind].name);
+                    assert_eq!(
+                        &ModelComponent { datum, enabled },
+                        part,
+                        "{} of {entity}",
+                        KINDS[kind].name
+                    );
                 }
             }
         }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use dotwork_storage::{ChunkId, ComponentId, Entity, Role, Store};
 
 use super::kinds::{Datum, KINDS, KindId, LAMP, LINKED_GROUP, OWNED, WIDE, ZONE};
-use super::naive::{Naive, Thing};
+use super::naive::{ModelEntity, ModelWorld};
 use crate::ledger::{Call, Token, failing};
 use crate::random::Random;
 use crate::samples::{Lamp, Owned, Wide};
@@ -16,16 +16,16 @@ use crate::samples::{Lamp, Owned, Wide};
 /// Above this, steps that add entities give way to ones that end them.
 const CROWD: usize = 900;
 
-pub struct Pair {
+pub struct StoreAndModel {
     pub store: Store,
-    pub model: Naive,
+    pub model: ModelWorld,
 }
 
-impl Pair {
+impl StoreAndModel {
     /// Pairs with different `first_kind`s have different component ids.
     pub fn new(first_kind: KindId) -> Self {
         let mut store = Store::new();
-        Self { model: Naive::new(&mut store, first_kind), store }
+        Self { model: ModelWorld::new(&mut store, first_kind), store }
     }
 
     /// Gives how many tokens the store should hold.
@@ -35,22 +35,22 @@ impl Pair {
 }
 
 /// Takes one step on the first pair, or between the two.
-pub fn take_step([here, there]: &mut [Pair; 2], seed: u64) {
+pub fn take_step([here, there]: &mut [StoreAndModel; 2], seed: u64) {
     let random = &mut Random::new(seed);
     match random.below(30) {
         0 => move_entities(here, there, random),
         1 => move_entities(there, here, random),
-        _ => Step { store: &mut here.store, model: &mut here.model, random }.take(),
+        _ => RandomOperation { store: &mut here.store, model: &mut here.model, random }.take(),
     }
 }
 
-fn move_entities(from: &mut Pair, to: &mut Pair, random: &mut Random) {
+fn move_entities(from: &mut StoreAndModel, to: &mut StoreAndModel, random: &mut Random) {
     let mut moved: BTreeSet<Entity> = from.model.things.keys().copied().collect();
     let map = if random.one_in(3) {
         to.store.move_all_from(&mut from.store, &|_| Entity::NULL)
     } else {
-        let chosen =
-            Step { store: &mut from.store, model: &mut from.model, random }.some_entities();
+        let chosen = RandomOperation { store: &mut from.store, model: &mut from.model, random }
+            .some_entities();
         moved.retain(|entity| chosen.contains(entity));
         to.store.move_from(&mut from.store, &chosen)
     };
@@ -62,13 +62,13 @@ fn move_entities(from: &mut Pair, to: &mut Pair, random: &mut Random) {
     }
 }
 
-struct Step<'a> {
+struct RandomOperation<'a> {
     store: &'a mut Store,
-    model: &'a mut Naive,
+    model: &'a mut ModelWorld,
     random: &'a mut Random,
 }
 
-impl Step<'_> {
+impl RandomOperation<'_> {
     fn take(mut self) {
         let choices = if self.model.things.len() > CROWD { 5..26 } else { 0..26 };
         match choices.start + self.random.below(choices.len()) {
@@ -149,7 +149,7 @@ impl Step<'_> {
         let count = *self.random.pick(&[0, 1, 3, 30, 129, 300]);
         let kinds: BTreeSet<KindId> =
             (0..self.random.below(6)).map(|_| self.random.below(KINDS.len())).collect();
-        let mut things = vec![Thing::default(); count];
+        let mut things = vec![ModelEntity::default(); count];
         let mut columns = Vec::new();
         for kind in kinds {
             let values = if self.model.roles[kind] == Role::PerEntity { count } else { 1 };
@@ -174,7 +174,7 @@ impl Step<'_> {
         };
         assert_eq!(entities.len(), numbers.len());
         for (entity, number) in entities.into_iter().zip(numbers) {
-            self.model.insert(entity, Thing::default());
+            self.model.insert(entity, ModelEntity::default());
             for kind in [OWNED, LAMP, WIDE] {
                 self.model.add(entity, kind, &Datum { number, links: Vec::new() });
             }
