@@ -339,13 +339,16 @@ unsafe fn visit_rows<D: QueryData, L, B: LoopBody<D, L>>(
     local: &mut L,
 ) {
     let is_scattered = !B::TAKES_SLICES && rows.is_scattered();
+    // The runs that a filter picks out have gaps between them, so the processor's own prefetching
+    // does not find them.
+    let must_prefetch = rows.runs.len() > CACHED_RUNS || B::TAKES_SLICES && rows.is_filtered();
     for (group, runs) in rows.runs.chunks(RUNS_AT_ONCE).enumerate() {
         // Each chunk's columns lie at addresses that the processor cannot foresee. Finding those of
         // several runs before visiting any lets the waits for memory overlap.
         let mut opened = [const { MaybeUninit::<Columns<D>>::uninit() }; RUNS_AT_ONCE];
         for (slot, run) in opened.iter_mut().zip(runs) {
             let columns = *slot.write(open_chunk::<D::Fetch>(tables, run.chunk));
-            if rows.runs.len() > CACHED_RUNS {
+            if must_prefetch {
                 D::Fetch::prefetch(columns, run.rows());
             }
         }

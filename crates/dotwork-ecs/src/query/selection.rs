@@ -80,7 +80,7 @@ impl RowWord {
 pub(crate) struct SelectedRows<'a> {
     pub runs: &'a [RowRun],
     /// For each run, where its words end in `words`. A run with no words stands for all its rows,
-    /// and a run with words for only the rows in those. This may be empty if no run has any.
+    /// and a run with words for only the rows in those. This is empty if no filter chose the runs.
     word_ends: &'a [usize],
     words: &'a [RowWord],
 }
@@ -96,6 +96,12 @@ impl<'a> SelectedRows<'a> {
     #[inline]
     pub fn is_scattered(self) -> bool {
         !self.words.is_empty()
+    }
+
+    /// Whether a filter chose the runs. Otherwise they are whole chunks, or whole pieces of chunks.
+    #[inline]
+    pub fn is_filtered(self) -> bool {
+        !self.word_ends.is_empty()
     }
 
     /// The words of run number `index`.
