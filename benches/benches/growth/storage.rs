@@ -118,7 +118,7 @@ pub fn rows(growth: &mut Growth<'_>) {
     growth.row("with_shared", 10_000, with_cells, |bencher, world| {
         let mut cells = (0..10_000).cycle().map(Cell);
         bencher.iter(|| {
-            let query = world.query::<&Health>().with_shared(&cells.next().unwrap());
+            let query = world.query::<&Health>().with_shared_exact(&cells.next().unwrap());
             query.iter().map(|health| health.0).sum::<u32>()
         });
     });

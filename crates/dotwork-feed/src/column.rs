@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::ops::Range;
 
-use dotwork_storage::{ChunkId, Component, ComponentId, Entity, Store};
+use dotwork_storage::{ChunkId, Component, ComponentId, Entity, Store, prefetch};
 
 use crate::Parts;
 use crate::table::{Table, slot};
@@ -11,17 +11,27 @@ use crate::table::{Table, slot};
 /// Values are kept in pages, so that one light among a million entities takes little room.
 const PAGE_SLOTS: usize = 64;
 
-/// Some consecutive rows of a chunk.
-#[derive(Clone)]
-pub(crate) struct RowRange<'a> {
+/// Some rows of a chunk, as runs of consecutive ones.
+pub(crate) struct ChunkRows<'a> {
     pub store: &'a Store,
     pub chunk: ChunkId,
-    pub rows: Range<usize>,
+    pub runs: &'a [Range<usize>],
 }
 
-impl<'a> RowRange<'a> {
-    pub fn entities(&self) -> &'a [Entity] {
-        &self.store.chunk(self.chunk).entities()[self.rows.clone()]
+impl<'a> ChunkRows<'a> {
+    /// Asks the processor for the start of each run: its entity, its `T`, and what `copy_of` gives for
+    /// that entity. Scattered rows each lie somewhere else, and this lets the waits for them overlap.
+    #[inline]
+    pub fn prefetch<T: Component, C>(&self, copy_of: impl Fn(Entity) -> *const C) {
+        let Some(values) = self.store.column::<T>(self.chunk) else { return };
+        let entities = self.store.chunk(self.chunk).entities();
+        for run in self.runs {
+            prefetch(entities.as_ptr().wrapping_add(run.start).cast());
+            prefetch(values.as_ptr().wrapping_add(run.start).cast());
+        }
+        for run in self.runs {
+            prefetch(copy_of(entities[run.start]).cast());
+        }
     }
 
     /// Visits each entity with its `T`. One that is switched off counts as absent. `component` is the
@@ -32,14 +42,17 @@ impl<'a> RowRange<'a> {
         component: Option<ComponentId>,
         mut visit: impl FnMut(Entity, Option<&'a T>),
     ) {
-        let (store, entities) = (self.store, self.entities().iter().copied());
+        let (store, all) = (self.store, self.store.chunk(self.chunk).entities());
+        let entities = self.runs.iter().flat_map(|run| &all[run.clone()]).copied();
         let Some(component) = component else {
             return entities.for_each(|entity| visit(entity, None));
         };
         match store.column::<T>(self.chunk).filter(|_| !store.info(component).is_enableable()) {
             Some(values) => {
-                let values = &values[self.rows.clone()];
-                entities.zip(values).for_each(|(entity, value)| visit(entity, Some(value)));
+                for run in self.runs {
+                    let rows = all[run.clone()].iter().zip(&values[run.clone()]);
+                    rows.for_each(|(&entity, value)| visit(entity, Some(value)));
+                }
             }
             // `get` also reads a type that was loaded and that the game has not used yet.
             None => entities.for_each(|entity| {
@@ -55,7 +68,7 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn component(&self, store: &Store) -> Option<ComponentId>;
 
     /// Brings the copies of some nodes up to date, and marks the nodes that differed.
-    fn refresh(&mut self, rows: &RowRange<'_>, component: Option<ComponentId>, table: &mut Table);
+    fn refresh(&mut self, rows: &ChunkRows<'_>, component: Option<ComponentId>, table: &mut Table);
 
     fn remove(&mut self, entity: Entity);
 }
@@ -93,7 +106,7 @@ impl<T: Component + Clone + PartialEq> AnyColumn for Column<T> {
         store.find::<T>()
     }
 
-    fn refresh(&mut self, rows: &RowRange<'_>, component: Option<ComponentId>, table: &mut Table) {
+    fn refresh(&mut self, rows: &ChunkRows<'_>, component: Option<ComponentId>, table: &mut Table) {
         if component.is_none() && self.pages.is_empty() {
             return;
         }

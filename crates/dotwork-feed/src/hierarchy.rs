@@ -9,7 +9,7 @@ use dotwork_storage::{ComponentId, Entity};
 use dotwork_transform::Parent;
 
 use crate::Parts;
-use crate::column::RowRange;
+use crate::column::ChunkRows;
 use crate::table::{Table, slot};
 
 #[derive(Default)]
@@ -23,7 +23,12 @@ pub(crate) struct Hierarchy {
 
 impl Hierarchy {
     /// Reads the `Parent` of some nodes.
-    pub fn refresh(&mut self, rows: &RowRange<'_>, parent: Option<ComponentId>, table: &mut Table) {
+    pub fn refresh(
+        &mut self,
+        rows: &ChunkRows<'_>,
+        parent: Option<ComponentId>,
+        table: &mut Table,
+    ) {
         if parent.is_none() && self.links.is_empty() {
             return;
         }

@@ -6,6 +6,7 @@
 //! column at a time. A chunk in which nothing happened costs one stamp for each span of each column.
 
 use std::ops::Range;
+use std::slice;
 use std::sync::Arc;
 
 use dotwork_graphics::{RenderMesh, Surfaces};
@@ -17,9 +18,13 @@ use glam::Mat4;
 
 use crate::Space;
 use crate::assets::{Assets, Model};
-use crate::column::{AnyColumn, RowRange};
+use crate::column::{AnyColumn, ChunkRows};
 use crate::hierarchy::Hierarchy;
 use crate::table::{Table, is_same_pose, slot};
+
+/// How many runs of rows are fetched before the first of them is compared. They must all fit in the
+/// processor's nearest cache.
+const RUNS_AT_ONCE: usize = 64;
 
 /// Everything that the feed knows of its nodes.
 #[derive(Default)]
@@ -68,6 +73,8 @@ pub(crate) struct Scanner {
     sources: Vec<(Source, Option<ComponentId>)>,
     /// For each span of the present chunk, whether it has been compared whole.
     is_reordered: Vec<bool>,
+    /// The runs of rows that may have been written, in one column of the present chunk.
+    written: Vec<Range<usize>>,
 }
 
 fn holds_nodes(archetype: &Archetype, pose: Option<ComponentId>) -> bool {
@@ -139,7 +146,6 @@ impl Scanner {
         let sources = self.sources.iter().map(|&(source, component)| {
             (source, component.filter(|&component| archetype.contains(component)))
         });
-        let row_range = |rows: Range<usize>| RowRange { store, chunk: id, rows };
 
         self.leavers.extend(seen.entities.drain(chunk.rows().min(seen.entities.len())..));
         seen.entities.resize(chunk.rows(), Entity::NULL);
@@ -147,23 +153,27 @@ impl Scanner {
         self.is_reordered.resize(chunk.rows().div_ceil(SPAN_ROWS), false);
         store.for_each_reordered_span(id, &mut seen.order, |rows| {
             self.is_reordered[rows.start / SPAN_ROWS] = true;
-            let rows = row_range(rows);
-            for (known, &entity) in seen.entities[rows.rows.clone()].iter_mut().zip(rows.entities())
-            {
+            let present = &chunk.entities()[rows.clone()];
+            for (known, &entity) in seen.entities[rows.clone()].iter_mut().zip(present) {
                 let left = std::mem::replace(known, entity);
                 self.leavers.extend((left != entity && !left.is_null()).then_some(left));
                 copies.place(entity, &seen.model);
             }
+            let rows = ChunkRows { store, chunk: id, runs: slice::from_ref(&rows) };
             sources.clone().for_each(|(source, id)| copies.refresh(source, &rows, id, true));
         });
 
         for ((source, component), cursor) in sources.zip(&mut seen.cursors) {
             let Some(written) = component else { continue };
+            self.written.clear();
             store.for_each_written_run(id, written, cursor, |rows| {
                 if !self.is_reordered[rows.start / SPAN_ROWS] {
-                    copies.refresh(source, &row_range(rows), component, false);
+                    self.written.push(rows);
                 }
             });
+            for runs in self.written.chunks(RUNS_AT_ONCE) {
+                copies.refresh(source, &ChunkRows { store, chunk: id, runs }, component, false);
+            }
         }
     }
 }
@@ -217,7 +227,7 @@ impl Copies {
     fn refresh(
         &mut self,
         source: Source,
-        rows: &RowRange<'_>,
+        rows: &ChunkRows<'_>,
         component: Option<ComponentId>,
         may_be_new: bool,
     ) {
@@ -228,13 +238,17 @@ impl Copies {
         }
     }
 
-    fn refresh_poses(&mut self, rows: &RowRange<'_>, id: Option<ComponentId>, may_be_new: bool) {
+    fn refresh_poses(&mut self, rows: &ChunkRows<'_>, id: Option<ComponentId>, may_be_new: bool) {
         let Self { space, table, earlier_poses, .. } = self;
+        let poses = table.poses.as_ptr();
+        rows.prefetch::<LocalToWorld, Mat4>(|entity| poses.wrapping_add(slot(entity)));
         rows.for_each::<LocalToWorld>(id, |entity, pose| {
-            let pose = space.matrix(pose.map_or(Mat4::IDENTITY, |pose| pose.0));
+            // A pose that needs no conversion is compared where it lies.
+            let pose = pose.map_or(&Mat4::IDENTITY, |pose| &pose.0);
+            let pose = if *space == Space::LeftHanded { pose } else { &space.matrix(*pose) };
             let known = &mut table.poses[slot(entity)];
-            if !is_same_pose(known, &pose) {
-                let earlier = std::mem::replace(known, pose);
+            if !is_same_pose(known, pose) {
+                let earlier = std::mem::replace(known, *pose);
                 if !(may_be_new && table.records[slot(entity)].is_new) {
                     table.moved.push(entity);
                     earlier_poses.iter_mut().for_each(|poses| poses.push(earlier));

@@ -2,8 +2,10 @@
 //!
 //! Nodes are kept by the index of their entity, so a row that moves in the world moves nothing here.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
 use dotwork_storage::Entity;
 use glam::Mat4;
 
@@ -32,11 +34,36 @@ impl Record {
     }
 }
 
+/// A matrix is as large as a cache line. Aligned, it costs one line to compare and not two.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct AlignedPose(Mat4);
+
+/// A pose for each slot.
+#[derive(Default)]
+pub(crate) struct Poses(Vec<AlignedPose>);
+
+impl Deref for Poses {
+    type Target = [Mat4];
+
+    #[inline]
+    fn deref(&self) -> &[Mat4] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+impl DerefMut for Poses {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [Mat4] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Table {
     pub records: Vec<Record>,
     /// Apart from the records, so that comparing poses touches nothing else.
-    pub poses: Vec<Mat4>,
+    pub poses: Poses,
     pub len: usize,
 
     pub vanished: Vec<Entity>,
@@ -55,9 +82,7 @@ pub(crate) fn slot(entity: Entity) -> usize {
 /// Compares bits, so that a pose with a NaN in it is equal to itself.
 #[inline]
 pub(crate) fn is_same_pose(a: &Mat4, b: &Mat4) -> bool {
-    let [a, b]: [&[u32; 16]; 2] = [a, b].map(bytemuck::cast_ref);
-    // Without an early exit this is a few vector instructions.
-    a.iter().zip(b).fold(0, |differences, (a, b)| differences | (a ^ b)) == 0
+    bytemuck::bytes_of(a) == bytemuck::bytes_of(b)
 }
 
 impl Table {
@@ -78,7 +103,7 @@ impl Table {
     pub fn insert(&mut self, entity: Entity) {
         if self.records.len() <= slot(entity) {
             self.records.resize(slot(entity) + 1, Record::default());
-            self.poses.resize(slot(entity) + 1, Mat4::IDENTITY);
+            self.poses.0.resize(slot(entity) + 1, AlignedPose(Mat4::IDENTITY));
         }
         self.records[slot(entity)] = Record { entity, is_new: true, ..Record::default() };
         self.appeared.push(entity);
