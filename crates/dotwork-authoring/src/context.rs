@@ -11,7 +11,8 @@ use std::{fmt, io, mem};
 use dotwork_scene::NamedBlob;
 
 use crate::Warnings;
-use crate::loader::SharedAny;
+use crate::field::ReferenceTargets;
+use crate::registry::SharedAny;
 use crate::{
     AssetRef, DirectoryEntry, FilePath, Loader, Position, Source, SourceError, SourceErrorKind,
     name,
@@ -32,18 +33,10 @@ struct CachedAsset {
     findings: Findings,
 }
 
-/// What loading has given rise to besides its results. Like the files that were read, it is
-/// recorded again whenever a result comes from the cache. Baking takes it after each baker.
-///
-/// ```
-/// use dotwork_authoring::{AssetRef, Loader, MemoryFiles};
-///
-/// let mut context = Loader::new(MemoryFiles::new()).context();
-/// context.name_blob(&AssetRef::new("waves.csv"), &dotwork_storage::Blob::new(3_u32));
-/// assert_eq!(context.take_findings().assets[0].name(), "waves.csv");
-/// ```
+/// The assets and warnings that loading has produced beside its results. Like the list of files that
+/// were read, they are recorded again whenever a result comes from the cache. Baking takes them
+/// after each baker.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Findings {
     /// The blobs that have been named.
     pub assets: Vec<NamedBlob>,
@@ -95,6 +88,7 @@ impl LoadContext {
     }
 
     /// Removes and returns the assets and warnings that have been recorded.
+    #[doc(hidden)]
     pub fn take_findings(&mut self) -> Findings {
         self.findings.remove_repeats();
         mem::take(&mut self.findings)
@@ -212,8 +206,8 @@ impl LoadContext {
     }
 
     /// What `make` gave the first time that a `T` was asked for under `file`, such as a parsed
-    /// model that many assets come from. It is kept until a file it read is
-    /// [forgotten](Self::forget). Errors are not kept.
+    /// model that many assets come from. It is kept until a live scene reloads a file that
+    /// `make` read. Errors are not kept.
     pub fn cached<T: Any + Send + Sync>(
         &mut self,
         file: &FilePath,
@@ -313,4 +307,13 @@ pub fn decode(mut bytes: Vec<u8>) -> Result<String, SourceError> {
         text.push(decoded.map_err(|_| invalid("UTF-16", &text))?);
     }
     if odd_byte.is_empty() { Ok(text) } else { Err(invalid("UTF-16", &text)) }
+}
+
+/// For assets, whose fields can refer to files but not to objects.
+pub(crate) struct FilesOnly<'a>(pub(crate) &'a mut LoadContext);
+
+impl ReferenceTargets for FilesOnly<'_> {
+    fn check_file(&mut self, file: &FilePath) -> Result<(), SourceError> {
+        self.0.require_file(file)
+    }
 }

@@ -4,6 +4,25 @@
 //! expands that into a [`Scene`]: prefabs are unfolded, references resolved, and components read
 //! into the types of a [`TypeRegistry`]. A [`Document`] is a scene that takes [`Edit`]s and writes
 //! them back to its text.
+//!
+//! # Two schema systems
+//!
+//! Dotwork describes a type's fields in two ways, because it has two kinds of file.
+//!
+//! | | Fields, in this crate | Shapes, in `dotwork::storage` |
+//! |---|---|---|
+//! | Describe | What people write: scene text, Unity files, an inspector | What programs write: baked scenes, saves, the hash |
+//! | Derive | `Fields`, `Authoring` | `Data`, `Component` |
+//! | Trait | [`AuthoringField`] | `Data` |
+//! | Schema | [`FieldKind`], [`FieldInfo`] | `Shape`, `Field` |
+//! | Untyped value | [`SourceValue`] | `Value` |
+//!
+//! What people write is partial and has mistakes. So a field is read *over* a default, accepts several
+//! spellings, is checked against a range, refers to objects and files by name, and reports an error
+//! with its line and column. What programs write must be exact and fast: every field is present,
+//! in order, with the same bytes on every platform, and a whole column can often be copied at once.
+//! One system would burden every component with ranges and tooltips, and every shipped game with the
+//! code that reads text. A baker is the bridge: it reads fields and writes components.
 
 #![forbid(unsafe_code)]
 // Much of a scene's bookkeeping serves only edits, which need the parser.
@@ -33,6 +52,7 @@ mod registry;
 mod scene;
 mod source;
 mod table;
+mod table_source;
 #[cfg(feature = "text")]
 mod text;
 mod value;
@@ -43,9 +63,9 @@ pub mod __authoring;
 
 pub use asset_name::StablePart;
 pub use change::{Aspect, Change};
+pub use context::LoadContext;
 #[doc(hidden)]
 pub use context::decode as decode_text;
-pub use context::{Findings, LoadContext};
 pub use dotwork_macros::{Authoring, Fields};
 pub use dotwork_scene::NamedBlob;
 #[cfg(feature = "text")]
@@ -68,7 +88,7 @@ pub use scene::{Object, Scene, SceneComponent};
 pub use source::{
     Located, Override, Policy, SceneMode, Source, SourceComponent, SourceObject, SourceSubscene,
 };
-pub use table::TableSource;
+pub use table_source::TableSource;
 pub use value::{BlobValue, Entry, SourceData, SourceValue};
 
 // Former names, which programs may still use. A trait has no type alias, and `use Alias::*` does not

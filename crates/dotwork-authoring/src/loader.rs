@@ -8,9 +8,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::TableSource;
+use crate::registry::SharedAny;
 use crate::{
     AssetRef, FilePath, Files, Limits, LoadContext, Scene, Source, SourceError, TypeRegistry,
 };
+
+#[cfg(feature = "text")]
+pub(crate) const SCENE_TEXT_EXTENSION: &str = "toml";
 
 /// Reads one file format into the source model.
 pub trait SourceLoader: Send + Sync + 'static {
@@ -39,7 +43,6 @@ pub trait SourceLoader: Send + Sync + 'static {
     }
 }
 
-pub(crate) type SharedAny = Arc<dyn Any + Send + Sync>;
 type AssetLoader =
     Arc<dyn Fn(&AssetRef, &mut LoadContext) -> Result<SharedAny, SourceError> + Send + Sync>;
 
@@ -73,7 +76,7 @@ impl Loader {
             listener: None,
         };
         #[cfg(feature = "text")]
-        let loader = loader.with_format(crate::text::SceneTextLoader);
+        let loader = loader.with_format(SceneTextLoader);
         loader
     }
 
@@ -176,5 +179,20 @@ impl fmt::Debug for Loader {
             .field("formats", &self.formats.keys())
             .field("limits", &self.limits)
             .finish_non_exhaustive()
+    }
+}
+
+/// The format that every loader starts with.
+#[cfg(feature = "text")]
+struct SceneTextLoader;
+
+#[cfg(feature = "text")]
+impl SourceLoader for SceneTextLoader {
+    fn extensions(&self) -> &[&str] {
+        &[SCENE_TEXT_EXTENSION]
+    }
+
+    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, SourceError> {
+        Source::from_text(&crate::context::decode(context.read_toml(file)?)?, file)
     }
 }

@@ -48,6 +48,24 @@ pub struct SceneComponentId {
 }
 
 /// A field that refers to an object.
+///
+/// ```
+/// use dotwork::authoring::{AuthoringType, Loader, MemoryFiles};
+/// use dotwork::prelude::*;
+///
+/// #[derive(Authoring)]
+/// struct Lever {
+///     door: ObjectRef,
+/// }
+///
+/// let text = "[[object]]\nLever = { door = 'Gate' }\n[[object]]\nname = 'Gate'";
+/// let mut loader = Loader::new(MemoryFiles::new().with("keep.toml", text));
+/// loader.types_mut().add(AuthoringType::authoring::<Lever>())?;
+/// let scene = loader.load("keep.toml")?;
+/// let door = scene.objects()[0].get::<Lever>().unwrap().door;
+/// assert_eq!(scene.object(door.id().unwrap()).unwrap().name(), "Gate");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ObjectRef {
@@ -138,6 +156,24 @@ impl<T> fmt::Debug for ComponentRef<T> {
 
 /// A field that refers to a prefab file. Loading checks that the file exists, but does not read
 /// it, so a prefab may refer to itself.
+///
+/// ```
+/// use dotwork::authoring::{Loader, MemoryFiles};
+/// use dotwork::prelude::*;
+///
+/// #[derive(Fields)]
+/// struct Wave {
+///     enemy: PrefabRef,
+/// }
+///
+/// // A path in a file starts at that file's folder.
+/// let files = MemoryFiles::new()
+///     .with("waves/first.toml", "enemy = '../orc.toml'")
+///     .with("orc.toml", "[[object]]\nname = 'Orc'");
+/// let wave: Wave = Loader::new(files).context().read_fields(&"waves/first.toml".into())?;
+/// assert_eq!(wave.enemy, PrefabRef::new("orc.toml"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PrefabRef(Option<FilePath>);
 
@@ -154,6 +190,13 @@ impl PrefabRef {
 }
 
 /// A field that refers to a file, or to a part of one such as `model.glb#mesh/3`.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let helmet = AssetRef::parse("knight.glb#mesh/3", &"castle/hall.toml".into());
+/// assert_eq!(helmet, AssetRef::new("castle/knight.glb").with_part("mesh/3"));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AssetRef {
     file: Option<FilePath>,

@@ -4,7 +4,6 @@ use std::any::{Any, TypeId, type_name};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::loader::SharedAny;
 use crate::{
     Authoring, FieldInfo, Fields, Reader, SourceError, SourceErrorKind, SourceValue, name,
 };
@@ -216,3 +215,5 @@ impl TypeRegistry {
         })
     }
 }
+
+pub(crate) type SharedAny = Arc<dyn Any + Send + Sync>;

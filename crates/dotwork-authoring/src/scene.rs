@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use glam::Mat4;
 
-use crate::loader::SharedAny;
+use crate::registry::SharedAny;
 use crate::{
     Authoring, AuthoringField, AuthoringType, FilePath, ObjectId, Pose, SceneComponentId,
     SceneMode, SourceComponent, SourceError, SourceErrorKind, SourceLocation, SourceSubscene,

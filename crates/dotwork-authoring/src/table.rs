@@ -5,40 +5,10 @@ use std::sync::Arc;
 use dotwork_scene::Asset;
 use dotwork_storage::Data;
 
-use crate::context::blame;
-use crate::field::FilesOnly;
+use crate::context::{FilesOnly, blame};
 use crate::{
-    AssetRef, AuthoringField, LoadContext, Policy, Reader, SourceError, SourceErrorKind,
-    SourceValue, Warnings,
+    AssetRef, AuthoringField, LoadContext, Reader, SourceError, SourceErrorKind, TableSource,
 };
-
-/// A table as a [`SourceLoader`](crate::SourceLoader) reads it, before it is given a type.
-///
-/// ```
-/// use dotwork_authoring::{Policy, TableSource, SourceValue};
-///
-/// let sword = TableSource::new("Weapon", SourceValue::table([("damage", 12)]), Policy::Strict);
-/// assert!(sword.warnings.is_empty());
-/// ```
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct TableSource {
-    /// What messages and losses call its type.
-    pub type_name: String,
-    /// Its fields.
-    pub value: SourceValue,
-    /// What becomes of fields that the Rust type lacks, and of values that do not fit.
-    pub policy: Policy,
-    /// What reading it passed over.
-    pub warnings: Warnings,
-}
-
-impl TableSource {
-    /// A table with no warnings.
-    pub fn new(type_name: impl Into<String>, value: SourceValue, policy: Policy) -> Self {
-        Self { type_name: type_name.into(), value, policy, warnings: Warnings::default() }
-    }
-}
 
 /// Keeps a table's fields apart, in the cache, from an asset of the same type.
 struct TableFields<T>(Arc<T>);

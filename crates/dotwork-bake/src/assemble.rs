@@ -7,9 +7,10 @@ use dotwork_scene::{Name, Section, Subscene};
 use dotwork_storage::{Bundle, Component, Data, Disabled, Encoded, Entity, Prefab};
 use dotwork_transform::{Children, LocalToWorld, Parent};
 
+use crate::baking_world::BakingWorld;
 use crate::placement::{TransformKind, TransformPlacement};
-use crate::session::BakingWorld;
-use crate::unit::{BakeUnit, BakerRun, BakerRunId};
+use crate::run::{BakerRun, BakerRunId};
+use crate::unit::BakeUnit;
 use crate::{BakeError, Bakery, BakingOnly, Step};
 
 impl BakeUnit {

@@ -31,16 +31,6 @@ pub struct Preview {
     pub additional: Vec<Vec<(Arc<str>, Value)>>,
 }
 
-/// Says which object an entity came from, in a scene from [`Bakery::bake_objects`].
-#[doc(hidden)]
-#[derive(dotwork_ecs::Component, Clone, Copy, Debug)]
-pub struct BakedObject {
-    /// The object's place in [`Scene::objects`].
-    pub index: u32,
-    /// Whether the entity is one that a baker made beside the object's own.
-    pub is_additional: bool,
-}
-
 impl Baked {
     pub(crate) fn new(
         bakery: &Bakery,
@@ -160,5 +150,24 @@ impl BakeSession {
             components: primary.map(describe),
             additional: additional.map(describe).collect(),
         }
+    }
+}
+
+impl Bakery {
+    /// Loads a scene of any known format and bakes it, with its prefabs and subscenes.
+    pub fn bake(&self, file: impl Into<FilePath>) -> Result<Baked, BakeError> {
+        self.bake_scene(&self.load(file)?)
+    }
+
+    /// Bakes a scene that was loaded with this bakery's [`loader`](Self::loader).
+    pub fn bake_scene(&self, scene: &Scene) -> Result<Baked, BakeError> {
+        Baked::new(self, BakeSession::baked(self, scene.file(), scene)?, scene)
+    }
+
+    /// Bakes a scene that is to be started as game objects. Every object gets a dynamic entity with
+    /// a [`BakedObject`](crate::BakedObject), all in section 0. Its subscenes bake as usual.
+    #[doc(hidden)]
+    pub fn bake_objects(&self, scene: &Scene) -> Result<Baked, BakeError> {
+        Baked::new(self, BakeSession::of_objects(self, scene)?, scene)
     }
 }

@@ -8,20 +8,47 @@ use dotwork_authoring::{
     AssetRef, Authoring, AuthoringField, ComponentRef, FilePath, LoadContext, ObjectRef, PrefabRef,
     SourceErrorKind, Warnings,
 };
-use dotwork_ecs::{
-    Blob, Buffer, BufferElement, Bundle, Component, Data, Enableable, Entity, SharedComponent,
-};
+use dotwork_ecs::{Blob, Buffer, BufferElement, Bundle, Data, Enableable, Entity, SharedComponent};
 use dotwork_scene::Asset;
 use dotwork_storage::{ComponentType, Store, Values};
 
 use crate::handles::{BakingEntities, EntityOwner};
-use crate::unit::{BakerOutput, BakerRun};
-use crate::{BakeError, SceneObject, TransformUsage};
+use crate::run::{BakerOutput, BakerRun};
+use crate::{BakeError, BakingOnly, SceneObject, TransformUsage};
 
 /// How an authoring component becomes entity data. Unity's `Baker<T>`.
 ///
 /// The result must follow from `self` and from what is read through the baker, and from nothing
 /// else. Then it is run again exactly when it needs to be.
+///
+/// ```
+/// use dotwork::authoring::{Loader, MemoryFiles};
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component, Clone)]
+/// struct Spin(f32);
+///
+/// #[derive(Authoring)]
+/// struct Windmill {
+///     turns_per_second: f32,
+/// }
+///
+/// impl Bake for Windmill {
+///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+///         let entity = baker.entity(TransformUsage::DYNAMIC);
+///         baker.add(entity, Spin(self.turns_per_second * 360.0))
+///     }
+/// }
+/// #
+/// # let files = MemoryFiles::new().with("farm.toml", "[[object]]\nWindmill.turns_per_second = 0.5");
+/// # let mut world = World::new();
+/// # world.provide_scene("farm", Bakery::new(Loader::new(files)).add::<Windmill>()?.bake("farm.toml")?.into_bytes());
+/// # world.load_scene_now("farm")?;
+///
+/// // In a world that has loaded a scene with `Windmill.turns_per_second = 0.5`:
+/// assert_eq!(world.singleton::<Spin>()?.0, 180.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no baker",
     note = "add `impl Bake for {Self}`"
@@ -31,14 +58,39 @@ pub trait Bake: Authoring {
     fn bake(&self, baker: &mut Baker<'_>) -> Result<(), BakeError>;
 }
 
-/// Keeps an entity out of the baked scene. Baking systems still see it.
-///
-/// When a baker adds it to its object's entity, it covers the object's descendants and additional
-/// entities too.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct BakingOnly;
-
 /// What one run of a baker reads the scene through and writes its output to.
+///
+/// ```
+/// use dotwork::authoring::{Loader, MemoryFiles};
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component, Clone)]
+/// struct Opens(Entity);
+///
+/// #[derive(Authoring)]
+/// struct Lever {
+///     door: ObjectRef,
+/// }
+///
+/// impl Bake for Lever {
+///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+///         let lever = baker.entity(TransformUsage::NONE);
+///         let door = baker.entity_of(self.door, TransformUsage::DYNAMIC);
+///         baker.add(lever, Opens(door))
+///     }
+/// }
+/// #
+/// # let text = "[[object]]\nLever.door = 'Gate'\n[[object]]\nname = 'Gate'";
+/// # let mut bakery = Bakery::new(Loader::new(MemoryFiles::new().with("keep.toml", text)));
+/// # let mut world = World::new();
+/// # world.provide_scene("keep", bakery.add::<Lever>()?.bake("keep.toml")?.into_bytes());
+/// # world.load_scene_now("keep")?;
+///
+/// // In a world that has loaded a scene with `Lever.door = 'Gate'`:
+/// let door = world.singleton::<Opens>()?.0;
+/// assert_eq!(world.get::<Name>(door)?.0, "Gate");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Baker<'a> {
     pub(crate) object: SceneObject<'a>,
     pub(crate) prefab: Option<&'a FilePath>,

@@ -8,8 +8,7 @@ use dotwork_authoring::{Authoring, FilePath, Files, Loader, Object, Scene, Scene
 use dotwork_ecs::{ComponentType, Scheduler, World};
 use dotwork_storage::{ComponentId, Entity, Error, Store};
 
-use crate::session::BakeSession;
-use crate::{Bake, BakeError, Baked, Baker};
+use crate::{Bake, BakeError, Baker, Progress, Step};
 
 /// The authoring types of the physics module, which a program may leave out.
 const PHYSICS_COMPONENTS: &[&str] = &[
@@ -42,35 +41,22 @@ pub(crate) struct RegisteredBaker {
 /// Adds a component to the entity of a whole object, given whether that is in a prefab.
 type MarkFn = dyn Fn(&mut Store, Entity, &Object, bool) -> Result<(), Error> + Send + Sync;
 
-/// How far a bake has come.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Progress<'a> {
-    /// The scene, subscene or prefab being worked on.
-    pub file: &'a FilePath,
-    /// What is being done to it.
-    pub step: Step,
-    /// How much of the step is done.
-    pub done: usize,
-    /// How much there is in all, or 0 if that is not known.
-    pub total: usize,
-}
-
-/// A step of a bake.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Step {
-    /// Reading the file and expanding its prefabs.
-    Loading,
-    /// Running bakers.
-    Baking,
-    /// Giving entities their components and transforms.
-    Assembling,
-    /// Running baking systems and writing the result.
-    Writing,
-}
-
 /// Everything that baking needs to know. Clones are cheap.
+///
+/// ```
+/// use dotwork::authoring::{Loader, MemoryFiles};
+/// use dotwork::prelude::*;
+///
+/// let text = "[[object]]\nname = 'Hero'\nTag.name = 'Player'";
+/// let bakery = Bakery::new(Loader::new(MemoryFiles::new().with("level.toml", text)));
+/// let baked = bakery.bake("level.toml")?;
+///
+/// let mut world = World::new();
+/// world.provide_scene("level", baked.into_bytes());
+/// world.load_scene_now("level")?;
+/// assert_eq!(world.singleton::<Name>()?.0, "Hero");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Bakery {
     loader: Loader,
@@ -199,28 +185,11 @@ impl Bakery {
         self
     }
 
-    /// Loads a scene of any known format and bakes it, with its prefabs and subscenes.
-    pub fn bake(&self, file: impl Into<FilePath>) -> Result<Baked, BakeError> {
-        self.bake_scene(&self.load(file)?)
-    }
-
     /// Loads a scene with the [`loader`](Self::loader), and reports that as progress.
     pub fn load(&self, file: impl Into<FilePath>) -> Result<Scene, BakeError> {
         let file = file.into();
         self.report(&file, Step::Loading, 0, 0);
         Ok(self.loader.load(file)?)
-    }
-
-    /// Bakes a scene that was loaded with this bakery's [`loader`](Self::loader).
-    pub fn bake_scene(&self, scene: &Scene) -> Result<Baked, BakeError> {
-        Baked::new(self, BakeSession::baked(self, scene.file(), scene)?, scene)
-    }
-
-    /// Bakes a scene that is to be started as game objects. Every object gets a dynamic entity with
-    /// a [`BakedObject`](crate::BakedObject), all in section 0. Its subscenes bake as usual.
-    #[doc(hidden)]
-    pub fn bake_objects(&self, scene: &Scene) -> Result<Baked, BakeError> {
-        Baked::new(self, BakeSession::of_objects(self, scene)?, scene)
     }
 
     pub(crate) fn bakers_of(&self, type_name: &str) -> &[RegisteredBaker] {

@@ -8,6 +8,31 @@ use dotwork_authoring::{Object, SourceError, SourceErrorKind, SourceLocation};
 ///
 /// It prints as `file:line:column: cause; remedy`. One that a baker returns is given the place and
 /// the name of the component being baked.
+///
+/// ```
+/// use dotwork::authoring::{Loader, MemoryFiles};
+/// use dotwork::prelude::*;
+///
+/// #[derive(Authoring)]
+/// struct Patrol {
+///     stops: Vec<Vec3>,
+/// }
+///
+/// impl Bake for Patrol {
+///     fn bake(&self, _: &mut Baker) -> Result<(), BakeError> {
+///         match self.stops.len() {
+///             0 | 1 => Err(BakeError::new("it has no route").with_remedy("add two stops")),
+///             _ => Ok(()),
+///         }
+///     }
+/// }
+///
+/// let files = MemoryFiles::new().with("wall.toml", "[[object]]\nname = 'Guard'\nPatrol = {}");
+/// let error = Bakery::new(Loader::new(files)).add::<Patrol>()?.bake("wall.toml").unwrap_err();
+/// assert_eq!(error.cause(), "cannot bake `Patrol` of `Guard`: it has no route");
+/// assert_eq!(error.location().position.line, 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BakeError(SourceError);
 

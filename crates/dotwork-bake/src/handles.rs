@@ -7,7 +7,7 @@ use dotwork_authoring::{FilePath, ObjectId};
 use dotwork_storage::{Disabled, Entity, FastMap, Store};
 
 use crate::BakingOnly;
-use crate::unit::BakerRunId;
+use crate::run::BakerRunId;
 
 /// What an entity stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -15,11 +15,16 @@ mod assets;
 mod baked;
 mod baker;
 mod bakery;
+mod baking_world;
 mod error;
 mod handles;
 mod live;
+mod markers;
 mod object;
 mod placement;
+mod progress;
+mod propagation;
+mod run;
 mod scripts;
 mod session;
 mod subscenes;
@@ -33,12 +38,14 @@ pub mod __authoring;
 
 use dotwork_ecs::__ecs;
 
-pub use baked::{Baked, BakedObject, Preview};
-pub use baker::{Bake, Baker, BakingOnly};
-pub use bakery::{Bakery, Progress, Step};
+pub use baked::{Baked, Preview};
+pub use baker::{Bake, Baker};
+pub use bakery::Bakery;
 pub use error::BakeError;
 #[cfg(feature = "watch")]
 pub use live::Watcher;
 pub use live::{LiveScene, LiveSource, Patch};
+pub use markers::{BakedObject, BakingOnly};
 pub use object::SceneObject;
+pub use progress::{Progress, Step};
 pub use usage::TransformUsage;

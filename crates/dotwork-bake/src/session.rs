@@ -7,60 +7,16 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use dotwork_authoring::{
-    Change, FilePath, LoadContext, Object, ObjectId, Scene, SceneMode, SourceErrorKind,
-    SourceLocation, Warnings,
+    Change, FilePath, Object, ObjectId, Scene, SceneMode, SourceErrorKind, SourceLocation, Warnings,
 };
 use dotwork_ecs::World;
 use dotwork_scene::{NamedBlob, Section};
-use dotwork_storage::{ComponentId, Disabled, Entity, Linked, LinkedGroup, Store};
+use dotwork_storage::{ComponentId, Entity, Linked, LinkedGroup, Store};
 
+use crate::baking_world::BakingWorld;
 use crate::handles::BakingEntities;
 use crate::unit::BakeUnit;
 use crate::{BakeError, Bakery, BakingOnly, Step};
-
-/// What all the units of a session work with.
-pub(crate) struct BakingWorld {
-    pub(crate) bakery: Bakery,
-    pub(crate) world: World,
-    pub(crate) handles: BakingEntities,
-    pub(crate) context: LoadContext,
-    /// The outermost scene, from which subscenes are named.
-    pub(crate) origin: FilePath,
-    /// Every file that a baker has read or looked for.
-    pub(crate) files: BTreeSet<FilePath>,
-    /// The entities that may have changed since this was last emptied.
-    pub(crate) touched: Vec<Entity>,
-    pub(crate) bakers_run: usize,
-    /// What bakers have warned of since this was last emptied.
-    pub(crate) warnings: Warnings,
-}
-
-impl BakingWorld {
-    pub(crate) fn take_files_read(&mut self) -> Vec<FilePath> {
-        let read = self.context.take_files_read();
-        self.files.extend(read.iter().cloned());
-        read
-    }
-
-    /// What a subscene is called in the baked file. It does not depend on the working directory.
-    pub(crate) fn name_of(&self, subscene: &FilePath) -> String {
-        subscene.relative_to(&self.origin).unwrap_or_else(|| subscene.to_string())
-    }
-
-    /// Takes every component off an entity.
-    pub(crate) fn reset(&mut self, entity: Entity) {
-        let store = self.world.store_mut();
-        let types = store.archetype_of(entity).map(|it| it.types().to_vec()).unwrap_or_default();
-        let types = store.type_set(&types);
-        store.remove(entity, types);
-        self.touched.push(entity);
-    }
-
-    pub(crate) fn retire(&mut self, entity: Entity) -> Result<(), BakeError> {
-        self.reset(entity);
-        Ok(self.world.store_mut().add(entity, (Disabled, BakingOnly))?)
-    }
-}
 
 pub(crate) struct BakeSession {
     pub(crate) baking: BakingWorld,

@@ -8,49 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
 use dotwork_authoring::{Aspect, Change, FilePath, ObjectId, Scene, SceneComponentId, Warnings};
-use dotwork_scene::NamedBlob;
-use dotwork_storage::{Entity, Error, FastMap, Store, Values};
+use dotwork_storage::{Entity, FastMap};
 
 use crate::assets::UsedAssets;
+use crate::baking_world::BakingWorld;
 use crate::placement::TransformPlacement;
-use crate::session::BakingWorld;
+use crate::run::{BakerRun, BakerRunId};
 use crate::usage::UsageCounts;
 use crate::{BakeError, Baker, Bakery, SceneObject, Step, TransformUsage};
-
-/// One baker on one component.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct BakerRunId {
-    pub(crate) component: SceneComponentId,
-    /// Its place among the bakers of the component's type.
-    pub(crate) baker: usize,
-}
-
-pub(crate) struct BakerOutput {
-    pub(crate) entity: Entity,
-    pub(crate) value: Values,
-    pub(crate) is_enabled: bool,
-}
-
-/// Adds one element to a buffer of an entity.
-type BufferAppend = Box<dyn Fn(&mut Store, Entity) -> Result<(), Error> + Send + Sync>;
-
-/// All that one run of a baker did.
-pub(crate) struct BakerRun {
-    pub(crate) id: BakerRunId,
-    pub(crate) outputs: Vec<BakerOutput>,
-    pub(crate) additional: Vec<(Entity, TransformUsage)>,
-    pub(crate) requests: Vec<(ObjectId, TransformUsage)>,
-    pub(crate) prefabs: Vec<FilePath>,
-    /// Those of `prefabs` that it wants whole.
-    pub(crate) whole_prefabs: Vec<FilePath>,
-    pub(crate) appends: Vec<BufferAppend>,
-    pub(crate) warnings: Vec<String>,
-    /// Warnings that have places of their own, as those of an asset do.
-    pub(crate) placed_warnings: Option<Box<Warnings>>,
-    reads: Vec<Change>,
-    files: Vec<FilePath>,
-    assets: Vec<NamedBlob>,
-}
 
 /// What is known of one object.
 #[derive(Default)]

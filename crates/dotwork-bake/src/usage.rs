@@ -5,6 +5,31 @@ use std::ops::{BitOr, BitOrAssign};
 /// How an entity's transform is used, which decides the transform components that it gets.
 ///
 /// All the requests for one object are combined with `|`.
+///
+/// ```
+/// use dotwork::authoring::{Loader, MemoryFiles};
+/// use dotwork::prelude::*;
+///
+/// #[derive(Authoring)]
+/// struct Rock {}
+///
+/// impl Bake for Rock {
+///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+///         baker.entity(TransformUsage::RENDERABLE);
+///         Ok(())
+///     }
+/// }
+/// #
+/// # let files = MemoryFiles::new().with("hill.toml", "[[object]]\nRock = {}");
+/// # let mut world = World::new();
+/// # world.provide_scene("hill", Bakery::new(Loader::new(files)).add::<Rock>()?.bake("hill.toml")?.into_bytes());
+/// # world.load_scene_now("hill")?;
+///
+/// // A loaded rock never moves, so it has a matrix and nothing to compute one from.
+/// assert_eq!(world.query::<&LocalToWorld>().count(), 1);
+/// assert_eq!(world.query::<&LocalTransform>().count(), 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TransformUsage(u16);
 

@@ -15,6 +15,27 @@ use crate::{Collision, Context, GameObject, Requirement, TimerList};
 /// itself included.
 ///
 /// A type that leaves out an update callback is never visited in that phase.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Fields)]
+/// struct Torch {
+///     fuel: f32,
+/// }
+///
+/// impl Behaviour for Torch {
+///     fn update(&mut self, cx: &mut Context<Self>) {
+///         self.fuel -= cx.delta_time();
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let torch = GameObject::new(&mut world, "Torch").add_behaviour(&mut world, Torch { fuel: 2.0 })?;
+/// world.update(0.25)?;
+/// assert_eq!(torch.get(&world)?.fuel, 1.75);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a behaviour",
     note = "add `#[derive(Fields)]` to the type and write `impl Behaviour for {Self}`"

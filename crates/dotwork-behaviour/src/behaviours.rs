@@ -15,6 +15,24 @@ use crate::{Behaviour, ObjectPool, Startup, frame};
 ///
 /// Code that adds behaviours by hand needs none of this: a type is registered when it is first
 /// used. It must be listed only for scenes, baked or not, and saves to name it. [`ObjectPool`] always is.
+///
+/// ```
+/// use dotwork::authoring::{Loader, MemoryFiles};
+/// use dotwork::prelude::*;
+///
+/// #[derive(Fields)]
+/// struct Chest {
+///     gold: u32,
+/// }
+///
+/// impl Behaviour for Chest {}
+///
+/// let files = MemoryFiles::new().with("cave.toml", "mode = 'objects'\n[[object]]\nChest.gold = 30");
+/// let mut world = World::new();
+/// Behaviours::new().add::<Chest>().start(&mut world, &Bakery::new(Loader::new(files)), "cave.toml")?;
+/// assert_eq!(Handle::<Chest>::find(&world).unwrap().get(&world)?.gold, 30);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Behaviours {
     pub(crate) kinds: Vec<BehaviourType>,

@@ -6,6 +6,32 @@ use crate::GameObject;
 
 /// How an object touches another, seen from the one whose behaviour is called. All of it is in
 /// world space.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Fields)]
+/// struct Vase {
+///     is_broken: bool,
+/// }
+///
+/// impl Behaviour for Vase {
+///     fn on_collision_enter(&mut self, _: &mut Context<Self>, collision: &Collision) {
+///         self.is_broken |= collision.relative_velocity.length() > 3.0;
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let vase = GameObject::new(&mut world, "Vase").add_behaviour(&mut world, Vase { is_broken: false })?;
+///
+/// // The physics module sends contacts like this one.
+/// let mut hit = Collision::new(GameObject::new(&mut world, "Floor"));
+/// hit.relative_velocity = Vec3::Y * 5.0;
+/// dotwork::behaviour::Contact::CollisionEnter(hit).send(&mut world, vase.game_object().entity());
+/// world.update(0.1)?;
+/// assert!(vase.get(&world)?.is_broken);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Collision {

@@ -42,6 +42,26 @@ impl AsWorld for World {
 
 /// What a running behaviour of type `B` can reach: its own object, the input and, since this
 /// dereferences to the [`World`], everything else.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Fields)]
+/// struct Balloon {}
+///
+/// impl Behaviour for Balloon {
+///     fn update(&mut self, cx: &mut Context<Self>) {
+///         cx.translate(Vec3::Y * 4.0 * cx.delta_time());
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let balloon = GameObject::new(&mut world, "Balloon");
+/// balloon.add_behaviour(&mut world, Balloon {})?;
+/// world.update(0.25)?;
+/// assert_eq!(balloon.position(&world), Some(Vec3::Y));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Context<'w, B> {
     pub(crate) world: &'w mut World,
     pub(crate) entity: Entity,

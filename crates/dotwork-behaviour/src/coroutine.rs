@@ -17,6 +17,30 @@ use crate::{AsWorld, Behaviour, BehaviourError, Context, GameObject, Handle};
 /// What a coroutine of the behaviour `B` is given: its waits, and its way to the world.
 ///
 /// Await one wait at a time. Any other future may be awaited too, and is polled once a frame.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Fields)]
+/// struct Bomb {}
+///
+/// impl Behaviour for Bomb {
+///     fn start(&mut self, cx: &mut Context<Self>) {
+///         cx.start_coroutine(async |co| {
+///             co.seconds(1.0).await;
+///             co.with(|_, cx| cx.game_object().destroy(cx));
+///         });
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let bomb = GameObject::new(&mut world, "Bomb").add_behaviour(&mut world, Bomb {})?;
+/// (0..3).try_for_each(|_| world.update(0.25))?;
+/// assert!(bomb.is_alive(&world));
+/// (0..3).try_for_each(|_| world.update(0.25))?;
+/// assert!(!bomb.is_alive(&world));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Coroutine<B> {
     link: CoroutineChannel,
     owner: Handle<B>,

@@ -15,6 +15,20 @@ use dotwork_storage::{DataError, Decoder, Encoder, Shape};
 /// An object is an entity, and any entity can be treated as one. Once it is gone, methods that read
 /// give `None` or `false`, and those with a `Result` give an error. The rest are skipped, and
 /// [`World::update`](dotwork_ecs::World::update) reports that.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let mut world = World::new();
+/// let (knight, sword) = (GameObject::new(&mut world, "Knight"), GameObject::new(&mut world, "Sword"));
+/// sword.set_parent(&mut world, knight)?;
+///
+/// knight.translate(&mut world, Vec3::X);
+/// assert_eq!(sword.position(&world), Some(Vec3::X));
+/// knight.set_active(&mut world, false);
+/// assert!(!sword.is_active(&world));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct GameObject(ObjectRef);
 

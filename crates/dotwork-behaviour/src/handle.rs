@@ -17,6 +17,27 @@ use crate::{AnyHandle, AsWorld, Behaviour, BehaviourError, Context, GameObject};
 ///
 /// A behaviour that is further up the call stack cannot be read or called through a handle; that
 /// gives a [`Busy`](crate::BehaviourErrorKind::Busy) error. It can be enabled, disabled and destroyed.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Fields)]
+/// struct Door {
+///     is_open: bool,
+/// }
+///
+/// impl Behaviour for Door {}
+///
+/// let mut world = World::new();
+/// let gate = GameObject::new(&mut world, "Gate");
+/// let door: Handle<Door> = gate.add_behaviour(&mut world, Door { is_open: false })?;
+/// door.get_mut(&mut world)?.is_open = true;
+/// assert!(door.get(&world)?.is_open);
+///
+/// gate.destroy(&mut world);
+/// assert!(!door.is_alive(&world));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Handle<B>(ComponentRef<B>);
 
 impl<B: Behaviour> Handle<B> {

@@ -9,7 +9,7 @@ use dotwork_macros::Component;
 use dotwork_transform::{LocalToWorld, LocalTransform, math};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use crate::Bounds;
+use crate::{Bounds, Ray};
 
 /// A lens. The entity's [`LocalToWorld`] places it, and any scale in that is ignored.
 ///
@@ -125,22 +125,6 @@ impl Camera {
 
 fn unscaled(pose: &LocalToWorld) -> LocalTransform {
     LocalTransform::from_position_rotation(pose.position(), pose.rotation())
-}
-
-/// A half-line.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ray {
-    /// Where it starts.
-    pub origin: Vec3,
-    /// Where it heads, a unit vector.
-    pub direction: Vec3,
-}
-
-impl Ray {
-    /// The point at `distance` from the origin.
-    pub fn at(&self, distance: f32) -> Vec3 {
-        self.origin + self.direction * distance
-    }
 }
 
 /// The volume that a camera shows.

@@ -20,6 +20,7 @@ mod material;
 mod mesh;
 #[cfg(feature = "mesh-source")]
 mod mesh_source;
+mod ray;
 mod render_mesh;
 mod shapes;
 mod surface;
@@ -34,12 +35,13 @@ pub use baking::{
     CameraAuthoring, LightAuthoring, MaterialAuthoring, MeshRenderer, Submeshes, add_bakers,
 };
 pub use bounds::Bounds;
-pub use camera::{Camera, Frustum, Ray};
+pub use camera::{Camera, Frustum};
 pub use light::{Light, LightKind};
 pub use material::{Material, linear_to_srgb, srgb_to_linear};
 pub use mesh::{Mesh, MeshBuilder, MeshError};
 #[cfg(feature = "mesh-source")]
 pub use mesh_source::MeshSource;
+pub use ray::Ray;
 pub use render_mesh::RenderMesh;
 pub use shapes::PrimitiveShape;
 pub use surface::{AlphaMode, Surface, Surfaces, TextureFilter, TextureWrap};

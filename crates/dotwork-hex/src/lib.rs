@@ -20,6 +20,7 @@ mod map;
 mod renderer;
 mod stream;
 mod terrain;
+mod terrain_chunk;
 mod tile;
 
 #[cfg(feature = "bake")]
@@ -33,6 +34,7 @@ pub use grid::{HexGrid, Orientation};
 pub use map::{Cell, MapRecipe, Region};
 #[cfg(feature = "bake")]
 pub use renderer::HexRenderer;
-pub use stream::{TerrainChunk, TerrainFocus, TerrainStats, install};
+pub use stream::{TerrainFocus, TerrainStats, install};
 pub use terrain::Terrain;
+pub use terrain_chunk::TerrainChunk;
 pub use tile::HexTile;

@@ -11,9 +11,9 @@ use dotwork_graphics::{Material, Mesh, RenderMesh};
 use dotwork_transform::LocalToWorld;
 use glam::{IVec2, Vec2, Vec3Swizzles, Vec4};
 
-use crate::Terrain;
 use crate::chunk_mesh::{ChunkMesh, mesh_chunk};
 use crate::map::Area;
+use crate::{Terrain, TerrainChunk};
 
 const SYSTEM_NAME: &str = "stream_terrain";
 
@@ -30,29 +30,6 @@ impl TerrainFocus {
     /// A focus that loads terrain up to `radius` away.
     pub const fn new(radius: f32) -> Self {
         Self { radius }
-    }
-}
-
-/// One loaded chunk of a [`Terrain`]. Its entity also has a `RenderMesh`, a `Material` and the
-/// terrain's `LocalToWorld`, and is destroyed when the chunk unloads.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TerrainChunk {
-    terrain: Entity,
-    coordinates: IVec2,
-    digest: u64,
-    flat_tiles: u32,
-    raised_tiles: u32,
-}
-
-impl TerrainChunk {
-    /// The entity that has the terrain.
-    pub fn terrain(&self) -> Entity {
-        self.terrain
-    }
-
-    /// Its place among the chunks. Its first cell is this times [`Terrain::CHUNK_CELLS`].
-    pub fn coordinates(&self) -> IVec2 {
-        self.coordinates
     }
 }
 

@@ -24,19 +24,17 @@ static NO_ENTITIES: BTreeSet<Entity> = BTreeSet::new();
 /// that shows the start of the frame, or the last time since then that it was read.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
-/// use dotwork_index::Indexes;
+/// use dotwork::prelude::*;
+/// use dotwork::index::Indexes;
 ///
 /// #[derive(Component)]
 /// struct Price { coins: u32 }
 ///
-/// # fn main() {
 /// let mut world = World::new();
 /// world.add_index_by(|price: &Price| price.coins);
 /// let items = world.spawn_batch([30, 5, 12].map(|coins| Price { coins }));
 /// let affordable = world.index_by::<Price, u32>().range(..20);
 /// assert!(affordable.eq([(&5, items[1]), (&12, items[2])]));
-/// # }
 /// ```
 pub struct Index<T, K = T> {
     key_of: fn(&T) -> K,

@@ -2,13 +2,12 @@
 //! `dotwork::index`. It is built on the documented API of `dotwork::ecs` alone.
 //!
 //! ```
-//! # extern crate self as dotwork; use dotwork_ecs::*;
-//! use dotwork_index::Indexes;
+//! use dotwork::prelude::*;
+//! use dotwork::index::Indexes;
 //!
 //! #[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord)]
 //! struct Squad(u32);
 //!
-//! # fn main() {
 //! let mut world = World::new();
 //! world.add_index::<Squad>();
 //! let units = world.spawn_batch([Squad(1), Squad(2), Squad(1)]);
@@ -16,7 +15,6 @@
 //!
 //! world.get_mut::<Squad>(units[0]).unwrap().0 = 2;
 //! assert_eq!(world.index::<Squad>().get(&Squad(2)).len(), 2);
-//! # }
 //! ```
 //!
 //! An index catches up when it is read, by looking at what has changed since it was last read. So a

@@ -88,8 +88,8 @@ impl<'a, T: Component, K: Key, I: DerefMut<Target = Index<T, K>>> Refresh<'a, I>
 /// It reads every `T`. A system that also writes `T` takes the two parameters in an `InTurn`.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
-/// use dotwork_index::{Indexed, Indexes};
+/// use dotwork::prelude::*;
+/// use dotwork::index::{Indexed, Indexes};
 ///
 /// #[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord)]
 /// struct Tile(i32, i32);
@@ -102,13 +102,11 @@ impl<'a, T: Component, K: Key, I: DerefMut<Target = Index<T, K>>> Refresh<'a, I>
 ///         crowding.0 = tiles.get(tile).len();
 ///     });
 /// }
-/// # fn main() {
 /// let mut world = World::new();
 /// world.add_index::<Tile>().add_system(count_neighbours);
 /// let units = world.spawn_batch([0, 0, 1].map(|x| (Tile(x, 0), Crowding(0))));
 /// world.update(0.1).unwrap();
 /// assert_eq!(world.get::<Crowding>(units[0]).unwrap().0, 2);
-/// # }
 /// ```
 #[derive(SystemParam)]
 pub struct Indexed<'w, T: Component, K: Key = T> {

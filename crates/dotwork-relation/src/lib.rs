@@ -31,7 +31,7 @@
 //! | `relation` | The trait, and the component that holds a source's links |
 //! | `links`, `sources` | The components for several links and for the reverse list |
 //! | `list` | The ordered list behind both |
-//! | `upkeep` | The hooks that keep the two sides in agreement |
+//! | `upkeep` | The hooks that keep the two sides in agreement, and how a type installs them |
 //! | `walk` | Traversal, and the search for cycles |
 //! | `methods`, `commands` | The public traits |
 //! | `change` | A recorded change to a link |
@@ -57,8 +57,9 @@ pub use error::LinkError;
 pub use inspect::{Direction, LinkList, inspect_links};
 pub use links::Links;
 pub use methods::Relations;
-pub use relation::{LinkHolder, OnTargetDestroyed, Relation, describe_holder};
+pub use relation::{LinkHolder, OnTargetDestroyed, Relation};
 pub use sources::Sources;
+pub use upkeep::describe_holder;
 pub use walk::{all_sources, all_targets};
 
 mod sealed {

@@ -4,8 +4,8 @@ use dotwork_ecs::{Entity, World};
 
 use crate::relation::sealed::Edit;
 use crate::sealed::Sealed;
-use crate::upkeep::{is_alive, is_template};
 use crate::walk::{self, DepthFirst};
+use crate::walk::{is_alive, is_template};
 use crate::{LinkError, LinkHolder, Relation};
 
 /// Reads and changes the links in a [`World`]. The [crate's page](crate) has an example.

@@ -2,11 +2,7 @@
 
 use std::iter;
 
-use dotwork_ecs::{Component, Data, Entity, Setup, World};
-use dotwork_storage::Descriptor;
-
-use crate::inspect::RelationSide;
-use crate::upkeep::{self, Upkeep};
+use dotwork_ecs::{Component, Data, Entity, World};
 
 /// A type of link from one entity, its *source*, to another, its *target*. Derive it, with `Clone`.
 ///
@@ -156,13 +152,4 @@ impl<R: Relation<Holder = R> + Component> sealed::Edit<R> for R {
     fn detach(world: &mut World, source: Entity, _: Entity) {
         world.remove::<R>(source);
     }
-}
-
-/// Adds to the descriptor of a [`LinkHolder`] what makes a world keep its reverse lists. The derive
-/// calls it, and so must a hand-written `ComponentType` impl for a link, which is also `READ_ONLY`.
-pub fn describe_holder<H: LinkHolder>(descriptor: Descriptor<H>) -> Descriptor<H> {
-    descriptor
-        .with_attribute(Setup(upkeep::install::<H::Link>))
-        .with_attribute(Upkeep::of::<H::Link>())
-        .with_attribute(RelationSide::of_targets::<H::Link>())
 }

@@ -3,13 +3,12 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use dotwork_ecs::{Component, ComponentType, Data, Entity, LoadRules, Owned, Setup};
-use dotwork_storage::{DataError, Decoder, Descriptor, Encoder, Shape, role};
+use dotwork_ecs::{Component, Data, Entity, Owned};
+use dotwork_storage::{DataError, Decoder, Encoder, Shape};
 
-use crate::inspect::RelationSide;
+use crate::Relation;
 use crate::list::KeyedList;
 use crate::sealed::Key;
-use crate::{Relation, upkeep};
 
 /// The entities that link to this one by `R`, in the order in which they did. The engine keeps it, and
 /// an entity that has no sources lacks it.
@@ -112,23 +111,6 @@ impl<R: Relation> Data for Sources<R> {
 /// The name of the reverse list of `R` in files.
 pub(crate) fn name_of_sources<R: Relation>() -> String {
     format!("dotwork:Sources<{}>", R::NAME)
-}
-
-impl<R: Relation> ComponentType for Sources<R> {
-    type Role = role::PerEntity;
-    const READ_ONLY: bool = true;
-
-    fn descriptor() -> Descriptor<Self> {
-        // Nothing links to a new copy but other new copies, which list themselves.
-        Descriptor::new(name_of_sources::<R>())
-            .formerly(R::FORMER_SOURCES_NAMES)
-            .with_clone()
-            .with_schema()
-            .not_instantiated()
-            .with_attribute(Setup(upkeep::install::<R>))
-            .with_attribute(LoadRules::new().as_reverse_list())
-            .with_attribute(RelationSide::of_sources::<R>())
-    }
 }
 
 impl<R: Relation> Component for Sources<R> {}

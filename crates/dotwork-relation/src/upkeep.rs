@@ -10,14 +10,17 @@
 use std::marker::PhantomData;
 
 use dotwork_ecs::{
-    BoxError, Component, ComponentId, Destruction, Entity, HookContext, Loaded, Prefab, World,
+    BoxError, Component, ComponentType, Destruction, Entity, HookContext, LoadRules, Loaded,
+    Prefab, Setup, World,
 };
-use dotwork_storage::Archetype;
+use dotwork_storage::{Archetype, Descriptor, role};
 
 use crate::change::LinkChange;
+use crate::inspect::RelationSide;
 use crate::relation::sealed::Edit;
 use crate::sealed::Key;
 use crate::sources::name_of_sources;
+use crate::walk::{is_alive, is_linked, is_template};
 use crate::{LinkError, LinkHolder, OnTargetDestroyed, Relation, Sources, walk};
 
 /// The resource that says a world has the hooks of `T`.
@@ -115,25 +118,6 @@ fn refuse_while_linked<R: Relation>(
 #[inline]
 fn first_target<R: Relation>(world: &World, source: Entity) -> Option<Entity> {
     walk::targets::<R>(world, source).next()
-}
-
-/// What is left of a destroyed entity for the sake of its cleanup components does not count.
-#[inline]
-pub(crate) fn is_alive(world: &World, entity: Entity) -> bool {
-    let archetype = world.store().archetype_of(entity);
-    archetype.is_some_and(|archetype| !archetype.contains(ComponentId::DESTROYED))
-}
-
-#[inline]
-pub(crate) fn is_template(world: &World, source: Entity) -> bool {
-    world.store().has(source, ComponentId::PREFAB)
-}
-
-/// Whether `target` ought to list `source`.
-#[inline]
-pub(crate) fn is_linked<R: Relation>(world: &World, source: Entity, target: Entity) -> bool {
-    world.get::<R::Holder>(source).is_ok_and(|holder| holder.link_to(target).is_some())
-        && !is_template(world, source)
 }
 
 #[inline]
@@ -259,4 +243,30 @@ fn entities_with<'w, T: Component>(world: &'w World) -> Vec<Entity> {
     archetypes.sort_by(|a, b| names(a).cmp(names(b)));
     let chunks = archetypes.into_iter().flat_map(Archetype::chunks);
     chunks.flat_map(|&chunk| store.chunk(chunk).entities()).copied().collect()
+}
+
+/// Adds to the descriptor of a [`LinkHolder`] what makes a world keep its reverse lists. The derive
+/// calls it, and so must a hand-written `ComponentType` impl for a link, which is also `READ_ONLY`.
+pub fn describe_holder<H: LinkHolder>(descriptor: Descriptor<H>) -> Descriptor<H> {
+    descriptor
+        .with_attribute(Setup(install::<H::Link>))
+        .with_attribute(Upkeep::of::<H::Link>())
+        .with_attribute(RelationSide::of_targets::<H::Link>())
+}
+
+impl<R: Relation> ComponentType for Sources<R> {
+    type Role = role::PerEntity;
+    const READ_ONLY: bool = true;
+
+    fn descriptor() -> Descriptor<Self> {
+        // Nothing links to a new copy but other new copies, which list themselves.
+        Descriptor::new(name_of_sources::<R>())
+            .formerly(R::FORMER_SOURCES_NAMES)
+            .with_clone()
+            .with_schema()
+            .not_instantiated()
+            .with_attribute(Setup(install::<R>))
+            .with_attribute(LoadRules::new().as_reverse_list())
+            .with_attribute(RelationSide::of_sources::<R>())
+    }
 }

@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 use std::iter::Peekable;
 
-use dotwork_ecs::{Entity, Lookup, QueryFilter, World};
+use dotwork_ecs::{ComponentId, Entity, Lookup, QueryFilter, World};
 use foldhash::fast::RandomState;
 
-use crate::upkeep::is_linked;
 use crate::{LinkHolder, Relation, Sources};
 
 #[inline]
@@ -170,4 +169,23 @@ impl VisitedSet {
         self.count += 1;
         true
     }
+}
+
+/// What is left of a destroyed entity for the sake of its cleanup components does not count.
+#[inline]
+pub(crate) fn is_alive(world: &World, entity: Entity) -> bool {
+    let archetype = world.store().archetype_of(entity);
+    archetype.is_some_and(|archetype| !archetype.contains(ComponentId::DESTROYED))
+}
+
+#[inline]
+pub(crate) fn is_template(world: &World, source: Entity) -> bool {
+    world.store().has(source, ComponentId::PREFAB)
+}
+
+/// Whether `target` ought to list `source`.
+#[inline]
+pub(crate) fn is_linked<R: Relation>(world: &World, source: Entity, target: Entity) -> bool {
+    world.get::<R::Holder>(source).is_ok_and(|holder| holder.link_to(target).is_some())
+        && !is_template(world, source)
 }

@@ -35,7 +35,8 @@ impl NamedBlob {
         Self { name: name.into(), blob: blob.erased(), shape, has_spare_copy: true }
     }
 
-    /// Has saves hold the name alone. They are then smaller, and cannot be loaded without the scene.
+    /// Makes saves hold only the name, with no spare copy. They are then smaller, but cannot be
+    /// loaded without the scene that has the asset.
     #[must_use]
     pub fn without_spare_copy(self) -> Self {
         Self { has_spare_copy: false, ..self }
@@ -84,12 +85,13 @@ struct NamedContent<T> {
 }
 
 impl<T: Data + Send + Sync> Asset<T> {
-    /// Freezes `value` under a name. Only one that a baked scene lists is found again by that name.
+    /// Freezes `value` under a name. A save or a reload finds a newer version by that name only if
+    /// a baked scene lists the asset.
     pub fn new(name: &str, value: T) -> Self {
         Self(Blob::new(NamedContent { name: name.to_owned(), value }))
     }
 
-    /// What a baked scene lists it as.
+    /// The asset in the form that [`SceneWriter::assets`](crate::SceneWriter::assets) takes.
     pub fn to_named_blob(&self) -> NamedBlob {
         NamedBlob::new(self.name(), &self.0).without_spare_copy()
     }

@@ -12,9 +12,8 @@ use crate::{MissingAsset, NamedBlob, SavedAssets, SceneError};
 /// Names the assets in a [`World`], and brings them up to date.
 ///
 /// ```
-/// # extern crate dotwork_ecs as dotwork;
-/// use dotwork_ecs::{Component, World};
-/// use dotwork_scene::{Asset, Assets, SceneError, SceneWriter, Scenes};
+/// use dotwork::prelude::*;
+/// use dotwork::scene::{Asset, Assets, SceneError, SceneWriter};
 ///
 /// #[derive(Component, Clone)]
 /// struct Shop(Asset<Vec<u32>>);
@@ -35,8 +34,8 @@ use crate::{MissingAsset, NamedBlob, SavedAssets, SceneError};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub trait Assets: Sealed {
-    /// The name of the asset whose content has this id, or had it before a patch. Of assets with
-    /// equal content, it is the first name in order.
+    /// The name of the asset whose content has this id, or had it before a patch. If several assets
+    /// have equal content, this is the name that sorts first.
     fn asset_name(&self, id: BlobId) -> Option<&str>;
 
     /// As [`save`](crate::Saves::save), with a choice of what is kept of assets.
@@ -48,12 +47,14 @@ pub trait Assets: Sealed {
     /// After an error the world is as it was.
     fn reload_assets(&mut self, scene: &str) -> Result<usize, SceneError>;
 
-    /// Makes these the assets of a scene, in place of those in its file, until the scene is
-    /// [provided](crate::Scenes::provide_scene) again. It then [reloads](Self::reload_assets) them.
+    /// Uses `assets` in place of those in the scene's file, until the scene is
+    /// [provided](crate::Scenes::provide_scene) again, and then [reloads](Self::reload_assets) the
+    /// scene's assets.
     fn provide_assets(&mut self, scene: &str, assets: &[NamedBlob]) -> Result<usize, SceneError>;
 
-    /// Has `supply` asked for each asset that a save needs and no scene has, as after a patch that
-    /// renamed it. If it gives `None`, the load fails. It replaces any earlier function.
+    /// Sets a function that is called for each asset that a save needs and no scene has, as after a
+    /// patch that renamed the asset. If `supply` returns `None`, the load fails. This replaces any
+    /// earlier function.
     fn on_missing_asset(
         &mut self,
         supply: impl Fn(&MissingAsset) -> Option<NamedBlob> + Send + Sync + 'static,

@@ -42,9 +42,10 @@ fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) ->
     };
     let path = follow_links(path);
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    // This comes first, because they may be what has filled the disk.
+    // Abandoned drafts are removed before writing, because they may be what has filled the disk.
     remove_abandoned_drafts(folder);
-    // Opening it here gives a new file the usual permissions, not a temporary file's private ones.
+    // `create_draft` opens the file itself, so that a new file gets the usual permissions and not
+    // the private ones of a temporary file.
     let mut draft = tempfile::Builder::new()
         .prefix(DRAFT_PREFIX)
         .rand_bytes(DRAFT_LETTERS)
@@ -67,13 +68,15 @@ fn create_draft(path: &Path) -> io::Result<File> {
     let draft = File::create_new(path)?;
     // Where files cannot be locked, nobody can take the lock to remove this one either.
     if draft.lock().is_ok() && !path.exists() {
-        // Another writer removed it before it was locked. This error has a new name tried.
+        // Another writer took the draft for abandoned and removed it before it was locked. On this
+        // kind of error, `tempfile` tries again with a new name.
         return Err(io::ErrorKind::AlreadyExists.into());
     }
     Ok(draft)
 }
 
-/// Removes what writers that were killed have left in `folder`. Failing to is no reason not to write.
+/// Removes the drafts that killed writers have left in `folder`. Errors are ignored, since they are
+/// no reason to give up the write.
 fn remove_abandoned_drafts(folder: &Path) {
     let entries = fs::read_dir(folder).into_iter().flatten().take(MAX_SEARCHED).flatten();
     for entry in entries {

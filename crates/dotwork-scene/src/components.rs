@@ -11,6 +11,17 @@ use dotwork_storage::{
 /// The name of the scene object that an entity came from. Instances of a prefab do not get it.
 ///
 /// Files and inspectors call this type `ObjectName`.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let mut world = World::new();
+/// world.spawn(Name::new("Well"));
+/// let gate = world.spawn(Name::new("Gate"));
+///
+/// let mut named = world.query::<(Entity, &Name)>();
+/// assert_eq!(named.iter().find(|(_, name)| name.0 == "Gate").unwrap().0, gate);
+/// ```
 #[derive(Data, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name(pub String);
 
@@ -104,7 +115,8 @@ impl Subscene {
     }
 }
 
-/// The id of `T` itself, and not of encoded values that only have its name.
+/// The id of `T`, unless the store knows only a type of that name from a file, whose values are
+/// still encoded and so cannot be read as a `T`.
 pub(crate) fn find_bound<T: ComponentType>(store: &Store) -> Option<ComponentId> {
     store.find::<T>().filter(|&component| !store.info(component).is_loaded())
 }

@@ -1,5 +1,10 @@
 //! Binary scenes, saves, streaming and snapshots. Programs use it as `dotwork::scene`.
 //!
+//! Each of these takes entities out of a world or puts them back. A *baked scene* is a file of
+//! entities that are added to a world, with new handles. A *save* is a file that replaces the whole
+//! world, and keeps every handle. A *snapshot* is a save in memory that only its own world can go
+//! back to, which is what lets it share unchanged data with other snapshots.
+//!
 //! | To | Use |
 //! |---|---|
 //! | Load and unload baked scenes | [`Scenes`], on a world |

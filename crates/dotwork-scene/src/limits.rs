@@ -2,7 +2,7 @@
 
 use crate::{SceneError, SceneErrorKind};
 
-/// The largest of something, and what to call it in an error.
+/// The largest allowed amount of something, and what an error calls that thing.
 pub(crate) struct Limit {
     pub most: u64,
     of: &'static str,
@@ -10,12 +10,13 @@ pub(crate) struct Limit {
 
 pub(crate) const FILE_BYTES: Limit = Limit { most: 16 << 30, of: "bytes in a file" };
 
-/// A store has a table entry for each type and chunk, so this bounds what a chunk can cost.
+/// A store may need a table entry for each pair of a type and a chunk, so limiting the types bounds
+/// the memory that each chunk in a file can cost.
 pub(crate) const TYPES: Limit = Limit { most: 4096, of: "component types in a file" };
 
 pub(crate) const NAME_BYTES: Limit = Limit { most: 1024, of: "bytes in a type's name" };
 
-/// Blobs are dropped recursively.
+/// Nested blobs are dropped recursively, so a deeper chain could overflow the stack.
 pub(crate) const BLOB_DEPTH: Limit = Limit { most: 64, of: "levels of blobs within blobs" };
 
 pub(crate) const SUBSCENE_DEPTH: Limit = Limit { most: 32, of: "levels of subscenes" };

@@ -8,9 +8,9 @@
 //! | Destroy an entity when its state is left | [`EndsWith`] |
 //!
 //! ```
-//! # extern crate dotwork_ecs as dotwork;
-//! # use dotwork_ecs::{Commands, Data, World};
-//! # use dotwork_state::{EndsWith, StateSystem, States};
+//! use dotwork::prelude::*;
+//! use dotwork::state::{EndsWith, StateSystem, States};
+//!
 //! #[derive(Data, Clone, Copy, Debug, PartialEq)]
 //! enum Screen {
 //!     Menu,
@@ -29,7 +29,7 @@
 //! world.set_state(Screen::Level);
 //! world.update(0.01)?;
 //! assert_eq!((*world.state::<Screen>(), world.entity_count()), (Screen::Level, 0));
-//! # Ok::<(), dotwork_ecs::UpdateError>(())
+//! # Ok::<(), dotwork::ecs::UpdateError>(())
 //! ```
 //!
 //! # The order of a transition

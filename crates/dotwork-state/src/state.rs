@@ -12,9 +12,9 @@ impl<S: Data + Clone + PartialEq + Send + Sync + 'static> StateValue for S {}
 /// the change that is waiting for the next frame.
 ///
 /// ```
-/// # extern crate dotwork_ecs as dotwork;
-/// # use dotwork_ecs::{Data, ResMut, World};
-/// # use dotwork_state::{CurrentState, States};
+/// use dotwork::prelude::*;
+/// use dotwork::state::{CurrentState, States};
+///
 /// #[derive(Data, Clone, PartialEq)]
 /// struct Round(u32);
 ///
@@ -27,7 +27,7 @@ impl<S: Data + Clone + PartialEq + Send + Sync + 'static> StateValue for S {}
 /// world.add_state(Round(1)).add_system(advance);
 /// (0..3).try_for_each(|_| world.update(0.01))?;
 /// assert_eq!(world.state::<Round>().0, 3);
-/// # Ok::<(), dotwork_ecs::UpdateError>(())
+/// # Ok::<(), dotwork::ecs::UpdateError>(())
 /// ```
 #[derive(Data, Clone, Debug, PartialEq)]
 #[dotwork(crate = dotwork_ecs)]

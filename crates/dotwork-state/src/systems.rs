@@ -11,9 +11,9 @@ mod sealed {
 /// Ties a system or a group to a state, which the world must have by its next update.
 ///
 /// ```
-/// # extern crate dotwork_ecs as dotwork;
-/// # use dotwork_ecs::{Data, World};
-/// # use dotwork_state::{StateSystem, States};
+/// use dotwork::prelude::*;
+/// use dotwork::state::{StateSystem, States};
+///
 /// #[derive(Data, Clone, PartialEq)]
 /// enum Play {
 ///     Running,
@@ -30,7 +30,7 @@ mod sealed {
 /// world.set_state(Play::Paused);
 /// world.update(0.01)?;
 /// assert_eq!(world.entity_count(), 1);
-/// # Ok::<(), dotwork_ecs::UpdateError>(())
+/// # Ok::<(), dotwork::ecs::UpdateError>(())
 /// ```
 pub trait StateSystem<Marker>: IntoSystem<Marker> + sealed::Sealed<Marker> {
     /// Runs it in its usual place, but only while `value` is current.

@@ -149,3 +149,13 @@ impl Mapper<'_> {
         }
     }
 }
+
+impl BoneMap {
+    /// The bones that can be told from the names, structure and rest pose of `skeleton`.
+    ///
+    /// `overrides` have the last word, and what is left is found around them. `None` leaves a
+    /// bone out.
+    pub fn automatic(skeleton: &Skeleton, overrides: &[(HumanBone, Option<usize>)]) -> Self {
+        map(skeleton, overrides)
+    }
+}

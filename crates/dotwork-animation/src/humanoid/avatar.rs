@@ -10,7 +10,7 @@ use super::BoneMap;
 use super::HumanBone::{self, *};
 use super::axes::{MotionAxes, ON_THE_FLOOR, Stance, shortest_turn};
 use super::bone::{BodySide, Limb};
-use super::retarget::Pin;
+use super::pin::Pin;
 use crate::error::require;
 use crate::{AnimationError, Clip, JointPose, Skeleton};
 

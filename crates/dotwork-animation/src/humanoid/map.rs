@@ -3,7 +3,6 @@
 use std::iter;
 
 use super::HumanBone::{self, LeftFoot, LeftHand, RightFoot, RightHand};
-use super::automap;
 use crate::error::require;
 use crate::{AnimationError, Skeleton};
 
@@ -16,14 +15,6 @@ pub struct BoneMap([Option<usize>; HumanBone::ALL.len()]);
 impl BoneMap {
     /// A map with no bones.
     pub const EMPTY: Self = Self([None; HumanBone::ALL.len()]);
-
-    /// The bones that can be told from the names, structure and rest pose of `skeleton`.
-    ///
-    /// `overrides` have the last word, and what is left is found around them. `None` leaves a
-    /// bone out.
-    pub fn automatic(skeleton: &Skeleton, overrides: &[(HumanBone, Option<usize>)]) -> Self {
-        automap::map(skeleton, overrides)
-    }
 
     /// The joint of `bone`.
     pub fn get(&self, bone: HumanBone) -> Option<usize> {

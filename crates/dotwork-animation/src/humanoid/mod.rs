@@ -13,6 +13,7 @@ mod by_name;
 mod by_shape;
 mod map;
 mod names;
+mod pin;
 mod retarget;
 mod tree;
 

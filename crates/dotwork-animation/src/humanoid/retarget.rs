@@ -11,10 +11,10 @@
 
 use dotwork_macros::Data;
 use dotwork_storage::Blob;
-use dotwork_transform::LocalToWorld;
 use dotwork_transform::math::{mul_rotations, rotate_vector};
 use glam::{Quat, Vec3};
 
+use super::pin::Pin;
 use super::{Avatar, HumanBone};
 use crate::checked::checked_data;
 use crate::error::{REBAKE, require};
@@ -171,36 +171,5 @@ impl Retargeter {
         let position = self.target_hips.origin + movement * self.hip_ratio;
         self.target.place(target, self.target_hips.joint as usize, position);
         self.pins.iter().for_each(|pin| pin.apply(&self.target, target));
-    }
-}
-
-/// Keeps a hand or foot at the end of its limb, in a rig where it is not the limb's child.
-#[derive(Data, Clone, Copy, Debug, PartialEq)]
-pub(super) struct Pin {
-    joint: u32,
-    anchor: u32,
-    /// The joint's position in the anchor's space.
-    offset: Vec3,
-}
-
-impl Pin {
-    pub fn new(
-        skeleton: &Skeleton,
-        pose: &[JointPose],
-        joint: usize,
-        anchor: usize,
-    ) -> Option<Self> {
-        let [end, limb] = [joint, anchor].map(|at| LocalToWorld(skeleton.matrix(pose, Some(at))));
-        let offset = limb.inverse_transform_point(end.position())?;
-        Some(Self { joint: joint as u32, anchor: anchor as u32, offset })
-    }
-
-    pub fn joint(&self) -> usize {
-        self.joint as usize
-    }
-
-    pub fn apply(&self, skeleton: &Skeleton, pose: &mut [JointPose]) {
-        let anchor = LocalToWorld(skeleton.matrix(pose, Some(self.anchor as usize)));
-        skeleton.place(pose, self.joint as usize, anchor.transform_point(self.offset));
     }
 }

@@ -7,7 +7,8 @@ use super::listing::{ObjectListing, UndoJournal, slots_in};
 use super::order::LazyScene;
 use super::{DocumentEditor, Edit};
 use crate::context::blame;
-use crate::text::{EXTENSION, OriginalText, Revision};
+use crate::loader::SCENE_TEXT_EXTENSION;
+use crate::text::{OriginalText, Revision};
 use crate::{
     Change, FilePath, LoadContext, Loader, Position, Scene, Source, SourceError, SourceErrorKind,
 };
@@ -294,7 +295,7 @@ impl Document {
     /// crash leaves the old file. It is refused if someone else has changed the file meanwhile.
     pub fn save(&mut self) -> Result<(), SourceError> {
         let file = self.file.clone();
-        if file.extension() != EXTENSION {
+        if file.extension() != SCENE_TEXT_EXTENSION {
             return Err(SourceError::new(
                 SourceErrorKind::Unsupported,
                 format!("`{file}` is not scene text"),
@@ -324,7 +325,7 @@ fn read(
     file: &FilePath,
     context: &mut LoadContext,
 ) -> Result<(Option<OriginalText>, Source), SourceError> {
-    if file.extension() != EXTENSION {
+    if file.extension() != SCENE_TEXT_EXTENSION {
         return Ok((None, context.source(file)?));
     }
     let bytes = context.read_toml(file).map_err(|error| blame(error, file))?;

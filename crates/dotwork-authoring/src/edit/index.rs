@@ -6,8 +6,8 @@
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
-use super::listing::ListedObject;
 use crate::expand::MOST_SLASHES_IN_AN_ID;
 use crate::{LoadContext, ObjectId, Policy, SourceComponent, SourceData, SourceObject};
 
@@ -302,4 +302,13 @@ fn shape_of(object: &SourceObject) -> u64 {
         }
     }
     hasher.finish()
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct ListedObject {
+    pub(super) object: SourceObject,
+    /// Remembered, so that removing one of several objects with one name leaves the rest alone.
+    pub(super) key: Option<Arc<str>>,
+    /// It may differ from what was read.
+    pub(super) is_edited: bool,
 }

@@ -3,9 +3,8 @@
 //! A removed object leaves a gap, so an index means one object for as long as the file is open.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use super::index::ListingIndex;
+use super::index::{ListedObject, ListingIndex};
 use crate::expand::{ExpansionSize, expand};
 use crate::export::with_named_references;
 use crate::field::field_index;
@@ -13,15 +12,6 @@ use crate::{
     Entry, FilePath, LoadContext, Object, ObjectId, Override, Scene, SceneComponentId, Source,
     SourceComponent, SourceError, SourceObject, SourceValue, TypeRegistry,
 };
-
-#[derive(Clone, Debug)]
-pub(super) struct ListedObject {
-    pub(super) object: SourceObject,
-    /// Remembered, so that removing one of several objects with one name leaves the rest alone.
-    pub(super) key: Option<Arc<str>>,
-    /// It may differ from what was read.
-    pub(super) is_edited: bool,
-}
 
 /// What was at each index before it was changed, in the order changed.
 pub(super) type UndoJournal = Vec<(usize, Option<ListedObject>)>;

@@ -10,6 +10,14 @@ use crate::{
 /// A colour in sRGB with straight alpha. Channels run from 0 to 1, or higher for bright light.
 ///
 /// Scene text gives one as `"#ff8000"`, `[1, 0.5, 0]`, `{ r = 1, a = 0.5 }` or `"red"`.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let (healthy, dying) = (Color::from_hex("#00ff00").unwrap(), Color::rgb(1.0, 0.0, 0.0));
+/// let health_bar = dying.lerp(healthy, 0.25);
+/// assert_eq!(health_bar.to_array(), [0.75, 0.25, 0.0, 1.0]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Color {
     /// Red.

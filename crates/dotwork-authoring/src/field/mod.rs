@@ -24,7 +24,7 @@ pub use gradient::{AlphaKey, ColorKey, Gradient, GradientMode};
 pub use info::{FieldInfo, FieldKind, FieldType, NumberRange, Numeric, VariantInfo};
 pub use packed::Packer;
 pub use reader::Reader;
-pub(crate) use reader::{FilesOnly, ReferenceTargets, UncheckedTargets, field_index};
+pub(crate) use reader::{ReferenceTargets, UncheckedTargets, field_index};
 
 use dotwork_storage::{DataError, Decoder};
 
@@ -95,6 +95,23 @@ pub fn edit_fields<T: Fields>(target: &mut T, edit: &SourceValue) -> Result<(), 
 }
 
 /// A struct with named serialized fields. It need not be `Clone` or `Send`.
+///
+/// ```
+/// use dotwork::authoring::{Loader, MemoryFiles};
+/// use dotwork::prelude::*;
+///
+/// #[derive(Fields)]
+/// struct Difficulty {
+///     #[field(default = 3)]
+///     lives: u32,
+///     enemy_speed: f32,
+/// }
+///
+/// let loader = Loader::new(MemoryFiles::new().with("hard.toml", "enemy_speed = 1.5"));
+/// let hard: Difficulty = loader.context().read_fields(&"hard.toml".into())?;
+/// assert_eq!((hard.lives, hard.enemy_speed), (3, 1.5));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a struct with serialized fields",
     note = "add `#[derive(Fields)]` or `#[derive(Authoring)]` to it"
@@ -123,6 +140,26 @@ pub trait Fields: AuthoringField {
 ///
 /// The type takes `#[fields(name = "..", former_name = "..", default)]`; the last makes it start
 /// from its `Default`. `#[derive(Fields)]` has the same options.
+///
+/// ```
+/// use dotwork::authoring::{Loader, MemoryFiles};
+/// use dotwork::prelude::*;
+///
+/// #[derive(Authoring)]
+/// struct Guard {
+///     #[field(default = 100, range = 1..=500)]
+///     health: u32,
+///     speed: f32,
+/// }
+///
+/// let files = MemoryFiles::new().with("gate.toml", "[[object]]\nGuard = { speed = 2.5 }");
+/// let mut loader = Loader::new(files);
+/// loader.types_mut().add(dotwork::authoring::AuthoringType::authoring::<Guard>())?;
+/// let scene = loader.load("gate.toml")?;
+/// let guard = scene.objects()[0].get::<Guard>().unwrap();
+/// assert_eq!((guard.health, guard.speed), (100, 2.5));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an authoring component",
     note = "add `#[derive(Authoring)]` to it"

@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use crate::name::{self, names_match, quote};
 use crate::{
-    Entry, FieldInfo, FilePath, LoadContext, NumberRange, ObjectId, Policy, SourceData,
-    SourceError, SourceErrorKind, SourceValue, VariantInfo,
+    Entry, FieldInfo, FilePath, NumberRange, ObjectId, Policy, SourceData, SourceError,
+    SourceErrorKind, SourceValue, VariantInfo,
 };
 
 /// What references can point at. A target that an override removed is `None`.
@@ -36,15 +36,6 @@ pub(crate) trait ReferenceTargets {
     }
 
     fn check_file(&mut self, file: &FilePath) -> Result<(), SourceError>;
-}
-
-/// For assets, whose fields can refer to files but not to objects.
-pub(crate) struct FilesOnly<'a>(pub(crate) &'a mut LoadContext);
-
-impl ReferenceTargets for FilesOnly<'_> {
-    fn check_file(&mut self, file: &FilePath) -> Result<(), SourceError> {
-        self.0.require_file(file)
-    }
 }
 
 /// For copies, whose references were checked when they were first read.

@@ -10,28 +10,8 @@ mod write;
 pub(crate) use merge::Revision;
 pub(crate) use original::OriginalText;
 
-use crate::context::{blame, decode};
-use crate::field::FilesOnly;
-use crate::{
-    AuthoringField, FilePath, LoadContext, Policy, Reader, Source, SourceError, SourceLoader,
-};
-
-/// The version of the format that is read and written.
-const FORMAT: u32 = 1;
-
-pub(crate) const EXTENSION: &str = "toml";
-
-pub(crate) struct SceneTextLoader;
-
-impl SourceLoader for SceneTextLoader {
-    fn extensions(&self) -> &[&str] {
-        &[EXTENSION]
-    }
-
-    fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, SourceError> {
-        Source::from_text(&decode(context.read_toml(file)?)?, file)
-    }
-}
+use crate::context::{FilesOnly, blame, decode};
+use crate::{AuthoringField, FilePath, LoadContext, Policy, Reader, Source, SourceError};
 
 impl Source {
     /// Reads scene text. Paths in it start at `file`, which need not exist.

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{FORMAT, layer};
+use super::layer;
 use crate::field::UncheckedTargets;
 use crate::name::{self, names_match, quote};
 use crate::{
@@ -311,3 +311,6 @@ impl TableKeys {
         Ok(self.known[index])
     }
 }
+
+/// The version of the format that is read and written.
+pub(super) const FORMAT: u32 = 1;

@@ -3,9 +3,9 @@
 use glam::{Quat, Vec3};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value as Toml};
 
+use super::layer;
 use super::parse::{NONE_KEY, is_none};
-use super::read::{OBJECT_KEYS, OVERRIDE_KEYS};
-use super::{FORMAT, layer};
+use super::read::{FORMAT, OBJECT_KEYS, OVERRIDE_KEYS};
 use crate::{
     AssetRef, FilePath, Override, Policy, SceneMode, Source, SourceComponent, SourceData,
     SourceError, SourceErrorKind, SourceObject, SourceValue, euler_from_rotation,

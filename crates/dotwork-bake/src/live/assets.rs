@@ -7,7 +7,7 @@ use dotwork_authoring::FilePath;
 use dotwork_ecs::World;
 use dotwork_scene::{Assets, NamedBlob};
 
-use super::follower::LiveSources;
+use super::source::LiveSources;
 use crate::BakeError;
 
 #[derive(Default)]

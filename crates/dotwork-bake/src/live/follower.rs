@@ -9,15 +9,15 @@ use dotwork_ecs::{Entity, World};
 use dotwork_scene::{LoadOptions, SceneMember, Scenes};
 use dotwork_transform::LocalTransform;
 
+use super::LiveSource;
 use super::assets::LiveAssets;
 use super::copies::{SceneCopy, SharedCopies};
 use super::difference::SubsceneChange;
 use super::key::{self, BakedEntityKey};
 use super::mirror::{CopyPatcher, destroy_copy};
-use super::{LiveSource, Patch};
+use super::patch::Patch;
+use super::source::LiveSources;
 use crate::BakeError;
-
-pub(super) type LiveSources = BTreeMap<FilePath, LiveSource>;
 
 /// A live scene's hold on the world that it patches.
 pub(super) struct WorldPatcher {

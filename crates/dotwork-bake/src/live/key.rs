@@ -8,7 +8,7 @@ use dotwork_ecs::Data;
 use dotwork_storage::{DataError, Decoder, Encoder, Entity, Shape};
 use twox_hash::XxHash3_64;
 
-use crate::session::BakingWorld;
+use crate::baking_world::BakingWorld;
 
 /// Identifies a baked entity within its source file, by the object that it comes from. Unity's
 /// `EntityGuid`.

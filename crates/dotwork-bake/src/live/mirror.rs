@@ -6,11 +6,11 @@ use dotwork_scene::{SceneMember, Subscene};
 use dotwork_storage::{Error, Values};
 use dotwork_transform::{Hierarchy, LocalTransform, Parent};
 
-use super::Patch;
 use super::copies::{SceneCopy, SharedCopies};
 use super::difference::{EntityPatch, PatchPlan, PlacedEntity, SubsceneChange};
 use super::key::BakedEntityKey;
 use super::merge::{merge, reconnect};
+use super::patch::Patch;
 
 /// The copy of `file` whose scene entity is `scene`.
 pub(super) struct CopyPatcher<'a> {

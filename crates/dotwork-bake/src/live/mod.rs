@@ -12,6 +12,7 @@
 //! | `difference`, `mirror`, `merge` | Compare one copy of a file, and write what differs |
 //! | `follower` | Does that for every copy, and opens and closes subscenes |
 //! | `assets` | Gives edited assets to whatever else holds them |
+//! | `patch` | The summary of what was done |
 //! | `watch`, `read_log` | Notice files that differ from what was read |
 
 mod assets;
@@ -23,6 +24,7 @@ mod key;
 mod label;
 mod merge;
 mod mirror;
+mod patch;
 #[cfg(feature = "watch")]
 mod read_log;
 mod snapshot;
@@ -38,13 +40,15 @@ use dotwork_ecs::{Entity, World};
 use dotwork_scene::{LoadOptions, Scenes};
 
 use assets::LiveAssets;
-use follower::{LiveSources, WorldPatcher};
+use follower::WorldPatcher;
 use history::PatchHistory;
+pub use patch::Patch;
 pub use source::LiveSource;
 #[cfg(feature = "watch")]
 pub use watch::Watcher;
 
 use crate::{BakeError, Bakery, Step, subscenes};
+use source::LiveSources;
 
 /// A scene that stays baked as its sources change, and keeps a running world in step with them.
 pub struct LiveScene {
@@ -64,24 +68,6 @@ pub struct LiveScene {
     checked_files: BTreeSet<FilePath>,
     /// A source may have been edited since that check.
     may_use_new_files: bool,
-}
-
-/// What a [`patch`](LiveScene::patch) did.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Patch {
-    /// How many bakers ran.
-    pub bakers_run: usize,
-    /// How many entities it created.
-    pub created: usize,
-    /// How many entities it changed.
-    pub changed: usize,
-    /// How many entities it destroyed.
-    pub destroyed: usize,
-    /// How many further values it gave a new version of an asset, as in instances of a prefab.
-    pub assets_replaced: usize,
-    /// What came up in the parts that were loaded or baked again.
-    pub warnings: Warnings,
 }
 
 impl LiveScene {

@@ -158,3 +158,5 @@ impl fmt::Debug for LiveSource {
         f.debug_tuple("LiveSource").field(self.document.scene().file()).finish()
     }
 }
+
+pub(super) type LiveSources = BTreeMap<FilePath, LiveSource>;

@@ -8,6 +8,14 @@ macro_rules! keys {
         /// A key by its place on a US keyboard, or a mouse button. Unity's `KeyCode`.
         ///
         /// It parses from its name in any case, with or without spaces, hyphens and underscores.
+        ///
+        /// ```
+        /// use dotwork::prelude::*;
+        /// // A key binding from a settings file:
+        /// let sprint: Key = "left shift".parse()?;
+        /// assert_eq!(sprint, Key::LeftShift);
+        /// # Ok::<(), Box<dyn std::error::Error>>(())
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Key {

@@ -30,6 +30,23 @@ pub(crate) use systems::install;
 ///
 /// A frame can have any number of fixed steps, or none. So inside a fixed step, "this frame" means
 /// "since the previous step": each press, release, movement and message reaches exactly one step.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let mut world = World::new();
+/// Behaviours::new().install(&mut world);
+/// world.resource_mut::<Input>().press(Key::Space);
+///
+/// world.update(0.02)?;
+/// assert!(world.resource::<Input>().key_down(Key::Space));
+///
+/// // The key is still held, but the press belonged to the frame before.
+/// world.update(0.02)?;
+/// let input = world.resource::<Input>();
+/// assert!(input.key(Key::Space) && !input.key_down(Key::Space));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Data, Clone, Debug, Default, PartialEq)]
 pub struct Input {
     current: InputFrame,
@@ -118,9 +135,7 @@ impl Input {
     /// hold a blob.
     ///
     /// ```
-    /// # extern crate dotwork_ecs as dotwork;
-    /// use dotwork_behaviour::{Behaviours, Input};
-    /// use dotwork_ecs::{Data, World};
+    /// use dotwork::prelude::*;
     ///
     /// #[derive(Data, Debug, PartialEq)]
     /// enum Order {

@@ -102,6 +102,27 @@ pub struct TimerKind {
 }
 
 /// An entry of [`Behaviour::REQUIRES`](crate::Behaviour::REQUIRES). Unity's `[RequireComponent]`.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component, Clone, Default)]
+/// struct Fuel(f32);
+///
+/// #[derive(Fields)]
+/// struct Engine {}
+///
+/// impl Behaviour for Engine {
+///     const REQUIRES: &'static [Requirement] = &[Requirement::component::<Fuel>()];
+/// }
+///
+/// let mut world = World::new();
+/// let car = GameObject::new(&mut world, "Car");
+/// car.add_behaviour(&mut world, Engine {})?;
+/// assert!(car.has_component::<Fuel>(&world));
+/// assert!(car.remove_component::<Fuel>(&mut world).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Requirement {
     pub(crate) rust_type: fn() -> TypeId,

@@ -10,7 +10,9 @@ use dotwork_storage::Blob;
 use dotwork_transform::math;
 use glam::{Quat, Vec3};
 
-use super::{ImportedModel, check_is_fetched, mirror_rotation, mirror_vector, stem};
+use super::files::{check_is_fetched, stem};
+use super::handedness::{mirror_rotation, mirror_vector};
+use super::imported::ImportedModel;
 
 const EXPORT_AGAIN: &str = "correct the file, or export it again";
 

@@ -1,27 +1,29 @@
 //! Model files: glTF 2.0, BVH, FBX and OBJ.
 //!
 //! All are right-handed, and are brought into our space by negating X. Each is read once into an
-//! [`ImportedModel`], from which come its scene, its [`Model`], its meshes and its textures.
+//! [`ImportedModel`], from which come its scene, its [`Model`](dotwork_animation::Model), its meshes and its textures.
 
 mod bvh;
 #[cfg(feature = "fbx")]
 pub(crate) mod fbx;
+mod files;
 mod gltf;
+mod handedness;
+mod imported;
 mod meshes;
 mod report;
 pub(crate) mod scene;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use dotwork_animation::Model;
 use dotwork_authoring::{
-    AssetRef, FilePath, LoadContext, Loader, Source, SourceComponent, SourceError, SourceErrorKind,
-    SourceLoader, StablePart, Warnings,
+    AssetRef, FilePath, LoadContext, Loader, Source, SourceError, SourceErrorKind, SourceLoader,
+    StablePart,
 };
 use dotwork_graphics::Texture;
-use glam::{Mat4, Quat, Vec3, Vec4};
 
+pub(crate) use imported::ImportedModel;
 pub(crate) use meshes::NamedMesh;
 pub use report::{BonePair, RetargetReport, retarget};
 
@@ -38,7 +40,7 @@ const EXTENSIONS: &[&str] = &[
 ];
 
 /// Lets `loader` read `.gltf`, `.glb`, `.vrm` and `.bvh` files: as scenes and prefabs, as a
-/// [`Model`], as a [`Mesh`](dotwork_graphics::Mesh) such as `model.glb#mesh/3`, and as a
+/// [`Model`](dotwork_animation::Model), as a [`Mesh`](dotwork_graphics::Mesh) such as `model.glb#mesh/3`, and as a
 /// [`Texture`] such as `model.glb#texture/0`. The `fbx` feature adds `.fbx` and `.obj`, and the
 /// `unity` feature adds Unity's controllers and clips, and the meshes that are saved in its own files.
 ///
@@ -127,24 +129,6 @@ impl SourceLoader for ModelFormat {
     }
 }
 
-/// Everything that is taken from one file.
-#[derive(Default)]
-pub(crate) struct ImportedModel {
-    pub model: Model,
-    pub meshes: Vec<NamedMesh>,
-    /// The pictures that are stored in the file itself, by their numbers in it.
-    pub textures: BTreeMap<usize, Texture>,
-    /// Cameras and lights that face their joint's -Z, each with that joint and a word for it.
-    pub reversed: Vec<(usize, &'static str, SourceComponent)>,
-    /// Components that go on their joint's own object.
-    pub components: Vec<(usize, SourceComponent)>,
-    /// The parts whose renderers start switched off.
-    pub hidden_parts: BTreeSet<usize>,
-    pub warnings: Warnings,
-    #[cfg(feature = "fbx")]
-    pub fbx: Option<fbx::FbxDetails>,
-}
-
 impl ImportedModel {
     pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, SourceError> {
         context.cached(file, |context| match &*file.extension() {
@@ -163,36 +147,4 @@ impl ImportedModel {
                 .with_remedy("end the path with `#texture/` and a picture's number from 0")
         })
     }
-}
-
-/// The file's name without its extension.
-fn stem(file: &FilePath) -> &str {
-    file.file_name().rsplit_once('.').map_or(file.file_name(), |(stem, _)| stem)
-}
-
-/// Refuses what version control leaves in place of a file.
-fn check_is_fetched(bytes: &[u8]) -> Result<(), SourceError> {
-    if bytes.starts_with(b"version https://git-lfs") {
-        let cause = "this is a Git LFS pointer, not the file itself";
-        return Err(
-            SourceError::new(SourceErrorKind::Unsupported, cause).with_remedy("run `git lfs pull`")
-        );
-    }
-    Ok(())
-}
-
-/// Subtracting from zero, unlike negating, never gives -0.
-fn mirror_vector(vector: Vec3) -> Vec3 {
-    vector.with_x(0.0 - vector.x)
-}
-
-/// The same transform between spaces whose X is negated.
-fn mirror_matrix(matrix: Mat4) -> Mat4 {
-    let flip = Vec4::new(-1.0, 1.0, 1.0, 1.0);
-    let [x, y, z, w] = [0, 1, 2, 3].map(|column| matrix.col(column) * flip * flip[column]);
-    Mat4::from_cols(x, y, z, w)
-}
-
-fn mirror_rotation(rotation: Quat) -> Quat {
-    Quat::from_xyzw(rotation.x, 0.0 - rotation.y, 0.0 - rotation.z, rotation.w)
 }

@@ -12,7 +12,8 @@ use dotwork_authoring::{
 };
 use glam::Quat;
 
-use super::{ImportedModel, stem};
+use super::files::stem;
+use super::imported::ImportedModel;
 use crate::renderer::renderer;
 
 /// Each joint searches its ancestors for its animator when it is baked.

@@ -1,40 +1,18 @@
 //! Maps Unity's built-in components to the authoring components of the same names.
 
-use dotwork_authoring::{Color, SourceComponent, SourceObject, SourceValue};
+use dotwork_authoring::{Color, SourceComponent, SourceObject};
 
 use super::container::class;
-use super::convert::{Converter, position};
+use super::convert::Converter;
+use super::fields::{LIGHT_KINDS, Renaming, renamed};
 use super::graph::GraphItem;
-use super::node::{FileId, Guid, ImportFault, YamlNode};
+use super::node::ImportFault;
 use super::notes::Loss;
 use super::shader::{bright_color, color};
 use super::unsupported::note_settings;
 
-/// The editor's own resource file, which holds the primitive meshes.
-const DEFAULT_RESOURCES: Guid = Guid(0xe << 60);
-
-/// Our names for the kinds of light, by Unity's numbers. Higher numbers are area lights.
-pub(super) const LIGHT_KINDS: [&str; 3] = ["spot", "directional", "point"];
-
 /// The `m_ClearFlags` of a camera whose background is one colour.
 const SOLID_COLOR: i64 = 2;
-
-/// Our name for a field, and Unity's names for it, newest first.
-pub(super) type Renaming = (&'static str, &'static [&'static str]);
-
-/// The name of the primitive mesh that a reference stands for.
-pub(super) fn primitive_mesh(guid: Guid, id: FileId) -> Option<&'static str> {
-    let name = match id {
-        10202 => "cube",
-        10206 => "cylinder",
-        10207 => "sphere",
-        10208 => "capsule",
-        10209 => "plane",
-        10210 => "quad",
-        _ => return None,
-    };
-    (guid == DEFAULT_RESOURCES).then_some(name)
-}
 
 impl Converter<'_, '_> {
     pub fn add_built_in(
@@ -124,44 +102,4 @@ fn light(item: &GraphItem) -> Option<SourceComponent> {
         .with("color", color)
         .with("shadows", item.body.number_at("m_Shadows.m_Type").is_some_and(|it| it != 0.0));
     Some(light)
-}
-
-/// `component` with the place and the switch of `item`.
-pub(super) fn switched(mut component: SourceComponent, item: &GraphItem) -> SourceComponent {
-    component.at = item.anchor.position();
-    component.enabled = item.body.flag_of("m_Enabled").filter(|&enabled| !enabled);
-    component
-}
-
-/// A component with the switch of `item` and those of its numbers, vectors and flags that it has.
-pub(super) fn renamed(
-    type_name: &str,
-    item: &GraphItem,
-    numbers: &[Renaming],
-    flags: &[Renaming],
-) -> SourceComponent {
-    let mut component = switched(SourceComponent::new(type_name), item);
-    for &(ours, theirs) in numbers {
-        if let Some(node) = item.body.get_any(theirs) {
-            let value = match node.fields() {
-                Some(_) => {
-                    ["x", "y", "z"].map(|axis| node.get(axis).map_or(0.0f32.into(), number)).into()
-                }
-                None => number(node),
-            };
-            component = component.with(ours, value.at(position(item, node.place)));
-        }
-    }
-    for &(ours, theirs) in flags {
-        if let Some(flag) = theirs.iter().find_map(|name| item.body.flag_of(name)) {
-            component = component.with(ours, flag);
-        }
-    }
-    component
-}
-
-/// Text that is no number is passed on, for the receiving field to warn about.
-fn number(node: &YamlNode) -> SourceValue {
-    let text = node.text().unwrap_or_default();
-    text.parse::<f32>().map_or_else(|_| text.into(), SourceValue::from)
 }

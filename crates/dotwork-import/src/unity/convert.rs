@@ -3,20 +3,19 @@
 //! An object's id is `&` and its `fileID`, so it keeps its identity when renamed or moved.
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
-use dotwork_authoring::{
-    Located, Policy, Position, Source, SourceComponent, SourceError, SourceObject,
-};
+use dotwork_authoring::{Located, Policy, Source, SourceComponent, SourceError, SourceObject};
 
 use super::container::class;
-use super::graph::{Graph, GraphItem, ObjectOrigin};
-use super::library::{Library, stem};
+use super::files::stem;
+use super::graph::{Graph, ObjectOrigin};
+use super::library::Library;
 use super::material::MaterialCache;
 use super::model::Models;
-use super::node::{FileReference, Guid, ImportFault, YamlPosition};
+use super::node::{FileReference, Guid, ImportFault};
 use super::notes::Loss;
-use super::physics::PhysicMaterials;
-use super::script::ComponentIdentity;
+use super::physic_materials::PhysicMaterials;
 use super::settings;
 use super::transform::{self, Rect};
 use super::unsupported::note_settings;
@@ -65,11 +64,6 @@ fn add_settings(objects: &mut Vec<SourceObject>, components: Vec<SourceComponent
             objects.push(components.into_iter().fold(holder, SourceObject::with));
         }
     }
-}
-
-/// Where to say that something of `item`, written at `place`, is in the file being imported.
-pub(super) fn position(item: &GraphItem, place: YamlPosition) -> Position {
-    if place.file == item.anchor.file { place.position() } else { item.anchor.position() }
 }
 
 /// The game objects that remain, each with its transform, depth first.
@@ -211,4 +205,12 @@ impl<'graph, 'context> Converter<'graph, 'context> {
         }
         Ok(object)
     }
+}
+
+/// What a component is called in the output.
+pub(super) struct ComponentIdentity {
+    /// The class of a script, if that could be found out.
+    pub class: Option<Rc<str>>,
+    /// Its index among its object's components of the same type.
+    pub index: u32,
 }

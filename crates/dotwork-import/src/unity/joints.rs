@@ -3,9 +3,9 @@
 
 use dotwork_authoring::{SourceComponent, SourceValue};
 
-use super::built_in::{Renaming, renamed};
 use super::container::class;
 use super::convert::Converter;
+use super::fields::{Renaming, renamed};
 use super::graph::GraphItem;
 use super::node::{FileReference, YamlNode};
 use super::notes::Loss;

@@ -7,6 +7,7 @@ use dotwork_authoring::{FilePath, LoadContext, MAX_FILE_DEPTH, SourceError, Sour
 
 use super::container::{self, YamlDocument};
 use super::expand::{self, FileDocuments};
+use super::files::read_text;
 use super::graph::Graph;
 use super::limits::Budget;
 use super::node::{Guid, ImportFault, YamlPosition};
@@ -165,26 +166,4 @@ impl<'context> Library<'context> {
         }
         Ok(())
     }
-}
-
-/// The text of a Unity asset, with every line ending in `\n`.
-pub(super) fn read_text(file: &FilePath, context: &mut LoadContext) -> Result<String, SourceError> {
-    let check = |bytes: &[u8]| container::check_format(bytes).map_err(|error| error.in_file(file));
-    let text = match context.read_text(file) {
-        Ok(text) => text,
-        Err(error) => {
-            // Binary scenes fail as bad UTF-8, which is true but no help.
-            if error.kind() == SourceErrorKind::Syntax {
-                check(&context.read(file)?)?;
-            }
-            return Err(error);
-        }
-    };
-    check(text.as_bytes())?;
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
-}
-
-/// A file's name without its extension.
-pub(super) fn stem(file: &FilePath) -> &str {
-    file.file_name().rsplit_once('.').map_or(file.file_name(), |(stem, _)| stem)
 }

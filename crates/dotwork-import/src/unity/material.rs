@@ -6,7 +6,7 @@ mod texture;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use dotwork_authoring::{AuthoringField, Color, FilePath, MAX_FILE_DEPTH};
+use dotwork_authoring::{FilePath, MAX_FILE_DEPTH};
 use dotwork_graphics::MaterialAuthoring;
 
 use super::container::class;
@@ -14,17 +14,11 @@ use super::library::Library;
 use super::node::{FileId, FileReference, Guid, YamlNode, YamlPosition};
 use super::notes::Loss;
 use properties::Properties;
+pub(super) use properties::grey;
 
 /// The default materials of the render pipelines, whose packages are rarely at hand.
 const URP_DEFAULT: Guid = Guid(0x3132_1ba1_5b8f_8eb4_c954_353e_dc03_8b1d);
 const HDRP_DEFAULT: Guid = Guid(0x73c1_76f4_02d2_c2f4_d929_aa5d_a758_5d17);
-
-/// What stands in for Unity's default material, and for one that cannot be read.
-pub(super) fn grey() -> MaterialAuthoring {
-    let mut material = MaterialAuthoring::initial();
-    material.color = Color::rgb(0.5, 0.5, 0.5);
-    material
-}
 
 /// The materials read so far. Each is converted once, so what it loses is counted once.
 #[derive(Default)]

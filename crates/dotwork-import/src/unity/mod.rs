@@ -10,6 +10,8 @@ mod built_in;
 mod container;
 mod convert;
 mod expand;
+mod fields;
+mod files;
 mod graph;
 mod hierarchy;
 mod joints;
@@ -22,6 +24,8 @@ mod model_asset;
 #[cfg(feature = "fbx")]
 mod model_ids;
 #[cfg(feature = "fbx")]
+mod model_lookup;
+#[cfg(feature = "fbx")]
 mod model_prefab;
 #[cfg(feature = "fbx")]
 mod model_settings;
@@ -30,6 +34,7 @@ mod names;
 mod node;
 mod notes;
 mod overrides;
+mod physic_materials;
 mod physics;
 mod placeholder;
 mod project;
@@ -48,14 +53,17 @@ use dotwork_authoring::{
     AssetRef, FilePath, LoadContext, Source, SourceError, SourceLoader, TableSource,
 };
 
+use files::read_text;
 use library::Library;
+#[cfg(feature = "fbx")]
+pub(crate) use model_lookup::with_project_materials;
+#[cfg(feature = "fbx")]
+pub(crate) use model_settings::ModelSettings;
+#[cfg(feature = "fbx")]
+pub(crate) use names::find_by_name;
 use project::Project;
 #[cfg(feature = "models")]
 pub(crate) use {animation::with_controllers, saved_mesh::with_saved_meshes};
-#[cfg(feature = "fbx")]
-pub(crate) use {
-    model_asset::with_project_materials, model_settings::ModelSettings, names::find_by_name,
-};
 
 /// Loads `.unity` and `.prefab` files, along with the prefabs, models and materials they use.
 ///
@@ -92,7 +100,7 @@ impl SourceLoader for UnityFormat {
 
     fn load(&self, file: &FilePath, context: &mut LoadContext) -> Result<Source, SourceError> {
         // Read first, so that a wrong file is refused before its project is searched.
-        let text = library::read_text(file, context)?;
+        let text = read_text(file, context)?;
         let project = Project::open(file, self.project.as_ref(), context)?;
         let mut library = Library::new(project, context);
         let documents = library.parse(file, &text)?;

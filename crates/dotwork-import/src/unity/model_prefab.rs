@@ -6,8 +6,8 @@ use dotwork_animation::JointPose;
 use dotwork_authoring::{SourceComponent, SourceValue};
 
 use super::container::{YamlDocument, class};
+use super::files::stem;
 use super::graph::{Graph, ObjectOrigin, link};
-use super::library::stem;
 use super::model_asset::ModelAsset;
 use super::model_ids::{Ids, class_name};
 use super::node::{FileId, FileReference, Guid, YamlContent, YamlNode, YamlPosition};
@@ -176,7 +176,7 @@ impl ModelPrefabBuilder<'_> {
                 self.vector("rgba", &channels.iter().map(number).collect::<Vec<_>>())
             }
             (.., Some(kind)) => self.text(
-                super::built_in::LIGHT_KINDS.iter().position(|it| *it == kind).unwrap_or_default(),
+                super::fields::LIGHT_KINDS.iter().position(|it| *it == kind).unwrap_or_default(),
             ),
             _ => self.text(number(value)),
         }

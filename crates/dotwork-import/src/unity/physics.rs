@@ -1,16 +1,14 @@
 //! Rigid bodies, colliders, character controllers and physic materials.
 
-use std::collections::HashMap;
-
 use dotwork_authoring::{SourceComponent, SourceObject, SourceValue};
 
-use super::built_in::{Renaming, renamed};
 use super::container::class;
 use super::convert::Converter;
+use super::fields::{Renaming, renamed};
 use super::graph::GraphItem;
-use super::library::Library;
-use super::node::{FileReference, Guid, YamlNode, YamlPosition};
+use super::node::FileReference;
 use super::notes::Loss;
+use super::physic_materials::convert;
 use super::renderers::FoundMesh;
 
 const CENTER: Renaming = ("center", &["m_Center"]);
@@ -138,49 +136,4 @@ fn character_controller(item: &GraphItem) -> SourceComponent {
         ("skin_width", &["m_SkinWidth"]),
     ];
     renamed("dotwork:CharacterController", item, numbers, &[])
-}
-
-/// The physic materials read so far.
-#[derive(Default)]
-pub(super) struct PhysicMaterials(HashMap<Guid, Option<SourceComponent>>);
-
-impl PhysicMaterials {
-    fn get(
-        &mut self,
-        guid: Guid,
-        place: YamlPosition,
-        library: &mut Library,
-    ) -> Option<SourceComponent> {
-        let material = self.0.entry(guid).or_insert_with(|| {
-            let documents = library.existing(guid).map(|file| library.optional_documents(&file))?;
-            let document = documents.iter().find(|it| it.class == class::PHYSIC_MATERIAL)?;
-            convert(&document.body, place, library)
-        });
-        if material.is_none() {
-            let label = library.label(guid);
-            library.notes.add(Loss::MissingPhysicMaterial, label, place);
-        }
-        material.clone()
-    }
-}
-
-fn convert(body: &YamlNode, place: YamlPosition, library: &mut Library) -> Option<SourceComponent> {
-    let number = |names: [&str; 2]| body.get_any(&names).and_then(YamlNode::number);
-    let friction = number(["m_DynamicFriction", "dynamicFriction"])?;
-    let mut lose =
-        |name: &str| library.notes.add(Loss::Setting, format!("PhysicMaterial.{name}"), place);
-    if number(["m_StaticFriction", "staticFriction"]).is_some_and(|it| it != friction) {
-        lose("staticFriction");
-    }
-    // Ours are always averaged, which is Unity's 0.
-    for names in [["m_FrictionCombine", "frictionCombine"], ["m_BounceCombine", "bounceCombine"]] {
-        if number(names).is_some_and(|rule| rule != 0.0) {
-            lose(names[1]);
-        }
-    }
-    let bounciness = number(["m_Bounciness", "bounciness"]).unwrap_or(0.0);
-    let component = SourceComponent::new("PhysicsMaterial")
-        .with("friction", friction.max(0.0) as f32)
-        .with("bounciness", bounciness.clamp(0.0, 1.0) as f32);
-    Some(component)
 }

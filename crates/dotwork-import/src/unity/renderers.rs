@@ -3,9 +3,9 @@
 use dotwork_authoring::{AssetRef, SourceComponent, SourceObject, SourceValue};
 use dotwork_graphics::{MaterialAuthoring, Mesh};
 
-use super::built_in::{primitive_mesh, switched};
 use super::container::{SAVED_ID, class};
 use super::convert::Converter;
+use super::fields::{primitive_mesh, switched};
 use super::material::grey;
 use super::node::{FileReference, YamlNode};
 use super::notes::Loss;

@@ -9,7 +9,7 @@ use dotwork_graphics::{Mesh, Submeshes};
 use glam::{Vec2, Vec3, Vec4};
 
 use super::container::{self, class};
-use super::library::read_text;
+use super::files::read_text;
 use super::node::{FileId, YamlNode, parse_file_id};
 use super::yaml::{REPAIR, StringInterner};
 

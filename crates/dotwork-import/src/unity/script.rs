@@ -10,11 +10,11 @@ use dotwork_authoring::{
     AssetRef, Entry, Located, SourceComponent, SourceObject, SourceSubscene, SourceValue,
 };
 
-use super::built_in::{primitive_mesh, switched};
 use super::container::{SAVED_ID, class};
-use super::convert::{Converter, position};
+use super::convert::{ComponentIdentity, Converter};
+use super::fields::{position, primitive_mesh, switched};
+use super::files::stem;
 use super::graph::GraphItem;
-use super::library::stem;
 use super::limits::MAX_FIELD_DEPTH;
 use super::node::{
     FileId, FileReference, Guid, ImportFault, PackedList, YamlContent, YamlMap, YamlNode,
@@ -45,14 +45,6 @@ const COMMON_FIELDS: [&str; 12] = [
     "m_Name",
     "m_EditorClassIdentifier",
 ];
-
-/// What a component is called in the output.
-pub(super) struct ComponentIdentity {
-    /// The class of a script, if that could be found out.
-    class: Option<Rc<str>>,
-    /// Its index among its object's components of the same type.
-    index: u32,
-}
 
 impl Converter<'_, '_> {
     /// Identifies an object's components ahead of their conversion, for references to them.

@@ -13,8 +13,9 @@ use dotwork_authoring::{SourceValue, TableSource};
 
 use super::container::class;
 use super::convert::Converter;
+use super::files::read_text;
 use super::graph::GraphItem;
-use super::library::{Library, read_text};
+use super::library::Library;
 use super::node::{FileId, FileReference, parse_file_id};
 use super::project::Project;
 

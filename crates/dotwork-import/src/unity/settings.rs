@@ -4,7 +4,8 @@ use dotwork_authoring::{SourceComponent, SourceValue};
 use glam::Vec3;
 
 use super::container::class;
-use super::library::{Library, read_text};
+use super::files::read_text;
+use super::library::Library;
 use super::node::{FileReference, YamlNode};
 use super::notes::Loss;
 use super::unsupported::note_settings;

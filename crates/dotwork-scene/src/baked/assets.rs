@@ -11,7 +11,7 @@ use twox_hash::XxHash3_64;
 use crate::file::{AssetName, AssetRecord, ByteSource, FileKind, FileReader};
 use crate::{Name, NamedBlob, SceneError, SceneErrorKind};
 
-/// What a scene file holds besides its own sections.
+/// The assets and embedded scenes of a scene file: all that it holds besides its own sections.
 #[derive(Default)]
 pub(super) struct GatheredAssets<'a> {
     pub records: BTreeMap<BlobId, AssetRecord>,
@@ -40,7 +40,8 @@ impl<'a> GatheredAssets<'a> {
         gathered.refuse_namesakes().map(|()| gathered)
     }
 
-    /// A save has only the name of an asset with no spare copy, so that must mean one thing.
+    /// Refuses two different assets of one name and shape. If an asset has no spare copy, a save
+    /// holds only its name, so the name must not be ambiguous.
     fn refuse_namesakes(&self) -> Result<(), SceneError> {
         let mut shapes: BTreeMap<&str, Vec<&Shape>> = BTreeMap::new();
         for record in self.records.values().filter(|record| !record.has_spare_copy) {
@@ -62,8 +63,9 @@ impl<'a> GatheredAssets<'a> {
     }
 }
 
-/// A digest of which entities a scene has, in the order given, and of which ones are its `anchors`.
-/// An entity counts by its section and its name or, if it has none, its types.
+/// A digest of which entities a scene has, in the order given, and of which of them are its
+/// `anchors`. An entity is identified by its section and its name or, if it has no name, its types.
+/// Values are left out, so that a patch which only changes values keeps the digest.
 pub(super) fn outline_digest<'a>(
     store: &Store,
     entities: impl Iterator<Item = (Entity, u32, &'a [ComponentId])>,

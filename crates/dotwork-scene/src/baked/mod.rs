@@ -1,7 +1,11 @@
 //! Baked scenes: sections of entities with no handles, stamps or chunk boundaries.
 //!
-//! A section is a list of *runs*. A run is all its entities that have the same types, shared values
-//! and chunk values, stored a column at a time.
+//! A *section* is a part of a scene that can be loaded by itself. It is stored as a list of *runs*:
+//! each has the section's entities that have the same types, shared values and chunk values, a
+//! column at a time.
+//!
+//! Section 0 is loaded whenever any other is, so others may refer to its entities. The entities
+//! that they refer to are its *anchors*.
 
 mod assets;
 mod read;
@@ -12,18 +16,21 @@ use dotwork_storage::{Entity, Role, TypeInfo};
 pub(crate) use read::{StagedSection, read_sections};
 pub use write::{BakedScene, CutReference, SceneWriter};
 
-/// The most entities in a run of these types. Shared and chunk values are stored once for a run and
-/// needed once for each chunk, so runs that have any are kept short.
+/// The most entities that a run of these types may have. A shared or chunk value is stored once for
+/// a run but copied to each chunk on loading, so a cap on such runs bounds the copies that one
+/// stored value can cause.
 fn longest_run<'a>(mut types: impl Iterator<Item = &'a TypeInfo>) -> usize {
     if types.all(|info| info.role() == Role::PerEntity) { usize::MAX } else { 65_536 }
 }
 
-/// Where a stored entity reference leads.
+/// What an `Entity` field holds in a baked scene, where real handles mean nothing. It is packed
+/// into an `Entity`, whose generation tells the two kinds apart.
 #[derive(Clone, Copy)]
 pub(crate) enum StoredReference {
-    /// To this row of the section. The encoding is the entity's handle in a fresh store.
+    /// The entity at this row of the same section. Packed, it equals the handle that the entity
+    /// gets in a fresh store, so reading a section needs no remapping.
     Own(u32),
-    /// To this entry in section 0's list of anchors: its entities that other sections refer to.
+    /// The entity at this index in section 0's list of anchors.
     Anchor(u32),
 }
 

@@ -1,4 +1,5 @@
-//! Reads each section of a baked scene into a store of its own, from which its chunks move on.
+//! Reads each section of a baked scene into a store of its own. That needs no world, so it can run
+//! in the background, and the finished chunks are later handed to a world without copying.
 
 use dotwork_ecs::LoadRules;
 use dotwork_storage::{
@@ -13,7 +14,8 @@ use crate::file::{ColumnReaders, FileReader, KnownTypes};
 pub(crate) struct StagedSection {
     pub number: u32,
     pub store: Store,
-    /// The work of reading it again, which leaves out blobs since they are kept.
+    /// How many bytes must be decoded to read the section again. Blobs do not count, because they
+    /// are read once and shared.
     pub bytes_read: u64,
     /// In section 0, the entities that other sections refer to.
     pub anchors: Vec<Entity>,
@@ -35,8 +37,9 @@ impl StagedSection {
         }
     }
 
-    /// Hands the chunks to `target`, and gives the new handles in the file's order. Section 0 sets
-    /// `anchors`, and the others use them.
+    /// Moves the section's chunks into `target`, and returns the entities' new handles in the
+    /// file's order. Merging section 0 fills `anchors`, which the other sections need for their
+    /// references.
     pub fn merge(
         mut self,
         target: &mut Store,
@@ -102,7 +105,8 @@ fn read_run(
     }
     let full = match has(Role::PerChunk) {
         true => ChunkImage::MAX_ROWS,
-        // Whole spans keep the masks aligned, and a false size from making a chunk of each row.
+        // A chunk gets at least one whole span. That keeps the enabled masks aligned with chunks,
+        // and stops a false type size in a damaged file from making a chunk for each row.
         false => ChunkImage::full_rows(columns.infos(&types)).max(SPAN_ROWS),
     };
     let first = *rows_so_far;

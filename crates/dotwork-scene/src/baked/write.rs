@@ -211,6 +211,7 @@ impl<'a> SceneWriter<'a> {
 /// What the entities of a run have in common: their types, and their shared and chunk values.
 type EntityRunKey = (Vec<ComponentId>, Vec<u8>);
 
+/// Entities of one section that are stored together, a column at a time.
 struct EntityRun {
     types: Vec<ComponentId>,
     entities: Vec<Entity>,
@@ -223,7 +224,8 @@ impl EntityRun {
         Self { types, entities: Vec::new(), most }
     }
 
-    /// The entities whose value of a type is stored.
+    /// The entities whose values are stored for a type of this role. A shared or chunk value is the
+    /// same for the whole run, so the first entity's is enough.
     fn holders(&self, role: Role) -> &[Entity] {
         if role == Role::PerEntity { &self.entities } else { &self.entities[..1] }
     }
@@ -262,7 +264,8 @@ impl<'a> ReferenceWriter<'a> {
         Ok(Self { store, places, anchors: anchors.into_iter().collect(), cut: Vec::new() })
     }
 
-    /// It follows the order in which the entities were given. That of the runs depends on values.
+    /// The scene's outline. Its digest takes the entities in the order in which they were given,
+    /// because the order of the runs depends on shared values, which a patch may change.
     fn outline(
         &self,
         entities: &[Entity],
@@ -332,7 +335,9 @@ impl<'a> ReferenceWriter<'a> {
                     .encode()
             }
             _ if target.is_null() => target,
-            // An entry in another section rejoins through its own link, or is reported for that.
+            // A reverse list such as `Children` may drop an entry from another section. That entity
+            // is listed again when its own link is loaded, and if that link is cut, it is what gets
+            // reported.
             _ if self.store.info(within).attribute().is_some_and(LoadRules::is_reverse_list) => {
                 Entity::NULL
             }
@@ -346,7 +351,8 @@ impl<'a> ReferenceWriter<'a> {
     }
 }
 
-/// The part of a value that files hold. Unlike a clone, every type with a schema has one.
+/// A copy of a component, made by encoding and decoding it. That works for every type that has a
+/// schema, whereas not all of those are `Clone`.
 fn stored_copy(store: &Store, entity: Entity, component: ComponentId) -> Result<Values, Error> {
     let mut encoded = Encoder::new();
     store.encode(entity, component, &mut encoded)?;

@@ -40,8 +40,9 @@ impl Mismatch {
 
 #[derive(Default)]
 pub(super) struct FieldComparer {
-    /// Blobs whose contents were found equal, with the addresses of their shapes. Many values can
-    /// refer to one blob, and so can many blobs.
+    /// Pairs of blobs whose contents were found equal, keyed by their ids and the addresses of
+    /// their shapes. Many values and other blobs can refer to one blob, and this saves comparing it
+    /// each time.
     equal_blobs: HashMap<[(BlobId, *const Shape); 2], [AnyBlob; 2]>,
 }
 
@@ -116,7 +117,8 @@ impl FieldComparer {
     }
 }
 
-/// Goes by bits, since that is what makes two runs drift apart: NaN equals itself, and 0 is not -0.
+/// Compares floats by their bits, since any difference in bits can make two runs drift apart. So a
+/// NaN equals itself, and 0 differs from -0.
 fn compare_floats(left: &Value, right: &Value) -> Option<Mismatch> {
     let bits = match (left, right) {
         (Value::F32(left), Value::F32(right)) => [left, right].map(|it| it.to_bits().into()),

@@ -90,7 +90,8 @@ fn first_in_entities(stores: [&Store; 2], is_wanted: &dyn Fn(&str) -> bool) -> O
         fields: FieldComparer::default(),
     };
     let found = entities.into_iter().find_map(|entity| comparer.compare(entity));
-    // Transient types reorder entities too, and the hash knows how to leave that out.
+    // Adding a transient component also reorders entities, and that must not count. The hash
+    // ignores it, so a difference in order is reported only if the hashes differ too.
     let counts = |_: &Difference| is_wanted(ENTITIES) && stores[0].hash() != stores[1].hash();
     found.or_else(|| first_out_of_order(&orders).filter(counts))
 }

@@ -21,12 +21,11 @@ use crate::{DwsFile, SceneError};
 /// behaviours' fields and the free list.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
-/// use dotwork_scene::diff_states;
+/// use dotwork::prelude::*;
+/// use dotwork::scene::diff_states;
 ///
 /// #[derive(Data)]
 /// struct Score { points: u32 }
-/// # fn main() {
 ///
 /// let [ours, theirs] = [10, 9].map(|points| {
 ///     let mut world = World::new();
@@ -38,7 +37,6 @@ use crate::{DwsFile, SceneError};
 ///     diff_states(&ours, &theirs).unwrap().unwrap().to_string(),
 ///     "the world's `resources/Score`, field `points`: 10 in the first, 9 in the second"
 /// );
-/// # }
 /// ```
 ///
 /// # Errors
@@ -71,7 +69,8 @@ pub fn diff_files(
     })
 }
 
-/// What a checksum covers, copied out of its world. Two moments of one world can be compared so.
+/// All that a checksum covers, copied out of its world. Being a copy, it lets two moments of the
+/// same world be compared.
 pub(crate) struct ComparableWorld {
     store: Store,
     /// Sorted by entity and name.
@@ -139,8 +138,9 @@ fn first_in_entries(
     }
 }
 
-/// A store with the same handles and chunks. It lacks transient types, and those whose values do not
-/// count are replaced by types of the same names that have no fields.
+/// Copies a store, with the same handles and chunks but without its transient types. Types whose
+/// values a checksum ignores, the opaque and the excluded ones, are replaced by types of the same
+/// names that have no fields.
 fn copy_entities(store: &Store) -> Result<Store, SceneError> {
     let mut stand_ins: HashMap<ComponentId, Arc<TypeInfo>> = HashMap::new();
     for (component, info) in store.types() {

@@ -12,9 +12,10 @@ use dotwork_storage::{BlobId, BlobSet, Decoder, Encoder, Shape};
 
 use crate::{NamedBlob, SceneError};
 
+/// The list of a file's assets, which follows the catalogue in the last part.
 #[derive(Data, Clone, Default)]
 pub(super) struct AssetTable {
-    /// A save has none.
+    /// `None` in a save.
     pub outline: Option<SceneOutline>,
     /// Whether it is a save whose assets stay as they were saved.
     pub is_frozen: bool,
@@ -24,7 +25,8 @@ pub(super) struct AssetTable {
     pub blobs: Vec<BlobEntry>,
 }
 
-/// What two versions of a scene must have in common for their sections to be mixed.
+/// A summary of a scene's structure. Sections from two versions of a scene's file may be loaded
+/// side by side only if their outlines are equal.
 #[derive(Data, Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SceneOutline {
     /// A digest of which entities there are and where, but not of their values.
@@ -36,7 +38,7 @@ pub(crate) struct SceneOutline {
 #[derive(Data, Clone)]
 pub(super) struct BlobEntry {
     pub id: [u8; 16],
-    /// If not, its part is empty.
+    /// Whether this file has the blob's content. If it does not, the blob's part is empty.
     pub is_stored: bool,
     pub asset: Option<AssetEntry>,
 }
@@ -73,7 +75,8 @@ impl AssetRecord {
         Self { id: asset.id(), shape, has_spare_copy, names: BTreeSet::from([name]) }
     }
 
-    /// An asset that a baked scene lists, as a world knows it that calls the scene's file `scene`.
+    /// The record as a world knows it. A baked scene does not know its own path, so this puts
+    /// `scene`, the world's name for the file, into each of the asset's names.
     pub fn in_scene(&self, scene: &Arc<str>) -> Self {
         let name = |it: &AssetName| AssetName { scene: scene.clone(), name: it.name.clone() };
         Self { names: self.names.iter().map(name).collect(), shape: self.shape.clone(), ..*self }

@@ -1,5 +1,6 @@
-//! The last part of a file. The parts before it are the bodies, the blobs and the embedded scenes,
-//! each in the order in which they are listed here.
+//! The catalogue: the last part of a file, which says what the other parts are. Those are the
+//! bodies, then the blobs, then the embedded scenes, each in the order in which the catalogue lists
+//! them.
 //!
 //! These types' encodings are the file format, so a change to one is a new format version.
 
@@ -41,7 +42,7 @@ pub(super) enum StoredRole {
     PerChunk,
 }
 
-/// A section of a scene, or one of the two halves of a save.
+/// The entry for a *body*: a section of a baked scene, or one of the two halves of a save.
 #[derive(Data)]
 pub(super) struct BodyEntry {
     pub number: u32,

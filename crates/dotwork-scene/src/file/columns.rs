@@ -28,7 +28,9 @@ impl KnownTypes {
         self.0.values().filter_map(|info| info.shape())
     }
 
-    /// What each stored type is read as. A former name counts only where the current one is absent.
+    /// For each type in the file, the type that its values are read as: the program's type of that
+    /// name, or one that formerly had the name, or else a placeholder that keeps the values
+    /// encoded. A former name is used only if the file does not also have the type's current name.
     fn bind(&self, stored: &[TypeRecord]) -> Result<Vec<Arc<TypeInfo>>, SceneError> {
         let names: BTreeSet<&str> = stored.iter().map(|record| &*record.name).collect();
         let mut heirs = BTreeMap::new();
@@ -50,8 +52,9 @@ impl KnownTypes {
     }
 }
 
-/// Loading has to understand a few of the engine's types even if the program has not used them.
-/// A game's own type may have one of their names, so the schema has to match too.
+/// The type to use for a stored type that the program has not registered. Loading itself needs a
+/// few of the engine's types, such as transforms, so those are recognised here. A game's own type
+/// may have one of their names, so the schema has to match too.
 fn unregistered(stored: &TypeRecord) -> Result<TypeInfo, Error> {
     let ours = [TypeInfo::of::<Name>(), TypeInfo::of::<Subscene>()];
     let fits = |info: &TypeInfo| {
@@ -74,12 +77,15 @@ fn changed_role(stored: &TypeRecord, info: &TypeInfo) -> SceneError {
 /// A reader for each of a file's types.
 pub(crate) struct ColumnReaders<'a>(Vec<ColumnReader<'a>>);
 
+/// Reads the stored values of one type.
 pub(crate) struct ColumnReader<'a> {
     pub stored: &'a TypeRecord,
     pub info: Arc<TypeInfo>,
-    /// One for the whole file, so that a blob is converted once.
+    /// The conversion to the program's shape, if the stored shape differs. One serves the whole
+    /// file, so that a blob which many values refer to is converted once.
     migration: Option<Migration<'a>>,
-    /// What replaces the assets in its values, with the shape that those have in the file.
+    /// The replacer of the assets that the values refer to, if any have changed, and the shape that
+    /// the values have in the file.
     replacer: Option<(&'a AssetReplacer, &'a Shape)>,
 }
 

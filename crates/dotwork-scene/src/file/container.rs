@@ -1,4 +1,5 @@
-//! A header, then parts, then a table of the parts' lengths and checksums.
+//! The outer layer of a `.dws` file: a header, then *parts*, which are plain runs of bytes, and
+//! then a table of the parts' lengths and checksums.
 //!
 //! The header's checksum covers the header and the table, and the parts fill the rest without a
 //! gap. So every byte is checked, and one part can be read without the others.
@@ -23,7 +24,7 @@ const MAGIC: [u8; 8] = *b"\x89DWS\r\n\x1a\n";
 /// A file is written in the oldest version that can hold it, so that older programs read it too.
 pub(super) const PLAIN_VERSION: u16 = 1;
 pub(super) const VERSION_WITH_ASSETS: u16 = 2;
-/// The header up to its checksum.
+/// The size of the header's fields, which its checksum follows.
 const FIELD_BYTES: usize = 24;
 const HEADER_BYTES: usize = FIELD_BYTES + 8;
 const ENTRY_BYTES: u64 = 16;
@@ -80,7 +81,8 @@ struct PartChecksum {
 }
 
 impl PartChecksum {
-    /// `part` is all of the part so far.
+    /// Hashes the whole blocks of `part` that have not been hashed yet. `part` is all that has been
+    /// written of the part so far.
     fn catch_up(&mut self, part: &[u8]) {
         part[self.hashed..].chunks_exact(BLOCK_BYTES).for_each(|block| self.add(block));
     }
@@ -117,7 +119,8 @@ impl PartWriter {
         }
     }
 
-    /// Hashes what has been written. Doing so often finds the bytes still in the cache.
+    /// Hashes what has been written so far. Calling this often is faster than hashing at the end,
+    /// because the bytes are still in the processor's cache.
     pub fn catch_up(&mut self) {
         self.checksum.catch_up(&self.output.bytes()[self.part_start..]);
     }
@@ -189,7 +192,7 @@ impl<'a> ByteSource<'a> {
         }
     }
 
-    /// `range` lies within the file.
+    /// Reads `range`, which must lie within the file.
     fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>, SceneError> {
         let in_memory = range.start as usize..range.end as usize;
         let mut file = match self {

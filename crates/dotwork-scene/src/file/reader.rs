@@ -13,15 +13,16 @@ use super::container::{ByteSource, FileKind, PartReader, PartWriter, VERSION_WIT
 use super::replace::AssetReplacer;
 use crate::{SceneError, SceneErrorKind};
 
+/// A `.dws` file whose header and catalogue have been checked.
 pub(crate) struct FileReader<'a> {
     parts: PartReader<'a>,
     catalogue: Catalogue,
-    /// A file of version 1 has none.
+    /// `None` if the file is of format version 1.
     assets: Option<AssetTable>,
     /// Content from other files, for the blobs that this one leaves out.
     borrowed: BlobSet,
     replacer: AssetReplacer,
-    /// By blob number, so that each is read once.
+    /// The blobs that have been read, by number, so that each is read once.
     blobs: Vec<OnceCell<AnyBlob>>,
     /// Blobs that are in memory already, which are used in place of equal ones.
     resident: Arc<BlobSet>,
@@ -108,17 +109,19 @@ impl<'a> FileReader<'a> {
         self.parts.len(self.catalogue.bodies.len() + number as usize)
     }
 
-    /// Gives it content for the blobs that it leaves out, and others to use in place of its own.
+    /// Gives the reader `borrowed`, the content of the blobs that the file leaves out, and
+    /// `replacer`, which has newer versions to use in place of the file's assets.
     pub fn borrow_blobs(&mut self, borrowed: BlobSet, replacer: AssetReplacer) {
         (self.borrowed, self.replacer) = (borrowed, replacer);
     }
 
-    /// What its values have to be passed through, if any of its assets is replaced.
+    /// The replacer that the file's values must go through, or `None` if no asset is replaced.
     pub fn replacer(&self) -> Option<&AssetReplacer> {
         Some(&self.replacer).filter(|replacer| !replacer.is_empty())
     }
 
-    /// Whether a file that embeds it can hold its blobs for it.
+    /// Whether this file's blobs can be moved out into a file that embeds it, so that subscenes
+    /// which use the same mesh store it once.
     pub fn can_lend_its_blobs(&self) -> bool {
         self.assets.is_some() && self.catalogue.embedded.is_empty()
     }
@@ -152,7 +155,7 @@ impl<'a> FileReader<'a> {
         part.map_err(|_| SceneError::no_section(number))
     }
 
-    /// The bytes that are decoded to read a body: its own, and with the first the catalogue's.
+    /// How many bytes are decoded to read a body. The catalogue is counted with body 0.
     pub fn cost_of(&self, number: u32) -> Result<u64, SceneError> {
         let catalogue = if number == 0 { self.parts.len(self.parts.count() - 1) } else { 0 };
         self.body_part(number).map(|part| self.parts.len(part) + catalogue)
@@ -224,8 +227,9 @@ impl<'a> FileReader<'a> {
         })
     }
 
-    /// Those of the blobs with these numbers that are at hand. A value that refers to another fails
-    /// to decode, unless the replacer has rewritten it.
+    /// The blobs with these numbers, except those whose content is neither in the file nor
+    /// borrowed. A value that refers to such a blob fails to decode, unless the replacer has
+    /// rewritten the reference.
     fn blob_set(&self, numbers: &[u32]) -> Result<BlobSet, SceneError> {
         let mut set = BlobSet::default();
         for &number in numbers {
@@ -240,7 +244,8 @@ impl<'a> FileReader<'a> {
         blob.ok_or_else(|| SceneError::damaged("it lacks the content of an asset"))
     }
 
-    /// The catalogue's check bounds this recursion.
+    /// Reads a blob, and first the blobs that it refers to. The recursion is bounded, because
+    /// `Catalogue::check` has limited the depth and ruled out cycles.
     fn blob(&self, number: usize) -> Result<Option<&AnyBlob>, SceneError> {
         let entry = self.assets.as_ref().map(|table| &table.blobs[number]);
         if let Some(entry) = entry.filter(|entry| !entry.is_stored) {

@@ -15,12 +15,14 @@ const MOST_FILLED_BYTES: u64 = 4096;
 
 /// What takes the place of one asset.
 pub(crate) struct AssetReplacement {
-    /// The shape that the old content had. A blob of another type can have the same bytes.
+    /// The shape that the old content had. The id alone does not identify the asset, because a blob
+    /// of another type can have the same bytes.
     pub old_shape: Arc<Shape>,
     pub blob: AnyBlob,
     pub shape: Arc<Shape>,
 }
 
+/// Copies encoded values, swapping each reference to an old version of an asset for the new one.
 #[derive(Default)]
 pub(crate) struct AssetReplacer {
     /// By the id of the old content.
@@ -29,7 +31,8 @@ pub(crate) struct AssetReplacer {
     reshaped: Vec<(Arc<Shape>, Arc<Shape>)>,
     /// The content shapes of the program's own blobs, which know their fields' defaults.
     program_shapes: Vec<Arc<Shape>>,
-    /// Each blob is rewritten once for each shape that it is read as.
+    /// The results so far, by the old blob's id, so that a blob is rewritten once for each shape
+    /// that it is read as.
     rewritten: RefCell<BTreeMap<BlobId, Vec<(Arc<Shape>, AnyBlob)>>>,
 }
 
@@ -54,7 +57,8 @@ impl AssetReplacer {
         Self { replacements, reshaped, program_shapes, rewritten: RefCell::default() }
     }
 
-    /// Has new content fitted to the old shapes, for values whose types cannot change.
+    /// Makes the replacer convert new content to the old shapes. A running world needs that, since
+    /// the types of its components cannot change.
     pub fn keeping_shapes(self) -> Self {
         Self { reshaped: Vec::new(), ..self }
     }
@@ -139,7 +143,8 @@ impl AssetReplacer {
 
     /// Reads a reference to a blob with this content, and gives the blob to refer to instead.
     fn blob(&self, shape: &Arc<Shape>, input: &mut Decoder<'_>) -> Result<AnyBlob, DataError> {
-        // The old content of a replaced asset need not be there.
+        // The file may only name an asset that is replaced, so failing to read the old blob is not
+        // yet an error.
         let old = input.clone().read_blob();
         let id = BlobId::from_bytes(input.read_array()?);
         let earlier = |known: &Vec<(Arc<Shape>, AnyBlob)>| {
@@ -224,7 +229,7 @@ fn collect_blob_shapes(shape: &Shape, found: &mut Vec<Arc<Shape>>) {
     parts(shape).into_iter().for_each(|part| collect_blob_shapes(part, found));
 }
 
-/// A bound on the bytes that the zero of this shape, or of any part of it, takes.
+/// An upper bound on the bytes that a zero value of this shape, or of any part of it, takes.
 fn filled_size(shape: &Shape) -> u64 {
     let inner = parts(shape).into_iter().map(filled_size).fold(0, u64::saturating_add);
     match shape {

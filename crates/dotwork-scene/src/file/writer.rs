@@ -15,7 +15,7 @@ use crate::{SceneError, SceneErrorKind};
 
 /// What goes into a file after its bodies.
 pub(crate) struct FileExtras<'a> {
-    /// What is known of a blob if it is an asset, and whether its content is to be stored.
+    /// Returns, for a blob that is an asset, its record and whether its content is to be stored.
     pub describe: &'a dyn Fn(BlobId) -> Option<(AssetRecord, bool)>,
     pub embedded: &'a BTreeMap<String, Cow<'a, [u8]>>,
     /// The blobs that the embedded scenes leave to this file.
@@ -24,6 +24,7 @@ pub(crate) struct FileExtras<'a> {
     pub is_frozen: bool,
 }
 
+/// Writes the bodies of a file, and collects the blobs that they refer to.
 pub(crate) struct FileWriter {
     parts: PartWriter,
     types: Vec<TypeRecord>,
@@ -98,7 +99,8 @@ impl FileWriter {
             parts.end_part();
             catalogue.embedded.push(name.clone());
         }
-        // What would be refused when it is read must not replace a good file now.
+        // The reader's checks are run now, so that a file which could not be read back never
+        // replaces a good one.
         catalogue
             .check(catalogue.bodies.len() + catalogue.blobs.len() + embedded.len(), has_assets)?;
         parts.output.write(&catalogue);
@@ -110,14 +112,15 @@ impl FileWriter {
     }
 }
 
-/// The file after its bodies.
+/// Writes what follows the bodies: the blobs, and the entries of the catalogue.
 struct TailWriter<'a> {
     parts: PartWriter,
     catalogue: Catalogue,
     assets: AssetTable,
     describe: &'a dyn Fn(BlobId) -> Option<(AssetRecord, bool)>,
     blob_numbers: BTreeMap<BlobId, u32>,
-    /// All that have been asked for. A file names blobs by id, so no id may be ambiguous.
+    /// Every blob that has been written or referred to. A file names blobs by id, so this set is
+    /// used to refuse two different blobs that have one id.
     blobs: BlobSet,
 }
 

@@ -40,7 +40,9 @@ pub(super) fn describe(
     let loaded: BTreeSet<&str> = streamer.into_iter().flat_map(Streamer::files).collect();
     move |id| {
         let mut record = streamer?.assets.get(id)?.clone();
-        // Scenes that are gone, or were loaded only in frames that were rolled back, leave no trace.
+        // Prefer the names from scenes that are loaded now. Otherwise a scene that has been
+        // unloaded, or was loaded only in frames that were rolled back, would change the save's
+        // bytes.
         let is_loaded = |name: &AssetName| loaded.contains(&*name.scene);
         if record.names.iter().any(is_loaded) {
             record.names.retain(is_loaded);
@@ -54,21 +56,22 @@ pub(super) fn describe(
     }
 }
 
-/// What a world has to learn once a save has been loaded into it.
+/// What was found out about a save's assets. The world records it once the load has succeeded.
 #[derive(Default)]
 pub(super) struct ResolvedAssets {
     pub records: Vec<AssetRecord>,
-    /// Those for which a spare copy or a stand-in was used.
+    /// The assets that their scenes did not have, for which a spare copy or a substitute was used.
     pub missing: Vec<MissingAsset>,
 }
 
-/// Has `file` give today's content for each of its assets.
+/// Looks up each of the save's assets in its scene, and sets `file` up to decode references to it
+/// as references to the current version.
 pub(super) fn resolve(
     file: &mut FileReader<'_>,
-    surroundings: &ReadContext,
+    context: &ReadContext,
     world: &World,
 ) -> Result<ResolvedAssets, SceneError> {
-    let (mut lookup, mut found) = (AssetLookup::new(surroundings), ResolvedAssets::default());
+    let (mut lookup, mut found) = (AssetLookup::new(context), ResolvedAssets::default());
     let (mut borrowed, mut replacements) = (BlobSet::default(), BTreeMap::new());
     let mut lost = Vec::new();
     let stand_in = world.resource::<Streamer>().on_missing_asset.as_ref();
@@ -77,7 +80,7 @@ pub(super) fn resolve(
         if file.is_frozen() {
             continue;
         }
-        let (is_stored, resident) = (file.is_stored(number), surroundings.blobs.get(record.id));
+        let (is_stored, resident) = (file.is_stored(number), context.blobs.get(record.id));
         let (blob, shape) = match lookup.find(&record) {
             Ok(current) if current.id == record.id && is_stored => continue,
             Ok(current) => match resident.filter(|_| current.id == record.id) {
@@ -124,6 +127,6 @@ pub(super) fn resolve(
     }
     // The blobs inside today's assets are assets too, and later saves must name them.
     found.records.extend(lookup.into_records());
-    file.borrow_blobs(borrowed, AssetReplacer::new(replacements, surroundings.types.shapes()));
+    file.borrow_blobs(borrowed, AssetReplacer::new(replacements, context.types.shapes()));
     Ok(found)
 }

@@ -1,7 +1,7 @@
 //! The part of a save that holds tracked types' row stamps and the removals that wait to be read.
 //!
-//! It belongs to the store, and travels among the parts of the world's state so that a save without
-//! it is the same file as ever.
+//! This data belongs to the store, but is written as one of the named parts of the world's state.
+//! Those are optional, so a world that tracks nothing writes a file that older releases can read.
 
 use dotwork_ecs::{StatePart, WorldState};
 use dotwork_storage::{Data, DataError, Encoded, SavedChanges, Store};

@@ -20,7 +20,7 @@ fn saved_types(store: &Store, archetype: &Archetype) -> Vec<ComponentId> {
     archetype.types().iter().copied().filter(|&id| !store.info(id).is_transient()).collect()
 }
 
-/// Starts a save, in the memory of `bytes`.
+/// Starts a save, reusing the memory of `bytes`, and writes the store as its first body.
 pub(super) fn write(store: &Store, bytes: Vec<u8>) -> Result<FileWriter, SceneError> {
     let archetypes = store.occupied_archetypes();
     let types: BTreeSet<ComponentId> =
@@ -74,7 +74,7 @@ fn write_chunk(
     Ok(())
 }
 
-/// The store that a save was written from.
+/// Rebuilds the store that a save was written from. Nothing here touches a world.
 pub(crate) fn read(file: &FileReader<'_>, known: &KnownTypes) -> Result<Store, SceneError> {
     let body = file.body(BODY)?;
     let mut input = body.decoder();
@@ -86,7 +86,9 @@ pub(crate) fn read(file: &FileReader<'_>, known: &KnownTypes) -> Result<Store, S
     input.finish()?;
     let mut store = Store::from_chunks(now, chunks, &vacant)?;
     LoadRules::check_all(&mut store).map_err(SceneError::damaged)?;
-    // An entity that lingered only for transient cleanup components has nothing left to wait for.
+    // A destroyed entity lingers while it has cleanup components. If all of those were transient,
+    // they were not saved, so nothing would ever finish the entity off. Destroying the lingering
+    // entities again removes exactly those.
     let lingering = store.occupied_archetypes().into_iter();
     let lingering = lingering.filter(|archetype| archetype.contains(ComponentId::DESTROYED));
     store.destroy_chunks(&lingering.flat_map(Archetype::chunks).copied().collect::<Vec<_>>());

@@ -1,4 +1,6 @@
-//! Saves: a whole world, exactly. The first body is its store, and the second the rest.
+//! Saves: a whole world in a file, exactly. The file's first body is the store (`entities`), and
+//! its second is all other state (`state`). `docs/walkthroughs/save.md` follows one through the
+//! code.
 
 mod assets;
 pub(crate) mod changes;
@@ -22,9 +24,26 @@ use crate::{FileKind, SceneError, replace_file, stream};
 
 /// Saves a [`World`] and loads it again, so that it goes on exactly as it would have.
 ///
-/// A save holds the entities with their handles, order and change stamps, and all of
-/// [`World::capture_state`]. Transient components are left out. An opaque one is an error that
-/// names it, and so is a waiting command that runs a closure.
+/// A save holds the entities with their handles, order and change stamps. It also holds the state
+/// outside them, such as the clock, random streams, events, waiting commands and [persisted
+/// resources](World::persist_resource). Transient components are left out. An opaque component is
+/// an error that names it, and so is a waiting command that runs a closure.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Gold(u32);
+///
+/// let mut world = World::new();
+/// let hero = world.spawn(Gold(50));
+/// let checkpoint = world.save()?;
+///
+/// world.destroy(hero);
+/// world.load_save(&checkpoint)?;
+/// assert_eq!(world.get::<Gold>(hero)?.0, 50);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Saves: Sealed {
     /// The bytes of a save. The same world always gives the same bytes.
     fn save(&self) -> Result<Vec<u8>, SceneError> {
@@ -87,27 +106,30 @@ pub(crate) fn write(
     file.finish(FileKind::Save, &extras)
 }
 
-/// `folder` is the one that the save's file is in.
+/// Loads a save. All that can fail is done first, on a separate store, so an error leaves the world
+/// as it was. `folder` is the one that the save's file is in, where scenes that have moved are
+/// looked for.
 fn load(
     world: &mut World,
     source: ByteSource<'_>,
     folder: Option<&Path>,
 ) -> Result<(), SceneError> {
     let mut file = FileReader::open_as(FileKind::Save, source)?;
-    let mut surroundings = stream::surroundings_as_they_are(world);
-    surroundings.save_folder = folder.map(Into::into).or(surroundings.save_folder);
-    let found = assets::resolve(&mut file, &surroundings, world)?;
+    let mut context = stream::read_context_for_save(world);
+    context.save_folder = folder.map(Into::into).or(context.save_folder);
+    let found = assets::resolve(&mut file, &context, world)?;
     let mut state = state::read(&file)?;
-    let mut store = entities::read(&file, &surroundings.types)?;
+    let mut store = entities::read(&file, &context.types)?;
     changes::load(&mut state, &mut store)?;
     let restore = world.prepare_load(&state)?;
     LoadRules::prepare_all(world, Some(&store));
     let outcome = catch_unwind(AssertUnwindSafe(|| world.store_mut().replace_with(&mut store)));
-    // An old component's destructor can panic with the new entities in, and the rest must follow.
+    // The destructor of an old component may panic after the new entities are in. An empty `store`
+    // shows that they are, and then the other state must be applied too before the panic goes on.
     if store.entity_count() == 0 && !matches!(outcome, Ok(Err(_))) {
         let streamer = Streamer::of(world);
         found.records.into_iter().for_each(|record| streamer.assets.add(record));
-        (streamer.missing_assets, streamer.save_folder) = (found.missing, surroundings.save_folder);
+        (streamer.missing_assets, streamer.save_folder) = (found.missing, context.save_folder);
         restore.apply(world);
     }
     Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic))?)

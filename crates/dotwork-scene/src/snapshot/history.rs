@@ -16,8 +16,8 @@ use crate::diff::are_same_values;
 /// input that the host gave it, and what the host changed is told apart from what systems did.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
-/// use dotwork_scene::{Cause, History};
+/// use dotwork::prelude::*;
+/// use dotwork::scene::{Cause, History};
 ///
 /// #[derive(Component, Clone)]
 /// struct Health { now: u32 }
@@ -25,7 +25,6 @@ use crate::diff::are_same_values;
 /// fn poison(time: Time, mut all: Query<&mut Health>) {
 ///     all.for_each(|health| health.now -= u32::from(time.frame() == 3));
 /// }
-/// # fn main() {
 ///
 /// let mut world = World::new();
 /// let hero = world.spawn(Health { now: 10 });
@@ -38,7 +37,6 @@ use crate::diff::are_same_values;
 ///
 /// history.seek(&mut world, 2).unwrap();
 /// assert_eq!(world.get::<Health>(hero).unwrap().now, 10);
-/// # }
 /// ```
 #[derive(Debug)]
 pub struct History {
@@ -60,7 +58,7 @@ struct HistoryFrame {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LastChange {
-    /// The frame in which it did, or after which the host changed it.
+    /// The frame in which the value changed, or after which the host changed it.
     pub frame: u64,
     /// The last system of that frame to change it.
     pub cause: Cause,
@@ -78,8 +76,8 @@ impl History {
         Self { most_frames: frames, most_bytes: usize::MAX, kept: VecDeque::new(), error: None }
     }
 
-    /// Has it also drop old frames while it holds more than this many [`bytes`](Self::bytes). The
-    /// newest frame is always kept.
+    /// Makes the history also drop old frames while it holds more than this many
+    /// [`bytes`](Self::bytes). The newest frame is always kept.
     #[must_use]
     pub fn with_memory_limit(self, bytes: usize) -> Self {
         Self { most_bytes: bytes, ..self }
@@ -93,7 +91,8 @@ impl History {
     #[track_caller]
     pub fn update(&mut self, world: &mut World, delta: f32) -> Result<(), UpdateError> {
         let start = world.time().frame();
-        // This is taken first, since it shares with a snapshot that may be about to go.
+        // Take the snapshot before forgetting later frames. It shares unchanged spans with the
+        // snapshot that was last restored, which may be among those about to be dropped.
         let before = Snapshot::take(world);
         self.forget_after(start);
         if self.kept.back().is_some_and(|last| last.after.frame() != start) {
@@ -237,7 +236,7 @@ impl FieldReading {
     }
 }
 
-/// By bits, so that a NaN that stays does not seem to change in every frame.
+/// Compares floats by their bits, so that a NaN that stays does not seem to change in every frame.
 impl PartialEq for FieldReading {
     fn eq(&self, other: &Self) -> bool {
         self.is_enabled == other.is_enabled

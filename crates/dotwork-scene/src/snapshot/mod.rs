@@ -5,13 +5,13 @@
 //! |---|---|
 //! | `ring` | The last few frames, for rollback |
 //! | `history` | The last seconds, for a debugger |
-//! | `sync_test`, `parting` | Replays every frame, and finds the system that does not repeat itself |
+//! | `sync_test`, `divergence` | Replays every frame, and finds the system that does not repeat itself |
 //! | `side_table` | What belongs to one peer, and is not rolled back |
 
 mod cause;
+mod divergence;
 mod error;
 mod history;
-mod parting;
 mod ring;
 mod side_table;
 mod sync_test;
@@ -63,7 +63,8 @@ impl Snapshot {
         let state = world.prepare_snapshot(&self.state)?;
         let before = world.store().now();
         let outcome = catch_unwind(AssertUnwindSafe(|| world.store_mut().restore(&self.entities)));
-        // A destructor's panic comes after the entities are back, and the rest must follow them.
+        // A restore that gets as far as changing the store advances its clock. A destructor may
+        // panic after that, and then the other state must be applied too before the panic goes on.
         if world.store().now() != before {
             state.apply(world);
         }
@@ -75,7 +76,7 @@ impl Snapshot {
         self.frame
     }
 
-    /// Roughly how much it does not share with the snapshot before it.
+    /// Roughly how many bytes this snapshot does not share with the one before it.
     fn copied_bytes(&self) -> usize {
         self.entities.copied_bytes() + self.state.encoded_bytes()
     }

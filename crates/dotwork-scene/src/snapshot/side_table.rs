@@ -37,7 +37,8 @@ use dotwork_storage::Entity;
 /// Once [`of`](Self::of) has added it, presentation systems can take it as a `Res` or `ResMut`.
 pub struct SideTable<T> {
     entries: BTreeMap<Entity, SideEntry<T>>,
-    /// The frame in which it last looked for entities that have ended.
+    /// The frame of the last sweep, which is the search for entries whose entities have been
+    /// destroyed.
     swept_in: u64,
 }
 
@@ -76,7 +77,8 @@ impl<T: Send + 'static> SideTable<T> {
         });
     }
 
-    /// Drops the values of the entities whose end is confirmed.
+    /// Drops the values of entities that were destroyed in a confirmed frame, which no rollback can
+    /// undo.
     fn sweep(world: &mut World) {
         let (frame, confirmed) = (world.time().frame(), world.timeline().confirmed_frame());
         let is_due = |table: &Self| frame.abs_diff(table.swept_in) >= FRAMES_BETWEEN_SWEEPS;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use dotwork_ecs::{UpdateError, World};
 
-use super::parting::{self, DigestTrace, Divergence, PartDigests};
+use super::divergence::{self, DigestTrace, Divergence, PartDigests};
 use super::{Cause, Snapshot, SnapshotError};
 use crate::diff::ComparableWorld;
 use crate::{Difference, use_fixed_arrivals};
@@ -18,8 +18,8 @@ use crate::{Difference, use_fixed_arrivals};
 /// each system, so a fault is named even if it happens only once.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*;
-/// use dotwork_scene::{SyncError, SyncTest};
+/// use dotwork::prelude::*;
+/// use dotwork::scene::{SyncError, SyncTest};
 ///
 /// #[derive(Component, Clone)]
 /// struct Door { open: bool }
@@ -29,7 +29,6 @@ use crate::{Difference, use_fixed_arrivals};
 ///     *frames += 1;
 ///     doors.for_each(|door| door.open = *frames > 1);
 /// }
-/// # fn main() {
 ///
 /// let mut world = World::new();
 /// world.spawn(Door { open: false });
@@ -41,7 +40,6 @@ use crate::{Difference, use_fixed_arrivals};
 ///     "frame 1 differs when it is replayed, first after `open_doors`: \
 ///      entity 0v1, `Door`, field `open`: false in the first, true in the second"
 /// );
-/// # }
 /// ```
 pub struct SyncTest {
     distance: usize,
@@ -115,7 +113,8 @@ impl SyncTest {
         world: &mut World,
         mut play: impl FnMut(&mut World, SyncFrame) -> Result<(), UpdateError>,
     ) -> Result<(), SyncError> {
-        // The frames are out of the test meanwhile, so after an error or a panic it starts afresh.
+        // The kept frames are taken out of `self` during the run, so that after an error or a panic
+        // the test starts afresh.
         let mut kept = std::mem::take(&mut self.kept);
         let digests = world.checksum_parts().map_err(SnapshotError::from)?;
         if kept.back().is_none_or(|last| last.digests != digests) {
@@ -124,7 +123,7 @@ impl SyncTest {
         }
 
         let frame = SyncFrame { number: world.time().frame().wrapping_add(1), is_replay: false };
-        let (outcome, trace) = parting::trace(world, |world| play(world, frame));
+        let (outcome, trace) = divergence::trace(world, |world| play(world, frame));
         kept.push_back(FirstRun::take(world, trace)?);
         if let Some(desync) = replay(world, kept.make_contiguous(), &mut play)? {
             kept[kept.len() - 1].snapshot.restore(world)?;
@@ -149,28 +148,30 @@ fn replay(
     kept[0].snapshot.restore(world)?;
     let digests = world.checksum_parts()?;
     if digests != kept[0].digests {
-        let parts = parting::differing_parts([&kept[0].digests, &digests]);
+        let parts = divergence::differing_parts([&kept[0].digests, &digests]);
         return Desync::find(world, &kept[0], Divergence { cause: Cause::Restore, parts })
             .map(Some);
     }
     for first in &kept[1..] {
         let frame = SyncFrame { number: first.snapshot.frame(), is_replay: true };
         // The first run has reported the frame's errors.
-        let (_, trace) = parting::trace(world, |world| play(world, frame));
+        let (_, trace) = divergence::trace(world, |world| play(world, frame));
         let digests = world.checksum_parts()?;
         if digests != first.digests {
-            let at_end = || parting_at_end([&first.digests, &digests]);
-            let parting = parting::first_parting([&first.trace, &trace]).unwrap_or_else(at_end);
-            return Desync::find(world, first, parting).map(Some);
+            let at_end = || divergence_at_end([&first.digests, &digests]);
+            let divergence =
+                divergence::first_divergence([&first.trace, &trace]).unwrap_or_else(at_end);
+            return Desync::find(world, first, divergence).map(Some);
         }
     }
     Ok(None)
 }
 
-/// The parting of two runs that were alike after every step. Steps do not count the commands that
-/// wait for the next frame, and if those are alike too, the host has done it.
-fn parting_at_end([first, second]: [&PartDigests; 2]) -> Divergence {
-    let parts = parting::differing_parts([first, second]);
+/// Finds the cause when two runs were alike after every step but differ at the frame's end. A
+/// step's digests leave out the commands that wait for the next frame, so the system that recorded
+/// those is blamed. If those are alike too, the host made the change.
+fn divergence_at_end([first, second]: [&PartDigests; 2]) -> Divergence {
+    let parts = divergence::differing_parts([first, second]);
     let origin = parts.iter().find_map(|part| part.strip_prefix("commands/"));
     Divergence { cause: Cause::of_step(origin.map(Arc::from)), parts }
 }
@@ -197,13 +198,13 @@ pub struct Desync {
 }
 
 impl Desync {
-    /// `world` is at the end of the replay of `first`.
+    /// Describes the difference. `world` must be as the replay of the frame `first` left it.
     fn find(
         world: &mut World,
         first: &FirstRun,
-        parting: Divergence,
+        divergence: Divergence,
     ) -> Result<Self, SnapshotError> {
-        let Divergence { cause, mut parts } = parting;
+        let Divergence { cause, mut parts } = divergence;
         parts.sort_unstable();
         parts.dedup();
         let replayed = ComparableWorld::of(world).ok();

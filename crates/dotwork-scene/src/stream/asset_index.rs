@@ -1,7 +1,7 @@
 //! The names of the assets that a world has met, by the ids of their contents.
 //!
-//! It is no part of snapshots. It only grows, so a blob that a rollback brings back, or that outlives
-//! its scene, still has its name.
+//! The index is not part of snapshots, and it only grows. So a blob that a rollback brings back, or
+//! that outlives its scene, still has its name.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use dotwork_storage::{AnyBlob, BlobId, Shape};
 
 use super::files::{SceneAddress, SceneOpener};
-use super::staging::ReadContext;
+use super::read_context::{ProvidedAssets, ReadContext};
 use crate::__files::printable;
 use crate::file::{AssetName, AssetRecord, FileReader};
 use crate::{NamedBlob, SceneError};
@@ -55,9 +55,6 @@ impl fmt::Display for MissingAsset {
     }
 }
 
-/// The assets that the host has given for each scene, which win over those in the scene's file.
-pub(super) type ProvidedAssets = Arc<BTreeMap<String, Arc<[NamedBlob]>>>;
-
 /// One asset of a scene as it is today. Its content is read only if it is needed.
 #[derive(Clone)]
 pub(crate) struct CurrentAsset<'a> {
@@ -84,6 +81,7 @@ impl CurrentAsset<'_> {
 /// A scene's assets by name. One name has several if a file was read as several types.
 type AssetListing<'a> = BTreeMap<Arc<str>, Vec<CurrentAsset<'a>>>;
 
+/// Opens scenes as their assets are asked for, each once.
 pub(crate) struct AssetLookup<'a> {
     opener: SceneOpener<'a>,
     provided: &'a ProvidedAssets,
@@ -93,14 +91,9 @@ pub(crate) struct AssetLookup<'a> {
 }
 
 impl<'a> AssetLookup<'a> {
-    pub fn new(surroundings: &'a ReadContext) -> Self {
-        let opener = SceneOpener::new(surroundings);
-        Self {
-            opener,
-            provided: &surroundings.assets,
-            scenes: BTreeMap::new(),
-            records: Vec::new(),
-        }
+    pub fn new(context: &'a ReadContext) -> Self {
+        let opener = SceneOpener::new(context);
+        Self { opener, provided: &context.assets, scenes: BTreeMap::new(), records: Vec::new() }
     }
 
     pub fn into_records(self) -> Vec<AssetRecord> {
@@ -163,7 +156,9 @@ impl<'a> AssetLookup<'a> {
         let names = asset.names.iter().filter(|it| it.scene == *scene);
         let mut found: Vec<&CurrentAsset<'a>> =
             names.filter_map(|it| listing.get(&it.name)).flatten().collect();
-        // While any name has the old content, there is no telling which name a value meant.
+        // Assets of equal content are one blob with several names, and a value does not record
+        // which name it meant. So the old content is kept for as long as any of the names still has
+        // it.
         if let Some(&unchanged) = found.iter().find(|it| it.id == asset.id) {
             return Ok(unchanged.clone());
         }

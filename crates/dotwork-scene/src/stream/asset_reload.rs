@@ -15,8 +15,8 @@ use crate::file::{AssetReplacement, AssetReplacer, has_blobs};
 /// See [`Assets::reload_assets`](crate::Assets::reload_assets).
 pub(crate) fn reload_assets(world: &mut World, scene: &str) -> Result<usize, SceneError> {
     let scene: Arc<str> = SceneAddress::named(scene).file.into();
-    let surroundings = streamer::surroundings(world);
-    let mut lookup = AssetLookup::new(&surroundings);
+    let context = streamer::read_context(world);
+    let mut lookup = AssetLookup::new(&context);
     lookup.open(&scene)?;
 
     let mut replacements = BTreeMap::new();
@@ -30,7 +30,7 @@ pub(crate) fn reload_assets(world: &mut World, scene: &str) -> Result<usize, Sce
                 .insert(record.id, AssetReplacement { old_shape, blob, shape: current.shape });
         }
     }
-    let replacer = AssetReplacer::new(replacements, surroundings.types.shapes()).keeping_shapes();
+    let replacer = AssetReplacer::new(replacements, context.types.shapes()).keeping_shapes();
     let changes = find_changes(world.store(), &replacer)?;
 
     let streamer = Streamer::of(world);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use dotwork_ecs::{BoxError, World};
 use dotwork_storage::Entity;
 
-use super::streamer::{self, Streamer};
+use super::streamer::Streamer;
+use super::system::add_system;
 use super::{require_section, unload};
 use crate::SceneError;
 use crate::sealed::Sealed;
@@ -58,8 +59,9 @@ pub trait SceneStreaming: Sealed {
     /// Whether a gradual unloading of the scene, or of one of its sections, is under way.
     fn is_unloading(&self, scene: Entity) -> bool;
 
-    /// Has `provider` asked for the bytes of each scene that has not been
-    /// [provided](crate::Scenes::provide_scene). If it gives `None`, the name is taken as a path.
+    /// Sets a function that is called for the bytes of each scene that has not been
+    /// [provided](crate::Scenes::provide_scene). If `provider` returns `None`, the name is taken as
+    /// a path.
     ///
     /// It is called whenever a part of the scene is read, perhaps on a worker, and should give the
     /// same bytes each time. It replaces any earlier provider.
@@ -82,7 +84,7 @@ impl SceneStreaming for World {
         let is_scene = Streamer::of(self).instances.contains_key(&scene);
         if is_scene {
             unload::scenes(self, &[scene], Some(entities_per_frame));
-            streamer::add_system(self);
+            add_system(self);
         }
         is_scene
     }

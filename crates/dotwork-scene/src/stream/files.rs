@@ -3,28 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::{fmt, io};
 
-use dotwork_ecs::BoxError;
 use dotwork_macros::Data;
 
-use super::staging::ReadContext;
+use super::read_context::ReadContext;
 use crate::__files::{is_inside, real_path};
 use crate::file::{ByteSource, FileReader};
 use crate::{FileKind, SceneError, SceneErrorKind};
 
-/// Baked scenes in memory, by name.
-pub(super) type ProvidedScenes = Arc<BTreeMap<String, Arc<[u8]>>>;
-
-/// Makes the bytes of the scene with a name, if it knows the name.
-pub(super) type SceneProvider =
-    Arc<dyn Fn(&str) -> Result<Option<Arc<[u8]>>, BoxError> + Send + Sync>;
-
-/// Is given the name and the bytes of each scene file that is opened.
-pub(super) type ReadListener = Arc<dyn Fn(&str, &[u8]) + Send + Sync>;
-
-/// A file, or a subscene as that file names it.
+/// Where a scene is: a file, and for a subscene also the name by which that file refers to it.
 #[derive(Data, Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct SceneAddress {
     pub file: String,
@@ -44,7 +32,7 @@ impl SceneAddress {
         })
     }
 
-    /// `path` is Unicode.
+    /// The address of `path`, which must be Unicode, without its `.` components.
     fn tidied(path: &Path) -> Self {
         let tidy: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
         Self { file: tidy.to_string_lossy().into_owned(), subscene: None }
@@ -83,15 +71,15 @@ impl fmt::Display for SceneAddress {
 
 /// Opens the scenes of one load.
 pub(super) struct SceneOpener<'a> {
-    surroundings: &'a ReadContext,
-    /// `None` for a file that has been opened once. Few are needed again, and a process can have
-    /// only so many open.
+    context: &'a ReadContext,
+    /// The files opened so far. A file is kept open only from its second use, and is `None` until
+    /// then, because few are needed twice and a process can have only so many open.
     opened: BTreeMap<SceneAddress, Option<Rc<FileReader<'a>>>>,
 }
 
 impl<'a> SceneOpener<'a> {
-    pub fn new(surroundings: &'a ReadContext) -> Self {
-        Self { surroundings, opened: BTreeMap::new() }
+    pub fn new(context: &'a ReadContext) -> Self {
+        Self { context, opened: BTreeMap::new() }
     }
 
     /// Where the scene really is: the same address, unless it is a subscene that is not embedded.
@@ -113,7 +101,7 @@ impl<'a> SceneOpener<'a> {
             earlier => earlier.is_some(),
         };
         let file = self.open_anew(address).map_err(|error| error.in_file(address))?;
-        let file = Rc::new(file.sharing(&self.surroundings.blobs));
+        let file = Rc::new(file.sharing(&self.context.blobs));
         self.opened.insert(address.clone(), is_repeat.then(|| file.clone()));
         Ok(file)
     }
@@ -124,9 +112,9 @@ impl<'a> SceneOpener<'a> {
             return self.open(&address.outer())?.embedded(name)?.ok_or_else(missing);
         }
         let opened = self.open_file(&address.file, &address.file);
-        let moved = || moved_file(&address.file, self.surroundings.save_folder.as_deref()?);
+        let moved = || moved_file(&address.file, self.context.save_folder.as_deref()?);
         match opened.is_err().then(moved).flatten() {
-            Some(moved) if !self.surroundings.provided.contains_key(&address.file) => {
+            Some(moved) if !self.context.provided.contains_key(&address.file) => {
                 self.open_file(&moved, &address.file)
             }
             _ => opened,
@@ -135,7 +123,7 @@ impl<'a> SceneOpener<'a> {
 
     /// Opens the file `name`, which the world calls `asked_for`.
     fn open_file(&self, name: &str, asked_for: &str) -> Result<FileReader<'a>, SceneError> {
-        let ReadContext { provided, provider, root, .. } = self.surroundings;
+        let ReadContext { provided, provider, root, .. } = self.context;
         let made = || provider.as_ref().map_or(Ok(None), |provider| provider(name));
         let source = match provided.get(name) {
             Some(bytes) => ByteSource::borrowed(bytes),
@@ -147,7 +135,7 @@ impl<'a> SceneOpener<'a> {
                 }
             },
         };
-        let Some(listener) = &self.surroundings.read_listener else {
+        let Some(listener) = &self.context.read_listener else {
             return FileReader::open_as(FileKind::Scene, source);
         };
         let bytes = source.into_whole()?;
@@ -157,8 +145,9 @@ impl<'a> SceneOpener<'a> {
     }
 }
 
-/// Where a scene is that is no longer at its path, if it has moved together with a save in `folder`.
-/// The longest end of the path that leads to a file from there, or from the folder above, is taken.
+/// Looks for a scene that is not at its path, in case it has been moved together with a save in
+/// `folder`. Ever shorter ends of the path are tried, from `folder` and from the folder above it,
+/// and the first that leads to a file is taken.
 fn moved_file(name: &str, folder: &Path) -> Option<String> {
     let is_name = |part: &Component<'_>| matches!(part, Component::Normal(_));
     let parts: Vec<Component<'_>> = Path::new(name).components().filter(is_name).collect();
@@ -170,7 +159,7 @@ fn moved_file(name: &str, folder: &Path) -> Option<String> {
     candidates.find(|path| path.is_file())?.to_str().map(str::to_owned)
 }
 
-/// Gives `path` back, unless there is a root and it leads outside.
+/// Returns `path`, or an error if there is a root and the path leads outside it.
 fn within<'a>(root: Option<&Path>, path: &'a Path) -> Result<&'a Path, SceneError> {
     match root {
         Some(root) if !is_inside(&real_path(path), root) => Err(SceneError::new(

@@ -1,7 +1,8 @@
 //! Brings the slices of a gradual load into the world, as many in a frame as its budget allows.
 //!
-//! How far a load has come is in its request, which is saved. That is brought up to date before any
-//! hook runs, and looked up again afterwards, since a hook may load or unload anything.
+//! A load's progress is kept in its request, which saves and snapshots hold. A hook may save, load
+//! or unload anything, so the request is brought up to date before any hook runs, and is looked up
+//! again afterwards.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -12,9 +13,10 @@ use dotwork_storage::Entity;
 use super::ledger::{GradualLoad, LoadRequest, SceneInstance, SectionProgress};
 use super::options::Arrival;
 use super::queue::{BackgroundRead, LoadTicket};
+use super::requests::start_reading;
 use super::slices::{Slice, SlicedScene, SlicedSection};
 use super::staging::changed_file;
-use super::streamer::{self, Streamer, is_standing};
+use super::streamer::{Streamer, is_standing};
 use super::unload;
 use crate::baked::StoredReference;
 use crate::{SceneError, SceneMember};
@@ -24,8 +26,8 @@ use crate::{SceneError, SceneMember};
 pub(super) struct BudgetSpent(pub usize);
 
 impl BudgetSpent {
-    /// The first piece of work in a frame is always allowed, so that one that cannot be divided
-    /// gets its turn.
+    /// Whether `entities` more fit in `budget`. The first slice of a frame is always allowed, or
+    /// else one that is larger than the budget and cannot be divided would never arrive.
     fn allows(&self, entities: u32, budget: u32) -> bool {
         self.0 == 0 || self.0 + entities as usize <= budget as usize
     }
@@ -38,7 +40,8 @@ pub(super) fn finish(world: &mut World, scene: Entity) -> Result<(), SceneError>
             request.gradual.is_some() && request.arrival == Arrival::AfterFrames(0)
         };
         let queue = &Streamer::of(world).queue;
-        // One that is in the middle of a section must be the first.
+        // A load that is in the middle of a section goes first, since the scene's other loads wait
+        // for it.
         let in_section =
             queue.within(scene).find(|(_, request)| request.partial_section().is_some());
         let Some((ticket, _)) = in_section.or(queue.within(scene).find(has_begun)) else {
@@ -48,8 +51,8 @@ pub(super) fn finish(world: &mut World, scene: Entity) -> Result<(), SceneError>
     }
 }
 
-/// Goes on with a gradual load that is due, as far as `spent` allows or, with none, to its end. A
-/// load that fails is removed, with what had arrived of its unfinished section.
+/// Continues a gradual load that is due, as far as `spent` allows or, if that is `None`, to its
+/// end. A load that fails is removed, together with what had arrived of its unfinished section.
 pub(super) fn advance(
     world: &mut World,
     ticket: LoadTicket,
@@ -68,9 +71,9 @@ pub(super) fn advance(
     })
 }
 
-/// The slices of a load, for which this waits if need be.
+/// The slices of a load. This waits for the background task if it has not finished.
 fn slices_of(world: &mut World, ticket: LoadTicket) -> Result<Arc<SlicedScene>, SceneError> {
-    streamer::start_reading(world, ticket);
+    start_reading(world, ticket);
     let load = Streamer::of(world).queue.get_mut(ticket).expect("the load was just seen");
     let sliced = match load.reading.take() {
         Some(BackgroundRead::Slicing(task)) => task.complete()?,
@@ -125,7 +128,9 @@ fn step(
         progress => section.slices.get(progress.as_ref().map_or(0, |it| it.slices as usize)),
     };
     let Some(slice) = slice else {
-        // A save's program cut the section differently, as it knew other types. It starts again.
+        // The load comes from a save, and the program that wrote it cut the section into other
+        // slices, because it knew other types. What has arrived is destroyed, and the section
+        // starts again.
         *progress = None;
         unload::remains(world, scene, section.number);
         return Ok(true);
@@ -144,6 +149,8 @@ fn step(
     Ok(true)
 }
 
+/// Takes a finished load out of the queue. A world that rolls back keeps the slices for a while,
+/// since a rollback may resume the load.
 fn end(world: &mut World, ticket: LoadTicket) {
     let (frame, may_roll_back) = (world.time().frame(), world.restore_count() > 0);
     let queue = &mut Streamer::of(world).queue;

@@ -7,8 +7,8 @@ use dotwork_storage::Entity;
 
 use super::ledger::SceneInstance;
 
-/// By scene entity. A clone shares everything, and a later change copies the list of pointers and the
-/// one instance that it concerns.
+/// The scene instances, by scene entity. Cloning is cheap because a clone shares everything. A
+/// later change copies the map of pointers and the one instance that it changes.
 #[derive(Clone, Default)]
 pub(super) struct SceneInstances(Arc<Digested<BTreeMap<Entity, Arc<Digested<SceneInstance>>>>>);
 

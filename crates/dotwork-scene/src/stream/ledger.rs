@@ -1,5 +1,6 @@
-//! What a world has loaded and asked for. It is plain data, so saves and snapshots carry it, and a
-//! load that was under way arrives in the same frame after a restore.
+//! The *ledger*: the record of which scenes a world has loaded and asked for. It is plain data, so
+//! saves and snapshots carry it, and a load that was under way arrives in the same frame after a
+//! restore. The field names are part of the save format.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,21 +19,23 @@ pub(super) struct SceneLedger {
     pub instances: BTreeMap<Entity, SceneInstance>,
     /// In the order requested.
     pub requests: Vec<LoadRequest>,
-    /// In the order in which they go.
+    /// The unloading that is still to be done, first task first.
     pub departures: Vec<UnloadTask>,
 }
 
+/// One copy of a scene in a world. A file can be loaded several times, at different offsets.
 #[derive(Data, Clone)]
 pub(super) struct SceneInstance {
     pub address: SceneAddress,
-    /// Whether this is the instance that loading its file again gives.
+    /// Whether loading the same file again returns this instance. It is false for subscenes, and
+    /// for copies made with `LoadOptions::new_instance`.
     pub is_primary: bool,
     pub offset: LocalTransform,
-    /// Of the file that the last section came from.
+    /// The checksum of the file that the latest section came from.
     pub checksum: u64,
-    /// Of the same file, if it has assets.
+    /// The outline of that file, which it has only if it has assets.
     pub outline: Option<SceneOutline>,
-    /// Empty until the file has been read.
+    /// The numbers of all the file's sections. It is empty until the file has been read.
     pub all_sections: Vec<u32>,
     pub loaded: BTreeSet<u32>,
     /// The entities of section 0 that other sections refer to.
@@ -40,12 +43,14 @@ pub(super) struct SceneInstance {
     pub failure: Option<String>,
 }
 
+/// A background load that has been asked for and has not finished arriving.
 #[derive(Data, Clone)]
 pub(super) struct LoadRequest {
     pub scene: Entity,
     pub order: ReadPlan,
     pub arrival: Arrival,
-    /// Sections that have been unloaded since it was made.
+    /// The sections that have been unloaded since the request was made, which it must not bring
+    /// back.
     pub cancelled: BTreeSet<u32>,
     pub gradual: Option<GradualLoad>,
 }
@@ -55,7 +60,8 @@ pub(super) struct LoadRequest {
 pub(super) struct GradualLoad {
     /// How many entities may arrive in a frame.
     pub budget: u32,
-    /// For a subscene that loads with others, their scene entities. Those are loading until it ends.
+    /// If this is a subscene that loads automatically, the scene entities of the scenes around it.
+    /// They count as loading until this load ends.
     pub outer: Vec<Entity>,
     /// `None` between sections.
     pub progress: Option<SectionProgress>,
@@ -67,9 +73,9 @@ pub(super) struct SectionProgress {
     pub section: u32,
     /// See [`SlicedSection::layout`](super::slices::SlicedSection::layout).
     pub layout: u64,
-    /// How many have.
+    /// How many slices have arrived.
     pub slices: u32,
-    /// Their entities that later slices, other sections or subscenes need.
+    /// The entities that have arrived and that later slices, other sections or subscenes refer to.
     pub exports: Vec<Entity>,
 }
 
@@ -79,7 +85,7 @@ pub(super) struct UnloadTask {
     pub scene: Entity,
     /// `None` for the scene entity itself.
     pub section: Option<u32>,
-    /// The scene whose unloading this is part of.
+    /// The scene whose unloading caused this task. It differs from `scene` for a subscene.
     pub asked_of: Entity,
     /// How many entities may go in a frame.
     pub budget: u32,
@@ -133,7 +139,8 @@ impl SceneInstance {
         }
     }
 
-    /// Whether the sections of a file fit those that it has, which may be from before a patch.
+    /// Whether sections from a file with this checksum, outline and list of sections can join those
+    /// that the instance has already, which may come from an older version of the file.
     pub fn accepts(&self, checksum: u64, outline: Option<SceneOutline>, sections: &[u32]) -> bool {
         match (self.outline, outline) {
             _ if self.checksum == checksum => true,
@@ -148,7 +155,8 @@ impl SceneInstance {
         }
     }
 
-    /// What has to be read for it to have these sections, if anything. `None` is all of them.
+    /// What must be read for the instance to have `sections`, or `None` if it has them already.
+    /// Passing `None` asks for every section.
     pub fn order_for(&self, sections: Option<BTreeSet<u32>>) -> Option<ReadPlan> {
         let is_complete = match &sections {
             Some(wanted) => wanted.is_subset(&self.loaded),

@@ -1,28 +1,30 @@
 //! Hands a staged scene's chunks to a world. All that can fail is tried before the first one moves.
 
-use dotwork_ecs::{LoadRules, Loaded, World};
+use dotwork_ecs::{LoadRules, World};
 use dotwork_storage::{Entity, Error, Store};
 
 use super::ledger::SceneInstance;
 use super::resident::blobs_in;
 use super::staging::{StagedScene, changed_file};
-use super::streamer::{Streamer, add_system};
+use super::streamer::Streamer;
 use crate::{SceneError, SceneMember, SceneRoot};
 
-/// Adds the sections that `instance` lacks, and records it under `scene` or a new scene entity.
+/// Adds the sections that `instance` lacks, and records the instance under `scene`, or under a new
+/// scene entity. It returns the scene entity and every entity that it created. No hook has run yet.
 pub(super) fn merge(
     world: &mut World,
     scene: Option<Entity>,
     instance: SceneInstance,
     mut staged: StagedScene,
-) -> Result<Entity, SceneError> {
+) -> Result<(Entity, Vec<Entity>), SceneError> {
     if !instance.loaded.is_empty()
         && !instance.accepts(staged.checksum, staged.outline, &staged.all_sections)
     {
         return Err(changed_file(&staged.address));
     }
     staged.sections.retain(|(section, _)| !instance.loaded.contains(&section.number));
-    // Binding a type for a later section can make it unfit for an earlier one, so ask twice.
+    // Agreeing on a type for a later section can bind it to a Rust type that an earlier section's
+    // values do not fit. The second round finds that.
     (0..2).try_for_each(|_| agree_on_types(world.store_mut(), &mut staged))?;
     LoadRules::prepare_all(world, None);
     let mut created = Vec::new();
@@ -32,10 +34,7 @@ pub(super) fn merge(
     });
     hand_over(world, scene, instance, staged, &mut created)?;
     world.store_mut().release_spare_blocks();
-    add_system(world);
-    world.finish_load(Loaded::Scene(&created));
-    world.run_add_hooks(&created);
-    Ok(scene)
+    Ok((scene, created))
 }
 
 fn agree_on_types(store: &mut Store, staged: &mut StagedScene) -> Result<(), SceneError> {

@@ -1,17 +1,22 @@
 //! Scenes in a running world, as Unity's `SceneSystem`.
 //!
+//! A load has two halves. *Staging* reads the file into stores of its own, and can run on any
+//! thread. *Merging* hands their chunks to the world, between systems. A gradual load also cuts the
+//! staged entities into *slices*, and merges a few in each frame.
+//!
 //! | Module | Job |
 //! |---|---|
-//! | `files` | Finds a scene by its name |
+//! | `files`, `read_context` | Find a scene by its name, with what the host has provided |
 //! | `staging`, `placement` | Read it and move it into place, away from the world |
 //! | `merge`, `unload` | Hand its chunks to the world, and destroy them |
 //! | `ordering`, `slices` | Cut it up for a gradual load, also away from the world |
 //! | `gradual`, `departures` | Add and destroy a few entities in each frame |
-//! | `ledger`, `queue` | Record what is loaded and what is asked for |
+//! | `ledger`, `queue`, `unload_queue` | Record what is loaded and what is asked for |
 //! | `instances`, `persistence` | Put that record in saves, snapshots and checksums |
 //! | `resident` | Keeps loaded blobs for later loads to share |
 //! | `asset_index`, `asset_lookup`, `asset_reload` | Name the assets, find their newest versions, and swap those in |
-//! | `streamer` | Runs the background loads |
+//! | `streamer` | The resource that holds all of that |
+//! | `requests`, `system` | Start the background loads, and bring each in when it is due |
 
 mod asset_index;
 mod asset_lookup;
@@ -28,11 +33,15 @@ mod ordering;
 mod persistence;
 mod placement;
 mod queue;
+mod read_context;
+mod requests;
 mod resident;
 mod slices;
 mod staging;
 mod streamer;
+mod system;
 mod unload;
+mod unload_queue;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -49,18 +58,37 @@ use files::SceneAddress;
 use ledger::SceneInstance;
 pub use ledger::SceneStatus;
 pub use options::LoadOptions;
-pub(crate) use staging::ReadContext;
+pub(crate) use read_context::ReadContext;
 pub use streamer::use_fixed_arrivals;
-pub(crate) use streamer::{Streamer, surroundings_as_they_are};
+pub(crate) use streamer::{Streamer, read_context_for_save};
 
 use crate::sealed::Sealed;
 use crate::{SceneError, SceneErrorKind, SceneMember, SceneRoot, Subscene};
+use requests::request;
+use system::{add_system, settle};
 
 /// Loads baked scenes into a [`World`], and unloads them.
 ///
 /// A scene is named by the path of its file, or by the name that it was
 /// [provided](Self::provide_scene) under. Each instance of it has a *scene entity*, and its content
 /// has a [`SceneMember`] that names that entity.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// # let mut source = World::new();
+/// # source.spawn(Name::new("Well"));
+/// # let town = dotwork::scene::SceneWriter::new(source.store()).write()?.bytes;
+/// // `town` is the content of a baked scene that has one entity, a well.
+/// let mut world = World::new();
+/// world.provide_scene("town", town);
+///
+/// let scene = world.load_scene_now("town")?;
+/// assert_eq!(world.singleton::<Name>()?.0, "Well");
+/// world.unload_scene(scene);
+/// assert_eq!(world.query::<&Name>().count(), 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Scenes: Sealed {
     /// Makes `bytes` the scene of this name, for a host that has its own assets or no file system.
     /// Saves hold only the name.
@@ -166,7 +194,7 @@ impl Scenes for World {
 
     fn load_sections(&mut self, scene: Entity, options: LoadOptions) -> Result<(), SceneError> {
         if options.arrival.is_none() {
-            streamer::settle(self, scene)?;
+            settle(self, scene)?;
         }
         if !streamer::is_standing(self, scene) {
             return Err(not_a_scene(scene));
@@ -209,7 +237,8 @@ pub(crate) fn file_name(path: &str) -> String {
     SceneAddress::named(path).file
 }
 
-/// Loads what `instance` lacks. Without a scene entity it gets a new one.
+/// Loads the sections that `instance` lacks, at once or in the background. If `scene` is `None`, a
+/// new scene entity is made.
 fn load(
     world: &mut World,
     scene: Option<Entity>,
@@ -220,13 +249,13 @@ fn load(
         return Ok(scene.expect("an instance with content has a scene entity"));
     };
     let Some(arrival) = options.arrival else {
-        let staged = order.stage(&streamer::surroundings(world))?;
-        return merge::merge(world, scene, instance, staged);
+        let staged = order.stage(&streamer::read_context(world))?;
+        return system::bring_in(world, scene, instance, staged);
     };
     let scene = scene.unwrap_or_else(|| world.spawn(SceneRoot));
     Streamer::of(world).add_instance(scene, SceneInstance { failure: None, ..instance });
-    streamer::request(world, scene, order, arrival, options.budget);
-    streamer::add_system(world);
+    request(world, scene, order, arrival, options.budget);
+    add_system(world);
     Ok(scene)
 }
 

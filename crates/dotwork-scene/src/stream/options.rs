@@ -10,10 +10,28 @@ use dotwork_transform::LocalTransform;
 ///
 /// By default every section is read in the background and arrives at the start of the fourth frame
 /// from now.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// # let mut source = World::new();
+/// # source.spawn(Name::new("Well"));
+/// # let town = dotwork::scene::SceneWriter::new(source.store()).write()?.bytes;
+/// // `town` is the content of a baked scene that has one entity, a well.
+/// let mut world = World::new();
+/// world.provide_scene("town", town);
+///
+/// let scene = world.load_scene_with("town", LoadOptions::new().after_frames(2))?;
+/// world.update(0.02)?;
+/// assert!(!world.is_scene_loaded(scene));
+/// world.update(0.02)?;
+/// assert!(world.is_scene_loaded(scene));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct LoadOptions {
-    /// `None` blocks.
+    /// `None` for a blocking load.
     pub(super) arrival: Option<Arrival>,
     pub(super) sections: Option<BTreeSet<u32>>,
     pub(super) new_instance: bool,
@@ -32,7 +50,7 @@ pub(super) enum Arrival {
 impl Arrival {
     const USUAL: Self = Self::AfterFrames(4);
 
-    /// The nearest that does not depend on timing.
+    /// This arrival, or the default one if this depends on how long reading takes.
     pub fn fixed(self) -> Self {
         if self == Self::WhenReady { Self::USUAL } else { self }
     }

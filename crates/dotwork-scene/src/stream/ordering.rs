@@ -23,7 +23,8 @@ pub(super) fn number_of(reference: Entity, count: usize) -> Option<u32> {
     }
 }
 
-/// For each entity, a list of others.
+/// For each entity, a list of other entities. The lists lie end to end in `targets`, and `starts`
+/// says where each begins.
 struct AdjacencyLists {
     starts: Vec<usize>,
     targets: Vec<u32>,
@@ -43,9 +44,10 @@ impl AdjacencyLists {
     }
 }
 
+/// Which entities of a section refer to which.
 pub(super) struct ReferenceGraph {
     count: usize,
-    /// What must not arrive after each entity.
+    /// For each entity, the entities that must arrive no later than it does.
     needs: AdjacencyLists,
     /// The entries of each entity's reverse lists.
     lists: AdjacencyLists,
@@ -113,6 +115,8 @@ impl ReferenceGraph {
         order
     }
 
+    /// Sorts the entities into groups, with Tarjan's algorithm. It keeps its own stack, so that a
+    /// long chain of references cannot overflow the thread's.
     pub fn groups(&self) -> ArrivalGroups {
         const UNSEEN: u32 = 0;
         const GROUPED: u32 = u32::MAX;

@@ -6,15 +6,16 @@ use dotwork_ecs::{Capture, StateEntry, World};
 use dotwork_storage::{Encoded, Entity, Value};
 use twox_hash::XxHash3_64;
 
-use super::departures::UnloadQueue;
 use super::instances::SceneInstances;
 use super::ledger::{LoadRequest, SceneInstance, SceneLedger, UnloadTask};
-use super::streamer::{Streamer, add_system};
+use super::streamer::Streamer;
+use super::system::add_system;
+use super::unload_queue::UnloadQueue;
 
 const PART: &str = "scenes";
 
 /// Makes the ledger part of the world's saves and snapshots.
-pub(super) fn install(world: &mut World) {
+fn install(world: &mut World) {
     world.persist::<SceneLedger>(
         PART,
         |world| Ok(CapturedLedger::of(world).into_saved()),
@@ -81,9 +82,10 @@ impl CapturedLedger {
     }
 }
 
-/// What peers must agree on about an instance. Each may keep the file in another folder, or have baked
-/// it for itself, and its system words a failure in its own way. So nothing counts that ties the instance
-/// to its file. What the file held shows in the entities.
+/// The part of an instance that counts in a checksum, which peers must agree on. Each peer may keep
+/// the file in another folder or have baked it itself, and its operating system words a failure in
+/// its own way. So all that ties the instance to its file is cleared. What the file held is covered
+/// by the entities' checksum.
 fn agreed(instance: &SceneInstance) -> SceneInstance {
     let mut agreed =
         SceneInstance { is_primary: false, checksum: 0, outline: None, ..instance.clone() };
@@ -112,5 +114,16 @@ impl Capture for CapturedLedger {
             StateEntry::new(None, "scenes/unloading", Value::of(&self.departures)),
         ];
         scenes.chain(under_way).collect()
+    }
+}
+
+impl Streamer {
+    /// The world's streamer. The first call adds it, and makes its ledger part of the world's state.
+    pub fn of(world: &mut World) -> &mut Self {
+        if world.try_resource::<Self>().is_none() {
+            world.insert_resource(Self::default());
+            install(world);
+        }
+        world.resource_mut()
     }
 }

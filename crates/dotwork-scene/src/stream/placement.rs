@@ -6,7 +6,8 @@ use dotwork_transform::{LocalToWorld, LocalTransform, is_root_in_file};
 
 use crate::components::entities_with;
 
-/// Prefabs stay as they are, since their instances are placed by whoever makes them.
+/// Moves a section's root entities and world matrices by `offset`. Prefabs are left alone, since
+/// their instances are placed by whoever makes them.
 pub(super) fn place(section: &mut Store, offset: LocalTransform) -> Result<(), Error> {
     if offset == LocalTransform::IDENTITY {
         return Ok(());

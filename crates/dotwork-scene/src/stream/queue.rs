@@ -1,4 +1,5 @@
-//! The loads that are under way, in the order requested, with their readings.
+//! The loads that are under way, in the order requested, each with the background task that reads
+//! its files.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use crate::SceneError;
 /// For how many frames a world that rolls back keeps the slices of a load that has ended.
 const FRAMES_KEPT: u64 = 64;
 
+/// The task that reads a load's files, or for a gradual load also its finished result.
 pub(super) enum BackgroundRead {
     Whole(Task<Result<StagedScene, SceneError>>),
     Slicing(Task<Result<Arc<SlicedScene>, SceneError>>),
@@ -46,8 +48,8 @@ pub(super) struct LoadQueue {
     /// Each load under its scene entity, and under those of the scenes that it is arriving with.
     by_scene: BTreeSet<(Entity, LoadTicket)>,
     last: LoadTicket,
-    /// The slices of gradual loads that have ended, by [key](key_of) and with the frame in which they
-    /// did, in case a rollback resumes one.
+    /// The slices of finished gradual loads, by [key](key_of), each with the frame in which it
+    /// finished. They are kept in case a rollback resumes the load.
     ended: BTreeMap<Vec<u8>, (u64, Arc<SlicedScene>)>,
 }
 
@@ -63,7 +65,8 @@ impl LoadQueue {
         self.loads.insert(self.last, PendingLoad { request, reading });
     }
 
-    /// A reading that is dropped is left to finish unseen.
+    /// Takes a load out of the queue. If the caller drops it, its task runs to the end and the
+    /// result is discarded.
     pub fn remove(&mut self, ticket: LoadTicket) -> Option<PendingLoad> {
         let load = self.loads.remove(&ticket)?;
         load.request.scenes().for_each(|scene| _ = self.by_scene.remove(&(scene, ticket)));
@@ -83,7 +86,8 @@ impl LoadQueue {
         self.ended.retain(|_, (ended, _)| ended.abs_diff(frame) < FRAMES_KEPT);
     }
 
-    /// Has every load read its files again. They still arrive when they would have.
+    /// Drops what has been read, so that every load reads its files again. Each still arrives in
+    /// the frame in which it would have.
     pub fn forget_readings(&mut self) {
         self.loads.values_mut().for_each(|load| load.reading = None);
         self.ended.clear();
@@ -116,8 +120,8 @@ impl LoadQueue {
         self.loads.values().map(|load| load.request.clone()).collect()
     }
 
-    /// Replaces the requests. A rollback usually finds the same loads under way, so their readings
-    /// are kept.
+    /// Replaces the requests with those of a save or a snapshot. A rollback usually finds the same
+    /// loads under way, so each keeps what has been read for an equal request.
     pub fn restore(&mut self, requests: Vec<LoadRequest>, frame: u64) {
         self.by_scene.clear();
         let mut readings = HashMap::<Vec<u8>, VecDeque<BackgroundRead>>::new();

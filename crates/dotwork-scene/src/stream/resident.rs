@@ -6,7 +6,8 @@ use dotwork_storage::{BlobSet, Encoder, Entity, Error, Store};
 
 use crate::file::has_blobs;
 
-/// It is only a cache: a blob that is missing here is read again.
+/// The blobs of the loaded sections. This is only a cache: a blob that is missing here is read from
+/// its file again.
 #[derive(Default)]
 pub(super) struct ResidentBlobs {
     /// By the checksum of a file and the number of a section, with the count of instances.

@@ -37,7 +37,8 @@ pub(super) struct SlicedSection {
     pub number: u32,
     /// There is at least one.
     pub slices: Vec<Slice>,
-    /// Tells whether another reading cut the section in the same way.
+    /// A digest of how the section was cut. A load that resumes from a save compares it, to tell
+    /// whether its count of slices still means the same.
     pub layout: u64,
     /// Which exports are the entities that other sections refer to.
     pub anchors: Vec<usize>,
@@ -46,6 +47,7 @@ pub(super) struct SlicedSection {
     pub blobs: BlobSet,
 }
 
+/// Entities that arrive in the world together, still encoded.
 pub(super) struct Slice {
     pub entities: u32,
     chunks: Vec<EncodedChunk>,

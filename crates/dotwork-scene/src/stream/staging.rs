@@ -2,22 +2,21 @@
 //! subscenes that load with it, checking them, and moving them into place.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use dotwork_macros::Data;
-use dotwork_storage::{BlobSet, ComponentId, Entity, Store};
+use dotwork_storage::{ComponentId, Entity, Store};
 use dotwork_transform::LocalTransform;
 
-use super::asset_lookup::ProvidedAssets;
-use super::files::{ProvidedScenes, ReadListener, SceneAddress, SceneOpener, SceneProvider};
+use super::files::{SceneAddress, SceneOpener};
 use super::placement::{place, pose_of};
+use super::read_context::ReadContext;
 use crate::baked::{StagedSection, read_sections};
 use crate::components::entities_with;
 use crate::file::{AssetRecord, KnownTypes, SceneOutline};
 use crate::limits::{SUBSCENE_BYTES, SUBSCENE_DEPTH, SUBSCENE_ENTITIES, SUBSCENES};
 use crate::{SceneError, SceneErrorKind, Subscene};
 
-/// What to read. Equal orders give equal results.
+/// Which sections of which scene to read, and where to place them. Equal plans give equal results.
 #[derive(Data, Clone, Debug, PartialEq)]
 pub(super) struct ReadPlan {
     pub address: SceneAddress,
@@ -26,20 +25,6 @@ pub(super) struct ReadPlan {
     pub sections: Option<BTreeSet<u32>>,
     /// Sections that need no reading, because they are loaded.
     pub except: BTreeSet<u32>,
-}
-
-/// What reading needs from the world.
-pub(crate) struct ReadContext {
-    pub types: KnownTypes,
-    pub provided: ProvidedScenes,
-    pub provider: Option<SceneProvider>,
-    pub read_listener: Option<ReadListener>,
-    pub assets: ProvidedAssets,
-    /// The folder outside which no file is opened, with its links followed.
-    pub root: Option<Arc<std::path::Path>>,
-    /// Where a scene is looked for that is not at its path, as when the game has been moved.
-    pub save_folder: Option<Arc<std::path::Path>>,
-    pub blobs: Arc<BlobSet>,
 }
 
 /// A scene that is ready to be merged.
@@ -66,10 +51,10 @@ impl ReadPlan {
             && self.except.is_subset(&other.except)
     }
 
-    pub fn stage(&self, surroundings: &ReadContext) -> Result<StagedScene, SceneError> {
+    pub fn stage(&self, context: &ReadContext) -> Result<StagedScene, SceneError> {
         let mut stager = Stager {
-            opener: SceneOpener::new(surroundings),
-            types: &surroundings.types,
+            opener: SceneOpener::new(context),
+            types: &context.types,
             sizes: BTreeMap::new(),
             measured: BTreeMap::new(),
             path: Vec::new(),
@@ -80,7 +65,7 @@ impl ReadPlan {
     }
 }
 
-/// What a scene comes to with all its subscenes.
+/// The size of a scene together with all its subscenes.
 #[derive(Clone, Copy, Default)]
 struct SceneSize {
     scenes: u64,
@@ -89,8 +74,11 @@ struct SceneSize {
     depth: u64,
 }
 
-/// A few small files can hold each other often enough to fill any memory. So each distinct scene is
-/// read once and the total is checked, before any is read a second time.
+/// Reads a scene and its subscenes.
+///
+/// A few small files that each load the next many times could fill any memory. So each distinct
+/// scene is first read once and measured, and the total is checked against the limits before any
+/// scene is read a second time.
 struct Stager<'a> {
     opener: SceneOpener<'a>,
     types: &'a KnownTypes,

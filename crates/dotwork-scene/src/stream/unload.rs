@@ -1,5 +1,6 @@
 //! Destroys what came with a scene or a section: its entities, the instances of its prefabs, and
-//! the scenes that any of those stand for. The cost is that of what goes.
+//! the subscenes that any of those stand for. Chunks are found through their shared `SceneMember`,
+//! so the cost follows the size of what is unloaded and not of the world.
 
 use std::collections::BTreeSet;
 
@@ -26,10 +27,10 @@ pub(super) fn chunks_of(store: &Store, scene: Entity) -> Vec<ChunkId> {
     chunks
 }
 
-/// What is being unloaded.
+/// The scenes, chunks and scene entities that one unloading destroys.
 #[derive(Default)]
 struct UnloadSet {
-    /// The scenes that go whole.
+    /// The scenes that are unloaded entirely, and so leave the ledger.
     scenes: BTreeSet<Entity>,
     /// Outer scenes' chunks come before those of the scenes inside them.
     chunks: Vec<(ChunkId, SceneMember)>,
@@ -55,7 +56,9 @@ impl UnloadSet {
         while let Some(&(chunk, _)) = self.chunks.get(next) {
             next += 1;
             let chunk = store.chunk(chunk);
-            // One whose mark the game has removed is found at the next frame, once it is gone.
+            // If the game has removed the `Subscene` or `SceneRoot` from a scene entity, it is
+            // missed here. The next frame's sweep sees that the entity is gone, and unloads its
+            // scene then.
             if marks.iter().flatten().any(|&it| store.archetype(chunk.archetype()).contains(it)) {
                 for &scene in chunk.entities() {
                     if instances.contains_key(&scene) && self.scenes.insert(scene) {
@@ -66,7 +69,8 @@ impl UnloadSet {
         }
     }
 
-    /// Takes it out of the ledger, and destroys it now or queues it with a budget.
+    /// Takes the scenes out of the ledger, and destroys everything. If `gradually` gives the scene
+    /// that was asked for and a budget, the destruction is queued for the next frames instead.
     fn unload(mut self, world: &mut World, gradually: Option<(Entity, u32)>) {
         self.add_inner_scenes(world);
         let streamer = Streamer::of(world);

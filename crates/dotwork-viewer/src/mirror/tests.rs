@@ -1,3 +1,5 @@
+//! Tests that the mirror follows the world that it draws.
+
 use dotwork::animation::SkinMatrix;
 use dotwork::graphics::{Bounds, Light, Material, Mesh, RenderMesh, Surface, Surfaces};
 use dotwork::prelude::*;

@@ -1,3 +1,5 @@
+//! Tests of editing a scene through the panels.
+
 use dotwork::game::Game;
 use dotwork::graphics::Material;
 use dotwork::prelude::*;

@@ -1,3 +1,5 @@
+//! Tests of the inspector's widgets for serialized fields.
+
 use dotwork::authoring::{ComponentRef, Curve, Gradient};
 use dotwork::game::Game;
 use dotwork::prelude::*;

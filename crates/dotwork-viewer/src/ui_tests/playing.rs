@@ -1,3 +1,5 @@
+//! Tests of playing a scene in the viewer.
+
 use dotwork::behaviour::{self, Behaviour, Context, Handle};
 use dotwork::graphics::RenderMesh;
 use dotwork::prelude::*;

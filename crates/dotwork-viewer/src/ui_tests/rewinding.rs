@@ -1,3 +1,5 @@
+//! Tests of going back through the history of frames.
+
 use dotwork::behaviour;
 use dotwork::graphics::Material;
 use dotwork::prelude::*;

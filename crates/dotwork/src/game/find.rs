@@ -12,6 +12,22 @@ use dotwork_scene::__files::{is_inside, real_path};
 use super::Game;
 
 /// How to open a sample or a file.
+///
+/// ```
+/// use dotwork::authoring::MemoryFiles;
+/// use dotwork::game::Sample;
+/// use dotwork::prelude::*;
+///
+/// let forest = Sample::new("forest", "A few trees", |count| {
+///     let tree = "[[object]]\nTag.name = 'Tree'\n";
+///     MemoryFiles::new().with("forest.scene.toml", tree.repeat(count.unwrap_or(3)))
+/// });
+/// let mut options = OpenOptions::default();
+/// options.count = Some(5);
+/// let mut session = Game::empty("woods").with_sample(forest).open("forest", &options)?;
+/// assert_eq!(session.world_mut().query::<&dotwork::scene::Tag>().count(), 5);
+/// # Ok::<(), BoxError>(())
+/// ```
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct OpenOptions {

@@ -33,17 +33,17 @@ type Reporter = dyn Fn(&mut World, &mut Report) + Send + Sync;
 /// A game's authoring types, systems and built-in scenes. Clones are cheap.
 ///
 /// ```
-/// use dotwork::game::Game;
 /// use dotwork::prelude::*;
 ///
-/// fn greet(this: ThisSystem) {
-///     this.disable();
-/// }
+/// struct Day(u32);
 ///
-/// let game = Game::new("hello").with_setup(|world| {
-///     world.add_system(greet);
+/// let game = Game::new("harvest").with_setup(|world| {
+///     world.insert_resource(Day(0));
+///     world.add_system(|mut day: ResMut<Day>| day.0 += 1);
 /// });
-/// game.world(Scheduler::default()).update(0.02)?;
+/// let mut world = game.world(Scheduler::default());
+/// world.update(0.02)?;
+/// assert_eq!(world.resource::<Day>().0, 1);
 /// # Ok::<(), dotwork::ecs::UpdateError>(())
 /// ```
 #[derive(Clone)]

@@ -3,6 +3,17 @@
 use std::collections::BTreeMap;
 
 /// A game's own figures, by name.
+///
+/// ```
+/// use dotwork::prelude::*;
+///
+/// let game = Game::empty("siege").with_report(|world, report| {
+///     report.set_count("entities", world.query::<Entity>().count());
+/// });
+/// let mut world = game.world(Scheduler::default());
+/// world.spawn_batch([LocalTransform::IDENTITY; 3]);
+/// assert_eq!(game.report(&mut world).get("entities"), Some(3.0));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report(BTreeMap<String, f64>);
 

@@ -6,7 +6,9 @@ use dotwork_storage::Blob;
 use dotwork_transform::math;
 use glam::Vec3;
 
-use super::{FbxReader, damaged, parse};
+use super::parse;
+use super::parse::damaged;
+use super::reader::FbxReader;
 
 /// Curves are sampled at the file's own rate, held within these.
 const FRAME_RATES: [f64; 2] = [24.0, 120.0];

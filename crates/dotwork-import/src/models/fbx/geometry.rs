@@ -9,9 +9,11 @@ use dotwork_storage::Blob;
 use glam::{Mat4, Vec2, Vec3, Vec4};
 use indexmap::IndexMap;
 
-use super::nodes::{FbxNode, bounded};
+use super::nodes::FbxNode;
 use super::normals::Smoother;
-use super::{FbxReader, damaged};
+use super::parse::damaged;
+use super::reader::FbxReader;
+use super::values::bounded;
 use crate::models::meshes::unusable;
 
 /// A joint's weight below this is not worth a warning when it is dropped.

@@ -6,18 +6,15 @@ use glam::Vec2;
 use std::collections::btree_map::Entry;
 use ufbx::MaterialMap;
 
-use super::nodes::bounded;
-use super::{FbxReader, NamedMaterial};
-use crate::models::stem;
+use super::details::NamedMaterial;
+use super::reader::FbxReader;
+use super::values::{bounded, color};
+use crate::models::files::stem;
 use crate::renderer::{check_textures_are_on, picture};
 use crate::unity::find_by_name;
 
 /// What Unity calls the material of polygons that have none.
 const NO_NAME: &str = "No Name";
-
-pub(super) fn color(red: f64, green: f64, blue: f64) -> Color {
-    [red, green, blue].map(|channel| bounded(channel, 0.0, 1.0)).into()
-}
 
 impl FbxReader<'_> {
     /// The material for polygons that have none, and then those of the file.

@@ -4,26 +4,31 @@
 //! converted in [`space`], under the settings of the `.meta` file beside the model if there is one.
 
 mod animation;
+mod details;
 mod geometry;
 mod materials;
 mod nodes;
 mod normals;
 mod parse;
+mod reader;
 mod space;
+mod values;
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use dotwork_animation::{Joint, Model, ModelPart, Skeleton};
 use dotwork_authoring::{
-    AssetRef, FilePath, LoadContext, Position, SourceError, SourceErrorKind, SourceLocation,
-    Warnings,
+    AssetRef, FilePath, LoadContext, Position, SourceError, SourceLocation, Warnings,
 };
-use dotwork_graphics::{MaterialAuthoring, Texture};
 
-use super::{ImportedModel, NamedMesh};
+use super::NamedMesh;
+use super::imported::ImportedModel;
 use crate::unity::ModelSettings;
+pub(crate) use details::{FbxDetails, NamedMaterial, NodeDetails};
 use nodes::FbxNode;
+use parse::damaged;
+use reader::FbxReader;
 use space::FbxSpace;
 
 /// Many nodes can use one mesh or one curve, so the corners and keys that are made are limited to
@@ -33,61 +38,6 @@ const ITEMS_PER_BYTE: usize = 16;
 
 /// What a node's use of one material counts as.
 const COST_OF_A_MATERIAL: usize = 32;
-
-/// What a Unity project needs to know of a model, beyond what every format gives.
-pub(crate) struct FbxDetails {
-    pub settings: ModelSettings,
-    pub is_obj: bool,
-    /// One for each joint of the model.
-    pub nodes: Vec<NodeDetails>,
-    /// The first is the one for polygons that have none.
-    pub materials: Vec<NamedMaterial>,
-}
-
-#[derive(Default)]
-pub(crate) struct NodeDetails {
-    /// Its name before siblings were told apart, which Unity gives to its mesh.
-    pub mesh_name: String,
-    /// Its index among the model's parts, if it has a mesh.
-    pub part: Option<usize>,
-    /// For each submesh, an index into [`FbxDetails::materials`].
-    pub materials: Vec<usize>,
-    /// The joints that bend its mesh.
-    pub bones: Vec<usize>,
-    /// Whether its mesh has a skin or blend shapes.
-    pub is_deformed: bool,
-    pub is_hidden: bool,
-}
-
-#[derive(Clone)]
-pub(crate) struct NamedMaterial {
-    pub name: String,
-    /// Whether the file only uses it, and never says what it is.
-    pub is_undefined: bool,
-    /// Its name in the file, if Unity gives it another.
-    pub name_in_file: Option<String>,
-    /// The name of its main texture without the extension, which old projects name it after.
-    pub texture_name: Option<String>,
-    pub material: MaterialAuthoring,
-    /// What it lost. That matters only if a project does not replace it.
-    pub problems: Vec<(&'static str, String)>,
-}
-
-struct FbxReader<'a> {
-    file: &'a FilePath,
-    context: &'a mut LoadContext,
-    scene: &'a ufbx::Scene,
-    settings: &'a ModelSettings,
-    space: FbxSpace,
-    /// By the parser's number for a node, its index in the skeleton.
-    joints: Vec<Option<usize>>,
-    textures: BTreeMap<usize, Texture>,
-    /// The names of the sets of UVs after each mesh's first, once they are needed.
-    later_uv_sets: Option<HashSet<String>>,
-    items_left: usize,
-    file_bytes: usize,
-    warnings: Warnings,
-}
 
 pub(super) fn read(
     file: &FilePath,
@@ -114,12 +64,6 @@ pub(super) fn read(
     let (imported, nodes) = reader.import(&nodes, &mut materials)?;
     let details = FbxDetails { settings, is_obj: parsed.is_obj, nodes, materials };
     Ok(ImportedModel { fbx: Some(details), ..imported })
-}
-
-/// The error of a file that breaks the format's rules.
-fn damaged(cause: impl std::fmt::Display) -> SourceError {
-    SourceError::new(SourceErrorKind::InvalidValue, format!("the file is damaged: {cause}"))
-        .with_remedy("export it again, or restore it from version control")
 }
 
 impl FbxReader<'_> {

@@ -6,8 +6,8 @@ use dotwork_authoring::SourceComponent;
 use indexmap::IndexMap;
 use ufbx::{LightType, ProjectionMode};
 
-use super::FbxReader;
-use super::materials::color;
+use super::reader::FbxReader;
+use super::values::{bounded, color};
 
 pub(super) struct FbxNode<'scene> {
     pub source: &'scene ufbx::Node,
@@ -96,11 +96,6 @@ impl<'scene> FbxReader<'scene> {
             .with("orthographic", camera.projection_mode == ProjectionMode::Orthographic)
             .with("orthographic_size", metres(camera.orthographic_size.y / 2.0, 0.001))
     }
-}
-
-/// `value` within the bounds. NaN gives the lower one.
-pub(super) fn bounded(value: f64, least: f32, most: f32) -> f32 {
-    if value.is_nan() { least } else { (value as f32).clamp(least, most) }
 }
 
 /// The children of `node`, last first. Those that share a name become `leg`, `leg 1` and `leg 2`.

@@ -6,8 +6,7 @@ use dotwork_authoring::{
 };
 use ufbx::{AllocatorOpts, CoordinateAxis, ErrorType, FileFormat, LoadOpts, WarningType};
 
-use super::damaged;
-use crate::models::{check_is_fetched, stem};
+use crate::models::files::{check_is_fetched, stem};
 
 /// Arrays are compressed, so a small file can ask for a great deal of memory. The parser may use
 /// this much for its work and as much again for its result.
@@ -186,4 +185,10 @@ fn material_libraries(
         }
     }
     Ok((joined, missing))
+}
+
+/// The error of a file that breaks the format's rules.
+pub(super) fn damaged(cause: impl std::fmt::Display) -> SourceError {
+    SourceError::new(SourceErrorKind::InvalidValue, format!("the file is damaged: {cause}"))
+        .with_remedy("export it again, or restore it from version control")
 }

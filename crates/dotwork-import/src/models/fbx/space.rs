@@ -11,8 +11,8 @@ use dotwork_transform::math;
 use glam::{Mat4, Quat, Vec3};
 use ufbx::CoordinateAxis;
 
-use super::damaged;
-use crate::models::{mirror_matrix, mirror_rotation, mirror_vector};
+use super::parse::damaged;
+use crate::models::handedness::{mirror_matrix, mirror_rotation, mirror_vector};
 use crate::unity::ModelSettings;
 
 pub(super) struct FbxSpace {

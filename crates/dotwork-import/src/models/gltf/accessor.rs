@@ -1,5 +1,6 @@
 //! Reads typed arrays out of a file's buffers.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -9,8 +10,7 @@ use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentTy
 use gltf::json::validation::{Checked::Valid, USize64};
 use gltf::json::{Accessor, Index, Root, buffer};
 
-use super::container::BufferBytes;
-use super::{follow, invalid, within};
+use super::errors::{follow, invalid, within};
 
 /// A limit on a count that the size of a file does not bound: some for nothing, and some more for
 /// each byte of the file and its buffers.
@@ -206,3 +206,5 @@ fn decode(bytes: &[u8], component: ComponentType, normalized: bool) -> f64 {
     };
     if normalized { (number / largest).max(-1.0) } else { number }
 }
+
+pub(super) type BufferBytes<'file> = Rc<Cow<'file, [u8]>>;

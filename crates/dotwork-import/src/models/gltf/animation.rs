@@ -8,8 +8,9 @@ use gltf::json::Animation;
 use gltf::json::animation::{self, Channel, Property};
 use gltf::json::validation::Checked::{Invalid, Valid};
 
-use super::{GltfReader, follow, invalid, within};
-use crate::models::{mirror_rotation, mirror_vector};
+use super::errors::{follow, invalid, within};
+use super::reader::GltfReader;
+use crate::models::handedness::{mirror_rotation, mirror_vector};
 
 impl GltfReader<'_> {
     pub(super) fn clips(&mut self) -> Result<Vec<Blob<Clip>>, SourceError> {

@@ -1,6 +1,5 @@
 //! Opens a file: its JSON, and the buffers inside and beside it.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -10,13 +9,13 @@ use dotwork_authoring::{FilePath, LoadContext, SourceError, SourceErrorKind, dec
 use gltf::json::Root;
 use serde_json::{Value, json};
 
-use super::{extensions, invalid, syntax};
-use crate::models::check_is_fetched;
+use super::accessor::BufferBytes;
+use super::errors::invalid;
+use super::{extensions, syntax};
+use crate::models::files::check_is_fetched;
 
 /// The bytes of a binary file's header: its mark, its version and its length.
 const HEADER: usize = 12;
-
-pub(super) type BufferBytes<'file> = Rc<Cow<'file, [u8]>>;
 
 pub(super) fn open<'file>(
     bytes: &'file [u8],

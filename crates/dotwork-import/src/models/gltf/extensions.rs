@@ -6,9 +6,8 @@ use dotwork_authoring::{SourceComponent, SourceError, SourceErrorKind};
 use glam::Vec3;
 use serde_json::Value;
 
-use super::GltfReader;
-use super::geometry::srgb;
-use super::materials::{number, numbers, position};
+use super::reader::GltfReader;
+use super::values::{number, numbers, position, srgb};
 
 const LIGHTS: &str = "KHR_lights_punctual";
 

@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 
 use dotwork_authoring::SourceError;
-use dotwork_graphics::{Mesh, linear_to_srgb};
+use dotwork_graphics::Mesh;
 use glam::{Vec2, Vec3, Vec4};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{Accessor, Index};
 
-use super::{GltfReader, within};
+use super::errors::within;
+use super::reader::GltfReader;
+use super::values::srgb;
+use crate::models::handedness::mirror_vector;
 use crate::models::meshes::{NamedMesh, unusable};
-use crate::models::mirror_vector;
 
 /// What a copy of a vertex counts as, towards the limit on numbers.
 const NUMBERS_IN_A_VERTEX: usize = 8;
@@ -104,10 +106,6 @@ impl GltfReader<'_> {
             self.data.floats(accessor)?.into_iter().map(Vec4::from_array).collect()
         })
     }
-}
-
-pub(super) fn srgb(linear: Vec4) -> Vec4 {
-    linear_to_srgb(linear.map(|channel| if channel > 0.0 { channel.min(1.0) } else { 0.0 }))
 }
 
 /// Three corners for each triangle. Negating X turns a triangle inside out, so they are reversed.

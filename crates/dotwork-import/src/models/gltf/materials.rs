@@ -8,8 +8,10 @@ use gltf::json::validation::Checked::Valid;
 use gltf::json::{Index, Material, material};
 use serde_json::Value;
 
-use super::geometry::srgb;
-use super::{GltfReader, container, follow};
+use super::container;
+use super::errors::follow;
+use super::reader::GltfReader;
+use super::values::{number, numbers, position, srgb};
 use crate::renderer::{check_textures_are_on, picture};
 
 /// OpenGL's numbers for the settings of a sampler.
@@ -196,16 +198,4 @@ fn add_factors(ours: &mut MaterialAuthoring, theirs: &Material) {
         ours.smoothness = 1.0 - surface.roughness_factor.0.clamp(0.0, 1.0);
     }
     ours.double_sided = theirs.double_sided;
-}
-
-pub(super) fn position(value: &Value) -> Option<usize> {
-    value.as_u64()?.try_into().ok()
-}
-
-pub(super) fn number(value: &Value, default: f32) -> f32 {
-    value.as_f64().map(|it| it as f32).filter(|it| it.is_finite()).unwrap_or(default)
-}
-
-pub(super) fn numbers<const N: usize>(list: &Value, defaults: [f32; N]) -> [f32; N] {
-    std::array::from_fn(|index| number(&list[index], defaults[index]))
 }

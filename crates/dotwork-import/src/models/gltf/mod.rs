@@ -6,45 +6,33 @@
 mod accessor;
 mod animation;
 mod container;
+mod errors;
 mod extensions;
 mod geometry;
 mod materials;
 mod nodes;
+mod reader;
 mod syntax;
+mod values;
 
 use std::collections::btree_map::{BTreeMap, Entry};
 
 use dotwork_animation::{Model, ModelPart, Skin};
 use dotwork_authoring::{
-    AssetRef, FilePath, LoadContext, Position, SourceComponent, SourceError, SourceErrorKind,
-    SourceLocation, Warnings,
+    AssetRef, FilePath, LoadContext, Position, SourceComponent, SourceError, SourceLocation,
 };
-use dotwork_graphics::{MaterialAuthoring, Texture};
 use dotwork_storage::Blob;
 use glam::Mat4;
-use gltf::json::{self, Index, Root};
+use gltf::json::{self, Index};
 
-use super::{ImportedModel, mirror_matrix};
+use super::handedness::mirror_matrix;
+use super::imported::ImportedModel;
 use accessor::AccessorReader;
+use errors::{follow, invalid};
+use reader::GltfReader;
 
 /// How far a camera sees when the file gives it no far plane.
 const ENDLESS_VIEW: f32 = 100_000.0;
-
-struct GltfReader<'file> {
-    file: &'file FilePath,
-    root: &'file Root,
-    /// The parts of the JSON that are read without the parser's types.
-    untyped: &'file serde_json::Value,
-    context: &'file mut LoadContext,
-    data: AccessorReader<'file>,
-    materials: BTreeMap<usize, MaterialAuthoring>,
-    /// By its number, where a picture is or why it cannot be used.
-    images: BTreeMap<usize, Result<AssetRef, String>>,
-    textures: BTreeMap<usize, Texture>,
-    /// By node, its index in the skeleton, if it is in the scene.
-    joints: Vec<Option<usize>>,
-    warnings: Warnings,
-}
 
 pub(super) fn read(
     file: &FilePath,
@@ -57,23 +45,6 @@ pub(super) fn read(
     let (root, untyped) = (&root, &untyped);
     GltfReader { file, root, untyped, context, data, materials, images, textures, joints, warnings }
         .import()
-}
-
-/// The error of a file that breaks the format's rules.
-fn invalid(cause: impl Into<String>) -> SourceError {
-    SourceError::new(SourceErrorKind::InvalidValue, cause).with_remedy("export the file again")
-}
-
-/// The element of `list` that `index` refers to. `what` is the list's name in the file.
-fn follow<'a, T>(list: &'a [T], index: Index<T>, what: &str) -> Result<&'a T, SourceError> {
-    let missing = || invalid(format!("`{what}[{index}]` is used but is not in the file"));
-    list.get(index.value()).ok_or_else(missing)
-}
-
-/// Says in which part of the file an error arose.
-fn within(place: std::fmt::Arguments, error: &SourceError) -> SourceError {
-    let placed = SourceError::new(error.kind(), format!("in `{place}`, {}", error.cause()));
-    placed.with_remedy(error.remedy().unwrap_or_default())
 }
 
 impl GltfReader<'_> {

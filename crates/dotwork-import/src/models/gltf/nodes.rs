@@ -6,8 +6,9 @@ use dotwork_transform::math;
 use glam::{Mat4, Quat, Vec3, Vec4};
 use gltf::json::{Index, Node};
 
-use super::{GltfReader, follow, invalid};
-use crate::models::{mirror_rotation, mirror_vector};
+use super::errors::{follow, invalid};
+use super::reader::GltfReader;
+use crate::models::handedness::{mirror_rotation, mirror_vector};
 
 impl GltfReader<'_> {
     /// The skeleton, and the node of each of its joints.

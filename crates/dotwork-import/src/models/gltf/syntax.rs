@@ -4,7 +4,7 @@ use dotwork_authoring::{Position, SourceError, SourceErrorKind, decode_text};
 use gltf::json::Root;
 use serde_json::Value;
 
-use super::invalid;
+use super::errors::invalid;
 
 /// What people and exporters put where JSON does not allow it: how it starts, its name, and a remedy.
 const STRAYS: [(&str, &str, &str); 6] = [

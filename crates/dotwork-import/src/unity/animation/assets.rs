@@ -9,7 +9,8 @@ use indexmap::IndexMap;
 
 use super::clip::{ClipFile, SourceClip};
 use crate::unity::container::{self, YamlDocument};
-use crate::unity::library::{self, Library};
+use crate::unity::files::read_text;
+use crate::unity::library::Library;
 use crate::unity::node::{FileId, FileReference, YamlNode, YamlPosition};
 use crate::unity::notes::Loss;
 use crate::unity::yaml::{REPAIR, StringInterner};
@@ -105,7 +106,7 @@ impl<'context> ControllerAssets<'context> {
     }
 
     fn read(&mut self, file: &FilePath) -> Result<Rc<ControllerDocuments>, SourceError> {
-        let text = library::read_text(file, self.library.context)?;
+        let text = read_text(file, self.library.context)?;
         let number = self.library.whole_file(file).file;
         let read = container::read_classes(&text, number, &class::ALL, &mut self.words);
         let by_id =

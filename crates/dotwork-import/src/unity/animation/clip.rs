@@ -9,9 +9,8 @@ use indexmap::IndexMap;
 
 use super::curves::{CurveProperty, TransformCurve};
 use super::paths::Paths;
-use super::trees::number;
 use crate::unity::container::{self, class};
-use crate::unity::library;
+use crate::unity::files::read_text;
 use crate::unity::node::{FileId, FileReference, ImportFault, YamlNode};
 use crate::unity::notes::Loss;
 use crate::unity::yaml::StringInterner;
@@ -115,7 +114,7 @@ pub(super) struct ClipFile(pub IndexMap<FileId, Arc<SourceClip>>);
 impl ClipFile {
     pub fn load(file: &FilePath, context: &mut LoadContext) -> Result<Arc<Self>, SourceError> {
         context.cached(file, |context| {
-            let text = without_unused_fields(&library::read_text(file, context)?);
+            let text = without_unused_fields(&read_text(file, context)?);
             let documents =
                 container::read_class(&text, class::ANIMATION_CLIP, &mut StringInterner::default());
             let placed = |ImportFault { place, error }: ImportFault| {
@@ -204,4 +203,8 @@ fn read(body: &YamlNode, keys_left: &mut usize) -> Result<SourceClip, SourceErro
         events: events(body.list_of("m_Events"), |time| time - start, &mut losses),
         losses,
     })
+}
+
+pub(super) fn number(node: &YamlNode, path: &str, default: f32) -> f32 {
+    node.number_at(path).map_or(default, |number| number as f32)
 }

@@ -3,8 +3,8 @@
 use dotwork_animation::ObjectController;
 use dotwork_authoring::{AssetRef, SourceComponent, SourceObject};
 
-use crate::unity::built_in::switched;
 use crate::unity::convert::Converter;
+use crate::unity::fields::switched;
 use crate::unity::node::{FileReference, ImportFault, YamlNode};
 use crate::unity::notes::Loss;
 

@@ -11,9 +11,9 @@ use dotwork_authoring::{FilePath, SourceError, SourceErrorKind};
 use indexmap::IndexMap;
 
 use super::assets::{ControllerAssets, ControllerDocuments, class};
-use super::clip::ClipFile;
+use super::clip::{ClipFile, number};
 use super::parameters::{EXIT_TIME_MODE, Parameters, name_in};
-use super::trees::{MotionPlan, StatePlan, StateReader, number};
+use super::trees::{MotionPlan, StatePlan, StateReader};
 use crate::unity::node::{FileId, FileReference, YamlContent, YamlNode};
 use crate::unity::notes::Loss;
 use crate::unity::yaml::REPAIR;

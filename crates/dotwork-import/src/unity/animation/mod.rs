@@ -15,6 +15,7 @@
 //! | `paths`, `rig` | The skeleton, and each clip made ready for it |
 
 mod assets;
+mod avatar;
 mod clip;
 mod component;
 mod curves;
@@ -32,7 +33,8 @@ use dotwork_authoring::{AssetRef, FilePath, LoadContext, Loader, SourceError};
 use self::assets::ControllerAssets;
 use self::machine::Machine;
 use self::rig::ControllerRig;
-use super::library::{self, Library};
+use super::files::read_text;
+use super::library::Library;
 use super::project::Project;
 
 /// Lets an `Animator` have one of Unity's controllers, or one of its clips, as its controller.
@@ -43,7 +45,7 @@ pub(crate) fn with_controllers(loader: Loader) -> Loader {
 fn load(asset: &AssetRef, context: &mut LoadContext) -> Result<ObjectController, SourceError> {
     let file = asset.file().cloned().unwrap_or_default();
     // Read first, so that a wrong file is refused before its project is searched.
-    library::read_text(&file, context)?;
+    read_text(&file, context)?;
     let mut assets =
         ControllerAssets::new(Library::new(Project::open(&file, None, context)?, context));
     let machine = match &*file.extension() {

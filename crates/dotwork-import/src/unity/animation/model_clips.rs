@@ -9,9 +9,8 @@ use dotwork_storage::Blob;
 use dotwork_transform::math;
 use glam::Quat;
 
-use super::clip::{self, ClipSettings, SourceClip};
-use super::rig::AvatarModel;
-use super::trees::number;
+use super::avatar::AvatarModel;
+use super::clip::{self, ClipSettings, SourceClip, number};
 use crate::models::ImportedModel;
 use crate::unity::model_asset::ModelAsset;
 use crate::unity::model_settings::read_sections;

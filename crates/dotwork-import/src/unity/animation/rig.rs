@@ -9,22 +9,10 @@ use dotwork_transform::math;
 use glam::Vec3;
 
 use super::assets::ControllerAssets;
+use super::avatar::AvatarModel;
 use super::clip::SourceClip;
 use super::paths::{OWN, Paths};
 use crate::unity::notes::Loss;
-
-/// A model as an animator's avatar.
-#[derive(Clone)]
-pub(super) struct AvatarModel {
-    pub file: FilePath,
-    pub skeleton: Blob<Skeleton>,
-    /// Whether the skeleton's first joint is the root object of the model's instances.
-    pub first_is_own: bool,
-    pub is_humanoid: bool,
-    /// The bones that its `.meta` file names.
-    pub bones: Vec<(HumanBone, usize)>,
-    pub root_joint: Option<String>,
-}
 
 impl AvatarModel {
     /// The model in `file`, if it is one that can be an avatar.

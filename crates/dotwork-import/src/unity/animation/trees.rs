@@ -7,6 +7,7 @@ use dotwork_animation::{BlendTree, State};
 use dotwork_authoring::{FilePath, SourceError, SourceErrorKind};
 
 use super::assets::{ControllerAssets, class};
+use super::clip::number;
 use super::parameters::Parameters;
 use super::rig::ControllerRig;
 use crate::unity::node::{FileReference, YamlNode};
@@ -202,8 +203,4 @@ impl<'a, 'context> StateReader<'a, 'context> {
         }
         Ok(MotionPlan::Tree(tree, children))
     }
-}
-
-pub(super) fn number(node: &YamlNode, path: &str, default: f32) -> f32 {
-    node.number_at(path).map_or(default, |number| number as f32)
 }

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use dotwork_authoring::{AssetRef, Color};
+use dotwork_authoring::{AssetRef, AuthoringField, Color};
 use dotwork_graphics::{AlphaMode, MaterialAuthoring};
 use glam::Vec2;
 
-use super::grey;
 use super::texture::{self, TextureSettings};
 use crate::unity::library::Library;
 use crate::unity::node::{FileReference, YamlNode, YamlPosition};
@@ -210,4 +209,11 @@ fn named_entries<'body>(body: &'body YamlNode, list: &str) -> Vec<(&'body str, &
             None => entry.fields()?.first().map(|(name, value)| (&**name, value)),
         })
         .collect()
+}
+
+/// What stands in for Unity's default material, and for one that cannot be read.
+pub(crate) fn grey() -> MaterialAuthoring {
+    let mut material = MaterialAuthoring::initial();
+    material.color = Color::rgb(0.5, 0.5, 0.5);
+    material
 }

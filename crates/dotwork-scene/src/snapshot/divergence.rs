@@ -1,4 +1,5 @@
-//! Finds the step after which two runs of one frame part, from the digests that each left behind.
+//! Finds the first system after which two runs of one frame differ. Each run has recorded the
+//! world's digests after every *step*, which is a system or the host's work between systems.
 
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ pub(super) fn trace<R>(world: &mut World, frame: impl FnOnce(&mut World) -> R) -
     world.trace_steps(read, frame)
 }
 
-/// Where two runs part.
+/// The first point at which two runs of a frame differ.
 pub(super) struct Divergence {
     pub cause: Cause,
     /// The names of the digests that differed at that point.
@@ -41,9 +42,10 @@ pub(super) fn differing_parts([left, right]: [&[(Arc<str>, u64)]; 2]) -> Vec<Arc
 
 /// The first step that leaves the two runs unlike, if any does.
 ///
-/// The runs need not have the same steps, since presentation is left out of a replay and a faulty
-/// condition may hold in only one. So they are matched by the steps that changed something.
-pub(super) fn first_parting(traces: [&DigestTrace; 2]) -> Option<Divergence> {
+/// The runs need not have the same steps: presentation systems are left out of a replay, and a
+/// faulty run condition may hold in only one run. So only the steps that changed a digest are
+/// compared.
+pub(super) fn first_divergence(traces: [&DigestTrace; 2]) -> Option<Divergence> {
     let (mut rests, mut agreed): (_, &[_]) = (traces.map(Vec::as_slice), &[]);
     loop {
         let places = rests.map(|rest| rest.iter().position(|step| step.reading.is_some()));
