@@ -45,14 +45,14 @@ pub struct EventNews<E: Event>(pub Heard<E>);
 
 /// What the plugin does with one type of event, without naming it.
 #[derive(Clone, Copy)]
-pub(crate) struct EventType {
+pub(crate) struct EventBridge {
     pub register: fn(&mut App),
     /// Starts to listen, so that nothing is missed if several frames run before the first `pass_on`.
     pub listen: fn(&mut World),
     pub pass_on: fn(&mut World, &mut BevyWorld),
 }
 
-impl EventType {
+impl EventBridge {
     pub fn of<E: Event + Clone>() -> Self {
         Self {
             register: |app| _ = app.add_message::<GameEvent<E>>().add_message::<EventNews<E>>(),

@@ -10,7 +10,7 @@ use dotwork::feed::{Feed, Space};
 use dotwork::game::{Game, Log, OpenOptions, Session};
 use dotwork::scene::Name;
 
-use crate::events::EventType;
+use crate::events::EventBridge;
 use crate::mirror::Mirrors;
 use crate::watched::WatchedType;
 
@@ -20,10 +20,10 @@ const REMEMBERED_ERRORS: usize = 256;
 
 /// What it takes to start a world of the game.
 #[derive(Clone)]
-pub(crate) struct Setup {
+pub(crate) struct GameSetup {
     pub game: Game,
     pub options: OpenOptions,
-    pub events: Vec<EventType>,
+    pub events: Vec<EventBridge>,
     pub watched: Vec<WatchedType>,
     pub teleport_distance: f32,
     pub has_live_input: bool,
@@ -31,7 +31,7 @@ pub(crate) struct Setup {
     pub has_cameras: bool,
 }
 
-impl Setup {
+impl GameSetup {
     pub fn new(game: Game) -> Self {
         Self {
             game,
@@ -73,7 +73,7 @@ enum Running {
 /// # bevy_ecs::system::assert_is_system(slow_motion);
 /// ```
 pub struct Dotwork {
-    setup: Setup,
+    setup: GameSetup,
     running: Running,
     feed: Feed,
     mirrors: Mirrors,
@@ -86,7 +86,7 @@ pub struct Dotwork {
 
 impl Dotwork {
     /// If the scene cannot be opened, the game starts without it.
-    pub(crate) fn start(setup: Setup, scene: Option<&str>) -> (Self, Result<(), BoxError>) {
+    pub(crate) fn start(setup: GameSetup, scene: Option<&str>) -> (Self, Result<(), BoxError>) {
         let opened = scene.map(|name| setup.game.open(name, &setup.options)).transpose();
         let (session, outcome) = match opened {
             Ok(session) => (session, Ok(())),

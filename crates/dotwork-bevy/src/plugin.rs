@@ -13,8 +13,8 @@ use dotwork::behaviour::Input;
 use dotwork::ecs::{Component, Event};
 use dotwork::game::{Game, OpenOptions};
 
-use crate::events::EventType;
-use crate::game::{Dotwork, Setup};
+use crate::events::EventBridge;
+use crate::game::{Dotwork, GameSetup};
 use crate::watched::WatchedType;
 use crate::{pass_input, pool};
 
@@ -63,7 +63,7 @@ pub enum DotworkSystems {
 #[derive(Clone)]
 #[must_use]
 pub struct DotworkPlugin {
-    setup: Setup,
+    setup: GameSetup,
     scene: Option<String>,
     clock: Clock,
     passes_input: bool,
@@ -72,7 +72,12 @@ pub struct DotworkPlugin {
 impl DotworkPlugin {
     /// Runs `game` with no scene, so its world has only what its set-up puts there.
     pub fn new(game: Game) -> Self {
-        Self { setup: Setup::new(game), scene: None, clock: Clock::default(), passes_input: true }
+        Self {
+            setup: GameSetup::new(game),
+            scene: None,
+            clock: Clock::default(),
+            passes_input: true,
+        }
     }
 
     /// Starts with a sample, a source file, a baked scene or a save. If it cannot be opened, the error
@@ -97,7 +102,7 @@ impl DotworkPlugin {
     /// Passes the game's events of type `E` on as Bevy messages: [`GameEvent<E>`](crate::GameEvent) and
     /// [`EventNews<E>`](crate::EventNews).
     pub fn with_events<E: Event + Clone>(mut self) -> Self {
-        self.setup.events.push(EventType::of::<E>());
+        self.setup.events.push(EventBridge::of::<E>());
         self
     }
 

@@ -16,7 +16,7 @@ use crate::console::Console;
 /// Runs, bakes and inspects scenes.
 #[derive(Parser)]
 #[command(version)]
-pub(crate) enum Command {
+pub(crate) enum CliCommand {
     /// Step a sample, a source, a baked scene or a save as fast as possible
     Run(RunArguments),
     /// Play a recording, and stop at the first frame that differs from it
@@ -216,10 +216,10 @@ fn parse_press(text: &str) -> Result<(Key, u64), String> {
 pub(crate) fn parse(
     game: &Game,
     arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
-) -> Result<Command, clap::Error> {
-    let mut grammar = Command::command().name(game.name().to_owned());
-    let command = Command::from_arg_matches(&grammar.try_get_matches_from_mut(arguments)?)?;
-    if let Command::Run(RunArguments { source, count: Some(_), .. }) = &command
+) -> Result<CliCommand, clap::Error> {
+    let mut grammar = CliCommand::command().name(game.name().to_owned());
+    let command = CliCommand::from_arg_matches(&grammar.try_get_matches_from_mut(arguments)?)?;
+    if let CliCommand::Run(RunArguments { source, count: Some(_), .. }) = &command
         && game.samples().iter().all(|sample| sample.name() != source.name)
     {
         let message = "--count sets the size of a sample; for a file, edit the file";

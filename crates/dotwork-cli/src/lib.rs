@@ -33,7 +33,7 @@ use std::process::ExitCode;
 use dotwork::ecs::BoxError;
 use dotwork::game::Game;
 
-use crate::arguments::Command;
+use crate::arguments::CliCommand;
 use crate::console::Console;
 
 /// Carries out the command that the process was started with.
@@ -67,18 +67,18 @@ pub fn main_with(
     }
 }
 
-fn carry_out(game: &Game, command: Command, console: &Console) -> Result<ExitCode, BoxError> {
+fn carry_out(game: &Game, command: CliCommand, console: &Console) -> Result<ExitCode, BoxError> {
     match command {
-        Command::Run(arguments) => run::run(game, &arguments, console)?,
-        Command::Replay(arguments) => replay::replay(game, &arguments, console)?,
-        Command::Bake { source, output } => files::bake(game, &source, &output, console)?,
-        Command::Inspect { source, json } => inspect::inspect(game, &source, json, console)?,
-        Command::Diff { left, right } => return files::diff(game, &left, &right, console),
+        CliCommand::Run(arguments) => run::run(game, &arguments, console)?,
+        CliCommand::Replay(arguments) => replay::replay(game, &arguments, console)?,
+        CliCommand::Bake { source, output } => files::bake(game, &source, &output, console)?,
+        CliCommand::Inspect { source, json } => inspect::inspect(game, &source, json, console)?,
+        CliCommand::Diff { left, right } => return files::diff(game, &left, &right, console),
         #[cfg(feature = "import")]
-        Command::Import { source, output } => import::import(game, &source, &output, console)?,
+        CliCommand::Import { source, output } => import::import(game, &source, &output, console)?,
         #[cfg(feature = "import")]
-        Command::Retarget(arguments) => import::retarget(game, &arguments, console)?,
-        Command::Samples => {
+        CliCommand::Retarget(arguments) => import::retarget(game, &arguments, console)?,
+        CliCommand::Samples => {
             for sample in game.samples() {
                 console.line(format_args!("{:<12}{}", sample.name(), sample.description()))?;
             }

@@ -77,9 +77,9 @@ pub enum Notice {
 
 /// The notices that the game has yet to take.
 #[derive(Default)]
-pub(crate) struct NoticeQueue(Vec<Notice>);
+pub(crate) struct PendingNotices(Vec<Notice>);
 
-impl NoticeQueue {
+impl PendingNotices {
     /// Anyone can send junk, so only this many notices wait before that goes untold.
     const MOST_WITH_JUNK: usize = 64;
     /// A game need not take its notices at all.

@@ -7,7 +7,7 @@ use dotwork_behaviour::Input;
 use dotwork_ecs::{BoxError, World};
 
 use crate::options::{MOST_PLAYERS, check};
-use crate::roles::{Guest, Host, HostOrder, LocalState, SessionRole, SyncTester};
+use crate::roles::{CommonSessionState, Guest, Host, HostOrder, SessionRole, SyncTester};
 use crate::simulation::LentGame;
 use crate::{NetError, NetErrorKind, NetOptions, Notice, Peer, SessionProgress, Transport};
 
@@ -20,13 +20,13 @@ use crate::{NetError, NetErrorKind, NetOptions, Notice, Peer, SessionProgress, T
 pub struct NetSession {
     /// Once the session has ended, why.
     role: Result<Box<dyn SessionRole>, NetError>,
-    local: LocalState,
+    local: CommonSessionState,
     has_started: bool,
 }
 
 impl NetSession {
     fn new(role: impl SessionRole + 'static, local_players: usize, options: &NetOptions) -> Self {
-        let local = LocalState::new(local_players, options.frame_rate);
+        let local = CommonSessionState::new(local_players, options.frame_rate);
         Self { role: Ok(Box::new(role)), local, has_started: false }
     }
 

@@ -20,7 +20,7 @@ impl TerrainChunk {
         self.terrain
     }
 
-    /// Its place among the chunks. Its first cell is this times [`Terrain::CHUNK_CELLS`].
+    /// Its place among the chunks. Its first cell is this times [`Terrain::CHUNK_CELLS`](crate::Terrain::CHUNK_CELLS).
     pub fn coordinates(&self) -> IVec2 {
         self.coordinates
     }

@@ -43,13 +43,19 @@ pub struct Summary {
 /// One asset of a file.
 ///
 /// ```
-/// use dotwork_scene::{DwsFile, Saves};
+/// use dotwork::prelude::*;
+/// use dotwork::scene::DwsFile;
+/// # use dotwork::scene::{Asset, SceneWriter};
+/// # #[derive(Component, Clone)]
+/// # struct Shop(Asset<Vec<u32>>);
+/// # let (mut source, prices) = (World::new(), Asset::new("prices", vec![5, 20]));
+/// # source.spawn(Shop(prices.clone()));
+/// # let town = SceneWriter::new(source.store()).assets([prices.to_named_blob()]).write()?.bytes;
 ///
-/// let save = dotwork_ecs::World::new().save()?;
-/// for asset in DwsFile::from_bytes(&save)?.summary()?.assets {
-///     println!("{} takes {} bytes", asset.name, asset.bytes);
-/// }
-/// # Ok::<(), dotwork_scene::SceneError>(())
+/// // `town` is the content of a baked scene whose shop has a table of prices.
+/// let assets = DwsFile::from_bytes(&town)?.summary()?.assets;
+/// assert_eq!(assets[0].name, "prices");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]

@@ -8,7 +8,7 @@ use dotwork::graphics::{Bounds, Ray, Surface};
 use dotwork::transform::{Hierarchy, LocalToWorld};
 use glam::Vec3;
 
-use crate::mirror::{DrawInstance, Mirror};
+use crate::mirror::{DrawInstance, DrawMirror};
 
 /// The mesh's vertices as its joints pose them.
 fn posed<'a>(&DrawInstance { mesh, joints: skin, .. }: &DrawInstance<'a>) -> Cow<'a, [Vec3]> {
@@ -31,7 +31,7 @@ pub(crate) fn local_bounds(instance: &DrawInstance<'_>) -> Bounds {
 }
 
 /// The entity whose triangles `ray` meets first, from a side that is drawn.
-pub(crate) fn pick(mirror: &Mirror, ray: Ray) -> Option<Entity> {
+pub(crate) fn pick(mirror: &DrawMirror, ray: Ray) -> Option<Entity> {
     let (mut nearest, mut picked) = (f32::INFINITY, None);
     for batch in mirror.batches() {
         let runs = batch.runs(|bounds| bounds.hit_distance(&ray).is_some());
@@ -79,7 +79,7 @@ fn hit_triangle(
 }
 
 /// The box in the world around an entity and its descendants, or around its place if none is drawn.
-pub(crate) fn bounds_of(mirror: &Mirror, world: &World, entity: Entity) -> Option<Bounds> {
+pub(crate) fn bounds_of(mirror: &DrawMirror, world: &World, entity: Entity) -> Option<Bounds> {
     let family = [entity].into_iter().chain(world.descendants(entity));
     bounds_around(family.filter_map(|member| mirror.instance(member))).or_else(|| {
         let center = world.get::<LocalToWorld>(entity).ok()?.position();
@@ -88,7 +88,7 @@ pub(crate) fn bounds_of(mirror: &Mirror, world: &World, entity: Entity) -> Optio
 }
 
 /// The box around everything that is drawn.
-pub(crate) fn bounds_of_all(mirror: &Mirror) -> Option<Bounds> {
+pub(crate) fn bounds_of_all(mirror: &DrawMirror) -> Option<Bounds> {
     bounds_around(
         mirror.batches().flat_map(|batch| (0..batch.len()).map(|row| batch.instance(row))),
     )

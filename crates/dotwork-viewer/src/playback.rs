@@ -8,14 +8,14 @@
 pub(crate) const STEP: f32 = 1.0 / 60.0;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Playback {
+pub(crate) struct PlaybackClock {
     /// The time that has passed and that no frame has covered yet. It is less than a step.
     owed: f32,
     /// The length of the last frame, or 0 if none has run since play began.
     last_frame: f32,
 }
 
-impl Playback {
+impl PlaybackClock {
     /// Lets `seconds` pass, and gives the length of the frame to run now, if one is due.
     ///
     /// Several steps that are due are run as one longer frame. Running each would make a game that
@@ -44,7 +44,7 @@ mod tests {
     #[test]
     fn the_picture_follows_the_clock_evenly_at_any_refresh_rate() {
         for rate in [24.0, 59.0, 60.0, 144.0] {
-            let mut playback = Playback::default();
+            let mut playback = PlaybackClock::default();
             let (mut game_time, mut last_frame) = (0.0, 0.0);
             for picture in 0..200 {
                 if let Some(seconds) = playback.advance(1.0 / rate) {

@@ -14,7 +14,7 @@ use crate::panels::log::Level;
 use crate::panels::objects::{ObjectTree, add_menu};
 use crate::panels::scene_view::SceneView;
 use crate::panels::{archetypes, inspector, rewind, status};
-use crate::playback::{Playback, STEP};
+use crate::playback::{PlaybackClock, STEP};
 use crate::viewer::HISTORY_BYTES;
 
 /// While paused, how often to look for files that were saved by other programs.
@@ -31,7 +31,7 @@ pub(crate) struct Workbench {
     pub(crate) editor: Editor,
     selection: Selection,
     /// It is `None` while the game is paused.
-    playback: Option<Playback>,
+    playback: Option<PlaybackClock>,
     /// The limit of the history, for when it is switched on.
     history_bytes: usize,
     has_panels: bool,
@@ -68,7 +68,7 @@ impl Workbench {
             drawer: if editor.log.is_empty() { Drawer::Timeline } else { Drawer::Log },
             editor,
             selection,
-            playback: (!options.paused).then(Playback::default),
+            playback: (!options.paused).then(PlaybackClock::default),
             history_bytes: Some(options.history_bytes)
                 .filter(|&it| it > 0)
                 .unwrap_or(HISTORY_BYTES),
@@ -186,7 +186,9 @@ impl Workbench {
             Action::Undo => self.editor.undo(),
             Action::Redo => self.editor.redo(),
             Action::Save => self.editor.save(),
-            Action::TogglePlay => self.playback = self.playback.is_none().then(Playback::default),
+            Action::TogglePlay => {
+                self.playback = self.playback.is_none().then(PlaybackClock::default)
+            }
             Action::Step => {
                 self.playback = None;
                 self.editor.step(STEP, true);

@@ -18,14 +18,14 @@ const MAX_CONDITIONS: usize = 64;
 struct ControllerFile {
     start: Option<Positioned<String>>,
     parameters: UserKeyedTable,
-    state: OneOrMore<StateEntry>,
+    state: OneOrMore<StateInFile>,
     transition: OneOrMore<TransitionEntry>,
     tree: OneOrMore<TreeEntry>,
     event: OneOrMore<EventEntry>,
 }
 
 #[derive(Fields)]
-struct StateEntry {
+struct StateInFile {
     name: String,
     clip: Option<Positioned<String>>,
     #[field(default = 1.0)]
@@ -120,7 +120,7 @@ impl ControllerFile {
             SourceError::new(SourceErrorKind::InvalidValue, "the controller has no states")
                 .with_remedy("add a `[[state]]` with a `name` and a `clip`")
         })?;
-        let mut read = |entry: &Positioned<StateEntry>| {
+        let mut read = |entry: &Positioned<StateInFile>| {
             entry.value.read(&declared, &mut motions).map_err(|error| entry.blame(error))
         };
         let mut controller =
@@ -136,7 +136,7 @@ impl ControllerFile {
     }
 }
 
-impl StateEntry {
+impl StateInFile {
     fn read(
         &self,
         declared: &Controller,

@@ -48,10 +48,10 @@ pub enum WrapMode {
 /// Scene text gives one as `[[0, 0], [1, 2]]` for straight lines through points, as a list of
 /// [`Keyframe`] tables, or as `{ keys = [...], before = "clamp", after = "loop" }`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Curve(Parts);
+pub struct Curve(CurveParts);
 
 #[derive(Clone, Debug, Default, PartialEq, Fields)]
-struct Parts {
+struct CurveParts {
     #[field(former_name = "curve")]
     keys: KeyframeList,
     #[field(former_name = "pre_infinity")]
@@ -74,7 +74,7 @@ impl Curve {
     pub fn new(keys: impl IntoIterator<Item = Keyframe>) -> Self {
         let mut keys = KeyframeList(keys.into_iter().collect());
         keys.sort();
-        Self(Parts { keys, ..Parts::default() })
+        Self(CurveParts { keys, ..CurveParts::default() })
     }
 
     /// Straight lines through points of time and value.
@@ -99,7 +99,7 @@ impl Curve {
     /// Sets what happens before the first key and after the last.
     #[must_use]
     pub fn with_wrap(self, before: WrapMode, after: WrapMode) -> Self {
-        Self(Parts { before, after, ..self.0 })
+        Self(CurveParts { before, after, ..self.0 })
     }
 
     /// The keys, in order of time.

@@ -42,10 +42,10 @@ pub enum GradientMode {
 /// Scene text gives one as `["red", "blue"]` for colours spread evenly from 0 to 1, as a list of
 /// [`ColorKey`] tables, or as `{ colors = [...], alphas = [...], mode = "fixed" }`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Gradient(Parts);
+pub struct Gradient(GradientParts);
 
 #[derive(Clone, Debug, Default, PartialEq, Fields)]
-struct Parts {
+struct GradientParts {
     colors: Vec<ColorKey>,
     alphas: Vec<AlphaKey>,
     mode: GradientMode,
@@ -54,7 +54,7 @@ struct Parts {
 impl Gradient {
     /// The gradient through keys, which may come in any order.
     pub fn new(colors: Vec<ColorKey>, alphas: Vec<AlphaKey>, mode: GradientMode) -> Self {
-        let mut gradient = Self(Parts { colors, alphas, mode });
+        let mut gradient = Self(GradientParts { colors, alphas, mode });
         gradient.sort();
         gradient
     }

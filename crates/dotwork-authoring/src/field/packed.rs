@@ -29,6 +29,7 @@ pub struct Packer {
 
 impl Packer {
     /// An empty one that has room for so many bytes.
+    #[doc(hidden)]
     pub fn with_capacity(bytes: usize) -> Self {
         Self { output: Encoder::appending_to(Vec::with_capacity(bytes)), local: Vec::new() }
     }
@@ -42,6 +43,7 @@ impl Packer {
     }
 
     /// The bytes that [`write_local_str`](Self::write_local_str) has written, in order.
+    #[doc(hidden)]
     pub fn local_ranges(&self) -> &[Range<usize>] {
         &self.local
     }

@@ -13,7 +13,7 @@ use dotwork_storage::FastMap;
 use dotwork_transform::LocalTransform;
 
 use super::key::{BakedEntityKey, Fingerprint};
-use super::label::{self, Label};
+use super::label::{self, LiveLabel};
 use super::snapshot::BakedEntity;
 
 const NAME: &str = "dotwork:local/live scenes";
@@ -154,10 +154,10 @@ impl SceneCopies {
     }
 
     /// Links entities that have arrived in the scene `scene`.
-    fn adopt(&mut self, scene: Entity, arrivals: &[(Entity, Label)], world: &World) {
+    fn adopt(&mut self, scene: Entity, arrivals: &[(Entity, LiveLabel)], world: &World) {
         let offset = world.scene_status(scene).map_or(LocalTransform::IDENTITY, |it| it.offset);
         let copy = self.streamed(scene, arrivals[0].1.source, offset);
-        for (running, Label { key, fingerprint, .. }) in arrivals.iter().cloned() {
+        for (running, LiveLabel { key, fingerprint, .. }) in arrivals.iter().cloned() {
             let section = world.get::<SceneMember>(running).map_or(0, SceneMember::section);
             copy.state.arrived.insert(section);
             if copy.running(key).is_some_and(|twin| world.contains(twin)) {

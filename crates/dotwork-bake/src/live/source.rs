@@ -8,7 +8,7 @@ use dotwork_authoring::{
 };
 
 use super::history::PatchHistory;
-use super::label::{self, Label};
+use super::label::{self, LiveLabel};
 use super::snapshot::PublishedOutput;
 use crate::session::BakeSession;
 use crate::subscenes::SubsceneUses;
@@ -118,7 +118,7 @@ impl LiveSource {
             let mut entities: Vec<_> = self.published.entities.iter().collect();
             entities.sort_unstable_by_key(|(_, snapshot)| snapshot.baked);
             for (&key, snapshot) in entities {
-                let label = Label { source, key, fingerprint: snapshot.fingerprint.clone() };
+                let label = LiveLabel { source, key, fingerprint: snapshot.fingerprint.clone() };
                 self.session.baking.world.store_mut().add(snapshot.baked, label)?;
             }
             self.history.provided = Some(self.published.entities.clone());

@@ -16,7 +16,7 @@ use super::materials::linear;
 
 /// Bevy uses every attribute that a mesh has, so surfaces that want different ones get different meshes.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct MeshKey {
+pub(super) struct BevyMeshKey {
     mesh: AssetId,
     indices: Range<usize>,
     has_colors: bool,
@@ -24,7 +24,7 @@ pub(super) struct MeshKey {
     is_skinned: bool,
 }
 
-impl MeshKey {
+impl BevyMeshKey {
     pub fn new(id: AssetId, mesh: &Mesh, surface: &Surface, is_skinned: bool) -> Self {
         Self {
             mesh: id,
@@ -37,11 +37,11 @@ impl MeshKey {
 }
 
 #[derive(Default)]
-pub(super) struct Meshes(AssetCache<MeshKey>);
+pub(super) struct Meshes(AssetCache<BevyMeshKey>);
 
 impl Meshes {
     /// `mesh` is the one that the key names, in right-handed space.
-    pub fn get(&mut self, host: &mut World, key: MeshKey, mesh: &Mesh) -> Handle<BevyMesh> {
+    pub fn get(&mut self, host: &mut World, key: BevyMeshKey, mesh: &Mesh) -> Handle<BevyMesh> {
         self.0.get_or_add(host, key.clone(), || convert(mesh, &key))
     }
 
@@ -50,7 +50,7 @@ impl Meshes {
     }
 }
 
-fn convert(mesh: &Mesh, key: &MeshKey) -> BevyMesh {
+fn convert(mesh: &Mesh, key: &BevyMeshKey) -> BevyMesh {
     // A surface takes only the vertices that it uses, or many small ones would each copy them all.
     let (mut used, mut numbers) = (Vec::new(), HashMap::new());
     let renumber = |&index: &u32| {

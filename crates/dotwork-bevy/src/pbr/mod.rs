@@ -25,7 +25,7 @@ use dotwork::feed::{AssetChange, AssetId, Changes, Node, Parts, Space};
 use dotwork::graphics::{Bounds, Surface};
 
 use self::materials::Materials;
-use self::meshes::{MeshKey, Meshes};
+use self::meshes::{BevyMeshKey, Meshes};
 use crate::mirror::{Mirrors, updated_nodes};
 
 /// The matrices that bend a skinned mesh.
@@ -155,7 +155,7 @@ impl Pbr {
         let surfaces = node.surfaces().map_or(&plain[..], |surfaces| surfaces);
         let drawn = surfaces.iter().filter(|surface| !surface.indices(mesh).is_empty());
         let convert = |surface: &Surface| {
-            let mesh = self.meshes.get(host, MeshKey::new(id, mesh, surface, is_skinned), mesh);
+            let mesh = self.meshes.get(host, BevyMeshKey::new(id, mesh, surface, is_skinned), mesh);
             let material = self.materials.get(host, changes, surface, own, is_mirrored(node));
             (Mesh3d(mesh), MeshMaterial3d(material))
         };

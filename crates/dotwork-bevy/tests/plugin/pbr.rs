@@ -14,7 +14,8 @@ use dotwork::animation::SkinMatrix;
 use dotwork::ecs::{Blob, Buffer, Entity};
 use dotwork::glam::{Mat4, Vec2, Vec3, Vec4};
 use dotwork::graphics::{
-    Camera, Light, LightKind, Material, Mesh, RenderMesh, PrimitiveShape, Surface, Surfaces, Texture,
+    Camera, Light, LightKind, Material, Mesh, PrimitiveShape, RenderMesh, Surface, Surfaces,
+    Texture,
 };
 use dotwork::transform::PostTransformMatrix;
 use wgpu_types::Face;

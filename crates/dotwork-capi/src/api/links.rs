@@ -27,12 +27,12 @@ pub const DW_LINK_EXCLUSIVE: u32 = 2;
 /// The former name matches a Rust relation that is a tuple struct.
 #[derive(Data, Clone, Copy)]
 #[repr(transparent)]
-struct Link<const NUMBER: usize> {
+struct HostLink<const NUMBER: usize> {
     #[data(former_name = "0")]
     target: Entity,
 }
 
-impl<const NUMBER: usize> ComponentType for Link<NUMBER> {
+impl<const NUMBER: usize> ComponentType for HostLink<NUMBER> {
     type Role = role::PerEntity;
     const READ_ONLY: bool = true;
 
@@ -41,9 +41,9 @@ impl<const NUMBER: usize> ComponentType for Link<NUMBER> {
     }
 }
 
-impl<const NUMBER: usize> Component for Link<NUMBER> {}
+impl<const NUMBER: usize> Component for HostLink<NUMBER> {}
 
-impl<const NUMBER: usize> Relation for Link<NUMBER> {
+impl<const NUMBER: usize> Relation for HostLink<NUMBER> {
     type Holder = Self;
     const NAME: &'static str = STOCK_NAMES[NUMBER];
 
@@ -76,29 +76,29 @@ fn sources_name(name: &str) -> String {
 
 fn install<const NUMBER: usize>(world: &mut World, name: &str, flags: u32) -> Result<HostType> {
     // Both types get their names before the world's first use of either adds their hooks.
-    world.store_mut().register_as::<Link<NUMBER>>(name)?;
-    world.store_mut().register_as::<Sources<Link<NUMBER>>>(&sources_name(name))?;
+    world.store_mut().register_as::<HostLink<NUMBER>>(name)?;
+    world.store_mut().register_as::<Sources<HostLink<NUMBER>>>(&sources_name(name))?;
     if flags & DW_LINK_DESTROY_SOURCES != 0 {
         // A list that goes because its last source has left is empty by now.
-        world.on_remove::<Sources<Link<NUMBER>>>(|world, target| {
-            let sources: Vec<Entity> = world.sources::<Link<NUMBER>>(target).collect();
+        world.on_remove::<Sources<HostLink<NUMBER>>>(|world, target| {
+            let sources: Vec<Entity> = world.sources::<HostLink<NUMBER>>(target).collect();
             sources.into_iter().for_each(|source| world.repair(destroy_source, source, target));
         });
     }
     if flags & DW_LINK_EXCLUSIVE != 0 {
-        world.on_set::<Link<NUMBER>>(|world, source| {
+        world.on_set::<HostLink<NUMBER>>(|world, source| {
             world.repair(unlink_rivals::<NUMBER>, source, Entity::NULL);
         });
     }
-    Ok(HostType::rust::<Link<NUMBER>>(
+    Ok(HostType::rust::<HostLink<NUMBER>>(
         world,
         AccessRights::Replace,
         |info, bytes| {
             let [index, generation] = bytemuck::pod_read_unaligned(bytes);
             let target = dw_entity { index, generation }.into();
-            Values::from_vec(info, vec![Link::<NUMBER> { target }])
+            Values::from_vec(info, vec![HostLink::<NUMBER> { target }])
         },
-        |store, entity, _| Ok(entity_bytes(store.get::<Link<NUMBER>>(entity)?.target)),
+        |store, entity, _| Ok(entity_bytes(store.get::<HostLink<NUMBER>>(entity)?.target)),
     ))
 }
 
@@ -109,17 +109,17 @@ fn destroy_source(world: &mut World, source: Entity, target: Entity) {
 }
 
 fn unlink_rivals<const NUMBER: usize>(world: &mut World, source: Entity, _: Entity) {
-    let Some(target) = world.target::<Link<NUMBER>>(source) else { return };
+    let Some(target) = world.target::<HostLink<NUMBER>>(source) else { return };
     if !world.store().has(source, ComponentId::PREFAB) {
-        let rivals = world.sources::<Link<NUMBER>>(target).filter(|&rival| rival != source);
+        let rivals = world.sources::<HostLink<NUMBER>>(target).filter(|&rival| rival != source);
         for rival in Vec::from_iter(rivals) {
-            world.unlink::<Link<NUMBER>>(rival, target);
+            world.unlink::<HostLink<NUMBER>>(rival, target);
         }
     }
 }
 
 fn list_sources<const NUMBER: usize>(world: &World, target: Entity) -> dw_list {
-    dw_list::of(world.sources::<Link<NUMBER>>(target).map(dw_entity::from))
+    dw_list::of(world.sources::<HostLink<NUMBER>>(target).map(dw_entity::from))
 }
 
 fn define(world: &mut World, name: &str, flags: u32) -> Result<dw_component> {

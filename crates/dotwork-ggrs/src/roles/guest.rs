@@ -5,7 +5,7 @@ use dotwork_scene::{Saves, use_fixed_arrivals};
 use dotwork_storage::{BlobSet, DataError, Decoder};
 
 use super::download::Download;
-use super::{LocalState, PARTING_WORDS, SessionRole, TICKS_BETWEEN_BEATS, unguessable};
+use super::{CommonSessionState, PARTING_WORDS, SessionRole, TICKS_BETWEEN_BEATS, unguessable};
 use crate::options::Rules;
 use crate::packet::{Announcement, DownloadItem, MOST_DATAGRAMS_A_TICK, Packet};
 use crate::round::Round;
@@ -75,7 +75,7 @@ impl<T: Transport> Guest<T> {
     fn receive_all(
         &mut self,
         game: &mut LentGame<'_>,
-        local: &mut LocalState,
+        local: &mut CommonSessionState,
     ) -> Result<(), NetError> {
         for _ in 0..MOST_DATAGRAMS_A_TICK {
             let Some((address, datagram)) = self.transport.receive() else { break };
@@ -106,7 +106,7 @@ impl<T: Transport> Guest<T> {
         &mut self,
         packet: Packet,
         game: &mut LentGame<'_>,
-        local: &mut LocalState,
+        local: &mut CommonSessionState,
     ) -> Result<(), NetError> {
         let latest = self.round.as_ref().map_or(0, |(round, _)| round.number());
         // What belongs to another round is early or late, and no fault.
@@ -160,7 +160,7 @@ impl<T: Transport> Guest<T> {
         &mut self,
         announcement: Announcement,
         game: &mut LentGame<'_>,
-        local: &mut LocalState,
+        local: &mut CommonSessionState,
     ) -> Result<(), NetError> {
         announcement.check(self.options.local_players).map_err(from_host)?;
         if self.round.is_some() && announcement.rules != self.rules {
@@ -301,7 +301,7 @@ impl<T: Transport> SessionRole for Guest<T> {
     fn advance(
         &mut self,
         game: &mut LentGame<'_>,
-        local: &mut LocalState,
+        local: &mut CommonSessionState,
     ) -> Result<SessionProgress, NetError> {
         self.tick += 1;
         self.simulation.iter().try_for_each(|it| it.check_untouched(game.world))?;

@@ -7,8 +7,8 @@ use dotwork_scene::{Assets, SavedAssets, use_fixed_arrivals};
 use dotwork_storage::Encoded;
 
 use super::download::{MOST_CHUNKS_A_TICK, chunk_of};
-use super::{HostOrder, LocalState, PARTING_WORDS, SessionRole, TICKS_BETWEEN_BEATS};
-use crate::notice::NoticeQueue;
+use super::{CommonSessionState, HostOrder, PARTING_WORDS, SessionRole, TICKS_BETWEEN_BEATS};
+use crate::notice::PendingNotices;
 use crate::options::Rules;
 use crate::packet::{Announcement, DownloadItem, MOST_DATAGRAMS_A_TICK, Packet, RoundMember};
 use crate::round::Round;
@@ -91,7 +91,7 @@ impl<T: Transport> Host<T> {
         found.map(|(&peer, guest)| (peer, guest.token))
     }
 
-    fn receive_all(&mut self, notices: &mut NoticeQueue) {
+    fn receive_all(&mut self, notices: &mut PendingNotices) {
         for _ in 0..MOST_DATAGRAMS_A_TICK {
             let Some((address, datagram)) = self.transport.receive() else { break };
             match (Packet::from_datagram(&datagram), self.guest_at(&address)) {
@@ -161,7 +161,7 @@ impl<T: Transport> Host<T> {
         }
     }
 
-    fn receive_from_guest(&mut self, from: Peer, packet: Packet, notices: &mut NoticeQueue) {
+    fn receive_from_guest(&mut self, from: Peer, packet: Packet, notices: &mut PendingNotices) {
         let Some(guest) = self.guests.get_mut(&from) else { return };
         guest.heard_at = self.tick;
         let current = self.started.as_mut().map(|started| &mut started.round);
@@ -222,7 +222,7 @@ impl<T: Transport> Host<T> {
     fn start_round(
         &mut self,
         game: &mut LentGame<'_>,
-        local: &mut LocalState,
+        local: &mut CommonSessionState,
     ) -> Result<(), NetError> {
         let (simulation, number) = match self.started.take() {
             Some(StartedGame { mut simulation, round, .. }) => {
@@ -256,7 +256,7 @@ impl<T: Transport> Host<T> {
         Ok(())
     }
 
-    fn serve_downloads(&mut self, game: &LentGame<'_>, notices: &mut NoticeQueue) {
+    fn serve_downloads(&mut self, game: &LentGame<'_>, notices: &mut PendingNotices) {
         let requests = self.guests.iter_mut().flat_map(|(&peer, guest)| {
             guest.wanted.drain(..).map(move |(item, index)| (peer, item, index))
         });
@@ -309,7 +309,7 @@ impl<T: Transport> SessionRole for Host<T> {
     fn advance(
         &mut self,
         game: &mut LentGame<'_>,
-        local: &mut LocalState,
+        local: &mut CommonSessionState,
     ) -> Result<SessionProgress, NetError> {
         self.tick += 1;
         self.started.iter().try_for_each(|it| it.simulation.check_untouched(game.world))?;

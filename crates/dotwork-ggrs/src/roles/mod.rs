@@ -22,7 +22,7 @@ pub(crate) use host::Host;
 pub(crate) use sync_test::SyncTester;
 
 use crate::local_input::LocalInput;
-use crate::notice::NoticeQueue;
+use crate::notice::PendingNotices;
 use crate::packet::{Announcement, RoundMember};
 use crate::simulation::LentGame;
 use crate::{NetError, Notice, Peer, SessionProgress};
@@ -33,9 +33,9 @@ const TICKS_BETWEEN_BEATS: u64 = 4;
 const PARTING_WORDS: usize = 3;
 
 /// What a session has whatever its role.
-pub(crate) struct LocalState {
+pub(crate) struct CommonSessionState {
     pub input: LocalInput,
-    pub notices: NoticeQueue,
+    pub notices: PendingNotices,
     /// The numbers of the players at this machine, once they are known.
     pub players: Vec<usize>,
     pub frame_rate: usize,
@@ -45,11 +45,11 @@ pub(crate) struct LocalState {
     others: Vec<RoundMember>,
 }
 
-impl LocalState {
+impl CommonSessionState {
     pub fn new(local_players: usize, frame_rate: usize) -> Self {
         Self {
             input: LocalInput::new(local_players),
-            notices: NoticeQueue::default(),
+            notices: PendingNotices::default(),
             players: Vec::new(),
             frame_rate,
             frames_replayed: 0,
@@ -100,7 +100,7 @@ pub(crate) trait SessionRole {
     fn advance(
         &mut self,
         game: &mut LentGame<'_>,
-        local: &mut LocalState,
+        local: &mut CommonSessionState,
     ) -> Result<SessionProgress, NetError>;
 
     /// Gives whether it is the host, and so has obeyed.

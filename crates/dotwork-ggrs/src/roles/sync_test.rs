@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use dotwork_behaviour::Players;
 use dotwork_scene::{SyncError, SyncTest};
 
-use super::{LocalState, SessionRole};
+use super::{CommonSessionState, SessionRole};
 use crate::options::Rules;
 use crate::round::check_sendable;
 use crate::simulation::{LentGame, SeatInputs};
@@ -37,7 +37,7 @@ impl SessionRole for SyncTester {
     fn advance(
         &mut self,
         game: &mut LentGame<'_>,
-        local: &mut LocalState,
+        local: &mut CommonSessionState,
     ) -> Result<SessionProgress, NetError> {
         if local.players.is_empty() {
             local.seat(game.world, (0..self.rules.players).collect());

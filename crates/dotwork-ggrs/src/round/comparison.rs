@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::notice::NoticeQueue;
+use crate::notice::PendingNotices;
 use crate::simulation::NetSimulation;
 use crate::{Notice, Peer};
 
@@ -36,7 +36,7 @@ impl ChecksumComparison {
     pub fn advance(
         &mut self,
         ours: &NetSimulation,
-        notices: &mut NoticeQueue,
+        notices: &mut PendingNotices,
     ) -> Option<(u64, u64)> {
         for (&peer, waiting) in &mut self.waiting {
             for (frame, theirs) in waiting.extract_if(..=ours.settled, |_, _| true) {

@@ -30,7 +30,7 @@ use guard::{MessageValidator, SenderRole};
 pub(crate) use message::GgrsMessage;
 
 use crate::local_input::LocalInput;
-use crate::notice::NoticeQueue;
+use crate::notice::PendingNotices;
 use crate::packed_input::PackedInput;
 use crate::packet::{Announcement, Packet};
 use crate::simulation::{LentGame, NetSimulation, SeatInputs};
@@ -108,7 +108,7 @@ impl Round {
         awaited.min().map(|(_, peer)| peer)
     }
 
-    pub fn receive(&mut self, from: Peer, message: GgrsMessage, notices: &mut NoticeQueue) {
+    pub fn receive(&mut self, from: Peer, message: GgrsMessage, notices: &mut PendingNotices) {
         let guard = self.guards.get_mut(&from).ok_or("a message, although it has no part with us");
         match guard.and_then(|guard| guard.admit(message, self.engine.frames_run())) {
             Ok(Some(message)) => self.engine.deliver(from, message),
@@ -131,7 +131,7 @@ impl Round {
         game: &mut LentGame<'_>,
         simulation: &mut NetSimulation,
         input: &mut LocalInput,
-        notices: &mut NoticeQueue,
+        notices: &mut PendingNotices,
     ) -> Result<SessionProgress, NetError> {
         self.ticks += 1;
         if self.ticks_to_wait > 0 && self.ticks.is_multiple_of(TICKS_BETWEEN_WAITS) {

@@ -16,13 +16,26 @@ use crate::{NamedBlob, SceneError};
 /// An asset that a save names and today's content does not have.
 ///
 /// ```
-/// use dotwork_scene::Assets;
+/// use dotwork::prelude::*;
+/// use dotwork::scene::{Asset, Assets};
+/// # use dotwork::scene::SceneWriter;
+/// # #[derive(Component, Clone)]
+/// # struct Shop(Asset<Vec<u32>>);
+/// # let (mut source, prices) = (World::new(), Asset::new("prices", vec![5, 20]));
+/// # source.spawn(Shop(prices.clone()));
+/// # let town = SceneWriter::new(source.store()).assets([prices.to_named_blob()]).write()?.bytes;
+/// # let mut old = World::new();
+/// # old.provide_scene("town", town);
+/// # old.load_scene_now("town")?;
+/// # let save = old.save()?;
 ///
-/// let mut world = dotwork_ecs::World::new();
-/// world.on_missing_asset(|missing| {
-///     eprintln!("{missing}");
-///     None
-/// });
+/// // `save` names a table of prices from the scene `town`, which this world does not have.
+/// let mut world = World::new();
+/// world.on_missing_asset(|missing| Some(Asset::new(missing.name(), vec![1_u32, 1]).to_named_blob()));
+/// world.load_save(&save)?;
+/// let missing = &world.missing_assets()[0];
+/// assert_eq!((missing.name(), missing.scene()), ("prices", "town"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct MissingAsset {

@@ -57,8 +57,18 @@ pub(crate) struct Streamer {
 /// frame and its replay. A [`SyncTest`](crate::SyncTest) calls this itself. It is not saved.
 ///
 /// ```
-/// let mut world = dotwork_ecs::World::new();
-/// dotwork_scene::use_fixed_arrivals(&mut world);
+/// use dotwork::prelude::*;
+///
+/// let mut world = World::new();
+/// dotwork::scene::use_fixed_arrivals(&mut world);
+/// # world.provide_scene("town", dotwork::scene::SceneWriter::new(World::new().store()).write()?.bytes);
+///
+/// let town = world.load_scene_with("town", LoadOptions::new().when_ready())?;
+/// while !world.is_scene_loaded(town) {
+///     world.update(0.02)?;
+/// }
+/// assert_eq!(world.time().frame(), 4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn use_fixed_arrivals(world: &mut World) {
     Streamer::of(world).has_fixed_arrivals = true;

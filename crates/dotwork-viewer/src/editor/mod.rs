@@ -14,8 +14,8 @@ use dotwork::storage::{Value, Values};
 
 use self::rewind::FieldTrace;
 use crate::action::Selection;
-use crate::panels::log::{Level, Log};
-use crate::panels::timeline::Timeline;
+use crate::panels::log::{Level, LogPanel};
+use crate::panels::timeline::TimelinePanel;
 
 /// What an edit changes, if later edits to the same thing belong to the same step of undo.
 #[derive(PartialEq)]
@@ -53,8 +53,8 @@ pub(crate) struct Editor {
     /// Why the last request was refused, and why the sources do not bake as they are.
     refusal: Option<String>,
     bake_error: Option<String>,
-    pub(crate) log: Log,
-    pub(crate) timeline: Timeline,
+    pub(crate) log: LogPanel,
+    pub(crate) timeline: TimelinePanel,
 }
 
 impl Editor {
@@ -79,8 +79,8 @@ impl Editor {
             trace: None,
             refusal: None,
             bake_error: None,
-            log: Log::default(),
-            timeline: Timeline::default(),
+            log: LogPanel::default(),
+            timeline: TimelinePanel::default(),
         };
         let warnings = editor.session.take_warnings();
         editor.warn(&warnings);

@@ -5,7 +5,7 @@ use dotwork::ecs::{Buffer, Entity, World};
 use dotwork::feed::{Feed, Node};
 use dotwork::transform::LocalToWorld;
 
-use super::{DrawInstance, Mirror};
+use super::{DrawInstance, DrawMirror};
 
 /// The feed's reader for one mirror.
 pub(crate) struct FeedFollower {
@@ -21,7 +21,7 @@ impl Default for FeedFollower {
 impl FeedFollower {
     /// Applies all that has happened since the last call, be it frames, edits, a rewind or a change
     /// to another world. With a `fraction`, poses lie that far from the frame before to the last one.
-    pub(crate) fn update(&mut self, mirror: &mut Mirror, world: &World, fraction: Option<f32>) {
+    pub(crate) fn update(&mut self, mirror: &mut DrawMirror, world: &World, fraction: Option<f32>) {
         let changes = match fraction {
             Some(fraction) => self.feed.read_interpolated(world, fraction),
             None => self.feed.read(world),
@@ -45,7 +45,7 @@ impl FeedFollower {
     }
 }
 
-impl Mirror {
+impl DrawMirror {
     fn forget(&mut self, entity: Entity) {
         self.remove(entity);
         self.lights.remove(&entity);

@@ -28,7 +28,7 @@ struct BatchRow {
 }
 
 #[derive(Default)]
-pub(crate) struct Mirror {
+pub(crate) struct DrawMirror {
     /// Indexed by `BatchId`.
     batches: Vec<Option<DrawBatch>>,
     free_ids: Vec<BatchId>,
@@ -42,7 +42,7 @@ pub(crate) struct Mirror {
     dropped: Vec<BatchId>,
 }
 
-impl Mirror {
+impl DrawMirror {
     pub(crate) fn batches(&self) -> impl Iterator<Item = &DrawBatch> {
         self.batches.iter().flatten()
     }

@@ -5,7 +5,7 @@ use dotwork::graphics::{Bounds, Light, Material, Mesh, RenderMesh, Surface, Surf
 use dotwork::prelude::*;
 use dotwork::scene::Snapshot;
 
-use super::{FeedFollower, Mirror};
+use super::{DrawMirror, FeedFollower};
 
 fn triangle(size: f32) -> RenderMesh {
     let mesh = Mesh::builder(vec![Vec3::ZERO, Vec3::Y * size, Vec3::X], vec![0, 1, 2]);
@@ -49,7 +49,7 @@ fn change_something(world: &mut World, random: &mut Random, meshes: &[RenderMesh
     }
 }
 
-fn assert_is_copy_of(mirror: &Mirror, world: &mut World) {
+fn assert_is_copy_of(mirror: &DrawMirror, world: &mut World) {
     let drawn = world.query::<(
         Entity,
         (&LocalToWorld, &Material, Option<&Buffer<SkinMatrix>>),
@@ -70,7 +70,7 @@ fn assert_is_copy_of(mirror: &Mirror, world: &mut World) {
 }
 
 /// A box that is tested against chunks and spans must find every row that it touches.
-fn assert_culls_nothing_in(mirror: &Mirror, region: Bounds) {
+fn assert_culls_nothing_in(mirror: &DrawMirror, region: Bounds) {
     for batch in mirror.batches() {
         let runs = batch.runs(|bounds| bounds.intersects(&region));
         for row in (0..batch.len()).filter(|&row| batch.instance(row).pose.0.is_finite()) {
@@ -83,7 +83,7 @@ fn assert_culls_nothing_in(mirror: &Mirror, region: Bounds) {
 #[test]
 fn it_equals_the_world_after_random_changes_and_restores() {
     let (mut world, mut random) = (World::new(), Random::new(7));
-    let (mut follower, mut mirror) = (FeedFollower::default(), Mirror::default());
+    let (mut follower, mut mirror) = (FeedFollower::default(), DrawMirror::default());
     let meshes = [triangle(1.0), triangle(2.0)];
     world.spawn_batch((0..300).map(|_| (LocalToWorld::IDENTITY, Material::default())));
     world.set_shared_all(matching::<With<Material>>(), meshes[0].clone());

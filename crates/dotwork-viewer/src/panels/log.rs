@@ -15,9 +15,9 @@ pub(crate) enum Level {
 
 /// The latest entries, each with how often it came in a row.
 #[derive(Default)]
-pub(crate) struct Log(VecDeque<(Level, String, usize)>);
+pub(crate) struct LogPanel(VecDeque<(Level, String, usize)>);
 
-impl Log {
+impl LogPanel {
     pub(crate) fn add(&mut self, level: Level, text: impl ToString) {
         let text = text.to_string();
         match self.0.back_mut() {

@@ -13,7 +13,7 @@ use crate::ViewerOptions;
 use crate::action::Action;
 use crate::camera::{FreeCamera, View, corners};
 use crate::inspect::entity::label;
-use crate::mirror::{FeedFollower, Mirror};
+use crate::mirror::{DrawMirror, FeedFollower};
 use crate::pick;
 use crate::render::{DrawOptions, DrawStats, Gpu, Omission, Renderer};
 
@@ -22,7 +22,7 @@ const SELECTION_COLOR: Color32 = Color32::from_rgb(255, 150, 30);
 pub(crate) struct SceneView {
     state: RenderState,
     follower: FeedFollower,
-    mirror: Mirror,
+    mirror: DrawMirror,
     renderer: Renderer,
     /// The name by which the panels know the renderer's picture.
     texture: egui::TextureId,
@@ -56,7 +56,7 @@ impl SceneView {
         Self {
             state: state.clone(),
             follower: FeedFollower::default(),
-            mirror: Mirror::default(),
+            mirror: DrawMirror::default(),
             renderer,
             texture,
             camera,

@@ -16,13 +16,13 @@ struct Bar {
 }
 
 #[derive(Default)]
-pub(crate) struct Timeline {
+pub(crate) struct TimelinePanel {
     bars: Vec<Bar>,
     /// How many times wider than the panel the frame is drawn, as a power of two.
     zoom: f32,
 }
 
-impl Timeline {
+impl TimelinePanel {
     /// Shows this frame from now on. Lane 0 has the systems, and the others each thread's jobs.
     pub(crate) fn record(&mut self, profile: &Profile) {
         let Some(origin) = profile.systems.iter().map(|span| span.start).min() else { return };

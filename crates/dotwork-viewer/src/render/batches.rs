@@ -12,7 +12,7 @@ use super::instances::{GpuChunk, GpuChunks};
 use super::meshes::GpuMesh;
 use super::pipelines::{Layouts, PipelinePurpose, PipelineVariant};
 use super::surfaces::{GpuSurface, SurfaceCache};
-use crate::mirror::{BatchId, DrawBatch, Mirror, Winding};
+use crate::mirror::{BatchId, DrawBatch, DrawMirror, Winding};
 
 /// Something that is missing from the picture.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,7 +53,7 @@ enum BatchStatus {
     Skipped,
 }
 
-pub(super) struct Batches {
+pub(super) struct GpuBatches {
     /// Indexed by `BatchId`. It is `None` for a batch that has not been looked at yet.
     states: Vec<Option<BatchStatus>>,
     pub(super) meshes: Cache<Mesh, GpuMesh>,
@@ -64,7 +64,7 @@ pub(super) struct Batches {
     pub(super) omissions: Vec<Omission>,
 }
 
-impl Batches {
+impl GpuBatches {
     pub(super) fn new(gpu: &Gpu) -> Self {
         let (states, meshes, omissions) = Default::default();
         let surfaces = SurfaceCache::new(gpu);
@@ -81,7 +81,12 @@ impl Batches {
 
     /// Uploads the meshes and textures of new batches, and frees those that only old ones used.
     /// Gives the number of entities that cannot be drawn.
-    pub(super) fn update(&mut self, gpu: &Gpu, layouts: &Layouts, mirror: &mut Mirror) -> usize {
+    pub(super) fn update(
+        &mut self,
+        gpu: &Gpu,
+        layouts: &Layouts,
+        mirror: &mut DrawMirror,
+    ) -> usize {
         let (dropped, mut skipped) = (mirror.take_dropped(), mirror.without_material.len());
         if let Some(&entity) =
             mirror.without_material.first().filter(|_| !self.has_told_of_materials)

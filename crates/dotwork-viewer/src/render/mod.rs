@@ -1,4 +1,4 @@
-//! Draws a [`Mirror`] of the world into a texture, with wgpu. It knows nothing of windows or
+//! Draws a [`DrawMirror`] of the world into a texture, with wgpu. It knows nothing of windows or
 //! panels, so the two modules can be lifted into another engine.
 //!
 //! A frame uploads what is new (`batches`), culls and lists the draw calls (`calls`), and then draws
@@ -18,7 +18,7 @@ mod surfaces;
 mod tests;
 mod textures;
 
-use self::batches::Batches;
+use self::batches::GpuBatches;
 pub(crate) use self::batches::Omission;
 use self::calls::DrawCalls;
 use self::frame::{FrameUniform, SHADOW_TEXELS, SunView};
@@ -27,7 +27,7 @@ use self::lights::Lighting;
 pub(crate) use self::lights::MAX_LIGHTS;
 use self::pipelines::{PipelinePurpose, PipelineVariant, Pipelines};
 use crate::camera::View;
-use crate::mirror::Mirror;
+use crate::mirror::DrawMirror;
 
 /// Holds sRGB values as they are, which is how the panels expect a picture.
 pub(crate) const COLOR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
@@ -139,13 +139,13 @@ impl Passes {
 /// Draws one mirror, frame after frame.
 pub(crate) struct Renderer {
     gpu: Gpu,
-    batches: Batches,
+    batches: GpuBatches,
     passes: Passes,
 }
 
 impl Renderer {
     pub(crate) fn new(gpu: Gpu) -> Self {
-        Self { batches: Batches::new(&gpu), passes: Passes::new(&gpu), gpu }
+        Self { batches: GpuBatches::new(&gpu), passes: Passes::new(&gpu), gpu }
     }
 
     /// What [`draw`](Self::draw) last drew. It is another texture after each change of size.
@@ -161,7 +161,7 @@ impl Renderer {
     /// Draws `mirror` into a picture of `size` pixels.
     pub(crate) fn draw(
         &mut self,
-        mirror: &mut Mirror,
+        mirror: &mut DrawMirror,
         view: &View,
         size: [u32; 2],
         options: DrawOptions,

@@ -6,13 +6,13 @@ use dotwork::prelude::*;
 
 use super::{DrawOptions, DrawStats, Gpu, Renderer};
 use crate::camera::View;
-use crate::mirror::{FeedFollower, Mirror};
+use crate::mirror::{DrawMirror, FeedFollower};
 use crate::offscreen::Offscreen;
 
 struct Stage {
     world: World,
     follower: FeedFollower,
-    mirror: Mirror,
+    mirror: DrawMirror,
     renderer: Renderer,
 }
 
