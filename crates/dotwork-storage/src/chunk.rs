@@ -117,6 +117,7 @@ impl Chunk {
         self.order_stamps.resize(spans, OrderStamps::default());
     }
 
+    /// Stamps the span of `row`, which an entity has just entered.
     #[inline]
     pub(crate) fn note_entry(&mut self, row: usize, now: Tick) {
         self.order_stamps[row / SPAN_ROWS] = OrderStamps { entered: now, reordered: now };

@@ -75,7 +75,7 @@ impl EntityTable {
         Locator(&self.records)
     }
 
-    /// Predicts handles, so that a command can name an entity before it is spawned. Gives the
+    /// Predicts handles, so that a system can reserve one before its entity is made. Gives the
     /// handle that will be made after `previous`, or the very next one for `None`, provided that no
     /// entity is destroyed meanwhile. `previous` must have come from this method since the table
     /// last changed.

@@ -272,7 +272,8 @@ where
     A: JobArgs<Packed: Duplicable>,
     B: for<'j> LoopBody<D, BatchArgs<'j, A>> + Send + Sync + 'static,
 {
-    // Arguments with stages have work even if there are no rows: a container must be emptied.
+    // Arguments with a `begin` or `finish` stage have work even if there are no rows: a container
+    // that the job fills must still be emptied.
     if query.matches.rows == 0 && !A::Packed::HAS_STAGES {
         return query.after.unwrap_or_default();
     }

@@ -6,7 +6,7 @@
 //! | Step | How often | For `&T` |
 //! |---|---|---|
 //! | [`Fetch::tables`] | Once for a pass | Finds the type's table of blocks |
-//! | [`Fetch::open`] | For each chunk | Takes the chunk's block from that table |
+//! | [`Fetch::open`] | For each run of a chunk's rows | Takes the chunk's block from that table |
 //! | [`Fetch::item`] | For each row | Adds the row to the block's address |
 //!
 //! A term that writes also *stamps* each span that it visits with the current tick. That is how

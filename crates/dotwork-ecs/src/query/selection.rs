@@ -245,13 +245,14 @@ impl RowSelection {
     }
 }
 
+/// Whether at most [`FEW_GAPS`] of the mask's bits are clear, be they neighbours or not.
 #[inline(always)]
 fn has_long_runs(mask: u128) -> bool {
     // The second test implies the first, which is cheaper and rules out most sparse masks.
     (mask as u64) & (mask >> WORD_ROWS) as u64 != 0 && mask.count_zeros() <= FEW_GAPS
 }
 
-/// The selections that one query has made, kept so that a warm frame allocates none. It has as many
+/// The selections that one query has made, kept so that later passes allocate none. It has as many
 /// as were ever in use at once: by several threads, or by nested loops.
 #[derive(Debug, Default)]
 pub(super) struct SelectionPool(Mutex<Vec<Arc<RowSelection>>>);

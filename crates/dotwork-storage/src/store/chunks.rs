@@ -26,8 +26,9 @@ fn snug_capacity(rows: usize) -> usize {
 }
 
 impl Store {
-    /// A chunk with a vacant row, grown towards `wanted` vacant rows. It may be new and empty, so
-    /// the caller must add rows or call [`rows_changed`](Self::rows_changed).
+    /// Finds or makes an open chunk, and grows it towards `wanted` vacant rows. It then has at
+    /// least one. It may be new and empty, so the caller must add rows or call
+    /// [`rows_changed`](Self::rows_changed).
     ///
     /// This runs user code (the defaults of chunk components), before it changes anything.
     #[inline]
@@ -61,6 +62,8 @@ impl Store {
             return self.add_chunk(archetype, shared, rows.min(self.archetype(archetype).max_rows));
         };
         let had = self.chunk(id).rows();
+        // The capacity is rounded up to a power of two. So for a chunk of 2^n rows,
+        // asking for one more row doubles it, and asking for `had * 2 + 1` rows quadruples it.
         let rows =
             had.saturating_add(wanted).max(if had < DOUBLING_ROWS { 0 } else { had * 2 + 1 });
         let capacity = rows.min(self.archetype(archetype).max_rows).next_power_of_two();
