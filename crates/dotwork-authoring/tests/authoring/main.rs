@@ -6,6 +6,7 @@ use dotwork_authoring::__authoring;
 
 mod edits;
 mod fields;
+mod former_names;
 mod large;
 mod limits;
 mod prefabs;
