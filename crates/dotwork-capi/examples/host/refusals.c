@@ -202,6 +202,29 @@ static void callbacks_that_re_enter(Fixture f, dw_runtime *runtime) {
     CHECK(hash_of(f.world) == before);
 }
 
+static int intrude_from_dying_world(const dw_chunk *chunk, void *user) {
+    (void)chunk;
+    Intruder *in = user;
+    REFUSED(DW_ERROR_BUSY, "", dw_runtime_destroy, &in->runtime);
+    REFUSED(DW_ERROR_STALE, "", dw_world_update, in->f.world, 0);
+    in->other = fixture(in->runtime).world;
+    return 0;
+}
+
+static void hooks_of_a_dying_world_cannot_destroy_the_runtime(void) {
+    Intruder in = {0};
+    TRY(dw_runtime_create, &in.runtime);
+    in.f = fixture(in.runtime);
+    TRY(dw_hook_add, in.f.world, in.f.number, DW_HOOK_REMOVE, intrude_from_dying_world, &in, NULL);
+    TRY(dw_world_destroy, in.f.world);
+    TRY(dw_world_update, in.other, 0);
+
+    in.f = fixture(in.runtime);
+    TRY(dw_hook_add, in.f.world, in.f.number, DW_HOOK_REMOVE, intrude_from_dying_world, &in, NULL);
+    TRY(dw_runtime_destroy, &in.runtime);
+    CHECK(in.runtime == NULL);
+}
+
 void check_refusals(const char *scene_path) {
     dw_runtime *runtime;
     TRY(dw_runtime_create, &runtime);
@@ -213,4 +236,5 @@ void check_refusals(const char *scene_path) {
     callbacks_that_re_enter(fixture(runtime), runtime);
     TRY(dw_runtime_destroy, &runtime);
     REFUSED(DW_ERROR_NULL, "`*runtime`", dw_runtime_destroy, &runtime);
+    hooks_of_a_dying_world_cannot_destroy_the_runtime();
 }

@@ -22,7 +22,7 @@ impl dw_runtime {
     /// Gives the world's slot and serial.
     pub(crate) fn adopt(&self, world: World) -> (*const dw_world_slot, u64) {
         let mut slots = self.slots();
-        let index = slots.iter().position(|slot| slot.serial().is_none()).unwrap_or_else(|| {
+        let index = slots.iter().position(|slot| slot.is_vacant()).unwrap_or_else(|| {
             slots.push(Arc::default());
             slots.len() - 1
         });
@@ -31,11 +31,16 @@ impl dw_runtime {
 
     /// Destroys every world, or none if one is in use.
     pub(crate) fn clear(&self) -> Result {
-        let slots = self.slots();
-        let worlds = slots.iter().filter_map(|slot| Some(slot.enter(slot.serial()?)));
-        let worlds: Vec<WorldGuard<'_>> =
-            worlds.map(|entered| entered?.between_frames()).collect::<Result<_>>()?;
-        worlds.into_iter().for_each(WorldGuard::vacate);
-        Ok(())
+        // Dropping a world runs the host's hooks, which may call this runtime and even make a world.
+        // So the list is not locked meanwhile, and is gone through until it is empty.
+        loop {
+            let slots = self.slots().clone();
+            let worlds = slots.iter().filter_map(|slot| slot.enter_to_vacate().transpose());
+            let worlds: Vec<WorldGuard<'_>> = worlds.collect::<Result<_>>()?;
+            if worlds.is_empty() {
+                return Ok(());
+            }
+            worlds.into_iter().for_each(WorldGuard::vacate);
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::ops::{Deref, DerefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
 use dotwork::ecs::{HookId, World};
@@ -21,6 +21,8 @@ pub struct dw_world_slot {
     /// Odd while it has a world. It changes only under the lock, and never repeats.
     serial: AtomicU64,
     tenant: Mutex<Option<Box<HostedWorld>>>,
+    /// True while its last world is being dropped, which runs the host's remove hooks.
+    is_vacating: AtomicBool,
 }
 
 /// A world and what the host has made of it.
@@ -64,6 +66,20 @@ impl dw_world_slot {
     /// The serial of its world, if it has one.
     pub(crate) fn serial(&self) -> Option<u64> {
         Some(self.serial.load(Ordering::Acquire)).filter(|serial| serial % 2 == 1)
+    }
+
+    /// Whether it can take a new world.
+    pub(crate) fn is_vacant(&self) -> bool {
+        self.serial().is_none() && !self.is_vacating.load(Ordering::Acquire)
+    }
+
+    /// Takes its world between two frames, or gives `None` if it is vacant.
+    pub(crate) fn enter_to_vacate(&self) -> Result<Option<WorldGuard<'_>>> {
+        match self.serial() {
+            Some(serial) => self.enter(serial)?.between_frames().map(Some),
+            None if self.is_vacant() => Ok(None),
+            None => Err(busy()),
+        }
     }
 
     /// Puts a world in a vacant slot, and gives its serial.
@@ -142,10 +158,13 @@ impl WorldGuard<'_> {
 
     /// Ends the world, which makes every handle to it stale.
     pub(crate) fn vacate(mut self) {
-        let tenant = self.tenant.take();
-        self.slot.serial.fetch_add(1, Ordering::Release);
+        let (slot, tenant) = (self.slot, self.tenant.take());
+        slot.is_vacating.store(true, Ordering::Release);
+        slot.serial.fetch_add(1, Ordering::Release);
         drop(self);
-        drop(tenant);
+        let outcome = catch_unwind(AssertUnwindSafe(|| drop(tenant)));
+        slot.is_vacating.store(false, Ordering::Release);
+        outcome.unwrap_or_else(|panic| resume_unwind(panic));
     }
 
     fn exchange(&mut self, world: &mut World, phase: WorldPhase) {
