@@ -119,7 +119,8 @@ pub(super) fn resolve(
             0 => String::new(),
             count => format!(", and {count} more"),
         };
-        let remedy = "put it back in the scene, or supply one with `on_missing_asset`";
+        let remedy = "put it back in the scene, or supply one with `on_missing_asset`. If the scene \
+                      is not a baked file, open the save with `Game::open`, which bakes it";
         return Err(SceneError::new(
             SceneErrorKind::NotFound,
             format!("{first}{others}; {remedy}"),
