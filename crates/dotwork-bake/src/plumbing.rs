@@ -42,7 +42,7 @@ impl<T> NoBaker for Probe<T> {}
 macro_rules! __discover_baker {
     ($component:ty) => {
         $crate::__authoring::submit!($crate::__authoring::DiscoveredType(
-            $crate::__authoring::ComponentType::authoring::<$component>()
+            $crate::__authoring::AuthoringType::authoring::<$component>()
         ));
         $crate::__authoring::submit!($crate::__authoring::Discovered {
             name: <$component as $crate::__authoring::Fields>::NAME,
@@ -61,7 +61,7 @@ macro_rules! __discover_baker {
 macro_rules! __discover_baker {
     ($component:ty) => {
         $crate::__authoring::submit!($crate::__authoring::DiscoveredType(
-            $crate::__authoring::ComponentType::authoring::<$component>()
+            $crate::__authoring::AuthoringType::authoring::<$component>()
         ));
     };
 }

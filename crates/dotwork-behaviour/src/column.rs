@@ -276,7 +276,7 @@ fn put_back<B: Behaviour>(
     row: usize,
     value: B,
 ) -> Option<&mut BehaviourColumn<B>> {
-    let column = world.try_resource_mut::<BehaviourColumn<B>>()?;
+    let column = world.try_resource_mut_unmarked::<BehaviourColumn<B>>()?;
     let (_, slot @ None) = column.slots.get_mut(row)? else { return None };
     *slot = Some(value);
     Some(column)

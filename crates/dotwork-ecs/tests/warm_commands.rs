@@ -65,7 +65,7 @@ fn grow_old(ages: Query<(Entity, &mut Age)>, mut commands: Commands) {
 fn look(mut lit: Query<&Age, With<Lit>>) {
     let mut total = 0;
     lit.for_each(|age| total += age.0);
-    assert_eq!(total, lit.iter().map(|age| age.0).sum());
+    assert_eq!(total, lit.iter().map(|age| age.0).sum::<u32>());
 }
 
 #[test]

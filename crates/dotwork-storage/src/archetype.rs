@@ -145,7 +145,7 @@ impl Archetype {
 
     /// The first chunk with room among those whose shared values have this key.
     #[inline]
-    pub(crate) fn open_chunk(&self, key: &SharedKey) -> Option<ChunkId> {
+    pub(crate) fn chunk_with_room(&self, key: &SharedKey) -> Option<ChunkId> {
         if key.is_empty() { self.first_open.map(|(chunk, _)| chunk) } else { self.search_open(key) }
     }
 

@@ -119,11 +119,11 @@ impl Chunk {
 
     /// Stamps the span of `row`, which an entity has just entered.
     #[inline]
-    pub(crate) fn note_entry(&mut self, row: usize, now: Tick) {
+    pub(crate) fn note_arrival(&mut self, row: usize, now: Tick) {
         self.order_stamps[row / SPAN_ROWS] = OrderStamps { entered: now, reordered: now };
     }
 
-    pub(crate) fn note_entries(&mut self, rows: Range<usize>, now: Tick) {
+    pub(crate) fn note_arrivals(&mut self, rows: Range<usize>, now: Tick) {
         self.order_stamps[spans_of(rows)].fill(OrderStamps { entered: now, reordered: now });
     }
 

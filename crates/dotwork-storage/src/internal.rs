@@ -27,7 +27,7 @@
 //! | Queries cache their chunks | `journal_end`, `read_journal`, `compare_archetypes`, `chunks_sharing`, `type_epoch` | [`ChunkPosition`], `Archetype::low_type_bits` |
 //! | Hooks foresee a change | `transition`, `types_in`, `type_count` | [`StructuralChange`] |
 //! | Commands are played in batches | `add_batch`, `take_away_batch` | |
-//! | Generic code takes bundles and lists apart | `bundle_set`, `bundle_has_entities`, `map_bundle_entities`, `clone_bundle`, `register_key`, `register_list`, `find_key` | [`TypeKey`], the members of `Bundle` and `TypeList`, `for_each_tuple!` |
+//! | Generic code takes bundles and lists apart | `bundle_set`, `bundle_archetype`, `bundle_has_entities`, `map_bundle_entities`, `clone_bundle`, `register_key`, `register_list`, `find_key` | [`TypeKey`], the members of `Bundle` and `TypeList`, `for_each_tuple!` |
 //! | Events and commands are encoded | | `Descriptor::into_detached_info`, `TypeInfo::encode_slice`, `TypeInfo::map_entities_in`, `Shape::digest`, `Shape::skip`, `Shape::for_each_scalar` |
 //!
 //! Four other crates borrow from this group. Transform propagation writes through `blocks` on

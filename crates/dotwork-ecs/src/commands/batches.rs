@@ -18,8 +18,7 @@ pub(super) fn spawn<A, B: Bundle>(
     into_bundle: impl Fn(A) -> B,
 ) {
     let PlaybackContext { world, made, .. } = playback;
-    let types = world.store_mut().bundle_set::<B>();
-    if !world.may_hook_writing(types) {
+    if !world.may_hook_writing::<B>() {
         made.keys.extend(commands.as_slice().iter().map(|command| command.made));
         world
             .store_mut()
@@ -33,8 +32,7 @@ pub(super) fn add<A, B: Bundle>(
     into_bundle: impl Fn(A) -> B,
 ) {
     let world = &mut *playback.world;
-    let types = world.store_mut().bundle_set::<B>();
-    if common_archetype(commands, world).is_some() && !world.may_hook_writing(types) {
+    if !world.may_hook_writing::<B>() && common_archetype(commands, world).is_some() {
         world.store_mut().add_batch(commands, target_at, |command| into_bundle(command.action));
     }
 }

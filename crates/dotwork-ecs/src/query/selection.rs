@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use dotwork_storage::{ChunkId, SPAN_ROWS, Store};
 
 /// If no more rows of a span fail than this, its runs are long enough to be worth vectorizing.
-const FEW_GAPS: u32 = 3;
+const FEW_CLEAR_BITS: u32 = 3;
 
 /// The rows of one word.
 const WORD_ROWS: usize = u64::BITS as usize;
@@ -245,11 +245,11 @@ impl RowSelection {
     }
 }
 
-/// Whether at most [`FEW_GAPS`] of the mask's bits are clear, be they neighbours or not.
+/// Whether at most [`FEW_CLEAR_BITS`] of the mask's bits are clear, be they neighbours or not.
 #[inline(always)]
 fn has_long_runs(mask: u128) -> bool {
     // The second test implies the first, which is cheaper and rules out most sparse masks.
-    (mask as u64) & (mask >> WORD_ROWS) as u64 != 0 && mask.count_zeros() <= FEW_GAPS
+    (mask as u64) & (mask >> WORD_ROWS) as u64 != 0 && mask.count_zeros() <= FEW_CLEAR_BITS
 }
 
 /// The selections that one query has made, kept so that later passes allocate none. It has as many

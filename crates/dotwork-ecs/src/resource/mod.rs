@@ -101,6 +101,15 @@ impl World {
         }
     }
 
+    /// As [`try_resource_mut`](Self::try_resource_mut), but it does not count as a change. It is for
+    /// a loop that has marked the resource once, and must find it again after each call of user code.
+    #[doc(hidden)]
+    #[inline]
+    pub fn try_resource_mut_unmarked<T: 'static>(&mut self) -> Option<&mut T> {
+        // SAFETY: the world is borrowed exclusively, and no job is running (QUIET).
+        Some(unsafe { self.core.resources.find::<T>()?.exclusive() })
+    }
+
     /// A resource. Panics if the world lacks it.
     ///
     /// ```

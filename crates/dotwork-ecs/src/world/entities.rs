@@ -35,9 +35,9 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        let types = self.core.store_mut().bundle_set::<B>();
+        let may_be_hooked = self.may_hook_writing::<B>();
         let entity = self.store_mut().spawn(bundle);
-        if self.may_hook_writing(types) {
+        if may_be_hooked {
             self.run_add_hooks(&[entity]);
         }
         entity
@@ -203,8 +203,8 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn add<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
-        let types = self.core.store_mut().bundle_set::<B>();
-        if self.may_hook_writing(types) {
+        if self.may_hook_writing::<B>() {
+            let types = self.store_mut().bundle_set::<B>();
             let add = |store: &mut Store| store.add(entity, bundle);
             return self.change_with_hooks(entity, StructuralChange::Add(types), add);
         }

@@ -90,7 +90,7 @@ fn long_runs_are_cut_into_chunks_with_their_masks_and_shared_and_chunk_values() 
                 assert_eq!(target.get::<Heat>(entity), source.get(original));
                 assert_eq!(target.get::<Team>(entity), source.get(original));
             }
-            None => assert_eq!(target.get::<Wide<1500>>(entity).unwrap().0[1499], n.into()),
+            None => assert_eq!(target.get::<Wide<1500>>(entity).unwrap().0[1499], u64::from(n)),
         }
     }
     target.check_invariants().unwrap();

@@ -155,7 +155,7 @@ impl Store {
             return None;
         }
         Some(target.map(|target| {
-            let chunk = self.open_chunk(target, &self.shared_in(home, target), 1);
+            let chunk = self.chunk_with_room(target, &self.shared_in(home, target), 1);
             Location { chunk, row: self.chunk(chunk).rows() }
         }))
     }

@@ -122,7 +122,7 @@ impl Store {
     /// Another chunk that could take rows of `id`.
     fn merge_target(&self, id: ChunkId) -> Option<ChunkId> {
         let archetype = self.archetype(self.chunk(id).archetype);
-        let open = archetype.open_chunk(self.chunk(id).shared.key())?;
+        let open = archetype.chunk_with_room(self.chunk(id).shared.key())?;
         (open != id && archetype.chunk_types.is_empty()).then_some(open)
     }
 
@@ -214,7 +214,7 @@ impl Store {
         self.unlist_chunk(id);
         let chunk = &mut self.chunks[id.index()];
         chunk.archetype = target;
-        chunk.note_entries(0..rows, now);
+        chunk.note_arrivals(0..rows, now);
         let old_shared = mem::replace(&mut chunk.shared, shared);
         self.panic.guard(|| drop(old_shared));
         self.list_chunk(id);

@@ -58,7 +58,7 @@ impl Store {
             .filter(|(key, _)| key.is_empty())
             .map(|&(_, at)| archetype.chunks[at as usize]);
         require!(
-            archetype.open_chunk(SharedKey::EMPTY) == first,
+            archetype.chunk_with_room(SharedKey::EMPTY) == first,
             "{name:?} would fill the wrong chunk"
         );
         Ok(())

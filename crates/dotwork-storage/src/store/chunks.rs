@@ -32,13 +32,13 @@ impl Store {
     ///
     /// This runs user code (the defaults of chunk components), before it changes anything.
     #[inline]
-    pub(super) fn open_chunk(
+    pub(super) fn chunk_with_room(
         &mut self,
         archetype: ArchetypeId,
         shared: &SharedSet,
         wanted: usize,
     ) -> ChunkId {
-        match self.archetype(archetype).open_chunk(shared.key()) {
+        match self.archetype(archetype).chunk_with_room(shared.key()) {
             Some(id) if wanted <= self.chunk(id).capacity - self.chunk(id).rows() => id,
             open => self.grow_or_add_chunk(open, archetype, shared, wanted),
         }
@@ -179,7 +179,7 @@ impl Store {
         let chunk = &mut self.chunks[id.index()];
         let start = chunk.rows();
         self.entities.create_many(id, &mut chunk.entities, count, now);
-        chunk.note_entries(start..start + count, now);
+        chunk.note_arrivals(start..start + count, now);
         created.extend_from_slice(&chunk.entities[start..]);
         self.stamp_new_rows(id, start..start + count);
         self.rows_changed(id, start);
@@ -192,7 +192,7 @@ impl Store {
         let chunk = &mut self.chunks[id.index()];
         let row = chunk.rows();
         chunk.entities.push(entity);
-        chunk.note_entry(row, now);
+        chunk.note_arrival(row, now);
         self.journal.note_resized(chunk);
         if !self.archetypes[chunk.archetype.index()].watched.is_empty() {
             self.stamp_new_rows(id, row..row + 1);

@@ -171,6 +171,14 @@ impl Store {
         self.bundle::<B>().0
     }
 
+    /// The archetype that has exactly a bundle's types. It panics as [`bundle_set`](Self::bundle_set)
+    /// does.
+    #[inline]
+    #[track_caller]
+    pub fn bundle_archetype<B: Bundle>(&mut self) -> ArchetypeId {
+        self.bundle::<B>().1
+    }
+
     /// The archetype that `change` takes an entity to, or `None` if it ends the entity.
     #[inline]
     pub fn transition(

@@ -95,7 +95,7 @@ impl Store {
         let shared = self.shared_in(from.chunk, target);
         let end = created.len() + count;
         while created.len() < end {
-            let chunk = self.open_chunk(target, &shared, end - created.len());
+            let chunk = self.chunk_with_room(target, &shared, end - created.len());
             let rows = self.room(chunk).min(end - created.len());
             let copied = self.copy_rows(from, chunk, rows);
             self.commit_rows(chunk, if copied { rows } else { 0 }, created);

@@ -249,7 +249,7 @@ impl Store {
         self.entities.relocate(aged, at, now);
         let chunk = &mut self.chunks[at.chunk.index()];
         chunk.entities[at.row] = aged;
-        chunk.note_entry(at.row, now);
+        chunk.note_arrival(at.row, now);
         aged
     }
 }

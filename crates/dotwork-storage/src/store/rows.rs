@@ -141,7 +141,7 @@ impl Store {
         archetype: ArchetypeId,
         shared: &SharedSet,
     ) -> Location {
-        let target = self.open_chunk(archetype, shared, 1);
+        let target = self.chunk_with_room(archetype, shared, 1);
         self.move_entity(from, target)
     }
 
@@ -222,7 +222,7 @@ impl Store {
             *hole = filler;
             self.entities.relocate(filler, from, now);
             if from.row / SPAN_ROWS != last / SPAN_ROWS {
-                chunk.note_entry(from.row, now);
+                chunk.note_arrival(from.row, now);
             }
         }
         last
@@ -260,7 +260,7 @@ impl Store {
             to.entities.push(entity);
         }
         from.note_exits(kept..had, now);
-        to.note_entries(start..start + count, now);
+        to.note_arrivals(start..start + count, now);
         self.rows_changed(target, start);
         self.rows_changed(source, had);
     }

@@ -23,7 +23,7 @@ impl Store {
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         let (set, archetype) = self.bundle::<B>();
-        let id = self.open_chunk(archetype, &SharedSet::default(), 1);
+        let id = self.chunk_with_room(archetype, &SharedSet::default(), 1);
         let (row, now) = (self.chunk(id).rows(), self.now());
         // SAFETY: the chunk has exactly the bundle's types, and `row` is vacant.
         unsafe { bundle.write(self.columns::<B>(set, id), row) };
@@ -96,7 +96,7 @@ impl Store {
         created.reserve(bundles.size_hint().0);
         while let Some(first) = bundles.next() {
             let wanted = bundles.size_hint().0.saturating_add(1);
-            let chunk = self.open_chunk(archetype, &SharedSet::default(), wanted);
+            let chunk = self.chunk_with_room(archetype, &SharedSet::default(), wanted);
             let (start, room) = (self.chunk(chunk).rows(), self.room(chunk));
             // SAFETY: the chunk is of the bundle's archetype.
             let columns = unsafe { self.columns::<B>(set, chunk) };
@@ -156,7 +156,7 @@ impl Store {
             let chunk_values: Vec<Values> =
                 per_chunk.iter().map(|(_, value)| value.try_clone()).collect::<Result<_, _>>()?;
             let chunk = match per_chunk.is_empty() {
-                true => self.open_chunk(archetype, &shared, left),
+                true => self.chunk_with_room(archetype, &shared, left),
                 // Use a new chunk, since an open one has chunk values that belong to other
                 // entities.
                 false => {

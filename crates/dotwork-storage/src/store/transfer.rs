@@ -153,7 +153,7 @@ impl Store {
         }
         let chunk = &mut self.chunks[ours.index()];
         self.entities.create_many(ours, &mut chunk.entities, rows, now);
-        chunk.note_entries(0..rows, now);
+        chunk.note_arrivals(0..rows, now);
         for (&old, &new) in source.chunks[theirs.index()].entities.iter().zip(&chunk.entities) {
             map.insert(old, new);
             source.entities.release(old, their_now);

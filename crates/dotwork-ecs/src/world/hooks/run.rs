@@ -4,7 +4,7 @@
 //! one of the `may_` functions here, which are inlined and cost a few loads. Only if that returns
 //! true does it take the slow path, which is not inlined.
 
-use dotwork_storage::{ArchetypeId, ComponentId, Entity, Store, StructuralChange, TypeSet};
+use dotwork_storage::{ArchetypeId, Bundle, ComponentId, Entity, Store, StructuralChange};
 
 use super::HookContext;
 use super::first_panic::FirstPanic;
@@ -30,13 +30,16 @@ impl World {
         !table.is_current(store) || table.concerns(store, from, change)
     }
 
-    /// Whether spawning with these types, or adding them to any entity, could run a hook. It is also
-    /// true if the table is out of date.
+    /// Whether spawning a bundle, or adding it to any entity, could run a hook. It is also true if
+    /// the table is out of date.
     #[inline]
-    pub(crate) fn may_hook_writing(&self, types: TypeSet) -> bool {
-        let (table, store) = (&self.hooks.table, self.store());
-        !table.is_current(store)
-            || table.of_set(store, types).overlaps(MomentSet::GAIN | MomentSet::REPLACE)
+    #[track_caller]
+    pub(crate) fn may_hook_writing<B: Bundle>(&mut self) -> bool {
+        // The bundle's own archetype has one entry in the table for all of its types.
+        let archetype = self.store_mut().bundle_archetype::<B>();
+        let table = &self.hooks.table;
+        !table.is_current(self.store())
+            || table.of_archetype(archetype).overlaps(MomentSet::GAIN | MomentSet::REPLACE)
     }
 
     /// As [`may_hook_writing`](Self::may_hook_writing), for one type.
