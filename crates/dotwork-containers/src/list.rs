@@ -11,7 +11,9 @@ use dotwork_storage::{DataError, Decoder, Encoder, Shape};
 /// [`append`](crate::append) to it and `drain` from the front.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*; use dotwork_containers::List;
+/// use dotwork::containers::{List, fill};
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Health(u32);
 ///
@@ -22,13 +24,12 @@ use dotwork_storage::{DataError, Decoder, Encoder, Shape};
 ///         }
 ///     });
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// let units = world.spawn_batch([Health(10), Health(90), Health(30)]);
 /// world.insert_resource(List::<Entity>::new());
 /// world.add_system(find_wounded).update(0.1).unwrap();
 /// assert_eq!(world.resource::<List<Entity>>()[..], [units[0], units[2]]);
-/// # }
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct List<T>(Vec<T>);

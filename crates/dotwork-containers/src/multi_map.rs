@@ -12,20 +12,21 @@ use dotwork_storage::{DataError, Decoder, Encoder, FastMap, Shape};
 /// their first values. No order depends on a hash.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*; use dotwork_containers::MultiMap;
+/// use dotwork::containers::{MultiMap, fill};
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Team(u8);
 ///
 /// fn muster(units: Query<(Entity, &Team)>, mut teams: ResMut<MultiMap<u8, Entity>>) {
 ///     units.with(fill(&mut teams)).schedule_parallel(|(unit, team), teams| teams.insert(team.0, unit));
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// let units = world.spawn_batch([Team(1), Team(2), Team(1)]);
 /// world.insert_resource(MultiMap::<u8, Entity>::new());
 /// world.add_system(muster).update(0.1).unwrap();
 /// assert_eq!(world.resource::<MultiMap<u8, Entity>>().get(&1), [units[0], units[2]]);
-/// # }
 /// ```
 #[derive(Clone, Debug)]
 pub struct MultiMap<K, V> {

@@ -14,20 +14,21 @@ use dotwork_ecs::Container;
 /// It holds a function, so it cannot be saved. Copy its value to a resource that is.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*; use dotwork_containers::Reduction;
+/// use dotwork::containers::{Reduction, fill};
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component, Clone)]
 /// struct Upkeep(f32);
 ///
 /// fn add_up(units: Query<&Upkeep>, mut total: ResMut<Reduction<f32>>) {
 ///     units.with(fill(&mut total)).schedule_parallel(|upkeep, total| *total += upkeep.0);
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// world.spawn_batch(vec![Upkeep(0.5); 1000]);
 /// world.insert_resource(Reduction::new(0.0_f32, |a, b| a + b));
 /// world.add_system(add_up).update(0.1).unwrap();
 /// assert_eq!(**world.resource::<Reduction<f32>>(), 500.0);
-/// # }
 /// ```
 #[derive(Clone, Debug)]
 pub struct Reduction<T> {

@@ -14,7 +14,9 @@ use crate::list::stored_as_vec;
 /// renumber them.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*; use dotwork_containers::RowArray;
+/// use dotwork::containers::{RowArray, per_row};
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Score(u32);
 ///
@@ -28,13 +30,12 @@ use crate::list::stored_as_vec;
 ///         rank.0 = scores.iter().filter(|&&other| other > own.0).count();
 ///     });
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// let players = world.spawn_batch([3, 9, 5].map(|score| (Score(score), Rank(0))));
 /// world.insert_resource(RowArray::<u32>::new());
 /// world.add_system(rank).update(0.1).unwrap();
 /// assert_eq!(world.get::<Rank>(players[0]).unwrap().0, 2);
-/// # }
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RowArray<T>(Vec<T>);

@@ -26,8 +26,9 @@ pub use search::{Neighbor, Neighbors};
 /// that is not finite is left out.
 ///
 /// ```
-/// # extern crate self as dotwork; use dotwork_ecs::*; use dotwork_containers::SpatialGrid;
-/// # use glam::Vec3;
+/// use dotwork::containers::{SpatialGrid, fill};
+/// use dotwork::prelude::*;
+///
 /// #[derive(Component)]
 /// struct Position(Vec3);
 ///
@@ -43,13 +44,12 @@ pub use search::{Neighbor, Neighbors};
 ///         crowding.0 = grid.within(at.0, 2.0).count();
 ///     });
 /// }
-/// # fn main() {
+///
 /// let mut world = World::new();
 /// let units = world.spawn_batch([0.0, 1.0, 9.0].map(|x| (Position(Vec3::X * x), Crowding(0))));
 /// world.insert_resource(SpatialGrid::<Entity>::new(2.0));
 /// world.add_system(sort).add_system(count).update(0.1).unwrap();
 /// assert_eq!(world.get::<Crowding>(units[0]).unwrap().0, 2);
-/// # }
 /// ```
 #[derive(Clone, Debug)]
 pub struct SpatialGrid<T> {
