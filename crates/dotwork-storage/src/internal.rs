@@ -25,7 +25,7 @@
 //! |---|---|---|
 //! | Queries and lookups reach values through `&Store` | `blocks`, `entity_table`, `note_writing_query`, `advance`, `missing_id` | [`Block`], [`Blocks`], [`SpanHeader`], [`RowStamps`], [`EntityTable`], [`Locator`], [`prefetch`], `Chunk::rows_of_span` |
 //! | Queries cache their chunks | `journal_end`, `read_journal`, `compare_archetypes`, `chunks_sharing`, `type_epoch` | [`ChunkPosition`], `Archetype::low_type_bits` |
-//! | Hooks foresee a change | `transition`, `types_in`, `type_count` | [`StructuralChange`] |
+//! | Hooks foresee a change | `transition`, `types_in`, `type_count` | [`StructuralChange`], [`HeldPanic`] |
 //! | Commands are played in batches | `add_batch`, `take_away_batch` | |
 //! | Generic code takes bundles and lists apart | `bundle_set`, `bundle_archetype`, `bundle_has_entities`, `map_bundle_entities`, `clone_bundle`, `register_key`, `register_list`, `find_key` | [`TypeKey`], the members of `Bundle` and `TypeList`, `for_each_tuple!` |
 //! | Events and commands are encoded | | `Descriptor::into_detached_info`, `TypeInfo::encode_slice`, `TypeInfo::map_entities_in`, `Shape::digest`, `Shape::skip`, `Shape::for_each_scalar` |
@@ -57,6 +57,7 @@ pub use crate::block::{Block, SpanHeader, prefetch};
 pub use crate::data::Migration;
 pub use crate::entity_table::{EntityTable, Locator};
 pub use crate::fast_map::FastMap;
+pub use crate::panics::HeldPanic;
 pub use crate::row_stamps::RowStamps;
 pub use crate::store::{
     ChunkImage, ChunkPosition, ColumnImage, LogCursor, ReaderOwner, SavedChanges, SpanCursor,

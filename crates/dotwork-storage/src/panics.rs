@@ -3,6 +3,9 @@
 //! A component's destructor may run while a row is half moved. If its panic unwound from there, the
 //! store would be left with values that are dropped twice or read after they are gone. So the panic
 //! is caught, the operation finishes, and the panic is then resumed.
+//!
+//! `World` does the same for hooks. Once the store has made a change, every hook must hear of it, or
+//! the bookkeeping that hooks do would be wrong from then on.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -10,7 +13,8 @@ use std::{mem, thread};
 
 /// The first panic that user code raised during the current operation.
 #[derive(Default)]
-pub(crate) struct HeldPanic(Option<Box<dyn Any + Send>>);
+#[doc(hidden)]
+pub struct HeldPanic(Option<Box<dyn Any + Send>>);
 
 impl HeldPanic {
     /// Runs `work`. If it panics, this holds the panic and gives `None`.
@@ -38,7 +42,7 @@ impl HeldPanic {
     }
 
     /// As [`release`](Self::release), for destructors, where a second panic would abort.
-    pub fn release_unless_unwinding(&mut self) {
+    pub(crate) fn release_unless_unwinding(&mut self) {
         if !thread::panicking() {
             self.release();
         }

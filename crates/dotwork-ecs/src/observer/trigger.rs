@@ -7,11 +7,10 @@
 use std::any::TypeId;
 use std::collections::VecDeque;
 
-use dotwork_storage::{Entity, Error, FastMap, Values};
+use dotwork_storage::{Entity, Error, FastMap, HeldPanic, Values};
 
 use super::sealed::Subscription;
 use super::{ObserverCall, ObserverSlot, Route};
-use crate::world::FirstPanic;
 use crate::{Event, World};
 
 /// Adds the entities that an event goes on to from the given one.
@@ -61,14 +60,14 @@ impl World {
         // The list is taken out so that the world can be borrowed while it is walked. Observers
         // cannot add or remove observers, so nothing needs it meanwhile.
         let (slots, route) = (std::mem::take(&mut listed.slots), listed.route);
-        let (mut call, mut panic) = (ObserverCall::new(entity, event), FirstPanic::default());
+        let (mut call, mut panic) = (ObserverCall::new(entity, event), HeldPanic::default());
         let (mut ahead, mut visited) = (VecDeque::new(), FastMap::default());
         loop {
             for &slot in &slots {
-                panic.catch(|| self.call_observer(slot, &mut call));
+                panic.guard(|| self.call_observer(slot, &mut call));
             }
             if let Some(follow_route) = route.filter(|_| !call.is_stopped) {
-                panic.catch(|| follow_route(self, call.entity, &mut ahead));
+                panic.guard(|| follow_route(self, call.entity, &mut ahead));
             }
             let mut candidates = std::iter::from_fn(|| ahead.pop_front());
             let is_new = |&next: &Entity| {
@@ -79,7 +78,7 @@ impl World {
         }
         self.event_observers::<E>().slots = slots;
         self.run_reactions(&mut panic);
-        panic.resume();
+        panic.release();
         Ok(call.payload)
     }
 

@@ -6,11 +6,11 @@
 
 use dotwork_storage::{
     Archetype, ArchetypeId, Bundle, ChunkComponent, ComponentId, Disabled, Entity, EntityMap,
-    Error, SharedComponent, Store, StructuralChange, TypeSet,
+    Error, HeldPanic, SharedComponent, Store, StructuralChange, TypeSet,
 };
 
 use super::World;
-use super::hooks::{ChangingEntity, FirstPanic};
+use super::hooks::ChangingEntity;
 use crate::TypeList;
 
 impl World {
@@ -174,11 +174,11 @@ impl World {
     /// assert_eq!((world.entity_count(), *world.resource::<u32>()), (0, 3));
     /// ```
     pub fn clear(&mut self) {
-        let (hooked, mut panic) = (self.entities_with_remove_hooks(), FirstPanic::default());
+        let (hooked, mut panic) = (self.entities_with_remove_hooks(), HeldPanic::default());
         self.run_departure_hooks(&hooked);
-        panic.catch(|| self.store_mut().clear());
+        panic.guard(|| self.store_mut().clear());
         self.run_reactions(&mut panic);
-        panic.resume();
+        panic.release();
     }
 
     /// Adds the bundle's components, and overwrites those that the entity has. The entity moves to
@@ -396,8 +396,8 @@ impl World {
         transfer: impl FnOnce(&mut Store, &mut Store) -> Result<EntityMap, Error>,
     ) -> Result<EntityMap, Error> {
         source.run_departure_hooks(hooked);
-        let mut panic = FirstPanic::default();
-        let outcome = panic.catch(|| {
+        let mut panic = HeldPanic::default();
+        let outcome = panic.guard(|| {
             let outcome = transfer(self.store_mut(), source.store_mut());
             match &outcome {
                 Ok(map) if self.may_hook_arrivals(source.store(), from) => {
@@ -411,7 +411,7 @@ impl World {
             outcome
         });
         source.run_reactions(&mut panic);
-        panic.resume();
+        panic.release();
         outcome.expect("the transfer's panic was resumed")
     }
 

@@ -31,7 +31,6 @@ use dotwork_storage::{
     ArchetypeStats, Blob, ComponentId, ComponentType, Data, Entity, Error, FastMap, Store, StoreId,
     Tick, TypeSet,
 };
-pub(crate) use hooks::FirstPanic;
 pub use hooks::{Destruction, HookContext, HookId, HookMoment, Setup};
 pub use untyped::ComponentReport;
 pub use view::{EntityMut, EntityRef};

@@ -22,11 +22,9 @@
 //! | `guard` | Step 1 |
 //! | `run` | Steps 2 to 4 |
 //! | `reactions`, `notices` | Steps 5 to 7, and the observers' calls that wait for step 6 |
-//! | `first_panic` | Lets the remaining callbacks run when one panics |
 //! | `untyped` | Hooks by component id |
 
 mod context;
-mod first_panic;
 mod guard;
 mod notices;
 mod plan;
@@ -39,7 +37,6 @@ use std::sync::Arc;
 
 pub use context::HookContext;
 use dotwork_storage::{ComponentType, Entity, TypeKey};
-pub(crate) use first_panic::FirstPanic;
 pub use guard::Destruction;
 use reactions::ReactionQueues;
 pub(super) use run::ChangingEntity;

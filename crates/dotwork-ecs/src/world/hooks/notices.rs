@@ -6,9 +6,8 @@
 
 use std::mem;
 
-use dotwork_storage::{ComponentId, Entity, FastMap};
+use dotwork_storage::{ComponentId, Entity, FastMap, HeldPanic};
 
-use super::first_panic::FirstPanic;
 use crate::World;
 use crate::observer::{ObserverCall, ObserverSlot};
 
@@ -60,10 +59,10 @@ impl World {
 
     /// Delivers every notice. Observers make no structural change, so no more arrive meanwhile.
     #[inline]
-    pub(super) fn deliver_notices(&mut self, panic: &mut FirstPanic) {
+    pub(super) fn deliver_notices(&mut self, panic: &mut HeldPanic) {
         for position in 0..self.hooks.reactions.notices.queue.len() {
             if let Some(notice) = self.hooks.reactions.notices.queue[position] {
-                panic.catch(|| self.deliver(notice));
+                panic.guard(|| self.deliver(notice));
             }
         }
         let notices = &mut self.hooks.reactions.notices;

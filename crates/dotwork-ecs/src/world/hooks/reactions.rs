@@ -7,9 +7,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use dotwork_storage::Entity;
+use dotwork_storage::{Entity, HeldPanic};
 
-use super::first_panic::FirstPanic;
 use super::notices::NoticeQueue;
 use crate::{BoxError, CommandBuffer, SkippedCommand, World};
 
@@ -141,9 +140,9 @@ impl World {
         second: Entity,
     ) {
         self.hooks.reactions.repairs.push_back(Repair { function: repair, first, second });
-        let mut panic = FirstPanic::default();
+        let mut panic = HeldPanic::default();
         self.run_reactions(&mut panic);
-        panic.resume();
+        panic.release();
     }
 
     /// Calls `changes`, and puts off the [repairs](super::HookContext::repair) that its changes ask
@@ -172,13 +171,13 @@ impl World {
     /// # Ok::<(), BoxError>(())
     /// ```
     pub fn hold_repairs<R>(&mut self, changes: impl FnOnce(&mut World) -> R) -> R {
-        let mut panic = FirstPanic::default();
+        let mut panic = HeldPanic::default();
         self.hooks.reactions.holds += 1;
-        let result = panic.catch(|| changes(self));
+        let result = panic.guard(|| changes(self));
         // The closure may have put a new world in place of this one.
         self.hooks.reactions.holds = self.hooks.reactions.holds.saturating_sub(1);
         self.run_reactions(&mut panic);
-        panic.resume();
+        panic.release();
         result.expect("the closure's panic was resumed")
     }
 
@@ -190,14 +189,14 @@ impl World {
     /// Carries out all that hooks have queued, except what an outer call is already working
     /// through.
     #[inline]
-    pub(crate) fn run_reactions(&mut self, panic: &mut FirstPanic) {
+    pub(crate) fn run_reactions(&mut self, panic: &mut HeldPanic) {
         let ReactionQueues { repairs, notices, commands, .. } = &self.hooks.reactions;
         if !(repairs.is_empty() & notices.is_empty() & commands.is_empty()) {
             self.empty_queues(panic);
         }
     }
 
-    fn empty_queues(&mut self, panic: &mut FirstPanic) {
+    fn empty_queues(&mut self, panic: &mut HeldPanic) {
         if self.hooks.reactions.is_repairing {
             return;
         }
@@ -214,18 +213,18 @@ impl World {
         }
     }
 
-    fn run_repairs(&mut self, panic: &mut FirstPanic) {
+    fn run_repairs(&mut self, panic: &mut HeldPanic) {
         self.hooks.reactions.is_repairing = true;
         while let Some(Repair { function, first, second }) =
             self.hooks.reactions.repairs.pop_front()
         {
-            panic.catch(|| function(self, first, second));
+            panic.guard(|| function(self, first, second));
         }
         self.hooks.reactions.is_repairing = false;
     }
 
     /// Plays the queued command buffers, and those that they lead to, up to the limit.
-    fn play_reactions(&mut self, panic: &mut FirstPanic) {
+    fn play_reactions(&mut self, panic: &mut HeldPanic) {
         let ReactionQueues { commands, limit, .. } = &self.hooks.reactions;
         let size = self.entity_count() + commands.len();
         let allowed = limit.saturating_add(size.saturating_mul(BUFFERS_PER_ENTITY));
@@ -237,7 +236,7 @@ impl World {
                 break;
             }
             played += 1;
-            panic.catch(|| self.play_from(&origin, buffer));
+            panic.guard(|| self.play_from(&origin, buffer));
         }
         self.hooks.reactions.is_playing = false;
     }

@@ -4,10 +4,11 @@
 //! one of the `may_` functions here, which are inlined and cost a few loads. Only if that returns
 //! true does it take the slow path, which is not inlined.
 
-use dotwork_storage::{ArchetypeId, Bundle, ComponentId, Entity, Store, StructuralChange};
+use dotwork_storage::{
+    ArchetypeId, Bundle, ComponentId, Entity, HeldPanic, Store, StructuralChange,
+};
 
 use super::HookContext;
-use super::first_panic::FirstPanic;
 use super::notices::ObserverNotice;
 use super::plan::{Callee, HookCause, HookPlan, PlannedCall};
 use super::table::MomentSet;
@@ -73,11 +74,11 @@ impl World {
         }
         // The store passes a destructor's panic on only after it has made the change, so the hooks
         // must still run.
-        let mut panic = FirstPanic::default();
-        let result = panic.catch(|| operation(self.store_mut()));
+        let mut panic = HeldPanic::default();
+        let result = panic.guard(|| operation(self.store_mut()));
         self.call_after(plan, entity, true, &mut panic);
         self.run_reactions(&mut panic);
-        panic.resume();
+        panic.release();
         result.expect("the operation's panic was resumed")
     }
 
@@ -113,15 +114,15 @@ impl World {
         change: StructuralChange,
         operation: impl FnOnce(&mut Store) -> R,
     ) -> R {
-        let (cause, mut panic) = (HookCause::Change(change), FirstPanic::default());
+        let (cause, mut panic) = (HookCause::Change(change), HeldPanic::default());
         self.call_before_each(entities, cause);
-        let result = panic.catch(|| operation(self.store_mut()));
+        let result = panic.guard(|| operation(self.store_mut()));
         for &(entity, from) in entities {
             let plan = self.plan(from, cause);
             self.call_after(plan, entity, false, &mut panic);
         }
         self.run_reactions(&mut panic);
-        panic.resume();
+        panic.release();
         result.expect("the operation's panic was resumed")
     }
 
@@ -143,10 +144,10 @@ impl World {
     /// the reactions that they have queued are dropped.
     #[inline]
     fn cancelling_on_panic(&mut self, calls: impl FnOnce(&mut Self)) {
-        let (queued, mut panic) = (self.hooks.reactions.lengths(), FirstPanic::default());
-        if panic.catch(|| calls(self)).is_none() {
+        let (queued, mut panic) = (self.hooks.reactions.lengths(), HeldPanic::default());
+        if panic.guard(|| calls(self)).is_none() {
             self.hooks.reactions.truncate(queued);
-            panic.resume();
+            panic.release();
         }
     }
 
@@ -170,13 +171,13 @@ impl World {
         plan: HookPlan,
         entity: Entity,
         is_alone: bool,
-        panic: &mut FirstPanic,
+        panic: &mut HeldPanic,
     ) {
         for position in plan.hooks_after() {
             let PlannedCall { callee, component } = self.hooks.table.plans.call(position);
             // The operation may have failed before it added this component.
             if self.store().has(entity, component) {
-                panic.catch(|| self.call(callee, entity));
+                panic.guard(|| self.call(callee, entity));
             }
         }
         for position in plan.observers_after() {
@@ -184,7 +185,7 @@ impl World {
             let Callee::Observer(observer) = callee else { continue };
             let notice = ObserverNotice { observer, entity, component };
             if is_alone && self.hooks.reactions.is_settled() {
-                panic.catch(|| self.deliver(notice));
+                panic.guard(|| self.deliver(notice));
             } else {
                 self.hooks.reactions.notices.push(notice);
             }
@@ -204,14 +205,14 @@ impl World {
         // call. Hooks cannot add or remove hooks, so its position is the same afterwards.
         let hook = self.hooks.table.hook_at(position).take().expect("no hook can set off itself");
         let mut context = HookContext { world: self, commands: None };
-        let mut panic = FirstPanic::default();
-        let has_returned = panic.catch(|| hook(&mut context, entity)).is_some();
+        let mut panic = HeldPanic::default();
+        let has_returned = panic.guard(|| hook(&mut context, entity)).is_some();
         let commands = context.commands.filter(|_| has_returned);
         *self.hooks.table.hook_at(position) = Some(hook);
         if let Some(commands) = commands {
             self.queue_reaction(self.hooks.table.hooks[position].name.clone(), commands);
         }
-        panic.resume();
+        panic.release();
     }
 
     /// Runs the add hooks of entities that were made through [`store_mut`](Self::store_mut).
@@ -245,14 +246,14 @@ impl World {
     /// Runs the add and set hooks of every component of these new entities, and then the reactions.
     pub(in crate::world) fn run_arrival_hooks(&mut self, entities: impl Iterator<Item = Entity>) {
         self.refresh_hooks();
-        let mut panic = FirstPanic::default();
+        let mut panic = HeldPanic::default();
         for entity in entities {
             let Some(archetype) = self.archetype_id(entity) else { continue };
             let plan = self.plan(archetype, HookCause::Arrival);
             self.call_after(plan, entity, false, &mut panic);
         }
         self.run_reactions(&mut panic);
-        panic.resume();
+        panic.release();
     }
 
     /// Every entity that has a type with a remove hook, in the order of queries.
