@@ -109,6 +109,6 @@ fn derived_types_are_discovered() {
     types.discover().unwrap();
     assert_eq!(
         types.iter().map(AuthoringType::name).collect::<Vec<_>>(),
-        ["Everything", "Guard", "Lamp", "Probe"]
+        ["Everything", "Guard", "Lamp", "Probe", "Torch"]
     );
 }

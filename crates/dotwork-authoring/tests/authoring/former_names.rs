@@ -32,7 +32,7 @@ impl Field for Percent {
 }
 
 #[derive(Authoring)]
-struct Lamp {
+struct Torch {
     charge: Percent,
 }
 
@@ -43,15 +43,15 @@ fn written<T: Field>(field: &T) -> Value {
 #[test]
 fn a_program_with_the_former_names_loads_a_scene() {
     let files = MemoryFiles::new()
-        .with("good.toml", "[[object]]\nLamp.charge = 40")
-        .with("bad.toml", "[[object]]\nLamp.charge = 400");
+        .with("good.toml", "[[object]]\nTorch.charge = 40")
+        .with("bad.toml", "[[object]]\nTorch.charge = 400");
     let mut loader = Loader::new(files);
-    loader.types_mut().add(ComponentType::authoring::<Lamp>()).unwrap();
+    loader.types_mut().add(ComponentType::authoring::<Torch>()).unwrap();
 
     let scene = loader.load("good.toml").unwrap();
     let object = &scene.objects()[0];
-    assert_eq!(written(&object.get::<Lamp>().unwrap().charge).data, Integer(40));
-    let id = ComponentId { object: object.id(), type_name: "Lamp", index: 0 };
+    assert_eq!(written(&object.get::<Torch>().unwrap().charge).data, Integer(40));
+    let id = ComponentId { object: object.id(), type_name: "Torch", index: 0 };
     assert_eq!(scene.component(id).map(Component::id), Some(id));
     assert_eq!(object.subscene(), Option::<&Subscene>::None);
 
