@@ -408,19 +408,6 @@ impl Drop for BlockPool {
     }
 }
 
-/// Asks the processor to fetch the cache line of `address`, which may be anything.
-#[inline(always)]
-#[doc(hidden)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub fn prefetch(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has the instruction, and it faults on no address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
-    }
-}
-
 /// Copies one value for each pair of addresses, in order. Most values are small, and a call to
 /// `memcpy` would cost more than the copy.
 ///

@@ -107,6 +107,7 @@ mod panics;
 mod row_stamps;
 mod shared;
 mod store;
+mod tuning;
 mod type_list;
 mod types;
 mod write_hint;

@@ -11,7 +11,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
 use std::sync::Arc;
 
-use dotwork_storage::Tick;
+use dotwork_storage::{Tick, rarely};
 
 use super::pass::{open_chunk, stamp_run, stamp_word};
 use super::selection::{RowSelection, RowWord, SelectedRows, count_rows};
@@ -208,6 +208,7 @@ impl<'a, D: QueryData> Iterator for Iter<'a, D> {
             if self.word.bits != 0 {
                 break self.word.take_row();
             }
+            rarely();
             self.advance()?;
         };
         // SAFETY: the row has just been taken from the open run.

@@ -10,7 +10,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use dotwork_storage::{Entity, Error, Location, Locator, Store, Tick};
+use dotwork_storage::{Entity, Error, Location, Locator, Store, Tick, rarely};
 
 use super::state::plan_query;
 use super::terms::Terms;
@@ -393,6 +393,7 @@ impl<'w, D: QueryData, F: QueryFilter> Lookup<'w, D, F> {
     #[inline(always)]
     fn wait(&self) {
         if let Some(conflicts) = self.borrow.conflicts {
+            rarely();
             conflicts.wait();
         }
     }

@@ -6,11 +6,11 @@
 use std::ptr;
 
 use super::Store;
-use crate::block::{copy_values, prefetch};
+use crate::block::copy_values;
 use crate::panics::HeldPanic;
 use crate::shared::SharedSet;
 use crate::types::{ComponentRegistry, ComponentTable};
-use crate::{ArchetypeId, Block, ChunkId, Entity, Location, SPAN_ROWS, Tick};
+use crate::{ArchetypeId, Block, ChunkId, Entity, Location, SPAN_ROWS, Tick, prefetch};
 
 /// What becomes of the values in a row that is vacated.
 #[derive(Clone, Copy)]

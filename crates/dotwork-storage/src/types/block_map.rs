@@ -10,7 +10,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::{Block, ChunkId};
+use crate::{Block, ChunkId, rarely};
 
 /// To keep ids apart, the array may grow to this many slots for each block.
 const SLOTS_PER_BLOCK: usize = 8;
@@ -77,11 +77,6 @@ impl Blocks<'_> {
         matches!(self.slots, [BlockSlot { chunk: VACANT, .. }])
     }
 }
-
-/// Tells the optimizer that its caller's branch is seldom taken, so that the other falls through.
-#[cold]
-#[inline(always)]
-fn rarely() {}
 
 impl Default for BlockMap {
     fn default() -> Self {

@@ -10,19 +10,6 @@ use glam::Mat4;
 
 use crate::{Children, LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
 
-/// Asks the processor to start loading `address` into its cache. It does nothing on processors for
-/// which stable Rust has no such instruction.
-#[inline(always)]
-pub(super) fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
-    }
-    let _ = address;
-}
-
 /// One per-entity component type's blocks, by chunk.
 struct TypedBlocks<'a, T> {
     blocks: Blocks<'a>,

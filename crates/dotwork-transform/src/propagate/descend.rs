@@ -12,9 +12,10 @@
 use std::mem;
 
 use dotwork_ecs::{Entity, Scheduler, Simd};
+use dotwork_storage::prefetch;
 use glam::Mat4;
 
-use super::columns::{TransformColumns, prefetch};
+use super::columns::TransformColumns;
 use crate::hierarchy::compose_world_matrix;
 
 /// How many entities a batch visits, beyond those that it was given, before it hands its unfinished
@@ -180,7 +181,7 @@ unsafe fn visit<'a>(
     };
     let children = columns.children(row);
     if !children.is_empty() {
-        prefetch(children.as_ptr());
+        prefetch(children.as_ptr().cast());
         below.push(PendingSiblings { above: matrix, parent: Some(entity), entities: children });
     }
 }
