@@ -24,7 +24,6 @@ use dotwork_authoring::{
 use dotwork_graphics::Texture;
 
 pub(crate) use imported::ImportedModel;
-pub(crate) use meshes::NamedMesh;
 pub use report::{BonePair, RetargetReport, retarget};
 
 /// A `.vrm` file is a `.glb` file with extensions.

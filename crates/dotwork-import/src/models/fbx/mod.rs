@@ -22,8 +22,8 @@ use dotwork_authoring::{
     AssetRef, FilePath, LoadContext, Position, SourceError, SourceLocation, Warnings,
 };
 
-use super::NamedMesh;
 use super::imported::ImportedModel;
+use super::meshes::NamedMesh;
 use crate::unity::ModelSettings;
 pub(crate) use details::{FbxDetails, NamedMaterial, NodeDetails};
 use nodes::FbxNode;
