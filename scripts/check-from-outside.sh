@@ -42,7 +42,7 @@ step_packages() {
         local folder
         folder=$(basename "$archive" .crate)
         tar -xzf "$archive" -C crates
-        test -s "crates/$folder/LICENSE"
+        [[ -s crates/$folder/LICENSE ]] || { echo "$folder has no LICENSE; link the one at the root" >&2 && exit 1; }
         echo "${folder%-*} = { path = \"crates/$folder\" }" >>.cargo/config.toml
     done
     new_crate game from-packages 'dotwork = "*"'
