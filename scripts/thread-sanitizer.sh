@@ -46,6 +46,8 @@ if [[ ! -d $sysroot/lib/rustlib/src/rust/library ]]; then
 fi
 
 export DOTWORK_SEEDS=${DOTWORK_SEEDS:-1}
+# Some tests pass components of 100 kB by value, and overflow the default stack in an instrumented build.
+export RUST_MIN_STACK=$((32 << 20))
 export RUSTC_BOOTSTRAP=1
 export RUSTFLAGS="-Zsanitizer=thread --cfg dotwork_sanitize"
 export TSAN_OPTIONS="halt_on_error=1 suppressions='$PWD/scripts/thread-sanitizer.supp' ${TSAN_OPTIONS:-}"

@@ -93,7 +93,8 @@ fn kind<const KIND: u32>(this: ThisSystem, log: Res<Log>) {
 fn ordering_by_a_type_is_ordering_by_each_of_its_systems() {
     let groups = [Group::SIMULATION, Group::new("A"), Group::new("B")];
     let mut outcomes = [0; 2];
-    for seed in 0..seeds(400) {
+    // It takes a few dozen seeds to meet both an order and a cycle.
+    for seed in 0..seeds(400).max(50) {
         let order = |by_type: bool| {
             let (mut world, mut random) = (World::new(), Random::new(seed));
             let kinds = [(); 7].map(|()| random.below(3) as usize);
