@@ -10,14 +10,15 @@ LOWEST, HIGHEST = 1 / 16, 64
 
 
 def read_rows():
-    """The name and the ratio of each row of the tables that end in a `Ratio` column."""
+    """The name, the ratio and the v3 ratio of each row of the tables that end in a `Ratio` column."""
     rows, has_ratios = [], False
     for line in (DOCS / "performance.md").read_text(encoding="utf-8").splitlines():
         cells = [cell.strip() for cell in line.strip("|").split("|")]
         if cells[-1] == "Ratio" or not line.startswith("|"):
             has_ratios = cells[-1] == "Ratio"
         elif has_ratios and cells[0].startswith("`"):
-            rows.append((cells[0].strip("`"), float(cells[-1].replace(",", ""))))
+            ratio, v3 = (float(cell.replace(",", "")) for cell in (cells[-1], cells[-2]))
+            rows.append((cells[0].strip("`"), ratio, v3))
     return rows
 
 
@@ -34,17 +35,18 @@ def draw(rows):
     bottom = TOP + ROW_HEIGHT * len(rows)
     yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 10}" font-family="sans-serif" font-size="12">'
     yield f'<rect width="{WIDTH}" height="{bottom + 10}" fill="white"/>'
-    yield text(LABELS, 18, "The best opponent's figure over Dotwork's. Right of 1× is a win.")
+    yield text(LABELS, 18, "The best opponent's figure over Dotwork's. Right of 1× is a win. Dots are the v3 build.")
     for power in range(-4, 7, 2):
         x, colour = x_of(2**power), "#212529" if power == 0 else "#dee2e6"
         yield f'<line x1="{x}" x2="{x}" y1="{TOP - 4}" y2="{bottom}" stroke="{colour}"/>'
         yield text(x, TOP - 9, f"{2**power:g}×", "middle")
-    for number, (name, ratio) in enumerate(rows):
+    for number, (name, ratio, v3) in enumerate(rows):
         y = TOP + ROW_HEIGHT * number
         left, right = sorted([x_of(1), x_of(ratio)])
         yield text(LABELS - 12, y + 12, name, "end")
         yield f'<rect x="{left}" y="{y + 2}" width="{right - left:.1f}" height="12" fill="#1c7ed6"/>'
-        yield text(right + 6, y + 12, f"{ratio:g}×")
+        yield f'<circle cx="{x_of(v3)}" cy="{y + 8}" r="3" fill="#f08c00"/>'
+        yield text(max(right, x_of(v3)) + 8, y + 12, f"{ratio:g}×")
     yield "</svg>"
 
 
