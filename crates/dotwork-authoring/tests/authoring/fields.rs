@@ -107,8 +107,8 @@ fn an_asset_file_is_read_like_a_component() {
 fn derived_types_are_discovered() {
     let mut types = TypeRegistry::new();
     types.discover().unwrap();
-    assert_eq!(
-        types.iter().map(AuthoringType::name).collect::<Vec<_>>(),
-        ["Everything", "Guard", "Lamp", "Probe", "Torch"]
-    );
+    // The program also links `dotwork`, whose own types are found too and vary with its features.
+    let ours = ["Everything", "Guard", "Lamp", "Probe", "Torch"];
+    let found = types.iter().map(AuthoringType::name).filter(|name| ours.contains(name));
+    assert_eq!(found.collect::<Vec<_>>(), ours);
 }
