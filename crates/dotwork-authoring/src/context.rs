@@ -4,11 +4,12 @@
 //! comes from the cache, because a change to any of them may change the outcome.
 
 use std::any::{Any, TypeId, type_name};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::{fmt, io, mem};
 
 use dotwork_scene::NamedBlob;
+use dotwork_storage::{ColdSort, OrderedSet};
 
 use crate::Warnings;
 use crate::field::ReferenceTargets;
@@ -21,7 +22,7 @@ use crate::{
 /// Reads files, sources and assets, and records which files that took.
 pub struct LoadContext {
     loader: Loader,
-    read: BTreeSet<FilePath>,
+    read: OrderedSet<FilePath>,
     pub(crate) findings: Findings,
     cache: HashMap<(TypeId, AssetRef), CachedAsset>,
     loading_prefab: bool,
@@ -29,7 +30,7 @@ pub struct LoadContext {
 
 struct CachedAsset {
     value: SharedAny,
-    read: BTreeSet<FilePath>,
+    read: OrderedSet<FilePath>,
     findings: Findings,
 }
 
@@ -52,9 +53,9 @@ impl Findings {
 
     /// Tables that share tables would otherwise multiply their repeats at each level.
     fn remove_repeats(&mut self) {
-        self.assets.sort_by(|a, b| (a.id(), a.name()).cmp(&(b.id(), b.name())));
+        self.assets.cold_sort_by(|a, b| (a.id(), a.name()).cmp(&(b.id(), b.name())));
         self.assets.dedup();
-        let mut seen = BTreeSet::new();
+        let mut seen = OrderedSet::new();
         self.warnings.retain(|warnings| seen.insert(Arc::as_ptr(warnings)));
     }
 }
@@ -114,7 +115,7 @@ impl LoadContext {
             SourceError::new(SourceErrorKind::Io, format!("cannot list `{directory}`: {error}"))
                 .with_remedy("check the path and its permissions")
         })?;
-        entries.sort();
+        entries.cold_sort();
         Ok(entries)
     }
 

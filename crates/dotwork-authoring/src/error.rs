@@ -1,7 +1,9 @@
 //! Errors and warnings about authored data, each with the place it came from.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt;
+
+use dotwork_storage::OrderedMap;
 
 use crate::FilePath;
 
@@ -226,7 +228,7 @@ impl fmt::Display for Warning {
 pub struct Warnings {
     list: Vec<Warning>,
     by_kind: HashMap<String, usize>,
-    losses: BTreeMap<String, usize>,
+    losses: OrderedMap<String, usize>,
 }
 
 impl Warnings {

@@ -1,10 +1,11 @@
 //! Where source files come from: the disk, memory, or a host's own store.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
+
+use dotwork_storage::{OrderedMap, OrderedSet};
 
 use crate::FilePath;
 
@@ -74,7 +75,7 @@ impl Files for DiskFiles {
 
 /// Files held in memory. Clones share their content, so a file can be replaced under a loader.
 #[derive(Clone, Debug, Default)]
-pub struct MemoryFiles(Arc<RwLock<BTreeMap<FilePath, Vec<u8>>>>);
+pub struct MemoryFiles(Arc<RwLock<OrderedMap<FilePath, Vec<u8>>>>);
 
 impl MemoryFiles {
     /// An empty tree.
@@ -119,7 +120,7 @@ impl Files for MemoryFiles {
         };
         let files = self.0.read().unwrap_or_else(PoisonError::into_inner);
         let inside = files.keys().filter_map(|path| path.as_str().strip_prefix(&prefix));
-        let entries: BTreeSet<DirectoryEntry> = inside
+        let entries: OrderedSet<DirectoryEntry> = inside
             .filter_map(|rest| {
                 let name = rest.split('/').next().filter(|name| !matches!(*name, "" | ".."))?;
                 Some(DirectoryEntry { path: directory.join(name), is_directory: name != rest })

@@ -3,9 +3,11 @@
 //! The counterpart of Unity's asset database and its scripted importers.
 
 use std::any::{Any, TypeId};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
+
+use dotwork_storage::OrderedMap;
 
 use crate::TableSource;
 use crate::registry::SharedAny;
@@ -50,8 +52,8 @@ type AssetLoader =
 #[derive(Clone)]
 pub struct Loader {
     pub(crate) files: Arc<dyn Files>,
-    pub(crate) formats: Arc<BTreeMap<String, Arc<dyn SourceLoader>>>,
-    pub(crate) assets: Arc<HashMap<TypeId, BTreeMap<String, AssetLoader>>>,
+    pub(crate) formats: Arc<OrderedMap<String, Arc<dyn SourceLoader>>>,
+    pub(crate) assets: Arc<HashMap<TypeId, OrderedMap<String, AssetLoader>>>,
     types: Arc<TypeRegistry>,
     limits: Limits,
     pub(crate) root: Option<FilePath>,
@@ -176,7 +178,7 @@ impl Loader {
 impl fmt::Debug for Loader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Loader")
-            .field("formats", &self.formats.keys())
+            .field("formats", &Vec::from_iter(self.formats.keys()))
             .field("limits", &self.limits)
             .finish_non_exhaustive()
     }

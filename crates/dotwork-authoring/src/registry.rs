@@ -1,8 +1,9 @@
 //! The component types that scenes may name. Unity finds these by reflection.
 
 use std::any::{Any, TypeId, type_name};
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+
+use dotwork_storage::{OrderedMap, OrderedSet};
 
 use crate::{
     Authoring, FieldInfo, Fields, Reader, SourceError, SourceErrorKind, SourceValue, name,
@@ -103,10 +104,10 @@ impl<T: Fields> ComponentDraft for TypedDraft<T> {
 /// Component types by name, whatever its case and underscores.
 #[derive(Clone, Debug, Default)]
 pub struct TypeRegistry {
-    by_name: BTreeMap<String, AuthoringType>,
+    by_name: OrderedMap<String, AuthoringType>,
     /// Each former name's present one. A present name always wins over a former one.
-    renamed: BTreeMap<String, String>,
-    ignored: BTreeSet<String>,
+    renamed: OrderedMap<String, String>,
+    ignored: OrderedSet<String>,
 }
 
 impl TypeRegistry {

@@ -4,7 +4,7 @@
 
 use dotwork_authoring::{Object, Pose, Scene, SourceErrorKind};
 use dotwork_scene::{Name, Section, Subscene};
-use dotwork_storage::{Bundle, Component, Data, Disabled, Encoded, Entity, Prefab};
+use dotwork_storage::{Bundle, ColdSort, Component, Data, Disabled, Encoded, Entity, Prefab};
 use dotwork_transform::{Children, LocalToWorld, Parent};
 
 use crate::baking_world::BakingWorld;
@@ -22,7 +22,7 @@ impl BakeUnit {
         for entity in self.dropped.drain(..) {
             baking.retire(entity)?;
         }
-        self.dirty.sort_by_cached_key(|&id| std::cmp::Reverse((scene.index_of(id), id)));
+        self.dirty.cold_sort_by_cached_key(|&id| std::cmp::Reverse((scene.index_of(id), id)));
         self.dirty.dedup();
         let total = self.dirty.len();
         while let Some(&id) = self.dirty.last() {
@@ -177,7 +177,9 @@ impl EntityAssembler<'_> {
         let runs = self.unit.runs_of(self.object.id()).iter();
         let mut runs: Vec<&BakerRun> = runs.filter(|run| !run.appends.is_empty()).collect();
         let components = self.object.components();
-        runs.sort_by_cached_key(|run| components.iter().position(|it| it.id() == run.id.component));
+        runs.cold_sort_by_cached_key(|run| {
+            components.iter().position(|it| it.id() == run.id.component)
+        });
         let mut appends = runs.into_iter().flat_map(|run| &run.appends);
         Ok(appends.try_for_each(|append| append(self.baking.world.store_mut(), self.entity))?)
     }

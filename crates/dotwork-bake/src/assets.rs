@@ -1,15 +1,12 @@
 //! The assets that the runs of bakers use, counted so that an edit costs only what it touches.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-
 use dotwork_scene::NamedBlob;
-use dotwork_storage::BlobId;
+use dotwork_storage::{BlobId, OrderedMap};
 
 #[derive(Default)]
 pub(crate) struct UsedAssets {
     /// By content and name, each with the number of its uses.
-    uses: BTreeMap<BlobId, Vec<(NamedBlob, usize)>>,
+    uses: OrderedMap<BlobId, Vec<(NamedBlob, usize)>>,
     /// An asset has come or gone since this was last cleared.
     pub(crate) has_changed: bool,
 }
@@ -27,16 +24,16 @@ impl UsedAssets {
     }
 
     pub(crate) fn remove(&mut self, asset: &NamedBlob) {
-        let Entry::Occupied(mut names) = self.uses.entry(asset.id()) else { return };
-        let place = names.get().binary_search_by(|(known, _)| known.name().cmp(asset.name()));
+        let Some(names) = self.uses.get_mut(&asset.id()) else { return };
+        let place = names.binary_search_by(|(known, _)| known.name().cmp(asset.name()));
         let Ok(place) = place else { return };
-        names.get_mut()[place].1 -= 1;
-        if names.get()[place].1 == 0 {
-            names.get_mut().remove(place);
+        names[place].1 -= 1;
+        if names[place].1 == 0 {
+            names.remove(place);
             self.has_changed = true;
         }
-        if names.get().is_empty() {
-            names.remove();
+        if names.is_empty() {
+            self.uses.remove(&asset.id());
         }
     }
 

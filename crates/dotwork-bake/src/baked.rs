@@ -1,12 +1,11 @@
 //! The result of a bake: the file's bytes, its warnings, and what each object became.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use dotwork_authoring::{FilePath, ObjectId, Position, Scene, SourceLocation, Warnings};
 use dotwork_scene::{Name, SceneWriter, Section};
-use dotwork_storage::{ComponentId, Entity, Value};
+use dotwork_storage::{ColdSort, ComponentId, Entity, OrderedMap, Value};
 use dotwork_transform::{LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
 
 use crate::session::BakeSession;
@@ -38,13 +37,14 @@ impl Baked {
         scene: &Scene,
     ) -> Result<Self, BakeError> {
         let mut warnings = Warnings::default();
-        let mut embedded = BTreeMap::new();
+        let mut embedded = OrderedMap::new();
         let loader = bakery.loader().clone().with_top_file(scene.file());
         subscenes::walk(bakery, scene.file(), &SubsceneUses::of(&session, scene), |file| {
             bakery.report(file, Step::Loading, 0, 0);
             let subscene = loader.load(file)?;
             let inner = BakeSession::baked(bakery, scene.file(), &subscene)?;
-            embedded.insert(file.clone(), inner.write(&subscene, &BTreeMap::new(), &mut warnings)?);
+            embedded
+                .insert(file.clone(), inner.write(&subscene, &OrderedMap::new(), &mut warnings)?);
             loader.warn_of_outside_files(file, &inner.baking.files, &mut warnings);
             Ok(SubsceneUses::of(&inner, &subscene))
         })?;
@@ -93,7 +93,7 @@ impl BakeSession {
     pub(crate) fn write(
         &self,
         scene: &Scene,
-        embedded: &BTreeMap<FilePath, Vec<u8>>,
+        embedded: &OrderedMap<FilePath, Vec<u8>>,
         warnings: &mut Warnings,
     ) -> Result<Vec<u8>, BakeError> {
         let entities = self.output(scene);
@@ -134,7 +134,7 @@ impl BakeSession {
         let describe = |entity: Entity| {
             let mut types: Vec<ComponentId> =
                 self.output_types(entity).filter(|&id| Some(id) != store.find::<Name>()).collect();
-            types.sort_by_key(|&id| {
+            types.cold_sort_by_key(|&id| {
                 (
                     first.iter().position(|&it| it == Some(id)).unwrap_or(first.len()),
                     store.info(id).name(),

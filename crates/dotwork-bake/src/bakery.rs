@@ -1,12 +1,11 @@
 //! The set-up for baking: formats, authoring types, bakers and baking systems.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use dotwork_authoring::{Authoring, FilePath, Files, Loader, Object, Scene, SceneComponent};
 use dotwork_ecs::{ComponentType, Scheduler, World};
-use dotwork_storage::{ComponentId, Entity, Error, Store};
+use dotwork_storage::{ColdSort, ComponentId, Entity, Error, OrderedMap, Store};
 
 use crate::{Bake, BakeError, Baker, Progress, Step};
 
@@ -61,7 +60,7 @@ type MarkFn = dyn Fn(&mut Store, Entity, &Object, bool) -> Result<(), Error> + S
 pub struct Bakery {
     loader: Loader,
     /// By the name of the authoring type, each list in order of the bakers' names.
-    bakers: Arc<BTreeMap<&'static str, Vec<RegisteredBaker>>>,
+    bakers: Arc<OrderedMap<&'static str, Vec<RegisteredBaker>>>,
     pub(crate) systems: Vec<Arc<dyn Fn(&mut World) + Send + Sync>>,
     pub(crate) baking_only: Vec<fn(&mut Store) -> ComponentId>,
     pub(crate) temporary: Vec<fn(&mut Store) -> ComponentId>,
@@ -125,7 +124,7 @@ impl Bakery {
         let bakers = self.bakers_of_mut(T::NAME);
         bakers.retain(|other| other.name != name && !other.is_for_script);
         bakers.push(RegisteredBaker { name, bake, is_for_script: false });
-        bakers.sort_by_key(|baker| baker.name);
+        bakers.cold_sort_by_key(|baker| baker.name);
         Ok(self)
     }
 
@@ -135,7 +134,7 @@ impl Bakery {
     pub fn discover(&mut self) -> Result<&mut Self, BakeError> {
         self.loader.types_mut().discover()?;
         let mut found: Vec<_> = inventory::iter::<crate::__authoring::Discovered>().collect();
-        found.sort_by_key(|found| found.name);
+        found.cold_sort_by_key(|found| found.name);
         found.into_iter().try_for_each(|found| (found.add)(self))?;
         Ok(self)
     }

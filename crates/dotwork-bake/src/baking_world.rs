@@ -1,10 +1,8 @@
 //! The world in which bakers make their entities, with the tools that every baker of a session shares.
 
-use std::collections::BTreeSet;
-
 use dotwork_authoring::{FilePath, LoadContext, Warnings};
 use dotwork_ecs::World;
-use dotwork_storage::{Disabled, Entity};
+use dotwork_storage::{Disabled, Entity, OrderedSet};
 
 use crate::handles::BakingEntities;
 use crate::{BakeError, Bakery, BakingOnly};
@@ -18,7 +16,7 @@ pub(crate) struct BakingWorld {
     /// The outermost scene, from which subscenes are named.
     pub(crate) origin: FilePath,
     /// Every file that a baker has read or looked for.
-    pub(crate) files: BTreeSet<FilePath>,
+    pub(crate) files: OrderedSet<FilePath>,
     /// The entities that may have changed since this was last emptied.
     pub(crate) touched: Vec<Entity>,
     pub(crate) bakers_run: usize,

@@ -3,7 +3,7 @@
 //! A pass runs bakers, works out transforms and assembles entities, for the scene and then for each
 //! prefab that is asked for. Then come baking systems and linked groups.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use dotwork_authoring::{
@@ -11,7 +11,7 @@ use dotwork_authoring::{
 };
 use dotwork_ecs::World;
 use dotwork_scene::{NamedBlob, Section};
-use dotwork_storage::{ComponentId, Entity, Linked, LinkedGroup, Store};
+use dotwork_storage::{ComponentId, Entity, Linked, LinkedGroup, OrderedMap, OrderedSet, Store};
 
 use crate::baking_world::BakingWorld;
 use crate::handles::BakingEntities;
@@ -21,7 +21,7 @@ use crate::{BakeError, Bakery, BakingOnly, Step};
 pub(crate) struct BakeSession {
     pub(crate) baking: BakingWorld,
     scene: BakeUnit,
-    prefabs: BTreeMap<FilePath, PrefabUnit>,
+    prefabs: OrderedMap<FilePath, PrefabUnit>,
     baking_only_tag: ComponentId,
     /// The types that never reach the output.
     pub(crate) stripped: Vec<ComponentId>,
@@ -53,7 +53,7 @@ impl BakeSession {
             handles: BakingEntities::default(),
             context: bakery.loader().clone().with_top_file(origin).context(),
             origin: origin.clone(),
-            files: BTreeSet::new(),
+            files: OrderedSet::new(),
             touched: Vec::new(),
             bakers_run: 0,
             warnings: Warnings::default(),
@@ -61,7 +61,7 @@ impl BakeSession {
         let mut session = Self {
             baking,
             scene: BakeUnit::default(),
-            prefabs: BTreeMap::new(),
+            prefabs: OrderedMap::new(),
             baking_only_tag,
             stripped,
             has_new_prefabs: false,
@@ -117,8 +117,8 @@ impl BakeSession {
     /// Prefabs may ask for each other, so what is wanted is found afresh from the scene.
     fn bake_prefabs(&mut self, mut objects: usize) -> Result<(), BakeError> {
         let mut pending: VecDeque<FilePath> = self.scene.wanted_prefabs.keys().cloned().collect();
-        let mut whole: BTreeSet<FilePath> = self.scene.whole_prefabs.keys().cloned().collect();
-        let mut wanted = BTreeSet::new();
+        let mut whole: OrderedSet<FilePath> = self.scene.whole_prefabs.keys().cloned().collect();
+        let mut wanted = OrderedSet::new();
         while let Some(file) = pending.pop_front() {
             if !wanted.insert(file.clone()) {
                 continue;

@@ -1,10 +1,9 @@
 //! Walks a scene's subscenes at every depth, once each, and refuses cycles and excess.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use dotwork_authoring::{
     FilePath, MAX_FILE_DEPTH, ObjectId, Scene, SourceErrorKind, SourceLocation,
 };
+use dotwork_storage::{OrderedMap, OrderedSet};
 
 use crate::session::{BakeSession, check_size};
 use crate::{BakeError, Bakery};
@@ -14,7 +13,7 @@ use crate::{BakeError, Bakery};
 pub(crate) struct SubsceneUses {
     pub(crate) objects: u64,
     /// The objects that stand for subscenes.
-    holders: BTreeSet<ObjectId>,
+    holders: OrderedSet<ObjectId>,
     /// Each use of a subscene, and where that is written.
     subscenes: Vec<(FilePath, SourceLocation)>,
 }
@@ -48,7 +47,7 @@ struct SubsceneWalk<'a, F> {
     bakery: &'a Bakery,
     bake: F,
     open: Vec<FilePath>,
-    done: BTreeMap<FilePath, SubsceneTreeSize>,
+    done: OrderedMap<FilePath, SubsceneTreeSize>,
 }
 
 /// Calls `bake` once for each subscene below `file`, and gives their files.
@@ -58,9 +57,9 @@ pub(crate) fn walk(
     contents: &SubsceneUses,
     bake: impl FnMut(&FilePath) -> Result<SubsceneUses, BakeError>,
 ) -> Result<Vec<FilePath>, BakeError> {
-    let mut walk = SubsceneWalk { bakery, bake, open: Vec::new(), done: BTreeMap::new() };
+    let mut walk = SubsceneWalk { bakery, bake, open: Vec::new(), done: OrderedMap::new() };
     walk.descend(file, contents)?;
-    Ok(walk.done.into_keys().collect())
+    Ok(walk.done.keys().cloned().collect())
 }
 
 impl<F: FnMut(&FilePath) -> Result<SubsceneUses, BakeError>> SubsceneWalk<'_, F> {

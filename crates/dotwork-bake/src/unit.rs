@@ -4,11 +4,11 @@
 //! Work is crossed off only once it has succeeded, so a pass that fails is finished by a later one.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use dotwork_authoring::{Aspect, Change, FilePath, ObjectId, Scene, SceneComponentId, Warnings};
-use dotwork_storage::{Entity, FastMap};
+use dotwork_storage::{ColdSort, Entity, FastMap, OrderedMap};
 
 use crate::assets::UsedAssets;
 use crate::baking_world::BakingWorld;
@@ -46,10 +46,10 @@ pub(crate) struct BakeUnit {
     readers: Dependents<Change>,
     file_readers: Dependents<FilePath>,
     /// How many runs ask for each prefab.
-    pub(crate) wanted_prefabs: BTreeMap<FilePath, usize>,
+    pub(crate) wanted_prefabs: OrderedMap<FilePath, usize>,
     pub(crate) assets: UsedAssets,
     /// How many of those want it whole.
-    pub(crate) whole_prefabs: BTreeMap<FilePath, usize>,
+    pub(crate) whole_prefabs: OrderedMap<FilePath, usize>,
     stale: Vec<BakerRunId>,
     /// Objects whose requests may have changed.
     pub(crate) requested: Vec<ObjectId>,
@@ -132,8 +132,9 @@ impl BakeUnit {
         baking: &mut BakingWorld,
     ) -> Result<(), BakeError> {
         // Last in the list is first in the scene, so the error reported is the topmost.
-        self.stale
-            .sort_by_cached_key(|&id| std::cmp::Reverse((scene.index_of(id.component.object), id)));
+        self.stale.cold_sort_by_cached_key(|&id| {
+            std::cmp::Reverse((scene.index_of(id.component.object), id))
+        });
         self.stale.dedup();
         let total = self.stale.len();
         while let Some(&id) = self.stale.last() {
@@ -261,7 +262,7 @@ impl BakeUnit {
 }
 
 /// Adds `step` to the count of each file, and forgets those that reach zero.
-fn count_files(counts: &mut BTreeMap<FilePath, usize>, files: &[FilePath], step: i32) {
+fn count_files(counts: &mut OrderedMap<FilePath, usize>, files: &[FilePath], step: i32) {
     for file in files {
         let count = counts.entry(file.clone()).or_default();
         *count = count.saturating_add_signed(step as isize);

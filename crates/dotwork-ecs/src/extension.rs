@@ -4,7 +4,7 @@
 //! [`Owned`] lets the crate write a component that everyone else can only read. [`LoadRules`] lets
 //! it check and prepare for such components when they come from a file.
 
-use dotwork_storage::{Component, Entity, Error, Store};
+use dotwork_storage::{ColdSort, Component, Entity, Error, Store};
 
 use crate::{BoxError, World};
 
@@ -133,7 +133,7 @@ impl LoadRules {
         let types = store.types().map(|(_, info)| info);
         let mut rules: Vec<(&str, Self)> =
             types.filter_map(|info| Some((&**info.name(), *info.attribute::<Self>()?))).collect();
-        rules.sort_by_key(|&(name, _)| name);
+        rules.cold_sort_by_key(|&(name, _)| name);
         rules.into_iter().map(|(_, rules)| rules).collect()
     }
 }

@@ -1,8 +1,9 @@
 //! Replaces a file all at once: the new content is made durable beside it and then renamed over it.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::__files::follow_links;
 use crate::{FileKind, SceneError};
@@ -11,6 +12,9 @@ use crate::{FileKind, SceneError};
 const DRAFT_PREFIX: &str = ".dotwork-";
 const DRAFT_SUFFIX: &str = ".draft";
 const DRAFT_LETTERS: usize = 6;
+
+/// How many random names are tried for a draft before the write fails.
+const MAX_DRAFT_NAMES: usize = 1000;
 
 /// How many of a folder's entries are searched for abandoned drafts, so that a write does not get
 /// ever slower as the folder grows.
@@ -44,35 +48,66 @@ fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) ->
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     // Abandoned drafts are removed before writing, because they may be what has filled the disk.
     remove_abandoned_drafts(folder);
-    // `create_draft` opens the file itself, so that a new file gets the usual permissions and not
-    // the private ones of a temporary file.
-    let mut draft = tempfile::Builder::new()
-        .prefix(DRAFT_PREFIX)
-        .rand_bytes(DRAFT_LETTERS)
-        .suffix(DRAFT_SUFFIX)
-        .make_in(folder, create_draft)?;
+    let mut draft = Draft::create_in(folder)?;
     if let Some(old) = old {
-        draft.as_file().set_permissions(old.permissions())?;
+        draft.file.set_permissions(old.permissions())?;
     }
-    write(draft.as_file_mut())?;
-    draft.as_file().sync_all()?;
-    draft.persist(&path)?;
+    write(&mut draft.file)?;
+    draft.file.sync_all()?;
+    draft.rename_to(&path)?;
     // The file is in place either way, and not every system can sync a folder.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
 }
 
-/// Makes a draft, and locks it for as long as it is open. The lock ends with the process, however
-/// that ends, and so tells a draft in use from an abandoned one.
-fn create_draft(path: &Path) -> io::Result<File> {
-    let draft = File::create_new(path)?;
-    // Where files cannot be locked, nobody can take the lock to remove this one either.
-    if draft.lock().is_ok() && !path.exists() {
-        // Another writer took the draft for abandoned and removed it before it was locked. On this
-        // kind of error, `tempfile` tries again with a new name.
-        return Err(io::ErrorKind::AlreadyExists.into());
+/// An open draft. Dropping it removes the file, unless that has been renamed.
+struct Draft {
+    file: File,
+    path: Option<PathBuf>,
+}
+
+impl Draft {
+    /// Makes a draft, and locks it for as long as it is open. The lock ends with the process,
+    /// however that ends, and so tells a draft in use from an abandoned one.
+    fn create_in(folder: &Path) -> io::Result<Self> {
+        // The draft must still be found if another thread changes the working directory.
+        let folder = if folder.is_relative() { &std::path::absolute(folder)? } else { folder };
+        for _ in 0..MAX_DRAFT_NAMES {
+            let path = folder.join(random_draft_name());
+            let file = match File::create_new(&path) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
+                file => file?,
+            };
+            // Another writer may take the draft for abandoned and remove it before it is locked.
+            // Where files cannot be locked, nobody can take the lock to remove this one either.
+            if file.lock().is_err() || path.exists() {
+                return Ok(Self { file, path: Some(path) });
+            }
+        }
+        Err(io::Error::new(io::ErrorKind::AlreadyExists, "no name is free for a draft"))
     }
-    Ok(draft)
+
+    fn rename_to(mut self, target: &Path) -> io::Result<()> {
+        if let Some(path) = &self.path {
+            fs::rename(path, target)?;
+        }
+        self.path = None;
+        Ok(())
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if let Some(path) = &self.path {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+fn random_draft_name() -> String {
+    // Each `RandomState` has keys of its own, so even the hash of nothing differs every time.
+    let random = RandomState::new().hash_one(()) % (1 << (4 * DRAFT_LETTERS));
+    format!("{DRAFT_PREFIX}{random:0DRAFT_LETTERS$x}{DRAFT_SUFFIX}")
 }
 
 /// Removes the drafts that killed writers have left in `folder`. Errors are ignored, since they are
@@ -122,6 +157,26 @@ mod tests {
         assert_eq!(result.unwrap_err().kind(), io::ErrorKind::StorageFull);
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_write_that_panics_leaves_no_litter() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("slot.dws");
+        let result = std::panic::catch_unwind(|| replace_with(&path, |_| panic!("half way")));
+        assert!(result.is_err());
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn drafts_get_different_names_that_are_recognized_once_abandoned() {
+        let folder = tempfile::tempdir().unwrap();
+        for _ in 0..20 {
+            fs::write(folder.path().join(random_draft_name()), "half a scene").unwrap();
+        }
+        assert!(fs::read_dir(folder.path()).unwrap().count() > 1);
+        remove_abandoned_drafts(folder.path());
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! Looks into any game's files, by the schema that they carry.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, mem};
 
 use dotwork_ecs::{LoadRules, StateEntry, World};
-use dotwork_storage::{AnyBlob, Archetype, BlobSet, Encoded, Entity, Shape, Store};
+use dotwork_storage::{
+    AnyBlob, Archetype, BlobSet, ColdSort, Encoded, Entity, OrderedMap, Shape, Store,
+};
 
 use crate::baked::read_sections;
 use crate::file::{AssetReplacement, AssetReplacer, ByteSource, FileReader, KnownTypes};
@@ -130,7 +131,7 @@ impl<'a> DwsFile<'a> {
                 bytes: self.reader.blob_bytes(number),
             }));
         }
-        assets.sort();
+        assets.cold_sort();
         Ok(assets)
     }
 
@@ -206,7 +207,7 @@ impl<'a> DwsFile<'a> {
 
 /// Opens a file without the scenes whose assets it names, and puts placeholders in their place.
 fn open_alone(source: ByteSource<'_>) -> Result<FileReader<'_>, SceneError> {
-    let (mut file, mut placeholders) = (FileReader::open(source)?, BTreeMap::new());
+    let (mut file, mut placeholders) = (FileReader::open(source)?, OrderedMap::new());
     for (_, record) in file.assets()?.into_iter().filter(|(number, _)| !file.is_stored(*number)) {
         let blob = AnyBlob::from_content(Encoded::of(&record.id.to_bytes()));
         let (old_shape, shape) = (record.shape.clone(), record.shape);

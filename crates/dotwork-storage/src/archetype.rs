@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use crate::shared::SharedKey;
 use crate::types::ComponentRegistry;
-use crate::{ChunkId, ComponentId, FastMap, Role, StructuralChange, TypeInfo};
+use crate::{ChunkId, ColdSort, ComponentId, FastMap, Role, StructuralChange, TypeInfo};
 
 /// The most rows in a chunk. Columns this long stream from memory nearly as fast as flat arrays.
 pub(crate) const MAX_CHUNK_ROWS: usize = 65_536;
@@ -79,7 +79,7 @@ impl Archetype {
         registry: &ComponentRegistry,
     ) -> Self {
         let mut types: Box<[ComponentId]> = types.into();
-        types.sort_by(|&a, &b| registry.info(a).name().cmp(registry.info(b).name()));
+        types.cold_sort_by(|&a, &b| registry.info(a).name().cmp(registry.info(b).name()));
 
         let with_role = |role: Role| -> Box<[ComponentId]> {
             types.iter().copied().filter(|&id| registry.info(id).role() == role).collect()
@@ -210,7 +210,7 @@ impl ComponentIdSet {
                 None => high.push(id),
             }
         }
-        high.sort_unstable();
+        high.cold_sort();
         Self { low_bits, high: high.into() }
     }
 

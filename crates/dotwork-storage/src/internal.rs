@@ -34,7 +34,12 @@
 //! several threads, and asks for write hints with `ComponentType::HINTED`. The feed follows those
 //! hints with a [`SpanCursor`], through `for_each_reordered_span` and `for_each_written_run`. The
 //! behaviours' index of names polls `direct_writes`. A baker takes a bundle apart with
-//! `register_key` and `clone_bundle`. [`FastMap`] is the hash map of all the crates.
+//! `register_key` and `clone_bundle`.
+//!
+//! # For all the crates
+//!
+//! [`FastMap`] is their hash map. [`OrderedMap`], [`OrderedSet`] and [`ColdSort`] stand in for the
+//! standard B-trees and sorts away from hot paths, because they are much quicker to compile.
 //!
 //! # For the saves and snapshots of `dotwork-scene`
 //!
@@ -54,9 +59,11 @@
 //! Tests in other crates call `age_for_test`, `table_bytes` and `removal_bytes`.
 
 pub use crate::block::{Block, SpanHeader};
+pub use crate::cold_sort::ColdSort;
 pub use crate::data::Migration;
 pub use crate::entity_table::{EntityTable, Locator};
 pub use crate::fast_map::FastMap;
+pub use crate::ordered::{OrderedMap, OrderedSet};
 pub use crate::panics::HeldPanic;
 pub use crate::row_stamps::RowStamps;
 pub use crate::store::{

@@ -13,7 +13,7 @@ use std::sync::{Arc, Weak};
 
 use twox_hash::XxHash3_64;
 
-use crate::{BlobSet, ChunkId, ComponentId, Encoded, Values};
+use crate::{BlobSet, ChunkId, ColdSort, ComponentId, Encoded, Values};
 
 /// One value of a shared component, which a store holds once however many chunks have it.
 ///
@@ -199,7 +199,7 @@ impl SharedSet {
         if values.is_empty() {
             return Self(None);
         }
-        values.sort_by_key(SharedValue::component);
+        values.cold_sort_by_key(SharedValue::component);
         let key = SharedKey(Some(values.iter().map(|value| value.0.serial).collect()));
         Self(Some(Arc::new((key, values))))
     }

@@ -1,7 +1,8 @@
 //! A scene that is open for editing.
 
-use std::collections::BTreeSet;
 use std::mem;
+
+use dotwork_storage::OrderedSet;
 
 use super::listing::{ObjectListing, UndoJournal, slots_in};
 use super::order::LazyScene;
@@ -166,7 +167,7 @@ impl Document {
     }
 
     /// Brings the scene up to date with changes to these slots of the listing.
-    fn expand_changed(&mut self, changed: &BTreeSet<usize>) -> Result<Vec<Change>, SourceError> {
+    fn expand_changed(&mut self, changed: &OrderedSet<usize>) -> Result<Vec<Change>, SourceError> {
         if !self.needs_expansion
             && let Some(changes) =
                 self.listing.expand_changed(changed, self.scene.in_any_order(), &mut self.context)

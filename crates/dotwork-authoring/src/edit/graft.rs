@@ -3,8 +3,10 @@
 //! Keeping the objects depth first would mean moving all that follow. So a graft leaves them in any
 //! order, and [`LazyScene`](super::order::LazyScene) restores it when somebody asks.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::mem;
+
+use dotwork_storage::{ColdSort, OrderedMap};
 
 use crate::change::{compare, compare_inherited};
 use crate::expand::arranged;
@@ -48,9 +50,9 @@ impl<'a> GraftedScene<'a> {
     }
 
     /// The listed objects that join each parent. One that only loses some has an empty list.
-    fn arrivals(&self, new: &[Object]) -> BTreeMap<Option<ObjectId>, Vec<ObjectId>> {
+    fn arrivals(&self, new: &[Object]) -> OrderedMap<Option<ObjectId>, Vec<ObjectId>> {
         let place = |object: &Object| (object.parent(), object.origin.sibling_index);
-        let mut arrivals = BTreeMap::<_, Vec<ObjectId>>::new();
+        let mut arrivals = OrderedMap::<_, Vec<ObjectId>>::new();
         for old in self.old.iter().filter_map(|&id| self.scene.object(id)) {
             if !old.is_inside_instance() && self.object(old.id).map(place) != Some(place(old)) {
                 arrivals.entry(old.parent()).or_default();
@@ -84,7 +86,7 @@ impl<'a> GraftedScene<'a> {
         let mut listed: Vec<&Object> = listed
             .filter(|it| !it.is_inside_instance() && it.parent() == Some(parent.id))
             .collect();
-        listed.sort_by_key(|child| child.origin.listed);
+        listed.cold_sort_by_key(|child| child.origin.listed);
         listed.dedup_by_key(|child| child.id);
         let mut children = self.inner_children(parent);
         let is_in_instance = parent.prefab.is_some() || parent.is_inside_instance();
@@ -154,7 +156,7 @@ impl Scene {
         let stale: Vec<ObjectId> =
             children_of_moved.copied().chain(tops.iter().map(|it| it.1)).collect();
         stale.into_iter().for_each(|id| self.find_parent(self.indices[&id]));
-        tops.sort_unstable();
+        tops.cold_sort();
         for (_, id) in tops {
             self.pass_down(self.indices[&id], &added, &mut changes);
         }
@@ -171,7 +173,7 @@ impl Scene {
         let mut moved = HashSet::new();
         let mut gaps: Vec<usize> =
             removed.iter().filter_map(|id| self.indices.remove(id)).collect();
-        gaps.sort_unstable();
+        gaps.cold_sort();
         for index in gaps.into_iter().rev() {
             self.objects.swap_remove(index);
             if let Some(filler) = self.objects.get(index) {

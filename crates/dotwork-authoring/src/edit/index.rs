@@ -8,6 +8,8 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use dotwork_storage::OrderedSet;
+
 use crate::expand::MOST_SLASHES_IN_AN_ID;
 use crate::{LoadContext, ObjectId, Policy, SourceComponent, SourceData, SourceObject};
 
@@ -51,7 +53,7 @@ pub(super) struct ListingIndex {
     /// By slot of the listing.
     entries: Vec<IndexedObject>,
     /// The slots that have no parent, and whether each is a prefab instance.
-    roots: BTreeSet<(usize, bool)>,
+    roots: OrderedSet<(usize, bool)>,
     with_resolved_references: usize,
 }
 
@@ -76,11 +78,11 @@ impl ListingIndex {
     /// or references may mean something else now.
     pub(super) fn update(
         &mut self,
-        changed: &BTreeSet<usize>,
+        changed: &OrderedSet<usize>,
         slots: &[Option<ListedObject>],
         policy: Policy,
         context: &mut LoadContext,
-    ) -> BTreeSet<usize> {
+    ) -> OrderedSet<usize> {
         self.entries.resize_with(slots.len(), IndexedObject::default);
         let names = |&slot: &usize| (slot, slots[slot].as_ref().map(|it| names_of(it, context)));
         let mut renamed: Vec<(usize, Vec<IndexTerm>)> =
@@ -88,7 +90,7 @@ impl ListingIndex {
         renamed.retain(|(slot, new)| self.entries[*slot].names != *new);
         let terms =
             renamed.iter().flat_map(|(slot, new)| new.iter().chain(&self.entries[*slot].names));
-        let texts: BTreeSet<ObjectId> = terms.map(|&(text, _)| text).collect();
+        let texts: OrderedSet<ObjectId> = terms.map(|&(text, _)| text).collect();
         let meanings: Vec<TextClaims> = texts.iter().map(|&text| self.meaning(text)).collect();
         for (slot, new) in renamed {
             let old = std::mem::replace(&mut self.entries[slot].names, new.clone());
@@ -212,7 +214,7 @@ impl ListingIndex {
     }
 
     /// Every slot whose objects may refer to those of one of `slots`, which are among them.
-    pub(super) fn referrers(&self, slots: BTreeSet<usize>) -> BTreeSet<usize> {
+    pub(super) fn referrers(&self, slots: OrderedSet<usize>) -> OrderedSet<usize> {
         if !self.is_complete() {
             return (0..self.entries.len()).collect();
         }

@@ -2,7 +2,7 @@
 //!
 //! A removed object leaves a gap, so an index means one object for as long as the file is open.
 
-use std::collections::BTreeSet;
+use dotwork_storage::OrderedSet;
 
 use super::index::{ListedObject, ListingIndex};
 use crate::expand::{ExpansionSize, expand};
@@ -68,9 +68,9 @@ impl ObjectListing {
     /// See [`ListingIndex::update`].
     pub(super) fn update_index(
         &mut self,
-        changed: &BTreeSet<usize>,
+        changed: &OrderedSet<usize>,
         context: &mut LoadContext,
-    ) -> BTreeSet<usize> {
+    ) -> OrderedSet<usize> {
         self.index.update(changed, &self.slots, self.settings.policy, context)
     }
 
@@ -204,7 +204,7 @@ impl ObjectListing {
 }
 
 /// The slots that a journal has changes to.
-pub(super) fn slots_in(journal: &UndoJournal) -> BTreeSet<usize> {
+pub(super) fn slots_in(journal: &UndoJournal) -> OrderedSet<usize> {
     journal.iter().map(|&(slot, _)| slot).collect()
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use dotwork_storage::ColdSort;
+
 use crate::expand::arranged;
 use crate::{Object, Scene};
 
@@ -41,7 +43,7 @@ impl Scene {
             return;
         }
         let mut roots: Vec<&Object> = self.roots().collect();
-        roots.sort_by_key(|root| root.origin.listed);
+        roots.cold_sort_by_key(|root| root.origin.listed);
         let roots = arranged(&roots, |root| root.origin.sibling_index);
         let mut pending: Vec<usize> =
             roots.iter().rev().map(|root| self.indices[&root.id]).collect();

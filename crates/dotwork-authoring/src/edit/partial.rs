@@ -3,7 +3,7 @@
 //! They go through the usual expansion, as a small file that also has the objects they refer to.
 //! Whatever is in doubt, and every error, is left to an expansion of the whole file.
 
-use std::collections::BTreeSet;
+use dotwork_storage::OrderedSet;
 
 use super::listing::ObjectListing;
 use crate::expand::{ExpansionPlan, ExpansionSize, expand};
@@ -14,7 +14,7 @@ impl ObjectListing {
     /// the scene is as it was.
     pub(super) fn expand_changed(
         &mut self,
-        changed: &BTreeSet<usize>,
+        changed: &OrderedSet<usize>,
         scene: &mut Scene,
         context: &mut LoadContext,
     ) -> Option<Vec<Change>> {
@@ -64,11 +64,11 @@ impl ObjectListing {
     /// the size of each of those slots that is not empty.
     fn expand_part(
         &self,
-        wanted: &BTreeSet<usize>,
+        wanted: &OrderedSet<usize>,
         scene: &Scene,
         context: &mut LoadContext,
     ) -> Option<(Scene, Vec<(usize, ExpansionSize)>)> {
-        let mut slots = BTreeSet::new();
+        let mut slots = OrderedSet::new();
         for &slot in wanted.iter().filter(|&&slot| self.slots[slot].is_some()) {
             slots.extend(self.index.context_of(slot)?.into_iter().chain([slot]));
         }

@@ -1,6 +1,8 @@
 //! Edits of structure. They change the listing alone; expanding it again checks them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
+
+use dotwork_storage::OrderedSet;
 
 use super::DocumentEditor;
 use super::listing::places_of;
@@ -36,7 +38,7 @@ impl DocumentEditor<'_> {
         let members = self.listing.members(listed, self.scene);
         let members = members.iter().filter_map(|&id| self.scene.object(id));
         let mut is_used = members.flat_map(Object::children).any(|&child| !is_part(child));
-        let slots = if is_used { BTreeSet::new() } else { BTreeSet::from([listed]) };
+        let slots = if is_used { OrderedSet::new() } else { OrderedSet::from_iter([listed]) };
         for other in self.possible_referrers(slots).iter().filter_map(|&it| self.scene.object(it)) {
             for component in &other.components {
                 component.values.for_each_referenced_object(&mut |id| is_used |= is_part(id));
@@ -47,7 +49,7 @@ impl DocumentEditor<'_> {
     }
 
     /// The objects that may refer to those that come from `slots`.
-    fn possible_referrers(&self, slots: BTreeSet<usize>) -> Vec<ObjectId> {
+    fn possible_referrers(&self, slots: OrderedSet<usize>) -> Vec<ObjectId> {
         let slots = self.listing.index.referrers(slots).into_iter();
         slots.flat_map(|slot| self.listing.members(slot, self.scene)).collect()
     }

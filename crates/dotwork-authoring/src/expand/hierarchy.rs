@@ -1,5 +1,7 @@
 //! Puts the unfolded nodes in order, without recursion, and finds cycles of parents.
 
+use dotwork_storage::ColdSort;
+
 use super::unfold::UnfoldedTree;
 use crate::{SourceError, SourceErrorKind, name};
 
@@ -41,7 +43,7 @@ impl UnfoldedTree<'_> {
 /// The siblings in order of listing, but for those that ask for a place.
 pub(crate) fn arranged<T: Copy>(siblings: &[T], wish: impl Fn(T) -> Option<u32>) -> Vec<T> {
     let mut placed: Vec<T> = siblings.iter().copied().filter(|&it| wish(it).is_some()).collect();
-    placed.sort_by_key(|&node| wish(node));
+    placed.cold_sort_by_key(|&node| wish(node));
     let mut placed = placed.into_iter().peekable();
     let mut others = siblings.iter().copied().filter(|&node| wish(node).is_none());
     let next = |place: usize| {

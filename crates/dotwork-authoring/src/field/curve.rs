@@ -2,7 +2,7 @@
 //!
 //! Keys are always sorted by time.
 
-use dotwork_storage::{DataError, Decoder};
+use dotwork_storage::{ColdSort, DataError, Decoder};
 use glam::Vec2;
 
 use crate::{AuthoringField, FieldKind, Fields, Packer, Reader, SourceError, SourceValue};
@@ -65,7 +65,7 @@ struct KeyframeList(Vec<Keyframe>);
 
 impl KeyframeList {
     fn sort(&mut self) {
-        self.0.sort_by(|a, b| a.time.total_cmp(&b.time));
+        self.0.cold_sort_by(|a, b| a.time.total_cmp(&b.time));
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Keys are always sorted by time.
 
-use dotwork_storage::{DataError, Decoder};
+use dotwork_storage::{ColdSort, DataError, Decoder};
 
 use super::curve::segment;
 use crate::{AuthoringField, Color, FieldKind, Fields, Packer, Reader, SourceError, SourceValue};
@@ -93,8 +93,8 @@ impl Gradient {
     }
 
     fn sort(&mut self) {
-        self.0.colors.sort_by(|a, b| a.time.total_cmp(&b.time));
-        self.0.alphas.sort_by(|a, b| a.time.total_cmp(&b.time));
+        self.0.colors.cold_sort_by(|a, b| a.time.total_cmp(&b.time));
+        self.0.alphas.cold_sort_by(|a, b| a.time.total_cmp(&b.time));
     }
 }
 

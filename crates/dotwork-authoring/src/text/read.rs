@@ -1,5 +1,6 @@
 //! The meaning of the keys of scene text.
 
+use dotwork_storage::ColdSort;
 use glam::Vec3;
 
 use super::layer;
@@ -139,8 +140,8 @@ fn object(table: Located<Vec<Entry>>, file: &FilePath) -> Result<SourceObject, S
         (_, None) => {}
     }
     // TOML gathers the components of one type; the order written is the order attached.
-    object.components.sort_by_key(|component| component.at);
-    object.unknown.sort_by_key(|component| component.at);
+    object.components.cold_sort_by_key(|component| component.at);
+    object.unknown.cold_sort_by_key(|component| component.at);
     Ok(object)
 }
 
@@ -177,7 +178,7 @@ fn prefab_override(table: Located<Vec<Entry>>) -> Result<Override, SourceError> 
             }
         }
     }
-    change.components.sort_by_key(|component| component.at);
+    change.components.cold_sort_by_key(|component| component.at);
     Ok(change)
 }
 

@@ -3,13 +3,13 @@
 //! A restore winds back the handles that a world gives out, so this record is part of the world's
 //! saves and snapshots, and goes back with them. The world and its live scenes share it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use dotwork_authoring::FilePath;
 use dotwork_ecs::{Blob, BoxError, Data, Entity, Loaded, World};
 use dotwork_scene::{SceneMember, Scenes};
-use dotwork_storage::FastMap;
+use dotwork_storage::{FastMap, OrderedMap, OrderedSet};
 use dotwork_transform::LocalTransform;
 
 use super::key::{BakedEntityKey, Fingerprint};
@@ -47,7 +47,7 @@ pub(super) struct CopyState {
     /// The sections that were loaded at the last patch.
     pub(super) loaded: Vec<u32>,
     /// The sections of which entities have arrived since a patch last brought them up to date.
-    pub(super) arrived: BTreeSet<u32>,
+    pub(super) arrived: OrderedSet<u32>,
     /// Entities that arrived although an edit had already moved them to a loaded section.
     pub(super) duplicates: Vec<Entity>,
     /// A patch has created an entity, so a section that arrives may refer to its predecessor.
@@ -109,7 +109,7 @@ impl SceneCopy {
 #[derive(Default)]
 pub(super) struct SceneCopies {
     /// By scene entity.
-    pub(super) all: BTreeMap<Entity, SceneCopy>,
+    pub(super) all: OrderedMap<Entity, SceneCopy>,
     /// Their saved states. Snapshots share it until [`note_change`](Self::note_change) is called.
     saved: Option<SavedCopies>,
     /// How often the record has been captured or restored.

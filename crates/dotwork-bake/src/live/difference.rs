@@ -1,13 +1,12 @@
 //! Finds how one copy of a source differs from what has been baked, and records that it will be
 //! brought up to date. No hook runs here.
 
-use std::collections::BTreeSet;
 use std::mem;
 use std::sync::Arc;
 
 use dotwork_ecs::{ComponentType, Disabled, Entity, Prefab, World};
 use dotwork_scene::{SceneStatus, Scenes, Subscene};
-use dotwork_storage::{Error, Value, Values};
+use dotwork_storage::{ColdSort, Error, Value, Values};
 use dotwork_transform::{LocalToWorld, LocalTransform, Parent, math};
 use glam::Mat4;
 
@@ -118,9 +117,9 @@ impl SceneCopy {
     fn note_streaming(&mut self, sections: &LoadedSections, world: &World) -> bool {
         let Some(SceneStatus { loaded_sections, .. }) = &sections.0 else { return false };
         let before = mem::replace(&mut self.state.loaded, loaded_sections.clone());
-        let mut complete: BTreeSet<u32> =
-            self.state.arrived.extract_if(.., |&section| sections.is_loaded(section)).collect();
-        complete.extend(loaded_sections.iter().filter(|it| before.binary_search(it).is_err()));
+        let mut complete = self.state.arrived.take_all(|&section| sections.is_loaded(section));
+        complete
+            .extend(loaded_sections.iter().copied().filter(|it| before.binary_search(it).is_err()));
         if !complete.is_empty() {
             // What was in these sections before they were unloaded is gone, and may be made again.
             let gone = self.state.links.iter().filter(|(_, link)| {
@@ -142,7 +141,7 @@ impl SceneCopy {
             pending.extend(self.state.links.keys().filter(|key| !published.contains_key(key)));
             pending.extend(published.keys());
         }
-        pending.sort_by_cached_key(|key| (published.get(key).map(|it| it.baked), *key));
+        pending.cold_sort_by_cached_key(|key| (published.get(key).map(|it| it.baked), *key));
         pending.dedup();
         pending
     }

@@ -1,12 +1,11 @@
 //! Keeps every copy of a live scene's sources in one world up to date.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use dotwork_authoring::{FilePath, ObjectId, SourceLocation};
 use dotwork_ecs::{Entity, World};
 use dotwork_scene::{LoadOptions, SceneMember, Scenes};
+use dotwork_storage::OrderedMap;
 use dotwork_transform::LocalTransform;
 
 use super::LiveSource;
@@ -46,7 +45,7 @@ impl WorldPatcher {
         key::source_number(&self.file, self.slot, file)
     }
 
-    fn files_by_number<'a>(&self, sources: &'a LiveSources) -> BTreeMap<u64, &'a FilePath> {
+    fn files_by_number<'a>(&self, sources: &'a LiveSources) -> OrderedMap<u64, &'a FilePath> {
         sources.keys().map(|file| (self.number_of(file), file)).collect()
     }
 
@@ -137,8 +136,8 @@ impl WorldPatcher {
             let subscene = (*file != self.file).then(|| source.session.baking.name_of(file));
             let mut copies = self.copies.lock();
             for (scene, offset) in loaded_copies(world, &self.file, subscene.as_deref()) {
-                if let Entry::Vacant(place) = copies.all.entry(scene) {
-                    place.insert(SceneCopy::new(self.number_of(file), offset, true));
+                if !copies.all.contains_key(&scene) {
+                    copies.all.insert(scene, SceneCopy::new(self.number_of(file), offset, true));
                     copies.note_change();
                 }
             }

@@ -3,7 +3,7 @@
 use dotwork_authoring::{FilePath, SourceLocation};
 use dotwork_ecs::{Entity, LinkedGroup, World};
 use dotwork_scene::{SceneMember, Subscene};
-use dotwork_storage::{Error, Values};
+use dotwork_storage::{ColdSort, Error, Values};
 use dotwork_transform::{Hierarchy, LocalTransform, Parent};
 
 use super::copies::{SceneCopy, SharedCopies};
@@ -195,7 +195,7 @@ pub(super) fn destroy_copy(
 ) {
     let mut entities: Vec<Entity> = copy.state.links.values().map(|link| link.running).collect();
     entities.retain(|&entity| world.contains(entity));
-    entities.sort_unstable();
+    entities.cold_sort();
     patch.destroyed += entities.len();
     for entity in entities {
         holders.extend(world.has::<Subscene>(entity).then_some(SubsceneChange::Closed(entity)));

@@ -32,12 +32,12 @@ mod source;
 #[cfg(feature = "watch")]
 mod watch;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use dotwork_authoring::{Document, FilePath, ObjectId, Warnings};
 use dotwork_ecs::{Entity, World};
 use dotwork_scene::{LoadOptions, Scenes};
+use dotwork_storage::{OrderedMap, OrderedSet};
 
 use assets::LiveAssets;
 use follower::WorldPatcher;
@@ -59,13 +59,13 @@ pub struct LiveScene {
     /// The subscenes that it has now, at any depth.
     subscenes: Vec<FilePath>,
     /// Files that failed to open, which must be watched all the same.
-    unopened: BTreeSet<FilePath>,
+    unopened: OrderedSet<FilePath>,
     /// Its hold on the running world, once it has been loaded into one.
     follower: Option<WorldPatcher>,
     /// What has come up since the last patch that succeeded.
     warnings: Warnings,
     /// The files that have been checked for lying outside the project.
-    checked_files: BTreeSet<FilePath>,
+    checked_files: OrderedSet<FilePath>,
     /// A source may have been edited since that check.
     may_use_new_files: bool,
 }
@@ -81,7 +81,8 @@ impl LiveScene {
     /// Bakes a document that was opened with the bakery's [`loader`](Bakery::loader).
     pub fn new(bakery: &Bakery, document: Document) -> Result<Self, BakeError> {
         let file = document.scene().file().clone();
-        let sources = BTreeMap::from([(file.clone(), LiveSource::new(bakery, &file, document))]);
+        let sources =
+            OrderedMap::from_iter([(file.clone(), LiveSource::new(bakery, &file, document))]);
         let (subscenes, unopened, follower, warnings) = Default::default();
         let mut live = Self {
             bakery: bakery.clone(),
@@ -91,7 +92,7 @@ impl LiveScene {
             unopened,
             follower,
             warnings,
-            checked_files: BTreeSet::new(),
+            checked_files: OrderedSet::new(),
             may_use_new_files: true,
         };
         live.bake().map(|()| live)
@@ -128,7 +129,7 @@ impl LiveScene {
     /// even one that fails.
     pub fn files(&self) -> Vec<FilePath> {
         let files = self.sources.values().flat_map(LiveSource::files).chain(&self.unopened);
-        files.collect::<BTreeSet<&FilePath>>().into_iter().cloned().collect()
+        files.collect::<OrderedSet<&FilePath>>().into_iter().cloned().collect()
     }
 
     /// Says that these files have changed. The next patch reads them.
@@ -175,12 +176,12 @@ impl LiveScene {
     /// Bytes that are written for a follower have its labels.
     fn write(&mut self, follower: Option<&WorldPatcher>) -> Result<Vec<u8>, BakeError> {
         self.bake()?;
-        let mut write = |file: &FilePath, embedded: &BTreeMap<FilePath, Vec<u8>>| {
+        let mut write = |file: &FilePath, embedded: &OrderedMap<FilePath, Vec<u8>>| {
             let source = self.sources.get_mut(file).expect("baking opens every subscene");
             source.write(embedded, follower.map(|follower| follower.number_of(file)))
         };
         let embedded =
-            self.subscenes.iter().map(|file| Ok((file.clone(), write(file, &BTreeMap::new())?)));
+            self.subscenes.iter().map(|file| Ok((file.clone(), write(file, &OrderedMap::new())?)));
         let embedded = embedded.collect::<Result<_, BakeError>>()?;
         write(&self.file, &embedded)
     }

@@ -1,12 +1,12 @@
 //! Records what a loader finds in the files that it reads, so that a watcher can start from there.
 
-use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dotwork_authoring::{DirectoryEntry, FilePath, Files};
+use dotwork_storage::OrderedMap;
 
 /// What a loader knows of a file that is not watched yet.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +23,7 @@ pub(super) enum FileSighting {
 
 /// Clones share their content.
 #[derive(Clone, Default)]
-pub(super) struct ReadLog(Arc<Mutex<BTreeMap<FilePath, FileSighting>>>);
+pub(super) struct ReadLog(Arc<Mutex<OrderedMap<FilePath, FileSighting>>>);
 
 impl ReadLog {
     /// What has been seen of `file`, of which nothing more is recorded.
@@ -43,7 +43,7 @@ impl ReadLog {
         };
     }
 
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<FilePath, FileSighting>> {
+    fn lock(&self) -> MutexGuard<'_, OrderedMap<FilePath, FileSighting>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

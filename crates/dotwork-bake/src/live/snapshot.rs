@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use dotwork_authoring::{Scene, Warnings};
-use dotwork_storage::{Encoded, Entity, Error, FastMap, Store, TypeInfo, Values};
+use dotwork_storage::{ColdSort, Encoded, Entity, Error, FastMap, Store, TypeInfo, Values};
 use dotwork_transform::{Children, LocalToWorld, LocalTransform, Parent};
 
 use super::key::{BakedEntityKey, Fingerprint, PartDigest};
@@ -167,7 +167,7 @@ impl PublishedOutput {
                 affected.extend(session.store().get::<Parent>(entity).ok().map(Parent::entity));
             }
         }
-        affected.sort_unstable();
+        affected.cold_sort();
         affected.dedup();
         affected
     }

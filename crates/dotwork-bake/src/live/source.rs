@@ -1,11 +1,11 @@
 //! One file of a live scene: its document, its baking session and its last good output.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use dotwork_authoring::{
     Aspect, Change, Document, Edit, FilePath, ObjectId, SourceError, Warnings,
 };
+use dotwork_storage::{ColdSort, OrderedMap};
 
 use super::history::PatchHistory;
 use super::label::{self, LiveLabel};
@@ -110,13 +110,13 @@ impl LiveSource {
     /// The bytes of a source that is up to date. Those for loading are labelled with its number.
     pub(super) fn write(
         &mut self,
-        embedded: &BTreeMap<FilePath, Vec<u8>>,
+        embedded: &OrderedMap<FilePath, Vec<u8>>,
         number: Option<u64>,
     ) -> Result<Vec<u8>, BakeError> {
         let scene = self.document.scene();
         if let Some(source) = number {
             let mut entities: Vec<_> = self.published.entities.iter().collect();
-            entities.sort_unstable_by_key(|(_, snapshot)| snapshot.baked);
+            entities.cold_sort_by_key(|(_, snapshot)| snapshot.baked);
             for (&key, snapshot) in entities {
                 let label = LiveLabel { source, key, fingerprint: snapshot.fingerprint.clone() };
                 self.session.baking.world.store_mut().add(snapshot.baked, label)?;
@@ -159,4 +159,4 @@ impl fmt::Debug for LiveSource {
     }
 }
 
-pub(super) type LiveSources = BTreeMap<FilePath, LiveSource>;
+pub(super) type LiveSources = OrderedMap<FilePath, LiveSource>;

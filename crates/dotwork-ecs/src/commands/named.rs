@@ -1,9 +1,8 @@
 //! Commands of a program's own that a save can hold, because they are data with a name.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dotwork_storage::{Data, DataError, Entity};
+use dotwork_storage::{Data, DataError, Entity, OrderedMap};
 
 use crate::state::StatePart;
 use crate::{BoxError, World};
@@ -64,7 +63,7 @@ pub(super) type CommandDecoder =
     fn(&StatePart, &mut dyn FnMut(Entity) -> Entity) -> Result<DecodedCommand, DataError>;
 
 /// The commands that a world can read from a save, by name.
-pub(super) type CommandDecoders = BTreeMap<Arc<str>, CommandDecoder>;
+pub(super) type CommandDecoders = OrderedMap<Arc<str>, CommandDecoder>;
 
 pub(super) fn decode<C: NamedCommand>(
     saved: &StatePart,

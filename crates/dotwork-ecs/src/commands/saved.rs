@@ -4,11 +4,11 @@
 //! their values. Each value is a part of its own, `commands/0` and so on, with its own schema. It
 //! stays encoded until its command is played, and is migrated then if its type has changed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use dotwork_macros::Data;
-use dotwork_storage::{DataError, Encoder, Entity, Field, Shape, Store, Values};
+use dotwork_storage::{DataError, Encoder, Entity, Field, OrderedMap, Shape, Store, Values};
 
 use super::action::{ActionResult, CommandAction};
 use super::barrier::BarrierPoint;
@@ -194,7 +194,7 @@ pub(crate) fn agreed_parts(state: &WorldState) -> Result<Vec<StatePart>, StateEr
     let parts: HashMap<&str, &StatePart> =
         state.parts.iter().map(|part| (&*part.name, part)).collect();
     let mut values = (0_usize..).map_while(|number| parts.get(&*format!("{PART}/{number}")));
-    let mut by_origin: BTreeMap<Arc<str>, (Vec<Field>, Encoder)> = BTreeMap::new();
+    let mut by_origin: OrderedMap<Arc<str>, (Vec<Field>, Encoder)> = OrderedMap::new();
     for StoredBuffer { point, origin, commands } in buffers {
         let (numbered, output) = by_origin.entry(origin).or_default();
         for StoredCommand { verb, target, types, .. } in commands {

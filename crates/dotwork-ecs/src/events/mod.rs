@@ -20,7 +20,7 @@ mod saved;
 use std::sync::Arc;
 use std::{fmt, slice};
 
-use dotwork_storage::{Descriptor, TypeInfo, Values};
+use dotwork_storage::{ColdSort, Descriptor, TypeInfo, Values};
 use heard::ListenerOps;
 pub use heard::{EventStatus, Heard};
 pub use params::{EventReader, EventWriter, RecentEvents};
@@ -205,7 +205,7 @@ impl World {
     pub fn event_backlogs(&self) -> Vec<EventBacklog> {
         let mut backlogs = Vec::new();
         self.event_types.iter().for_each(|known| (known.list_backlogs)(self, &mut backlogs));
-        backlogs.sort_by(|a, b| (&a.event, &a.reader).cmp(&(&b.event, &b.reader)));
+        backlogs.cold_sort_by(|a, b| (&a.event, &a.reader).cmp(&(&b.event, &b.reader)));
         backlogs
     }
 

@@ -4,12 +4,11 @@
 //! calling thread looks up a later system's cursor, so no single borrow may cover both. As
 //! resources, the events also get job dependencies and parallel writing with no code of their own.
 
-use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use dotwork_storage::TypeInfo;
+use dotwork_storage::{OrderedMap, TypeInfo};
 
 use super::{Event, EventBacklog};
 use crate::Container;
@@ -114,13 +113,13 @@ pub(crate) struct EventCursors<E> {
     pub(super) old: usize,
     /// How many were sent before the previous frame began. They are kept only for readers that lag.
     pub(super) overdue: usize,
-    pub(super) readers: BTreeMap<Arc<str>, EventCursor>,
+    pub(super) readers: OrderedMap<Arc<str>, EventCursor>,
     event: PhantomData<fn(E) -> E>,
 }
 
 impl<E> EventCursors<E> {
     pub(super) fn new(info: Arc<TypeInfo>) -> Self {
-        Self { info, old: 0, overdue: 0, readers: BTreeMap::new(), event: PhantomData }
+        Self { info, old: 0, overdue: 0, readers: OrderedMap::new(), event: PhantomData }
     }
 
     pub fn info(&self) -> &Arc<TypeInfo> {

@@ -8,7 +8,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use dotwork_storage::{ArchetypeId, ChunkPosition, FastMap, Store};
+use dotwork_storage::{ArchetypeId, ChunkPosition, ColdSort, FastMap, Store};
 
 use super::{MatchedChunks, QueryPlan};
 use crate::context::WorldCore;
@@ -69,7 +69,7 @@ impl MatchCache {
         let changes = store.read_journal(self.journal_read).filter(|changes| changes.len() <= size);
         let is_in_order = self.add_new_archetypes(store);
         if !is_in_order {
-            self.archetypes.sort_by(|&a, &b| store.compare_archetypes(a, b));
+            self.archetypes.cold_sort_by(|&a, &b| store.compare_archetypes(a, b));
         }
         if !(is_in_order && changes.is_some_and(|changes| self.apply_changes(store, changes))) {
             self.rebuild(store);

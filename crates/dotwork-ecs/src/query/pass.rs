@@ -407,5 +407,6 @@ inner_loop!(
 inner_loop!(
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
+    #[inline(never)]
     with_avx2
 );

@@ -5,7 +5,7 @@
 //! in each pass. The plan also lists what the query reads and writes. Both the check for
 //! conflicting parameters (EXCLUSIVE) and the dependencies of jobs (ORDERED) come from it.
 
-use dotwork_storage::{Archetype, ComponentId, Entity, Error, Store};
+use dotwork_storage::{Archetype, ColdSort, ComponentId, Entity, Error, Store};
 
 use super::selection::SelectionPool;
 use super::terms::{AccessKind, DataTerm, ExactFilter, Match, Terms};
@@ -119,7 +119,7 @@ impl QueryPlan {
         }
         plan.accesses =
             terms.named_types().map(|id| (id, plan.uses(id, AccessKind::writes))).collect();
-        plan.accesses.sort_unstable();
+        plan.accesses.cold_sort();
         plan.accesses.dedup();
         let written = plan.accesses.iter().filter(|&&(_, writes)| writes);
         written.for_each(|&(component, _)| store.note_writing_query(component));

@@ -173,6 +173,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// The columns and row of `entity`, if it matches. Any job that could change the answer must be
     /// done.
+    #[inline]
     fn find(&self, entity: Entity) -> Option<(<D::Fetch as Fetch>::Columns, usize)> {
         let (store, matches) = (self.context.core.store(), &self.matches);
         let at = store.entity_table().locate(entity)?;

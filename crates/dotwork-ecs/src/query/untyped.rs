@@ -2,10 +2,11 @@
 //! and cache as a typed one. It has no fetch, so `untyped_pass` lends its columns as bytes.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dotwork_storage::{ComponentId, Encoder, Error, Role, StoreId, Tick, TypeInfo, Values};
+use dotwork_storage::{
+    ComponentId, Encoder, Error, OrderedMap, Role, StoreId, Tick, TypeInfo, Values,
+};
 
 use super::terms::{AccessKind, DataTerm, ExactFilter, Match, Terms};
 use super::untyped_pass::{UntypedPass, UntypedRun};
@@ -23,7 +24,7 @@ pub struct UntypedQuery {
     terms: Terms,
     since: Option<Tick>,
     /// The encoded value that each of these shared types must have, by the type's name.
-    shared: BTreeMap<Arc<str>, Vec<u8>>,
+    shared: OrderedMap<Arc<str>, Vec<u8>>,
     allows_raw_writes: bool,
     binding: Option<StoreBinding>,
 }

@@ -13,7 +13,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use dotwork_storage::{FastMap, Tick};
+use dotwork_storage::{ColdSort, FastMap, Tick};
 
 /// The size of the cache of lookups.
 const CACHE_SLOTS: usize = 16;
@@ -234,6 +234,6 @@ impl Drop for Resources {
     fn drop(&mut self) {
         let mut entries: Vec<_> = self.entries.drain().map(|(_, entry)| entry).collect();
         // The vector drops them in this order, newest first.
-        entries.sort_by_key(|&(order, _)| std::cmp::Reverse(order));
+        entries.cold_sort_by_key(|&(order, _)| std::cmp::Reverse(order));
     }
 }

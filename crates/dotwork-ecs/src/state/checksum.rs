@@ -11,7 +11,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use dotwork_storage::{DataError, Store, Value};
+use dotwork_storage::{ColdSort, DataError, Store, Value};
 use twox_hash::XxHash3_64;
 
 use super::transfer::CapturePurpose;
@@ -139,7 +139,7 @@ impl World {
     fn digests_with(&self, state: &StateSnapshot) -> Result<Vec<(Arc<str>, u64)>, StateError> {
         let mut digests = state.digests(self.store())?;
         digests.extend(self.advancing_for_cache(Store::checksum_parts));
-        digests.sort_unstable();
+        digests.cold_sort();
         Ok(digests)
     }
 
@@ -177,7 +177,7 @@ impl World {
         for (name, capture) in state.agreed_captures().filter(|(_, it)| it.digest().is_some()) {
             add(name, capture.describe());
         }
-        entries.sort_by(|a, b| (a.entity, &a.name).cmp(&(b.entity, &b.name)));
+        entries.cold_sort_by(|a, b| (a.entity, &a.name).cmp(&(b.entity, &b.name)));
         Ok(entries)
     }
 

@@ -9,7 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use dotwork_macros::Data;
-use dotwork_storage::DataError;
+use dotwork_storage::{ColdSort, DataError};
 
 use super::{
     ABSENT, Capture, PartHandler, RESOURCES, RestoreAction, StateError, StatePart, WorldState,
@@ -116,7 +116,7 @@ impl World {
         encoded
             .parts
             .extend([StatePart::of(BASICS, &basics), StatePart::of(system::PART, &systems)]);
-        encoded.parts.sort_by(|a, b| a.name.cmp(&b.name));
+        encoded.parts.cold_sort_by(|a, b| a.name.cmp(&b.name));
         Ok(encoded)
     }
 

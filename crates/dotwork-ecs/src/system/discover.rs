@@ -1,5 +1,7 @@
 //! Finds the systems that are marked `#[system]`, in every crate of the program.
 
+use dotwork_storage::ColdSort;
+
 use crate::{SystemConfig, World};
 
 /// What `#[system]` submits.
@@ -19,7 +21,7 @@ impl World {
     /// of their names, so that the linker's order does not matter. That macro has an example.
     pub fn add_discovered_systems(&mut self) -> &mut Self {
         let mut found: Vec<&DiscoveredSystem> = inventory::iter::<DiscoveredSystem>().collect();
-        found.sort_by_key(|system| (system.name, system.module));
+        found.cold_sort_by_key(|system| (system.name, system.module));
         for system in found {
             self.add_system((system.config)());
         }

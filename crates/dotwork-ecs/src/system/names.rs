@@ -1,7 +1,9 @@
 //! Finds systems by name, and numbers those that would share one.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
+
+use dotwork_storage::OrderedSet;
 
 /// The number of the second system of a name.
 const FIRST_NUMBER: usize = 2;
@@ -17,7 +19,7 @@ pub(super) struct SystemNames {
 /// Every number below `next` is either in use or in `freed`.
 struct NameSuffixes {
     next: usize,
-    freed: BTreeSet<usize>,
+    freed: OrderedSet<usize>,
 }
 
 impl SystemNames {
@@ -31,7 +33,7 @@ impl SystemNames {
     pub fn insert(&mut self, wanted: &str, index: usize) -> Arc<str> {
         let mut name = wanted.to_owned();
         while self.indices.contains_key(name.as_str()) {
-            let unused = NameSuffixes { next: FIRST_NUMBER, freed: BTreeSet::new() };
+            let unused = NameSuffixes { next: FIRST_NUMBER, freed: OrderedSet::new() };
             let suffixes = self.suffixes.entry(wanted.to_owned()).or_insert(unused);
             let number = suffixes.freed.pop_first().unwrap_or(suffixes.next);
             suffixes.next = suffixes.next.max(number + 1);

@@ -12,10 +12,10 @@
 
 use std::any::TypeId;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use dotwork_storage::FastMap;
+use dotwork_storage::{FastMap, OrderedMap};
 
 use super::config::{Label, LabelKey};
 use super::instruction::Instruction;
@@ -238,7 +238,7 @@ impl<'a> GroupTree<'a> {
         label: &Label,
         side: ConstraintSide,
     ) -> Vec<SystemFamily> {
-        let mut by_group: BTreeMap<Option<usize>, Vec<usize>> = BTreeMap::new();
+        let mut by_group: OrderedMap<Option<usize>, Vec<usize>> = OrderedMap::new();
         for member in self.schedule.find(label) {
             by_group.entry(self.parents[member]).or_default().push(member);
         }

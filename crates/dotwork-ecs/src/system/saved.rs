@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use dotwork_macros::Data;
-use dotwork_storage::Tick;
+use dotwork_storage::{ColdSort, Tick};
 
 use super::node::SystemNode;
 use crate::state::{RestoreAction, StatePart};
@@ -78,7 +78,7 @@ impl World {
         });
         let unclaimed = self.schedule.unclaimed.values().cloned();
         let mut systems: Vec<SavedSystem> = added.chain(unclaimed).collect();
-        systems.sort_by(|a, b| a.name.cmp(&b.name));
+        systems.cold_sort_by(|a, b| a.name.cmp(&b.name));
         systems
     }
 

@@ -5,10 +5,9 @@
 
 use std::any::TypeId;
 use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use dotwork_storage::{FastMap, Tick};
+use dotwork_storage::{FastMap, OrderedMap, OrderedSet, Tick};
 
 use super::config::{LabelKey, OrderTier, SystemConfig};
 use super::instruction::Instruction;
@@ -40,7 +39,7 @@ pub(crate) struct Schedule {
     removed_count: usize,
     names: SystemNames,
     /// The systems of each Rust type that have not been removed.
-    by_type: FastMap<TypeId, BTreeSet<usize>>,
+    by_type: FastMap<TypeId, OrderedSet<usize>>,
     /// What a frame executes. `None` if nodes have been added or removed since it was made.
     pub(super) instructions: Option<Arc<[Instruction]>>,
     /// The runner holds a clone while it runs a frame, so the reference count says whether one is
@@ -54,7 +53,7 @@ pub(crate) struct Schedule {
     /// own. It becomes the system's `last_run`.
     pub(super) own_writes: Cell<Tick>,
     /// The state from a save or a snapshot of systems that this world does not have yet, by name.
-    pub(super) unclaimed: BTreeMap<Arc<str>, SavedSystem>,
+    pub(super) unclaimed: OrderedMap<Arc<str>, SavedSystem>,
 }
 
 impl Default for Schedule {
@@ -68,7 +67,7 @@ impl Default for Schedule {
             runner_token: Arc::default(),
             lender_token: Arc::default(),
             own_writes: Cell::new(Tick::NEVER),
-            unclaimed: BTreeMap::new(),
+            unclaimed: OrderedMap::new(),
         };
         for (group, parent, tier) in BUILT_IN {
             let mut config = group.into_config();

@@ -1,11 +1,12 @@
 //! Gathers the assets of a baked scene, and moves its subscenes' blobs out to the file around them.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hasher;
 use std::sync::Arc;
 
-use dotwork_storage::{BlobId, BlobSet, ComponentId, Encoder, Entity, Error, Shape, Store};
+use dotwork_storage::{
+    BlobId, BlobSet, ComponentId, Encoder, Entity, Error, OrderedMap, OrderedSet, Shape, Store,
+};
 use twox_hash::XxHash3_64;
 
 use crate::file::{AssetName, AssetRecord, ByteSource, FileKind, FileReader};
@@ -14,16 +15,16 @@ use crate::{Name, NamedBlob, SceneError, SceneErrorKind};
 /// The assets and embedded scenes of a scene file: all that it holds besides its own sections.
 #[derive(Default)]
 pub(super) struct GatheredAssets<'a> {
-    pub records: BTreeMap<BlobId, AssetRecord>,
+    pub records: OrderedMap<BlobId, AssetRecord>,
     /// The blobs that have been taken out of embedded scenes.
     pub lent: BlobSet,
-    pub embedded: BTreeMap<String, Cow<'a, [u8]>>,
+    pub embedded: OrderedMap<String, Cow<'a, [u8]>>,
 }
 
 impl<'a> GatheredAssets<'a> {
     pub fn new(
         assets: &[NamedBlob],
-        embedded: &BTreeMap<String, &'a [u8]>,
+        embedded: &OrderedMap<String, &'a [u8]>,
     ) -> Result<Self, SceneError> {
         let (mut gathered, own_scene) = (Self::default(), Arc::from(""));
         assets
@@ -43,7 +44,7 @@ impl<'a> GatheredAssets<'a> {
     /// Refuses two different assets of one name and shape. If an asset has no spare copy, a save
     /// holds only its name, so the name must not be ambiguous.
     fn refuse_namesakes(&self) -> Result<(), SceneError> {
-        let mut shapes: BTreeMap<&str, Vec<&Shape>> = BTreeMap::new();
+        let mut shapes: OrderedMap<&str, Vec<&Shape>> = OrderedMap::new();
         for record in self.records.values().filter(|record| !record.has_spare_copy) {
             for AssetName { name, .. } in &record.names {
                 let namesakes = shapes.entry(name).or_default();
@@ -73,15 +74,17 @@ pub(super) fn outline_digest<'a>(
 ) -> Result<u64, Error> {
     let (mut hasher, mut output) = (XxHash3_64::new(), Encoder::new());
     let name = store.find::<Name>();
-    let mut places: BTreeMap<Entity, u64> = anchors.iter().map(|&anchor| (anchor, 0)).collect();
+    let mut places: OrderedMap<Entity, u64> = anchors.iter().map(|&anchor| (anchor, 0)).collect();
     for ((entity, section, types), place) in entities.zip(0..) {
-        places.entry(entity).and_modify(|known| *known = place);
+        if let Some(known) = places.get_mut(&entity) {
+            *known = place;
+        }
         output.clear();
         output.write(&section);
         match name.filter(|name| types.contains(name)) {
             Some(name) => store.encode(entity, name, &mut output)?,
             None => {
-                let names: BTreeSet<&str> =
+                let names: OrderedSet<&str> =
                     types.iter().map(|&id| &**store.info(id).name()).collect();
                 names.into_iter().for_each(|name| output.write_str(name));
             }

@@ -1,12 +1,12 @@
 //! Writes entities of a store as a baked scene.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
 use dotwork_ecs::LoadRules;
 use dotwork_storage::{
-    ChunkId, ComponentId, Encoder, Entity, Error, FastMap, Role, SPAN_ROWS, Store, Values,
+    ChunkId, ComponentId, Encoder, Entity, Error, FastMap, OrderedMap, OrderedSet, Role, SPAN_ROWS,
+    Store, Values,
 };
 
 use super::assets::{GatheredAssets, outline_digest};
@@ -24,8 +24,8 @@ use crate::{NamedBlob, SceneError, SceneMember, Section};
 pub struct SceneWriter<'a> {
     store: &'a Store,
     entities: Option<&'a [Entity]>,
-    excluded: BTreeSet<ComponentId>,
-    embedded: BTreeMap<String, &'a [u8]>,
+    excluded: OrderedSet<ComponentId>,
+    embedded: OrderedMap<String, &'a [u8]>,
     assets: Vec<NamedBlob>,
 }
 
@@ -75,7 +75,7 @@ impl<'a> SceneWriter<'a> {
     pub fn new(store: &'a Store) -> Self {
         let markers = [store.find::<Section>(), store.find::<SceneMember>()];
         let excluded = markers.into_iter().flatten().collect();
-        Self { store, entities: None, excluded, embedded: BTreeMap::new(), assets: Vec::new() }
+        Self { store, entities: None, excluded, embedded: OrderedMap::new(), assets: Vec::new() }
     }
 
     /// Writes only these entities, in this order. Dead and repeated ones are skipped.
@@ -148,10 +148,10 @@ impl<'a> SceneWriter<'a> {
     fn sort_into_runs(
         &self,
         entities: &[Entity],
-    ) -> Result<BTreeMap<u32, Vec<EntityRun>>, SceneError> {
+    ) -> Result<OrderedMap<u32, Vec<EntityRun>>, SceneError> {
         let store = self.store;
-        let mut sections = BTreeMap::from([(0, Vec::<EntityRun>::new())]);
-        let mut kinds: BTreeMap<EntityRunKey, usize> = BTreeMap::new();
+        let mut sections = OrderedMap::from_iter([(0, Vec::<EntityRun>::new())]);
+        let mut kinds: OrderedMap<EntityRunKey, usize> = OrderedMap::new();
         let mut kind_of_chunk: FastMap<ChunkId, usize> = FastMap::default();
         let mut open_runs: FastMap<(u32, usize), usize> = FastMap::default();
         let mut seen: FastMap<Entity, ()> = FastMap::default();
@@ -242,14 +242,14 @@ struct ReferenceWriter<'a> {
 }
 
 impl<'a> ReferenceWriter<'a> {
-    fn new(store: &'a Store, sections: &BTreeMap<u32, Vec<EntityRun>>) -> Result<Self, Error> {
+    fn new(store: &'a Store, sections: &OrderedMap<u32, Vec<EntityRun>>) -> Result<Self, Error> {
         let mut places = FastMap::default();
         for (&number, runs) in sections {
             let entities = runs.iter().flat_map(|run| &run.entities);
             places.extend(entities.zip(0..).map(|(&entity, row)| (entity, (number, row))));
         }
-        let mut anchors = BTreeSet::new();
-        for run in sections.range(1..).flat_map(|(_, runs)| runs) {
+        let mut anchors = OrderedSet::new();
+        for run in sections.iter().filter(|&(&number, _)| number != 0).flat_map(|(_, runs)| runs) {
             for &component in run.types.iter().filter(|&&id| store.info(id).has_entities()) {
                 for &entity in run.holders(store.info(component).role()) {
                     stored_copy(store, entity, component)?.map_entities(&mut |target| {
@@ -269,7 +269,7 @@ impl<'a> ReferenceWriter<'a> {
     fn outline(
         &self,
         entities: &[Entity],
-        sections: &BTreeMap<u32, Vec<EntityRun>>,
+        sections: &OrderedMap<u32, Vec<EntityRun>>,
     ) -> Result<SceneOutline, Error> {
         let mut types: FastMap<Entity, &[ComponentId]> = FastMap::default();
         for run in sections.values().flatten() {

@@ -6,12 +6,14 @@
 mod fields;
 mod state;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use dotwork_ecs::World;
-use dotwork_storage::{Archetype, ArchetypeId, ComponentId, Encoder, Entity, Store, Value};
+use dotwork_storage::{
+    Archetype, ArchetypeId, ColdSort, ComponentId, Encoder, Entity, OrderedMap, Store, Value,
+};
 
 use fields::{FieldComparer, Mismatch};
 pub(crate) use state::ComparableWorld;
@@ -80,7 +82,7 @@ pub(crate) fn are_same_values(values: [Option<&Value>; 2]) -> bool {
 fn first_in_entities(stores: [&Store; 2], is_wanted: &dyn Fn(&str) -> bool) -> Option<Difference> {
     let orders = stores.map(|store| store.entities().collect::<Vec<Entity>>());
     let mut entities = orders.concat();
-    entities.sort_unstable();
+    entities.cold_sort();
     entities.dedup();
     let mut comparer = EntityComparer {
         stores,
@@ -175,7 +177,7 @@ impl EntityComparer<'_> {
 
 /// The types of two archetypes that are not transient, by name.
 fn pair_types(stores: [&Store; 2], archetypes: [&Archetype; 2]) -> Arc<[TypePair]> {
-    let mut by_name: BTreeMap<&Arc<str>, [Option<ComponentId>; 2]> = BTreeMap::new();
+    let mut by_name: OrderedMap<&Arc<str>, [Option<ComponentId>; 2]> = OrderedMap::new();
     for (side, (store, archetype)) in stores.into_iter().zip(archetypes).enumerate() {
         for &id in archetype.types().iter().filter(|&&id| !store.info(id).is_transient()) {
             by_name.entry(store.info(id).name()).or_default()[side] = Some(id);

@@ -3,12 +3,10 @@
 //!
 //! The encodings of the types that derive `Data` here are the file format.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dotwork_macros::Data;
-use dotwork_storage::{BlobId, BlobSet, Decoder, Encoder, Shape};
+use dotwork_storage::{BlobId, BlobSet, Decoder, Encoder, OrderedMap, OrderedSet, Shape};
 
 use crate::{NamedBlob, SceneError};
 
@@ -65,14 +63,14 @@ pub(crate) struct AssetRecord {
     pub shape: Arc<Shape>,
     pub has_spare_copy: bool,
     /// There is at least one. Assets of equal content are one blob with several names.
-    pub names: BTreeSet<AssetName>,
+    pub names: OrderedSet<AssetName>,
 }
 
 impl AssetRecord {
     pub fn of(asset: &NamedBlob, scene: &Arc<str>) -> Self {
         let name = AssetName { scene: scene.clone(), name: asset.name.clone() };
         let (shape, has_spare_copy) = (asset.shape.clone(), asset.has_spare_copy);
-        Self { id: asset.id(), shape, has_spare_copy, names: BTreeSet::from([name]) }
+        Self { id: asset.id(), shape, has_spare_copy, names: OrderedSet::from_iter([name]) }
     }
 
     /// The record as a world knows it. A baked scene does not know its own path, so this puts
@@ -83,12 +81,12 @@ impl AssetRecord {
     }
 
     /// Adds it to `records`, or adds its names to the record of the same content.
-    pub fn add_to(self, records: &mut BTreeMap<BlobId, Self>) {
-        match records.entry(self.id) {
-            Entry::Vacant(place) => _ = place.insert(self),
-            Entry::Occupied(mut known) => {
-                known.get_mut().has_spare_copy |= self.has_spare_copy;
-                known.get_mut().names.extend(self.names);
+    pub fn add_to(self, records: &mut OrderedMap<BlobId, Self>) {
+        match records.get_mut(&self.id) {
+            None => _ = records.insert(self.id, self),
+            Some(known) => {
+                known.has_spare_copy |= self.has_spare_copy;
+                known.names.extend(self.names);
             }
         }
     }

@@ -4,9 +4,8 @@
 //!
 //! These types' encodings are the file format, so a change to one is a new format version.
 
-use std::collections::BTreeSet;
-
 use dotwork_macros::Data;
+use dotwork_storage::OrderedSet;
 
 use crate::SceneError;
 use crate::limits::{BLOB_DEPTH, NAME_BYTES, TYPES};
@@ -78,8 +77,8 @@ impl Catalogue {
         }
         let defaults = self.types.iter().flat_map(|entry| &entry.default).map(|(_, blobs)| blobs);
         let users = self.bodies.iter().map(|body| &body.blobs).chain(defaults).chain(&self.blobs);
-        let used: BTreeSet<u32> = users.flatten().copied().collect();
-        let all_exist = used.last().is_none_or(|&last| (last as usize) < self.blobs.len());
+        let used: OrderedSet<u32> = users.flatten().copied().collect();
+        let all_exist = used.iter().all(|&blob| (blob as usize) < self.blobs.len());
         let all_are_used = used.len() == self.blobs.len() || may_lend && !self.embedded.is_empty();
         require(all_exist && all_are_used, "has a missing or unused blob")
     }

@@ -3,12 +3,11 @@
 //! A type with an unchanged shape is decoded straight into its column, which for plain data is one
 //! copy. A changed one is migrated. One that the program has not used yet stays encoded.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dotwork_storage::{
-    ColumnImage, Decoder, Encoder, Error, Migration, Role, Shape, Store, TypeInfo, TypeRecord,
-    Values,
+    ColumnImage, Decoder, Encoder, Error, Migration, OrderedMap, OrderedSet, Role, Shape, Store,
+    TypeInfo, TypeRecord, Values,
 };
 
 use super::{AssetReplacer, FileReader, has_blobs};
@@ -16,7 +15,7 @@ use crate::{Name, SceneError, SceneErrorKind, Subscene};
 
 /// The types that a program has registered, in a form that a background task can own.
 #[derive(Clone, Debug)]
-pub(crate) struct KnownTypes(BTreeMap<Arc<str>, Arc<TypeInfo>>);
+pub(crate) struct KnownTypes(OrderedMap<Arc<str>, Arc<TypeInfo>>);
 
 impl KnownTypes {
     pub fn of(store: &Store) -> Self {
@@ -32,8 +31,8 @@ impl KnownTypes {
     /// name, or one that formerly had the name, or else a placeholder that keeps the values
     /// encoded. A former name is used only if the file does not also have the type's current name.
     fn bind(&self, stored: &[TypeRecord]) -> Result<Vec<Arc<TypeInfo>>, SceneError> {
-        let names: BTreeSet<&str> = stored.iter().map(|record| &*record.name).collect();
-        let mut heirs = BTreeMap::new();
+        let names: OrderedSet<&str> = stored.iter().map(|record| &*record.name).collect();
+        let mut heirs = OrderedMap::new();
         for info in self.0.values().filter(|info| !names.contains(&**info.name())) {
             if let Some(&former) = info.former_names().iter().find(|name| names.contains(*name)) {
                 heirs.entry(former).or_insert(info);

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use dotwork_storage::{AnyBlob, BlobId, BlobSet, Decoder, Encoded, Role, Shape, TypeRecord};
+use dotwork_storage::{
+    AnyBlob, BlobId, BlobSet, Decoder, Encoded, OrderedSet, Role, Shape, TypeRecord,
+};
 
 use super::asset_table::{AssetRecord, AssetTable, SceneOutline};
 use super::catalogue::{Catalogue, StoredRole, TypeEntry};
@@ -187,7 +188,7 @@ impl<'a> FileReader<'a> {
     /// The blobs that an embedded scene has left to this file.
     fn lend_to(&self, inner: &FileReader<'_>) -> Result<BlobSet, SceneError> {
         let theirs = inner.assets.iter().flat_map(|table| &table.blobs);
-        let wanted: BTreeSet<[u8; 16]> =
+        let wanted: OrderedSet<[u8; 16]> =
             theirs.filter(|it| !it.is_stored).map(|it| it.id).collect();
         let ours = self.assets.iter().flat_map(|table| table.blobs.iter().zip(0..));
         let numbers =

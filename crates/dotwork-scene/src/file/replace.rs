@@ -4,10 +4,11 @@
 //! one is rewritten too, and gets a new id in turn.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dotwork_storage::{AnyBlob, BlobId, DataError, Decoder, Encoded, Encoder, Field, Shape};
+use dotwork_storage::{
+    AnyBlob, BlobId, DataError, Decoder, Encoded, Encoder, Field, OrderedMap, Shape,
+};
 use dotwork_storage::{Value, Variant};
 
 /// The most that one value of a shape from a file may grow to when missing fields are filled in.
@@ -26,20 +27,20 @@ pub(crate) struct AssetReplacement {
 #[derive(Default)]
 pub(crate) struct AssetReplacer {
     /// By the id of the old content.
-    replacements: BTreeMap<BlobId, AssetReplacement>,
+    replacements: OrderedMap<BlobId, AssetReplacement>,
     /// The types of asset whose fields have changed, as they were and as they are.
     reshaped: Vec<(Arc<Shape>, Arc<Shape>)>,
     /// The content shapes of the program's own blobs, which know their fields' defaults.
     program_shapes: Vec<Arc<Shape>>,
     /// The results so far, by the old blob's id, so that a blob is rewritten once for each shape
     /// that it is read as.
-    rewritten: RefCell<BTreeMap<BlobId, Vec<(Arc<Shape>, AnyBlob)>>>,
+    rewritten: RefCell<OrderedMap<BlobId, Vec<(Arc<Shape>, AnyBlob)>>>,
 }
 
 impl AssetReplacer {
     /// `program` has the shapes of the types that the values will be read as, where they are known.
     pub fn new<'a>(
-        replacements: BTreeMap<BlobId, AssetReplacement>,
+        replacements: OrderedMap<BlobId, AssetReplacement>,
         program: impl IntoIterator<Item = &'a Shape>,
     ) -> Self {
         let mut reshaped: Vec<(Arc<Shape>, Arc<Shape>)> = Vec::new();

@@ -1,10 +1,10 @@
 //! Writes a file: its bodies first, and then the blobs and types that they turned out to need.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
 
 use dotwork_storage::{
-    AnyBlob, BlobId, BlobSet, ComponentId, Encoder, Error, Role, Store, TypeRecord,
+    AnyBlob, BlobId, BlobSet, ColdSort, ComponentId, Encoder, Error, OrderedMap, OrderedSet, Role,
+    Store, TypeRecord,
 };
 
 use super::asset_table::{AssetRecord, AssetTable, SceneOutline};
@@ -17,7 +17,7 @@ use crate::{SceneError, SceneErrorKind};
 pub(crate) struct FileExtras<'a> {
     /// Returns, for a blob that is an asset, its record and whether its content is to be stored.
     pub describe: &'a dyn Fn(BlobId) -> Option<(AssetRecord, bool)>,
-    pub embedded: &'a BTreeMap<String, Cow<'a, [u8]>>,
+    pub embedded: &'a OrderedMap<String, Cow<'a, [u8]>>,
     /// The blobs that the embedded scenes leave to this file.
     pub lent: &'a BlobSet,
     pub outline: Option<SceneOutline>,
@@ -37,11 +37,11 @@ impl FileWriter {
     /// Starts a file with these types of `store`, in the memory of `bytes`.
     pub fn new(
         store: &Store,
-        types: BTreeSet<ComponentId>,
+        types: OrderedSet<ComponentId>,
         bytes: Vec<u8>,
     ) -> Result<Self, SceneError> {
         let mut types: Vec<ComponentId> = types.into_iter().collect();
-        types.sort_by_key(|&component| store.info(component).name());
+        types.cold_sort_by_key(|&component| store.info(component).name());
         let mut numbers = vec![None; store.types().count()];
         for (component, number) in types.iter().zip(0..) {
             numbers[component.index()] = Some(number);
@@ -82,7 +82,7 @@ impl FileWriter {
             catalogue: Catalogue::default(),
             assets: AssetTable { outline, is_frozen, ..AssetTable::default() },
             describe,
-            blob_numbers: BTreeMap::new(),
+            blob_numbers: OrderedMap::new(),
             blobs: BlobSet::default(),
         };
         for (number, blobs) in &self.bodies {
@@ -118,7 +118,7 @@ struct TailWriter<'a> {
     catalogue: Catalogue,
     assets: AssetTable,
     describe: &'a dyn Fn(BlobId) -> Option<(AssetRecord, bool)>,
-    blob_numbers: BTreeMap<BlobId, u32>,
+    blob_numbers: OrderedMap<BlobId, u32>,
     /// Every blob that has been written or referred to. A file names blobs by id, so this set is
     /// used to refuse two different blobs that have one id.
     blobs: BlobSet,

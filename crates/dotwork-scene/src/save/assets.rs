@@ -1,9 +1,7 @@
 //! How a save names its assets, and finds them again when it is loaded.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use dotwork_ecs::World;
-use dotwork_storage::{BlobId, BlobSet};
+use dotwork_storage::{BlobId, BlobSet, OrderedMap, OrderedSet};
 
 use crate::file::{AssetName, AssetRecord, AssetReplacement, AssetReplacer, FileReader};
 use crate::stream::{AssetLookup, ReadContext, Streamer};
@@ -37,7 +35,7 @@ pub(super) fn describe(
     policy: SavedAssets,
 ) -> impl Fn(BlobId) -> Option<(AssetRecord, bool)> {
     let streamer = world.try_resource::<Streamer>();
-    let loaded: BTreeSet<&str> = streamer.into_iter().flat_map(Streamer::files).collect();
+    let loaded: OrderedSet<&str> = streamer.into_iter().flat_map(Streamer::files).collect();
     move |id| {
         let mut record = streamer?.assets.get(id)?.clone();
         // Prefer the names from scenes that are loaded now. Otherwise a scene that has been
@@ -72,7 +70,7 @@ pub(super) fn resolve(
     world: &World,
 ) -> Result<ResolvedAssets, SceneError> {
     let (mut lookup, mut found) = (AssetLookup::new(context), ResolvedAssets::default());
-    let (mut borrowed, mut replacements) = (BlobSet::default(), BTreeMap::new());
+    let (mut borrowed, mut replacements) = (BlobSet::default(), OrderedMap::new());
     let mut lost = Vec::new();
     let stand_in = world.resource::<Streamer>().on_missing_asset.as_ref();
     for (number, record) in file.assets()? {

@@ -1,11 +1,9 @@
 //! The first body of a save: a store, chunk by chunk, with its handles and stamps.
 
-use std::collections::BTreeSet;
-
 use dotwork_ecs::LoadRules;
 use dotwork_storage::{
     Archetype, ChunkId, ChunkImage, ComponentId, DataError, Decoder, Entity, Error, OrderStamps,
-    Role, SPAN_ROWS, Store, Tick,
+    OrderedSet, Role, SPAN_ROWS, Store, Tick,
 };
 
 use crate::SceneError;
@@ -23,7 +21,7 @@ fn saved_types(store: &Store, archetype: &Archetype) -> Vec<ComponentId> {
 /// Starts a save, reusing the memory of `bytes`, and writes the store as its first body.
 pub(super) fn write(store: &Store, bytes: Vec<u8>) -> Result<FileWriter, SceneError> {
     let archetypes = store.occupied_archetypes();
-    let types: BTreeSet<ComponentId> =
+    let types: OrderedSet<ComponentId> =
         archetypes.iter().flat_map(|archetype| saved_types(store, archetype)).collect();
     let mut file = FileWriter::new(store, types, bytes)?;
     file.output().write(&store.now().to_bits());

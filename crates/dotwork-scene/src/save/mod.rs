@@ -7,13 +7,12 @@ pub(crate) mod changes;
 pub(crate) mod entities;
 pub(crate) mod state;
 
-use std::collections::BTreeMap;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 
 use dotwork_ecs::{LoadRules, World};
-use dotwork_storage::BlobSet;
+use dotwork_storage::{BlobSet, OrderedMap};
 
 pub use assets::SavedAssets;
 
@@ -98,7 +97,7 @@ pub(crate) fn write(
     state::write(&state, &mut file)?;
     let extras = FileExtras {
         describe: &assets::describe(world, policy),
-        embedded: &BTreeMap::new(),
+        embedded: &OrderedMap::new(),
         lent: &BlobSet::default(),
         outline: None,
         is_frozen: policy == SavedAssets::Frozen,

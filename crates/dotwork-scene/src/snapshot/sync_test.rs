@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use dotwork_ecs::{UpdateError, World};
+use dotwork_storage::ColdSort;
 
 use super::divergence::{self, DigestTrace, Divergence, PartDigests};
 use super::{Cause, Snapshot, SnapshotError};
@@ -205,7 +206,7 @@ impl Desync {
         divergence: Divergence,
     ) -> Result<Self, SnapshotError> {
         let Divergence { cause, mut parts } = divergence;
-        parts.sort_unstable();
+        parts.cold_sort();
         parts.dedup();
         let replayed = ComparableWorld::of(world).ok();
         first.snapshot.restore(world)?;

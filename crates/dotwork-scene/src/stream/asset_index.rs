@@ -3,18 +3,17 @@
 //! The index is not part of snapshots, and it only grows. So a blob that a rollback brings back, or
 //! that outlives its scene, still has its name.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use dotwork_storage::BlobId;
+use dotwork_storage::{BlobId, OrderedMap, OrderedSet};
 
 use crate::file::AssetRecord;
 
 #[derive(Default)]
 pub(crate) struct AssetIndex {
-    records: BTreeMap<BlobId, AssetRecord>,
+    records: OrderedMap<BlobId, AssetRecord>,
     /// The files whose assets are all here, each with its checksum.
-    files: BTreeSet<(String, u64)>,
+    files: OrderedSet<(String, u64)>,
 }
 
 impl AssetIndex {

@@ -1,11 +1,10 @@
 //! Finds today's content for an asset's names, in the scene files that they belong to.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use dotwork_storage::{AnyBlob, BlobId, Shape};
+use dotwork_storage::{AnyBlob, BlobId, OrderedMap, OrderedSet, Shape};
 
 use super::files::{SceneAddress, SceneOpener};
 use super::read_context::{ProvidedAssets, ReadContext};
@@ -92,13 +91,13 @@ impl CurrentAsset<'_> {
 }
 
 /// A scene's assets by name. One name has several if a file was read as several types.
-type AssetListing<'a> = BTreeMap<Arc<str>, Vec<CurrentAsset<'a>>>;
+type AssetListing<'a> = OrderedMap<Arc<str>, Vec<CurrentAsset<'a>>>;
 
 /// Opens scenes as their assets are asked for, each once.
 pub(crate) struct AssetLookup<'a> {
     opener: SceneOpener<'a>,
     provided: &'a ProvidedAssets,
-    scenes: BTreeMap<Arc<str>, Result<AssetListing<'a>, SceneError>>,
+    scenes: OrderedMap<Arc<str>, Result<AssetListing<'a>, SceneError>>,
     /// All the assets of the scenes that have been opened.
     records: Vec<AssetRecord>,
 }
@@ -106,7 +105,7 @@ pub(crate) struct AssetLookup<'a> {
 impl<'a> AssetLookup<'a> {
     pub fn new(context: &'a ReadContext) -> Self {
         let opener = SceneOpener::new(context);
-        Self { opener, provided: &context.assets, scenes: BTreeMap::new(), records: Vec::new() }
+        Self { opener, provided: &context.assets, scenes: OrderedMap::new(), records: Vec::new() }
     }
 
     pub fn into_records(self) -> Vec<AssetRecord> {
@@ -148,7 +147,7 @@ impl<'a> AssetLookup<'a> {
 
     /// Today's version of an asset, from the first of its scenes that has one.
     pub fn find(&mut self, asset: &AssetRecord) -> Result<CurrentAsset<'a>, MissingAsset> {
-        let scenes: BTreeSet<&Arc<str>> = asset.names.iter().map(|it| &it.scene).collect();
+        let scenes: OrderedSet<&Arc<str>> = asset.names.iter().map(|it| &it.scene).collect();
         let mut first_reason = None;
         for scene in scenes {
             match self.find_in(scene, asset) {

@@ -1,10 +1,11 @@
 //! Gives the components of a running world the newest versions of a scene's assets.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dotwork_ecs::World;
-use dotwork_storage::{ChunkId, ComponentId, Encoder, Entity, Error, Role, Store, Values};
+use dotwork_storage::{
+    ChunkId, ComponentId, Encoder, Entity, Error, OrderedMap, Role, Store, Values,
+};
 
 use super::asset_lookup::AssetLookup;
 use super::files::SceneAddress;
@@ -19,7 +20,7 @@ pub(crate) fn reload_assets(world: &mut World, scene: &str) -> Result<usize, Sce
     let mut lookup = AssetLookup::new(&context);
     lookup.open(&scene)?;
 
-    let mut replacements = BTreeMap::new();
+    let mut replacements = OrderedMap::new();
     let known = world.resource::<Streamer>().assets.iter();
     for record in known.filter(|record| record.names.iter().any(|it| it.scene == scene)) {
         // An asset that the scene no longer has stays as it is.

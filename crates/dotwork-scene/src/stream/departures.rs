@@ -1,7 +1,7 @@
 //! Gradual unloading: chooses the entities to destroy in each frame, within the frame's budget.
 
 use dotwork_ecs::World;
-use dotwork_storage::{ChunkId, ComponentId, Entity, FastMap};
+use dotwork_storage::{ChunkId, ColdSort, ComponentId, Entity, FastMap};
 use dotwork_transform::Hierarchy;
 
 use super::gradual::BudgetSpent;
@@ -37,7 +37,7 @@ fn next_victims(world: &World, member: SceneMember, count: usize) -> Vec<Entity>
     let mut chunks = chunks_of(store, member.scene());
     chunks.retain(|&chunk| member_of(store, chunk) == Some(member));
     let has = |chunk: ChunkId, mark| store.archetype(store.chunk(chunk).archetype()).contains(mark);
-    chunks.sort_by_key(|&chunk| !has(chunk, ComponentId::PREFAB));
+    chunks.cold_sort_by_key(|&chunk| !has(chunk, ComponentId::PREFAB));
 
     let (mut victims, mut seen) = (Vec::new(), FastMap::<Entity, ()>::default());
     let visit = |entity: Entity| (entity, world.children(entity).rev());

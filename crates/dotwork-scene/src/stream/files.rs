@@ -1,11 +1,11 @@
 //! Finds scenes by name: among those that the host has provided, inside other scenes, or on disk.
 
-use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::{fmt, io};
 
 use dotwork_macros::Data;
+use dotwork_storage::OrderedMap;
 
 use super::read_context::ReadContext;
 use crate::__files::{is_inside, real_path};
@@ -74,12 +74,12 @@ pub(super) struct SceneOpener<'a> {
     context: &'a ReadContext,
     /// The files opened so far. A file is kept open only from its second use, and is `None` until
     /// then, because few are needed twice and a process can have only so many open.
-    opened: BTreeMap<SceneAddress, Option<Rc<FileReader<'a>>>>,
+    opened: OrderedMap<SceneAddress, Option<Rc<FileReader<'a>>>>,
 }
 
 impl<'a> SceneOpener<'a> {
     pub fn new(context: &'a ReadContext) -> Self {
-        Self { context, opened: BTreeMap::new() }
+        Self { context, opened: OrderedMap::new() }
     }
 
     /// Where the scene really is: the same address, unless it is a subscene that is not embedded.

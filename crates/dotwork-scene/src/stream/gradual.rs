@@ -4,11 +4,10 @@
 //! or unload anything, so the request is brought up to date before any hook runs, and is looked up
 //! again afterwards.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use dotwork_ecs::{LoadRules, Loaded, World};
-use dotwork_storage::Entity;
+use dotwork_storage::{Entity, OrderedSet};
 
 use super::ledger::{GradualLoad, LoadRequest, SceneInstance, SectionProgress};
 use super::options::Arrival;
@@ -238,7 +237,7 @@ fn complete(world: &mut World, ticket: LoadTicket, section: &SlicedSection, expo
                 scene,
                 order: order.clone(),
                 arrival: Arrival::AfterFrames(0),
-                cancelled: BTreeSet::new(),
+                cancelled: OrderedSet::new(),
                 gradual: Some(gradual.clone()),
             };
             streamer.queue.push(inner, Some(BackgroundRead::Sliced(sliced.clone())));

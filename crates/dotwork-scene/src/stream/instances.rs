@@ -1,16 +1,15 @@
 //! The scene instances of a world, in a form that snapshots share and checksums need not read again.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use dotwork_storage::Entity;
+use dotwork_storage::{Entity, OrderedMap};
 
 use super::ledger::SceneInstance;
 
 /// The scene instances, by scene entity. Cloning is cheap because a clone shares everything. A
 /// later change copies the map of pointers and the one instance that it changes.
 #[derive(Clone, Default)]
-pub(super) struct SceneInstances(Arc<Digested<BTreeMap<Entity, Arc<Digested<SceneInstance>>>>>);
+pub(super) struct SceneInstances(Arc<Digested<OrderedMap<Entity, Arc<Digested<SceneInstance>>>>>);
 
 /// A value with its digest, once that has been asked for.
 #[derive(Clone, Default)]
@@ -80,8 +79,8 @@ impl SceneInstances {
     }
 }
 
-impl From<BTreeMap<Entity, SceneInstance>> for SceneInstances {
-    fn from(instances: BTreeMap<Entity, SceneInstance>) -> Self {
+impl From<OrderedMap<Entity, SceneInstance>> for SceneInstances {
+    fn from(instances: OrderedMap<Entity, SceneInstance>) -> Self {
         let shared = instances.into_iter().map(|(scene, it)| (scene, Digested::new(it)));
         Self(Digested::new(shared.collect()))
     }

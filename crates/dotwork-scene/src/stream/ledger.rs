@@ -2,10 +2,8 @@
 //! saves and snapshots carry it, and a load that was under way arrives in the same frame after a
 //! restore. The field names are part of the save format.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use dotwork_macros::Data;
-use dotwork_storage::Entity;
+use dotwork_storage::{Entity, OrderedMap, OrderedSet};
 use dotwork_transform::LocalTransform;
 
 use super::files::SceneAddress;
@@ -16,7 +14,7 @@ use crate::file::SceneOutline;
 #[derive(Data, Clone, Default)]
 pub(super) struct SceneLedger {
     /// By scene entity.
-    pub instances: BTreeMap<Entity, SceneInstance>,
+    pub instances: OrderedMap<Entity, SceneInstance>,
     /// In the order requested.
     pub requests: Vec<LoadRequest>,
     /// The unloading that is still to be done, first task first.
@@ -37,7 +35,7 @@ pub(super) struct SceneInstance {
     pub outline: Option<SceneOutline>,
     /// The numbers of all the file's sections. It is empty until the file has been read.
     pub all_sections: Vec<u32>,
-    pub loaded: BTreeSet<u32>,
+    pub loaded: OrderedSet<u32>,
     /// The entities of section 0 that other sections refer to.
     pub anchors: Vec<Entity>,
     pub failure: Option<String>,
@@ -51,7 +49,7 @@ pub(super) struct LoadRequest {
     pub arrival: Arrival,
     /// The sections that have been unloaded since the request was made, which it must not bring
     /// back.
-    pub cancelled: BTreeSet<u32>,
+    pub cancelled: OrderedSet<u32>,
     pub gradual: Option<GradualLoad>,
 }
 
@@ -133,7 +131,7 @@ impl SceneInstance {
             checksum: 0,
             outline: None,
             all_sections: Vec::new(),
-            loaded: BTreeSet::new(),
+            loaded: OrderedSet::new(),
             anchors: Vec::new(),
             failure: None,
         }
@@ -157,7 +155,7 @@ impl SceneInstance {
 
     /// What must be read for the instance to have `sections`, or `None` if it has them already.
     /// Passing `None` asks for every section.
-    pub fn order_for(&self, sections: Option<BTreeSet<u32>>) -> Option<ReadPlan> {
+    pub fn order_for(&self, sections: Option<OrderedSet<u32>>) -> Option<ReadPlan> {
         let is_complete = match &sections {
             Some(wanted) => wanted.is_subset(&self.loaded),
             None => self.loaded.len() == self.all_sections.len(),

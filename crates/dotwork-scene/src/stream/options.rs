@@ -1,8 +1,7 @@
 //! How and when a scene is loaded.
 
-use std::collections::BTreeSet;
-
 use dotwork_macros::Data;
+use dotwork_storage::OrderedSet;
 use dotwork_transform::LocalTransform;
 
 /// The choices for [`load_scene_with`](crate::Scenes::load_scene_with) and
@@ -33,7 +32,7 @@ use dotwork_transform::LocalTransform;
 pub struct LoadOptions {
     /// `None` for a blocking load.
     pub(super) arrival: Option<Arrival>,
-    pub(super) sections: Option<BTreeSet<u32>>,
+    pub(super) sections: Option<OrderedSet<u32>>,
     pub(super) new_instance: bool,
     pub(super) offset: LocalTransform,
     pub(super) budget: Option<u32>,

@@ -5,7 +5,7 @@
 //! order that is needed. Entities are numbered as in their file.
 
 use dotwork_ecs::LoadRules;
-use dotwork_storage::{Entity, Error, Store, TypeInfo};
+use dotwork_storage::{ColdSort, Entity, Error, Store, TypeInfo};
 
 use crate::baked::StoredReference;
 
@@ -153,7 +153,7 @@ impl ReferenceGraph {
                     None => {
                         if lowest[entity] == *place {
                             let group = &mut open[*place as usize - 1..];
-                            group.sort_unstable_by_key(|&member| ranks[member as usize]);
+                            group.cold_sort_by_key(|&member| ranks[member as usize]);
                             group.iter().for_each(|&member| lowest[member as usize] = GROUPED);
                             groups.entities.extend(open.drain(*place as usize - 1..));
                             groups.ends.push(groups.entities.len());

@@ -1,11 +1,11 @@
 //! The loads that are under way, in the order requested, each with the background task that reads
 //! its files.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use dotwork_jobs::Task;
-use dotwork_storage::{Encoded, Entity};
+use dotwork_storage::{Encoded, Entity, OrderedMap, OrderedSet};
 
 use super::ledger::LoadRequest;
 use super::slices::SlicedScene;
@@ -44,13 +44,13 @@ pub(super) struct LoadTicket(u64);
 
 #[derive(Default)]
 pub(super) struct LoadQueue {
-    loads: BTreeMap<LoadTicket, PendingLoad>,
+    loads: OrderedMap<LoadTicket, PendingLoad>,
     /// Each load under its scene entity, and under those of the scenes that it is arriving with.
-    by_scene: BTreeSet<(Entity, LoadTicket)>,
+    by_scene: OrderedSet<(Entity, LoadTicket)>,
     last: LoadTicket,
     /// The slices of finished gradual loads, by [key](key_of), each with the frame in which it
     /// finished. They are kept in case a rollback resumes the load.
-    ended: BTreeMap<Vec<u8>, (u64, Arc<SlicedScene>)>,
+    ended: OrderedMap<Vec<u8>, (u64, Arc<SlicedScene>)>,
 }
 
 /// Loads with equal keys read the same thing.
@@ -99,15 +99,14 @@ impl LoadQueue {
 
     /// The first load after `ticket`. The default ticket is before all others.
     pub fn after(&mut self, ticket: LoadTicket) -> Option<(LoadTicket, &mut PendingLoad)> {
-        self.loads
-            .range_mut(LoadTicket(ticket.0 + 1)..)
-            .next()
-            .map(|(&ticket, load)| (ticket, load))
+        let next = *self.loads.keys_from(&LoadTicket(ticket.0 + 1)).next()?;
+        Some((next, self.loads.get_mut(&next)?))
     }
 
     /// The loads of a scene, and of the subscenes that are arriving with it.
     pub fn within(&self, scene: Entity) -> impl Iterator<Item = (LoadTicket, &LoadRequest)> {
-        let tickets = self.by_scene.range((scene, LoadTicket(0))..=(scene, LoadTicket(u64::MAX)));
+        let tickets = self.by_scene.iter_from(&(scene, LoadTicket(0)));
+        let tickets = tickets.take_while(move |&&(theirs, _)| theirs == scene);
         tickets.map(|(_, ticket)| (*ticket, &self.loads[ticket].request))
     }
 

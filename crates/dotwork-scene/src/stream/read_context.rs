@@ -1,16 +1,15 @@
 //! What reading a scene needs from its world, copied out so that a background task can own it.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dotwork_ecs::BoxError;
-use dotwork_storage::BlobSet;
+use dotwork_storage::{BlobSet, OrderedMap};
 
 use crate::NamedBlob;
 use crate::file::KnownTypes;
 
 /// Baked scenes in memory, by name.
-pub(super) type ProvidedScenes = Arc<BTreeMap<String, Arc<[u8]>>>;
+pub(super) type ProvidedScenes = Arc<OrderedMap<String, Arc<[u8]>>>;
 
 /// Makes the bytes of the scene with a name, if it knows the name.
 pub(super) type SceneProvider =
@@ -20,7 +19,7 @@ pub(super) type SceneProvider =
 pub(super) type ReadListener = Arc<dyn Fn(&str, &[u8]) + Send + Sync>;
 
 /// The assets that the host has given for each scene, which win over those in the scene's file.
-pub(super) type ProvidedAssets = Arc<BTreeMap<String, Arc<[NamedBlob]>>>;
+pub(super) type ProvidedAssets = Arc<OrderedMap<String, Arc<[NamedBlob]>>>;
 
 /// What reading needs from the world.
 pub(crate) struct ReadContext {

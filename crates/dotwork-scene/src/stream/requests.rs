@@ -1,9 +1,7 @@
 //! Queues a request to load, and starts the background task that reads the files for it.
 
-use std::collections::BTreeSet;
-
 use dotwork_ecs::World;
-use dotwork_storage::Entity;
+use dotwork_storage::{Entity, OrderedSet};
 
 use super::ledger::{GradualLoad, LoadRequest};
 use super::options::Arrival;
@@ -57,7 +55,7 @@ pub(super) fn request(
         let reading = read(world, order.clone(), budget);
         let gradual =
             budget.map(|budget| GradualLoad { budget, outer: Vec::new(), progress: None });
-        let request = LoadRequest { scene, order, arrival, cancelled: BTreeSet::new(), gradual };
+        let request = LoadRequest { scene, order, arrival, cancelled: OrderedSet::new(), gradual };
         Streamer::of(world).queue.push(request, Some(reading));
     }
 }

@@ -1,8 +1,6 @@
 //! The blobs of the sections that are loaded, which later loads share in place of copies.
 
-use std::collections::BTreeMap;
-
-use dotwork_storage::{BlobSet, Encoder, Entity, Error, Store};
+use dotwork_storage::{BlobSet, Encoder, Entity, Error, OrderedMap, Store};
 
 use crate::file::has_blobs;
 
@@ -11,9 +9,9 @@ use crate::file::has_blobs;
 #[derive(Default)]
 pub(super) struct ResidentBlobs {
     /// By the checksum of a file and the number of a section, with the count of instances.
-    by_content: BTreeMap<(u64, u32), (BlobSet, usize)>,
+    by_content: OrderedMap<(u64, u32), (BlobSet, usize)>,
     /// The checksum for each section of each instance that has blobs.
-    by_instance: BTreeMap<(Entity, u32), u64>,
+    by_instance: OrderedMap<(Entity, u32), u64>,
 }
 
 impl ResidentBlobs {

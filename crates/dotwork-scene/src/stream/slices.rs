@@ -3,12 +3,11 @@
 //! A slice arrives much as a section does: it refers only to itself and to what is there already. It
 //! stays encoded and is copied into the world, so it can arrive again after a rollback.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dotwork_storage::{
     Archetype, BlobSet, ChunkImage, ColumnImage, ComponentId, Encoded, Encoder, Entity, Error,
-    Role, SPAN_ROWS, Store, Tick, TypeInfo, Values,
+    OrderedMap, OrderedSet, Role, SPAN_ROWS, Store, Tick, TypeInfo, Values,
 };
 use twox_hash::XxHash3_64;
 
@@ -107,7 +106,7 @@ impl SlicedSection {
                 .for_each(|(&entity, row)| places[entity as usize] = (slice, row));
         }
         let holders = subscenes.iter().map(|(holder, _)| holder);
-        let mut exports: BTreeSet<(u32, u32)> =
+        let mut exports: OrderedSet<(u32, u32)> =
             section.anchors.iter().chain(holders).map(|it| places[it.index() as usize]).collect();
         for (&(slice, _), entity) in places.iter().zip(0..) {
             let targets = references.needs(entity).iter().map(|&target| places[target as usize]);
@@ -151,7 +150,7 @@ impl Slicer<'_> {
 
     fn slice(&self, number: u32, members: &[u32]) -> Result<Slice, Error> {
         // Entities that shared a chunk have the same types, shared values and chunk values.
-        let mut by_chunk = BTreeMap::<usize, Vec<Entity>>::new();
+        let mut by_chunk = OrderedMap::<usize, Vec<Entity>>::new();
         for entity in members.iter().map(|&entity| StoredReference::Own(entity).encode()) {
             by_chunk.entry(self.store.locate(entity)?.chunk.index()).or_default().push(entity);
         }

@@ -1,10 +1,8 @@
 //! The part of a load that touches no world, and so can run on any thread: reading a scene and the
 //! subscenes that load with it, checking them, and moving them into place.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use dotwork_macros::Data;
-use dotwork_storage::{ComponentId, Entity, Store};
+use dotwork_storage::{ComponentId, Entity, OrderedMap, OrderedSet, Store};
 use dotwork_transform::LocalTransform;
 
 use super::files::{SceneAddress, SceneOpener};
@@ -22,9 +20,9 @@ pub(super) struct ReadPlan {
     pub address: SceneAddress,
     pub offset: LocalTransform,
     /// `None` for all of them.
-    pub sections: Option<BTreeSet<u32>>,
+    pub sections: Option<OrderedSet<u32>>,
     /// Sections that need no reading, because they are loaded.
-    pub except: BTreeSet<u32>,
+    pub except: OrderedSet<u32>,
 }
 
 /// A scene that is ready to be merged.
@@ -41,7 +39,12 @@ pub(super) struct StagedScene {
 
 impl ReadPlan {
     pub fn whole(address: SceneAddress) -> Self {
-        Self { address, offset: LocalTransform::IDENTITY, sections: None, except: BTreeSet::new() }
+        Self {
+            address,
+            offset: LocalTransform::IDENTITY,
+            sections: None,
+            except: OrderedSet::new(),
+        }
     }
 
     /// Whether it reads all that `other` does, of the same instance.
@@ -55,8 +58,8 @@ impl ReadPlan {
         let mut stager = Stager {
             opener: SceneOpener::new(context),
             types: &context.types,
-            sizes: BTreeMap::new(),
-            measured: BTreeMap::new(),
+            sizes: OrderedMap::new(),
+            measured: OrderedMap::new(),
             path: Vec::new(),
         };
         let scene = stager.read(self)?;
@@ -83,9 +86,9 @@ struct Stager<'a> {
     opener: SceneOpener<'a>,
     types: &'a KnownTypes,
     /// The size and the checksum of each subscene.
-    sizes: BTreeMap<SceneAddress, (SceneSize, u64)>,
+    sizes: OrderedMap<SceneAddress, (SceneSize, u64)>,
     /// Subscenes that were read to measure them, which serve as their first copies.
-    measured: BTreeMap<SceneAddress, StagedScene>,
+    measured: OrderedMap<SceneAddress, StagedScene>,
     /// The scenes being measured, outermost first.
     path: Vec<SceneAddress>,
 }
@@ -98,10 +101,11 @@ impl Stager<'_> {
         let all_sections: Vec<u32> = file.body_numbers().collect();
         let wanted = match &order.sections {
             Some(sections) => sections.iter().copied().chain([0]).collect(),
-            None => BTreeSet::from_iter(all_sections.iter().copied()),
+            None => OrderedSet::from_iter(all_sections.iter().copied()),
         };
-        let sections = read_sections(&file, wanted.difference(&order.except).copied(), self.types)
-            .map_err(|error| error.in_file(&address))?;
+        let wanted = wanted.difference(&order.except).copied();
+        let sections =
+            read_sections(&file, wanted, self.types).map_err(|error| error.in_file(&address))?;
         let sections = sections.into_iter().map(|section| (section, Vec::new())).collect();
         let (offset, checksum, outline) = (order.offset, file.checksum(), file.outline());
         let assets = file.assets().map_err(|error| error.in_file(&address))?;

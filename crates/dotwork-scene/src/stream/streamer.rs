@@ -1,12 +1,11 @@
 //! The resource that holds a world's scenes and the loads that are under way. `requests` adds loads
 //! to it, `system` carries them out, and `persistence` puts it in saves.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use dotwork_ecs::World;
-use dotwork_storage::{ComponentId, Entity};
+use dotwork_storage::{ComponentId, Entity, OrderedSet};
 
 use super::asset_index::AssetIndex;
 use super::asset_lookup::MissingAsset;
@@ -32,7 +31,7 @@ pub(crate) struct Streamer {
     /// The primary instance of each file: the one that loading the file again returns. A file can
     /// have several for a while, because an instance whose scene entity is destroyed stays until
     /// the next frame unloads it.
-    primaries: BTreeSet<(SceneAddress, Entity)>,
+    primaries: OrderedSet<(SceneAddress, Entity)>,
     pub(super) queue: LoadQueue,
     pub(super) departures: UnloadQueue,
     pub(super) provided: ProvidedScenes,
@@ -91,7 +90,7 @@ impl Streamer {
     }
 
     pub(super) fn primaries(&self, address: &SceneAddress) -> Vec<Entity> {
-        let from = self.primaries.range((address.clone(), Entity::NULL)..);
+        let from = self.primaries.iter_from(&(address.clone(), Entity::NULL));
         from.take_while(|(theirs, _)| theirs == address).map(|&(_, scene)| scene).collect()
     }
 
@@ -111,10 +110,10 @@ impl Streamer {
     /// Records that `section` is neither loaded nor wanted any more. For section 0, that goes for
     /// every section. It returns the numbers of those sections that have entities in the world,
     /// which the caller must destroy.
-    pub fn cancel(&mut self, scene: Entity, section: u32) -> BTreeSet<u32> {
-        let Some(instance) = self.instances.get_mut(&scene) else { return BTreeSet::new() };
+    pub fn cancel(&mut self, scene: Entity, section: u32) -> OrderedSet<u32> {
+        let Some(instance) = self.instances.get_mut(&scene) else { return OrderedSet::new() };
         let goes = |number: u32| section == 0 || number == section;
-        let mut going: BTreeSet<u32> = instance.loaded.extract_if(.., |&it| goes(it)).collect();
+        let mut going: OrderedSet<u32> = instance.loaded.take_all(|&it| goes(it));
         going.iter().for_each(|&number| self.blobs.remove(scene, number));
         for ticket in self.queue.of(scene).map(|(ticket, _)| ticket).collect::<Vec<LoadTicket>>() {
             let Some(PendingLoad { request, .. }) = self.queue.get_mut(ticket) else { continue };

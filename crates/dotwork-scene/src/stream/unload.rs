@@ -2,10 +2,8 @@
 //! the subscenes that any of those stand for. Chunks are found through their shared `SceneMember`,
 //! so the cost follows the size of what is unloaded and not of the world.
 
-use std::collections::BTreeSet;
-
 use dotwork_ecs::World;
-use dotwork_storage::{ChunkId, Entity, Store};
+use dotwork_storage::{ChunkId, ColdSort, Entity, OrderedSet, Store};
 
 use super::ledger::UnloadTask;
 use super::streamer::Streamer;
@@ -31,7 +29,7 @@ pub(super) fn chunks_of(store: &Store, scene: Entity) -> Vec<ChunkId> {
 #[derive(Default)]
 struct UnloadSet {
     /// The scenes that are unloaded entirely, and so leave the ledger.
-    scenes: BTreeSet<Entity>,
+    scenes: OrderedSet<Entity>,
     /// Outer scenes' chunks come before those of the scenes inside them.
     chunks: Vec<(ChunkId, SceneMember)>,
     /// The scene entities that go too.
@@ -44,7 +42,7 @@ impl UnloadSet {
         let mut chunks: Vec<_> =
             chunks.filter_map(|it| Some((it, member_of(store, it)?))).collect();
         chunks.retain(|(_, member)| section.is_none_or(|section| section == member.section()));
-        chunks.sort_by_key(|(_, member)| member.section());
+        chunks.cold_sort_by_key(|(_, member)| member.section());
         self.chunks.append(&mut chunks);
     }
 

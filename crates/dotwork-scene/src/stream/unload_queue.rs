@@ -1,8 +1,8 @@
 //! The gradual unloads that are under way, in the order in which they are carried out.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
-use dotwork_storage::Entity;
+use dotwork_storage::{Entity, OrderedMap};
 
 use super::ledger::UnloadTask;
 
@@ -11,7 +11,7 @@ use super::ledger::UnloadTask;
 pub(super) struct UnloadQueue {
     queue: VecDeque<UnloadTask>,
     /// How often each scene entity is named in the queue.
-    counts: BTreeMap<Entity, usize>,
+    counts: OrderedMap<Entity, usize>,
 }
 
 impl UnloadQueue {

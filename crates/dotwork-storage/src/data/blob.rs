@@ -6,12 +6,12 @@
 
 use std::any::Any;
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::{fmt, ptr};
 
 use super::{Data, DataError, Decoder, Encoded, Encoder, Shape};
+use crate::OrderedMap;
 
 /// The digest of a blob's content. It is not cryptographic: to know that two blobs are equal, compare
 /// them.
@@ -301,7 +301,7 @@ impl BlobContent for EncodedBlob {
 /// If it is given different blobs that have one id, that id is *ambiguous*. Reading or saving a value
 /// that names it is an error, since there is no telling which blob was meant.
 #[derive(Clone, Debug, Default)]
-pub struct BlobSet(BTreeMap<BlobId, BlobSetEntry>);
+pub struct BlobSet(OrderedMap<BlobId, BlobSetEntry>);
 
 #[derive(Clone, Debug)]
 struct BlobSetEntry {

@@ -12,7 +12,7 @@ use glam::{
 };
 
 use super::{Data, DataError, Decoder, Encoded, Encoder, Field, NominalLayout, Plain, Shape};
-use crate::{Buffer, BufferElement, Entity};
+use crate::{Buffer, BufferElement, Entity, OrderedMap, OrderedSet};
 
 type MapEntity<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 
@@ -354,6 +354,12 @@ collections! {
         |output, value| output.write(value);
     <T: Ord> BTreeSet<T> => T, NominalLayout::new(24, 8), |output, value| output.write(value);
     <K: Ord, V> BTreeMap<K, V> => (K, V), NominalLayout::new(24, 8), |output, (key, value)| {
+        output.write(key);
+        output.write(value)
+    };
+    // These are stored exactly as the standard ones are, so either can take the other's place.
+    <T: Ord> OrderedSet<T> => T, NominalLayout::new(24, 8), |output, value| output.write(value);
+    <K: Ord, V> OrderedMap<K, V> => (K, V), NominalLayout::new(24, 8), |output, (key, value)| {
         output.write(key);
         output.write(value)
     };

@@ -3,10 +3,10 @@
 //! Fields and variants are matched by name, then by former name. A field that the value lacks gets
 //! its default, and one that the shape lacks is left out. A number converts only if it stays exact.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{AnyBlob, BlobId, DataError, Decoder, Encoded, Encoder, Field, Shape, Value};
+use crate::OrderedMap;
 
 /// Rewrites a value from an old file before it is fitted to the current type. It runs only when the
 /// stored shape differs from the current one. Name it in `#[component(migrate = ..)]`.
@@ -62,7 +62,7 @@ struct ConvertedBlob {
 #[derive(Debug, Default)]
 struct ValueConverter {
     /// Each blob is converted once, however many values refer to it.
-    blobs: BTreeMap<BlobId, Vec<ConvertedBlob>>,
+    blobs: OrderedMap<BlobId, Vec<ConvertedBlob>>,
 }
 
 impl ValueConverter {

@@ -1,12 +1,12 @@
 //! The store's invariants as executable checks. The model tests run them after every step.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use super::Store;
 use crate::archetype::MAX_CHUNK_ROWS;
 use crate::chunk::spans_of;
 use crate::shared::SharedKey;
-use crate::{Archetype, ChunkId, ComponentId, Entity, Location, Role, SPAN_ROWS};
+use crate::{Archetype, ChunkId, ComponentId, Entity, Location, OrderedSet, Role, SPAN_ROWS};
 
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
@@ -40,7 +40,7 @@ impl Store {
         let name = archetype.id();
         let names = archetype.types().iter().map(|&id| self.info(id).name());
         require!(names.is_sorted_by(|a, b| a < b), "{name:?} is not sorted by name");
-        let mut open = BTreeSet::new();
+        let mut open = OrderedSet::new();
         for (&id, position) in archetype.chunks.iter().zip(0..) {
             let chunk = self.chunk(id);
             require!(chunk.archetype == name && chunk.position == position, "{id:?} is misfiled");

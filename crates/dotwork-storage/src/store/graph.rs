@@ -8,7 +8,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 
 use super::Store;
-use crate::{Archetype, ArchetypeId, Bundle, ComponentId, FastMap};
+use crate::{Archetype, ArchetypeId, Bundle, ColdSort, ComponentId, FastMap};
 
 /// A list of component types that one store has reduced to a number, from [`Store::type_set`]. The
 /// store can then look up what removing those types does to an archetype without reading the list.
@@ -107,7 +107,7 @@ impl Store {
 
     /// The archetype with exactly these registered types, which is made if need be.
     pub(super) fn archetype_with(&mut self, mut types: Vec<ComponentId>) -> ArchetypeId {
-        types.sort_unstable();
+        types.cold_sort();
         types.dedup();
         types.shrink_to_fit();
         *self.graph.archetypes.entry(types).or_insert_with_key(|types| {
@@ -196,6 +196,6 @@ impl Store {
 /// The lowest id that is in the list more than once.
 pub(super) fn first_repeat(types: &[ComponentId]) -> Option<ComponentId> {
     let mut sorted = types.to_vec();
-    sorted.sort_unstable();
+    sorted.cold_sort();
     sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
 }

@@ -7,13 +7,12 @@
 //! nothing. It reads everything at each call; `snapshot/checksum.rs` has a digest that costs only
 //! what changed.
 
-use std::collections::BTreeMap;
 use std::hash::Hasher;
 
 use twox_hash::XxHash3_64;
 
 use super::Store;
-use crate::{ChunkId, ComponentId, Encoder, Role};
+use crate::{ChunkId, ComponentId, Encoder, OrderedMap, Role};
 
 /// # Hashing
 impl Store {
@@ -22,7 +21,7 @@ impl Store {
         let mut writer = HashWriter { hasher: XxHash3_64::new(), encoder: Encoder::new() };
         // A save leaves transient types out, which merges archetypes that differ only in those. So
         // they are hashed as one here too.
-        let mut groups: BTreeMap<Vec<(&str, ComponentId)>, Vec<ChunkId>> = BTreeMap::new();
+        let mut groups: OrderedMap<Vec<(&str, ComponentId)>, Vec<ChunkId>> = OrderedMap::new();
         for archetype in self.occupied_archetypes() {
             let lasting = archetype.types().iter().filter(|&&id| !self.info(id).is_transient());
             let types = lasting.map(|&id| (&**self.info(id).name(), id)).collect();

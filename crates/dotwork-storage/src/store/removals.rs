@@ -7,14 +7,13 @@
 //! - A *cursor* belongs to a cache outside that state. It is told when a restore has made its place
 //!   meaningless.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use dotwork_macros::Data;
 
 use super::{Store, StoreId};
-use crate::{ChunkId, ComponentId, DataError, Entity, TypeInfo};
+use crate::{ChunkId, ColdSort, ComponentId, DataError, Entity, OrderedMap, TypeInfo};
 
 /// A save may name a reader that the program never claims. Such a reader is dropped once it is this
 /// many entries behind, so that the log cannot grow for ever.
@@ -54,7 +53,7 @@ struct RemovalLog {
     /// The number of the first entry. A restore skips a number, so that every cursor finds that it
     /// has missed entries.
     first: u64,
-    named: BTreeMap<Arc<str>, NamedReader>,
+    named: OrderedMap<Arc<str>, NamedReader>,
     cursors: Vec<Weak<AtomicU64>>,
 }
 
@@ -108,9 +107,9 @@ impl SavedRemovals {
 
 #[derive(Default)]
 pub(super) struct RemovalLogs {
-    logs: BTreeMap<ComponentId, RemovalLog>,
+    logs: OrderedMap<ComponentId, RemovalLog>,
     /// Restored logs of types that have no id yet.
-    waiting: BTreeMap<Arc<str>, SavedRemovals>,
+    waiting: OrderedMap<Arc<str>, SavedRemovals>,
 }
 
 impl RemovalLogs {
@@ -167,14 +166,17 @@ impl Store {
 
     /// Takes `reader` out of every log. A log that has no reader left ends.
     pub fn forget_removal_reader(&mut self, reader: &str) {
-        let lost_last_reader = |_: &ComponentId, log: &mut RemovalLog| {
-            log.named.remove(reader).is_some()
+        let mut ended = Vec::new();
+        for (&component, log) in self.removals.logs.iter_mut() {
+            if log.named.remove(reader).is_some()
                 && log.named.is_empty()
                 && log.cursors.iter().all(|cursor| cursor.strong_count() == 0)
-        };
-        let ended: Vec<(ComponentId, RemovalLog)> =
-            self.removals.logs.extract_if(.., lost_last_reader).collect();
-        for (component, _) in ended {
+            {
+                ended.push(component);
+            }
+        }
+        for component in ended {
+            self.removals.logs.remove(&component);
             self.registry.table_mut(component).logs_removals = false;
             self.refresh_watched(component);
         }
@@ -246,7 +248,7 @@ impl Store {
         });
         let mut saved: Vec<SavedRemovals> =
             saved.chain(self.removals.waiting.values().cloned()).collect();
-        saved.sort_by(|a, b| a.component.cmp(&b.component));
+        saved.cold_sort_by(|a, b| a.component.cmp(&b.component));
         saved
     }
 
@@ -254,14 +256,17 @@ impl Store {
     /// nothing to read.
     pub(super) fn restore_removals(&mut self, saved: &[SavedRemovals]) {
         let mut callers = Vec::new();
-        for (&component, log) in &mut self.removals.logs {
+        for (&component, log) in self.removals.logs.iter_mut() {
             let first = log.end() + 1;
             log.first = first;
             log.entries.clear();
-            let others = log.named.extract_if(.., |_, reader| reader.owner != ReaderOwner::System);
-            let others = others.filter(|(_, reader)| reader.owner == ReaderOwner::Caller);
-            callers.extend(others.map(|(name, _)| (component, name)));
-            log.named.values_mut().for_each(|reader| reader.next = first.into());
+            log.named.retain(|name, reader| {
+                if reader.owner == ReaderOwner::Caller {
+                    callers.push((component, name.clone()));
+                }
+                reader.next = first.into();
+                reader.owner == ReaderOwner::System
+            });
         }
         self.removals.waiting.clear();
         for log in saved {

@@ -18,7 +18,9 @@ use dotwork_macros::Data;
 use super::Store;
 use super::removals::SavedRemovals;
 use crate::row_stamps::RowHistory;
-use crate::{Block, ChunkId, ComponentId, DataError, Entity, Location, Role, SPAN_ROWS, Tick};
+use crate::{
+    Block, ChunkId, ColdSort, ComponentId, DataError, Entity, Location, Role, SPAN_ROWS, Tick,
+};
 
 /// The row stamps and unread removals in a save. With them, `Added`, `Written` and readers of
 /// removals go on after a load as they would have.
@@ -166,7 +168,7 @@ impl Store {
         };
         let mut stamps: Vec<SavedStamps> =
             self.types().filter(is_saved).filter_map(|(id, _)| self.saved_stamps(id)).collect();
-        stamps.sort_by(|a, b| a.component.cmp(&b.component));
+        stamps.cold_sort_by(|a, b| a.component.cmp(&b.component));
         let removals = self.saved_removals(|info| !info.is_transient());
         (!stamps.is_empty() || !removals.is_empty()).then_some(SavedChanges { stamps, removals })
     }

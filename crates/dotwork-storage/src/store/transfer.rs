@@ -4,12 +4,12 @@
 //! The values stay where they are, except that small chunks are merged afterwards. The entities get
 //! new handles, so the references between them are then rewritten.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use super::Store;
 use crate::chunk::spans_of;
 use crate::shared::SharedSet;
-use crate::{ArchetypeId, ChunkId, ComponentId, Entity, EntityMap, Error, FastMap};
+use crate::{ArchetypeId, ChunkId, ComponentId, Entity, EntityMap, Error, FastMap, OrderedMap};
 
 /// # Moving between stores
 impl Store {
@@ -31,7 +31,7 @@ impl Store {
     }
 
     /// Moves some of a chunk's entities to a new chunk of their own.
-    fn split_off(&mut self, chunk: ChunkId, entities: &BTreeMap<usize, Entity>) -> ChunkId {
+    fn split_off(&mut self, chunk: ChunkId, entities: &OrderedMap<usize, Entity>) -> ChunkId {
         let shared = self.chunk(chunk).shared.clone();
         let split = self.add_chunk(self.chunk(chunk).archetype, &shared, entities.len());
         for &entity in entities.values() {
@@ -187,7 +187,7 @@ impl Store {
         source: &mut Self,
         entities: &[Entity],
     ) -> Result<EntityMap, Error> {
-        let mut selected: FastMap<ChunkId, BTreeMap<usize, Entity>> = FastMap::default();
+        let mut selected: FastMap<ChunkId, OrderedMap<usize, Entity>> = FastMap::default();
         for &entity in entities {
             if let Some(at) = source.entities.locate(entity) {
                 selected.entry(at.chunk).or_default().insert(at.row, entity);

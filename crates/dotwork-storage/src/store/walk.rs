@@ -5,7 +5,9 @@
 //! or a rollback changes.
 
 use super::Store;
-use crate::{Archetype, ArchetypeId, Chunk, ChunkId, ComponentId, Entity, Error, Location};
+use crate::{
+    Archetype, ArchetypeId, Chunk, ChunkId, ColdSort, ComponentId, Entity, Error, Location,
+};
 
 /// # Walking
 impl Store {
@@ -76,7 +78,7 @@ impl Store {
     pub fn occupied_archetypes(&self) -> Vec<&Archetype> {
         let mut occupied: Vec<&Archetype> =
             self.archetypes.iter().filter(|archetype| !archetype.chunks.is_empty()).collect();
-        occupied.sort_by(|a, b| self.compare_archetypes(a.id(), b.id()));
+        occupied.cold_sort_by(|a, b| self.compare_archetypes(a.id(), b.id()));
         occupied
     }
 
@@ -93,7 +95,7 @@ impl Store {
 
     /// Sorts chunks into the order in which queries visit them.
     pub fn sort_chunks(&self, chunks: &mut [ChunkId]) {
-        chunks.sort_unstable_by(|&a, &b| match (self.chunk(a), self.chunk(b)) {
+        chunks.cold_sort_by(|&a, &b| match (self.chunk(a), self.chunk(b)) {
             (a, b) if a.archetype == b.archetype => a.position.cmp(&b.position),
             (a, b) => self.compare_archetypes(a.archetype, b.archetype),
         });

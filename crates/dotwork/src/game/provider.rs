@@ -3,7 +3,6 @@
 //! A save holds only the names of its scenes. A level that was opened from text has no baked file, so
 //! its remaining sections and subscenes have to come from baking it again.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -13,6 +12,7 @@ use dotwork_ecs::{BoxError, Scheduler, World};
 use dotwork_scene::SceneStreaming;
 #[cfg(feature = "graphics")]
 use dotwork_scene::{MissingAsset, NamedBlob};
+use dotwork_storage::OrderedMap;
 
 use super::{Game, OpenOptions, Target};
 
@@ -22,7 +22,7 @@ impl Game {
         // It may run on a worker, where it should neither wait for others nor draw progress.
         let options =
             OpenOptions { scheduler: Scheduler::default(), progress: None, ..options.clone() };
-        let (game, baked) = (self.clone(), Mutex::new(BTreeMap::new()));
+        let (game, baked) = (self.clone(), Mutex::new(OrderedMap::new()));
         world.provide_scenes_with(move |name| {
             let mut baked = baked.lock().unwrap_or_else(PoisonError::into_inner);
             if !baked.contains_key(name) {

@@ -1,6 +1,6 @@
 //! What a game has to say to whoever runs it. The library never prints.
 
-use std::collections::BTreeMap;
+use dotwork_storage::OrderedMap;
 
 /// A game's own figures, by name.
 ///
@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 /// assert_eq!(game.report(&mut world).get("entities"), Some(3.0));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Report(BTreeMap<String, f64>);
+pub struct Report(OrderedMap<String, f64>);
 
 impl Report {
     /// Sets a measurement.

@@ -1,6 +1,5 @@
 //! Opens a sample or a file of any kind as a running world.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use dotwork_authoring::{FilePath, Scene, SceneMode, SourceLocation, Warnings};
@@ -9,6 +8,7 @@ use dotwork_bake::Watcher;
 use dotwork_bake::{BakeError, Bakery, LiveScene, Patch};
 use dotwork_ecs::{BoxError, Scheduler, World};
 use dotwork_scene::{Assets, DwsFile, FileKind, Saves, Scenes};
+use dotwork_storage::{OrderedMap, OrderedSet};
 
 #[cfg(feature = "behaviour")]
 use super::objects::ObjectScene;
@@ -167,7 +167,7 @@ impl Session {
         self.world.load_save_file(path)?;
         self.warn_of_missing_assets(path);
         let names = self.world.scenes().into_iter().filter_map(|it| self.world.scene_status(it));
-        let files: BTreeSet<FilePath> = names.map(|status| FilePath::new(&status.file)).collect();
+        let files: OrderedSet<FilePath> = names.map(|status| FilePath::new(&status.file)).collect();
         let live = files.into_iter().find(|file| LiveScene::is_live_in(file, &mut self.world));
         // The save goes on without its sources. If it comes to need them, that load says what is wrong.
         if let Some(file) = live
@@ -182,7 +182,7 @@ impl Session {
 
     /// One warning for each scene, since a scene that is not there has all its assets missing.
     fn warn_of_missing_assets(&mut self, save: &str) {
-        let mut by_scene = BTreeMap::new();
+        let mut by_scene = OrderedMap::new();
         for missing in self.world.missing_assets() {
             let first = *by_scene.entry(missing.scene()).or_insert(missing);
             let message = format!("{first}; the save's own copy or a stand-in is used");

@@ -1,24 +1,24 @@
 //! What a recording holds.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use dotwork_behaviour::InputFrame;
 use dotwork_ecs::World;
+use dotwork_storage::OrderedMap;
 
 /// An absent player takes a byte in a file and far more in a world, so their number needs a bound.
 pub(super) const MOST_PLAYERS: usize = 256;
 
 /// Baked scenes, by the names that a world asks for them under.
-pub(super) type SceneFiles = BTreeMap<String, Arc<[u8]>>;
+pub(super) type SceneFiles = OrderedMap<String, Arc<[u8]>>;
 
 /// A game's starting state, the scenes that it loaded, and each frame's input, length and checksum.
 /// The [module](super) has an example.
 #[derive(Clone, PartialEq)]
 pub struct Recording {
     pub(super) game: String,
-    pub(super) notes: BTreeMap<String, String>,
+    pub(super) notes: OrderedMap<String, String>,
     /// A save that holds its assets.
     pub(super) start: Vec<u8>,
     pub(super) start_checksum: u64,

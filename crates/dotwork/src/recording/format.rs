@@ -1,6 +1,5 @@
 //! A recording as bytes. docs/recordings.md specifies the layout.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
@@ -8,7 +7,7 @@ use std::sync::Arc;
 
 use dotwork_behaviour::InputFrame;
 use dotwork_scene::{FileKind, SceneErrorKind, replace_file};
-use dotwork_storage::{BlobSet, DataError, Decoder, Encoder};
+use dotwork_storage::{BlobSet, DataError, Decoder, Encoder, OrderedMap};
 use twox_hash::XxHash3_64;
 
 use super::RecordingErrorKind::{Io, NotARecording, Version};
@@ -205,7 +204,7 @@ fn read_body(input: &mut Decoder<'_>) -> Result<Recording, DataError> {
     let game = input.read_field("game")?;
     let (notes, start_checksum) = (input.read_field("notes")?, input.read()?);
     let start = read_file_within(input)?.to_vec();
-    let mut scenes = BTreeMap::new();
+    let mut scenes = OrderedMap::new();
     for _ in 0..input.read_len()? {
         if scenes.insert(input.read_field("scenes")?, read_file_within(input)?.into()).is_some() {
             return Err(DataError::new("it has a scene twice"));

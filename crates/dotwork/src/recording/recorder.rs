@@ -1,12 +1,12 @@
 //! Makes a recording of a running world.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use dotwork_behaviour::{Input, Players};
 use dotwork_ecs::World;
 use dotwork_scene::{Assets, SavedAssets, SceneStreaming, use_fixed_arrivals};
+use dotwork_storage::OrderedMap;
 
 use super::content::{
     FrameInput, MOST_PLAYERS, RecordedFrame, Recording, SceneFiles, SeenInput, checksum_after_frame,
@@ -53,7 +53,7 @@ impl Recorder {
         use_fixed_arrivals(world);
         let recording = Recording {
             game: game.to_owned(),
-            notes: BTreeMap::new(),
+            notes: OrderedMap::new(),
             start: world.save_with(SavedAssets::Frozen).map_err(RecordingError::unrecordable)?,
             start_checksum: world.checksum().map_err(RecordingError::unrecordable)?,
             scenes: SceneFiles::new(),

@@ -11,8 +11,8 @@ use std::ops::BitOr;
 use std::sync::Arc;
 
 use dotwork_storage::{
-    ArchetypeId, ComponentId, Entity, FastMap, Role, Store, StoreId, StructuralChange, TypeInfo,
-    TypeKey, TypeSet,
+    ArchetypeId, ColdSort, ComponentId, Entity, FastMap, Role, Store, StoreId, StructuralChange,
+    TypeInfo, TypeKey, TypeSet,
 };
 
 use super::plan::{Callee, HookCause, HookPlan, HookPlans, PlannedCall};
@@ -229,7 +229,8 @@ impl HookTable {
     fn rebuild_index(&mut self, store: &mut Store) {
         self.hooks.iter_mut().for_each(|hook| hook.component = hook.subject.register(store));
         let store = &*store;
-        self.hooks.sort_by_key(|hook| (store.info(hook.component).name(), hook.moment, hook.id.0));
+        self.hooks
+            .cold_sort_by_key(|hook| (store.info(hook.component).name(), hook.moment, hook.id.0));
         self.type_hooks.clear();
         for (hook, position) in self.hooks.iter().zip(0..) {
             self.type_hooks.entry(hook.component).or_default().push(position);
@@ -255,7 +256,7 @@ impl HookTable {
         }
         // Setups run in the order of their types' names. Ids would not be deterministic: they
         // follow the order of first use, which differs between a loaded world and a fresh one.
-        setups.sort_by_key(|&(name, _)| name);
+        setups.cold_sort_by_key(|&(name, _)| name);
         self.waiting_setups.extend(setups.into_iter().map(|(_, setup)| setup));
     }
 
@@ -318,7 +319,7 @@ impl HookTable {
 
         let types = [old, new].into_iter().flatten().flat_map(|id| store.archetype(id).types());
         let mut positions: Vec<usize> = types.flat_map(|&id| self.positions_of(id)).collect();
-        positions.sort_unstable();
+        positions.cold_sort();
         positions.dedup();
         let mut phases: [Vec<PlannedCall>; 3] = Default::default();
         for (position, hook) in positions.into_iter().map(|at| (at, &self.hooks[at])) {

@@ -15,8 +15,8 @@ use crate::row_stamps::RowHistory;
 use crate::shared::SharedSet;
 use crate::store::bind::require_role;
 use crate::{
-    Chunk, ChunkId, ComponentId, Entity, Error, OrderStamps, SPAN_ROWS, Store, Tick, TypeInfo,
-    Values,
+    Chunk, ChunkId, ColdSort, ComponentId, Entity, Error, OrderStamps, SPAN_ROWS, Store, Tick,
+    TypeInfo, Values,
 };
 
 /// What it takes to make one chunk as it was.
@@ -304,7 +304,7 @@ impl Store {
         }
         let mut listed: Vec<&ChunkRestorePlan<'_>> =
             plans.iter().filter(|plan| relist[plan.saved.archetype.index()]).collect();
-        listed.sort_by_key(|plan| plan.saved.position);
+        listed.cold_sort_by_key(|plan| plan.saved.position);
         listed.into_iter().for_each(|plan| self.list_chunk(plan.id));
         let ids = (0..self.chunks.len() as u32).rev().map(ChunkId);
         self.unused_chunks = ids.filter(|&id| self.chunk(id).rows() == 0).collect();
