@@ -31,7 +31,7 @@ use crate::{FastMap, RowStamps};
 /// Rows in a span: the unit of change stamps, enable masks and parallel work.
 pub const SPAN_ROWS: usize = 128;
 
-const CACHE_LINE: usize = 64;
+pub(crate) const CACHE_LINE: usize = 64;
 
 /// A block with at most this many rows is aligned only for an AVX2 register.
 const FEW_ROWS: usize = 32;

@@ -4,7 +4,7 @@
 //! here instead, and the slot's record follows the row. Vacant slots form the *free list*: each
 //! holds the index of the next, and the slot that was freed last is used first.
 
-use crate::{ChunkId, Entity, Tick};
+use crate::{ChunkId, Entity, Tick, prefetch};
 
 /// The records in a *page*. Each page has a change stamp, so a snapshot copies only those that
 /// changed.
@@ -49,6 +49,12 @@ pub struct EntityTable {
 pub struct Locator<'a>(&'a [EntityRecord]);
 
 impl Locator<'_> {
+    /// Starts to fetch what [`locate`](Self::locate) will read.
+    #[inline]
+    pub fn prefetch(self, entity: Entity) {
+        prefetch(self.0.as_ptr().wrapping_add(entity.index() as usize).cast());
+    }
+
     /// Where `entity` is, if it is alive.
     #[inline]
     pub fn locate(self, entity: Entity) -> Option<Location> {
@@ -96,7 +102,7 @@ impl EntityTable {
     }
 
     /// Makes an entity that lives at `at`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn create(&mut self, at: Location, now: Tick) -> Entity {
         let index = self.first_free;
         if index == NO_SLOT {

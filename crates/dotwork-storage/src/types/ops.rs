@@ -14,7 +14,9 @@
 use std::{ptr, slice};
 
 use super::TypeInfo;
+use crate::block::CACHE_LINE;
 use crate::panics::HeldPanic;
+use crate::tuning::prefetch;
 use crate::{Data, DataError, Decoder, Encoded, Encoder, Entity};
 
 /// Where the originals of a copy are.
@@ -117,8 +119,8 @@ pub(super) unsafe fn clone<T: Clone>(
 pub(super) unsafe fn copy<T: Copy>(_: &TypeInfo, from: CloneSource, target: *mut u8, count: usize) {
     /// Up to this many rows, a loop costs less than the calls.
     const LOOPED_ROWS: usize = 64;
-    /// The rows that are copied again and again should stay in the nearest cache.
-    const PATTERN_BYTES: usize = 16 << 10;
+    /// The most that one call copies. Pieces this small let the prefetching keep just ahead.
+    const PIECE_BYTES: usize = 1 << 10;
 
     let looped =
         if matches!(from, CloneSource::Repeat(_)) { count.min(LOOPED_ROWS) } else { count };
@@ -126,7 +128,12 @@ pub(super) unsafe fn copy<T: Copy>(_: &TypeInfo, from: CloneSource, target: *mut
     unsafe { copy_with(from, target, looped, |value: &T| *value) };
     let (first, mut filled) = (target.cast::<T>(), looped);
     while filled < count {
-        let rows = filled.min(count - filled).min(PATTERN_BYTES.div_ceil(size_of::<T>().max(1)));
+        let rows = filled.min(count - filled).min(PIECE_BYTES.div_ceil(size_of::<T>().max(1)));
+        // A store to a line that is not in the cache must wait for that line to be read.
+        let ahead = first.wrapping_add(filled + rows).cast::<u8>().wrapping_add(PIECE_BYTES);
+        for offset in (0..rows * size_of::<T>()).step_by(CACHE_LINE) {
+            prefetch(ahead.wrapping_add(offset));
+        }
         // SAFETY: filled rows are copied to vacant ones after them, and within `count`.
         unsafe { ptr::copy_nonoverlapping(first, first.add(filled), rows) };
         filled += rows;

@@ -162,6 +162,7 @@ impl<V> Outbox<'_, V> {
     /// Has `value` applied to `target` when the job ends.
     #[inline]
     pub fn send(&mut self, target: Entity, value: V) {
+        self.entities.prefetch(target);
         self.lists.unlocated.push((target, value));
         if self.lists.unlocated.len() == LOOKUPS_AT_ONCE {
             self.find_targets();
