@@ -69,6 +69,9 @@ pub struct Archetype {
     first_open: Option<(ChunkId, u32)>,
     /// The archetype that each structural change leads to, or `None` if it destroys the entity.
     pub(crate) edges: FastMap<StructuralChange, Option<ArchetypeId>>,
+    /// The edge that was followed last. Games make one change to many entities in a row, and a
+    /// comparison is cheaper than a probe.
+    pub(crate) last_edge: Option<(StructuralChange, Option<ArchetypeId>)>,
 }
 
 impl Archetype {
@@ -100,6 +103,7 @@ impl Archetype {
             open: BTreeSet::new(),
             first_open: None,
             edges: FastMap::default(),
+            last_edge: None,
         };
         archetype.refresh_watched(registry);
         archetype

@@ -109,7 +109,7 @@ impl Store {
             values.move_to(block.values());
         }
         self.drop_column(chunk, component);
-        self.registry.table_mut(component).replace(chunk, Some(block));
+        self.registry.replace_block(component, chunk, Some(block));
     }
 
     /// Installs a loaded type's new description, and rebuilds what was derived from the old one.

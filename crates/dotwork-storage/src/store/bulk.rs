@@ -198,7 +198,7 @@ impl Store {
                 // SAFETY: the block has the chunk's capacity, and no table has it yet.
                 (0..rows).for_each(|row| unsafe { block.set_history(row, history) });
             }
-            self.registry.table_mut(component).replace(id, Some(block));
+            self.registry.replace_block(component, id, Some(block));
         }
         if target == source && shared.key() == self.chunk(id).shared.key() {
             return;

@@ -90,6 +90,8 @@ impl Store {
             };
             require!(has_value, "BLOCKS: {id:?} has no `{}`", info.name());
         }
+        let is_current = self.registry.has_current_columns(id, &archetype.row_types);
+        require!(is_current, "COLUMNS: the list of {id:?} is stale");
         Ok(())
     }
 
@@ -98,7 +100,7 @@ impl Store {
         for (component, info) in self.types() {
             let (table, name) = (self.registry.table(component), info.name());
             require!(self.registry.by_name(name) == Some(component), "`{name}` is not indexed");
-            for (id, block) in table.blocks.iter() {
+            for (id, block) in table.blocks().iter() {
                 require!(
                     table.get(id) == Some(block),
                     "SLOTS: a block of `{name}` cannot be found"

@@ -82,8 +82,8 @@ impl Store {
         let capacity = snug_capacity(rows);
         let id = self.claim_chunk(archetype, shared.clone(), capacity);
         for &component in &self.archetypes[archetype.index()].row_types {
-            let table = self.registry.table_mut(component);
-            table.replace(id, Some(self.pool.take(table.block_layout(capacity))));
+            let block = self.pool.take(self.registry.table(component).block_layout(capacity));
+            self.registry.replace_block(component, id, Some(block));
         }
         self.install_chunk_values(id, defaults);
         self.list_chunk(id);
@@ -133,11 +133,10 @@ impl Store {
         values: Vec<(ComponentId, Values)>,
     ) {
         for (component, value) in values {
-            let table = self.registry.table_mut(component);
-            let block = self.pool.take(table.block_layout(1));
+            let block = self.pool.take(self.registry.table(component).block_layout(1));
             // SAFETY: the new block has one vacant row of the value's type.
             unsafe { value.move_to(block.values()) };
-            table.replace(chunk, Some(block));
+            self.registry.replace_block(component, chunk, Some(block));
         }
     }
 
@@ -155,7 +154,7 @@ impl Store {
             return;
         }
         for &component in &self.archetypes[chunk.archetype.index()].row_types {
-            let table = self.registry.table_mut(component);
+            let table = self.registry.table(component);
             let (old, new) = (table.block(id), self.pool.take(table.block_layout(capacity)));
             // SAFETY: both blocks hold the chunk's rows, and the old one was laid out for the old
             // capacity (BLOCKS). Its values move, so they are not dropped.
@@ -168,7 +167,7 @@ impl Store {
                 new.take_spans_from(old, chunk.rows());
                 self.pool.give_back(old, table.block_layout(chunk.capacity));
             }
-            table.replace(id, Some(new));
+            self.registry.replace_block(component, id, Some(new));
         }
         chunk.set_capacity(capacity);
     }
@@ -271,8 +270,7 @@ impl Store {
 
     /// Drops a chunk's values of one type and frees their block, if it has one.
     pub(super) fn drop_column(&mut self, id: ChunkId, component: ComponentId) {
-        let table = self.registry.table_mut(component);
-        if let Some(block) = table.replace(id, None) {
+        if let Some(block) = self.registry.replace_block(component, id, None) {
             let (rows, capacity) = (self.chunk(id).rows(), self.chunk(id).capacity);
             // SAFETY: the block was the chunk's (BLOCKS, ROWS), and the table has let go of it.
             unsafe { self.drop_block(component, block, rows, capacity) };

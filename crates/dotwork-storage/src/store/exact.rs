@@ -15,7 +15,6 @@ use super::{ChunkImage, ColumnImage, Store};
 use crate::block::BlockPool;
 use crate::entity_table::{EntityRecord, PAGE_RECORDS};
 use crate::shared::SharedSet;
-use crate::types::BlockMap;
 use crate::{
     ChunkId, ComponentId, DataError, Encoder, Entity, EntityTable, Error, Role, Tick, TypeInfo,
     Values,
@@ -129,7 +128,7 @@ impl Store {
         (chunk.entities, chunk.order_stamps) = (entities, order_stamps);
         chunk.set_capacity(chunk.rows().next_power_of_two());
         for (component, column) in types.into_iter().zip(columns) {
-            self.registry.table_mut(component).replace(id, Some(column.into_block()));
+            self.registry.replace_block(component, id, Some(column.into_block()));
             self.fill_row_stamps(id, component);
         }
         self.list_chunk(id);
@@ -162,13 +161,12 @@ impl Store {
         for chunk in self.chunks_in_order() {
             self.drop_rows(chunk);
         }
-        self.registry.tables.iter_mut().for_each(|table| table.blocks = BlockMap::default());
-        for (table, &ours) in source.registry.tables.iter_mut().zip(&types) {
+        for (table, &ours) in source.registry.tables.iter().zip(&types) {
             if self.info(ours).is_loaded() && !Arc::ptr_eq(self.info(ours), &table.info) {
                 self.retype(ours, table.info.clone());
             }
-            self.registry.table_mut(ours).blocks = mem::take(&mut table.blocks);
         }
+        self.registry.take_blocks(&mut source.registry, &types);
         self.now.store(source.now().0, Relaxed);
         self.history.start_era();
         source.history.start_era();

@@ -36,7 +36,7 @@ impl Store {
     /// on a type while something writes it through these blocks.
     #[inline]
     pub fn blocks(&self, component: ComponentId) -> Blocks<'_> {
-        self.registry.table(component).blocks.view()
+        self.registry.table(component).blocks().view()
     }
 
     /// Must be called before anything writes the type through its blocks, because

@@ -2,7 +2,7 @@
 //!
 //! Archetypes are the nodes, and each kind of change is an edge. Finding a target the first time
 //! means building and hashing a list of types. The answer is then cached as an edge on the source
-//! archetype, so later changes cost one probe of a small map.
+//! archetype, so later changes cost at most one probe of a small map.
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -124,6 +124,16 @@ impl Store {
         self.transition(from, StructuralChange::Add(set)).expect("adding never ends an entity")
     }
 
+    #[inline(never)]
+    fn follow_edge(&mut self, from: ArchetypeId, change: StructuralChange) -> Option<ArchetypeId> {
+        let target = match self.archetype(from).edges.get(&change) {
+            Some(&target) => target,
+            None => self.add_edge(from, change),
+        };
+        self.archetypes[from.index()].last_edge = Some((change, target));
+        target
+    }
+
     #[cold]
     fn add_edge(&mut self, from: ArchetypeId, change: StructuralChange) -> Option<ArchetypeId> {
         let is_cleanup = |id: &ComponentId| self.info(*id).is_cleanup();
@@ -186,9 +196,9 @@ impl Store {
         from: ArchetypeId,
         change: StructuralChange,
     ) -> Option<ArchetypeId> {
-        match self.archetype(from).edges.get(&change) {
-            Some(&target) => target,
-            None => self.add_edge(from, change),
+        match self.archetype(from).last_edge {
+            Some((last, target)) if last == change => target,
+            _ => self.follow_edge(from, change),
         }
     }
 }

@@ -12,16 +12,6 @@ use crate::shared::SharedSet;
 use crate::types::{ComponentRegistry, ComponentTable};
 use crate::{ArchetypeId, Block, ChunkId, Entity, Location, SPAN_ROWS, Tick, prefetch};
 
-/// What becomes of the values in a row that is vacated.
-#[derive(Clone, Copy)]
-enum ValueDisposal {
-    /// They go to this row if its chunk has their type, and are dropped otherwise.
-    Moved(Location),
-    Dropped,
-    /// They have no destructors or enable bits, so they can simply be overwritten.
-    Forgotten,
-}
-
 impl ComponentTable {
     /// Drops `count` values, if the type has a destructor.
     ///
@@ -67,21 +57,6 @@ impl ComponentTable {
                 (None, false) => {}
             }
         }
-    }
-
-    /// Copies the bytes of row `last` over those of row `hole`.
-    ///
-    /// # Safety
-    ///
-    /// They must be different rows of `block`, a block of this type.
-    #[inline(always)]
-    unsafe fn overwrite_row(&self, block: Block, (hole, last): (usize, usize)) {
-        let filler = block.row(last, self.size);
-        // The next removals will take the rows before this one. The processor's own prefetcher does
-        // not foresee that.
-        prefetch(filler.wrapping_sub(512));
-        // SAFETY: passed on to the caller.
-        unsafe { copy_values(self.size, [(filler, block.row(hole, self.size))]) }
     }
 
     /// The part of [`take_row`](Self::take_row) that moves enable bits and runs destructors, which
@@ -152,7 +127,7 @@ impl Store {
         let to = Location { chunk: target, row: self.chunk(target).rows() };
         self.entities.relocate(entity, to, now);
         self.push_entity(target, entity, now);
-        self.vacate(from, ValueDisposal::Moved(to));
+        self.vacate(from, Some(to));
         to
     }
 
@@ -160,48 +135,51 @@ impl Store {
     #[inline(never)]
     pub(super) fn delete(&mut self, entity: Entity, at: Location) {
         self.entities.release(entity, self.now());
-        self.vacate(at, ValueDisposal::Dropped);
+        self.vacate(at, None);
     }
 
-    /// As [`delete`](Self::delete), if its archetype [`is_plain`](crate::Archetype::is_plain).
+    /// As [`delete`](Self::delete), if its archetype [`is_plain`](crate::Archetype::is_plain). Its
+    /// values can then simply be overwritten.
     #[inline(always)]
     pub(super) fn delete_plain(&mut self, entity: Entity, at: Location) {
-        self.entities.release(entity, Tick(*self.now.get_mut()));
-        self.vacate(at, ValueDisposal::Forgotten);
+        let now = Tick(*self.now.get_mut());
+        self.entities.release(entity, now);
+        let last = self.vacate_handle(at, now);
+        let archetype = &self.archetypes[self.chunks[at.chunk.index()].archetype.index()];
+        if at.row < last {
+            for &(block, size) in self.registry.columns(at.chunk, &archetype.row_types) {
+                let filler = block.row(last, size);
+                // The next removals will take the rows before this one. The processor's own
+                // prefetcher does not foresee that.
+                prefetch(filler.wrapping_sub(512));
+                // SAFETY: the block is the chunk's, and has values of this size (COLUMNS). The two
+                // rows differ, and both were in use (RECORDS, ROWS).
+                unsafe { copy_values(size, [(filler, block.row(at.row, size))]) }
+            }
+        }
+        if last == 0 || last + 1 >= archetype.max_rows {
+            self.rows_changed(at.chunk, last + 1);
+        }
     }
 
-    /// Takes a row out of its chunk, whose last row fills the hole.
+    /// Takes a row out of its chunk, whose last row fills the hole. Each of its values goes to the
+    /// row `to` if that one's chunk has the type, and is dropped otherwise.
     #[inline(always)]
-    fn vacate(&mut self, from: Location, disposal: ValueDisposal) {
-        let is_watched = || !self.archetype(self.chunk(from.chunk).archetype).watched.is_empty();
-        match disposal {
-            ValueDisposal::Moved(to) if is_watched() => {
-                self.update_watched_before_vacating(from, Some(to))
-            }
-            ValueDisposal::Dropped if is_watched() => {
-                self.update_watched_before_vacating(from, None)
-            }
-            _ => {}
+    fn vacate(&mut self, from: Location, to: Option<Location>) {
+        if !self.archetype(self.chunk(from.chunk).archetype).watched.is_empty() {
+            self.update_watched_before_vacating(from, to);
         }
         let now = Tick(*self.now.get_mut());
         let last = self.vacate_handle(from, now);
         let archetype = &self.archetypes[self.chunks[from.chunk.index()].archetype.index()];
         let tables = &*self.registry.tables;
-        let rows = (from.row, last);
         for &component in &archetype.row_types {
             // SAFETY: the chunk has the type. Both rows were in use (RECORDS, ROWS), and `to` is a
             // vacant row of another chunk.
             unsafe {
                 let (table, block) = ComponentRegistry::column(tables, component, from.chunk);
-                match disposal {
-                    ValueDisposal::Moved(to) => {
-                        let target = table.get(to.chunk).map(|target| (target, to.row));
-                        table.take_row(block, rows, target, &mut self.panic);
-                    }
-                    ValueDisposal::Dropped => table.take_row(block, rows, None, &mut self.panic),
-                    ValueDisposal::Forgotten if from.row >= last => break,
-                    ValueDisposal::Forgotten => table.overwrite_row(block, rows),
-                }
+                let target = to.and_then(|to| Some((table.get(to.chunk)?, to.row)));
+                table.take_row(block, (from.row, last), target, &mut self.panic);
             }
         }
         if last == 0 || last + 1 >= archetype.max_rows {

@@ -63,6 +63,6 @@ impl Store {
 
     /// The memory of the tables that lead from each type to its blocks.
     pub fn table_bytes(&self) -> usize {
-        self.registry.tables.iter().map(|table| table.blocks.bytes()).sum()
+        self.registry.bytes()
     }
 }

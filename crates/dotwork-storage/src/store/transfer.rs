@@ -132,11 +132,11 @@ impl Store {
         let (rows, now, their_now) = (source.chunk(theirs).rows(), self.now(), source.now());
         source.record_chunk_removals(theirs, |_, _| true);
         for component in source.archetypes[source.chunk(theirs).archetype.index()].types() {
-            let Some(block) = source.registry.table_mut(*component).replace(theirs, None) else {
+            let Some(block) = source.registry.replace_block(*component, theirs, None) else {
                 continue;
             };
-            let table = self.registry.table_mut(types[component]);
-            table.replace(ours, Some(block));
+            self.registry.replace_block(types[component], ours, Some(block));
+            let table = self.registry.table(types[component]);
             let capacity = table.values_in(self.chunks[ours.index()].capacity);
             // SAFETY: that is the block's capacity (BLOCKS), and both stores are borrowed exclusively.
             unsafe { block.drop_row_stamps(capacity) };

@@ -11,9 +11,11 @@
 //! | `runtime`, `runtime_buffer` | Describe a type that is defined while the program runs |
 //! | `loaded` | Describes a type that only a file has named so far |
 //! | `registry`, `block_map` | A store's types, and where each one's blocks are |
+//! | `column_cache` | The same blocks, listed by chunk |
 //! | `values` | Values of any described type, outside a chunk |
 
 mod block_map;
+mod column_cache;
 mod descriptor;
 mod info;
 mod loaded;
@@ -26,7 +28,6 @@ mod values;
 
 use std::any::TypeId;
 
-pub(crate) use block_map::BlockMap;
 pub use block_map::Blocks;
 pub use descriptor::Descriptor;
 pub use info::{Role, TypeInfo};

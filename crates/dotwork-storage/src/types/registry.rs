@@ -12,14 +12,17 @@ use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::{BlockMap, ComponentId, Role, TypeInfo};
+use super::block_map::BlockMap;
+use super::column_cache::{ColumnCache, SizedBlock};
+use super::{ComponentId, Role, TypeInfo};
 use crate::block::BlockLayout;
 use crate::{ArchetypeId, Block, ChunkId, FastMap};
 
 /// One component type, and its block in every chunk that has it.
 #[derive(Debug)]
 pub(crate) struct ComponentTable {
-    pub blocks: BlockMap,
+    /// Private, so that every change to it passes through the registry (COLUMNS).
+    blocks: BlockMap,
     /// The archetypes that have the type, by id.
     pub archetypes: Vec<ArchetypeId>,
     /// The size of a value. This and the next three fields are copied from `info`, so that the
@@ -82,9 +85,9 @@ impl ComponentTable {
         self.get(chunk).expect("a chunk has a block for each of its types (BLOCKS)")
     }
 
-    /// Installs `block`, and gives back the one it replaces.
-    pub fn replace(&mut self, chunk: ChunkId, block: Option<Block>) -> Option<Block> {
-        self.blocks.replace(chunk, block)
+    #[inline]
+    pub fn blocks(&self) -> &BlockMap {
+        &self.blocks
     }
 
     /// How many values the block of a chunk of `rows` rows holds.
@@ -108,6 +111,7 @@ pub(crate) struct ComponentRegistry {
     by_former_name: HashMap<&'static str, Vec<ComponentId>>,
     /// How many types are still loaded and unbound.
     pub loaded: usize,
+    columns: ColumnCache,
 }
 
 impl ComponentRegistry {
@@ -139,6 +143,48 @@ impl ComponentRegistry {
     #[inline]
     pub fn table_mut(&mut self, component: ComponentId) -> &mut ComponentTable {
         &mut self.tables[component.index()]
+    }
+
+    /// Installs `block` as the chunk's column of one type, and gives back the one it replaces.
+    pub fn replace_block(
+        &mut self,
+        component: ComponentId,
+        chunk: ChunkId,
+        block: Option<Block>,
+    ) -> Option<Block> {
+        self.columns.forget(chunk);
+        self.table_mut(component).blocks.replace(chunk, block)
+    }
+
+    /// Takes all of `source`'s blocks in place of its own, which must have been freed. `ours` has
+    /// this registry's id for each of `source`'s types.
+    pub fn take_blocks(&mut self, source: &mut Self, ours: &[ComponentId]) {
+        self.columns.forget_all();
+        source.columns.forget_all();
+        self.tables.iter_mut().for_each(|table| table.blocks = BlockMap::default());
+        for (table, &component) in source.tables.iter_mut().zip(ours) {
+            self.table_mut(component).blocks = mem::take(&mut table.blocks);
+        }
+    }
+
+    /// The chunk's columns that have bytes. `row_types` must be all of its
+    /// per-entity types.
+    #[inline(always)]
+    pub fn columns(&mut self, chunk: ChunkId, row_types: &[ComponentId]) -> &[SizedBlock] {
+        let tables = &self.tables;
+        self.columns.get_or_fill(chunk, |list| list.extend(sized_blocks(tables, chunk, row_types)))
+    }
+
+    /// Whether COLUMNS holds for a chunk with these per-entity types.
+    pub fn has_current_columns(&self, chunk: ChunkId, row_types: &[ComponentId]) -> bool {
+        let (cached, current) =
+            (self.columns.get(chunk), sized_blocks(&self.tables, chunk, row_types));
+        cached.is_empty() || cached.iter().copied().eq(current)
+    }
+
+    /// The memory that it takes to find the blocks.
+    pub fn bytes(&self) -> usize {
+        self.tables.iter().map(|table| table.blocks.bytes()).sum::<usize>() + self.columns.bytes()
     }
 
     #[inline]
@@ -179,6 +225,7 @@ impl ComponentRegistry {
     pub fn replace_loaded(&mut self, component: ComponentId, info: Arc<TypeInfo>) -> Arc<TypeInfo> {
         self.by_name.remove(&self.tables[component.index()].info.name);
         self.loaded -= 1;
+        self.columns.forget_all();
         self.index(component, &info);
         let table = self.table_mut(component);
         let bound = ComponentTable {
@@ -200,4 +247,13 @@ impl ComponentRegistry {
         }
         self.loaded += usize::from(info.is_loaded());
     }
+}
+
+fn sized_blocks(
+    tables: &[ComponentTable],
+    chunk: ChunkId,
+    types: &[ComponentId],
+) -> impl Iterator<Item = SizedBlock> {
+    let tables = types.iter().map(|component| &tables[component.index()]);
+    tables.filter(|table| table.size > 0).map(move |table| (table.block(chunk), table.size))
 }

@@ -1,5 +1,7 @@
 //! Layout and bookkeeping of chunks.
 
+use std::ops::Range;
+
 use dotwork_storage::{Buffer, ChunkImage, ComponentType, Entity, Store};
 
 use crate::ledger::{Mark, Token, alive};
@@ -193,5 +195,49 @@ fn every_copy_of_a_plain_prefab_has_its_bytes_and_plain_rows_close_their_gaps() 
         run::<3>(count);
         run::<12>(count);
         run::<100>(count);
+    }
+}
+
+#[test]
+fn destroying_a_plain_entity_moves_the_columns_that_its_chunk_has_by_then() {
+    let mut store = Store::new();
+    let numbered = |store: &mut Store, numbers: Range<u32>| {
+        store.spawn_batch(numbers.clone().map(Number)).into_iter().zip(numbers).collect::<Vec<_>>()
+    };
+    let destroy_first = |store: &mut Store, left: &mut Vec<(Entity, u32)>| {
+        check(store);
+        assert!(store.destroy(left.remove(0).0));
+        check(store);
+        assert!(left.iter().all(|&(entity, n)| store.get::<Number>(entity).unwrap().0 == n));
+    };
+    let mut left = numbered(&mut store, 0..4);
+    destroy_first(&mut store, &mut left);
+
+    // The chunk grows, so its blocks move.
+    left.extend(numbered(&mut store, 4..100));
+    destroy_first(&mut store, &mut left);
+    let (snapshot, left_then) = (store.snapshot().unwrap(), left.clone());
+
+    // It gains a column, whose last row must fill the hole too.
+    store.add_to_chunks(&store.chunks_in_order(), &Bytes([1]));
+    let last = *store.chunk(store.chunks_in_order()[0]).entities().last().unwrap();
+    store.get_mut::<Bytes<1>>(last).unwrap().0 = [7];
+    destroy_first(&mut store, &mut left);
+    assert_eq!(store.get::<Bytes<1>>(last).unwrap().0, [7]);
+
+    // A rollback takes that column away again.
+    store.restore(&snapshot).unwrap();
+    destroy_first(&mut store, &mut left_then.clone());
+}
+
+#[test]
+fn every_copy_in_a_large_batch_equals_its_original() {
+    let mut store = Store::new();
+    let wide = Bytes::<1500>(std::array::from_fn(|index| index as u8));
+    let original = store.spawn((Number(5), Bytes([1, 2, 3]), Bytes(wide.0)));
+    for copy in store.instantiate(original, 1000).unwrap() {
+        assert_eq!(store.get::<Number>(copy).unwrap().0, 5);
+        assert_eq!(store.get::<Bytes<3>>(copy).unwrap().0, [1, 2, 3]);
+        assert_eq!(store.get::<Bytes<1500>>(copy).unwrap().0, wide.0);
     }
 }

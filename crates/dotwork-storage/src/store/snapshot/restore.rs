@@ -240,8 +240,9 @@ impl Store {
         (chunk.archetype, chunk.shared) = (plan.saved.archetype, plan.shared.clone());
         chunk.set_capacity(capacity);
         for column in &plan.saved.columns {
-            let table = self.registry.table_mut(column.component);
-            table.replace(id, Some(self.pool.take(table.block_layout(capacity))));
+            let block =
+                self.pool.take(self.registry.table(column.component).block_layout(capacity));
+            self.registry.replace_block(column.component, id, Some(block));
         }
     }
 
