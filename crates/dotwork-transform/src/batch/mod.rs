@@ -20,6 +20,7 @@
 mod simd;
 
 use dotwork_jobs::Simd;
+use dotwork_storage::prefetch;
 use glam::Quat;
 
 use self::simd::{BatchKernel, SimdRegister, dispatch};
@@ -112,6 +113,19 @@ fn assert_same_length(function: &str, first: usize, second: usize) {
 
 /// The loop of [`rotate_x`], [`rotate_y`] and [`rotate_z`]. Like the other kernels, it takes one
 /// register's worth of rows at a time, and gives the rows left over to the scalar code.
+/// Prefetches as many bytes as `rows` has, some way after them. A rotation takes so many
+/// instructions that the processor cannot run far enough ahead by itself to hide a wait for memory.
+#[inline(always)]
+fn prefetch_after<T>(rows: &[T]) {
+    const BYTES_AHEAD: usize = 2048;
+    const CACHE_LINE: usize = 64;
+
+    let later = rows.as_ptr().cast::<u8>().wrapping_add(BYTES_AHEAD);
+    for line in 0..size_of_val(rows) / CACHE_LINE {
+        prefetch(later.wrapping_add(line * CACHE_LINE));
+    }
+}
+
 struct Rotate<'a, const AXIS: Axis, S, F> {
     transforms: &'a mut [LocalTransform],
     sources: &'a [S],
@@ -124,6 +138,7 @@ impl<const AXIS: Axis, S, F: Fn(&S) -> f32> BatchKernel for Rotate<'_, AXIS, S, 
         let mut transforms = self.transforms.chunks_exact_mut(R::WIDTH);
         let mut sources = self.sources.chunks_exact(R::WIDTH);
         for (transforms, sources) in (&mut transforms).zip(&mut sources) {
+            prefetch_after(transforms);
             let radians = R::from_fn(|lane| (self.radians)(&sources[lane]));
             let rotations = R::gather(|lane| transforms[lane].rotation.into());
             R::scatter(turn_lanes::<AXIS, R>(rotations, radians), |lane, rotation| {
