@@ -111,8 +111,6 @@ fn assert_same_length(function: &str, first: usize, second: usize) {
     );
 }
 
-/// The loop of [`rotate_x`], [`rotate_y`] and [`rotate_z`]. Like the other kernels, it takes one
-/// register's worth of rows at a time, and gives the rows left over to the scalar code.
 /// Prefetches as many bytes as `rows` has, some way after them. A rotation takes so many
 /// instructions that the processor cannot run far enough ahead by itself to hide a wait for memory.
 #[inline(always)]
@@ -126,6 +124,8 @@ fn prefetch_after<T>(rows: &[T]) {
     }
 }
 
+/// The loop of [`rotate_x`], [`rotate_y`] and [`rotate_z`]. Like the other kernels, it takes one
+/// register's worth of rows at a time, and gives the rows left over to the scalar code.
 struct Rotate<'a, const AXIS: Axis, S, F> {
     transforms: &'a mut [LocalTransform],
     sources: &'a [S],
