@@ -66,7 +66,8 @@ impl<T, F: FnMut(&T, &T) -> Ordering> Sortable for ComparedSlice<'_, T, F> {
 
 struct KeyedSlice<'a, T, K> {
     elements: &'a mut [T],
-    /// In the order from before the sort. They need not move, as every swap follows every comparison.
+    /// In the order from before the sort. They need not move, since all comparisons are made
+    /// before the first swap.
     keys: Vec<K>,
 }
 

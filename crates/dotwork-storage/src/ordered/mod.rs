@@ -5,9 +5,10 @@
 //! build. Here the entries are in a `Vec`, and a balanced tree of their positions gives the order.
 //! That tree knows no types, so it is compiled once.
 //!
-//! The methods behave as those of `BTreeMap` and `BTreeSet` do, and take logarithmic time too. Only
-//! the order in which entries are dropped differs. A B-tree makes better use of the cache, so it
-//! remains the choice for large maps on a hot path, such as those with an entry for each entity.
+//! The methods give the results of those of `BTreeMap` and `BTreeSet`, and a search, an insertion
+//! or a removal takes logarithmic time. A mutable or owning iterator first puts the whole `Vec` in
+//! order. Removing entries frees no memory, and entries are dropped in no particular order. A B-tree
+//! makes better use of the cache, so it remains the choice for large maps on a hot path.
 
 mod map;
 mod set;

@@ -124,6 +124,7 @@ impl Store {
         self.transition(from, StructuralChange::Add(set)).expect("adding never ends an entity")
     }
 
+    /// The slow path of [`transition`](Self::transition). It remembers the edge as the last one.
     #[inline(never)]
     fn follow_edge(&mut self, from: ArchetypeId, change: StructuralChange) -> Option<ArchetypeId> {
         let target = match self.archetype(from).edges.get(&change) {

@@ -219,6 +219,7 @@ impl Store {
 impl Store {
     /// Gives spare memory back to the allocator. Entities keep their chunks and rows.
     pub fn trim(&mut self) {
+        self.registry.trim();
         for index in 0..self.chunks.len() {
             match self.chunks[index].rows() {
                 0 => self.chunks[index] = Chunk::unused(),

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use super::Store;
 use crate::chunk::spans_of;
 use crate::shared::SharedSet;
-use crate::{ArchetypeId, ChunkId, ComponentId, Entity, EntityMap, Error, FastMap, OrderedMap};
+use crate::{ArchetypeId, ChunkId, ColdSort, ComponentId, Entity, EntityMap, Error, FastMap};
 
 /// # Moving between stores
 impl Store {
@@ -31,10 +31,10 @@ impl Store {
     }
 
     /// Moves some of a chunk's entities to a new chunk of their own.
-    fn split_off(&mut self, chunk: ChunkId, entities: &OrderedMap<usize, Entity>) -> ChunkId {
+    fn split_off(&mut self, chunk: ChunkId, entities: &[(usize, Entity)]) -> ChunkId {
         let shared = self.chunk(chunk).shared.clone();
         let split = self.add_chunk(self.chunk(chunk).archetype, &shared, entities.len());
-        for &entity in entities.values() {
+        for &(_, entity) in entities {
             self.move_entity(self.locate(entity).expect("it was selected alive"), split);
         }
         split
@@ -187,11 +187,16 @@ impl Store {
         source: &mut Self,
         entities: &[Entity],
     ) -> Result<EntityMap, Error> {
-        let mut selected: FastMap<ChunkId, OrderedMap<usize, Entity>> = FastMap::default();
+        // Each chunk's selected entities, with their rows.
+        let mut selected: FastMap<ChunkId, Vec<(usize, Entity)>> = FastMap::default();
         for &entity in entities {
             if let Some(at) = source.entities.locate(entity) {
-                selected.entry(at.chunk).or_default().insert(at.row, entity);
+                selected.entry(at.chunk).or_default().push((at.row, entity));
             }
+        }
+        for rows in selected.values_mut() {
+            rows.cold_sort_by_key(|&(row, _)| row);
+            rows.dedup();
         }
         let mut chunks: Vec<ChunkId> = selected.keys().copied().collect();
         source.sort_chunks(&mut chunks);

@@ -1,8 +1,8 @@
 //! The columns of a chunk as one short list, for code that touches a row in all of them.
 //!
-//! The tables find a block by type and then by chunk, which takes three loads in a row for each
-//! column. A list takes one. It is made when it is first needed, so a chunk in which nothing is
-//! destroyed has none.
+//! The tables find a block by type and then by chunk, which takes three dependent loads for each
+//! column. With a list it takes one. A list is made when it is first needed, so a chunk in which
+//! nothing is destroyed has none.
 //!
 //! Invariant **COLUMNS**: a chunk's list is empty, or has exactly the blocks and value sizes of its
 //! per-entity types that have bytes. The registry empties it whenever one of those changes.
@@ -49,8 +49,9 @@ impl ColumnCache {
         }
     }
 
+    /// Also frees the lists' memory.
     pub fn forget_all(&mut self) {
-        self.0.clear();
+        self.0 = Vec::new();
     }
 
     pub fn bytes(&self) -> usize {

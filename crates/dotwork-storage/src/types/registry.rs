@@ -182,6 +182,11 @@ impl ComponentRegistry {
         cached.is_empty() || cached.iter().copied().eq(current)
     }
 
+    /// Frees the cached lists of columns.
+    pub fn trim(&mut self) {
+        self.columns.forget_all();
+    }
+
     /// The memory that it takes to find the blocks.
     pub fn bytes(&self) -> usize {
         self.tables.iter().map(|table| table.blocks.bytes()).sum::<usize>() + self.columns.bytes()
