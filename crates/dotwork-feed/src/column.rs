@@ -30,7 +30,10 @@ impl<'a> ChunkRows<'a> {
             prefetch(values.as_ptr().wrapping_add(run.start).cast());
         }
         for run in self.runs {
-            prefetch(copy_of(entities[run.start]).cast());
+            // Unlike a column, the copies do not start on a cache line, so one may lie in two.
+            let copy = copy_of(entities[run.start]);
+            prefetch(copy.cast());
+            prefetch(copy.wrapping_add(1).cast::<u8>().wrapping_sub(1));
         }
     }
 

@@ -82,7 +82,9 @@ pub(crate) fn slot(entity: Entity) -> usize {
 /// Compares bits, so that a pose with a NaN in it is equal to itself.
 #[inline]
 pub(crate) fn is_same_pose(a: &Mat4, b: &Mat4) -> bool {
-    bytemuck::bytes_of(a) == bytemuck::bytes_of(b)
+    // Comparing the bytes with `==` would call `memcmp`, which takes longer than this.
+    let (a, b): (&[u32; 16], &[u32; 16]) = (bytemuck::cast_ref(a), bytemuck::cast_ref(b));
+    a.iter().zip(b).fold(0, |differing, (a, b)| differing | (a ^ b)) == 0
 }
 
 impl Table {

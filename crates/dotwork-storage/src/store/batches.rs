@@ -15,6 +15,9 @@ use crate::{ArchetypeId, Block, Bundle, ChunkId, Entity, Location};
 /// The most entities in one batch, so that its list of [`VacatedRow`]s fits on the stack.
 const BATCH_ROWS: usize = 128;
 
+/// How far ahead of its turn an entity's record is prefetched.
+const RECORDS_AHEAD: usize = 8;
+
 /// An entity left row `hole` of a chunk, and the chunk's last row took its place.
 #[derive(Clone, Copy)]
 struct VacatedRow {
@@ -36,7 +39,7 @@ impl Drop for AbortOnUnwind {
 #[doc(hidden)]
 impl Store {
     /// Removes types from, or destroys, the entities that `entity_at` gives for 0, 1, 2 and so on.
-    /// Gives how many it did, which may be none.
+    /// Gives how many it did, which may be none. It may also ask for entities that it leaves alone.
     ///
     /// It stops at the first entity that has another archetype, or that needs the general path of
     /// [`remove`](Self::remove) or [`destroy`](Self::destroy). The process aborts if `entity_at`
@@ -109,6 +112,9 @@ impl Store {
             && (from.chunk == home || any_chunk && self.chunk(from.chunk).archetype == source)
             && self.can_lose_row_in_batch(from.chunk)
         {
+            if let Some(later) = entity_at(count + RECORDS_AHEAD) {
+                self.entities.locator().prefetch(later);
+            }
             match target {
                 Some(Location { chunk, row }) => {
                     self.entities.relocate(entity, Location { chunk, row: row + count }, now);
