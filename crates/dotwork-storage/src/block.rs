@@ -26,12 +26,10 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
 use crate::chunk::spans_of;
 use crate::write_hint::{HINT_TAG, WriteHint, empty_hint, hint_bits};
-use crate::{FastMap, RowStamps};
+use crate::{CACHE_LINE, FastMap, RowStamps};
 
 /// Rows in a span: the unit of change stamps, enable masks and parallel work.
 pub const SPAN_ROWS: usize = 128;
-
-pub(crate) const CACHE_LINE: usize = 64;
 
 /// A block with at most this many rows is aligned only for an AVX2 register.
 const FEW_ROWS: usize = 32;

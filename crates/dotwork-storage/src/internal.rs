@@ -23,7 +23,7 @@
 //!
 //! | Job | Methods of `Store` | Other items |
 //! |---|---|---|
-//! | Queries and lookups reach values through `&Store` | `blocks`, `entity_table`, `note_writing_query`, `advance`, `missing_id` | [`Block`], [`Blocks`], [`SpanHeader`], [`RowStamps`], [`EntityTable`], [`Locator`], [`prefetch`], [`rarely`], `Chunk::rows_of_span` |
+//! | Queries and lookups reach values through `&Store` | `blocks`, `entity_table`, `note_writing_query`, `advance`, `missing_id` | [`Block`], [`Blocks`], [`SpanHeader`], [`RowStamps`], [`EntityTable`], [`Locator`], [`prefetch`], [`CACHE_LINE`], [`rarely`], `Chunk::rows_of_span` |
 //! | Queries cache their chunks | `journal_end`, `read_journal`, `compare_archetypes`, `chunks_sharing`, `type_epoch` | [`ChunkPosition`], `Archetype::low_type_bits` |
 //! | Hooks foresee a change | `transition`, `types_in`, `type_count` | [`StructuralChange`], [`HeldPanic`] |
 //! | Commands are played in batches | `add_batch`, `take_away_batch` | |
@@ -70,7 +70,7 @@ pub use crate::store::{
     ChunkImage, ChunkPosition, ColumnImage, LogCursor, ReaderOwner, SavedChanges, SpanCursor,
     StoreSnapshot, StructuralChange,
 };
-pub use crate::tuning::{prefetch, rarely};
+pub use crate::tuning::{CACHE_LINE, prefetch, rarely};
 pub use crate::types::{Blocks, TypeKey, TypeRecord};
 
 /// What the derive macros expand to. Not for use by hand.

@@ -2,6 +2,10 @@
 
 #![allow(unsafe_code)]
 
+/// The bytes in a cache line, on most processors.
+#[doc(hidden)]
+pub const CACHE_LINE: usize = 64;
+
 /// Asks the processor to fetch the cache line of `address`, which may be anything.
 #[inline(always)]
 #[doc(hidden)]

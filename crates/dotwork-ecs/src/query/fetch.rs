@@ -20,8 +20,8 @@ use std::ops::Range;
 use std::slice;
 
 use dotwork_storage::{
-    Block, Blocks, ChunkComponent, ChunkId, Component, ComponentId, Enableable, Entity, SPAN_ROWS,
-    SharedComponent, SpanHeader, Store, Tick, prefetch,
+    Block, Blocks, CACHE_LINE, ChunkComponent, ChunkId, Component, ComponentId, Enableable, Entity,
+    SPAN_ROWS, SharedComponent, SpanHeader, Store, Tick, prefetch,
 };
 
 use super::terms::{AccessKind, Terms};
@@ -172,7 +172,6 @@ pub(super) use block_fetch;
 #[inline(always)]
 fn look_ahead<T>(block: Block, row: usize) {
     const ROWS_AHEAD: usize = 24;
-    const CACHE_LINE: usize = 64;
 
     if const { needs_drop::<T>() && size_of::<T>() > CACHE_LINE } {
         let later = block.values::<T>().wrapping_add(row + ROWS_AHEAD).cast::<u8>();

@@ -14,9 +14,8 @@
 use std::{ptr, slice};
 
 use super::TypeInfo;
-use crate::block::CACHE_LINE;
 use crate::panics::HeldPanic;
-use crate::tuning::prefetch;
+use crate::tuning::{CACHE_LINE, prefetch};
 use crate::{Data, DataError, Decoder, Encoded, Encoder, Entity};
 
 /// Where the originals of a copy are.

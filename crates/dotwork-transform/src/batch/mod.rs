@@ -20,7 +20,7 @@
 mod simd;
 
 use dotwork_jobs::Simd;
-use dotwork_storage::prefetch;
+use dotwork_storage::{CACHE_LINE, prefetch};
 use glam::Quat;
 
 use self::simd::{BatchKernel, SimdRegister, dispatch};
@@ -116,7 +116,6 @@ fn assert_same_length(function: &str, first: usize, second: usize) {
 #[inline(always)]
 fn prefetch_after<T>(rows: &[T]) {
     const BYTES_AHEAD: usize = 2048;
-    const CACHE_LINE: usize = 64;
 
     let later = rows.as_ptr().cast::<u8>().wrapping_add(BYTES_AHEAD);
     for line in 0..size_of_val(rows) / CACHE_LINE {
